@@ -10,6 +10,8 @@ from tests.lab import Lab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Each test has a lab of its own, and would otherwise download every server again.
+os.environ.setdefault("MEMCURVE_INSTALLS", str(Path.home() / ".cache/memcurve-tests/installs"))
 
 
 def missing(reason):

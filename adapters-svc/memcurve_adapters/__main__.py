@@ -1,7 +1,6 @@
 """`python -m memcurve_adapters SYSTEM_FOLDER` serves one system, set up by MEMCURVE_ variables."""
 
 import gc
-import json
 import os
 import signal
 import sys
@@ -10,60 +9,40 @@ from pathlib import Path
 
 import uvicorn
 
+from memcurve_adapters.backend_manifest import needed_backends
 from memcurve_adapters.host import create_app
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import ManifestError, SystemManifest, load_system
 from memcurve_adapters.memory import Setup
+from memcurve_adapters.variables import UsageError, addresses, chosen_settings, data_folder, required
 
 _KEEP_ALIVE_S = 3600
 _GRACE_S = 1
 
 
-class _UsageError(Exception):
-    """The command line or the environment is wrong."""
-
-
 def main() -> None:
     try:
         if len(sys.argv) != 2:
-            raise _UsageError(
-                "usage: MEMCURVE_PORT=9000 MEMCURVE_DATA=./data python -m memcurve_adapters SYSTEM_FOLDER"
-            )
+            raise UsageError("usage: MEMCURVE_PORT=9000 MEMCURVE_DATA=./data python -m memcurve_adapters SYSTEM_FOLDER")
         manifest = load_system(Path(sys.argv[1]))
         _serve(manifest, _port(), _setup(manifest))
-    except (_UsageError, ManifestError) as error:
+    except (UsageError, ManifestError) as error:
         print(error, file=sys.stderr)
         sys.exit(2)
 
 
-def _required(variable: str, meaning: str) -> str:
-    if value := os.environ.get(variable):
-        return value
-    raise _UsageError(f"{variable} is not set. Set it to {meaning}.")
-
-
 def _port() -> int:
-    port = _required("MEMCURVE_PORT", "the port to listen on")
+    port = required("MEMCURVE_PORT", "the port to listen on")
     if not port.isdecimal() or not 0 < int(port) < 2**16:
-        raise _UsageError(f"MEMCURVE_PORT is {port!r}. Set it to a number from 1 to 65535.")
+        raise UsageError(f"MEMCURVE_PORT is {port!r}. Set it to a number from 1 to 65535.")
     return int(port)
 
 
 def _setup(manifest: SystemManifest) -> Setup:
-    try:
-        chosen = json.loads(os.environ.get("MEMCURVE_SETTINGS") or "{}")
-    except ValueError:
-        chosen = None
-    if not isinstance(chosen, dict):
-        raise _UsageError('MEMCURVE_SETTINGS is no JSON object. Write it as {"name": value}.')
-    settings = manifest.settings(chosen)
-    models_url = _required("MEMCURVE_MODELS_URL", "an OpenAI base URL that ends in /v1") if manifest.models else ""
-    data = Path(_required("MEMCURVE_DATA", "a folder for the system's files")).resolve()
-    try:
-        data.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise _UsageError(f"MEMCURVE_DATA: {error}. Name a folder that can be written.") from None
-    return Setup(data, settings, models_url)
+    settings = manifest.settings(chosen_settings())
+    models_url = required("MEMCURVE_MODELS_URL", "an OpenAI base URL that ends in /v1") if manifest.models else ""
+    backends = addresses([backend.name for backend in needed_backends(manifest, settings)])
+    return Setup(data_folder(), settings, models_url, backends)
 
 
 def _serve(manifest: SystemManifest, port: int, setup: Setup) -> None:

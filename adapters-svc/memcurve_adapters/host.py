@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
 from memcurve_adapters.calls import CALLS, SizeRequest, describe
-from memcurve_adapters.memory import Memory
+from memcurve_adapters.memory import Memory, RefusalError
 from memcurve_contract import wire
 from memcurve_contract.routes import PROBLEM_TYPE, ROUTES, Route
 
@@ -77,6 +77,8 @@ class _Host:
             timing = f"system;dur={(time.perf_counter() - started) * 1000:.3f}"
             absent = {field for field in _ABSENT_WHEN_NULL if vars(reply).get(field) is None}
             return Response(reply.model_dump_json(exclude=absent), headers={"Server-Timing": timing}, media_type=_JSON)
+        except RefusalError as error:
+            return _problem(422, str(error))
         except Exception as error:
             traceback.print_exc()
             return _problem(500, f"{self._info.name} failed in {route.name}: {error!r}")

@@ -1,4 +1,4 @@
-"""Finds the Memory class in a system's folder."""
+"""Finds the code in a system's or a back end's folder."""
 
 import importlib
 import inspect
@@ -6,25 +6,37 @@ import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from memcurve_adapters.manifest import ManifestError
 from memcurve_adapters.memory import Memory
 
 
 def load_memory_class(folder: Path) -> type[Memory]:
-    """Imports adapter.py as part of a package, so that it can import its neighbours wherever the folder is."""
+    return load_subclass(folder, "adapter", Memory)
+
+
+def load_module(folder: Path, name: str) -> ModuleType:
+    """Imports it as part of a package, so that it can import its neighbours wherever the folder is."""
     package = ModuleSpec(f"memcurve_system_{folder.name.replace('.', '_')}", loader=None, is_package=True)
     package.submodule_search_locations = [str(folder)]
     sys.modules[package.name] = module_from_spec(package)
-    adapter = importlib.import_module(f"{package.name}.adapter")
+    return importlib.import_module(f"{package.name}.{name}")
+
+
+def load_subclass(folder: Path, name: str, base: type) -> type[Any]:
+    """The one subclass of `base` that the module defines."""
+    module = load_module(folder, name)
     defined = {
         member
-        for _, member in inspect.getmembers(adapter, inspect.isclass)
-        if issubclass(member, Memory) and member.__module__ == adapter.__name__
+        for _, member in inspect.getmembers(module, inspect.isclass)
+        if issubclass(member, base) and member.__module__ == module.__name__
     }
     if len(defined) != 1:
-        raise ManifestError(f"{adapter.__file__} defines {len(defined)} subclasses of Memory. Define exactly one.")
-    memory_class = defined.pop()
-    if missing := sorted(memory_class.__abstractmethods__):
-        raise ManifestError(f"{adapter.__file__}: {memory_class.__name__} must also define {', '.join(missing)}.")
-    return memory_class
+        count = f"{len(defined)} subclasses of {base.__name__}"
+        raise ManifestError(f"{module.__file__} defines {count}. Define exactly one.")
+    found = defined.pop()
+    if missing := sorted(found.__abstractmethods__):
+        raise ManifestError(f"{module.__file__}: {found.__name__} must also define {', '.join(missing)}.")
+    return found

@@ -14,7 +14,9 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "float": ((int, float), "a number"),
     "bool": ((bool,), "true or false"),
     "str": ((str,), "a string"),
+    "path": ((str,), "a path"),
 }
+_OWN_TO_A_VARIANT = ("summary", "caveat", "models")
 _SystemName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
 _ParameterName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 
@@ -28,8 +30,12 @@ class Parameter(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    type: Literal["int", "float", "bool", "str"]
+    type: Literal["int", "float", "bool", "str", "path"]
     default: object
+    local_default: object = None
+    """Takes the default's place under the local launcher, where the standard choice needs containers."""
+    always_named: bool = False
+    """Stands in the `params` of results even where the plan did not choose it."""
     help: str
     min: float | None = None
     max: float | None = None
@@ -38,6 +44,10 @@ class Parameter(BaseModel):
     @model_validator(mode="after")
     def _default_fits(self) -> Self:
         self.accept(self.default)
+        if self.local_default is not None:
+            self.accept(self.local_default)
+            if not self.always_named:
+                raise ValueError("results must tell the two defaults apart. Add always_named: true")
         return self
 
     def accept(self, value: object) -> object:
@@ -48,6 +58,8 @@ class Parameter(BaseModel):
             raise ValueError(f"{value!r} will not do. Give {wanted}")
         if self.choices is not None and value not in self.choices:
             raise ValueError(f"{value!r} will not do. Give one of {', '.join(map(repr, self.choices))}")
+        if self.type == "path" and value and not str(value).startswith("/"):
+            raise ValueError(f"{value!r} will not do. Give the whole path, from /")
         if not isinstance(value, int | float):
             return value
         if self.min is not None and value < self.min:
@@ -55,6 +67,22 @@ class Parameter(BaseModel):
         if self.max is not None and value > self.max:
             raise ValueError(f"{value!r} is too large. Give at most {self.max:.15g}")
         return float(value) if self.type == "float" else value
+
+
+class Need(BaseModel):
+    """A back end that a system needs."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    backend: str
+    """A packaged one's name, or a path from the system's folder."""
+    when: dict[str, object] = {}
+    """The settings under which it is needed."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_name_will_do(cls, given: object) -> object:
+        return {"backend": given} if isinstance(given, str) else given
 
 
 class SystemManifest(BaseModel):
@@ -65,9 +93,13 @@ class SystemManifest(BaseModel):
     name: _SystemName
     summary: str
     verified: Literal["real", "real, scripted model", "client only"]
+    caveat: str = ""
+    """What a reader of its figures must know. It stands beside them in reports."""
     models: list[Literal["embeddings"]] = []
+    needs: list[Need] = []
     params: dict[_ParameterName, Parameter] = {}
     variants: dict[_SystemName, dict[str, object]] = {}
+    """Values of parameters, and any `summary`, `caveat` or `models` of the variant's own."""
     folder: Path
 
     @field_validator("name", mode="before")
@@ -88,6 +120,8 @@ class SystemManifest(BaseModel):
             if name == self.name:
                 raise ValueError(f"variant {name} has the system's own name. Rename it")
             self.variant(name)
+        for need in self.needs:
+            self.settings(need.when)
         return self
 
     def settings(self, chosen: Mapping[str, object]) -> dict[str, object]:
@@ -109,10 +143,16 @@ class SystemManifest(BaseModel):
         if name not in self.variants:
             known = ", ".join(self.variants) or "none"
             raise ManifestError(f"system {self.name} has no variant {name!r}. Its variants are: {known}.")
-        renamed = self.model_copy(update={"name": name, "variants": {}})
-        defaults = renamed.settings(self.variants[name])
-        params = {key: self.params[key].model_copy(update={"default": value}) for key, value in defaults.items()}
-        return renamed.model_copy(update={"params": params})
+        values = dict(self.variants[name])
+        own = {key: values.pop(key) for key in _OWN_TO_A_VARIANT if key in values and key not in self.params}
+        renamed = self.model_validate(dict(self) | own | {"name": name, "variants": {}})
+        defaults = renamed.settings(values)
+        params = {
+            key: parameter.model_copy(update={"default": defaults[key], "local_default": None})
+            for key, parameter in self.params.items()
+            if key in values
+        }
+        return renamed.model_copy(update={"params": self.params | params})
 
 
 def load_system(folder: Path) -> SystemManifest:
@@ -156,7 +196,8 @@ def _describe(path: Path, error: ValidationError) -> str:
         if fault["type"] == "missing":
             cause = "this key is missing. Add it"
         elif fault["type"] == "extra_forbidden":
-            keys = (Parameter if len(fault["loc"]) > 1 else SystemManifest).model_fields
+            sections: dict[str, type[BaseModel]] = {"params": Parameter, "needs": Need}
+            keys = sections.get(str(fault["loc"][0]), SystemManifest).model_fields
             cause = f"unknown key. Use one of: {', '.join(key for key in keys if key != 'folder')}"
         lines.append(f"{path}, {place}: {cause}.")
     return "\n".join(lines)

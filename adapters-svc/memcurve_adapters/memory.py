@@ -2,12 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from memcurve_contract.wire import DEFAULT_MAX_BATCH, Event, Filter, Hit, ListReply, SizeReply
+
+
+class RefusalError(Exception):
+    """The system cannot take this request as it is. The caller gets a 422 with the message, which says why."""
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a back end listens."""
+
+    host: str
+    ports: Mapping[str, int]
+    """By their names in backend.yaml."""
+    password: str = field(default="", repr=False)
+    """Made anew for each cell, for a server that takes one."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +35,8 @@ class Setup:
     """A checked value for every parameter in system.yaml."""
     models_url: str = ""
     """The model gateway's OpenAI base URL. Set for every system that lists `models`."""
+    backends: Mapping[str, Address] = field(default_factory=dict)
+    """Those that the system `needs`, all ready."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Literal
 from memcurve_analysis.measurements import FigureSource
 from memcurve_analysis.ranking import ranking_scores
 
-Family = Literal["storage", "ram", "gpu", "time", "retrieval", "context", "models", "growth"]
+Family = Literal["storage", "stores", "ram", "gpu", "time", "retrieval", "context", "models", "growth"]
 PERCENTILES = (50, 95, 99)
 
 
@@ -44,6 +44,9 @@ METRICS = (
     Metric("db_table_bytes", "storage", "bytes", "A watched PostgreSQL database's tables, with their TOAST data."),
     Metric("db_index_bytes", "storage", "bytes", "Their indexes."),
     Metric("db_wal_bytes", "storage", "bytes", "Its server's write-ahead log."),
+    Metric("store_bytes", "stores", "bytes", "A back end's tables, collections or topics, as its server counts them."),
+    Metric("store_records", "stores", "records", "The rows, points or messages in them."),
+    Metric("bus_backlog", "stores", "messages", "Messages that a bus has yet to deliver, once the system has settled."),
     Metric("block_read_bytes", "storage", "bytes", "Read from block devices while storing and answering."),
     Metric("block_write_bytes", "storage", "bytes", "Written to them in the same phases."),
     Metric("ram_baseline_bytes", "ram", "bytes", "Anonymous plus shared memory before the first event."),

@@ -89,6 +89,12 @@ class CellRecord(BaseModel):
     """The variables that the plan set for it. Their values are kept nowhere."""
     verified: str | None = None
     """How a packaged system was verified; None for an outside service."""
+    caveat: str = ""
+    """What the system's folder says that a reader of its figures must know."""
+    backends: dict[str, str] = {}
+    """The servers that it ran on, each with its version or image."""
+    parts: dict[str, dict[str, Any]] = {}
+    """The settings of each part of a fused system."""
     info: dict[str, Any] | None = None
     """The system's reply to `/v1/info`."""
     images: dict[str, str] = {}

@@ -176,6 +176,20 @@ class DatabaseSize(BaseModel):
     """Whether nothing else was watched, so that this is what `disk_bytes` holds."""
 
 
+class StoreSize(BaseModel):
+    """A back end as its own server counts it."""
+
+    service: str
+    bytes: dict[str, int] = {}
+    """For each table, collection or topic."""
+    records: dict[str, int] = {}
+    """The same, where the server counts them."""
+    backlog: int | None = None
+    """A bus's messages that wait for a consumer."""
+    note: str = ""
+    """Why sizes are missing, or what they leave out."""
+
+
 class ReportedComponent(BaseModel):
     """One entry of `/v1/snapshot-size`."""
 
@@ -183,6 +197,8 @@ class ReportedComponent(BaseModel):
     kind: str
     where: str
     bytes: int | None
+    part: str = Field(default="", exclude_if=lambda part: not part)
+    """The part of a fused system that reported it."""
 
 
 class SizeSample(BaseSample):
@@ -197,9 +213,12 @@ class SizeSample(BaseSample):
     disk_note: str = ""
     """Why they are missing, or what they leave out."""
     disk_parts: dict[str, int] = {}
-    """The same for each container."""
+    """The same for each container or service."""
+    disk_roles: dict[str, dict[str, int]] = Field(default={}, exclude_if=lambda roles: not roles)
+    """For each service of a back end, its part by what the files hold."""
     database: DatabaseSize | None = None
     """None where none is watched."""
+    stores: list[StoreSize] = Field(default=[], exclude_if=lambda stores: not stores)
     components: list[ReportedComponent] | None = None
     """None if the system failed to report."""
     components_note: str = ""

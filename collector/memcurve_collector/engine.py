@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from copy import copy
+from pathlib import Path
 from typing import Any
 
 import docker
@@ -24,13 +25,15 @@ _SERVICE = "com.docker.compose.service"
 class ContainerGroup:
     """The named containers that had not already exited. Raises CollectorError for one that may not be watched."""
 
-    def __init__(self, names: Sequence[str], *, labelled_only: bool) -> None:
+    def __init__(self, names: Sequence[str], *, labelled_only: bool, aliases: Mapping[str, str] | None = None) -> None:
+        """`aliases` gives, by id, the names under which they are to be reported."""
         with _engine() as engine:
             named = {one["Id"]: one for one in (_inspect(engine, name, labelled_only) for name in names)}
         present = [one for one in named.values() if one["State"]["Status"] not in ("exited", "dead")]
         self._seen: list[tuple[Container, Volumes]] = []
         self._unseen = {} if present else {names[0]: "every watched container had exited when the watch began"}
-        for name, one in sorted(zip(_part_names(present), present, strict=True)):
+        usual = zip(_part_names(present), present, strict=True)
+        for name, one in sorted(((aliases or {}).get(one["Id"], name), one) for name, one in usual):
             if one["State"]["Status"] not in ("running", "paused"):
                 self._unseen[name] = f"container {name} was {one['State']['Status']}, not running, when the watch began"
                 continue
@@ -45,6 +48,11 @@ class ContainerGroup:
         """By name. They share no state with those of another call."""
         unseen = {name: Unwatched(reason) for name, reason in self._unseen.items()}
         return {**{container.name: copy(container) for container, _ in self._seen}, **unseen}
+
+    def path_in(self, name: str, path: Path) -> Path | None:
+        """Where a container's path is seen from here. None unless that container is running."""
+        running = (volumes for container, volumes in self._seen if container.name == name and container.running())
+        return next((volumes.resolve(str(path)) for volumes in running), None)
 
     def disk_bytes(self, counted: set[tuple[int, int]]) -> dict[str, int]:
         """Each one's volumes and writable layer. Raises OutOfSightError, or CollectorError for a lost engine."""

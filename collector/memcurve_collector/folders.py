@@ -1,7 +1,9 @@
 """Disk use of folders."""
 
 import os
-from collections.abc import Container, Iterable
+from collections import Counter
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 _BLOCK = 512
@@ -40,6 +42,19 @@ def allocated_bytes(
                 if is_folder:
                     folders.append(path)
     return total
+
+
+def bytes_by_role(root: Path, layout: Mapping[str, str], counted: set[tuple[int, int]]) -> Counter[str]:
+    """Blocks allocated to what each pattern matches, by its role. `counted` is as for `allocated_bytes`."""
+    roles: Counter[str] = Counter()
+    for pattern, role in layout.items():
+        roles[role] += 0
+        for path in root.glob(pattern):
+            # A link could lead out of what is watched, and a running server may remove a file at any time.
+            if not path.is_symlink():
+                with suppress(FileNotFoundError):
+                    roles[role] += allocated_bytes([path], counted=counted)
+    return roles
 
 
 def _entries(folder: Path) -> list[tuple[Path, os.stat_result, bool]]:

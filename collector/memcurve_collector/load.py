@@ -24,12 +24,12 @@ class Clocks:
     """Of this process and those below it, a local gateway among them, less the system's."""
 
 
-def read_clocks(system_pid: int | None) -> Clocks:
-    """`system_pid` is left out of the lab with all below it, since its watcher counts those."""
+def read_clocks(system_pid: int | None, *further_pids: int | None) -> Clocks:
+    """The system's processes are left out of the lab with all below them, since its watcher counts those."""
     lab = set(ProcessTree(os.getpid()).members())
-    if system_pid is not None:
+    for pid in filter(None, (system_pid, *further_pids)):
         with suppress(psutil.Error):
-            lab -= set(ProcessTree(system_pid).members())
+            lab -= set(ProcessTree(pid).members())
     machine = psutil.cpu_times()
     busy = machine.user + machine.system + getattr(machine, "nice", 0)
     return Clocks(time.monotonic(), busy, getattr(machine, "steal", None), sum(map(_cpu_s, lab)))

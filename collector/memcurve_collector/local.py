@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import psutil
 
 from memcurve_analysis.samples import Activity, DatabaseSize, MemorySample, Moment
-from memcurve_collector.containers import OutOfSightError
-from memcurve_collector.folders import allocated_bytes
+from memcurve_collector.disk import read_files
 from memcurve_collector.gpu import Gpus
 from memcurve_collector.memory import Member, PeakSampler, Unwatched
 from memcurve_collector.processes import watch_process_tree
+from memcurve_collector.stores import read_store
 from memcurve_collector.system import SystemProbe, work_between
 from memcurve_collector.watch import CollectorError, DiskReading, Watcher, WatchSpec
 
@@ -40,7 +40,8 @@ class LocalWatcher:
         if spec.containers:
             from memcurve_collector import engine  # The SDK is slow to import, and most watches have no container.
 
-            self._containers = engine.ContainerGroup(spec.containers, labelled_only=spec.labelled_only)
+            aliases = {service.container: service.name for service in spec.services if service.container}
+            self._containers = engine.ContainerGroup(spec.containers, labelled_only=spec.labelled_only, aliases=aliases)
         # A budget's watchdog takes readings while peaks are being sampled.
         self._system, self._readings, self._reading = self.new_probe(), self.new_probe(), threading.Lock()
         self._sampling = ExitStack()
@@ -52,9 +53,10 @@ class LocalWatcher:
         members = self._containers.members() if self._containers else {}
         if spec.pid is not None and not any(member.own([spec.pid]) for member in members.values()):
             members[f"process {spec.pid}"] = _process_tree(spec.pid)
+        members |= {service.name: _process_tree(service.pid) for service in spec.services if service.pid}
         if spec.spoiled or not members:
             return SystemProbe({"": Unwatched(spec.spoiled if members else _NO_PROCESS)}, self._gpus, by_part=False)
-        return SystemProbe(members, self._gpus, by_part=self._containers is not None)
+        return SystemProbe(members, self._gpus, by_part=bool(spec.containers or spec.services))
 
     def begin_phase(self, stage: int, phase: str) -> None:
         self._sampling.close()
@@ -74,6 +76,8 @@ class LocalWatcher:
 
     def read_disk(self) -> DiskReading:
         files, spec = self.read_files(), self._spec
+        if not spec.spoiled:
+            files.stores = [read_store(one.name, one.store) for one in spec.services if one.store and one.store.probe]
         if not spec.database:
             return files
         if spec.spoiled:
@@ -92,19 +96,7 @@ class LocalWatcher:
 
     def read_files(self) -> DiskReading:
         """Paths and containers alone. Unlike asking its database, this costs the system nothing."""
-        if not (self._spec.paths or self._containers):
-            return DiskReading(watched=False, note="no path, container or database is watched")
-        if self._spec.spoiled:
-            return DiskReading(watched=True, note=self._spec.spoiled)
-        counted: set[tuple[int, int]] = set()
-        try:
-            parts = self._containers.disk_bytes(counted) if self._containers else {}
-            paths = allocated_bytes(self._spec.paths, counted=counted)
-        except (OutOfSightError, CollectorError) as error:
-            return DiskReading(watched=True, note=str(error))
-        except OSError as error:
-            return DiskReading(watched=True, note=f"{error.filename}: {error.strerror}")
-        return DiskReading(watched=True, bytes=paths + sum(parts.values()), parts=parts)
+        return read_files(self._spec, self._containers)
 
     def close(self) -> None:
         self._sampling.close()

@@ -59,7 +59,7 @@ class Volumes:
         if self._on_disk is None:
             kinds, found = self._file_systems(), []
             for mount in self._mounts:
-                inside = self._resolve(mount["Destination"])
+                inside = self.resolve(mount["Destination"])
                 if inside not in kinds:
                     raise FileNotFoundError(errno.ENOENT, f"nothing is mounted at {mount['Destination']}")
                 if kinds[inside] not in _IN_RAM:
@@ -75,7 +75,7 @@ class Volumes:
             kinds[self._root / os.fsdecode(point).lstrip("/")] = line.partition(b" - ")[2].split()[0].decode()
         return kinds
 
-    def _resolve(self, destination: str) -> Path:
+    def resolve(self, destination: str) -> Path:
         """Follows links as the container does. The kernel would take /var/run -> /run to the collector's own /run."""
         here, waiting, links = self._root, list(PurePosixPath(destination).parts), 0
         while waiting:

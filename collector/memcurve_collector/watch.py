@@ -6,11 +6,39 @@ from typing import Protocol
 
 from pydantic import BaseModel, Field
 
-from memcurve_analysis.samples import DatabaseSize, MemorySample, Moment
+from memcurve_analysis.samples import DatabaseSize, MemorySample, Moment, StoreSize
 
 
 class CollectorError(Exception):
     """The collector cannot be reached, or refuses a watch."""
+
+
+class Store(BaseModel):
+    """What is known of a back end's service beforehand."""
+
+    role: str = "other"
+    """What its files hold, where `layout` does not say."""
+    root: Path | None = None
+    """Where `layout` starts, as the service sees it."""
+    layout: dict[str, str] = {}
+    """The role of what each glob pattern matches. The first match counts."""
+    probe: str | None = None
+    """The module of `memcurve_collector.stores` that asks the server."""
+    host: str = ""
+    ports: dict[str, int] = {}
+    password: str = Field(default="", repr=False)
+
+
+class Service(BaseModel):
+    """A named part of a system: a process tree with its folders, or a container."""
+
+    name: str
+    pid: int | None = None
+    paths: list[Path] = []
+    container: str | None = None
+    """The id of one of the watch's `containers`."""
+    store: Store | None = None
+    """For a back end."""
 
 
 class WatchSpec(BaseModel):
@@ -25,6 +53,8 @@ class WatchSpec(BaseModel):
     paths: list[Path] = []
     containers: list[str] = []
     """Names or ids. Their RAM, volumes and writable layers are watched."""
+    services: list[Service] = []
+    """For a system of several parts, in place of `pid` and `paths`."""
     labelled_only: bool = False
     """Refuses a container that its owner has not labelled `memcurve.watch=true`."""
     database: str | None = None
@@ -42,8 +72,11 @@ class DiskReading(BaseModel):
     bytes: int | None = None
     note: str = ""
     parts: dict[str, int] = {}
-    """For each container. A volume that several share is in the first by name."""
+    """For each container or service. A volume that several share is in the first by name."""
+    roles: dict[str, dict[str, int]] = {}
+    """For each service of a back end, its part by what the files hold."""
     database: DatabaseSize | None = None
+    stores: list[StoreSize] = []
 
 
 class GpuInfo(BaseModel):

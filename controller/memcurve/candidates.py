@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -12,10 +12,22 @@ import psutil
 from memcurve.errors import InputError, suggest
 from memcurve.plan import Plan, SystemEntry
 from memcurve.plan_file import Location
+from memcurve_adapters.backend_manifest import BackendManifest, needed_backends
 from memcurve_adapters.manifest import ManifestError, Parameter, SystemManifest, load_system, packaged_systems
-from memcurve_analysis.measurements import join_pairs
+from memcurve_analysis.measurements import join_pairs, split_pairs
 
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_FUSION = SystemManifest(
+    name="fuse",
+    summary="Reciprocal-rank fusion.",
+    verified="real",
+    folder=Path(),
+    params={
+        "constant": Parameter(type="float", default=60, min=0, help="Added to each rank."),
+        "depth": Parameter(type="int", default=1, min=1, max=10_000, help="Hits asked of each part, if above k."),
+    },
+)
+_LEAST_VERIFIED_FIRST = (None, "client only", "real, scripted model", "real")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +38,26 @@ class Candidate:
     manifest: SystemManifest | None = None
     params: str = ""
     settings: Mapping[str, object] = field(default_factory=dict)
+    backends: Sequence[BackendManifest] = ()
+    parts: Sequence["Candidate"] = ()
+    """Of a fused system."""
 
     @property
     def needs_embeddings(self) -> bool:
-        return self.manifest is not None and "embeddings" in self.manifest.models
+        return any("embeddings" in manifest.models for manifest in self._manifests if manifest)
+
+    @property
+    def verified(self) -> str | None:
+        """A fused system is no better verified than any of its parts."""
+        return min((manifest and manifest.verified for manifest in self._manifests), key=_LEAST_VERIFIED_FIRST.index)
+
+    @property
+    def caveat(self) -> str:
+        return " ".join(dict.fromkeys(manifest.caveat for manifest in self._manifests if manifest and manifest.caveat))
+
+    @property
+    def _manifests(self) -> list[SystemManifest | None]:
+        return [member.manifest for member in self.parts or [self]]
 
     @property
     def token(self) -> str | None:
@@ -46,7 +74,7 @@ def resolve_candidates(plan: Plan, place: Callable[[Location], str]) -> list[Can
     candidates: dict[tuple[str, str], Candidate] = {}
     for index, entry in enumerate(plan.systems):
         try:
-            for candidate in _candidates_of(entry):
+            for candidate in _candidates_of(entry, local=plan.launcher == "local"):
                 if (entry.name, candidate.params) in candidates:
                     raise InputError(f"{entry.name} is listed twice. Name each entry apart, or set repeats.")
                 candidates[entry.name, candidate.params] = candidate
@@ -65,19 +93,40 @@ def find_system(use: str) -> SystemManifest:
     return systems[use]
 
 
-def _candidates_of(entry: SystemEntry) -> Iterator[Candidate]:
-    if entry.use is None:
+def _candidates_of(entry: SystemEntry, *, local: bool) -> Iterator[Candidate]:
+    if entry.fuse:
+        parts = [_part(part, local=local) for part in entry.fuse]
+        # What a part must always name, such as its back ends, the whole must too.
+        named: dict[str, object] = {
+            f"{part.entry.name}.{key}": text for part in parts for key, text in split_pairs(part.params).items()
+        }
+        for chosen in _sweep(entry, _FUSION):
+            yield Candidate(entry, None, join_pairs(chosen | named), _FUSION.settings(chosen), parts=parts)
+    elif entry.use is None:
         _check_outside(entry)
         yield Candidate(entry)
-        return
-    manifest = find_system(entry.use)
+    else:
+        manifest = find_system(entry.use)
+        defaults = {key: one.local_default for key, one in manifest.params.items() if one.local_default is not None}
+        for chosen in _sweep(entry, manifest):
+            settings = manifest.settings(defaults | chosen if local else chosen)
+            named = {key: settings[key] for key, one in manifest.params.items() if one.always_named}
+            yield Candidate(entry, manifest, join_pairs(named | chosen), settings, needed_backends(manifest, settings))
+
+
+def _part(entry: SystemEntry, *, local: bool) -> Candidate:
+    if swept := [key for key, values in entry.params.items() if isinstance(values, list) and len(values) > 1]:
+        raise InputError(f"its part {entry.name} sweeps {swept[0]}. Give one value, and list a fused system for each.")
+    return next(_candidates_of(entry, local=local))
+
+
+def _sweep(entry: SystemEntry, manifest: SystemManifest) -> Iterator[dict[str, object]]:
     sweep = {key: value if isinstance(value, list) else [value] for key, value in entry.params.items()}
     for key, values in sweep.items():
         if not values:
             raise InputError(f"the list for {key} is empty. Give it a value, or remove it.")
     for point in product(*sweep.values()):
-        chosen = {key: _as_typed(value, manifest.params.get(key)) for key, value in zip(sweep, point, strict=True)}
-        yield Candidate(entry, manifest, join_pairs(chosen), manifest.settings(chosen))
+        yield {key: _as_typed(value, manifest.params.get(key)) for key, value in zip(sweep, point, strict=True)}
 
 
 def _as_typed(value: object, parameter: Parameter | None) -> object:

@@ -4,7 +4,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from typing import cast
 
+from memcurve.candidates import Candidate
+from memcurve.fusion import FusedClient
 from memcurve.gateway import Gateway, LocalGateway
 from memcurve.launchers.base import Launched
 from memcurve.progress import Progress
@@ -105,6 +108,8 @@ class LiveCell:
         self, stage: int, moment: Moment, components: list[ReportedComponent] | None, components_note: str
     ) -> None:
         disk = self._watcher.read_disk()
+        if components and self._launched.parts:
+            components = [one.model_copy(update={"part": one.name.partition("/")[0]}) for one in components]
         self.record(
             SizeSample(
                 stage=stage,
@@ -113,7 +118,9 @@ class LiveCell:
                 disk_bytes=disk.bytes,
                 disk_note=disk.note,
                 disk_parts=disk.parts,
+                disk_roles=disk.roles,
                 database=disk.database,
+                stores=disk.stores,
                 components=components,
                 components_note=components_note,
             )
@@ -145,13 +152,15 @@ class LiveCell:
 
     @contextmanager
     def _sampled(self, phase: Phase, stage: int) -> Iterator[None]:
-        before = read_clocks(self._launched.watch.pid)
+        watch = self._launched.watch
+        pids = [service.pid for service in watch.services]
+        before = read_clocks(watch.pid, *pids)
         self._watcher.begin_phase(stage, phase)
         yield
         peak = self._watcher.end_phase(stage, "query" if phase == "query" else "ingest")
         if phase == "warm" or phase == "idle":
             return
-        after = read_clocks(self._launched.watch.pid)
+        after = read_clocks(watch.pid, *pids)
         cpu_s = peak.activity.cpu_s if peak.activity and not self._works_unseen() else None
         self.record(peak)
         self.record(load_between(before, after, stage, phase, cpu_s))
@@ -160,6 +169,14 @@ class LiveCell:
         """Whether a model or a database may be working for the system where no CPU time is counted."""
         watch = self._launched.watch
         return self._meter.works_unseen or bool(watch.database and watch.pid and not watch.containers)
+
+
+def open_client(candidate: Candidate, launched: Launched, timeout_s: float) -> Client:
+    if not candidate.parts:
+        return Client(launched.url, candidate.token, timeout_s, direct=not candidate.entry.url)
+    parts = {part.entry.name: open_client(part, launched.parts[part.entry.name], timeout_s) for part in candidate.parts}
+    constant, depth = cast(float, candidate.settings["constant"]), cast(int, candidate.settings["depth"])
+    return FusedClient(candidate.entry.name, parts, constant, depth)
 
 
 def wait_until_ready(launched: Launched, client: Client) -> Info:

@@ -2,14 +2,14 @@
 
 import gc
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from memcurve.budget import Watchdog
 from memcurve.candidates import Candidate
-from memcurve.cell import EXIT_WAIT_S, LiveCell, Meter, wait_until_ready
+from memcurve.cell import EXIT_WAIT_S, LiveCell, Meter, open_client, wait_until_ready
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.plan import Plan
@@ -19,7 +19,7 @@ from memcurve.site import Site
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.recomputing import subject_of
 from memcurve_collector.watch import CollectorError, WatchSpec
-from memcurve_contract.client import CallError, Client, ConnectionLostError
+from memcurve_contract.client import CallError, ConnectionLostError
 from memcurve_models.control import GatewayError
 from memcurve_models.settings import ModelUnavailable
 from memcurve_results.database import StoredRun
@@ -51,6 +51,7 @@ class CellRunner:
     site: Site
     scratch: Path
     progress: Progress
+    unready: Mapping[tuple[str, str], CellFailedError] = field(default_factory=dict)
 
     def run(self, record: CellRecord, candidate: Candidate) -> None:
         """A failure of the system is written down as the cell's result. Any other is written down and raised."""
@@ -86,6 +87,8 @@ class CellRunner:
         self._write_off(record, self._recorder(record), _INTERRUPTED)
 
     def _launch_and_measure(self, record: CellRecord, candidate: Candidate, recorder: Recorder) -> None:
+        if failure := self.unready.get((record.system, record.params)):
+            raise failure
         if candidate.needs_embeddings:
             self.site.gateway.start()
         account = f"{self.manifest.run}-{record.number}"
@@ -105,14 +108,12 @@ class CellRunner:
             agents=self._agents,
         )
         with (
-            self.site.launchers[record.launcher].launch(request) as launched,
-            Client(
-                launched.url, candidate.token, self.plan.options.timeout_s, direct=not candidate.entry.url
-            ) as client,
+            self.site.launcher_of(self.plan, candidate).launch(request) as launched,
+            open_client(candidate, launched, self.plan.options.timeout_s) as client,
             _blaming(launched, record),
             _short_collections(),
         ):
-            record.images = dict(launched.images)
+            record.images, record.backends = dict(launched.images), dict(launched.backends)
             info = wait_until_ready(launched, client)
             record.info = info.model_dump()
             recorder.subject = subject_of(self.manifest, record)

@@ -12,7 +12,7 @@ def disclosures(plan: Plan) -> Iterator[str]:
     """A sentence for each outside host. What a system sends on by itself, the lab cannot know."""
     if plan.workload == SYNTHETIC:
         return
-    recipients = [(entry.url, f"the system {entry.name}") for entry in plan.systems]
+    recipients = [(entry.url, f"the system {entry.name}") for entry in plan.members]
     recipients += [(plan.models.embedder.url, "the embedding model"), (plan.server, "the lab")]
     for url, role in recipients:
         if url and not _is_this_machine(host := str(urlsplit(url).hostname)):

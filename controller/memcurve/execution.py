@@ -1,8 +1,8 @@
 """What a new run and a resumed one share: setting up, measuring the waiting cells, and concluding."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -22,12 +22,14 @@ from memcurve.plan import Plan
 from memcurve.progress import Progress
 from memcurve.site import Site, open_site
 from memcurve_analysis.across import across_run
+from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import EmbedderRecord, Manifest, RunState, WorkloadRecord
 from memcurve_analysis.measurements import Measurement
 from memcurve_models.control import GatewayError
 from memcurve_models.settings import ModelUnavailable
 from memcurve_results.database import StoredRun
 from memcurve_results.record import ResultsError
+from memcurve_suites.cell import CellFailedError
 from memcurve_suites.script import Script
 
 RESULT_STATES = ("done", "stopped")
@@ -57,6 +59,8 @@ class SetUp:
     measurable: Sequence[Candidate]
     """The candidates, less optional ones whose model cannot be had."""
     notes: list[str]
+    unready: Mapping[tuple[str, str], CellFailedError] = field(default_factory=dict)
+    """By system and params, why its cells will fail."""
 
 
 def set_up(
@@ -82,7 +86,8 @@ def set_up(
     measurable = _with_their_models(candidates, site.gateway, notes, progress)
     for note in notes:
         progress.warn(note)
-    return SetUp(plan, home, progress, site, script, workload, measurable, notes)
+    unready = _prepare(plan, site, measurable, progress)
+    return SetUp(plan, home, progress, site, script, workload, measurable, notes, unready)
 
 
 def measure_cells(
@@ -97,6 +102,7 @@ def measure_cells(
         site=ready.site,
         scratch=ready.home.scratch(manifest.run),
         progress=ready.progress,
+        unready=ready.unready,
     )
     by_name = {(candidate.entry.name, candidate.params): candidate for candidate in candidates}
     state: RunState = "failed"
@@ -120,6 +126,20 @@ def measure_cells(
     if state == "done":
         drop_plan(ready.home, manifest.run)
     return RunResult(manifest, stored.measurements(), out)
+
+
+def _prepare(
+    plan: Plan, site: Site, candidates: Sequence[Candidate], progress: Progress
+) -> dict[tuple[str, str], CellFailedError]:
+    """Installs now, so that what is missing is known at once, and no download runs beside a measurement."""
+    unready = {}
+    for candidate in candidates:
+        try:
+            site.launcher_of(plan, candidate).prepare(candidate)
+        except CellFailedError as failure:
+            unready[candidate.entry.name, candidate.params] = failure
+            progress.warn(f"{series_label(candidate.entry.name, candidate.params)} will fail, because {failure}")
+    return unready
 
 
 def _with_their_models(

@@ -46,6 +46,11 @@ class Home:
     def embedding_cache(self) -> Path:
         return self.root / "cache" / "embeddings"
 
+    @property
+    def installs(self) -> Path:
+        """Systems' environments and back ends' programs. MEMCURVE_INSTALLS lets several labs share them."""
+        return Path(os.environ.get("MEMCURVE_INSTALLS") or self.root / "cache" / "installs").expanduser().absolute()
+
     def scratch(self, run: str) -> Path:
         """Holds the spool and the cells' data while a run lasts."""
         return self.root / "scratch" / run

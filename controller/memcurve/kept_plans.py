@@ -8,13 +8,12 @@ from pathlib import Path
 
 from memcurve.errors import InputError
 from memcurve.home import Home
-from memcurve.plan import Plan
+from memcurve.plan import Plan, add_env
 
 
 def keep_plan(home: Home, run: str, plan: Plan) -> None:
     whole = plan.model_dump(mode="json", exclude_none=True)
-    for written, entry in zip(whole["systems"], plan.systems, strict=True):
-        written["env"] = entry.env
+    add_env(whole["systems"], plan.systems)
     path = _path(home, run)
     path.parent.mkdir(mode=0o700, exist_ok=True)
     path.write_text(json.dumps(whole))

@@ -25,7 +25,7 @@ from memcurve_models.settings import EmbedderSettings
 
 SYNTHETIC = "synthetic"
 
-_KINDS = ("use", "url", "command", "image", "compose")
+_KINDS = ("use", "url", "command", "image", "compose", "fuse")
 _COUNT = re.compile(r"(\d[\d_]*(?:\.\d+)?(?:e\+?\d{1,2})?)\s*([km]?)", re.IGNORECASE)
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
 
@@ -94,7 +94,7 @@ class WatchEntry(Section):
 
 
 class SystemEntry(Section):
-    """One system: packaged or in a folder (`use`), running (`url`), a program (`command`), or in containers."""
+    """One system: packaged or in a folder (`use`), at a `url`, a `command`, in containers, or fused."""
 
     name: str
     use: str | None = None
@@ -110,6 +110,8 @@ class SystemEntry(Section):
     compose: PlanPath | None = None
     service: ContainerName | None = None
     """The one in the Compose file that answers the contract."""
+    fuse: list["SystemEntry"] | None = Field(default=None, min_length=2)
+    """The parts, whose rankings are fused. A bare name stands for the plan's entry of that name, if there is one."""
     port: StrictInt = Field(default=8000, ge=1, le=65535)
     """On which the image or the service listens."""
     data: str = Field(default="/data", pattern=r"^/.+")
@@ -151,12 +153,12 @@ class SystemEntry(Section):
     def _refuse_contradictions(self) -> Self:
         kinds = [kind for kind in _KINDS if getattr(self, kind) is not None]
         if len(kinds) != 1:
-            raise ValueError("a system takes exactly one of use, url, command, image and compose")
+            raise ValueError("a system takes exactly one of use, url, command, image, compose and fuse")
         applies_to = {
-            "params": ("use",),
-            "optional": ("use",),
+            "params": ("use", "fuse"),
+            "optional": ("use", "fuse"),
             "watch": ("url", "compose"),
-            "token_env": _KINDS[1:],
+            "token_env": ("url", "command", "image", "compose"),
             "cwd": ("command",),
             "env": ("use", "command", "image", "compose"),
             "service": ("compose",),
@@ -171,6 +173,23 @@ class SystemEntry(Section):
         if self.compose and self.watch and (self.watch.pid or self.watch.path or self.watch.containers):
             raise ValueError("a Compose file's containers are all watched anyway. Keep only database under watch")
         return self
+
+    @field_validator("fuse")
+    @classmethod
+    def _check_parts(cls, parts: list[Self] | None) -> list[Self] | None:
+        for place, part in enumerate(parts or []):
+            if part.fuse:
+                raise ValueError(f"its part {part.name} is fused itself. List that one's parts here instead")
+            if part.watch or part.optional:
+                raise ValueError(f"a part takes neither watch nor optional. Remove that from {part.name}")
+            if part.name in (earlier.name for earlier in (parts or [])[:place]):
+                raise ValueError(f"two parts are named {part.name}. Name them apart")
+        return parts
+
+    @property
+    def members(self) -> list["SystemEntry"]:
+        """What is started or called: its parts, or else itself."""
+        return self.fuse or [self]
 
 
 def _entry_from_text(text: str) -> dict[str, str]:
@@ -245,6 +264,16 @@ class Plan(Section):
     def _one_system_is_a_list(cls, given: Any) -> Any:
         return [] if given is None else _as_list(given)
 
+    @field_validator("systems")
+    @classmethod
+    def _look_up_parts(cls, systems: list[SystemEntry]) -> list[SystemEntry]:
+        named = {one.name: one.model_copy(update={"watch": None, "optional": False}) for one in systems if not one.fuse}
+
+        def meant(part: SystemEntry) -> SystemEntry:
+            return named.get(part.name, part) if part.use == part.name and not (part.params or part.env) else part
+
+        return [one.model_copy(update={"fuse": list(map(meant, one.fuse))}) if one.fuse else one for one in systems]
+
     @field_validator("stages", mode="before")
     @classmethod
     def _split_stages(cls, given: Any) -> Any:
@@ -261,3 +290,17 @@ class Plan(Section):
     @classmethod
     def _place_workload(cls, workload: str, info: ValidationInfo) -> str:
         return workload if workload == SYNTHETIC else str(_from_plan_folder(Path(workload), info))
+
+    @property
+    def members(self) -> list[SystemEntry]:
+        """Every entry that is started or called, the parts of fused systems among them."""
+        return [member for entry in self.systems for member in entry.members]
+
+
+def add_env(written: list[dict[str, Any]], entries: list[SystemEntry]) -> None:
+    """Puts back into dumped entries the `env` that a dump leaves out."""
+    for dumped, entry in zip(written, entries, strict=True):
+        if entry.env:
+            dumped["env"] = entry.env
+        if entry.fuse:
+            add_env(dumped["fuse"], entry.fuse)

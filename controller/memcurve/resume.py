@@ -45,9 +45,12 @@ def resume_run(run: str, out: Path | None, home: Home, progress: Progress, *, la
 
 
 def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candidate]) -> None:
-    settings = {(candidate.entry.name, candidate.params): candidate.settings for candidate in candidates}
+    settings = {
+        (one.entry.name, one.params): (one.settings, {part.entry.name: part.settings for part in one.parts})
+        for one in candidates
+    }
     for cell in manifest.cells:
-        if settings.get((cell.system, cell.params)) != cell.settings:
+        if settings.get((cell.system, cell.params)) != (cell.settings, cell.parts):
             raise InputError(f"The settings of {cell.system} have changed since run {manifest.run}, {_START_ANEW}.")
     if ready.workload.stages != manifest.workload.stages:
         raise InputError(f"The events or questions of run {manifest.run} have changed, {_START_ANEW}.")
@@ -58,6 +61,7 @@ def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candi
 
 def _reset(cell: CellRecord) -> CellRecord:
     cell.state, cell.info, cell.images, cell.note, cell.log_tail = "waiting", None, {}, "", ""
+    cell.backends = {}
     return cell
 
 

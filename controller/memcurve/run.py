@@ -87,8 +87,10 @@ def _plan_cells(plan: Plan, candidates: Sequence[Candidate]) -> list[CellRecord]
                 repeat=repeat,
                 launcher=launcher_name(plan, candidate.entry),
                 settings=dict(candidate.settings),
-                env_names=sorted(candidate.entry.env),
-                verified=candidate.manifest.verified if candidate.manifest else None,
+                env_names=sorted({name for member in candidate.entry.members for name in member.env}),
+                verified=candidate.verified,
+                caveat=candidate.caveat,
+                parts={part.entry.name: dict(part.settings) for part in candidate.parts},
             )
             cells.append(record)
     return cells

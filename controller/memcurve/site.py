@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from memcurve.candidates import Candidate
 from memcurve.errors import InputError
 from memcurve.gateway import Gateway, LocalGateway
 from memcurve.home import Home, in_stack
 from memcurve.launchers.base import Launcher
 from memcurve.launchers.child import LOOPBACK
 from memcurve.launchers.external import ExternalLauncher
+from memcurve.launchers.fused import FusedLauncher
 from memcurve.launchers.local import LocalLauncher
 from memcurve.plan import Limits, Plan, SystemEntry
 from memcurve.progress import Progress
@@ -26,8 +28,15 @@ class Site:
     collector: Collector
     launchers: Mapping[str, Launcher]
 
+    def launcher_of(self, plan: Plan, candidate: Candidate) -> Launcher:
+        if candidate.parts:
+            return FusedLauncher(lambda part: self.launcher_of(plan, part))
+        return self.launchers[launcher_name(plan, candidate.entry)]
+
 
 def launcher_name(plan: Plan, entry: SystemEntry) -> str:
+    if entry.fuse:
+        return "+".join(sorted({launcher_name(plan, part) for part in entry.fuse}))
     if entry.url:
         return "external"
     return "local" if entry.command else "docker" if entry.image or entry.compose else plan.launcher
@@ -38,12 +47,12 @@ def open_site(
     plan: Plan, home: Home, run: str, progress: Progress, *, labelled_only: bool, resumed: bool
 ) -> Iterator[Site]:
     """Starts nothing but, for cells in containers outside the Compose stack, their network."""
-    needed = {launcher_name(plan, entry) for entry in plan.systems}
+    needed = {launcher_name(plan, entry) for entry in plan.members}
     if plan.limits != Limits() and "local" in needed:
         raise InputError("limits: plain processes cannot be limited. Set `launcher: docker`, or remove the limits.")
     environment = _without_secrets(plan)
     launchers: dict[str, Launcher] = {
-        "local": LocalLauncher(environment),
+        "local": LocalLauncher(environment, home.installs, progress),
         "external": ExternalLauncher(progress.warn, labelled_only=labelled_only, resumed=resumed),
     }
     if "docker" not in needed and not in_stack():
@@ -63,7 +72,7 @@ def open_site(
             environment=environment,
             progress=progress,
         )
-        for entry in plan.systems:
+        for entry in plan.members:
             docker.check(entry)
         yield Site(place.gateway, place.collector, launchers | {"docker": docker})
 
@@ -71,7 +80,7 @@ def open_site(
 def _without_secrets(plan: Plan) -> dict[str, str]:
     """The lab's environment, as what it starts may see it."""
     secrets = {plan.models.embedder.key_env}
-    for entry in plan.systems:
+    for entry in plan.members:
         secrets |= {entry.token_env, entry.watch.password_env if entry.watch else None}
     return {
         name: value for name, value in os.environ.items() if not name.startswith("MEMCURVE_") and name not in secrets

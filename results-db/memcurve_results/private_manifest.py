@@ -51,8 +51,9 @@ def manifest_rules(manifest: Manifest) -> Rules:
         return paths(given) if isinstance(given, str) and given.startswith(("/", "~", "./", "../")) else given
 
     def system(entry: Mapping[str, Any]) -> dict[str, Any]:
-        words = _SYSTEM_WORDS | ({"use"} if entry["name"] in packaged_systems(manifest) else set())
-        return _numbers(entry, words) | {"params": settings(entry.get("params", {}))}
+        kept = _numbers(entry, _SYSTEM_WORDS | ({"use"} if _is_packaged(entry) else set()))
+        parts = {"fuse": list(map(system, entry["fuse"]))} if entry.get("fuse") else {}
+        return kept | parts | {"params": settings(entry.get("params", {}))}
 
     def plan(_: Manifest) -> dict[str, Any]:
         words = _PLAN_WORDS | ({"workload"} if manifest.workload.kind == "synthetic" else set())
@@ -80,7 +81,9 @@ def manifest_rules(manifest: Manifest) -> Rules:
             **dict.fromkeys(("identity", "device")),
         },
         CellRecord: {
-            **dict.fromkeys(("system", "launcher", "verified", "images", "env_names")),
+            **dict.fromkeys(("system", "launcher", "verified", "images", "backends", "env_names")),
+            "caveat": lambda cell: cell.caveat if cell.system in packaged_systems(manifest) else "",
+            "parts": lambda cell: settings(cell.parts),
             "params": lambda cell: join_pairs(settings(split_pairs(cell.params))),
             "settings": lambda cell: settings(cell.settings),
             "info": lambda cell: cell.info if cell.system in packaged_systems(manifest) else _info(cell.info),
@@ -92,7 +95,11 @@ def manifest_rules(manifest: Manifest) -> Rules:
 
 def packaged_systems(manifest: Manifest) -> set[str]:
     """Their code is the lab's own, and names nothing after what it stores."""
-    return {entry["name"] for entry in manifest.plan.get("systems", []) if "/" not in (entry.get("use") or "/")}
+    return {entry["name"] for entry in manifest.plan.get("systems", []) if _is_packaged(entry)}
+
+
+def _is_packaged(entry: Mapping[str, Any]) -> bool:
+    return all(map(_is_packaged, entry["fuse"])) if entry.get("fuse") else "/" not in (entry.get("use") or "/")
 
 
 def _workload_name(workload: WorkloadRecord) -> str:

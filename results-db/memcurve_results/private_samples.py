@@ -17,6 +17,7 @@ from memcurve_analysis.samples import (
     ReturnedHit,
     SizeSample,
     StageSample,
+    StoreSize,
     TextSize,
 )
 from memcurve_results.redaction import LEFT_OUT, Aliases, Rules
@@ -51,6 +52,7 @@ _CAUSES = (
     r"it did not settle within [\d.]+ s \(options\.settle_timeout_s\)",
     r"it returned another agent's event",
     r"it could not be watched",
+    r"it cannot run on this machine",
     r"its embedding model is not available",
     r"the system (no longer answers|exited with status \d+)",
     r"the lab itself failed",
@@ -101,11 +103,13 @@ def sample_rules(workload_kind: str) -> Rules:
         SizeSample: {
             "disk_note": lambda size: own_words(size.disk_note),
             "disk_parts": None,
+            "disk_roles": None,
             "components_note": lambda size: own_words(size.components_note),
         },
         DatabaseSize: {"tables": None, "indexes": None, "note": _note},
+        StoreSize: {"service": None, "bytes": None, "records": None, "note": _note},
         DatabaseServer: dict.fromkeys(("version", "extensions", "settings")),
-        ReportedComponent: dict.fromkeys(("name", "kind", "where")),
+        ReportedComponent: dict.fromkeys(("name", "kind", "where", "part")),
         StageSample: {"note": _note},
     }
 
@@ -123,12 +127,18 @@ def numbered_components() -> Rules:
             "indexes": lambda database: renamed(database.indexes),
             "note": _note,
         },
+        StoreSize: {
+            "service": None,
+            "bytes": lambda store: renamed(store.bytes),
+            "records": lambda store: renamed(store.records),
+            "note": _note,
+        },
         # The contract allows only its own words for `kind` and `where`.
-        ReportedComponent: {"name": lambda part: parts(part.name), "kind": None, "where": None},
+        ReportedComponent: {"name": lambda part: parts(part.name), "kind": None, "where": None, "part": None},
     }
 
 
-def _note(sample: Call | DatabaseSize | StageSample) -> str:
+def _note(sample: Call | DatabaseSize | StageSample | StoreSize) -> str:
     return own_words(sample.note)
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 
 from memcurve_analysis.catalogue import Metric, metrics_by_name
-from memcurve_analysis.figures import activity, context, gpu, models, ram, retrieval, storage, timing
+from memcurve_analysis.figures import activity, context, gpu, models, ram, retrieval, storage, stores, timing
 from memcurve_analysis.figures.base import Figure, StageView, Subject
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
 from memcurve_analysis.samples import Sample
 
 __all__ = ["Subject", "measure_stage"]
 
-_FAMILIES = (storage, ram, gpu, activity, timing, retrieval, context, models)
+_FAMILIES = (storage, stores, ram, gpu, activity, timing, retrieval, context, models)
 
 
 def measure_stage(subject: Subject, stage: int, samples: Iterable[Sample]) -> list[Measurement]:
@@ -29,7 +29,7 @@ def _unreached(view: StageView, metrics: dict[str, Metric], figures: list[Figure
     """A stage that was cut short keeps the figures that were complete, and gives its reason for the others."""
     present = {figure.metric for figure in figures if figure.slice == ALL}
     for name, metric in metrics.items():
-        if name not in present and metric.family not in ("models", "growth"):
+        if name not in present and metric.family not in ("stores", "models", "growth"):
             yield Figure(name, None, n=0, outcome=view.end.outcome, note=view.end.note)
 
 

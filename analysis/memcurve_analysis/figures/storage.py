@@ -82,13 +82,19 @@ def _disk_without_logs(view: StageView, metric: str, size: SizeSample) -> Figure
 
 
 def _logs(metric: str, size: SizeSample, disk: float) -> Figure:
-    """What the system reports as logs, or failing that the measured WAL."""
+    """Those measured in back ends; otherwise what the system reports as logs, or failing that the measured WAL."""
     database = size.database
     if database and database.is_the_disk:  # No other log is in it, whatever the system reports.
         return Figure(metric, database.wal_bytes or 0)
     if size.components is None:
         return absent(metric, size.components_note, "error")
     reported = [c for c in size.components if c.kind == "log" and c.where == "disk"]
+    if size.disk_roles:
+        # A system, or a fused system's part, that has back ends would report the same logs again.
+        measured = {service.rpartition("/")[0] for service in size.disk_roles}
+        rest = _sum(metric, (log for log in reported if log.part not in measured))
+        in_backends = sum(roles.get("logs", 0) for roles in size.disk_roles.values())
+        return rest if rest.value is None else Figure(metric, rest.value + in_backends)
     if reported or database is None:
         return _sum(metric, reported)
     if database.wal_bytes is None:

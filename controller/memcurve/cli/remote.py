@@ -13,7 +13,7 @@ from memcurve.cli.terminal import TerminalProgress, printable
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.interrupts import interruptible, shielded
-from memcurve.plan import SYNTHETIC, Plan
+from memcurve.plan import SYNTHETIC, Plan, add_env
 from memcurve.plan_file import Location
 from memcurve.run import RunResult
 from memcurve.server.status import RunStatus
@@ -55,9 +55,7 @@ def _ensure_writable(out: Path) -> None:
 def _with_uploads(api: ApiClient, plan: Plan, terminal: TerminalProgress) -> dict[str, Any]:
     """Only the keys that the user set, so that the server's own defaults hold."""
     body = plan.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude={"server", "out"})
-    for written, entry in zip(body["systems"], plan.systems, strict=True):
-        if entry.env:
-            written["env"] = entry.env
+    add_env(body["systems"], plan.systems)
     for key in ("workload", "questions"):
         if body.get(key, SYNTHETIC) != SYNTHETIC:
             with terminal.task(f"sending {Path(body[key]).name}", None, ""):

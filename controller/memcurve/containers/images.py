@@ -1,11 +1,13 @@
 """Images that are built on first use and tagged by their content.
 
 `python -m memcurve.containers.images` prints the runtime image's tag and folder, to build it ahead of time.
+With SYSTEM and FOLDER, it writes there what builds that system's requirements on top, and prints that tag.
 """
 
 import io
 import json
 import os
+import sys
 import tarfile
 from collections.abc import Mapping
 from hashlib import sha256
@@ -16,7 +18,7 @@ import docker
 from docker.errors import BuildError, ImageNotFound
 
 from memcurve.containers.engine import EngineError, engine_errors
-from memcurve_adapters.manifest import SystemManifest
+from memcurve_adapters.manifest import SystemManifest, packaged_systems
 
 DEFAULT_PYTHON_IMAGE = "python:3.12.11-slim-bookworm"
 
@@ -29,6 +31,7 @@ RUN python -m compileall -q /app
 USER 1000
 CMD ["python", "-m", "memcurve_adapters", "/app/system"]
 """
+_INSTALL = "RUN pip install --no-cache-dir --disable-pip-version-check -r /tmp/requirements.txt"
 _LOG_LINES = 15
 
 
@@ -56,7 +59,17 @@ def ensure_system_image(client: docker.DockerClient, manifest: SystemManifest) -
     for package in ("memcurve_adapters", "memcurve_contract"):
         files |= _read(Path(str(package_files(package))), f"{package}/")
     runtime = ensure_image(client, "memcurve-runtime", _read(_RUNTIME), _runtime_args())
+    if environment := _environment_files(manifest, runtime):
+        runtime = ensure_image(client, "memcurve-environment", environment, {})
     return ensure_image(client, "memcurve-system", files, {"RUNTIME": runtime})
+
+
+def _environment_files(manifest: SystemManifest, runtime: str) -> dict[str, bytes]:
+    """None for a system without requirements. An image apart, so that a change of code installs nothing again."""
+    if not (requirements := manifest.folder / "requirements.txt").is_file():
+        return {}
+    steps = f"FROM {runtime}\nCOPY requirements.txt /tmp/\n{_INSTALL}\n"
+    return {"Dockerfile": steps.encode(), "requirements.txt": requirements.read_bytes()}
 
 
 def _runtime_args() -> dict[str, str]:
@@ -89,5 +102,17 @@ def _build(client: docker.DockerClient, tag: str, files: Mapping[str, bytes], bu
         raise EngineError("\n".join([f"Building {tag} failed: {error.msg}", *output[-_LOG_LINES:]])) from error
 
 
+def _print_context(arguments: list[str]) -> None:
+    runtime = content_tag("memcurve-runtime", _read(_RUNTIME), _runtime_args())
+    if not arguments:
+        print(runtime, _RUNTIME)
+        return
+    system, folder = arguments
+    files = _environment_files(packaged_systems()[system], runtime)
+    for name, content in files.items():
+        (Path(folder) / name).write_bytes(content)
+    print(content_tag("memcurve-environment", files, {}), folder)
+
+
 if __name__ == "__main__":
-    print(content_tag("memcurve-runtime", _read(_RUNTIME), _runtime_args()), _RUNTIME)
+    _print_context(sys.argv[1:])

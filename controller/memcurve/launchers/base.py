@@ -23,6 +23,8 @@ class LaunchRequest:
     """Has the cell's labels; the launcher adds where to look."""
     agents: Callable[[str], Sequence[str]]
     """Every agent name that the cell may use, given a salt."""
+    part_of: str = ""
+    """For a part of a fused system, the name of its cell's folder."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,6 +36,10 @@ class Launched:
     start_timeout_s: float
     agent_salt: str = ""
     images: Mapping[str, str] = field(default_factory=dict)
+    backends: Mapping[str, str] = field(default_factory=dict)
+    """Each one's version or image."""
+    parts: Mapping[str, "Launched"] = field(default_factory=dict)
+    """Of a fused system, which has no URL of its own."""
     ending: Callable[[float], CellFailedError | None] = lambda wait_s: None
     """How the system ended, waiting so long for it; None while it runs or where the lab cannot see."""
     log_tail: Callable[[], str] = str
@@ -41,6 +47,9 @@ class Launched:
 
 class Launcher(Protocol):
     """Gives cells their systems."""
+
+    def prepare(self, candidate: Candidate) -> object:
+        """Before the first cell. Raises CellFailedError, with what to install, if the system cannot run here."""
 
     def launch(self, request: LaunchRequest) -> AbstractContextManager[Launched]:
         """Leaves nothing of the cell behind once the context ends."""

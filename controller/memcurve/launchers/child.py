@@ -31,6 +31,10 @@ class Child:
         self._log = log
         self.pid = process.pid
 
+    @property
+    def status(self) -> int | None:
+        return self._process.poll()
+
     def ending(self, wait_s: float = 0) -> str | None:
         """How it ended, or None while it runs."""
         try:

@@ -1,9 +1,10 @@
 """The docker launcher: each cell is a Compose project of its own."""
 
 import json
-import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import docker
@@ -12,22 +13,22 @@ from docker.models.networks import Network
 
 from memcurve.candidates import Candidate
 from memcurve.containers import compose
+from memcurve.containers.backends import add_backends, compose_variables
 from memcurve.containers.engine import CELL_LABEL, RUN_LABEL, EngineError, engine_errors, remove_labelled
 from memcurve.containers.images import ensure_system_image
 from memcurve.containers.project import SOLE_SERVICE, cell_project, image_project, objections
+from memcurve.containers.running import SERVICE_LABEL, Containers, jobs_of
 from memcurve.errors import InputError
 from memcurve.interrupts import shielded
+from memcurve.launchers.backends import Placed, backends_variable, new_password, watched_database
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.plan import Limits, SystemEntry
 from memcurve.progress import Progress
-from memcurve_analysis.formatting import format_bytes
+from memcurve_collector.watch import Service, Store, WatchSpec
 from memcurve_suites.cell import CellFailedError
 
 _START_TIMEOUT_S = 300
-_EXIT_POLL_S = 0.1
 _GRACE_S = 2
-_TAIL_LINES = 20
-_SERVICE = "com.docker.compose.service"
 
 
 class DockerLauncher:
@@ -61,24 +62,33 @@ class DockerLauncher:
             faults.append("the host in watch.database is none of its services. Name the one that runs PostgreSQL")
         if faults:
             raise InputError("\n".join(f"{entry.compose}: {fault}." for fault in faults))
-        self._files[entry.name] = project
+        self._files[repr(entry)] = project
+
+    def prepare(self, candidate: Candidate) -> None:
+        """Images are built or pulled as the first cell starts."""
 
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:
-        entry = request.candidate.entry
+        candidate, entry, password = request.candidate, request.candidate.entry, new_password()
         labels = {**self._labels, CELL_LABEL: request.folder.name}
         adapter = entry.service or SOLE_SERVICE
+        backends = [Placed(backend, backend.name, backend.ports, password) for backend in candidate.backends]
         try:
             with self._progress.task("starting containers (images are built or pulled on first use)", None, ""):
-                project = cell_project(self._project(request.candidate), adapter, _env(request), self._limits, labels)
+                project, owners = self._project(candidate), {}
+                if backends:
+                    variables = compose_variables(backends, candidate.settings, request.models_url)
+                    owners = add_backends(project, backends, {**self._environment, **variables, **entry.env})
+                env = backends_variable(backends) | _env(request)
+                project = cell_project(project, adapter, env, self._limits, labels)
                 containers = self._start(f"memcurve-{labels[RUN_LABEL]}-{request.folder.name}", project, labels)
-            cell = _Containers(containers, jobs=_jobs(project))
+            cell = Containers(containers, jobs=jobs_of(project))
             if failure := cell.ending(0):
                 raise EngineError(f"{failure}\n{cell.log_tail()}")
-            database = request.watch.database and self._by_address(request.watch.database, cell)
             yield Launched(
                 url=self._by_address(f"http://{adapter}:{entry.port}", cell),
-                watch=request.watch.model_copy(update={"containers": [c.id for c in containers], "database": database}),
+                watch=self._watch(request, containers, owners),
+                backends={one.host: project["services"][one.host].get("image", "") for one in backends},
                 start_timeout_s=_START_TIMEOUT_S,
                 images=cell.images(),
                 ending=cell.ending,
@@ -98,7 +108,7 @@ class DockerLauncher:
     def _project(self, candidate: Candidate) -> compose.Project:
         entry = candidate.entry
         if entry.compose:
-            return self._files[entry.name]
+            return self._files[repr(entry)]
         image = ensure_system_image(self._client, candidate.manifest) if candidate.manifest else str(entry.image)
         return image_project(image, entry.data)
 
@@ -114,72 +124,38 @@ class DockerLauncher:
         try:
             compose.apply(name, project, ["start"], self._environment)
         except EngineError as error:
-            raise EngineError(f"{error}\n{_Containers(containers, jobs=set()).log_tail()}") from error
+            raise EngineError(f"{error}\n{Containers(containers, jobs=set()).log_tail()}") from error
         return containers
 
-    def _by_address(self, url: str, cell: "_Containers") -> str:
+    def _watch(
+        self, request: LaunchRequest, containers: Sequence[Container], owners: Mapping[str, Placed]
+    ) -> WatchSpec:
+        cell, services, reachable = Containers(containers, jobs=set()), [], []
+        for container in containers:
+            service = Service(name=container.labels[SERVICE_LABEL], container=container.id)
+            if owner := owners.get(service.name):
+                service.store = Store(role=owner.manifest.role)
+            if owner and owner.manifest.name == service.name:
+                reachable.append(replace(owner, host=self._address(container)))
+                service.store = reachable[-1].store(Path(owner.manifest.data) if owner.manifest.data else None)
+            services.append(service)
+        return request.watch.model_copy(
+            update={
+                "containers": [container.id for container in containers],
+                "services": services if owners or request.part_of else [],
+                "database": request.watch.database and self._by_address(request.watch.database, cell),
+                **watched_database(reachable),
+            }
+        )
+
+    def _address(self, container: Container) -> str:
+        return str(container.attrs["NetworkSettings"]["Networks"][self._network.name]["IPAddress"])
+
+    def _by_address(self, url: str, cell: Containers) -> str:
         parts = urlsplit(url)
-        networks = cell.of(str(parts.hostname)).attrs["NetworkSettings"]["Networks"]
         user, at, _ = parts.netloc.rpartition("@")
-        address = networks[self._network.name]["IPAddress"] + (f":{parts.port}" if parts.port else "")
+        address = self._address(cell.of(str(parts.hostname))) + (f":{parts.port}" if parts.port else "")
         return parts._replace(netloc=user + at + address).geturl()
-
-
-class _Containers:
-    """One cell's containers. Jobs are those that are meant to finish."""
-
-    def __init__(self, containers: Sequence[Container], jobs: set[str]) -> None:
-        self._containers, self._jobs = containers, jobs
-
-    def of(self, service: str) -> Container:
-        return next(c for c in self._containers if c.labels[_SERVICE].lower() == service.lower())
-
-    def images(self) -> dict[str, str]:
-        with engine_errors("Inspecting an image"):
-            found = {container.labels[_SERVICE]: container.image for container in self._containers}
-        return {name: (image.attrs["RepoDigests"] or [image.id])[0] for name, image in sorted(found.items()) if image}
-
-    def ending(self, wait_s: float) -> CellFailedError | None:
-        deadline = time.monotonic() + wait_s
-        while not (failures := list(self._failures())) and time.monotonic() < deadline:
-            time.sleep(_EXIT_POLL_S)
-        # Others fall over once one has run out of memory, and that is the cause.
-        return min(failures, key=lambda failure: failure.outcome != "stopped", default=None)
-
-    def log_tail(self) -> str:
-        lines = []
-        for container in self._containers:
-            prefix = f"{container.labels[_SERVICE]}: " if len(self._containers) > 1 else ""
-            with suppress(EngineError), engine_errors("Reading a log"):
-                log = container.logs(tail=_TAIL_LINES).decode(errors="replace")
-                lines += [prefix + line[:500] for line in log.splitlines()]
-        return "\n".join(lines)
-
-    def _failures(self) -> Iterator[CellFailedError]:
-        for container in self._containers:
-            service = container.labels[_SERVICE]
-            who = "the system" if len(self._containers) == 1 else f"its service {service}"
-            try:
-                with engine_errors("Inspecting a container"):
-                    container.reload()
-            except EngineError as error:
-                yield CellFailedError(f"{who} is gone: {error}")
-                continue
-            state, limit = container.attrs["State"], container.attrs["HostConfig"]["Memory"]
-            if state["OOMKilled"]:
-                at = f" at its limit of {format_bytes(limit)}" if limit else ""
-                yield CellFailedError(f"{who} ran out of memory{at}", "stopped")
-            elif not state["Running"] and (service not in self._jobs or state["ExitCode"]):
-                yield CellFailedError(f"{who} exited with status {state['ExitCode']}")
-
-
-def _jobs(project: compose.Project) -> set[str]:
-    return {
-        name
-        for service in project["services"].values()
-        for name, need in service.get("depends_on", {}).items()
-        if need.get("condition") == "service_completed_successfully"
-    }
 
 
 def _env(request: LaunchRequest) -> dict[str, str]:

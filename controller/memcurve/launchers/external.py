@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from memcurve.candidates import Candidate
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.plan import WatchEntry
@@ -24,9 +25,12 @@ class ExternalLauncher:
         self._labelled_only = labelled_only
         self._used: set[object] = set()
 
+    def prepare(self, candidate: Candidate) -> None:
+        """There is nothing to install."""
+
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:
-        entry, salt = request.candidate.entry, f"{request.watch.run} {request.folder.name}"
+        entry, salt = request.candidate.entry, f"{request.watch.run} {request.part_of or request.folder.name}"
         url, watched = str(entry.url), entry.watch or WatchEntry()
         # One service may stand in a plan under several URLs, so its process and folders identify it too.
         identities = {url, watched.pid, watched.database, *watched.path, *watched.containers} - {None}

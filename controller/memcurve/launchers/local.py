@@ -3,12 +3,19 @@
 import json
 import site
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
+from memcurve.candidates import Candidate
+from memcurve.home import Home
+from memcurve.launchers.backends import ADAPTER_SERVICE, Placed, backends_variable, watched_database
 from memcurve.launchers.base import Launched, LaunchRequest
-from memcurve.launchers.child import LOOPBACK, free_port, run_child
-from memcurve_suites.cell import CellFailedError
+from memcurve.launchers.child import LOOPBACK, free_port
+from memcurve.launchers.processes import Processes, place_backends
+from memcurve.launchers.provisions import Provisions, host_variables, provide
+from memcurve.progress import Progress
+from memcurve_collector.watch import Service, WatchSpec
 
 _START_TIMEOUT_S = 120
 
@@ -16,37 +23,68 @@ _START_TIMEOUT_S = 120
 class LocalLauncher:
     """Runs packaged systems, system folders and a plan's commands."""
 
-    def __init__(self, environment: Mapping[str, str]) -> None:
-        self._environment = {name: value for name, value in environment.items() if not name.startswith("XDG_")}
+    def __init__(
+        self, environment: Mapping[str, str], installs: Path | None = None, progress: Progress | None = None
+    ) -> None:
+        self._installing = {**environment, "MEMCURVE_INSTALLS": str(installs or Home.from_environment().installs)}
+        self._environment = {name: value for name, value in self._installing.items() if not name.startswith("XDG_")}
         # Packages installed with --user must still be found from the fresh home, and a crash must not lose its output.
         self._environment |= {"PYTHONUSERBASE": site.getuserbase(), "PYTHONUNBUFFERED": "1"}
+        self._progress = progress or Progress()
+        self._provisions: dict[str, Provisions] = {}
+
+    def prepare(self, candidate: Candidate) -> Provisions:
+        if (key := repr(candidate)) not in self._provisions:
+            self._provisions[key] = provide(candidate, self._installing, self._progress)
+        return self._provisions[key]
 
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:
-        candidate, entry, port = request.candidate, request.candidate.entry, free_port()
-        # Home and temporary files are watched too: a store that defaults to either must not go uncounted.
-        data, home, temporary = watched = [request.folder / name for name in ("data", "home", "tmp")]
-        for folder in watched:
-            folder.mkdir(parents=True)
-        env = self._environment | {
-            "HOME": str(home),
-            "TMPDIR": str(temporary),
-            "MEMCURVE_PORT": str(port),
-            "MEMCURVE_DATA": str(data),
-            "MEMCURVE_MODELS_URL": request.models_url,
-        }
-        if entry.token_env and candidate.token:
-            env[entry.token_env] = candidate.token
+        candidate, provisions = request.candidate, self.prepare(request.candidate)
+        backends = place_backends(candidate.backends)
+        env = self._environment | {"MEMCURVE_MODELS_URL": request.models_url} | backends_variable(backends)
         if candidate.manifest:
-            command = [sys.executable, "-m", "memcurve_adapters", str(candidate.manifest.folder)]
             env["MEMCURVE_SETTINGS"] = json.dumps(candidate.settings)
-        else:
-            command = [word.replace("{port}", str(port)).replace("{data}", str(data)) for word in entry.command or []]
-        with run_child(command, env=env | entry.env, cwd=entry.cwd or data, log=request.folder / "log") as child:
+        with ExitStack() as stack:
+            processes = Processes(stack, request.folder, env | candidate.entry.env)
+            if backends:
+                with self._progress.task(f"starting {', '.join(provisions.versions)}", None, ""):
+                    processes.start_backends(candidate.backends)
+            port = free_port()
+            _start_system(processes, request, provisions, port)
             yield Launched(
                 url=f"http://{LOOPBACK}:{port}",
-                watch=request.watch.model_copy(update={"pid": child.pid, "paths": watched}),
+                watch=_watch(request.watch, processes, backends),
                 start_timeout_s=_START_TIMEOUT_S,
-                ending=lambda wait_s: CellFailedError(f"the system {how}") if (how := child.ending(wait_s)) else None,
-                log_tail=child.log_tail,
+                backends=provisions.versions,
+                ending=processes.ending,
+                log_tail=processes.log_tail,
             )
+
+
+def _start_system(processes: Processes, request: LaunchRequest, provisions: Provisions, port: int) -> None:
+    candidate, entry = request.candidate, request.candidate.entry
+    folders, env = processes.folders(ADAPTER_SERVICE), {"MEMCURVE_PORT": str(port)}
+    folders.prepare()
+    if entry.token_env and candidate.token:
+        env[entry.token_env] = candidate.token
+    if provisions.own_python:
+        env |= host_variables(request.folder / "host")
+    if candidate.manifest:
+        command = [provisions.own_python or sys.executable, "-m", "memcurve_adapters", str(candidate.manifest.folder)]
+    else:
+        words = entry.command or []
+        command = [word.replace("{port}", str(port)).replace("{data}", str(folders.data)) for word in words]
+    processes.start(ADAPTER_SERVICE, command, env | entry.env, entry.cwd)
+
+
+def _watch(labels: WatchSpec, processes: Processes, backends: Sequence[Placed]) -> WatchSpec:
+    if not backends:
+        pid, paths = processes.children[ADAPTER_SERVICE].pid, processes.folders(ADAPTER_SERVICE).watched
+        return labels.model_copy(update={"pid": pid, "paths": paths})
+    stores = {one.manifest.name: one.store(processes.folders(one.manifest.name).data) for one in backends}
+    services = [
+        Service(name=name, pid=child.pid, paths=processes.folders(name).watched, store=stores.get(name))
+        for name, child in processes.children.items()
+    ]
+    return labels.model_copy(update={"services": services, **watched_database(backends)})

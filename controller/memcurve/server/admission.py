@@ -63,7 +63,7 @@ def _refuse_any(faults: Iterable[Fault]) -> None:
 
 
 def _contradictions(plan: Plan) -> Iterator[Fault]:
-    if plan.limits != Limits() and any(launcher_name(plan, entry) == "local" for entry in plan.systems):
+    if plan.limits != Limits() and any(launcher_name(plan, entry) == "local" for entry in plan.members):
         yield Fault.at(["limits"], "plain processes cannot be limited. Set launcher to docker, or remove the limits.")
 
 
@@ -72,3 +72,5 @@ def _urls(plan: Plan) -> Iterator[tuple[Location, str | None]]:
     for index, entry in enumerate(plan.systems):
         yield ["systems", index, "url"], entry.url
         yield ["systems", index, "watch", "database"], entry.watch.database if entry.watch else None
+        for place, part in enumerate(entry.fuse or []):
+            yield ["systems", index, "fuse", place, "url"], part.url

@@ -9,6 +9,7 @@ from memcurve.plan_file import Location
 from memcurve.server.faults import Fault
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import is_upload_id
+from memcurve_adapters.manifest import packaged_systems
 
 _TOKEN_VARIABLE = re.compile(r"MEMCURVE_TOKEN_[A-Za-z0-9_]+")
 _MODEL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -64,6 +65,8 @@ def _entry_needs(entry: dict[str, Any]) -> Iterator[_Need]:
     for key in ("use", "name"):
         if isinstance(entry.get(key), str) and "/" in entry[key] and (key == "use" or given == {"name"}):
             yield [key], "this runs code from a folder on the server", ("commands", "paths")
+    for key in _path_parameters(entry):
+        yield ["params", key], "this loads what a path on the server holds", ("commands", "paths")
     if "image" in given:
         yield ["image"], "this runs an image on the server", ("images",)
     if "compose" in given:
@@ -75,14 +78,24 @@ def _entry_needs(entry: dict[str, Any]) -> Iterator[_Need]:
         yield ["watch", "path"], "this names a path on the server", ("paths",)
 
 
+def _path_parameters(entry: dict[str, Any]) -> list[str]:
+    use, chosen = entry.get("use") or entry.get("name"), _section(entry, "params")
+    system = packaged_systems().get(use) if chosen and isinstance(use, str) else None
+    return [key for key, one in system.params.items() if one.type == "path" and key in chosen] if system else []
+
+
 def _entries(plan: dict[str, Any]) -> Iterator[tuple[Location, dict[str, Any]]]:
     """Each system with its short form spelt out. What has no such form is left for validation to refuse."""
-    systems = plan.get("systems")
+    return _listed(["systems"], plan.get("systems"))
+
+
+def _listed(within: Location, systems: object) -> Iterator[tuple[Location, dict[str, Any]]]:
     for index, entry in enumerate(systems if isinstance(systems, list) else [systems]):
         if isinstance(entry, dict):
-            yield ["systems", index], entry
+            yield [*within, index], entry
+            yield from _listed([*within, index, "fuse"], entry.get("fuse"))
         elif isinstance(entry, str) and "=" not in entry and "://" not in entry:
-            yield ["systems", index], {"use": entry}
+            yield [*within, index], {"use": entry}
 
 
 def _embedder(plan: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,88 @@
+"""Installing what a system or a back end needs, on first use: whole, or not at all."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from hashlib import sha256
+from pathlib import Path
+
+HOST_LIBRARIES = ("fastapi", "httptools", "httpx", "numpy", "orjson", "pydantic", "pyyaml", "uvicorn")
+
+_COMPLETE = ".complete"
+_ERROR_LINES = 8
+
+
+class MissingError(Exception):
+    """Something that is needed is not on this machine. The message says what to install."""
+
+
+def installed(folder: Path, build: Callable[[Path], object]) -> Path:
+    """Has `build` fill the folder, unless an earlier call did. `build` must create it."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f"{folder.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        # Environments cannot be moved into place, so a mark tells a whole one from what a kill left.
+        if not (folder / _COMPLETE).exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            try:
+                build(folder)
+            except BaseException:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+            (folder / _COMPLETE).touch()
+    return folder
+
+
+def run_installer(what: str, arguments: Sequence[str | Path], env: Mapping[str, str] | None = None) -> str:
+    """Its output. Raises MissingError, with the end of that, if it fails."""
+    try:
+        done = subprocess.run(
+            arguments,
+            env=os.environ | dict(env or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        )
+    except OSError as error:
+        raise MissingError(f"{what} could not be installed: {arguments[0]}: {error.strerror}.") from None
+    if done.returncode:
+        said = " ".join(line.strip() for line in done.stdout.strip().splitlines()[-_ERROR_LINES:])
+        raise MissingError(f"{what} could not be installed. {Path(arguments[0]).name} says: {said}")
+    return done.stdout
+
+
+def python_environment(installs: Path, requirements: Path, also: Sequence[str] = ()) -> Path:
+    """The interpreter of an environment that holds these requirements and `also`, and nothing of the lab."""
+    from uv import find_uv_bin  # Not in a system's own environment, which imports this module for MissingError.
+
+    def build(folder: Path) -> None:
+        uv, what = [find_uv_bin(), "--quiet", "--no-config"], str(requirements)
+        run_installer(what, [*uv, "venv", "--python", sys.executable, folder])
+        target = ["--python", str(folder / "bin/python"), "--compile-bytecode"]
+        run_installer(what, [*uv, "pip", "install", *target, "-r", requirements, *also])
+
+    key = _key(requirements.read_text(), *also, sys.base_prefix, sys.version)
+    return installed(installs / f"python-{key}", build) / "bin/python"
+
+
+def conda_environment(installs: Path, packages: Sequence[str], otherwise: str) -> Path:
+    """A folder with these packages from conda-forge. `otherwise` says what to install where micromamba is absent."""
+
+    def build(folder: Path) -> None:
+        if not (micromamba := shutil.which("micromamba")):
+            raise MissingError(f"{otherwise}, or put micromamba on PATH, with which the lab installs it.")
+        channel = ["--override-channels", "--channel", "conda-forge"]
+        run_installer(
+            ", ".join(packages), [micromamba, "create", "--quiet", "--yes", "--prefix", folder, *channel, *packages]
+        )
+
+    return installed(installs / f"conda-{_key(*packages)}", build)
+
+
+def _key(*parts: str) -> str:
+    return sha256("\0".join(parts).encode()).hexdigest()[:16]

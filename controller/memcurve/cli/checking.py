@@ -1,0 +1,24 @@
+"""Starting a system in order to check it."""
+
+from collections.abc import Sequence
+
+import typer
+
+from memcurve.cli.exits import FAILED
+from memcurve.cli.terminal import TerminalProgress
+from memcurve.home import Home
+from memcurve.plan_file import PlanSource
+from memcurve.standalone import standalone
+from memcurve_contract.check import Finding, check_service
+from memcurve_models.settings import ModelUnavailable
+from memcurve_suites.cell import CellFailedError
+
+
+def check_system(use: str, launcher: str) -> Sequence[Finding]:
+    plan, progress = PlanSource(None, {"systems": [use], "launcher": launcher}).plan(), TerminalProgress()
+    try:
+        with standalone(plan, Home.from_environment(), progress) as launched:
+            return check_service(launched.url)
+    except (CellFailedError, ModelUnavailable) as error:
+        progress.warn(f"{use} could not be checked: {error}")
+        raise typer.Exit(FAILED) from None

@@ -1,0 +1,71 @@
+"""What a system needs on this machine before its first cell: its environment and its back ends' programs."""
+
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.resources import files as package_files
+from pathlib import Path
+
+from memcurve.candidates import Candidate
+from memcurve.launchers.child import run_child
+from memcurve.progress import Progress
+from memcurve_suites.cell import CellFailedError
+
+_LONGEST_STEP_S = 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Provisions:
+    """What was found or installed."""
+
+    own_python: str | None = None
+    """The interpreter of a system that has requirements of its own."""
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """Of each back end."""
+
+
+def step_command(step: str, folder: Path, python: str | None = None) -> list[str]:
+    return [python or sys.executable, "-m", "memcurve_adapters.provision", step, str(folder)]
+
+
+def host_variables(folder: Path) -> dict[str, str]:
+    """For a system's own environment, in which nothing of the lab but the host and the contract can be imported."""
+    folder.mkdir(exist_ok=True)
+    for package in ("memcurve_adapters", "memcurve_contract"):
+        if not (link := folder / package).exists():
+            link.symlink_to(os.fspath(str(package_files(package))))
+    return {"PYTHONPATH": str(folder), "PYTHONNOUSERSITE": "1"}
+
+
+def provide(candidate: Candidate, environment: Mapping[str, str], progress: Progress) -> Provisions:
+    """Raises CellFailedError, with what to install."""
+    if not (manifest := candidate.manifest):
+        return Provisions()
+    env = {**environment, "MEMCURVE_SETTINGS": json.dumps(candidate.settings), **candidate.entry.env}
+    python, versions = None, {}
+    with tempfile.TemporaryDirectory(prefix="memcurve-") as name:
+        scratch = Path(name)
+        # Back ends first: a missing runtime is found at once, and spares the download of an environment.
+        for backend in candidate.backends:
+            with progress.task(f"finding {backend.name} (installed on first use)", None, ""):
+                versions[backend.name] = _step(step_command("install", backend.folder), env, scratch)
+        if (manifest.folder / "requirements.txt").is_file():
+            with progress.task(f"finding the packages of {manifest.name} (installed on first use)", None, ""):
+                python = _step(step_command("environment", manifest.folder), env, scratch)
+            env |= host_variables(scratch / "host")
+        if (manifest.folder / "preflight.py").is_file():
+            _step(step_command("preflight", manifest.folder, python), env, scratch)
+    return Provisions(python, versions)
+
+
+def _step(command: list[str], env: Mapping[str, str], scratch: Path) -> str:
+    """The last line that it printed."""
+    with run_child(command, env=env, cwd=scratch, log=scratch / "log") as child:
+        ending, said = child.ending(_LONGEST_STEP_S), child.log_tail().rpartition("\n")[2]
+        if child.status != 0:
+            reason = said if ending else f"installing took over {_LONGEST_STEP_S} s"
+            raise CellFailedError(f"it cannot run on this machine: {reason or f'its set-up {ending}'}")
+    return said

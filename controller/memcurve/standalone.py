@@ -1,0 +1,41 @@
+"""One system, started as for a cell but outside any run, for a caller that only wants to talk to it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memcurve.candidates import resolve_candidates
+from memcurve.cell import open_client, wait_until_ready
+from memcurve.home import Home
+from memcurve.interrupts import interruptible
+from memcurve.launchers.base import Launched, LaunchRequest
+from memcurve.plan import Plan
+from memcurve.progress import Progress
+from memcurve.run import new_run_id
+from memcurve.site import open_site
+from memcurve_collector.watch import WatchSpec
+
+
+@contextmanager
+def standalone(plan: Plan, home: Home, progress: Progress) -> Iterator[Launched]:
+    """The plan's first system, ready. Raises CellFailedError if it cannot be started."""
+    candidate, run = resolve_candidates(plan, lambda _: "the system")[0], new_run_id()
+    with (
+        interruptible(),
+        home.occupy(run) as scratch,
+        open_site(plan, home, run, progress, labelled_only=False, resumed=False) as site,
+    ):
+        launcher = site.launcher_of(plan, candidate)
+        launcher.prepare(candidate)
+        if candidate.needs_embeddings:
+            site.gateway.start()
+        request = LaunchRequest(
+            candidate=candidate,
+            folder=scratch / "cell-1",
+            models_url=site.gateway.control.cell_url(run),
+            watch=WatchSpec(run=run, system=candidate.entry.name, params=candidate.params, repeat=1),
+            agents=lambda salt: [],
+        )
+        with launcher.launch(request) as launched:
+            with open_client(candidate, launched, plan.options.timeout_s) as client:
+                wait_until_ready(launched, client)
+            yield launched

@@ -1,0 +1,6 @@
+from memcurve_adapters.installing import MissingError
+
+
+def check(settings):
+    if settings["fault"] == "checkpoint":
+        raise MissingError("there is no checkpoint. Get one.")
