@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
-from statistics import median
+from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.target import Target
@@ -28,14 +28,16 @@ class _Reading(NamedTuple):
 
 def measure(scratch: Path) -> Iterator[Target]:
     small_file, large_file = _write(scratch / "small", _SMALL_BYTES), _write(scratch / "large", _LARGE_BYTES)
-    # On both sides, so that a drift of the machine falls on both sizes.
-    before, large, *after = (_in_child(path) for path in (small_file, large_file, small_file, small_file))
-    small_s = median(reading.seconds for reading in (before, *after))
-    small_mb = median(reading.peak_rss_mb for reading in (before, *after))
-    detail = f"{large.seconds:.1f} s for {large.events:,} events against {small_s:.1f} s"
-    yield Target("time to read 1 GB over that for 100 MB", large.seconds / small_s, 12, detail)
-    detail = f"{large.peak_rss_mb:.0f} MB against {small_mb:.0f} MB"
-    yield Target("peak RSS at 1 GB over that at 100 MB", large.peak_rss_mb / small_mb, 1.1, detail)
+    # In turns, with the small file read about as long as the large, so that a drift of the machine falls on both.
+    turns = [small_file] * 5 + [large_file] + [small_file] * 10 + [large_file] + [small_file] * 5
+    readings = [(path, _in_child(path)) for path in turns]
+    small, large = ([reading for path, reading in readings if path == file] for file in (small_file, large_file))
+    small_s, large_s = (fmean(reading.seconds for reading in size) for size in (small, large))
+    small_mb, large_mb = (max(reading.peak_rss_mb for reading in size) for size in (small, large))
+    detail = f"{large_s:.1f} s for {large[0].events:,} events against {small_s:.1f} s"
+    yield Target("time to read 1 GB over that for 100 MB", large_s / small_s, 12, detail)
+    detail = f"{large_mb:.0f} MB against {small_mb:.0f} MB"
+    yield Target("peak RSS at 1 GB over that at 100 MB", large_mb / small_mb, 1.1, detail)
 
 
 def _write(path: Path, size: int) -> Path:

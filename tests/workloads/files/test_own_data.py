@@ -118,3 +118,10 @@ def test_empty_evidence_is_unanswerable_unless_there_is_an_answer(load):
 )
 def test_a_bad_row_is_refused_with_its_line(refusal, events, questions, message):
     assert message in refusal(events, questions)
+
+
+def test_in_a_long_file_the_first_repeated_id_is_named_and_evidence_is_still_found(load, refusal):
+    rows = "agent,id,text\n" + "".join(f"ann,n{number},note\n" for number in range(20_010)) + "bob,n7,note\n"
+    assert 'line 20013: id "n9" is repeated' in refusal(rows + "ann,n9,note\nann,n1,note\nann,n9,note\n")
+    (question,) = all_questions(load(rows, "question,evidence,agent\nWhich?,n20005,ann\n"))
+    assert question.gold[0].positions == (20_005,)

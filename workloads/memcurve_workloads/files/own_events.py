@@ -31,12 +31,11 @@ class Histories:
         history = self._history(row)
         time = self._latest[history] = _time(row, self._latest.get(history), self._day_first)
         session = _or_default(row, "session", "default", "put in one session")
-        try:
-            self._store.add_event(history, Event(text(row, "text"), rfc3339(time), session, _source(row)), event_id)
-        except RepeatedIdError:
-            raise row.error(
-                f"id {quoted(event_id)} is repeated. Give each event of an agent an id of its own."
-            ) from None
+        event = Event(text(row, "text"), rfc3339(time), session, _source(row))
+        self._store.add_event(history, event, event_id, row.place if event_id else "")
+
+    def index_ids(self) -> None:
+        self._store.index_ids()
 
     def _history(self, row: Record) -> int:
         agent = _or_default(row, "agent", "", "put in one history")
@@ -50,8 +49,13 @@ class Histories:
 
 
 def read(records: Iterable[Record], columns: Columns, histories: Histories) -> None:
-    for number, row in enumerate(rows(records, columns), 1):
-        histories.add(row, _or_default(row, "id", str(number), "given their row number"))
+    try:
+        for number, row in enumerate(rows(records, columns), 1):
+            histories.add(row, _or_default(row, "id", str(number), "given their row number"))
+        histories.index_ids()
+    except RepeatedIdError as repeat:
+        problem = f"id {quoted(repeat.event_id)} is repeated. Give each event of an agent an id of its own."
+        raise row.file.error(problem, repeat.place) from None
 
 
 def _or_default(row: Record, column: str, default: str, outcome: str) -> str:

@@ -10,12 +10,22 @@ from typing import NamedTuple
 from memcurve_workloads.model import Event
 
 _PROGRESS_EVERY = 10_000
-_SCHEMA = """
+_IDS_CHECKED_AT_ONCE = 20_000
+_INDEX_IDS = "CREATE UNIQUE INDEX IF NOT EXISTS events_by_id ON events (id, history) WHERE id IS NOT NULL"
+_FIRST_REPEAT = """
+SELECT id, place FROM (
+    SELECT id, place, rowid AS number, row_number() OVER (PARTITION BY id, history ORDER BY rowid) AS seen
+    FROM events WHERE id IS NOT NULL
+) WHERE seen = 2 ORDER BY number LIMIT 1
+"""
+_SCHEMA = f"""
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
-CREATE TABLE events (history INTEGER, position INTEGER, id TEXT, text TEXT, time TEXT, session TEXT, source TEXT);
+CREATE TABLE events (
+    history INTEGER, position INTEGER, id TEXT, place TEXT, text TEXT, time TEXT, session TEXT, source TEXT
+);
 CREATE UNIQUE INDEX events_in_order ON events (history, position);
-CREATE UNIQUE INDEX events_by_id ON events (id, history) WHERE id IS NOT NULL;
+{_INDEX_IDS};
 CREATE TABLE questions (number INTEGER PRIMARY KEY, history INTEGER, class TEXT, first_stage INTEGER, body TEXT);
 CREATE TABLE unsorted (key REAL, body TEXT);
 CREATE INDEX unsorted_by_key ON unsorted (key);
@@ -24,6 +34,10 @@ CREATE INDEX unsorted_by_key ON unsorted (key);
 
 class RepeatedIdError(Exception):
     """The history already has an event with this id."""
+
+    def __init__(self, event_id: str | None = None, place: str = "") -> None:
+        super().__init__(event_id, place)
+        self.event_id, self.place = event_id, place
 
 
 class StoredQuestion(NamedTuple):
@@ -56,18 +70,32 @@ class Store:
         self.lengths.append(0)
         return len(self.lengths) - 1
 
-    def add_event(self, history: int, event: Event, event_id: str | None = None) -> int:
-        """Appends the event to its history, and returns its position."""
+    def add_event(self, history: int, event: Event, event_id: str | None = None, place: str = "") -> int:
+        """Appends the event to its history, and returns its position. A reader that gives `place` calls `index_ids`."""
         position = self.lengths[history]
+        if place and self._total == _IDS_CHECKED_AT_ONCE:
+            # Ids come in no order. Once their index outgrows the cache, each would cost a page read and a page written.
+            self._db.execute("DROP INDEX events_by_id")
         try:
-            self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", (history, position, event_id, *event))
+            row = (history, position, event_id, place, *event)
+            self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         except sqlite3.IntegrityError as error:
-            raise RepeatedIdError from error
+            raise RepeatedIdError(event_id, place) from error
         self.lengths[history] += 1
         self._total += 1
         if self._total % _PROGRESS_EVERY == 0:
             self._on_progress(self._total)
         return position
+
+    def index_ids(self) -> None:
+        """Sorts the ids that were left unchecked. Raises RepeatedIdError for the first that is repeated."""
+        self._db.commit()
+        # Without a journal, a statement that fails halfway would leave the file damaged.
+        self._db.execute("PRAGMA journal_mode = DELETE")
+        try:
+            self._db.execute(_INDEX_IDS)
+        except sqlite3.IntegrityError as error:
+            raise RepeatedIdError(*self._db.execute(_FIRST_REPEAT).fetchone()) from error
 
     def add_question(self, question: StoredQuestion) -> None:
         """Call it once the question's history is whole."""
