@@ -14,10 +14,12 @@ def print_systems() -> None:
     console = plain_console()
     for name, system in packaged_systems().items():
         needs = "".join(f"; needs {model}" for model in system.models)
+        needs += "".join(f"; needs {need.backend}" for need in system.needs if not need.when)
         console.print(f"{name}  (verified: {system.verified}{needs})", style="bold")
-        console.print(f"  {system.summary}")
+        console.print(f"  {system.summary} {system.caveat}".rstrip())
         for key, parameter in system.params.items():
-            console.print(f"  {key}={parameter.default}  {parameter.help}", style="dim")
+            local = "" if parameter.local_default is None else f" (locally {parameter.local_default})"
+            console.print(f"  {key}={parameter.default}{local}  {parameter.help}", style="dim")
 
 
 def print_findings(findings: Sequence[Finding]) -> None:
