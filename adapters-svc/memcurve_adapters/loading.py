@@ -36,7 +36,7 @@ def load_subclass(folder: Path, name: str, base: type) -> type[Any]:
     if len(defined) != 1:
         count = f"{len(defined)} subclasses of {base.__name__}"
         raise ManifestError(f"{module.__file__} defines {count}. Define exactly one.")
-    found = defined.pop()
+    found: type[Any] = defined.pop()
     if missing := sorted(found.__abstractmethods__):
         raise ManifestError(f"{module.__file__}: {found.__name__} must also define {', '.join(missing)}.")
     return found

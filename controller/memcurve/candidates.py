@@ -49,7 +49,8 @@ class Candidate:
     @property
     def verified(self) -> str | None:
         """A fused system is no better verified than any of its parts."""
-        return min((manifest and manifest.verified for manifest in self._manifests), key=_LEAST_VERIFIED_FIRST.index)
+        levels = [manifest.verified if manifest else None for manifest in self._manifests]
+        return next(level for level in _LEAST_VERIFIED_FIRST if level in levels)
 
     @property
     def caveat(self) -> str:
