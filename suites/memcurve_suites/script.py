@@ -1,17 +1,19 @@
 """A workload made ready to replay: encoded once, off the clock, and the same bytes for every cell."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import orjson
 
 from memcurve_analysis.manifest import StageRecord
 from memcurve_suites.disguise import Disguise
 from memcurve_suites.encoding import encode_events
-from memcurve_workloads.model import Question, Workload
+from memcurve_workloads.model import Question, Relation, Workload
+from memcurve_workloads.synthetic import SyntheticWorld
 
 _WARMUP_WORDS = 12
 _WARMUP_CHARACTERS = 200
@@ -54,6 +56,8 @@ class Script:
     disguise: Disguise
     agents: int
     stages: Sequence[Stage]
+    relation: Callable[[Question, int], Relation] | None = None
+    """What the event at a position is to a question, where the workload knows."""
 
     def owner(self, event_id: str) -> int | None:
         """The history that an id belongs to, or None for one that the lab never gave out."""
@@ -72,6 +76,24 @@ class Script:
                     lines = islice(spool, first, last)
                     while batch := list(islice(lines, size)):
                         yield span.history, batch
+
+    def lines(self, history: int, stage: int) -> Iterator[bytes]:
+        """The encoded events that one history holds at a stage."""
+        spans = (span for one in self.stages if one.size <= stage for span in one.spans if span.history == history)
+        with self.spool.open("rb", buffering=2**20) as spool:
+            for span in spans:
+                spool.seek(span.offset)
+                yield from islice(spool, span.count)
+
+    def events_at(self, history: int, stage: int, positions: Collection[int]) -> dict[int, dict[str, Any]]:
+        """Those of the positions that the history holds at a stage, each with its event as it was sent."""
+        lines = enumerate(islice(self.lines(history, stage), min(max(positions, default=-1) + 1, stage)))
+        return {position: orjson.loads(line) for position, line in lines if position in positions}
+
+    def position(self, event_id: str, history: int, stage: int) -> int | None:
+        """Where an id stands in a history, or None if it is of another or of none that the stage can hold."""
+        owner, position = self.disguise.locate(event_id) or (None, 0)
+        return position if owner == history and position < stage else None
 
 
 def total_events(workload: Workload, stage: int) -> int:
@@ -109,11 +131,17 @@ def prepare_script(
                 events=sum(lengths),
                 questions=len(questions),
                 events_sha256=fingerprint.hexdigest(),
-                questions_sha256=sha256(orjson.dumps([astuple(question) for question in questions])).hexdigest(),
+                questions_sha256=_fingerprint(questions),
             )
             stages.append(Stage(record, spans, list(_warmups(workload, spans, warmups)), questions))
             before = lengths
-    return Script(spool, disguise, len(before), stages)
+    relation = workload.relation if isinstance(workload, SyntheticWorld) else None
+    return Script(spool, disguise, len(before), stages, relation)
+
+
+def _fingerprint(questions: Sequence[Question]) -> str:
+    """Without the last field, `structure`, which follows from the others and which older runs did not have."""
+    return sha256(orjson.dumps([astuple(question)[:-1] for question in questions])).hexdigest()
 
 
 def _lengths_at(workload: Workload, stage: int) -> list[int]:

@@ -7,6 +7,10 @@ from typing import Literal, NamedTuple, Protocol
 from memcurve_contract.wire import Source
 
 Age = Literal["oldest", "uniform", "newest"]
+Relation = Literal[
+    "superseded", "rival", "restatement", "distractor", "same-entity", "look-alike", "routine", "unrelated"
+]
+"""What an event is to a question that it does not answer."""
 
 
 class WorkloadError(ValueError):
@@ -33,8 +37,20 @@ class Fact:
 
 
 @dataclass(frozen=True, slots=True)
+class Structure:
+    """What an agent could send beside a question's text, knowing only that text and the time."""
+
+    window: tuple[str, str] | None = None
+    """A filter's `after` and `before`, RFC 3339."""
+    count: str | None = None
+    """The words of a count."""
+    asks_number: bool = False
+    """Whether the question asks how many there are. The true number is that of its gold facts."""
+
+
+@dataclass(frozen=True, slots=True)
 class Question:
-    """Only `text` and `time` ever reach a system."""
+    """Only `text`, `time`, and the window and words of `structure` ever reach a system."""
 
     id: str
     history: int
@@ -52,6 +68,7 @@ class Question:
     """False keeps the question out of `slice=all`; it still counts in its class."""
     entity: str | None = None
     """What the question is about. Questions on one entity are not independent."""
+    structure: Structure | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,6 +52,13 @@ class History:
         number = round_of(episode, role)
         return number * ROUND + self._dice(number).layout.roles.index(role)
 
+    def note_at(self, position: int) -> tuple[int, str] | None:
+        """The episode and role of an event, or None for a routine job."""
+        number, slot = divmod(position, ROUND)
+        role = self._dice(number).layout.roles[slot]
+        episode = episodes_in(number)[WAVE_OF[role]]
+        return (episode, role) if episode >= 0 and role in self.episode(episode).facts else None
+
     def is_portuguese(self, position: int) -> bool:
         number, slot = divmod(position, ROUND)
         return self._dice(number).wordings[slot] < self._portuguese_below

@@ -10,6 +10,7 @@ from memcurve_workloads.synthetic.chance import Scatter, draws
 from memcurve_workloads.synthetic.history import History
 from memcurve_workloads.synthetic.probes import CLASSES, EpisodeSoFar, Probe
 from memcurve_workloads.synthetic.question_forms import QUESTION_FORMS
+from memcurve_workloads.synthetic.structure import structure_of
 from memcurve_workloads.synthetic.timeline import ROUND, episodes_in
 
 T = TypeVar("T")
@@ -91,7 +92,8 @@ class Examiner:
         history = self._history
         identity = f"{name}-{probe.form}-{probe.anchor}"
         en, pt = QUESTION_FORMS[probe.form]
-        templates = pt if history.is_portuguese(probe.anchor) else en
+        portuguese = history.is_portuguese(probe.anchor)
+        templates = pt if portuguese else en
         [draw] = draws(f"question/{history.key}/{identity}", 1)
         return Question(
             id=identity,
@@ -104,6 +106,7 @@ class Examiner:
             answer_parts=probe.answer_parts,
             answerable=bool(probe.gold),
             entity=probe.entity,
+            structure=structure_of(probe.form, probe.fields, self._now, portuguese=portuguese),
         )
 
 

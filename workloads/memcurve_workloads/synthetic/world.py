@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import chain, islice
 
-from memcurve_workloads.model import Event, Provenance, Question, WorkloadError
+from memcurve_workloads.model import Event, Provenance, Question, Relation, WorkloadError
 from memcurve_workloads.synthetic.history import History
 from memcurve_workloads.synthetic.questions import Examiner
+from memcurve_workloads.synthetic.relations import relation
 from memcurve_workloads.synthetic.timeline import ROUND
 
 GENERATOR_VERSION = 1
@@ -72,6 +73,10 @@ class SyntheticWorld:
         if count < 0:
             raise WorkloadError(f"synthetic world: cannot ask {count} questions. Give a count of 0 or more.")
         return list(islice(Examiner(self._history(0), stage).questions(), count))
+
+    def relation(self, question: Question, position: int) -> Relation:
+        """What an event that is not among a question's gold is to that question. No system is ever told."""
+        return relation(self._history(question.history), question, position)
 
     def close(self) -> None:
         """There are no files to free."""
