@@ -95,6 +95,8 @@ class SystemManifest(BaseModel):
     verified: Literal["real", "real, scripted model", "client only"]
     caveat: str = ""
     """What a reader of its figures must know. It stands beside them in reports."""
+    family: Literal["files", "sqlite", "postgresql"] | None = None
+    """The kind of storage that it is built on, where the durability suite tries concurrent updates."""
     models: list[Literal["embeddings"]] = []
     needs: list[Need] = []
     params: dict[_ParameterName, Parameter] = {}

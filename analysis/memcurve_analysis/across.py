@@ -11,4 +11,4 @@ from memcurve_analysis.repeats import across_repeats
 def across_run(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measurement]:
     """From the rows of single stages of single cells. Each row that it gives has `repeat` or `stage` empty."""
     k = manifest.plan["k"]
-    return [*across_repeats(rows, manifest.plan["repeats"], k), *across_stages(rows, k)]
+    return [*across_repeats(rows, manifest.plan["repeats"], k, manifest.plan["suite"]), *across_stages(rows, k)]

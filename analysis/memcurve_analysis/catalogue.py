@@ -1,26 +1,12 @@
 """Every metric's name, unit and meaning."""
 
-from dataclasses import dataclass
-from typing import Literal
-
-from memcurve_analysis.measurements import FigureSource
+from memcurve_analysis.durability.metrics import DURABILITY_METRICS
+from memcurve_analysis.metric import Family as Family
+from memcurve_analysis.metric import Metric as Metric
 from memcurve_analysis.ranking import ranking_scores
 
-Family = Literal["storage", "stores", "ram", "gpu", "time", "retrieval", "context", "models", "growth"]
 PERCENTILES = (50, 95, 99)
-
-
-@dataclass(frozen=True, slots=True)
-class Metric:
-    """A kind of figure. In a name, `@k` stands for any cut-off and `_pN` for any of `PERCENTILES`."""
-
-    name: str
-    family: Family
-    unit: str
-    meaning: str
-    source: FigureSource = "measured"
-    """The usual source. `disk_bytes` and its kin are reported where the lab cannot look."""
-
+SCALING = "scaling"
 
 METRICS = (
     Metric("disk_bytes", "storage", "bytes", "Allocated blocks once settled; else the sum that the system reports."),
@@ -102,6 +88,8 @@ METRICS = (
     Metric("shared_ram_bytes", "models", "bytes", "The gateway's RAM, which is in no system's own figure."),
     Metric("growth", "growth", "by law", "The slope or exponent of the law that a curve follows; the note names it."),
 )
+"""Those of the scaling suite."""
+SUITE_METRICS = {SCALING: METRICS, "durability": DURABILITY_METRICS}
 
 
 def names_of(metric: Metric, k: int) -> list[str]:
@@ -114,6 +102,6 @@ def names_of(metric: Metric, k: int) -> list[str]:
     return [metric.name]
 
 
-def metrics_by_name(k: int) -> dict[str, Metric]:
+def metrics_by_name(k: int, suite: str = SCALING) -> dict[str, Metric]:
     """The metrics of a run that asks for k hits, in the catalogue's order."""
-    return {name: metric for metric in METRICS for name in names_of(metric, k)}
+    return {name: metric for metric in SUITE_METRICS[suite] for name in names_of(metric, k)}

@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from memcurve_analysis.durability import consistency as durability
 from memcurve_analysis.manifest import CellRecord, Manifest, StageRecord
 from memcurve_analysis.samples import QuerySample, Sample, StageSample
 
+_SUITE_FAULTS = {"durability": durability.cell_faults}
+"""What a suite asks of a cell's samples, beyond what all do."""
 _ASKED = {
     "question_id",
     "question",
@@ -60,6 +63,8 @@ def _cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]
                     yield f"stage {stage} has {number} {what}, but the manifest says {wanted}"
         elif cell.state == "done":
             yield f"it is said to be done, but did not complete stage {stage}"
+    if own_faults := _SUITE_FAULTS.get(manifest.plan["suite"]):
+        yield from own_faults(manifest, cell, samples)
     for query in samples:
         if isinstance(query, QuerySample) and (query.k != k or len(query.hits) > k):
             yield f"question {query.question_id} has k = {query.k} and {len(query.hits)} hits, but the plan's k is {k}"

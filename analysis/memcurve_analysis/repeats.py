@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.catalogue import SCALING, metrics_by_name
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import repeats_interval
 from memcurve_analysis.measurements import Measurement
 
 
-def across_repeats(rows: Iterable[Measurement], repeats: int, k: int) -> list[Measurement]:
+def across_repeats(rows: Iterable[Measurement], repeats: int, k: int, suite: str = SCALING) -> list[Measurement]:
     """One row, with `repeat` empty, for each figure that the repeats share. A single repeat has none."""
     if repeats < 2:
         return []
@@ -20,7 +20,7 @@ def across_repeats(rows: Iterable[Measurement], repeats: int, k: int) -> list[Me
     for row in sorted(rows, key=lambda row: row.repeat or 0):
         if row.repeat is not None:
             groups[row.system, row.params, row.stage, row.agents, row.slice, row.metric].append(row)
-    metrics = metrics_by_name(k)
+    metrics = metrics_by_name(k, suite)
     return [
         _combine(group, repeats, of_questions=metrics[group[0].metric].family in ("retrieval", "context"))
         for group in groups.values()

@@ -1,20 +1,17 @@
 """Raw observations. They are stored before any figure, and hold all that is needed to compute the figures again."""
 
+# ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
+
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from memcurve_analysis.base_samples import BaseSample as BaseSample
+from memcurve_analysis.durability.samples import DurabilityTrial
 from memcurve_analysis.manifest import DatabaseServer
 
 CallOutcome = Literal["ok", "error", "timeout"]
 Moment = Literal["baseline", "ingest", "idle", "query", "after_query"]
-
-
-class BaseSample(BaseModel):
-    """What all samples share."""
-
-    stage: int
-    """Events per agent; 0 for the baseline."""
 
 
 class Call(BaseSample):
@@ -265,6 +262,9 @@ class StageSample(BaseSample):
     note: str = ""
 
 
+SuiteTrial = Annotated[DurabilityTrial, Field(discriminator="trial")]
+"""The samples that suites bring in modules of their own."""
+
 Sample = Annotated[
     QuerySample
     | WriteSample
@@ -274,7 +274,8 @@ Sample = Annotated[
     | SizeSample
     | ModelSample
     | LoadSample
-    | StageSample,
+    | StageSample
+    | SuiteTrial,
     Field(discriminator="kind"),
 ]
 SAMPLE: TypeAdapter[Sample] = TypeAdapter(Sample)

@@ -2,8 +2,12 @@
 
 from pydantic import Field
 
+from memcurve_suites.durability.options import DurabilityOptions
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_workloads.files import FileOptions
+
+SUITE_OPTIONS = {"durability": DurabilityOptions}
+"""A suite's own settings stand under its name, and only in a plan of that suite."""
 
 
 class Options(FileOptions, ScalingOptions):
@@ -17,3 +21,4 @@ class Options(FileOptions, ScalingOptions):
     """Of a history's events, near misses included."""
     filler: bool = False
     """Extends each history of a file up to the last stage."""
+    durability: DurabilityOptions | None = Field(default=None, exclude_if=lambda own: own is None)

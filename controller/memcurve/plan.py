@@ -20,7 +20,7 @@ from pydantic import (
     model_validator,
 )
 
-from memcurve.options import Options
+from memcurve.options import SUITE_OPTIONS, Options
 from memcurve_models.settings import EmbedderSettings
 
 SYNTHETIC = "synthetic"
@@ -241,7 +241,7 @@ class Plan(Section):
     """The keys are those of `memcurve run`'s flags."""
 
     systems: list[SystemEntry] = Field(min_length=1)
-    suite: Literal["scaling"] = "scaling"
+    suite: Literal["scaling", "durability"] = "scaling"
     workload: str = SYNTHETIC
     questions: PlanPath | None = None
     stages: list[Count] | None = Field(default=None, min_length=1)
@@ -256,7 +256,7 @@ class Plan(Section):
     no_text: bool = False
     budget: Budget = Budget()
     limits: Limits = Limits()
-    options: Options = Options()
+    options: Options = Field(default=Options(), validate_default=True)
     models: Models = Models()
 
     @field_validator("systems", mode="before")
@@ -285,6 +285,14 @@ class Plan(Section):
         if any(earlier >= later for earlier, later in pairwise(stages or [])):
             raise ValueError("each stage must be larger than the one before. Write them as 1k,10k,100k")
         return stages
+
+    @field_validator("options")
+    @classmethod
+    def _fill_in_the_suites(cls, options: Options, info: ValidationInfo) -> Options:
+        suite = info.data.get("suite", "")
+        if suite in SUITE_OPTIONS and getattr(options, suite) is None:
+            return options.model_copy(update={suite: SUITE_OPTIONS[suite]()})
+        return options
 
     @field_validator("workload")
     @classmethod

@@ -8,10 +8,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from memcurve.errors import InputError, suggest
-from memcurve.options import Options
+from memcurve.options import SUITE_OPTIONS, Options
 from memcurve.plan import SYNTHETIC, Budget, Limits, Models, Plan, SystemEntry, WatchEntry
 from memcurve.plan_limits import MOST_BYTES, excesses
 from memcurve.plan_text import Place, PlanTextError, parse
+from memcurve.suites.objections import objections
 from memcurve_models.settings import EmbedderSettings
 
 Location = Sequence[str | int]
@@ -22,6 +23,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "budget": Budget,
     "limits": Limits,
     "options": Options,
+    **SUITE_OPTIONS,
     "models": Models,
     "embedder": EmbedderSettings,
 }
@@ -44,7 +46,7 @@ def checked_plan(written: Mapping[str, Any], folder: Path) -> Plan:
         raise PlanError([(_location(fault), explain_fault(fault)) for fault in error.errors()[:_MOST_FAULTS]]) from None
     except (RuntimeError, OSError) as error:
         raise PlanError([([], f"a path cannot be read: {error} Correct it.")]) from None
-    if faults := [*excesses(plan), *_contradictions(plan)]:
+    if faults := [*excesses(plan), *_contradictions(plan), *objections(plan)]:
         raise PlanError(faults)
     return plan
 

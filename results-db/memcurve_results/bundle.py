@@ -33,6 +33,7 @@ SAMPLE_FILES = {
     "model": "models.jsonl",
     "load": "load.jsonl",
     "stage": "stages.jsonl",
+    "trial": "trials.jsonl",
 }
 FILES = (MANIFEST, MEASUREMENTS, PLAN, REPORT, RENDERER, *SAMPLE_FILES.values())
 """All that the seal covers."""

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import get_args
 
 from memcurve_analysis.across import across_run
 from memcurve_analysis.figures import measure_stage
@@ -10,12 +9,11 @@ from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import Sample, StageSample
+from memcurve_results.bundle import SAMPLE_FILES
 from memcurve_results.private_manifest import NOTICE, manifest_rules, packaged_systems
 from memcurve_results.private_samples import numbered_components, sample_rules
 from memcurve_results.record import RunRecord
 from memcurve_results.redaction import redact
-
-_KINDS = [kind.model_fields["kind"].default for kind in get_args(get_args(Sample)[0])]
 
 
 def as_published(record: RunRecord) -> RunRecord:
@@ -64,7 +62,7 @@ class _WithoutText:
 
     def _stage_rows(self, manifest: Manifest) -> Iterator[Measurement]:
         by_cell: dict[int, list[Sample]] = defaultdict(list)
-        for kind in _KINDS:
+        for kind in SAMPLE_FILES:
             for number, sample in self.samples(kind):
                 by_cell[number].append(sample)
         for cell in manifest.cells:

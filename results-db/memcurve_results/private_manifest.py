@@ -15,6 +15,7 @@ from memcurve_analysis.manifest import (
 )
 from memcurve_analysis.measurements import join_pairs, split_pairs
 from memcurve_results.private_samples import own_words
+from memcurve_results.private_suites import SUITE_NOTES
 from memcurve_results.redaction import LEFT_OUT, Aliases, Rules
 
 NOTICE = (
@@ -36,6 +37,7 @@ _OWN_NOTE = re.compile(
     rf"|Histories are extended with generated filler, which is no real chat\.( Its share of each stage: {_SHARES})?"
     r"|[\w.+, -]+ cannot be measured without the embedding model\."
     r"|Resumed on [\d: -]+ UTC for these cells: [\d, ]+\.( The machine differed)?"
+    rf"|{SUITE_NOTES}"
 )
 
 

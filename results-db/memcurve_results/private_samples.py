@@ -20,6 +20,7 @@ from memcurve_analysis.samples import (
     StoreSize,
     TextSize,
 )
+from memcurve_results.private_suites import SUITE_RULES
 from memcurve_results.redaction import LEFT_OUT, Aliases, Rules
 
 _KINDS_WITH_FIXED_CLASSES = ("synthetic", "locomo")
@@ -111,6 +112,7 @@ def sample_rules(workload_kind: str) -> Rules:
         DatabaseServer: dict.fromkeys(("version", "extensions", "settings")),
         ReportedComponent: dict.fromkeys(("name", "kind", "where", "part")),
         StageSample: {"note": _note},
+        **SUITE_RULES,
     }
 
 

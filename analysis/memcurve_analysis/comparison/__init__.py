@@ -35,7 +35,9 @@ def compare(a: Side, b: Side, rules: Sequence[Rule] = (), stages: Sequence[int] 
     known = [record.stage for record in a.manifest.workload.stages]
     if unknown := [stage for stage in stages if stage not in known]:
         raise ComparisonError(f"--stage: the runs have no stage {unknown[0]}. Choose from: {str(known)[1:-1]}.")
-    metrics = comparable_metrics(a.manifest.plan["k"]) | {rule.name: rule.metric for rule in rules}
+    metrics = comparable_metrics(a.manifest.plan["k"], a.manifest.plan["suite"]) | {
+        rule.name: rule.metric for rule in rules
+    }
     changes, checks = list[Change](), list[Check]()
     for stage in sorted(set(stages)) or known:
         found = {name: find_change(a, b, stage, name, metric) for name, metric in metrics.items()}

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from memcurve_analysis.catalogue import Metric, metrics_by_name
+from memcurve_analysis.catalogue import SCALING, Metric, metrics_by_name
 
 Basis = Literal["questions", "repeats", "range"]
 """Paired questions; fresh repeats on one quiet machine; or, for what hardly varies, the range of what was seen."""
@@ -11,19 +11,20 @@ _FAULTS = ("error_rate", "false_retrieval_rate")
 _MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "shared_ram_bytes")
 
 
-def comparable_metrics(k: int) -> dict[str, Metric]:
+def comparable_metrics(k: int, suite: str = SCALING) -> dict[str, Metric]:
     """All that are read at one stage. Two fits may be of different laws."""
-    return {name: metric for name, metric in metrics_by_name(k).items() if metric.family != "growth"}
+    return {name: metric for name, metric in metrics_by_name(k, suite).items() if metric.family != "growth"}
 
 
 def higher_is_better(metric: Metric) -> bool:
-    return metric.unit.endswith("/s") or (metric.family == "retrieval" and metric.name not in _FAULTS)
+    of_quality = metric.family == "retrieval" and metric.name not in _FAULTS
+    return metric.higher_is_better or metric.unit.endswith("/s") or of_quality
 
 
 def basis_of(metric: Metric) -> Basis:
     if metric.family == "retrieval":
         return "questions"
-    steady = metric.family in ("storage", "context", "models") and metric.name not in _MACHINE_BOUND
+    steady = metric.family in ("storage", "context", "models", "integrity") and metric.name not in _MACHINE_BOUND
     return "range" if steady else "repeats"
 
 

@@ -50,8 +50,10 @@ def _protocol(manifest: Manifest) -> dict[str, object]:
         facts[f"fingerprint of the events at stage {record.stage}"] = record.events_sha256
         facts[f"fingerprint of the questions at stage {record.stage}"] = record.questions_sha256
     for key, value in plan.get("options", {}).items():
+        if key == plan["suite"]:
+            facts |= {f"options.{key}.{name}": own for name, own in value.items()}
         # A run without text has lost the words in its options, such as the names of columns.
-        if not (plan.get("no_text") and isinstance(value, str | dict | list)):
+        elif not (plan.get("no_text") and isinstance(value, str | dict | list)):
             facts[f"options.{key}"] = value
     facts |= {f"limits.{key}": plan.get("limits", {}).get(key) for key in ("cpus", "memory")}
     facts["tokenizer"] = manifest.tokenizer

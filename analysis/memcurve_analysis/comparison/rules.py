@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
-from memcurve_analysis.catalogue import Metric
+from memcurve_analysis.catalogue import SCALING, Metric
 from memcurve_analysis.comparison.judging import comparable_metrics, higher_is_better
 from memcurve_analysis.comparison.sides import ComparisonError
 
@@ -38,18 +38,20 @@ class Rule:
     """Whether the limit itself is too bad, as with `<=`."""
 
 
-def parse_rules(given: Iterable[str], k: int) -> list[Rule]:
+def parse_rules(given: Iterable[str], k: int, suite: str = SCALING) -> list[Rule]:
     """Each text may hold several, with commas between."""
-    return [_parse(text, k) for text in dict.fromkeys(part.strip() for texts in given for part in texts.split(","))]
+    return [
+        _parse(text, k, suite) for text in dict.fromkeys(part.strip() for texts in given for part in texts.split(","))
+    ]
 
 
-def _parse(text: str, k: int) -> Rule:
+def _parse(text: str, k: int, suite: str) -> Rule:
     if not (match := _RULE.fullmatch(text)):
         raise _error(
             text, "this is no rule. Write one such as recall@10:-0.02, retrieve_ms_p95:+20% or 'recall@10<0.8'"
         )
     name, operator, sign, unit = match["name"], match["operator"], match["sign"], match["unit"].lower()
-    metric = _metric(text, name, k)
+    metric = _metric(text, name, k, suite)
     worse, beyond = ("-", "<") if higher_is_better(metric) else ("+", ">")
     relative = operator == ":" and unit == "%"
     amount = float(match["number"]) * (0.01 if relative else _unit_size(text, metric, unit))
@@ -66,12 +68,12 @@ def _parse(text: str, k: int) -> Rule:
     return Rule(text, name, metric, "relative change" if relative else "change", amount if worse == "+" else -amount)
 
 
-def _metric(text: str, name: str, k: int) -> Metric:
+def _metric(text: str, name: str, k: int, suite: str) -> Metric:
     # A cut-off that the run did not ask for is a figure that is missing, and no slip of the pen.
     cutoff = re.fullmatch(r"\w+@([1-9]\d{0,8})", name)
-    if metric := comparable_metrics(int(cutoff[1]) if cutoff else k).get(name):
+    if metric := comparable_metrics(int(cutoff[1]) if cutoff else k, suite).get(name):
         return metric
-    known = comparable_metrics(k)
+    known = comparable_metrics(k, suite)
     close = get_close_matches(name.lower(), known, n=3)
     remedy = f"Did you mean {' or '.join(close)}? Use" if close else "Use"
     raise _error(

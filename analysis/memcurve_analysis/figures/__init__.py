@@ -1,9 +1,20 @@
 """From a cell's samples to its measurements: the one path for every figure."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from memcurve_analysis.catalogue import Metric, metrics_by_name
-from memcurve_analysis.figures import activity, context, gpu, models, ram, retrieval, storage, stores, timing
+from memcurve_analysis.catalogue import SCALING, Metric, metrics_by_name
+from memcurve_analysis.figures import (
+    activity,
+    context,
+    durability,
+    gpu,
+    models,
+    ram,
+    retrieval,
+    storage,
+    stores,
+    timing,
+)
 from memcurve_analysis.figures.base import Figure, StageView, Subject
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
 from memcurve_analysis.samples import Sample
@@ -11,13 +22,17 @@ from memcurve_analysis.samples import Sample
 __all__ = ["Subject", "measure_stage"]
 
 _FAMILIES = (storage, stores, ram, gpu, activity, timing, retrieval, context, models)
+_SUITE_FIGURES: dict[str, Sequence[Callable[[StageView], Iterable[Figure]]]] = {
+    SCALING: [family.figures for family in _FAMILIES],
+    "durability": [durability.figures],
+}
 
 
 def measure_stage(subject: Subject, stage: int, samples: Iterable[Sample]) -> list[Measurement]:
     """The rows of one stage, from all of its cell's samples so far."""
     view = StageView(subject, stage, samples)
-    metrics = metrics_by_name(subject.k)
-    figures = [figure for family in _FAMILIES for figure in family.figures(view)]
+    metrics = metrics_by_name(subject.k, subject.suite)
+    figures = [figure for of_family in _SUITE_FIGURES[subject.suite] for figure in of_family(view)]
     if view.end.outcome != "ok":
         figures += _unreached(view, metrics, figures)
     order = {name: place for place, name in enumerate(metrics)}

@@ -46,7 +46,8 @@ def compare_runs(a: str, b: str, run: str | None, rule_texts: Sequence[str], sta
             listed = f"A has {_labels(first.systems)}, and B has {_labels(second.systems)}"
             raise InputError(f"{listed}. Say which to compare, as A:SYSTEM B:SYSTEM.")
         try:
-            rules, wanted = parse_rules(rule_texts, second.record.manifest().plan["k"]), _stages(stages)
+            plan = second.record.manifest().plan
+            rules, wanted = parse_rules(rule_texts, plan["k"], plan["suite"]), _stages(stages)
             comparisons = [compare(first.side(x), second.side(y), rules, wanted) for x, y in pairs.items()]
         except ComparisonError as error:
             raise InputError("\n  ".join(map(one_line, str(error).splitlines()))) from error

@@ -1,0 +1,1 @@
+"""The durability suite's samples, metrics and verdicts."""

@@ -1,0 +1,29 @@
+"""What a plan may not say, given its suite."""
+
+from collections.abc import Iterator
+
+from memcurve.options import SUITE_OPTIONS
+from memcurve.plan import SYNTHETIC, Plan
+
+Objection = tuple[list[str], str]
+
+_MOST_EVENTS_BEFORE_KILLS = 100_000
+
+
+def objections(plan: Plan) -> Iterator[Objection]:
+    for suite in SUITE_OPTIONS:
+        if suite != plan.suite and getattr(plan.options, suite):
+            yield ["options", suite], f"this is for the {suite} suite. Remove it, or set `suite: {suite}`."
+    if own := _OF_SUITES.get(plan.suite):
+        yield from own(plan)
+
+
+def _of_durability(plan: Plan) -> Iterator[Objection]:
+    for key, given in (("workload", plan.workload != SYNTHETIC), ("queries", plan.queries)):
+        if given:
+            yield [key], "the durability suite writes its own events, and asks no questions. Remove it."
+    if plan.stages and (len(plan.stages) > 1 or plan.stages[0] > _MOST_EVENTS_BEFORE_KILLS):
+        yield ["stages"], "the durability suite takes one: the events stored before the first kill. Give up to 100k."
+
+
+_OF_SUITES = {"durability": _of_durability}

@@ -1,0 +1,1 @@
+"""The durability suite: what survives kills, concurrent writers and corrections."""
