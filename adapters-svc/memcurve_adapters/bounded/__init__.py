@@ -1,0 +1,1 @@
+"""Memories whose state has a fixed size, whatever the history."""

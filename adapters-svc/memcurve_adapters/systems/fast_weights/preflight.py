@@ -1,0 +1,8 @@
+from collections.abc import Mapping
+from typing import Any
+
+from memcurve_adapters.bounded.arrays import open_arrays
+
+
+def check(settings: Mapping[str, Any]) -> None:
+    open_arrays(settings["library"], settings["device"])
