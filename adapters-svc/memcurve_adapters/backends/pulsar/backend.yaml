@@ -1,0 +1,10 @@
+name: pulsar
+summary: Apache Pulsar 4.2, standalone. Its broker, bookie and metadata store share one process.
+ports: {broker: 6650, admin: 8080, bookie: 3181}
+probe: pulsar
+data: /pulsar/data
+layout:
+  metadata: other
+  standalone: logs
+# Locally, native libraries that it unpacks.
+role: other
