@@ -1,14 +1,25 @@
-"""Figures that span a run's stages or repeats."""
+"""Figures that span a run's stages, repeats or systems."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from memcurve_analysis.fits import across_stages
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.overlap import across_systems
 from memcurve_analysis.repeats import across_repeats
+from memcurve_analysis.samples import Sample
 
 
-def across_run(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measurement]:
-    """From the rows of single stages of single cells. Each row that it gives has `repeat` or `stage` empty."""
+def across_run(
+    manifest: Manifest, rows: Sequence[Measurement], queries: Iterable[tuple[int, Sample]] = ()
+) -> list[Measurement]:
+    """From the rows of single stages of single cells. Each row that it gives has `repeat` or `stage` empty.
+
+    `queries` are the run's query samples with their cells' numbers, read only if the plan names an exact system.
+    """
     k = manifest.plan["k"]
-    return [*across_repeats(rows, manifest.plan["repeats"], k, manifest.plan["suite"]), *across_stages(rows, k)]
+    return [
+        *across_repeats(rows, manifest.plan["repeats"], k, manifest.plan["suite"]),
+        *across_stages(rows, k),
+        *across_systems(manifest, rows, queries),
+    ]

@@ -7,6 +7,8 @@ from memcurve_analysis.ranking import ranking_scores
 
 PERCENTILES = (50, 95, 99)
 SCALING = "scaling"
+OCCASIONAL_FAMILIES = ("stores", "structure", "forensics", "models", "growth")
+"""Those that have rows only for some systems, workloads or stages."""
 
 METRICS = (
     Metric("disk_bytes", "storage", "bytes", "Allocated blocks once settled; else the sum that the system reports."),
@@ -77,6 +79,33 @@ METRICS = (
         "The mean of two shares: answerable questions that got a hit, and unanswerable ones that got none.",
     ),
     Metric("error_rate", "retrieval", "share", "Questions that failed or timed out."),
+    Metric(
+        "filter_sent_share",
+        "structure",
+        "share",
+        "Questions with a filter that were sent with it.",
+        higher_is_better=True,
+    ),
+    Metric(
+        "count_accuracy",
+        "structure",
+        "share",
+        "Counts that equal the number that was asked for.",
+        higher_is_better=True,
+    ),
+    Metric(
+        "event_count_accuracy",
+        "structure",
+        "share",
+        "Counts that equal the events that state the gold.",
+        higher_is_better=True,
+    ),
+    Metric("filter_short_share", "structure", "share", "Queries under a 1% filter that got fewer than k hits."),
+    Metric("filter_leak_share", "structure", "share", "Queries under a 1% filter that got a hit outside it."),
+    Metric("miss_first_share", "forensics", "share", "Misses, by the kind of the first hit that was not gold."),
+    Metric("miss_rank_share", "forensics", "share", "Misses, by the rank of the gold when asked for more hits."),
+    Metric("miss_rank_p50", "forensics", "rank", "The median of that rank."),
+    Metric("exact_overlap", "forensics", "share", "The share of an exact system's first k that it returned too."),
     Metric("context_tokens_pN", "context", "tokens", "Tokens in the text of the first k hits."),
     Metric("context_bytes_p50", "context", "bytes", "The same text in UTF-8."),
     Metric("hits_mean", "context", "hits", "Hits for a question, after the cut to k."),

@@ -20,6 +20,8 @@ _ASKED = {
     "answerable",
     "answer_parts",
     "gold",
+    "filter",
+    "asks_number",
 }
 
 

@@ -6,9 +6,25 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 FORMAT = 1
-SCORING = 1
+SCORING = 2
 """The revision of the way from samples to figures. Raise it whenever the same samples would give other rows."""
-REVISED_METRICS: dict[str, int] = {}
+REVISED_METRICS: dict[str, int] = dict.fromkeys(
+    (
+        "filter_sent_share",
+        "count_accuracy",
+        "event_count_accuracy",
+        "filter_short_share",
+        "filter_leak_share",
+        "miss_first_share",
+        "miss_rank_share",
+        "miss_rank_p50",
+        "exact_overlap",
+        "store_bytes",
+        "store_records",
+        "bus_backlog",
+    ),
+    2,
+)
 """The revision, after the first, that added a metric or last changed its rows. Older bundles are not held to it."""
 
 RunState = Literal["queued", "running", "done", "failed", "cancelled"]

@@ -6,8 +6,9 @@ from typing import Literal
 from memcurve_analysis.measurements import FigureSource
 
 Family = Literal[
-    "storage", "stores", "ram", "gpu", "time", "retrieval", "context", "models", "growth", "integrity", "contention"
-]
+    "storage", "stores", "ram", "gpu", "time", "retrieval", "context", "models", "growth", "integrity", "contention",
+    "structure", "forensics",
+]  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)

@@ -82,7 +82,7 @@ def _recompute(
     # As the run had them: a resumed cell comes after those that were kept.
     places = {key: place for place, key in enumerate(given)}
     rows.sort(key=lambda row: places.get(_key(row), len(places)))
-    across = across_run(manifest, rows)
+    across = across_run(manifest, rows, ((cell, sample) for cell, own in samples.items() for sample in own))
     if across and manifest.state != "done" and all(None not in (row.repeat, row.stage) for row in given.values()):
         remarks.append("The run was cut short before its figures across stages and repeats were saved.")
         return rows

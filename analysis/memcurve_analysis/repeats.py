@@ -10,6 +10,8 @@ from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import repeats_interval
 from memcurve_analysis.measurements import Measurement
 
+_OF_QUESTIONS = ("retrieval", "structure", "forensics", "context")
+
 
 def across_repeats(rows: Iterable[Measurement], repeats: int, k: int, suite: str = SCALING) -> list[Measurement]:
     """One row, with `repeat` empty, for each figure that the repeats share. A single repeat has none."""
@@ -22,7 +24,7 @@ def across_repeats(rows: Iterable[Measurement], repeats: int, k: int, suite: str
             groups[row.system, row.params, row.stage, row.agents, row.slice, row.metric].append(row)
     metrics = metrics_by_name(k, suite)
     return [
-        _combine(group, repeats, of_questions=metrics[group[0].metric].family in ("retrieval", "context"))
+        _combine(group, repeats, of_questions=metrics[group[0].metric].family in _OF_QUESTIONS)
         for group in groups.values()
     ]
 

@@ -6,24 +6,14 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from memcurve_analysis.asking_samples import CountSample, MissSample, TimeFilter, Use, WindowsSample
 from memcurve_analysis.base_samples import BaseSample as BaseSample
+from memcurve_analysis.base_samples import Call as Call
+from memcurve_analysis.base_samples import CallOutcome as CallOutcome
 from memcurve_analysis.durability.samples import DurabilityTrial
 from memcurve_analysis.manifest import DatabaseServer
 
-CallOutcome = Literal["ok", "error", "timeout"]
 Moment = Literal["baseline", "ingest", "idle", "query", "after_query"]
-
-
-class Call(BaseSample):
-    """One timed request."""
-
-    ms: float
-    """From sending to the end of the reply, as the client sees it."""
-    system_ms: float | None = None
-    """The system's own time, from `Server-Timing`."""
-    outcome: CallOutcome = "ok"
-    note: str = ""
-    """Why the call failed."""
 
 
 class GoldFact(BaseModel):
@@ -69,6 +59,12 @@ class QuerySample(Call):
     answerable: bool = True
     answer_parts: list[str] = []
     gold: list[GoldFact] = []
+    filter: TimeFilter | None = Field(default=None, exclude_if=lambda window: window is None)
+    """The filter that the question carries, whether or not it was sent."""
+    filter_use: Use | None = Field(default=None, exclude_if=lambda use: use is None)
+    count_use: Use | None = Field(default=None, exclude_if=lambda use: use is None)
+    """Both are None for a question that carries no such thing."""
+    asks_number: bool = Field(default=False, exclude_if=lambda asks: not asks)
     k: int
     hits: list[ReturnedHit] = []
     """The first k hits."""
@@ -267,6 +263,9 @@ SuiteTrial = Annotated[DurabilityTrial, Field(discriminator="trial")]
 
 Sample = Annotated[
     QuerySample
+    | CountSample
+    | MissSample
+    | WindowsSample
     | WriteSample
     | PingSample
     | IngestSample

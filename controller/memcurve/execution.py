@@ -14,13 +14,13 @@ from memcurve.disclosure import disclosures
 from memcurve.errors import CutShortError, InputError
 from memcurve.gateway import Gateway
 from memcurve.home import Home, in_stack
-from memcurve.inputs import prepare_inputs
 from memcurve.interrupts import shielded
 from memcurve.kept_plans import drop_plan
 from memcurve.outputs import write_outputs
 from memcurve.plan import Plan
 from memcurve.progress import Progress
 from memcurve.site import Site, open_site
+from memcurve.suites.registry import SUITES
 from memcurve_analysis.across import across_run
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import EmbedderRecord, Manifest, RunState, WorkloadRecord
@@ -82,7 +82,7 @@ def set_up(
         progress.warn(sentence)
     scratch = stack.enter_context(home.occupy(run))
     site = stack.enter_context(open_site(plan, home, run, progress, labelled_only=labelled_only, resumed=resumed))
-    script, workload, notes = prepare_inputs(plan, scratch, progress)
+    script, workload, notes = SUITES[plan.suite].prepare(plan, scratch, progress)
     measurable = _with_their_models(candidates, site.gateway, notes, progress)
     for note in notes:
         progress.warn(note)
@@ -171,7 +171,7 @@ def _conclude(runner: CellRunner, state: RunState, out: Path) -> None:
     for record in manifest.cells:
         if record.state == "waiting":
             runner.skip(record)
-    stored.add_measurements(across_run(manifest, stored.measurements()))
+    stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
     manifest.state, manifest.finished = state, datetime.now(UTC)
     manifest.embedder = manifest.embedder or embedder_record(runner.site.gateway)
     stored.save_manifest(manifest)

@@ -25,6 +25,9 @@ REPORT = "report.html"
 RENDERER = "renderer.txt"
 SAMPLE_FILES = {
     "query": "queries.jsonl",
+    "count": "counts.jsonl",
+    "miss": "misses.jsonl",
+    "windows": "windows.jsonl",
     "write": "writes.jsonl",
     "ping": "pings.jsonl",
     "ingest": "ingests.jsonl",

@@ -48,7 +48,7 @@ class _WithoutText:
             manifest = self.manifest()
             self._rows = list(self._stage_rows(manifest))
             if any(row.repeat is None or row.stage is None for row in self._record.measurements()):
-                self._rows += across_run(manifest, self._rows)
+                self._rows += across_run(manifest, self._rows, self.samples("query"))
         return list(self._rows)
 
     def samples(self, kind: str) -> Iterator[tuple[int, Sample]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from memcurve_analysis import texts
+from memcurve_analysis.asking_samples import Attempt, CountSample, TimeFilter
 from memcurve_analysis.manifest import DatabaseServer
 from memcurve_analysis.samples import (
     Activity,
@@ -77,6 +78,8 @@ def own_words(note: str) -> str:
 def sample_rules(workload_kind: str) -> Rules:
     """For one pass over the samples of a kind, since they number names as they meet them."""
     questions, entities, classes = Aliases("question"), Aliases("entity"), Aliases("class")
+    # One numbering for all queries, so that the hits of two systems can still be held against each other.
+    others = Aliases("other")
 
     def class_of(query: QuerySample) -> str | None:
         name = query.question_class
@@ -93,9 +96,13 @@ def sample_rules(workload_kind: str) -> Rules:
             "age": None,
             "answer_parts": lambda _: [],
             "answer_was_in_context": texts.answer_in_context,
-            "hits": _hits,
+            "hits": lambda query: _hits(query, others),
             "answer": lambda query: query.answer and LEFT_OUT,
         },
+        # Only the synthetic world has filters, and its times are its own.
+        TimeFilter: dict.fromkeys(("after", "before")),
+        CountSample: {"words": lambda _: ""},
+        Attempt: {"note": _note},
         GoldFact: {"event_ids": None, "text": lambda _: ""},
         # The probes of RAM and CPU read counters alone, and their parts are the plan's containers.
         MemoryReading: dict.fromkeys(("note", "vram_note", "parts")),
@@ -140,13 +147,13 @@ def numbered_components() -> Rules:
     }
 
 
-def _note(sample: Call | DatabaseSize | StageSample | StoreSize) -> str:
+def _note(sample: Attempt | Call | DatabaseSize | StageSample | StoreSize) -> str:
     return own_words(sample.note)
 
 
-def _hits(query: QuerySample) -> list[ReturnedHit]:
+def _hits(query: QuerySample, others: Aliases) -> list[ReturnedHit]:
     """A system can make up any id, so only those of the gold are known to be the lab's."""
-    gold, others = {event_id for fact in query.gold for event_id in fact.event_ids}, Aliases("other")
+    gold = {event_id for fact in query.gold for event_id in fact.event_ids}
     return [
         ReturnedHit(
             text="",

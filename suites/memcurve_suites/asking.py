@@ -4,12 +4,13 @@ from datetime import datetime
 from math import isfinite
 from typing import Literal
 
+from memcurve_analysis.asking_samples import CountSample, TimeFilter, Use
 from memcurve_analysis.samples import GoldFact, PingSample, QuerySample, ReturnedHit
 from memcurve_contract.client import CallError, Timed
-from memcurve_contract.wire import Hit, RetrieveReply, RetrieveRequest
+from memcurve_contract.wire import CountRequest, Filter, Hit, RetrieveReply, RetrieveRequest
 from memcurve_suites.cell import Cell, CellFailedError
 from memcurve_suites.script import Script
-from memcurve_workloads.model import Question
+from memcurve_workloads.model import Question, Structure
 
 _PINGS = 30
 _UNANSWERED_IN_A_ROW = 5
@@ -21,22 +22,17 @@ _MOST_CHARACTERS_A_STAGE = 500_000_000
 class Asker:
     """Asks one stage's questions. A failed one is a sample like any other, unless the system is gone or hung."""
 
-    def __init__(self, cell: Cell, script: Script, stage: int, k: int) -> None:
+    def __init__(self, cell: Cell, script: Script, stage: int, k: int, *, structured: bool = True) -> None:
         self._cell = cell
         self._script, self._disguise = script, script.disguise
         self._stage = stage
         self._k = k
+        self._structured = structured
         self._unanswered_in_a_row = 0
         self._characters = 0
 
-    def ask(self, question: Question, purpose: Literal["first", "warmup", "measured"]) -> None:
-        sample = self._unanswered(question, purpose)
-        request = RetrieveRequest(
-            agent=self._disguise.agent(question.history, self._cell.agent_salt),
-            query=question.text,
-            k=self._k,
-            time=datetime.fromisoformat(question.time),
-        )
+    def ask(self, question: Question, purpose: Literal["first", "warmup", "measured"]) -> QuerySample:
+        sample, request = self._unanswered(question, purpose), self.request(question)
         try:
             found = self._cell.client.retrieve(request)
             self._refuse_foreign_events(found, question.history)
@@ -44,7 +40,7 @@ class Asker:
             sample.ms, sample.outcome, sample.note = error.ms, error.outcome, str(error)
             self._cell.record(sample)
             self._give_up_if_hopeless(error, counts=purpose == "measured")
-            return
+            return sample
         sample.ms, sample.system_ms = found.ms, found.system_ms
         sample.hits = [_returned(hit) for hit in found.reply.hits[: self._k]]
         sample.hits_returned, sample.answer = len(found.reply.hits), found.reply.answer
@@ -55,6 +51,42 @@ class Asker:
         )
         if self._characters > _MOST_CHARACTERS_A_STAGE:
             raise CellFailedError(f"its hits at one stage came to over {_MOST_CHARACTERS_A_STAGE:,} characters")
+        return sample
+
+    def request(self, question: Question) -> RetrieveRequest:
+        window = question.structure.window if question.structure and self._use("filter") == "sent" else None
+        return RetrieveRequest(
+            agent=self._disguise.agent(question.history, self._cell.agent_salt),
+            query=question.text,
+            k=self._k,
+            time=datetime.fromisoformat(question.time),
+            filter=Filter.model_validate({"after": window[0], "before": window[1]}) if window else None,
+        )
+
+    def count(self, question: Question, place: int) -> None:
+        """Makes the question's count, if it has one and the system is to get it."""
+        structure = question.structure
+        if structure is None or structure.count is None or self._use("count") != "sent":
+            return
+        sample = CountSample(
+            stage=self._stage,
+            ms=0,
+            question=place,
+            words=structure.count,
+            true_events=sum(len(fact.positions) for fact in question.gold),
+            true_count=len(question.gold) if structure.asks_number else None,
+        )
+        agent = self._disguise.agent(question.history, self._cell.agent_salt)
+        try:
+            counted = self._cell.client.count(CountRequest(agent=agent, query=structure.count))
+        except CallError as error:
+            sample.ms, sample.outcome, sample.note = error.ms, error.outcome, str(error)
+            self._cell.record(sample)
+            self._give_up_if_hopeless(error, counts=True)
+            return
+        sample.ms, sample.system_ms, sample.count = counted.ms, counted.system_ms, counted.reply.count
+        self._cell.record(sample)
+        self._unanswered_in_a_row = 0
 
     def time_transport(self) -> None:
         for _ in range(_PINGS):
@@ -63,6 +95,11 @@ class Asker:
             except CallError as error:
                 self._cell.record(PingSample(stage=self._stage, ms=error.ms, outcome=error.outcome, note=str(error)))
                 return
+
+    def _use(self, capability: str) -> Use:
+        if capability not in self._cell.info.capabilities:
+            return "unsupported"
+        return "sent" if self._structured else "off"
 
     def _give_up_if_hopeless(self, error: CallError, *, counts: bool) -> None:
         self._cell.ensure_alive(error)
@@ -78,6 +115,8 @@ class Asker:
             raise CallError("POST /v1/retrieve returned another agent's events", found.ms)
 
     def _unanswered(self, question: Question, purpose: Literal["first", "warmup", "measured"]) -> QuerySample:
+        structure = question.structure or Structure()
+        window = structure.window
         return QuerySample(
             stage=self._stage,
             ms=0,
@@ -95,6 +134,10 @@ class Asker:
                 GoldFact(event_ids=self._disguise.event_ids(question.history, fact.positions), text=fact.text)
                 for fact in question.gold
             ],
+            filter=TimeFilter(after=window[0], before=window[1]) if window else None,
+            filter_use=self._use("filter") if window else None,
+            count_use=self._use("count") if structure.count else None,
+            asks_number=structure.asks_number,
             k=self._k,
         )
 

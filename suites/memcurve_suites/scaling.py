@@ -6,10 +6,13 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
 from memcurve_analysis.samples import IngestSample
+from memcurve_suites.aside import Aside
 from memcurve_suites.asking import Asker
 from memcurve_suites.cell import Cell
 from memcurve_suites.inspecting import confirm_fresh, record_sizes
+from memcurve_suites.misses import Misses
 from memcurve_suites.script import Script, Stage
+from memcurve_suites.windows import ask_in_windows
 from memcurve_suites.writing import consolidate, settle, store
 
 _WARM_BATCH = 256
@@ -29,6 +32,16 @@ class ScalingOptions(BaseModel):
     timeout_s: float = Field(default=300, gt=0)
     """For one request."""
     settle_timeout_s: float = Field(default=3600, gt=0)
+    structured: bool = True
+    """Sends a question's filter or count to a system that has the capability."""
+    exact_system: str | None = None
+    """The plan's system whose hits the others' are held against."""
+    miss_depth: int = Field(default=100, ge=0, le=10_000)
+    """Hits to ask for when a miss is asked again. At k or less, none is."""
+    probe_s: float = Field(default=60, ge=0)
+    """The time allowed for those queries, and again for those under narrow filters."""
+    probe_every_stage: bool = False
+    """Otherwise both are made at the last stage alone, where they can disturb nothing."""
 
 
 class Scaling:
@@ -54,8 +67,12 @@ class Scaling:
             with cell.phase("idle", stage.size, steps=0):
                 time.sleep(max(self._options.idle_s, cell.info.idle_s))
                 record_sizes(cell, stage.size, "idle")
-            self._ask(stage)
+            asker = Asker(cell, self._script, stage.size, self._k, structured=self._options.structured)
+            misses = self._ask(asker, stage)
             record_sizes(cell, stage.size, "after_query")
+            for place, question in enumerate(stage.questions):
+                asker.count(question, place)
+            self._look_closer(asker, stage, misses)
             cell.finish_stage(stage.size)
 
     def _warm_embeddings(self, stage: Stage) -> None:
@@ -98,13 +115,27 @@ class Scaling:
             )
         )
 
-    def _ask(self, stage: Stage) -> None:
-        asker = Asker(self._cell, self._script, stage.size, self._k)
+    def _ask(self, asker: Asker, stage: Stage) -> Misses:
+        misses = Misses(self._script, stage.size)
         with self._cell.phase("query", stage.size, len(stage.warmups) + len(stage.questions)) as advance:
             for number, warmup in enumerate(stage.warmups):
                 asker.ask(warmup, "warmup" if number else "first")
                 advance(1)
-            for question in stage.questions:
-                asker.ask(question, "measured")
+            for place, question in enumerate(stage.questions):
+                misses.notice(place, question, asker.ask(question, "measured"))
                 advance(1)
             asker.time_transport()
+        return misses
+
+    def _look_closer(self, asker: Asker, stage: Stage, misses: Misses) -> None:
+        cell, options = self._cell, self._options
+        if cell.info.keeps_nothing:
+            return
+        samples = misses.labelled()
+        if options.probe_s and (options.probe_every_stage or stage is self._script.stages[-1]):
+            if options.structured:
+                cell.record(ask_in_windows(cell, Aside(cell, options.probe_s), self._script, stage.size, self._k))
+            if options.miss_depth > self._k:
+                misses.ask_deeper(samples, asker, Aside(cell, options.probe_s), options.miss_depth)
+        for sample in samples:
+            cell.record(sample)

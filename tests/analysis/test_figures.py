@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, metrics_by_name
 from memcurve_analysis.figures import Subject, measure_stage
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import join_pairs, split_pairs
@@ -151,7 +151,7 @@ def test_a_stage_cut_short_keeps_what_was_complete_and_scores_no_part_of_its_que
     assert rows["ingest_events_per_s"].value == 25
     assert (rows["recall@10"].value, rows["recall@10"].outcome, rows["recall@10"].note) == (None, "error", "it died")
     assert set(rows) == {
-        name for name, metric in metrics_by_name(10).items() if metric.family not in ("models", "growth")
+        name for name, metric in metrics_by_name(10).items() if metric.family not in OCCASIONAL_FAMILIES
     }
 
 

@@ -7,13 +7,15 @@ from memcurve_analysis.catalogue import SCALING, Metric, metrics_by_name
 Basis = Literal["questions", "repeats", "range"]
 """Paired questions; fresh repeats on one quiet machine; or, for what hardly varies, the range of what was seen."""
 
+_NOT_COMPARED = ("growth", "forensics")
+"""Two fits may be of different laws, and two systems' misses are of different questions."""
 _FAULTS = ("error_rate", "false_retrieval_rate")
 _MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "shared_ram_bytes")
 
 
 def comparable_metrics(k: int, suite: str = SCALING) -> dict[str, Metric]:
-    """All that are read at one stage. Two fits may be of different laws."""
-    return {name: metric for name, metric in metrics_by_name(k, suite).items() if metric.family != "growth"}
+    """All that are read at one stage."""
+    return {name: metric for name, metric in metrics_by_name(k, suite).items() if metric.family not in _NOT_COMPARED}
 
 
 def higher_is_better(metric: Metric) -> bool:
@@ -24,7 +26,10 @@ def higher_is_better(metric: Metric) -> bool:
 def basis_of(metric: Metric) -> Basis:
     if metric.family == "retrieval":
         return "questions"
-    steady = metric.family in ("storage", "context", "models", "integrity") and metric.name not in _MACHINE_BOUND
+    steady = (
+        metric.family in ("storage", "context", "models", "integrity", "structure")
+        and metric.name not in _MACHINE_BOUND
+    )
     return "range" if steady else "repeats"
 
 

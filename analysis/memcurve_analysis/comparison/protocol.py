@@ -11,6 +11,8 @@ from memcurve_analysis.manifest import Manifest
 MACHINE_DIFFERED = "The machine differed"
 """In a manifest's note, says that a run was resumed elsewhere."""
 
+_FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s")
+"""With `structured` off, a system is asked as one without the capabilities is. The others follow the measurements."""
 _HARDWARE = ("cpu", "cores", "ram_bytes", "gpu", "os", "cgroup", "cpu_limit", "ram_limit")
 
 
@@ -50,6 +52,8 @@ def _protocol(manifest: Manifest) -> dict[str, object]:
         facts[f"fingerprint of the events at stage {record.stage}"] = record.events_sha256
         facts[f"fingerprint of the questions at stage {record.stage}"] = record.questions_sha256
     for key, value in plan.get("options", {}).items():
+        if key in _FREE_OPTIONS:
+            continue
         if key == plan["suite"]:
             facts |= {f"options.{key}.{name}": own for name, own in value.items()}
         # A run without text has lost the words in its options, such as the names of columns.

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from memcurve_analysis.catalogue import SCALING, Metric, metrics_by_name
+from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, SCALING, Metric, metrics_by_name
 from memcurve_analysis.figures import (
     activity,
     context,
     durability,
     gpu,
+    misses,
     models,
     ram,
     retrieval,
     storage,
     stores,
+    structure,
     timing,
 )
 from memcurve_analysis.figures.base import Figure, StageView, Subject
@@ -21,7 +23,7 @@ from memcurve_analysis.samples import Sample
 
 __all__ = ["Subject", "measure_stage"]
 
-_FAMILIES = (storage, stores, ram, gpu, activity, timing, retrieval, context, models)
+_FAMILIES = (storage, stores, ram, gpu, activity, timing, retrieval, structure, misses, context, models)
 _SUITE_FIGURES: dict[str, Sequence[Callable[[StageView], Iterable[Figure]]]] = {
     SCALING: [family.figures for family in _FAMILIES],
     "durability": [durability.figures],
@@ -44,7 +46,7 @@ def _unreached(view: StageView, metrics: dict[str, Metric], figures: list[Figure
     """A stage that was cut short keeps the figures that were complete, and gives its reason for the others."""
     present = {figure.metric for figure in figures if figure.slice == ALL}
     for name, metric in metrics.items():
-        if name not in present and metric.family not in ("stores", "models", "growth"):
+        if name not in present and metric.family not in OCCASIONAL_FAMILIES:
             yield Figure(name, None, n=0, outcome=view.end.outcome, note=view.end.note)
 
 

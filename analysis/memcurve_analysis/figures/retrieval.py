@@ -7,7 +7,9 @@ from math import hypot
 from statistics import fmean
 from typing import NamedTuple
 
+from memcurve_analysis.asking_samples import Use
 from memcurve_analysis.figures.base import NO_QUESTIONS, Figure, StageView, absent
+from memcurve_analysis.figures.structure import filter_remark
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
@@ -24,6 +26,7 @@ _TOO_FEW = f"interval not estimable: fewer than {CLUSTERS_NEEDED} histories or, 
 class _Scored(NamedTuple):
     scores: Scores
     cluster: Hashable
+    filter_use: Use | None
 
 
 def figures(view: StageView) -> Iterator[Figure]:
@@ -34,16 +37,17 @@ def figures(view: StageView) -> Iterator[Figure]:
     untraceable = bool(hits) and not any(hit.event_ids for hit in hits)
     slices: dict[str, list[_Scored]] = defaultdict(list, {ALL: []})
     for query, cluster in zip(queries, clusters_of(queries), strict=True):
-        question = _Scored(question_scores(query), cluster)
+        question = _Scored(question_scores(query), cluster, query.filter_use)
         for name in slices_of(query):
             slices[name].append(question)
     ranking = list(ranking_scores([None], view.subject.k))
     for name, scored in slices.items():
+        asked = filter_remark([question.filter_use for question in scored]) if name.startswith("class=") else ""
         for figure in _summarise(scored, ranking):
             if untraceable and figure.metric in ranking and figure.n:
                 yield replace(absent(figure.metric, _NO_IDS), slice=name)
             elif figure.n or name == ALL:
-                yield replace(figure, slice=name)
+                yield replace(figure, slice=name, note=join_remarks(figure.note, asked) if asked else figure.note)
 
 
 def slices_of(query: QuerySample) -> Iterator[str]:

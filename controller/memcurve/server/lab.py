@@ -70,7 +70,7 @@ class Lab:
                         cell.state, cell.note = "interrupted", "stopped, because the run was cut short"
                 stored = self.database.run(run)
                 stored.reopen(manifest, [])
-                stored.add_measurements(across_run(manifest, stored.measurements()))
+                stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
                 write_outputs(stored, Path(manifest.plan.get("out") or self.home.bundle(run)))
         finally:
             self.queue.finish(run, state, reason)

@@ -26,4 +26,14 @@ def _of_durability(plan: Plan) -> Iterator[Objection]:
         yield ["stages"], "the durability suite takes one: the events stored before the first kill. Give up to 100k."
 
 
-_OF_SUITES = {"durability": _of_durability}
+def _of_scaling(plan: Plan) -> Iterator[Objection]:
+    if (exact := plan.options.exact_system) is None:
+        return
+    place, entries = ["options", "exact_system"], [entry for entry in plan.systems if entry.name == exact]
+    if not entries:
+        yield place, f"the plan has no system {exact!r}. Add it to systems, or name one that is there."
+    elif len(entries) > 1 or any(isinstance(given, list) and len(given) > 1 for given in entries[0].params.values()):
+        yield place, f"{exact} is measured with several settings. Name a system that has one."
+
+
+_OF_SUITES = {"scaling": _of_scaling, "durability": _of_durability}
