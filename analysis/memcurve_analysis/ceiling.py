@@ -5,6 +5,10 @@ methodology/working-memory.md derives it and gives its assumptions.
 
 from math import log2
 
+CEILING_WORKLOAD = "synthetic"
+CEILING_SLICES = {name: f"age=uniform;class={name}" for name in ("negation", "provenance", "semantic")}
+"""By class, that workload's questions on facts that one event states, chosen evenly over the history."""
+
 _HALVINGS = 60
 
 

@@ -2,6 +2,7 @@
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
+from memcurve_dashboards import findings
 from memcurve_dashboards.curves import RUN, RUN_COLUMNS, Curves, K
 from memcurve_dashboards.layout import Panel, choice, choice_of_all, dashboard, lookup
 from memcurve_dashboards.panels import curve, sql_table
@@ -45,6 +46,7 @@ def build() -> Dashboard:
                 f"SELECT {RUN_COLUMNS} FROM dashboards.runs WHERE {_RUNS} ORDER BY started DESC",
             ).height(5),
             sql_table("Inputs", "Equal fingerprints mean the same events and questions.", stages),
+            findings.standing(_CHOSEN),
         ],
         "Headlines": curves.headlines(),
         "The chosen metric and slice": [

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.measurements import ALL
 from memcurve_dashboards.layout import Panel, choice, lookup
 from memcurve_dashboards.panels import curve
 from memcurve_dashboards.sources import one
-from memcurve_report.charts import Chart, topics
+from memcurve_report.charts import STATE, Chart, topics
 
 # Runs differ in k, so the report is asked for the charts of a k that stands out, which is then replaced.
 _ANY_K = 987
@@ -31,10 +32,10 @@ class Curves:
     questions: str | None = None
     """The variable that holds the slice of retrieval figures. Other figures have no slices by question."""
 
-    def sql(self, metric: str, slice: str) -> str:
+    def sql(self, metric: str, slice: str, more: str = "") -> str:
         return (
             f"SELECT events, {self.series} AS series, value FROM dashboards.figures "
-            f"WHERE {self.where} AND metric = {metric} AND slice = {slice} ORDER BY series, events"
+            f"WHERE {self.where} AND metric = {metric} AND slice = {slice}{more} ORDER BY series, events"
         )
 
     def panel(self, chart: Chart) -> Panel:
@@ -42,11 +43,19 @@ class Curves:
         stem = chart.metric.removesuffix(str(_ANY_K))
         name = f"'{stem}'" if stem == chart.metric else f"'{stem}' || {self.k}"
         title, caption = (text.replace(str(_ANY_K), self.k_in_title) for text in (chart.title, chart.caption))
-        slice = "'all'"
-        if self.questions and metric.family == "retrieval":
+        slice, more = f"'{chart.slice}'", ""
+        if chart in STATE.charts[:2]:
+            more = " AND outcome <> 'unsupported'"
+        if chart.with_ceiling:
+            ceilings = f"FROM dashboards.ceilings WHERE {self.where}"
+            more = (
+                f" AND (system, params) IN (SELECT system, params {ceilings})"
+                f" UNION ALL SELECT events, series, value {ceilings}"
+            )
+        if self.questions and metric.family == "retrieval" and chart.slice == ALL:
             title, slice = f"{title}, ${{{self.questions}}}", one(self.questions)
-        return curve(title, caption, metric.unit, self.sql(name, slice))
+        return curve(title, caption, metric.unit, self.sql(name, slice, more))
 
     def headlines(self) -> list[Panel]:
-        charts = {chart.metric: chart for topic in TOPICS for chart in topic.charts}
+        charts = {chart.name: chart for topic in TOPICS for chart in topic.charts}
         return [self.panel(charts[metric]) for metric in _HEADLINES]

@@ -2,6 +2,7 @@
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
+from memcurve_dashboards import findings
 from memcurve_dashboards.curves import RUN, RUN_COLUMNS, TOPICS, Curves, K
 from memcurve_dashboards.layout import Panel, choice, choice_of_all, dashboard
 from memcurve_dashboards.panels import sql_table
@@ -24,8 +25,14 @@ def build() -> Dashboard:
     )
     curves = Curves(where=_CHOSEN, questions="slice")
     rows: dict[str, list[Panel]] = {
-        "Run": [sql_table("Run", "", f"SELECT {RUN_COLUMNS} FROM dashboards.runs WHERE {_RUN}").height(4)],
+        "Run": [
+            sql_table("Run", "", f"SELECT {RUN_COLUMNS} FROM dashboards.runs WHERE {_RUN}").height(4),
+            findings.standing(_CHOSEN),
+        ],
+        "The two gates": findings.gates(_CHOSEN),
         **{topic.title: [curves.panel(chart) for chart in topic.charts] for topic in TOPICS},
+        "The ceiling": [findings.against_theory(_CHOSEN)],
+        "Where the bytes are": findings.services(_CHOSEN),
         "Gaps": [sql_table("Figures that are missing", "A missing figure is never drawn as 0.", gaps).height(10)],
     }
     variables = [RUN, K, choice_of_all("system", "System", systems), choice("slice", "Slice of questions", slices)]

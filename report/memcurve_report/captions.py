@@ -5,16 +5,19 @@ from datetime import UTC
 
 from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.manifest import Manifest
-from memcurve_report.charts import Chart, chart_remarks
+from memcurve_report.charts import STATE, Chart, chart_remarks, chart_series
 from memcurve_report.markup import one_line
+from memcurve_report.sheets import Sheet
+from memcurve_report.standing import standing_lines
 from memcurve_report.tables import sample_size
-from memcurve_report.view import Reading, RunView
+from memcurve_report.view import Reading, RunView, Series
+from memcurve_report.working_memory import leaks, payload_beside
 
 _REMARK_LENGTH = 160
 
 
-def caption(view: RunView, chart: Chart, readings: Sequence[Reading]) -> list[str]:
-    """Its lines: what is shown, n, the remarks, the machine and the run."""
+def caption(view: RunView, chart: Chart, readings: Sequence[Reading], *, alone: bool = True) -> list[str]:
+    """Its lines: what is shown, n, the remarks, the machine and the run. `alone` adds each system's standing."""
     repeats = "one repeat" if view.repeats == 1 else f"means of {view.repeats} fresh repeats"
     bars = " Intervals are 95%." if any(reading.interval for reading in readings) else ""
     size = f", at {view.stages[0].label}" if len(view.stages) == 1 else ""
@@ -22,7 +25,25 @@ def caption(view: RunView, chart: Chart, readings: Sequence[Reading]) -> list[st
     for place, remark in chart_remarks(view, readings):
         said = remark.removeprefix("Note: ").rstrip(".")
         lines.append(f"{place}: {said[:_REMARK_LENGTH]}{'…' if len(said) > _REMARK_LENGTH else '.'}")
-    return [one_line(line) for line in (*lines, *provenance(view.manifest))]
+    series = chart_series(view, chart)
+    if chart in STATE.charts[:2]:
+        last = [(one, stage) for one, stage in view.last_stages() if one in series]
+        lines += [f"{one.label} at {at.label}, for each agent: {payload_beside(view, one, at)}." for one, at in last]
+    if chart.with_ceiling:
+        lines += [f"{one.label}: {warning}" for one, warning in leaks(view)]
+    return _closed(view, lines, series if alone else [])
+
+
+def sheet_caption(view: RunView, sheet: Sheet) -> list[str]:
+    """The same for a sheet."""
+    lines = [f"{sheet.title.rstrip('?')}{'?' if sheet.title.endswith('?') else '.'} {sheet.lead}"]
+    lines += [f"[{number}] {note}" for number, note in enumerate(sheet.notes, 1)]
+    return _closed(view, lines, [] if sheet.prose else list(dict.fromkeys(series for series, _ in sheet.rows)))
+
+
+def _closed(view: RunView, lines: list[str], series: list[Series]) -> list[str]:
+    standings = [f"{one.label}: {words}" for one, words in standing_lines(view, series)]
+    return [one_line(line) for line in (*lines, *standings, *provenance(view.manifest))]
 
 
 def provenance(manifest: Manifest) -> list[str]:

@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memcurve_analysis.catalogue import PERCENTILES
-from memcurve_analysis.measurements import ALL, join_pairs
+from memcurve_analysis.ceiling import CEILING_SLICES
+from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
 from memcurve_report.view import Reading, RunView, Series, Stage
+from memcurve_report.working_memory import Ceiling, answers_from_state, ceilings, has_state
+
+ROLES = ("graph", "provenance", "payload", "vectors", "indexes", "logs", "other")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +22,14 @@ class Chart:
     caption: str
     mapped_slice: str | None = None
     """For RAM, the slice of `mapped_file_bytes` that was read in the same phase."""
+    slice: str = ALL
+    with_ceiling: bool = False
+    """Whether theory is drawn beside the figures."""
+
+    @property
+    def name(self) -> str:
+        """No two charts share one."""
+        return "_".join([self.metric, *split_pairs(self.slice).values()])
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +40,8 @@ class Topic:
     title: str
     lead: str
     charts: tuple[Chart, ...]
+    optional: bool = False
+    """Whether a chart without figures is left out."""
 
 
 VRAM = Topic(
@@ -42,15 +56,63 @@ VRAM = Topic(
 )
 
 
+STATE = Topic(
+    "state",
+    "State and payload",
+    "As the systems report them, over all agents. A bounded state only points at events: their text is in the payload.",
+    (
+        Chart("state_bytes", "State", "Bounded associative state, without the payload that it needs."),
+        Chart("snapshot_bytes", "Snapshot", "Saved copies of the state."),
+        Chart("payload_bytes", "Payload", "The events' own content."),
+    ),
+)
+DISK_ROLES = Topic(
+    "roles",
+    "Disk by role",
+    "For systems with back ends: their files, by what they hold.",
+    tuple(
+        Chart("disk_bytes", f"Disk: {role}", "Allocated blocks once settled.", slice=join_pairs({"role": role}))
+        for role in ROLES
+    ),
+    optional=True,
+)
+_AGES = {
+    "oldest": "Questions on the start of the history.",
+    "uniform": "Questions spread evenly over the history.",
+    "newest": "Questions on the end of the history.",
+}
+
+
 def run_topics(view: RunView) -> list[Topic]:
-    """The charts of one run. VRAM is among them only where some was measurable."""
-    on_gpu = any(reading.value is not None for chart in VRAM.charts for reading in chart_readings(view, chart))
-    return [topic for topic in topics(view.k) if on_gpu or topic is not VRAM]
+    """The charts of one run, less the topics in which it has nothing to show."""
+
+    def has_figures(chart: Chart) -> bool:
+        # Bars have no place for a ceiling, and a table gives it.
+        drawable = not chart.with_ceiling or (len(view.stages) > 1 and bool(ceilings(view)))
+        return drawable and any(reading.value is not None for reading in chart_readings(view, chart))
+
+    shown = []
+    for topic in topics(view.k):
+        charts = tuple(filter(has_figures, topic.charts)) if topic.optional else topic.charts
+        if topic is VRAM and not any(map(has_figures, charts)):
+            continue
+        if charts and (topic is not STATE or any(has_state(view, series) for series in view.series)):
+            shown.append(replace(topic, charts=charts))
+    return shown
 
 
 def topics(k: int) -> list[Topic]:
     """All charts that a run that asks for k hits can have."""
     recall = Chart(f"recall@{k}", f"Recall@{k}", f"Share of gold facts in the top {k} hits.")
+    ages = tuple(
+        Chart(recall.metric, f"{recall.title}, {age}", caption, slice=join_pairs({"age": age}))
+        for age, caption in _AGES.items()
+    )
+    theory = "Facts that are stated once, chosen evenly. The ceiling is theory, not a measurement."
+    bounded = tuple(
+        Chart(recall.metric, f"{recall.title} and its ceiling, {name}", theory, slice=questions, with_ceiling=True)
+        for name, questions in CEILING_SLICES.items()
+    )
     context = _percentiles("context_tokens", "Context tokens", "contexts are no longer")
     rate = Chart("ingest_events_per_s", "Ingest rate", "Events stored in batches, until searchable.")
     floor = Chart("transport_ms_p50", "Transport floor, p50", "An empty call on the same connection.")
@@ -72,13 +134,18 @@ def topics(k: int) -> list[Topic]:
     return [
         Topic("recall", "Recall and context", "What a system finds, and how much text its hits hand to a reader.",
               (recall, *context)),
+        Topic("age", "Recall by age", "A memory that forgets loses the oldest facts first.", ages, optional=True),
         Topic("storage", "Storage", "What a system keeps.", storage),
+        STATE,
+        DISK_ROLES,
         Topic("ram", "RAM by phase", "Anonymous plus shared memory, over all of a system's processes.", ram),
         VRAM,
         Topic("writes", "Writes", "The rate in bulk, with embeddings cached; then the time for one event, uncached.",
               (rate, *_percentiles("write_ms", "Write latency", "single writes are no slower"))),
         Topic("queries", "Queries", "The time for one query as the client sees it, and the floor that transport sets.",
               (*_percentiles("retrieve_ms", "Query latency", "queries are no slower"), floor)),
+        Topic("ceiling", "Recall against theory", "For systems that answer from a bounded state.", bounded,
+              optional=True),
     ]  # fmt: skip
 
 
@@ -90,14 +157,29 @@ def _ram(metric: str, title: str, caption: str, phase: str) -> Chart:
     return Chart(metric, title, caption, join_pairs({"phase": phase}))
 
 
+def chart_series(view: RunView, chart: Chart) -> list[Series]:
+    """All, but in the charts of what only some designs have."""
+    if chart.with_ceiling:
+        return [series for series in view.series if answers_from_state(view, series)]
+    if chart in STATE.charts[:2]:
+        return [series for series in view.series if has_state(view, series)]
+    if chart in DISK_ROLES.charts:
+        return [one for one in view.series if any(view.rows(chart.metric, one, at, chart.slice) for at in view.stages)]
+    return view.series
+
+
 def chart_readings(view: RunView, chart: Chart) -> list[Reading]:
-    """Every series at every stage, gaps included."""
+    """Each of its series at every stage, gaps included."""
     return [
         reading
-        for series in view.series
+        for series in chart_series(view, chart)
         for stage in view.stages
-        for reading in view.readings(chart.metric, series, stage)
+        for reading in view.readings(chart.metric, series, stage, chart.slice)
     ]
+
+
+def chart_ceilings(view: RunView, chart: Chart) -> list[Ceiling]:
+    return ceilings(view) if chart.with_ceiling else []
 
 
 def chart_remarks(view: RunView, readings: Iterable[Reading]) -> list[tuple[str, str]]:

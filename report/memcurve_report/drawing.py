@@ -1,7 +1,9 @@
 """Readings as a matplotlib figure. One point in it is one CSS pixel."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from math import log10, nan
 
 from matplotlib.axes import Axes
@@ -11,6 +13,7 @@ from memcurve_analysis.formatting import format_count, format_value
 from memcurve_report.scales import Scale, tick_label
 from memcurve_report.styles import Style
 from memcurve_report.view import Reading, Series, Stage
+from memcurve_report.working_memory import Ceiling
 
 Point = tuple[float, float]
 
@@ -20,7 +23,7 @@ _BAR_HEIGHT = 36
 _INK, _QUIET, _AXIS, _GRID = "#1c2128", "#59616c", "#aab0b9", "#e4e7eb"
 _CROWDED = 0.02
 """As a share of the value axis: about half a marker."""
-_LABEL_LENGTH = 30
+_LABEL_COLUMNS, _LABEL_LINES, _LINE_HEIGHT = 34, 4, 14
 _UNITS = {
     "share": "share found",
     "ms": "milliseconds",
@@ -30,19 +33,22 @@ _UNITS = {
 }
 
 
-def draw_curves(readings: Sequence[Reading], scale: Scale, styles: Mapping[Series, Style]) -> Figure:
+def draw_curves(
+    readings: Sequence[Reading], scale: Scale, styles: Mapping[Series, Style], ceilings: Sequence[Ceiling] = ()
+) -> Figure:
     """Against events, on a log axis. A gap breaks its line."""
     axes = _axes(_CURVES_HEIGHT, left=54, right=6, bottom=38, top=24)
     stages = list(dict.fromkeys(reading.stage for reading in readings))
     _events_axis(axes, [stage.events for stage in stages if stage.events])
     _value_axis(axes, scale, readings[0].unit)
+    _draw_ceilings(axes, ceilings, scale, styles)
     places = _places(readings, scale, axes)
     lines: dict[tuple[Series, int | None], dict[Stage, Reading]] = defaultdict(dict)
     for reading in places:
         lines[reading.series, reading.repeat][reading.stage] = reading
     # Controls first, so that they lie underneath.
     for (series, _), line in sorted(lines.items(), key=lambda item: not item[0][0].control):
-        style = styles[series]
+        style, drawn = styles[series], len(axes.lines)
         points = [places[line[stage]] if stage in line else (nan, nan) for stage in stages]
         dashes = (0, style.dashes) if style.dashes else "solid"
         axes.plot(*zip(*points, strict=True), color=style.colour, linewidth=style.width, linestyle=dashes)
@@ -52,25 +58,46 @@ def draw_curves(readings: Sequence[Reading], scale: Scale, styles: Mapping[Serie
                 axes.plot([places[reading][0]] * 2, ends, color=style.colour, linewidth=1, marker="_", markersize=5)
         for reported in {reading.reported for reading in line.values()}:
             _markers(axes, [places[one] for one in line.values() if one.reported == reported], style, reported)
+        for artist in axes.lines[drawn:]:
+            artist.set_gid(f"{style.key}-{axes.lines.index(artist)}")
     return _figure(axes)
+
+
+def _draw_ceilings(axes: Axes, ceilings: Sequence[Ceiling], scale: Scale, styles: Mapping[Series, Style]) -> None:
+    """Wide and pale, and without markers, so that none can pass for a measurement. Equal states share one."""
+    curves: dict[Series, list[Point]] = defaultdict(list)
+    for ceiling in ceilings:
+        if ceiling.stage.events:
+            curves[ceiling.series].append((log10(ceiling.stage.events), round(scale.position(ceiling.recall), 2)))
+    owners: dict[tuple[Point, ...], list[Series]] = defaultdict(list)
+    for series, curve in curves.items():
+        owners[tuple(curve)].append(series)
+    for points, sharing in owners.items():
+        colour = styles[sharing[0]].colour if len(sharing) == 1 else _QUIET
+        axes.plot(*zip(*points, strict=True), color=colour, linewidth=7, alpha=0.25, clip_on=False)
+    if owners:
+        axes.figure.text(0.98, 1 - 12 / _CURVES_HEIGHT, "pale band: ceiling (theory)", color=_QUIET, ha="right")
 
 
 def draw_bars(readings: Sequence[Reading], scale: Scale, styles: Mapping[Series, Style]) -> Figure:
     """For a run of one stage: a bar for each series, under its name and value."""
-    axes = _axes(_BAR_HEIGHT * len(readings) + 42, left=6, right=22, bottom=38, top=4)
-    axes.set(xlim=(0, 1), ylim=(len(readings), 0), yticks=[])
+    labels = [_bar_label(reading) for reading in readings]
+    bottoms = list(accumulate(_BAR_HEIGHT + _LINE_HEIGHT * (len(lines) - 1) for lines in labels))
+    axes = _axes(bottoms[-1] + 42, left=6, right=22, bottom=38, top=4)
+    axes.set(xlim=(0, 1), ylim=(bottoms[-1], 0), yticks=[])
     unit = readings[0].unit
     axes.set_xticks([scale.position(tick) for tick in scale.ticks], [tick_label(tick, unit) for tick in scale.ticks])
     axes.tick_params(length=3)
     _axis_title(axes, _UNITS.get(unit, unit))
-    for row, reading in enumerate(readings):
+    for reading, lines, bottom in zip(readings, labels, bottoms, strict=True):
         style, value = styles[reading.series], reading.value
         ink = _QUIET if reading.series.control else _INK
-        axes.text(0, row + 0.36, _bar_label(reading), color=ink, parse_math=False)
-        axes.text(1, row + 0.36, "missing" if value is None else format_value(value, unit), color=ink, ha="right")
+        for above, line in enumerate(reversed(lines)):
+            axes.text(0, bottom - 23 - above * _LINE_HEIGHT, line, color=ink, parse_math=False)
+        axes.text(1, bottom - 23, "missing" if value is None else format_value(value, unit), color=ink, ha="right")
         if value is None:
             continue
-        middle, end = row + 0.62, scale.position(value)
+        middle, end = bottom - 14, scale.position(value)
         axes.plot([0, 1], [middle] * 2, color=_GRID, linewidth=1)
         axes.plot([scale.position(0), end], [middle] * 2, color=style.colour, linewidth=3 * style.width, alpha=0.55,
                   solid_capstyle="butt")  # fmt: skip
@@ -165,10 +192,11 @@ def _markers(axes: Axes, points: Sequence[Point], style: Style, reported: bool) 
     )
 
 
-def _bar_label(reading: Reading) -> str:
+def _bar_label(reading: Reading) -> list[str]:
+    """Its lines."""
     repeat = f", repeat {reading.repeat}" if reading.repeat else ""
     # XML has no way to write a control character.
     label = "".join(char if char.isprintable() else "\ufffd" for char in reading.series.label) + repeat
+    lines = textwrap.wrap(label.replace(";", "; "), _LABEL_COLUMNS, break_on_hyphens=False) or [""]
     # Cut from the middle, since the series of a sweep differ only at the end.
-    half = _LABEL_LENGTH // 2
-    return label if len(label) <= _LABEL_LENGTH else f"{label[: half - 1]}…{label[-half:]}"
+    return lines if len(lines) <= _LABEL_LINES else [lines[0], "…", *lines[2 - _LABEL_LINES :]]

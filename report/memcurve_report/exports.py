@@ -9,13 +9,20 @@ from io import StringIO
 
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import ALL
 from memcurve_report import laws, tables
-from memcurve_report.captions import caption, provenance
-from memcurve_report.charts import Chart, Topic, chart_readings, run_topics
+from memcurve_report.captions import caption, provenance, sheet_caption
+from memcurve_report.charts import Chart, Topic, chart_ceilings, chart_readings, chart_series, run_topics
 from memcurve_report.markup import escape, markdown_table
 from memcurve_report.pictures import PictureFormat, draw_picture
+from memcurve_report.sections import closing_sections, opening_sections
+from memcurve_report.sheet_exports import section_markdown, sheet_cells
+from memcurve_report.sheet_pictures import draw_sheet
+from memcurve_report.sheets import Sheet
+from memcurve_report.standing import standing
 from memcurve_report.styles import assign_styles
 from memcurve_report.view import Reading, RunView, Series
+from memcurve_report.working_memory import leaks
 from memcurve_results.csv_cells import guard
 from memcurve_results.record import RunRecord
 
@@ -38,19 +45,29 @@ def run_folder(manifest: Manifest) -> str:
 
 
 def render_pictures(records: Sequence[RunRecord], kind: PictureFormat) -> Iterator[tuple[str, bytes]]:
-    """For each chart that has a figure: its picture, data and caption, each after its relative path."""
+    """For each chart that has a figure, and each sheet: its picture, data and caption, each after its relative path."""
     views = _views(records)
     styles = assign_styles(series for view in views for series in view.series)
-    for view in views:
+
+    def files(stem: str, picture: bytes, data: Sequence[dict[str, object]], said: list[str]) -> dict[str, bytes]:
+        return {
+            f"{stem}.{kind}": picture,
+            f"{stem}.csv": _csv(data).encode(errors="replace"),
+            f"{stem}.txt": "".join(f"{line}\n" for line in said).encode(),
+        }
+
+    for view, record in zip(views, records, strict=True):
         for exhibit in _exhibits(view, several=len(views) > 1):
-            picture = draw_picture(exhibit.chart.title, exhibit.readings, exhibit.caption, styles, kind)
-            yield f"{exhibit.stem}.{kind}", picture
-            yield f"{exhibit.stem}.csv", _csv(_points(view, exhibit)).encode(errors="replace")
-            yield f"{exhibit.stem}.txt", "".join(f"{line}\n" for line in exhibit.caption).encode()
+            theory = chart_ceilings(view, exhibit.chart)
+            picture = draw_picture(exhibit.chart.title, exhibit.readings, exhibit.caption, styles, kind, theory)
+            yield from files(exhibit.stem, picture, _points(view, exhibit), exhibit.caption).items()
+        for sheet in _sheets(view, record):
+            stem, said = f"{_folder(view, several=len(views) > 1)}/table_{sheet.name}", sheet_caption(view, sheet)
+            yield from files(stem, draw_sheet(sheet, said, kind), sheet_cells(view, sheet), said).items()
 
 
 def render_json(records: Sequence[RunRecord]) -> str:
-    """Each run's manifest, charts and measurements."""
+    """Each run's manifest, charts, tables and measurements."""
     runs = [
         {
             "run": view.manifest.run,
@@ -58,11 +75,21 @@ def render_json(records: Sequence[RunRecord]) -> str:
             "charts": [
                 {
                     "metric": exhibit.chart.metric,
+                    "slice": exhibit.chart.slice,
                     "title": exhibit.chart.title,
                     "caption": " ".join(exhibit.caption),
                     "points": _points(view, exhibit),
                 }
                 for exhibit in _exhibits(view, several=False)
+            ],
+            "tables": [
+                {
+                    "name": sheet.name,
+                    "title": sheet.title,
+                    "caption": " ".join(sheet_caption(view, sheet)),
+                    "cells": sheet_cells(view, sheet),
+                }
+                for sheet in _sheets(view, record)
             ],
             "measurements": [asdict(row) for row in record.measurements()],
         }
@@ -75,7 +102,9 @@ def render_markdown(records: Sequence[RunRecord], pictures: PictureFormat | None
     """Each run's tables. With `pictures`, it also shows the files of `render_pictures`."""
     views = _views(records)
     blocks: list[str] = []
-    for view in views:
+    for view, record in zip(views, records, strict=True):
+        blocks += _opening(view)
+        blocks += section_markdown(opening_sections(view, record))
         blocks += _overview(view)
         topic = None
         for exhibit in _exhibits(view, several=len(views) > 1):
@@ -85,8 +114,10 @@ def render_markdown(records: Sequence[RunRecord], pictures: PictureFormat | None
             blocks.append(f"### {exhibit.chart.title}")
             if pictures:
                 blocks.append(f"![{exhibit.chart.title}]({exhibit.stem}.{pictures})")
-            blocks += [_chart_table(view, exhibit.chart), escape(" ".join(exhibit.caption))]
-            blocks += _laws(view, exhibit.chart)
+            said = caption(view, exhibit.chart, exhibit.readings, alone=False)
+            blocks += [_chart_table(view, exhibit.chart), escape(" ".join(said))]
+            blocks += _laws(view, exhibit.chart) if exhibit.chart.slice == ALL else []
+        blocks += section_markdown(closing_sections(view))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -94,13 +125,21 @@ def _views(records: Sequence[RunRecord]) -> list[RunView]:
     return [RunView(record.manifest(), record.measurements()) for record in records]
 
 
+def _folder(view: RunView, *, several: bool) -> str:
+    return f"charts/{run_folder(view.manifest)}" if several else "charts"
+
+
+def _sheets(view: RunView, record: RunRecord) -> list[Sheet]:
+    return [sheet for section in (*opening_sections(view, record), *closing_sections(view)) for sheet in section.sheets]
+
+
 def _exhibits(view: RunView, *, several: bool) -> Iterator[_Exhibit]:
-    folder = f"charts/{run_folder(view.manifest)}" if several else "charts"
+    folder = _folder(view, several=several)
     for topic in run_topics(view):
         for chart in topic.charts:
             readings = chart_readings(view, chart)
             if any(reading.value is not None for reading in readings):
-                stem = f"{folder}/{chart.metric.replace('@', '_at_')}"
+                stem = f"{folder}/{chart.name.replace('@', '_at_')}"
                 yield _Exhibit(topic, chart, readings, caption(view, chart, readings), stem)
 
 
@@ -121,6 +160,8 @@ def _points(view: RunView, exhibit: _Exhibit) -> list[dict[str, object]]:
             "n": reading.n,
             "source": "reported" if reading.reported else "measured",
             "note": "; ".join(reading.remarks),
+            "slice": exhibit.chart.slice,
+            **asdict(standing(view, reading.series)),
         }
         for reading in exhibit.readings
     ]
@@ -134,12 +175,16 @@ def _csv(points: Sequence[dict[str, object]]) -> str:
     return text.getvalue()
 
 
-def _overview(view: RunView) -> Iterator[str]:
+def _opening(view: RunView) -> Iterator[str]:
     manifest = view.manifest
     yield f"# memcurve run {escape(manifest.run)}"
     yield escape(" ".join(provenance(manifest)))
-    failures = [f"{Series(cell.system, cell.params).label}: {cell.note}" for cell in manifest.cells if cell.note]
-    yield from (f"Note: {escape(note)}" for note in dict.fromkeys([*manifest.notes, *failures]))
+    failures = [f"{view.series_of(cell).label}: {cell.note}" for cell in manifest.cells if cell.note]
+    warnings = [f"{series.label}: {warning}" for series, warning in leaks(view)]
+    yield from (f"Note: {escape(note)}" for note in dict.fromkeys([*manifest.notes, *failures, *warnings]))
+
+
+def _overview(view: RunView) -> Iterator[str]:
     for stage in view.measured_stages:
         yield f"## At {stage.label}"
         yield from _table(tables.summary_table(view, stage), n_by_row=False)
@@ -169,8 +214,8 @@ def _table(table: tables.Table, *, n_by_row: bool) -> Iterator[str]:
 
 def _chart_table(view: RunView, chart: Chart) -> str:
     rows = [
-        [series.label, *(_cell(view.readings(chart.metric, series, stage)) for stage in view.stages)]
-        for series in view.series
+        [series.label, *(_cell(view.readings(chart.metric, series, stage, chart.slice)) for stage in view.stages)]
+        for series in chart_series(view, chart)
     ]
     return markdown_table(["System", *(stage.label for stage in view.stages)], rows)
 

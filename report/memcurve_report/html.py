@@ -1,6 +1,5 @@
 """report.html: one page that needs nothing else."""
 
-import json
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,13 +13,16 @@ from markupsafe import Markup
 
 from memcurve_analysis.formatting import format_bytes, format_count, format_value
 from memcurve_report import laws, tables
-from memcurve_report.charts import Chart, Topic, chart_readings, chart_remarks, run_topics
+from memcurve_report.charts import Chart, Topic, chart_ceilings, chart_readings, chart_remarks, chart_series, run_topics
 from memcurve_report.drawing import draw_bars, draw_curves
 from memcurve_report.misses import select_misses
 from memcurve_report.scales import fit_scale
+from memcurve_report.sections import closing_sections, opening_sections
+from memcurve_report.standing import plain, standing_lines
 from memcurve_report.styles import Style, assign_styles
 from memcurve_report.svg import inline_svg
 from memcurve_report.view import Reading, RunView, Series
+from memcurve_report.working_memory import leaks
 from memcurve_results.record import RunRecord
 
 __all__ = ["render_charts", "render_report"]
@@ -29,6 +31,7 @@ __all__ = ["render_charts", "render_report"]
 @dataclass(frozen=True, slots=True)
 class _Panel:
     chart: Chart
+    series: list[Series]
     readings: list[Reading]
     remarks: list[tuple[str, str]]
     svg: Markup | None
@@ -44,6 +47,9 @@ def render_report(records: Sequence[RunRecord]) -> str:
             "id": f"run{number}",
             "view": view,
             "topics": _topics(view, styles, number),
+            "opening": opening_sections(view, record),
+            "closing": closing_sections(view),
+            "leaks": leaks(view),
             "breakdowns": [(stage, found) for stage in view.stages if (found := tables.breakdown_tables(view, stage))],
             "misses": select_misses(view, record.samples("query")),
         }
@@ -84,9 +90,10 @@ def _panels(view: RunView, topic: Topic, styles: Mapping[Series, Style], run: in
         svg = None
         if any(reading.value is not None for reading in readings):
             alike = [reading for all_ in readings_of.values() for reading in all_ if reading.unit == readings[0].unit]
-            draw = partial(draw_curves if curves else draw_bars, readings, fit_scale(alike, allow_log=curves), styles)
-            svg = inline_svg(draw, f"{run} {chart.metric}", f"{chart.title} for each system. The numbers follow.")
-        yield _Panel(chart, readings, chart_remarks(view, readings), svg)
+            drawing = partial(draw_curves, ceilings=chart_ceilings(view, chart)) if curves else draw_bars
+            draw = partial(drawing, readings, fit_scale(alike, allow_log=curves), styles)
+            svg = inline_svg(draw, f"{run} {chart.name}", f"{chart.title} for each system. The numbers follow.")
+        yield _Panel(chart, chart_series(view, chart), readings, chart_remarks(view, readings), svg)
 
 
 def _templates(styles: Mapping[Series, Style]) -> Environment:
@@ -99,19 +106,16 @@ def _templates(styles: Mapping[Series, Style]) -> Environment:
     )
     outlines = {series: style.outline() for series, style in styles.items()}
     templates.globals |= {"styles": styles, "outlines": outlines, "tables": tables, "laws": laws, "UTC": UTC}
+    templates.globals["standing_lines"] = standing_lines
     templates.filters |= {
         "figure": format_value,
         "bytes": format_bytes,
         "short_count": format_count,
         "thousands": "{:,}".format,
-        "plain": _plain,
+        "plain": plain,
         "clip": _clip,
     }
     return templates
-
-
-def _plain(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _clip(text: str, most: int) -> str:

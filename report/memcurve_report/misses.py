@@ -102,7 +102,7 @@ def _misses(view: RunView, queries: Iterable[tuple[int, Sample]]) -> Iterator[Mi
     for number, query in queries:
         if not isinstance(query, QuerySample) or query.purpose != "measured":
             continue
-        series = Series(cells[number].system, cells[number].params)
+        series = view.series_of(cells[number])
         stage = stages.get(query.stage) or Stage(query.stage, None)
         ranks = fact_ranks(query.gold, query.hits, query.k)
         lacking = None in ranks and not _untraceable(view, series, stage, query)

@@ -2,7 +2,7 @@
 
 import textwrap
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from io import BytesIO
 from typing import Literal
 
@@ -16,6 +16,7 @@ from memcurve_report.markup import one_line
 from memcurve_report.scales import fit_scale
 from memcurve_report.styles import Style
 from memcurve_report.view import Reading, Series
+from memcurve_report.working_memory import Ceiling
 
 PictureFormat = Literal["svg", "png"]
 
@@ -25,15 +26,20 @@ _SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "memcurve", "font.size": 11
 
 
 def draw_picture(
-    title: str, readings: Sequence[Reading], caption: Sequence[str], styles: Mapping[Series, Style], kind: PictureFormat
+    title: str,
+    readings: Sequence[Reading],
+    caption: Sequence[str],
+    styles: Mapping[Series, Style],
+    kind: PictureFormat,
+    ceilings: Sequence[Ceiling] = (),
 ) -> bytes:
     """The same readings give the same bytes."""
-    curves = len({reading.stage for reading in readings}) > 1
-    picture = BytesIO()
-    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
-        # A script that the font lacks shows as boxes in a PNG, and is whole in the caption's own file.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = (draw_curves if curves else draw_bars)(readings, fit_scale(readings, allow_log=curves), styles)
+
+    def draw() -> Figure:
+        if len({reading.stage for reading in readings}) > 1:
+            figure = draw_curves(readings, fit_scale(readings, allow_log=True), styles, ceilings)
+        else:
+            figure = draw_bars(readings, fit_scale(readings, allow_log=False), styles)
         figure.set_frameon(True)
         figure.text(0, 1, title, size=13, weight="bold", transform=figure.transFigure + _raised(figure, 8))
         legend_height = _add_legend(figure, {reading.series: styles[reading.series] for reading in readings})
@@ -42,8 +48,21 @@ def draw_picture(
         lines = "\n".join(textwrap.fill(line, _CAPTION_COLUMNS) for line in (*key, *caption))
         below = figure.transFigure + _raised(figure, -legend_height - 2)
         figure.text(0, 0, lines, size=8, color="#59616c", va="top", linespacing=1.4, transform=below)
+        return figure
+
+    return picture_bytes(draw, title, caption, kind)
+
+
+def picture_bytes(
+    draw: Callable[[], Figure], title: str, caption: Sequence[str], kind: PictureFormat, dpi: int = _DPI
+) -> bytes:
+    """Draws untouched by the user's matplotlibrc."""
+    picture = BytesIO()
+    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
+        # A script that the font lacks shows as boxes in a PNG, and is whole in the caption's own file.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         metadata = {"Title": title, "Description": " ".join(caption), "Date": None}
-        figure.savefig(picture, format=kind, dpi=_DPI, bbox_inches="tight", pad_inches=0.15, metadata=metadata)
+        draw().savefig(picture, format=kind, dpi=dpi, bbox_inches="tight", pad_inches=0.15, metadata=metadata)
     return picture.getvalue()
 
 

@@ -10,8 +10,9 @@ from matplotlib.transforms import Affine2D
 from memcurve_report.view import Series, series_order
 
 # After Okabe and Ito, and Tol, but each with a contrast of at least 3:1 on white.
-_COLOURS = ("#0072b2", "#d55e00", "#00876c", "#aa4499", "#a67c00", "#332288", "#882255", "#3d97c4")
-# The lengths share no factor, so 56 series pass before a colour and a marker meet again.
+_COLOURS = ("#0072b2", "#d55e00", "#00876c", "#aa4499", "#a67c00", "#332288", "#882255", "#3d97c4",
+            "#5c9a1b", "#1c2128", "#e0457b", "#6b4423", "#8a63e8")  # fmt: skip
+# The lengths share no factor, so 91 series pass before a colour and a marker meet again.
 _MARKERS = ("o", "s", "^", "D", "v", "p", ">")
 _DASHES: tuple[tuple[float, ...], ...] = ((), (5, 1.5), (2.5, 1.5))
 _CONTROL_COLOURS = ("#858b94", "#646a73")
@@ -29,6 +30,8 @@ class Style:
     """In line widths."""
     width: float
     size: float
+    key: str = ""
+    """Ties its curves to its entry in a legend."""
 
     def outline(self) -> str:
         """The marker as the points of an SVG polygon about the origin, for legends outside a chart."""
@@ -44,9 +47,9 @@ def assign_styles(series: Iterable[Series]) -> dict[Series, Style]:
     styles = {}
     for place, one in enumerate(one for one in ordered if not one.control):
         colour, marker = _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)]
-        styles[one] = Style(colour, marker, _DASHES[place % len(_DASHES)], 1.8, 6.5 if marker in "sD" else 8)
+        size = 6.5 if marker in "sD" else 8
+        styles[one] = Style(colour, marker, _DASHES[place % len(_DASHES)], 1.8, size, f"series{len(styles)}")
     for place, one in enumerate(one for one in ordered if one.control):
-        styles[one] = Style(
-            _CONTROL_COLOURS[place % 2], _CONTROL_MARKERS[place % 3], _CONTROL_DASHES[place % 2], 1.1, 9
-        )
+        colour, marker = _CONTROL_COLOURS[place % 2], _CONTROL_MARKERS[place % 3]
+        styles[one] = Style(colour, marker, _CONTROL_DASHES[place % 2], 1.1, 9, f"series{len(styles)}")
     return styles

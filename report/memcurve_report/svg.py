@@ -31,8 +31,8 @@ def _adapt(element: ElementTree.Element) -> None:
     element.tag = element.tag.rpartition("}")[2]
     element.attrib = {name.rpartition("}")[2]: " ".join(value.split()) for name, value in element.attrib.items()}
     element.tail = None
-    if element.tag == "g":
-        element.attrib.pop("id", None)
+    if element.tag == "g" and (name := element.attrib.pop("id", "")).startswith("series"):
+        element.set("data-series", name.partition("-")[0])
     # The page's security policy forbids style attributes, and its own sheet sets the font.
     for declaration in element.attrib.pop("style", "").split(";"):
         name, _, value = (part.strip() for part in declaration.partition(":"))

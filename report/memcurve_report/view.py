@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.fits import GROWTH, curve_slice
@@ -12,6 +12,7 @@ from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.noise import NOISY
 
+CLIENT_ONLY = "client only"
 _CONTROLS = ("null", "recent")
 
 
@@ -21,10 +22,12 @@ class Series:
 
     system: str
     params: str
+    client_only: bool = field(default=False, compare=False)
 
     @property
     def label(self) -> str:
-        return series_label(self.system, self.params)
+        """It carries the warning, so that no legend or table can leave it out."""
+        return series_label(self.system, self.params) + (f" [{CLIENT_ONLY}]" if self.client_only else "")
 
     @property
     def control(self) -> bool:
@@ -72,15 +75,41 @@ class RunView:
         self.repeats: int = manifest.plan["repeats"]
         self.recall = f"recall@{self.k}"
         self.metrics = metrics_by_name(self.k)
-        self.series = sorted({Series(cell.system, cell.params) for cell in manifest.cells}, key=series_order)
+        self.series = sorted(set(map(self.series_of, manifest.cells)), key=series_order)
         self.stages = _stages(manifest, rows)
         valued = {row.stage for row in rows if row.value is not None}
         self.measured_stages = [stage for stage in self.stages if stage.per_agent in valued]
+        self._valued = {(Series(row.system, row.params), row.stage) for row in rows if row.value is not None}
         self.noisy = any(NOISY in row.note for row in rows if row.value is not None)
         # A context row at a lower cut-off has `k=…` in its params, so no series ever looks it up.
         self._rows: dict[tuple[str, str, Series, int | None], list[Measurement]] = defaultdict(list)
         for row in rows:
             self._rows[row.metric, row.slice, Series(row.system, row.params), row.stage].append(row)
+
+    @staticmethod
+    def series_of(cell: CellRecord) -> Series:
+        return Series(cell.system, cell.params, cell.verified == CLIENT_ONLY)
+
+    def capabilities(self, series: Series) -> list[str]:
+        """Those that it declared."""
+        return next((cell.info.get("capabilities") or [] for cell in self.cells(series) if cell.info), [])
+
+    def history(self, stage: Stage) -> int:
+        """The mean number of events that an agent has."""
+        return max(stage.events // self.manifest.workload.agents, 1) if stage.events else stage.per_agent
+
+    def reached(self, series: Series) -> Stage | None:
+        """The last stage at which it has any figure."""
+        return next((stage for stage in reversed(self.stages) if (series, stage.per_agent) in self._valued), None)
+
+    def last_stages(self) -> list[tuple[Series, Stage]]:
+        """Each series that has any figure, with the stage that it reached."""
+        return [(series, stage) for series in self.series if (stage := self.reached(series))]
+
+    def value(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> float | None:
+        """The figure that stands for all repeats, where there is one."""
+        rows = self.rows(metric, series, stage, slice)
+        return rows[0].value if rows and (rows[0].repeat is None or self.repeats == 1) else None
 
     def cells(self, series: Series) -> list[CellRecord]:
         return [cell for cell in self.manifest.cells if Series(cell.system, cell.params) == series]

@@ -16,6 +16,8 @@ MAY_BE_EMPTY = {
     "Embedder": "no system has needed the model",
     "Figures that are missing": "none is",
 }
+# Those that only some designs fill: a bounded state, or back ends.
+_FOR_SOME = re.compile(r"^(State|Snapshot|Payload|Disk: .*|As the servers count it)$|ceiling|by service")
 # Prometheus drops a label whose value is empty.
 MAY_BE_BLANK = {"params", "reason"}
 
@@ -72,7 +74,8 @@ def check_sql_panels(run_sql):
     for name, board in dashboards().items():
         for panel, columns, rows in panel_rows(board, run_sql):
             place = f"{name}: {panel['title']}"
-            assert rows or panel["title"] in MAY_BE_EMPTY, f"{place} has no rows"
+            optional = panel["title"] in MAY_BE_EMPTY or _FOR_SOME.search(panel["title"])
+            assert rows or optional, f"{place} has no rows"
             assert len(set(columns)) == len(columns), place
             if panel["type"] != "table":
                 _check_lines(place, panel["type"], columns, rows)
@@ -88,7 +91,7 @@ def _check_lines(place, kind, columns, rows):
         assert series not in last or x > last[series], f"{place}: {series} does not ascend at {x}"
         last[series] = x
     # A p99 needs 100 samples, and VRAM a GPU.
-    if not re.search("p99|VRAM", place):
+    if not re.search("p99|VRAM", place) and not _FOR_SOME.search(place.partition(": ")[2]):
         assert any(value is not None for _, _, value in rows), f"{place} has only gaps"
 
 

@@ -8,11 +8,13 @@ import pytest
 
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.samples import QuerySample, WriteSample
-from memcurve_report.charts import chart_readings, topics
+from memcurve_report.charts import STATE, chart_readings, topics
 from memcurve_report.view import RunView
+from memcurve_report.working_memory import ceilings, gate_sheets, leaks
 from memcurve_results.bundle import Bundle
 from tests.dashboards.panels import check_sql_panels, dashboards, panel_rows
 from tests.lab import Lab, planted
+from tests.report.designs import comparison
 from tests.results.postgres import running_postgres
 
 BOARDS = dashboards()
@@ -89,7 +91,35 @@ def test_the_curves_have_the_reports_points_and_gaps(runs, which):
     drawn = [rows for panel, _, rows in found if panel["type"] == "trend"]
     for chart, rows in zip((chart for topic in topics(view.k) for chart in topic.charts), drawn, strict=True):
         expected = [(one.stage.events, one.series.label, one.value) for one in chart_readings(view, chart)]
+        rows = [(events, series.removesuffix(", reported"), value) for events, series, value in rows]
+        if chart in STATE.charts[:2]:  # A failed stage has a gap here too, even where the system never had a state.
+            rows = [row for row in rows if row[2] is not None]
         assert len(rows) == len(expected) and set(rows) == set(expected), chart.metric
+
+
+@pytest.mark.parametrize("options", [{}, {"agents": 4, "repeats": 2}])
+def test_the_views_give_the_reports_gates_and_ceilings(fresh, options):
+    run = comparison(**options)
+    run.record.cells[0].log_tail = "a NUL: \0, and its escape: \\u0000"
+    fresh.database.create_run(run.record).add_measurements(run.rows)
+    view, rows = RunView(run.record, run.rows), rows_by_title("scaling-curves", fresh.sql)
+    bounded, useful = gate_sheets(view)
+    for sheet, title in ((bounded, "Does the state stay bounded?"), (useful, "Does retrieval stay useful?")):
+        expected = [
+            (series.label, entries[0].text if sheet is bounded else view.recall, stage.events, entry.text)
+            for series, entries in sheet.rows
+            for stage, entry in zip(view.stages, entries[-len(view.stages) :], strict=True)
+            if entry.value is not None
+        ]
+        assert sorted(row[:4] for row in rows[title]) == sorted(expected)
+    drawn = {(series, events): value for events, series, value in rows["Recall@${k} and its ceiling, negation"]}
+    theory = {(f"{one.series.label}, ceiling (theory)", one.stage.events): one.recall for one in ceilings(view)}
+    assert {key: value for key, value in drawn.items() if "theory" in key[0]} == pytest.approx(theory, abs=1e-6)
+    flagged = [row[0] for row in rows["The ceiling for each state"] if row[-1]]
+    assert flagged == [series.label for series, _ in leaks(view)] != []
+    assert ("client only", "bus (Bus 4)", None, "It needs a checkpoint.") in [
+        row[3:] for row in rows["What the figures are of"]
+    ]
 
 
 def test_a_failure_is_a_gap_and_its_words_stay_out_of_the_views(runs):

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import TreeBuilder
 
 from memcurve_report.html import render_report
 
-_VOID = ("meta", "link")
+_VOID = ("meta", "link", "wbr")
 
 
 class _Parser(HTMLParser):
@@ -51,3 +51,14 @@ def summary(page):
     """For each system, its figures by column."""
     head, *body = rows(page.find(".//section[@class='summary']"))
     return {row[0]: dict(zip(head, row, strict=True)) for row in body}
+
+
+def sheet(page, name, *, details=True):
+    """Each row's cells by column, with or without their small type."""
+    table = page.find(f".//table[@data-sheet='{name}']")
+    head, *body = ([text(cell if details else _main(cell)) for cell in row] for row in table.iter("tr"))
+    return [dict(zip(head, row, strict=True)) for row in body]
+
+
+def _main(cell):
+    return next(cell.iter("bdi"), cell)

@@ -39,6 +39,13 @@ class System:
     unreadable_disk_at: int | None = None
     fails_question: int | None = None
     noisy_at: int | None = None
+    state_bytes: int | None = None
+    """Over all agents."""
+    set_aside: int = 0
+    """The least disk that it takes once it has events."""
+    rewrites: bool = False
+    record: dict = field(default_factory=dict)
+    """Fields of its cells."""
 
 
 @dataclass
@@ -91,7 +98,7 @@ def _add_cell(run, system, repeat, asked):
     names = {"system": system.name, "params": system.params, "repeat": repeat}
     info = {"version": "1.2", "capabilities": ["settle"]}
     cell = CellRecord(number=len(manifest.cells) + 1, launcher="local", verified="real", info=info, **names)
-    cell.state = "done"
+    cell = cell.model_copy(update={"state": "done", **system.record})
     manifest.cells.append(cell)
     subject = Subject(run=manifest.run, suite="scaling", workload="notes", k=manifest.plan["k"], **names)
     samples = [_memory(0, "baseline", 0), _size(system, 0, "baseline", 0)]
@@ -109,7 +116,7 @@ def _add_cell(run, system, repeat, asked):
 
 
 def _stage(system, stage, events, repeat):
-    held = events * system.bytes_per_event
+    held = max(events * system.bytes_per_event, system.set_aside)
     yield from (WriteSample(stage=stage, ms=1 + repeat / 10 + n / 50, mode="single", events=1) for n in range(100))
     seconds = (events + held) / 1e6
     yield IngestSample(
@@ -132,13 +139,15 @@ def _memory(stage, moment, held):
 
 def _size(system, stage, moment, held):
     readable = system.watched and stage != system.unreadable_disk_at
+    state = [ReportedComponent(name="state", kind="state", where="ram", bytes=system.state_bytes)]
     return SizeSample(
         stage=stage,
         moment=moment,
         disk_watched=system.watched,
         disk_bytes=held if readable else None,
         disk_note="" if readable else "the folder could not be read",
-        components=[ReportedComponent(name="rows", kind="payload", where="disk", bytes=held)],
+        components=[ReportedComponent(name="rows", kind="payload", where="disk", bytes=held)]
+        + (state if system.state_bytes else []),
     )
 
 
@@ -147,7 +156,12 @@ def _query(system, stage, number, k, classes, text):
     if number % system.finds_every == 0:
         ids[-1] = "gold"
     failed = number == system.fails_question
-    hits = [ReturnedHit(text=f"Note {i}.{text}", event_ids=[i] if system.gives_ids else []) for i in ids]
+    hits = [
+        ReturnedHit(
+            text="A summary." if system.rewrites else f"Note {i}.{text}", event_ids=[i] if system.gives_ids else []
+        )
+        for i in ids
+    ]
     return QuerySample(
         stage=stage,
         ms=0.5 + number / 100 + stage * system.bytes_per_event / 1e6,

@@ -140,7 +140,7 @@ def test_each_curve_has_its_law_and_a_noisy_machine_its_flag():
     assert "+0.200 ms per 1,000 events" in latency and "a at 100k events. Noisy machine: other work" in latency
     assert "The machine was busy" in text(page) and "oisy" not in text(chart(page, "write_ms_p50"))
     lawless = [figure.get("data-metric") for figure in page.iter("figure") if figure.find(".//dl") is None]
-    assert lawless == ["ram_baseline_bytes"]
+    assert lawless == ["recall@10_oldest", "recall@10_uniform", "recall@10_newest", "ram_baseline_bytes"]
 
 
 def test_a_workload_without_questions_still_has_its_resource_charts():

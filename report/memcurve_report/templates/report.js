@@ -34,3 +34,14 @@ for (const filters of document.querySelectorAll(".filters")) {
   filters.hidden = false;
   update();
 }
+
+// Pointing at a legend's entry fades the other curves of its section.
+for (const entry of document.querySelectorAll(".legend li")) {
+  const fade = (on) => {
+    for (const curve of entry.closest("section").querySelectorAll(".plot [data-series]")) {
+      curve.classList.toggle("faded", on && curve.dataset.series !== entry.dataset.series);
+    }
+  };
+  entry.addEventListener("pointerenter", () => fade(true));
+  entry.addEventListener("pointerleave", () => fade(false));
+}

@@ -1,0 +1,69 @@
+"""What a reader must know of a system before trusting its figures."""
+
+import json
+from dataclasses import dataclass
+
+from memcurve_report.sheets import NOTHING, Entry, Sheet
+from memcurve_report.view import CLIENT_ONLY, RunView, Series
+
+_STAND_IN = "tested against a stand-in, never against the real system"
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Each field is empty where there is nothing to say, but for `verified`."""
+
+    verified: str
+    backends: str
+    parts: str
+    caveat: str
+
+    @property
+    def words(self) -> str:
+        """Empty for a real system that stands alone and has no caveat."""
+        verified = f"{CLIENT_ONLY}, {_STAND_IN}" if self.verified == CLIENT_ONLY else self.verified
+        said = (
+            "" if self.verified == "real" else f"Verified: {verified}.",
+            self.backends and f"Back ends: {self.backends}.",
+            self.parts and f"Fused from {self.parts}.",
+            self.caveat,
+        )
+        return " ".join(filter(None, said))
+
+
+def standing(view: RunView, series: Series) -> Standing:
+    cells = view.cells(series)
+    # A cell learns its back ends' versions as it starts, and a resumed run may have had others.
+    backends = dict.fromkeys(f"{name} ({version})" for cell in cells for name, version in cell.backends.items())
+    parts = []
+    for name, settings in cells[0].parts.items():
+        pairs = ", ".join(f"{key}={plain(value)}" for key, value in settings.items())
+        parts.append(f"{name} ({pairs})" if pairs else name)
+    return Standing(cells[0].verified or "not by the lab", ", ".join(backends), " + ".join(parts), cells[0].caveat)
+
+
+def standing_lines(view: RunView, series: list[Series]) -> list[tuple[Series, str]]:
+    """For those of some series of which there is something to say."""
+    return [(one, words) for one in series if (words := standing(view, one).words)]
+
+
+def standing_sheet(view: RunView) -> Sheet:
+    """Without rows where there is nothing to say of any system."""
+    lead = "How each was verified, what it ran on, and what must be read with its figures."
+    sheet = Sheet("systems", "What the figures are of", lead, ["Verified", "Runs on", "Caveat"], prose=True)
+    for series, _ in standing_lines(view, view.series):
+        known = standing(view, series)
+        stand_in = known.verified == CLIENT_ONLY
+        stack = "; ".join(filter(None, (known.parts and f"fused from {known.parts}", known.backends)))
+        sheet.add(
+            series,
+            Entry(known.verified, _STAND_IN, "alarm") if stand_in else Entry(known.verified),
+            Entry(stack) if stack else NOTHING,
+            Entry(known.caveat) if known.caveat else NOTHING,
+        )
+    return sheet
+
+
+def plain(value: object) -> str:
+    """A setting as a plan would write it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

@@ -1,0 +1,185 @@
+"""A system's state: what it is, whether it passes the two gates, and the ceiling that theory sets for it."""
+
+from dataclasses import dataclass, replace
+
+from memcurve_analysis import gates
+from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD, recall_ceiling
+from memcurve_analysis.formatting import format_bytes, format_value
+from memcurve_report.sheets import NOTHING, Entry, Sheet, Tone, span
+from memcurve_report.view import Reading, RunView, Series, Stage
+
+STATE_BYTES, RETAINED = "state_bytes", "retained_bytes_per_agent"
+_TONES: dict[gates.Answer, Tone] = {"yes": "yes", "no": "no", "cannot tell": "quiet"}
+BOUNDED_RULE = (
+    "A system that reports a state is judged on that, and all that it retains, payload included, stands beside it. Any "
+    "other, and a fused one, is judged on all that it retains. No: the size for each agent grew by more than "
+    f"{gates.MOST_GROWTH:.0%}, and by more than {gates.BLOCK_BYTES:,} bytes, since the latest stage with at most "
+    f"1/{gates.SPAN} of the events. Yes: it did not, and it takes under {gates.RECORD_BYTES} bytes for each event, so "
+    "it is not merely room set aside. Otherwise the run cannot tell. An answer holds for its stage and no further."
+)
+USEFUL_RULE = (
+    "Yes: the whole 95% interval of recall over all questions is at or over the floor of "
+    f"{gates.RECALL_FLOOR}, and chance finds under {gates.MOST_CHANCE}. No: the whole interval is under the floor. "
+    "Otherwise the run cannot tell. The rules of both gates are the same for every system and every run, and a "
+    "design has to pass both to be called a bounded memory that works."
+)
+CEILING_SCOPE = (
+    "Theory, not a measurement: the largest recall for which N x KL(recall, k/N) fits in the bits of an agent's state "
+    "after N events. It applies to facts that are stated once and chosen evenly over the history, with one gold event: "
+    f"in the {CEILING_WORKLOAD} world, the questions of uniform age in the classes {', '.join(CEILING_SLICES)}. "
+    "It does not apply to overall recall, the oldest or newest facts, restated facts or other workloads. Recall whose "
+    "whole interval lies over it is flagged as a likely leak. These classes ask about few kinds of event, so a memory "
+    "that keeps only those kinds could also exceed it."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Ceiling:
+    """Theory for one system at one stage."""
+
+    series: Series
+    stage: Stage
+    state_bytes: float
+    recall: float
+
+
+def has_state(view: RunView, series: Series) -> bool:
+    return any(view.value(STATE_BYTES, series, stage) is not None for stage in view.stages)
+
+
+def answers_from_state(view: RunView, series: Series) -> bool:
+    """A fused system's other parts may search anything."""
+    return has_state(view, series) and not view.cells(series)[0].parts
+
+
+def bounded_gate(view: RunView, series: Series, stage: Stage, metric: str) -> gates.Judgement:
+    """On `STATE_BYTES` or on `RETAINED`."""
+    sizes = {view.history(at): size for at in view.stages if (size := _per_agent(view, metric, series, at)) is not None}
+    disk = _per_agent(view, "disk_bytes", series, stage) if metric == RETAINED else None
+    return gates.stays_bounded(sizes, view.history(stage), disk or 0)
+
+
+def useful_gate(view: RunView, series: Series, stage: Stage) -> gates.Judgement:
+    recall = view.value(view.recall, series, stage)
+    return gates.stays_useful(
+        recall, view.readings(view.recall, series, stage)[0].interval, view.history(stage), view.k
+    )
+
+
+def gate_sheets(view: RunView) -> list[Sheet]:
+    """None for a run of one stage, in which nothing can be seen to stay."""
+    if len(view.stages) < 2:
+        return []
+    stages = [stage.label for stage in view.stages]
+    bounded = Sheet("gate_bounded", "Does the state stay bounded?", BOUNDED_RULE, ["Judged on", *stages])
+    useful = Sheet("gate_useful", f"Does retrieval stay useful? Recall@{view.k}", USEFUL_RULE, stages)
+    for series in view.series:
+        bases = {RETAINED: Entry("all it retains")}
+        if answers_from_state(view, series):
+            bases = {STATE_BYTES: Entry("its state", "as reported"), RETAINED: Entry("all it retains", "with payload")}
+        for metric, basis in bases.items():
+            bounded.add(series, basis, *(_bounded_entry(view, series, stage, metric) for stage in view.stages))
+        useful.add(series, *(_useful_entry(view, series, stage) for stage in view.stages))
+    return [bounded, useful]
+
+
+def ceilings(view: RunView) -> list[Ceiling]:
+    """None where the workload has no questions that the theory covers."""
+    if view.manifest.workload.kind != CEILING_WORKLOAD:
+        return []
+    return [
+        Ceiling(series, stage, state, recall_ceiling(8 * state, view.history(stage), view.k))
+        for series in view.series
+        if answers_from_state(view, series)
+        for stage in view.stages
+        if (state := _per_agent(view, STATE_BYTES, series, stage)) is not None
+    ]
+
+
+def leaks(view: RunView) -> list[tuple[Series, str]]:
+    """A warning for each recall that lies over its ceiling by more than its interval."""
+    return [
+        (
+            ceiling.series,
+            f"Likely leak at {ceiling.stage.label}: {name} recall of {span(recall)} is over the ceiling of "
+            f"{format_value(ceiling.recall, 'share')} for its state. It may search more than the state that it "
+            "reports, or the questions may give their events away.",
+        )
+        for ceiling in ceilings(view)
+        for name, recall in _recalls(view, ceiling)
+        if recall.interval and recall.interval[0] > ceiling.recall
+    ]
+
+
+def ceiling_sheet(view: RunView) -> Sheet:
+    measured = [f"Recall@{view.k}, {name}" for name in CEILING_SLICES]
+    columns = ["At", "State per agent", "Payload, all agents", "Ceiling (theory)", *measured, "Finding"]
+    sheet = Sheet("ceiling", "The ceiling for each state", CEILING_SCOPE, columns)
+    found = ceilings(view)
+    for ceiling in found:
+        where = ceiling.series, ceiling.stage
+        sheet.add(
+            ceiling.series,
+            Entry(ceiling.stage.label),
+            Entry(format_bytes(ceiling.state_bytes), value=ceiling.state_bytes),
+            sheet.figure(view.readings("payload_bytes", *where)),
+            Entry(format_value(ceiling.recall, "share"), "theory", value=ceiling.recall),
+            *(sheet.figure(view.readings(view.recall, *where, name), n=True) for name in CEILING_SLICES.values()),
+            _finding([recall for _, recall in _recalls(view, ceiling) if recall.value is not None], ceiling.recall),
+        )
+    for series in view.series:
+        if has_state(view, series) and all(ceiling.series != series for ceiling in found):
+            why = "it is fused with other systems" if view.cells(series)[0].parts else "not to this workload"
+            sheet.add(series, *[NOTHING] * (len(columns) - 1), Entry("does not apply", why, "quiet"))
+    return sheet
+
+
+def payload_beside(view: RunView, series: Series, stage: Stage) -> str:
+    """For each agent."""
+    payload = _per_agent(view, "payload_bytes", series, stage)
+    return "payload not reported" if payload is None else f"payload {format_bytes(payload)}"
+
+
+def _per_agent(view: RunView, metric: str, series: Series, stage: Stage) -> float | None:
+    value = view.value(metric, series, stage)
+    return value if value is None or metric == RETAINED else value / view.manifest.workload.agents
+
+
+def _entry(judgement: gates.Judgement) -> Entry:
+    return Entry(judgement.answer, judgement.reason, _TONES[judgement.answer])
+
+
+def _bounded_entry(view: RunView, series: Series, stage: Stage, metric: str) -> Entry:
+    entry, size = _entry(bounded_gate(view, series, stage, metric)), _per_agent(view, metric, series, stage)
+    if size is None:
+        return entry
+    beside = f"; {payload_beside(view, series, stage)}" if metric == STATE_BYTES else ""
+    return replace(entry, detail=f"{format_bytes(size)}, {entry.detail}{beside}", value=size)
+
+
+def _useful_entry(view: RunView, series: Series, stage: Stage) -> Entry:
+    entry, value = _entry(useful_gate(view, series, stage)), view.value(view.recall, series, stage)
+    if value is None:
+        return entry
+    (recall,) = view.readings(view.recall, series, stage)
+    details = (format_value(value, "share"), span(recall), entry.detail if entry.tone == "quiet" else "")
+    return replace(entry, detail=", ".join(filter(None, details)), value=value)
+
+
+def _recalls(view: RunView, ceiling: Ceiling) -> list[tuple[str, Reading]]:
+    return [
+        (name, reading)
+        for name, questions in CEILING_SLICES.items()
+        for reading in view.readings(view.recall, ceiling.series, ceiling.stage, questions)
+    ]
+
+
+def _finding(recalls: list[Reading], ceiling: float) -> Entry:
+    over = [recall for recall in recalls if (recall.value or 0) > ceiling]
+    if not recalls:
+        return Entry("cannot tell", "no figure", "quiet")
+    if ceiling == 1:
+        return Entry("no limit yet", "the state could hold every answer", "quiet")
+    if any(recall.interval and recall.interval[0] > ceiling for recall in over):
+        return Entry("likely leak", "over it beyond the interval", "alarm")
+    return Entry("cannot tell", "over it, but no interval shows that", "quiet") if over else Entry("under it")
