@@ -21,9 +21,17 @@ _READINGS_SHARE_OF_TIME = 0.02
 class Watchdog:
     """Stops a cell that passes its budget, also in the middle of a call. With no budget it does nothing."""
 
-    def __init__(self, budget: Budget, watcher: Watcher, client: Client, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        budget: Budget,
+        watcher: Watcher,
+        client: Client,
+        warn: Callable[[str], None],
+        started: float | None = None,
+    ) -> None:
+        """`started` is when the cell's clock did, by `time.monotonic`, if that was before this start of its system."""
         self._budget, self._watcher, self._client, self._warn = budget, watcher, client, warn
-        self._clock_started: float | None = time.monotonic()
+        self._clock_started: float | None = started or time.monotonic()
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="budget", daemon=True)
 

@@ -1,43 +1,30 @@
 """Running one cell to its end, whatever that is."""
 
-import gc
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memcurve.budget import Watchdog
 from memcurve.candidates import Candidate
-from memcurve.cell import EXIT_WAIT_S, LiveCell, Meter, open_client, wait_until_ready
+from memcurve.cell import Meter
 from memcurve.interrupts import shielded
-from memcurve.launchers.base import Launched, LaunchRequest
+from memcurve.launchers.base import LaunchRequest
 from memcurve.plan import Plan
 from memcurve.progress import Progress
 from memcurve.recorder import Recorder
+from memcurve.session import Session
 from memcurve.site import Site
+from memcurve.suites.registry import SUITES
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.recomputing import subject_of
 from memcurve_collector.watch import CollectorError, WatchSpec
-from memcurve_contract.client import CallError, ConnectionLostError
 from memcurve_models.control import GatewayError
 from memcurve_models.settings import ModelUnavailable
 from memcurve_results.database import StoredRun
 from memcurve_suites.cell import CellFailedError
-from memcurve_suites.scaling import Scaling
 from memcurve_suites.script import Script
 
 _INTERRUPTED = CellFailedError("the run was interrupted", "stopped")
-
-
-class _BudgetedCell(LiveCell):
-    """Filling the embedding cache is the lab's work, and would fall on whichever system came first."""
-
-    watchdog: Watchdog
-
-    def warm_embeddings(self, texts: Sequence[str]) -> None:
-        with self.watchdog.off_the_clock():
-            super().warm_embeddings(texts)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -107,33 +94,18 @@ class CellRunner:
             ),
             agents=self._agents,
         )
-        with (
-            self.site.launcher_of(self.plan, candidate).launch(request) as launched,
-            open_client(candidate, launched, self.plan.options.timeout_s) as client,
-            _blaming(launched, record),
-            _short_collections(),
-        ):
-            record.images, record.backends = dict(launched.images), dict(launched.backends)
-            info = wait_until_ready(launched, client)
-            record.info = info.model_dump()
-            recorder.subject = subject_of(self.manifest, record)
-            self.stored.save_manifest(self.manifest)
-            with (
-                self.site.collector.watch(launched.watch) as watcher,
-                Watchdog(self.plan.budget, watcher, client, self.progress.warn) as watchdog,
-            ):
-                recorder.on_sample = watchdog.notice
-                cell = _BudgetedCell(
-                    launched=launched,
-                    client=client,
-                    info=info,
-                    watcher=watcher,
-                    recorder=recorder,
-                    meter=meter,
-                    progress=self.progress,
-                )
-                cell.watchdog = watchdog
-                Scaling(cell, self.script, self.plan.k, self.plan.options).run()
+        session = Session(
+            plan=self.plan,
+            site=self.site,
+            manifest=self.manifest,
+            stored=self.stored,
+            record=record,
+            recorder=recorder,
+            request=request,
+            meter=meter,
+            progress=self.progress,
+        )
+        SUITES[self.plan.suite].measure(session, self.script)
 
     def _write_off(
         self, record: CellRecord, recorder: Recorder, failure: CellFailedError, *, always: bool = False
@@ -153,32 +125,8 @@ class CellRunner:
         return Recorder(self.stored, record.number, subject_of(self.manifest, record), self.script.agents)
 
     def _agents(self, salt: str) -> list[str]:
-        disguise = self.script.disguise
-        return [disguise.scratch_agent(salt), *(disguise.agent(history, salt) for history in range(self.script.agents))]
+        disguise, agents = self.script.disguise, max(self.script.agents, SUITES[self.plan.suite].agents)
+        return [disguise.scratch_agent(salt), *(disguise.agent(history, salt) for history in range(agents))]
 
     def _folder(self, record: CellRecord) -> Path:
         return self.scratch / f"cell-{record.number}"
-
-
-@contextmanager
-def _blaming(launched: Launched, record: CellRecord) -> Iterator[None]:
-    """Finds out why a cell failed while the system is still as the failure left it."""
-    try:
-        yield
-    except CallError as error:
-        failure = launched.ending(EXIT_WAIT_S if isinstance(error, ConnectionLostError) else 0)
-        record.log_tail = launched.log_tail()
-        raise failure or CellFailedError(str(error), error.outcome) from error
-    except CellFailedError:
-        record.log_tail = launched.log_tail()
-        raise
-
-
-@contextmanager
-def _short_collections() -> Iterator[None]:
-    """A full garbage collection of the lab's own heap, inside a timed call, would read as the system's latency."""
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()

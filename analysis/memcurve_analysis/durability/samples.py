@@ -9,6 +9,9 @@ from pydantic import BaseModel
 
 from memcurve_analysis.base_samples import Trial
 
+CORRECTION_DEPTH = 10
+"""The hits through which a fact is corrected, whatever the plan's k."""
+
 Method = Literal["list", "lookup"]
 StorageFamily = Literal["files", "sqlite", "postgresql"]
 Runs = list[list[int]]

@@ -5,6 +5,7 @@ import re
 from rich import box
 from rich.table import Table
 
+from memcurve.cli.durability_summary import fill_durability
 from memcurve.cli.terminal import plain_console, printable
 from memcurve.run import RunResult
 from memcurve_analysis.formatting import format_value, series_label
@@ -20,6 +21,25 @@ _SOME_REPEATS = re.compile(r"mean of (\d+) of (\d+) repeats")
 
 def print_summary(result: RunResult) -> None:
     manifest, console = result.manifest, plain_console()
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("system", overflow="fold")
+    legend = _TABLES[manifest.plan["suite"]](table, result)
+    if not console.is_terminal:
+        console.width = _WIDTH_IN_A_LOG
+    console.print(table, soft_wrap=False)
+    console.print(legend, style="dim")
+    for note in (*manifest.notes, *_warnings(result)):
+        console.print(printable(note), style="yellow")
+    again = "" if manifest.state == "done" else ". Its lab can take it up with `memcurve resume`."
+    console.print(f"Run {manifest.run}: {manifest.state}{again}")
+    if (result.out / SEAL).exists():
+        console.print(f"Merkle root: {Seal.read(result.out).root}", style="dim")
+    console.print(f"Report: {result.out / REPORT}", style="bold")
+
+
+def _fill_scaling(table: Table, result: RunResult) -> str:
+    """Gives the legend."""
+    manifest = result.manifest
     cutoff = min(manifest.plan["k"], 10)
     columns = {
         "disk_bytes": "disk",
@@ -35,8 +55,6 @@ def print_summary(result: RunResult) -> None:
         for row in result.measurements
         if row.slice == ALL and row.repeat == repeat and row.metric in columns
     }
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column("system", overflow="fold")
     for heading in ("events", *columns.values(), "n"):
         table.add_column(heading, justify="right", no_wrap=True)
     for system, params in dict.fromkeys((cell.system, cell.params) for cell in manifest.cells):
@@ -48,18 +66,11 @@ def print_summary(result: RunResult) -> None:
             questions = rows[system, params, stage.stage, f"recall@{cutoff}"].n
             label = printable(series_label(system, params))
             table.add_row(label, f"{stage.events:,}", *map(_text, found), f"{questions:,}" if questions else "")
-    if not console.is_terminal:
-        console.width = _WIDTH_IN_A_LOG
-    console.print(table, soft_wrap=False)
     agents = f" Events are over all {manifest.workload.agents:,} agents." if manifest.workload.agents > 1 else ""
-    console.print(_legend(list(rows.values()), manifest.plan["repeats"]) + agents, style="dim")
-    for note in (*manifest.notes, *_warnings(result)):
-        console.print(printable(note), style="yellow")
-    again = "" if manifest.state == "done" else ". Its lab can take it up with `memcurve resume`."
-    console.print(f"Run {manifest.run}: {manifest.state}{again}")
-    if (result.out / SEAL).exists():
-        console.print(f"Merkle root: {Seal.read(result.out).root}", style="dim")
-    console.print(f"Report: {result.out / REPORT}", style="bold")
+    return _legend(list(rows.values()), manifest.plan["repeats"]) + agents
+
+
+_TABLES = {"scaling": _fill_scaling, "durability": fill_durability}
 
 
 def _text(row: Measurement) -> str:

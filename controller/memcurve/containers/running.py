@@ -2,8 +2,11 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import cast
 
+from docker.errors import APIError
 from docker.models.containers import Container
 
 from memcurve.containers import compose
@@ -38,6 +41,20 @@ class Containers:
         # Others fall over once one has run out of memory, and that is the cause.
         return min(failures, key=lambda failure: failure.outcome != "stopped", default=None)
 
+    def kill(self) -> None:
+        """All at once, so that none has time to see another go."""
+        with ThreadPoolExecutor(len(self._containers)) as threads, engine_errors("Killing the system"):
+            list(threads.map(_kill, self._containers))
+
+    def run_module(self, service: str, words: Sequence[str], timeout_s: float) -> str:
+        """Gives the last line that it printed."""
+        with engine_errors("Running a program beside the system"):
+            status, output = self.of(service).exec_run(["timeout", f"{timeout_s:g}", "python", "-m", *words])
+        said = cast(bytes, output).decode(errors="replace").strip().rpartition("\n")[2]
+        if status:
+            raise CellFailedError(f"a program beside it exited with status {status}: {said}")
+        return said
+
     def log_tail(self) -> str:
         lines = []
         for container in self._containers:
@@ -63,6 +80,17 @@ class Containers:
                 yield CellFailedError(f"{who} ran out of memory{at}", "stopped")
             elif not state["Running"] and (service not in self._jobs or state["ExitCode"]):
                 yield CellFailedError(f"{who} exited with status {state['ExitCode']}")
+
+
+def _kill(container: Container) -> None:
+    try:
+        container.kill()
+    except APIError:
+        # A job has ended already, and so may a service that has lost another.
+        container.reload()
+        if container.attrs["State"]["Running"]:
+            raise
+    container.wait()
 
 
 def jobs_of(project: compose.Project) -> set[str]:

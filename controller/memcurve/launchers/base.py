@@ -27,6 +27,16 @@ class LaunchRequest:
     """For a part of a fused system, the name of its cell's folder."""
 
 
+@dataclass(frozen=True, slots=True)
+class Revival:
+    """How to kill a system, and to start it again."""
+
+    kill: Callable[[], None]
+    """From any thread: SIGKILL for all of its processes, back ends too. Returns once they are gone."""
+    restart: Callable[[], "Launched"]
+    """On the same data, and perhaps at another address. Raises CellFailedError."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Launched:
     """A system that has been started, though it may not be ready yet."""
@@ -43,6 +53,11 @@ class Launched:
     ending: Callable[[float], CellFailedError | None] = lambda wait_s: None
     """How the system ended, waiting so long for it; None while it runs or where the lab cannot see."""
     log_tail: Callable[[], str] = str
+    revival: Revival | None = None
+    """None unless the lab has started all of it."""
+    run_module: Callable[[Sequence[str], float], str] | None = None
+    """Runs `python -m` with these words for at most so many seconds, in the environment of a system that has a folder.
+    Gives the last line that it printed, or raises CellFailedError."""
 
 
 class Launcher(Protocol):

@@ -45,6 +45,9 @@ class Child:
             return f"exited with status {status}"
         return f"was ended by signal {-status} ({signal.strsignal(-status)})"
 
+    def family(self) -> list[psutil.Process]:
+        return _family(self._process)
+
     def log_tail(self) -> str:
         with self._log.open("rb") as log:
             log.seek(max(self._log.stat().st_size - _TAIL_BYTES, 0))
@@ -76,19 +79,36 @@ def run_child(
         yield Child(process, log)
 
 
+def kill_at_once(children: Sequence[Child]) -> None:
+    """SIGKILL for them and their descendants, which are listed first, so that none has time to see another go."""
+    members = [member for child in children for member in child.family()]
+    for child in children:
+        with suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
+    for member in members:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+    while any(map(is_alive, members)):
+        time.sleep(0.005)
+
+
 def free_port() -> int:
     with socket.create_server((LOOPBACK, 0)) as listener:
         return int(listener.getsockname()[1])
 
 
+def _family(process: subprocess.Popen[bytes]) -> list[psutil.Process]:
+    if process.poll() is None:
+        with suppress(psutil.Error):
+            root = psutil.Process(process.pid)
+            return [root, *root.children(recursive=True)]
+    return []
+
+
 def _end(process: subprocess.Popen[bytes], guardian: subprocess.Popen[bytes]) -> None:
     with shielded():
         # Descendants are listed first, since some may have left the group and would be lost with their parent.
-        family: list[psutil.Process] = []
-        if process.poll() is None:
-            with suppress(psutil.Error):
-                root = psutil.Process(process.pid)
-                family = [root, *root.children(recursive=True)]
+        family = _family(process)
         for number in (signal.SIGTERM, signal.SIGKILL):
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, number)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -21,7 +22,7 @@ from memcurve.containers.running import SERVICE_LABEL, Containers, jobs_of
 from memcurve.errors import InputError
 from memcurve.interrupts import shielded
 from memcurve.launchers.backends import Placed, backends_variable, new_password, watched_database
-from memcurve.launchers.base import Launched, LaunchRequest
+from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.plan import Limits, SystemEntry
 from memcurve.progress import Progress
 from memcurve_collector.watch import Service, Store, WatchSpec
@@ -81,19 +82,34 @@ class DockerLauncher:
                     owners = add_backends(project, backends, {**self._environment, **variables, **entry.env})
                 env = backends_variable(backends) | _env(request)
                 project = cell_project(project, adapter, env, self._limits, labels)
-                containers = self._start(f"memcurve-{labels[RUN_LABEL]}-{request.folder.name}", project, labels)
+                name = f"memcurve-{labels[RUN_LABEL]}-{request.folder.name}"
+                containers = self._create(name, project, labels)
+                self._start(name, project, containers)
             cell = Containers(containers, jobs=jobs_of(project))
-            if failure := cell.ending(0):
-                raise EngineError(f"{failure}\n{cell.log_tail()}")
-            yield Launched(
-                url=self._by_address(f"http://{adapter}:{entry.port}", cell),
-                watch=self._watch(request, containers, owners),
-                backends={one.host: project["services"][one.host].get("image", "") for one in backends},
-                start_timeout_s=_START_TIMEOUT_S,
-                images=cell.images(),
-                ending=cell.ending,
-                log_tail=cell.log_tail,
-            )
+
+            def launched() -> Launched:
+                if failure := cell.ending(0):
+                    raise CellFailedError(f"{failure}\n{cell.log_tail()}")
+                return Launched(
+                    url=self._by_address(f"http://{adapter}:{entry.port}", cell),
+                    watch=self._watch(request, containers, owners),
+                    backends={one.host: project["services"][one.host].get("image", "") for one in backends},
+                    start_timeout_s=_START_TIMEOUT_S,
+                    images=cell.images(),
+                    ending=cell.ending,
+                    log_tail=cell.log_tail,
+                    revival=Revival(cell.kill, restart),
+                    run_module=partial(cell.run_module, adapter),
+                )
+
+            def restart() -> Launched:
+                try:
+                    self._start(name, project, containers)
+                except EngineError as error:
+                    raise CellFailedError(str(error)) from error
+                return launched()
+
+            yield launched()
             with engine_errors("Stopping the system"):
                 cell.of(adapter).stop(timeout=_GRACE_S)
         except EngineError as error:
@@ -112,7 +128,7 @@ class DockerLauncher:
         image = ensure_system_image(self._client, candidate.manifest) if candidate.manifest else str(entry.image)
         return image_project(image, entry.data)
 
-    def _start(self, name: str, project: compose.Project, labels: Mapping[str, str]) -> list[Container]:
+    def _create(self, name: str, project: compose.Project, labels: Mapping[str, str]) -> list[Container]:
         compose.apply(name, project, ["create", "--build"], self._environment)
         with engine_errors("Starting the system"):
             containers = self._client.containers.list(
@@ -121,11 +137,13 @@ class DockerLauncher:
             # Not in the Compose file: there a service named like one of the lab's would take over its name.
             for container in containers:
                 self._network.connect(container)
+        return containers
+
+    def _start(self, name: str, project: compose.Project, containers: Sequence[Container]) -> None:
         try:
             compose.apply(name, project, ["start"], self._environment)
         except EngineError as error:
             raise EngineError(f"{error}\n{Containers(containers, jobs=set()).log_tail()}") from error
-        return containers
 
     def _watch(
         self, request: LaunchRequest, containers: Sequence[Container], owners: Mapping[str, Placed]

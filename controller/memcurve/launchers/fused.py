@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 
 from memcurve.candidates import Candidate
-from memcurve.launchers.base import Launched, Launcher, LaunchRequest
+from memcurve.launchers.base import Launched, Launcher, LaunchRequest, Revival
 from memcurve_collector.watch import Service, WatchSpec
 from memcurve_suites.cell import CellFailedError
 
@@ -32,19 +33,37 @@ class FusedLauncher:
                 folder = request.folder / f"{request.folder.name}-part-{number}"
                 own = replace(request, candidate=part, folder=folder, part_of=request.folder.name)
                 parts[part.entry.name] = stack.enter_context(self._launcher_of(part).launch(own))
-            yield Launched(
-                url=" and ".join(part.url for part in parts.values()),
-                parts=parts,
-                watch=_joint_watch(request.watch, {name: part.watch for name, part in parts.items()}),
-                start_timeout_s=max(part.start_timeout_s for part in parts.values()),
-                agent_salt=max(part.agent_salt for part in parts.values()),
-                images={f"{name}/{key}": image for name, part in parts.items() for key, image in part.images.items()},
-                backends={f"{name}/{key}": it for name, part in parts.items() for key, it in part.backends.items()},
-                ending=partial(_first_ending, parts),
-                log_tail=lambda: "\n".join(
-                    f"{name}: {line}" for name, part in parts.items() for line in part.log_tail().splitlines()
-                ),
-            )
+            yield _joint(request.watch, parts)
+
+
+def _joint(labels: WatchSpec, parts: Mapping[str, Launched]) -> Launched:
+    return Launched(
+        url=" and ".join(part.url for part in parts.values()),
+        parts=parts,
+        watch=_joint_watch(labels, {name: part.watch for name, part in parts.items()}),
+        start_timeout_s=max(part.start_timeout_s for part in parts.values()),
+        agent_salt=max(part.agent_salt for part in parts.values()),
+        images={f"{name}/{key}": image for name, part in parts.items() for key, image in part.images.items()},
+        backends={f"{name}/{key}": it for name, part in parts.items() for key, it in part.backends.items()},
+        ending=partial(_first_ending, parts),
+        revival=_joint_revival(labels, parts),
+        log_tail=lambda: "\n".join(
+            f"{name}: {line}" for name, part in parts.items() for line in part.log_tail().splitlines()
+        ),
+    )
+
+
+def _joint_revival(labels: WatchSpec, parts: Mapping[str, Launched]) -> Revival | None:
+    revivals = {name: part.revival for name, part in parts.items() if part.revival}
+
+    def kill() -> None:
+        with ThreadPoolExecutor(len(revivals)) as threads:
+            list(threads.map(lambda revival: revival.kill(), revivals.values()))
+
+    def restart() -> Launched:
+        return _joint(labels, {name: revival.restart() for name, revival in revivals.items()})
+
+    return Revival(kill, restart) if len(revivals) == len(parts) else None
 
 
 def _joint_watch(labels: WatchSpec, parts: Mapping[str, WatchSpec]) -> WatchSpec:

@@ -5,12 +5,13 @@ import site
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 from memcurve.candidates import Candidate
 from memcurve.home import Home
 from memcurve.launchers.backends import ADAPTER_SERVICE, Placed, backends_variable, watched_database
-from memcurve.launchers.base import Launched, LaunchRequest
+from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.launchers.child import LOOPBACK, free_port
 from memcurve.launchers.processes import Processes, place_backends
 from memcurve.launchers.provisions import Provisions, host_variables, provide
@@ -46,20 +47,28 @@ class LocalLauncher:
         if candidate.manifest:
             env["MEMCURVE_SETTINGS"] = json.dumps(candidate.settings)
         with ExitStack() as stack:
-            processes = Processes(stack, request.folder, env | candidate.entry.env)
-            if backends:
-                with self._progress.task(f"starting {', '.join(provisions.versions)}", None, ""):
-                    processes.start_backends(candidate.backends)
-            port = free_port()
-            _start_system(processes, request, provisions, port)
-            yield Launched(
-                url=f"http://{LOOPBACK}:{port}",
-                watch=_watch(request.watch, processes, backends),
-                start_timeout_s=_START_TIMEOUT_S,
-                backends=provisions.versions,
-                ending=processes.ending,
-                log_tail=processes.log_tail,
-            )
+
+            def start(progress: Progress) -> Launched:
+                stack.close()
+                processes = Processes(stack, request.folder, env | candidate.entry.env)
+                if backends:
+                    with progress.task(f"starting {', '.join(provisions.versions)}", None, ""):
+                        processes.start_backends(candidate.backends)
+                # A new one each time: a server need not be able to take a port that was in use a moment ago.
+                port = free_port()
+                _start_system(processes, request, provisions, port)
+                return Launched(
+                    url=f"http://{LOOPBACK}:{port}",
+                    watch=_watch(request.watch, processes, backends),
+                    start_timeout_s=_START_TIMEOUT_S,
+                    backends=provisions.versions,
+                    ending=processes.ending,
+                    log_tail=processes.log_tail,
+                    revival=Revival(processes.kill, lambda: start(Progress())),
+                    run_module=partial(_run_module, processes, request, provisions),
+                )
+
+            yield start(self._progress)
 
 
 def _start_system(processes: Processes, request: LaunchRequest, provisions: Provisions, port: int) -> None:
@@ -76,6 +85,13 @@ def _start_system(processes: Processes, request: LaunchRequest, provisions: Prov
         words = entry.command or []
         command = [word.replace("{port}", str(port)).replace("{data}", str(folders.data)) for word in words]
     processes.start(ADAPTER_SERVICE, command, env | entry.env, entry.cwd)
+
+
+def _run_module(
+    processes: Processes, request: LaunchRequest, provisions: Provisions, words: Sequence[str], timeout_s: float
+) -> str:
+    env = host_variables(request.folder / "host") if provisions.own_python else {}
+    return processes.run_beside([provisions.own_python or sys.executable, "-m", *words], env, timeout_s)
 
 
 def _watch(labels: WatchSpec, processes: Processes, backends: Sequence[Placed]) -> WatchSpec:

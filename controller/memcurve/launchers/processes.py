@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memcurve.launchers.backends import ADAPTER_SERVICE, Placed, new_password
-from memcurve.launchers.child import LOOPBACK, Child, run_child
+from memcurve.launchers.child import LOOPBACK, Child, kill_at_once, run_child
 from memcurve.launchers.provisions import step_command
 from memcurve_adapters.backend_manifest import BackendManifest
 from memcurve_suites.cell import CellFailedError
@@ -79,6 +79,19 @@ class Processes:
             starting[backend.name] = backend
         for backend in starting.values():
             self._await(backend)
+
+    def kill(self) -> None:
+        kill_at_once(list(reversed(self.children.values())))
+
+    def run_beside(self, command: Sequence[str], env: Mapping[str, str], timeout_s: float) -> str:
+        """With the system's own folders and variables. Gives the last line that it printed."""
+        folders = self.folders(ADAPTER_SERVICE)
+        whole = {**self._env, **folders.prepare(), **env}
+        with run_child(command, env=whole, cwd=folders.data, log=folders.root / "beside-log") as child:
+            ending, said = child.ending(timeout_s), child.log_tail().rpartition("\n")[2]
+            if child.status != 0:
+                raise CellFailedError(f"a program beside it {ending or f'took over {timeout_s:g} s'}: {said}")
+        return said
 
     def ending(self, wait_s: float) -> CellFailedError | None:
         deadline = time.monotonic() + wait_s

@@ -14,7 +14,9 @@ def command(
     system: Annotated[
         list[str] | None, Option(metavar="NAME|NAME=URL|FOLDER", help="A system to measure. Repeat it for more.")
     ] = None,
-    suite: Annotated[str | None, Option(metavar="NAME", help="The protocol. [default: scaling]")] = None,
+    suite: Annotated[
+        str | None, Option(metavar="NAME", help="The protocol: scaling or durability. [default: scaling]")
+    ] = None,
     workload: Annotated[
         str | None, Option(metavar="synthetic|FILE", help="LoCoMo, LongMemEval or your events. [default: synthetic]")
     ] = None,

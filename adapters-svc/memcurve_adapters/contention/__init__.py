@@ -1,0 +1,1 @@
+"""Lost updates: processes that read, change and write one counter, on each storage family."""

@@ -1,0 +1,119 @@
+"""One counter on each storage family. The naive and the safe increment differ in `guard` alone."""
+
+import fcntl
+import os
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+
+from memcurve_adapters.variables import addresses
+
+_BUSY_TIMEOUT_S = 60
+
+
+class Counter(ABC):
+    """One process's connection to it. Every write is whole, and synced to the disk."""
+
+    @abstractmethod
+    def __init__(self, folder: Path) -> None: ...
+
+    @abstractmethod
+    def create(self) -> None: ...
+
+    @abstractmethod
+    def read(self) -> int: ...
+
+    @abstractmethod
+    def write(self, value: int) -> None: ...
+
+    @abstractmethod
+    def guard(self) -> AbstractContextManager[object]:
+        """The family's own way to keep others out between a read and its write."""
+
+    def drop(self) -> None:  # noqa: B027 - files go with their folder
+        """Leaves the system's storage as it was."""
+
+    def increment(self, *, safely: bool) -> None:
+        with self.guard() if safely else nullcontext():
+            self.write(self.read() + 1)
+
+
+class FileCounter(Counter):
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "counter"
+
+    def create(self) -> None:
+        self.write(0)
+
+    def read(self) -> int:
+        return int(self._path.read_text())
+
+    def write(self, value: int) -> None:
+        draft = self._path.with_suffix(f".{os.getpid()}")
+        with draft.open("w") as file:
+            file.write(str(value))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._path)
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        with self._path.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+
+class SqliteCounter(Counter):
+    def __init__(self, folder: Path) -> None:
+        self._db = sqlite3.connect(folder / "counter.db", timeout=_BUSY_TIMEOUT_S, isolation_level=None)
+        self._db.execute("PRAGMA synchronous = FULL")
+
+    def create(self) -> None:
+        self._db.executescript("PRAGMA journal_mode = WAL; CREATE TABLE counter AS SELECT 0 AS value")
+
+    def read(self) -> int:
+        return int(self._db.execute("SELECT value FROM counter").fetchall()[0][0])
+
+    def write(self, value: int) -> None:
+        self._db.execute("UPDATE counter SET value = ?", (value,))
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+
+class PostgresCounter(Counter):
+    """In the system's back end `postgres`."""
+
+    def __init__(self, folder: Path) -> None:
+        import psycopg  # Only the environments of this family have it.
+
+        server = addresses(["postgres"])["postgres"]
+        login = {"user": "memcurve", "dbname": "memcurve", "password": server.password}
+        address = psycopg.conninfo.make_conninfo("", host=server.host, port=server.ports["sql"], **login)
+        self._db = psycopg.connect(address, autocommit=True)
+
+    def create(self) -> None:
+        self._db.execute("CREATE TABLE memcurve_counter AS SELECT 0 AS value")
+
+    def read(self) -> int:
+        return int(self._db.execute("SELECT value FROM memcurve_counter").fetchall()[0][0])
+
+    def write(self, value: int) -> None:
+        self._db.execute("UPDATE memcurve_counter SET value = %s", (value,))
+
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        with self._db.transaction():
+            self._db.execute("SELECT FROM memcurve_counter FOR UPDATE")
+            yield
+
+    def drop(self) -> None:
+        self._db.execute("DROP TABLE memcurve_counter")
+
+
+COUNTERS: dict[str, type[Counter]] = {"files": FileCounter, "sqlite": SqliteCounter, "postgresql": PostgresCounter}

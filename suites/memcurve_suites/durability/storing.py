@@ -1,0 +1,28 @@
+"""Storing a diary's events, off the clock."""
+
+from collections.abc import Sequence
+
+from memcurve_contract.client import CallError, Client
+from memcurve_suites.cell import Cell
+from memcurve_suites.durability.events import Diary
+from memcurve_suites.scaling import ScalingOptions
+from memcurve_suites.writing import settle
+
+
+def send(client: Client, diary: Diary, numbers: Sequence[int]) -> None:
+    """One request, which is acknowledged unless this raises."""
+    stored = client.store_encoded(diary.agent, diary.encoded(numbers))
+    if stored.reply.stored != len(numbers):
+        raise CallError(f"POST /v1/store acknowledged {stored.reply.stored} of {len(numbers)} events", stored.ms)
+
+
+def batches(cell: Cell, numbers: Sequence[int], options: ScalingOptions) -> list[Sequence[int]]:
+    size = min(options.batch, cell.info.max_batch)
+    return [numbers[first : first + size] for first in range(0, len(numbers), size)]
+
+
+def store_all(cell: Cell, diary: Diary, options: ScalingOptions) -> None:
+    """Returns once the system has settled."""
+    for batch in batches(cell, range(len(diary.texts)), options):
+        send(cell.client, diary, batch)
+    settle(cell, [diary.agent], options.settle_timeout_s)
