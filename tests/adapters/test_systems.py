@@ -8,6 +8,7 @@ import numpy as np
 import psutil
 import pytest
 
+from memcurve_adapters.designs import sqlite
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.memory import Query, Setup
 from memcurve_adapters.systems.file_vector.adapter import FileVector
@@ -103,7 +104,7 @@ def test_fts_stores_text_once_and_settling_empties_its_log(fts):
 
 
 def test_fts_without_dbstat_reports_its_total_and_an_unknown_split(tmp_path, monkeypatch):
-    monkeypatch.setattr(sqlite_fts, "_PAGE_BYTES", sqlite_fts._PAGE_BYTES.replace("dbstat", "no_such_table"))
+    monkeypatch.setattr(sqlite, "_PAGE_BYTES", sqlite._PAGE_BYTES.replace("dbstat", "no_such_table"))
     with closing(sqlite_fts.SqliteFts(Setup(tmp_path, {"open_databases": 1}))) as fts:
         store(fts, ["a note"])
         held = sizes(fts)

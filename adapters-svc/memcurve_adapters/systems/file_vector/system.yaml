@@ -2,3 +2,8 @@ name: file-vector
 summary: Exact cosine search over float32 embeddings, appended to plain files.
 verified: real
 models: [embeddings]
+params:
+  fsync:
+    type: bool
+    default: false
+    help: Waits for the disk before it acknowledges. Without it, a power cut can lose the last stores.

@@ -7,3 +7,7 @@ params:
     default: 32
     min: 1
     help: Databases kept open at once. Each takes three file handles and up to 2 MB of page cache.
+  fsync:
+    type: bool
+    default: false
+    help: Waits for the disk before it acknowledges. Without it, a power cut can lose the last stores.

@@ -1,0 +1,1 @@
+"""What the file, SQLite and PostgreSQL systems share, by design."""

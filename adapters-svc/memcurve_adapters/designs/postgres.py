@@ -1,0 +1,209 @@
+"""One PostgreSQL table for all agents: the events, their B-trees, and all that needs no search."""
+
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from typing import Any
+
+import psycopg
+
+from memcurve_adapters.designs.paging import PAGE, page_of, resume_at
+from memcurve_adapters.designs.postgres_values import Columns, admitted_by, event_columns, unescape
+from memcurve_adapters.designs.words import words_to_count
+from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
+from memcurve_contract.wire import Component, ComponentKind, Event, Filter, Hit, ListReply, SizeReply
+
+_SCHEMA = """
+CREATE TABLE events (
+    position bigserial, time timestamptz NOT NULL, agent text COLLATE "C", id text COLLATE "C",
+    session text COLLATE "C" NOT NULL, source text NOT NULL, text text NOT NULL, metadata jsonb,
+    PRIMARY KEY (agent, id)
+) {ending};
+CREATE INDEX events_in_order ON events (agent, position);
+CREATE INDEX events_by_time ON events (agent, time);
+CREATE INDEX events_by_session ON events (agent, session);
+"""
+# By default a row above 2 kB has its vector moved to another table, which a search would read once more for each row.
+_WHOLE_ROWS = "WITH (toast_tuple_target = 8160)"
+# A plan kept from when the table was small, or from another agent's query, would be wrong for this one.
+_SESSION = {"plan_cache_mode": "force_custom_plan", "jit": "off", "client_min_messages": "warning"}
+_TABLES = "SELECT relname FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace"
+_INDEX_BYTES = """
+SELECT amname, sum(pg_table_size(indexrelid))::bigint
+FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid JOIN pg_am ON pg_am.oid = relam
+WHERE indrelid = %(table)s::regclass GROUP BY 1
+"""
+_SERVER_BYTES = "SELECT pg_database_size(current_database()), (SELECT sum(size)::bigint FROM pg_ls_waldir())"
+_LONGEST_COUNTED = 10_000
+
+
+class PostgresEvents(Memory):
+    """A design adds its columns and indexes to `schema`, and searches.
+
+    With the setting `layout: per_agent`, each agent's rows are a partition, which statements name directly.
+    """
+
+    idempotent = True
+    durable = True
+    filter = True
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._partitioned = setup.settings.get("layout") == "per_agent"
+        self._connection = self._connect()
+        with self._connection.transaction():
+            if not self._exists("events"):
+                self.execute(self.schema())
+        self.prepare(self._connection)
+        self.version = f"PostgreSQL {self._connection.info.parameter_status('server_version')}"
+        # After a crash, nothing is known to be settled.
+        self._unsettled: set[str] = {table for (table,) in self.execute(_TABLES)}
+        self._checkpointed = False
+
+    @abstractmethod
+    def ranked(self, table: str, admitted: str, query: Query, values: dict[str, object]) -> str | None:
+        """A statement for the best %(k)s admitted rows, with id, text and score. Adds its parameters to `values`."""
+
+    @abstractmethod
+    def holding(self, text: str, values: dict[str, object]) -> str:
+        """The condition that a row holds every word of the text. Adds its parameters to `values`."""
+
+    def schema(self) -> str:
+        return _SCHEMA.format(ending="PARTITION BY LIST (agent)" if self._partitioned else _WHOLE_ROWS)
+
+    def prepare(self, connection: psycopg.Connection) -> None:
+        """Called for each connection, once the schema is there."""
+
+    def columns(self, events: Sequence[Event]) -> Columns:
+        return event_columns(events)
+
+    def derived_columns(self) -> dict[str, str]:
+        """The table's columns that serve search, by their components' names. Their bytes are not payload."""
+        return {}
+
+    def execute(self, statement: str, values: Mapping[str, object] | None = None) -> psycopg.Cursor[Any]:
+        if self._connection.closed:
+            self._connection = self._connect()
+            self.prepare(self._connection)
+        try:
+            return self._connection.execute(statement, values)
+        except psycopg.errors.ProgramLimitExceeded as error:
+            raise RefusalError(f"PostgreSQL cannot hold this: {error.diag.message_primary}. Send less.") from None
+
+    def store(self, agent: str, events: Sequence[Event]) -> None:
+        columns, table = self.columns(events), self._name(agent)
+        if not self._table(agent):
+            self.execute(f"CREATE TABLE {table} PARTITION OF events FOR VALUES IN ('{agent}') {_WHOLE_ROWS}")
+        # Not COPY, which cannot skip an id that is there.
+        arrays = ", ".join(f"%({name})b::{kind}[]" for name, (kind, _) in columns.items())
+        self._change(
+            table,
+            f"INSERT INTO {table} (agent, {', '.join(columns)}) SELECT %(agent)s, * FROM unnest({arrays}) "
+            "ON CONFLICT DO NOTHING",
+            {"agent": agent} | {name: values for name, (_, values) in columns.items()},
+        )
+
+    def retrieve(self, agent: str, query: Query) -> list[Hit]:
+        table, (admitted, values) = self._table(agent), admitted_by(agent, query.filter)
+        values["k"] = query.k
+        if not table or not (statement := self.ranked(table, admitted, query, values)):
+            return []
+        found = self.execute(statement, values)
+        return [Hit(text=unescape(text), event_ids=[event_id], score=score) for _, event_id, text, score in found]
+
+    def count(self, agent: str, text: str, limits: Filter | None) -> int:
+        if len(text) > _LONGEST_COUNTED:
+            raise RefusalError(f"query: a count takes at most {_LONGEST_COUNTED} characters, and this has {len(text)}.")
+        admitted, values = admitted_by(agent, limits)
+        if words_to_count(text):
+            admitted += f" AND {self.holding(text, values)}"
+        if not (table := self._table(agent)):
+            return 0
+        return int(self.execute(f"SELECT count(*) FROM {table} WHERE {admitted}", values).fetchall()[0][0])
+
+    def list_memories(self, agent: str, cursor: str | None) -> ListReply:
+        values = {"agent": agent, "first": resume_at(cursor), "k": PAGE + 1}
+        if not (table := self._table(agent)):
+            return page_of([])
+        page = "agent = %(agent)s AND position >= %(first)s ORDER BY position LIMIT %(k)s"
+        found = self.execute(f"SELECT position, id, text FROM {table} WHERE {page}", values)
+        return page_of((position, event_id, unescape(text)) for position, event_id, text in found)
+
+    def forget(self, agent: str, event_ids: Sequence[str]) -> int:
+        if not (table := self._table(agent)):
+            return 0
+        statement = f"DELETE FROM {table} WHERE agent = %(agent)s AND id = ANY(%(ids)s)"
+        return self._change(table, statement, {"agent": agent, "ids": list(event_ids)})
+
+    def clear(self, agent: str) -> None:
+        if not self._partitioned:
+            self._change("events", "DELETE FROM events WHERE agent = %(agent)s", {"agent": agent})
+        elif table := self._table(agent):
+            self._change(table, f"DROP TABLE {table}", None)
+            self._unsettled.remove(table)
+
+    def settle(self, agent: str) -> bool:
+        """Does now what autovacuum and the checkpointer would do later, for all agents at once."""
+        for table in sorted(self._unsettled):
+            # Also empties GIN's pending list, and takes deleted rows out of HNSW's graph, however few they are.
+            self.execute(f"VACUUM (ANALYZE, INDEX_CLEANUP ON) {table}")
+            self._unsettled.remove(table)
+        if not self._checkpointed:
+            self.execute("CHECKPOINT")
+            self._checkpointed = True
+        return True
+
+    def snapshot_size(self, agent: str | None) -> SizeReply:
+        derived = self.derived_columns()
+        held: Counter[str] = Counter(dict.fromkeys(["events", *derived, "b-trees"], 0))
+        sums = "".join(f", coalesce(sum(pg_column_size({column})), 0)" for column in derived.values())
+        # One table a statement, since the locks on thousands of partitions would not fit the server's table of them.
+        for (table,) in self.execute(_TABLES).fetchall():
+            statement = f"SELECT pg_table_size('{table}'){sums}" + (f" FROM {table}" if derived else "")
+            ((whole, *parts),) = self.execute(statement).fetchall()
+            held.update({"events": whole - sum(parts)} | dict(zip(derived, parts, strict=True)))
+            for method, size in self.execute(_INDEX_BYTES, {"table": table}):
+                held["b-trees" if method == "btree" else method] += size
+        ((database, log),) = self.execute(_SERVER_BYTES).fetchall()
+        held.update({"other pages": max(database - held.total(), 0), "write-ahead log": log})
+        kinds: dict[str, ComponentKind] = {"events": "payload", "other pages": "other", "write-ahead log": "log"}
+        return SizeReply(
+            components=[
+                Component(name=name, kind=kinds.get(name, "index"), where="disk", bytes=size)
+                for name, size in held.items()
+            ]
+        )
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _connect(self) -> psycopg.Connection:
+        server = self.setup.backends["postgres"]
+        return psycopg.connect(
+            host=server.host,
+            port=server.ports["sql"],
+            user="memcurve",
+            dbname="memcurve",
+            password=server.password,
+            options=" ".join(f"-c {name}={value}" for name, value in _SESSION.items()),
+            client_encoding="UTF8",
+            autocommit=True,
+        )
+
+    def _change(self, table: str, statement: str, values: Mapping[str, object] | None) -> int:
+        self._unsettled.add(table)
+        self._checkpointed = False
+        return self.execute(statement, values).rowcount
+
+    def _name(self, agent: str) -> str:
+        # An agent's name may be longer than a table's.
+        return f"events_{sha256(agent.encode()).hexdigest()[:24]}" if self._partitioned else "events"
+
+    def _table(self, agent: str) -> str | None:
+        """The table that holds the agent's rows, if there is one yet."""
+        name = self._name(agent)
+        return name if not self._partitioned or self._exists(name) else None
+
+    def _exists(self, table: str) -> bool:
+        return self.execute("SELECT to_regclass(%(table)s)", {"table": table}).fetchall()[0][0] is not None

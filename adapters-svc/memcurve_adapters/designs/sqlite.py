@@ -1,0 +1,200 @@
+"""An SQLite database for each agent: the events, their B-trees, and all that needs no search."""
+
+import json
+import sqlite3
+from abc import abstractmethod
+from collections import Counter, OrderedDict
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from memcurve_adapters.designs.paging import PAGE, page_of, resume_at
+from memcurve_adapters.designs.words import words_to_count
+from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
+from memcurve_adapters.storage import agent_path, event_row, file_bytes
+from memcurve_contract.wire import Component, ComponentKind, Event, Filter, Hit, ListReply, SizeReply
+
+Clause = tuple[str, list[object]]
+"""A condition on `events`, and its parameters."""
+
+EVENTS_SCHEMA = """
+CREATE TABLE IF NOT EXISTS events (
+    position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, text TEXT NOT NULL,
+    time REAL, session TEXT, source TEXT, metadata TEXT
+);
+CREATE INDEX IF NOT EXISTS events_by_time ON events (time);
+CREATE INDEX IF NOT EXISTS events_by_session ON events (session);
+"""
+_PAGE_BYTES = """
+SELECT iif(name IN ('events', 'vectors'), name, 'indexes'), sum(pgsize) FROM dbstat
+WHERE aggregate = TRUE AND name NOT IN ('sqlite_master', 'sqlite_schema') GROUP BY 1
+"""
+# instr() passes over most rows without parsing them, and tells apart strings that older JSON functions cut at a NUL.
+_HAS_PAIR = """instr(metadata, ?) AND EXISTS (
+    SELECT 1 FROM json_each(metadata) WHERE key = json_extract(?, '$') AND value = json_extract(?, '$')
+)"""
+_MOST_PAIRS = 100
+
+
+class SqliteEvents(Memory):
+    """A design adds its tables to `schema`, keeps them in step, and searches."""
+
+    version = f"SQLite {sqlite3.sqlite_version}"
+    idempotent = True
+    durable = True
+    filter = True
+
+    schema = EVENTS_SCHEMA
+    pages: tuple[tuple[str, ComponentKind], ...] = (("events", "payload"), ("indexes", "index"))
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._open: OrderedDict[Path, sqlite3.Connection] = OrderedDict()
+        self._has_dbstat = _has_dbstat()
+
+    @abstractmethod
+    def search(self, database: sqlite3.Connection, query: Query) -> list[tuple[int, float]]:
+        """Positions and their scores, best first."""
+
+    @abstractmethod
+    def count_holding(self, database: sqlite3.Connection, words: Sequence[str], admitted: Clause) -> int:
+        """How many of the admitted events hold all these words, of which there is at least one."""
+
+    def index(self, database: sqlite3.Connection, after: int) -> None:
+        """Called in the transaction that added the events beyond this position."""
+
+    def unindex(self, database: sqlite3.Connection, position: int) -> None:
+        """Called in the transaction that is about to delete this event."""
+
+    def store(self, agent: str, events: Sequence[Event]) -> None:
+        with self._database(self._path(agent)) as database:
+            (last,) = database.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()
+            database.executemany("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", map(event_row, events))
+            self.index(database, last)
+
+    def retrieve(self, agent: str, query: Query) -> list[Hit]:
+        if not (database := self._existing(agent)):
+            return []
+        hits = []
+        for position, score in self.search(database, query):
+            event_id, text = database.execute("SELECT id, text FROM events WHERE position = ?", [position]).fetchone()
+            hits.append(Hit(text=text, event_ids=[event_id], score=score))
+        return hits
+
+    def count(self, agent: str, text: str, limits: Filter | None) -> int:
+        words, (condition, values) = words_to_count(text), admitted_by(limits)
+        if not (database := self._existing(agent)):
+            return 0
+        if words:
+            return self.count_holding(database, words, (condition, values))
+        return int(database.execute(f"SELECT count(*) FROM events WHERE {condition}", values).fetchone()[0])
+
+    def list_memories(self, agent: str, cursor: str | None) -> ListReply:
+        first, database = resume_at(cursor), self._existing(agent)
+        statement = "SELECT position, id, text FROM events WHERE position >= ? ORDER BY position LIMIT ?"
+        return page_of(database.execute(statement, [first, PAGE + 1]).fetchall() if database else [])
+
+    def forget(self, agent: str, event_ids: Sequence[str]) -> int:
+        if not (database := self._existing(agent)):
+            return 0
+        with database:
+            statement = "SELECT position FROM events WHERE id IN (SELECT value FROM json_each(?))"
+            held = database.execute(statement, [json.dumps(event_ids)]).fetchall()
+            for (position,) in held:
+                self.unindex(database, position)
+            database.executemany("DELETE FROM events WHERE position = ?", held)
+        return len(held)
+
+    def settle(self, agent: str) -> bool:
+        path = self._path(agent)
+        if not file_bytes(path.with_suffix(".db-wal")):
+            return True
+        busy, _, _ = self._database(path).execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not busy
+
+    def snapshot_size(self, agent: str | None) -> SizeReply:
+        held: Counter[str] = Counter()
+        for path in self.setup.data.glob("*.db") if agent is None else [self._path(agent)]:
+            if path.exists():
+                held.update(self._bytes_by_component(path))
+        components = [
+            *(
+                Component(name=name, kind=kind, where="disk", bytes=held[name] if self._has_dbstat else None)
+                for name, kind in self.pages
+            ),
+            Component(name="other pages", kind="other", where="disk", bytes=held["other"]),
+            Component(name="write-ahead log", kind="log", where="disk", bytes=held["log"]),
+        ]
+        return SizeReply(components=components, agent=agent)
+
+    def clear(self, agent: str) -> None:
+        path = self._path(agent)
+        if path in self._open:
+            self._open.pop(path).close()
+        for file in _files(path):
+            file.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        for database in self._open.values():
+            database.close()
+
+    def _path(self, agent: str) -> Path:
+        return agent_path(self.setup.data, agent, ".db")
+
+    def _existing(self, agent: str) -> sqlite3.Connection | None:
+        path = self._path(agent)
+        return self._database(path) if path.exists() else None
+
+    def _database(self, path: Path) -> sqlite3.Connection:
+        if path not in self._open:
+            if len(self._open) >= self.setup.settings["open_databases"]:
+                self._open.popitem(last=False)[1].close()
+            database, synchronous = sqlite3.connect(path), "FULL" if self.setup.settings.get("fsync") else "NORMAL"
+            database.executescript(
+                f"PRAGMA synchronous = {synchronous}; PRAGMA journal_mode = WAL; BEGIN; {self.schema} COMMIT;"
+            )
+            self._open[path] = database
+        self._open.move_to_end(path)
+        return self._open[path]
+
+    def _bytes_by_component(self, path: Path) -> dict[str, int]:
+        # A connection of its own, so that being measured neither fills nor evicts the caches that serve queries.
+        with closing(sqlite3.connect(path)) as database:
+            (pages,) = database.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()
+            split = dict(database.execute(_PAGE_BYTES)) if self._has_dbstat else {}
+        # A page that so far is only in the log counts once, as what it holds.
+        return {**split, "other": pages - sum(split.values()), "log": sum(map(file_bytes, _files(path))) - pages}
+
+
+def admitted_by(limits: Filter | None) -> Clause:
+    """The condition is `TRUE` where all are admitted."""
+    limits = limits or Filter()
+    bounds = {
+        "session = ?": limits.session,
+        "time >= ?": limits.after and limits.after.timestamp(),
+        "time < ?": limits.before and limits.before.timestamp(),
+    }
+    conditions = [condition for condition, value in bounds.items() if value is not None]
+    values: list[object] = [bounds[condition] for condition in conditions]
+    if len(limits.metadata or {}) > _MOST_PAIRS:
+        raise RefusalError(f"filter.metadata: there are too many pairs. Send at most {_MOST_PAIRS}.")
+    for pair in (limits.metadata or {}).items():
+        key, value = (json.dumps(part, ensure_ascii=False) for part in pair)
+        conditions.append(_HAS_PAIR)
+        values += [f"{key}:{value}", key, value]
+    return " AND ".join(conditions) or "TRUE", values
+
+
+def _files(path: Path) -> list[Path]:
+    return [path.with_suffix(suffix) for suffix in (".db-wal", ".db-shm", ".db")]
+
+
+def _has_dbstat() -> bool:
+    with closing(sqlite3.connect(":memory:")) as database:
+        try:
+            database.execute(_PAGE_BYTES)
+        except sqlite3.OperationalError:
+            return False
+    return True

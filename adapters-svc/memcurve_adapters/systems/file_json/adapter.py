@@ -1,0 +1,52 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+import orjson
+
+from memcurve_adapters.designs.files import Row, scan, size_of_files, sync_folder, write
+from memcurve_adapters.designs.paging import page_of, resume_at
+from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.storage import agent_path, event_row
+from memcurve_contract.wire import Event, Hit, ListReply, SizeReply
+
+_SUFFIX = ".json"
+
+
+class FileJson(Memory):
+    """One JSON document for each agent, read whole for each call and written whole for each store."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.durable = setup.settings["atomic"]
+        self._draft = setup.data / "draft"
+        self._draft.unlink(missing_ok=True)
+
+    def store(self, agent: str, events: Sequence[Event]) -> None:
+        document, fsync = orjson.dumps([*self._rows(agent), *map(event_row, events)]), self.setup.settings["fsync"]
+        if not self.setup.settings["atomic"]:
+            write(self._path(agent), document, "wb", fsync)
+            return
+        write(self._draft, document, "wb", fsync)
+        self._draft.replace(self._path(agent))
+        if fsync:
+            sync_folder(self.setup.data)
+
+    def retrieve(self, agent: str, query: Query) -> list[Hit]:
+        return scan(self._rows(agent), query)
+
+    def list_memories(self, agent: str, cursor: str | None) -> ListReply:
+        first = resume_at(cursor)
+        return page_of((number, row[0], row[1]) for number, row in enumerate(self._rows(agent)[first:], first))
+
+    def snapshot_size(self, agent: str | None) -> SizeReply:
+        return size_of_files(self.setup.data, agent, _SUFFIX)
+
+    def clear(self, agent: str) -> None:
+        self._path(agent).unlink(missing_ok=True)
+
+    def _path(self, agent: str) -> Path:
+        return agent_path(self.setup.data, agent, _SUFFIX)
+
+    def _rows(self, agent: str) -> list[Row]:
+        path = self._path(agent)
+        return orjson.loads(path.read_bytes()) if path.exists() else []

@@ -1,0 +1,63 @@
+import mmap
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import orjson
+
+from memcurve_adapters.designs.files import event_line, scan, size_of_files, whole_lines, write
+from memcurve_adapters.designs.paging import page_of, resume_at
+from memcurve_adapters.memory import Memory, Query
+from memcurve_adapters.storage import agent_path, file_bytes
+from memcurve_contract.wire import Event, Hit, ListReply, SizeReply
+
+_SUFFIX = ".jsonl"
+
+
+class FileJsonl(Memory):
+    """A file for each agent, with a line for each event, read whole for each question."""
+
+    durable = True
+
+    def store(self, agent: str, events: Sequence[Event]) -> None:
+        path = self._path(agent)
+        _drop_torn_line(path)
+        write(path, b"".join(map(event_line, events)), "ab", self.setup.settings["fsync"])
+
+    def retrieve(self, agent: str, query: Query) -> list[Hit]:
+        return scan(map(orjson.loads, whole_lines(self._path(agent))), query)
+
+    def list_memories(self, agent: str, cursor: str | None) -> ListReply:
+        return page_of(_events_from(self._path(agent), resume_at(cursor)))
+
+    def snapshot_size(self, agent: str | None) -> SizeReply:
+        return size_of_files(self.setup.data, agent, _SUFFIX)
+
+    def clear(self, agent: str) -> None:
+        self._path(agent).unlink(missing_ok=True)
+
+    def _path(self, agent: str) -> Path:
+        return agent_path(self.setup.data, agent, _SUFFIX)
+
+
+def _drop_torn_line(path: Path) -> None:
+    """Or the next line would be joined to it, and lost."""
+    if length := file_bytes(path):
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            whole = content.rfind(b"\n") + 1
+        if whole < length:
+            os.truncate(path, whole)
+
+
+def _events_from(path: Path, offset: int) -> Iterator[tuple[int, str, str]]:
+    """Those whose lines start at this offset or later, each with its own."""
+    if offset >= file_bytes(path):
+        return
+    with path.open("rb") as file:
+        if offset:
+            offset = file.seek(offset - 1) + len(file.readline())
+        for line in file:
+            if line.endswith(b"\n"):
+                event_id, text, *_ = orjson.loads(line)
+                yield offset, event_id, text
+                offset += len(line)

@@ -1,0 +1,8 @@
+name: file-jsonl
+summary: Appends to a JSON Lines file, and reads it all to count the question's words.
+verified: real
+params:
+  fsync:
+    type: bool
+    default: false
+    help: Waits for the disk before it acknowledges. Without it, a power cut can lose the last stores.
