@@ -40,7 +40,10 @@ def _port() -> int:
 
 def _setup(manifest: SystemManifest) -> Setup:
     settings = manifest.settings(chosen_settings())
-    models_url = required("MEMCURVE_MODELS_URL", "an OpenAI base URL that ends in /v1") if manifest.models else ""
+    # A variant may need a model where the bare system does not.
+    models_url = os.environ.get("MEMCURVE_MODELS_URL", "")
+    if manifest.models:
+        models_url = required("MEMCURVE_MODELS_URL", "an OpenAI base URL that ends in /v1")
     backends = addresses([backend.name for backend in needed_backends(manifest, settings)])
     return Setup(data_folder(), settings, models_url, backends)
 

@@ -10,7 +10,6 @@ from memcurve_adapters.bounded.state import Floats, SnapshotError, State, restor
 from memcurve_adapters.embeddings import Embedder
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.storage import agent_path, file_bytes
-from memcurve_adapters.variables import required
 from memcurve_contract.wire import Component, ComponentKind, Event, Hit, Place, SizeReply
 
 _ON_DISK: dict[str, ComponentKind] = {files.SNAPSHOT: "snapshot", files.EVENTS: "payload", files.OFFSETS: "index"}
@@ -27,7 +26,7 @@ class BoundedMemory(Memory):
         super().__init__(setup)
         self._design = f"{design}, keys {setup.settings['keys']}, state_bytes {setup.settings['state_bytes']}"
         self._key_length, self._new_state, self._where = key_length, new_state, where
-        self._embedder = _embedder(setup)
+        self._embedder = None if setup.settings["keys"] == "words" else Embedder(setup.models_url)
         self._states: dict[str, State] = {}
         self._unsaved: set[str] = set()
         for folder in setup.data.glob("*/"):
@@ -103,10 +102,3 @@ class BoundedMemory(Memory):
             remedy = "Start with the files and settings that it was saved with, or delete its folder"
             raise SnapshotError(f"{folder / files.SNAPSHOT}: {error}. {remedy}.") from None
         self._states[bytes.fromhex(folder.name).decode()] = state
-
-
-def _embedder(setup: Setup) -> Embedder | None:
-    if setup.settings["keys"] == "words":
-        return None
-    # The host passes the URL on only where the bare system lists `models`.
-    return Embedder(setup.models_url or required("MEMCURVE_MODELS_URL", "an OpenAI base URL that ends in /v1"))
