@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from memcurve.plan import SYNTHETIC, Plan
+from memcurve.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
 from memcurve.progress import Progress
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import WorkloadRecord
@@ -16,7 +16,6 @@ from memcurve_workloads.synthetic import SyntheticWorld
 
 FILLED_IN = "In the input: "
 
-_SYNTHETIC_STAGES = (1000, 10_000)
 _PLANTED = (
     "The file has no questions, so quality is measured on planted facts, and not on what its own text says. Planted "
     "events, as a share of each stage: {}. Set options.plant to false in a plan to measure cost alone."
@@ -104,7 +103,7 @@ def _label(mixes: Mapping[int, Mix]) -> tuple[dict[str, float], list[str]]:
 
 def _stages(asked: Sequence[int] | None, lengths: Sequence[int] | None) -> tuple[list[int], list[str]]:
     if lengths is None:
-        return list(asked or _SYNTHETIC_STAGES), []
+        return list(asked or SYNTHETIC_STAGES), []
     longest = max(lengths)
     stages = sorted({min(stage, longest) for stage in asked or [longest]})
     beyond = ", ".join(format_count(stage) for stage in asked or [] if stage > longest)

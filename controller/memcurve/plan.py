@@ -24,6 +24,7 @@ from memcurve.options import SUITE_OPTIONS, Options
 from memcurve_models.settings import EmbedderSettings
 
 SYNTHETIC = "synthetic"
+SYNTHETIC_STAGES = (1000, 10_000)
 
 _KINDS = ("use", "url", "command", "image", "compose", "fuse")
 _COUNT = re.compile(r"(\d[\d_]*(?:\.\d+)?(?:e\+?\d{1,2})?)\s*([km]?)", re.IGNORECASE)
@@ -120,6 +121,8 @@ class SystemEntry(Section):
     """Left out of the manifest, as it may hold keys."""
     optional: bool = False
     """Leaves the system out, with a note, where its model cannot be had."""
+    until: Count | None = Field(default=None, exclude_if=lambda size: size is None)
+    """The largest stage at which it is measured."""
 
     @model_validator(mode="before")
     @classmethod
@@ -182,6 +185,8 @@ class SystemEntry(Section):
                 raise ValueError(f"its part {part.name} is fused itself. List that one's parts here instead")
             if part.watch or part.optional:
                 raise ValueError(f"a part takes neither watch nor optional. Remove that from {part.name}")
+            if part.until:
+                raise ValueError(f"until goes with the fused system, not with a part. Remove it from {part.name}")
             if part.name in (earlier.name for earlier in (parts or [])[:place]):
                 raise ValueError(f"two parts are named {part.name}. Name them apart")
         return parts
@@ -267,7 +272,8 @@ class Plan(Section):
     @field_validator("systems")
     @classmethod
     def _look_up_parts(cls, systems: list[SystemEntry]) -> list[SystemEntry]:
-        named = {one.name: one.model_copy(update={"watch": None, "optional": False}) for one in systems if not one.fuse}
+        of_the_whole = {"watch": None, "optional": False, "until": None}
+        named = {one.name: one.model_copy(update=of_the_whole) for one in systems if not one.fuse}
 
         def meant(part: SystemEntry) -> SystemEntry:
             return named.get(part.name, part) if part.use == part.name and not (part.params or part.env) else part

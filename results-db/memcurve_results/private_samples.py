@@ -54,6 +54,7 @@ _CAUSES = (
     r"it did not settle within [\d.]+ s \(options\.settle_timeout_s\)",
     r"it returned another agent's event",
     r"it could not be watched",
+    r"the plan ends it there",
     r"it cannot run on this machine",
     r"its embedding model is not available",
     r"the system (no longer answers|exited with status \d+)",

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from memcurve.options import SUITE_OPTIONS
-from memcurve.plan import SYNTHETIC, Plan
+from memcurve.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
 
-Objection = tuple[list[str], str]
+Objection = tuple[list[str | int], str]
 
 _MOST_EVENTS_BEFORE_KILLS = 100_000
 
@@ -22,14 +22,22 @@ def _of_durability(plan: Plan) -> Iterator[Objection]:
     for key, given in (("workload", plan.workload != SYNTHETIC), ("queries", plan.queries)):
         if given:
             yield [key], "the durability suite writes its own events, and asks no questions. Remove it."
+    for index, entry in enumerate(plan.systems):
+        if entry.until:
+            yield ["systems", index, "until"], "the durability suite has one stage. Remove it."
     if plan.stages and (len(plan.stages) > 1 or plan.stages[0] > _MOST_EVENTS_BEFORE_KILLS):
         yield ["stages"], "the durability suite takes one: the events stored before the first kill. Give up to 100k."
 
 
 def _of_scaling(plan: Plan) -> Iterator[Objection]:
+    stages = plan.stages or (SYNTHETIC_STAGES if plan.workload == SYNTHETIC else [1])
+    for index, entry in enumerate(plan.systems):
+        if entry.until and entry.until < stages[0]:
+            yield ["systems", index, "until"], f"this is below the first stage. Give at least {stages[0]}."
     if (exact := plan.options.exact_system) is None:
         return
-    place, entries = ["options", "exact_system"], [entry for entry in plan.systems if entry.name == exact]
+    place: list[str | int] = ["options", "exact_system"]
+    entries = [entry for entry in plan.systems if entry.name == exact]
     if not entries:
         yield place, f"the plan has no system {exact!r}. Add it to systems, or name one that is there."
     elif len(entries) > 1 or any(isinstance(given, list) and len(given) > 1 for given in entries[0].params.values()):

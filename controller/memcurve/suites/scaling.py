@@ -1,15 +1,23 @@
 """The scaling suite: one start of the system, and the plan's workload."""
 
+from dataclasses import replace
+
 from memcurve.inputs import prepare_inputs
 from memcurve.session import Session
 from memcurve.suites.base import Suite
+from memcurve_suites.cell import CellFailedError
 from memcurve_suites.scaling import Scaling
 from memcurve_suites.script import Script
 
 
 def _measure(session: Session, script: Script) -> None:
-    with session.launch() as launched, session.attach(launched) as cell:
-        Scaling(cell, script, session.plan.k, session.plan.options).run()
+    until = session.request.candidate.entry.until
+    stages = [stage for stage in script.stages if until is None or stage.size <= until]
+    if stages:
+        with session.launch() as launched, session.attach(launched) as cell:
+            Scaling(cell, replace(script, stages=stages), session.plan.k, session.plan.options).run()
+    if len(stages) < len(script.stages):
+        raise CellFailedError("the plan ends it there", "stopped")
 
 
 SCALING = Suite(prepare_inputs, _measure)
