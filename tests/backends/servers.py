@@ -1,8 +1,10 @@
 """One packaged back end alone, from the local launcher's own parts."""
 
 import os
+import signal
+import threading
+import time
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -16,18 +18,30 @@ from memcurve_adapters.loading import load_subclass
 from memcurve_adapters.memory import Address
 from memcurve_adapters.recipe import Recipe
 from memcurve_collector.folders import bytes_by_role
+from memcurve_collector.processes import is_alive
 from memcurve_collector.stores import read_store
-from memcurve_collector.watch import Store
 from tests.conftest import missing
 
 
-@dataclass
 class Server:
-    name: str
-    version: str
-    address: Address
-    store: Store
-    process: psutil.Process
+    def __init__(self, name, version, folder, stack):
+        self.name, self.version, self._stack = name, version, stack
+        (placed,) = place_backends([manifest(name)])
+        env = {**os.environ, **backends_variable([placed]), "MEMCURVE_SETTINGS": "{}"}
+        self._processes = Processes(stack, folder, env)
+        self.address = Address(placed.host, placed.ports, placed.password)
+        self.store = placed.store(self._processes.folders(name).data)
+
+    def start(self):
+        self._processes.start_backends([manifest(self.name)])
+        self.process = psutil.Process(self._processes.children[self.name].pid)
+
+    def kill_and_restart(self):
+        family = self.family()
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self._stack.close()
+        eventually(lambda: not any(map(is_alive, family)))
+        self.start()
 
     def probe(self, **changes):
         return read_store(self.name, self.store.model_copy(update=changes))
@@ -43,9 +57,16 @@ class Server:
         ends = [end for one in self.family() for link in one.net_connections() for end in (link.laddr, link.raddr)]
         return {end.ip.removeprefix("::ffff:") for end in ends if end}
 
-    def links_from_here(self):
-        ports = self.address.ports.values()
-        return [link for link in psutil.Process().net_connections() if link.raddr and link.raddr.port in ports]
+    def assert_probe_leaves_nothing(self):
+        before = _held_here()
+        assert self.probe().bytes
+        assert _held_here() <= before
+
+
+def _held_here():
+    here = psutil.Process()
+    links = {link.laddr for link in here.net_connections()}
+    return {*threading.enumerate(), *here.children(), *links}
 
 
 def manifest(name):
@@ -62,10 +83,15 @@ def served(name, folder):
         version = recipe(name).install()
     except MissingError as error:
         missing(str(error))
-    (placed,) = place_backends([manifest(name)])
     with ExitStack() as stack:
-        processes = Processes(stack, folder, {**os.environ, **backends_variable([placed]), "MEMCURVE_SETTINGS": "{}"})
-        processes.start_backends([placed.manifest])
-        address = Address(placed.host, placed.ports, placed.password)
-        store = placed.store(processes.folders(name).data)
-        yield Server(name, version, address, store, psutil.Process(processes.children[name].pid))
+        server = Server(name, version, folder, stack)
+        server.start()
+        yield server
+
+
+def eventually(check, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := check()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return found

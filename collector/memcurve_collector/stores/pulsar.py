@@ -9,7 +9,8 @@ import httpx
 from memcurve_analysis.samples import StoreSize
 from memcurve_collector.watch import Store
 
-_TIMEOUT_S = 30
+# After a restart, the first request for a topic has the broker recover it.
+_TIMEOUT_S = 120
 _NOTE = "entries that its topics still hold, without the journal, indexes or files not yet reclaimed"
 
 

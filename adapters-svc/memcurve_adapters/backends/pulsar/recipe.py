@@ -6,7 +6,7 @@ import httpx
 
 from memcurve_adapters.backends import java
 from memcurve_adapters.memory import Address, Setup
-from memcurve_adapters.recipe import Command, Recipe
+from memcurve_adapters.recipe import Command, Recipe, listens
 
 _HERE = Path(__file__).parent
 _SERVER = "org.apache.pulsar.pulsar-broker"
@@ -75,10 +75,12 @@ class Pulsar(Recipe):
         )
 
     def ready(self, setup: Setup, address: Address) -> bool:
+        if not listens(address.host, address.ports["admin"]):
+            return False
         # The last thing that a standalone start makes.
         url = f"http://{address.host}:{address.ports['admin']}/admin/v2/namespaces/pulsar/system"
         try:
-            return httpx.get(url, trust_env=False).is_success
+            return httpx.get(url, timeout=60, trust_env=False).is_success
         except httpx.TransportError:
             return False
 
@@ -92,8 +94,9 @@ def _write_settings(address: Address) -> Path:
         "advertisedAddress": address.host,
         "brokerServicePort": address.ports["broker"],
         "webServicePort": address.ports["admin"],
-        # The bookie has no bindAddress. Without this it listens on every interface.
-        "listeningInterface": "lo",
+        # With any value the bookie binds the advertised address alone. A real name has it ask DNS about that.
+        "listeningInterface": "default",
+        "brokerClient_dnsLookupBindAddress": address.host,
         "allowEphemeralPorts": "true",
     }
     path = Path.home() / "standalone.conf"
