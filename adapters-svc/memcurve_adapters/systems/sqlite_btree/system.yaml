@@ -1,6 +1,7 @@
 name: sqlite-btree
 summary: SQLite with B-trees for filters, and a scan that counts the question's words.
 verified: real
+family: sqlite
 params:
   open_databases:
     type: int

@@ -1,6 +1,7 @@
 name: sqlite-fts
 summary: SQLite FTS5 with Porter stemming, ranked by BM25. One database for each agent.
 verified: real
+family: sqlite
 params:
   open_databases:
     type: int

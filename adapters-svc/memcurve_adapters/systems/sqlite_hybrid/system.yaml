@@ -1,6 +1,7 @@
 name: sqlite-hybrid
 summary: SQLite FTS5 and an exact scan of embeddings, fused by reciprocal rank.
 verified: real
+family: sqlite
 models: [embeddings]
 params:
   candidates:
