@@ -26,6 +26,8 @@ REVISED_METRICS: dict[str, int] = dict.fromkeys(
     2,
 )
 """The revision, after the first, that added a metric or last changed its rows. Older bundles are not held to it."""
+REVISIONS_THAT_KEPT_NOTES = frozenset({2})
+"""Those under which older samples give the same notes as before, so that these can still be checked."""
 
 RunState = Literal["queued", "running", "done", "failed", "cancelled"]
 CellState = Literal["waiting", "running", "done", "error", "timeout", "stopped", "interrupted"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 
 from memcurve_analysis.across import across_run
 from memcurve_analysis.figures import Subject, measure_stage
-from memcurve_analysis.manifest import REVISED_METRICS, SCORING, CellRecord, Manifest
+from memcurve_analysis.manifest import REVISED_METRICS, REVISIONS_THAT_KEPT_NOTES, SCORING, CellRecord, Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.samples import Sample, StageSample
 
@@ -48,10 +48,11 @@ def compare_figures(
     result, given = Comparison(), {_key(row): row for row in published}
     expected = {_key(row): row for row in _recompute(manifest, given, samples, result.remarks)}
     revised = {metric for metric, revision in REVISED_METRICS.items() if revision > manifest.scoring}
-    columns = _CONTENT
-    if manifest.scoring < SCORING:
+    columns, skipped = _CONTENT, sorted(revised & {row.metric for row in published})
+    if not REVISIONS_THAT_KEPT_NOTES.issuperset(range(manifest.scoring + 1, SCORING + 1)):
         columns = [column for column in _CONTENT if column != "note"]
-        skipped = ["the wording of notes", *sorted(revised & {row.metric for row in published})]
+        skipped.insert(0, "the wording of notes")
+    if skipped:
         result.remarks.append(f"Scored by revision {manifest.scoring} of {SCORING}. Not checked: {', '.join(skipped)}.")
     counts = Counter(map(_key, published))
     for key, row in (given | expected).items():

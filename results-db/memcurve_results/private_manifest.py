@@ -59,7 +59,8 @@ def manifest_rules(manifest: Manifest) -> Rules:
 
     def plan(_: Manifest) -> dict[str, Any]:
         words = _PLAN_WORDS | ({"workload"} if manifest.workload.kind == "synthetic" else set())
-        kept = _numbers(manifest.plan, words) | {"systems": list(map(system, manifest.plan.get("systems", [])))}
+        kept = _numbers(manifest.plan, words)
+        kept["systems"] = list(map(system, manifest.plan.get("systems", [])))
         # It is a system's name, and those stay.
         if exact := manifest.plan.get("options", {}).get("exact_system"):
             kept["options"]["exact_system"] = exact
