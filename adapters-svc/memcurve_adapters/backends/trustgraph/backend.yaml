@@ -1,0 +1,4 @@
+name: trustgraph
+summary: TrustGraph's gateway and the processors that store and search, with no language model.
+ports: {api: 8088, metrics: 8000}
+after: [cassandra, pulsar, rabbitmq, qdrant, qdrant_edge]
