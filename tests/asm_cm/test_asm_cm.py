@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from memcurve_contract.check import check_service
+from tests.adapters.any_text import assert_takes_any_text
 from tests.adapters.serving import event
 from tests.launching import launched
 
@@ -49,6 +50,10 @@ def test_it_passes_the_conformance_check(system):
     findings = check_service(system.url)
     assert [finding for finding in findings if finding.verdict == "broken"] == []
     assert {"isolation", "clear-reuse", "size-scope", "any-text"} <= {f.rule for f in findings if f.verdict == "held"}
+
+
+def test_any_text_comes_back_unchanged(system):
+    assert_takes_any_text(system, examples=8, verbatim=True)
 
 
 def test_its_version_names_the_weights(system, paths):
@@ -107,6 +112,7 @@ def test_a_run_says_beforehand_all_that_a_cell_lacks_and_measures_the_others(lab
         lacking["no-gpu"] = (paths | {"device": "cuda"}, ["torch finds no GPU"])
     systems = [{"name": name, "use": "asm-cm", "params": params} for name, (params, _) in lacking.items()]
     run = lab.run(systems=[{"name": "stand-in", "use": "asm-cm", "params": paths}, *systems], stages=[50])
+    assert (run.out / "manifest.json").exists(), run.output
     cells = {cell["system"]: cell for cell in run.manifest["cells"]}
     for name, (_, phrases) in lacking.items():
         assert cells[name]["state"] == "error"

@@ -101,7 +101,7 @@ def test_only_the_on_disk_variant_leaves_its_vectors_and_graph_unread(tmp_path, 
         settle(system)
         mapped = {Path(one.path).name: one for process in processes(system) for one in process.memory_maps()}
         for name in "matrix.dat", "links_compressed.bin":
-            assert (mapped[name].rss > mapped[name].size / 2) == resident
+            assert (mapped[name].rss > Path(mapped[name].path).stat().st_size / 2) == resident
 
 
 def test_it_reports_the_allocated_blocks_of_files_that_are_far_longer(indexed):

@@ -37,7 +37,7 @@ params:
   graph_on_disk: {type: bool, default: false, help: Reads the graphs only as searches need them.}
   optimise_every:
     type: int
-    default: 50000
+    default: 200000
     min: 1
     help: Events after which a store indexes and flushes the embedded engine. A server does so by itself.
 variants:
