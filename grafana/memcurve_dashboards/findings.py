@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from memcurve_analysis.durability.metrics import DURABILITY_METRICS
 from memcurve_dashboards.layout import Panel
 from memcurve_dashboards.panels import curve, sql_table
 from memcurve_report.working_memory import BOUNDED_RULE, CEILING_SCOPE, USEFUL_RULE
@@ -50,6 +51,21 @@ def services(where: str) -> list[Panel]:
         sliced(where, "RAM at ingest peak, by service", "bytes", "ram_ingest_peak_bytes", "component="),
         figures(where, "As the servers count it", "", ("store_bytes", "store_records", "bus_backlog")),
     ]
+
+
+def questions(where: str) -> list[Panel]:
+    structure = ("filter_sent_share", "count_accuracy", "event_count_accuracy")
+    indexes = ("exact_overlap", "filter_short_share", "filter_leak_share")
+    return [
+        figures(where, "Filters and counts", "A system without the capability gets the text only.", structure),
+        figures(where, "Approximate search", "Against exact search, and under a narrow filter.", indexes),
+        figures(where, "Why questions were missed", "", ("miss_rank_share", "miss_rank_p50", "miss_first_share")),
+    ]
+
+
+def durability(where: str) -> Panel:
+    metrics = [metric.name for metric in DURABILITY_METRICS]
+    return figures(where, "Durability", "These trials test process death, not power loss.", metrics)
 
 
 def sliced(where: str, title: str, unit: str, metric: str, prefix: str) -> Panel:

@@ -33,6 +33,8 @@ def build() -> Dashboard:
         **{topic.title: [curves.panel(chart) for chart in topic.charts] for topic in TOPICS},
         "The ceiling": [findings.against_theory(_CHOSEN)],
         "Where the bytes are": findings.services(_CHOSEN),
+        "Questions": findings.questions(_CHOSEN),
+        "Durability": [findings.durability(_CHOSEN)],
         "Gaps": [sql_table("Figures that are missing", "A missing figure is never drawn as 0.", gaps).height(10)],
     }
     variables = [RUN, K, choice_of_all("system", "System", systems), choice("slice", "Slice of questions", slices)]

@@ -92,7 +92,7 @@ def run_topics(view: RunView) -> list[Topic]:
         return drawable and any(reading.value is not None for reading in chart_readings(view, chart))
 
     shown = []
-    for topic in topics(view.k):
+    for topic in topics(view.k) if view.scaling else ():
         charts = tuple(filter(has_figures, topic.charts)) if topic.optional else topic.charts
         if topic is VRAM and not any(map(has_figures, charts)):
             continue

@@ -105,7 +105,7 @@ def render_markdown(records: Sequence[RunRecord], pictures: PictureFormat | None
     for view, record in zip(views, records, strict=True):
         blocks += _opening(view)
         blocks += section_markdown(opening_sections(view, record))
-        blocks += _overview(view)
+        blocks += _overview(view) if view.scaling else []
         topic = None
         for exhibit in _exhibits(view, several=len(views) > 1):
             if exhibit.topic != topic:

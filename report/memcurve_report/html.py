@@ -51,7 +51,7 @@ def render_report(records: Sequence[RunRecord]) -> str:
             "closing": closing_sections(view),
             "leaks": leaks(view),
             "breakdowns": [(stage, found) for stage in view.stages if (found := tables.breakdown_tables(view, stage))],
-            "misses": select_misses(view, record.samples("query")),
+            "misses": select_misses(view, record.samples("query"), record.samples("miss")),
         }
         for number, (view, record) in enumerate(zip(views, records, strict=True), 1)
     ]
@@ -65,11 +65,19 @@ def render_report(records: Sequence[RunRecord]) -> str:
 
 
 def render_charts(record: RunRecord) -> str:
-    """The report's chart sections alone, for a page that has report.css. Empty until a stage has been measured."""
+    """The report's charts alone, or a durability run's tables, for a page that has report.css.
+
+    Empty until a stage has been measured.
+    """
     view = RunView(record.manifest(), record.measurements())
     if not view.measured_stages:
         return ""
     styles = assign_styles(view.series)
+    if not view.scaling:
+        sheets = _templates(styles).from_string(
+            '{% import "sheets.html" as sheets %}{{ sheets.sections("run1", shown) }}'
+        )
+        return _encodable(sheets.render(shown=opening_sections(view, record)))
     run = {"id": "run1", "topics": _topics(view, styles, 1)}
     return _encodable(_templates(styles).get_template("charts.html").render(run=run, view=view))
 

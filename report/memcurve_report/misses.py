@@ -3,10 +3,11 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from zlib import crc32
 
+from memcurve_analysis.asking_samples import FIRST_KINDS, MissSample
 from memcurve_analysis.ranking import fact_ranks, ranked_ids
 from memcurve_analysis.samples import QuerySample, Sample
 from memcurve_report.view import RunView, Series, Stage, natural, series_order
@@ -37,6 +38,25 @@ class Miss:
     repeat: int
     query: QuerySample
     fact_ranks: list[int | None]
+    place: tuple[int, int, int] | None = None
+    """Its cell, its stage, and its place among that stage's measured queries."""
+    inquiry: MissSample | None = None
+
+    @property
+    def came_first(self) -> str:
+        """What the best hit that was not gold was, where the run looked."""
+        return FIRST_KINDS[self.inquiry.first] if self.inquiry else ""
+
+    def deeper(self, fact: int) -> str:
+        """Where a missed fact, counted from 0, sat when the question was asked again for more hits."""
+        again = self.inquiry.deeper if self.inquiry else None
+        missed = [number for number, rank in enumerate(self.fact_ranks) if rank is None]
+        if not again or again.outcome != "ok":
+            return ""
+        ranks = dict(zip(missed, again.ranks, strict=False))
+        if fact not in ranks:
+            return ""
+        return f"at rank {ranks[fact]} of {again.depth}" if ranks[fact] else f"not in the first {again.depth}"
 
     @property
     def question_class(self) -> str:
@@ -74,7 +94,9 @@ class Misses:
     without_text: bool
 
 
-def select_misses(view: RunView, queries: Iterable[tuple[int, Sample]]) -> Misses:
+def select_misses(
+    view: RunView, queries: Iterable[tuple[int, Sample]], inquiries: Iterable[tuple[int, Sample]] = ()
+) -> Misses:
     """Takes the first misses of each series, stage and class in turn, holding no more than it returns."""
     counts: Counter[tuple[Series, Stage, str, bool]] = Counter()
 
@@ -85,6 +107,13 @@ def select_misses(view: RunView, queries: Iterable[tuple[int, Sample]]) -> Misse
         return counts[group] * (_CONTROL_HANDICAP if miss.series.control else 1), crc32(repr(group).encode())
 
     chosen = heapq.nsmallest(MOST_MISSES, _misses(view, queries), key=turn)
+    wanted = {miss.place for miss in chosen}
+    found = {
+        place: sample
+        for number, sample in inquiries
+        if isinstance(sample, MissSample) and (place := (number, sample.stage, sample.question)) in wanted
+    }
+    chosen = [replace(miss, inquiry=found[miss.place]) if miss.place in found else miss for miss in chosen]
     places: Counter[tuple[Series, Stage, str]] = Counter()
 
     def reading_order(miss: Miss) -> tuple[object, ...]:
@@ -99,15 +128,18 @@ def select_misses(view: RunView, queries: Iterable[tuple[int, Sample]]) -> Misse
 def _misses(view: RunView, queries: Iterable[tuple[int, Sample]]) -> Iterator[Miss]:
     cells = {cell.number: cell for cell in view.manifest.cells}
     stages = {stage.per_agent: stage for stage in view.stages}
+    asked: Counter[tuple[int, int]] = Counter()
     for number, query in queries:
         if not isinstance(query, QuerySample) or query.purpose != "measured":
             continue
+        place = number, query.stage, asked[number, query.stage]
+        asked[number, query.stage] += 1
         series = view.series_of(cells[number])
         stage = stages.get(query.stage) or Stage(query.stage, None)
         ranks = fact_ranks(query.gold, query.hits, query.k)
         lacking = None in ranks and not _untraceable(view, series, stage, query)
         if query.outcome != "ok" or lacking or (query.hits and not query.answerable):
-            yield Miss(series, stage, cells[number].repeat, query, ranks)
+            yield Miss(series, stage, cells[number].repeat, query, ranks, place)
 
 
 def _untraceable(view: RunView, series: Series, stage: Stage, query: QuerySample) -> bool:

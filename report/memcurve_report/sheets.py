@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from memcurve_analysis.formatting import format_value
+from memcurve_analysis.gates import Answer
 from memcurve_report.view import Reading, Series
 
 Tone = Literal["", "yes", "no", "quiet", "alarm"]
+TONES: dict[Answer, Tone] = {"yes": "yes", "no": "no", "cannot tell": "quiet"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +59,11 @@ class Sheet:
         self.notes += [note for note in dict.fromkeys(notes) if note not in self.notes]
         return "".join(f" [{self.notes.index(note) + 1}]" for note in dict.fromkeys(notes))
 
-    def figure(self, readings: Sequence[Reading], *, heat: bool = False, n: bool = False) -> Entry:
+    def figure(
+        self, readings: Sequence[Reading], *, heat: bool = False, n: bool = False, remarks: bool = True
+    ) -> Entry:
         """A cell of readings, with their remarks as footnotes. There are several only for uncombined repeats."""
-        marks = self.mark(*(remark for reading in readings for remark in reading.remarks))
+        marks = self.mark(*(remark for reading in readings for remark in reading.remarks if remarks))
         texts = ["missing" if one.value is None else format_value(one.value, one.unit) for one in readings]
         if len(readings) > 1:
             return Entry(", ".join(texts) + marks, "each repeat")

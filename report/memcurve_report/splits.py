@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.measurements import split_pairs
 from memcurve_report.charts import ROLES
 from memcurve_report.sheets import NOTHING, Entry, Sheet
@@ -15,10 +16,13 @@ _SERVICE = {
     "ram_query_peak_bytes": "RAM at query peak",
 }
 _STORE = {"store_bytes": "Bytes", "store_records": "Records", "bus_backlog": "Backlog"}
+_VECTORS = ("vectors", "vectors.f32")
+"""The names of an index component that is the raw embeddings."""
 _LAST = "At the last stage that each system reached."
 
 
 def split_sheets(view: RunView) -> Iterator[Sheet]:
+    yield _per_memory(view)
     yield _roles(view)
     lead = f"{_LAST} The services' peaks need not coincide, so they may add up to more than the system's."
     yield _components(view, Sheet("services", "Disk and RAM by service", lead, ["At", "Service"]), _SERVICE, least=2)
@@ -28,6 +32,51 @@ def split_sheets(view: RunView) -> Iterator[Sheet]:
     )
     counts = Sheet("stores", "As the servers count it", lead, ["At", "Store"], folded=True)
     yield _components(view, counts, _STORE, least=1)
+
+
+def _per_memory(view: RunView) -> Sheet:
+    lead = (
+        f"{_LAST} Text, vectors and index are what the system reports, over the events stored: its payload, its "
+        "component named vectors, and its other indexes, which may hold copies of the vectors. Retained is the lab's "
+        "own total: disk above the baseline without logs, plus what is held only in RAM. It leaves out what an empty "
+        "system takes, so the parts need not add up to it."
+    )
+    sheet = Sheet("per_memory", "Bytes for each memory", lead, ["At", "Text", "Vectors", "Index", "Retained"])
+
+    def each(size: float | None, events: int, absent: Entry = NOTHING) -> Entry:
+        return absent if size is None else Entry(format_bytes(size / events), value=size / events)
+
+    for series, stage in view.last_stages():
+        text, indexes = (view.value(metric, series, stage) for metric in ("payload_bytes", "index_bytes"))
+        if not stage.events or (text is None and indexes is None):
+            continue
+        named = [
+            size
+            for name in view.slices("index_bytes", stage)
+            if split_pairs(name).get("component", "").rpartition("/")[2] in _VECTORS
+            and (size := view.value("index_bytes", series, stage, name)) is not None
+        ]
+        embeds = any(row.value for row in view.rows("embedding_calls", series, stage))
+        unknown = Entry("unknown", tone="quiet")
+        lacks = {
+            metric: NOTHING
+            if all(row.outcome == "unsupported" for row in view.rows(metric, series, stage))
+            else unknown
+            for metric in ("payload_bytes", "index_bytes")
+        }
+        sheet.add(
+            series,
+            Entry(stage.label),
+            each(text, stage.events, lacks["payload_bytes"]),
+            each(
+                sum(named) if named else None,
+                stage.events,
+                Entry("not told apart", tone="quiet") if embeds else NOTHING,
+            ),
+            each(None if indexes is None else indexes - sum(named), stage.events, lacks["index_bytes"]),
+            each(view.value("retained_bytes_per_agent", series, stage), view.history(stage), unknown),
+        )
+    return sheet
 
 
 def _roles(view: RunView) -> Sheet:

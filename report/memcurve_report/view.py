@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.catalogue import SCALING, metrics_by_name
 from memcurve_analysis.fits import GROWTH, curve_slice
 from memcurve_analysis.formatting import format_count, series_label
 from memcurve_analysis.manifest import CellRecord, Manifest
@@ -74,7 +74,9 @@ class RunView:
         self.k: int = manifest.plan["k"]
         self.repeats: int = manifest.plan["repeats"]
         self.recall = f"recall@{self.k}"
-        self.metrics = metrics_by_name(self.k)
+        self.suite: str = manifest.plan["suite"]
+        self.scaling = self.suite == SCALING
+        self.metrics = metrics_by_name(self.k, self.suite)
         self.series = sorted(set(map(self.series_of, manifest.cells)), key=series_order)
         self.stages = _stages(manifest, rows)
         valued = {row.stage for row in rows if row.value is not None}
@@ -122,6 +124,11 @@ class RunView:
         """The row across repeats, or failing that each repeat's own."""
         rows = self._rows.get((metric, slice, series, stage.per_agent), [])
         return [row for row in rows if row.repeat is None] or sorted(rows, key=lambda row: row.repeat or 0)
+
+    def repeat_rows(self, metric: str, series: Series, stage: Stage) -> list[Measurement]:
+        """Each repeat's own row."""
+        rows = self._rows.get((metric, ALL, series, stage.per_agent), [])
+        return sorted((row for row in rows if row.repeat), key=lambda row: row.repeat or 0)
 
     def growth(self, metric: str, series: Series) -> Measurement | None:
         """The fit of a metric's curve, where there is one."""

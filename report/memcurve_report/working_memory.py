@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from memcurve_analysis import gates
 from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD, recall_ceiling
 from memcurve_analysis.formatting import format_bytes, format_value
-from memcurve_report.sheets import NOTHING, Entry, Sheet, Tone, span
+from memcurve_report.sheets import NOTHING, TONES, Entry, Sheet, span
 from memcurve_report.view import Reading, RunView, Series, Stage
 
 STATE_BYTES, RETAINED = "state_bytes", "retained_bytes_per_agent"
-_TONES: dict[gates.Answer, Tone] = {"yes": "yes", "no": "no", "cannot tell": "quiet"}
 BOUNDED_RULE = (
     "A system that reports a state is judged on that, and all that it retains, payload included, stands beside it. Any "
     "other, and a fused one, is judged on all that it retains. No: the size for each agent grew by more than "
@@ -146,7 +145,7 @@ def _per_agent(view: RunView, metric: str, series: Series, stage: Stage) -> floa
 
 
 def _entry(judgement: gates.Judgement) -> Entry:
-    return Entry(judgement.answer, judgement.reason, _TONES[judgement.answer])
+    return Entry(judgement.answer, judgement.reason, TONES[judgement.answer])
 
 
 def _bounded_entry(view: RunView, series: Series, stage: Stage, metric: str) -> Entry:

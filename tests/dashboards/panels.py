@@ -15,6 +15,9 @@ MAY_BE_EMPTY = {
     "Block writes": "the same",
     "Embedder": "no system has needed the model",
     "Figures that are missing": "none is",
+    "Approximate search": "no exact system was named, and no window is narrow enough",
+    "Why questions were missed": "none was",
+    "Durability": "another suite",
 }
 # Those that only some designs fill: a bounded state, or back ends.
 _FOR_SOME = re.compile(r"^(State|Snapshot|Payload|Disk: .*|As the servers count it)$|ceiling|by service")

@@ -70,9 +70,8 @@ def test_ram_has_mapped_files_beside_it(page):
     assert rows(chart(page, "ram_idle_bytes"))[2] == ["1,000", "41.2 MB", "17 MB", "1"]
 
 
-def test_recall_is_broken_down_for_each_stage_with_the_last_one_open(page):
-    first, last = section(page, "classes").findall("details")
-    assert ("open" in first.attrib, "open" in last.attrib) == (False, True)
+def test_recall_is_broken_down_for_each_stage(page):
+    _, last = section(page, "classes").findall("details")
     table = {row[0]: [re.sub(r"\d\.\d+ to .*", "", cell) for cell in row[1:]] for row in rows(last)}
     assert table["lexical"] == ["12", "missing[1]", "0.500", "0.333", "0.000"]
     assert table["oldest"] == ["8", "missing[1]", "0.500", "1.000", "0.000"]

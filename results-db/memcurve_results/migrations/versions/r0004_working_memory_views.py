@@ -22,15 +22,26 @@ _VIEWS = {
         FROM runs r, {_CELLS} cell
         ORDER BY r.id, cell ->> 'system', cell ->> 'params', cell ->> 'info' IS NULL, cell -> 'number'
     """,
-    # The strpos spares parsing nearly every manifest.
+    # As in 0002, with the mark of `client only`, for which the strpos spares parsing nearly every manifest. A window
+    # finds the figures across repeats: until a new run's rows had been analysed, a join took quadratic time.
     "figures": f"""
-        SELECT run, k, system, params, repeat,
-            series || CASE WHEN (run, system, params) IN (
-                SELECT r.id, cell ->> 'system', cell ->> 'params' FROM runs r, {_CELLS} cell
-                WHERE strpos(r.manifest, 'client only') > 0 AND cell ->> 'verified' = 'client only'
-            ) THEN ' [client only]' ELSE '' END AS series,
-            stage, events, slice, metric, source, value, low, high, unit, n, outcome, note
-        FROM dashboards.unmarked_figures
+        SELECT m.run, r.k, m.system, m.params, m.repeat,
+            m.system || CASE WHEN m.params <> '' THEN ' (' || m.params || ')' ELSE '' END
+                || CASE WHEN (m.run, m.system, m.params) IN (
+                    SELECT r.id, cell ->> 'system', cell ->> 'params' FROM runs r, {_CELLS} cell
+                    WHERE strpos(r.manifest, 'client only') > 0 AND cell ->> 'verified' = 'client only'
+                ) THEN ' [client only]' ELSE '' END
+                || CASE WHEN r.repeats > 1 AND m.repeat IS NOT NULL THEN ' #' || m.repeat ELSE '' END
+                || CASE WHEN m.source = 'reported' THEN ', reported' ELSE '' END AS series,
+            m.stage, s.events, replace(replace(m.slice, '"', '%22'), '$', '%24') AS slice,
+            m.metric, m.source, m.value, m.low, m.high, m.unit, m.n, m.outcome,
+            CASE WHEN m.outcome IN ('error', 'timeout', 'stopped') THEN 'the report gives the reason' ELSE m.note END
+                AS note
+        FROM (
+            SELECT *, bool_or(repeat IS NULL) OVER (PARTITION BY run, metric, slice, system, params, stage) AS combined
+            FROM measurements WHERE params !~ '(^|;)k='
+        ) m JOIN summaries r USING (run) JOIN stages s USING (run, stage)
+        WHERE m.repeat IS NULL OR NOT m.combined
     """,
     # What the gates and the ceiling rest on: the figures that stand for all repeats, with sizes for one agent.
     "per_agent": """
@@ -102,6 +113,5 @@ _VIEWS = {
 
 def upgrade() -> None:
     if op.get_bind().dialect.name == "postgresql":
-        op.execute("ALTER VIEW dashboards.figures RENAME TO unmarked_figures")
         for name, query in _VIEWS.items():
-            op.execute(f"CREATE VIEW dashboards.{name} AS {query}")
+            op.execute(f"CREATE OR REPLACE VIEW dashboards.{name} AS {query}")
