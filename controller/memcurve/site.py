@@ -82,6 +82,6 @@ def _without_secrets(plan: Plan) -> dict[str, str]:
     secrets = {plan.models.embedder.key_env}
     for entry in plan.members:
         secrets |= {entry.token_env, entry.watch.password_env if entry.watch else None}
-    return {
-        name: value for name, value in os.environ.items() if not name.startswith("MEMCURVE_") and name not in secrets
-    }
+    # Those that name an image are read by the back ends' Compose files.
+    own = {name for name in os.environ if name.startswith("MEMCURVE_") and not name.endswith("_IMAGE")}
+    return {name: value for name, value in os.environ.items() if name not in own | secrets}
