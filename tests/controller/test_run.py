@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, metrics_by_name
 from memcurve_analysis.figures import Subject, measure_stage
 from memcurve_results.bundle import COLUMNS, SAMPLE_FILES, Bundle
 from tests.lab import Lab, planted
@@ -31,7 +31,7 @@ def finished(tmp_path_factory):
 def test_every_cell_has_every_metric_at_every_stage_and_no_two_rows_share_a_key(finished):
     rows = finished.rows()
     assert len({tuple(row[column] for column in KEY) for row in rows}) == len(rows)
-    expected = {name for name, metric in metrics_by_name(10).items() if metric.family not in ("models", "growth")}
+    expected = {name for name, metric in metrics_by_name(10).items() if metric.family not in OCCASIONAL_FAMILIES}
     for system, params in ("null", ""), ("recent", "window=10"), ("recent", "window=50"), ("sqlite-fts", ""):
         for repeat in ("1", "2", ""):
             found = finished.rows(system=system, params=params, repeat=repeat, stage=200, slice="all")

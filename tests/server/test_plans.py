@@ -36,6 +36,13 @@ def system(**keys):
         ({"systems": PLANTED}, "systems[0].use", {"commands", "paths"}),
         (system(name="i", image="acme/memory", env={"A": "b"}), "systems[0].image", {"images"}),
         (system(name="c", compose=FILE, service="s"), "systems[0].compose", {"images", "paths"}),
+        (
+            system(name="f", fuse=["null", {"name": "c", "command": "/bin/sh"}]),
+            "systems[0].fuse[1].command",
+            {"commands"},
+        ),
+        (system(name="f", fuse=["null", PLANTED]), "systems[0].fuse[1].use", {"commands", "paths"}),
+        (system(use="asm-cm", params={"checkpoint": FILE}), "systems[0].params.checkpoint", {"commands", "paths"}),
         (system(**SERVICE, watch={"pid": 1}), "systems[0].watch.pid", {"processes"}),
         (system(**SERVICE, watch={"path": FILE}), "systems[0].watch.path", {"paths"}),
         ({"workload": FILE}, "workload", {"paths"}),
@@ -57,7 +64,7 @@ def test_what_reaches_the_machine_needs_the_operators_leave(api, plan, field, ne
 def test_every_key_of_a_plan_has_been_judged():
     """A new key may reach the machine. Decide on it in permissions.py, then add it here."""
     judged = """systems suite workload questions stages queries k repeats seed out launcher server limits options models
-        budget no_text name use params url token_env watch command cwd image compose service port data env optional
+        budget no_text name use params url token_env watch command cwd image compose service port data env optional fuse until
         pid path containers database password_env key_env token_limit pooling"""
     keys = {key for model in (Plan, SystemEntry, WatchEntry, EmbedderSettings) for key in model.model_fields}
     assert keys == set(judged.split())
@@ -158,9 +165,11 @@ def test_every_url_is_checked_before_any_connection(api, offline, monkeypatch):
     offline["inside.test"] = ["169.254.7.7"]
     monkeypatch.setattr(lab_routes, "check_service", lambda *_: pytest.fail("the service was called"))
     entry = {"name": "x", "url": "http://inside.test", "watch": {"database": "postgresql://u@inside.test/d"}}
-    found = faults(post(api, systems=[entry], models={"embedder": {"name": "m", "url": "http://inside.test"}}))
+    fused = {"name": "f", "fuse": ["null", "y=http://inside.test"]}
+    found = faults(post(api, systems=[entry, fused], models={"embedder": {"name": "m", "url": "http://inside.test"}}))
     found |= faults(api.post("/v1/check", json={"url": "http://inside.test"}))
-    assert set(found) == {"systems[0].url", "systems[0].watch.database", "models.embedder.url", "url"}
+    in_systems = {"systems[0].url", "systems[0].watch.database", "systems[1].fuse[1].url"}
+    assert set(found) == in_systems | {"models.embedder.url", "url"}
     assert all("link-local" in detail for detail in found.values())
 
 
