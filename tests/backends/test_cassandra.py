@@ -18,6 +18,7 @@ ROWS, ROW_BYTES, MIB = 300, 1000, 1 << 20
 @pytest.fixture(scope="module")
 def node(tmp_path_factory):
     with served("cassandra", tmp_path_factory.mktemp("cassandra")) as node:
+        node.when_empty = node.probe()
         plant(node, "graph.quads_by_entity")
         plant(node, "config.config")
         flush(node.address)
@@ -42,6 +43,10 @@ def files(node, table, pattern="*"):
 
 def length(node, table):
     return sum(file.stat().st_size for file in files(node, table))
+
+
+def test_an_empty_server_reads_as_zero_and_not_as_unknown(node):
+    assert (node.when_empty.bytes, node.when_empty.note) == ({}, "")
 
 
 def test_the_probe_gives_the_length_of_each_tables_files_to_the_byte(node):

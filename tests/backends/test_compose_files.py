@@ -37,8 +37,8 @@ def project_of(name):
 
 
 def images_of(name):
-    if image := project_of(name)["services"][name].get("image"):
-        return [image]
+    if "build" not in (service := project_of(name)["services"][name]):
+        return [service["image"]]
     return re.findall(r"^FROM (\S+)", (manifest(name).folder / "Dockerfile").read_text(), re.MULTILINE)
 
 

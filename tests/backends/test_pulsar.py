@@ -16,6 +16,7 @@ WAITING = "public/default/waiting:run:1"
 @pytest.fixture(scope="module")
 def bus(tmp_path_factory):
     with served("pulsar", tmp_path_factory.mktemp("pulsar")) as bus:
+        bus.when_empty = bus.probe()
         with connected(bus) as client:
             plant(client, WAITING, ["reader"])
         yield bus
@@ -34,6 +35,10 @@ def plant(client, topic, subscriptions):
     for _ in range(MESSAGES):
         producer.send(os.urandom(BODY_BYTES))
     return consumers
+
+
+def test_an_empty_server_reads_as_zero_and_not_as_unknown(bus):
+    assert (bus.when_empty.bytes, bus.when_empty.note) == ({}, "")
 
 
 def test_the_probe_finds_the_planted_messages_and_the_journal_holds_them_too(bus):

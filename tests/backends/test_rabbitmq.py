@@ -16,6 +16,7 @@ BODY_BYTES = 5000
 @pytest.fixture(scope="module")
 def bus(tmp_path_factory):
     with served("rabbitmq", tmp_path_factory.mktemp("rabbitmq")) as bus:
+        bus.when_empty = bus.probe()
         bus.empty_bytes = allocated_bytes([bus.store.root])
         plant(bus, "waiting", 200)
         plant(bus, "idle", 0)
@@ -34,6 +35,10 @@ def plant(bus, queue, count):
 
 def caught_up(bus):
     return eventually(lambda: (size := bus.probe()).bytes and size)
+
+
+def test_an_empty_server_reads_as_zero_and_not_as_unknown(bus):
+    assert (bus.when_empty.bytes, bus.when_empty.note) == ({}, "")
 
 
 def test_the_probe_finds_the_planted_bodies_and_the_files_hold_a_little_more(bus):

@@ -18,6 +18,9 @@ _SSTABLES = "SSTables only, without the commit log and Cassandra's own keyspaces
 
 def read(name: str, store: Store) -> StoreSize:
     mebibytes, compacting = _over_cql(store)
+    if not mebibytes:
+        # With no sizes, a note would say that they are unknown.
+        return StoreSize(service=name)
     notes = [_SSTABLES]
     if "jolokia" in store.ports:
         on_disk, in_memory = _metric(store, "TotalDiskSpaceUsed", "Count"), _metric(store, "MemtableLiveDataSize")

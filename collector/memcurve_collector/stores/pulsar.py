@@ -15,7 +15,7 @@ _NOTE = "entries that its topics still hold, without the journal, indexes or fil
 
 
 def read(name: str, store: Store) -> StoreSize:
-    size = StoreSize(service=name, note=_NOTE)
+    size = StoreSize(service=name)
     url = f"http://{store.host}:{store.ports['admin']}/admin/v2"
     with httpx.Client(base_url=url, timeout=_TIMEOUT_S, trust_env=False) as http:
         for topic in _topics(http):
@@ -26,6 +26,7 @@ def read(name: str, store: Store) -> StoreSize:
                 size.bytes[topic] = stats["storageSize"]
                 size.records[topic] = sum(one["msgBacklog"] for one in stats["subscriptions"].values())
     size.backlog = sum(size.records.values())
+    size.note = _NOTE if size.bytes else ""
     return size
 
 

@@ -19,7 +19,7 @@ def read(name: str, store: Store) -> StoreSize:
     if silent := [queue for queue, counts in live.items() if "messages" not in counts]:
         return StoreSize(service=name, note=f"its queue {silent[0]} gives no count")
     records = {queue: counts["messages"] for queue, counts in live.items()}
-    size = StoreSize(service=name, records=records, backlog=sum(records.values()), note=_BODIES)
+    size = StoreSize(service=name, records=records, backlog=sum(records.values()), note=_BODIES if records else "")
     for queue, count in records.items():
         statistics = sampled.get(queue, {})
         if count and (statistics.get("messages") != count or "message_bytes" not in statistics):

@@ -1,5 +1,8 @@
 services:
   cassandra:
+    # Named, so that results say which Cassandra it was.
+    image: memcurve-cassandra:5.0.8
+    pull_policy: build
     build:
       context: .
     environment:
