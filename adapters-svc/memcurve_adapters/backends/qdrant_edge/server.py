@@ -82,9 +82,10 @@ class Collections:
     async def query(self, request: web.Request) -> web.Response:
         asked = await _body(request, "query", "limit", "with_payload", ignored=("with_vector",))
         nearest = edge.Query.Nearest(asked["query"]["nearest"])
-        found = self._named(request).shard.query(
-            edge.QueryRequest(asked["limit"], query=nearest, with_payload=asked["with_payload"])
-        )
+        shard = self._named(request).shard
+        # The engine reserves room for as many hits as are asked for.
+        limit = min(asked["limit"], max(shard.info().points_count, 1))
+        found = shard.query(edge.QueryRequest(limit, query=nearest, with_payload=asked["with_payload"]))
         points = [{"id": str(p.id), "version": p.version, "score": p.score, "payload": p.payload} for p in found]
         return _reply({"points": points})
 

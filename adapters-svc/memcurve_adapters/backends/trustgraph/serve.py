@@ -1,4 +1,4 @@
-"""`serve.py HOST`: TrustGraph's processors and gateway in one process. The gateway listens once all of them work."""
+"""`serve.py HOST`: TrustGraph's processors in one process, and once all of them work, its gateway in another."""
 
 import asyncio
 import json
@@ -14,12 +14,10 @@ from types import SimpleNamespace
 from typing import Any
 
 import aiohttp
-from aiohttp import web
 from prometheus_client import start_http_server
 from trustgraph.base import EmbeddingsService
 from trustgraph.base.logging import set_processor_id, setup_logging
 from trustgraph.bootstrap.initialisers.pulsar_topology import PulsarTopology
-from trustgraph.gateway.service import Api
 
 _WORKSPACE = "default"
 _FLOW = "default"
@@ -121,20 +119,26 @@ async def serve(host: str, backends: dict[str, Any]) -> None:
             tasks.create_task(processor.run())
             if hasattr(processor, "specifications"):
                 of_the_flow.append(processor)
-        set_processor_id("api-gateway")
-        # Its route to Prometheus would otherwise name a host that is not ours.
-        gateway = Api(**bus, prometheus_url=f"http://127.0.0.1:{ports['metrics']}")
-        runner = web.AppRunner(await gateway.app_factory(), access_log=None)
-        await runner.setup()
-        while _FLOW not in gateway.config_receiver.flows.get(_WORKSPACE, {}) or not all(map(_consumes, of_the_flow)):
+        while not all(map(_consumes, of_the_flow)):
             await asyncio.sleep(0.1)
         start_http_server(ports["metrics"], host)
-        await web.TCPSite(runner, host, ports["api"]).start()
+        # Its route to Prometheus would otherwise name a host that is not ours.
+        await _run_gateway(host, ports["api"], bus | {"prometheus_url": f"http://127.0.0.1:{ports['metrics']}"})
+
+
+async def _run_gateway(host: str, port: int, settings: dict[str, Any]) -> None:
+    """In a process of its own: behind busy writers, it would miss the SDK's time limit for opening a socket."""
+    arguments = ["-I", str(Path(__file__).with_name("gateway.py")), host, str(port), _WORKSPACE, _FLOW]
+    env = os.environ | {"TRUSTGRAPH_GATEWAY": json.dumps(settings)}
+    gateway = await asyncio.create_subprocess_exec(sys.executable, *arguments, env=env)
+    logging.critical("The gateway exited with status %d.", await gateway.wait())
+    # An orderly exit would wait on the drivers' threads.
+    os._exit(1)
 
 
 if __name__ == "__main__":
     setup_logging({"log_level": "WARNING", "loki_enabled": False})
-    # Some of the gateway's loggers set their own level, and would log each request.
+    # Some of its loggers set their own level.
     logging.disable(logging.INFO)
     warnings.filterwarnings("ignore", "Failed to obtain server version")
     asyncio.run(serve(sys.argv[1], json.loads(os.environ["MEMCURVE_BACKENDS"])))

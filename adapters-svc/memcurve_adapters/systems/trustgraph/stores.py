@@ -38,7 +38,8 @@ class _Unchecked:
 class Stores:
     def __init__(self, cassandra: Address, qdrant: Address) -> None:
         self._cassandra = cassandra
-        self._cql = Cluster([cassandra.host], schema_metadata_enabled=False).connect()
+        patient = {"connect_timeout": 60, "control_connection_timeout": 60}
+        self._cql = Cluster([cassandra.host], schema_metadata_enabled=False, **patient).connect()
         self._qdrant = httpx.Client(timeout=600, trust_env=False)
         self._collections_url = f"http://{qdrant.host}:{qdrant.ports['http']}/collections"
         self._unchecked: dict[str, _Unchecked] = {}
