@@ -39,6 +39,7 @@ def store(agent, events):
         before = held.get(agent, [])
         time.sleep(0.002)
         held[agent] = before + records
+    with lock:
         unwritten.append(records)
         while len(unwritten) > (2 if FLAW == "acknowledges-early" else 0):
             with LOG.open("a") as file:

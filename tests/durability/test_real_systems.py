@@ -55,11 +55,17 @@ def test_containers_are_killed_and_started_again_on_their_volumes(lab, engine, n
     service = {"image": image, "command": ["does-not-start"], "volumes": ["data:/data"]}
     (lab.folder / "compose.yaml").write_text(yaml.safe_dump({"services": {"api": service}, "volumes": {"data": {}}}))
     systems = [
-        "pg-gin",
+        "sqlite-fts",
         {"name": "early", "image": image},
         {"name": "broken", "compose": "compose.yaml", "service": "api"},
     ]
     finished = run(lab, systems, FULL_CONTENTION | {"kills": 2}, launcher="docker")
-    assert_nothing_is_lost(finished, "pg-gin")
+    assert_nothing_is_lost(finished, "sqlite-fts")
     assert finished.value("early", "kills_with_loss") == 2
     assert finished.value("broken", "stores_unreadable") == 2
+
+
+def test_a_back_ends_container_is_killed_with_its_systems(lab, engine, nothing_is_left):
+    # This design needs no pgvector.
+    lab.env.setdefault("MEMCURVE_PGVECTOR_IMAGE", images.POSTGRES)
+    assert_nothing_is_lost(run(lab, ["pg-gin"], FULL_CONTENTION | {"kills": 2}, launcher="docker"), "pg-gin")

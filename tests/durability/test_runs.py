@@ -45,7 +45,7 @@ def test_a_bundle_without_text_keeps_the_figures_of_each_repeat_and_none_of_the_
     finished = run(lab, [flawed("does-not-start"), flawed("cannot-read")], no_text=True, repeats=2)
     assert verify_bundle(lab.out).faults == []
     row = finished.row("does-not-start", "stores_unreadable", repeat="")
-    assert row["value"] == str(KILLS) and row["note"].endswith("it did not start")
+    assert row["value"] == str(KILLS) and "kill 1: it did not start; " in row["note"]
     assert any("process death, not power loss" in note for note in finished.manifest["notes"])
     assert not [path.name for path in lab.out.iterdir() if "planted: " in path.read_text()]
 
