@@ -193,7 +193,11 @@ def test_a_shorter_list_is_a_prefix_of_a_longer_one(count):
 def test_portuguese_reaches_every_form_of_question_and_changes_no_gold():
     def without_wording(question):
         form, _, fields = read_question(question.text)
-        return form, fields, replace(question, text="", gold=tuple(fact.positions for fact in question.gold))
+        return (
+            form,
+            fields,
+            replace(question, structure=None, text="", gold=tuple(fact.positions for fact in question.gold)),
+        )
 
     english, mixed = (SyntheticWorld(0, share).questions(20_000, 1000) for share in (0, 0.5))
     assert list(map(without_wording, english)) == list(map(without_wording, mixed))
