@@ -41,12 +41,12 @@ def stays_bounded(sizes: Mapping[int, float], events: int, room: float = 0) -> J
     if earlier is None:
         return Judgement("cannot tell", "no earlier stage to compare")
     size, before = sizes[events], sizes[earlier]
-    since = f"since {format_count(earlier)}"
+    at = format_count(earlier)
     if size - before > max(MOST_GROWTH * before, BLOCK_BYTES):
-        return Judgement("no", f"{size / before:,.1f} times as much {since}" if before else f"up from nothing {since}")
+        return Judgement("no", f"{size / before:,.1f} times the size at {at}" if before else f"up from nothing at {at}")
     if max(size, room) >= RECORD_BYTES * events:
         return Judgement("cannot tell", "flat, but with room for every event")
-    return Judgement("yes", f"flat {since}")
+    return Judgement("yes", f"flat since {at}")
 
 
 def stays_useful(recall: float | None, interval: Interval | None, events: int, k: int) -> Judgement:

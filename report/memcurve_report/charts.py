@@ -134,7 +134,7 @@ def topics(k: int) -> list[Topic]:
     return [
         Topic("recall", "Recall and context", "What a system finds, and how much text its hits hand to a reader.",
               (recall, *context)),
-        Topic("age", "Recall by age", "A memory that forgets loses the oldest facts first.", ages, optional=True),
+        Topic("age", "Recall by age", "Whether a fact is found as well long after it was stored.", ages, optional=True),
         Topic("storage", "Storage", "What a system keeps.", storage),
         STATE,
         DISK_ROLES,

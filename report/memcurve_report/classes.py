@@ -46,13 +46,15 @@ def _heat_map(view: RunView, stage: Stage, classes: dict[str, str]) -> Sheet:
                 for one in view.readings(view.recall, series, stage, name)
             ]
             entry, sent = sheet.figure(readings, heat=True), _filter_use(view, series, stage, name)
-            entries.append(entry if sent is NOTHING else replace(entry, detail=f"{entry.detail} {sent.text}".strip()))
+            entries.append(
+                entry if sent is NOTHING else replace(entry, detail=f"{entry.detail}, {sent.text}".lstrip(", "))
+            )
         sheet.add(series, *entries)
     sizes = {
         title: max(one.n for series in view.series for one in view.readings(view.recall, series, stage, name))
         for title, name in classes.items()
     }
-    sheet.columns = [f"{title} (n = {size:,})" for title, size in sizes.items()]
+    sheet.columns = [f"{title} (n={size:,})" for title, size in sizes.items()]
     return sheet
 
 

@@ -55,7 +55,7 @@ def _ranks(view: RunView) -> Sheet:
     bands = {name for _, stage in places for name in view.slices(_RANK, stage) if "rank" in split_pairs(name)}
     # "beyond" has no number, and so sorts last.
     ordered = sorted(bands, key=natural)
-    columns = ["At", "Misses", *(split_pairs(name)["rank"] for name in ordered), "Median rank"]
+    columns = ["At", "Misses asked again", *(split_pairs(name)["rank"] for name in ordered), "Median rank"]
     sheet = Sheet("miss_ranks", "Where the gold sat", lead, columns)
     for series, stage in places:
         median = sheet.figure(view.readings("miss_rank_p50", series, stage))

@@ -85,7 +85,7 @@ def _add_legend(figure: Figure, styles: Mapping[Series, Style]) -> float:
         )
         for style in styles.values()
     ]
-    labels = [textwrap.fill(one_line(series.label), _LABEL_COLUMNS) for series in styles]
+    labels = [textwrap.fill(one_line(series.label.replace(";", "; ")), _LABEL_COLUMNS) for series in styles]
     legend = figure.legend(
         keys,
         labels,

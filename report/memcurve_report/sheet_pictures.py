@@ -31,7 +31,7 @@ def draw_sheet(sheet: Sheet, caption: Sequence[str], kind: PictureFormat) -> byt
 
 def _draw(sheet: Sheet, caption: Sequence[str]) -> Figure:
     head = [Entry(name, tone="quiet") for name in ("System", *sheet.columns)]
-    grid = [head, *([Entry(series.label), *entries] for series, entries in sheet.rows)]
+    grid = [head, *([Entry(series.label.replace(";", "; ")), *entries] for series, entries in sheet.rows)]
     limits = [_COLUMNS["head"], *[_COLUMNS["prose" if sheet.prose else "figure"]] * len(sheet.columns)]
     lines = [[_lines(entry, limit) for entry, limit in zip(row, limits, strict=True)] for row in grid]
     widths = [

@@ -80,7 +80,10 @@ def _per_memory(view: RunView) -> Sheet:
 
 
 def _roles(view: RunView) -> Sheet:
-    lead = f"{_LAST} Files are sorted by the layout of each back end. Other is all that no layout names."
+    lead = (
+        f"{_LAST} Files are sorted by the layout of each back end. A dash is a role that has no files of its own: any "
+        "bytes of it lie in another column. Other is all that no layout names."
+    )
     sheet = Sheet("roles", "Disk by role", lead, ["At", "Total", *(role.capitalize() for role in ROLES)])
     for series, stage in view.last_stages():
         parts = [_part(view, sheet, "disk_bytes", series, stage, f"role={role}") for role in ROLES]
