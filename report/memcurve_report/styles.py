@@ -44,7 +44,7 @@ class Style:
 def assign_styles(series: Iterable[Series]) -> dict[Series, Style]:
     """A style for each series. Controls are thin and grey."""
     ordered = sorted(set(series), key=series_order)
-    styles = {}
+    styles: dict[Series, Style] = {}
     for place, one in enumerate(one for one in ordered if not one.control):
         colour, marker = _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)]
         size = 6.5 if marker in "sD" else 8
