@@ -91,11 +91,11 @@ def test_the_curves_have_the_reports_points_and_gaps(runs, which):
     drawn = [rows for panel, _, rows in found if panel["type"] == "trend" and "by service" not in panel["title"]]
     for chart, rows in zip((chart for topic in topics(view.k) for chart in topic.charts), drawn, strict=True):
         expected = [(one.stage.events, one.series.label, one.value) for one in chart_readings(view, chart)]
-        rows = [(events, series.removesuffix(", reported"), value) for events, series, value in rows]
+        rows = [(x, series.removesuffix(", reported"), y) for x, series, y in rows if not series.endswith("(theory)")]
         # A failed stage has a gap in every metric, even a state that the system never had, and in no slice.
         if chart in STATE.charts[:2] or chart.slice != "all":
             rows, expected = ([row for row in points if row[2] is not None] for points in (rows, expected))
-        assert len(rows) == len(expected) and set(rows) == set(expected), chart.metric
+        assert len(rows) == len(expected) and set(rows) == set(expected), chart.name
 
 
 @pytest.mark.parametrize("options", [{}, {"agents": 4, "repeats": 2}])
