@@ -84,6 +84,7 @@ def _batches(size: int, spool: Path) -> list[list[Event]]:
 
 def _embed(batches: Sequence[Sequence[Event]], folder: Path) -> dict[str, Vectors]:
     """By the lab's default model."""
+    folder.mkdir(exist_ok=True)
     plan, home, run = Plan.model_validate({"systems": ["file-vector"]}), Home(folder), new_run_id()
     vectors: dict[str, Vectors] = {}
     with home.occupy(run), open_site(plan, home, run, Progress(), labelled_only=False, resumed=False) as site:

@@ -24,7 +24,6 @@ from memcurve_adapters.manifest import packaged_systems
 from memcurve_collector.processes import is_alive
 from tests.adapters.in_process import connect
 from tests.conftest import missing
-from tests.engine import lab_image  # noqa: F401
 from tests.lab import wait_until
 from tests.models.servers import stand_in
 
@@ -144,5 +143,5 @@ def test_a_cell_measures_its_server(lab, programs):
     assert lab.processes() == []
 
 
-def test_a_cell_in_containers_measures_its_server(lab, engine, lab_image):  # noqa: F811
+def test_a_cell_in_containers_measures_its_server(lab, engine):
     measure(lab, "docker")

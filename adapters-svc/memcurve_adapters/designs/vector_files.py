@@ -65,8 +65,8 @@ class VectorFiles(Memory):
     def list_memories(self, agent: str, cursor: str | None) -> ListReply:
         folder = agent_path(self.setup.data, agent)
         rows = range(resume_at(cursor), _count_rows(folder))
-        lines = _read_lines(folder, rows) if rows else ()
-        return page_of((row, *orjson.loads(line)[:2]) for row, _, line in lines)
+        events = ((row, orjson.loads(line)) for row, _, line in _read_lines(folder, rows)) if rows else ()
+        return page_of((row, event[0], event[1]) for row, event in events)
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         folders = list(self.setup.data.glob("*/")) if agent is None else [agent_path(self.setup.data, agent)]
