@@ -35,6 +35,9 @@ class Counter(ABC):
     def drop(self) -> None:  # noqa: B027 - files go with their folder
         """Leaves the system's storage as it was."""
 
+    def close(self) -> None:  # noqa: B027 - a file is opened for each use
+        """Ends the connection."""
+
     def increment(self, *, safely: bool) -> None:
         with self.guard() if safely else nullcontext():
             self.write(self.read() + 1)
@@ -85,6 +88,9 @@ class SqliteCounter(Counter):
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
+    def close(self) -> None:
+        self._db.close()
+
 
 class PostgresCounter(Counter):
     """In the system's back end `postgres`."""
@@ -114,6 +120,9 @@ class PostgresCounter(Counter):
 
     def drop(self) -> None:
         self._db.execute("DROP TABLE memcurve_counter")
+
+    def close(self) -> None:
+        self._db.close()
 
 
 COUNTERS: dict[str, type[Counter]] = {"files": FileCounter, "sqlite": SqliteCounter, "postgresql": PostgresCounter}

@@ -3,6 +3,7 @@
 import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from itertools import pairwise
 from multiprocessing.synchronize import Barrier
 from pathlib import Path
@@ -22,16 +23,17 @@ class _Stint(NamedTuple):
 
 
 def race(family: str, data: Path, processes: int, each: int, *, safely: bool) -> dict[str, object]:
-    # Not fork: a connection to SQLite or PostgreSQL must not be carried into a child.
-    context = multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("fork")
     with TemporaryDirectory(prefix="counter-", dir=data) as name:
-        counter = COUNTERS[family](Path(name))
-        counter.create()
+        # A connection must not be carried through a fork.
+        with closing(COUNTERS[family](Path(name))) as counter:
+            counter.create()
         with ProcessPoolExecutor(processes, context, _share, (context.Barrier(processes),)) as pool:
             working = [pool.submit(_work, family, Path(name), each, safely) for _ in range(processes)]
             stints = sorted(future.result() for future in working)
-        value = counter.read()
-        counter.drop()
+        with closing(COUNTERS[family](Path(name))) as counter:
+            value = counter.read()
+            counter.drop()
     completed = [stint.completed for stint in stints]
     return {
         "completed": completed,
