@@ -96,7 +96,7 @@ def _retrieve(client: Client, text: str) -> float:
 @contextmanager
 def _direct(stack: Launched, home: Home, scratch: Path) -> Iterator[_Call]:
     requirements = packaged_systems()["trustgraph"].folder / "requirements.txt"
-    command = [python_environment(home.installs, requirements, HOST_LIBRARIES), "-P", _SCRIPT]
+    command: list[str | Path] = [python_environment(home.installs, requirements, HOST_LIBRARIES), "-P", _SCRIPT]
     stores = {service.name: service.store for service in stack.watch.services if service.store}
     backends = {name: store.model_dump(include={"host", "ports", "password"}) for name, store in stores.items()}
     env = os.environ | host_variables(scratch / "host") | {"MEMCURVE_BACKENDS": json.dumps(backends), "no_proxy": "*"}

@@ -33,6 +33,7 @@ def system(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def cql(system):
+    remember(system, "first", {"e": "TrustGraph makes its keyspace with its first collection."})
     with Cluster([system.stores["cassandra"].host], connect_timeout=60, control_connection_timeout=60) as cluster:
         yield cluster.connect("default")
 

@@ -115,7 +115,11 @@ class Stores:
         return sum(self._cql.execute(count, [collection, graph, *ends]).one()[0] for graph in GRAPHS)
 
     def _is_indexing(self, url: str) -> bool:
-        described = self._qdrant.get(url).raise_for_status().json()["result"]
+        try:
+            described = self._qdrant.get(url, timeout=10).raise_for_status().json()["result"]
+        except httpx.ReadTimeout:
+            # The embedded engine answers nothing while it builds an index, which can outlast a call's time limit.
+            return True
         if described["status"] == "red":
             raise RuntimeError(f"Qdrant's optimiser failed on {url}: {described.get('optimizer_status')}")
         return bool(described["status"] == "yellow")
