@@ -1,6 +1,6 @@
 # Explicit records against a state of fixed size. docs/comparison.md has its figures.
 stages: [100, 1k, 10k, 100k, 1M]
-options: {exact_system: file-vector}
+options: {exact_system: file-vector, settle_timeout_s: 14400}
 systems:
   - null
   - recent

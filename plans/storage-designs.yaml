@@ -9,8 +9,8 @@ systems:
   - file-jsonl
   - sqlite-btree
   - sqlite-fts
-  - pg-btree
-  - pg-gin
+  - {use: pg-btree, params: {pgvector: true}}  # So that all four have the same server.
+  - {use: pg-gin, params: {pgvector: true}}
   # What needs a model ends at 100k: embedding a million texts takes hours on a CPU.
   - {use: file-vector, until: 100k}
   - {use: file-vector-filter, until: 100k}
