@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 QUIETLY := --quiet --disable-pip-version-check
 
-.PHONY: help install demo test lint format bench dashboards pins
+.PHONY: help install demo test lint format bench dashboards schemas pins
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 10
@@ -32,6 +32,9 @@ bench: $(INSTALLED) ## Measure the lab's own overhead, on a quiet machine
 
 dashboards: $(INSTALLED)-dev ## Write Grafana's dashboards again
 	cd grafana && $(abspath $(BIN))/python -m memcurve_dashboards dashboards
+
+schemas: $(INSTALLED)-dev ## Draw the databases' diagrams again
+	$(BIN)/python -m tests.adapters.diagrams
 
 PIN = $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-annotate --no-header
 pins: $(BIN)/uv ## Write the requirements files again from pyproject.toml
