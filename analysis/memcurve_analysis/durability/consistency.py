@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from pydantic import BaseModel
+
 from memcurve_analysis.durability.samples import Baseline, ConcurrentWrites, Corrections, Crash, Increments
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.samples import Sample
 
-_OF_A_WHOLE_CELL = {Baseline: 1, ConcurrentWrites: 1, Corrections: 1, Increments: 2}
+_OF_A_WHOLE_CELL: dict[type[BaseModel], int] = {Baseline: 1, ConcurrentWrites: 1, Corrections: 1, Increments: 2}
 
 
 def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:

@@ -51,8 +51,8 @@ def _of_crashes(baseline: Baseline, crashes: Sequence[Crash]) -> Iterator[Figure
     failures = [f"the first, after kill {crash.number}: {crash.unreadable}" for crash in crashes if crash.unreadable]
     yield Figure("stores_unreadable", len(failures), n=len(crashes), note=join_remarks(PROCESS_DEATH, *failures[:1]))
     times = [crash.recovery_s for crash in crashes if crash.recovery_s is not None and not crash.unreadable]
-    for metric, statistic in zip(_OF_RECOVERY, (median, max), strict=True):
-        yield Figure(metric, statistic(times), n=len(times)) if times else absent(metric, "it never recovered")
+    for metric, seconds in zip(_OF_RECOVERY, (median(times), max(times)) if times else (None, None), strict=True):
+        yield Figure(metric, seconds, n=len(times)) if times else absent(metric, "it never recovered")
     sightings = [crash.found for crash in crashes if crash.found]
     if not sightings or not seen_in(baseline.found):
         yield from (absent(metric, _BLIND if sightings else "no store could be read") for metric in _OF_CONTENT)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from memcurve.cell import LiveCell
+from memcurve.launchers.base import Launched
 from memcurve.plan import Plan
 from memcurve.progress import Progress
 from memcurve.session import Session
@@ -32,6 +33,7 @@ class _System:
     """Implements `KillableSystem`."""
 
     cell: LiveCell
+    _launched: Launched
 
     def __init__(self, session: Session, stack: ExitStack) -> None:
         self._session = session
