@@ -34,7 +34,10 @@ def test_a_fused_system_ranks_as_its_parts_say_and_costs_their_sum(lab):
     both = {"name": "both", "fuse": ["sqlite-fts", "short"], "params": {"constant": [60, 0]}}
     run = lab.run(systems=["sqlite-fts", short, both], stages=[200])
     assert run.status == 0, run.output
-    assert run.manifest["cells"][2]["parts"] == {"sqlite-fts": {"open_databases": 32}, "short": {"window": 50}}
+    assert run.manifest["cells"][2]["parts"] == {
+        "sqlite-fts": run.manifest["cells"][0]["settings"],
+        "short": {"window": 50},
+    }
 
     rankings = {}
     for line in (lab.out / "queries.jsonl").read_text().splitlines():

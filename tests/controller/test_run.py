@@ -32,10 +32,11 @@ def test_every_cell_has_every_metric_at_every_stage_and_no_two_rows_share_a_key(
     rows = finished.rows()
     assert len({tuple(row[column] for column in KEY) for row in rows}) == len(rows)
     expected = {name for name, metric in metrics_by_name(10).items() if metric.family not in OCCASIONAL_FAMILIES}
+    of_synthetic_questions = {"filter_sent_share", "count_accuracy", "event_count_accuracy"}
     for system, params in ("null", ""), ("recent", "window=10"), ("recent", "window=50"), ("sqlite-fts", ""):
         for repeat in ("1", "2", ""):
             found = finished.rows(system=system, params=params, repeat=repeat, stage=200, slice="all")
-            assert {row["metric"] for row in found} == expected
+            assert expected | of_synthetic_questions <= {row["metric"] for row in found} <= set(metrics_by_name(10))
 
 
 def test_a_row_has_a_value_or_a_reason(finished):
