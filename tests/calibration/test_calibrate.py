@@ -8,7 +8,7 @@ from memcurve.calibration import cases
 from memcurve.calibration.cases import CHECKS
 from memcurve.cli.commands.calibrate import command
 from memcurve_adapters.manifest import packaged_systems
-from memcurve_collector import local, memory, processes
+from memcurve_collector import disk, memory, processes
 from memcurve_results.bundle import Bundle
 from memcurve_suites.asking import Asker
 from tests.engine import inventory
@@ -60,7 +60,7 @@ def count_lengths(patch):
     def lengths(roots, counted):
         return sum(path.stat().st_size for root in roots for path in root.rglob("*"))
 
-    patch.setattr(local, "allocated_bytes", lengths)
+    patch.setattr(disk, "allocated_bytes", lengths)
 
 
 def sum_resident_sizes(patch):
@@ -73,7 +73,7 @@ def never_sample(patch):
 
 def keep_every_hit(patch):
     start = Asker.__init__
-    patch.setattr(Asker, "__init__", lambda self, cell, script, stage, k: start(self, cell, script, stage, 1000))
+    patch.setattr(Asker, "__init__", lambda *given, **named: start(*given[:-1], 1000, **named))
 
 
 @pytest.mark.parametrize(
