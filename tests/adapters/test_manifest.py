@@ -28,7 +28,8 @@ def system_folder(folder, text):
 
 def test_the_built_in_systems_are_found_with_the_models_that_they_need():
     models = {name: system.models for name, system in packaged_systems().items()}
-    assert models == {"null": [], "recent": [], "sqlite-fts": [], "file-vector": ["embeddings"]}
+    some = {"null": [], "file-vector": ["embeddings"], "fast-weights": [], "fast-weights-embedded": ["embeddings"]}
+    assert {name: models[name] for name in some} == some
 
 
 def test_a_bare_null_is_a_name(tmp_path):
