@@ -1,4 +1,4 @@
-# Files, SQLite or PostgreSQL, and which index? docs/storage-results.md has its figures.
+# Files, SQLite or PostgreSQL, and which index?
 stages: [1k, 10k, 100k, 1M]
 queries: 100
 budget: {time_s: 300}
