@@ -3,8 +3,10 @@ import re
 import pytest
 import yaml
 
+from memcurve.candidates import resolve_candidates
 from memcurve.options import Options
 from memcurve.plan import Plan, SystemEntry
+from memcurve.plan_file import PlanSource
 from memcurve_analysis.catalogue import METRICS
 from tests.lab import ROOT
 
@@ -40,3 +42,12 @@ def test_the_shipped_and_documented_plans_are_valid():
     texts = [*blocks, *(plan.read_text() for plan in ROOT.glob("plans/*.yaml"))]
     plans = [plan for plan in map(yaml.safe_load, texts) if plan.keys() & {"systems", "models", "options"}]
     assert len([Plan.model_validate({"systems": ["null"]} | plan) for plan in plans]) > 3
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "plans").glob("*.yaml")), ids=lambda path: path.name)
+def test_a_shipped_plan_is_accepted(path):
+    source = PlanSource(path, {})
+    plan = source.plan()
+    assert {candidate.entry.name for candidate in resolve_candidates(plan, source.place)} == {
+        entry.name for entry in plan.systems
+    }
