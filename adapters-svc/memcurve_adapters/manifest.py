@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -180,8 +181,14 @@ def load_system(folder: Path) -> SystemManifest:
 
 def packaged_systems() -> dict[str, SystemManifest]:
     """The built-in systems and their variants, by name."""
+    return dict(_systems_in(_PACKAGED))
+
+
+@cache
+def _systems_in(folder: Path) -> dict[str, SystemManifest]:
+    """Read once, as a plan looks up each of its entries."""
     systems: dict[str, SystemManifest] = {}
-    for path in sorted(_PACKAGED.glob("*/system.yaml")):
+    for path in sorted(folder.glob("*/system.yaml")):
         base = load_system(path.parent)
         for system in (base, *map(base.variant, base.variants)):
             if taken := systems.get(system.name):
