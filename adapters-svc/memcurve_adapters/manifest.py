@@ -181,14 +181,15 @@ def load_system(folder: Path) -> SystemManifest:
 
 def packaged_systems() -> dict[str, SystemManifest]:
     """The built-in systems and their variants, by name."""
-    return dict(_systems_in(_PACKAGED))
+    paths = sorted(_PACKAGED.glob("*/system.yaml"))
+    return dict(_systems_in(tuple((path, path.stat().st_mtime_ns) for path in paths)))
 
 
 @cache
-def _systems_in(folder: Path) -> dict[str, SystemManifest]:
-    """Read once, as a plan looks up each of its entries."""
+def _systems_in(files: tuple[tuple[Path, int], ...]) -> dict[str, SystemManifest]:
+    """Read again only if a file has changed, as a plan looks up each of its entries."""
     systems: dict[str, SystemManifest] = {}
-    for path in sorted(folder.glob("*/system.yaml")):
+    for path, _ in files:
         base = load_system(path.parent)
         for system in (base, *map(base.variant, base.variants)):
             if taken := systems.get(system.name):
