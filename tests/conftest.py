@@ -21,8 +21,18 @@ def missing(reason):
     pytest.skip(reason)
 
 
+def _is_chosen(item, chosen):
+    """A product's environment is a download of up to a gigabyte, so its tests run only when asked for."""
+    marker = item.get_closest_marker("product")
+    return marker is None or "all" in chosen or marker.args[0] in chosen
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    chosen = os.environ.get("MEMCURVE_TEST_PRODUCTS", "").split(",")
+    left_out = [item for item in items if not _is_chosen(item, chosen)]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [item for item in items if _is_chosen(item, chosen)]
     for item in items:
         if "engine" in item.fixturenames:
             item.add_marker("docker")

@@ -17,7 +17,7 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "str": ((str,), "a string"),
     "path": ((str,), "a path"),
 }
-_OWN_TO_A_VARIANT = ("summary", "caveat", "models")
+_OWN_TO_A_VARIANT = ("summary", "caveat", "models", "verified", "capabilities", "fault")
 _SystemName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
 _ParameterName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 
@@ -86,6 +86,24 @@ class Need(BaseModel):
         return {"backend": given} if isinstance(given, str) else given
 
 
+class Product(BaseModel):
+    """Whose software an adapter calls, and how much of it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    kind: Literal["library", "server", "from source", "hosted"]
+    version: str
+    licence: str
+    exercised: str
+    not_exercised: str
+    changed: dict[str, str] = {}
+    """Each setting that differs from the product's default, and why."""
+    verification: str
+    """What was run, against what."""
+    findings: list[str] = []
+    """The product's own faults and limits, as they were seen."""
+
+
 class SystemManifest(BaseModel):
     """A system: its system.yaml, and the folder that holds it."""
 
@@ -98,11 +116,18 @@ class SystemManifest(BaseModel):
     """What a reader of its figures must know. It stands beside them in reports."""
     family: Literal["files", "sqlite", "postgresql"] | None = None
     """The kind of storage that it is built on, where the durability suite tries concurrent updates."""
-    models: list[Literal["embeddings"]] = []
+    models: list[Literal["embeddings", "chat"]] = []
+    product: Product | None = None
+    capabilities: list[str] | None = None
+    """Those that it declares with its default settings, for listings. A run asks the system itself."""
+    fault: str = ""
+    """The product's own fault that keeps it from passing the conformance check."""
+    keys: list[str] = []
+    """The environment variables that hold its keys to a hosted service. They are passed on to it alone."""
     needs: list[Need] = []
     params: dict[_ParameterName, Parameter] = {}
     variants: dict[_SystemName, dict[str, object]] = {}
-    """Values of parameters, and any `summary`, `caveat` or `models` of the variant's own."""
+    """Values of parameters, and any keys of `_OWN_TO_A_VARIANT`."""
     folder: Path
 
     @field_validator("name", mode="before")
@@ -206,7 +231,7 @@ def _describe(path: Path, error: ValidationError) -> str:
         if fault["type"] == "missing":
             cause = "this key is missing. Add it"
         elif fault["type"] == "extra_forbidden":
-            sections: dict[str, type[BaseModel]] = {"params": Parameter, "needs": Need}
+            sections: dict[str, type[BaseModel]] = {"params": Parameter, "needs": Need, "product": Product}
             keys = sections.get(str(fault["loc"][0]), SystemManifest).model_fields
             cause = f"unknown key. Use one of: {', '.join(key for key in keys if key != 'folder')}"
         lines.append(f"{path}, {place}: {cause}.")
