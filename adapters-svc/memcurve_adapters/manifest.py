@@ -122,7 +122,7 @@ class SystemManifest(BaseModel):
     """Those that it declares with its default settings, for listings. A run asks the system itself."""
     fault: str = ""
     """The product's own fault that keeps it from passing the conformance check."""
-    keys: list[str] = []
+    key_env: list[str] = []
     """The environment variables that hold its keys to a hosted service. They are passed on to it alone."""
     needs: list[Need] = []
     params: dict[_ParameterName, Parameter] = {}
