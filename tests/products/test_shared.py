@@ -1,0 +1,39 @@
+import asyncio
+import os
+
+import pytest
+
+from memcurve_adapters.memory import Setup
+from memcurve_adapters.products.environment import set_environment
+from memcurve_adapters.products.ids import IdMap
+from memcurve_adapters.products.loop import wait
+from memcurve_adapters.products.sizes import folder_size
+
+
+def test_every_file_is_counted_once_and_the_id_map_stands_apart(tmp_path):
+    (tmp_path / "store/deep").mkdir(parents=True)
+    for name, length in {"store/deep/rows": 5, "store/rows-wal": 7, "notes": 11}.items():
+        (tmp_path / name).write_bytes(bytes(length))
+    ids = IdMap(tmp_path)
+    reply = folder_size(tmp_path, {"log": ("log", "*-wal"), "store": ("payload", "store/*")}, ids)
+    sizes = {component.name: component.bytes for component in reply.components}
+    assert sizes == {"log": 7, "store": 5, "other files": 11, "adapter's id map": ids.component().bytes}
+    ids.close()
+
+
+def test_a_background_task_goes_on_between_calls_and_errors_reach_the_caller():
+    async def start():
+        return asyncio.create_task(asyncio.sleep(0.01, "done"))
+
+    async def fail():
+        raise KeyError("lost")
+
+    assert wait(wait(start())) == "done"
+    with pytest.raises(KeyError, match="lost"):
+        wait(fail())
+
+
+def test_declared_variables_are_filled_in_and_override_the_users(tmp_path, monkeypatch):
+    monkeypatch.setenv("PRODUCT_SETUP", "the user's")
+    set_environment({"PRODUCT_SETUP": '{"at": "{data}/x {models_url}"}'}, Setup(tmp_path, {}, "http://gateway/v1"))
+    assert os.environ["PRODUCT_SETUP"] == f'{{"at": "{tmp_path}/x http://gateway/v1"}}'
