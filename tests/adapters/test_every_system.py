@@ -11,7 +11,9 @@ from tests.launching import launched
 
 
 def runs_here(manifest):
-    """The others need a stand-in or minutes to start, so their own tests make the same two checks."""
+    """The others need a download, a stand-in or minutes to start, so their own tests make the same checks."""
+    if manifest.product:
+        return False
     backends = [backend.name for backend in needed_backends(manifest, manifest.settings({}))]
     return manifest.verified != "client only" and "trustgraph" not in backends
 
