@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from memcurve_adapters.memory import Memory, Query
-from memcurve_contract import wire
+from memcurve_contract import auditing, wire
 
 _OPTIONAL_METHODS = {
     "settle": "settle",
@@ -14,6 +14,10 @@ _OPTIONAL_METHODS = {
     "count": "count",
     "list": "list_memories",
     "forget": "forget",
+    "explain": "explain_retrieval",
+    "receipts": "list_receipts",
+    "history": "fact_history",
+    "audit": "audit_log",
 }
 _FLAGS = ("idempotent", "durable", "filter")
 
@@ -39,6 +43,7 @@ def describe(name: str, memory: Memory) -> wire.Info:
         max_batch=memory.max_batch,
         keeps_nothing=memory.keeps_nothing,
         idle_s=memory.idle_s,
+        audit_origins=dict(memory.audit_origins) or None,
     )
 
 
@@ -51,6 +56,15 @@ def _store(memory: Memory, request: wire.StoreRequest) -> wire.StoreReply:
 def _retrieve(memory: Memory, request: wire.RetrieveRequest) -> wire.RetrieveReply:
     query = Query(request.query, request.k, request.time, request.filter)
     return wire.RetrieveReply(hits=memory.retrieve(request.agent, query))
+
+
+def _explain(memory: Memory, request: wire.RetrieveRequest) -> auditing.ExplainReply:
+    query = Query(request.query, request.k, request.time, request.filter)
+    return auditing.ExplainReply(candidates=memory.explain_retrieval(request.agent, query))
+
+
+def _history(memory: Memory, request: auditing.HistoryRequest) -> auditing.HistoryReply:
+    return auditing.HistoryReply(versions=memory.fact_history(request.agent, request.event_id))
 
 
 def _clear(memory: Memory, request: wire.AgentRequest) -> wire.Done:
@@ -73,4 +87,8 @@ CALLS: dict[str, Callable[[Memory, Any], BaseModel]] = {
     "count": lambda memory, request: wire.CountReply(count=memory.count(request.agent, request.query, request.filter)),
     "list": lambda memory, request: memory.list_memories(request.agent, request.cursor),
     "forget": lambda memory, request: wire.ForgetReply(forgotten=memory.forget(request.agent, request.event_ids)),
+    "explain": _explain,
+    "receipts": lambda memory, request: memory.list_receipts(request.agent, request.cursor),
+    "history": _history,
+    "audit": lambda memory, request: memory.audit_log(request.agent, request.cursor),
 }

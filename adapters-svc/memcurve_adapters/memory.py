@@ -7,7 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from memcurve_contract.wire import DEFAULT_MAX_BATCH, Event, Filter, Hit, ListReply, SizeReply
+from memcurve_contract.auditing import AuditReply, Candidate, ReceiptsReply, Version
+from memcurve_contract.wire import DEFAULT_MAX_BATCH, Ability, Event, Filter, Hit, ListReply, Origin, SizeReply
 
 
 class RefusalError(Exception):
@@ -62,6 +63,8 @@ class Memory(ABC):
     idempotent = False
     durable = False
     filter = False
+    audit_origins: Mapping[Ability, Origin] = {}
+    """Which abilities are the system's own, and which this adapter adds. It earns nothing: the lab tries each."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -100,6 +103,22 @@ class Memory(ABC):
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
         """Optional. Erases these events, and says how many of them were held."""
+        raise NotImplementedError
+
+    def explain_retrieval(self, agent: str, query: Query) -> list[Candidate]:
+        """Optional, as `explain`. The hits of `retrieve`, then what missed the cut, then what was withheld."""
+        raise NotImplementedError
+
+    def list_receipts(self, agent: str, cursor: str | None) -> ReceiptsReply:
+        """Optional, as `receipts`. One page of the records of erasures."""
+        raise NotImplementedError
+
+    def fact_history(self, agent: str, event_id: str) -> list[Version]:
+        """Optional, as `history`. The versions of the fact that this event stated, oldest first."""
+        raise NotImplementedError
+
+    def audit_log(self, agent: str, cursor: str | None) -> AuditReply:
+        """Optional, as `audit`. One page of the hash chain."""
         raise NotImplementedError
 
     def close(self) -> None:  # noqa: B027 - most systems have nothing to release

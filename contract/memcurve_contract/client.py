@@ -12,7 +12,7 @@ import httpx
 import orjson
 from pydantic import BaseModel, ValidationError
 
-from memcurve_contract import wire
+from memcurve_contract import auditing, wire
 from memcurve_contract.cutter import Cutter
 
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -108,11 +108,25 @@ class Client:
         return self._post("count", request, wire.CountReply)
 
     def list_memories(self, agent: str, cursor: str | None = None) -> Timed[wire.ListReply]:
-        body = wire.ListRequest(agent=agent, cursor=cursor).model_dump_json().encode()
-        return self._call("list", body, wire.ListReply)
+        return self._page("list", agent, cursor, wire.ListReply)
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> Timed[wire.ForgetReply]:
         return self._post("forget", wire.ForgetRequest(agent=agent, event_ids=list(event_ids)), wire.ForgetReply)
+
+    def explain(self, request: wire.RetrieveRequest) -> Timed[auditing.ExplainReply]:
+        return self._post("explain", request, auditing.ExplainReply)
+
+    def receipts(self, agent: str, cursor: str | None = None) -> Timed[auditing.ReceiptsReply]:
+        return self._page("receipts", agent, cursor, auditing.ReceiptsReply)
+
+    def history(self, agent: str, event_id: str) -> Timed[auditing.HistoryReply]:
+        return self._post("history", auditing.HistoryRequest(agent=agent, event_id=event_id), auditing.HistoryReply)
+
+    def audit(self, agent: str, cursor: str | None = None) -> Timed[auditing.AuditReply]:
+        return self._page("audit", agent, cursor, auditing.AuditReply)
+
+    def _page(self, route: str, agent: str, cursor: str | None, shape: type[Reply]) -> Timed[Reply]:
+        return self._call(route, wire.ListRequest(agent=agent, cursor=cursor).model_dump_json().encode(), shape)
 
     def _post(self, route: str, request: BaseModel, shape: type[Reply]) -> Timed[Reply]:
         return self._call(route, request.model_dump_json(exclude_none=True).encode(), shape)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from memcurve_contract import wire
+from memcurve_contract import auditing, wire
 
 PROBLEM_TYPE = "application/problem+json"
 
@@ -41,5 +41,11 @@ ROUTES = {
         Route("count", "Count matching events", wire.CountRequest, wire.CountReply, True),
         Route("list", "Read one page of an agent's memories", wire.ListRequest, wire.ListReply, True),
         Route("forget", "Erase some of an agent's events", wire.ForgetRequest, wire.ForgetReply, True),
+        Route("explain", "Show what a retrieval weighs", wire.RetrieveRequest, auditing.ExplainReply, True),
+        Route("receipts", "Read one page of receipts for erasures", wire.ListRequest, auditing.ReceiptsReply, True),
+        Route("history", "Read the versions of a fact", auditing.HistoryRequest, auditing.HistoryReply, True),
+        Route("audit", "Read one page of the hash-chained log", wire.ListRequest, auditing.AuditReply, True),
     )
 }
+AUDITING_ROUTES = ("explain", "receipts", "history", "audit")
+"""A service that does not declare these need not know of them, and may answer 404."""

@@ -1,9 +1,19 @@
 """The JSON bodies of adapter contract version 1."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AwareDatetime, BaseModel, Field, GetPydanticSchema, StringConstraints, ValidationError
+from pydantic import (
+    AwareDatetime,
+    BaseModel,
+    Field,
+    GetPydanticSchema,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 from pydantic_core import core_schema
 
 CONTRACT_VERSION = 1
@@ -21,12 +31,32 @@ def _null_is(empty: Callable[[], object]) -> GetPydanticSchema:
     )
 
 
+def _unless_unreadable(value: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    """A service may have a field of this name with a meaning of its own, which is ignored like any unknown field."""
+    try:
+        return validate(value)
+    except ValidationError:
+        if info.mode == "json":
+            return None
+        raise
+
+
+def _is_null(value: object) -> bool:
+    return value is None
+
+
 Listed = Annotated[list[Item], _null_is(list)]
+IfKnown = Annotated[Item | None, WrapValidator(_unless_unreadable), Field(exclude_if=_is_null)]
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 Count = Annotated[int, Field(ge=0)]
 Source = Literal["user", "assistant", "system", "tool", "web"]
 ComponentKind = Literal["payload", "index", "state", "snapshot", "log", "other"]
 Place = Literal["disk", "ram", "vram"]
+Status = Literal["current", "superseded", "quarantined"]
+Ability = Literal[
+    "inspectability", "provenance", "retrieval_transparency", "deletion_evidence", "mutation_lineage", "tamper_evidence"
+]
+Origin = Literal["native", "adapter"]
 
 
 class Info(BaseModel):
@@ -42,6 +72,9 @@ class Info(BaseModel):
     )
     idle_s: float = Field(
         default=0, ge=0, le=600, description="Rest that the system needs before its idle RAM is read."
+    )
+    audit_origins: dict[Ability, Origin] | None = Field(
+        default=None, exclude_if=_is_null, description="Whether the system has an ability, or its adapter added it."
     )
 
 
@@ -149,11 +182,15 @@ class ListRequest(AgentRequest):
 
 
 class ListedMemory(BaseModel):
-    """One thing that a system keeps."""
+    """One thing that a system keeps. Source, session and time are those of the first of its events."""
 
     id: str
     text: str
     event_ids: Listed[str] = []
+    source: IfKnown[Source] = None
+    session: IfKnown[Name] = None
+    time: IfKnown[AwareDatetime] = None
+    status: IfKnown[Status] = None
 
 
 class ListReply(BaseModel):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from memcurve_contract import wire
+from memcurve_contract import auditing, wire
 from memcurve_contract.client import CallError, Client, Reply, Timed
 
 _OF_ANY_PART = ("settle", "consolidate")
@@ -29,7 +29,7 @@ def fuse(rankings: Iterable[Sequence[wire.Hit]], constant: float, k: int) -> lis
 
 
 class FusedClient(Client):
-    """Every time is the sum of the parts' times. It declares neither `count` nor `list`, on which parts may differ."""
+    """Every time is the sum of the parts' times. It declares no route on which parts may differ, such as `list`."""
 
     def __init__(self, name: str, parts: Mapping[str, Client], constant: float, depth: int) -> None:
         self._name, self._parts, self._constant, self._depth = name, parts, constant, depth
@@ -96,10 +96,22 @@ class FusedClient(Client):
         return _summed(wire.ForgetReply(forgotten=max(timed.reply.forgotten for timed in replies.values())), replies)
 
     def count(self, request: wire.CountRequest) -> Timed[wire.CountReply]:
-        raise CallError("a fused system lacks the capability count", 0, status=501)
+        raise _lacking("count")
 
     def list_memories(self, agent: str, cursor: str | None = None) -> Timed[wire.ListReply]:
-        raise CallError("a fused system lacks the capability list", 0, status=501)
+        raise _lacking("list")
+
+    def explain(self, request: wire.RetrieveRequest) -> Timed[auditing.ExplainReply]:
+        raise _lacking("explain")
+
+    def receipts(self, agent: str, cursor: str | None = None) -> Timed[auditing.ReceiptsReply]:
+        raise _lacking("receipts")
+
+    def history(self, agent: str, event_id: str) -> Timed[auditing.HistoryReply]:
+        raise _lacking("history")
+
+    def audit(self, agent: str, cursor: str | None = None) -> Timed[auditing.AuditReply]:
+        raise _lacking("audit")
 
     @cached_property
     def _infos(self) -> dict[str, wire.Info]:
@@ -116,6 +128,10 @@ class FusedClient(Client):
                 spent = error.ms + sum(timed.ms for timed in replies.values())
                 raise type(error)(f"{error} (in its part {name})", spent, error.outcome, error.status) from error
         return replies
+
+
+def _lacking(capability: str) -> CallError:
+    return CallError(f"a fused system lacks the capability {capability}", 0, status=501)
 
 
 def _summed(reply: Reply, parts: Mapping[str, Timed[Reply]], own_ms: float = 0) -> Timed[Reply]:

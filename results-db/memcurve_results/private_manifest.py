@@ -27,6 +27,7 @@ _PLAN_WORDS = {"suite", "launcher"}
 _SYSTEM_WORDS = {"name", "image", "service", "data"}
 _DETAIL_WORDS = {"date_order", "official_file", "credit", "licence"}
 _CAPABILITIES = {"settle", "idempotent", "durable", "consolidate", "filter", "count", "list", "forget"}
+_CAPABILITIES |= {"explain", "receipts", "history", "audit"}
 _VERSION = re.compile(r"v?\d+(\.\d+)*([-.]?(a|b|rc|dev|post|alpha|beta)\.?\d*)*")
 _SHARES = r"([\d.e+-]+% at \d+([.,]\d+)*[kM]?(, )?)+\."
 _OWN_NOTE = re.compile(
@@ -133,7 +134,8 @@ def _if_wordless(value: Any) -> Any:
 def _info(info: Mapping[str, Any] | None) -> dict[str, Any] | None:
     if info is None:
         return None
-    kept = _numbers(info, {"version"} if _VERSION.fullmatch(info.get("version", "")) else None)
+    # The contract allows only its own words in audit_origins.
+    kept = _numbers(info, {"audit_origins"} | ({"version"} if _VERSION.fullmatch(info.get("version", "")) else set()))
     return kept | {"capabilities": [name for name in info.get("capabilities", []) if name in _CAPABILITIES]}
 
 

@@ -1,10 +1,12 @@
 """A service with every capability and none of memcurve's code, into which one fault or liberty can be planted."""
 
+import hashlib
 import json
 from datetime import datetime
 from urllib.parse import parse_qs, urlsplit
 
 OPTIONAL_ROUTES = ["settle", "consolidate", "count", "list", "forget"]
+AUDITED = {"capabilities": [*OPTIONAL_ROUTES, "filter", "idempotent", "explain", "receipts", "history", "audit"]}
 
 
 class RefusalError(Exception):
@@ -20,6 +22,7 @@ class FaultyService:
         self.described = {"contract": 1, "name": "faulty", "version": "1", "capabilities": capabilities} | info
         self.histories = {}
         self.pending = []
+        self.erased = {}
         self.ever_stored = set()
         self.calls = 0
 
@@ -63,7 +66,7 @@ class FaultyService:
             raise RefusalError(404 if self.has("lacks undeclared routes") else 501)
         if self.has(f"fails {route}") or (self.has("rejects unknown fields") and "added_later" in request):
             raise RefusalError(500)
-        return getattr(self, route.replace("-", "_"))(request)
+        return getattr(self, "versions" if route == "history" else route.replace("-", "_"))(request)
 
     def history(self, request):
         agent = request["agent"].lower() if self.has("folds case") else request["agent"]
@@ -185,4 +188,24 @@ class FaultyService:
         erased = [event for event in history if event["id"] in request["event_ids"] or self.has("forgets all")]
         if not self.has("never forgets"):
             history[:] = [event for event in history if event not in erased]
+        self.erased[request["agent"]] = [event["id"] for event in erased]
         return {"forgotten": len(erased)}
+
+    def explain(self, request):
+        hits = self.retrieve(request)["hits"][:: -1 if self.has("explains backwards") else 1]
+        return {"candidates": [hit | {"returned": True} for hit in hits]}
+
+    def receipts(self, request):
+        erased = [] if self.has("gives no receipts") else self.erased.get(request["agent"], [])
+        return {"receipts": [{"id": one, "event_ids": [one], "time": "2025-03-01T09:00:00Z"} for one in erased]}
+
+    def versions(self, request):
+        events = [e for e in self.history(request) if e["id"] == request["event_id"] or self.has("invents versions")]
+        return {"versions": [self.hit(event) | {"current": True} for event in events]}
+
+    def audit(self, request):
+        entries = []
+        for event in self.history(request):
+            record = event["text"] + (entries[-1]["hash"] if entries and not self.has("does not link its log") else "")
+            entries.append({"record": record, "hash": hashlib.sha256(record.encode()).hexdigest()})
+        return {"entries": entries}

@@ -7,7 +7,7 @@ import pytest
 from memcurve_contract.check import UnreachableError, check_service, service
 from memcurve_contract.check.run import RULES
 from tests.adapters.serving import free_port, served
-from tests.contract.faulty_service import FaultyService
+from tests.contract.faulty_service import AUDITED, FaultyService
 
 FAULTS = [
     ("info", [], {"contract": 2}),
@@ -46,6 +46,10 @@ FAULTS = [
     ("list", ["lists without end"], {}),
     ("forget", ["never forgets"], {}),
     ("forget", ["forgets all"], {}),
+    ("explain", ["explains backwards"], AUDITED),
+    ("receipts", ["gives no receipts"], AUDITED),
+    ("history", ["invents versions"], AUDITED),
+    ("audit", ["does not link its log"], AUDITED),
     ("unknown-fields", ["rejects unknown fields"], {}),
     ("null-lists", ["rejects null lists"], {}),
     ("field-values", ["rejects long names"], {}),
@@ -83,7 +87,7 @@ def test_a_fault_breaks_its_own_rule_and_no_other(rule, quirks, info):
 
 
 def test_a_sound_service_holds_every_rule_that_applies_and_keeps_only_its_own_agents():
-    sound = FaultyService()
+    sound = FaultyService(**AUDITED)
     sound.histories["resident"] = [{"id": "e1", "text": "Here before the check."}]
     findings = check(sound)
     assert set(RULES) - set(having("held", findings)) == {"keeps-nothing", "undeclared", "retry-after"}

@@ -6,9 +6,11 @@ from memcurve_contract import wire
 from memcurve_contract.check.required import FINDS, ISOLATED, findable
 from memcurve_contract.check.rule import SkippedError, rule
 from memcurve_contract.check.service import Note, Service
-from memcurve_contract.routes import ROUTES
+from memcurve_contract.routes import AUDITING_ROUTES, ROUTES
 
-_OPTIONAL_ROUTES = tuple(route.name for route in ROUTES.values() if route.optional)
+_OPTIONAL_ROUTES = tuple(
+    route.name for route in ROUTES.values() if route.optional and route.name not in AUDITING_ROUTES
+)
 _MOST_PAGES = 200
 
 

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from memcurve_contract.check import optional, replies, required
+from memcurve_contract.check import audited, optional, replies, required
 from memcurve_contract.check.rule import BrokenError, CallFailedError, Finding, Rule, SkippedError
 from memcurve_contract.check.service import PROBE_LIMIT_S, Service
 from memcurve_contract.check.transport import Transport, UnreachableError
@@ -37,6 +37,10 @@ RULES = {
         optional.count,
         optional.listed,
         optional.forget,
+        audited.explain,
+        audited.receipts,
+        audited.history,
+        audited.audit,
         # These are the likeliest to bring a service down, so the rules above go first.
         required.unknown_fields,
         required.null_lists,
