@@ -10,6 +10,8 @@ import yaml
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, field_validator, model_validator
 
 _PACKAGED = Path(__file__).with_name("systems")
+# libyaml is ten times as fast, and every command that names a system reads them all.
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "int": ((int,), "a whole number"),
     "float": ((int, float), "a number"),
@@ -94,6 +96,8 @@ class Product(BaseModel):
     kind: Literal["library", "server", "from source", "hosted"]
     version: str
     licence: str
+    host: str = ""
+    """Of a hosted service: where the text goes, unless the parameter `endpoint` names a stand-in."""
     exercised: str
     not_exercised: str
     changed: dict[str, str] = {}
@@ -124,6 +128,8 @@ class SystemManifest(BaseModel):
     """The product's own fault that keeps it from passing the conformance check."""
     key_env: list[str] = []
     """The environment variables that hold its keys to a hosted service. They are passed on to it alone."""
+    environment: dict[str, str] = {}
+    """Variables set before the adapter is imported. `{data}` and `{models_url}` in a value are filled in."""
     needs: list[Need] = []
     params: dict[_ParameterName, Parameter] = {}
     variants: dict[_SystemName, dict[str, object]] = {}
@@ -151,6 +157,10 @@ class SystemManifest(BaseModel):
         for need in self.needs:
             self.settings(need.when)
         return self
+
+    @property
+    def hosted(self) -> bool:
+        return self.product is not None and self.product.kind == "hosted"
 
     def settings(self, chosen: Mapping[str, object]) -> dict[str, object]:
         """A value for every parameter: the chosen one, checked, or else its default."""
@@ -191,7 +201,7 @@ def load_system(folder: Path) -> SystemManifest:
             raise ManifestError(f"{needed}: no such file. Name a folder that holds system.yaml and adapter.py.")
     try:
         with path.open("rb") as file:
-            written = yaml.safe_load(file)
+            written = yaml.load(file, _LOADER)
     except (OSError, yaml.YAMLError) as error:
         raise ManifestError(f"{path}: {' '.join(str(error).split())}. Make it a readable YAML file.") from None
     if not isinstance(written, dict):
