@@ -28,6 +28,8 @@ class BackendManifest(BaseModel):
     """Locally it keeps those ports, on a loopback address of its own, for clients that cannot be told a port."""
     after: list[_Name] = []
     """Back ends that must be ready first, where the system needs them too."""
+    programs: list[str] = []
+    """What its recipe needs on PATH, for listings. `postgres|micromamba` means either."""
     start_timeout_s: float = 300
     probe: _Name | None = None
     """The module of `memcurve_collector.stores` that asks it for its sizes."""

@@ -130,6 +130,8 @@ class SystemManifest(BaseModel):
     """The environment variables that hold its keys to a hosted service. They are passed on to it alone."""
     environment: dict[str, str] = {}
     """Variables set before the adapter is imported. `{data}` and `{models_url}` in a value are filled in."""
+    programs: list[str] = []
+    """What it needs on PATH under the local launcher, for listings. `node|micromamba` means either."""
     needs: list[Need] = []
     params: dict[_ParameterName, Parameter] = {}
     variants: dict[_SystemName, dict[str, object]] = {}

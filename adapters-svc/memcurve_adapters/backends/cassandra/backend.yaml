@@ -1,5 +1,6 @@
 name: cassandra
 summary: One node of Apache Cassandra 5.0, with a Jolokia agent through which it is flushed.
+programs: [java, mvn]
 ports: {cql: 9042, jolokia: 8778}
 own_address: true
 probe: cassandra

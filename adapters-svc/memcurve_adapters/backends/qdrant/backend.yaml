@@ -1,5 +1,6 @@
 name: qdrant
 summary: A Qdrant server on one node.
+programs: [qdrant|micromamba]
 ports: {http: 6333, grpc: 6334}
 probe: qdrant
 data: /qdrant/storage

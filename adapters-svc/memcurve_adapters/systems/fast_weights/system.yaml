@@ -1,6 +1,7 @@
 name: fast-weights
 summary: Delta-rule fast weights of a fixed size for each agent, keyed by hashed words. It needs no model.
 verified: real
+capabilities: [settle]
 caveat: This is memcurve's own design, not ASM-CM, and its figures are not ASM-CM's. Text comes from a payload store that grows.
 params:
   state_bytes:

@@ -1,6 +1,7 @@
 name: file-jsonl
 summary: Appends to a JSON Lines file, and reads it all to count the question's words.
 verified: real
+capabilities: [list, durable]
 family: files
 params:
   fsync:

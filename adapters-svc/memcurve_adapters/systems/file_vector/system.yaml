@@ -1,6 +1,7 @@
 name: file-vector
 summary: Exact cosine search over float32 embeddings, appended to plain files.
 verified: real
+capabilities: [list, durable]
 family: files
 models: [embeddings]
 params:

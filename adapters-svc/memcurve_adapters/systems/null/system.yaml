@@ -1,3 +1,4 @@
 name: "null"
 summary: Keeps nothing. The control for no memory, and the lab's own floor.
 verified: real
+capabilities: [idempotent]

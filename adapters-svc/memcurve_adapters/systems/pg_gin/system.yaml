@@ -1,6 +1,7 @@
 name: pg-gin
 summary: PostgreSQL full-text search, with a GIN index over a tsvector.
 verified: real
+capabilities: [settle, count, list, forget, idempotent, durable, filter]
 family: postgresql
 needs: [postgres]
 params:

@@ -1,6 +1,7 @@
 name: sketch-ring
 summary: A ring of binary sketches of the newest events' hashed words. The control for fast-weights, with the same budget.
 verified: real
+capabilities: [settle]
 caveat: A control. It keeps a sketch for each event until its ring is full, then drops the oldest. Text comes from a payload store that grows.
 params:
   state_bytes:

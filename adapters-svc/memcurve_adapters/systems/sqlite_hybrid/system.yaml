@@ -1,6 +1,7 @@
 name: sqlite-hybrid
 summary: SQLite FTS5 and an exact scan of embeddings, fused by reciprocal rank.
 verified: real
+capabilities: [settle, count, list, forget, idempotent, durable, filter]
 family: sqlite
 models: [embeddings]
 params:
