@@ -14,6 +14,7 @@ from memcurve_adapters.host import create_app
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import ManifestError, SystemManifest, load_system
 from memcurve_adapters.memory import Setup
+from memcurve_adapters.products.environment import set_environment
 from memcurve_adapters.variables import UsageError, addresses, chosen_settings, data_folder, required
 
 _KEEP_ALIVE_S = 3600
@@ -49,6 +50,7 @@ def _setup(manifest: SystemManifest) -> Setup:
 
 
 def _serve(manifest: SystemManifest, port: int, setup: Setup) -> None:
+    set_environment(manifest.environment, setup)
     thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="memory")
     memory = thread.submit(lambda: load_memory_class(manifest.folder)(setup)).result()
     app = create_app(manifest.name, memory, thread, os.environ.get("MEMCURVE_TOKEN"))
