@@ -4,10 +4,11 @@ from memcurve_analysis.durability.metrics import DURABILITY_METRICS
 from memcurve_analysis.metric import Family as Family
 from memcurve_analysis.metric import Metric as Metric
 from memcurve_analysis.ranking import ranking_scores
+from memcurve_analysis.reading.metrics import READING_METRICS
 
 PERCENTILES = (50, 95, 99)
 SCALING = "scaling"
-OCCASIONAL_FAMILIES = ("stores", "structure", "forensics", "models", "growth")
+OCCASIONAL_FAMILIES = ("stores", "structure", "forensics", "models", "answers", "reading", "growth")
 """Those that have rows only for some systems, workloads or stages."""
 
 METRICS = (
@@ -115,6 +116,7 @@ METRICS = (
     Metric("embedding_cache_misses", "models", "texts", "Texts embedded on the ingest clock, though it was warmed."),
     Metric("embedding_cut_share", "models", "share", "Stored events that exceed the model's token limit."),
     Metric("shared_ram_bytes", "models", "bytes", "The gateway's RAM, which is in no system's own figure."),
+    *READING_METRICS,
     Metric("growth", "growth", "by law", "The slope or exponent of the law that a curve follows; the note names it."),
 )
 """Those of the scaling suite."""

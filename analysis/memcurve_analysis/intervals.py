@@ -6,6 +6,7 @@ from statistics import NormalDist, fmean, stdev
 
 import numpy as np
 
+from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import QuerySample
 
 Interval = tuple[float, float]
@@ -17,7 +18,7 @@ _Z = NormalDist().inv_cdf(0.975)
 _ROUNDING = 1e-12
 
 
-def clusters_of(queries: Sequence[QuerySample]) -> list[Hashable]:
+def clusters_of(queries: Sequence[QuerySample | AnswerSample]) -> list[Hashable]:
     """For each question, what it is not independent of: its history or, where all share one, its entity."""
     if len({query.history for query in queries}) > 1:
         return [query.history for query in queries]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 FORMAT = 1
-SCORING = 2
+SCORING = 3
 """The revision of the way from samples to figures. Raise it whenever the same samples would give other rows."""
 REVISED_METRICS: dict[str, int] = dict.fromkeys(
     (
@@ -26,7 +26,7 @@ REVISED_METRICS: dict[str, int] = dict.fromkeys(
     2,
 )
 """The revision, after the first, that added a metric or last changed its rows. Older bundles are not held to it."""
-REVISIONS_THAT_KEPT_NOTES = frozenset({2})
+REVISIONS_THAT_KEPT_NOTES = frozenset({2, 3})
 """Those under which older samples give the same notes as before, so that these can still be checked."""
 
 RunState = Literal["queued", "running", "done", "failed", "cancelled"]
@@ -68,6 +68,17 @@ class EmbedderRecord(BaseModel):
     token_limit: int | None
     """None where a server does not say."""
     device: str
+
+
+class ReadingRecord(BaseModel):
+    """How one model read or judged. Answers or verdicts are kept only while this stays the same."""
+
+    model: str
+    """The identity of its entry in `chat_models`."""
+    mode: Literal["cited", "plain"] | None = None
+    prompt_sha256: str
+    max_tokens: int
+    attempts: int
 
 
 class Software(BaseModel):
@@ -145,6 +156,8 @@ class Manifest(BaseModel):
     tokenizer: str
     """What counted `context_tokens`."""
     embedder: EmbedderRecord | None = None
+    reader: ReadingRecord | None = Field(default=None, exclude_if=lambda record: record is None)
+    judge: ReadingRecord | None = Field(default=None, exclude_if=lambda record: record is None)
     machine: dict[str, str | int]
     cells: list[CellRecord]
     notes: list[str] = []

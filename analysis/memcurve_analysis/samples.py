@@ -12,6 +12,7 @@ from memcurve_analysis.base_samples import Call as Call
 from memcurve_analysis.base_samples import CallOutcome as CallOutcome
 from memcurve_analysis.durability.samples import DurabilityTrial
 from memcurve_analysis.manifest import DatabaseServer
+from memcurve_analysis.reading.samples import AnswerSample, DatesSample, PassSample, VerdictSample
 
 Moment = Literal["baseline", "ingest", "idle", "query", "after_query"]
 
@@ -50,6 +51,8 @@ class QuerySample(Call):
     """Only measured queries enter quality, context and latency figures."""
     question_id: str
     question: str
+    time: str | None = Field(default=None, exclude_if=lambda time: time is None)
+    """The asker's clock, RFC 3339."""
     history: int
     entity: str | None = None
     question_class: str | None = None
@@ -265,6 +268,10 @@ Sample = Annotated[
     QuerySample
     | CountSample
     | MissSample
+    | DatesSample
+    | AnswerSample
+    | VerdictSample
+    | PassSample
     | WindowsSample
     | WriteSample
     | PingSample

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from memcurve_analysis.samples import QuerySample, ReturnedHit
 from memcurve_analysis.tokens import count_tokens
@@ -26,9 +27,14 @@ def answer_in_context(query: QuerySample) -> bool | None:
     """None where no answer is known."""
     if not query.answer_parts:
         return query.answer_was_in_context
-    parts = [words for part in query.answer_parts if (words := _words(part)).strip()]
-    texts = [_words(hit.text) for hit in query.hits] if parts else []
-    return all(any(part in text for text in texts) for part in parts) if parts else None
+    return holds_all((hit.text for hit in query.hits), query.answer_parts)
+
+
+def holds_all(texts: Iterable[str], answer_parts: Iterable[str]) -> bool | None:
+    """Whether each part stands, word for word, in one of the texts. None where the parts have no words."""
+    parts = [words for part in answer_parts if (words := _words(part)).strip()]
+    searched = list(map(_words, texts)) if parts else []
+    return all(any(part in text for text in searched) for part in parts) if parts else None
 
 
 def _words(text: str) -> str:

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from memcurve_suites.durability.options import DurabilityOptions
+from memcurve_suites.reading.options import ReadingOptions
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_workloads.files import FileOptions
 
@@ -21,4 +22,5 @@ class Options(FileOptions, ScalingOptions):
     """Of a history's events, near misses included."""
     filler: bool = False
     """Extends each history of a file up to the last stage."""
+    reading: ReadingOptions | None = Field(default=None, exclude_if=lambda own: own is None)
     durability: DurabilityOptions | None = Field(default=None, exclude_if=lambda own: own is None)

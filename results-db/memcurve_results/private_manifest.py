@@ -9,6 +9,7 @@ from memcurve_analysis.manifest import (
     DatabaseServer,
     EmbedderRecord,
     Manifest,
+    ReadingRecord,
     Software,
     StageRecord,
     WorkloadRecord,
@@ -74,6 +75,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
             "plan": plan,
             "notes": lambda _: [NOTICE, *dict.fromkeys(map(_own_note, manifest.notes))],
         },
+        ReadingRecord: dict.fromkeys(("model", "prompt_sha256")),
         Software: dict.fromkeys(("commit", "packages")),
         DatabaseServer: dict.fromkeys(("version", "extensions", "settings")),
         WorkloadRecord: {

@@ -21,8 +21,9 @@ from memcurve_analysis.samples import (
     StoreSize,
     TextSize,
 )
+from memcurve_results.private_reading import reading_rules
 from memcurve_results.private_suites import SUITE_RULES
-from memcurve_results.redaction import LEFT_OUT, Aliases, Rules
+from memcurve_results.redaction import LEFT_OUT, Aliases, Rule, Rules
 
 _KINDS_WITH_FIXED_CLASSES = ("synthetic", "locomo")
 FIXED_CLASSES = frozenset(
@@ -87,15 +88,19 @@ def sample_rules(workload_kind: str) -> Rules:
         fixed = workload_kind in _KINDS_WITH_FIXED_CLASSES or name in FIXED_CLASSES
         return name if fixed or name is None else classes(name)
 
+    labels: dict[str, Rule | None] = {
+        "question_id": lambda query: questions(query.question_id),
+        "question": lambda _: "",
+        "entity": lambda query: query.entity and entities(query.entity),
+        "question_class": class_of,
+        "age": None,
+        "answer_parts": lambda _: [],
+    }
     return {
         Call: {"note": _note},
         QuerySample: {
-            "question_id": lambda query: questions(query.question_id),
-            "question": lambda _: "",
-            "entity": lambda query: query.entity and entities(query.entity),
-            "question_class": class_of,
-            "age": None,
-            "answer_parts": lambda _: [],
+            **labels,
+            "time": lambda _: None,
             "answer_was_in_context": texts.answer_in_context,
             "hits": lambda query: _hits(query, others),
             "answer": lambda query: query.answer and LEFT_OUT,
@@ -120,6 +125,7 @@ def sample_rules(workload_kind: str) -> Rules:
         DatabaseServer: dict.fromkeys(("version", "extensions", "settings")),
         ReportedComponent: dict.fromkeys(("name", "kind", "where", "part")),
         StageSample: {"note": _note},
+        **reading_rules(labels, locomo=workload_kind == "locomo"),
         **SUITE_RULES,
     }
 

@@ -123,6 +123,7 @@ class Asker:
             purpose=purpose,
             question_id=question.id,
             question=question.text,
+            time=question.time,
             history=question.history,
             entity=question.entity,
             question_class=question.question_class,

@@ -9,6 +9,7 @@ from memcurve_analysis.samples import IngestSample
 from memcurve_suites.aside import Aside
 from memcurve_suites.asking import Asker
 from memcurve_suites.cell import Cell
+from memcurve_suites.dates import Dates
 from memcurve_suites.inspecting import confirm_fresh, record_sizes
 from memcurve_suites.misses import Misses
 from memcurve_suites.script import Script, Stage
@@ -68,11 +69,13 @@ class Scaling:
                 time.sleep(max(self._options.idle_s, cell.info.idle_s))
                 record_sizes(cell, stage.size, "idle")
             asker = Asker(cell, self._script, stage.size, self._k, structured=self._options.structured)
-            misses = self._ask(asker, stage)
+            dates = Dates(self._script, stage.size)
+            misses = self._ask(asker, stage, dates)
             record_sizes(cell, stage.size, "after_query")
             for place, question in enumerate(stage.questions):
                 asker.count(question, place)
             self._look_closer(asker, stage, misses)
+            cell.record(dates.sample())
             cell.finish_stage(stage.size)
 
     def _warm_embeddings(self, stage: Stage) -> None:
@@ -115,14 +118,16 @@ class Scaling:
             )
         )
 
-    def _ask(self, asker: Asker, stage: Stage) -> Misses:
+    def _ask(self, asker: Asker, stage: Stage, dates: Dates) -> Misses:
         misses = Misses(self._script, stage.size)
         with self._cell.phase("query", stage.size, len(stage.warmups) + len(stage.questions)) as advance:
             for number, warmup in enumerate(stage.warmups):
                 asker.ask(warmup, "warmup" if number else "first")
                 advance(1)
             for place, question in enumerate(stage.questions):
-                misses.notice(place, question, asker.ask(question, "measured"))
+                sample = asker.ask(question, "measured")
+                misses.notice(place, question, sample)
+                dates.notice(sample)
                 advance(1)
             asker.time_transport()
         return misses

@@ -19,6 +19,7 @@ from memcurve_analysis.figures import (
 )
 from memcurve_analysis.figures.base import Figure, StageView, Subject
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
+from memcurve_analysis.reading.samples import PassSample
 from memcurve_analysis.samples import Sample
 
 __all__ = ["Subject", "measure_stage"]
@@ -35,6 +36,11 @@ def measure_stage(subject: Subject, stage: int, samples: Iterable[Sample]) -> li
     view = StageView(subject, stage, samples)
     metrics = metrics_by_name(subject.k, subject.suite)
     figures = [figure for of_family in _SUITE_FIGURES[subject.suite] for figure in of_family(view)]
+    if view.of(PassSample):
+        # Imported late, as it builds on this package.
+        from memcurve_analysis.reading.figures import figures as of_reading
+
+        figures += of_reading(view)
     if view.end.outcome != "ok":
         figures += _unreached(view, metrics, figures)
     order = {name: place for place, name in enumerate(metrics)}

@@ -29,6 +29,7 @@ class Subject:
     repeat: int
     k: int
     keeps_nothing: bool = False
+    workload_kind: str = ""
 
 
 @dataclass(frozen=True, slots=True)

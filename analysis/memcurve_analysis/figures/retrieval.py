@@ -14,13 +14,14 @@ from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.ranking import fact_ranks, ranking_scores
+from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import QuerySample
 from memcurve_analysis.texts import answer_in_context
 
 Scores = dict[str, float]
 
 _NO_IDS = "the system's hits carry no event ids"
-_TOO_FEW = f"interval not estimable: fewer than {CLUSTERS_NEEDED} histories or, within one, entities"
+TOO_FEW = f"interval not estimable: fewer than {CLUSTERS_NEEDED} histories or, within one, entities"
 
 
 class _Scored(NamedTuple):
@@ -50,7 +51,7 @@ def figures(view: StageView) -> Iterator[Figure]:
                 yield replace(figure, slice=name, note=join_remarks(figure.note, asked) if asked else figure.note)
 
 
-def slices_of(query: QuerySample) -> Iterator[str]:
+def slices_of(query: QuerySample | AnswerSample) -> Iterator[str]:
     """The slices in which a question counts."""
     if query.headline:
         yield ALL
@@ -84,7 +85,7 @@ def _summarise(scored: Sequence[_Scored], ranking: Sequence[str]) -> Iterator[Fi
             return absent(metric, if_empty if scored else NO_QUESTIONS)
         values = [question.scores[metric] for question in applying]
         interval = share_interval(values, [question.cluster for question in applying])
-        notes = [] if interval else [_TOO_FEW]
+        notes = [] if interval else [TOO_FEW]
         if metric != "error_rate" and (failed := sum(int(question.scores["error_rate"]) for question in applying)):
             notes.insert(0, f"{counted(failed, 'failed question counts', 'failed questions count')} against it")
         return Figure(metric, fmean(values), n=len(values), note=join_remarks(*notes), interval=interval)
@@ -95,16 +96,16 @@ def _summarise(scored: Sequence[_Scored], ranking: Sequence[str]) -> Iterator[Fi
     yield mean("error_rate", NO_QUESTIONS)
     false = mean("false_retrieval_rate", "no question in this slice is unanswerable")
     yield false
-    yield _abstention(mean("answered", "no question in this slice is answerable"), false)
+    yield balanced_abstention(mean("answered", "no question in this slice is answerable"), false)
 
 
-def _abstention(answered: Figure, false: Figure) -> Figure:
+def balanced_abstention(answered: Figure, false: Figure) -> Figure:
     if false.value is None or answered.value is None:
         return absent("abstention_accuracy", false.note if false.value is None else answered.note)
     value = (answered.value + 1 - false.value) / 2
     figure = Figure("abstention_accuracy", value, n=answered.n + false.n)
     if not (answered.interval and false.interval):
-        return replace(figure, note=_TOO_FEW)
+        return replace(figure, note=TOO_FEW)
     # Newcombe's interval for the difference of two shares, halved.
     down = hypot(answered.value - answered.interval[0], false.interval[1] - false.value)
     up = hypot(answered.interval[1] - answered.value, false.value - false.interval[0])

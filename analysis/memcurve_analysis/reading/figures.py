@@ -1,0 +1,158 @@
+"""The rows of each pass of the reader and the judge."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import NamedTuple, get_args
+
+from memcurve_analysis.catalogue import names_of
+from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles
+from memcurve_analysis.figures.retrieval import TOO_FEW, balanced_abstention, slices_of
+from memcurve_analysis.formatting import counted, join_remarks
+from memcurve_analysis.intervals import clusters_of, share_interval
+from memcurve_analysis.measurements import ALL, join_pairs
+from memcurve_analysis.reading.metrics import JUDGE_METRICS, READER_METRICS
+from memcurve_analysis.reading.samples import AnswerSample, Decoy, PassSample, VerdictSample
+from memcurve_analysis.reading.scores import answer_scores
+
+_NO_GOLD = "no question has a known answer"
+_NO_BLAME = "no question has a known answer, gold evidence and hits that name their events"
+_UNCOUNTED = "the reader's server counts no tokens"
+_SHARES = {
+    "answer_accuracy": _NO_GOLD,
+    "exact_match": _NO_GOLD,
+    "token_f1": _NO_GOLD,
+    "citation_correctness": "no answer was given with citations that can be held against gold; plain mode has none",
+    "unsupported_answer_rate": "no answer was given whose evidence can be held against gold",
+    "wrong_by_retrieval_rate": _NO_BLAME,
+    "wrong_by_reading_rate": _NO_BLAME,
+    "malformed_reply_rate": "no question was read",
+}
+"""Each with the reason for its absence."""
+
+
+class _Scored(NamedTuple):
+    answer: AnswerSample
+    scores: Mapping[str, float]
+    cluster: Hashable
+
+
+def figures(view: StageView) -> Iterator[Figure]:
+    locomo = view.subject.workload_kind == "locomo"
+    for end in view.of(PassSample):
+        answers = [answer for answer in view.of(AnswerSample) if answer.group == end.group]
+        if end.outcome != "ok":
+            found = _unfinished(end, locomo)
+        elif end.role == "reader":
+            found = _of_reader(answers, locomo)
+        else:
+            found = _of_judge(answers, [verdict for verdict in view.of(VerdictSample) if verdict.group == end.group])
+        model = f"{end.role}: {'the scripted model, a stand-in' if end.scripted else end.model}"
+        for figure in found:
+            yield replace(figure, params=end.group, note=join_remarks(figure.note, model))
+
+
+def question_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, float]:
+    """Only the metrics that apply to this question."""
+    scores = {"answered" if answer.answerable else "guessed": float(_spoke(answer))}
+    if answer.outcome != "not_retrieved":
+        scores["malformed_reply_rate"] = float(answer.outcome == "malformed")
+    traceable = bool(answer.facts) and answer.facts_in_prompt is not None
+    if answer.outcome == "answered" and (traceable or not answer.answerable):
+        scores["unsupported_answer_rate"] = float(not (answer.answerable and answer.facts_in_prompt))
+        if answer.cites is not None and answer.answerable:
+            scores["citation_correctness"] = fmean([cite in answer.gold_passages for cite in answer.cites] or [0])
+    if (text := answer_scores(answer, locomo=locomo)) is None:
+        return scores
+    scores |= {"answer_accuracy": text.correct, "exact_match": text.exact_match, "token_f1": text.token_f1}
+    if text.locomo_score is not None:
+        scores["locomo_score"] = text.locomo_score
+    if traceable or not answer.answerable:
+        lacking = answer.outcome == "not_retrieved" or (answer.answerable and answer.facts_in_prompt != answer.facts)
+        scores["wrong_by_retrieval_rate"] = not text.correct and lacking
+        scores["wrong_by_reading_rate"] = not text.correct and not lacking
+    return scores
+
+
+def _spoke(answer: AnswerSample) -> bool:
+    """A failure counts against abstention accuracy on either kind of question."""
+    return answer.outcome == "answered" if answer.answerable else answer.outcome != "abstained"
+
+
+def _unfinished(end: PassSample, locomo: bool) -> Iterator[Figure]:
+    """A part of the questions would be another question set."""
+    for metric in READER_METRICS if end.role == "reader" else JUDGE_METRICS:
+        if locomo or metric.name != "locomo_score":
+            yield from (absent(name, end.note, end.outcome) for name in names_of(metric, 1))
+
+
+def _of_reader(answers: Sequence[AnswerSample], locomo: bool) -> Iterator[Figure]:
+    scored = _scored(answers, [question_scores(answer, locomo=locomo) for answer in answers])
+    yield from _by_slice(scored, _SHARES | ({"locomo_score": _NO_GOLD} if locomo else {}))
+    # Over every question, since a data set may keep its unanswerable ones out of the headline.
+    answered = _mean("answered", scored, "no question is answerable")
+    guessed = _mean("guessed", scored, "no question is unanswerable")
+    yield replace(balanced_abstention(answered, guessed), metric="answer_abstention_accuracy")
+    yield from _costs([one for one in scored if one.answer.headline and one.answer.outcome != "not_retrieved"])
+
+
+def _costs(scored: Sequence[_Scored]) -> Iterator[Figure]:
+    answers, unread = [one.answer for one in scored], absent("", "no question was read")
+    known = all(None not in (answer.prompt_tokens, answer.completion_tokens) for answer in answers)
+    prompts = [answer.prompt_tokens or 0 for answer in answers] if known else []
+    yield from percentiles("prompt_tokens", prompts, unread if known else absent("", _UNCOUNTED))
+    graded = [one for one in scored if "answer_accuracy" in one.scores]
+    if (correct := sum(one.scores["answer_accuracy"] for one in graded)) and known:
+        spent = sum((one.answer.prompt_tokens or 0) + (one.answer.completion_tokens or 0) for one in graded)
+        yield Figure("tokens_per_correct_answer", spent / correct, n=int(correct))
+    else:
+        yield absent("tokens_per_correct_answer", "no answer was correct" if known else _UNCOUNTED)
+    yield from percentiles("reader_ms", [answer.seconds * 1000 for answer in answers], unread)
+    if peaks := [answer.vram_peak_bytes for answer in answers if answer.vram_peak_bytes is not None]:
+        yield Figure("vram_reader_peak_bytes", max(peaks), n=len(peaks))
+    else:
+        yield absent("vram_reader_peak_bytes", "the reader is not a local model on a GPU")
+
+
+def _of_judge(answers: Sequence[AnswerSample], verdicts: Sequence[VerdictSample]) -> Iterator[Figure]:
+    real = {verdict.place: verdict for verdict in verdicts if verdict.decoy is None}
+    scores = [{"judge_accuracy": float(bool(real[one.place].accepted))} if one.place in real else {} for one in answers]
+    scored = _scored(answers, scores)
+    unclear = sum(verdict.accepted is None for verdict in real.values())
+    remark = f"{counted(unclear, 'unclear verdict counts', 'unclear verdicts count')} as a no" if unclear else ""
+    for figure in _by_slice(scored, {"judge_accuracy": _NO_GOLD}):
+        yield replace(figure, note=join_remarks(figure.note, remark)) if figure.slice == ALL else figure
+    by_place = {one.answer.place: one for one in scored}
+    for decoy in (None, *get_args(Decoy)):
+        tried = [
+            by_place[verdict.place]._replace(scores={"judge_false_accept_rate": float(bool(verdict.accepted))})
+            for verdict in verdicts
+            if verdict.decoy and decoy in (None, verdict.decoy)
+        ]
+        figure = _mean("judge_false_accept_rate", tried, "no gold answer lends itself to such a decoy")
+        yield replace(figure, slice=join_pairs({"decoy": decoy}) if decoy else ALL)
+
+
+def _scored(answers: Sequence[AnswerSample], scores: Sequence[Mapping[str, float]]) -> list[_Scored]:
+    return list(map(_Scored, answers, scores, clusters_of(answers)))
+
+
+def _by_slice(scored: Sequence[_Scored], metrics: Mapping[str, str]) -> Iterator[Figure]:
+    slices: dict[str, list[_Scored]] = defaultdict(list, {ALL: []})
+    for one in scored:
+        for name in slices_of(one.answer):
+            slices[name].append(one)
+    for name, members in slices.items():
+        for metric, if_empty in metrics.items():
+            if (figure := _mean(metric, members, if_empty)).n or name == ALL:
+                yield replace(figure, slice=name)
+
+
+def _mean(metric: str, scored: Sequence[_Scored], if_empty: str) -> Figure:
+    applying = [one for one in scored if metric in one.scores]
+    if not applying:
+        return absent(metric, if_empty)
+    values = [float(one.scores[metric]) for one in applying]
+    interval = share_interval(values, [one.cluster for one in applying])
+    return Figure(metric, fmean(values), n=len(values), note="" if interval else TOO_FEW, interval=interval)

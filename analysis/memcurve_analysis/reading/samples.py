@@ -1,0 +1,98 @@
+"""The samples of reading and judging."""
+
+# ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from memcurve_analysis.base_samples import BaseSample
+
+Mode = Literal["cited", "plain"]
+Decoy = Literal["vague", "wrong-date", "list-everything"]
+Role = Literal["reader", "judge"]
+
+
+class DatesSample(BaseSample):
+    """When the events happened that a stage's hits name, so that a reader needs no workload."""
+
+    kind: Literal["dates"] = "dates"
+    events: dict[str, str] = {}
+    """RFC 3339, by the id that the system was given."""
+
+
+class AnswerScores(BaseModel):
+    """What scoring takes from an answer's text."""
+
+    correct: bool
+    exact_match: bool
+    token_f1: float
+    locomo_score: float | None = None
+
+
+class Grouped(BaseSample):
+    """Of one pass over a stage's questions. The budget suite makes a pass for each budget."""
+
+    group: dict[str, int] = {}
+    """What its rows add to the cell's `params`."""
+
+
+class AnswerSample(Grouped):
+    """One question, read."""
+
+    kind: Literal["answer"] = "answer"
+    place: int
+    """Among the pass's questions, from 0."""
+    question_id: str
+    question: str
+    history: int
+    entity: str | None = None
+    question_class: str | None = None
+    age: str | None = None
+    headline: bool = True
+    answerable: bool = True
+    answer_parts: list[str] = []
+    passages: int = 0
+    gold_passages: list[int] = []
+    """The numbers, from 1, of those that state a gold fact."""
+    facts: int = 0
+    facts_in_prompt: int | None = 0
+    """None where the passages name no events."""
+    outcome: Literal["answered", "abstained", "malformed", "not_retrieved"]
+    """`not_retrieved`: the query failed, so nothing was read."""
+    answer: str = ""
+    cites: list[int] | None = None
+    """None in plain mode."""
+    replies: list[str] = []
+    """The model's own text, for each attempt."""
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    seconds: float = 0
+    """All three are summed over attempts, whether paid for now or when they entered the cache."""
+    vram_peak_bytes: int | None = None
+    left_out: AnswerScores | None = Field(default=None, exclude_if=lambda scores: scores is None)
+    """Stands in for the answer and its gold under `no_text`."""
+
+
+class VerdictSample(Grouped):
+    """The judge's word on an answer, or on a wrong one that the lab made up to try it."""
+
+    kind: Literal["verdict"] = "verdict"
+    place: int
+    decoy: Decoy | None = None
+    decoy_text: str = ""
+    accepted: bool | None
+    """None if no attempt gave a yes or a no."""
+    replies: list[str] = []
+
+
+class PassSample(Grouped):
+    """How a pass of the reader or the judge ended. Without it, that pass has no rows."""
+
+    kind: Literal["pass"] = "pass"
+    role: Role
+    model: str
+    scripted: bool = False
+    questions: int
+    outcome: Literal["ok", "unsupported", "stopped"] = "ok"
+    note: str = ""

@@ -1,0 +1,24 @@
+"""What becomes of the reader's and the judge's text under `no_text`."""
+
+from collections.abc import Mapping
+
+from memcurve_analysis.reading.samples import AnswerSample, DatesSample, Grouped, PassSample, VerdictSample
+from memcurve_analysis.reading.scores import answer_scores
+from memcurve_results.redaction import Rule, Rules
+
+
+def reading_rules(labels: Mapping[str, Rule | None], *, locomo: bool) -> Rules:
+    """`labels` are the rules for a question's id, text, entity, class, age and gold answer."""
+    return {
+        DatesSample: {"events": lambda _: {}},
+        Grouped: {"group": None},
+        AnswerSample: {
+            **labels,
+            "answer": lambda _: "",
+            "replies": lambda answer: [""] * len(answer.replies),
+            "left_out": lambda answer: answer_scores(answer, locomo=locomo),
+        },
+        VerdictSample: {"decoy_text": lambda _: "", "replies": lambda verdict: [""] * len(verdict.replies)},
+        # The note is the lab's own sentence, and quotes no server.
+        PassSample: {"model": None, "note": None},
+    }

@@ -1,0 +1,1 @@
+"""The reader and the judge that all systems share."""

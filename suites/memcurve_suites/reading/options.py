@@ -1,0 +1,20 @@
+"""A plan's `options.reading`."""
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
+
+from memcurve_analysis.reading.samples import Mode
+
+
+class ReadingOptions(BaseModel):
+    """The same for every system of a run."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    mode: Mode | None = None
+    """Unless set, plain for a local model that is known to be small, and otherwise cited."""
+    max_tokens: StrictInt = Field(default=256, ge=8, le=100_000)
+    """Of one reply."""
+    attempts: StrictInt = Field(default=5, ge=1, le=10)
+    """For a reply that keeps the format."""
+    parallel: StrictInt = Field(default=1, ge=1, le=64)
+    """Questions at a time."""
