@@ -1,7 +1,7 @@
 """The results database."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -141,19 +141,36 @@ class StoredRun:
 
     def reopen(self, manifest: Manifest, restarting: Sequence[CellRecord]) -> None:
         """Drops, all at once, what the restarting cells left and every figure that spans stages or repeats."""
-        rows, numbers = schema.measurements.c, [cell.number for cell in restarting]
-        stale = rows.repeat.is_(None) | rows.stage.is_(None)
-        cells = {(cell.system, cell.params, cell.repeat) for cell in restarting}
+        numbers = [cell.number for cell in restarting]
         with self._engine.begin() as connection:
-            connection.execute(schema.measurements.delete().where(rows.run == self.id, stale))
-            keys = sa.select(rows.system, rows.params, rows.repeat).where(rows.run == self.id).distinct()
-            for system, params, repeat in connection.execute(keys).all():
-                if (system, without_cutoff(params), repeat) in cells:
-                    same = rows.run == self.id, rows.system == system, rows.params == params, rows.repeat == repeat
-                    connection.execute(schema.measurements.delete().where(*same))
+            self._drop_rows(connection, restarting)
             for table in (schema.samples, schema.ticks):
                 connection.execute(table.delete().where(table.c.run == self.id, table.c.cell.in_(numbers)))
             _save_manifest(connection, manifest)
+
+    def revise(
+        self, cell: CellRecord, kinds: Collection[str], samples: Sequence[Sample], rows: Sequence[Measurement]
+    ) -> None:
+        """Replaces, all at once, a cell's samples of some kinds and all its rows. Drops figures across cells."""
+        table = schema.samples
+        with self._engine.begin() as connection:
+            self._drop_rows(connection, [cell])
+            own = table.c.run == self.id, table.c.cell == cell.number
+            connection.execute(table.delete().where(*own, table.c.kind.in_(kinds)))
+            if replacing := [sample for sample in samples if sample.kind in kinds]:
+                _insert_samples(connection, self.id, cell.number, replacing)
+            _insert_measurements(connection, rows)
+
+    def _drop_rows(self, connection: sa.Connection, of_cells: Sequence[CellRecord]) -> None:
+        rows = schema.measurements.c
+        stale = rows.repeat.is_(None) | rows.stage.is_(None)
+        cells = {(cell.system, cell.params, cell.repeat) for cell in of_cells}
+        connection.execute(schema.measurements.delete().where(rows.run == self.id, stale))
+        keys = sa.select(rows.system, rows.params, rows.repeat).where(rows.run == self.id).distinct()
+        for system, params, repeat in connection.execute(keys).all():
+            if (system, without_cutoff(params), repeat) in cells:
+                same = rows.run == self.id, rows.system == system, rows.params == params, rows.repeat == repeat
+                connection.execute(schema.measurements.delete().where(*same))
 
     def _samples(self, condition: sa.ColumnElement[bool]) -> Iterator[tuple[int, Sample]]:
         table = schema.samples

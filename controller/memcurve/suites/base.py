@@ -1,13 +1,16 @@
 """What the controller needs of a suite."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from memcurve.plan import Plan
 from memcurve.progress import Progress
 from memcurve.session import Session
 from memcurve_analysis.manifest import WorkloadRecord
+from memcurve_analysis.reading.tasks import ReadingTask
+from memcurve_analysis.samples import Sample
 from memcurve_suites.script import Script
 
 
@@ -21,3 +24,5 @@ class Suite:
     """One cell. It finishes each of the script's stages, or raises."""
     agents: int = 0
     """How many it uses, if more than the script has. All are cleared from a service that outlives the cell."""
+    tasks: Callable[[Mapping[str, Any], Sequence[Sample], int], Iterable[ReadingTask]] | None = None
+    """What a reader gets after the last cell, from the manifest's plan, a cell's samples and a stage."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from memcurve.inputs import prepare_inputs
 from memcurve.session import Session
 from memcurve.suites.base import Suite
+from memcurve_analysis.reading.tasks import hits_as_they_came
 from memcurve_suites.cell import CellFailedError
 from memcurve_suites.scaling import Scaling
 from memcurve_suites.script import Script
@@ -20,4 +21,4 @@ def _measure(session: Session, script: Script) -> None:
         raise CellFailedError("the plan ends it there", "stopped")
 
 
-SCALING = Suite(prepare_inputs, _measure)
+SCALING = Suite(prepare_inputs, _measure, tasks=lambda _, samples, stage: hits_as_they_came(samples, stage))
