@@ -1,6 +1,7 @@
 """What a system's folder says of it in system.yaml. Reading this runs none of the system's code."""
 
 import math
+import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -18,8 +19,13 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "bool": ((bool,), "true or false"),
     "str": ((str,), "a string"),
     "path": ((str,), "a path"),
+    "url": ((str,), "a URL"),
+    "command": ((str,), "a command line"),
+    "image": ((str,), "an image's name"),
+    "mapping": ((dict,), "keys with values"),
 }
 _OWN_TO_A_VARIANT = ("summary", "caveat", "models", "verified", "capabilities", "fault")
+_URL = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?(/[^\s@?#\\]*)?", re.ASCII)
 _SystemName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
 _ParameterName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
 
@@ -33,7 +39,7 @@ class Parameter(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    type: Literal["int", "float", "bool", "str", "path"]
+    type: Literal["int", "float", "bool", "str", "path", "url", "command", "image", "mapping"]
     default: object
     local_default: object = None
     """Takes the default's place under the local launcher, where the standard choice needs containers."""
@@ -63,6 +69,8 @@ class Parameter(BaseModel):
             raise ValueError(f"{value!r} will not do. Give one of {', '.join(map(repr, self.choices))}")
         if self.type == "path" and value and not str(value).startswith("/"):
             raise ValueError(f"{value!r} will not do. Give the whole path, from /")
+        if self.type == "url" and value and not _URL.fullmatch(str(value)):
+            raise ValueError("give an http(s) URL. It is saved with the results, so it takes no password or query")
         if not isinstance(value, int | float):
             return value
         if self.min is not None and value < self.min:
@@ -81,6 +89,8 @@ class Need(BaseModel):
     """A packaged one's name, or a path from the system's folder."""
     when: dict[str, object] = {}
     """The settings under which it is needed."""
+    given: list[str] = []
+    """It is needed only if one of these parameters has a value."""
 
     @model_validator(mode="before")
     @classmethod
