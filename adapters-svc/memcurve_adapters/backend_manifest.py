@@ -62,7 +62,8 @@ def needed_backends(system: SystemManifest, settings: dict[str, object]) -> list
     """Those that the system needs with these settings, in its own order."""
     backends: list[BackendManifest] = []
     for need in system.needs:
-        if all(settings[key] == value for key, value in need.when.items()):
+        is_given = not need.given or any(settings.get(key) for key in need.given)
+        if is_given and all(settings[key] == value for key, value in need.when.items()):
             backends.append(load_backend(_folder_of(need.backend, system)))
     names = [backend.name for backend in backends]
     for place, backend in enumerate(backends):

@@ -142,6 +142,8 @@ class SystemManifest(BaseModel):
     """Variables set before the adapter is imported. `{data}` and `{models_url}` in a value are filled in."""
     programs: list[str] = []
     """What it needs on PATH under the local launcher, for listings. `node|micromamba` means either."""
+    one_of: list[str] = []
+    """Parameters by which a plan supplies the product. It must set just one of them."""
     needs: list[Need] = []
     params: dict[_ParameterName, Parameter] = {}
     variants: dict[_SystemName, dict[str, object]] = {}
@@ -168,6 +170,8 @@ class SystemManifest(BaseModel):
             self.variant(name)
         for need in self.needs:
             self.settings(need.when)
+        if unknown := {*self.one_of, *(key for need in self.needs for key in need.given)} - set(self.params):
+            raise ValueError(f"one_of or given names {min(unknown)}, which is no parameter. Add it to params")
         return self
 
     @property

@@ -15,6 +15,7 @@ from memcurve_adapters.installing import HOST_LIBRARIES, MissingError, python_en
 from memcurve_adapters.loading import load_module, load_subclass
 from memcurve_adapters.manifest import ManifestError
 from memcurve_adapters.memory import Address, Setup
+from memcurve_adapters.node import node_environment
 from memcurve_adapters.recipe import Recipe
 
 _READY_POLL_S = 0.2
@@ -22,6 +23,11 @@ _READY_POLL_S = 0.2
 
 def _environment(folder: Path) -> None:
     print(python_environment(_installs(), folder / "requirements.txt", HOST_LIBRARIES))
+
+
+def _node(folder: Path) -> None:
+    node = node_environment(_installs(), folder)
+    print(node.version, node.program.parent)
 
 
 def _preflight(folder: Path) -> None:
@@ -62,6 +68,7 @@ def _setup(folder: Path) -> tuple[Setup, Address]:
 
 _STEPS: dict[str, Callable[[Path], None]] = {
     "environment": _environment,
+    "node": _node,
     "preflight": _preflight,
     "install": _install,
     "serve": _serve,

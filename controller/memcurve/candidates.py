@@ -12,6 +12,7 @@ import psutil
 from memcurve.errors import InputError, suggest
 from memcurve.plan import Plan, SystemEntry
 from memcurve.plan_file import Location
+from memcurve.supplied import check_supplied, short_values
 from memcurve_adapters.backend_manifest import BackendManifest, needed_backends
 from memcurve_adapters.manifest import ManifestError, Parameter, SystemManifest, load_system, packaged_systems
 from memcurve_analysis.measurements import join_pairs, split_pairs
@@ -108,11 +109,14 @@ def _candidates_of(entry: SystemEntry, *, local: bool) -> Iterator[Candidate]:
         yield Candidate(entry)
     else:
         manifest = find_system(entry.use)
+        _check_outside(entry)
         defaults = {key: one.local_default for key, one in manifest.params.items() if one.local_default is not None}
         for chosen in _sweep(entry, manifest):
             settings = manifest.settings(defaults | chosen if local else chosen)
+            check_supplied(entry, manifest, settings, local)
             named = {key: settings[key] for key, one in manifest.params.items() if one.always_named}
-            yield Candidate(entry, manifest, join_pairs(named | chosen), settings, needed_backends(manifest, settings))
+            params = join_pairs(short_values(named | chosen))
+            yield Candidate(entry, manifest, params, settings, needed_backends(manifest, settings))
 
 
 def _part(entry: SystemEntry, *, local: bool) -> Candidate:

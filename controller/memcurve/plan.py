@@ -161,7 +161,7 @@ class SystemEntry(Section):
             "params": ("use", "fuse"),
             "optional": ("use", "fuse"),
             "watch": ("url", "compose"),
-            "token_env": ("url", "command", "image", "compose"),
+            "token_env": ("url", "command", "image", "compose", *(["use"] if "url" in self.params else [])),
             "cwd": ("command",),
             "env": ("use", "command", "image", "compose"),
             "service": ("compose",),

@@ -46,12 +46,14 @@ _OWN_NOTE = re.compile(
 def manifest_rules(manifest: Manifest) -> Rules:
     paths = Aliases("path")
 
-    def settings(given: Any) -> Any:
-        """A system's settings are what was measured, so all stay but paths."""
+    def settings(given: Any, name: str = "") -> Any:
+        """A system's settings are what was measured, so all stay but paths, commands and URLs."""
         if isinstance(given, Mapping):
-            return {key: settings(value) for key, value in given.items()}
+            return {key: settings(value, key) for key, value in given.items()}
         if isinstance(given, list):
-            return [settings(value) for value in given]
+            return [settings(value, name) for value in given]
+        if isinstance(given, str) and name.rpartition(".")[2] in ("command", "url"):
+            return paths(given)
         return paths(given) if isinstance(given, str) and given.startswith(("/", "~", "./", "../")) else given
 
     def system(entry: Mapping[str, Any]) -> dict[str, Any]:

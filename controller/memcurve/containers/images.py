@@ -18,6 +18,7 @@ import docker
 from docker.errors import BuildError, ImageNotFound
 
 from memcurve.containers.engine import EngineError, engine_errors
+from memcurve.containers.layers import with_node, with_program
 from memcurve_adapters.manifest import SystemManifest, packaged_systems
 
 DEFAULT_PYTHON_IMAGE = "python:3.12.11-slim-bookworm"
@@ -64,12 +65,26 @@ def ensure_system_image(client: docker.DockerClient, manifest: SystemManifest) -
     return ensure_image(client, "memcurve-system", files, {"RUNTIME": runtime})
 
 
+def ensure_program_image(client: docker.DockerClient, system: str, name: str, supplied: object) -> str:
+    """The system's image with /usr/local/bin/NAME from the supplied one, if there is one."""
+    if not supplied:
+        return system
+    with engine_errors(f"Finding {supplied}"):
+        try:
+            image = client.images.get(str(supplied))
+        except ImageNotFound:
+            image = client.images.pull(str(supplied))
+    # By its id, so that an image which is built anew under the same name is not taken for the old one.
+    return ensure_image(client, "memcurve-system", with_program(system, str(image.id), f"/usr/local/bin/{name}"), {})
+
+
 def _environment_files(manifest: SystemManifest, runtime: str) -> dict[str, bytes]:
     """None for a system without requirements. An image apart, so that a change of code installs nothing again."""
     if not (requirements := manifest.folder / "requirements.txt").is_file():
-        return {}
+        return with_node({}, manifest.folder, runtime)
     steps = f"FROM {runtime}\nCOPY requirements.txt /tmp/\n{_INSTALL}\n"
-    return {"Dockerfile": steps.encode(), "requirements.txt": requirements.read_bytes()}
+    files = {"Dockerfile": steps.encode(), "requirements.txt": requirements.read_bytes()}
+    return with_node(files, manifest.folder, runtime)
 
 
 def _runtime_args() -> dict[str, str]:

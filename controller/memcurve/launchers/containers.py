@@ -16,7 +16,7 @@ from memcurve.candidates import Candidate
 from memcurve.containers import compose
 from memcurve.containers.backends import add_backends, compose_variables
 from memcurve.containers.engine import CELL_LABEL, RUN_LABEL, EngineError, engine_errors, remove_labelled
-from memcurve.containers.images import ensure_system_image
+from memcurve.containers.images import ensure_program_image, ensure_system_image
 from memcurve.containers.project import SOLE_SERVICE, cell_project, image_project, objections
 from memcurve.containers.running import SERVICE_LABEL, Containers, jobs_of
 from memcurve.errors import InputError
@@ -25,6 +25,7 @@ from memcurve.launchers.backends import Placed, backends_variable, new_password,
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.plan import Limits, SystemEntry
 from memcurve.progress import Progress
+from memcurve.supplied import SERVER_TOKEN
 from memcurve_collector.watch import Service, Store, WatchSpec
 from memcurve_suites.cell import CellFailedError
 
@@ -126,6 +127,8 @@ class DockerLauncher:
         if entry.compose:
             return self._files[repr(entry)]
         image = ensure_system_image(self._client, candidate.manifest) if candidate.manifest else str(entry.image)
+        if candidate.manifest and "image" in candidate.manifest.one_of and not candidate.backends:
+            image = ensure_program_image(self._client, image, candidate.manifest.name, candidate.settings["image"])
         return image_project(image, entry.data)
 
     def _create(self, name: str, project: compose.Project, labels: Mapping[str, str]) -> list[Container]:
@@ -187,5 +190,5 @@ def _env(request: LaunchRequest) -> dict[str, str]:
     if candidate.manifest:
         env["MEMCURVE_SETTINGS"] = json.dumps(candidate.settings)
     if entry.token_env and candidate.token:
-        env[entry.token_env] = candidate.token
+        env[SERVER_TOKEN if candidate.manifest else entry.token_env] = candidate.token
     return env | entry.env

@@ -16,6 +16,7 @@ from memcurve.launchers.child import LOOPBACK, free_port
 from memcurve.launchers.processes import Processes, place_backends
 from memcurve.launchers.provisions import Provisions, host_variables, provide
 from memcurve.progress import Progress
+from memcurve.supplied import SERVER_TOKEN
 from memcurve_collector.watch import Service, WatchSpec
 
 _START_TIMEOUT_S = 120
@@ -76,7 +77,7 @@ def _start_system(processes: Processes, request: LaunchRequest, provisions: Prov
     folders, env = processes.folders(ADAPTER_SERVICE), {"MEMCURVE_PORT": str(port)}
     folders.prepare()
     if entry.token_env and candidate.token:
-        env[entry.token_env] = candidate.token
+        env[SERVER_TOKEN if candidate.manifest else entry.token_env] = candidate.token
     if provisions.own_python:
         env |= host_variables(request.folder / "host")
     if candidate.manifest:
@@ -84,7 +85,7 @@ def _start_system(processes: Processes, request: LaunchRequest, provisions: Prov
     else:
         words = entry.command or []
         command = [word.replace("{port}", str(port)).replace("{data}", str(folders.data)) for word in words]
-    processes.start(ADAPTER_SERVICE, command, env | entry.env, entry.cwd)
+    processes.start(ADAPTER_SERVICE, command, {**env, **entry.env, **provisions.variables}, entry.cwd)
 
 
 def _run_module(

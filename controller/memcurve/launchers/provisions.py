@@ -24,7 +24,9 @@ class Provisions:
     own_python: str | None = None
     """The interpreter of a system that has requirements of its own."""
     versions: Mapping[str, str] = field(default_factory=dict)
-    """Of each back end."""
+    """Of each back end, and of Node.js."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """By which the system finds the programs of its npm packages."""
 
 
 def step_command(step: str, folder: Path, python: str | None = None) -> list[str]:
@@ -45,20 +47,25 @@ def provide(candidate: Candidate, environment: Mapping[str, str], progress: Prog
     if not (manifest := candidate.manifest):
         return Provisions()
     env = {**environment, "MEMCURVE_SETTINGS": json.dumps(candidate.settings), **candidate.entry.env}
-    python, versions = None, {}
+    python, versions, variables = None, {}, {}
     with tempfile.TemporaryDirectory(prefix="memcurve-") as name:
         scratch = Path(name)
         # Back ends first: a missing runtime is found at once, and spares the download of an environment.
         for backend in candidate.backends:
             with progress.task(f"finding {backend.name} (installed on first use)", None, ""):
                 versions[backend.name] = _step(step_command("install", backend.folder), env, scratch)
+        if (manifest.folder / "package-lock.json").is_file():
+            with progress.task(f"finding the npm packages of {manifest.name} (installed on first use)", None, ""):
+                version, programs = _step(step_command("node", manifest.folder), env, scratch).split(" ", 1)
+            versions["node"] = f"Node.js {version}"
+            variables["PATH"] = os.pathsep.join([programs, env.get("PATH", os.defpath)])
         if (manifest.folder / "requirements.txt").is_file():
             with progress.task(f"finding the packages of {manifest.name} (installed on first use)", None, ""):
                 python = _step(step_command("environment", manifest.folder), env, scratch)
             env |= host_variables(scratch / "host")
         if (manifest.folder / "preflight.py").is_file():
             _step(step_command("preflight", manifest.folder, python), env, scratch)
-    return Provisions(python, versions)
+    return Provisions(python, versions, variables)
 
 
 def _step(command: list[str], env: Mapping[str, str], scratch: Path) -> str:

@@ -14,6 +14,12 @@ from memcurve_adapters.manifest import packaged_systems
 _TOKEN_VARIABLE = re.compile(r"MEMCURVE_TOKEN_[A-Za-z0-9_]+")
 _MODEL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _UPLOAD_FIRST = "this is no id from POST /v1/workloads, so it names a path on the server"
+_PARAMETER_EFFECTS: dict[str, tuple[str, tuple[str, ...]]] = {
+    "path": ("this loads what a path on the server holds", ("commands", "paths")),
+    "command": ("this runs a program on the server", ("commands",)),
+    "image": ("this runs an image on the server", ("images",)),
+    "url": ("the system's own process calls this, where the server cannot check the address", ("commands",)),
+}
 
 _Need = tuple[Location, str, tuple[str, ...]]
 """A place in the plan, what it does to the server, and the permissions that this takes."""
@@ -65,8 +71,7 @@ def _entry_needs(entry: dict[str, Any]) -> Iterator[_Need]:
     for key in ("use", "name"):
         if isinstance(entry.get(key), str) and "/" in entry[key] and (key == "use" or given == {"name"}):
             yield [key], "this runs code from a folder on the server", ("commands", "paths")
-    for key in _path_parameters(entry):
-        yield ["params", key], "this loads what a path on the server holds", ("commands", "paths")
+    yield from _parameter_needs(entry)
     if "image" in given:
         yield ["image"], "this runs an image on the server", ("images",)
     if "compose" in given:
@@ -78,10 +83,12 @@ def _entry_needs(entry: dict[str, Any]) -> Iterator[_Need]:
         yield ["watch", "path"], "this names a path on the server", ("paths",)
 
 
-def _path_parameters(entry: dict[str, Any]) -> list[str]:
+def _parameter_needs(entry: dict[str, Any]) -> Iterator[_Need]:
     use, chosen = entry.get("use") or entry.get("name"), _section(entry, "params")
     system = packaged_systems().get(use) if chosen and isinstance(use, str) else None
-    return [key for key, one in system.params.items() if one.type == "path" and key in chosen] if system else []
+    for key, parameter in system.params.items() if system else ():
+        if key in chosen and parameter.type in _PARAMETER_EFFECTS:
+            yield ["params", key], *_PARAMETER_EFFECTS[parameter.type]
 
 
 def _entries(plan: dict[str, Any]) -> Iterator[tuple[Location, dict[str, Any]]]:
