@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from memcurve_analysis.fits import across_stages
+from memcurve_analysis.floor.rows import at_the_floor
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.overlap import across_systems
@@ -15,11 +16,15 @@ def across_run(
 ) -> list[Measurement]:
     """From the rows of single stages of single cells. Each row that it gives has `repeat` or `stage` empty.
 
-    `queries` are the run's query samples with their cells' numbers, read only if the plan names an exact system.
+    `queries` are the run's query samples with their cells' numbers, read only if the plan names an exact system
+    or a floor.
     """
-    k = manifest.plan["k"]
+    k, options = manifest.plan["k"], manifest.plan.get("options", {})
+    if options.get("exact_system") and options.get("floor"):
+        queries = list(queries)
     return [
         *across_repeats(rows, manifest.plan["repeats"], k, manifest.plan["suite"]),
         *across_stages(rows, k),
         *across_systems(manifest, rows, queries),
+        *at_the_floor(manifest, rows, queries),
     ]

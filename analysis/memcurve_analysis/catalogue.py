@@ -1,6 +1,8 @@
 """Every metric's name, unit and meaning."""
 
 from memcurve_analysis.durability.metrics import DURABILITY_METRICS
+from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
+from memcurve_analysis.longmemeval import LONGMEMEVAL_METRICS, authors_scores
 from memcurve_analysis.metric import Family as Family
 from memcurve_analysis.metric import Metric as Metric
 from memcurve_analysis.ranking import ranking_scores
@@ -8,7 +10,17 @@ from memcurve_analysis.reading.metrics import READING_METRICS
 
 PERCENTILES = (50, 95, 99)
 SCALING = "scaling"
-OCCASIONAL_FAMILIES = ("stores", "structure", "forensics", "models", "answers", "reading", "growth")
+OCCASIONAL_FAMILIES = (
+    "stores",
+    "structure",
+    "forensics",
+    "models",
+    "answers",
+    "reading",
+    "longmemeval",
+    "floor",
+    "growth",
+)
 """Those that have rows only for some systems, workloads or stages."""
 
 METRICS = (
@@ -117,17 +129,28 @@ METRICS = (
     Metric("embedding_cut_share", "models", "share", "Stored events that exceed the model's token limit."),
     Metric("shared_ram_bytes", "models", "bytes", "The gateway's RAM, which is in no system's own figure."),
     *READING_METRICS,
+    *LONGMEMEVAL_METRICS,
+    FLOOR_K,
+    FLOOR_TOKENS,
+    TOKEN_SAVING,
     Metric("growth", "growth", "by law", "The slope or exponent of the law that a curve follows; the note names it."),
 )
 """Those of the scaling suite."""
-SUITE_METRICS = {SCALING: METRICS, "durability": DURABILITY_METRICS}
+COST_FAMILIES = ("storage", "stores", "ram", "gpu", "time")
+"""What only a running system has."""
+BUDGET_METRICS = tuple(
+    FLOOR_BUDGET if metric is FLOOR_K else metric
+    for metric in METRICS
+    if metric.family not in (*COST_FAMILIES, "structure") and not metric.name.startswith(("miss_", "context_bytes"))
+)
+SUITE_METRICS = {SCALING: METRICS, "budget": BUDGET_METRICS, "durability": DURABILITY_METRICS}
 
 
 def names_of(metric: Metric, k: int) -> list[str]:
     """The names under which a metric appears in a run that asks for k hits."""
     stem, at, _ = metric.name.partition("@")
     if at:
-        return [name for name in ranking_scores([None], k) if name.startswith(stem + at)]
+        return [name for name in ranking_scores([None], k) | authors_scores([None], k) if name.startswith(stem + at)]
     if metric.name.endswith("_pN"):
         return [f"{metric.name[:-1]}{percentile}" for percentile in PERCENTILES]
     return [metric.name]

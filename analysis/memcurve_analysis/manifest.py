@@ -5,6 +5,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from memcurve_analysis.controls import LAB
+from memcurve_analysis.longmemeval import CUTOFFS, authors_scores
+
 FORMAT = 1
 SCORING = 3
 """The revision of the way from samples to figures. Raise it whenever the same samples would give other rows."""
@@ -24,7 +27,7 @@ REVISED_METRICS: dict[str, int] = dict.fromkeys(
         "bus_backlog",
     ),
     2,
-)
+) | dict.fromkeys(authors_scores([None], max(CUTOFFS)), 3)
 """The revision, after the first, that added a metric or last changed its rows. Older bundles are not held to it."""
 REVISIONS_THAT_KEPT_NOTES = frozenset({2, 3})
 """Those under which older samples give the same notes as before, so that these can still be checked."""
@@ -134,6 +137,11 @@ class CellRecord(BaseModel):
     """Why the cell did not finish."""
     log_tail: str = ""
     """The end of a failed system's output."""
+
+    @property
+    def control(self) -> bool:
+        """Whether the lab played it itself, with no system."""
+        return self.launcher == LAB
 
 
 class Manifest(BaseModel):

@@ -10,6 +10,8 @@ FigureSource = Literal["measured", "reported"]
 ALL = "all"
 CUTOFF_PARAM = "k"
 """In `params`, marks a context figure at a cut-off below the plan's k. No system may have a parameter of this name."""
+BUDGET_PARAM = "budget"
+"""In `params`, the tokens of evidence at which a figure of the budget suite was taken."""
 
 
 def join_pairs(pairs: Mapping[str, object]) -> str:
@@ -26,6 +28,12 @@ def split_pairs(text: str) -> dict[str, str]:
 def without_cutoff(params: str) -> str:
     """A row's `params` as its cell has them."""
     return join_pairs({key: value for key, value in split_pairs(params).items() if key != CUTOFF_PARAM})
+
+
+def cell_params(params: str, suite: str) -> str:
+    """The same in any suite. Outside the budget suite, `budget` may be a system's own parameter."""
+    added = (CUTOFF_PARAM, BUDGET_PARAM) if suite == "budget" else (CUTOFF_PARAM,)
+    return join_pairs({key: value for key, value in split_pairs(params).items() if key not in added})
 
 
 def escape_pair_text(value: object) -> str:

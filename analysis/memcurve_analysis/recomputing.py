@@ -37,6 +37,8 @@ def subject_of(manifest: Manifest, cell: CellRecord) -> Subject:
         params=cell.params,
         repeat=cell.repeat,
         k=manifest.plan["k"],
+        control=cell.control,
+        options=manifest.plan.get("options", {}),
         workload_kind=manifest.workload.kind,
         keeps_nothing=bool((cell.info or {}).get("keeps_nothing")),
     )

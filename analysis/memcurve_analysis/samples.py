@@ -10,6 +10,7 @@ from memcurve_analysis.asking_samples import CountSample, MissSample, TimeFilter
 from memcurve_analysis.base_samples import BaseSample as BaseSample
 from memcurve_analysis.base_samples import Call as Call
 from memcurve_analysis.base_samples import CallOutcome as CallOutcome
+from memcurve_analysis.budget.samples import HandedHistory, Packed
 from memcurve_analysis.durability.samples import DurabilityTrial
 from memcurve_analysis.manifest import DatabaseServer
 from memcurve_analysis.reading.samples import AnswerSample, DatesSample, PassSample, VerdictSample
@@ -77,6 +78,8 @@ class QuerySample(Call):
     """The system's own answer, if it gave one."""
     answer_was_in_context: bool | None = Field(default=None, exclude_if=lambda found: found is None)
     """Stands in for `answer_parts` under `no_text`."""
+    packed: list[Packed] = Field(default=[], exclude_if=lambda packed: not packed)
+    """In the budget suite, one for each budget."""
 
 
 class WriteSample(Call):
@@ -261,7 +264,7 @@ class StageSample(BaseSample):
     note: str = ""
 
 
-SuiteTrial = Annotated[DurabilityTrial, Field(discriminator="trial")]
+SuiteTrial = Annotated[HandedHistory | DurabilityTrial, Field(discriminator="trial")]
 """The samples that suites bring in modules of their own."""
 
 Sample = Annotated[

@@ -4,6 +4,7 @@ It splits text where byte-pair vocabularies tend to, and has no vocabulary, so i
 """
 
 import re
+from itertools import islice
 
 TOKENIZER = "memcurve-pieces-1"
 
@@ -24,3 +25,8 @@ _PIECE = re.compile(
 def count_tokens(text: str) -> int:
     """The size of a text in `TOKENIZER`'s tokens."""
     return len(_PIECE.findall(text))
+
+
+def first_tokens(text: str, count: int) -> str:
+    """The start of a text, up to the end of so many tokens."""
+    return text[: max((piece.end() for piece in islice(_PIECE.finditer(text), max(count, 0))), default=0)]

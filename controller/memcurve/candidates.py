@@ -15,6 +15,7 @@ from memcurve.plan_file import Location
 from memcurve.supplied import check_supplied, short_values
 from memcurve_adapters.backend_manifest import BackendManifest, needed_backends
 from memcurve_adapters.manifest import ManifestError, Parameter, SystemManifest, load_system, packaged_systems
+from memcurve_analysis.controls import CONTROLS
 from memcurve_analysis.measurements import join_pairs, split_pairs
 
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
@@ -55,6 +56,8 @@ class Candidate:
 
     @property
     def caveat(self) -> str:
+        if self.entry.control:
+            return CONTROLS[self.entry.control]
         return " ".join(dict.fromkeys(manifest.caveat for manifest in self._manifests if manifest and manifest.caveat))
 
     @property
@@ -104,6 +107,8 @@ def _candidates_of(entry: SystemEntry, *, local: bool) -> Iterator[Candidate]:
         }
         for chosen in _sweep(entry, _FUSION):
             yield Candidate(entry, None, join_pairs(chosen | named), _FUSION.settings(chosen), parts=parts)
+    elif entry.control:
+        yield Candidate(entry)
     elif entry.use is None:
         _check_outside(entry)
         yield Candidate(entry)

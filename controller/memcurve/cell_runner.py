@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memcurve.candidates import Candidate
 from memcurve.cell import Meter
+from memcurve.controls import play_control
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import LaunchRequest
 from memcurve.plan import Plan
@@ -105,7 +106,10 @@ class CellRunner:
             meter=meter,
             progress=self.progress,
         )
-        SUITES[self.plan.suite].measure(session, self.script)
+        if candidate.entry.control:
+            play_control(candidate.entry.control, session, self.script)
+        else:
+            SUITES[self.plan.suite].measure(session, self.script)
 
     def _write_off(
         self, record: CellRecord, recorder: Recorder, failure: CellFailedError, *, always: bool = False

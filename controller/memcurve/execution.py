@@ -133,7 +133,7 @@ def _prepare(
 ) -> dict[tuple[str, str], CellFailedError]:
     """Installs now, so that what is missing is known at once, and no download runs beside a measurement."""
     unready = {}
-    for candidate in candidates:
+    for candidate in (one for one in candidates if not one.entry.control):
         try:
             site.launcher_of(plan, candidate).prepare(candidate)
         except CellFailedError as failure:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from memcurve.data_sets import ensure_downloaded
 from memcurve.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
 from memcurve.progress import Progress
 from memcurve_analysis.formatting import format_count
@@ -63,6 +64,7 @@ def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
     if plan.workload == SYNTHETIC:
         return SyntheticWorld(plan.seed, plan.options.portuguese_share)
     path, told = Path(plan.workload), 0
+    ensure_downloaded(path)
     with progress.task(f"reading {path.name}", None, "events") as advance:
 
         def on_progress(events: int) -> None:
@@ -70,7 +72,14 @@ def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
             advance(events - told)
             told = events
 
-        return open_workload(path, plan.questions, scratch, options=plan.options, on_progress=on_progress)
+        return open_workload(
+            path,
+            plan.questions,
+            scratch,
+            options=plan.options,
+            on_progress=on_progress,
+            granularity="session" if plan.suite == "budget" else "turn",
+        )
 
 
 def _supplement(plan: Plan, real: Workload, progress: Progress) -> Supplemented | None:

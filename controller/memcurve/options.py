@@ -1,13 +1,16 @@
 """A plan's `options`."""
 
+from typing import Annotated
+
 from pydantic import Field
 
+from memcurve_suites.budget.options import BudgetOptions
 from memcurve_suites.durability.options import DurabilityOptions
 from memcurve_suites.reading.options import ReadingOptions
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_workloads.files import FileOptions
 
-SUITE_OPTIONS = {"durability": DurabilityOptions}
+SUITE_OPTIONS = {"budget": BudgetOptions, "durability": DurabilityOptions}
 """A suite's own settings stand under its name, and only in a plan of that suite."""
 
 
@@ -22,5 +25,12 @@ class Options(FileOptions, ScalingOptions):
     """Of a history's events, near misses included."""
     filler: bool = False
     """Extends each history of a file up to the last stage."""
+    floor: dict[str, Annotated[float, Field(gt=0, le=1, strict=True)]] | None = Field(
+        default=None, exclude_if=lambda floor: not floor
+    )
+    """The least of each figure of quality at which a context counts as good enough."""
+    saving_against: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """The plan's system against whose context at the floor the others' is held."""
+    budget: BudgetOptions | None = Field(default=None, exclude_if=lambda own: own is None)
     reading: ReadingOptions | None = Field(default=None, exclude_if=lambda own: own is None)
     durability: DurabilityOptions | None = Field(default=None, exclude_if=lambda own: own is None)

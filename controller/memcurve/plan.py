@@ -20,7 +20,9 @@ from pydantic import (
     model_validator,
 )
 
+from memcurve.data_sets import named_data_set
 from memcurve.options import SUITE_OPTIONS, Options
+from memcurve_analysis.controls import CONTROLS, Control
 from memcurve_models.settings import EmbedderSettings
 
 SYNTHETIC = "synthetic"
@@ -192,6 +194,11 @@ class SystemEntry(Section):
         return parts
 
     @property
+    def control(self) -> Control | None:
+        """The control that the lab plays for it, in place of starting a system."""
+        return next((name for name in CONTROLS if name == self.use), None)
+
+    @property
     def members(self) -> list["SystemEntry"]:
         """What is started or called: its parts, or else itself."""
         return self.fuse or [self]
@@ -246,7 +253,7 @@ class Plan(Section):
     """The keys are those of `memcurve run`'s flags."""
 
     systems: list[SystemEntry] = Field(min_length=1)
-    suite: Literal["scaling", "durability"] = "scaling"
+    suite: Literal["scaling", "budget", "durability"] = "scaling"
     workload: str = SYNTHETIC
     questions: PlanPath | None = None
     stages: list[Count] | None = Field(default=None, min_length=1)
@@ -303,6 +310,8 @@ class Plan(Section):
     @field_validator("workload")
     @classmethod
     def _place_workload(cls, workload: str, info: ValidationInfo) -> str:
+        if data_set := named_data_set(workload, (info.context or {}).get("folder", Path.cwd())):
+            return str(data_set.path)
         return workload if workload == SYNTHETIC else str(_from_plan_folder(Path(workload), info))
 
     @property

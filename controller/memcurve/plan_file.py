@@ -7,27 +7,31 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from memcurve.data_sets import named_data_set
 from memcurve.errors import InputError, suggest
 from memcurve.options import SUITE_OPTIONS, Options
 from memcurve.plan import SYNTHETIC, Budget, Limits, Models, Plan, SystemEntry, WatchEntry
 from memcurve.plan_limits import MOST_BYTES, excesses
 from memcurve.plan_text import Place, PlanTextError, parse
+from memcurve.suites.budget_plans import with_budget_defaults
 from memcurve.suites.objections import objections
 from memcurve_models.settings import EmbedderSettings
 
 Location = Sequence[str | int]
 
 _SECTIONS: dict[str, type[BaseModel]] = {
+    **SUITE_OPTIONS,
     "systems": SystemEntry,
     "watch": WatchEntry,
     "budget": Budget,
     "limits": Limits,
     "options": Options,
-    **SUITE_OPTIONS,
     "models": Models,
     "embedder": EmbedderSettings,
 }
-_KEYS = set(Plan.model_fields).union(*(section.model_fields for section in _SECTIONS.values()))
+_KEYS = set(Plan.model_fields).union(
+    *(section.model_fields for section in (*_SECTIONS.values(), *SUITE_OPTIONS.values()))
+)
 _MOST_FAULTS = 20
 
 
@@ -41,7 +45,7 @@ class PlanError(Exception):
 def checked_plan(written: Mapping[str, Any], folder: Path) -> Plan:
     """The plan, if it is valid and within the limits. Its paths start at `folder`. Raises PlanError."""
     try:
-        plan = Plan.model_validate(written, context={"folder": folder})
+        plan = with_budget_defaults(Plan.model_validate(written, context={"folder": folder}))
     except ValidationError as error:
         raise PlanError([(_location(fault), explain_fault(fault)) for fault in error.errors()[:_MOST_FAULTS]]) from None
     except (RuntimeError, OSError) as error:
@@ -111,6 +115,8 @@ class PlanSource:
             entries = self._written.get("systems")
             named = {str(e.get("name")): e for e in entries if isinstance(e, dict)} if isinstance(entries, list) else {}
             return [named.get(text) or (_absolute(text) if _is_folder(text) else text) for text in value]
+        if key == "workload" and (data_set := named_data_set(value, Path.cwd())):
+            return str(data_set.path)
         if key in ("questions", "out") or (key == "workload" and value != SYNTHETIC):
             return _absolute(value)
         return value
@@ -141,7 +147,10 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
 def explain_fault(fault: ErrorDetails) -> str:
     if fault["type"] == "extra_forbidden":
         *parents, key = (part for part in fault["loc"] if isinstance(part, str))
-        section = _SECTIONS[parents[-1]] if parents else Plan
+        # `budget` is a key of the plan, and also a suite under options.
+        section = (
+            SUITE_OPTIONS["budget"] if parents == ["options", "budget"] else _SECTIONS[parents[-1]] if parents else Plan
+        )
         return f"unknown key. {suggest(key, section.model_fields)}"
     if fault["type"] == "missing":
         return "this key is missing. Add it."

@@ -16,6 +16,7 @@ from memcurve.launchers.fused import FusedLauncher
 from memcurve.launchers.local import LocalLauncher
 from memcurve.plan import Limits, Plan, SystemEntry
 from memcurve.progress import Progress
+from memcurve_analysis.controls import LAB
 from memcurve_collector.local import LocalCollector
 from memcurve_collector.watch import Collector
 
@@ -37,6 +38,8 @@ class Site:
 def launcher_name(plan: Plan, entry: SystemEntry) -> str:
     if entry.fuse:
         return "+".join(sorted({launcher_name(plan, part) for part in entry.fuse}))
+    if entry.control:
+        return LAB
     if entry.url:
         return "external"
     return "local" if entry.command else "docker" if entry.image or entry.compose else plan.launcher

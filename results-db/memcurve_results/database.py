@@ -13,7 +13,7 @@ from alembic.config import Config
 from alembic.util import CommandError
 
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import Measurement, without_cutoff
+from memcurve_analysis.measurements import Measurement, cell_params
 from memcurve_analysis.samples import SAMPLE, Sample
 from memcurve_results import digests, postgresql, schema
 from memcurve_results.record import ResultsError
@@ -166,9 +166,9 @@ class StoredRun:
         stale = rows.repeat.is_(None) | rows.stage.is_(None)
         cells = {(cell.system, cell.params, cell.repeat) for cell in of_cells}
         connection.execute(schema.measurements.delete().where(rows.run == self.id, stale))
-        keys = sa.select(rows.system, rows.params, rows.repeat).where(rows.run == self.id).distinct()
-        for system, params, repeat in connection.execute(keys).all():
-            if (system, without_cutoff(params), repeat) in cells:
+        keys = sa.select(rows.suite, rows.system, rows.params, rows.repeat).where(rows.run == self.id).distinct()
+        for suite, system, params, repeat in connection.execute(keys).all():
+            if (system, cell_params(params, suite), repeat) in cells:
                 same = rows.run == self.id, rows.system == system, rows.params == params, rows.repeat == repeat
                 connection.execute(schema.measurements.delete().where(*same))
 

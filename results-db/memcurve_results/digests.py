@@ -53,6 +53,6 @@ def _replace(connection: sa.Connection, table: sa.Table, run: str, rows: Sequenc
 
 
 def _median_ms(calls: Iterable[Call]) -> float | None:
-    # As in the figures, a timeout counts at the limit and a quick failure does not count.
-    times = [call.ms for call in calls if call.outcome != "error"]
+    # As in the figures, a timeout counts at the limit and a quick failure does not count. A control makes no call.
+    times = [call.ms for call in calls if call.outcome != "error" and call.ms]
     return median(times) if times else None

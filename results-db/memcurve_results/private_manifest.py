@@ -26,7 +26,7 @@ NOTICE = (
 
 _PLAN_WORDS = {"suite", "launcher"}
 _SYSTEM_WORDS = {"name", "image", "service", "data"}
-_DETAIL_WORDS = {"date_order", "official_file", "credit", "licence"}
+_DETAIL_WORDS = {"granularity", "date_order", "official_file", "credit", "licence"}
 _CAPABILITIES = {"settle", "idempotent", "durable", "consolidate", "filter", "count", "list", "forget"}
 _CAPABILITIES |= {"explain", "receipts", "history", "audit"}
 _VERSION = re.compile(r"v?\d+(\.\d+)*([-.]?(a|b|rc|dev|post|alpha|beta)\.?\d*)*")
@@ -65,9 +65,10 @@ def manifest_rules(manifest: Manifest) -> Rules:
         words = _PLAN_WORDS | ({"workload"} if manifest.workload.kind == "synthetic" else set())
         kept = _numbers(manifest.plan, words)
         kept["systems"] = list(map(system, manifest.plan.get("systems", [])))
-        # It is a system's name, and those stay.
-        if exact := manifest.plan.get("options", {}).get("exact_system"):
-            kept["options"]["exact_system"] = exact
+        # These hold systems' names, which stay, or the lab's own words.
+        for key in ("exact_system", "saving_against", "granularity", "budget"):
+            if option := manifest.plan.get("options", {}).get(key):
+                kept["options"][key] = option
         return kept
 
     from_folder = manifest.plan.get("models", {}).get("embedder", {}).get("path")

@@ -1,9 +1,12 @@
 """The `no_text` rules that suites bring for their own samples and notes."""
 
-from memcurve_results import private_durability
+from memcurve_results import private_budget, private_durability
 from memcurve_results.redaction import Rules
 
-_SUITES = (private_durability,)
+_SUITES = (
+    private_budget,
+    private_durability,
+)
 
 SUITE_RULES: Rules = {model: rules for suite in _SUITES for model, rules in suite.RULES.items()}
 SUITE_NOTES = "|".join(suite.OWN_NOTES for suite in _SUITES)

@@ -1,5 +1,6 @@
 """Putting questions to a system."""
 
+from collections.abc import Callable
 from datetime import datetime
 from math import isfinite
 from typing import Literal
@@ -22,12 +23,23 @@ _MOST_CHARACTERS_A_STAGE = 500_000_000
 class Asker:
     """Asks one stage's questions. A failed one is a sample like any other, unless the system is gone or hung."""
 
-    def __init__(self, cell: Cell, script: Script, stage: int, k: int, *, structured: bool = True) -> None:
+    def __init__(
+        self,
+        cell: Cell,
+        script: Script,
+        stage: int,
+        k: int,
+        *,
+        structured: bool = True,
+        complete: Callable[[QuerySample], None] | None = None,
+    ) -> None:
         self._cell = cell
         self._script, self._disguise = script, script.disguise
         self._stage = stage
         self._k = k
         self._structured = structured
+        self._complete = complete
+        """Adds a suite's own fields to a query's sample before it is saved."""
         self._unanswered_in_a_row = 0
         self._characters = 0
 
@@ -38,13 +50,13 @@ class Asker:
             self._refuse_foreign_events(found, question.history)
         except CallError as error:
             sample.ms, sample.outcome, sample.note = error.ms, error.outcome, str(error)
-            self._cell.record(sample)
+            self._record(sample)
             self._give_up_if_hopeless(error, counts=purpose == "measured")
             return sample
         sample.ms, sample.system_ms = found.ms, found.system_ms
         sample.hits = [_returned(hit) for hit in found.reply.hits[: self._k]]
         sample.hits_returned, sample.answer = len(found.reply.hits), found.reply.answer
-        self._cell.record(sample)
+        self._record(sample)
         self._unanswered_in_a_row = 0
         self._characters += len(sample.answer or "") + sum(
             len(h.text) + sum(map(len, h.event_ids)) for h in sample.hits
@@ -115,32 +127,45 @@ class Asker:
             raise CallError("POST /v1/retrieve returned another agent's events", found.ms)
 
     def _unanswered(self, question: Question, purpose: Literal["first", "warmup", "measured"]) -> QuerySample:
-        structure = question.structure or Structure()
-        window = structure.window
-        return QuerySample(
-            stage=self._stage,
-            ms=0,
-            purpose=purpose,
-            question_id=question.id,
-            question=question.text,
-            time=question.time,
-            history=question.history,
-            entity=question.entity,
-            question_class=question.question_class,
-            age=question.age,
-            headline=question.headline,
-            answerable=question.answerable,
-            answer_parts=list(question.answer_parts),
-            gold=[
-                GoldFact(event_ids=self._disguise.event_ids(question.history, fact.positions), text=fact.text)
-                for fact in question.gold
-            ],
-            filter=TimeFilter(after=window[0], before=window[1]) if window else None,
-            filter_use=self._use("filter") if window else None,
-            count_use=self._use("count") if structure.count else None,
-            asks_number=structure.asks_number,
-            k=self._k,
-        )
+        sample = unanswered(question, purpose, self._script, self._stage, self._k)
+        sample.filter_use = self._use("filter") if sample.filter else None
+        sample.count_use = self._use("count") if question.structure and question.structure.count else None
+        return sample
+
+    def _record(self, sample: QuerySample) -> None:
+        if self._complete:
+            self._complete(sample)
+        self._cell.record(sample)
+
+
+def unanswered(
+    question: Question, purpose: Literal["first", "warmup", "measured"], script: Script, stage: int, k: int
+) -> QuerySample:
+    """A question's sample, before any reply."""
+    structure = question.structure or Structure()
+    window = structure.window
+    return QuerySample(
+        stage=stage,
+        ms=0,
+        purpose=purpose,
+        question_id=question.id,
+        question=question.text,
+        time=question.time,
+        history=question.history,
+        entity=question.entity,
+        question_class=question.question_class,
+        age=question.age,
+        headline=question.headline,
+        answerable=question.answerable,
+        answer_parts=list(question.answer_parts),
+        gold=[
+            GoldFact(event_ids=script.disguise.event_ids(question.history, fact.positions), text=fact.text)
+            for fact in question.gold
+        ],
+        filter=TimeFilter(after=window[0], before=window[1]) if window else None,
+        asks_number=structure.asks_number,
+        k=k,
+    )
 
 
 def _returned(hit: Hit) -> ReturnedHit:

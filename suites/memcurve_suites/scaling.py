@@ -2,7 +2,6 @@
 
 import time
 
-import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
 from memcurve_analysis.samples import IngestSample
@@ -14,9 +13,7 @@ from memcurve_suites.inspecting import confirm_fresh, record_sizes
 from memcurve_suites.misses import Misses
 from memcurve_suites.script import Script, Stage
 from memcurve_suites.windows import ask_in_windows
-from memcurve_suites.writing import consolidate, settle, store
-
-_WARM_BATCH = 256
+from memcurve_suites.writing import consolidate, settle, store, warm_embeddings
 
 
 class ScalingOptions(BaseModel):
@@ -63,7 +60,7 @@ class Scaling:
         record_sizes(cell, 0, "baseline")
         for stage in self._script.stages:
             if cell.uses_embeddings():
-                self._warm_embeddings(stage)
+                warm_embeddings(cell, self._script, stage)
             self._ingest(stage)
             with cell.phase("idle", stage.size, steps=0):
                 time.sleep(max(self._options.idle_s, cell.info.idle_s))
@@ -77,12 +74,6 @@ class Scaling:
             self._look_closer(asker, stage, misses)
             cell.record(dates.sample())
             cell.finish_stage(stage.size)
-
-    def _warm_embeddings(self, stage: Stage) -> None:
-        with self._cell.phase("warm", stage.size, stage.new_events) as advance:
-            for _, events in self._script.batches(stage, 0, stage.new_events, _WARM_BATCH):
-                self._cell.warm_embeddings([orjson.loads(event)["text"] for event in events])
-                advance(len(events))
 
     def _ingest(self, stage: Stage) -> None:
         cell, limit_s = self._cell, self._options.settle_timeout_s

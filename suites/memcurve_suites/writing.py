@@ -5,10 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+import orjson
+
 from memcurve_analysis.samples import WriteSample
 from memcurve_contract.client import CallError
 from memcurve_suites.cell import Cell, CellFailedError
+from memcurve_suites.script import Script, Stage
 
+_WARM_BATCH = 256
 _SHORTEST_POLL_S = 0.002
 _LONGEST_POLL_S = 1.0
 _POLL_SHARE_OF_WAIT = 0.02
@@ -20,6 +24,14 @@ class Wait:
 
     seconds: float
     poll_s: float
+
+
+def warm_embeddings(cell: Cell, script: Script, stage: Stage) -> None:
+    """Fills the gateway's cache with a stage's new events."""
+    with cell.phase("warm", stage.size, stage.new_events) as advance:
+        for _, events in script.batches(stage, 0, stage.new_events, _WARM_BATCH):
+            cell.warm_embeddings([orjson.loads(event)["text"] for event in events])
+            advance(len(events))
 
 
 def store(cell: Cell, stage: int, mode: Literal["batch", "single"], agent: str, events: list[bytes]) -> None:

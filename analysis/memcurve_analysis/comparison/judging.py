@@ -7,8 +7,9 @@ from memcurve_analysis.catalogue import SCALING, Metric, metrics_by_name
 Basis = Literal["questions", "repeats", "range"]
 """Paired questions; fresh repeats on one quiet machine; or, for what hardly varies, the range of what was seen."""
 
-_NOT_COMPARED = ("growth", "forensics")
-"""Two fits may be of different laws, and two systems' misses are of different questions."""
+_NOT_COMPARED = ("growth", "forensics", "floor", "longmemeval")
+"""Two fits may be of different laws, and two systems' misses are of different questions. A floor is a
+comparison already, and LongMemEval's metrics have twins among the lab's own."""
 _FAULTS = ("error_rate", "false_retrieval_rate")
 _MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "shared_ram_bytes")
 

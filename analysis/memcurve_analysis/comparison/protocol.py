@@ -11,8 +11,9 @@ from memcurve_analysis.manifest import Manifest
 MACHINE_DIFFERED = "The machine differed"
 """In a manifest's note, says that a run was resumed elsewhere."""
 
-_FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s")
+_FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s", "floor", "saving_against")
 """With `structured` off, a system is asked as one without the capabilities is. The others follow the measurements."""
+_FREE_OF_SUITES = ("controls", "read")
 _HARDWARE = ("cpu", "cores", "ram_bytes", "gpu", "os", "cgroup", "cpu_limit", "ram_limit")
 
 
@@ -55,7 +56,7 @@ def _protocol(manifest: Manifest) -> dict[str, object]:
         if key in _FREE_OPTIONS:
             continue
         if key == plan["suite"]:
-            facts |= {f"options.{key}.{name}": own for name, own in value.items()}
+            facts |= {f"options.{key}.{name}": own for name, own in value.items() if name not in _FREE_OF_SUITES}
         # A run without text has lost the words in its options, such as the names of columns.
         elif not (plan.get("no_text") and isinstance(value, str | dict | list)):
             facts[f"options.{key}"] = value

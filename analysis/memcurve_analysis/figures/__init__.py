@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, SCALING, Metric, metrics_by_name
 from memcurve_analysis.figures import (
     activity,
+    budget,
     context,
+    controls,
     durability,
     gpu,
+    longmemeval,
     misses,
     models,
     ram,
@@ -24,9 +27,10 @@ from memcurve_analysis.samples import Sample
 
 __all__ = ["Subject", "measure_stage"]
 
-_FAMILIES = (storage, stores, ram, gpu, activity, timing, retrieval, structure, misses, context, models)
+_FAMILIES = (storage, stores, ram, gpu, activity, timing, retrieval, longmemeval, structure, misses, context, models)
 _SUITE_FIGURES: dict[str, Sequence[Callable[[StageView], Iterable[Figure]]]] = {
     SCALING: [family.figures for family in _FAMILIES],
+    "budget": [budget.figures, longmemeval.figures, models.figures],
     "durability": [durability.figures],
 }
 
@@ -35,7 +39,8 @@ def measure_stage(subject: Subject, stage: int, samples: Iterable[Sample]) -> li
     """The rows of one stage, from all of its cell's samples so far."""
     view = StageView(subject, stage, samples)
     metrics = metrics_by_name(subject.k, subject.suite)
-    figures = [figure for of_family in _SUITE_FIGURES[subject.suite] for figure in of_family(view)]
+    families = controls.FAMILIES[subject.suite] if subject.control else _SUITE_FIGURES[subject.suite]
+    figures = [figure for of_family in families for figure in of_family(view)]
     if view.of(PassSample):
         # Imported late, as it builds on this package.
         from memcurve_analysis.reading.figures import figures as of_reading

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -30,6 +30,9 @@ class Subject:
     k: int
     keeps_nothing: bool = False
     workload_kind: str = ""
+    control: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The plan's."""
 
 
 @dataclass(frozen=True, slots=True)

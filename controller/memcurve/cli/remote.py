@@ -10,6 +10,7 @@ from typing import Any
 
 from memcurve.cli.api_client import ApiClient
 from memcurve.cli.terminal import TerminalProgress, printable
+from memcurve.data_sets import ensure_downloaded
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.interrupts import interruptible, shielded
@@ -58,6 +59,7 @@ def _with_uploads(api: ApiClient, plan: Plan, terminal: TerminalProgress) -> dic
     add_env(body["systems"], plan.systems)
     for key in ("workload", "questions"):
         if body.get(key, SYNTHETIC) != SYNTHETIC:
+            ensure_downloaded(Path(body[key]))
             with terminal.task(f"sending {Path(body[key]).name}", None, ""):
                 body[key] = api.upload(Path(body[key]))
     return body

@@ -5,6 +5,7 @@ import re
 from rich import box
 from rich.table import Table
 
+from memcurve.cli.budget_summary import fill_budget, floor_lines
 from memcurve.cli.durability_summary import fill_durability
 from memcurve.cli.terminal import plain_console, printable
 from memcurve.run import RunResult
@@ -28,6 +29,8 @@ def print_summary(result: RunResult) -> None:
         console.width = _WIDTH_IN_A_LOG
     console.print(table, soft_wrap=False)
     console.print(legend, style="dim")
+    for line in floor_lines(result):
+        console.print(line)
     for note in (*manifest.notes, *_warnings(result)):
         console.print(printable(note), style="yellow")
     again = "" if manifest.state == "done" else ". Its lab can take it up with `memcurve resume`."
@@ -57,20 +60,20 @@ def _fill_scaling(table: Table, result: RunResult) -> str:
     }
     for heading in ("events", *columns.values(), "n"):
         table.add_column(heading, justify="right", no_wrap=True)
-    for system, params in dict.fromkeys((cell.system, cell.params) for cell in manifest.cells):
+    for (system, params), control in {(cell.system, cell.params): cell.control for cell in manifest.cells}.items():
         for stage in manifest.workload.stages:
             # A run whose process was killed has no rows for the stages that it did not finish.
             if (system, params, stage.stage, "disk_bytes") not in rows:
                 continue
             found = [rows[system, params, stage.stage, metric] for metric in columns]
             questions = rows[system, params, stage.stage, f"recall@{cutoff}"].n
-            label = printable(series_label(system, params))
+            label = printable(series_label(system, params)) + (" (control)" if control else "")
             table.add_row(label, f"{stage.events:,}", *map(_text, found), f"{questions:,}" if questions else "")
     agents = f" Events are over all {manifest.workload.agents:,} agents." if manifest.workload.agents > 1 else ""
     return _legend(list(rows.values()), manifest.plan["repeats"]) + agents
 
 
-_TABLES = {"scaling": _fill_scaling, "durability": fill_durability}
+_TABLES = {"scaling": _fill_scaling, "budget": fill_budget, "durability": fill_durability}
 
 
 def _text(row: Measurement) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from memcurve.candidates import Candidate, resolve_candidates
+from memcurve.data_sets import DATA_SETS
 from memcurve.errors import InputError
 from memcurve.plan import Limits, Plan
 from memcurve.plan_file import Location, PlanError, checked_plan
@@ -23,6 +24,11 @@ def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Can
     """Raises RefusedError."""
     written = {"launcher": policy.default_launcher} | _parse(body)
     _refuse_any(forbidden(written, policy))
+    if isinstance(name := written.get("workload"), str) and name in DATA_SETS:
+        # Never a file of that name in the server's own folder, which the caller may not be allowed.
+        if not DATA_SETS[name].path.is_file():
+            raise refusal(["workload"], f"this lab lacks {name}. Have the operator run `memcurve data {name}`.")
+        written["workload"] = str(DATA_SETS[name].path)
     for key in ("workload", "questions"):
         if is_upload_id(written.get(key)):
             if not (path := uploads.find(written[key])):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from memcurve.data_sets import DATA_SETS
 from memcurve.plan import SYNTHETIC
 from memcurve.plan_file import Location
 from memcurve.server.faults import Fault
@@ -44,7 +45,7 @@ def foreign_variable(location: Location, name: object) -> Iterator[Fault]:
 
 
 def _needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
-    if plan.get("workload") not in (None, SYNTHETIC) and not is_upload_id(plan["workload"]):
+    if plan.get("workload") not in (None, SYNTHETIC, *DATA_SETS) and not is_upload_id(plan["workload"]):
         yield ["workload"], _UPLOAD_FIRST, ("paths",)
     if plan.get("questions") is not None and not is_upload_id(plan["questions"]):
         yield ["questions"], _UPLOAD_FIRST, ("paths",)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from memcurve.options import SUITE_OPTIONS
 from memcurve.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
+from memcurve.suites.budget_plans import objections_to_arms, objections_to_floor
 
 Objection = tuple[list[str | int], str]
 
@@ -14,6 +15,8 @@ def objections(plan: Plan) -> Iterator[Objection]:
     for suite in SUITE_OPTIONS:
         if suite != plan.suite and getattr(plan.options, suite):
             yield ["options", suite], f"this is for the {suite} suite. Remove it, or set `suite: {suite}`."
+    yield from objections_to_arms(plan)
+    yield from objections_to_floor(plan)
     if own := _OF_SUITES.get(plan.suite):
         yield from own(plan)
 
@@ -44,4 +47,4 @@ def _of_scaling(plan: Plan) -> Iterator[Objection]:
         yield place, f"{exact} is measured with several settings. Name a system that has one."
 
 
-_OF_SUITES = {"scaling": _of_scaling, "durability": _of_durability}
+_OF_SUITES = {"scaling": _of_scaling, "budget": _of_scaling, "durability": _of_durability}

@@ -1,6 +1,7 @@
 """The suites, by their names in a plan."""
 
+from memcurve.suites.budget import BUDGET
 from memcurve.suites.durability import DURABILITY
 from memcurve.suites.scaling import SCALING
 
-SUITES = {"scaling": SCALING, "durability": DURABILITY}
+SUITES = {"scaling": SCALING, "budget": BUDGET, "durability": DURABILITY}

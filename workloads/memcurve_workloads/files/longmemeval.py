@@ -1,13 +1,15 @@
-"""LongMemEval: each instance is a history with one question, and each turn an event."""
+"""LongMemEval: each instance is a history with one question, and each turn or each session an event."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from memcurve_contract.wire import Source
+from memcurve_workloads.files.options import Granularity
 from memcurve_workloads.files.records import RESTORE, Record, Text, quoted
 from memcurve_workloads.files.store import Store, StoredQuestion
 from memcurve_workloads.files.times import rfc3339
@@ -33,7 +35,21 @@ class _Instance(BaseModel):
     haystack_sessions: list[list[_Turn]]
 
 
-def read(records: Iterable[Record], store: Store, repairs: Counter[str]) -> None:
+class _Unit(NamedTuple):
+    text: str
+    source: Source
+    evidence: str | None
+    """From its first marked turn to its last."""
+
+
+def read(
+    records: Iterable[Record],
+    store: Store,
+    repairs: Counter[str],
+    granularity: Granularity = "turn",
+    *,
+    user_turns_only: bool = False,
+) -> None:
     question_ids: set[str] = set()
     for record in records:
         instance = record.validate(_Instance)
@@ -43,7 +59,17 @@ def read(records: Iterable[Record], store: Store, repairs: Counter[str]) -> None
 
         asked = record.time(instance.question_date)
         history = store.add_history()
-        marked = _add_turns(_sessions_by_date(instance, asked, record), history, store, repairs)
+        marked: dict[int, str] = {}
+        for occurrence, (date, session) in enumerate(_sessions_by_date(instance, asked, record)):
+            turns, time = [turn for turn in session if turn.role == "user" or not user_turns_only], rfc3339(date)
+            by_turn = granularity == "turn"
+            units = (
+                _as_turns(turns, repairs) if by_turn else _as_session(turns, repairs, user_turns_only=user_turns_only)
+            )
+            for unit in units:
+                position = store.add_event(history, Event(unit.text, time, str(occurrence), unit.source))
+                if unit.evidence:
+                    marked[position] = unit.evidence
         if not store.lengths[history]:
             raise record.error(f"the haystack has no turns. {RESTORE}")
 
@@ -59,7 +85,8 @@ def read(records: Iterable[Record], store: Store, repairs: Counter[str]) -> None
                 history=history,
                 text=instance.question,
                 time=rfc3339(asked),
-                evidence=marked if answerable else [],
+                evidence=list(marked) if answerable else [],
+                evidence_texts=list(marked.values()) if answerable else [],
                 question_class=instance.question_type,
                 answer_parts=[answer] if answerable and answer else [],
                 answerable=answerable,
@@ -81,18 +108,20 @@ def _sessions_by_date(instance: _Instance, asked: datetime, record: Record) -> l
     return sorted(zip(dates, sessions, strict=True), key=lambda session: session[0])
 
 
-def _add_turns(
-    sessions: list[tuple[datetime, list[_Turn]]], history: int, store: Store, repairs: Counter[str]
-) -> list[int]:
-    """Returns the positions of the turns that are marked as holding the answer."""
-    marked = []
-    for occurrence, (date, turns) in enumerate(sessions):
-        time = rfc3339(date)
-        for turn in turns:
-            if not turn.content.strip():
-                repairs["blank turns dropped"] += 1
-                continue
-            position = store.add_event(history, Event(turn.content, time, str(occurrence), turn.role))
-            if turn.has_answer:
-                marked.append(position)
-    return marked
+def _as_turns(turns: list[_Turn], repairs: Counter[str]) -> Iterator[_Unit]:
+    for turn in turns:
+        if turn.content.strip():
+            yield _Unit(turn.content, turn.role, turn.content if turn.has_answer else None)
+        else:
+            repairs["blank turns dropped"] += 1
+
+
+def _as_session(turns: list[_Turn], repairs: Counter[str], *, user_turns_only: bool) -> Iterator[_Unit]:
+    """User turns alone are joined as the authors join them. With both roles, a reader must be told who spoke."""
+    if not any(turn.content.strip() for turn in turns):
+        repairs["sessions with no text dropped"] += 1
+        return
+    joiner = " " if user_turns_only else "\n"
+    lines = [turn.content if user_turns_only else f"{turn.role}: {turn.content}" for turn in turns]
+    marked = [place for place, turn in enumerate(turns) if turn.has_answer and turn.content.strip()]
+    yield _Unit(joiner.join(lines), "user", joiner.join(lines[marked[0] : marked[-1] + 1]) if marked else None)

@@ -12,7 +12,7 @@ from memcurve_workloads.files import chatgpt, locomo, longmemeval, messages, own
 from memcurve_workloads.files.columns import Columns
 from memcurve_workloads.files.formats import read_records
 from memcurve_workloads.files.input_file import InputFile
-from memcurve_workloads.files.options import FileOptions
+from memcurve_workloads.files.options import FileOptions, Granularity
 from memcurve_workloads.files.records import Record
 from memcurve_workloads.files.store import Store
 from memcurve_workloads.files.stored_workload import StoredWorkload
@@ -29,11 +29,12 @@ def open_workload(
     *,
     options: FileOptions | None = None,
     on_progress: Callable[[int], None] | None = None,
+    granularity: Granularity = "turn",
 ) -> Workload:
     """Reads and checks the whole input, or raises WorkloadError.
 
     The workload keeps a copy of the events under `scratch` until it is closed. `on_progress` is told now and then how
-    many events have been read.
+    many events have been read. `granularity` holds for LongMemEval where the options give none.
     """
     options = options or FileOptions()
     repairs: Counter[str] = Counter()
@@ -43,7 +44,7 @@ def open_workload(
         with ExitStack() as on_failure:
             store = Store(scratch, on_progress)
             on_failure.callback(store.close)
-            provenance = _read(file, questions_file, store, options)
+            provenance = _read(file, questions_file, store, options, options.granularity or granularity)
             store.finish()
             on_failure.pop_all()
     except (OSError, sqlite3.OperationalError) as error:
@@ -53,7 +54,9 @@ def open_workload(
     return StoredWorkload(store, provenance)
 
 
-def _read(file: InputFile, questions: InputFile | None, store: Store, options: FileOptions) -> Provenance:
+def _read(
+    file: InputFile, questions: InputFile | None, store: Store, options: FileOptions, granularity: Granularity
+) -> Provenance:
     details: dict[str, str | int | float] = {"file": file.name, "sha256": file.sha256}
     columns = Columns.of_events(options)
     records = read_records(file, columns)
@@ -64,12 +67,14 @@ def _read(file: InputFile, questions: InputFile | None, store: Store, options: F
     layout = _layout(first, columns)
     _refuse_what_does_not_apply(layout, file, questions, options)
 
-    if layout == "locomo" or layout == "longmemeval":
-        data_set = locomo if layout == "locomo" else longmemeval
-        data_set.read(records, store, file.repairs)
-        if layout == "locomo":
-            details["official_file"] = "yes" if file.sha256 == locomo.OFFICIAL_SHA256 else "no"
-        return Provenance(layout, layout, details | data_set.CREDIT, dict(+file.repairs))
+    if layout == "locomo":
+        locomo.read(records, store, file.repairs)
+        details["official_file"] = "yes" if file.sha256 == locomo.OFFICIAL_SHA256 else "no"
+        return Provenance(layout, layout, details | locomo.CREDIT, dict(+file.repairs))
+    if layout == "longmemeval":
+        longmemeval.read(records, store, file.repairs, granularity, user_turns_only=options.user_turns_only)
+        details["granularity"] = granularity + (", user turns only" if options.user_turns_only else "")
+        return Provenance(layout, layout, details | longmemeval.CREDIT, dict(+file.repairs))
 
     histories = own_events.Histories(store, options.day_first)
     if layout == "events":
@@ -124,6 +129,9 @@ def _refuse_what_does_not_apply(
         raise questions.error(f"{file.path} is a chat log, whose messages evidence cannot name. Leave out --questions.")
     if not questions and (options.question_columns or options.question_sheet):
         raise file.error("the options describe a file of questions, and there is none. Give it with --questions.")
+    for key in ("granularity", "user_turns_only"):
+        if layout != "longmemeval" and getattr(options, key):
+            raise file.error(f"options.{key} is for LongMemEval, and this is another kind of file. Remove it.")
     usable = messages.KEYS if layout == "messages" else ()
     if layout != "events" and (unusable := [column for column in options.columns if column not in usable]):
         raise file.error(f"options.columns.{unusable[0]} does not apply to this kind of file. Remove it.")

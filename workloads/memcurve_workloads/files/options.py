@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_vali
 
 EventColumn = Literal["text", "id", "time", "agent", "session", "source"]
 QuestionColumn = Literal["question", "evidence", "answer", "agent", "class", "time"]
+Granularity = Literal["turn", "session"]
 # YAML reads a name such as 2025 as a number.
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), Field(coerce_numbers_to_str=True)]
 
@@ -25,6 +26,10 @@ class FileOptions(BaseModel):
     """The events' sheet, in a workbook with several that could be it."""
     question_sheet: _Name | None = None
     """The same for the questions."""
+    granularity: Granularity | None = Field(default=None, exclude_if=lambda unit: unit is None)
+    """What one event of LongMemEval is. The suite decides, unless it is set."""
+    user_turns_only: bool = Field(default=False, exclude_if=lambda only: not only)
+    """Leaves the assistant's turns out of LongMemEval, as its authors' retrieval runs do."""
 
     @field_validator("columns", "question_columns")
     @classmethod

@@ -53,6 +53,8 @@ class StoredQuestion(NamedTuple):
     answer_parts: list[str]
     answerable: bool = True
     headline: bool = True
+    evidence_texts: list[str] | None = None
+    """For each of those events, the part that is the evidence, where that is not all of it."""
 
 
 class Store:

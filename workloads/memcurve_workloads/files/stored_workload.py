@@ -27,12 +27,13 @@ class StoredWorkload:
 
     def _asked_at(self, stage: int, stored: StoredQuestion) -> Question:
         history = stored.history
+        texts = stored.evidence_texts or [self._event(history, position).text for position in stored.evidence]
         return Question(
             id=stored.id,
             history=history,
             text=stored.text,
             time=stored.time or self._event(history, min(stage, self.lengths[history]) - 1).time,
-            gold=tuple(Fact((position,), self._event(history, position).text) for position in stored.evidence),
+            gold=tuple(Fact((position,), text) for position, text in zip(stored.evidence, texts, strict=True)),
             question_class=stored.question_class,
             answer_parts=tuple(stored.answer_parts),
             answerable=stored.answerable,

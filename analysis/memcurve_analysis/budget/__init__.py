@@ -1,0 +1,1 @@
+"""The budget suite: frozen rankings, packed to fixed numbers of tokens."""

@@ -1,0 +1,35 @@
+"""The budget suite's own sample. All else that it takes stands in its queries."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from memcurve_analysis.base_samples import Trial
+
+
+class Packed(BaseModel):
+    """What one question's evidence came to within one budget. Under `no_text` this is all that is left of it."""
+
+    budget: int
+    tokens: int
+    passages: int
+    answer_found: bool | None
+    """None where no answer is known."""
+
+
+class HistoryEvent(BaseModel):
+    """An event, by the id that systems were given."""
+
+    id: str
+    text: str
+
+
+class HandedHistory(Trial):
+    """What a history control hands over, once for all questions about one history."""
+
+    trial: Literal["history"] = "history"
+    history: int
+    hashed: bool
+    """Whether each question gets the events in an order of its own."""
+    events: list[HistoryEvent] = Field(default_factory=list)
+    """In history order, and only those that the largest budget reaches for some question."""

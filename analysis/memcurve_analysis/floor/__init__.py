@@ -1,0 +1,1 @@
+"""Quality floors: the smallest context that meets one, and what it saves."""

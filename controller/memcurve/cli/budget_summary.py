@@ -1,0 +1,64 @@
+"""The table that closes a run of the budget suite, and the lines on a plan's quality floor."""
+
+from collections.abc import Iterator
+
+from rich.table import Table
+
+from memcurve.cli.terminal import printable
+from memcurve.run import RunResult
+from memcurve_analysis.floor.metrics import FLOOR_TOKENS, TOKEN_SAVING
+from memcurve_analysis.formatting import format_value, series_label
+from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, join_pairs, split_pairs
+
+_PACKED = {"context_tokens_p50": "tokens\np50", "hits_mean": "hits\npacked", "answer_in_context": "answer in\ncontext"}
+_READ = {"answer_accuracy": "answer\naccuracy", "judge_accuracy": "judge\naccuracy", "prompt_tokens_p50": "prompt\np50"}
+
+
+def fill_budget(table: Table, result: RunResult) -> str:
+    """Gives the legend."""
+    manifest, plan = result.manifest, result.manifest.plan
+    repeat = None if plan["repeats"] > 1 else 1
+    rows = {
+        (row.system, row.params, row.stage, row.metric): row
+        for row in result.measurements
+        if row.slice == ALL and row.repeat == repeat
+    }
+    present, recall = {metric for *_, metric in rows}, f"recall@{plan['k']}"
+    columns = _PACKED | {metric: heading for metric, heading in _READ.items() if metric in present}
+    for heading in ("events", recall.replace("@", "\n@"), "budget", *columns.values(), "n"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for (system, params), control in {(cell.system, cell.params): cell.control for cell in manifest.cells}.items():
+        label = printable(series_label(system, params)) + (" (control)" if control else "")
+        for stage in manifest.workload.stages:
+            # A run whose process was killed has no rows for the stages that it did not finish.
+            if not (ranked := rows.get((system, params, stage.stage, recall))):
+                continue
+            opening = [label, f"{stage.events:,}", _text(ranked)]
+            for budget in plan["options"]["budget"]["budgets"]:
+                key = system, join_pairs({**split_pairs(params), BUDGET_PARAM: budget}), stage.stage
+                figures = (_text(rows.get((*key, metric))) for metric in columns)
+                table.add_row(*opening, f"{budget:,}", *figures, f"{rows[*key, 'answer_in_context'].n or ''}")
+                opening = ["", "", ""]
+    runs = "A single run." if repeat else f"Means of {plan['repeats']} repeats."
+    return f"{runs} n: questions with a known answer. -: not measurable or unsupported; measurements.csv says why."
+
+
+def floor_lines(result: RunResult) -> Iterator[str]:
+    """None unless the plan has a floor."""
+    rows = {(row.system, row.params, row.stage, row.metric): row for row in result.measurements}
+    for (system, params, stage, metric), row in rows.items():
+        if metric != FLOOR_TOKENS.name:
+            continue
+        line = row.note if row.value is None else f"{row.value:,.0f} tokens for {row.note}"
+        if row.value is not None and (saving := rows.get((system, params, stage, TOKEN_SAVING.name))):
+            against = saving.note.partition(";")[0]
+            line += f"; no saving, as {against}" if saving.value is None else f"; saves {saving.value:.1%} {against}"
+        yield printable(f"{series_label(system, params)} at {row.events:,} events: {line}.")
+
+
+def _text(row: Measurement | None) -> str:
+    if row is None:
+        return ""
+    if row.value is None:
+        return "-" if row.outcome in ("unsupported", "not_measurable") else row.outcome
+    return format_value(row.value, row.unit)

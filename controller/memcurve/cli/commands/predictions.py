@@ -1,0 +1,24 @@
+"""`memcurve predictions`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from memcurve.cli.exits import explaining
+
+
+def command(
+    run: Annotated[str, Argument(metavar="DIR|RUN", help="A run on LongMemEval that a reader has read.")],
+    out: Annotated[Path, Option(metavar="DIR", help="For one file of each system, repeat and budget.")],
+) -> None:
+    """Write a reader's answers in the format that LongMemEval's judge reads."""
+    from contextlib import ExitStack
+
+    from memcurve.cli.records import open_record
+    from memcurve.predictions import write_predictions
+    from memcurve_results.record import ResultsError
+
+    with explaining(ResultsError), ExitStack() as stack:
+        for path in write_predictions(open_record(run, stack), out):
+            print(path)
