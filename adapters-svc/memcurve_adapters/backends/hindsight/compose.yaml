@@ -1,0 +1,12 @@
+# Unverified: it needs public images. It builds from the same packages as the local recipe.
+services:
+  hindsight:
+    build: .
+    environment:
+      MEMCURVE_BACKENDS: ${MEMCURVE_BACKENDS:?}
+      MEMCURVE_MODELS_URL: ${MEMCURVE_MODELS_URL:-}
+      MEMCURVE_SETTINGS: ${MEMCURVE_SETTINGS:?}
+    healthcheck:
+      test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/8888"]
+      interval: 2s
+      retries: 150

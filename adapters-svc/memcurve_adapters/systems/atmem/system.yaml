@@ -1,0 +1,30 @@
+name: atmem
+summary: AtMem's SQLite engine, keeping each user message as a record and searching by words.
+verified: real
+caveat: >-
+  It takes no event time. It refuses texts that look like secrets, and keeps no searchable record of what a tool or the web said.
+capabilities: [audit, consolidate, durable, explain, forget, history, list, receipts]
+fault: Breaks `any-text`, since it refuses a ready-made fact of more than 2,000 characters.
+product:
+  kind: library
+  version: 2.3.10
+  licence: Apache-2.0
+  exercised: >-
+    remember, with the whole text as the interpreted fact or through its own rules; recall; consolidate; list; forget_record;
+    reset_subject; its retrieval log and audit trail.
+  not_exercised: Its semantic index, graph recall, context engine, review of quarantined records, and its servers.
+  verification: Not yet run.
+  findings:
+    - A text that it already holds makes no second record, so only the first event is ever found.
+    - It has no type for an assistant's or a system's words, and takes them for the user's.
+    - It tidies what it keeps, with single spaces, a capital and a full stop.
+    - Recall fills its limit with records that share no word with the question, so it never abstains.
+    - Each recall is written to its audit trail, so its disk grows as it is asked.
+params:
+  extract: {type: bool, default: false, help: "Whether its own rules pick the facts, which needs no model."}
+variants:
+  atmem-extract:
+    extract: true
+    summary: AtMem's SQLite engine, keeping the facts that its rules find and searching by words.
+    caveat: Its rules keep at most one first-person statement of a message, and nothing of most messages. It uses no model.
+    fault: ""

@@ -1,0 +1,33 @@
+name: graphiti
+summary: Graphiti's episodes in Neo4j, searched by words, with no graph built.
+verified: real
+caveat: This is only its episode store, the part that works without a model. Its knowledge graph is graphiti-extract.
+capabilities: [durable, forget, list]
+needs: [neo4j]
+environment:
+  GRAPHITI_TELEMETRY_ENABLED: "false"
+  PYTHON_DOTENV_DISABLED: "1"
+product:
+  kind: library
+  version: 0.31.2
+  licence: Apache-2.0 (Neo4j's community edition is GPL-3.0)
+  exercised: >-
+    Saving episodes and their BM25 search; or add_episode, and its default search of facts by words and vectors. Then
+    remove_episode and clear_data.
+  not_exercised: Bulk ingestion, communities, custom entity types, the search of entities, cross-encoders, and other graph stores.
+  changed:
+    llm_client: Its generic OpenAI client, since the gateway serves chat completions alone.
+    embedding_dim: Lifted, since it would cut every vector to 1,024 numbers.
+    Neo4j: A checkpoint every 3 s and no preallocated log, so that its files show what it holds.
+  verification: Not yet run.
+  findings:
+    - A question of 127 words or more gets no full-text search.
+params:
+  extract: {type: bool, default: false, help: Whether a chat model builds the graph.}
+variants:
+  graphiti-extract:
+    extract: true
+    summary: Graphiti's temporal knowledge graph in Neo4j, built by a chat model and searched for facts.
+    caveat: A hit is a fact with the dates between which it held. Facts that no longer hold are returned too.
+    verified: real, scripted model
+    models: [embeddings, chat]

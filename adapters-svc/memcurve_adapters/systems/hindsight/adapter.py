@@ -1,0 +1,96 @@
+"""Hindsight through its REST API, with a bank for each agent."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from types import MappingProxyType
+from typing import Any
+
+from memcurve_adapters.designs.paging import PAGE, resume_at
+from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.local_server import LocalServer, NotFoundError
+from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
+
+# Recall has a budget of tokens, and no k. A memory is at most one chunk, of 3,000 characters.
+_DEFAULT_TOKENS, _TOKENS_A_HIT = 4096, 1000
+
+
+class Hindsight(Memory):
+    """An event is a document."""
+
+    durable = True
+    audit_origins = MappingProxyType({"inspectability": "native", "provenance": "native"})
+    max_batch = 100
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._server = LocalServer("Hindsight", setup.backends["hindsight"])
+        self.version = self._server.call("GET", "/version")["api_version"]
+
+    def store(self, agent: str, events: Sequence[Event]) -> None:
+        items = [
+            {"document_id": one.id, "content": one.text, "timestamp": one.time.isoformat(), "context": one.source}
+            for one in events
+        ]
+        self._bank(agent, "POST", "/memories", {"items": items})
+
+    def retrieve(self, agent: str, query: Query) -> list[Hit]:
+        asked = {
+            "query": query.text,
+            "query_timestamp": query.time.isoformat(),
+            "max_tokens": max(_DEFAULT_TOKENS, _TOKENS_A_HIT * query.k),
+            "include": {"source_facts": {"max_tokens": -1}},
+        }
+        try:
+            reply = self._bank(agent, "POST", "/memories/recall", asked)
+        except NotFoundError:
+            return []
+        hits = []
+        for found in reply["results"][: query.k]:
+            sources = [reply["source_facts"][fact] for fact in found.get("source_fact_ids") or []]
+            hits.append(Hit(text=found["text"], event_ids=_events([found, *sources]), score=found["scores"]["final"]))
+        return hits
+
+    def settle(self, agent: str) -> bool:
+        """By its operations, since it caches its statistics. One that ends may have queued another."""
+        try:
+            if failed := self._bank(agent, "GET", "/operations", status="failed")["operations"]:
+                raise RuntimeError(f"Hindsight's background work failed: {failed[0]}")
+            states = ("pending", "processing", "pending")
+            return not any(self._bank(agent, "GET", "/operations", status=state)["total"] for state in states)
+        except NotFoundError:
+            return True
+
+    def list_memories(self, agent: str, cursor: str | None) -> ListReply:
+        start, memories = resume_at(cursor), []
+        try:
+            page = self._bank(agent, "GET", "/memories/list", limit=PAGE, offset=start)
+        except NotFoundError:
+            return ListReply(memories=[])
+        for one in page["items"]:
+            sources = [self._bank(agent, "GET", f"/memories/{fact}") for fact in one.get("source_memory_ids") or []]
+            first = (sources or [one])[0]
+            origin = {"event_ids": _events([one, *sources]), "source": first["context"], "time": first["mentioned_at"]}
+            memories.append(ListedMemory(id=one["id"], text=one["text"], **origin))
+        return ListReply(memories=memories, cursor=str(start + PAGE) if start + PAGE < page["total"] else None)
+
+    def forget(self, agent: str, event_ids: Sequence[str]) -> int:
+        forgotten = 0
+        for event in event_ids:
+            with suppress(NotFoundError):
+                self._bank(agent, "DELETE", f"/documents/{event}")
+                forgotten += 1
+        return forgotten
+
+    def snapshot_size(self, agent: str | None) -> SizeReply:
+        return SizeReply(components=[Component(name="PostgreSQL", kind="payload", where="disk")])
+
+    def clear(self, agent: str) -> None:
+        self._bank(agent, "DELETE", "")
+
+    def _bank(self, agent: str, method: str, path: str, body: object = None, **query: str | int) -> Any:
+        return self._server.call(method, f"/v1/default/banks/{agent}{path}", body, **query)
+
+
+def _events(memories: Iterable[dict[str, Any]]) -> list[str]:
+    """An observation has no document, but the facts that it was drawn from have."""
+    return list(dict.fromkeys(one["document_id"] for one in memories if one.get("document_id")))

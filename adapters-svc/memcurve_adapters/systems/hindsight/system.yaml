@@ -1,0 +1,31 @@
+name: hindsight
+summary: Hindsight's verbatim chunks in PostgreSQL, searched by vector, words, links and time.
+verified: real
+caveat: It runs without its cross-encoder, a local model on torch, so hits come in the order of its rank fusion.
+models: [embeddings]
+capabilities: [durable, forget, list, settle]
+needs: [postgres, hindsight]
+product:
+  kind: server
+  version: 1.2.0
+  licence: MIT
+  exercised: Retain, with no model or with extraction and observations; recall; listing; deleting documents and banks.
+  not_exercised: Its cross-encoder, reflect, mental models, tags, and its embedded PostgreSQL.
+  changed:
+    RERANKER_PROVIDER: Rank fusion, since the default is a local model that the gateway does not serve.
+    max_tokens: 1,000 for each hit asked for, and at least its default, since recall has no k. The first k are kept.
+    LLM_TRACE_ENABLED: Off, or every prompt would count as its storage.
+    SKIP_LLM_Not yet run.: On, so that the ledger holds no test call.
+    TENANT_API_KEY: The cell's password.
+    LOG_LEVEL: Warnings alone.
+  verification: Not yet run.
+  findings:
+    - Its search by vector drops what has a cosine below 0.3, whatever the model.
+params:
+  extract: {type: bool, default: false, help: Whether a chat model extracts facts and draws observations.}
+variants:
+  hindsight-extract:
+    extract: true
+    summary: Hindsight's facts and observations, drawn by a chat model, searched by vector, words, links and time.
+    verified: real, scripted model
+    models: [embeddings, chat]

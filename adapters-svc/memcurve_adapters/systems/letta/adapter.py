@@ -1,0 +1,84 @@
+"""Letta's archival memory through its REST API, with an archive for each agent."""
+
+from collections.abc import Sequence
+from types import MappingProxyType
+from typing import Any
+
+from memcurve_adapters.embeddings import Embedder
+from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.ids import IdMap
+from memcurve_adapters.products.local_server import LocalServer
+from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
+
+from .archives import Archives
+
+# Each passage in a reply carries 4,096 numbers.
+_PAGE = 100
+
+
+class Letta(Memory):
+    """An event is a passage."""
+
+    durable = True
+    audit_origins = MappingProxyType({"inspectability": "native", "provenance": "adapter"})
+    max_batch = _PAGE
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._server, self._ids = LocalServer("Letta", setup.backends["letta"]), IdMap(setup.data)
+        self.version = self._server.call("GET", "/v1/health/")["version"]
+        dimension = Embedder(setup.models_url).embed(["dimension"]).shape[1]
+        self._archives = Archives(self._server, setup.models_url, dimension)
+
+    def store(self, agent: str, events: Sequence[Event]) -> None:
+        archive = self._archives.find(agent) or self._archives.create(agent)
+        passages = [
+            {
+                "text": event.text,
+                "created_at": event.time.isoformat(),
+                "metadata": {"event_id": event.id, "session": event.session, "source": event.source},
+            }
+            for event in events
+        ]
+        made = self._server.call("POST", f"/v1/archives/{archive}/passages/batch", {"passages": passages})
+        self._ids.add(agent, [(one["id"], one["metadata"]["event_id"]) for one in made])
+
+    def retrieve(self, agent: str, query: Query) -> list[Hit]:
+        if not (archive := self._archives.find(agent)):
+            return []
+        asked = {"archive_id": archive, "query": query.text, "limit": query.k}
+        return [Hit(**_content(one["passage"])) for one in self._server.call("POST", "/v1/passages/search", asked)]
+
+    def list_memories(self, agent: str, cursor: str | None) -> ListReply:
+        if not self._archives.find(agent):
+            return ListReply(memories=[])
+        path = f"/v1/agents/{self._archives.reader(agent)}/archival-memory"
+        page = self._server.call("GET", path, after=cursor, limit=_PAGE)
+        memories = [ListedMemory(id=one["id"], **_content(one), **_origin(one)) for one in page]
+        return ListReply(memories=memories, cursor=page[-1]["id"] if len(page) == _PAGE else None)
+
+    def forget(self, agent: str, event_ids: Sequence[str]) -> int:
+        held = [passages for event in set(event_ids) if (passages := self._ids.memories(agent, event))]
+        for passages in held:
+            for passage in passages:
+                self._server.call("DELETE", f"/v1/archives/{self._archives.find(agent)}/passages/{passage}")
+            self._ids.drop(agent, passages)
+        return len(held)
+
+    def snapshot_size(self, agent: str | None) -> SizeReply:
+        return SizeReply(components=[Component(name="PostgreSQL", kind="payload", where="disk"), self._ids.component()])
+
+    def clear(self, agent: str) -> None:
+        self._archives.delete(agent)
+        self._ids.clear(agent)
+
+    def close(self) -> None:
+        self._server.close()
+
+
+def _content(passage: dict[str, Any]) -> dict[str, Any]:
+    return {"text": passage["text"], "event_ids": [passage["metadata"]["event_id"]]}
+
+
+def _origin(passage: dict[str, Any]) -> dict[str, Any]:
+    return {"time": passage["created_at"], **{key: passage["metadata"][key] for key in ("source", "session")}}

@@ -1,0 +1,23 @@
+name: letta
+summary: Letta's archival memory, with passages in PostgreSQL searched by vector.
+verified: real
+caveat: This is its archival memory alone. No agent runs, so its self-edited memory blocks are not measured.
+models: [embeddings]
+capabilities: [durable, forget, list]
+needs: [postgres, letta]
+product:
+  kind: server
+  version: 0.16.8
+  licence: Apache-2.0
+  exercised: Archives, and the creation, search, listing and deletion of their passages.
+  not_exercised: The agent loop, memory blocks, recall memory, sleep-time agents and files.
+  changed:
+    schema: Made from its models, since its package has no migrations. Any index that only a migration adds is absent.
+    nltk.download: Replaced, since it downloads sentence rules for files at each start.
+    LETTA_SERVER_SECURE: On, with the cell's password.
+    LETTA_DISABLE_TRACING: "On."
+  verification: Not yet run.
+  findings:
+    - It pads every vector to 4,096 numbers, in the database and in each reply, and has no vector index.
+    - Every hit's score is 0, so none is passed on.
+    - A search gives at most 100 hits, and refuses a larger k.
