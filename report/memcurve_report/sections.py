@@ -19,7 +19,7 @@ def opening_sections(view: RunView, record: RunRecord) -> list[Section]:
     sections = _section("systems", "What the figures are of", [standing_sheet(view)])
     if view.suite == DURABILITY:
         sections += durability_sections(view)
-    elif view.measured_stages:
+    elif view.scaling and view.measured_stages:
         sections += _section("gates", "The two gates", gate_sheets(view))
         sections += _section(
             "offers", "What each system gives for its cost", [offers_sheet(view, record.samples("query"))]

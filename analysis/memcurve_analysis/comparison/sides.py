@@ -9,7 +9,7 @@ from memcurve_analysis.figures.retrieval import Scores, question_scores
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.intervals import clusters_of
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, cell_params, split_pairs
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.samples import QuerySample, Sample
 
@@ -36,7 +36,10 @@ class Estimate:
 
 
 class Side:
-    """Takes a whole run's measurements and query samples, and keeps those of one system."""
+    """Takes a whole run's measurements and query samples, and keeps those of one system.
+
+    In the budget suite, `params` also names the budget at which it is taken.
+    """
 
     def __init__(
         self,
@@ -48,11 +51,12 @@ class Side:
     ) -> None:
         self.manifest, self.system, self.params = manifest, system, params
         self.label = series_label(system, params)
-        self.cells = [cell for cell in manifest.cells if (cell.system, cell.params) == (system, params)]
+        of_cells, budget = cell_params(params, manifest.plan["suite"]), split_pairs(params).get(BUDGET_PARAM)
+        self.cells = [cell for cell in manifest.cells if (cell.system, cell.params) == (system, of_cells)]
         self._rows = {
             (row.repeat, row.stage, row.metric): row
             for row in rows
-            if (row.system, row.params, row.slice) == (system, params, ALL)
+            if (row.system, row.slice) == (system, ALL) and row.params in (params, of_cells)
         }
         self._scores: dict[tuple[int, int], list[Scores]] = defaultdict(list)
         self._questions: dict[int, list[QuerySample]] = defaultdict(list)
@@ -62,7 +66,7 @@ class Side:
             if number not in numbers or not isinstance(sample, QuerySample):
                 continue
             if sample.purpose == "measured" and sample.headline:
-                self._scores[number, sample.stage].append(question_scores(sample))
+                self._scores[number, sample.stage].append(question_scores(sample) | _packed_scores(sample, budget))
                 if number == numbers[0]:
                     self._questions[sample.stage].append(sample.model_copy(update={"hits": []}))
 
@@ -95,6 +99,11 @@ class Side:
         if "@" in metric:
             return f"the run asked for k = {self.manifest.plan['k']}, and {metric} needs k = {metric.split('@')[1]}"
         return "the run has no such figure"
+
+
+def _packed_scores(query: QuerySample, budget: str | None) -> Scores:
+    found = (packed.answer_found for packed in query.packed if str(packed.budget) == budget)
+    return {"answer_in_context": float(one) for one in found if one is not None}
 
 
 def _metric_scores(questions: list[Scores], metric: str) -> dict[int, float]:

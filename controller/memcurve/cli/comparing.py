@@ -15,6 +15,7 @@ from memcurve.errors import InputError, suggest
 from memcurve.plan import Count
 from memcurve_analysis.comparison import ComparisonError, Side, compare, parse_rules
 from memcurve_analysis.formatting import series_label
+from memcurve_analysis.measurements import BUDGET_PARAM, join_pairs, split_pairs
 from memcurve_report.comparisons import Findings, Grid, blocks, render_json, render_markdown, title
 from memcurve_report.markup import one_line
 from memcurve_results.record import RunRecord
@@ -48,7 +49,12 @@ def compare_runs(a: str, b: str, run: str | None, rule_texts: Sequence[str], sta
         try:
             plan = second.record.manifest().plan
             rules, wanted = parse_rules(rule_texts, plan["k"], plan["suite"]), _stages(stages)
-            comparisons = [compare(first.side(x), second.side(y), rules, wanted) for x, y in pairs.items()]
+            budgets = _shared_budgets(first.record, second.record)
+            comparisons = [
+                compare(first.side(_at(x, budget)), second.side(_at(y, budget)), rules, wanted)
+                for x, y in pairs.items()
+                for budget in budgets
+            ]
         except ComparisonError as error:
             raise InputError("\n  ".join(map(one_line, str(error).splitlines()))) from error
     # Naming a system on one side sets aside the other side's other systems.
@@ -85,6 +91,16 @@ def _table(grid: Grid) -> Table:
     for row in grid.rows:
         table.add_row(*map(one_line, row))
     return table
+
+
+def _shared_budgets(a: RunRecord, b: RunRecord) -> Sequence[int | None]:
+    """The budget suite is compared at each budget. Runs that differ in them are refused as unlike protocols."""
+    own, other = (record.manifest().plan.get("options", {}).get("budget") for record in (a, b))
+    return own["budgets"] if own and own["budgets"] == (other or {}).get("budgets") else [None]
+
+
+def _at(system: Configuration, budget: int | None) -> Configuration:
+    return system if budget is None else (system[0], join_pairs({**split_pairs(system[1]), BUDGET_PARAM: budget}))
 
 
 def _split(text: str) -> tuple[str, str]:

@@ -16,6 +16,7 @@ from memcurve_workloads.files.times import rfc3339
 from memcurve_workloads.model import Event
 
 CREDIT = {"credit": "LongMemEval, by Wu et al. (ICLR 2025)", "licence": "MIT"}
+_EMPTY = "(empty)"
 
 
 class _Turn(BaseModel):
@@ -119,7 +120,12 @@ def _as_turns(turns: list[_Turn], repairs: Counter[str]) -> Iterator[_Unit]:
 def _as_session(turns: list[_Turn], repairs: Counter[str], *, user_turns_only: bool) -> Iterator[_Unit]:
     """User turns alone are joined as the authors join them. With both roles, a reader must be told who spoke."""
     if not any(turn.content.strip() for turn in turns):
-        repairs["sessions with no text dropped"] += 1
+        if user_turns_only:
+            # The authors index it as an empty document, which moves BM25's weights. Many systems refuse a blank event.
+            repairs[f"sessions with no user text, stored as {_EMPTY}"] += 1
+            yield _Unit(_EMPTY, "user", None)
+        else:
+            repairs["sessions with no text dropped"] += 1
         return
     joiner = " " if user_turns_only else "\n"
     lines = [turn.content if user_turns_only else f"{turn.role}: {turn.content}" for turn in turns]
