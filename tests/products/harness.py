@@ -18,7 +18,7 @@ import pytest
 
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_contract.check import check_service
-from tests.adapters.serving import served
+from tests.adapters.serving import TIME, event, served
 from tests.adapters.stand_in_embeddings import StandInEmbeddings
 from tests.launching import launched
 
@@ -30,8 +30,11 @@ class Models:
 
     def __init__(self, gateway):
         self.gateway, self.embeddings = gateway, StandInEmbeddings()
-        self.chats, self.failure = [], None
+        self.failure = None
+        self.chats = []
         """Each chat call's request and reply."""
+        self.chat_reply = None
+        """A text with which to answer every chat call."""
 
     def __call__(self, method, path, headers, body):
         if self.failure:
@@ -40,6 +43,9 @@ class Models:
             return self._embed(json.loads(body))
         if self.gateway is None:
             return 404, {}, {"error": {"message": f"{path}: this system does not list chat among its models"}}
+        if self.chat_reply:
+            choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": self.chat_reply}}
+            return 200, {}, {"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice]}
         reply = self.gateway.request(method, path, content=body, headers={"Content-Type": "application/json"})
         if path == "/v1/chat/completions":
             self.chats.append((json.loads(body), reply))
@@ -91,6 +97,30 @@ def product_fixture(*starts):
             yield running
 
     return system
+
+
+def assert_fails_with_its_models(system):
+    """For a product that would go on, and store or find nothing."""
+    system.store("outage", FACTS)
+    calls = {"store": {"events": [event("e4", "Dora sails.")]}, "retrieve": {"query": "bees", "k": 1, "time": TIME}}
+    system.models.failure = "no model today"
+    try:
+        for route, body in calls.items():
+            reply = system.http.post(f"/v1/{route}", json={"agent": "outage", **body})
+            assert reply.status_code == 500, f"{route}: {reply.text}"
+    finally:
+        system.models.failure = None
+
+
+def assert_lists_and_forgets(system):
+    system.store("listed", FACTS)
+    system.store("bystander", FACTS)
+    assert system.post("forget", agent="listed", event_ids=[]) == {"forgotten": 0}
+    assert system.post("forget", agent="listed", event_ids=["e2", "unknown"]) == {"forgotten": 1}
+    for agent, kept in {"listed": ["e1", "e3"], "bystander": ["e1", "e2", "e3"]}.items():
+        memories = sorted(system.post("list", agent=agent)["memories"], key=lambda memory: memory["event_ids"])
+        assert [memory["event_ids"] for memory in memories] == [[event_id] for event_id in kept]
+        assert all(FACTS[event_id] in memory["text"] for event_id, memory in zip(kept, memories, strict=True))
 
 
 def settle(system, agent):

@@ -1,5 +1,7 @@
 import asyncio
+import logging
 import os
+from urllib.request import proxy_bypass
 
 import pytest
 
@@ -8,6 +10,7 @@ from memcurve_adapters.products.environment import set_environment
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.loop import wait
 from memcurve_adapters.products.sizes import folder_size
+from memcurve_adapters.products.swallowed import SwallowedError, raising_logged
 
 
 def test_every_file_is_counted_once_and_the_id_map_stands_apart(tmp_path):
@@ -34,6 +37,20 @@ def test_a_background_task_goes_on_between_calls_and_errors_reach_the_caller():
 
 
 def test_declared_variables_are_filled_in_and_override_the_users(tmp_path, monkeypatch):
-    monkeypatch.setenv("PRODUCT_SETUP", "the user's")
+    monkeypatch.setattr(os, "environ", {"PRODUCT_SETUP": "mine"})
     set_environment({"PRODUCT_SETUP": '{"at": "{data}/x {models_url}"}'}, Setup(tmp_path, {}, "http://gateway/v1"))
     assert os.environ["PRODUCT_SETUP"] == f'{{"at": "{tmp_path}/x http://gateway/v1"}}'
+
+
+def test_the_gateway_is_not_reached_through_the_users_proxy(tmp_path, monkeypatch):
+    for name, value in {"http_proxy": "http://proxy.invalid", "no_proxy": "kept", "NO_PROXY": ""}.items():
+        monkeypatch.setenv(name, value)
+    set_environment({}, Setup(tmp_path, {}, "http://127.0.0.1:9/v1"))
+    assert [bool(proxy_bypass(host)) for host in ("127.0.0.1", "kept", "service.invalid")] == [True, True, False]
+
+
+def test_a_logged_error_is_raised_and_a_warning_is_not():
+    with raising_logged("product"):
+        logging.getLogger("product.store").warning("slow")
+    with pytest.raises(SwallowedError, match=r"product\.store logged: full"), raising_logged("product"):
+        logging.getLogger("product.store").error("full")

@@ -1,0 +1,87 @@
+"""CrewAI's unified memory, on its default LanceDB storage."""
+
+import logging
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import crewai
+from crewai.events.event_listener import event_listener
+
+from memcurve_adapters.designs.paging import PAGE, resume_at
+from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.ids import IdMap
+from memcurve_adapters.products.sizes import Parts, folder_size
+from memcurve_adapters.products.swallowed import raising_logged
+from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
+
+
+class _NoModel:
+    """CrewAI asks its model about near-duplicates under any setting. The empty plan means: keep both."""
+
+    def call(self, messages: object) -> str:
+        return "{}"
+
+
+class CrewAI(Memory):
+    durable = True
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        event_listener.formatter.verbose = False
+        self._extract, self._ids = setup.settings["extract"], IdMap(setup.data)
+        model = (
+            crewai.LLM(model="default", provider="openai", base_url=setup.models_url) if self._extract else _NoModel()
+        )
+        embedder = {"provider": "openai", "config": {"api_base": setup.models_url}}
+        self._memory = crewai.Memory(llm=model, embedder=embedder, storage=str(setup.data / "lancedb"))
+        self.version = f"crewai {version('crewai')}"
+        self.max_batch = 10 if self._extract else 50
+        self.audit_origins = {"inspectability": "native", "provenance": "adapter"}
+
+    def store(self, agent: str, events: Sequence[Event]) -> None:
+        # With these three given, CrewAI does not ask its model for them.
+        given = {} if self._extract else {"scope": "/", "categories": [], "importance": self._memory.default_importance}
+        for event in events:
+            with raising_logged("crewai.memory", level=logging.WARNING):
+                for text in self._memory.extract_memories(event.text) if self._extract else [event.text]:
+                    record = self._memory.remember(text, source=event.source, root_scope=self._scope(agent), **given)
+                    self._ids.add(agent, [(record.id, event.id)] if record else [])
+
+    def retrieve(self, agent: str, query: Query) -> list[Hit]:
+        depth = "deep" if self._extract else "shallow"
+        with raising_logged("crewai.memory", level=logging.WARNING):
+            found = self._memory.recall(query.text, scope=self._scope(agent), limit=query.k, depth=depth)
+        return [
+            Hit(text=match.record.content, event_ids=self._ids.events(agent, match.record.id), score=match.score)
+            for match in found
+        ]
+
+    def list_memories(self, agent: str, cursor: str | None) -> ListReply:
+        start = resume_at(cursor)
+        memories = [
+            ListedMemory(id=one.id, text=one.content, event_ids=self._ids.events(agent, one.id), source=one.source)
+            for one in self._memory.list_records(self._scope(agent), limit=PAGE, offset=start)
+        ]
+        return ListReply(memories=memories, cursor=str(start + PAGE) if len(memories) == PAGE else None)
+
+    def forget(self, agent: str, event_ids: Sequence[str]) -> int:
+        held = [records for event_id in set(event_ids) if (records := self._ids.memories(agent, event_id))]
+        # Given no ids, CrewAI would forget everything.
+        if record_ids := [record for records in held for record in records]:
+            self._memory.forget(record_ids=record_ids)
+            self._ids.drop(agent, record_ids)
+        return len(held)
+
+    def snapshot_size(self, agent: str | None) -> SizeReply:
+        parts: Parts = {"records and vectors": ("payload", "*.lance/data/*"), "indexes": ("index", "*/_indices/*")}
+        return folder_size(self.setup.data, {**parts, "versions": ("log", "*.lance/*")}, self._ids)
+
+    def clear(self, agent: str) -> None:
+        self._memory.reset(scope=self._scope(agent))
+        self._ids.clear(agent)
+
+    def close(self) -> None:
+        self._memory.close()
+
+    def _scope(self, agent: str) -> str:
+        return f"/{agent}/memory" if self.setup.settings["fenced"] else f"/{agent}"

@@ -1,0 +1,47 @@
+name: langmem
+summary: LangMem's tools for managing and searching memories, called directly, on a LangGraph store.
+verified: real
+caveat: The store embeds each memory's whole JSON value. It is the store of the system langgraph, with the same limits.
+models: [embeddings]
+capabilities: [list, forget, durable]
+fault: "Breaks `any-text`: PostgresStore keeps values as jsonb, which cannot hold a NUL character."
+product:
+  kind: library
+  version: langmem 0.0.30, on langgraph 1.3.6
+  licence: MIT
+  exercised: The manage and search tools, and in langmem-extract the memory store manager, with a namespace for each agent.
+  not_exercised: Background reflection, custom schemas, summaries and prompt optimisers. It has no place for a time or a source.
+  changed:
+    list and clear: They go to the store, since LangMem has no call for either.
+    tracing: Off.
+  verification: TODO
+  findings:
+    - It cannot be imported after a plain install, which lacks orjson.
+    - A model that answers without calling a tool stores nothing, and nothing says so.
+environment:
+  LANGSMITH_TRACING: "false"
+  LANGSMITH_TRACING_V2: "false"
+  LANGCHAIN_TRACING: "false"
+  LANGCHAIN_TRACING_V2: "false"
+  OPENAI_BASE_URL: "{models_url}"
+  OPENAI_API_KEY: unused
+  OPENAI_API_BASE: "{models_url}"
+  OPENAI_PROXY: ""
+needs:
+  - {backend: postgres, when: {store: postgres}}
+params:
+  store:
+    type: str
+    default: postgres
+    always_named: true
+    choices: [postgres, memory]
+    help: PostgresStore with pgvector, which LangGraph advises for production, or InMemoryStore.
+  extract: {type: bool, default: false, help: Has the chat model write and revise memories. Use langmem-extract.}
+variants:
+  langmem-extract:
+    summary: LangMem's memory manager, with a chat model that writes and revises memories after each event.
+    verified: real, scripted model
+    models: [embeddings, chat]
+    caveat: A memory stands for every event that made or changed it, and is deleted if any of them is forgotten.
+    fault: ""
+    extract: true

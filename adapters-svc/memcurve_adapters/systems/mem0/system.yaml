@@ -1,0 +1,62 @@
+name: mem0
+summary: Mem0's open-source SDK, storing each event verbatim.
+verified: real
+caveat: >-
+  retriever=base is what `pip install mem0ai` gives: no lemmas, no entities, and on Qdrant no keyword search.
+  vector_store=embedded is mem0's default, a scan in Python that Qdrant advises against above 20,000 points.
+models: [embeddings]
+capabilities: [list, forget, explain, history, durable, filter]
+product:
+  kind: library
+  version: mem0ai 2.2.1
+  licence: Apache-2.0
+  exercised: add, search with filters and score details, get_all, history, delete and delete_all, with a user for each agent.
+  not_exercised: The hosted platform, rerankers, update, expiry, agent and run scopes, and the other vector stores.
+  changed:
+    infer: Set to false, except in mem0-extract, so that no chat model is needed.
+    threshold: 0 in place of 0.1, which drops weak hits and would read as abstention.
+    role: Every source but the assistant is sent as the user, since mem0 drops other roles. The source is in the metadata.
+    blank queries: They get no hits, where mem0 raises an error.
+    telemetry: Off.
+  verification: TODO
+  findings:
+    - Deleted text stays in history.db, and history() still gives it.
+    - A reply of the model that cannot be parsed is only logged, and nothing is stored. The adapter makes that an error.
+    - The open-source SDK refuses a timestamp, so extraction resolves words such as "yesterday" against the day of the run.
+    - Only extraction links entities, so verbatim memories get no entity boost even from the full retriever.
+    - On pgvector, a text with a NUL character cannot be stored, which breaks the rule any-text.
+environment:
+  MEM0_TELEMETRY: "False"
+  MEM0_DIR: "{data}/mem0"
+  OPENAI_BASE_URL: "{models_url}"
+  OPENAI_API_KEY: unused
+  # Either would lead mem0 past the gateway.
+  OPENAI_API_BASE: ""
+  OPENROUTER_API_KEY: ""
+  HF_HUB_OFFLINE: "1"
+needs:
+  - {backend: qdrant, when: {vector_store: qdrant}}
+  - {backend: postgres, when: {vector_store: pgvector}}
+params:
+  vector_store:
+    type: str
+    default: embedded
+    always_named: true
+    choices: [embedded, qdrant, pgvector]
+    help: Qdrant's client in its local mode, a Qdrant server, or PostgreSQL with pgvector's HNSW.
+  retriever:
+    type: str
+    default: base
+    always_named: true
+    choices: [base, full]
+    help: With full, spaCy's lemmas and entities, and BM25 on Qdrant. Its files are installed by the local launcher only.
+  extract: {type: bool, default: false, help: Has the chat model extract facts from each event. Use mem0-extract.}
+variants:
+  mem0-extract:
+    summary: Mem0's open-source SDK, with a chat model that extracts facts from each event.
+    verified: real, scripted model
+    models: [embeddings, chat]
+    caveat: >-
+      Each event is one call of add, with a prompt of about 35 kB. Sending several turns at once would cost less, but
+      a fact could then not be traced to its event. retriever=base is what `pip install mem0ai` gives, without spaCy or BM25.
+    extract: true

@@ -1,0 +1,59 @@
+import shutil
+
+import pytest
+
+from memcurve_contract.check import check_service
+from tests.adapters.serving import event
+from tests.conftest import missing
+from tests.products.harness import (
+    FACTS,
+    ProductTests,
+    assert_fails_with_its_models,
+    assert_lists_and_forgets,
+    product,
+    product_fixture,
+)
+
+pytestmark = pytest.mark.product("mem0")
+system = product_fixture("mem0", "mem0-extract")
+
+
+class TestMem0(ProductTests):
+    def test_a_model_that_fails_is_an_error(self, system):
+        assert_fails_with_its_models(system)
+
+    def test_it_lists_its_events_and_forgets_just_those_named(self, system):
+        assert_lists_and_forgets(system)
+
+    def test_every_source_is_kept_with_its_session_and_time(self, system):
+        sources = ["assistant", "system", "tool", "user", "web"]
+        # mem0's own key must not become the owner.
+        events = [event(one, f"From {one}.") | {"source": one, "metadata": {"user_id": "other"}} for one in sources]
+        system.post("store", agent="sources", events=events)
+        listed = system.post("list", agent="sources")["memories"]
+        assert sorted((one["source"], one["session"], one["time"]) for one in listed) == [
+            (one["source"], one["session"], one["time"]) for one in events
+        ]
+
+    def test_its_components_are_all_of_its_files(self, system):
+        system.store("sized", FACTS)
+        assert 0 < system.size(kind="payload") < system.size() == system.bytes_in_files()
+
+    def test_a_reply_that_cannot_be_parsed_is_an_error_where_a_model_is_asked(self, system):
+        system.models.chat_reply = "I would rather not."
+        reply = system.http.post("/v1/store", json={"agent": "garbled", "events": [event("e1", FACTS["e1"])]})
+        system.models.chat_reply = None
+        assert ("Error parsing extraction response" in reply.text) == ("chat" in system.manifest.models)
+
+
+def test_the_full_retriever_on_pgvector_matches_lemmas_and_breaks_only_on_nul(tmp_path):
+    if not shutil.which("micromamba"):
+        missing("needs micromamba, which installs spaCy's model")
+    with product("mem0", tmp_path, vector_store="pgvector", retriever="full") as running:
+        running.store("a", FACTS)
+        question = {"agent": "a", "query": "Bob repaired a violin", "k": 1, "time": "2025-01-01T00:00:00Z"}
+        best = running.post("explain", **question)["candidates"][0]
+        assert best["event_ids"] == ["e2"]
+        assert "bm25_score 0," not in best["reason"]
+        assert running.size(kind="index") > 0
+        assert [finding.rule for finding in check_service(running.url) if finding.verdict == "broken"] == ["any-text"]
