@@ -1,0 +1,50 @@
+"""One pass of the reader or the judge over a stage's questions. What an earlier try left is not done again."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from memcurve_analysis.measurements import BUDGET_PARAM
+from memcurve_analysis.reading.samples import AnswerSample, VerdictSample
+from memcurve_analysis.reading.tasks import ReadingTask
+from memcurve_suites.chat import PromptTooLongError
+from memcurve_suites.reading.decoys import decoys
+from memcurve_suites.reading.judge import Judge, has_gold
+from memcurve_suites.reading.reader import Reader
+
+Result = TypeVar("Result")
+
+
+def answering(
+    reader: Reader, tasks: Sequence[ReadingTask], done: Iterable[AnswerSample]
+) -> list[Callable[[], AnswerSample]]:
+    """The longest prompt comes first, so that a pass that does not fit the window costs nothing."""
+    if (budget := tasks[0].params.get(BUDGET_PARAM)) and reader.chat.window and budget > reader.chat.window:
+        raise PromptTooLongError
+    places = set(range(len(tasks))) - {answer.place for answer in done}
+    order = sorted(places, key=lambda place: (-sum(len(passage.text) for passage in tasks[place].passages), place))
+    return [partial(reader.answer, tasks[place], place) for place in order]
+
+
+def judging(
+    judge: Judge, answers: Sequence[AnswerSample], done: Iterable[VerdictSample]
+) -> list[Callable[[], VerdictSample]]:
+    given = {(verdict.place, verdict.decoy) for verdict in done}
+    cases = [*((answer, None, "") for answer in answers if has_gold(answer)), *decoys(answers)]
+    return [partial(judge.verdict, *case) for case in cases if (case[0].place, case[1]) not in given]
+
+
+def results(jobs: Iterable[Callable[[], Result]], parallel: int) -> Iterator[Result]:
+    """In order. After an error, no job starts, and those in hand are waited for, so that their cost is counted."""
+    if parallel == 1:
+        yield from (job() for job in jobs)
+        return
+    with ThreadPoolExecutor(parallel) as pool:
+        started = deque[Future[Result]]()
+        for job in jobs:
+            started.append(pool.submit(job))
+            if len(started) == parallel:
+                yield started.popleft().result()
+        yield from (future.result() for future in started)

@@ -1,0 +1,128 @@
+import json
+
+import pytest
+
+from memcurve_analysis.reading.scores import answer_scores, locomo_score
+from memcurve_analysis.reading.tasks import Passage
+from memcurve_suites.reading.decoys import decoys
+from memcurve_suites.reading.judge import Judge
+from memcurve_suites.reading.options import ReadingOptions
+from memcurve_suites.reading.reader import Reader
+from tests.reading.asked import GOLD, OTHER, Parrot, answer, rows_of, task
+
+UNANSWERABLE = {"answerable": False, "answer_parts": [], "gold": []}
+
+
+def cited(text, *cites):
+    return json.dumps({"answer": text, "cites": cites})
+
+
+def test_the_prompt_has_texts_and_dates_and_no_label():
+    chat = Parrot("Porto")
+    asked = task(OTHER, GOLD, question_class="secret-class", entity="secret-entity", answer_parts=["secret answer"])
+    Reader(chat, ReadingOptions(mode="plain")).answer(asked, 0)
+    assert chat.prompts[0][-1]["content"] == (
+        "Notes:\n[1] (no date) Lunch is at noon.\n[2] (29 February 2024, 08:05) The depot moved to Porto.\n\n"
+        "Now: 1 March 2024, 00:00\nQuestion: Where is the depot?"
+    )
+    assert "secret" not in str(chat.prompts) and "-id" not in str(chat.prompts)
+
+
+@pytest.mark.parametrize(
+    ("bad", "error"),
+    [
+        ("Porto", "not one JSON object"),
+        ("[]", 'no "answer"'),
+        ('{"answer": ["Porto"], "cites": [1]}', "text or null"),
+        ('{"answer": "Porto", "cites": [true]}', "must be a list"),
+        (cited("Porto", 2), "no note 2"),
+    ],
+)
+def test_a_broken_reply_is_shown_its_error_and_both_attempts_are_paid(bad, error):
+    chat = Parrot(bad, f"```json\n{cited('Porto', 1)}\n```")
+    sample = Reader(chat, ReadingOptions()).answer(task(GOLD), 0)
+    assert error in chat.prompts[1][-1]["content"] and chat.prompts[1][-2]["content"] == bad
+    assert (sample.answer, sample.cites, sample.prompt_tokens, sample.seconds) == ("Porto", [1], 200, 1)
+
+
+def test_a_reply_that_stays_broken_is_wrong_and_keeps_its_text_and_cost():
+    sample = answer("Porto", task(GOLD), "cited")
+    assert (sample.outcome, sample.replies, sample.prompt_tokens) == ("malformed", ["Porto"] * 5, 500)
+    rows = rows_of([sample])
+    assert rows["all", "answer_accuracy"].value == 0 and rows["all", "malformed_reply_rate"].value == 1
+    assert answer_scores(answer("?", task(**UNANSWERABLE), "cited"), locomo=False).correct is False
+
+
+def test_thinking_is_not_the_answer():
+    assert answer("<think>Porto or Faro</think>\nFaro", task(GOLD)).answer == "Faro"
+    assert answer("<think>Porto or", task(GOLD)).outcome == "malformed"
+
+
+@pytest.mark.parametrize(
+    ("given", "gold", "kind", "score"),
+    [
+        ("She painted the fences", "painting a fence", "single-hop", 0.8),
+        ("salt and pepper", "Pepper, salt!", "single-hop", 1),
+        ("rowing, chess club", "chess, rowing, golf", "multi-hop", (2 / 3 + 1) / 3),
+        ("", "1,000", "temporal", 0),
+    ],
+)
+def test_locomos_score_stems_drops_and_and_splits_lists(given, gold, kind, score):
+    assert locomo_score(given, gold, kind) == pytest.approx(score)
+
+
+def test_each_figure_is_what_a_count_by_hand_gives():
+    replies = [
+        (cited("Porto", 1, 2), task(OTHER, GOLD)),
+        (cited("in Porto now", 1), task(GOLD)),
+        (cited("Faro", 1), task(OTHER, GOLD)),
+        (cited("noon", 1), task(OTHER)),
+        (cited(None), task(OTHER)),
+        ("never asked", task(outcome="timeout")),
+        (cited("Not mentioned."), task(OTHER, **UNANSWERABLE)),
+        (cited("noon", 1), task(OTHER, **UNANSWERABLE)),
+    ]
+    rows = rows_of([answer(reply, asked, "cited", place) for place, (reply, asked) in enumerate(replies)])
+    expected = {
+        "answer_accuracy": (3 / 8, 8),
+        "exact_match": (2 / 8, 8),
+        "token_f1": (2.5 / 8, 8),
+        "wrong_by_retrieval_rate": (3 / 8, 8),
+        "wrong_by_reading_rate": (2 / 8, 8),
+        "citation_correctness": (1.5 / 4, 4),
+        "unsupported_answer_rate": (2 / 5, 5),
+        "answer_abstention_accuracy": ((4 / 6 + 1 / 2) / 2, 8),
+        "prompt_tokens_p50": (100, 7),
+        "tokens_per_correct_answer": (770 / 3, 3),
+        "reader_ms_p50": (500, 7),
+    }
+    for metric, (value, n) in expected.items():
+        assert (rows["all", metric].value, rows["all", metric].n) == (pytest.approx(value), n), metric
+    assert ("all", "locomo_score") not in rows
+    assert rows["all", "vram_reader_peak_bytes"].outcome == rows["all", "prompt_tokens_p99"].outcome == "not_measurable"
+
+
+def test_plain_mode_has_no_citations_and_hits_without_ids_give_no_blame():
+    rows = rows_of([answer("Faro", task(Passage("The depot moved.")))])
+    for metric in ("citation_correctness", "wrong_by_reading_rate", "unsupported_answer_rate"):
+        assert rows["all", metric].outcome == "not_measurable"
+    assert rows["all", "answer_accuracy"].value == 0
+
+
+def test_a_judge_that_accepts_everything_is_shown_up_by_each_kind_of_decoy():
+    golds = [f"{day} May 2021" for day in range(1, 10)]
+    answers = [
+        answer(gold, task(GOLD, question="When was the move?", answer_parts=[gold]), place=place)
+        for place, gold in enumerate(golds)
+    ]
+    answers.append(answer("Not mentioned", task(GOLD), place=9))
+    made = list(decoys(answers))
+    assert {text for _, kind, text in made if kind == "wrong-date"} == {f"{day} October 2021" for day in range(1, 10)}
+    for reply, accepted in (("Yes.", 1), ("No", 0), ("perhaps", 0)):
+        judge = Judge(Parrot(reply), ReadingOptions())
+        verdicts = [*map(judge.verdict, answers), *(judge.verdict(*decoy) for decoy in made)]
+        rows = rows_of([*answers, *verdicts], role="judge")
+        assert rows["all", "judge_accuracy"].value == pytest.approx(0.9 * accepted)
+        for name in ("all", "decoy=vague", "decoy=wrong-date", "decoy=list-everything"):
+            assert rows[name, "judge_false_accept_rate"].value == accepted
+    assert "9 unclear verdicts" in rows["all", "judge_accuracy"].note
