@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from memcurve.errors import InputError, suggest
+from memcurve.outside import caveat_of, outside_hosts
 from memcurve.plan import Plan, SystemEntry
 from memcurve.plan_file import Location
 from memcurve.supplied import check_supplied, short_values
@@ -58,7 +60,13 @@ class Candidate:
     def caveat(self) -> str:
         if self.entry.control:
             return CONTROLS[self.entry.control]
-        return " ".join(dict.fromkeys(manifest.caveat for manifest in self._manifests if manifest and manifest.caveat))
+        caveats = (caveat_of(one.manifest, one.settings) for one in self.parts or [self] if one.manifest)
+        return " ".join(dict.fromkeys(filter(None, caveats)))
+
+    @property
+    def outside_hosts(self) -> list[str]:
+        """Where its adapter calls a server that the lab did not start."""
+        return outside_hosts(self.manifest, self.settings) if self.manifest else []
 
     @property
     def _manifests(self) -> list[SystemManifest | None]:
@@ -86,6 +94,13 @@ def resolve_candidates(plan: Plan, place: Callable[[Location], str]) -> list[Can
         except (InputError, ManifestError) as error:
             raise InputError(f"{place(('systems', index))}: {error}") from None
     return list(candidates.values())
+
+
+def packaged_members(plan: Plan) -> Iterator[Candidate]:
+    """Of the entries and their parts, those that have a manifest. One that is wrong is left for others to refuse."""
+    for entry in plan.members:
+        with suppress(InputError, ManifestError):
+            yield from _candidates_of(entry, local=plan.launcher == "local") if entry.use else ()
 
 
 def find_system(use: str) -> SystemManifest:

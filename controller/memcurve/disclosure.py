@@ -5,11 +5,13 @@ from contextlib import suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+from memcurve.candidates import packaged_members
 from memcurve.plan import SYNTHETIC, Plan
 
 
 def disclosures(plan: Plan) -> Iterator[str]:
     """A sentence for each outside host. What a system sends on by itself, the lab cannot know."""
+    yield from dict.fromkeys(_of_clients(plan))
     if plan.workload == SYNTHETIC:
         return
     recipients = [(entry.url, f"the system {entry.name}") for entry in plan.members]
@@ -17,6 +19,16 @@ def disclosures(plan: Plan) -> Iterator[str]:
     for url, role in recipients:
         if url and not _is_this_machine(host := str(urlsplit(url).hostname)):
             yield f"The workload's text will be sent to {host}, as {role}."
+
+
+def _of_clients(plan: Plan) -> Iterator[str]:
+    """A hosted service is named for the synthetic world too, as it sends a bill."""
+    for candidate in packaged_members(plan):
+        hosted = candidate.manifest is not None and candidate.manifest.hosted
+        for host in candidate.outside_hosts if hosted or plan.workload != SYNTHETIC else ():
+            if not _is_this_machine(host):
+                bill = ", which may charge for it" if hosted else ""
+                yield f"The workload's text will be sent to {host}, as the system {candidate.entry.name}{bill}."
 
 
 def _is_this_machine(host: str) -> bool:

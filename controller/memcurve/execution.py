@@ -21,6 +21,7 @@ from memcurve.plan import Plan
 from memcurve.progress import Progress
 from memcurve.site import Site, open_site
 from memcurve.suites.registry import SUITES
+from memcurve.sweeping import sweep_abandoned
 from memcurve_analysis.across import across_run
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import EmbedderRecord, Manifest, RunState, WorkloadRecord
@@ -86,6 +87,7 @@ def set_up(
     measurable = _with_their_models(candidates, site.gateway, notes, progress)
     for note in notes:
         progress.warn(note)
+    sweep_abandoned(home, site.launchers.get(plan.launcher, site.launchers["local"]), progress)
     unready = _prepare(plan, site, measurable, progress)
     return SetUp(plan, home, progress, site, script, workload, measurable, notes, unready)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from memcurve.candidates import Candidate
+from memcurve.candidates import Candidate, packaged_members
 from memcurve.errors import InputError
 from memcurve.gateway import Gateway, LocalGateway
 from memcurve.home import Home, in_stack
@@ -14,6 +14,7 @@ from memcurve.launchers.child import LOOPBACK
 from memcurve.launchers.external import ExternalLauncher
 from memcurve.launchers.fused import FusedLauncher
 from memcurve.launchers.local import LocalLauncher
+from memcurve.launchers.remote import RemoteLauncher
 from memcurve.plan import Limits, Plan, SystemEntry
 from memcurve.progress import Progress
 from memcurve_analysis.controls import LAB
@@ -55,7 +56,7 @@ def open_site(
         raise InputError("limits: plain processes cannot be limited. Set `launcher: docker`, or remove the limits.")
     environment = _without_secrets(plan)
     launchers: dict[str, Launcher] = {
-        "local": LocalLauncher(environment, home.installs, progress),
+        "local": RemoteLauncher(LocalLauncher(environment, home.installs, progress), home, progress),
         "external": ExternalLauncher(progress.warn, labelled_only=labelled_only, resumed=resumed),
     }
     if "docker" not in needed and not in_stack():
@@ -77,7 +78,7 @@ def open_site(
         )
         for entry in plan.members:
             docker.check(entry)
-        yield Site(place.gateway, place.collector, launchers | {"docker": docker})
+        yield Site(place.gateway, place.collector, launchers | {"docker": RemoteLauncher(docker, home, progress)})
 
 
 def _without_secrets(plan: Plan) -> dict[str, str]:
@@ -85,6 +86,7 @@ def _without_secrets(plan: Plan) -> dict[str, str]:
     secrets = {plan.models.embedder.key_env}
     for entry in plan.members:
         secrets |= {entry.token_env, entry.watch.password_env if entry.watch else None}
+    secrets |= {name for one in packaged_members(plan) if one.manifest for name in one.manifest.key_env}
     # Those that name an image are read by the back ends' Compose files.
     own = {name for name in os.environ if name.startswith("MEMCURVE_") and not name.endswith("_IMAGE")}
     return {name: value for name, value in os.environ.items() if name not in own | secrets}

@@ -23,6 +23,7 @@ from memcurve.errors import InputError
 from memcurve.interrupts import shielded
 from memcurve.launchers.backends import Placed, backends_variable, new_password, watched_database
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
+from memcurve.outside import keys_of
 from memcurve.plan import Limits, SystemEntry
 from memcurve.progress import Progress
 from memcurve.supplied import SERVER_TOKEN
@@ -68,6 +69,7 @@ class DockerLauncher:
 
     def prepare(self, candidate: Candidate) -> None:
         """Images are built or pulled as the first cell starts."""
+        keys_of(candidate.manifest, candidate.entry.env)
 
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:
@@ -191,4 +193,4 @@ def _env(request: LaunchRequest) -> dict[str, str]:
         env["MEMCURVE_SETTINGS"] = json.dumps(candidate.settings)
     if entry.token_env and candidate.token:
         env[SERVER_TOKEN if candidate.manifest else entry.token_env] = candidate.token
-    return env | entry.env
+    return env | keys_of(candidate.manifest, entry.env) | entry.env

@@ -73,7 +73,7 @@ def _joint_watch(labels: WatchSpec, parts: Mapping[str, WatchSpec]) -> WatchSpec
             services += [one.model_copy(update={"name": f"{name}/{one.name}"}) for one in watch.services]
         else:
             services.append(Service(name=name, pid=watch.pid, paths=watch.paths))
-        if not (watch.services or watch.pid):
+        if watch.spoiled or not (watch.services or watch.pid):
             spoiled = f"its part {name} runs outside the lab, so the sum of the parts is unknown"
     containers = [container for watch in parts.values() for container in watch.containers]
     return labels.model_copy(update={"services": services, "containers": containers, "spoiled": spoiled})

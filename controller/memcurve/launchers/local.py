@@ -15,6 +15,7 @@ from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.launchers.child import LOOPBACK, free_port
 from memcurve.launchers.processes import Processes, place_backends
 from memcurve.launchers.provisions import Provisions, host_variables, provide
+from memcurve.outside import keys_of
 from memcurve.progress import Progress
 from memcurve.supplied import SERVER_TOKEN
 from memcurve_collector.watch import Service, WatchSpec
@@ -76,6 +77,7 @@ def _start_system(processes: Processes, request: LaunchRequest, provisions: Prov
     candidate, entry = request.candidate, request.candidate.entry
     folders, env = processes.folders(ADAPTER_SERVICE), {"MEMCURVE_PORT": str(port)}
     folders.prepare()
+    env |= keys_of(candidate.manifest, entry.env)
     if entry.token_env and candidate.token:
         env[SERVER_TOKEN if candidate.manifest else entry.token_env] = candidate.token
     if provisions.own_python:

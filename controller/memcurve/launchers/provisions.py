@@ -11,6 +11,7 @@ from pathlib import Path
 
 from memcurve.candidates import Candidate
 from memcurve.launchers.child import run_child
+from memcurve.outside import keys_of
 from memcurve.progress import Progress
 from memcurve_suites.cell import CellFailedError
 
@@ -46,6 +47,7 @@ def provide(candidate: Candidate, environment: Mapping[str, str], progress: Prog
     """Raises CellFailedError, with what to install."""
     if not (manifest := candidate.manifest):
         return Provisions()
+    keys_of(manifest, candidate.entry.env)
     env = {**environment, "MEMCURVE_SETTINGS": json.dumps(candidate.settings), **candidate.entry.env}
     python, versions, variables = None, {}, {}
     with tempfile.TemporaryDirectory(prefix="memcurve-") as name:

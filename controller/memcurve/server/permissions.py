@@ -90,6 +90,8 @@ def _parameter_needs(entry: dict[str, Any]) -> Iterator[_Need]:
     for key, parameter in system.params.items() if system else ():
         if key in chosen and parameter.type in _PARAMETER_EFFECTS:
             yield ["params", key], *_PARAMETER_EFFECTS[parameter.type]
+        elif key in chosen and system and system.key_env and parameter.type == "str" and not parameter.choices:
+            yield ["params", key], "free text, such as a region, can lead the server's key elsewhere", ("commands",)
 
 
 def _entries(plan: dict[str, Any]) -> Iterator[tuple[Location, dict[str, Any]]]:
