@@ -7,6 +7,7 @@ from memcurve_analysis.budget.packing import SEPARATOR_TOKENS
 from memcurve_analysis.budget.samples import Packed
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.samples import QuerySample, Sample
+from memcurve_analysis.texts import hit_tokens
 
 
 def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:
@@ -28,5 +29,5 @@ def _is_possible(packed: Packed, query: QuerySample, cell: CellRecord) -> bool:
     """All that can be told without the text. A history control's events are not among its hits."""
     if cell.control and not query.hits:
         return 0 <= packed.tokens <= packed.budget
-    offered = sum(hit.left_out.tokens + SEPARATOR_TOKENS for hit in query.hits if hit.left_out)
+    offered = sum(hit_tokens(hit) + SEPARATOR_TOKENS for hit in query.hits)
     return 0 <= packed.tokens <= min(packed.budget, offered) and packed.passages <= len(query.hits)

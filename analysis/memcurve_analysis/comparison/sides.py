@@ -102,8 +102,8 @@ class Side:
 
 
 def _packed_scores(query: QuerySample, budget: str | None) -> Scores:
-    found = (packed.answer_found for packed in query.packed if str(packed.budget) == budget)
-    return {"answer_in_context": float(one) for one in found if one is not None}
+    found = next((packed.answer_found for packed in query.packed if str(packed.budget) == budget), None)
+    return {} if found is None else {"answer_in_context": float(found)}
 
 
 def _metric_scores(questions: list[Scores], metric: str) -> dict[int, float]:

@@ -51,9 +51,15 @@ def floor_lines(result: RunResult) -> Iterator[str]:
             continue
         line = row.note if row.value is None else f"{row.value:,.0f} tokens for {row.note}"
         if row.value is not None and (saving := rows.get((system, params, stage, TOKEN_SAVING.name))):
-            against = saving.note.partition(";")[0]
-            line += f"; no saving, as {against}" if saving.value is None else f"; saves {saving.value:.1%} {against}"
+            line += f"; {_saving_text(saving)}"
         yield printable(f"{series_label(system, params)} at {row.events:,} events: {line}.")
+
+
+def _saving_text(row: Measurement) -> str:
+    against = row.note.partition(";")[0]
+    if row.value is None:
+        return f"no saving, as {against}"
+    return f"saves {row.value:.1%} {against}" if row.value > 0 else f"no saving {against}"
 
 
 def _text(row: Measurement | None) -> str:
