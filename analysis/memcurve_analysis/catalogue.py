@@ -1,5 +1,6 @@
 """Every metric's name, unit and meaning."""
 
+from memcurve_analysis.auditability.metrics import AUDITABILITY_METRICS
 from memcurve_analysis.durability.metrics import DURABILITY_METRICS
 from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.longmemeval import LONGMEMEVAL_METRICS, authors_scores
@@ -143,7 +144,12 @@ BUDGET_METRICS = tuple(
     for metric in METRICS
     if metric.family not in (*COST_FAMILIES, "structure") and not metric.name.startswith(("miss_", "context_bytes"))
 )
-SUITE_METRICS = {SCALING: METRICS, "budget": BUDGET_METRICS, "durability": DURABILITY_METRICS}
+SUITE_METRICS = {
+    SCALING: METRICS,
+    "budget": BUDGET_METRICS,
+    "durability": DURABILITY_METRICS,
+    "auditability": AUDITABILITY_METRICS,
+}
 
 
 def names_of(metric: Metric, k: int) -> list[str]:

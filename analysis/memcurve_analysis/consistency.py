@@ -3,12 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from memcurve_analysis.auditability import consistency as auditability
 from memcurve_analysis.budget import consistency as budget
 from memcurve_analysis.durability import consistency as durability
 from memcurve_analysis.manifest import CellRecord, Manifest, StageRecord
 from memcurve_analysis.samples import QuerySample, Sample, StageSample
 
-_SUITE_FAULTS = {"budget": budget.cell_faults, "durability": durability.cell_faults}
+_SUITE_FAULTS = {
+    "budget": budget.cell_faults,
+    "durability": durability.cell_faults,
+    "auditability": auditability.cell_faults,
+}
 """What a suite asks of a cell's samples, beyond what all do."""
 _ASKED = {
     "question_id",

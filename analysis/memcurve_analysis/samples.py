@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, TypeAdapter
 
 from memcurve_analysis.asking_samples import CountSample, MissSample, TimeFilter, Use, WindowsSample
+from memcurve_analysis.auditability.samples import AbilityTrial
 from memcurve_analysis.base_samples import BaseSample as BaseSample
 from memcurve_analysis.base_samples import Call as Call
 from memcurve_analysis.base_samples import CallOutcome as CallOutcome
@@ -264,7 +265,7 @@ class StageSample(BaseSample):
     note: str = ""
 
 
-SuiteTrial = Annotated[HandedHistory | DurabilityTrial, Field(discriminator="trial")]
+SuiteTrial = Annotated[HandedHistory | DurabilityTrial | AbilityTrial, Field(discriminator="trial")]
 """The samples that suites bring in modules of their own."""
 
 Sample = Annotated[

@@ -253,7 +253,7 @@ class Plan(Section):
     """The keys are those of `memcurve run`'s flags."""
 
     systems: list[SystemEntry] = Field(min_length=1)
-    suite: Literal["scaling", "budget", "durability"] = "scaling"
+    suite: Literal["scaling", "budget", "durability", "auditability"] = "scaling"
     workload: str = SYNTHETIC
     questions: PlanPath | None = None
     stages: list[Count] | None = Field(default=None, min_length=1)

@@ -1,9 +1,10 @@
 """The `no_text` rules that suites bring for their own samples and notes."""
 
-from memcurve_results import private_budget, private_durability
+from memcurve_results import private_auditability, private_budget, private_durability
 from memcurve_results.redaction import Rules
 
 _SUITES = (
+    private_auditability,
     private_budget,
     private_durability,
 )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, SCALING, Metric, metrics_by_name
 from memcurve_analysis.figures import (
     activity,
+    auditability,
     budget,
     context,
     controls,
@@ -32,6 +33,7 @@ _SUITE_FIGURES: dict[str, Sequence[Callable[[StageView], Iterable[Figure]]]] = {
     SCALING: [family.figures for family in _FAMILIES],
     "budget": [budget.figures, longmemeval.figures, models.figures],
     "durability": [durability.figures],
+    "auditability": [auditability.figures],
 }
 
 

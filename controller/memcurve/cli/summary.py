@@ -5,6 +5,7 @@ import re
 from rich import box
 from rich.table import Table
 
+from memcurve.cli.auditability_summary import fill_auditability
 from memcurve.cli.budget_summary import fill_budget, floor_lines
 from memcurve.cli.durability_summary import fill_durability
 from memcurve.cli.terminal import plain_console, printable
@@ -73,7 +74,12 @@ def _fill_scaling(table: Table, result: RunResult) -> str:
     return _legend(list(rows.values()), manifest.plan["repeats"]) + agents
 
 
-_TABLES = {"scaling": _fill_scaling, "budget": fill_budget, "durability": fill_durability}
+_TABLES = {
+    "scaling": _fill_scaling,
+    "budget": fill_budget,
+    "durability": fill_durability,
+    "auditability": fill_auditability,
+}
 
 
 def _text(row: Measurement) -> str:

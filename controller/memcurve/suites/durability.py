@@ -29,7 +29,7 @@ _PROCESS_DEATH = (
 )
 
 
-class _System:
+class RestartableSystem:
     """Implements `KillableSystem`."""
 
     cell: LiveCell
@@ -98,7 +98,9 @@ def _measure(session: Session, script: Script) -> None:
     plan = session.plan
     assert plan.options.durability
     with ExitStack() as stack:
-        run_durability(_System(session, stack), script.stages[0].size, plan.seed, plan.options.durability, plan.options)
+        run_durability(
+            RestartableSystem(session, stack), script.stages[0].size, plan.seed, plan.options.durability, plan.options
+        )
 
 
 DURABILITY = Suite(_prepare, _measure, agents=len(HISTORIES))

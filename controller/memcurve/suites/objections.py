@@ -32,6 +32,15 @@ def _of_durability(plan: Plan) -> Iterator[Objection]:
         yield ["stages"], "the durability suite takes one: the events stored before the first kill. Give up to 100k."
 
 
+def _of_auditability(plan: Plan) -> Iterator[Objection]:
+    for key, given in (("workload", plan.workload != SYNTHETIC), ("queries", plan.queries), ("stages", plan.stages)):
+        if given:
+            yield [key], "the auditability suite plants its own few facts, and asks its own questions. Remove it."
+    for index, entry in enumerate(plan.systems):
+        if entry.until:
+            yield ["systems", index, "until"], "the auditability suite has one stage. Remove it."
+
+
 def _of_scaling(plan: Plan) -> Iterator[Objection]:
     stages = plan.stages or (SYNTHETIC_STAGES if plan.workload == SYNTHETIC else [1])
     for index, entry in enumerate(plan.systems):
@@ -47,4 +56,9 @@ def _of_scaling(plan: Plan) -> Iterator[Objection]:
         yield place, f"{exact} is measured with several settings. Name a system that has one."
 
 
-_OF_SUITES = {"scaling": _of_scaling, "budget": _of_scaling, "durability": _of_durability}
+_OF_SUITES = {
+    "scaling": _of_scaling,
+    "budget": _of_scaling,
+    "durability": _of_durability,
+    "auditability": _of_auditability,
+}

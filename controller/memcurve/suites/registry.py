@@ -1,7 +1,8 @@
 """The suites, by their names in a plan."""
 
+from memcurve.suites.auditability import AUDITABILITY
 from memcurve.suites.budget import BUDGET
 from memcurve.suites.durability import DURABILITY
 from memcurve.suites.scaling import SCALING
 
-SUITES = {"scaling": SCALING, "budget": BUDGET, "durability": DURABILITY}
+SUITES = {"scaling": SCALING, "budget": BUDGET, "durability": DURABILITY, "auditability": AUDITABILITY}

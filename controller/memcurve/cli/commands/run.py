@@ -15,7 +15,8 @@ def command(
         list[str] | None, Option(metavar="NAME|NAME=URL|FOLDER", help="A system to measure. Repeat it for more.")
     ] = None,
     suite: Annotated[
-        str | None, Option(metavar="NAME", help="The protocol: scaling, budget or durability. [default: scaling]")
+        str | None,
+        Option(metavar="NAME", help="The protocol: scaling, auditability, budget or durability. [default: scaling]"),
     ] = None,
     workload: Annotated[
         str | None, Option(metavar="NAME|FILE", help="A name from `memcurve data`, or a file. [default: synthetic]")

@@ -1,0 +1,1 @@
+"""The auditability suite's samples, metrics and consistency checks."""

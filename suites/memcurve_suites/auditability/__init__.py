@@ -1,0 +1,1 @@
+"""The auditability suite: six abilities, each earned by behaviour."""

@@ -1,0 +1,116 @@
+"""The calls that the checks make, each written into a transcript."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from memcurve_analysis.auditability.samples import Check, Obstacle
+from memcurve_contract import auditing, wire
+from memcurve_contract.client import CallError, Client, Reply, Timed
+from memcurve_suites.auditability.facts import Fact, Planted
+from memcurve_suites.auditability.system import AuditedSystem
+from memcurve_suites.writing import settle
+
+Page = TypeVar("Page", wire.ListReply, auditing.ReceiptsReply, auditing.AuditReply)
+
+TOO_FEW: Obstacle = "it kept too few of the planted facts to judge by"
+NO_RESTART: Obstacle = "the lab did not start all of this system, so it cannot restart it"
+_DEPTH = 10
+_MOST_PAGES = 1000
+_LONGEST_LINE = 100_000
+
+
+def judged(name: str, *faults: object) -> Check:
+    """Held, unless one of these is a text that says what was wrong."""
+    fault = "; ".join(dict.fromkeys(str(one) for one in faults if one))
+    return Check(name=name, verdict="failed" if fault else "held", fault=fault[:1000])
+
+
+def unjudged(name: str, obstacle: Obstacle) -> Check:
+    return Check(name=name, verdict="not_measurable", obstacle=obstacle)
+
+
+class Witness:
+    """One ability's dealings with one agent."""
+
+    def __init__(
+        self,
+        system: AuditedSystem,
+        planted: Planted,
+        agents: Sequence[str],
+        settle_limit_s: float,
+        transcript: list[str],
+    ) -> None:
+        self.system, self.planted, self.transcript = system, planted, transcript
+        self._agents, self._agent, self._settle_limit_s = agents, agents[0], settle_limit_s
+
+    def stranger(self) -> "Witness":
+        """The same, for the other agent."""
+        return Witness(self.system, self.planted, self._agents[::-1], self._settle_limit_s, self.transcript)
+
+    def offers(self, capability: str) -> bool:
+        return capability in self.system.cell.info.capabilities
+
+    def store(self, *facts: Fact) -> None:
+        for fact in facts:
+            self._noted(f"store {fact.event.model_dump_json()}", self._client.store(self._agent, [fact.event]))
+        self._settle()
+
+    def forget(self, *facts: Fact) -> None:
+        ids = [fact.event.id for fact in facts]
+        self._noted(f"forget {' '.join(ids)}", self._client.forget(self._agent, ids))
+        self._settle()
+
+    def clear(self) -> None:
+        self._noted("clear", self._client.clear(self._agent))
+        self._settle()
+
+    def retrieve(self, query: str, k: int = _DEPTH) -> list[wire.Hit]:
+        return self._noted(f"retrieve {k}: {query}", self._client.retrieve(self._request(query, k))).hits[:k]
+
+    def finds(self, fact: Fact) -> bool:
+        """By the fact's own text, so that poor ranking is not held against a system."""
+        return fact.is_in(*(hit.text for hit in self.retrieve(fact.event.text)))
+
+    def explain(self, query: str, k: int) -> list[auditing.Candidate]:
+        return self._noted(f"explain {k}: {query}", self._client.explain(self._request(query, k))).candidates
+
+    def history(self, fact: Fact) -> list[auditing.Version]:
+        return self._noted(f"history {fact.event.id}", self._client.history(self._agent, fact.event.id)).versions
+
+    def memories(self) -> list[wire.ListedMemory]:
+        return [one for page in self._pages("list", self._client.list_memories) for one in page.memories]
+
+    def receipts(self) -> list[auditing.Receipt]:
+        return [one for page in self._pages("receipts", self._client.receipts) for one in page.receipts]
+
+    def log(self) -> list[auditing.Entry]:
+        return [one for page in self._pages("audit", self._client.audit) for one in page.entries]
+
+    def restart(self) -> None:
+        self.transcript.append("kill, and restart")
+        self.system.kill()
+        self.system.restart()
+
+    @property
+    def _client(self) -> Client:
+        return self.system.cell.client
+
+    def _settle(self) -> None:
+        settle(self.system.cell, [self._agent], self._settle_limit_s)
+
+    def _request(self, query: str, k: int) -> wire.RetrieveRequest:
+        return wire.RetrieveRequest(agent=self._agent, query=query, k=k, time=self.planted.now)
+
+    def _noted(self, call: str, timed: Timed[Reply]) -> Reply:
+        self.transcript.append(f"{self._agent} {call} -> {timed.reply.model_dump_json()}"[:_LONGEST_LINE])
+        return timed.reply
+
+    def _pages(self, route: str, read: Callable[[str, str | None], Timed[Page]]) -> Iterator[Page]:
+        cursors: list[str | None] = []
+        cursor = None
+        while cursor not in cursors and len(cursors) < _MOST_PAGES:
+            cursors.append(cursor)
+            yield (page := self._noted(route, read(self._agent, cursor)))
+            if (cursor := page.cursor) is None:
+                return
+        raise CallError(f"POST /v1/{route} broke the contract: its pages do not end", 0)
