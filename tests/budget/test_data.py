@@ -1,0 +1,112 @@
+"""`memcurve data`, against a local stand-in for the publishers."""
+
+from dataclasses import replace
+from hashlib import sha256
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from threading import Thread
+
+import pytest
+from typer.testing import CliRunner
+
+from memcurve import downloading
+from memcurve.cli import app
+from memcurve.data_sets import DATA_SETS, ensure_downloaded
+from memcurve.errors import InputError
+from memcurve.plan_file import PlanSource
+
+CONTENT = bytes(range(256)) * 40
+
+
+class Publisher(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server, asked = self.server, self.headers["Range"]
+        server.ranges.append(asked)
+        start = int(asked[6:-1]) if asked and server.serves_ranges else 0
+        self.send_response(server.status or (206 if start else 200))
+        self.send_header("Content-Length", str(len(server.content) - start))
+        self.end_headers()
+        self.wfile.write(server.content[start : server.breaks_at])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def publisher(tmp_path, monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Publisher) as server:
+        server.content, server.ranges, server.serves_ranges, server.breaks_at, server.status = (
+            CONTENT,
+            [],
+            True,
+            None,
+            0,
+        )
+        server.url, server.official = f"http://127.0.0.1:{server.server_port}", DATA_SETS["locomo"]
+        small = replace(server.official, size=len(CONTENT), sha256=sha256(CONTENT).hexdigest(), folder_url=server.url)
+        monkeypatch.setitem(DATA_SETS, "locomo", small)
+        monkeypatch.setenv("MEMCURVE_HOME", str(tmp_path / "home"))
+        monkeypatch.setattr(downloading, "_PAUSE_S", 0)
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def data(*arguments):
+    return CliRunner().invoke(app, ["data", *arguments])
+
+
+def workload():
+    return Path(PlanSource(None, {"systems": ["null"], "workload": "locomo"}).plan().workload)
+
+
+def test_a_download_shows_the_licence_is_made_once_and_then_serves_as_a_workload(publisher):
+    assert "not downloaded" in data().output.splitlines()[0]
+    with pytest.raises(InputError, match="memcurve data locomo"):
+        ensure_downloaded(workload())
+    for _ in range(2):
+        result = data("locomo")
+        assert result.exit_code == 0 and "CC BY-NC 4.0" in result.output
+    assert workload().read_bytes() == CONTENT and publisher.ranges == [None]
+
+
+@pytest.mark.parametrize("serves_ranges", [True, False])
+def test_a_broken_download_goes_on_from_where_it_stopped(publisher, serves_ranges):
+    publisher.breaks_at, publisher.serves_ranges = 3000, serves_ranges
+    result = data("locomo")
+    assert result.exit_code == 1 and "from byte 3,000" in result.output and not workload().exists()
+    publisher.breaks_at = None
+    assert data("locomo").exit_code == 0
+    assert workload().read_bytes() == CONTENT and publisher.ranges[-1] == "bytes=3000-"
+
+
+@pytest.mark.parametrize("content", [CONTENT[::-1], CONTENT[:-1], CONTENT * 2], ids=["edited", "short", "long"])
+def test_another_file_is_refused_and_removed(publisher, content):
+    publisher.content = content
+    result = data("locomo")
+    assert result.exit_code == 1 and "not the published file" in result.output
+    assert not list(workload().parent.iterdir())
+
+
+@pytest.mark.parametrize(("status", "tries"), [(404, 1), (503, 3)])
+def test_only_a_passing_failure_is_tried_again(publisher, status, tries):
+    publisher.status = status
+    assert f"answered {status}" in data("locomo").output and len(publisher.ranges) == tries
+
+
+def test_bad_usage_sends_no_request(publisher):
+    assert "Did you mean locomo?" in data("locomo", "lokomo").output
+    assert data("locomo", "--from", "somewhere").exit_code == 2 and not publisher.ranges
+
+
+def test_a_file_of_the_same_name_is_still_read_as_a_file(publisher, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "locomo").write_text("text\nhello\n")
+    assert workload() == tmp_path / "locomo"
+
+
+def test_the_official_locomo_has_the_pinned_size_and_hash(publisher, locomo_file, monkeypatch):
+    publisher.content = locomo_file.read_bytes()
+    monkeypatch.setitem(DATA_SETS, "locomo", replace(publisher.official, folder_url=f"{publisher.url}/unused"))
+    assert data("locomo", "--from", publisher.url).exit_code == 0
+    assert workload().read_bytes() == publisher.content
