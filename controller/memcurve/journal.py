@@ -29,7 +29,7 @@ class Entry(BaseModel):
 
 @contextmanager
 def noted(home: Home, use: str, settings: Mapping[str, object], keys: Mapping[str, str]) -> Iterator[Entry]:
-    """A new entry, on disk before anything is created, and locked while the block lasts. It stays until `path_of` goes."""
+    """A new entry, on disk before anything is created. It is locked while the block lasts, and stays afterwards."""
     cell = f"memcurve{secrets.token_hex(8)}"
     entry = Entry(cell=cell, use=use, settings=dict(settings), key_digest=_digest(cell, keys))
     path = path_of(home, cell)
