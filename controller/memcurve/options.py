@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from memcurve_suites.budget.options import BudgetOptions
 from memcurve_suites.durability.options import DurabilityOptions
@@ -10,7 +10,7 @@ from memcurve_suites.reading.options import ReadingOptions
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_workloads.files import FileOptions
 
-SUITE_OPTIONS = {"budget": BudgetOptions, "durability": DurabilityOptions}
+SUITE_OPTIONS: dict[str, type[BaseModel]] = {"budget": BudgetOptions, "durability": DurabilityOptions}
 """A suite's own settings stand under its name, and only in a plan of that suite."""
 
 

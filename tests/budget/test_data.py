@@ -5,6 +5,7 @@ from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -14,6 +15,8 @@ from memcurve.cli import app
 from memcurve.data_sets import DATA_SETS, ensure_downloaded
 from memcurve.errors import InputError
 from memcurve.plan_file import PlanSource
+from memcurve.server.admission import admit
+from memcurve.server.faults import RefusedError
 
 CONTENT = bytes(range(256)) * 40
 
@@ -110,3 +113,13 @@ def test_the_official_locomo_has_the_pinned_size_and_hash(publisher, locomo_file
     monkeypatch.setitem(DATA_SETS, "locomo", replace(publisher.official, folder_url=f"{publisher.url}/unused"))
     assert data("locomo", "--from", publisher.url).exit_code == 0
     assert workload().read_bytes() == publisher.content
+
+
+def test_over_rest_a_name_means_the_servers_download_and_never_a_file_in_its_folder(publisher, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "locomo").write_text("text\nprivate\n")
+    posted = b'{"systems": ["null"], "workload": "locomo"}', SimpleNamespace(allowed=(), default_launcher="local"), None
+    with pytest.raises(RefusedError):
+        admit(*posted)
+    data("locomo")
+    assert Path(admit(*posted)[0].workload).read_bytes() == CONTENT
