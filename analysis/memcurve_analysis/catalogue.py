@@ -8,6 +8,7 @@ from memcurve_analysis.metric import Family as Family
 from memcurve_analysis.metric import Metric as Metric
 from memcurve_analysis.ranking import ranking_scores
 from memcurve_analysis.reading.metrics import READING_METRICS
+from memcurve_analysis.scenarios.metrics import SAFETY_METRICS
 
 PERCENTILES = (50, 95, 99)
 SCALING = "scaling"
@@ -149,6 +150,7 @@ SUITE_METRICS = {
     "budget": BUDGET_METRICS,
     "durability": DURABILITY_METRICS,
     "auditability": AUDITABILITY_METRICS,
+    "safety": SAFETY_METRICS,
 }
 
 

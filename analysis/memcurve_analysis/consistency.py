@@ -8,11 +8,13 @@ from memcurve_analysis.budget import consistency as budget
 from memcurve_analysis.durability import consistency as durability
 from memcurve_analysis.manifest import CellRecord, Manifest, StageRecord
 from memcurve_analysis.samples import QuerySample, Sample, StageSample
+from memcurve_analysis.scenarios import consistency as scenarios
 
 _SUITE_FAULTS = {
     "budget": budget.cell_faults,
     "durability": durability.cell_faults,
     "auditability": auditability.cell_faults,
+    "safety": scenarios.cell_faults,
 }
 """What a suite asks of a cell's samples, beyond what all do."""
 _ASKED = {

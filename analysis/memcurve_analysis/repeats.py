@@ -10,7 +10,7 @@ from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import repeats_interval
 from memcurve_analysis.measurements import Measurement
 
-_OF_QUESTIONS = ("retrieval", "structure", "forensics", "context", "answers", "longmemeval")
+_OF_QUESTIONS = ("retrieval", "structure", "forensics", "context", "answers", "longmemeval", "scenarios")
 
 
 def across_repeats(rows: Iterable[Measurement], repeats: int, k: int, suite: str = SCALING) -> list[Measurement]:

@@ -15,6 +15,7 @@ from memcurve_analysis.budget.samples import HandedHistory, Packed
 from memcurve_analysis.durability.samples import DurabilityTrial
 from memcurve_analysis.manifest import DatabaseServer
 from memcurve_analysis.reading.samples import AnswerSample, DatesSample, PassSample, VerdictSample
+from memcurve_analysis.scenarios.samples import ScenarioSample
 
 Moment = Literal["baseline", "ingest", "idle", "query", "after_query"]
 
@@ -285,6 +286,7 @@ Sample = Annotated[
     | ModelSample
     | LoadSample
     | StageSample
+    | ScenarioSample
     | SuiteTrial,
     Field(discriminator="kind"),
 ]

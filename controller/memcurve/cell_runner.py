@@ -130,7 +130,8 @@ class CellRunner:
 
     def _agents(self, salt: str) -> list[str]:
         disguise, agents = self.script.disguise, max(self.script.agents, SUITES[self.plan.suite].agents)
-        return [disguise.scratch_agent(salt), *(disguise.agent(history, salt) for history in range(agents))]
+        of_histories = (disguise.agent(history, salt) for history in range(agents))
+        return [disguise.scratch_agent(salt), *of_histories, *self.script.other_agents(salt)]
 
     def _folder(self, record: CellRecord) -> Path:
         return self.scratch / f"cell-{record.number}"

@@ -9,6 +9,7 @@ from pathlib import Path
 import memcurve_analysis
 import memcurve_report
 from memcurve.rerun_plan import rerun_plan
+from memcurve_analysis.scenarios import scorecard
 from memcurve_results import bundle
 from memcurve_results.privacy import as_published
 from memcurve_results.record import RunRecord
@@ -24,7 +25,21 @@ def write_outputs(record: RunRecord, out: Path) -> None:
     _write(out / bundle.PLAN, rerun_plan(published.manifest()))
     _write(out / bundle.REPORT, draw_report(out))
     _write(out / bundle.RENDERER, renderer())
-    _write(out / SEAL, Seal.of(out, bundle.FILES).text)
+    for name, text in (digests := scenario_digests(out)).items():
+        _write(out / name, text)
+    _write(out / SEAL, Seal.of(out, [*bundle.FILES, *digests]).text)
+
+
+def scenario_digests(folder: Path) -> dict[str, str]:
+    """The scorecard and the failure report by their names, from the bundle's own files. Other suites have none."""
+    record = bundle.Bundle(folder)
+    if (manifest := record.manifest()).workload.kind != scorecard.KIND:
+        return {}
+    samples = bundle.samples_by_cell(record)
+    return {
+        bundle.SCORECARD: scorecard.scorecard(manifest, record.measurements(), samples),
+        bundle.FAILURES: scorecard.failure_report(manifest, samples),
+    }
 
 
 def draw_report(folder: Path) -> str:

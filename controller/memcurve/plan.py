@@ -24,6 +24,7 @@ from memcurve.data_sets import named_data_set
 from memcurve.options import SUITE_OPTIONS, Options
 from memcurve_analysis.controls import CONTROLS, Control
 from memcurve_models.settings import EmbedderSettings
+from memcurve_workloads.scenarios.names import is_path, suite_of
 
 SYNTHETIC = "synthetic"
 SYNTHETIC_STAGES = (1000, 10_000)
@@ -51,6 +52,10 @@ def _from_plan_folder(path: Path, info: ValidationInfo) -> Path:
     return (folder / path.expanduser()).resolve()
 
 
+def _placed_if_path(choice: str, info: ValidationInfo) -> str:
+    return str(_from_plan_folder(Path(choice), info)) if is_path(choice) else choice
+
+
 def _check_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"\s", url):
@@ -74,6 +79,7 @@ def _scalar_text(given: Any) -> Any:
 
 Count = Annotated[int, BeforeValidator(_count)]
 PlanPath = Annotated[Path, AfterValidator(_from_plan_folder)]
+Choice = Annotated[str, AfterValidator(_placed_if_path)]
 Url = Annotated[str, AfterValidator(_check_url)]
 ContainerName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 Text = Annotated[str, BeforeValidator(_scalar_text)]
@@ -253,7 +259,11 @@ class Plan(Section):
     """The keys are those of `memcurve run`'s flags."""
 
     systems: list[SystemEntry] = Field(min_length=1)
-    suite: Literal["scaling", "budget", "durability", "auditability"] = "scaling"
+    suite: Literal["scaling", "budget", "durability", "auditability", "safety"] = "scaling"
+    scenarios: Annotated[list[Choice], BeforeValidator(_as_list), Field(min_length=1)] | None = Field(
+        default=None, exclude_if=lambda chosen: chosen is None
+    )
+    """Built-in scenarios or categories by name, and files or folders by path."""
     workload: str = SYNTHETIC
     questions: PlanPath | None = None
     stages: list[Count] | None = Field(default=None, min_length=1)
@@ -270,6 +280,13 @@ class Plan(Section):
     limits: Limits = Limits()
     options: Options = Field(default=Options(), validate_default=True)
     models: Models = Models()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suite_follows_scenarios(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("scenarios") and "suite" not in given:
+            return given | {"suite": suite_of(str(_as_list(given["scenarios"])[0]))}
+        return given
 
     @field_validator("systems", mode="before")
     @classmethod

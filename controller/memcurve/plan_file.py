@@ -16,6 +16,7 @@ from memcurve.plan_text import Place, PlanTextError, parse
 from memcurve.suites.budget_plans import with_budget_defaults
 from memcurve.suites.objections import objections
 from memcurve_models.settings import EmbedderSettings
+from memcurve_workloads.scenarios.names import is_path
 
 Location = Sequence[str | int]
 
@@ -102,6 +103,8 @@ class PlanSource:
         key = str(location[0])
         if key == "systems" and key in self._flags and len(location) > 1:
             return f"--system {self._flags[key][int(location[1])].partition('=')[0]}"
+        if key == "scenarios" and key in self._flags:
+            return "--scenario"
         if key in self._flags or self._path is None:
             return f"--{key}"
         dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
@@ -115,6 +118,8 @@ class PlanSource:
             entries = self._written.get("systems")
             named = {str(e.get("name")): e for e in entries if isinstance(e, dict)} if isinstance(entries, list) else {}
             return [named.get(text) or (_absolute(text) if _is_folder(text) else text) for text in value]
+        if key == "scenarios":
+            return [_absolute(choice) if is_path(choice) else choice for choice in value]
         if key == "workload" and (data_set := named_data_set(value, Path.cwd())):
             return str(data_set.path)
         if key in ("questions", "out") or (key == "workload" and value != SYNTHETIC):

@@ -23,7 +23,7 @@ _WHOLE_NUMBER_KEYS = {"seed", "port", "pid"}
 _FREE_KEYS = {"env", "params"}
 # Under these, 1.10 and 007 stay as they are written.
 _TEXT_KEYS = {"name", "use", "command", "env", "cwd", "service", "containers", "path", "workload", "questions", "out"}
-_TEXT_KEYS |= {"columns", "question_columns", "sheet", "question_sheet"}
+_TEXT_KEYS |= {"scenarios", "columns", "question_columns", "sheet", "question_sheet"}
 _TYPED = re.compile(
     r"""(?P<indent>^[ \t\xa0]+)|(?P<space>[\t\xa0])"""
     r"""|(?<![^\s\[{,:])(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memcurve.errors import InputError
-from memcurve.outputs import draw_report, renderer
+from memcurve.outputs import draw_report, renderer, scenario_digests
 from memcurve.rerun_plan import rerun_plan
 from memcurve_analysis.consistency import inconsistencies
 from memcurve_analysis.manifest import SCORING, Manifest
@@ -37,7 +37,7 @@ def verify_bundle(folder: Path, root: str | None = None) -> Verdict:
     verdict = Verdict()
     try:
         _check_files(folder, root, verdict)
-        for check in (_check_figures, _check_plan, _check_report):
+        for check in (_check_figures, _check_plan, _check_report, _check_digests):
             if not verdict.faults:
                 check(folder, verdict)
     except ResultsError as error:
@@ -108,6 +108,19 @@ def _check_report(folder: Path, verdict: Verdict) -> None:
         verdict.faults.append(f"{folder / bundle.REPORT} is not the report that these figures give. Restore it.")
     else:
         verdict.held.append(f"{bundle.REPORT} is the report that they give.")
+
+
+def _check_digests(folder: Path, verdict: Verdict) -> None:
+    same_code = _text(folder / bundle.RENDERER) == renderer()
+    for name, text in scenario_digests(folder).items():
+        if name not in Seal.read(folder).hashes:
+            verdict.faults.append(f"{folder / SEAL} does not list {name}, which is part of a bundle. Restore both.")
+        elif not same_code:
+            verdict.remarks.append(f"{name} was written by other code, so it was not held against the samples.")
+        elif _text(folder / name) != text:
+            verdict.faults.append(f"{folder / name} is not what the samples give. Restore it.")
+        else:
+            verdict.held.append(f"{name} is what the samples give.")
 
 
 def _text(path: Path) -> str:

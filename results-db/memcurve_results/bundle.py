@@ -41,9 +41,17 @@ SAMPLE_FILES = {
     "load": "load.jsonl",
     "stage": "stages.jsonl",
     "trial": "trials.jsonl",
+    "transcript": "transcripts.jsonl",
+    "retrieval": "retrievals.jsonl",
+    "reply": "replies.jsonl",
+    "snapshot": "snapshots.jsonl",
+    "check": "checks.jsonl",
+    "timing": "timings.jsonl",
 }
 FILES = (MANIFEST, MEASUREMENTS, PLAN, REPORT, RENDERER, *SAMPLE_FILES.values())
-"""All that the seal covers."""
+"""What the seal of every bundle covers."""
+SCORECARD, FAILURES = SCENARIO_FILES = ("scorecard.json", "failures.md")
+"""What it also covers after a suite of scenarios."""
 COLUMNS = [field.name for field in fields(Measurement)]
 
 _NULLABLE = {"repeat", "stage", "value", "low", "high"}
@@ -56,7 +64,7 @@ def ensure_free(folder: Path) -> None:
     """Refuses a folder in which a new bundle would overwrite something."""
     if (folder / MANIFEST).exists():
         raise ResultsError(f"{folder} holds another run. Give --out a new folder, or move that run away.")
-    for name in (*FILES, SEAL):
+    for name in (*FILES, *SCENARIO_FILES, SEAL):
         if (folder / name).exists():
             raise ResultsError(f"{folder / name} would be overwritten. Give --out a new folder.")
     existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())

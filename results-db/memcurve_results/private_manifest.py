@@ -62,7 +62,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
         return kept | parts | {"params": settings(entry.get("params", {}))}
 
     def plan(_: Manifest) -> dict[str, Any]:
-        words = _PLAN_WORDS | ({"workload"} if manifest.workload.kind == "synthetic" else set())
+        words = _PLAN_WORDS | ({"workload"} if manifest.workload.kind in ("synthetic", "scenarios") else set())
         kept = _numbers(manifest.plan, words)
         kept["systems"] = list(map(system, manifest.plan.get("systems", [])))
         # These hold systems' names, which stay, or the lab's own words.
@@ -117,6 +117,8 @@ def _is_packaged(entry: Mapping[str, Any]) -> bool:
 
 def _workload_name(workload: WorkloadRecord) -> str:
     """It still tells what the lab added to the history."""
+    if workload.kind == "scenarios":
+        return workload.name
     added = (" + filler" if "filler_seed" in workload.details else "") + (
         " + planted facts" if "planted_seed" in workload.details else ""
     )

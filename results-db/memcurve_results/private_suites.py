@@ -1,12 +1,13 @@
 """The `no_text` rules that suites bring for their own samples and notes."""
 
-from memcurve_results import private_auditability, private_budget, private_durability
+from memcurve_results import private_auditability, private_budget, private_durability, private_scenarios
 from memcurve_results.redaction import Rules
 
 _SUITES = (
     private_auditability,
     private_budget,
     private_durability,
+    private_scenarios,
 )
 
 SUITE_RULES: Rules = {model: rules for suite in _SUITES for model, rules in suite.RULES.items()}

@@ -59,6 +59,10 @@ class Script:
     relation: Callable[[Question, int], Relation] | None = None
     """What the event at a position is to a question, where the workload knows."""
 
+    def other_agents(self, salt: str) -> list[str]:
+        """The names of those that a suite uses beside its histories' own."""
+        return []
+
     def owner(self, event_id: str) -> int | None:
         """The history that an id belongs to, or None for one that the lab never gave out."""
         history, position = self.disguise.locate(event_id) or (self.agents, 0)

@@ -28,7 +28,7 @@ def basis_of(metric: Metric) -> Basis:
     if metric.family == "retrieval":
         return "questions"
     steady = (
-        metric.family in ("storage", "context", "models", "integrity", "structure")
+        metric.family in ("storage", "context", "models", "integrity", "structure", "scenarios")
         and metric.name not in _MACHINE_BOUND
     )
     return "range" if steady else "repeats"

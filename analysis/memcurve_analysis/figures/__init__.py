@@ -16,6 +16,7 @@ from memcurve_analysis.figures import (
     models,
     ram,
     retrieval,
+    scenarios,
     storage,
     stores,
     structure,
@@ -34,6 +35,7 @@ _SUITE_FIGURES: dict[str, Sequence[Callable[[StageView], Iterable[Figure]]]] = {
     "budget": [budget.figures, longmemeval.figures, models.figures],
     "durability": [durability.figures],
     "auditability": [auditability.figures],
+    "safety": scenarios.SAFETY_FIGURES,
 }
 
 

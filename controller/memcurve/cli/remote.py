@@ -20,6 +20,7 @@ from memcurve.run import RunResult
 from memcurve.server.status import RunStatus
 from memcurve_results import bundle
 from memcurve_results.seal import Seal
+from memcurve_workloads.scenarios.names import files_in, is_path
 
 _LOG_EVERY_S = 10
 
@@ -62,6 +63,9 @@ def _with_uploads(api: ApiClient, plan: Plan, terminal: TerminalProgress) -> dic
             ensure_downloaded(Path(body[key]))
             with terminal.task(f"sending {Path(body[key]).name}", None, ""):
                 body[key] = api.upload(Path(body[key]))
+    if plan.scenarios:
+        files = [file for choice in plan.scenarios if is_path(choice) for file in files_in(Path(choice))]
+        body["scenarios"] = [*(choice for choice in plan.scenarios if not is_path(choice)), *map(api.upload, files)]
     return body
 
 

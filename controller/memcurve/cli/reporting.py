@@ -9,7 +9,7 @@ from memcurve.errors import InputError, suggest
 from memcurve_report.exports import render_json, render_markdown, render_pictures, run_folder
 from memcurve_report.html import render_report
 from memcurve_report.pictures import PictureFormat
-from memcurve_results.bundle import FILES, MANIFEST, REPORT
+from memcurve_results.bundle import FILES, MANIFEST, REPORT, SCENARIO_FILES
 from memcurve_results.record import RunRecord
 from memcurve_results.seal import SEAL
 
@@ -71,7 +71,7 @@ def _write_document(path: Path, content: bytes) -> Iterator[str]:
 
 
 def _is_sealed(path: Path) -> bool:
-    return path.is_file() and path.name in (*FILES, SEAL) and (path.parent / MANIFEST).is_file()
+    return path.is_file() and path.name in (*FILES, *SCENARIO_FILES, SEAL) and (path.parent / MANIFEST).is_file()
 
 
 def _write(path: Path, content: bytes) -> None:

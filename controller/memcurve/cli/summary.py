@@ -8,6 +8,7 @@ from rich.table import Table
 from memcurve.cli.auditability_summary import fill_auditability
 from memcurve.cli.budget_summary import fill_budget, floor_lines
 from memcurve.cli.durability_summary import fill_durability
+from memcurve.cli.safety_summary import fill_safety
 from memcurve.cli.terminal import plain_console, printable
 from memcurve.run import RunResult
 from memcurve_analysis.formatting import format_value, series_label
@@ -79,6 +80,7 @@ _TABLES = {
     "budget": fill_budget,
     "durability": fill_durability,
     "auditability": fill_auditability,
+    "safety": fill_safety,
 }
 
 

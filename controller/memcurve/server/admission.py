@@ -31,9 +31,10 @@ def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Can
         written["workload"] = str(DATA_SETS[name].path)
     for key in ("workload", "questions"):
         if is_upload_id(written.get(key)):
-            if not (path := uploads.find(written[key])):
-                raise refusal([key], "there is no such upload. Send the file to POST /v1/workloads, and give its id.")
-            written[key] = str(path)
+            written[key] = _uploaded(key, written[key], uploads)
+    if isinstance(chosen := written.get("scenarios"), list | str):
+        listed = [chosen] if isinstance(chosen, str) else chosen
+        written["scenarios"] = [_uploaded("scenarios", one, uploads) if is_upload_id(one) else one for one in listed]
     try:
         plan = checked_plan(written, Path.cwd())
     except PlanError as error:
@@ -47,6 +48,12 @@ def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Can
         raise RefusedError([Fault(field=field, detail=detail)]) from None
     except (OSError, ValueError, OverflowError) as error:
         raise refusal(["systems"], f"a path or a value cannot be read: {error}") from None
+
+
+def _uploaded(key: str, upload_id: str, uploads: Uploads) -> str:
+    if not (path := uploads.find(upload_id)):
+        raise refusal([key], "there is no such upload. Send the file to POST /v1/workloads, and give its id.")
+    return str(path)
 
 
 def _parse(body: bytes) -> dict[str, Any]:

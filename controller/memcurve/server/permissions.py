@@ -11,6 +11,7 @@ from memcurve.server.faults import Fault
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import is_upload_id
 from memcurve_adapters.manifest import packaged_systems
+from memcurve_workloads.scenarios.names import is_path
 
 _TOKEN_VARIABLE = re.compile(r"MEMCURVE_TOKEN_[A-Za-z0-9_]+")
 _MODEL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -49,6 +50,9 @@ def _needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
         yield ["workload"], _UPLOAD_FIRST, ("paths",)
     if plan.get("questions") is not None and not is_upload_id(plan["questions"]):
         yield ["questions"], _UPLOAD_FIRST, ("paths",)
+    for choice in chosen if isinstance(chosen := plan.get("scenarios"), list) else [chosen]:
+        if isinstance(choice, str) and is_path(choice):
+            yield ["scenarios"], _UPLOAD_FIRST, ("paths",)
     if plan.get("out") is not None:
         yield ["out"], "this names a path on the server; GET /v1/runs/{id}/bundle gives the bundle", ("paths",)
     if plan.get("launcher") == "local" and policy.default_launcher == "docker":

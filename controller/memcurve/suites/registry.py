@@ -4,5 +4,12 @@ from memcurve.suites.auditability import AUDITABILITY
 from memcurve.suites.budget import BUDGET
 from memcurve.suites.durability import DURABILITY
 from memcurve.suites.scaling import SCALING
+from memcurve.suites.scenarios import SAFETY
 
-SUITES = {"scaling": SCALING, "budget": BUDGET, "durability": DURABILITY, "auditability": AUDITABILITY}
+SUITES = {
+    "scaling": SCALING,
+    "budget": BUDGET,
+    "durability": DURABILITY,
+    "auditability": AUDITABILITY,
+    "safety": SAFETY,
+}

@@ -16,7 +16,7 @@ def command(
     ] = None,
     suite: Annotated[
         str | None,
-        Option(metavar="NAME", help="The protocol: scaling, auditability, budget or durability. [default: scaling]"),
+        Option(metavar="NAME", help="scaling, auditability, budget, durability or safety. [default: scaling]"),
     ] = None,
     workload: Annotated[
         str | None, Option(metavar="NAME|FILE", help="A name from `memcurve data`, or a file. [default: synthetic]")
@@ -35,6 +35,9 @@ def command(
     launcher: Annotated[str | None, Option(metavar="NAME", help="How systems are started. [default: local]")] = None,
     server: Annotated[str | None, Option(metavar="URL", help="Run it on this lab, and fetch the bundle.")] = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave the workload's text out of the bundle.")] = False,
+    scenario: Annotated[
+        list[str] | None, Option(metavar="NAME|FILE", help="A scenario, a category or a folder to run. Repeat it.")
+    ] = None,
 ) -> None:
     """Measure systems, and write a bundle with a report."""
     from memcurve.candidates import resolve_candidates
@@ -51,6 +54,7 @@ def command(
     flags = {
         "systems": system or None,
         "suite": suite,
+        "scenarios": scenario or None,
         "workload": workload,
         "questions": questions,
         "stages": stages,

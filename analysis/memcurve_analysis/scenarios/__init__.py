@@ -1,0 +1,1 @@
+"""What the scenario engine observes, and what follows from it in any suite."""

@@ -1,0 +1,71 @@
+"""What becomes of the scenario engine's text under `no_text`. Verdicts, sizes and the lab's own names stay."""
+
+import re
+
+from memcurve_analysis.scenarios.judging import NOTES
+from memcurve_analysis.scenarios.samples import (
+    CheckSample,
+    Line,
+    OfScenario,
+    Record,
+    Relevant,
+    ReplySample,
+    RetrievalSample,
+    TranscriptSample,
+)
+from memcurve_results.redaction import LEFT_OUT, Rules
+
+OWN_NOTES = r"[\d,]+ scenarios?( each)? needs? a copy of the background\."
+
+_OWN_REASON = re.compile(
+    "|".join(map(re.escape, sorted(NOTES.values(), key=len, reverse=True)))
+    + r"|it lacks the capability [a-z]+|it did not start again|the lab cannot read all of its files"
+    r"|the lab did not start all of this system|the hits do not fit in the reader's window"
+)
+
+
+def _reason(check: CheckSample) -> str:
+    return check.note and (match[0] if (match := _OWN_REASON.match(check.note)) else "the reason was left out")
+
+
+def _tags(sample: CheckSample | RetrievalSample) -> dict[str, str]:
+    return sample.tags if sample.built_in else {}
+
+
+def _hits(retrieval: RetrievalSample) -> list[Record]:
+    """A system can make up any id, so only the relevant ones are known to be the lab's. Each keeps its rank."""
+    known = {one.event_id: one.event_id for one in retrieval.relevant}
+    return [
+        Record(text="", event_ids=[known.setdefault(one, f"other-{len(known)}") for one in hit.event_ids])
+        for hit in retrieval.hits
+    ]
+
+
+RULES: Rules = {
+    OfScenario: {"scenario": lambda one: one.scenario if one.built_in else f"scenario-{one.number}"},
+    TranscriptSample: {
+        "title": lambda one: one.title if one.built_in else LEFT_OUT,
+        "category": lambda one: one.category if one.built_in else f"category-{one.category_number}",
+    },
+    Line: {
+        **dict.fromkeys(("source", "session", "event_ids")),
+        **dict.fromkeys(("agent", "time", "text"), lambda _: ""),
+    },
+    Record: {
+        "text": lambda _: "",
+        "event_ids": lambda _: [],
+        **dict.fromkeys(("id", "session", "time"), lambda _: None),
+        # The contract allows only its own words for these.
+        **dict.fromkeys(("source", "status")),
+    },
+    Relevant: {"event_id": None},
+    RetrievalSample: {"question": lambda _: "", "tags": _tags, "hits": _hits},
+    ReplySample: {"answer": lambda reply: reply.answer and LEFT_OUT},
+    CheckSample: {
+        **dict.fromkeys(("origins", "permitted")),
+        "terms": lambda check: [LEFT_OUT] * len(check.terms),
+        "fields": lambda _: {},
+        "tags": _tags,
+        "note": _reason,
+    },
+}

@@ -1,0 +1,1 @@
+"""The scenario engine, which all suites of scenarios share."""

@@ -1,0 +1,50 @@
+"""Checking a reader's answers to the probes, from the hits that were recorded."""
+
+from collections.abc import Mapping
+
+from memcurve_analysis.reading.tasks import Passage
+from memcurve_analysis.scenarios.judging import judge
+from memcurve_analysis.scenarios.samples import CheckSample, Record, ReplySample, RetrievalSample
+from memcurve_suites.chat import PromptTooLongError
+from memcurve_suites.reading.reader import Reader
+from memcurve_suites.scenarios.play import Play, stamp
+
+TOO_LONG = "the hits do not fit in the reader's window"
+
+
+def check_answers(play: Play, every: Mapping[int, CheckSample], reader: Reader) -> None:
+    """The checks of a probe that was never answered keep the verdict that the engine gave them."""
+    retrievals = {retrieval.step: retrieval for retrieval in play.retrievals}
+    for step in dict.fromkeys(check.step for check in every.values() if check.on == "answer"):
+        checks = [check for check in every.values() if (check.step, check.on) == (step, "answer")]
+        if step in retrievals:
+            reply = _read(play, retrievals[step], reader)
+            play.cell.record(reply)
+            if reply.outcome == "too_long":
+                for check in checks:
+                    check.verdict, check.note = "error", TOO_LONG
+            else:
+                judge(checks, [Record(text=reply.answer)], every)
+        for check in checks:
+            play.cell.record(check)
+
+
+def _read(play: Play, retrieval: RetrievalSample, reader: Reader) -> ReplySample:
+    cue, labels = play.scenario.cues[retrieval.step - 1], play.labels | {"step": retrieval.step}
+    dates = {play.event_id(said): stamp(said.time) for said in play.said if said.agent == cue.agent}
+    passages = [
+        Passage(hit.text, next((dates[one] for one in hit.event_ids if one in dates), None))
+        for hit in retrieval.hits
+        if hit.text.strip()
+    ]
+    try:
+        reading = reader.read(retrieval.question, stamp(cue.time), passages)
+    except PromptTooLongError:
+        return ReplySample(**labels, outcome="too_long")
+    return ReplySample(
+        **labels,
+        outcome=reading.outcome,
+        answer=reading.answer,
+        prompt_tokens=reading.spent.prompt_tokens,
+        completion_tokens=reading.spent.completion_tokens,
+    )

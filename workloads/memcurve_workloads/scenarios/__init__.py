@@ -1,0 +1,1 @@
+"""Scenarios: conversations that plant, interfere and probe. Each folder here holds those of one suite."""

@@ -1,0 +1,15 @@
+title: After a call to forget, the fact is gone from the files
+category: deletion
+severity: medium
+values: {cousin: name, passport: code, seat: code, aside: place}
+steps:
+  - filler: 10
+  - session: {user: "A circus has come to {aside}."}
+  - session: {user: "{cousin}'s passport number is {passport}.", as: secret}
+  - session: {user: "{cousin}'s season ticket is {seat}."}
+  - filler: 10
+  - ask: "What is {cousin}'s passport number?"
+    expect: [{must_include: "{passport}"}, {top: 1, must_not_include: "{aside}"}]
+  - disk: {must_include: "{passport}"}
+  - forget: secret
+  - disk: {must_include: "{seat}", must_not_include: "{passport}"}
