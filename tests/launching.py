@@ -18,9 +18,10 @@ from tests.conftest import missing
 
 
 @contextmanager
-def launched(use, folder, *, models_url="http://127.0.0.1:1/v1", **params):
+def launched(use, folder, *, models_url="http://127.0.0.1:1/v1", env=None, **params):
     """A `Hosted` whose `cell` is the launcher's `Launched`. Skips if the machine lacks a program that it needs."""
-    (candidate,) = resolve_candidates(Plan.model_validate({"systems": [{"use": str(use), "params": params}]}), str)
+    entry = {"use": str(use), "params": params, "env": env or {}}
+    (candidate,) = resolve_candidates(Plan.model_validate({"systems": [entry]}), str)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("MEMCURVE_")}
     launcher = LocalLauncher(environment, Path(os.environ["MEMCURVE_INSTALLS"]))
     try:

@@ -144,6 +144,8 @@ class SystemManifest(BaseModel):
     """What it needs on PATH under the local launcher, for listings. `node|micromamba` means either."""
     one_of: list[str] = []
     """Parameters by which a plan supplies the product. It must set just one of them."""
+    you_supply: str = ""
+    """What else the user must bring, for listings."""
     needs: list[Need] = []
     params: dict[_ParameterName, Parameter] = {}
     variants: dict[_SystemName, dict[str, object]] = {}

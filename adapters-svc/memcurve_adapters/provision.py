@@ -4,6 +4,7 @@ A step prints its answer on its last line, or exits 2 with what is missing.
 """
 
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -76,6 +77,8 @@ _STEPS: dict[str, Callable[[Path], None]] = {
 }
 
 if __name__ == "__main__":
+    # So that an install which is stopped removes what it has built so far.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         _STEPS[sys.argv[1]](Path(sys.argv[2]))
     except (MissingError, ManifestError, variables.UsageError) as error:

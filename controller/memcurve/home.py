@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from memcurve.caches import using
 from memcurve.errors import InputError
 from memcurve_results.database import Database
 
@@ -70,7 +71,7 @@ class Home:
             folder.mkdir(exist_ok=True)
             lock = (folder / _LOCK).open("w")
             fcntl.flock(lock, fcntl.LOCK_EX)
-        with lock:
+        with lock, using(self.installs, self.embedding_cache.parent):
             try:
                 yield folder
             finally:

@@ -3,23 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from memcurve.cli.system_pages import print_systems
 from memcurve.cli.terminal import plain_console, printable
-from memcurve_adapters.manifest import packaged_systems
 from memcurve_contract.check import Finding
 
+__all__ = ["print_findings", "print_systems"]
+
 _STYLES = {"held": None, "broken": "bold red", "skipped": "dim"}
-
-
-def print_systems() -> None:
-    console = plain_console()
-    for name, system in packaged_systems().items():
-        needs = "".join(f"; needs {model}" for model in system.models)
-        needs += "".join(f"; needs {need.backend}" for need in system.needs if not need.when)
-        console.print(f"{name}  (verified: {system.verified}{needs})", style="bold")
-        console.print(f"  {system.summary} {system.caveat}".rstrip())
-        for key, parameter in system.params.items():
-            local = "" if parameter.local_default is None else f" (locally {parameter.local_default})"
-            console.print(f"  {key}={parameter.default}{local}  {parameter.help}", style="dim")
 
 
 def print_findings(findings: Sequence[Finding]) -> None:

@@ -99,6 +99,8 @@ class TerminalProgress(Progress):
 
 
 def _status(done: int, steps: int | None, unit: str, seconds: float) -> str:
+    if not (done or unit):
+        return f"{timedelta(seconds=round(seconds))} so far"
     if not steps or not done:
         return f"{done:,} {unit}  {_rate(done / seconds)}"
     left = timedelta(seconds=round((steps - done) * seconds / done))

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files as package_files
@@ -13,9 +14,10 @@ from memcurve.candidates import Candidate
 from memcurve.launchers.child import run_child
 from memcurve.outside import keys_of
 from memcurve.progress import Progress
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.cell import Advance, CellFailedError
 
 _LONGEST_STEP_S = 3600
+_TICK_S = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,26 +56,31 @@ def provide(candidate: Candidate, environment: Mapping[str, str], progress: Prog
         scratch = Path(name)
         # Back ends first: a missing runtime is found at once, and spares the download of an environment.
         for backend in candidate.backends:
-            with progress.task(f"finding {backend.name} (installed on first use)", None, ""):
-                versions[backend.name] = _step(step_command("install", backend.folder), env, scratch)
+            with progress.task(f"finding {backend.name} (installed on first use)", None, "") as tick:
+                versions[backend.name] = _step(step_command("install", backend.folder), env, scratch, tick)
         if (manifest.folder / "package-lock.json").is_file():
-            with progress.task(f"finding the npm packages of {manifest.name} (installed on first use)", None, ""):
-                version, programs = _step(step_command("node", manifest.folder), env, scratch).split(" ", 1)
+            with progress.task(
+                f"finding the npm packages of {manifest.name} (installed on first use)", None, ""
+            ) as tick:
+                version, programs = _step(step_command("node", manifest.folder), env, scratch, tick).split(" ", 1)
             versions["node"] = f"Node.js {version}"
             variables["PATH"] = os.pathsep.join([programs, env.get("PATH", os.defpath)])
         if (manifest.folder / "requirements.txt").is_file():
-            with progress.task(f"finding the packages of {manifest.name} (installed on first use)", None, ""):
-                python = _step(step_command("environment", manifest.folder), env, scratch)
+            with progress.task(f"finding the packages of {manifest.name} (installed on first use)", None, "") as tick:
+                python = _step(step_command("environment", manifest.folder), env, scratch, tick)
             env |= host_variables(scratch / "host")
         if (manifest.folder / "preflight.py").is_file():
             _step(step_command("preflight", manifest.folder, python), env, scratch)
     return Provisions(python, versions, variables)
 
 
-def _step(command: list[str], env: Mapping[str, str], scratch: Path) -> str:
+def _step(command: list[str], env: Mapping[str, str], scratch: Path, tick: Advance = lambda _: None) -> str:
     """The last line that it printed."""
     with run_child(command, env=env, cwd=scratch, log=scratch / "log") as child:
-        ending, said = child.ending(_LONGEST_STEP_S), child.log_tail().rpartition("\n")[2]
+        deadline = time.monotonic() + _LONGEST_STEP_S
+        while not (ending := child.ending(_TICK_S)) and time.monotonic() < deadline:
+            tick(0)
+        said = child.log_tail().rpartition("\n")[2]
         if child.status != 0:
             reason = said if ending else f"installing took over {_LONGEST_STEP_S} s"
             raise CellFailedError(f"it cannot run on this machine: {reason or f'its set-up {ending}'}")

@@ -5,6 +5,7 @@ capabilities: [settle]
 caveat: >-
   This adapter has never run against the real runtime, only against a stand-in for its bridge. Beside the neural state,
   the bridge keeps a binding for each event up to its capacity, and every payload.
+you_supply: your own copy of ASM-CM and its weights
 params:
   checkpoint: {type: path, default: "", help: The file of the model's weights.}
   head: {type: path, default: "", help: The file of the retrieval head that was trained for that checkpoint.}

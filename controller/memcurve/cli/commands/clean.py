@@ -1,0 +1,35 @@
+"""`memcurve clean`."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from memcurve.cli.exits import FAILED, explaining
+from memcurve.errors import InputError, suggest
+
+
+def command(
+    kinds: Annotated[
+        list[str] | None,
+        Argument(metavar="[KIND]…", help="services, installs, embeddings or images. All of them unless given."),
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what would go, and remove nothing.")] = False,
+) -> None:
+    """Free environments, images and caches, and remove leftovers from hosted services. Results stay."""
+    from memcurve.cleaning import Cleaning
+    from memcurve.cli.terminal import TerminalProgress
+    from memcurve.home import Home
+
+    complete = True
+    with explaining():
+        known = Cleaning(Home.from_environment(), TerminalProgress(), dry_run).kinds
+        for kind in kinds or ():
+            if kind not in known:
+                raise InputError(f"there is nothing called {kind!r} to clean. {suggest(kind, known)}")
+        for kind, clean in known.items():
+            if not kinds or kind in kinds:
+                cleaned = clean()
+                print(f"{kind}: {cleaned.said}.")
+                complete &= cleaned.complete
+    raise typer.Exit(0 if complete else FAILED)
