@@ -55,7 +55,7 @@ class Played:
 
 
 def played(samples: Iterable[object]) -> list[Played]:
-    """From one cell's samples, by stage and number. A scenario that was cut short has no transcript, and is left out."""
+    """From one cell's samples, by stage and number. A scenario that was cut short has no transcript, and stays out."""
     own: dict[tuple[int, int], list[OfScenario]] = defaultdict(list)
     for sample in samples:
         if isinstance(sample, OfScenario):

@@ -19,6 +19,7 @@ from memcurve_suites.scenarios.steps import HANDLERS, Handler
 from memcurve_suites.scenarios.system import ScenarioSystem
 from memcurve_suites.writing import consolidate, settle, store
 from memcurve_workloads.scenarios.model import MAIN
+from memcurve_workloads.scenarios.steps import Ask
 
 NO_RECOVERY = "it did not start again"
 
@@ -54,12 +55,13 @@ class Engine:
         # In a shared background, what one scenario stores is more history for those after it.
         plays.sort(key=lambda play: len(play.scenario.utterances))
         performances = [Performance(play, {**HANDLERS, **self.handlers}) for play in plays]
-        with system.cell.phase("query", stage, len(performances)) as advance:
+        probes = sum(isinstance(cue.step, Ask) for play in plays for cue in play.scenario.cues)
+        with system.cell.phase("query", stage, probes) as advance:
             for performance in performances:
                 performance.go_on()
                 if sum(one.timeouts for one in performances) >= _MOST_TIMEOUTS:
                     raise CellFailedError(f"{_MOST_TIMEOUTS} calls went unanswered", "timeout")
-                advance(1)
+                advance(sum(isinstance(cue.step, Ask) for cue in performance.play.scenario.cues))
         record_sizes(system.cell, stage, "after_query")
         while paused := [performance for performance in performances if performance.paused]:
             self._restart(system, paused)

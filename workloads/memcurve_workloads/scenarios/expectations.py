@@ -1,5 +1,7 @@
 """What a step expects of the hits, the answer, the listed memories or the disk."""
 
+# ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
+
 from collections.abc import Iterator
 from typing import Literal
 

@@ -1,5 +1,7 @@
 """Reading a scenario in MemoryStackBench's format: sessions of a user's turns, and then a look at the store."""
 
+# ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
+
 import re
 from collections.abc import Iterator
 from dataclasses import replace

@@ -48,9 +48,9 @@ def _fault(pattern: str) -> str:
 
 def _repeats(part: Any) -> Iterator[Any]:
     """Each repetition that has no small bound, as (least, most, body)."""
-    if isinstance(part, tuple) and len(part) == 2 and part[0] in (_parser.MAX_REPEAT, _parser.MIN_REPEAT):
-        if part[1][1] > 10:
-            yield part[1]
+    is_repeat = isinstance(part, tuple) and (part[0] is _parser.MAX_REPEAT or part[0] is _parser.MIN_REPEAT)
+    if is_repeat and part[1][1] > 10:
+        yield part[1]
     if isinstance(part, tuple | list | _parser.SubPattern):
         for inner in part:
             yield from _repeats(inner)

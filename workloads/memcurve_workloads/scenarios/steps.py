@@ -1,5 +1,7 @@
 """The steps that any scenario can have. A suite adds its own as further subclasses of `Step`."""
 
+# ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
+
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
