@@ -16,6 +16,7 @@ from memcurve.plan_text import Place, PlanTextError, parse
 from memcurve.suites.budget_plans import with_budget_defaults
 from memcurve.suites.objections import objections
 from memcurve_models.settings import EmbedderSettings
+from memcurve_suites.reading.options import ReadingOptions
 from memcurve_workloads.scenarios.names import is_path
 
 Location = Sequence[str | int]
@@ -27,6 +28,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "budget": Budget,
     "limits": Limits,
     "options": Options,
+    "reading": ReadingOptions,
     "models": Models,
     "embedder": EmbedderSettings,
 }

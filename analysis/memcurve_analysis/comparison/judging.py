@@ -3,6 +3,7 @@
 from typing import Literal
 
 from memcurve_analysis.catalogue import SCALING, Metric, metrics_by_name
+from memcurve_analysis.reading.metrics import PAIRED
 
 Basis = Literal["questions", "repeats", "range"]
 """Paired questions; fresh repeats on one quiet machine; or, for what hardly varies, the range of what was seen."""
@@ -16,7 +17,13 @@ _MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "share
 
 def comparable_metrics(k: int, suite: str = SCALING) -> dict[str, Metric]:
     """All that are read at one stage."""
-    return {name: metric for name, metric in metrics_by_name(k, suite).items() if metric.family not in _NOT_COMPARED}
+    return {name: metric for name, metric in metrics_by_name(k, suite).items() if _is_compared(metric)}
+
+
+def _is_compared(metric: Metric) -> bool:
+    if metric.family == "answers" and metric.unit == "share":
+        return metric.name in PAIRED
+    return metric.family not in _NOT_COMPARED
 
 
 def higher_is_better(metric: Metric) -> bool:
@@ -25,10 +32,10 @@ def higher_is_better(metric: Metric) -> bool:
 
 
 def basis_of(metric: Metric) -> Basis:
-    if metric.family == "retrieval":
+    if metric.family == "retrieval" or metric.name in PAIRED:
         return "questions"
     steady = (
-        metric.family in ("storage", "context", "models", "integrity", "structure", "scenarios")
+        metric.family in ("storage", "context", "answers", "models", "integrity", "structure", "scenarios")
         and metric.name not in _MACHINE_BOUND
     )
     return "range" if steady else "repeats"

@@ -11,7 +11,7 @@ from memcurve_analysis.manifest import Manifest
 MACHINE_DIFFERED = "The machine differed"
 """In a manifest's note, says that a run was resumed elsewhere."""
 
-_FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s", "floor", "saving_against")
+_FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s", "floor", "saving_against", "reading")
 """With `structured` off, a system is asked as one without the capabilities is. The others follow the measurements."""
 _FREE_OF_SUITES = ("controls", "read")
 _HARDWARE = ("cpu", "cores", "ram_bytes", "gpu", "os", "cgroup", "cpu_limit", "ram_limit")

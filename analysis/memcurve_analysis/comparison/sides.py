@@ -1,6 +1,6 @@
 """One side of a comparison: a system in one run, over all of its repeats."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
@@ -11,6 +11,8 @@ from memcurve_analysis.intervals import clusters_of
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, cell_params, split_pairs
 from memcurve_analysis.noise import NOISY
+from memcurve_analysis.reading.figures import paired_answer_scores
+from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import QuerySample, Sample
 
 
@@ -36,7 +38,7 @@ class Estimate:
 
 
 class Side:
-    """Takes a whole run's measurements and query samples, and keeps those of one system.
+    """Takes a whole run's measurements, and its query samples followed by any answers, and keeps one system's.
 
     In the budget suite, `params` also names the budget at which it is taken.
     """
@@ -62,7 +64,12 @@ class Side:
         self._questions: dict[int, list[QuerySample]] = defaultdict(list)
         self.noisy_stages = {row.stage for row in self._rows.values() if NOISY in row.note}
         numbers = [cell.number for cell in self.cells]
+        read, locomo = Counter[tuple[int, int]](), manifest.workload.kind == "locomo"
         for number, sample in samples:
+            if number in numbers and isinstance(sample, AnswerSample) and _is_of(sample, budget):
+                stage = number, sample.stage
+                self._scores[stage][read[stage]] |= paired_answer_scores(sample, locomo=locomo)
+                read[stage] += 1
             if number not in numbers or not isinstance(sample, QuerySample):
                 continue
             if sample.purpose == "measured" and sample.headline:
@@ -99,6 +106,10 @@ class Side:
         if "@" in metric:
             return f"the run asked for k = {self.manifest.plan['k']}, and {metric} needs k = {metric.split('@')[1]}"
         return "the run has no such figure"
+
+
+def _is_of(answer: AnswerSample, budget: str | None) -> bool:
+    return answer.headline and answer.group.get(BUDGET_PARAM) == (budget and int(budget))
 
 
 def _packed_scores(query: QuerySample, budget: str | None) -> Scores:

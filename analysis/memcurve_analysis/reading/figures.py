@@ -12,7 +12,7 @@ from memcurve_analysis.figures.retrieval import TOO_FEW, balanced_abstention, sl
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.reading.metrics import JUDGE_METRICS, READER_METRICS
+from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED, READER_METRICS
 from memcurve_analysis.reading.samples import AnswerSample, Decoy, PassSample, VerdictSample
 from memcurve_analysis.reading.scores import answer_scores
 
@@ -73,6 +73,10 @@ def question_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, float]:
         scores["wrong_by_retrieval_rate"] = not text.correct and lacking
         scores["wrong_by_reading_rate"] = not text.correct and not lacking
     return scores
+
+
+def paired_answer_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, float]:
+    return {name: float(score) for name, score in question_scores(answer, locomo=locomo).items() if name in PAIRED}
 
 
 def _spoke(answer: AnswerSample) -> bool:

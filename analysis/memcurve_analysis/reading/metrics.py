@@ -28,3 +28,5 @@ JUDGE_METRICS = (
     _fault("judge_false_accept_rate", meaning="Wrong answers, made up by the lab, that the same judge accepts."),
 )
 READING_METRICS = (*READER_METRICS, *JUDGE_METRICS)
+PAIRED = ("answer_accuracy", "exact_match", "token_f1", "locomo_score")
+"""The shares that `compare` takes, question by question. The others may be of other questions for each system."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -36,7 +37,8 @@ class _Choice:
     named: bool
 
     def side(self, system: Configuration) -> Side:
-        return Side(self.record.manifest(), *system, self.record.measurements(), self.record.samples("query"))
+        samples = chain(self.record.samples("query"), self.record.samples("answer"))
+        return Side(self.record.manifest(), *system, self.record.measurements(), samples)
 
 
 def compare_runs(a: str, b: str, run: str | None, rule_texts: Sequence[str], stages: Sequence[str]) -> Findings:

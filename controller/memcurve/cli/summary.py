@@ -8,6 +8,7 @@ from rich.table import Table
 from memcurve.cli.auditability_summary import fill_auditability
 from memcurve.cli.budget_summary import fill_budget, floor_lines
 from memcurve.cli.durability_summary import fill_durability
+from memcurve.cli.reading_summary import answers_table
 from memcurve.cli.safety_summary import fill_safety
 from memcurve.cli.terminal import plain_console, printable
 from memcurve.run import RunResult
@@ -31,6 +32,8 @@ def print_summary(result: RunResult) -> None:
         console.width = _WIDTH_IN_A_LOG
     console.print(table, soft_wrap=False)
     console.print(legend, style="dim")
+    if answers := answers_table(result):
+        console.print(answers, soft_wrap=False)
     for line in floor_lines(result):
         console.print(line)
     for note in (*manifest.notes, *_warnings(result)):
