@@ -45,7 +45,7 @@ RULES: Rules = {
     OfScenario: {"scenario": lambda one: one.scenario if one.built_in else f"scenario-{one.number}"},
     TranscriptSample: {
         "title": lambda one: one.title if one.built_in else LEFT_OUT,
-        "category": lambda one: one.category if one.built_in else f"category-{one.category_number}",
+        "category": lambda one: f"category-{one.category_number}" if one.category_number else one.category,
     },
     Line: {
         **dict.fromkeys(("source", "session", "event_ids")),

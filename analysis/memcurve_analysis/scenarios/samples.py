@@ -49,8 +49,8 @@ class TranscriptSample(OfScenario):
     kind: Literal["transcript"] = "transcript"
     title: str
     category: str
-    category_number: int
-    """Stands in for a user's own category under `no_text`."""
+    category_number: int | None
+    """Stands in for a user's own category under `no_text`. None for one that a built-in scenario of the run has."""
     severity: Severity
     imported: Literal["engram", "memorystackbench"] | None = None
     checks: int

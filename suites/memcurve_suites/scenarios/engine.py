@@ -65,9 +65,8 @@ class Engine:
         record_sizes(system.cell, stage, "after_query")
         while paused := [performance for performance in performances if performance.paused]:
             self._restart(system, paused)
-        categories = list(dict.fromkeys(scenario.category for scenario in self.script.scenarios))
         for performance in sorted(performances, key=lambda one: one.play.number):
-            performance.record(categories.index(performance.play.scenario.category) + 1)
+            performance.record(self.script.own_categories().get(performance.play.scenario.category))
             if self.reader:
                 check_answers(performance.play, performance.checks, self.reader)
         system.cell.finish_stage(stage)

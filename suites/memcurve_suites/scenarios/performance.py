@@ -56,7 +56,7 @@ class Performance:
                 check.verdict, check.note = verdict, note
         self.play.step = len(self.play.scenario.cues)
 
-    def record(self, category_number: int) -> None:
+    def record(self, category_number: int | None) -> None:
         play, scenario = self.play, self.play.scenario
         checks = [check for check in self.checks.values() if check.on != "answer"]
         for check in checks:

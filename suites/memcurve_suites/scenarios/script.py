@@ -38,6 +38,12 @@ class ScenarioScript(Script):
         named = (self.agent_names(number, stage.size, salt) for stage in self.stages for number in numbers)
         return list(dict.fromkeys(name for names in named for name in names.values()))
 
+    def own_categories(self) -> dict[str, int]:
+        """Those that no built-in scenario has, numbered from 1."""
+        built_in = {scenario.category for scenario in self.scenarios if scenario.built_in}
+        own = dict.fromkeys(scenario.category for scenario in self.scenarios if scenario.category not in built_in)
+        return {category: number for number, category in enumerate(own, 1)}
+
     def overlaps(self) -> Iterator[tuple[Scenario, str]]:
         """Each text of a check that the background has too. It cannot have a seeded value."""
         sought = {

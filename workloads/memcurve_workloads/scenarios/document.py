@@ -5,6 +5,7 @@ Scalars stay text, since to PyYAML `no` is false and `010` is 8, and a check mus
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -50,10 +51,10 @@ class Document:
         return WorkloadError(self.remark(place, problem))
 
     def _compose(self) -> yaml.Node | None:
-        text = ""
-        for line in TextFile(InputFile(self.path, Counter()), None).lines(_MOST_CHARACTERS):
-            if len(text := text + line) > _MOST_CHARACTERS:
-                raise self.error((), f"it has over {_MOST_CHARACTERS:,} characters. Split it, or use `filler`.")
+        lines = TextFile(InputFile(self.path, Counter()), None).lines(_MOST_CHARACTERS)
+        text = "".join(islice(chain.from_iterable(lines), _MOST_CHARACTERS + 1))
+        if len(text) > _MOST_CHARACTERS:
+            raise self.error((), f"it has over {_MOST_CHARACTERS:,} characters. Split it, or use `filler`.")
         try:
             roots = [root for root in yaml.compose_all(text, yaml.BaseLoader) if root.value != ""]
         except yaml.MarkedYAMLError as error:

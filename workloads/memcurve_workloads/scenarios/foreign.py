@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from memcurve_workloads.scenarios.document import Document, Place
 
@@ -12,6 +13,11 @@ class Foreign(BaseModel):
     """A part of such a file. Unknown keys are kept, to be warned of."""
 
     model_config = ConfigDict(extra="allow", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty_keys(cls, given: Any) -> Any:
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
 def unknown_keys(document: Document, part: object, place: Place = ()) -> Iterator[str]:

@@ -52,7 +52,7 @@ def read(document: Document, name: str, values: Values, kinds: Mapping[str, type
             cues.append(_placed(step, timeline, written.tags, place))
         except (ValueError, OverflowError) as error:
             raise document.error(place, f"{error}.") from None
-        if sum(len(cue.utterances) for cue in cues) > _MOST_EVENTS:
+        if timeline.events > _MOST_EVENTS:
             raise document.error(place, f"this makes over {_MOST_EVENTS:,} events. Give a background with --stages.")
         questions += step.questions()
     # A question that names none of its own values could be answered by another scenario's events.

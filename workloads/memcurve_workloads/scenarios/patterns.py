@@ -11,6 +11,8 @@ FLAGS = regex.IGNORECASE | regex.DOTALL
 
 _LONGEST = 500
 _MOST_REPEATS = 1000
+_FEW = 10
+_REPEATS = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
 _TRIAL_CHARACTERS = 150
 _TRIAL_S = 0.5
 """Of CPU time, so that a busy machine refuses no more than a quiet one."""
@@ -30,8 +32,8 @@ def _fault(pattern: str) -> str:
     try:
         tree = _parser.parse(pattern)
         # Checked before compiling, which spells out every repetition that must be there.
-        if tree.getwidth()[0] > _MOST_REPEATS:
-            return f"it asks for over {_MOST_REPEATS} characters. Lower its counts"
+        if _repetitions(tree) > _MOST_REPEATS:
+            return f"it asks for over {_MOST_REPEATS} repetitions. Lower its counts"
         compiled = regex.compile(pattern, FLAGS)
     except (re.error, regex.error, OverflowError, RecursionError) as error:
         return f"{error}. Write it in Python's syntax, or look for plain text"
@@ -46,17 +48,29 @@ def _fault(pattern: str) -> str:
     return ""
 
 
+def _is_repeat(part: Any) -> bool:
+    return isinstance(part, tuple) and bool(part) and any(part[0] is kind for kind in _REPEATS)
+
+
 def _repeats(part: Any) -> Iterator[Any]:
-    """Each repetition that has no small bound, as (least, most, body)."""
-    is_repeat = isinstance(part, tuple) and (part[0] is _parser.MAX_REPEAT or part[0] is _parser.MIN_REPEAT)
-    if is_repeat and part[1][1] > 10:
+    """Each repetition at any depth, as (least, most, body)."""
+    if _is_repeat(part):
         yield part[1]
     if isinstance(part, tuple | list | _parser.SubPattern):
         for inner in part:
             yield from _repeats(inner)
 
 
+def _repetitions(part: Any) -> int:
+    """The most that must be there, with nested counts multiplied."""
+    if _is_repeat(part):
+        return max(int(part[1][0]), 1) * _repetitions(part[1][2])
+    return max(map(_repetitions, part), default=1) if isinstance(part, tuple | list | _parser.SubPattern) else 1
+
+
 def _repeats_a_repeat(repeat: Any) -> bool:
     """Whether its body needs nothing beside an inner repetition, so that a text can be split at any place."""
     shortest = repeat[2].getwidth()[0]
-    return any(most > least and least * body.getwidth()[0] >= shortest for least, most, body in _repeats(repeat[2]))
+    return repeat[1] > _FEW and any(
+        most > max(least, _FEW) and least * body.getwidth()[0] >= shortest for least, most, body in _repeats(repeat[2])
+    )

@@ -35,7 +35,7 @@ class Timeline:
     values: Values | None = None
     now: datetime = _START
     labelled: dict[str, Utterance] = field(default_factory=dict)
-    _events: int = 0
+    events: int = 0
     _sessions: int = 0
 
     def new_session(self) -> str:
@@ -53,7 +53,7 @@ class Timeline:
             source=source,
             time=time,
             session=session,
-            position=self.labelled[turn.id_of].position if turn.id_of else self._events,
+            position=self.labelled[turn.id_of].position if turn.id_of else self.events,
             agent=agent,
             label=turn.label,
             metadata=turn.metadata,
@@ -61,7 +61,7 @@ class Timeline:
         )
         if any((one.agent, one.position) == (agent, utterance.position) for one in self.labelled.values()):
             raise ValueError("ids are unique to an agent, so id_of must name another agent's turn. Correct it")
-        self._events, self.now = self._events + 1, max(self.now, time)
+        self.events, self.now = self.events + 1, max(self.now, time)
         if turn.label:
             self.labelled[turn.label] = utterance
         return utterance
