@@ -4,10 +4,10 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 QUIETLY := --quiet --disable-pip-version-check
 
-.PHONY: help install demo test lint format bench dashboards schemas pins
+.PHONY: help install demo test test-systems catalogue lint format bench dashboards schemas pins
 
 help: ## List the targets
-	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 10
+	@grep -hE '^[a-z-]+:.*## ' Makefile | sed -E 's/:.*## /\t/' | expand -t 14
 
 install: $(INSTALLED) ## Put memcurve in .venv
 
@@ -16,6 +16,9 @@ demo: $(INSTALLED) ## Measure four systems, and name the report
 
 test: $(INSTALLED)-dev ## Run the tests; ARGS go to pytest
 	$(BIN)/pytest -n 2 $(ARGS)
+
+test-systems: $(INSTALLED)-dev ## Install and check every memory product; or PRODUCTS=mem0,zep
+	MEMCURVE_TEST_PRODUCTS=$(or $(PRODUCTS),all) $(BIN)/pytest -n 2 -m "product and not docker" $(ARGS)
 
 lint: $(INSTALLED)-dev ## Check style, types and imports
 	$(BIN)/ruff check .
@@ -35,6 +38,9 @@ dashboards: $(INSTALLED)-dev ## Write Grafana's dashboards again
 
 schemas: $(INSTALLED)-dev ## Draw the databases' diagrams again
 	$(BIN)/python -m tests.adapters.diagrams
+
+catalogue: $(INSTALLED) ## Write the table of all systems again
+	$(BIN)/python -m tests.products.catalogue
 
 PIN = $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-annotate --no-header
 pins: $(BIN)/uv ## Write the requirements files again from pyproject.toml

@@ -3,6 +3,7 @@
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from memcurve_adapters.manifest import packaged_systems
 from memcurve_contract.check import check_service
 from tests.adapters.serving import TIME, event
 
@@ -54,6 +55,11 @@ def assert_conforms(system):
     findings = check_service(system.url)
     assert [finding for finding in findings if finding.verdict == "broken"] == []
     assert {"isolation", "any-text", "server-timing"} <= {f.rule for f in findings if f.verdict == "held"}
+
+
+def assert_declares_what_is_listed(system, name):
+    declared = system.http.get("/v1/info").json()["capabilities"]
+    assert sorted(declared) == sorted(packaged_systems()[name].capabilities)
 
 
 def _answer(system, route, **body):

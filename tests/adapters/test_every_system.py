@@ -4,7 +4,7 @@ import pytest
 
 from memcurve_adapters.backend_manifest import needed_backends
 from memcurve_adapters.manifest import packaged_systems
-from tests.adapters.any_text import assert_conforms, assert_takes_any_text
+from tests.adapters.any_text import assert_conforms, assert_declares_what_is_listed, assert_takes_any_text
 from tests.adapters.serving import served
 from tests.adapters.stand_in_embeddings import StandInEmbeddings
 from tests.launching import launched
@@ -22,11 +22,16 @@ def runs_here(manifest):
 def system(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     with served(StandInEmbeddings()) as models, launched(request.param, folder, models_url=f"{models}/v1") as running:
+        running.name = request.param
         yield running
 
 
 def test_any_text_is_a_valid_event_or_query_and_comes_back_unchanged(system):
     assert_takes_any_text(system)
+
+
+def test_it_declares_the_capabilities_that_its_manifest_lists(system):
+    assert_declares_what_is_listed(system, system.name)
 
 
 def test_it_passes_the_conformance_check(system):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from memcurve_contract.check import check_service
-from tests.adapters.any_text import assert_takes_any_text
+from tests.adapters.any_text import assert_declares_what_is_listed, assert_takes_any_text
 from tests.adapters.serving import event
 from tests.launching import launched
 
@@ -44,6 +44,10 @@ def remember(system, agent, count):
 
 def sizes(system, agent=None):
     return {part["name"]: part["bytes"] for part in system.components(agent)}
+
+
+def test_it_declares_the_capabilities_that_its_manifest_lists(system):
+    assert_declares_what_is_listed(system, "asm-cm")
 
 
 def test_it_passes_the_conformance_check(system):

@@ -15,7 +15,7 @@ from memcurve.launchers.provisions import host_variables
 from memcurve_adapters.installing import HOST_LIBRARIES, python_environment
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.recipe import listens
-from tests.adapters.any_text import assert_conforms
+from tests.adapters.any_text import assert_conforms, assert_declares_what_is_listed
 from tests.adapters.serving import Hosted, event, free_port, host_environment, served
 from tests.adapters.stand_in_embeddings import StandInEmbeddings
 from tests.lab import wait_until
@@ -188,6 +188,10 @@ def test_nothing_listens_or_calls_beyond_loopback(system):
     links = [link for root in roots for one in (root, *root.children(True)) for link in one.net_connections()]
     hosts = {end.ip.removeprefix("::ffff:") for link in links for end in (link.laddr, link.raddr) if end}
     assert hosts and all(host.startswith("127.") for host in hosts), hosts
+
+
+def test_it_declares_the_capabilities_that_its_manifest_lists(system):
+    assert_declares_what_is_listed(system, "trustgraph")
 
 
 def test_it_passes_the_conformance_check(system):

@@ -1,0 +1,30 @@
+"""`python -m tests.products.for_ci [COMMIT]` prints a value for MEMCURVE_TEST_PRODUCTS.
+
+It names the hosted services' clients, mem0, and two others that the commit's hash chooses.
+"""
+
+import re
+import subprocess
+import sys
+from hashlib import sha256
+from pathlib import Path
+
+from memcurve_adapters.manifest import packaged_systems
+
+HERE = Path(__file__).parent
+
+
+def with_tests():
+    sources = (path.read_text() for path in HERE.glob("test_*.py"))
+    return {name for source in sources for name in re.findall(r'mark\.product\("([\w-]+)"\)', source)}
+
+
+def chosen(commit):
+    names, hosted = with_tests(), {name for name, system in packaged_systems().items() if system.hosted}
+    always = [*sorted(names & hosted), "mem0"]
+    return always + sorted(names - set(always), key=lambda name: sha256(f"{commit} {name}".encode()).digest())[:2]
+
+
+if __name__ == "__main__":
+    head = ["git", "rev-parse", "HEAD"]
+    print(",".join(chosen(sys.argv[1] if sys.argv[1:] else subprocess.check_output(head, cwd=HERE, text=True).strip())))
