@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -55,6 +56,17 @@ def node_environment(installs: Path, folder: Path) -> Node:
 
     key = sha256("\0".join([*texts, str(node.program), node.version]).encode()).hexdigest()[:16]
     return Node(installed(installs / f"node-{key}", build) / "node_modules/.bin/node", node.version)
+
+
+def checkout_version(checkout: Path, needed: Sequence[str], remedy: str) -> str:
+    """Of a project that the user has built, which must hold these paths. Raises MissingError."""
+    for name in ("package.json", *needed):
+        if not os.access(checkout / name, os.R_OK):
+            raise MissingError(f"path: there is no {checkout / name}. Name {remedy}.")
+    try:
+        return str(json.loads((checkout / "package.json").read_bytes())["version"])
+    except (ValueError, KeyError, TypeError):
+        raise MissingError(f"path: {checkout / 'package.json'} names no version. Name {remedy}.") from None
 
 
 def _inspect(program: Path) -> Node | None:

@@ -43,6 +43,18 @@ def system(**keys):
         ),
         (system(name="f", fuse=["null", PLANTED]), "systems[0].fuse[1].use", {"commands", "paths"}),
         (system(use="asm-cm", params={"checkpoint": FILE}), "systems[0].params.checkpoint", {"commands", "paths"}),
+        (
+            {"launcher": "local"} | system(use="mcp", params={"command": "/bin/sh"}),
+            "systems[0].params.command",
+            {"commands"},
+        ),
+        (
+            {"launcher": "local"} | system(use="mcp", params={"config": FILE}),
+            "systems[0].params.config",
+            {"commands", "paths"},
+        ),
+        (system(use="memforge-extract", params={"url": SERVICE["url"]}), "systems[0].params.url", {"commands"}),
+        (system(name="tree-ring", params={"image": "acme/memory"}), "systems[0].params.image", {"images"}),
         (system(**SERVICE, watch={"pid": 1}), "systems[0].watch.pid", {"processes"}),
         (system(**SERVICE, watch={"path": FILE}), "systems[0].watch.path", {"paths"}),
         ({"workload": FILE}, "workload", {"paths"}),

@@ -43,7 +43,8 @@ class Reply:
     @property
     def data(self) -> Any:
         """Its structured content, or else its text read as JSON; several blocks make a list. None if it is prose."""
-        if self.structured is not None:
+        # The SDK's servers wrap a tool's plain string as {"result": …}.
+        if self.structured is not None and self.structured != {"result": self.text}:
             return self.structured
         try:
             values = [json.loads(block) for block in self.blocks]

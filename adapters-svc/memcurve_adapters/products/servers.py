@@ -1,0 +1,73 @@
+"""Calling a product's server, which is either the cell's back end or at a URL that the plan gives."""
+
+import os
+import time
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import httpx
+
+from memcurve_adapters.memory import RefusalError, Setup
+from memcurve_adapters.products.local_server import NotFoundError
+from memcurve_adapters.variables import UsageError
+
+_TIMEOUT = httpx.Timeout(3600, connect=10)
+# Shorter than Node's 5 s, or a call could be sent on a connection that the server is closing.
+_LIMITS = httpx.Limits(keepalive_expiry=2)
+_ERRORS: dict[int, type[Exception]] = {404: NotFoundError, **dict.fromkeys((400, 413, 414, 422, 431), RefusalError)}
+_MOST_WAITS = 5
+_LONGEST_WAIT_S = 60
+
+
+def server_token() -> str:
+    """What the variable holds that the system's entry names as `token_env`."""
+    return os.environ.get("MEMCURVE_SERVER_TOKEN", "")
+
+
+class SuppliedServer:
+    """Raises UsageError unless its /health answers. As a back end, it takes the cell's password on its port `api`."""
+
+    def __init__(self, name: str, setup: Setup, headers: Mapping[str, str] | None = None) -> None:
+        if address := setup.backends.get(name):
+            url, token = f"http://{address.host}:{address.ports['api']}", address.password
+        else:
+            url, token = setup.settings["url"], server_token()
+        headers = {**(headers or {}), **({"Authorization": f"Bearer {token}"} if token else {})}
+        self._name = name
+        self._http = httpx.Client(base_url=url, headers=headers, timeout=_TIMEOUT, limits=_LIMITS, trust_env=False)
+        try:
+            self.health = self._http.get("health", timeout=_LONGEST_WAIT_S).raise_for_status().json()
+        except (httpx.HTTPError, ValueError) as error:
+            self.close()
+            cause = str(error).partition("\n")[0]
+            raise UsageError(f"{name} does not answer at {url}/health: {cause}. Start it, or correct url.") from None
+
+    def call(self, method: str, path: str, body: object = None, **query: str | int) -> httpx.Response:
+        """A successful reply. A 429 did nothing, so it is waited out."""
+        try:
+            request = self._http.build_request(method, path, json=body, params=query)
+        except httpx.InvalidURL:
+            raise RefusalError(f"{self._name} takes this text in a URL, for which it is too long.") from None
+        reply = self._http.send(request)
+        for _ in range(_MOST_WAITS):
+            if reply.status_code == HTTPStatus.TOO_MANY_REQUESTS:
+                wait = reply.headers.get("Retry-After", "")
+                time.sleep(min(int(wait), _LONGEST_WAIT_S) if wait.isdecimal() else 1)
+                reply = self._http.send(request)
+        if reply.is_success:
+            return reply
+        said = f"{self._name} answered {reply.status_code} to {method} {path}: {reply.text[:500]}"
+        if reply.status_code == HTTPStatus.UNAUTHORIZED:
+            said += " Name the variable that holds its token as token_env."
+        raise _ERRORS.get(reply.status_code, RuntimeError)(said)
+
+    def data(self, method: str, path: str, body: object = None, **query: str | int) -> Any:
+        """What the reply has under `data`."""
+        reply = self.call(method, path, body, **query)
+        if (data := reply.json().get("data")) is None:
+            raise RuntimeError(f"{self._name} gave no data to {method} {path}: {reply.text[:500]}")
+        return data
+
+    def close(self) -> None:
+        self._http.close()

@@ -1,0 +1,27 @@
+name: hippo
+summary: Hippo's command line, with memories that fade unless they are recalled, ranked by BM25.
+verified: real
+caveat: >-
+  This is version 0.8.1; later ones have a server and other ranking. Each call starts a Node.js process, whose start is in
+  every latency, and whose RAM is seen only while it runs. Memories age by the machine's clock, not by the events' times.
+capabilities: [consolidate, list, forget, durable]
+fault: >-
+  Breaks `any-text`: it refuses an empty text or query, and a command line cannot carry a NUL character.
+product:
+  kind: server
+  version: hippo-memory 0.8.1
+  licence: MIT
+  exercised: init, remember, recall, sleep and forget, and the library's loadAllEntries, with a store for each agent.
+  not_exercised: Its optional embeddings, outcomes, pinning, the global store, hooks, and its MCP server.
+  changed:
+    init: With --no-hooks and --no-schedule, or it would edit agents' files and add a cron job.
+    tags: Each memory has one, with its event's id. Hippo searches tags, and halves the half-life of a memory whose tags are all new.
+    k: Recall takes only a budget of tokens, so the first k of its results are given.
+  verification: TODO
+  findings:
+    - Every write rewrites the Markdown copy of every memory, so a store takes longer the more there are.
+    - Recall writes each memory within the budget back, to strengthen it, and so rewrites all the copies for each.
+    - Sleep adds a merged copy of similar memories, and forgetting one of them leaves its text in that copy.
+programs: ["node|micromamba"]
+params:
+  budget: {type: int, default: 4000, min: 1, help: "The tokens that a recall may return, at four characters each."}
