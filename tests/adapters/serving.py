@@ -97,7 +97,7 @@ def wait_until(condition):
 
 
 @contextmanager
-def served(answer):
+def served(answer, host="127.0.0.1"):
     """Serves answer(method, path, headers, body) -> (status, headers, JSON value or bytes), and yields the URL."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -119,9 +119,9 @@ def served(answer):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer((host, 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"http://{host}:{server.server_port}"
         finally:
             server.shutdown()
