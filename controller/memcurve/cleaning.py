@@ -41,6 +41,7 @@ class Cleaning:
             "services": self.services,
             "installs": self.installs,
             "embeddings": self.embeddings,
+            "replies": self.replies,
             "images": self.images,
         }
 
@@ -65,8 +66,10 @@ class Cleaning:
         return self._freed(counted(len(sizes), "folder", "folders"), sum(sizes), complete=len(sizes) == len(locks))
 
     def embeddings(self) -> Cleaned:
-        with alone_in(self.home.embedding_cache.parent) as alone:
-            return self._freed("the cache", self._remove(self.home.embedding_cache)) if alone else _IN_USE
+        return self._cache(self.home.embedding_cache)
+
+    def replies(self) -> Cleaned:
+        return self._cache(self.home.embedding_cache / "chat")
 
     def images(self) -> Cleaned:
         # Imported late: the Docker SDK is slow to load.
@@ -81,6 +84,16 @@ class Cleaning:
         verb = "would remove" if self.dry_run else "removed"
         return Cleaned(f"{verb} {len(removed)}" + (f", and kept {len(kept)} that are in use" if kept else ""), not kept)
 
+    def _cache(self, folder: Path) -> Cleaned:
+        with alone_in(self.home.embedding_cache.parent) as alone:
+            if not alone:
+                return _IN_USE
+            files = list(folder.glob("*.sqlite*"))
+            size = sum(file.stat().st_size for file in files)
+            for file in () if self.dry_run else files:
+                file.unlink()
+        return self._freed("the cache", size)
+
     def _uninstall(self, lock: Path) -> int | None:
         """None for one that is being installed."""
         with lock.open("a") as file:
@@ -88,17 +101,11 @@ class Cleaning:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 return None
+            size = allocated_bytes([folder := lock.with_suffix("")])
             if not self.dry_run:
                 # The mark goes first, so that what an interruption leaves is never taken for whole.
-                (lock.with_suffix("") / ".complete").unlink(missing_ok=True)
-            return self._remove(lock.with_suffix(""))
-
-    def _remove(self, folder: Path) -> int:
-        if not folder.exists():
-            return 0
-        size = allocated_bytes([folder])
-        if not self.dry_run:
-            shutil.rmtree(folder)
+                (folder / ".complete").unlink(missing_ok=True)
+                shutil.rmtree(folder)
         return size
 
     def _freed(self, what: str, size: int, *, complete: bool = True) -> Cleaned:

@@ -22,6 +22,10 @@ START_TIMEOUT_S = 900
 _INFO_TIMEOUT_S = 60
 
 
+class SweepRequest(LaunchRequest):
+    """A start under an earlier cell's name, which is no cell itself."""
+
+
 def with_variables(candidate: Candidate, variables: Mapping[str, str]) -> Candidate:
     return replace(candidate, entry=candidate.entry.model_copy(update={"env": {**candidate.entry.env, **variables}}))
 
@@ -66,7 +70,7 @@ def _start(candidate: Candidate, cell: str, launcher: Launcher) -> None:
     """It becomes ready only once it has removed everything."""
     launcher.prepare(candidate)
     with tempfile.TemporaryDirectory(prefix="memcurve-") as scratch:
-        request = LaunchRequest(
+        request = SweepRequest(
             candidate=candidate,
             folder=Path(scratch, f"sweep-{cell}"),
             models_url="",

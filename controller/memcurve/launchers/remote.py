@@ -11,7 +11,7 @@ from memcurve.launchers.base import Launched, Launcher, LaunchRequest
 from memcurve.launchers.external import ExternalLauncher
 from memcurve.outside import keys_of
 from memcurve.progress import Progress
-from memcurve.sweeping import START_TIMEOUT_S, sweep_cell, with_variables
+from memcurve.sweeping import START_TIMEOUT_S, SweepRequest, sweep_cell, with_variables
 
 _ELSEWHERE = "the memory lies in a service that the lab did not start; only its client runs here"
 
@@ -28,7 +28,7 @@ class RemoteLauncher:
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:
         manifest = request.candidate.manifest
-        if not (manifest and request.candidate.outside_hosts):
+        if isinstance(request, SweepRequest) or not (manifest and request.candidate.outside_hosts):
             with self._inner.launch(request) as launched:
                 yield launched
             return

@@ -12,7 +12,9 @@ from memcurve.errors import InputError, suggest
 def command(
     kinds: Annotated[
         list[str] | None,
-        Argument(metavar="[KIND]…", help="services, installs, embeddings or images. All of them unless given."),
+        Argument(
+            metavar="[KIND]…", help="services, installs, embeddings or images; all four unless given. Or replies."
+        ),
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would go, and remove nothing.")] = False,
 ) -> None:
@@ -28,7 +30,8 @@ def command(
             if kind not in known:
                 raise InputError(f"there is nothing called {kind!r} to clean. {suggest(kind, known)}")
         for kind, clean in known.items():
-            if not kinds or kind in kinds:
+            # A chat model's replies may have been paid for, and would not come out the same again.
+            if kind in kinds if kinds else kind != "replies":
                 cleaned = clean()
                 print(f"{kind}: {cleaned.said}.")
                 complete &= cleaned.complete

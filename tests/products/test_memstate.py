@@ -1,0 +1,15 @@
+import pytest
+
+from tests.hosted.clients import ClientTests, assert_sweeps, client_fixture
+from tests.hosted.stand_ins.memstate import Memstate
+
+pytestmark = pytest.mark.product("memstate")
+running = client_fixture("memstate", Memstate)
+
+
+class TestMemstate(ClientTests):
+    waits = (True,)
+
+
+def test_a_dead_cells_leftovers_are_removed_and_nothing_else(tmp_path):
+    assert_sweeps("memstate", Memstate(), tmp_path)
