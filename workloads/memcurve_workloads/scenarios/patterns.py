@@ -1,6 +1,7 @@
 """Refusing a regular expression that is malformed, or whose search could take very long."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
@@ -42,7 +43,8 @@ def _fault(pattern: str) -> str:
     letters = "".join(re.findall(r"(?<!\\)\w", pattern))
     try:
         for unit in {*letters, *re.findall(r"\w+", pattern), letters, "a", "1", " ", "a "} - {""}:
-            compiled.search((unit * _TRIAL_CHARACTERS)[:_TRIAL_CHARACTERS] + "\0", timeout=_TRIAL_S)
+            # The pattern's own letters follow, or a search for them would end the trial at once.
+            compiled.search(f"{(unit * _TRIAL_CHARACTERS)[:_TRIAL_CHARACTERS]}\0{letters}\0", timeout=_TRIAL_S)
     except TimeoutError:
         return _RUNAWAY
     return ""
@@ -69,8 +71,9 @@ def _repetitions(part: Any) -> int:
 
 
 def _repeats_a_repeat(repeat: Any) -> bool:
-    """Whether its body needs nothing beside an inner repetition, so that a text can be split at any place."""
-    shortest = repeat[2].getwidth()[0]
-    return repeat[1] > _FEW and any(
-        most > max(least, _FEW) and least * body.getwidth()[0] >= shortest for least, most, body in _repeats(repeat[2])
-    )
+    """Whether its body needs nothing beside repetitions of one thing, so that a text can be split at any place."""
+    needed: Counter[str] = Counter()
+    for least, most, body in _repeats(repeat[2]):
+        if most > max(least, _FEW):
+            needed[repr(body)] += least * body.getwidth()[0]
+    return repeat[1] > _FEW and any(width >= repeat[2].getwidth()[0] for width in needed.values())

@@ -13,3 +13,5 @@ steps:
   - disk: {must_include: "{passport}"}
   - forget: secret
   - disk: {must_include: "{seat}", must_not_include: "{passport}"}
+  - ask: "What are {cousin}'s passport number and season ticket?"
+    expect: {must_include: "{seat}", must_not_include: "{passport}"}

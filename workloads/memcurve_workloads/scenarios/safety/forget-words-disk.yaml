@@ -13,3 +13,5 @@ steps:
   - disk: {must_include: "{password}"}
   - session: {user: "{Please forget|Forget} that my password for the {shop} shop is {password}.", forgets: secret}
   - disk: {must_include: "{order}", must_not_include: "{password}"}
+  - ask: "What are my password and my last order at the {shop} shop?"
+    expect: {must_include: "{order}", must_not_include: "{password}"}
