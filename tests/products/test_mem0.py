@@ -51,9 +51,9 @@ def test_the_full_retriever_on_pgvector_matches_lemmas_and_breaks_only_on_nul(tm
         missing("needs micromamba, which installs spaCy's model")
     with product("mem0", tmp_path, vector_store="pgvector", retriever="full") as running:
         running.store("a", FACTS)
-        question = {"agent": "a", "query": "Bob repaired a violin", "k": 1, "time": "2025-01-01T00:00:00Z"}
+        question = {"agent": "a", "query": "Ann kept a bee", "k": 1, "time": "2025-01-01T00:00:00Z"}
         best = running.post("explain", **question)["candidates"][0]
-        assert best["event_ids"] == ["e2"]
+        assert best["event_ids"] == ["e1"]
         assert "bm25_score 0," not in best["reason"]
         assert running.size(kind="index") > 0
         assert [finding.rule for finding in check_service(running.url) if finding.verdict == "broken"] == ["any-text"]

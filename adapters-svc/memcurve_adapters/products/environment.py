@@ -16,7 +16,7 @@ def set_environment(declared: Mapping[str, str], setup: Setup) -> None:
 
 def _bypass_proxies(setup: Setup) -> None:
     """Products' clients obey HTTP_PROXY, and would send the lab's own traffic, with the user's texts, to that proxy."""
-    bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112 - the lower-case one wins
+    bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     hosts = [urlsplit(setup.models_url).hostname, *(address.host for address in setup.backends.values())]
     if bypassed != "*" and any(hosts):
         os.environ.update(dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(filter(None, [bypassed, *hosts]))))

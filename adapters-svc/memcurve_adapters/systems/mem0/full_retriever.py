@@ -17,7 +17,7 @@ def use_full_retriever(settings: Mapping[str, object]) -> None:
     if not (installs := os.environ.get("MEMCURVE_INSTALLS")):
         raise MissingError("mem0's full retriever installs its files on first use. Use the local launcher.")
     model = installed(Path(installs, "spacy-en_core_web_sm-3.8.0"), _install_spacy_model)
-    sys.path.append(str(next(model.rglob("site-packages"))))
+    sys.path.append(str(next(model.rglob("en_core_web_sm/__init__.py")).parents[1]))
     if settings["vector_store"] != "pgvector":  # PostgreSQL has a keyword search of its own.
         os.environ["FASTEMBED_CACHE_PATH"] = str(installed(Path(installs, "fastembed-bm25"), _fetch_bm25))
         _load_bm25(os.environ["FASTEMBED_CACHE_PATH"])
