@@ -7,12 +7,13 @@ from urllib.parse import urlsplit
 
 from memcurve.candidates import packaged_members
 from memcurve.plan import SYNTHETIC, Plan
+from memcurve_workloads.scenarios.names import is_path
 
 
 def disclosures(plan: Plan) -> Iterator[str]:
     """A sentence for each outside host. What a system sends on by itself, the lab cannot know."""
     yield from dict.fromkeys(_of_clients(plan))
-    if plan.workload == SYNTHETIC:
+    if plan.workload == SYNTHETIC and not any(map(is_path, plan.scenarios or ())):
         return
     recipients = [(entry.url, f"the system {entry.name}") for entry in plan.members]
     recipients += [(plan.models.embedder.url, "the embedding model"), (plan.server, "the lab")]
