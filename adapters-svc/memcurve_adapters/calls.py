@@ -55,7 +55,7 @@ def _store(memory: Memory, request: wire.StoreRequest) -> wire.StoreReply:
 
 def _retrieve(memory: Memory, request: wire.RetrieveRequest) -> wire.RetrieveReply:
     query = Query(request.query, request.k, request.time, request.filter)
-    return wire.RetrieveReply(hits=memory.retrieve(request.agent, query))
+    return memory.reply(request.agent, query)
 
 
 def _explain(memory: Memory, request: wire.RetrieveRequest) -> auditing.ExplainReply:

@@ -8,7 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from memcurve_contract.auditing import AuditReply, Candidate, ReceiptsReply, Version
-from memcurve_contract.wire import DEFAULT_MAX_BATCH, Ability, Event, Filter, Hit, ListReply, Origin, SizeReply
+from memcurve_contract.wire import (
+    DEFAULT_MAX_BATCH,
+    Ability,
+    Event,
+    Filter,
+    Hit,
+    ListReply,
+    Origin,
+    RetrieveReply,
+    SizeReply,
+)
 
 
 class RefusalError(Exception):
@@ -84,6 +94,10 @@ class Memory(ABC):
     @abstractmethod
     def clear(self, agent: str) -> None:
         """Erases the agent's history, if it has one."""
+
+    def reply(self, agent: str, query: Query) -> RetrieveReply:
+        """What the host sends for a retrieve. A system that writes an `answer` of its own overrides this."""
+        return RetrieveReply(hits=self.retrieve(agent, query))
 
     def settle(self, agent: str) -> bool:
         """Optional. Whether all is searchable, flushed and checkpointed."""
