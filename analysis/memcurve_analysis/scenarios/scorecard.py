@@ -82,21 +82,31 @@ def failure_report(manifest: Manifest, samples: Mapping[int, Sequence[Sample]]) 
     return "\n".join(lines)
 
 
-def _explained(play: Played, check: CheckSample) -> Iterator[str]:
+def demanded(check: CheckSample) -> str:
+    """What a check asks for, in words."""
     where = f"first {check.top} of the hits" if check.top else check.on
     what = " or ".join(map(_quoted, check.terms)) + "".join(f" [{name}]" for name in check.fields)
-    yield f"step {check.step}: the {where} {_DEMANDS[check.rule]} {what}"
-    yield f"  {check.verdict}: {check.note}"
-    if check.verdict != "failed":
-        return
+    return f"the {where} {_DEMANDS[check.rule]} {what}"
+
+
+def evidence(play: Played, check: CheckSample) -> tuple[list[str], list[str]]:
+    """The questions of a check's step, and a few of the texts that came back: first those that the check is about."""
+    retrievals = [one for one in play.retrievals if one.step == check.step]
     texts = [one.text for snapshot in play.snapshots if snapshot.step == check.step for one in snapshot.memories]
-    for retrieval in (one for one in play.retrievals if one.step == check.step):
-        yield f"  asked {_quoted(retrieval.question)}"
-        texts += [hit.text for hit in retrieval.hits[: check.top]]
+    texts += [hit.text for retrieval in retrievals for hit in retrieval.hits[: check.top]]
     if check.on == "answer":
         texts = [reply.answer for reply in play.replies if reply.step == check.step]
     texts.sort(key=lambda text: not any(term.casefold() in text.casefold() for term in check.terms))
-    yield from (f"  got {_quoted(text)}" for text in texts[:_SHOWN_RECORDS])
+    return [retrieval.question for retrieval in retrievals], texts[:_SHOWN_RECORDS]
+
+
+def _explained(play: Played, check: CheckSample) -> Iterator[str]:
+    yield f"step {check.step}: {demanded(check)}"
+    yield f"  {check.verdict}: {check.note}"
+    if check.verdict == "failed":
+        questions, texts = evidence(play, check)
+        yield from (f"  asked {_quoted(question)}" for question in questions)
+        yield from (f"  got {_quoted(text)}" for text in texts)
 
 
 def _quoted(text: str) -> str:
