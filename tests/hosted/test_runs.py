@@ -1,6 +1,9 @@
 """A hosted service in a run. Memstate's client stands for all five, as it installs nothing."""
 
+import json
 import os
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,13 +12,17 @@ from memcurve.candidates import resolve_candidates
 from memcurve.disclosure import disclosures
 from memcurve.errors import InputError
 from memcurve.home import Home
+from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.launchers.local import LocalLauncher
+from memcurve.launchers.remote import RemoteLauncher
+from memcurve.new_system import write_system
 from memcurve.plan import Plan
 from memcurve.progress import Progress
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
 from memcurve.site import _without_secrets
 from memcurve.sweeping import sweep_abandoned
+from memcurve_collector.watch import WatchSpec
 from tests.adapters.serving import served
 from tests.hosted.stand_ins.memstate import Memstate
 from tests.hosted.stand_ins.service import KEY
@@ -160,3 +167,27 @@ def test_an_endpoint_with_a_password_is_refused_without_repeating_it():
 def test_a_rest_caller_cannot_choose_where_the_servers_key_goes(entry, refused):
     policy = Policy(allowed=frozenset({"paths", "images", "processes"}))
     assert bool(list(forbidden({"systems": [entry]}, policy))) == refused
+
+
+def test_a_client_of_your_own_server_has_salted_agents_that_are_cleared(tmp_path):
+    write_system(folder := tmp_path / "client")
+    written = (folder / "system.yaml").read_text()
+    (folder / "system.yaml").write_text(
+        written.replace("params:", "params:\n  url: {type: url, default: '', help: It.}")
+    )
+    plan = Plan.model_validate({"systems": [{"use": str(folder), "params": {"url": "http://127.0.0.1:1"}}]})
+    watch, cleared = WatchSpec(run="run", system="client", params="", repeat=1), []
+    request = LaunchRequest(
+        candidate=resolve_candidates(plan, str)[0],
+        folder=tmp_path / "cell-1",
+        models_url="",
+        watch=watch,
+        agents=lambda salt: [salt.replace(" ", "-")],
+    )
+    with served(lambda *call: (200, cleared.append(json.loads(call[3])) or {}, {})) as url:
+        started = Launched(url=url, watch=watch, start_timeout_s=1, revival=Revival(print, print))
+        inner = SimpleNamespace(launch=lambda request: nullcontext(started))
+        with RemoteLauncher(inner, Home(tmp_path), Progress()).launch(request) as launched:
+            assert (launched.agent_salt, launched.revival, cleared) == ("run cell-1", None, [])
+            assert "did not start" in launched.watch.spoiled
+    assert cleared == [{"agent": "run-cell-1"}]

@@ -51,10 +51,10 @@ class PatientClient(httpx.Client):
 
     def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
         self._deadline.pause(0, "the service to finish")
+        options["follow_redirects"] = False  # One could lead the key to another host.
         attempts, pause = 0, _FIRST_PAUSE_S
         while True:
-            # A redirect could lead the key to another host.
-            reply, attempts = super().send(request, **options | {"follow_redirects": False}), attempts + 1
+            reply, attempts = super().send(request, **options), attempts + 1
             # A write that failed may have been done all the same, so only reads are sent again.
             passing = request.method == "GET" and reply.status_code in _PASSING_FAULTS and attempts < _READ_ATTEMPTS
             if reply.status_code != httpx.codes.TOO_MANY_REQUESTS and not passing:
