@@ -3,6 +3,7 @@
 from memcurve_analysis.auditability.metrics import AUDITABILITY_METRICS
 from memcurve_analysis.durability.metrics import DURABILITY_METRICS
 from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
+from memcurve_analysis.ledger.metrics import LEDGER_METRICS
 from memcurve_analysis.longmemeval import LONGMEMEVAL_METRICS, authors_scores
 from memcurve_analysis.metric import Family as Family
 from memcurve_analysis.metric import Metric as Metric
@@ -17,6 +18,7 @@ OCCASIONAL_FAMILIES = (
     "structure",
     "forensics",
     "models",
+    "ledger",
     "answers",
     "reading",
     "longmemeval",
@@ -135,6 +137,7 @@ METRICS = (
     FLOOR_K,
     FLOOR_TOKENS,
     TOKEN_SAVING,
+    *LEDGER_METRICS,
     Metric("growth", "growth", "by law", "The slope or exponent of the law that a curve follows; the note names it."),
 )
 """Those of the scaling suite."""
@@ -166,4 +169,4 @@ def names_of(metric: Metric, k: int) -> list[str]:
 
 def metrics_by_name(k: int, suite: str = SCALING) -> dict[str, Metric]:
     """The metrics of a run that asks for k hits, in the catalogue's order."""
-    return {name: metric for metric in SUITE_METRICS[suite] for name in names_of(metric, k)}
+    return {name: metric for metric in (*SUITE_METRICS[suite], *LEDGER_METRICS) for name in names_of(metric, k)}

@@ -6,6 +6,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from memcurve_analysis.controls import LAB
+from memcurve_analysis.ledger.records import ChatRecord
+from memcurve_analysis.ledger.samples import ChatSpending
 from memcurve_analysis.longmemeval import CUTOFFS, authors_scores
 
 FORMAT = 1
@@ -164,6 +166,10 @@ class Manifest(BaseModel):
     tokenizer: str
     """What counted `context_tokens`."""
     embedder: EmbedderRecord | None = None
+    chat_models: dict[str, ChatRecord] = Field(default={}, exclude_if=lambda models: not models)
+    """By role: `reader`, `judge`, and `chat` for the systems' own calls."""
+    chat_spending: ChatSpending | None = Field(default=None, exclude_if=lambda spending: spending is None)
+    """All of the run's. Beyond its cells' ledgers, it holds the trial calls and what cells spent that started over."""
     reader: ReadingRecord | None = Field(default=None, exclude_if=lambda record: record is None)
     judge: ReadingRecord | None = Field(default=None, exclude_if=lambda record: record is None)
     machine: dict[str, str | int]

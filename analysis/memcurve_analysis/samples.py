@@ -13,6 +13,7 @@ from memcurve_analysis.base_samples import Call as Call
 from memcurve_analysis.base_samples import CallOutcome as CallOutcome
 from memcurve_analysis.budget.samples import HandedHistory, Packed
 from memcurve_analysis.durability.samples import DurabilityTrial
+from memcurve_analysis.ledger.samples import ChatSample
 from memcurve_analysis.manifest import DatabaseServer
 from memcurve_analysis.reading.samples import AnswerSample, DatesSample, PassSample, VerdictSample
 from memcurve_analysis.scenarios.samples import ScenarioSample
@@ -284,6 +285,7 @@ Sample = Annotated[
     | MemorySample
     | SizeSample
     | ModelSample
+    | ChatSample
     | LoadSample
     | StageSample
     | ScenarioSample

@@ -51,6 +51,10 @@ class Candidate:
         return any("embeddings" in manifest.models for manifest in self._manifests if manifest)
 
     @property
+    def needs_chat(self) -> bool:
+        return any("chat" in manifest.models for manifest in self._manifests if manifest)
+
+    @property
     def verified(self) -> str | None:
         """A fused system is no better verified than any of its parts."""
         levels = [manifest.verified if manifest else None for manifest in self._manifests]

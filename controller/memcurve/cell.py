@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import cast
 
@@ -10,6 +10,7 @@ from memcurve.candidates import Candidate
 from memcurve.fusion import FusedClient
 from memcurve.gateway import Gateway, LocalGateway
 from memcurve.launchers.base import Launched
+from memcurve.ledger import CellLedger
 from memcurve.progress import Progress
 from memcurve.recorder import Recorder
 from memcurve_analysis.formatting import format_count
@@ -36,8 +37,8 @@ _TASKS: dict[Phase, tuple[str, str]] = {
 class Meter:
     """One cell's account at the gateway."""
 
-    def __init__(self, gateway: Gateway, cell: str, *, declared: bool) -> None:
-        self.gateway, self.cell = gateway, cell
+    def __init__(self, gateway: Gateway, cell: str, *, declared: bool, ledger: CellLedger | None = None) -> None:
+        self.gateway, self.cell, self.ledger = gateway, cell, ledger
         self._in_use = True if declared else None
         self._metered_from_start = not declared and gateway.metering()
         if self._metered_from_start:
@@ -90,6 +91,7 @@ class LiveCell:
         self._recorder.flush()
         with (
             self._progress.task(f"{format_count(stage)}: {doing}", steps, unit) as advance,
+            self._meter.ledger.phase(name, stage, steps) if self._meter.ledger else nullcontext(),
             self._metered(name, stage),
             self._sampled(name, stage),
         ):
@@ -168,6 +170,8 @@ class LiveCell:
     def _works_unseen(self) -> bool:
         """Whether a model or a database may be working for the system where no CPU time is counted."""
         watch = self._launched.watch
+        if self._meter.ledger and self._meter.ledger.system_has_called:
+            return True
         return self._meter.works_unseen or bool(watch.database and watch.pid and not watch.containers)
 
 

@@ -7,9 +7,12 @@ from pathlib import Path
 
 from memcurve.candidates import Candidate
 from memcurve.cell import Meter
+from memcurve.chat_setup import note_spending
+from memcurve.chats import ChatOutageError, SpendingCapError
 from memcurve.controls import play_control
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import LaunchRequest
+from memcurve.ledger import CellLedger
 from memcurve.plan import Plan
 from memcurve.progress import Progress
 from memcurve.recorder import Recorder
@@ -26,6 +29,7 @@ from memcurve_suites.cell import CellFailedError
 from memcurve_suites.script import Script
 
 _INTERRUPTED = CellFailedError("the run was interrupted", "stopped")
+AT_THE_CAP = CellFailedError("the run reached its spending cap", "stopped")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,6 +58,11 @@ class CellRunner:
             self._write_off(record, recorder, failure)
         except (ModelUnavailable, GatewayError) as error:
             self._write_off(record, recorder, CellFailedError(f"its embedding model is not available. {error}"))
+        except ChatOutageError as error:
+            self._write_off(record, recorder, CellFailedError(f"its chat model is not available. {error}"))
+        except SpendingCapError:
+            self._write_off(record, recorder, AT_THE_CAP)
+            raise
         except CollectorError as error:
             self._write_off(record, recorder, CellFailedError(f"it could not be watched. {error}"))
         except KeyboardInterrupt:
@@ -67,12 +76,13 @@ class CellRunner:
             with shielded():
                 shutil.rmtree(self._folder(record), ignore_errors=True)
                 record.database = recorder.database
+                note_spending(self.manifest, self.site.gateway)
                 self.stored.save_manifest(self.manifest)
                 self.progress.cell_ended(record)
 
-    def skip(self, record: CellRecord) -> None:
+    def skip(self, record: CellRecord, why: CellFailedError = _INTERRUPTED) -> None:
         """Writes the rows of a cell that will never start."""
-        self._write_off(record, self._recorder(record), _INTERRUPTED)
+        self._write_off(record, self._recorder(record), why)
 
     def _launch_and_measure(self, record: CellRecord, candidate: Candidate, recorder: Recorder) -> None:
         if failure := self.unready.get((record.system, record.params)):
@@ -80,7 +90,8 @@ class CellRunner:
         if candidate.needs_embeddings:
             self.site.gateway.start()
         account = f"{self.manifest.run}-{record.number}"
-        meter = Meter(self.site.gateway, account, declared=candidate.needs_embeddings)
+        ledger = CellLedger(self.site.gateway, self.manifest, record, recorder)
+        meter = Meter(self.site.gateway, account, declared=candidate.needs_embeddings, ledger=ledger)
         request = LaunchRequest(
             candidate=candidate,
             folder=self._folder(record),
@@ -106,10 +117,15 @@ class CellRunner:
             meter=meter,
             progress=self.progress,
         )
-        if candidate.entry.control:
-            play_control(candidate.entry.control, session, self.script)
-        else:
-            SUITES[self.plan.suite].measure(session, self.script)
+        try:
+            if candidate.entry.control:
+                play_control(candidate.entry.control, session, self.script)
+            else:
+                SUITES[self.plan.suite].measure(session, self.script)
+        except CellFailedError:
+            # A system that failed for want of its chat model is not to blame.
+            ledger.check()
+            raise
 
     def _write_off(
         self, record: CellRecord, recorder: Recorder, failure: CellFailedError, *, always: bool = False
@@ -120,7 +136,7 @@ class CellRunner:
             if not unfinished and not always:
                 record.state = "done"
                 return
-            record.state = "interrupted" if failure is _INTERRUPTED else failure.outcome
+            record.state = "interrupted" if failure in (_INTERRUPTED, AT_THE_CAP) else failure.outcome
             record.note = f"stopped at {recorder.events:,} events, because {failure}"
             for stage in unfinished:
                 recorder.finish_stage(stage, failure.outcome if stage == unfinished[0] else "stopped", record.note)

@@ -9,7 +9,9 @@ from pathlib import Path
 from sqlalchemy.exc import DBAPIError
 
 from memcurve.candidates import Candidate
-from memcurve.cell_runner import CellRunner
+from memcurve.cell_runner import AT_THE_CAP, CellRunner
+from memcurve.chat_setup import note_spending, refuse_without_chat, start_chats
+from memcurve.chats import SpendingCapError
 from memcurve.disclosure import disclosures
 from memcurve.errors import CutShortError, InputError
 from memcurve.gateway import Gateway
@@ -24,6 +26,7 @@ from memcurve.suites.registry import SUITES
 from memcurve.sweeping import sweep_abandoned
 from memcurve_analysis.across import across_run
 from memcurve_analysis.formatting import series_label
+from memcurve_analysis.ledger.records import ChatRecord
 from memcurve_analysis.manifest import EmbedderRecord, Manifest, RunState, WorkloadRecord
 from memcurve_analysis.measurements import Measurement
 from memcurve_models.control import GatewayError
@@ -62,6 +65,7 @@ class SetUp:
     notes: list[str]
     unready: Mapping[tuple[str, str], CellFailedError] = field(default_factory=dict)
     """By system and params, why its cells will fail."""
+    chat_models: dict[str, ChatRecord] = field(default_factory=dict)
 
 
 def set_up(
@@ -79,17 +83,19 @@ def set_up(
     # In the Compose stack the folder is the gateway's, which the controller cannot see.
     if (folder := plan.models.embedder.path) and not folder.is_dir() and not in_stack():
         raise InputError(f"models.embedder.path: {folder} is no folder. Name the folder that holds the model.")
+    refuse_without_chat(plan.models, candidates)
     for sentence in disclosures(plan):
         progress.warn(sentence)
     scratch = stack.enter_context(home.occupy(run))
     site = stack.enter_context(open_site(plan, home, run, progress, labelled_only=labelled_only, resumed=resumed))
     script, workload, notes = SUITES[plan.suite].prepare(plan, scratch, progress)
+    chat_models = start_chats(site.gateway, plan.models, run, progress)
     measurable = _with_their_models(candidates, site.gateway, notes, progress)
     for note in notes:
         progress.warn(note)
     sweep_abandoned(home, site.launchers.get(plan.launcher, site.launchers["local"]), progress)
     unready = _prepare(plan, site, measurable, progress)
-    return SetUp(plan, home, progress, site, script, workload, measurable, notes, unready)
+    return SetUp(plan, home, progress, site, script, workload, measurable, notes, unready, chat_models)
 
 
 def measure_cells(
@@ -114,6 +120,8 @@ def measure_cells(
                 if record.state == "waiting":
                     runner.run(record, by_name[record.system, record.params])
             state = "done" if all(cell.state in RESULT_STATES for cell in manifest.cells) else "failed"
+        except SpendingCapError as error:
+            _stop_at_the_cap(runner, error)
         except KeyboardInterrupt:
             state = "cancelled"
         finally:
@@ -128,6 +136,14 @@ def measure_cells(
     if state == "done":
         drop_plan(ready.home, manifest.run)
     return RunResult(manifest, stored.measurements(), out)
+
+
+def _stop_at_the_cap(runner: CellRunner, error: SpendingCapError) -> None:
+    run = runner.manifest.run
+    runner.progress.warn(f"{error} What is finished is kept. To go on, raise it: memcurve resume {run} --cap …")
+    for record in runner.manifest.cells:
+        if record.state == "waiting":
+            runner.skip(record, AT_THE_CAP)
 
 
 def _prepare(
@@ -176,6 +192,7 @@ def _conclude(runner: CellRunner, state: RunState, out: Path) -> None:
     stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
     manifest.state, manifest.finished = state, datetime.now(UTC)
     manifest.embedder = manifest.embedder or embedder_record(runner.site.gateway)
+    note_spending(manifest, runner.site.gateway)
     stored.save_manifest(manifest)
     with runner.progress.task("writing the bundle and its report", None, ""):
         write_outputs(stored, out)

@@ -13,6 +13,7 @@ from typing import Protocol, Self
 import httpx
 
 from memcurve.launchers.child import Child, run_child
+from memcurve_models.chat.wire import ChatSelection
 from memcurve_models.control import GatewayControl, GatewayError
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable
 
@@ -27,8 +28,11 @@ class Gateway(Protocol):
     def start(self) -> None:
         """Returns once the model answers. Raises ModelUnavailable if it cannot."""
 
+    def serve(self) -> None:
+        """Returns once `control` answers, without loading the embedding model. Raises ModelUnavailable."""
+
     def started(self) -> bool:
-        """Whether this run has needed the model."""
+        """Whether this run has needed the embedding model."""
 
     def metering(self) -> bool:
         """Whether `control` can be called without starting anything."""
@@ -49,11 +53,15 @@ class ServiceGateway:
         # So that the service does not keep this run's key.
         with suppress(GatewayError):
             self.control.select(EmbedderSettings(), None)
+            self.control.chat.select(ChatSelection())
         self.control.close()
 
     def start(self) -> None:
         self.control.describe()
         self._started = True
+
+    def serve(self) -> None:
+        """It always does."""
 
     def started(self) -> bool:
         return self._started
@@ -77,7 +85,7 @@ class LocalGateway:
         self._closing = threading.Event()
         self._waker = threading.Thread(target=self._start_on_first_call, name="gateway waker", daemon=True)
         self._children = ExitStack()
-        self._running, self._failure = False, ""
+        self._running, self._loaded, self._failure = False, False, ""
         self.control = GatewayControl(self._url, self._token)
 
     def __enter__(self) -> Self:
@@ -93,35 +101,49 @@ class LocalGateway:
 
     def start(self) -> None:
         with self._starting:
-            if not self._running and not self._failure:
-                self._failure = self._wait_until_ready(self._spawn())
-                self._running = not self._failure
-        if self._failure:
-            raise ModelUnavailable(self._failure)
+            was_running = self._running
+            self._run(lazy=False)
+            if was_running and not self._loaded:
+                self.control.describe()
+            self._loaded = True
+
+    def serve(self) -> None:
+        with self._starting:
+            self._run(lazy=True)
 
     def started(self) -> bool:
         # Waits for any start that a system's call has set off.
         with self._starting:
-            return self._running
+            return self._loaded
 
     def metering(self) -> bool:
-        return self.started()
+        with self._starting:
+            return self._running
+
+    def _run(self, *, lazy: bool) -> None:
+        if not self._running and not self._failure:
+            self._failure = self._wait_until_ready(self._spawn(lazy=lazy))
+            self._running = not self._failure
+        if self._failure:
+            raise ModelUnavailable(self._failure)
 
     def _start_on_first_call(self) -> None:
         # An error from select means that `start` has been called, and has closed the listener.
         with suppress(ModelUnavailable, OSError, ValueError):
             while not self._closing.is_set():
                 if select.select([self._listener], [], [], _POLL_S)[0]:
-                    self.start()
+                    if not self.metering():
+                        self.start()
                     return
 
-    def _spawn(self) -> Child:
+    def _spawn(self, *, lazy: bool) -> Child:
         env = os.environ | {
             "MEMCURVE_PORT": str(self._port),
             "MEMCURVE_LISTEN_FD": str(self._listener.fileno()),
             "MEMCURVE_MODELS_TOKEN": self._token,
             "MEMCURVE_MODELS_CACHE": str(self._cache),
             "MEMCURVE_EMBEDDER": self._settings.model_dump_json(),
+            "MEMCURVE_EMBEDDER_LAZY": "1" if lazy else "",
         }
         command, log = [sys.executable, "-m", "memcurve_models"], self._scratch / "gateway.log"
         with self._listener:

@@ -23,6 +23,7 @@ from pydantic import (
 from memcurve.data_sets import named_data_set
 from memcurve.options import SUITE_OPTIONS, Options
 from memcurve_analysis.controls import CONTROLS, Control
+from memcurve_models.chat.settings import Cap, ChatSettings, Role
 from memcurve_models.settings import EmbedderSettings
 from memcurve_workloads.scenarios.names import is_path, suite_of
 
@@ -248,6 +249,36 @@ class Models(Section):
     """The models that all systems share."""
 
     embedder: EmbedderSettings = EmbedderSettings()
+    reader: ChatSettings | None = Field(default=None, exclude_if=lambda model: model is None)
+    judge: ChatSettings | None = Field(default=None, exclude_if=lambda model: model is None)
+    chat: ChatSettings | None = Field(default=None, exclude_if=lambda model: model is None)
+    """For the systems' own calls; the reader unless set."""
+    cap: Cap | None = Field(default=None, exclude_if=lambda cap: cap is None)
+
+    @property
+    def chats(self) -> dict[Role, ChatSettings]:
+        chosen: dict[Role, ChatSettings | None] = {
+            "reader": self.reader,
+            "judge": self.judge,
+            "chat": self.chat or self.reader,
+        }
+        return {role: model for role, model in chosen.items() if model}
+
+    @model_validator(mode="after")
+    def _money_needs_prices(self) -> Self:
+        for role, model in self.chats.items():
+            if self.cap and self.cap.usd and not model.price:
+                raise ValueError(f"cap.usd needs prices. Give {role} a price, such as {{input: 0.4, output: 1.6}}")
+        return self
+
+    @field_validator("reader", "judge", "chat")
+    @classmethod
+    def _place_paths(cls, model: ChatSettings | None, info: ValidationInfo) -> ChatSettings | None:
+        if model is None:
+            return None
+        # An environment's interpreter is a link, and must not be resolved.
+        python = model.python and _from_plan_folder(model.python.parent, info) / model.python.name
+        return model.model_copy(update={"path": model.path and _from_plan_folder(model.path, info), "python": python})
 
     @field_validator("embedder")
     @classmethod

@@ -15,6 +15,7 @@ from memcurve.plan_limits import MOST_BYTES, excesses
 from memcurve.plan_text import Place, PlanTextError, parse
 from memcurve.suites.budget_plans import with_budget_defaults
 from memcurve.suites.objections import objections
+from memcurve_models.chat.settings import ROLES, Cap, ChatSettings, Price
 from memcurve_models.settings import EmbedderSettings
 from memcurve_suites.reading.options import ReadingOptions
 from memcurve_workloads.scenarios.names import is_path
@@ -31,6 +32,9 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "reading": ReadingOptions,
     "models": Models,
     "embedder": EmbedderSettings,
+    **dict.fromkeys(ROLES, ChatSettings),
+    "price": Price,
+    "cap": Cap,
 }
 _KEYS = set(Plan.model_fields).union(
     *(section.model_fields for section in (*_SECTIONS.values(), *SUITE_OPTIONS.values()))
@@ -82,10 +86,13 @@ class PlanSource:
     def __init__(self, path: Path | None, flags: Mapping[str, Any]) -> None:
         self._path = path
         self._flags = {key: value for key, value in flags.items() if value is not None}
+        self._model_flags = {key: self._flags.pop(key) for key in (*ROLES, "cap") if key in self._flags}
         self._written, self._lines = _read(path) if path else ({}, {})
 
     def plan(self) -> Plan:
         merged = self._written | {key: self._flag_value(key, value) for key, value in self._flags.items()}
+        if self._model_flags and isinstance(models := merged.get("models") or {}, dict):
+            merged["models"] = models | self._model_flags
         if not merged.get("systems"):
             raise InputError(
                 "There is no system to measure. Give --system NAME, or a plan with `systems`; "
@@ -103,6 +110,10 @@ class PlanSource:
         if not location:
             return str(self._path or "the flags")
         key = str(location[0])
+        if key == "models" and self._model_flags:
+            flagged = [flag for flag in self._model_flags if flag in location[1:2] or len(location) == 1]
+            if flagged:
+                return f"--{flagged[-1]}"
         if key == "systems" and key in self._flags and len(location) > 1:
             return f"--system {self._flags[key][int(location[1])].partition('=')[0]}"
         if key == "scenarios" and key in self._flags:

@@ -24,6 +24,7 @@ class Recorder:
         self.events = 0
         self.database: DatabaseServer | None = None
         self.on_sample: Callable[[Sample], None] = lambda sample: None
+        self.before_stage_ends: Callable[..., None] = lambda stage, whole: None
         self.finished_stages: set[int] = set()
 
     def record(self, sample: Sample) -> None:
@@ -45,6 +46,7 @@ class Recorder:
         self, stage: int, outcome: Literal["ok", "error", "timeout", "stopped"] = "ok", note: str = ""
     ) -> None:
         with shielded():
+            self.before_stage_ends(stage, whole=outcome == "ok")
             self.finished_stages.add(stage)
             self.record(StageSample(stage=stage, agents=self._agents, events=self.events, outcome=outcome, note=note))
             self.flush()

@@ -6,11 +6,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memcurve.candidates import Candidate, resolve_candidates
+from memcurve.chat_setup import with_cap
 from memcurve.errors import InputError
 from memcurve.execution import RESULT_STATES, WITHOUT_MODEL, RunResult, SetUp, embedder_record, measure_cells, set_up
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
-from memcurve.kept_plans import has_kept_plan, kept_plan
+from memcurve.kept_plans import has_kept_plan, keep_plan, kept_plan
 from memcurve.machine import describe_machine, describe_software
 from memcurve.progress import Progress
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED
@@ -20,7 +21,9 @@ from memcurve_results.bundle import MANIFEST, Bundle, ensure_free
 _START_ANEW = "so its cells would not be comparable. Restore that, or start a new run"
 
 
-def resume_run(run: str, out: Path | None, home: Home, progress: Progress, *, labelled_only: bool = False) -> RunResult:
+def resume_run(
+    run: str, out: Path | None, home: Home, progress: Progress, *, labelled_only: bool = False, cap: str | None = None
+) -> RunResult:
     """Keeps the cells that gave a result, and starts each of the others over."""
     with interruptible(), ExitStack() as stack:
         database = stack.enter_context(home.open_database())
@@ -29,6 +32,8 @@ def resume_run(run: str, out: Path | None, home: Home, progress: Progress, *, la
             out = out or Path(manifest.plan.get("out") or home.bundle(run))
             return RunResult(manifest, database.run(run).measurements(), out)
         plan = kept_plan(home, run)
+        if cap:
+            plan = plan.model_copy(update={"models": with_cap(plan.models, cap)})
         out = out or plan.out or home.bundle(run)
         if not ((out / MANIFEST).exists() and Bundle(out).manifest().run == run):
             ensure_free(out)
@@ -37,6 +42,9 @@ def resume_run(run: str, out: Path | None, home: Home, progress: Progress, *, la
         stored = database.run(run)
         manifest = stored.manifest()
         _refuse_changes(manifest, ready, candidates)
+        if cap:
+            keep_plan(home, run, plan)
+            manifest.plan["models"]["cap"] = plan.models.model_dump(mode="json")["cap"]
         restarting = [_reset(cell) for cell in manifest.cells if cell.state not in RESULT_STATES]
         _note_resumption(manifest, restarting, ready)
         manifest.state, manifest.finished = "running", None
@@ -57,6 +65,9 @@ def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candi
     then, now = manifest.embedder, embedder_record(ready.site.gateway)
     if then and now and then.identity != now.identity:
         raise InputError(f"The embedding model {then.name} has changed since run {manifest.run}, {_START_ANEW}.")
+    for role, model in manifest.chat_models.items():
+        if role in ready.chat_models and model.identity != ready.chat_models[role].identity:
+            raise InputError(f"The {role} model {model.name} has changed since run {manifest.run}, {_START_ANEW}.")
 
 
 def _reset(cell: CellRecord) -> CellRecord:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from memcurve.candidates import Candidate
+from memcurve.chat_setup import name_chats
 from memcurve.execution import RunResult, embedder_record, measure_cells, set_up
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
@@ -64,6 +65,7 @@ def run_plan(
             cells=_plan_cells(plan, ready.measurable),
             notes=ready.notes,
         )
+        name_chats(manifest, ready.chat_models)
         keep_plan(home, run_id, plan)
         stored = database.create_run(manifest)
         try:

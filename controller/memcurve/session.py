@@ -8,14 +8,17 @@ from dataclasses import dataclass
 
 from memcurve.budget import Watchdog
 from memcurve.cell import EXIT_WAIT_S, LiveCell, Meter, open_client, wait_until_ready
+from memcurve.chats import GatewayChat
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.plan import Plan
 from memcurve.progress import Progress
 from memcurve.recorder import Recorder
 from memcurve.site import Site
+from memcurve_analysis.ledger.samples import LedgerPhase
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.recomputing import subject_of
 from memcurve_contract.client import CallError, Client, ConnectionLostError
+from memcurve_models.chat.settings import Role
 from memcurve_results.database import StoredRun
 from memcurve_suites.cell import CellFailedError
 
@@ -52,6 +55,10 @@ class Session:
 
     def connect(self, launched: Launched) -> Client:
         return open_client(self.request.candidate, launched, self.plan.options.timeout_s)
+
+    def chat(self, role: Role, phase: LedgerPhase) -> GatewayChat | None:
+        """The plan's model in that role, if it has one. Its spending enters the ledger as each stage ends."""
+        return self.meter.ledger.chat(role, phase) if self.meter.ledger else None
 
     @contextmanager
     def attach(self, launched: Launched) -> Iterator[LiveCell]:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from memcurve.candidates import resolve_candidates
 from memcurve.cell import open_client, wait_until_ready
+from memcurve.chat_setup import refuse_without_chat, start_chats
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
 from memcurve.launchers.base import Launched, LaunchRequest
@@ -19,11 +20,13 @@ from memcurve_collector.watch import WatchSpec
 def standalone(plan: Plan, home: Home, progress: Progress) -> Iterator[Launched]:
     """The plan's first system, ready. Raises CellFailedError if it cannot be started."""
     candidate, run = resolve_candidates(plan, lambda _: "the system")[0], new_run_id()
+    refuse_without_chat(plan.models, [candidate])
     with (
         interruptible(),
         home.occupy(run) as scratch,
         open_site(plan, home, run, progress, labelled_only=False, resumed=False) as site,
     ):
+        start_chats(site.gateway, plan.models, run, progress, ["chat"])
         launcher = site.launcher_of(plan, candidate)
         launcher.prepare(candidate)
         if candidate.needs_embeddings:

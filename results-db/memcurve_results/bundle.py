@@ -38,6 +38,7 @@ SAMPLE_FILES = {
     "memory": "memory.jsonl",
     "size": "sizes.jsonl",
     "model": "models.jsonl",
+    "chat": "chats.jsonl",
     "load": "load.jsonl",
     "stage": "stages.jsonl",
     "trial": "trials.jsonl",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT, SCRIPTED_NOTE, ChatRecord
 from memcurve_analysis.manifest import (
     CellRecord,
     DatabaseServer,
@@ -39,6 +40,7 @@ _OWN_NOTE = re.compile(
     rf"|Histories are extended with generated filler, which is no real chat\.( Its share of each stage: {_SHARES})?"
     r"|[\w.+, -]+ cannot be measured without the embedding model\."
     r"|Resumed on [\d: -]+ UTC for these cells: [\d, ]+\.( The machine differed)?"
+    rf"|{SCRIPTED_NOTE} [a-z' ]+\."
     rf"|{SUITE_NOTES}"
 )
 
@@ -71,11 +73,18 @@ def manifest_rules(manifest: Manifest) -> Rules:
                 kept["options"][key] = option
         return kept
 
+    def chat_model(role: str, model: ChatRecord) -> ChatRecord:
+        """A folder's name is its owner's own."""
+        models = manifest.plan.get("models", {})
+        chosen = models.get(role) or models.get("reader") or {}
+        return model.model_copy(update={"name": LEFT_OUT}) if chosen.get("path") else model
+
     from_folder = manifest.plan.get("models", {}).get("embedder", {}).get("path")
     return {
         Manifest: {
             **dict.fromkeys(("run", "memcurve", "results_database", "tokenizer", "machine", "imported_from")),
             "plan": plan,
+            "chat_models": lambda _: {role: chat_model(role, one) for role, one in manifest.chat_models.items()},
             "notes": lambda _: [NOTICE, *dict.fromkeys(map(_own_note, manifest.notes))],
         },
         ReadingRecord: dict.fromkeys(("model", "prompt_sha256")),
@@ -89,13 +98,14 @@ def manifest_rules(manifest: Manifest) -> Rules:
         },
         # Each is of a whole stage, and comparing two runs rests on them.
         StageRecord: dict.fromkeys(("events_sha256", "questions_sha256")),
+        ChatRecord: dict.fromkeys(("name", "identity", "backend", "device", "tokenizer")),
         EmbedderRecord: {
             "name": lambda model: LEFT_OUT if from_folder else model.name,
             **dict.fromkeys(("identity", "device")),
         },
         CellRecord: {
             **dict.fromkeys(("system", "launcher", "verified", "images", "backends", "env_names")),
-            "caveat": lambda cell: cell.caveat if cell.system in packaged_systems(manifest) else "",
+            "caveat": lambda cell: cell.caveat if cell.system in packaged_systems(manifest) else _own_caveat(cell),
             "parts": lambda cell: settings(cell.parts),
             "params": lambda cell: join_pairs(settings(split_pairs(cell.params))),
             "settings": lambda cell: settings(cell.settings),
@@ -144,6 +154,10 @@ def _info(info: Mapping[str, Any] | None) -> dict[str, Any] | None:
     # The contract allows only its own words in audit_origins.
     kept = _numbers(info, {"audit_origins"} | ({"version"} if _VERSION.fullmatch(info.get("version", "")) else set()))
     return kept | {"capabilities": [name for name in info.get("capabilities", []) if name in _CAPABILITIES]}
+
+
+def _own_caveat(cell: CellRecord) -> str:
+    return SCRIPTED_CAVEAT if SCRIPTED_CAVEAT in cell.caveat else ""
 
 
 def _own_note(note: str) -> str:

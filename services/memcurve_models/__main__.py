@@ -66,6 +66,8 @@ def _settings() -> EmbedderSettings:
 
 def _load(gateway: Gateway, settings: EmbedderSettings) -> None:
     gateway.select(settings, os.environ.get(settings.key_env) if settings.key_env else None)
+    if os.environ.get("MEMCURVE_EMBEDDER_LAZY") == "1":
+        return
     try:
         gateway.describe()
     except ModelUnavailable as error:

@@ -46,7 +46,7 @@ class EmbeddingCache:
         folder.mkdir(parents=True, exist_ok=True)
         self._lock = threading.Lock()
         self._db = sqlite3.connect(folder / f"{identity}.sqlite", timeout=_BUSY_S, check_same_thread=False)
-        self._prepare()
+        prepare(self._db, _SCHEMA)
 
     def get(self, texts: Sequence[str], run: str) -> dict[str, Embedding]:
         """Those of the texts that are cached, which the run then uses."""
@@ -88,17 +88,18 @@ class EmbeddingCache:
     def close(self) -> None:
         self._db.close()
 
-    def _prepare(self) -> None:
-        # SQLite does not wait when two connections switch a new file to WAL at once.
-        deadline = time.monotonic() + _BUSY_S
-        while True:
-            try:
-                self._db.executescript(_SCHEMA)
-                return
-            except sqlite3.OperationalError as error:
-                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.05)
+
+def prepare(db: sqlite3.Connection, schema: str) -> None:
+    # SQLite does not wait when two connections switch a new file to WAL at once.
+    deadline = time.monotonic() + _BUSY_S
+    while True:
+        try:
+            db.executescript(schema)
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
 
 
 def forget_run(folder: Path, run: str) -> int:

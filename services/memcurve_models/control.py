@@ -8,6 +8,7 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel
 
+from memcurve_models.chat.control import ChatControl
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable
 
 _WARM_BATCH = 1000
@@ -59,6 +60,7 @@ class GatewayControl:
             timeout=httpx.Timeout(3600, connect=10),
             trust_env=False,
         )
+        self.chat = ChatControl(self._call)
 
     def select(self, settings: EmbedderSettings, key: str | None) -> None:
         """Names the model for what follows, without loading it. `key` is the value of `settings.key_env`."""

@@ -41,14 +41,14 @@ class _Phase:
 
 class Gateway:
     def __init__(self, folders: Folders) -> None:
-        self._folders = folders
+        self.folders = folders
         self._selection: Selection | None = None
         self._phases: dict[str, _Phase] = {}
         self._metrics = Metrics()
 
     def select(self, settings: EmbedderSettings, key: str | None) -> None:
         """Never waits, not even for a load that an earlier selection began."""
-        wanted = Selection(settings, key, self._folders)
+        wanted = Selection(settings, key, self.folders)
         if self._selection is None or self._selection != wanted or self._selection.failure:
             self._selection = wanted
 
@@ -83,7 +83,7 @@ class Gateway:
         return self._embed(self._phases.get(cell), texts)
 
     def forget(self, run: str) -> int:
-        return forget_run(self._folders.cache, run)
+        return forget_run(self.folders.cache, run)
 
     def _selected(self) -> Selection:
         # No default: after a restart, it would answer under the name of the plan's model.

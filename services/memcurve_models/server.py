@@ -14,6 +14,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, SecretStr, ValidationError
 from starlette.exceptions import HTTPException
 
+from memcurve_models.chat.routes import ChatRoutes
 from memcurve_models.control import Description, Usage
 from memcurve_models.embedder import EmbeddingFailed, Vectors
 from memcurve_models.gateway import Gateway, WrongPhase, total
@@ -52,15 +53,19 @@ def create_app(gateway: Gateway, token: str) -> FastAPI:
     for kind in (*refusals, Exception):
         app.add_exception_handler(kind, _error_reply)
 
+    chat = ChatRoutes(gateway.folders.cache)
+    app.add_route("/cells/{cell}/v1/chat/completions", chat.completions, ["POST"])
+
     @app.post("/cells/{cell}/v1/embeddings")
     async def embeddings(cell: str, request: Request) -> Response:
         reply = await run_in_threadpool(_answer, gateway, cell, await request.body())
         return Response(reply, media_type="application/json")
 
     @app.get("/cells/{cell}/v1/models")
-    async def models() -> dict[str, Any]:
-        model = {"id": gateway.model_name(), "object": "model", "created": 0, "owned_by": "memcurve"}
-        return {"object": "list", "data": [model]}
+    async def models(cell: str) -> dict[str, Any]:
+        names = filter(None, (gateway.model_name(), chat.model_name(cell)))
+        data = [{"id": name, "object": "model", "created": 0, "owned_by": "memcurve"} for name in names]
+        return {"object": "list", "data": data}
 
     @app.get("/health")
     async def health() -> dict[str, bool]:
@@ -76,16 +81,17 @@ def create_app(gateway: Gateway, token: str) -> FastAPI:
     async def metrics() -> Response:
         return Response(gateway.metrics(), media_type=CONTENT_TYPE_LATEST)
 
-    app.include_router(_control_routes(gateway, token))
+    app.include_router(_control_routes(gateway, chat, token))
     return app
 
 
-def _control_routes(gateway: Gateway, token: str) -> APIRouter:
+def _control_routes(gateway: Gateway, chat: ChatRoutes, token: str) -> APIRouter:
     async def authorise(request: Request) -> None:
         if not hmac.compare_digest(request.headers.get("Authorization", "").encode(), f"Bearer {token}".encode()):
             raise HTTPException(401, "The control routes need the gateway's bearer token.")
 
     routes = APIRouter(prefix="/control", dependencies=[Depends(authorise)])
+    routes.include_router(chat.control())
 
     @routes.put("/model", status_code=204)
     async def select(body: _Select) -> None:

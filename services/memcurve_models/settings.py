@@ -17,6 +17,23 @@ class ModelUnavailable(Exception):
     """The model cannot be had. The message is one sentence, with the cause and the remedy."""
 
 
+def checked_url(url: str | None) -> str | None:
+    if url is None:
+        return None
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("must be a base URL, such as http://127.0.0.1:11434/v1")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("is saved with the results, so it takes no password or query: give a key with key_env")
+    return url.rstrip("/")
+
+
+def checked_key_env(key_env: str | None) -> str | None:
+    if key_env is not None and not key_env.isidentifier():
+        raise ValueError("must be the name of an environment variable, such as OPENAI_API_KEY, and not the key")
+    return key_env
+
+
 class EmbedderSettings(BaseModel):
     """A plan's `models.embedder`. A bare string is a `name`."""
 
@@ -49,24 +66,8 @@ class EmbedderSettings(BaseModel):
             raise ValueError("url needs name, the server's name for the model, such as text-embedding-3-small")
         return given
 
-    @field_validator("url")
-    @classmethod
-    def _check_url(cls, url: str | None) -> str | None:
-        if url is None:
-            return None
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("must be a base URL, such as http://127.0.0.1:11434/v1")
-        if "@" in parts.netloc or parts.query or parts.fragment:
-            raise ValueError("is saved with the results, so it takes no password or query: give a key with key_env")
-        return url.rstrip("/")
-
-    @field_validator("key_env")
-    @classmethod
-    def _check_key_env(cls, key_env: str | None) -> str | None:
-        if key_env is not None and not key_env.isidentifier():
-            raise ValueError("must be the name of an environment variable, such as OPENAI_API_KEY, and not the key")
-        return key_env
+    _check_url = field_validator("url")(checked_url)
+    _check_key_env = field_validator("key_env")(checked_key_env)
 
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:

@@ -11,6 +11,7 @@ from memcurve_analysis.figures import (
     controls,
     durability,
     gpu,
+    ledger,
     longmemeval,
     misses,
     models,
@@ -44,7 +45,7 @@ def measure_stage(subject: Subject, stage: int, samples: Iterable[Sample]) -> li
     view = StageView(subject, stage, samples)
     metrics = metrics_by_name(subject.k, subject.suite)
     families = controls.FAMILIES[subject.suite] if subject.control else _SUITE_FIGURES[subject.suite]
-    figures = [figure for of_family in families for figure in of_family(view)]
+    figures = [figure for of_family in (*families, ledger.figures) for figure in of_family(view)]
     if view.of(PassSample):
         # Imported late, as it builds on this package.
         from memcurve_analysis.reading.figures import figures as of_reading

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import typer
 
+from memcurve.candidates import packaged_members
 from memcurve.cli.exits import FAILED
 from memcurve.cli.terminal import TerminalProgress
 from memcurve.home import Home
@@ -14,8 +15,12 @@ from memcurve_models.settings import ModelUnavailable
 from memcurve_suites.cell import CellFailedError
 
 
-def check_system(use: str, launcher: str) -> Sequence[Finding]:
-    plan, progress = PlanSource(None, {"systems": [use], "launcher": launcher}).plan(), TerminalProgress()
+def check_system(use: str, launcher: str, chat: str = "scripted") -> Sequence[Finding]:
+    flags, progress = {"systems": [use], "launcher": launcher}, TerminalProgress()
+    plan = PlanSource(None, flags).plan()
+    if any(candidate.needs_chat for candidate in packaged_members(plan)):
+        plan = PlanSource(None, flags | {"chat": chat}).plan()
+        progress.warn(f"{use} is checked with the chat model {plan.models.chats['chat'].name}.")
     try:
         with standalone(plan, Home.from_environment(), progress) as launched:
             return check_service(launched.url)

@@ -19,6 +19,9 @@ def command(
     ],
     token_env: Annotated[str | None, Option(metavar="NAME", help="The variable that holds its bearer token.")] = None,
     launcher: Annotated[str, Option(help="local or docker, for a system that is to be started.")] = "local",
+    chat: Annotated[
+        str, Option(metavar="MODEL", help="For a system that is to be started and needs a chat model.")
+    ] = "scripted",
 ) -> None:
     """Check a service against the adapter contract. Relevance is never judged."""
     from memcurve.cli.listings import print_findings
@@ -30,7 +33,7 @@ def command(
         if _NAME_OR_FOLDER.fullmatch(url):
             from memcurve.cli.checking import check_system
 
-            findings = check_system(url, launcher)
+            findings = check_system(url, launcher, chat)
         else:
             findings = check_service(url, os.environ[token_env] if token_env else None)
     print_findings(findings)

@@ -34,6 +34,14 @@ def command(
     out: Annotated[Path | None, Option(metavar="DIR", help="For the bundle. [default: under MEMCURVE_HOME]")] = None,
     launcher: Annotated[str | None, Option(metavar="NAME", help="How systems are started. [default: local]")] = None,
     server: Annotated[str | None, Option(metavar="URL", help="Run it on this lab, and fetch the bundle.")] = None,
+    reader: Annotated[
+        str | None, Option(metavar="MODEL", help="Answers from the hits: NAME=URL, owner/model, local or scripted.")
+    ] = None,
+    judge: Annotated[str | None, Option(metavar="MODEL", help="Judges the reader's answers.")] = None,
+    chat: Annotated[
+        str | None, Option(metavar="MODEL", help="For the systems' own calls. [default: the reader]")
+    ] = None,
+    cap: Annotated[str | None, Option(metavar="usd=N|tokens=N|calls=N", help="Stop at this spending on chat.")] = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave the workload's text out of the bundle.")] = False,
     scenario: Annotated[
         list[str] | None, Option(metavar="NAME|FILE", help="A scenario, a category or a folder to run. Repeat it.")
@@ -65,6 +73,10 @@ def command(
         "out": out,
         "launcher": launcher,
         "server": server,
+        "reader": reader,
+        "judge": judge,
+        "chat": chat,
+        "cap": cap,
         "no_text": no_text or None,
     }
     with explaining(ResultsError, WorkloadError):

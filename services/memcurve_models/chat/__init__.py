@@ -1,0 +1,1 @@
+"""Chat: its back ends, cache, meter and routes."""

@@ -1,0 +1,40 @@
+"""From a plan's choice to the back end that serves it."""
+
+import threading
+from pathlib import Path
+
+from memcurve_models.chat.backend import ChatBackend
+from memcurve_models.chat.wire import Choice
+from memcurve_models.settings import ModelUnavailable
+
+
+class Slot:
+    """One model, loaded at most once, whichever roles it has. A failure is kept."""
+
+    def __init__(self, choice: Choice, cache: Path) -> None:
+        self._choice, self._cache = choice, cache
+        self._lock = threading.Lock()
+        self._backend: ChatBackend | None = None
+        self._failure = ""
+
+    def load(self) -> ChatBackend:
+        with self._lock:
+            if self._backend is None and not self._failure:
+                try:
+                    self._backend = self._open()
+                except ModelUnavailable as error:
+                    self._failure = " ".join(str(error).split())
+            if self._backend is None:
+                raise ModelUnavailable(self._failure)
+            return self._backend
+
+    def close(self) -> None:
+        with self._lock:
+            backend, self._backend, self._failure = self._backend, None, "The run that chose this model has ended."
+        if backend:
+            backend.close()
+
+    def _open(self) -> ChatBackend:
+        from memcurve_models.scripted.model import ScriptedModel
+
+        return ScriptedModel(self._choice.settings)

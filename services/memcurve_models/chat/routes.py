@@ -1,0 +1,111 @@
+"""The chat routes: OpenAI's for the systems, and the controller's."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+
+from memcurve_models.chat.replies import completion, events
+from memcurve_models.chat.request import ChatRequest, parse_request
+from memcurve_models.chat.service import RunChats
+from memcurve_models.chat.settings import Role
+from memcurve_models.chat.store import forget_replies
+from memcurve_models.chat.wire import Account, ChatDescription, ChatSelection, ChatUsage, Outcome
+
+IN_FLIGHT = 64
+_ERRORS = {
+    "refused": (400, "invalid_request_error", None),
+    "too_long": (400, "invalid_request_error", "context_length_exceeded"),
+    # Not OpenAI's 429, which clients would retry.
+    "cap": (402, "insufficient_quota", "insufficient_quota"),
+    "outage": (502, "server_error", None),
+}
+
+
+class ChatRoutes:
+    """Chat has threads of its own, so that slow replies never hold up an embedding."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._chats: RunChats | None = None
+        self._threads = ThreadPoolExecutor(IN_FLIGHT, "chat")
+
+    def model_name(self, cell: str) -> str | None:
+        return self._chats.name("chat", cell) if self._chats else None
+
+    async def completions(self, http: Request) -> Response:
+        cell, request = http.path_params["cell"], _parsed(await http.body())
+        chats, name = self._serving("chat", cell)
+        outcome = await asyncio.get_running_loop().run_in_executor(self._threads, chats.for_system, cell, request)
+        if outcome.reply is None:
+            return _error(outcome)
+        if not request.stream:
+            return Response(completion(outcome.reply, name), media_type="application/json")
+        with_usage = bool((request.stream_options or {}).get("include_usage"))
+        return Response(events(outcome.reply, name, with_usage=with_usage), media_type="text/event-stream")
+
+    def control(self) -> APIRouter:
+        routes = APIRouter(prefix="/chat")
+
+        @routes.put("", status_code=204)
+        def select(selection: ChatSelection) -> None:
+            earlier, self._chats = self._chats, None
+            if earlier:
+                earlier.spent()
+                # It may be in the middle of a download.
+                threading.Thread(target=earlier.close, daemon=True).start()
+            self._chats = RunChats(selection, self._folder) if selection.models else None
+
+        @routes.get("/accounts/{account}/models/{role}")
+        def describe(account: str, role: Role) -> ChatDescription:
+            return self._serving(role, account)[0].describe(role)
+
+        @routes.post("/accounts/{account}/models/{role}")
+        async def complete(account: str, role: Role, http: Request) -> Outcome:
+            chats, request = self._serving(role, account)[0], _parsed(await http.body())
+            return await asyncio.get_running_loop().run_in_executor(self._threads, chats.for_lab, role, request)
+
+        @routes.post("/accounts/{account}/take")
+        async def take(account: str) -> Account:
+            return self._serving("chat", account)[0].take_account(account)
+
+        @routes.get("/spent")
+        def spent() -> ChatUsage:
+            if self._chats is None:
+                raise HTTPException(404, "The gateway has no chat model selected, as after a restart.")
+            return self._chats.spent()
+
+        @routes.delete("/runs/{run}")
+        def forget(run: str) -> int:
+            return forget_replies(self._folder, run)
+
+        return routes
+
+    def _serving(self, role: Role, account: str) -> tuple[RunChats, str]:
+        if (chats := self._chats) and (name := chats.name(role, account)):
+            return chats, name
+        raise HTTPException(
+            404,
+            f"The gateway has no {role} model for {account}. Name one in the plan, as models.{role}, or by --{role}.",
+        )
+
+
+def _parsed(body: bytes) -> ChatRequest:
+    try:
+        return parse_request(body)
+    except ValidationError:
+        raise
+    except ValueError as error:
+        raise HTTPException(400, f"The body is not JSON: {error}.") from error
+
+
+def _error(outcome: Outcome) -> Response:
+    status, kind, code = _ERRORS[outcome.failure or "outage"]
+    error = {"message": f"{outcome.reason}.", "type": kind, "param": None, "code": code}
+    # The gateway has retried already. OpenAI's and Anthropic's clients obey this header.
+    return JSONResponse({"error": error}, status, headers={"x-should-retry": "false"})
