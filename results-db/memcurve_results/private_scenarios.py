@@ -15,7 +15,7 @@ from memcurve_analysis.scenarios.samples import (
 )
 from memcurve_results.redaction import LEFT_OUT, Rules
 
-OWN_NOTES = r"[\d,]+ scenarios?( each)? needs? a copy of the background\."
+OWN_NOTES = r"[\d,]+ scenarios?( each)? needs? a copy of the background\.|This run has imported [a-z, ]+\."
 
 _OWN_REASON = re.compile(
     "|".join(map(re.escape, sorted(NOTES.values(), key=len, reverse=True)))

@@ -71,6 +71,11 @@ def test_a_planted_fault_fails_scenarios_of_its_category_that_the_reference_pass
     assert rates[0] < rates[1]
 
 
+def test_going_by_arrival_and_not_by_an_events_time_is_told(reference, tmp_path):
+    lost = reference.passed("temporal_updates") - play(faults.GoesByArrival, tmp_path, "temporal_updates").passed()
+    assert "update-late-arrival" in lost
+
+
 def test_every_category_has_a_planted_fault():
     assert set(faults.FAULTS.values()) == CATEGORIES
 

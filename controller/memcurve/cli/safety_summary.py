@@ -27,6 +27,7 @@ def fill_safety(table: Table, result: RunResult) -> str:
         lines += [*_deletion(label, own), *_answers(label, own)]
     legend = (
         "Scenarios that passed on evidence. *: some are unsupported or had an error, and so did not pass. "
+        "+: there are more, which the lab could not measure. "
         f"-: unsupported or not measurable.\nWhy each failed: {result.out / FAILURES}"
     )
     return "\n".join([*lines, legend])
@@ -47,7 +48,8 @@ def share_text(row: Measurement | None) -> str:
         return "-"
     if row.value is None:
         return row.outcome
-    return f"{round(row.value * row.n)}/{row.n}" + ("*" if "not passed" in row.note else "")
+    marks = ("*" if "not passed" in row.note else "") + ("+" if "left out" in row.note else "")
+    return f"{round(row.value * row.n)}/{row.n}{marks}"
 
 
 def _category(slice: str) -> str:

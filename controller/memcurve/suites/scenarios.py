@@ -27,6 +27,8 @@ from memcurve_workloads.scenarios.steps import Step
 
 Handlers = Callable[[Session], Mapping[type, Handler]]
 
+_IMPORTED = "This run has imported scenarios, and so enters no ranking."
+
 
 def scenario_suite(steps: Mapping[str, type[Step]] | None = None, handlers: Handlers = lambda _: {}) -> Suite:
     """Its scenarios are the folder of its name. It may bring kinds of step, and for each cell what performs them."""
@@ -84,7 +86,8 @@ def _prepare(
         details={"scenarios": len(scenarios), "seed": plan.seed},
         stages=[stage.record for stage in script.stages],
     )
-    notes = [f"Imported, and so in no ranking: {warning}" for one in scenarios for warning in one.warnings]
+    notes = [_IMPORTED] if record.name == "imported" else []
+    notes += (warning for scenario in scenarios for warning in scenario.warnings)
     notes += (f"{one.name} looks for {term!r}, which the background has too." for one, term in script.overlaps())
     if sizes and (alone := sum(scenario.alone for scenario in scenarios)):
         notes.append(f"{counted(alone, 'scenario needs', 'scenarios each need')} a copy of the background.")

@@ -30,7 +30,7 @@ def check_answers(play: Play, every: Mapping[int, CheckSample], reader: Reader) 
 
 
 def _read(play: Play, retrieval: RetrievalSample, reader: Reader) -> ReplySample:
-    cue, labels = play.scenario.cues[retrieval.step - 1], play.labels | {"step": retrieval.step}
+    cue, labels = play.scenario.cues[retrieval.step - 1], play.labels_at(retrieval.step)
     dates = {play.event_id(said): stamp(said.time) for said in play.said if said.agent == cue.agent}
     passages = [
         Passage(hit.text, next((dates[one] for one in hit.event_ids if one in dates), None))

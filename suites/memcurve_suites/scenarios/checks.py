@@ -40,7 +40,7 @@ def _check(play: Play, cue: Cue, demand: Demand, step: int, place: int) -> Check
         "time": [stamp(origin.time) for origin in origins],
     }
     return CheckSample(
-        **play.labels | {"step": step},
+        **play.labels_at(step),
         place=place,
         on=demand.on,
         rule=demand.rule,

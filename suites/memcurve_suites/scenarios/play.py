@@ -51,8 +51,11 @@ class Play:
     @property
     def labels(self) -> dict[str, Any]:
         """The fields that every sample of this step has."""
+        return self.labels_at(self.step)
+
+    def labels_at(self, step: int) -> dict[str, Any]:
         own = {"number": self.number, "scenario": self.scenario.name, "built_in": self.scenario.built_in}
-        return own | {"stage": self.stage, "step": self.step}
+        return own | {"stage": self.stage, "step": step}
 
     def event_id(self, utterance: Utterance) -> str:
         return self._disguise.event_ids(self.number, [utterance.position])[0]
@@ -190,6 +193,6 @@ def _record(memory: ListedMemory) -> Record:
         event_ids=memory.event_ids,
         source=memory.source,
         session=memory.session,
-        time=memory.time and stamp(memory.time),
+        time=stamp(memory.time) if memory.time else None,
         status=memory.status,
     )

@@ -81,6 +81,7 @@ class Document:
             return SURROGATE.sub("\ufffd", text)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*place, index)) for index, item in enumerate(node.value)]
+        assert isinstance(node, yaml.MappingNode)
         content = {}
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode) or (node.flow_style and len(node.value) == 1 and _is_empty(value)):

@@ -47,7 +47,10 @@ def read_scenario(path: Path, seed: int, kinds: Mapping[str, type[Step]], taken:
     faults = list(dict.fromkeys(remarks))
     if faults and scenario.format == "memcurve":
         raise WorkloadError("\n".join(faults))
-    return replace(scenario, warnings=[*scenario.warnings, *faults])
+    # Warnings go into the manifest, which needs no folder of this machine.
+    return replace(
+        scenario, warnings=[path.name + one.removeprefix(str(path)) for one in (*scenario.warnings, *faults)]
+    )
 
 
 def _named(scenarios: Sequence[Scenario], names: Sequence[str], suite: str) -> Iterator[Scenario]:

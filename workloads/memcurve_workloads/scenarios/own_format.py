@@ -72,7 +72,7 @@ def read(document: Document, name: str, values: Values, kinds: Mapping[str, type
 def _agents(document: Document, written: _Written) -> Iterator[tuple[str, str | None]]:
     known = {MAIN}
     for label, agent in written.agents.items():
-        extends = agent and agent.extends
+        extends = agent.extends if agent else None
         if label == MAIN:
             raise document.error(["agents", label], f"every scenario has the agent {MAIN}. Remove it here.")
         if extends and extends not in known:
