@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from memcurve.candidates import Candidate
 from memcurve.cell_runner import AT_THE_CAP, CellRunner
 from memcurve.chat_setup import note_spending, refuse_without_chat, start_chats
-from memcurve.chats import SpendingCapError
+from memcurve.chats import ChatOutageError, SpendingCapError
 from memcurve.disclosure import disclosures
 from memcurve.errors import CutShortError, InputError
 from memcurve.gateway import Gateway
@@ -21,6 +21,8 @@ from memcurve.kept_plans import drop_plan
 from memcurve.outputs import write_outputs
 from memcurve.plan import Plan
 from memcurve.progress import Progress
+from memcurve.reading.protocol import refuse_idle_judge
+from memcurve.reading.run import RunReading
 from memcurve.site import Site, open_site
 from memcurve.suites.registry import SUITES
 from memcurve.sweeping import sweep_abandoned
@@ -84,6 +86,7 @@ def set_up(
     if (folder := plan.models.embedder.path) and not folder.is_dir() and not in_stack():
         raise InputError(f"models.embedder.path: {folder} is no folder. Name the folder that holds the model.")
     refuse_without_chat(plan.models, candidates)
+    refuse_idle_judge(plan, is_read=bool(SUITES[plan.suite].tasks))
     for sentence in disclosures(plan):
         progress.warn(sentence)
     scratch = stack.enter_context(home.occupy(run))
@@ -119,7 +122,17 @@ def measure_cells(
             for record in manifest.cells:
                 if record.state == "waiting":
                     runner.run(record, by_name[record.system, record.params])
+            RunReading(
+                manifest=manifest,
+                stored=stored,
+                gateway=ready.site.gateway,
+                progress=ready.progress,
+                roles=ready.chat_models,
+                options=ready.plan.options.reading,
+            ).run()
             state = "done" if all(cell.state in RESULT_STATES for cell in manifest.cells) else "failed"
+        except ChatOutageError as error:
+            ready.progress.warn(f"{error} The reading is paused. To go on: memcurve resume {manifest.run}")
         except SpendingCapError as error:
             _stop_at_the_cap(runner, error)
         except KeyboardInterrupt:

@@ -89,11 +89,13 @@ class PlanSource:
         self._model_flags = {key: self._flags.pop(key) for key in (*ROLES, "cap") if key in self._flags}
         self._written, self._lines = _read(path) if path else ({}, {})
 
-    def plan(self) -> Plan:
+    def plan(self, unless_given: Sequence[str] = ()) -> Plan:
+        """`unless_given` are the systems of a plan that names none."""
         merged = self._written | {key: self._flag_value(key, value) for key, value in self._flags.items()}
         if self._model_flags and isinstance(models := merged.get("models") or {}, dict):
             merged["models"] = models | self._model_flags
-        if not merged.get("systems"):
+        merged["systems"] = merged.get("systems") or list(unless_given)
+        if not merged["systems"]:
             raise InputError(
                 "There is no system to measure. Give --system NAME, or a plan with `systems`; "
                 "`memcurve systems` lists the names."

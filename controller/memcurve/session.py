@@ -12,6 +12,7 @@ from memcurve.chats import GatewayChat
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.plan import Plan
 from memcurve.progress import Progress
+from memcurve.reading.protocol import reading_record, settled_options
 from memcurve.recorder import Recorder
 from memcurve.site import Site
 from memcurve_analysis.ledger.samples import LedgerPhase
@@ -21,6 +22,7 @@ from memcurve_contract.client import CallError, Client, ConnectionLostError
 from memcurve_models.chat.settings import Role
 from memcurve_results.database import StoredRun
 from memcurve_suites.cell import CellFailedError
+from memcurve_suites.reading.reader import Reader
 
 
 class _BudgetedCell(LiveCell):
@@ -59,6 +61,14 @@ class Session:
     def chat(self, role: Role, phase: LedgerPhase) -> GatewayChat | None:
         """The plan's model in that role, if it has one. Its spending enters the ledger as each stage ends."""
         return self.meter.ledger.chat(role, phase) if self.meter.ledger else None
+
+    def reader(self) -> Reader | None:
+        """For a suite that reads inside its cells."""
+        if not (chat := self.chat("reader", "read")):
+            return None
+        options = settled_options(self.plan.options.reading, self.manifest)
+        self.manifest.reader = reading_record("reader", options, self.manifest)
+        return Reader(chat, options)
 
     @contextmanager
     def attach(self, launched: Launched) -> Iterator[LiveCell]:

@@ -16,6 +16,7 @@ from memcurve_analysis.manifest import (
     WorkloadRecord,
 )
 from memcurve_analysis.measurements import join_pairs, split_pairs
+from memcurve_analysis.reading.samples import UNDATED_NOTE
 from memcurve_results.private_samples import own_words
 from memcurve_results.private_suites import SUITE_NOTES
 from memcurve_results.redaction import LEFT_OUT, Aliases, Rules
@@ -41,6 +42,7 @@ _OWN_NOTE = re.compile(
     r"|[\w.+, -]+ cannot be measured without the embedding model\."
     r"|Resumed on [\d: -]+ UTC for these cells: [\d, ]+\.( The machine differed)?"
     rf"|{SCRIPTED_NOTE} [a-z' ]+\."
+    rf"|{re.escape(UNDATED_NOTE)}"
     rf"|{SUITE_NOTES}"
 )
 

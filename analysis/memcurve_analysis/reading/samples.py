@@ -12,6 +12,8 @@ Mode = Literal["cited", "plain"]
 Decoy = Literal["vague", "wrong-date", "list-everything"]
 Role = Literal["reader", "judge"]
 
+UNDATED_NOTE = "This run kept no dates, so the reader saw its hits and questions without them."
+
 
 class DatesSample(BaseSample):
     """When the events happened that a stage's hits name, so that a reader needs no workload."""

@@ -3,7 +3,9 @@
 from contextlib import ExitStack
 from pathlib import Path
 
+from memcurve.cli.verdicts import verify_or_exit
 from memcurve.home import Home
+from memcurve.importing import import_bundle
 from memcurve_results.bundle import REPORT, Bundle
 from memcurve_results.privacy import as_published
 from memcurve_results.record import ResultsError, RunRecord
@@ -19,3 +21,17 @@ def open_record(run: str, stack: ExitStack) -> RunRecord:
             raise ResultsError(fault)
         return as_published(bundle)
     return as_published(stack.enter_context(Home.from_environment().open_database()).run(run))
+
+
+def run_in_lab(run: str, home: Home) -> tuple[str, Path | None]:
+    """Its id, and its folder if that was named. A bundle that the lab lacks is verified and imported."""
+    if not (Path(run).exists() or "/" in run):
+        return run, None
+    folder = Path(run).absolute()
+    run_id = Bundle(folder).manifest().run
+    with home.open_database() as database:
+        known = run_id in database.run_ids()
+    if not known:
+        verify_or_exit(folder, None)
+        import_bundle(folder, home)
+    return run_id, folder

@@ -106,7 +106,7 @@ def _workload_name(plan: Plan, scenarios: Sequence[Scenario]) -> str:
 def _measure(handlers: Handlers, session: Session, script: Script) -> None:
     assert isinstance(script, ScenarioScript)
     plan, until = session.plan, session.request.candidate.entry.until
-    engine = Engine(script, plan.k, plan.options, None, handlers(session))
+    engine = Engine(script, plan.k, plan.options, session.reader(), handlers(session))
     for stage in script.stages:
         if until and stage.size > until:
             raise CellFailedError("the plan ends it there", "stopped")

@@ -1,0 +1,36 @@
+"""`memcurve read`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from memcurve.cli.exits import explaining
+
+
+def command(
+    run: Annotated[str, Argument(metavar="DIR|RUN", help="The run's --out, or its id.")],
+    plan: Annotated[Path | None, Argument(help="A plan, of which models and options.reading are used.")] = None,
+    reader: Annotated[
+        str | None, Option(metavar="MODEL", help="NAME=URL, owner/model, local or scripted. [default: the run's]")
+    ] = None,
+    judge: Annotated[str | None, Option(metavar="MODEL", help="Judges the answers. [default: the run's]")] = None,
+    mode: Annotated[Literal["cited", "plain"] | None, Option(help="With citations in JSON, or text alone.")] = None,
+    cap: Annotated[str | None, Option(metavar="usd=N|tokens=N|calls=N", help="Stop at this spending on chat.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="For the bundle. [default: where it is]")] = None,
+) -> None:
+    """Add or change a run's reader or judge, without measuring again."""
+    from memcurve.cli.records import run_in_lab
+    from memcurve.cli.summary import print_summary
+    from memcurve.cli.terminal import TerminalProgress
+    from memcurve.home import Home
+    from memcurve.plan_file import PlanSource
+    from memcurve.reading.again import read_again
+    from memcurve_results.record import ResultsError
+
+    with explaining(ResultsError):
+        given = PlanSource(plan, {"reader": reader, "judge": judge, "cap": cap}).plan(unless_given=["null"])
+        home = Home.from_environment()
+        run_id, folder = run_in_lab(run, home)
+        result = read_again(run_id, given, mode, out.absolute() if out else folder, home, TerminalProgress())
+    print_summary(result)

@@ -1,0 +1,1 @@
+"""Reading and judging what a run has stored."""

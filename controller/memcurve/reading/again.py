@@ -1,0 +1,117 @@
+"""Reading a run that has ended, with models that it may not have had."""
+
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from memcurve.chat_setup import name_chats, note_spending, start_chats
+from memcurve.chats import ChatOutageError, SpendingCapError
+from memcurve.disclosure import disclosures
+from memcurve.errors import CutShortError, InputError
+from memcurve.execution import RunResult
+from memcurve.home import Home
+from memcurve.interrupts import interruptible, shielded
+from memcurve.kept_plans import has_kept_plan, keep_plan, kept_plan
+from memcurve.outputs import write_outputs
+from memcurve.plan import Models, Plan
+from memcurve.progress import Progress
+from memcurve.reading.run import RunReading
+from memcurve.site import open_site
+from memcurve.suites.registry import SUITES
+from memcurve_analysis.across import across_run
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode
+from memcurve_results.bundle import MANIFEST, Bundle, ensure_free
+from memcurve_results.database import StoredRun
+from memcurve_results.privacy import text_was_left_out
+from memcurve_suites.reading.options import ReadingOptions
+
+
+def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home: Home, progress: Progress) -> RunResult:
+    """Of `given`, only the chat models and `options.reading` count. A pause is raised once the bundle is written."""
+    with interruptible(), ExitStack() as stack:
+        stored = stack.enter_context(home.open_database()).run(run)
+        stack.enter_context(home.occupy(run))
+        manifest = stored.manifest()
+        _refuse_unreadable(manifest)
+        out = out or Path(manifest.plan.get("out") or home.bundle(run))
+        if not ((out / MANIFEST).exists() and Bundle(out).manifest().run == run):
+            ensure_free(out)
+        options = _options(manifest, given.options.reading, mode)
+        models = _models(manifest, given.models, options_given=bool(given.options.reading or mode))
+        plan = Plan.model_validate({"systems": ["null"], "models": models})
+        for sentence in disclosures(plan):
+            progress.warn(sentence)
+        gateway = stack.enter_context(open_site(plan, home, run, progress, labelled_only=False, resumed=True)).gateway
+        records = start_chats(gateway, models, run, progress, roles=("reader", "judge"))
+        name_chats(manifest, records)
+        _restate_plan(manifest, models, options, home)
+        if UNDATED_NOTE not in manifest.notes and not any(True for _ in stored.samples("dates")):
+            manifest.notes.append(UNDATED_NOTE)
+        try:
+            RunReading(
+                manifest=manifest, stored=stored, gateway=gateway, progress=progress, roles=records, options=options
+            ).run()
+        except (ChatOutageError, SpendingCapError) as error:
+            raise CutShortError(f"{error} The reading is paused. The same command goes on from there.") from None
+        finally:
+            with suppress(KeyboardInterrupt), shielded():
+                note_spending(manifest, gateway)
+                _conclude(manifest, stored, out)
+        return RunResult(manifest, stored.measurements(), out)
+
+
+def _refuse_unreadable(manifest: Manifest) -> None:
+    run, suite = manifest.run, manifest.plan["suite"]
+    if not SUITES[suite].tasks:
+        raise InputError(f"Run {run} is of the {suite} suite, which is not read afterwards. Run it with --reader.")
+    if text_was_left_out(manifest):
+        raise InputError(f"Run {run} came without its text. Read it in the lab that measured it.")
+    if manifest.state in ("queued", "running"):
+        raise InputError(f"Run {run} has not ended. Finish it first: memcurve resume {run}")
+    if not any(stage.questions for stage in manifest.workload.stages):
+        raise InputError(f"Run {run} asked no questions, so there is nothing to read. Run it with --questions.")
+
+
+def _options(manifest: Manifest, given: ReadingOptions | None, mode: Mode | None) -> ReadingOptions:
+    options = given or ReadingOptions.model_validate(manifest.plan.get("options", {}).get("reading", {}))
+    return options.model_copy(update={"mode": mode or options.mode})
+
+
+def _models(manifest: Manifest, given: Models, *, options_given: bool) -> Models:
+    """A manifest from elsewhere never chooses a server, a key or a program."""
+    earlier = {} if manifest.imported_from else manifest.plan.get("models", {})
+    kept = {key: earlier.get(key) for key in ("reader", "judge", "cap")}
+    if given.judge and not (given.reader or options_given):
+        kept["reader"] = None
+    try:
+        models = Models.model_validate({key: getattr(given, key) or value for key, value in kept.items()})
+    except ValueError:
+        raise InputError("The run has a cap in dollars. Give each model a price, or give another --cap.") from None
+    if not (models.reader or (models.judge and manifest.reader)):
+        raise InputError(f"Run {manifest.run} has no reader that this lab may call. Name one with --reader.")
+    return models
+
+
+def _restate_plan(manifest: Manifest, models: Models, options: ReadingOptions, home: Home) -> None:
+    """So that the plan gives this run again. The systems keep the chat model that they had."""
+    earlier = manifest.plan.get("models", {})
+    changes = models.model_dump(mode="json", exclude={"embedder"})
+    if "chat" in manifest.chat_models and (chat := earlier.get("chat") or earlier.get("reader")):
+        changes["chat"] = chat
+    manifest.plan["models"] = earlier | changes
+    manifest.plan["options"] = manifest.plan.get("options", {}) | {"reading": options.model_dump(mode="json")}
+    if has_kept_plan(home, manifest.run):
+        plan = kept_plan(home, manifest.run)
+        plan_options = plan.options.model_copy(update={"reading": options})
+        restated = {"models": Models.model_validate(manifest.plan["models"]), "options": plan_options}
+        keep_plan(home, manifest.run, plan.model_copy(update=restated))
+
+
+def _conclude(manifest: Manifest, stored: StoredRun, out: Path) -> None:
+    if not manifest.judge:
+        manifest.chat_models.pop("judge", None)
+        manifest.plan["models"].pop("judge", None)
+        name_chats(manifest, {})
+    stored.reopen(manifest, [])
+    stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
+    write_outputs(stored, out)
