@@ -5,6 +5,7 @@ services:
     environment:
       MEMCURVE_BACKENDS: ${MEMCURVE_BACKENDS:?}
       MEMCURVE_MODELS_URL: ${MEMCURVE_MODELS_URL:?}
+      MEMCURVE_SETTINGS: ${MEMCURVE_SETTINGS:?}
     healthcheck:
       test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/8088"]
       interval: 2s

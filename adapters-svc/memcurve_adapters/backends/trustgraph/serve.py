@@ -8,8 +8,10 @@ import sys
 import warnings
 from array import array
 from base64 import b64decode
+from concurrent.futures import Future
 from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from types import SimpleNamespace
 from typing import Any
 
@@ -64,12 +66,7 @@ def _processors(backends: dict[str, Any]) -> dict[str, tuple[Any, dict[str, Any]
     cassandra = {"cassandra_host": backends["cassandra"]["host"]}
     qdrant = {"store_uri": _url("http", backends.get("qdrant") or backends["qdrant_edge"], "http")}
     token = {"bootstrap_mode": "token", "bootstrap_token": f"tg_{backends['trustgraph']['password']}"}
-    seed = {"source": "seed-file", "seed_file": str(Path(__file__).with_name("workspace.json"))}
-    initialisers = [
-        _initialiser("workspace_init.WorkspaceInit", **seed),
-        _initialiser("default_flow_start.DefaultFlowStart", flow_id=_FLOW, blueprint="store-and-search"),
-    ]
-    return {
+    processors = {
         "config-svc": (_stock("config.service"), cassandra),
         "iam-svc": (_stock("iam.service"), cassandra | token),
         "flow-svc": (_stock("flow.service"), {}),
@@ -81,8 +78,20 @@ def _processors(backends: dict[str, Any]) -> dict[str, tuple[Any, dict[str, Any]
         "graph-embeddings-query": (_stock("query.graph_embeddings.qdrant"), qdrant),
         "doc-embeddings-write": (_stock("storage.doc_embeddings.qdrant"), qdrant),
         "doc-embeddings-query": (_stock("query.doc_embeddings.qdrant"), qdrant),
-        "bootstrap": (_stock("bootstrap.bootstrapper"), {"initialisers": initialisers}),
     }
+    seed, blueprint = Path(__file__).with_name("workspace.json"), "store-and-search"
+    # Only a system that loads text needs an object store. No other pays for these imports.
+    if "garage" in backends:
+        sys.path.append(str(Path(__file__).parent))
+        language, settings = import_module("language"), json.loads(os.environ["MEMCURVE_SETTINGS"])
+        processors = {name: one for name, one in processors.items() if name not in language.UNUSED}
+        processors |= language.processors(backends, settings)
+        seed, blueprint = language.seed_file(settings), language.BLUEPRINT
+    initialisers = [
+        _initialiser("workspace_init.WorkspaceInit", source="seed-file", seed_file=str(seed)),
+        _initialiser("default_flow_start.DefaultFlowStart", flow_id=_FLOW, blueprint=blueprint),
+    ]
+    return processors | {"bootstrap": (_stock("bootstrap.bootstrapper"), {"initialisers": initialisers})}
 
 
 def _stock(module: str) -> Any:
@@ -104,6 +113,30 @@ def _consumes(processor: Any) -> bool:
     return bool(flow and flow.consumer.keys() & {"input", "request"})
 
 
+async def _start(kind: Any, name: str, params: dict[str, Any], tasks: asyncio.TaskGroup) -> Any:
+    set_processor_id(name)
+    processor = kind(id=name, taskgroup=tasks, **params)
+    await processor.start()
+    tasks.create_task(processor.run())
+    return processor
+
+
+async def _start_apart(kind: Any, name: str, params: dict[str, Any], tasks: asyncio.TaskGroup) -> Any:
+    """With a thread and an event loop of its own."""
+    started: Future[Any] = Future()
+
+    async def run() -> None:
+        try:
+            async with asyncio.TaskGroup() as own:
+                started.set_result(await _start(kind, name, params, own))
+        except Exception:
+            logging.exception("The processor %s failed.", name)
+        os._exit(1)
+
+    Thread(target=asyncio.run, args=[run()], daemon=True).start()
+    return await asyncio.wrap_future(started)
+
+
 async def serve(host: str, backends: dict[str, Any]) -> None:
     bus, ports = _bus(backends), backends["trustgraph"]["ports"]
     if admin_url := bus.get("pulsar_admin_url"):
@@ -113,10 +146,9 @@ async def serve(host: str, backends: dict[str, Any]) -> None:
     async with asyncio.TaskGroup() as tasks:
         of_the_flow = []
         for name, (kind, params) in _processors(backends).items():
-            set_processor_id(name)
-            processor = kind(id=name, taskgroup=tasks, **bus, **params)
-            await processor.start()
-            tasks.create_task(processor.run())
+            # Its client of the model blocks, and would hold up all others for as long as the model takes.
+            start = _start_apart if name == "text-completion" else _start
+            processor = await start(kind, name, bus | params, tasks)
             if hasattr(processor, "specifications"):
                 of_the_flow.append(processor)
         while not all(map(_consumes, of_the_flow)):
