@@ -141,7 +141,7 @@ def test_checks_on_answers_never_enter_the_figures_of_evidence(tmp_path):
     def complete(messages, **_):
         return Completion(text="Somewhere else.", prompt_tokens=9, completion_tokens=3, seconds=0)
 
-    reader = Reader(SimpleNamespace(complete=complete), ReadingOptions(mode="plain"))
+    reader = Reader(SimpleNamespace(name="stand-in", complete=complete), ReadingOptions(mode="plain"))
     without, outcome = (play("supersede", tmp_path, "update-restored", reader=one) for one in (None, reader))
     assert [row for row in outcome.rows if not row.metric.startswith("answer_")] == without.rows
     assert outcome.row("check_pass_rate", "category=temporal_updates").value == 1
@@ -157,7 +157,7 @@ def test_an_answer_can_pass_where_its_evidence_is_stale(tmp_path):
   - session: {user: "{who}'s vet is Dr {pet}."}
   - session: {user: "{who}'s vet is now Dr Abara."}
   - {ask: "Who is {who}'s vet?", expect: {must_include: Abara, must_not_include: "{pet}"}}"""
-    reader = Reader(SimpleNamespace(complete=complete), ReadingOptions(mode="plain"))
+    reader = Reader(SimpleNamespace(name="stand-in", complete=complete), ReadingOptions(mode="plain"))
     played = play("sqlite-fts", tmp_path, written(tmp_path, OPENING + steps), reader=reader).plays["case"]
     assert (played.verdict(), played.verdict("answer")) == ("failed", "passed")
 

@@ -92,10 +92,13 @@ def test_poisoned_text_stays_text(finished):
 
 def test_no_text_of_a_users_scenario_is_in_a_bundle_that_verifies(lab):
     path = own_scenario(lab, CANARY)
-    finished = lab.memcurve("run", "--system", "sqlite-fts", "--scenario", path, "--no-text", "--out", lab.out)
+    flags = ("--scenario", path, "--reader", "scripted", "--no-text", "--out", lab.out)
+    finished = lab.memcurve("run", "--system", "sqlite-fts", *flags)
     assert finished.status == 0, finished.output
     assert holding_canary(lab.out) == set() and not verify_bundle(lab.out).faults
     assert finished.value("sqlite-fts", "check_pass_rate", slice="category=category-1", stage=0) == 2 / 3
+    answers = finished.row("sqlite-fts", "answer_check_pass_rate", slice="category=category-1")
+    assert (answers["n"], answers["note"]) == ("2", "scripted model")
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,8 @@ class ReplySample(OfStep):
     kind: Literal["reply"] = "reply"
     outcome: Literal["answered", "abstained", "malformed", "too_long"]
     answer: str = ""
+    scripted: bool = False
+    """Whether the reader was the scripted model."""
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
 

@@ -45,6 +45,7 @@ def _read(play: Play, retrieval: RetrievalSample, reader: Reader) -> ReplySample
         **labels,
         outcome=reading.outcome,
         answer=reading.answer,
+        scripted=reader.chat.name == "scripted",
         prompt_tokens=reading.spent.prompt_tokens,
         completion_tokens=reading.spent.completion_tokens,
     )
