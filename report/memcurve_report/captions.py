@@ -5,8 +5,9 @@ from datetime import UTC
 
 from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.manifest import Manifest
-from memcurve_report.charts import STATE, Chart, chart_remarks, chart_series
+from memcurve_report.charts import STATE, Chart, chart_remarks, chart_series, chart_stages
 from memcurve_report.markup import one_line
+from memcurve_report.models import model_lines
 from memcurve_report.sheets import Sheet
 from memcurve_report.standing import standing_lines
 from memcurve_report.tables import sample_size
@@ -20,7 +21,8 @@ def caption(view: RunView, chart: Chart, readings: Sequence[Reading], *, alone: 
     """Its lines: what is shown, n, the remarks, the machine and the run. `alone` adds each system's standing."""
     repeats = "one repeat" if view.repeats == 1 else f"means of {view.repeats} fresh repeats"
     bars = " Intervals are 95%." if any(reading.interval for reading in readings) else ""
-    size = f", at {view.stages[0].label}" if len(view.stages) == 1 else ""
+    stages = chart_stages(view, chart)
+    size = f", at {stages[0].label}" if len(stages) == 1 else ""
     lines = [f"{chart.title}{size}. {chart.caption}", f"n = {sample_size(readings)}; {repeats}.{bars}"]
     for place, remark in chart_remarks(view, readings):
         said = remark.removeprefix("Note: ").rstrip(".")
@@ -47,7 +49,7 @@ def _closed(view: RunView, lines: list[str], series: list[Series]) -> list[str]:
 
 
 def provenance(manifest: Manifest) -> list[str]:
-    """A line each on the machine, the run and the workload."""
+    """A line each on the machine, the run, the workload and the chat models."""
     spelling = {"cpu": "{}", "cores": "{} cores", "ram_bytes": "{} RAM", "gpu": "GPU {}", "os": "{}"}
     machine = [
         form.format(format_bytes(value) if key == "ram_bytes" and isinstance(value, int) else value)
@@ -60,4 +62,5 @@ def provenance(manifest: Manifest) -> list[str]:
         f"Machine: {', '.join(machine)}; {launchers} launcher.",
         f"Run {manifest.run}{state}, {manifest.started.astimezone(UTC):%Y-%m-%d}, memcurve {manifest.memcurve}.",
         f"Workload {manifest.workload.name}, k = {manifest.plan['k']}.",
+        *model_lines(manifest),
     ]

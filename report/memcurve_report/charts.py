@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from memcurve_analysis.catalogue import PERCENTILES
+from memcurve_analysis.catalogue import COST_FAMILIES, PERCENTILES
 from memcurve_analysis.ceiling import CEILING_SLICES
+from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
+from memcurve_report.models import JUDGED, false_accepts
 from memcurve_report.view import Reading, RunView, Series, Stage
 from memcurve_report.working_memory import Ceiling, answers_from_state, ceilings, has_state
 
@@ -25,11 +27,15 @@ class Chart:
     slice: str = ALL
     with_ceiling: bool = False
     """Whether theory is drawn beside the figures."""
+    stages: tuple[Stage, ...] = ()
+    """Its horizontal axis, where that is not the run's stages."""
+    key: str = ""
+    """Its name, where the metric and slice will not do."""
 
     @property
     def name(self) -> str:
         """No two charts share one."""
-        return "_".join([self.metric, *split_pairs(self.slice).values()])
+        return self.key or "_".join([self.metric, *split_pairs(self.slice).values()])
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +82,32 @@ DISK_ROLES = Topic(
     ),
     optional=True,
 )
+ACCURACY = Chart("answer_accuracy", "Answer accuracy", "The reader's answers that hold the gold, or rightly abstain.")
+BLAME = (
+    Chart("wrong_by_retrieval_rate", "Wrong by retrieval", "Wrong, and a gold fact was not in the prompt."),
+    Chart("wrong_by_reading_rate", "Wrong by reading", "Wrong, though the prompt lacked nothing."),
+)
+ANSWERS = Topic(
+    "reading",
+    "The reader's answers",
+    "One model answers from each system's hits. Each figure is over questions.",
+    (
+        Chart("token_f1", "Token F1", "The answer's words against the gold's."),
+        Chart("locomo_score", "LoCoMo's score", "By its authors' rules."),
+        *BLAME,
+    ),
+    optional=True,
+)
+JUDGE = Topic(
+    "judge",
+    "The judge",
+    "A second model grades the answers. It is also given wrong ones that the lab made up, to see how many it accepts.",
+    (
+        Chart(JUDGED, "Judge accuracy", "Answers that the judge accepts."),
+        Chart("judge_false_accept_rate", "Judge's false accepts", "Wrong answers that the same judge accepts."),
+    ),
+    optional=True,
+)
 _AGES = {
     "oldest": "Questions on the start of the history.",
     "uniform": "Questions spread evenly over the history.",
@@ -93,12 +125,23 @@ def run_topics(view: RunView) -> list[Topic]:
 
     shown = []
     for topic in topics(view.k) if view.scaling else ():
-        charts = tuple(filter(has_figures, topic.charts)) if topic.optional else topic.charts
+        charts = tuple(
+            qualified(view, chart)
+            for chart in topic.charts
+            if not (topic.optional or chart is ACCURACY) or has_figures(chart)
+        )
         if topic is VRAM and not any(map(has_figures, charts)):
             continue
         if charts and (topic is not STATE or any(has_state(view, series) for series in view.series)):
             shown.append(replace(topic, charts=charts))
     return shown
+
+
+def qualified(view: RunView, chart: Chart) -> Chart:
+    """A judge's score takes its false-accept rates along, wherever its chart goes."""
+    if chart.metric != JUDGED:
+        return chart
+    return replace(chart, caption=f"{chart.caption} {false_accepts(view, chart_stages(view, chart))}")
 
 
 def topics(k: int) -> list[Topic]:
@@ -133,7 +176,9 @@ def topics(k: int) -> list[Topic]:
     )
     return [
         Topic("recall", "Recall and context", "What a system finds, and how much text its hits hand to a reader.",
-              (recall, *context)),
+              (recall, ACCURACY, *context)),
+        ANSWERS,
+        JUDGE,
         Topic("age", "Recall by age", "Whether a fact is found as well long after it was stored.", ages, optional=True),
         Topic("storage", "Storage", "What a system keeps.", storage),
         STATE,
@@ -165,7 +210,13 @@ def chart_series(view: RunView, chart: Chart) -> list[Series]:
         return [series for series in view.series if has_state(view, series)]
     if chart in DISK_ROLES.charts:
         return [one for one in view.series if any(view.rows(chart.metric, one, at, chart.slice) for at in view.stages)]
+    if view.metrics[chart.metric].family in COST_FAMILIES:
+        return [series for series in view.series if not series.played]
     return view.series
+
+
+def chart_stages(view: RunView, chart: Chart) -> Sequence[Stage]:
+    return chart.stages or view.stages
 
 
 def chart_readings(view: RunView, chart: Chart) -> list[Reading]:
@@ -173,7 +224,7 @@ def chart_readings(view: RunView, chart: Chart) -> list[Reading]:
     return [
         reading
         for series in chart_series(view, chart)
-        for stage in view.stages
+        for stage in chart_stages(view, chart)
         for reading in view.readings(chart.metric, series, stage, chart.slice)
     ]
 
@@ -185,7 +236,9 @@ def chart_ceilings(view: RunView, chart: Chart) -> list[Ceiling]:
 def chart_remarks(view: RunView, readings: Iterable[Reading]) -> list[tuple[str, str]]:
     """Each remark once, after the series and stages that it is about."""
     places: dict[str, dict[Series, list[Stage]]] = defaultdict(lambda: defaultdict(list))
+    axis = set[Stage]()
     for reading in readings:
+        axis.add(reading.stage)
         for remark in reading.remarks:
             if reading.stage not in places[remark][reading.series]:
                 places[remark][reading.series].append(reading.stage)
@@ -194,12 +247,13 @@ def chart_remarks(view: RunView, readings: Iterable[Reading]) -> list[tuple[str,
         alike: dict[tuple[Stage, ...], list[Series]] = defaultdict(list)
         for series, stages in stages_of.items():
             alike[tuple(stages)].append(series)
-        remarks.append(("; ".join(_place(view, series, stages) for stages, series in alike.items()), remark))
+        remarks.append(("; ".join(_place(view, series, stages, len(axis)) for stages, series in alike.items()), remark))
     return remarks
 
 
-def _place(view: RunView, series: Sequence[Series], stages: Sequence[Stage]) -> str:
+def _place(view: RunView, series: Sequence[Series], stages: Sequence[Stage], of: int) -> str:
     who = "All systems" if len(series) == len(view.series) > 1 else ", ".join(one.label for one in series)
-    if len(stages) == len(view.stages):
+    if len(stages) == of:
         return who
-    return f"{who} at {', '.join([*(stage.label.removesuffix(' events') for stage in stages[:-1]), stages[-1].label])}"
+    sizes = (format_count(stage.size) if stage.size else stage.label for stage in stages[:-1])
+    return f"{who} at {', '.join([*sizes, stages[-1].label])}"

@@ -26,6 +26,7 @@ _HEADLINE = (
     "error_rate",
     "context_tokens_p50",
 )
+_HEADLINES_OF_SUITES = {"budget": ("answer_in_context",)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +71,9 @@ def title(comparison: Comparison) -> str:
 def blocks(comparison: Comparison, *, every_metric: bool) -> Iterator[str | Grid]:
     """Lines and tables. Unless every metric is asked for: the main and the gated ones."""
     yield from (f"{letter}: {_describe(side)}" for letter, side in (("A", comparison.a), ("B", comparison.b)))
-    shown = {*_HEADLINE, f"recall@{comparison.a.manifest.plan['k']}", *(c.rule.name for c in comparison.checks)}
+    plan = comparison.a.manifest.plan
+    shown = {*_HEADLINE, *_HEADLINES_OF_SUITES.get(plan["suite"], ()), f"recall@{plan['k']}"}
+    shown |= {check.rule.name for check in comparison.checks}
     changes = [c for c in comparison.changes if every_metric or c.name in shown]
     notes = {text: number for number, text in enumerate(dict.fromkeys(c.reason for c in changes if c.reason), 1)}
     head = ["stage", "metric", "A", "B", "change", "interval", "n", "verdict"]

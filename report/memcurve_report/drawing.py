@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from memcurve_analysis.formatting import format_count, format_value
 from memcurve_report.scales import Scale, tick_label
 from memcurve_report.styles import Style
-from memcurve_report.view import Reading, Series, Stage
+from memcurve_report.view import UNSUPPORTED, Reading, Series, Stage
 from memcurve_report.working_memory import Ceiling
 
 Point = tuple[float, float]
@@ -25,23 +25,24 @@ _CROWDED = 0.02
 """As a share of the value axis: about half a marker."""
 _LABEL_COLUMNS, _LABEL_LINES, _LINE_HEIGHT = 34, 4, 14
 _UNITS = {
-    "share": "share found",
     "ms": "milliseconds",
     "bytes/agent": "bytes per agent",
     "bytes/event": "bytes per event",
     "events/s": "events per second",
 }
+_SIZES = {"events": "events stored", "tokens": "budget in tokens", "background events": "events in the background"}
 
 
 def draw_curves(
     readings: Sequence[Reading], scale: Scale, styles: Mapping[Series, Style], ceilings: Sequence[Ceiling] = ()
 ) -> Figure:
-    """Against events, on a log axis. A gap breaks its line."""
+    """Against events or budgets, on a log axis. A gap breaks its line."""
     axes = _axes(_CURVES_HEIGHT, left=54, right=6, bottom=38, top=24)
     stages = list(dict.fromkeys(reading.stage for reading in readings))
-    _events_axis(axes, [stage.events for stage in stages if stage.events])
+    _size_axis(axes, [stage.size for stage in stages if stage.size], _SIZES[stages[0].noun])
     _value_axis(axes, scale, readings[0].unit)
     _draw_ceilings(axes, ceilings, scale, styles)
+    _mark_unsupported(axes, readings)
     places = _places(readings, scale, axes)
     lines: dict[tuple[Series, int | None], dict[Stage, Reading]] = defaultdict(dict)
     for reading in places:
@@ -61,6 +62,14 @@ def draw_curves(
         for artist in axes.lines[drawn:]:
             artist.set_gid(f"{style.key}-{axes.lines.index(artist)}")
     return _figure(axes)
+
+
+def _mark_unsupported(axes: Axes, readings: Sequence[Reading]) -> None:
+    """A line that ends before the largest budget would otherwise pass for one that was not run."""
+    for budget in sorted({one.stage.budget for one in readings if one.stage.budget and one.gap == UNSUPPORTED}):
+        some = any(one.stage.budget == budget and one.gap != UNSUPPORTED for one in readings)
+        words = f"{UNSUPPORTED} for some" if some else UNSUPPORTED
+        axes.text(log10(budget), 0.55, words, color=_QUIET, rotation=90, ha="center", va="center")
 
 
 def _draw_ceilings(axes: Axes, ceilings: Sequence[Ceiling], scale: Scale, styles: Mapping[Series, Style]) -> None:
@@ -94,7 +103,7 @@ def draw_bars(readings: Sequence[Reading], scale: Scale, styles: Mapping[Series,
         ink = _QUIET if reading.series.control else _INK
         for above, line in enumerate(reversed(lines)):
             axes.text(0, bottom - 23 - above * _LINE_HEIGHT, line, color=ink, parse_math=False)
-        axes.text(1, bottom - 23, "missing" if value is None else format_value(value, unit), color=ink, ha="right")
+        axes.text(1, bottom - 23, reading.gap if value is None else format_value(value, unit), color=ink, ha="right")
         if value is None:
             continue
         middle, end = bottom - 14, scale.position(value)
@@ -129,16 +138,16 @@ def _axis_title(axes: Axes, title: str) -> None:
     axes.figure.text((box.x0 + box.x1) / 2, 4 / axes.figure.bbox.height, title, color=_QUIET, ha="center")
 
 
-def _events_axis(axes: Axes, events: Sequence[int]) -> None:
-    first, last = log10(min(events)), log10(max(events))
+def _size_axis(axes: Axes, sizes: Sequence[int], title: str) -> None:
+    first, last = log10(min(sizes)), log10(max(sizes))
     span = last - first or 1
     axes.set_xlim(first - 0.1 * span, last + 0.1 * span)
     labelled: list[int] = []
-    for count in reversed(events):
+    for count in reversed(sizes):
         if not labelled or log10(labelled[-1] / count) > 0.19 * span:
             labelled.append(count)
     axes.set_xticks([log10(count) for count in labelled], [format_count(count) for count in labelled])
-    _axis_title(axes, "events stored, log scale")
+    _axis_title(axes, f"{title}, log scale")
 
 
 def _value_axis(axes: Axes, scale: Scale, unit: str) -> None:
@@ -159,9 +168,9 @@ def _value_axis(axes: Axes, scale: Scale, unit: str) -> None:
 def _places(readings: Sequence[Reading], scale: Scale, axes: Axes) -> dict[Reading, Point]:
     """Where each figure is drawn. Markers that would hide each other are set a few pixels apart, sideways."""
     places = {
-        reading: (log10(reading.stage.events), scale.position(reading.value))
+        reading: (log10(reading.stage.size), scale.position(reading.value))
         for reading in readings
-        if reading.value is not None and reading.stage.events
+        if reading.value is not None and reading.stage.size
     }
     crowds: list[list[Reading]] = []
     for reading in sorted(places, key=places.__getitem__):

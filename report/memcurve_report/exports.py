@@ -12,10 +12,10 @@ from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import ALL
 from memcurve_report import laws, tables
 from memcurve_report.captions import caption, provenance, sheet_caption
-from memcurve_report.charts import Chart, Topic, chart_ceilings, chart_readings, chart_series, run_topics
-from memcurve_report.markup import escape, markdown_table
+from memcurve_report.charts import Chart, Topic, chart_ceilings, chart_readings, chart_series, chart_stages
+from memcurve_report.markup import escape, markdown_table, one_line
 from memcurve_report.pictures import PictureFormat, draw_picture
-from memcurve_report.sections import closing_sections, opening_sections
+from memcurve_report.sections import closing_sections, opening_sections, suite_topics
 from memcurve_report.sheet_exports import section_markdown, sheet_cells
 from memcurve_report.sheet_pictures import draw_sheet
 from memcurve_report.sheets import Sheet
@@ -59,9 +59,11 @@ def render_pictures(records: Sequence[RunRecord], kind: PictureFormat) -> Iterat
     for view, record in zip(views, records, strict=True):
         for exhibit in _exhibits(view, several=len(views) > 1):
             theory = chart_ceilings(view, exhibit.chart)
-            picture = draw_picture(exhibit.chart.title, exhibit.readings, exhibit.caption, styles, kind, theory)
+            picture = draw_picture(
+                one_line(exhibit.chart.title), exhibit.readings, exhibit.caption, styles, kind, theory
+            )
             yield from files(exhibit.stem, picture, _points(view, exhibit), exhibit.caption).items()
-        for sheet in _sheets(view, record):
+        for sheet in (sheet for sheet in _sheets(view, record) if not sheet.quotes):
             stem, said = f"{_folder(view, several=len(views) > 1)}/table_{sheet.name}", sheet_caption(view, sheet)
             yield from files(stem, draw_sheet(sheet, said, kind), sheet_cells(view, sheet), said).items()
 
@@ -111,13 +113,13 @@ def render_markdown(records: Sequence[RunRecord], pictures: PictureFormat | None
             if exhibit.topic != topic:
                 topic = exhibit.topic
                 blocks += [f"## {topic.title}", topic.lead]
-            blocks.append(f"### {exhibit.chart.title}")
+            blocks.append(f"### {escape(exhibit.chart.title)}")
             if pictures:
-                blocks.append(f"![{exhibit.chart.title}]({exhibit.stem}.{pictures})")
+                blocks.append(f"![{escape(exhibit.chart.title)}]({exhibit.stem}.{pictures})")
             said = caption(view, exhibit.chart, exhibit.readings, alone=False)
             blocks += [_chart_table(view, exhibit.chart), escape(" ".join(said))]
-            blocks += _laws(view, exhibit.chart) if exhibit.chart.slice == ALL else []
-        blocks += section_markdown(closing_sections(view))
+            blocks += _laws(view, exhibit.chart) if view.scaling and exhibit.chart.slice == ALL else []
+        blocks += section_markdown(closing_sections(view, record))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -130,12 +132,13 @@ def _folder(view: RunView, *, several: bool) -> str:
 
 
 def _sheets(view: RunView, record: RunRecord) -> list[Sheet]:
-    return [sheet for section in (*opening_sections(view, record), *closing_sections(view)) for sheet in section.sheets]
+    sections = (*opening_sections(view, record), *closing_sections(view, record))
+    return [sheet for section in sections for sheet in section.sheets]
 
 
 def _exhibits(view: RunView, *, several: bool) -> Iterator[_Exhibit]:
     folder = _folder(view, several=several)
-    for topic in run_topics(view):
+    for topic in suite_topics(view):
         for chart in topic.charts:
             readings = chart_readings(view, chart)
             if any(reading.value is not None for reading in readings):
@@ -162,6 +165,7 @@ def _points(view: RunView, exhibit: _Exhibit) -> list[dict[str, object]]:
             "note": "; ".join(reading.remarks),
             "slice": exhibit.chart.slice,
             **asdict(standing(view, reading.series)),
+            **({"budget": reading.stage.budget} if reading.stage.budget else {}),
         }
         for reading in exhibit.readings
     ]
@@ -213,11 +217,12 @@ def _table(table: tables.Table, *, n_by_row: bool) -> Iterator[str]:
 
 
 def _chart_table(view: RunView, chart: Chart) -> str:
+    stages = chart_stages(view, chart)
     rows = [
-        [series.label, *(_cell(view.readings(chart.metric, series, stage, chart.slice)) for stage in view.stages)]
+        [series.label, *(_cell(view.readings(chart.metric, series, stage, chart.slice)) for stage in stages)]
         for series in chart_series(view, chart)
     ]
-    return markdown_table(["System", *(stage.label for stage in view.stages)], rows)
+    return markdown_table(["System", *(stage.label for stage in stages)], rows)
 
 
 def _laws(view: RunView, chart: Chart) -> Iterator[str]:
@@ -235,7 +240,7 @@ def _name(head: Series | str) -> str:
 def _cell(readings: Sequence[Reading], footnoted: tables.Table | None = None) -> str:
     texts = []
     for reading in readings:
-        text = "missing" if reading.value is None else format_value(reading.value, reading.unit)
+        text = reading.gap if reading.value is None else format_value(reading.value, reading.unit)
         if reading.interval:
             text += f" ({' to '.join(format_value(end, reading.unit) for end in reading.interval)})"
         if reading.repeat:

@@ -12,16 +12,25 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from memcurve_analysis.formatting import format_bytes, format_count, format_value
-from memcurve_report import laws, tables
-from memcurve_report.charts import Chart, Topic, chart_ceilings, chart_readings, chart_remarks, chart_series, run_topics
+from memcurve_report import laws, models, tables
+from memcurve_report.charts import (
+    Chart,
+    Topic,
+    chart_ceilings,
+    chart_readings,
+    chart_remarks,
+    chart_series,
+    chart_stages,
+)
 from memcurve_report.drawing import draw_bars, draw_curves
 from memcurve_report.misses import select_misses
+from memcurve_report.quoting import clip
 from memcurve_report.scales import fit_scale
-from memcurve_report.sections import closing_sections, opening_sections
+from memcurve_report.sections import closing_sections, opening_sections, suite_topics
 from memcurve_report.standing import plain, standing_lines
 from memcurve_report.styles import Style, assign_styles
 from memcurve_report.svg import inline_svg
-from memcurve_report.view import Reading, RunView, Series
+from memcurve_report.view import Reading, RunView, Series, Stage
 from memcurve_report.working_memory import leaks
 from memcurve_results.record import RunRecord
 
@@ -32,6 +41,7 @@ __all__ = ["render_charts", "render_report"]
 class _Panel:
     chart: Chart
     series: list[Series]
+    stages: Sequence[Stage]
     readings: list[Reading]
     remarks: list[tuple[str, str]]
     svg: Markup | None
@@ -48,7 +58,7 @@ def render_report(records: Sequence[RunRecord]) -> str:
             "view": view,
             "topics": _topics(view, styles, number),
             "opening": opening_sections(view, record),
-            "closing": closing_sections(view),
+            "closing": closing_sections(view, record),
             "leaks": leaks(view),
             "breakdowns": [(stage, found) for stage in view.stages if (found := tables.breakdown_tables(view, stage))],
             "misses": select_misses(view, record.samples("query"), record.samples("miss")),
@@ -65,7 +75,7 @@ def render_report(records: Sequence[RunRecord]) -> str:
 
 
 def render_charts(record: RunRecord) -> str:
-    """The report's charts alone, or a durability run's tables, for a page that has report.css.
+    """The report's charts alone, after the main tables of any suite but scaling, for a page that has report.css.
 
     Empty until a stage has been measured.
     """
@@ -73,13 +83,11 @@ def render_charts(record: RunRecord) -> str:
     if not view.measured_stages:
         return ""
     styles = assign_styles(view.series)
-    if not view.scaling:
-        sheets = _templates(styles).from_string(
-            '{% import "sheets.html" as sheets %}{{ sheets.sections("run1", shown) }}'
-        )
-        return _encodable(sheets.render(shown=opening_sections(view, record)))
+    part = _templates(styles).from_string(
+        '{% import "sheets.html" as sheets %}{{ sheets.sections(run.id, shown) }}{% include "charts.html" %}'
+    )
     run = {"id": "run1", "topics": _topics(view, styles, 1)}
-    return _encodable(_templates(styles).get_template("charts.html").render(run=run, view=view))
+    return _encodable(part.render(run=run, view=view, shown=[] if view.scaling else opening_sections(view, record)))
 
 
 def _encodable(page: str) -> str:
@@ -88,20 +96,20 @@ def _encodable(page: str) -> str:
 
 
 def _topics(view: RunView, styles: Mapping[Series, Style], run: int) -> list[tuple[Topic, list[_Panel]]]:
-    return [(topic, list(_panels(view, topic, styles, run))) for topic in run_topics(view)]
+    return [(topic, list(_panels(view, topic, styles, run))) for topic in suite_topics(view)]
 
 
 def _panels(view: RunView, topic: Topic, styles: Mapping[Series, Style], run: int) -> Iterator[_Panel]:
     readings_of = {chart: chart_readings(view, chart) for chart in topic.charts}
-    curves = len(view.stages) > 1
     for chart, readings in readings_of.items():
-        svg = None
+        svg, stages = None, chart_stages(view, chart)
+        curves = len(stages) > 1
         if any(reading.value is not None for reading in readings):
             alike = [reading for all_ in readings_of.values() for reading in all_ if reading.unit == readings[0].unit]
             drawing = partial(draw_curves, ceilings=chart_ceilings(view, chart)) if curves else draw_bars
             draw = partial(drawing, readings, fit_scale(alike, allow_log=curves), styles)
             svg = inline_svg(draw, f"{run} {chart.name}", f"{chart.title} for each system. The numbers follow.")
-        yield _Panel(chart, chart_series(view, chart), readings, chart_remarks(view, readings), svg)
+        yield _Panel(chart, chart_series(view, chart), stages, readings, chart_remarks(view, readings), svg)
 
 
 def _templates(styles: Mapping[Series, Style]) -> Environment:
@@ -114,20 +122,16 @@ def _templates(styles: Mapping[Series, Style]) -> Environment:
     )
     outlines = {series: style.outline() for series, style in styles.items()}
     templates.globals |= {"styles": styles, "outlines": outlines, "tables": tables, "laws": laws, "UTC": UTC}
-    templates.globals["standing_lines"] = standing_lines
+    templates.globals |= {"standing_lines": standing_lines, "models": models}
     templates.filters |= {
         "figure": format_value,
         "bytes": format_bytes,
         "short_count": format_count,
         "thousands": "{:,}".format,
         "plain": plain,
-        "clip": _clip,
+        "clip": clip,
     }
     return templates
-
-
-def _clip(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most].rstrip()}… [{len(text):,} characters]"
 
 
 def _asset(name: str) -> Markup:

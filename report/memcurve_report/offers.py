@@ -22,7 +22,7 @@ def offers_sheet(view: RunView, queries: Iterable[tuple[int, Sample]]) -> Sheet:
     sheet = Sheet("offers", "What each system gives for its cost", _LEAD, ["At", *columns])
     seen = _observe(view, queries)
     for series in view.series:
-        if (stage := view.reached(series)) is None:
+        if series.played or (stage := view.reached(series)) is None:
             continue
         counts, capabilities = seen[series], view.capabilities(series)
         exact = _observed(counts["exact"], counts["comparable"], "no hit named a gold event")

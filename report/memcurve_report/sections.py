@@ -1,45 +1,88 @@
-"""The parts of a report that are tables. A sheet without rows, and a section without sheets, stay out."""
+"""Which tables and charts a suite's report has. A sheet without rows, and a section without sheets, stay out."""
 
-from collections.abc import Iterable
-
+from memcurve_report.answers import answer_sheets
+from memcurve_report.auditability import AUDITABILITY, auditability_sheets
+from memcurve_report.budgets import BUDGET, budget_sheets, budget_topics, budgets, ranking_sheet
+from memcurve_report.charts import Topic, run_topics
 from memcurve_report.classes import class_sheets
+from memcurve_report.context import context_sheet, floor_sheet, longmemeval_sheet
 from memcurve_report.durability import DURABILITY, durability_sections
+from memcurve_report.failures import failure_sheets
 from memcurve_report.forensics import index_sheets, miss_sheets
+from memcurve_report.ledger import ledger_sheets
 from memcurve_report.offers import offers_sheet
-from memcurve_report.sheets import Section, Sheet
+from memcurve_report.scenarios import cost_sheet, score_sections, score_topics
+from memcurve_report.sheets import Section, filled
 from memcurve_report.splits import split_sheets
 from memcurve_report.standing import standing_sheet
 from memcurve_report.view import RunView
 from memcurve_report.working_memory import ceiling_sheet, gate_sheets
+from memcurve_report.wrong_answers import wrong_answer_sheet
 from memcurve_results.record import RunRecord
 
 
 def opening_sections(view: RunView, record: RunRecord) -> list[Section]:
     """Those that come before the charts."""
-    sections = _section("systems", "What the figures are of", [standing_sheet(view)])
+    sections = filled("systems", "What the figures are of", [standing_sheet(view)])
     if view.suite == DURABILITY:
         sections += durability_sections(view)
+    elif view.suite == AUDITABILITY:
+        sections += filled(AUDITABILITY, "The auditability matrix", auditability_sheets(view, record.samples("trial")))
+    elif view.scenarios:
+        sections += score_sections(view)
     elif view.scaling and view.measured_stages:
-        sections += _section("gates", "The two gates", gate_sheets(view))
-        sections += _section(
+        sections += filled("reader", "Answers", answer_sheets(view, view.stages))
+        sections += filled("gates", "The two gates", gate_sheets(view))
+        sections += filled(
             "offers", "What each system gives for its cost", [offers_sheet(view, record.samples("query"))]
         )
     return sections
 
 
-def closing_sections(view: RunView) -> list[Section]:
-    """Those that follow the charts."""
-    if not view.scaling:
-        return []
+def suite_topics(view: RunView) -> list[Topic]:
+    """The charts."""
+    if view.suite == BUDGET:
+        return list(budget_topics(view))
+    return list(score_topics(view)) if view.scenarios else run_topics(view)
+
+
+def closing_sections(view: RunView, record: RunRecord | None = None) -> list[Section]:
+    """Those that follow the charts. Without the record, those that quote samples stay out."""
+    sections = []
+    if view.scaling:
+        sections = [*_of_scaling(view), *_of_reading(view, record)]
+    elif view.suite == BUDGET:
+        sections = _of_budgets(view, record)
+    elif view.scenarios:
+        failures = failure_sheets(view, record) if record else ()
+        sections = [*filled("costs", "What it cost", [cost_sheet(view)]), *filled("failures", "Failures", failures)]
+    return [*sections, *filled("ledger", "The ledger", ledger_sheets(view))]
+
+
+def _of_scaling(view: RunView) -> list[Section]:
     return [
-        *_section("theory", "The ceiling for each state", [ceiling_sheet(view)]),
-        *_section("splits", "Where the bytes are", split_sheets(view)),
-        *_section("indexes", "Approximate search", index_sheets(view)),
-        *_section("forensics", "Why questions were missed", miss_sheets(view)),
-        *_section("answers", "Which questions each system answers", class_sheets(view)),
+        *filled("context", "Context beside quality", [context_sheet(view), floor_sheet(view, view.stages)]),
+        *filled("theory", "The ceiling for each state", [ceiling_sheet(view)]),
+        *filled("splits", "Where the bytes are", split_sheets(view)),
+        *filled("indexes", "Approximate search", index_sheets(view)),
+        *filled("forensics", "Why questions were missed", miss_sheets(view)),
+        *filled("answers", "Which questions each system answers", class_sheets(view)),
     ]
 
 
-def _section(name: str, title: str, sheets: Iterable[Sheet]) -> list[Section]:
-    filled = [sheet for sheet in sheets if sheet.rows]
-    return [Section(name, title, filled)] if filled else []
+def _of_budgets(view: RunView, record: RunRecord | None) -> list[Section]:
+    stages = budgets(view, view.stages)
+    return [
+        *filled("budgets", "At each budget", [*budget_sheets(view), floor_sheet(view, stages)]),
+        *filled("reader", "Answers", answer_sheets(view, stages)),
+        *filled("ranking", "The frozen ranking", [ranking_sheet(view)]),
+        *_of_reading(view, record),
+    ]
+
+
+def _of_reading(view: RunView, record: RunRecord | None) -> list[Section]:
+    wrong = [wrong_answer_sheet(view, record.samples("answer"))] if record else []
+    return [
+        *filled("longmemeval", "LongMemEval's own metrics", [longmemeval_sheet(view)]),
+        *filled("wrong", "Some wrong answers", wrong),
+    ]

@@ -1,6 +1,6 @@
 """Tables whose cells are already in words, so that every format shows the same."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -50,6 +50,8 @@ class Sheet:
     """Whether its cells hold sentences."""
     folded: bool = False
     """Whether a page shows it only on request."""
+    quotes: bool = False
+    """Whether it quotes samples, and so is no figure to make a picture of."""
 
     def add(self, series: Series, *entries: Entry) -> None:
         self.rows.append((series, list(entries)))
@@ -64,7 +66,7 @@ class Sheet:
     ) -> Entry:
         """A cell of readings, with their remarks as footnotes. There are several only for uncombined repeats."""
         marks = self.mark(*(remark for reading in readings for remark in reading.remarks if remarks))
-        texts = ["missing" if one.value is None else format_value(one.value, one.unit) for one in readings]
+        texts = [one.gap if one.value is None else format_value(one.value, one.unit) for one in readings]
         if len(readings) > 1:
             return Entry(", ".join(texts) + marks, "each repeat")
         (one,) = readings
@@ -82,6 +84,12 @@ class Section:
     name: str
     title: str
     sheets: list[Sheet]
+
+
+def filled(name: str, title: str, sheets: Iterable[Sheet]) -> list[Section]:
+    """A section of the sheets that have rows, if any has."""
+    kept = [sheet for sheet in sheets if sheet.rows]
+    return [Section(name, title, kept)] if kept else []
 
 
 def span(reading: Reading) -> str:

@@ -7,6 +7,7 @@ from memcurve_report.sheets import NOTHING, Entry, Sheet
 from memcurve_report.view import CLIENT_ONLY, RunView, Series
 
 _STAND_IN = "tested against a stand-in, never against the real system"
+_PLAYED = "played by the lab"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +24,7 @@ class Standing:
         """Empty for a real system that stands alone and has no caveat."""
         verified = f"{CLIENT_ONLY}, {_STAND_IN}" if self.verified == CLIENT_ONLY else self.verified
         said = (
-            "" if self.verified == "real" else f"Verified: {verified}.",
+            "" if self.verified in ("real", _PLAYED) else f"Verified: {verified}.",
             self.backends and f"Back ends: {self.backends}.",
             self.parts and f"Fused from {self.parts}.",
             self.caveat,
@@ -39,7 +40,8 @@ def standing(view: RunView, series: Series) -> Standing:
     for name, settings in cells[0].parts.items():
         pairs = ", ".join(f"{key}={plain(value)}" for key, value in settings.items())
         parts.append(f"{name} ({pairs})" if pairs else name)
-    return Standing(cells[0].verified or "not by the lab", ", ".join(backends), " + ".join(parts), cells[0].caveat)
+    verified = _PLAYED if series.played else cells[0].verified or "not by the lab"
+    return Standing(verified, ", ".join(backends), " + ".join(parts), cells[0].caveat)
 
 
 def standing_lines(view: RunView, series: list[Series]) -> list[tuple[Series, str]]:

@@ -16,8 +16,8 @@ _COLOURS = ("#0072b2", "#d55e00", "#00876c", "#aa4499", "#a67c00", "#332288", "#
 _MARKERS = ("o", "s", "^", "D", "v", "p", ">")
 _DASHES: tuple[tuple[float, ...], ...] = ((), (5, 1.5), (2.5, 1.5))
 _CONTROL_COLOURS = ("#858b94", "#646a73")
-_CONTROL_MARKERS = ("X", "P", "*")
-_CONTROL_DASHES = ((1.8, 1.8), (5, 3))
+_CONTROL_MARKERS = ("X", "P", "*", "d", "<", "h", "8")
+_CONTROL_DASHES = ((1.8, 1.8), (5, 3), (), (6, 2, 1.5, 2))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +50,6 @@ def assign_styles(series: Iterable[Series]) -> dict[Series, Style]:
         size = 6.5 if marker in "sD" else 8
         styles[one] = Style(colour, marker, _DASHES[place % len(_DASHES)], 1.8, size, f"series{len(styles)}")
     for place, one in enumerate(one for one in ordered if one.control):
-        colour, marker = _CONTROL_COLOURS[place % 2], _CONTROL_MARKERS[place % 3]
-        styles[one] = Style(colour, marker, _CONTROL_DASHES[place % 2], 1.1, 9, f"series{len(styles)}")
+        colour, marker = _CONTROL_COLOURS[place % 2], _CONTROL_MARKERS[place % len(_CONTROL_MARKERS)]
+        styles[one] = Style(colour, marker, _CONTROL_DASHES[place % 4], 1.1, 9, f"series{len(styles)}")
     return styles

@@ -59,6 +59,7 @@ def sample_size(readings: Iterable[Reading]) -> str:
 def summary_table(view: RunView, stage: Stage) -> Table:
     columns = {
         view.recall: f"Recall@{view.k}",
+        **({"answer_accuracy": "Answer accuracy"} if view.has_rows("answer_accuracy", stage) else {}),
         "context_tokens_p50": "Context tokens, p50",
         "disk_bytes": "Disk",
         "retained_bytes_per_agent": "Retained per agent",

@@ -3,17 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memcurve_analysis.catalogue import SCALING, metrics_by_name
 from memcurve_analysis.fits import GROWTH, curve_slice
 from memcurve_analysis.formatting import format_count, series_label
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.measurements import ALL, BUDGET_PARAM, CUTOFF_PARAM, Measurement, join_pairs, split_pairs
 from memcurve_analysis.noise import NOISY
+from memcurve_analysis.scenarios.scorecard import KIND as SCENARIOS
 
 CLIENT_ONLY = "client only"
+MISSING, UNSUPPORTED = "missing", "unsupported"
 _CONTROLS = ("null", "recent")
+_OF_MODELS = ("reader: ", "judge: ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,15 +26,18 @@ class Series:
     system: str
     params: str
     client_only: bool = field(default=False, compare=False)
+    played: bool = field(default=False, compare=False)
+    """Whether it is a control that the lab played itself, and so has no cost."""
 
     @property
     def label(self) -> str:
         """It carries the warning, so that no legend or table can leave it out."""
-        return series_label(self.system, self.params) + (f" [{CLIENT_ONLY}]" if self.client_only else "")
+        mark = f" [{CLIENT_ONLY}]" if self.client_only else " [control]" if self.played else ""
+        return series_label(self.system, self.params) + mark
 
     @property
     def control(self) -> bool:
-        return self.system in _CONTROLS
+        return self.played or self.system in _CONTROLS
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +47,27 @@ class Stage:
     per_agent: int
     events: int | None
     """Over all agents; None where no system got that far."""
+    background: bool = False
+    """Whether the events are a background to scenarios."""
+    budget: int | None = None
+    cutoff: int | None = None
+    """Either narrows it to the rows that have this in their `params`."""
+
+    @property
+    def size(self) -> int | None:
+        """Its place on a chart's horizontal axis."""
+        return self.budget or self.events
+
+    @property
+    def noun(self) -> str:
+        """What `size` counts."""
+        return "tokens" if self.budget else "background events" if self.background else "events"
 
     @property
     def label(self) -> str:
-        if self.events is None:
+        if self.size is None:
             return f"{format_count(self.per_agent)} events per agent"
-        return f"{format_count(self.events)} events"
+        return f"{format_count(self.size)} {self.noun}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,6 +85,8 @@ class Reading:
     reported: bool = False
     remarks: tuple[str, ...] = ()
     """What must be read with the figure, or why there is none."""
+    gap: str = MISSING
+    """The word that stands for it where there is no value."""
 
 
 class RunView:
@@ -76,21 +99,22 @@ class RunView:
         self.recall = f"recall@{self.k}"
         self.suite: str = manifest.plan["suite"]
         self.scaling = self.suite == SCALING
+        self.options = manifest.plan.get("options", {})
+        self.scenarios = manifest.workload.kind == SCENARIOS
         self.metrics = metrics_by_name(self.k, self.suite)
         self.series = sorted(set(map(self.series_of, manifest.cells)), key=series_order)
-        self.stages = _stages(manifest, rows)
+        self.stages = [replace(stage, background=self.scenarios) for stage in _stages(manifest, rows)]
         valued = {row.stage for row in rows if row.value is not None}
         self.measured_stages = [stage for stage in self.stages if stage.per_agent in valued]
         self._valued = {(Series(row.system, row.params), row.stage) for row in rows if row.value is not None}
         self.noisy = any(NOISY in row.note for row in rows if row.value is not None)
-        # A context row at a lower cut-off has `k=…` in its params, so no series ever looks it up.
         self._rows: dict[tuple[str, str, Series, int | None], list[Measurement]] = defaultdict(list)
         for row in rows:
             self._rows[row.metric, row.slice, Series(row.system, row.params), row.stage].append(row)
 
     @staticmethod
     def series_of(cell: CellRecord) -> Series:
-        return Series(cell.system, cell.params, cell.verified == CLIENT_ONLY)
+        return Series(cell.system, cell.params, cell.verified == CLIENT_ONLY, cell.control)
 
     def capabilities(self, series: Series) -> list[str]:
         """Those that it declared."""
@@ -122,12 +146,16 @@ class RunView:
 
     def rows(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Measurement]:
         """The row across repeats, or failing that each repeat's own."""
-        rows = self._rows.get((metric, slice, series, stage.per_agent), [])
+        rows = self._rows.get((metric, slice, _narrowed(series, stage), stage.per_agent), [])
         return [row for row in rows if row.repeat is None] or sorted(rows, key=lambda row: row.repeat or 0)
 
-    def repeat_rows(self, metric: str, series: Series, stage: Stage) -> list[Measurement]:
+    def has_rows(self, metric: str, stage: Stage, slice: str = ALL) -> bool:
+        """Whether any series has one, be it only to say why there is no figure."""
+        return any(self.rows(metric, series, stage, slice) for series in self.series)
+
+    def repeat_rows(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Measurement]:
         """Each repeat's own row."""
-        rows = self._rows.get((metric, ALL, series, stage.per_agent), [])
+        rows = self._rows.get((metric, slice, _narrowed(series, stage), stage.per_agent), [])
         return sorted((row for row in rows if row.repeat), key=lambda row: row.repeat or 0)
 
     def growth(self, metric: str, series: Series) -> Measurement | None:
@@ -139,8 +167,9 @@ class RunView:
         rows = self.rows(metric, series, stage, slice)
         if rows:
             return [self._reading(row, series, stage) for row in rows]
-        reason = next((row.note for row in self.rows(metric, series, stage) if row.value is None), "")
-        remark = f"Missing: {reason or self._why_no_row(series)}"
+        if whole := next((row for row in self.rows(metric, series, stage) if row.value is None and row.note), None):
+            return [replace(self._reading(whole, series, stage), n=0, repeat=None, reported=False)]
+        remark = f"Missing: {self._why_no_row(series)}"
         return [Reading(series=series, stage=stage, unit=self.metrics[metric].unit, remarks=(remark,))]
 
     def _why_no_row(self, series: Series) -> str:
@@ -160,12 +189,17 @@ class RunView:
             repeat=row.repeat if self.repeats > 1 else None,
             reported=row.source == "reported",
             remarks=tuple(self._remarks(row, series, stage)),
+            gap=_gap(row),
         )
 
     def _remarks(self, row: Measurement, series: Series, stage: Stage) -> Iterator[str]:
+        # By itself, since a long note is clipped and the model may be a stand-in.
+        models = [part for part in row.note.split("; ") if part.startswith(_OF_MODELS)]
+        remarks = [part for part in row.note.split("; ") if part not in models]
         if row.value is None:
-            yield f"Missing: {row.note or row.outcome}"
+            yield f"{_gap(row).capitalize()}: {'; '.join(remarks) or row.outcome}"
             return
+        yield from (part[0].upper() + part[1:] for part in models)
         if row.source == "reported":
             yield "Reported by the system, not measured by the lab"
         if row.metric == self.recall and row.events <= self.k * row.agents:
@@ -173,10 +207,19 @@ class RunView:
         if row.metric == "ingest_events_per_s" and any(cost.value for cost in self.rows("embedding_s", series, stage)):
             yield "Leaves out the embedding model's time, which is given under Embedding cost"
         # The page says once that figures are means; only a mean of fewer repeats needs a remark.
-        remarks = [part for part in row.note.split("; ") if part != f"mean of {self.repeats} of {self.repeats} repeats"]
+        remarks = [part for part in remarks if part != f"mean of {self.repeats} of {self.repeats} repeats"]
         yield from (remark.capitalize() for remark in remarks if remark.startswith(NOISY))
         if note := "; ".join(remark for remark in remarks if not remark.startswith(NOISY)):
             yield f"Note: {note}"
+
+
+def _gap(row: Measurement) -> str:
+    return UNSUPPORTED if row.outcome == UNSUPPORTED else MISSING
+
+
+def _narrowed(series: Series, stage: Stage) -> Series:
+    added = {name: size for name, size in ((BUDGET_PARAM, stage.budget), (CUTOFF_PARAM, stage.cutoff)) if size}
+    return Series(series.system, join_pairs({**split_pairs(series.params), **added})) if added else series
 
 
 def natural(text: str) -> list[tuple[str, float]]:

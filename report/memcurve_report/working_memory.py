@@ -73,7 +73,7 @@ def gate_sheets(view: RunView) -> list[Sheet]:
     bounded = Sheet("gate_bounded", "Does the state stay bounded?", BOUNDED_RULE, ["Judged on", *stages])
     useful = Sheet("gate_useful", f"Does retrieval stay useful? Recall@{view.k}", USEFUL_RULE, stages)
     for series in view.series:
-        bases = {RETAINED: Entry("all it retains")}
+        bases = {} if series.played else {RETAINED: Entry("all it retains")}
         if answers_from_state(view, series):
             bases = {STATE_BYTES: Entry("its state", "as reported"), RETAINED: Entry("all it retains", "with payload")}
         for metric, basis in bases.items():

@@ -125,7 +125,7 @@ def test_what_was_observed_is_kept_apart_from_what_is_declared(page):
 def test_sections_with_nothing_to_show_stay_out():
     page = render(make_run([System("a")], [1000], classes=()))
     names = [one.get("id").removeprefix("run1-") for one in page.iterfind(".//section[@id]")]
-    assert names == ["offers", "splits", "misses", "method"]
+    assert names == ["offers", "context", "splits", "misses", "method"]
 
 
 def test_a_systems_standing_goes_with_its_figures_into_every_format(run, page):

@@ -1,0 +1,82 @@
+import csv
+from io import StringIO
+
+import pytest
+
+from memcurve_analysis.budget.tasks import reading_tasks
+from memcurve_analysis.comparison import Side, compare
+from memcurve_report.comparisons import Grid, blocks
+from memcurve_report.exports import render_markdown, render_pictures
+from memcurve_report.html import render_charts
+from memcurve_results.bundle import Bundle, samples_by_cell
+from tests.budget.runs import run_here
+from tests.report.pages import chart, render, sheet, text
+from tests.report.runs import Run
+from tests.report.suite_runs import Models, scored
+
+
+@pytest.fixture(scope="module")
+def unread(tmp_path_factory):
+    budget = {"budgets": [30, 100, 300, "1k"], "controls": ["gold-evidence", "no-memory"]}
+    plan = {"suite": "budget", "systems": ["sqlite-fts"], "stages": [200], "queries": 20, "options": {"budget": budget}}
+    return Bundle(run_here(tmp_path_factory.mktemp("budget"), **plan).out)
+
+
+def read(bundle):
+    """Not at 100, and 1k is beyond the reader's window."""
+    run, model = Run(bundle.manifest().model_copy(deep=True)), Models(_reply)
+    model.name_in(run.record)
+    for number, own in samples_by_cell(bundle).items():
+        tasks = list(reading_tasks(run.record.plan, own, 200))
+        at = {size: [task for task in tasks if task.params["budget"] == size] for size in (30, 300, 1000)}
+        beyond = model.end(at[1000], "reader", outcome="unsupported", note="beyond the reader's window")
+        run.taken += [(number, one) for one in (*own, *model.read(at[30]), *model.read(at[300]), beyond)]
+    return scored(run)
+
+
+def _reply(task):
+    return " ".join(passage.text for passage in task.passages) or "Not mentioned"
+
+
+def test_without_a_reader_the_chart_is_of_the_answer_in_context(unread):
+    page = render(unread)
+    names = [figure.get("data-metric") for figure in page.iter("figure")]
+    assert names == ["answer_in_context", "context_tokens_p50", "hits_mean"]
+    assert "budget in tokens" in text(chart(page, "answer_in_context"))
+    assert 'data-metric="answer_in_context"' in render_charts(unread)
+
+
+def test_each_exported_point_is_the_row_of_its_budget(unread):
+    points = csv.DictReader(StringIO(dict(render_pictures([unread], "svg"))["charts/context_tokens_p50.csv"].decode()))
+    rows = [row for row in unread.measurements() if row.metric == "context_tokens_p50"]
+    assert len(rows) == 12
+    assert {(one["system"], f"budget={one['budget']}", one["events"]): float(one["value"]) for one in points} == {
+        (row.system, row.params, "200"): row.value for row in rows
+    }
+
+
+def test_a_budget_beyond_the_window_is_unsupported_and_one_that_was_not_read_is_a_dash(unread):
+    run = read(unread)
+    page = render(run)
+    rows = [row for row in sheet(page, "budgets", details=False) if row["System"] == "gold-evidence [control]"]
+    shown = {row["Budget"]: row["Answer accuracy"].split()[0] for row in rows}
+    (row,) = (
+        row
+        for row in run.rows
+        if (row.system, row.params, row.metric, row.slice) == ("gold-evidence", "budget=300", "answer_accuracy", "all")
+    )
+    assert row.value > 0
+    assert list(shown.values())[1:] == ["\N{EN DASH}", f"{row.value:.3f}", "unsupported"]
+    figure = chart(page, "answer_accuracy")
+    assert "unsupported" in text(figure.find("svg"))
+    assert "All systems at 1k tokens. Unsupported: beyond the reader's window" in text(figure)
+    assert "| System | 30 tokens | 300 tokens | 1k tokens |" in render_markdown([run])
+
+
+def test_a_comparison_shows_the_answer_in_context_unasked(unread):
+    a, b = (
+        Side(unread.manifest(), system, "budget=300", unread.measurements(), unread.samples("query"))
+        for system in ("no-memory", "sqlite-fts")
+    )
+    (grid,) = (block for block in blocks(compare(a, b), every_metric=False) if isinstance(block, Grid))
+    assert [row[-1] for row in grid.rows if row[1] == "answer_in_context"] == ["better"]
