@@ -218,8 +218,7 @@ def load_system(folder: Path) -> SystemManifest:
         if not needed.is_file():
             raise ManifestError(f"{needed}: no such file. Name a folder that holds system.yaml and adapter.py.")
     try:
-        with path.open("rb") as file:
-            written = yaml.load(file, _LOADER)
+        written = _read_yaml(path)
     except (OSError, yaml.YAMLError) as error:
         raise ManifestError(f"{path}: {' '.join(str(error).split())}. Make it a readable YAML file.") from None
     if not isinstance(written, dict):
@@ -249,6 +248,16 @@ def _systems_in(files: tuple[tuple[Path, int], ...]) -> dict[str, SystemManifest
                 raise ManifestError(f"{path}: the name {system.name} is taken by {taken.folder}. Rename one of them.")
             systems[system.name] = system
     return systems
+
+
+def _read_yaml(path: Path) -> object:
+    with path.open("rb") as file:
+        try:
+            return yaml.load(file, _LOADER)
+        except yaml.YAMLError:
+            # The slow reader says better what is wrong, and where.
+            file.seek(0)
+            return yaml.safe_load(file)
 
 
 def _describe(path: Path, error: ValidationError) -> str:
