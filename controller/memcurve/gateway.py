@@ -145,6 +145,9 @@ class LocalGateway:
             "MEMCURVE_EMBEDDER": self._settings.model_dump_json(),
             "MEMCURVE_EMBEDDER_LAZY": "1" if lazy else "",
         }
+        if installs := env.get("MEMCURVE_INSTALLS"):
+            # The gateway runs in another folder.
+            env["MEMCURVE_INSTALLS"] = str(Path(installs).expanduser().absolute())
         command, log = [sys.executable, "-m", "memcurve_models"], self._scratch / "gateway.log"
         with self._listener:
             return self._children.enter_context(

@@ -51,7 +51,7 @@ def _download(repository: str) -> Path:
         raise ModelUnavailable(
             f"The model {repository} is not in the cache and HF_HUB_OFFLINE is set; unset it, or {_USE_A_FOLDER}."
         )
-    _reach(repository)
+    reach(repository, _USE_A_FOLDER)
     weights = next((file for file in WEIGHTS if _download_file(repository, file)), None)
     if weights:
         for file in (external_weights(weights), *OPTIONAL_FILES):
@@ -67,7 +67,7 @@ def _download(repository: str) -> Path:
     )
 
 
-def _reach(repository: str) -> None:
+def reach(repository: str, otherwise: str) -> None:
     """Fails within seconds where there is no network. A download would retry for minutes."""
     outcome: Future[object] = Future()
 
@@ -86,7 +86,7 @@ def _reach(repository: str) -> None:
             raise
         raise ModelUnavailable(
             f"Hugging Face answered {error.response.status_code} for the model {repository}; "
-            f"check the name, set HF_TOKEN if it is private, or {_USE_A_FOLDER}."
+            f"check the name, set HF_TOKEN if it is private, or {otherwise}."
         ) from error
 
 

@@ -1,10 +1,12 @@
 """From a plan's choice to the back end that serves it."""
 
+import os
 import threading
 from pathlib import Path
 
 from memcurve_models.chat.backend import ChatBackend
 from memcurve_models.chat.wire import Choice
+from memcurve_models.scripted.model import ScriptedModel
 from memcurve_models.settings import ModelUnavailable
 
 
@@ -35,6 +37,11 @@ class Slot:
             backend.close()
 
     def _open(self) -> ChatBackend:
-        from memcurve_models.scripted.model import ScriptedModel
+        settings = self._choice.settings
+        if settings.backend == "scripted":
+            return ScriptedModel(settings)
+        # Read once, when huggingface_hub is imported, which only a local model needs.
+        os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
+        from memcurve_models.chat.local.model import LocalModel
 
-        return ScriptedModel(self._choice.settings)
+        return LocalModel(settings, Path(os.environ.get("MEMCURVE_INSTALLS") or self._cache.parent / "installs"))

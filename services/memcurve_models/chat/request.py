@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -19,6 +20,14 @@ class _Open(BaseModel):
 class Called(_Open):
     name: str
     arguments: str = "{}"
+
+    @property
+    def parsed(self) -> dict[str, Any]:
+        """A model's earlier call comes back as it was written, which may be no JSON object."""
+        with suppress(ValueError):
+            if isinstance(arguments := json.loads(self.arguments or "{}"), dict):
+                return arguments
+        return {"arguments": self.arguments}
 
 
 class ToolCall(_Open):
