@@ -133,11 +133,9 @@ def test_a_file_of_memstates_is_enough_and_no_error_or_log_shows_its_secrets(con
     ],
 )
 def test_a_mapping_that_the_server_does_not_offer_stops_the_start(config, tmp_path, change, message):
-    with (
-        pytest.raises(CellFailedError, match=re.escape(message)),
-        launched("mcp", tmp_path, config=config, tools={"search": change}),
-    ):
+    with pytest.raises(CellFailedError), launched("mcp", tmp_path, config=config, tools={"search": change}):
         pass
+    assert message in (tmp_path / "cell/log").read_text()
 
 
 def test_a_run_measures_both_transports_and_its_bundle_holds_no_secret(lab, config, url):

@@ -63,7 +63,7 @@ def test_memforge_waits_out_a_rate_limit_and_settles_once_nothing_is_left_to_con
     monkeypatch.setenv("MEMCURVE_SERVER_TOKEN", "open")
     replies = {
         "add": [(429, {"Retry-After": "0"}), {"id": "1"}, (400, {})],
-        "stats": [(404, {}), {}, {}],
+        "stats": [{"last_seen": seen} for seen in ("1970-01-01", "2025-03-01", "2025-03-01")],
         "consolidate": [{"hot_rows_processed": 500}, {"hot_rows_processed": 0}],
     }
     with at_stand_in("memforge", tmp_path, **replies) as (memory, calls):

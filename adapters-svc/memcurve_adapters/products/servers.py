@@ -9,13 +9,12 @@ from typing import Any
 import httpx
 
 from memcurve_adapters.memory import RefusalError, Setup
-from memcurve_adapters.products.local_server import NotFoundError
 from memcurve_adapters.variables import UsageError
 
 _TIMEOUT = httpx.Timeout(3600, connect=10)
 # Shorter than Node's 5 s, or a call could be sent on a connection that the server is closing.
 _LIMITS = httpx.Limits(keepalive_expiry=2)
-_ERRORS: dict[int, type[Exception]] = {404: NotFoundError, **dict.fromkeys((400, 413, 414, 422, 431), RefusalError)}
+_REFUSALS = (400, 413, 414, 422, 431)
 _MOST_WAITS = 5
 _LONGEST_WAIT_S = 60
 
@@ -60,7 +59,7 @@ class SuppliedServer:
         said = f"{self._name} answered {reply.status_code} to {method} {path}: {reply.text[:500]}"
         if reply.status_code == HTTPStatus.UNAUTHORIZED:
             said += " Name the variable that holds its token as token_env."
-        raise _ERRORS.get(reply.status_code, RuntimeError)(said)
+        raise RefusalError(said) if reply.status_code in _REFUSALS else RuntimeError(said)
 
     def data(self, method: str, path: str, body: object = None, **query: str | int) -> Any:
         """What the reply has under `data`."""

@@ -6,12 +6,13 @@ from pathlib import Path
 DEFAULT_NODE_IMAGE = "node:24.11.1-bookworm-slim"
 
 _NODE_FILES = ("package.json", "package-lock.json")
+# Node.js has its own list of certificates, so it is told of any that the base image adds for a proxy.
 _NODE_STEPS = """\
 COPY --from=node /usr/local /opt/node
 ENV PATH=/opt/packages/node_modules/.bin:/opt/node/bin:$PATH
 COPY package.json package-lock.json /opt/packages/
-RUN npm ci --prefix /opt/packages --cache /tmp/npm --ignore-scripts --no-audit --no-fund --no-update-notifier \\
-    && rm -rf /tmp/npm
+RUN NODE_EXTRA_CA_CERTS="${NODE_EXTRA_CA_CERTS:-$SSL_CERT_FILE}" npm ci --prefix /opt/packages --cache /tmp/npm \\
+    --ignore-scripts --no-audit --no-fund --no-update-notifier && rm -rf /tmp/npm
 """
 
 

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 from memcurve_adapters.embeddings import Embedder
 from memcurve_adapters.memory import Memory, Query, Setup
-from memcurve_adapters.products.local_server import NotFoundError
 from memcurve_adapters.products.servers import SuppliedServer
 from memcurve_adapters.variables import UsageError
 from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
@@ -40,10 +39,8 @@ class MemForge(Memory):
 
     def settle(self, agent: str) -> bool:
         """Nothing is searchable until it is consolidated, of which a call does at most 500 events."""
-        try:
-            self._server.call("GET", f"memory/{agent}/stats")
-        except NotFoundError:
-            return True
+        if self._server.data("GET", f"memory/{agent}/stats")["last_seen"].startswith("1970"):
+            return True  # So it marks an unknown agent, which it fails to consolidate.
         return not self._server.data("POST", f"memory/{agent}/consolidate", {"mode": self._mode})["hot_rows_processed"]
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:

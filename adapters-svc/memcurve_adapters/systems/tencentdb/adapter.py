@@ -1,5 +1,6 @@
 """TencentDB Agent Memory, through its gateway's v3 API: raw messages (L0), or the facts drawn from them (L1)."""
 
+import math
 import time
 from collections.abc import Sequence
 from datetime import UTC
@@ -27,7 +28,7 @@ class TencentDb(Memory):
         # It wants a bearer token even where it has no key.
         headers = {"x-tdai-service-id": "default", "Authorization": "Bearer none"}
         self._server, self._ids = SuppliedServer("tencentdb", setup, headers), IdMap(setup.data)
-        self._layer, self._busy_at = setup.settings["layer"], 0.0
+        self._layer, self._idle_since = setup.settings["layer"], math.inf
         self.version = str(self._server.health.get("version", "unknown"))
         # A fact does not say which message it came from, so none can be forgotten by its event.
         give_up(self, "forget" if self._layer == "atomic" else "settle")
@@ -38,13 +39,13 @@ class TencentDb(Memory):
             added = self._call("conversation/add", agent, session_id=session, messages=list(map(_message, part)))
             if self._layer == "conversation":
                 self._ids.add(agent, zip(added["accepted_ids"], (event.id for event in part), strict=True))
-        self._busy_at = time.monotonic()
+        self._idle_since = math.inf
 
     def settle(self, agent: str) -> bool:
         """Its status ignores the timers that start an extraction, so it must stay idle for longer than they run."""
-        if not self._server.data("POST", "v2/pipeline/status", {})["l1"]["idle"]:
-            self._busy_at = time.monotonic()
-        return bool(time.monotonic() - self._busy_at > self.setup.settings["idle_s"] + _TIMER_SLACK_S)
+        idle, now = self._server.data("POST", "v2/pipeline/status", {})["l1"]["idle"], time.monotonic()
+        self._idle_since = min(self._idle_since, now) if idle else math.inf
+        return bool(now - self._idle_since > self.setup.settings["idle_s"] + _TIMER_SLACK_S)
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
         rows = self._call(f"{self._layer}/search", agent, query=query.text, limit=query.k)[_ROWS[self._layer]]
