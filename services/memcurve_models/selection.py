@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memcurve_models.cache import EmbeddingCache
 from memcurve_models.embedder import Embedder, identity_of
-from memcurve_models.settings import EmbedderSettings, ModelUnavailable
+from memcurve_models.settings import EmbedderSettings, ModelUnavailable, usable_key
 from memcurve_models.upstream import UpstreamEmbedder
 
 
@@ -51,7 +51,7 @@ class Selection:
     def _embedder(self) -> Embedder:
         settings = self.settings
         if settings.url:
-            return UpstreamEmbedder(settings.url, settings.name, self._usable_key())
+            return UpstreamEmbedder(settings.url, settings.name, usable_key(settings.key_env, self.key, "embedding"))
         # Read once, when huggingface_hub is imported. A gateway for a server imports neither library.
         os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
         from memcurve_models.hub import fetch
@@ -59,17 +59,6 @@ class Selection:
 
         folder = settings.path.expanduser() if settings.path else fetch(settings.name, self.folders.default_model)
         return LocalEmbedder(folder, settings)
-
-    def _usable_key(self) -> str | None:
-        if self.settings.key_env is None:
-            return None
-        key = (self.key or "").strip()
-        if not (key and key.isascii() and key.isprintable()):
-            raise ModelUnavailable(
-                f"The environment variable {self.settings.key_env} holds no usable key; "
-                "set it to the embedding server's key."
-            )
-        return key
 
 
 def open_cache(folder: Path, embedder: Embedder) -> EmbeddingCache:

@@ -34,6 +34,17 @@ def checked_key_env(key_env: str | None) -> str | None:
     return key_env
 
 
+def usable_key(key_env: str | None, value: str | None, kind: str) -> str | None:
+    if key_env is None:
+        return None
+    key = (value or "").strip()
+    if not (key and key.isascii() and key.isprintable()):
+        raise ModelUnavailable(
+            f"The environment variable {key_env} holds no usable key; set it to the {kind} server's key."
+        )
+    return key
+
+
 class EmbedderSettings(BaseModel):
     """A plan's `models.embedder`. A bare string is a `name`."""
 

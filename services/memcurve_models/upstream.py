@@ -92,7 +92,7 @@ class UpstreamEmbedder:
                 failure = self._refusal(reply)
                 if reply.status_code != 429 and not reply.is_server_error:
                     raise failure
-                wait_s = _retry_after(reply, otherwise=wait_s)
+                wait_s = retry_after(reply, otherwise=wait_s)
             patience_s -= wait_s
             if attempt == _ATTEMPTS or patience_s < 0:
                 raise failure
@@ -131,7 +131,7 @@ class UpstreamEmbedder:
         return text.replace(self._key, "[key]") if self._key else text
 
 
-def _retry_after(reply: httpx.Response, *, otherwise: float) -> float:
+def retry_after(reply: httpx.Response, *, otherwise: float) -> float:
     header = reply.headers.get("Retry-After", "")
     with suppress(ValueError):
         return max(0.0, float(header))

@@ -6,6 +6,9 @@ from typing import Protocol
 from memcurve_models.chat.request import ChatRequest
 from memcurve_models.chat.wire import ChatDescription, FailureKind, Reply
 
+IN_FLIGHT = 64
+"""The most calls that are served at once. Others wait."""
+
 Sending = Callable[[], None]
 """Called before each request that reaches the model, so that retries are counted."""
 
@@ -27,10 +30,10 @@ class ChatBackend(Protocol):
     def close(self) -> None: ...
 
 
-def too_long(prompt_tokens: int, room: int, window: int) -> ChatFailed:
+def too_long(prompt_tokens: int | str, room: int, window: int) -> ChatFailed:
     # Clients know the error by OpenAI's wording.
     return ChatFailed(
         "too_long",
         f"This model's maximum context length is {window} tokens. The prompt has {prompt_tokens}, and the reply may "
-        f"take {room}. Nothing was cut",
+        f"take {room}",
     )

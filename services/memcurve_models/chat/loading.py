@@ -5,9 +5,11 @@ import threading
 from pathlib import Path
 
 from memcurve_models.chat.backend import ChatBackend
+from memcurve_models.chat.remote.anthropic import AnthropicModel
+from memcurve_models.chat.remote.openai import OpenAIModel
 from memcurve_models.chat.wire import Choice
 from memcurve_models.scripted.model import ScriptedModel
-from memcurve_models.settings import ModelUnavailable
+from memcurve_models.settings import ModelUnavailable, usable_key
 
 
 class Slot:
@@ -40,6 +42,9 @@ class Slot:
         settings = self._choice.settings
         if settings.backend == "scripted":
             return ScriptedModel(settings)
+        if settings.url:
+            kind = AnthropicModel if settings.backend == "anthropic" else OpenAIModel
+            return kind(settings, settings.url, usable_key(settings.key_env, self._choice.key, "chat"))
         # Read once, when huggingface_hub is imported, which only a local model needs.
         os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
         from memcurve_models.chat.local.model import LocalModel

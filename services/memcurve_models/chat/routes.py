@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
+from memcurve_models.chat.backend import IN_FLIGHT
 from memcurve_models.chat.replies import completion, events
 from memcurve_models.chat.request import ChatRequest, parse_request
 from memcurve_models.chat.service import RunChats
@@ -17,7 +18,6 @@ from memcurve_models.chat.settings import Role
 from memcurve_models.chat.store import forget_replies
 from memcurve_models.chat.wire import Account, ChatDescription, ChatSelection, ChatUsage, Outcome
 
-IN_FLIGHT = 64
 _ERRORS = {
     "refused": (400, "invalid_request_error", None),
     "too_long": (400, "invalid_request_error", "context_length_exceeded"),

@@ -16,7 +16,7 @@ Role = Literal["reader", "judge", "chat"]
 ROLES: tuple[Role, ...] = ("reader", "judge", "chat")
 Backend = Literal["scripted", "local", "openai", "anthropic"]
 
-_FOR_A_SERVER = ("key_env", "body")
+_FOR_A_SERVER = ("key_env", "body", "omit")
 _FOR_A_LOCAL_MODEL = ("path", "python", "dtype")
 _SET_BY_THE_GATEWAY = ("model", "messages", "stream", "n")
 
@@ -68,7 +68,9 @@ class ChatSettings(BaseModel):
     """What that server speaks; OpenAI's unless set."""
     key_env: str | None = Field(default=None, exclude_if=_unset)
     body: dict[str, JsonValue] | None = Field(default=None, exclude_if=_unset)
-    """Fields to set in every request to the server. `false` for `temperature` leaves that out."""
+    """Fields to set in every request to the server."""
+    omit: list[str] | None = Field(default=None, exclude_if=_unset)
+    """Fields to leave out of it, such as a `temperature` that the model refuses."""
     path: Path | None = Field(default=None, exclude_if=_unset)
     python: Path | None = Field(default=None, exclude_if=_unset)
     """An interpreter that has torch and transformers, in place of an environment made on first use."""
@@ -113,6 +115,6 @@ class ChatSettings(BaseModel):
             if getattr(self, key) is not None and self.backend != "local":
                 raise ValueError(f"{key} is for a local model: remove it")
         for key in _SET_BY_THE_GATEWAY:
-            if key in (self.body or {}):
-                raise ValueError(f"the gateway sets {key} itself: remove it from body")
+            if key in (*(self.body or ()), *(self.omit or ())):
+                raise ValueError(f"the gateway sets {key} itself: remove it from body and omit")
         return self

@@ -1,0 +1,109 @@
+"""Requests to a provider, retried by the rules that OpenAI's and Anthropic's own clients share."""
+
+import random
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import httpx
+import orjson
+
+from memcurve_models.chat.backend import IN_FLIGHT, ChatFailed, Sending
+from memcurve_models.upstream import retry_after
+
+_ATTEMPTS = 8
+_FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 30
+_PATIENCE_S, _FIRST_PATIENCE_S = 180, 3
+_TIMEOUT = httpx.Timeout(600, connect=5)
+_NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|spend_limit|usage.limit")
+_TOO_LONG = re.compile(
+    r"context.(length|size|window|limit)|prompt is too long|too many tokens|maximum model length|request_too_large",
+    re.IGNORECASE,
+)
+
+
+class RefusedError(ChatFailed):
+    """A 4xx that is the request's fault. `body` is the server's whole answer."""
+
+    def __init__(self, reason: str, body: str) -> None:
+        super().__init__("too_long" if _TOO_LONG.search(body) else "refused", reason)
+        self.body = body
+
+
+class Server:
+    """The key goes to this URL alone: redirects are not followed, and no message quotes it."""
+
+    def __init__(self, url: str, key: str | None, headers: Mapping[str, str]) -> None:
+        self._url, self._key = url, key
+        limits = httpx.Limits(max_connections=IN_FLIGHT, max_keepalive_connections=IN_FLIGHT)
+        self._http = httpx.Client(headers={"Content-Type": "application/json", **headers}, limits=limits)
+        self._has_answered = False
+
+    def look_up(self, path: str) -> Any:
+        """What a GET gives, or None: servers differ in what they tell."""
+        with suppress(httpx.HTTPError, ValueError):
+            return self._http.get(self._url + path, timeout=5).raise_for_status().json()
+        return None
+
+    def post(self, path: str, body: Mapping[str, Any], sending: Sending) -> httpx.Response:
+        """The first good reply. A server that has never answered gets little patience, so that a wrong URL shows."""
+        url, content = self._url + path, orjson.dumps(body)
+        patience_s = _PATIENCE_S if self._has_answered else _FIRST_PATIENCE_S
+        deadline, attempt = time.monotonic() + patience_s, 0
+        while True:
+            attempt += 1
+            # The jitter keeps calls that failed together from coming back together.
+            wait_s = min(_FIRST_WAIT_S * 2 ** (attempt - 1), _LONGEST_WAIT_S) * random.uniform(0.75, 1)
+            try:
+                reply = self._http.post(url, content=content, timeout=_TIMEOUT)
+            except httpx.RequestError as error:
+                if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout):
+                    sending()
+                failure = ChatFailed("outage", f"{url} did not answer ({self._quoted(str(error) or repr(error))})")
+            else:
+                sending()
+                if reply.is_success:
+                    self._has_answered = True
+                    return reply
+                failure = self._failure(url, reply)
+                if not _worth_retrying(reply):
+                    raise failure
+                wait_s = _asked_wait_s(reply, otherwise=wait_s)
+            if attempt == _ATTEMPTS or time.monotonic() + wait_s > deadline:
+                raise failure
+            time.sleep(wait_s)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _failure(self, url: str, reply: httpx.Response) -> ChatFailed:
+        status, said = reply.status_code, reply.text
+        with suppress(ValueError, LookupError, TypeError):
+            said = str(reply.json()["error"]["message"])
+        if status in (401, 403):
+            said = "the key is wrong, missing or not allowed this model"  # Its own words tend to quote part of the key.
+        elif reply.is_redirect:
+            said = "a redirect, which is not followed"
+        reason = f"{url} answered {status} ({self._quoted(said)})"
+        if status in (400, 413, 422) and not _NO_CREDIT.search(reply.text):
+            return RefusedError(reason, reply.text)
+        return ChatFailed("outage", reason)
+
+    def _quoted(self, text: str) -> str:
+        return " ".join((text.replace(self._key, "[key]") if self._key else text).split())[:300]
+
+
+def _worth_retrying(reply: httpx.Response) -> bool:
+    if advice := reply.headers.get("x-should-retry"):
+        return bool(advice == "true")
+    if reply.status_code == 429:
+        return not _NO_CREDIT.search(reply.text)
+    return reply.status_code in (408, 409) or reply.is_server_error
+
+
+def _asked_wait_s(reply: httpx.Response, *, otherwise: float) -> float:
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(reply.headers["retry-after-ms"]) / 1000)
+    return retry_after(reply, otherwise=otherwise)
