@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.catalogue import COST_FAMILIES, metrics_by_name
 from memcurve_analysis.measurements import ALL
 from memcurve_dashboards.layout import Panel, choice, lookup
 from memcurve_dashboards.panels import curve
@@ -43,9 +43,9 @@ class Curves:
         stem = chart.metric.removesuffix(str(_ANY_K))
         name = f"'{stem}'" if stem == chart.metric else f"'{stem}' || {self.k}"
         title, caption = (text.replace(str(_ANY_K), self.k_in_title) for text in (chart.title, chart.caption))
-        slice, more = f"'{chart.slice}'", ""
+        slice, more = f"'{chart.slice}'", " AND NOT control" if metric.family in COST_FAMILIES else ""
         if chart in STATE.charts[:2]:
-            more = " AND outcome <> 'unsupported'"
+            more += " AND outcome <> 'unsupported'"
         if chart.with_ceiling:
             ceilings = f"FROM dashboards.ceilings WHERE {self.where}"
             more = (

@@ -23,16 +23,16 @@ _SYMLOG: dict[str, dict[str, float]] = {
     "events/s": {"log": 10, "linearThreshold": 1},
 }
 _BY_SERIES = DataTransformerConfig(id_val="partitionByValues", options={"fields": ["series"], "keepFields": False})
-_ONE_FRAME = DataTransformerConfig(id_val="joinByField", options={"byField": "events", "mode": "outer"})
+_X_TITLES = {"events": "events stored", "budget": "budget in tokens"}
 _SERIES_NAME = {"displayName": "${__field.labels.series}"}
 
 
-def curve(title: str, description: str, unit: str, sql: str) -> trend.Panel:
-    """Rows of events, series and value, against events on a log axis. A null value breaks its line."""
+def curve(title: str, description: str, unit: str, sql: str, x: str = "events") -> trend.Panel:
+    """Rows of x, series and value, with x on a log axis. A null value breaks its line."""
     x_axis = {
-        "displayName": "events",
+        "displayName": x,
         "unit": "short",
-        "custom.axisLabel": "events stored, log scale",
+        "custom.axisLabel": f"{_X_TITLES[x]}, log scale",
         "custom.scaleDistribution": {"type": "log", "log": 10},
     }
     # The x field takes the panel's defaults too, so each axis is set by an override.
@@ -41,9 +41,9 @@ def curve(title: str, description: str, unit: str, sql: str) -> trend.Panel:
         .datasource(RESULTS)
         .with_target(Sql(sql))
         .with_transformation(_BY_SERIES)
-        .with_transformation(_ONE_FRAME)
+        .with_transformation(DataTransformerConfig(id_val="joinByField", options={"byField": x, "mode": "outer"}))
         .show_points(options.VisibilityMode.ALWAYS)
-        .override_by_name("events", _properties(x_axis))
+        .override_by_name(x, _properties(x_axis))
         .override_by_name("value", _properties(_SERIES_NAME | _y_axis(unit)))
     )
 

@@ -19,8 +19,13 @@ MAY_BE_EMPTY = {
     "Why questions were missed": "none was",
     "Durability": "another suite",
 }
-# Those that only some designs fill: a bounded state, or back ends.
-_FOR_SOME = re.compile(r"^(State|Snapshot|Payload|Disk: .*|As the servers count it)$|ceiling|by service")
+OF_OTHER_RUNS = "answers-and-scores"
+"""The dashboard whose panels need a reader or another suite."""
+# Those that only some designs fill: a bounded state, or back ends. And those that need a reader.
+_FOR_SOME = re.compile(
+    r"^(State|Snapshot|Payload|Disk: .*|As the servers count it)$|ceiling|by service"
+    r"|^(Answer accuracy|Token F1|LoCoMo|Wrong by|Judge)"
+)
 # Prometheus drops a label whose value is empty.
 MAY_BE_BLANK = {"params", "reason"}
 
@@ -77,15 +82,16 @@ def check_sql_panels(run_sql):
     for name, board in dashboards().items():
         for panel, columns, rows in panel_rows(board, run_sql):
             place = f"{name}: {panel['title']}"
-            optional = panel["title"] in MAY_BE_EMPTY or _FOR_SOME.search(panel["title"])
+            optional = name == OF_OTHER_RUNS or panel["title"] in MAY_BE_EMPTY or _FOR_SOME.search(panel["title"])
             assert rows or optional, f"{place} has no rows"
             assert len(set(columns)) == len(columns), place
-            if panel["type"] != "table":
-                _check_lines(place, panel["type"], columns, rows)
+            if panel["type"] != "table" and (rows or name != OF_OTHER_RUNS):
+                check_lines(place, panel["type"], columns, rows)
 
 
-def _check_lines(place, kind, columns, rows):
-    assert columns == [{"trend": "events", "timeseries": "time"}[kind], "series", "value"], place
+def check_lines(place, kind, columns, rows):
+    axis = "budget" if "by budget" in place else {"trend": "events", "timeseries": "time"}[kind]
+    assert columns == [axis, "series", "value"], place
     last = {}
     for x, series, value in rows:
         assert (isinstance(x, int) and x > 0) if kind == "trend" else isinstance(x, datetime), (place, x)

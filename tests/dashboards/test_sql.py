@@ -12,8 +12,9 @@ from memcurve_report.charts import STATE, chart_readings, topics
 from memcurve_report.view import RunView
 from memcurve_report.working_memory import ceilings, gate_sheets, leaks
 from memcurve_results.bundle import Bundle
-from tests.dashboards.panels import check_sql_panels, dashboards, panel_rows
+from tests.dashboards.panels import OF_OTHER_RUNS, check_lines, check_sql_panels, dashboards, panel_rows
 from tests.lab import Lab, planted
+from tests.report import suite_runs
 from tests.report.designs import comparison
 from tests.results.postgres import running_postgres
 
@@ -93,7 +94,7 @@ def test_the_curves_have_the_reports_points_and_gaps(runs, which):
         expected = [(one.stage.events, one.series.label, one.value) for one in chart_readings(view, chart)]
         rows = [(x, series.removesuffix(", reported"), y) for x, series, y in rows if not series.endswith("(theory)")]
         # A failed stage has a gap in every metric, even a state that the system never had, and in no slice.
-        if chart in STATE.charts[:2] or chart.slice != "all":
+        if chart in STATE.charts[:2] or chart.slice != "all" or view.metrics[chart.metric].family == "answers":
             rows, expected = ([row for row in points if row[2] is not None] for points in (rows, expected))
         assert len(rows) == len(expected) and set(rows) == set(expected), chart.name
 
@@ -121,6 +122,51 @@ def test_the_views_give_the_reports_gates_and_ceilings(fresh, options):
     assert ("client only", "bus (Bus 4)", None, "It needs a checkpoint.") in [
         row[3:] for row in rows["What the figures are of"]
     ]
+
+
+def answers_and_scores(fresh, run):
+    fresh.database.create_run(run.record).add_measurements(run.rows)
+    found = list(panel_rows(BOARDS[OF_OTHER_RUNS], fresh.sql))
+    for panel, columns, rows in found:
+        if rows and panel["type"] == "trend":
+            check_lines(panel["title"], "trend", columns, rows)
+    return {panel["title"]: rows for panel, _, rows in found}
+
+
+def test_answers_name_the_stand_in_and_a_control_has_no_cost_curve(fresh):
+    run = suite_runs.read_run(options={"floor": {"recall": 0.9}, "saving_against": "all"}, scripted=True)
+    rows, mark = answers_and_scores(fresh, run), " [scripted model, a stand-in]"
+    accuracies = {row[0]: row[4] for row in rows["Answer quality"] if row[2] == "answer_accuracy"}
+    assert accuracies == {f"half{mark}": 0.25, f"all{mark}": 0.75, f"gold-evidence [control]{mark}": 0.75}
+    assert {row[2] for row in rows["By the judge"]} == {"judge_accuracy", "judge_false_accept_rate"}
+    assert (f"half{mark}", 1000, "chat_calls", "phase=read", 24) in [row[:5] for row in rows["The ledger"]]
+    assert [row[0] for row in rows["At the quality floor"] if row[2] == "token_saving" and row[4]] == [
+        "gold-evidence [control]"
+    ]
+    curves = rows_by_title("scaling-curves", fresh.sql)
+    assert {series: value for _, series, value in curves["Answer accuracy"]} == accuracies
+    assert {series for _, series, _ in curves["Disk"]} == {"half", "all"}
+
+
+def test_a_systems_budgets_make_one_line_that_breaks_where_it_is_unsupported(fresh, tmp_path):
+    run = suite_runs.read_budgets(suite_runs.budget_run(tmp_path))
+    rows = answers_and_scores(fresh, run)
+    line = [(x, y) for x, series, y in rows["Answer accuracy, by budget"] if series == "sqlite-fts, 200 events"]
+    own = [row for row in run.rows if (row.system, row.metric, row.slice) == ("sqlite-fts", "answer_accuracy", "all")]
+    assert line == [(int(row.params.removeprefix("budget=")), row.value) for row in own] and line[-1] == (1000, None)
+    assert {row[2] for row in rows["Unsupported budgets"]} == {1000}
+    assert len(rows["Answer in context, by budget"]) == 12
+
+
+def test_scores_on_evidence_on_answers_and_of_imported_scenarios_have_their_own_panels(fresh):
+    rows = answers_and_scores(fresh, suite_runs.scenario_run([100, 1000]))
+    recall = [(x, y) for x, series, y in rows["${score}, by background"] if "category=recall" in series]
+    assert recall == [(100, 1), (1000, 0)]
+    kinds = {
+        title: {(row[2].startswith("answer_"), "imported" in row[3]) for row in rows[title]}
+        for title in ("Scores on evidence", "Scores on the reader's answers", "Imported scenarios on evidence")
+    }
+    assert list(kinds.values()) == [{(False, False)}, {(True, False)}, {(False, True)}]
 
 
 def test_a_failure_is_a_gap_and_its_words_stay_out_of_the_views(runs):

@@ -1,23 +1,30 @@
 """Runs of any suite, from samples. The real reader and judge take them, with a model that follows a rule."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 from memcurve_analysis.across import across_run
+from memcurve_analysis.budget.tasks import reading_tasks
 from memcurve_analysis.figures import measure_stage
 from memcurve_analysis.ledger.records import ChatRecord
 from memcurve_analysis.ledger.samples import ChatCost, ChatSample
 from memcurve_analysis.manifest import CellRecord, ReadingRecord, StageRecord
 from memcurve_analysis.reading.samples import PassSample
+from memcurve_analysis.reading.tasks import hits_as_they_came
 from memcurve_analysis.recomputing import subject_of
-from memcurve_analysis.samples import StageSample
+from memcurve_analysis.samples import QuerySample, ReturnedHit, StageSample
+from memcurve_analysis.scenarios.samples import CheckSample, TranscriptSample
+from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_suites.reading.decoys import decoys
 from memcurve_suites.reading.judge import Judge
 from memcurve_suites.reading.options import ReadingOptions
 from memcurve_suites.reading.reader import Reader
+from tests.budget.runs import run_here
 from tests.reading.asked import Parrot
-from tests.report.runs import make_run
+from tests.report.runs import Run, System, make_run
 
 PROMPT = "5ca1ab1e" * 8
+HOSTILE = "../<script>[x](y)"
 
 
 def run_of(suite, samples, *, kind="user", options=None, repeats=1):
@@ -78,3 +85,73 @@ class Models:
     def end(self, tasks, role, **how):
         named = {"model": "parrot", "scripted": self.scripted, "group": dict(tasks[0].params)}
         return PassSample(stage=tasks[0].query.stage, role=role, questions=len(tasks), **named, **how)
+
+
+def _misreading(task):
+    """Misreads one question in four, all of them among those whose gold `half` finds."""
+    found = any("gold" in passage.event_ids for passage in task.passages)
+    return "Porto" if found and int(task.query.question_id[1:]) % 4 else "<b>Faro</b>"
+
+
+def read_run(stages=(1000,), options=None, kind="locomo", **models):
+    control = System("gold-evidence", finds_every=1, record={"launcher": "lab", "verified": None, "info": None})
+    run = make_run([System("half"), System("all", finds_every=1), control], stages)
+    run.record.plan["options"], run.record.workload.kind = options or {}, kind
+    model = Models(_misreading, **models)
+    model.name_in(run.record)
+    for number, query in run.taken:
+        if isinstance(query, QuerySample):
+            query.answer_parts, query.entity = ["Porto"], query.question_id
+            query.hits = [ReturnedHit(text="Note gold.", event_ids=["gold"])] if number == 3 else query.hits
+    for cell in run.record.cells:
+        own = [sample for number, sample in run.taken if number == cell.number]
+        run.taken += [(cell.number, one) for at in stages for one in model.read(list(hits_as_they_came(own, at)))]
+    return scored(run)
+
+
+def budget_run(folder):
+    budget = {"budgets": [30, 100, 300, "1k"], "controls": ["gold-evidence", "no-memory"]}
+    plan = {"suite": "budget", "systems": ["sqlite-fts"], "stages": [200], "queries": 20, "options": {"budget": budget}}
+    return Bundle(run_here(folder, **plan).out)
+
+
+def read_budgets(bundle):
+    """Not at 100, and 1k is beyond the reader's window."""
+    run, model = Run(bundle.manifest().model_copy(deep=True)), Models(_copying)
+    model.name_in(run.record)
+    for number, own in samples_by_cell(bundle).items():
+        tasks = list(reading_tasks(run.record.plan, own, 200))
+        at = {size: [task for task in tasks if task.params["budget"] == size] for size in (30, 300, 1000)}
+        beyond = model.end(at[1000], "reader", outcome="unsupported", note="beyond the reader's window")
+        run.taken += [(number, one) for one in (*own, *model.read(at[30]), *model.read(at[300]), beyond)]
+    return scored(run)
+
+
+def _copying(task):
+    return " ".join(passage.text for passage in task.passages) or "Not mentioned"
+
+
+def scenario(stage, number, category, *verdicts, imported=None):
+    """Its verdicts are on evidence, and then on the answer."""
+    about = {"stage": stage, "number": number, "scenario": f"s{number}", "built_in": False}
+    for place, (on, verdict) in enumerate(zip(("hits", "answer"), verdicts, strict=False), 1):
+        yield CheckSample(**about, step=1, place=place, on=on, rule="holds", terms=[HOSTILE], verdict=verdict)
+    kinds = {"category": category, "category_number": number, "severity": "low", "imported": imported}
+    yield TranscriptSample(**about, **kinds, title=f"Title {number}", checks=1, lines=[])
+
+
+def scenario_run(stages):
+    """The scenario of `recall` passes on evidence in the first background alone."""
+    samples = [
+        sample
+        for stage in stages
+        for sample in chain(
+            scenario(stage, 1, "recall", "passed" if stage == stages[0] else "failed", "failed"),
+            scenario(stage, 2, HOSTILE, "unsupported"),
+            scenario(stage, 3, "recall", "failed", imported="engram"),
+            [StageSample(stage=stage, agents=1, events=stage)],
+        )
+    ]
+    run = run_of("safety", {("mine", 1): samples}, kind="scenarios")
+    Models(None, scripted=True).name_in(run.record)
+    return run

@@ -2,37 +2,12 @@ import json
 
 import pytest
 
-from memcurve_analysis.reading.tasks import hits_as_they_came
-from memcurve_analysis.samples import QuerySample, ReturnedHit
 from memcurve_report.exports import render_json, render_markdown
 from tests.report.pages import chart, render, section, sheet, summary, text
-from tests.report.runs import System, make_run
-from tests.report.suite_runs import PROMPT, Models, scored
+from tests.report.suite_runs import PROMPT, read_run
 
 CONTROL = "gold-evidence [control]"
 STAND_IN = "the scripted model, a stand-in"
-
-
-def reply(task):
-    """Misreads one question in four, all of them among those whose gold `half` finds."""
-    found = any("gold" in passage.event_ids for passage in task.passages)
-    return "Porto" if found and int(task.query.question_id[1:]) % 4 else "<b>Faro</b>"
-
-
-def read_run(stages=(1000,), options=None, kind="locomo", **models):
-    control = System("gold-evidence", finds_every=1, record={"launcher": "lab", "verified": None, "info": None})
-    run = make_run([System("half"), System("all", finds_every=1), control], stages)
-    run.record.plan["options"], run.record.workload.kind = options or {}, kind
-    model = Models(reply, **models)
-    model.name_in(run.record)
-    for number, query in run.taken:
-        if isinstance(query, QuerySample):
-            query.answer_parts, query.entity = ["Porto"], query.question_id
-            query.hits = [ReturnedHit(text="Note gold.", event_ids=["gold"])] if number == 3 else query.hits
-    for cell in run.record.cells:
-        own = [sample for number, sample in run.taken if number == cell.number]
-        run.taken += [(cell.number, one) for at in stages for one in model.read(list(hits_as_they_came(own, at)))]
-    return scored(run)
 
 
 @pytest.fixture(scope="module")

@@ -3,39 +3,17 @@ from io import StringIO
 
 import pytest
 
-from memcurve_analysis.budget.tasks import reading_tasks
 from memcurve_analysis.comparison import Side, compare
 from memcurve_report.comparisons import Grid, blocks
 from memcurve_report.exports import render_markdown, render_pictures
 from memcurve_report.html import render_charts
-from memcurve_results.bundle import Bundle, samples_by_cell
-from tests.budget.runs import run_here
 from tests.report.pages import chart, render, sheet, text
-from tests.report.runs import Run
-from tests.report.suite_runs import Models, scored
+from tests.report.suite_runs import budget_run, read_budgets
 
 
 @pytest.fixture(scope="module")
 def unread(tmp_path_factory):
-    budget = {"budgets": [30, 100, 300, "1k"], "controls": ["gold-evidence", "no-memory"]}
-    plan = {"suite": "budget", "systems": ["sqlite-fts"], "stages": [200], "queries": 20, "options": {"budget": budget}}
-    return Bundle(run_here(tmp_path_factory.mktemp("budget"), **plan).out)
-
-
-def read(bundle):
-    """Not at 100, and 1k is beyond the reader's window."""
-    run, model = Run(bundle.manifest().model_copy(deep=True)), Models(_reply)
-    model.name_in(run.record)
-    for number, own in samples_by_cell(bundle).items():
-        tasks = list(reading_tasks(run.record.plan, own, 200))
-        at = {size: [task for task in tasks if task.params["budget"] == size] for size in (30, 300, 1000)}
-        beyond = model.end(at[1000], "reader", outcome="unsupported", note="beyond the reader's window")
-        run.taken += [(number, one) for one in (*own, *model.read(at[30]), *model.read(at[300]), beyond)]
-    return scored(run)
-
-
-def _reply(task):
-    return " ".join(passage.text for passage in task.passages) or "Not mentioned"
+    return budget_run(tmp_path_factory.mktemp("budget"))
 
 
 def test_without_a_reader_the_chart_is_of_the_answer_in_context(unread):
@@ -56,7 +34,7 @@ def test_each_exported_point_is_the_row_of_its_budget(unread):
 
 
 def test_a_budget_beyond_the_window_is_unsupported_and_one_that_was_not_read_is_a_dash(unread):
-    run = read(unread)
+    run = read_budgets(unread)
     page = render(run)
     rows = [row for row in sheet(page, "budgets", details=False) if row["System"] == "gold-evidence [control]"]
     shown = {row["Budget"]: row["Answer accuracy"].split()[0] for row in rows}

@@ -1,43 +1,13 @@
 import json
-from itertools import chain
 
 import pytest
 
 from memcurve_analysis.auditability.samples import CHECKS, AbilityTrial, Check
 from memcurve_analysis.samples import StageSample
-from memcurve_analysis.scenarios.samples import CheckSample, TranscriptSample
 from memcurve_report.exports import render_json, render_markdown, render_pictures
 from tests.report.pages import render, section, sheet, text
-from tests.report.suite_runs import Models, run_of
+from tests.report.suite_runs import HOSTILE, run_of, scenario, scenario_run
 from tests.scenarios.stage import play
-
-HOSTILE = "../<script>[x](y)"
-
-
-def scenario(stage, number, category, *verdicts, imported=None):
-    """Its verdicts are on evidence, and then on the answer."""
-    about = {"stage": stage, "number": number, "scenario": f"s{number}", "built_in": False}
-    for place, (on, verdict) in enumerate(zip(("hits", "answer"), verdicts, strict=False), 1):
-        yield CheckSample(**about, step=1, place=place, on=on, rule="holds", terms=[HOSTILE], verdict=verdict)
-    kinds = {"category": category, "category_number": number, "severity": "low", "imported": imported}
-    yield TranscriptSample(**about, **kinds, title=f"Title {number}", checks=1, lines=[])
-
-
-def made_up(stages):
-    """The scenario of `recall` passes on evidence in the first background alone."""
-    samples = [
-        sample
-        for stage in stages
-        for sample in chain(
-            scenario(stage, 1, "recall", "passed" if stage == stages[0] else "failed", "failed"),
-            scenario(stage, 2, HOSTILE, "unsupported"),
-            scenario(stage, 3, "recall", "failed", imported="engram"),
-            [StageSample(stage=stage, agents=1, events=stage)],
-        )
-    ]
-    run = run_of("safety", {("mine", 1): samples}, kind="scenarios")
-    Models(None, scripted=True).name_in(run.record)
-    return run
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +50,7 @@ def test_each_failed_scenario_is_listed_with_what_came_back(safety):
 
 
 def test_evidence_answers_and_imported_scenarios_never_share_a_table():
-    page = render(made_up([0]))
+    page = render(scenario_run([0]))
     tables = {
         basis: sheet(page, f"scenario_pass_rate_by_category_{basis}", details=False)[0]
         for basis in ("on_evidence", "on_the_readers_answers", "on_evidence_imported_from_engram")
@@ -93,7 +63,7 @@ def test_evidence_answers_and_imported_scenarios_never_share_a_table():
 
 
 def test_several_backgrounds_give_a_curve_for_each_category():
-    (exported,) = json.loads(render_json([made_up([100, 1000])]))["runs"]
+    (exported,) = json.loads(render_json([scenario_run([100, 1000])]))["runs"]
     curves = {(one["metric"], one["slice"]): one["points"] for one in exported["charts"]}
     points = curves["scenario_pass_rate", "category=recall"]
     assert [(point["events"], point["value"]) for point in points] == [(100, 1), (1000, 0)]
