@@ -21,6 +21,7 @@ from memcurve_contract.check import check_service
 from tests.adapters.serving import TIME, event, served
 from tests.adapters.stand_in_embeddings import StandInEmbeddings
 from tests.launching import launched
+from tests.models.scripted_gateway import scripted_gateway
 
 FACTS = {"e1": "Ann keeps bees in Lisbon.", "e2": "Bob repairs violins on Sundays.", "e3": "Cleo studies glaciers."}
 
@@ -28,8 +29,8 @@ FACTS = {"e1": "Ann keeps bees in Lisbon.", "e2": "Bob repairs violins on Sunday
 class Models:
     """Stand-in embeddings, and chat passed on to the scripted gateway. Set `failure` to have every call refused."""
 
-    def __init__(self, gateway):
-        self.gateway, self.embeddings = gateway, StandInEmbeddings()
+    def __init__(self, gateway, http):
+        self.gateway, self.http, self.embeddings = gateway, http, StandInEmbeddings()
         self.failure = None
         self.chats = []
         """Each chat call's request and reply."""
@@ -46,7 +47,8 @@ class Models:
         if self.chat_reply:
             choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": self.chat_reply}}
             return 200, {}, {"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice]}
-        reply = self.gateway.request(method, path, content=body, headers={"Content-Type": "application/json"})
+        url = self.gateway.models_url + path.removeprefix("/v1")
+        reply = self.http.request(method, url, content=body, headers={"Content-Type": "application/json"})
         if path == "/v1/chat/completions":
             self.chats.append((json.loads(body), reply))
         return reply.status_code, {"Content-Type": reply.headers["Content-Type"]}, reply.content
@@ -67,22 +69,12 @@ class Models:
 def product(name, folder, **params):
     manifest = packaged_systems()[name]
     with ExitStack() as stack:
-        models = Models(stack.enter_context(_scripted(folder)) if "chat" in manifest.models else None)
+        gateway = stack.enter_context(scripted_gateway()) if "chat" in manifest.models else None
+        models = Models(gateway, stack.enter_context(httpx.Client(trust_env=False, timeout=300)))
         url = stack.enter_context(served(models))
         system = stack.enter_context(launched(name, folder, models_url=f"{url}/v1", **params))
         system.manifest, system.params, system.models = manifest, params, models
         yield system
-
-
-@contextmanager
-def _scripted(folder):
-    from tests.models.scripted_gateway import scripted_gateway
-
-    with (
-        scripted_gateway(folder) as gateway,
-        httpx.Client(base_url=gateway.url.removesuffix("/v1"), trust_env=False) as http,
-    ):
-        yield http
 
 
 def product_fixture(*starts):
@@ -150,4 +142,6 @@ class ProductTests:
         assert {model for model, made in calls.items() if made} == set(system.manifest.models)
         for _, reply in system.models.chats:
             assert reply.is_success, reply.text
+        if system.models.gateway:
+            assert system.models.gateway.usage().paid.prompt_tokens > 0
         system.post("clear", agent="harness")
