@@ -15,6 +15,7 @@ from memcurve.errors import InputError
 from memcurve.home import Home, in_stack
 from memcurve.kept_plans import drop_plan
 from memcurve_models.cache import forget_run
+from memcurve_models.chat.store import forget_replies
 from memcurve_models.control import GatewayControl, GatewayError
 from memcurve_results import deletion
 from memcurve_results.bundle import MANIFEST
@@ -43,6 +44,8 @@ class Deleted(BaseModel):
     id: str
     uploads: int
     embeddings: int
+    replies: int = 0
+    """Cached ones, of the reader and the judge."""
     out: str | None
     """A bundle that was written to `--out`. It is left."""
     wiped: bool = False
@@ -85,13 +88,13 @@ def _delete(run: str, home: Home, database: Database, queue: Queue) -> Deleted:
         return Deleted(id=run, uploads=0, embeddings=0, out=None)
     # Keeps a resume from starting meanwhile, and removes the scratch folder of a run that was killed.
     with home.occupy(run):
-        embeddings, uploads = _forget_embeddings(run, home), _own_uploads(run, home, database)
+        (embeddings, replies), uploads = _forget_cached(run, home), _own_uploads(run, home, database)
         out = _bundle_elsewhere(run, home, queue)
         for path in (*uploads, home.bundle(run), _upload_notes(home) / run):
             _remove(path)
         drop_plan(home, run)
         deletion.delete_rows(database.engine, run)
-    return Deleted(id=run, uploads=len(uploads), embeddings=embeddings, out=out)
+    return Deleted(id=run, uploads=len(uploads), embeddings=embeddings, replies=replies, out=out)
 
 
 def _refuse_if_going(run: str, home: Home, queue: Queue) -> None:
@@ -104,16 +107,19 @@ def _refuse_if_going(run: str, home: Home, queue: Queue) -> None:
         raise RunGoingError(f"Run {run} is still going. Wait for it to end, or cancel it.")
 
 
-def _forget_embeddings(run: str, home: Home) -> int:
+def _forget_cached(run: str, home: Home) -> tuple[int, int]:
+    """How many embeddings, and how many replies."""
     try:
-        return _forget_in_stack(run, home) if in_stack() else forget_run(home.embedding_cache, run)
+        if in_stack():
+            return _forget_in_stack(run, home)
+        return forget_run(home.embedding_cache, run), forget_replies(home.embedding_cache, run)
     except (GatewayError, sqlite3.Error) as error:
         raise CacheUnreachableError(
             f"The cached embeddings of run {run} cannot be removed: {error}. The run is kept. Mend that, and try again."
         ) from error
 
 
-def _forget_in_stack(run: str, home: Home) -> int:
+def _forget_in_stack(run: str, home: Home) -> tuple[int, int]:
     # Imported late: the Docker SDK is slow to load.
     from memcurve.containers.engine import EngineError, connect
     from memcurve.containers.stack import Stack
@@ -122,7 +128,7 @@ def _forget_in_stack(run: str, home: Home) -> int:
         with connect() as client:
             stack = Stack.find(client, home)
             with closing(GatewayControl(stack.url("models"), stack.token)) as control:
-                return control.forget(run)
+                return control.forget(run), control.chat.forget(run)
     except EngineError as error:
         raise GatewayError(str(error)) from error
 

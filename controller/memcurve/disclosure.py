@@ -17,6 +17,9 @@ def disclosures(plan: Plan) -> Iterator[str]:
         return
     recipients = [(entry.url, f"the system {entry.name}") for entry in plan.members]
     recipients += [(plan.models.embedder.url, "the embedding model"), (plan.server, "the lab")]
+    for name, model in (("the reader", plan.models.reader), ("the judge", plan.models.judge)):
+        recipients += [(model.url, name)] if model else []
+    recipients += [(plan.models.chat.url, "the systems' chat model")] if plan.models.chat else []
     for url, role in recipients:
         if url and not _is_this_machine(host := str(urlsplit(url).hostname)):
             yield f"The workload's text will be sent to {host}, as {role}."

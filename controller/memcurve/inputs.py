@@ -9,6 +9,7 @@ from memcurve.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
 from memcurve.progress import Progress
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import WorkloadRecord
+from memcurve_suites.question_writing import MODEL_LABELLED
 from memcurve_suites.script import Script, prepare_script, total_events
 from memcurve_workloads.files import open_workload
 from memcurve_workloads.model import Workload
@@ -49,6 +50,8 @@ def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> tuple[Scrip
     notes += labels
     if not any(stage.questions for stage in script.stages):
         notes.append("There are no questions, so only the cost of storing is measured. Give some with --questions.")
+    if any(question.question_class == MODEL_LABELLED for stage in script.stages for question in stage.questions):
+        notes.append(f"The questions of the class {MODEL_LABELLED}, and their gold, were written by a model.")
     record = WorkloadRecord(
         name=provenance.name,
         kind=provenance.kind,

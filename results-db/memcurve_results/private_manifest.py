@@ -41,6 +41,7 @@ _OWN_NOTE = re.compile(
     rf"|Histories are extended with generated filler, which is no real chat\.( Its share of each stage: {_SHARES})?"
     r"|[\w.+, -]+ cannot be measured without the embedding model\."
     r"|Resumed on [\d: -]+ UTC for these cells: [\d, ]+\.( The machine differed)?"
+    r"|The questions of the class model-labelled, and their gold, were written by a model\."
     rf"|{SCRIPTED_NOTE} [a-z' ]+\."
     rf"|{re.escape(UNDATED_NOTE)}"
     rf"|{SUITE_NOTES}"

@@ -18,6 +18,7 @@ from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import Uploads, is_upload_id
 from memcurve.site import launcher_name
+from memcurve_models.chat.settings import ROLES
 
 
 def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Candidate]]:
@@ -82,6 +83,9 @@ def _contradictions(plan: Plan) -> Iterator[Fault]:
 
 def _urls(plan: Plan) -> Iterator[tuple[Location, str | None]]:
     yield ["models", "embedder", "url"], plan.models.embedder.url
+    for role in ROLES:
+        if model := getattr(plan.models, role):
+            yield ["models", role, "url"], model.url
     for index, entry in enumerate(plan.systems):
         yield ["systems", index, "url"], entry.url
         yield ["systems", index, "watch", "database"], entry.watch.database if entry.watch else None

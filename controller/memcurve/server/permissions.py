@@ -7,6 +7,7 @@ from typing import Any
 from memcurve.data_sets import DATA_SETS
 from memcurve.plan import SYNTHETIC
 from memcurve.plan_file import Location
+from memcurve.server.chat_permissions import chat_models, chat_needs
 from memcurve.server.faults import Fault
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import is_upload_id
@@ -35,6 +36,8 @@ def forbidden(plan: dict[str, Any], policy: Policy) -> Iterator[Fault]:
     if plan.get("server") is not None:
         yield Fault.at(["server"], "a posted plan runs on the server that gets it. Remove this key.")
     yield from foreign_variable(["models", "embedder", "key_env"], _embedder(plan).get("key_env"))
+    for location, model in chat_models(plan):
+        yield from foreign_variable([*location, "key_env"], model.get("key_env"))
     for location, entry in _entries(plan):
         yield from foreign_variable([*location, "token_env"], entry.get("token_env"))
         yield from foreign_variable([*location, "watch", "password_env"], _section(entry, "watch").get("password_env"))
@@ -57,6 +60,7 @@ def _needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
         yield ["out"], "this names a path on the server; GET /v1/runs/{id}/bundle gives the bundle", ("paths",)
     if plan.get("launcher") == "local" and policy.default_launcher == "docker":
         yield ["launcher"], "local would run systems beside the server's Docker socket", ("commands",)
+    yield from chat_needs(plan)
     embedder = _embedder(plan)
     if embedder.get("path") is not None:
         yield ["models", "embedder", "path"], "this names a path on the server", ("paths",)

@@ -43,6 +43,7 @@ class Histories:
             if self.agents and (not agent or "" in self.agents):
                 raise row.error("some events name an agent and some do not. Name one for every event, or for none.")
             self.agents[agent] = self._store.add_history()
+            self._store.agents.append(agent)
             row.file.repairs["agents named alike but for case, kept apart"] += agent.casefold() in self._folded_names
             self._folded_names.add(agent.casefold())
         return self.agents[agent]

@@ -67,6 +67,8 @@ class Store:
         self._on_progress = on_progress or (lambda _: None)
         self._total = 0
         self.lengths: list[int] = []
+        self.agents: list[str] = []
+        """For a user's own events, what the file calls each history's agent."""
 
     def add_history(self) -> int:
         self.lengths.append(0)
@@ -119,6 +121,10 @@ class Store:
     def position(self, history: int, event_id: str) -> int | None:
         row = self._db.execute("SELECT position FROM events WHERE id = ? AND history = ?", (event_id, history))
         return next((position for (position,) in row), None)
+
+    def event_id(self, history: int, position: int) -> str:
+        row = self._db.execute("SELECT id FROM events WHERE history = ? AND position = ?", (history, position))
+        return str(row.fetchone()[0])
 
     def histories_with(self, event_id: str) -> set[int]:
         return {history for (history,) in self._db.execute("SELECT history FROM events WHERE id = ?", (event_id,))}

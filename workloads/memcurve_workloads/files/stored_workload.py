@@ -22,6 +22,10 @@ class StoredWorkload:
             numbers = [numbers[(2 * step + 1) * len(numbers) // (2 * count)] for step in range(count)]
         return [self._asked_at(stage, self._store.question(number)) for number in sorted(numbers)]
 
+    def names_of(self, history: int, position: int) -> tuple[str, str]:
+        """The agent and the id by which a user's file of questions names one of their events."""
+        return self._store.agents[history], self._store.event_id(history, position)
+
     def close(self) -> None:
         self._store.close()
 

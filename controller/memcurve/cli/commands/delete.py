@@ -11,7 +11,7 @@ from memcurve.cli.exits import explaining
 def command(
     runs: Annotated[list[str], Argument(metavar="RUN|DIR…", help="Runs in this lab, by id or by bundle.")],
 ) -> None:
-    """Remove runs, with their samples, uploads and cached embeddings."""
+    """Remove runs, with their samples, uploads, and cached embeddings and replies."""
     from memcurve.deletion import delete_runs
     from memcurve.home import Home
     from memcurve_results.bundle import MANIFEST, Bundle
@@ -24,6 +24,8 @@ def command(
             deleted = delete_runs(runs, home, database)
     for run in deleted:
         print(f"Deleted run {run.id!r}. Uploads removed: {run.uploads}. Cached embeddings removed: {run.embeddings:,}.")
+        if run.replies:
+            print(f"Cached replies of chat models removed: {run.replies:,}.")
         if run.out:
             print(f"Its bundle in {run.out!r} is left. Remove it yourself.")
     if not all(run.wiped for run in deleted):

@@ -46,6 +46,7 @@ def command(
     scenario: Annotated[
         list[str] | None, Option(metavar="NAME|FILE", help="A scenario, a category or a folder to run. Repeat it.")
     ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Estimate time, disk and tokens, and start nothing.")] = False,
 ) -> None:
     """Measure systems, and write a bundle with a report."""
     from memcurve.candidates import resolve_candidates
@@ -82,6 +83,11 @@ def command(
     with explaining(ResultsError, WorkloadError):
         source = PlanSource(plan, flags)
         whole = source.plan()
+        if dry_run:
+            from memcurve.cli.dry_run import print_dry_run
+
+            print_dry_run(whole, resolve_candidates(whole, source.place))
+            return
         if whole.server:
             for sentence in disclosures(whole):
                 TerminalProgress().warn(sentence)

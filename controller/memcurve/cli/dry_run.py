@@ -1,0 +1,90 @@
+"""Printing what a plan would take."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+
+from rich import box
+from rich.table import Table
+
+from memcurve.candidates import Candidate
+from memcurve.cli.terminal import TerminalProgress, plain_console, printable
+from memcurve.disclosure import disclosures
+from memcurve.estimating.estimate import Estimate, Tokens, estimate_plan
+from memcurve.estimating.rates import ASSUMED
+from memcurve.home import Home
+from memcurve.plan import Plan
+from memcurve_analysis.formatting import format_bytes
+
+_WIDTH_IN_A_LOG = 160
+_ROLES = {"chat": "The systems' chat", "reader": "The reader", "judge": "The judge"}
+
+
+def print_dry_run(plan: Plan, candidates: Sequence[Candidate]) -> None:
+    home, progress = Home.from_environment(), TerminalProgress()
+    for sentence in disclosures(plan):
+        progress.warn(sentence)
+    estimate = estimate_plan(plan, candidates, home, progress)
+    table, roles = Table(box=box.SIMPLE_HEAD, pad_edge=False), list(plan.models.chats)
+    table.add_column("system", overflow="fold")
+    for heading in ("events", "time", "disk", "embedding tokens", *(f"{role} tokens" for role in roles)):
+        table.add_column(heading, justify="right")
+    table.add_column("rates", overflow="fold")
+    for one in estimate.systems:
+        tokens = map(_rough, (one.embedding_tokens, *(_sum(one.chat[role]) for role in roles)))
+        sizes = (f"{one.events:,}", _duration(one.seconds), format_bytes(one.disk_bytes))
+        table.add_row(printable(one.label), *sizes, *tokens, one.basis)
+    console = plain_console()
+    if not console.is_terminal:
+        console.width = _WIDTH_IN_A_LOG
+    console.print(table, soft_wrap=False)
+    for line in (*_totals(plan, estimate, home), *_of_models(plan, estimate), *estimate.notes):
+        console.print(printable(line))
+    if any(one.basis == ASSUMED for one in estimate.systems):
+        console.print("Assumed rates can be off tenfold. A small run first, such as --stages 1k, gives measured ones.")
+    console.print("These are estimates, scaled linearly. Nothing was started, and no model was called.")
+
+
+def _totals(plan: Plan, estimate: Estimate, home: Home) -> Iterator[str]:
+    seconds = sum(one.seconds for one in estimate.systems)
+    disk = estimate.spool_bytes + max(one.disk_bytes for one in estimate.systems)
+    free, cells = shutil.disk_usage(home.root).free, len(estimate.systems) * plan.repeats
+    yield f"Cells: {cells:,}. Questions for each: {estimate.questions:,}."
+    yield f"Time: about {_duration(seconds)}, without installs and chat."
+    yield f"Disk: about {format_bytes(disk)} at once, of {format_bytes(free)} free." + " That will not fit." * (
+        disk > free
+    )
+
+
+def _of_models(plan: Plan, estimate: Estimate) -> Iterator[str]:
+    if not plan.models.chats:
+        yield "Chat tokens: none, as the plan has no chat model."
+    all_tokens = all_usd = 0.0
+    for role, model in plan.models.chats.items():
+        if not _sum(tokens := estimate.tokens(role)):
+            continue
+        parts = [f"about {_rough(tokens.prompt)} prompt and {_rough(tokens.completion)} reply tokens"]
+        if model.price:
+            usd = (tokens.prompt * model.price.input + tokens.completion * model.price.output) / 1e6
+            parts.append(f"${usd:,.2f}")
+            all_usd += usd
+        speed = estimate.seconds_per_token[role]
+        parts.append("time unknown until it has run here" if speed is None else _duration(speed * _sum(tokens)))
+        all_tokens += _sum(tokens)
+        yield f"{_ROLES[role]} ({model.name}): {'; '.join(parts)}."
+    cap = plan.models.cap
+    if cap and (all_tokens > (cap.tokens or all_tokens) or all_usd > (cap.usd or all_usd)):
+        yield "That is more than the plan's cap, at which the run would stop."
+
+
+def _sum(tokens: Tokens) -> float:
+    return tokens.prompt + tokens.completion
+
+
+def _rough(count: float) -> str:
+    return f"{float(f'{count:.2g}'):,.0f}"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.1f} h"
