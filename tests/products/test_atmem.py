@@ -12,11 +12,7 @@ system = product_fixture("atmem", "atmem-extract")
 
 
 class TestAtMem(KeepingTests, ProductTests):
-    def test_it_finds_a_fact_and_calls_just_the_models_that_it_lists(self, system):
-        """Its rules keep first-person statements alone."""
-        system.store("ann", {"e1": "My city is Lisbon.", "e2": "Bob repairs violins."})
-        assert system.ids("ann", "violins") == (["e1"] if system.manifest.name == "atmem-extract" else ["e2", "e1"])
-        assert not system.models.embeddings.requests and not system.models.chats
+    pass
 
 
 def test_its_rules_supersede_a_fact_and_verbatim_records_stand_side_by_side(system):

@@ -8,8 +8,8 @@ from memcurve_adapters.memory import Address, RefusalError
 
 # The lab has its own time limits.
 _TIMEOUT = httpx.Timeout(3600, connect=10)
-# Shorter than uvicorn's 5 s, or a call could be sent on a connection that the server is closing.
-_LIMITS = httpx.Limits(keepalive_expiry=2)
+# uvicorn drops a connection unannounced, when idle or after an error, which would fail the next call.
+_LIMITS = httpx.Limits(max_keepalive_connections=0)
 
 
 class NotFoundError(RuntimeError):

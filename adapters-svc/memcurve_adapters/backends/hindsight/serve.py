@@ -11,6 +11,7 @@ _INHERITED = ("HOME", "TMPDIR", "PATH", "LANG", "LD_LIBRARY_PATH", "OMP_NUM_THRE
 def _settings(host: str) -> dict[str, str]:
     backends, models = json.loads(os.environ["MEMCURVE_BACKENDS"]), os.environ["MEMCURVE_MODELS_URL"]
     own, database = backends["hindsight"], backends["postgres"]
+    chosen = json.loads(os.environ["MEMCURVE_SETTINGS"])
     place = f"{database['host']}:{database['ports']['sql']}"
     return {
         "HOST": host,
@@ -19,7 +20,7 @@ def _settings(host: str) -> dict[str, str]:
         "TENANT_API_KEY": own["password"],
         "DATABASE_URL": f"postgresql://memcurve:{database['password']}@{place}/memcurve",
         # With no model it stores chunks as they are, and draws no observations.
-        "LLM_PROVIDER": "openai" if json.loads(os.environ["MEMCURVE_SETTINGS"]).get("extract") else "none",
+        "LLM_PROVIDER": "openai" if chosen.get("extract") else "none",
         "LLM_BASE_URL": models,
         "LLM_API_KEY": "unused",
         "LLM_MODEL": "default",
@@ -31,6 +32,7 @@ def _settings(host: str) -> dict[str, str]:
         # Under a name that it knows, it would assume that model's dimension.
         "EMBEDDINGS_OPENAI_MODEL": "default",
         "RERANKER_PROVIDER": "rrf",
+        "RECENCY_DECAY_FUNCTION": chosen.get("recency", "linear"),
         # By which it takes up its unfinished work after a restart.
         "WORKER_ID": "memcurve",
         "LOG_LEVEL": "warning",

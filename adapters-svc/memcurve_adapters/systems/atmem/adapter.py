@@ -44,6 +44,7 @@ class AtMem(Memory):
                     agent,
                     event.text,
                     interpreted_fact=event.text if verbatim else None,
+                    force=self.setup.settings["force"],
                     session_id=event.session,
                     turn_id=event.id,
                     source_type=source,

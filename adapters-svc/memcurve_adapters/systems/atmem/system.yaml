@@ -13,6 +13,8 @@ product:
     remember, with the whole text as the interpreted fact or through its own rules; recall; consolidate; list; forget_record;
     reset_subject; its retrieval log and audit trail.
   not_exercised: Its semantic index, graph recall, context engine, review of quarantined records, and its servers.
+  changed:
+    force: On. Its rules alone keep nothing of most sentences, so a run would stop at store-then-find.
   verification: Not yet run.
   findings:
     - A text that it already holds makes no second record, so only the first event is ever found.
@@ -22,9 +24,10 @@ product:
     - Each recall is written to its audit trail, so its disk grows as it is asked.
 params:
   extract: {type: bool, default: false, help: "Whether its own rules pick the facts, which needs no model."}
+  force: {type: bool, default: true, help: Whether a user's message in which its rules find no fact is kept as a note.}
 variants:
   atmem-extract:
     extract: true
-    summary: AtMem's SQLite engine, keeping the facts that its rules find and searching by words.
-    caveat: Its rules keep at most one first-person statement of a message, and nothing of most messages. It uses no model.
+    summary: AtMem's SQLite engine, keeping the fact that its rules find in a message, or else the message.
+    caveat: It uses no model. Where its rules find a fact, the rest of the message cannot be searched. It takes no event time.
     fault: ""

@@ -6,6 +6,7 @@ caveat: >-
   cognee-extract.
 models: [embeddings]
 capabilities: [durable, forget, list, settle]
+fault: Breaks `any-text`, since its search fails on an empty question.
 environment:
   DATA_ROOT_DIRECTORY: "{data}/documents"
   SYSTEM_ROOT_DIRECTORY: "{data}/system"
@@ -42,6 +43,9 @@ product:
     COGNEE_SKIP_CONNECTION_TEST: On, so that the ledger holds no test call.
     LOG_LEVEL: Warnings alone.
   verification: Not yet run.
+  findings:
+    - Each dataset in use has two worker processes, which stay for ten minutes and count as its RAM.
+    - It tries a refused embedding again for two minutes before it fails.
 params:
   extract: {type: bool, default: false, help: Whether a chat model builds the graph.}
 variants:

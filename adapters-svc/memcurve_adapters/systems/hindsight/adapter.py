@@ -8,7 +8,8 @@ from typing import Any
 from memcurve_adapters.designs.paging import PAGE, resume_at
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.local_server import LocalServer, NotFoundError
-from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
+from memcurve_adapters.products.postgres import database_components
+from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
 # Recall has a budget of tokens, and no k. A memory is at most one chunk, of 3,000 characters.
 _DEFAULT_TOKENS, _TOKENS_A_HIT = 4096, 1000
@@ -82,7 +83,7 @@ class Hindsight(Memory):
         return forgotten
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
-        return SizeReply(components=[Component(name="PostgreSQL", kind="payload", where="disk")])
+        return SizeReply(components=database_components(self.setup))
 
     def clear(self, agent: str) -> None:
         self._bank(agent, "DELETE", "")

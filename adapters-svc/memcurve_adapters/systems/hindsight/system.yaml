@@ -4,6 +4,7 @@ verified: real
 caveat: It runs without its cross-encoder, a local model on torch, so hits come in the order of its rank fusion.
 models: [embeddings]
 capabilities: [durable, forget, list, settle]
+fault: Breaks `any-text`, since it refuses a blank text or question.
 needs: [postgres, hindsight]
 product:
   kind: server
@@ -23,7 +24,12 @@ product:
     - Its search by vector drops what has a cosine below 0.3, whatever the model.
 params:
   extract: {type: bool, default: false, help: Whether a chat model extracts facts and draws observations.}
+  recency: {type: str, default: linear, choices: [linear, exponential, none], help: How a memory's age lowers its score.}
 variants:
+  hindsight-no-recency:
+    recency: none
+    summary: Hindsight's verbatim chunks, in the order of its rank fusion with no boost for recent ones.
+    caveat: It runs without its cross-encoder, a local model, and without the recency boost that would then outweigh relevance.
   hindsight-extract:
     extract: true
     summary: Hindsight's facts and observations, drawn by a chat model, searched by vector, words, links and time.

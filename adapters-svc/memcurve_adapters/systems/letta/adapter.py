@@ -8,7 +8,8 @@ from memcurve_adapters.embeddings import Embedder
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.local_server import LocalServer
-from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
+from memcurve_adapters.products.postgres import database_components
+from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
 from .archives import Archives
 
@@ -66,7 +67,7 @@ class Letta(Memory):
         return len(held)
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
-        return SizeReply(components=[Component(name="PostgreSQL", kind="payload", where="disk"), self._ids.component()])
+        return SizeReply(components=[*database_components(self.setup), self._ids.component()])
 
     def clear(self, agent: str) -> None:
         self._archives.delete(agent)

@@ -14,10 +14,12 @@ product:
   changed:
     schema: Made from its models, since its package has no migrations. Any index that only a migration adds is absent.
     nltk.download: Replaced, since it downloads sentence rules for files at each start.
+    uvloop: Installed, as its experimental extra does. On asyncio's own loop, a write hung while connecting to the database.
     LETTA_SERVER_SECURE: On, with the cell's password.
-    LETTA_DISABLE_TRACING: "On."
+    LETTA_DISABLE_TRACING: On, as all telemetry is off.
   verification: Not yet run.
   findings:
     - It pads every vector to 4,096 numbers, in the database and in each reply, and has no vector index.
+    - It opens new connections to the database and the model for every call.
     - Every hit's score is 0, so none is passed on.
     - A search gives at most 100 hits, and refuses a larger k.
