@@ -8,8 +8,7 @@ caveat: >-
 models: [embeddings, chat]
 needs:
   - cassandra
-  - {backend: pulsar, when: {bus: pulsar}}
-  - {backend: rabbitmq, when: {bus: rabbitmq}}
+  - rabbitmq
   - {backend: qdrant, when: {vectors: server}}
   - {backend: qdrant_edge, when: {vectors: embedded}}
   - garage
@@ -21,21 +20,17 @@ product:
   exercised: The librarian, the chunker, the extraction of definitions and relationships, GraphRAG, and its provenance.
   not_exercised: Document RAG, ontologies, agents, knowledge cores, and the decoding of files.
   changed:
+    bus: RabbitMQ, since the librarian can deadlock on Pulsar.
     prompts: The lab's own four, since its packages hold none. The parameter prompts gives it those of a deployment.
     reranker: Cosine similarity, since the gateway serves no cross-encoder. The parameter reranker gives it FlashRank.
     graph: The default graph alone, or a question would walk the explanations of earlier questions.
-  verification: The conformance check and one LoCoMo conversation, locally, on Pulsar and embedded Qdrant.
+  verification: The conformance check and one LoCoMo conversation, locally, on RabbitMQ and embedded Qdrant.
   findings:
+    - On Pulsar, the librarian deadlocked in pulsar-client 3.13.0, as it flushed a producer that was still sending.
     - A failed extraction or look-up is only logged. The adapter finds it in the metrics, and fails.
     - Each question writes its explanation into the collection, and its answer to the librarian.
     - Deleting a collection leaves its documents and answers with the librarian. The adapter removes them.
 params:
-  bus:
-    type: str
-    default: pulsar
-    always_named: true
-    choices: [pulsar, rabbitmq]
-    help: The message bus.
   vectors:
     type: str
     default: server
