@@ -13,8 +13,8 @@ from memcurve.plan import Plan
 from tests.trustgraph.runs import assert_measured, small_run
 
 
-def project_with(**params):
-    plan = Plan.model_validate({"launcher": "docker", "systems": [{"use": "trustgraph", "params": params}]})
+def project_with(use="trustgraph", **params):
+    plan = Plan.model_validate({"launcher": "docker", "systems": [{"use": use, "params": params}]})
     (candidate,) = resolve_candidates(plan, str)
     backends = [Placed(backend, backend.name, backend.ports, "secret") for backend in candidate.backends]
     project = image_project("adapter", "/data")
@@ -31,6 +31,13 @@ def test_the_merged_files_pass_compose_config(engine, params, bus):
     waits = {name: wait["condition"] for name, wait in services["trustgraph"]["depends_on"].items()}
     assert waits == dict.fromkeys(("cassandra", "qdrant", bus), "service_healthy")
     assert not any("ports" in service for service in services.values())
+
+
+def test_graphrag_adds_an_object_store(engine):
+    project = project_with("trustgraph-rag")
+    compose.apply("memcurve-test-trustgraph", project, ["config", "--quiet"], os.environ)
+    waits = {name: wait["condition"] for name, wait in project["services"]["trustgraph"]["depends_on"].items()}
+    assert waits == dict.fromkeys(("cassandra", "qdrant", "rabbitmq", "garage"), "service_healthy")
 
 
 def test_the_standard_deployment_runs(lab, engine):
