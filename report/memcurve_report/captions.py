@@ -56,7 +56,7 @@ def provenance(manifest: Manifest) -> list[str]:
         for key, form in spelling.items()
         if (value := manifest.machine.get(key, "none")) != "none"
     ]
-    launchers = " and ".join(sorted({cell.launcher for cell in manifest.cells}))
+    launchers = " and ".join(sorted({cell.launcher for cell in manifest.cells if not cell.control})) or "no"
     state = "" if manifest.state == "done" else f" ({manifest.state})"
     return [
         f"Machine: {', '.join(machine)}; {launchers} launcher.",

@@ -31,7 +31,7 @@ _PAID = {
 
 def ledger_sheets(view: RunView) -> Iterator[Sheet]:
     places = list(_places(view))
-    priced = any(row.value for _, *place in places for row in view.rows("chat_usd", *place))
+    priced = any(row.value for _, series, stage, slice in places for row in view.rows("chat_usd", series, stage, slice))
     lead = (
         "Ingest and retrieve are a system's own calls; read and judge are the lab's, on its hits. Tokens are by each "
         "model's own count, for each stage alone, and a reply from the cache counts at what it first cost."
@@ -58,19 +58,14 @@ def _places(view: RunView) -> Iterator[tuple[str, Series, Stage, str]]:
 
 def _entry(view: RunView, sheet: Sheet, metric: str, series: Series, stage: Stage, slice: str) -> Entry:
     if not metric.endswith("_per"):
-        readings = view.readings(metric, series, stage, slice)
-        return sheet.figure([replace(one, remarks=tuple(map(_named, one.remarks))) for one in readings])
+        return sheet.figure(view.readings(metric, series, stage, slice))
     for unit in ("event", "question"):
         # Across repeats, n counts the repeats and is no longer the denominator.
         if rows := view.repeat_rows(f"{metric}_{unit}", series, stage, slice):
             entry = _entry(view, sheet, f"{metric}_{unit}", series, stage, slice)
-            over = f"{unit}, of {rows[0].n:,}" if rows[0].n else ""
+            over = f"over {rows[0].n:,} {unit}s" if rows[0].n else ""
             return replace(entry, detail="; ".join(filter(None, (over, entry.detail))))
     return NOTHING
-
-
-def _named(remark: str) -> str:
-    return remark.replace("scripted model", "the scripted model, a stand-in")
 
 
 def _whole_run(view: RunView) -> str:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.ledger.records import ChatRecord
 from memcurve_analysis.manifest import Manifest, ReadingRecord
-from memcurve_report.view import RunView, Stage
+from memcurve_report.view import STAND_IN, RunView, Stage
 
 JUDGED, FALSE_ACCEPTS = "judge_accuracy", "judge_false_accept_rate"
 
-_STAND_IN = "the scripted model, a stand-in"
-_ROLES = {"reader": "Reader", "judge": "Judge", "chat": "Systems' chat model"}
+_ROLES = {"reader": "Reader", "judge": "Judge", "chat": "Chat model offered to systems"}
 
 
 def model_facts(manifest: Manifest) -> dict[str, dict[str, object]]:
@@ -57,4 +56,4 @@ def _models(manifest: Manifest) -> list[tuple[str, ChatRecord, ReadingRecord | N
 
 
 def _name(model: ChatRecord) -> str:
-    return _STAND_IN if model.scripted else model.name
+    return STAND_IN if model.scripted else model.name

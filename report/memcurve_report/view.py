@@ -14,9 +14,11 @@ from memcurve_analysis.noise import NOISY
 from memcurve_analysis.scenarios.scorecard import KIND as SCENARIOS
 
 CLIENT_ONLY = "client only"
+STAND_IN = "the scripted model, a stand-in"
 MISSING, UNSUPPORTED = "missing", "unsupported"
 _CONTROLS = ("null", "recent")
-_OF_MODELS = ("reader: ", "judge: ")
+_SCRIPTED = "scripted model"
+_OF_MODELS = ("reader: ", "judge: ", _SCRIPTED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,7 +201,7 @@ class RunView:
         if row.value is None:
             yield f"{_gap(row).capitalize()}: {'; '.join(remarks) or row.outcome}"
             return
-        yield from (part[0].upper() + part[1:] for part in models)
+        yield from (f"By {STAND_IN}" if part == _SCRIPTED else part[0].upper() + part[1:] for part in models)
         if row.source == "reported":
             yield "Reported by the system, not measured by the lab"
         if row.metric == self.recall and row.events <= self.k * row.agents:

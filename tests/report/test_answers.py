@@ -98,7 +98,7 @@ def test_a_saving_is_claimed_only_where_the_floor_is_met(run, page):
 def test_the_ledger_gives_each_phase_with_its_denominator(page):
     row = by_system(page, "ledger")["half"]
     assert [row[key] for key in ("Phase", "Calls", "Prompt tokens", "Tokens for each", "USD for each")] == [
-        "read", "24", "2,400", "110 question, of 24", "0.0200 question, of 24",
+        "read", "24", "2,400", "110 over 24 questions", "0.0200 over 24 questions",
     ]  # fmt: skip
 
 
