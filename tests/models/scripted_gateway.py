@@ -63,9 +63,9 @@ class ThreadGateway:
         self.control.begin_phase(CELL, "test", cached=False)
         return usage
 
-    def chat(self, role="reader", phase="read"):
+    def chat(self, role="reader", phase="read", run=RUN):
         """For a suite."""
-        return GatewayChat(self, role, RUN, phase)
+        return GatewayChat(self, role, run, phase)
 
     def serve(self):
         pass
