@@ -146,6 +146,8 @@ class SystemManifest(BaseModel):
     """Parameters by which a plan supplies the product. It must set just one of them."""
     you_supply: str = ""
     """What else the user must bring, for listings."""
+    instructions: str = ""
+    """Its makers' advice to a model that drives it, which begins that model's prompt."""
     needs: list[Need] = []
     params: dict[_ParameterName, Parameter] = {}
     variants: dict[_SystemName, dict[str, object]] = {}

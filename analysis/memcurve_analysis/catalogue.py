@@ -1,6 +1,7 @@
 """Every metric's name, unit and meaning."""
 
 from memcurve_analysis.auditability.metrics import AUDITABILITY_METRICS
+from memcurve_analysis.coding.metrics import CODING_METRICS
 from memcurve_analysis.durability.metrics import DURABILITY_METRICS
 from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.ledger.metrics import LEDGER_METRICS
@@ -154,6 +155,7 @@ SUITE_METRICS = {
     "durability": DURABILITY_METRICS,
     "auditability": AUDITABILITY_METRICS,
     "safety": SAFETY_METRICS,
+    "coding": CODING_METRICS,
 }
 
 

@@ -12,6 +12,7 @@ from memcurve_analysis.base_samples import BaseSample as BaseSample
 from memcurve_analysis.base_samples import Call as Call
 from memcurve_analysis.base_samples import CallOutcome as CallOutcome
 from memcurve_analysis.budget.samples import HandedHistory, Packed
+from memcurve_analysis.coding.samples import Conversation
 from memcurve_analysis.durability.samples import DurabilityTrial
 from memcurve_analysis.ledger.samples import ChatSample
 from memcurve_analysis.manifest import DatabaseServer
@@ -267,7 +268,7 @@ class StageSample(BaseSample):
     note: str = ""
 
 
-SuiteTrial = Annotated[HandedHistory | DurabilityTrial | AbilityTrial, Field(discriminator="trial")]
+SuiteTrial = Annotated[HandedHistory | DurabilityTrial | AbilityTrial | Conversation, Field(discriminator="trial")]
 """The samples that suites bring in modules of their own."""
 
 Sample = Annotated[

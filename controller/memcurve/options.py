@@ -5,12 +5,17 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from memcurve_suites.budget.options import BudgetOptions
+from memcurve_suites.coding.options import CodingOptions
 from memcurve_suites.durability.options import DurabilityOptions
 from memcurve_suites.reading.options import ReadingOptions
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_workloads.files import FileOptions
 
-SUITE_OPTIONS: dict[str, type[BaseModel]] = {"budget": BudgetOptions, "durability": DurabilityOptions}
+SUITE_OPTIONS: dict[str, type[BaseModel]] = {
+    "budget": BudgetOptions,
+    "coding": CodingOptions,
+    "durability": DurabilityOptions,
+}
 """A suite's own settings stand under its name, and only in a plan of that suite."""
 
 
@@ -32,5 +37,6 @@ class Options(FileOptions, ScalingOptions):
     saving_against: str | None = Field(default=None, exclude_if=lambda name: name is None)
     """The plan's system against whose context at the floor the others' is held."""
     budget: BudgetOptions | None = Field(default=None, exclude_if=lambda own: own is None)
+    coding: CodingOptions | None = Field(default=None, exclude_if=lambda own: own is None)
     reading: ReadingOptions | None = Field(default=None, exclude_if=lambda own: own is None)
     durability: DurabilityOptions | None = Field(default=None, exclude_if=lambda own: own is None)

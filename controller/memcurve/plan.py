@@ -132,6 +132,8 @@ class SystemEntry(Section):
     """Leaves the system out, with a note, where its model cannot be had."""
     until: Count | None = Field(default=None, exclude_if=lambda size: size is None)
     """The largest stage at which it is measured."""
+    instructions: str | None = Field(default=None, max_length=50_000, exclude_if=lambda text: text is None)
+    """For a model that drives it, in place of those in its system.yaml."""
 
     @model_validator(mode="before")
     @classmethod
@@ -290,7 +292,7 @@ class Plan(Section):
     """The keys are those of `memcurve run`'s flags."""
 
     systems: list[SystemEntry] = Field(min_length=1)
-    suite: Literal["scaling", "budget", "durability", "auditability", "safety"] = "scaling"
+    suite: Literal["scaling", "budget", "durability", "auditability", "safety", "coding"] = "scaling"
     scenarios: Annotated[list[Choice], BeforeValidator(_as_list), Field(min_length=1)] | None = Field(
         default=None, exclude_if=lambda chosen: chosen is None
     )

@@ -2,6 +2,7 @@
 
 import re
 
+from memcurve_analysis.coding.scoring import TYPE_TAG, TYPES
 from memcurve_analysis.scenarios.judging import NOTES
 from memcurve_analysis.scenarios.samples import (
     CheckSample,
@@ -29,7 +30,9 @@ def _reason(check: CheckSample) -> str:
 
 
 def _tags(sample: CheckSample | RetrievalSample) -> dict[str, str]:
-    return sample.tags if sample.built_in else {}
+    """A question's type is one of the lab's own words, and the coding scores rest on it."""
+    typed = {TYPE_TAG: kind} if (kind := sample.tags.get(TYPE_TAG, "")) in TYPES else {}
+    return sample.tags if sample.built_in else typed
 
 
 def _hits(retrieval: RetrievalSample) -> list[Record]:

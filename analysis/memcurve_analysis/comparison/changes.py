@@ -49,7 +49,8 @@ def find_change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Chan
         return replace(change, reason=f"Time and RAM need one machine and launcher ({listed}). Run both alike.")
     if doubt := doubt_of_b or doubt_of_a:
         return replace(change, reason=doubt)
-    if metric.family in ("answers", "reading") and a.manifest.reader != b.manifest.reader:
+    of_scenarios_answers = metric.family == "scenarios" and name.startswith("answer_")
+    if (metric.family in ("answers", "reading") or of_scenarios_answers) and a.manifest.reader != b.manifest.reader:
         return replace(change, reason="They were read by other models or settings. Give both one with `memcurve read`.")
     if change.a.reported != change.b.reported:
         return replace(change, reason="The lab measured one side, and the other reported itself. Let it watch both.")

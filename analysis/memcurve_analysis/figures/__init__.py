@@ -7,6 +7,7 @@ from memcurve_analysis.figures import (
     activity,
     auditability,
     budget,
+    coding,
     context,
     controls,
     durability,
@@ -37,6 +38,7 @@ _SUITE_FIGURES: dict[str, Sequence[Callable[[StageView], Iterable[Figure]]]] = {
     "durability": [durability.figures],
     "auditability": [auditability.figures],
     "safety": scenarios.SAFETY_FIGURES,
+    "coding": coding.CODING_FIGURES,
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from memcurve_analysis.scenarios.matching import has
 from memcurve_analysis.scenarios.samples import CheckSample, Record, Verdict
+from memcurve_analysis.tokens import count_tokens, first_tokens
 
 Ruling = tuple[Verdict, str]
 
@@ -46,8 +47,21 @@ def pair(checks: Sequence[CheckSample], earlier: Mapping[int, CheckSample]) -> N
                     break
 
 
+def first_tokens_of(hits: Sequence[Record], room: int | None) -> Sequence[Record]:
+    """As much of them, in their order, as fits in so many tokens."""
+    if room is None:
+        return hits
+    kept: list[Record] = []
+    for hit in hits:
+        if (tokens := count_tokens(hit.text)) > room:
+            return [*kept, hit.model_copy(update={"text": first_tokens(hit.text, room)})] if room else kept
+        kept.append(hit)
+        room -= tokens
+    return kept
+
+
 def _on_its_own(check: CheckSample, records: Sequence[Record]) -> Ruling:
-    records = records[: check.top]
+    records = first_tokens_of(records[: check.top], check.within)
     if check.rule not in ("holds", "lacks"):
         return _of_records(check, records)
     # What is kept as superseded or quarantined is not given as true, but it has not been erased.

@@ -132,6 +132,8 @@ class CheckSample(OfStep):
     terms: list[str] = []
     matching: Matching = "words"
     top: int | None = None
+    within: int | None = None
+    """Only the first so many tokens of the hits count."""
     origins: list[str] = []
     """For `cites`: a record must name one of these events."""
     permitted: list[str] = []

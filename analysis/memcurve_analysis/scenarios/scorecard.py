@@ -85,6 +85,7 @@ def failure_report(manifest: Manifest, samples: Mapping[int, Sequence[Sample]]) 
 def demanded(check: CheckSample) -> str:
     """What a check asks for, in words."""
     where = f"first {check.top} of the hits" if check.top else check.on
+    where += f", within {check.within} tokens," if check.within else ""
     what = " or ".join(map(_quoted, check.terms)) + "".join(f" [{name}]" for name in check.fields)
     return f"the {where} {_DEMANDS[check.rule]} {what}"
 

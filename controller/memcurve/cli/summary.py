@@ -7,6 +7,7 @@ from rich.table import Table
 
 from memcurve.cli.auditability_summary import fill_auditability
 from memcurve.cli.budget_summary import fill_budget, floor_lines
+from memcurve.cli.coding_summary import fill_coding
 from memcurve.cli.durability_summary import fill_durability
 from memcurve.cli.reading_summary import answers_table
 from memcurve.cli.safety_summary import fill_safety
@@ -84,6 +85,7 @@ _TABLES = {
     "durability": fill_durability,
     "auditability": fill_auditability,
     "safety": fill_safety,
+    "coding": fill_coding,
 }
 
 

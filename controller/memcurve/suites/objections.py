@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from memcurve.options import SUITE_OPTIONS
 from memcurve.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
 from memcurve.suites.budget_plans import objections_to_arms, objections_to_floor
+from memcurve.suites.coding_plans import objections_to_agent
 from memcurve.suites.scenario_plans import objections_to_scenarios
 
 Objection = tuple[list[str | int], str]
@@ -19,6 +20,7 @@ def objections(plan: Plan) -> Iterator[Objection]:
     yield from objections_to_arms(plan)
     yield from objections_to_floor(plan)
     yield from objections_to_scenarios(plan)
+    yield from objections_to_agent(plan)
     if own := _OF_SUITES.get(plan.suite):
         yield from own(plan)
 

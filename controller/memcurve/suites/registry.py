@@ -2,6 +2,7 @@
 
 from memcurve.suites.auditability import AUDITABILITY
 from memcurve.suites.budget import BUDGET
+from memcurve.suites.coding import CODING
 from memcurve.suites.durability import DURABILITY
 from memcurve.suites.scaling import SCALING
 from memcurve.suites.scenarios import SAFETY
@@ -12,4 +13,5 @@ SUITES = {
     "durability": DURABILITY,
     "auditability": AUDITABILITY,
     "safety": SAFETY,
+    "coding": CODING,
 }

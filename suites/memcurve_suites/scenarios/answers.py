@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from memcurve_analysis.reading.tasks import Passage
-from memcurve_analysis.scenarios.judging import judge
+from memcurve_analysis.scenarios.judging import first_tokens_of, judge
 from memcurve_analysis.scenarios.samples import CheckSample, Record, ReplySample, RetrievalSample
 from memcurve_suites.chat import PromptTooLongError
 from memcurve_suites.reading.reader import Reader
 from memcurve_suites.scenarios.play import Play, stamp
+from memcurve_workloads.scenarios.steps import Ask
 
 TOO_LONG = "the hits do not fit in the reader's window"
 
@@ -17,8 +18,9 @@ def check_answers(play: Play, every: Mapping[int, CheckSample], reader: Reader) 
     retrievals = {retrieval.step: retrieval for retrieval in play.retrievals}
     for step in dict.fromkeys(check.step for check in every.values() if check.on == "answer"):
         checks = [check for check in every.values() if (check.step, check.on) == (step, "answer")]
-        if step in retrievals:
-            reply = _read(play, retrievals[step], reader)
+        ask = play.scenario.cues[step - 1].step
+        if step in retrievals and isinstance(ask, Ask) and ask.for_reader:
+            reply = _read(play, retrievals[step], reader, ask.within)
             play.cell.record(reply)
             if reply.outcome == "too_long":
                 for check in checks:
@@ -29,12 +31,12 @@ def check_answers(play: Play, every: Mapping[int, CheckSample], reader: Reader) 
             play.cell.record(check)
 
 
-def _read(play: Play, retrieval: RetrievalSample, reader: Reader) -> ReplySample:
+def _read(play: Play, retrieval: RetrievalSample, reader: Reader, within: int | None) -> ReplySample:
     cue, labels = play.scenario.cues[retrieval.step - 1], play.labels_at(retrieval.step)
     dates = {play.event_id(said): stamp(said.time) for said in play.said if said.agent == cue.agent}
     passages = [
         Passage(hit.text, next((dates[one] for one in hit.event_ids if one in dates), None))
-        for hit in retrieval.hits
+        for hit in first_tokens_of(retrieval.hits, within)
         if hit.text.strip()
     ]
     try:

@@ -47,6 +47,7 @@ def _check(play: Play, cue: Cue, demand: Demand, step: int, place: int) -> Check
         terms=list(demand.terms),
         matching=demand.matching,
         top=demand.top,
+        within=cue.step.within if isinstance(cue.step, Ask) and demand.on == "hits" else None,
         origins=list(map(play.event_id, origins)),
         permitted=[play.event_id(said) for said in play.scenario.utterances if said.session in sessions],
         fields={

@@ -1,7 +1,7 @@
 """One scenario on one system: the calls that its steps are made of, each with its sample."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
@@ -34,7 +34,7 @@ class Play:
         self, system: ScenarioSystem, script: ScenarioScript, number: int, stage: int, k: int, options: ScalingOptions
     ) -> None:
         self.system, self.scenario, self.number, self.stage = system, script.scenarios[number - 1], number, stage
-        self._disguise, self._k, self._options = script.disguise, k, options
+        self._disguise, self.k, self.options = script.disguise, k, options
         self.agents = script.agent_names(number, stage, system.cell.agent_salt)
         self.step = 0
         self.lines: list[Line] = []
@@ -75,8 +75,9 @@ class Play:
             text=text, source=source, time=cue.time, session=session, position=self._positions, agent=cue.agent
         )
 
-    def store(self, utterances: Sequence[Utterance]) -> None:
-        size, agent = min(self._options.batch, self.cell.info.max_batch), self.agents[self.cue.agent]
+    def store(self, utterances: Sequence[Utterance], until: Callable[[], None] | None = None) -> None:
+        """`until` returns once they can be found, and is timed together with the write."""
+        size, agent = min(self.options.batch, self.cell.info.max_batch), self.agents[self.cue.agent]
         for first in range(0, len(utterances), size):
             batch = utterances[first : first + size]
             events = list(map(self._event, batch))
@@ -84,11 +85,14 @@ class Play:
             for one in events:
                 self.note("say", one.time, text=one.text, source=one.source, session=one.session, event_ids=[one.id])
             self._unsettled[agent] = None
-            with self.timed("store", len(events)) as sample:
+            with self.timed("findable" if until else "store", len(events)) as sample:
                 stored = self.cell.client.store(agent, events)
                 if (count := stored.reply.stored) != len(events):
                     raise CallError(f"POST /v1/store acknowledged {count} of {len(events)} events", stored.ms)
-                sample.ms, sample.system_ms = stored.ms, stored.system_ms
+                if until:
+                    until()
+                else:
+                    sample.ms, sample.system_ms = stored.ms, stored.system_ms
 
     def forget(self, utterances: Sequence[Utterance]) -> None:
         self.require("forget")
@@ -106,7 +110,7 @@ class Play:
                 consolidate(self.cell, agents)
         if agents and "settle" in self.cell.info.capabilities:
             with self.timed("settle"):
-                settle(self.cell, agents, self._options.settle_timeout_s)
+                settle(self.cell, agents, self.options.settle_timeout_s)
 
     def retrieve(self, question: str, *, wait: bool = True, relevant: Mapping[str, int] = {}) -> RetrievalSample:
         if wait:
@@ -117,11 +121,11 @@ class Play:
         sample = RetrievalSample(
             **self.labels, ms=0, question=question, waited=wait, tags=dict(cue.tags), weight=cue.weight, relevant=graded
         )
-        request = RetrieveRequest(agent=self.agents[cue.agent], query=question, k=self._k, time=cue.time)
+        request = RetrieveRequest(agent=self.agents[cue.agent], query=question, k=self.k, time=cue.time)
         with self._recorded(sample):
             found = self.cell.client.retrieve(request)
             sample.ms, sample.system_ms = found.ms, found.system_ms
-            sample.hits = [Record(text=hit.text, event_ids=hit.event_ids) for hit in found.reply.hits[: self._k]]
+            sample.hits = [Record(text=hit.text, event_ids=hit.event_ids) for hit in found.reply.hits[: self.k]]
             sample.blank = [place for place, hit in enumerate(sample.hits) if not hit.text.strip()]
             sample.tokens = sum(count_tokens(hit.text) for hit in sample.hits)
         self.retrievals.append(sample)

@@ -5,7 +5,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -176,6 +176,11 @@ class Ask(Step):
     """The turns that bear on the question, each with its grade."""
     wait: Literal["true", "false", "both"] = "true"
     """Whether the system may settle first. With `both`, it is asked before and after."""
+    within: int | None = Field(default=None, ge=1)
+    """Only the first so many tokens of the hits count, for the checks and for a reader."""
+
+    for_reader: ClassVar[bool] = True
+    """Otherwise the step's handler gives the checks on the answer their verdicts."""
 
     def demands(self) -> Iterator[Demand]:
         of_hits = [demand for expect in self.expect for demand in expect.demands("hits")]

@@ -1,0 +1,1 @@
+"""The coding suite's samples, metrics and scores."""
