@@ -7,6 +7,10 @@ needs: [neo4j]
 environment:
   GRAPHITI_TELEMETRY_ENABLED: "false"
   PYTHON_DOTENV_DISABLED: "1"
+# Our summary of the Cursor rules of its MCP server.
+instructions: >-
+  Look in the memory before any task or suggestion. Store requirements, preferences, procedures and how things relate
+  as soon as you learn them, in short pieces. Store only what is new or changed, and say so when it updates something.
 product:
   kind: library
   version: 0.31.2

@@ -7,6 +7,10 @@ caveat: >-
 capabilities: [consolidate, list, forget, durable]
 fault: >-
   Breaks `any-text`: it refuses an empty text or query, and a command line cannot carry a NUL character.
+# Our summary of the agent hook in its README.
+instructions: >-
+  Fetch what the memory has on a task before you begin it. Whenever something fails or surprises you, store what
+  happened and its cause.
 product:
   kind: server
   version: hippo-memory 0.8.1

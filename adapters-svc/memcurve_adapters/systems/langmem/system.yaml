@@ -5,6 +5,10 @@ caveat: The store embeds each memory's whole JSON value. It is the store of the 
 models: [embeddings]
 capabilities: [list, forget, durable]
 fault: "Breaks `any-text`: PostgresStore keeps values as jsonb, which cannot hold a NUL character."
+# Our summary of the default description of its tool for managing memories.
+instructions: >-
+  Write to the memory without being told: on learning what the user prefers, when asked to remember or to behave
+  otherwise, when your work yields context worth keeping, and on finding a memory wrong or out of date.
 product:
   kind: library
   version: langmem 0.0.30, on langgraph 1.3.6

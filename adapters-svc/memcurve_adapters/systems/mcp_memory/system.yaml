@@ -5,6 +5,11 @@ caveat: >-
   It finds only texts that contain the whole query, so a question finds almost nothing. It is meant for an agent that
   searches by name. Each agent has a server process of its own, and an agent's first call includes its start.
 capabilities: [list, forget, idempotent, durable]
+# Our summary of the example prompt in its README.
+instructions: >-
+  Start each conversation by reading what the memory has that bears on it. Watch for new facts about the people and
+  organisations involved, their habits, preferences, goals and ties, and store each under the name of what it
+  concerns.
 product:
   kind: server
   version: "@modelcontextprotocol/server-memory 2026.8.31"

@@ -14,6 +14,11 @@ environment:
   MEMPALACE_EMBEDDING_API_MODEL: default
   MEMPALACE_EMBEDDING_API_KEY: unused
   ANONYMIZED_TELEMETRY: "False"
+# Our summary of the protocol that its MCP server gives.
+instructions: >-
+  Check the memory before you say anything about a person, a project or the past, and do not guess. If a search gives
+  too little, widen it. At a session's end, record what happened and what you learned. When a fact changes, replace
+  its old value.
 product:
   kind: library
   version: 3.11.0

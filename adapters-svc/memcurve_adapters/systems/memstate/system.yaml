@@ -6,6 +6,10 @@ caveat: >-
   quota. Its own models are outside the ledger, and RAM and disk are not measurable.
 capabilities: [settle, list, forget]
 key_env: [MEMCURVE_MEMSTATE_KEY]
+# Our summary of the agent instructions in its MCP server's README.
+instructions: >-
+  Search the project's memory ahead of every task. Afterwards store a Markdown summary of the decisions and results,
+  and delete what is out of date.
 product:
   kind: hosted
   version: REST API v1
