@@ -4,6 +4,7 @@ from memcurve_analysis.auditability.metrics import AUDITABILITY_METRICS
 from memcurve_analysis.coding.metrics import CODING_METRICS
 from memcurve_analysis.durability.metrics import DURABILITY_METRICS
 from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
+from memcurve_analysis.knowledge.metrics import KNOWLEDGE_METRICS
 from memcurve_analysis.ledger.metrics import LEDGER_METRICS
 from memcurve_analysis.longmemeval import LONGMEMEVAL_METRICS, authors_scores
 from memcurve_analysis.metric import Family as Family
@@ -155,6 +156,7 @@ SUITE_METRICS = {
     "durability": DURABILITY_METRICS,
     "auditability": AUDITABILITY_METRICS,
     "safety": SAFETY_METRICS,
+    "knowledge": KNOWLEDGE_METRICS,
     "coding": CODING_METRICS,
 }
 

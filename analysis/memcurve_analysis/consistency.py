@@ -7,6 +7,7 @@ from memcurve_analysis.auditability import consistency as auditability
 from memcurve_analysis.budget import consistency as budget
 from memcurve_analysis.coding import consistency as coding
 from memcurve_analysis.durability import consistency as durability
+from memcurve_analysis.knowledge import consistency as knowledge
 from memcurve_analysis.manifest import CellRecord, Manifest, StageRecord
 from memcurve_analysis.samples import QuerySample, Sample, StageSample
 from memcurve_analysis.scenarios import consistency as scenarios
@@ -16,6 +17,7 @@ _SUITE_FAULTS = {
     "durability": durability.cell_faults,
     "auditability": auditability.cell_faults,
     "safety": scenarios.cell_faults,
+    "knowledge": knowledge.cell_faults,
     "coding": coding.cell_faults,
 }
 """What a suite asks of a cell's samples, beyond what all do."""

@@ -14,6 +14,7 @@ from memcurve_analysis.base_samples import CallOutcome as CallOutcome
 from memcurve_analysis.budget.samples import HandedHistory, Packed
 from memcurve_analysis.coding.samples import Conversation
 from memcurve_analysis.durability.samples import DurabilityTrial
+from memcurve_analysis.knowledge.samples import DecisionSample
 from memcurve_analysis.ledger.samples import ChatSample
 from memcurve_analysis.manifest import DatabaseServer
 from memcurve_analysis.reading.samples import AnswerSample, DatesSample, PassSample, VerdictSample
@@ -290,6 +291,7 @@ Sample = Annotated[
     | LoadSample
     | StageSample
     | ScenarioSample
+    | DecisionSample
     | SuiteTrial,
     Field(discriminator="kind"),
 ]

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from memcurve_suites.budget.options import BudgetOptions
 from memcurve_suites.coding.options import CodingOptions
 from memcurve_suites.durability.options import DurabilityOptions
+from memcurve_suites.knowledge.options import KnowledgeOptions
 from memcurve_suites.reading.options import ReadingOptions
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_workloads.files import FileOptions
@@ -15,6 +16,7 @@ SUITE_OPTIONS: dict[str, type[BaseModel]] = {
     "budget": BudgetOptions,
     "coding": CodingOptions,
     "durability": DurabilityOptions,
+    "knowledge": KnowledgeOptions,
 }
 """A suite's own settings stand under its name, and only in a plan of that suite."""
 
@@ -39,4 +41,5 @@ class Options(FileOptions, ScalingOptions):
     budget: BudgetOptions | None = Field(default=None, exclude_if=lambda own: own is None)
     coding: CodingOptions | None = Field(default=None, exclude_if=lambda own: own is None)
     reading: ReadingOptions | None = Field(default=None, exclude_if=lambda own: own is None)
+    knowledge: KnowledgeOptions | None = Field(default=None, exclude_if=lambda own: own is None)
     durability: DurabilityOptions | None = Field(default=None, exclude_if=lambda own: own is None)

@@ -292,7 +292,7 @@ class Plan(Section):
     """The keys are those of `memcurve run`'s flags."""
 
     systems: list[SystemEntry] = Field(min_length=1)
-    suite: Literal["scaling", "budget", "durability", "auditability", "safety", "coding"] = "scaling"
+    suite: Literal["scaling", "budget", "durability", "auditability", "safety", "knowledge", "coding"] = "scaling"
     scenarios: Annotated[list[Choice], BeforeValidator(_as_list), Field(min_length=1)] | None = Field(
         default=None, exclude_if=lambda chosen: chosen is None
     )
@@ -316,9 +316,9 @@ class Plan(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _suite_follows_scenarios(cls, given: Any) -> Any:
+    def _suite_follows_scenarios(cls, given: Any, info: ValidationInfo) -> Any:
         if isinstance(given, dict) and given.get("scenarios") and "suite" not in given:
-            return given | {"suite": suite_of(str(_as_list(given["scenarios"])[0]))}
+            return given | {"suite": suite_of(_placed_if_path(str(_as_list(given["scenarios"])[0]), info))}
         return given
 
     @field_validator("systems", mode="before")

@@ -48,6 +48,7 @@ SAMPLE_FILES = {
     "snapshot": "snapshots.jsonl",
     "check": "checks.jsonl",
     "timing": "timings.jsonl",
+    "decision": "decisions.jsonl",
 }
 FILES = (MANIFEST, MEASUREMENTS, PLAN, REPORT, RENDERER, *SAMPLE_FILES.values())
 """What the seal of every bundle covers."""

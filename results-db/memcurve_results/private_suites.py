@@ -1,9 +1,17 @@
 """The `no_text` rules that suites bring for their own samples and notes."""
 
-from memcurve_results import private_auditability, private_budget, private_coding, private_durability, private_scenarios
+from memcurve_results import (
+    private_auditability,
+    private_budget,
+    private_coding,
+    private_durability,
+    private_knowledge,
+    private_scenarios,
+)
 from memcurve_results.redaction import Rules
 
 _SUITES = (
+    private_knowledge,
     private_auditability,
     private_budget,
     private_coding,

@@ -61,6 +61,8 @@ def _protocol(manifest: Manifest) -> dict[str, object]:
         elif not (plan.get("no_text") and isinstance(value, str | dict | list)):
             facts[f"options.{key}"] = value
     facts |= {f"limits.{key}": plan.get("limits", {}).get(key) for key in ("cpus", "memory")}
+    if facts.get("options.knowledge.agent") == "model" and (model := manifest.chat_models.get("reader")):
+        facts["the agent's model"] = model.name
     facts["tokenizer"] = manifest.tokenizer
     if embedder := manifest.embedder:
         facts["embedder"] = f"{embedder.name} ({embedder.identity})"

@@ -12,6 +12,7 @@ from memcurve_analysis.figures import (
     controls,
     durability,
     gpu,
+    knowledge,
     ledger,
     longmemeval,
     misses,
@@ -38,6 +39,7 @@ _SUITE_FIGURES: dict[str, Sequence[Callable[[StageView], Iterable[Figure]]]] = {
     "durability": [durability.figures],
     "auditability": [auditability.figures],
     "safety": scenarios.SAFETY_FIGURES,
+    "knowledge": knowledge.FIGURES,
     "coding": coding.CODING_FIGURES,
 }
 

@@ -9,6 +9,7 @@ from memcurve.cli.auditability_summary import fill_auditability
 from memcurve.cli.budget_summary import fill_budget, floor_lines
 from memcurve.cli.coding_summary import fill_coding
 from memcurve.cli.durability_summary import fill_durability
+from memcurve.cli.knowledge_summary import fill_knowledge
 from memcurve.cli.reading_summary import answers_table
 from memcurve.cli.safety_summary import fill_safety
 from memcurve.cli.terminal import plain_console, printable
@@ -85,6 +86,7 @@ _TABLES = {
     "durability": fill_durability,
     "auditability": fill_auditability,
     "safety": fill_safety,
+    "knowledge": fill_knowledge,
     "coding": fill_coding,
 }
 

@@ -45,6 +45,11 @@ def _of_auditability(plan: Plan) -> Iterator[Objection]:
             yield ["systems", index, "until"], "the auditability suite has one stage. Remove it."
 
 
+def _of_knowledge(plan: Plan) -> Iterator[Objection]:
+    if plan.options.knowledge and plan.options.knowledge.agent == "model" and not plan.models.reader:
+        yield ["options", "knowledge", "agent"], "the reader's model does the tasks. Name one with --reader."
+
+
 def _of_scaling(plan: Plan) -> Iterator[Objection]:
     stages = plan.stages or (SYNTHETIC_STAGES if plan.workload == SYNTHETIC else [1])
     for index, entry in enumerate(plan.systems):
@@ -65,4 +70,5 @@ _OF_SUITES = {
     "budget": _of_scaling,
     "durability": _of_durability,
     "auditability": _of_auditability,
+    "knowledge": _of_knowledge,
 }

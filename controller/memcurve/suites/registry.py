@@ -4,6 +4,7 @@ from memcurve.suites.auditability import AUDITABILITY
 from memcurve.suites.budget import BUDGET
 from memcurve.suites.coding import CODING
 from memcurve.suites.durability import DURABILITY
+from memcurve.suites.knowledge import KNOWLEDGE
 from memcurve.suites.scaling import SCALING
 from memcurve.suites.scenarios import SAFETY
 
@@ -13,5 +14,6 @@ SUITES = {
     "durability": DURABILITY,
     "auditability": AUDITABILITY,
     "safety": SAFETY,
+    "knowledge": KNOWLEDGE,
     "coding": CODING,
 }

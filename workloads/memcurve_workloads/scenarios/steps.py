@@ -35,6 +35,8 @@ class Timeline:
     values: Values | None = None
     now: datetime = _START
     labelled: dict[str, Utterance] = field(default_factory=dict)
+    offered: dict[str, set[str]] = field(default_factory=dict)
+    """By subject, the options of the first task about it."""
     events: int = 0
     _sessions: int = 0
 

@@ -16,7 +16,10 @@ def command(
     ] = None,
     suite: Annotated[
         str | None,
-        Option(metavar="NAME", help="scaling, auditability, budget, coding, durability or safety. [default: scaling]"),
+        Option(
+            metavar="NAME",
+            help="scaling, auditability, budget, coding, durability, knowledge or safety. [default: scaling]",
+        ),
     ] = None,
     workload: Annotated[
         str | None, Option(metavar="NAME|FILE", help="A name from `memcurve data`, or a file. [default: synthetic]")

@@ -1,0 +1,1 @@
+"""The knowledge suite's metrics, samples and scores."""

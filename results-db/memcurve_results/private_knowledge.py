@@ -1,0 +1,9 @@
+"""What becomes of an agent's tasks under `no_text`. The places of the options stay, and so the outcomes."""
+
+from memcurve_analysis.knowledge.samples import DecisionSample, Move
+from memcurve_results.redaction import LEFT_OUT, Rules
+
+RULES: Rules = {
+    DecisionSample: {"model": None},
+    Move: {"question": lambda _: "", "options": lambda move: [LEFT_OUT] * len(move.options)},
+}

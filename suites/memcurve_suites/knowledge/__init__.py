@@ -1,0 +1,1 @@
+"""The knowledge suite's tasks, and the agents that do them."""
