@@ -3,6 +3,9 @@
 from memcurve_analysis.knowledge.samples import DecisionSample, Move
 from memcurve_results.redaction import LEFT_OUT, Rules
 
+OWN_NOTES = "(?!)"
+"""It adds no note to a run."""
+
 RULES: Rules = {
     DecisionSample: {"model": None},
     Move: {"question": lambda _: "", "options": lambda move: [LEFT_OUT] * len(move.options)},
