@@ -7,7 +7,6 @@ from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from memcurve_analysis.auditability.samples import CHECKS
 from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
-from memcurve_analysis.scenarios.metrics import COST_METRICS
 from memcurve_dashboards import findings
 from memcurve_dashboards.curves import RUN
 from memcurve_dashboards.layout import Panel, choice, choice_of_all, dashboard
@@ -19,23 +18,23 @@ _RUN = f"run = {one('run')}"
 _CHOSEN = f"{_RUN} AND system = ANY({many('system')})"
 _LEDGER = "starts_with(metric, 'chat_')"
 _OF_SCENARIOS = "suite IN ('safety', 'knowledge', 'coding')"
+_SCORES = f"{_OF_SCENARIOS} AND unit IN ('share', 'points')"
+_COSTS = f"{_OF_SCENARIOS} AND unit NOT IN ('share', 'points') AND NOT {_LEDGER}"
 _OF_ANSWERS = "starts_with(metric, 'answer_')"
 _IMPORTED = "strpos(slice, 'imported=') > 0"
 
 
 def build() -> Dashboard:
-    costs = _among(metric.name for metric in COST_METRICS)
-    scores = f"{_OF_SCENARIOS} AND NOT {_LEDGER} AND NOT {costs}"
     systems = f"SELECT DISTINCT system FROM dashboards.cells WHERE {_RUN} ORDER BY system"
     names = (
-        f"SELECT metric FROM dashboards.figures WHERE {_RUN} AND {scores} AND value IS NOT NULL "
-        "GROUP BY metric ORDER BY metric <> 'scenario_pass_rate', metric"
+        f"SELECT metric FROM dashboards.figures WHERE {_RUN} AND {_SCORES} AND value IS NOT NULL "
+        "GROUP BY metric ORDER BY metric NOT IN ('scenario_pass_rate', 'composite_score', 'coding_score'), metric"
     )
     rows: dict[str, list[Panel]] = {
         "Run": [findings.standing(_CHOSEN)],
         "Answers": _answers(),
         "At a fixed budget": _budgets(),
-        "Scores": _scores(scores, costs),
+        "Scores": _scores(),
         "The ledger": [_table("The ledger", "Replies from the cache count at what they first cost.", _LEDGER)],
     }
     variables = [RUN, choice_of_all("system", "System", systems), choice("score", "Score", names)]
@@ -79,20 +78,20 @@ def _against_budgets(chart: Chart) -> Panel:
     return curve(f"{chart.title}, by budget", chart.caption, unit, sql, x="budget")
 
 
-def _scores(scores: str, costs: str) -> list[Panel]:
+def _scores() -> list[Panel]:
     curves = (
         "SELECT events, series || ', ' || slice AS series, value FROM dashboards.figures "
         f"WHERE {_CHOSEN} AND metric = {one('score')} AND NOT {_IMPORTED} AND events > 0 ORDER BY 2, events"
     )
     tables = (
-        _table(f"{which} {basis}", "", f"{scores} AND {origin} AND {on}").span(12)
+        _table(f"{which} {basis}", "", f"{_SCORES} AND {origin} AND {on}").span(12)
         for which, origin in (("Scores", f"NOT {_IMPORTED}"), ("Imported scenarios", _IMPORTED))
         for basis, on in (("on evidence", f"NOT {_OF_ANSWERS}"), ("on the reader's answers", _OF_ANSWERS))
     )
     return [
         curve("${score}, by background", "Empty for a run without a background.", "", curves).span(24),
         *tables,
-        _table("What the scenarios cost", "", f"{_OF_SCENARIOS} AND {costs}").span(12),
+        _table("What the scenarios cost", "", _COSTS).span(12),
         _table("Auditability", "1 is earned. The note gives its declared origin.", _among(CHECKS)).span(12),
     ]
 

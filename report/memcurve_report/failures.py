@@ -9,7 +9,7 @@ from memcurve_analysis.scenarios.samples import CheckSample, OfScenario, Transcr
 from memcurve_analysis.scenarios.scorecard import demanded, evidence
 from memcurve_report.models import reader_words
 from memcurve_report.quoting import clip, in_turn
-from memcurve_report.scores import Basis
+from memcurve_report.scores import Basis, answer_prefix
 from memcurve_report.sheets import NOTHING, Entry, Sheet
 from memcurve_report.view import RunView, Series, series_order
 from memcurve_results.bundle import FAILURES
@@ -31,7 +31,9 @@ def failure_sheets(view: RunView, record: RunRecord) -> Iterator[Sheet]:
     firsts: dict[Basis, dict[_Place, CheckSample]] = defaultdict(dict)
     for cell, check in record.samples("check"):
         if isinstance(check, CheckSample) and check.verdict in ("failed", "error") and _place(cell, check) in about:
-            basis = Basis(about[_place(cell, check)].imported or "", check.on == "answer")
+            basis = Basis(
+                about[_place(cell, check)].imported or "", answer_prefix(view) if check.on == "answer" else ""
+            )
             firsts[basis].setdefault(_place(cell, check), check)
     chosen = {
         basis: in_turn(_once(checks, series), lambda place: (series[place[0]], about[place].category), MOST_FAILURES)[0]
@@ -71,9 +73,9 @@ def _sheet(view: RunView, basis: Basis, shown: int, total: int) -> Sheet:
         f"system's scenario stands here once, and a control's only if no other failed. {FAILURES} has every check "
         "that did not pass.",
         text_was_left_out(view.manifest) and "Text was left out.",
-        basis.of_answers and reader_words(view.manifest),
+        basis.prefix and reader_words(view.manifest),
     )
-    name = "_".join(filter(None, ("failures", "answers" if basis.of_answers else "evidence", basis.imported)))
+    name = "_".join(filter(None, ("failures", "answers" if basis.prefix else "evidence", basis.imported)))
     lead, columns = " ".join(str(part) for part in said if part), ["Scenario", "Check", "Evidence"]
     return Sheet(name, f"Failures {basis.words}", lead, columns, prose=True, folded=True, quotes=True)
 

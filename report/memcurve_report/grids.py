@@ -47,4 +47,4 @@ def _entry(view: RunView, sheet: Sheet, column: Column, series: Series, stage: S
     if not view.has_rows(column.metric, stage, column.slice):
         return NOTHING
     readings = view.readings(column.metric, series, stage, column.slice)
-    return sheet.figure(readings, heat=column.heat and readings[0].unit == "share", n=True)
+    return sheet.figure(readings, heat=column.heat, n=True)

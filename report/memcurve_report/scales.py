@@ -8,7 +8,7 @@ from math import ceil, floor, log10
 from matplotlib.ticker import MaxNLocator
 
 from memcurve_analysis.formatting import format_bytes
-from memcurve_report.view import Reading
+from memcurve_report.view import FULL_SCALES, Reading
 
 _SPREAD_FOR_LOG = 10
 _MOST_DECADES_LABELLED = 6
@@ -41,8 +41,8 @@ class Scale:
 def fit_scale(readings: Sequence[Reading], *, allow_log: bool) -> Scale:
     """The axis for readings of one unit."""
     values = [reading.value for reading in readings if reading.value is not None]
-    if readings[0].unit == "share":
-        return Scale((0, 0.25, 0.5, 0.75, 1))
+    if full := FULL_SCALES.get(readings[0].unit):
+        return Scale(tuple(full * quarter / 4 for quarter in range(5)))
     if not any(values):
         return Scale((0, 1))
     highest = max(values + [reading.interval[1] for reading in readings if reading.interval])

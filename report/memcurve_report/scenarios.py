@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from zlib import crc32
 
+from memcurve_analysis.measurements import ALL
 from memcurve_report.charts import Chart, Topic
 from memcurve_report.grids import Column, fill
 from memcurve_report.models import reader_words
-from memcurve_report.scores import FAMILY, Basis, Scores, score_tables, spoken
+from memcurve_report.scores import Basis, Scores, score_metrics, score_tables, spoken
 from memcurve_report.sheets import Section, Sheet, filled
 from memcurve_report.view import RunView
 
@@ -32,7 +33,8 @@ def score_sections(view: RunView) -> Iterator[Section]:
 
 def cost_sheet(view: RunView) -> Sheet:
     """All that the suite measures and that is no score."""
-    metrics = [name for name, metric in view.metrics.items() if metric.family not in (FAMILY, "ledger")]
+    scores = score_metrics(view)
+    metrics = [name for name, metric in view.metrics.items() if name not in scores and metric.family != "ledger"]
     columns = [Column(_COSTS.get(name) or spoken(name), name) for name in metrics]
     lead = "Taken while the scenarios were played. The scaling suite measures cost with more care."
     return fill(view, Sheet("costs", "What it cost", lead, []), columns, view.stages)
@@ -49,15 +51,19 @@ def score_topics(view: RunView) -> Iterator[Topic]:
 
 def _chart(view: RunView, basis: Basis, table: Scores, column: Column) -> Chart:
     caption = f"{view.metrics[column.metric].meaning} {_warning(view, basis)}".strip()
-    key = _name(f"{column.metric} {column.slice}")
+    key = _name(column.metric if column.slice == ALL else f"{column.metric} {column.slice}")
     return Chart(
-        column.metric, spoken(column.title), f"{table.title}, {basis.words}. {caption}", slice=column.slice, key=key
+        column.metric,
+        column.title[:1].upper() + column.title[1:],
+        f"{table.title}, {basis.words}. {caption}",
+        slice=column.slice,
+        key=key,
     )
 
 
 def _warning(view: RunView, basis: Basis) -> str:
     said = (
-        basis.of_answers and reader_words(view.manifest),
+        basis.prefix and reader_words(view.manifest),
         basis.imported and "Imported scenarios are in no ranking.",
     )
     return " ".join(str(part) for part in said if part)

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
+from memcurve_analysis.coding.metrics import OF_AGENT, OF_READER, SCORES
 from memcurve_analysis.figures.scenarios import LEVELS
+from memcurve_analysis.knowledge.metrics import COMPOSITE, MANAGEMENT, TIERS
 from memcurve_analysis.measurements import ALL, split_pairs
 from memcurve_report.grids import Column
 from memcurve_report.view import RunView
 
-FAMILY = "scenarios"
-_OF_ANSWERS, _IMPORTED = "answer_", "imported"
+_FAMILY, _IMPORTED = "scenarios", "imported"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +25,24 @@ class Layout:
     """By title, the metrics without slices that share one. The others share a last."""
 
 
-LAYOUTS = {"safety": Layout(("scenario_pass_rate", "deletion_pass_rate"))}
+_PASSED = "scenario_pass_rate"
+_TIERS = {"Overall": (COMPOSITE.name, *(tier.score.name for tier in TIERS))} | {
+    tier.title: tuple(measure.name for measure in tier.measures) for tier in TIERS
+}
+LAYOUTS = {
+    "safety": Layout((_PASSED, "deletion_pass_rate")),
+    "knowledge": Layout(
+        (_PASSED, *chain(*_TIERS.values())),
+        _TIERS | {MANAGEMENT.title: (*_TIERS[MANAGEMENT.title], "tokens_per_correct_answer")},
+    ),
+    "coding": Layout(
+        (_PASSED, *SCORES),
+        {
+            "Overall": tuple(name for name in SCORES if not name.endswith("_no_wait")),
+            "Without waiting": ("coding_score_no_wait", "coding_accuracy_no_wait", "findable_share"),
+        },
+    ),
+}
 _WORDS = {"way=call": "by a call to forget", "way=words": "when asked in words"}
 _ORDER = LEVELS
 """Values of slices that are not to be sorted by name."""
@@ -35,11 +54,12 @@ class Basis:
 
     imported: str = ""
     """The format of the scenarios' files."""
-    of_answers: bool = False
+    prefix: str = ""
+    """Of the names of its metrics. Empty for checks on evidence."""
 
     @property
     def words(self) -> str:
-        on = "on the reader's answers" if self.of_answers else "on evidence"
+        on = {"": "on evidence", OF_READER: "on the reader's answers", OF_AGENT: "on the agent's answers"}[self.prefix]
         return f"{on}, imported from {self.imported}" if self.imported else on
 
 
@@ -55,17 +75,20 @@ class Scores:
 
 
 def score_tables(view: RunView) -> dict[Basis, list[Scores]]:
-    layout = LAYOUTS.get(view.suite, Layout())
+    layout, prefix = _layout(view), answer_prefix(view)
     found: dict[Basis, dict[str, list[Column]]] = defaultdict(lambda: defaultdict(list))
     for metric, slice in _scores(view):
-        pairs, plain = split_pairs(slice), metric.removeprefix(_OF_ANSWERS)
-        basis = Basis(pairs.pop(_IMPORTED, ""), plain != metric)
+        pairs, plain = split_pairs(slice), _plain(metric, prefix)
+        basis = Basis(pairs.pop(_IMPORTED, ""), "" if plain == metric else prefix)
         if pairs:
             (key, value), *others = pairs.items()
             rest = (_WORDS.get(f"{name}={text}", f"{name} {text}") for name, text in others)
             table, title = ", ".join([f"{spoken(plain)} by {key}", *rest]), value.replace("_", " ")
         else:
-            table = next((name for name, members in layout.tables.items() if plain in members), "Scores")
+            table = next(
+                (name for name, members in layout.tables.items() if plain in members),
+                "Other scores" if layout.tables else "Scores",
+            )
             title = spoken(plain)
         found[basis][table].append(Column(title, metric, slice, heat=True))
     return {
@@ -74,12 +97,32 @@ def score_tables(view: RunView) -> dict[Basis, list[Scores]]:
     }
 
 
+def answer_prefix(view: RunView) -> str:
+    """Answers are a reader's, unless a model drove the memory."""
+    return OF_AGENT if view.options.get("coding", {}).get("agent") else OF_READER
+
+
+def score_metrics(view: RunView) -> list[str]:
+    """Those of the family, and any other that the layout sets among them."""
+    placed, prefix = set(chain(*_layout(view).tables.values())), answer_prefix(view)
+    return [name for name, metric in view.metrics.items() if metric.family == _FAMILY or _plain(name, prefix) in placed]
+
+
 def spoken(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+    words = name.removeprefix("coding_").replace("_", " ").capitalize()
+    return words.replace(" ndcg", " nDCG").replace(" no wait", ", no wait").replace(" ms p", ", p")
+
+
+def _layout(view: RunView) -> Layout:
+    return LAYOUTS.get(view.suite, Layout())
+
+
+def _plain(metric: str, prefix: str) -> str:
+    return metric.removeprefix(prefix).removeprefix(OF_READER)
 
 
 def _scores(view: RunView) -> Iterator[tuple[str, str]]:
-    for name in (name for name, metric in view.metrics.items() if metric.family == FAMILY):
+    for name in score_metrics(view):
         slices = dict.fromkeys(slice for stage in view.stages for slice in view.slices(name, stage))
         # A stage that was cut short gives its reason under `all` for every metric, even one that has no such figure.
         whole = (row for stage in view.stages for series in view.series for row in view.rows(name, series, stage))
@@ -95,5 +138,6 @@ def _place(slice: str) -> int:
 def _table(view: RunView, layout: Layout, title: str, columns: list[Column]) -> Scores:
     meanings = {one.metric: (one.title, view.metrics[one.metric].meaning) for one in columns}
     lead = " ".join(meaning if len(meanings) == 1 else f"{name}: {meaning}" for name, meaning in meanings.values())
-    drawn = [one for one in columns if not layout.headlines or one.metric.removeprefix(_OF_ANSWERS) in layout.headlines]
+    prefix = answer_prefix(view)
+    drawn = [one for one in columns if not layout.headlines or _plain(one.metric, prefix) in layout.headlines]
     return Scores(title, lead, columns, drawn)

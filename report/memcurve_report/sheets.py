@@ -6,7 +6,7 @@ from typing import Literal
 
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.gates import Answer
-from memcurve_report.view import Reading, Series
+from memcurve_report.view import FULL_SCALES, Reading, Series
 
 Tone = Literal["", "yes", "no", "quiet", "alarm"]
 TONES: dict[Answer, Tone] = {"yes": "yes", "no": "no", "cannot tell": "quiet"}
@@ -74,7 +74,8 @@ class Sheet:
             return Entry(texts[0] + marks, tone="quiet")
         details = [span(one), f"n = {one.n:,}" if n else "", f"repeat {one.repeat}" if one.repeat else ""]
         detail = ", ".join(filter(None, details))
-        return Entry(texts[0] + marks, detail, value=one.value, heat=one.value if heat else None)
+        shade = one.value / FULL_SCALES[one.unit] if heat and one.unit in FULL_SCALES else None
+        return Entry(texts[0] + marks, detail, value=one.value, heat=shade)
 
 
 @dataclass(frozen=True, slots=True)

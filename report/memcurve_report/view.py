@@ -14,6 +14,8 @@ from memcurve_analysis.noise import NOISY
 from memcurve_analysis.scenarios.scorecard import KIND as SCENARIOS
 
 CLIENT_ONLY = "client only"
+FULL_SCALES = {"share": 1, "points": 100}
+"""The units that run from 0 to a fixed end."""
 STAND_IN = "the scripted model, a stand-in"
 MISSING, UNSUPPORTED = "missing", "unsupported"
 _CONTROLS = ("null", "recent")

@@ -3,9 +3,11 @@ import json
 import pytest
 
 from memcurve_analysis.auditability.samples import CHECKS, AbilityTrial, Check
+from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.samples import StageSample
 from memcurve_report.exports import render_json, render_markdown, render_pictures
-from tests.report.pages import render, section, sheet, text
+from tests.report.pages import chart, render, section, sheet, text
 from tests.report.suite_runs import HOSTILE, run_of, scenario, scenario_run
 from tests.scenarios.stage import play
 
@@ -113,3 +115,35 @@ def test_an_ability_is_earned_only_if_it_held_in_every_repeat():
         "unsupported [1]",
     ]
     assert [list(row.values())[1:] for row in sheet(page, "audit_faults")] == [["Mutation lineage", "ordered", HOSTILE]]
+
+
+def with_scores(suite, values, options=None):
+    """The given figures at two backgrounds, and no others."""
+    ends = [StageSample(stage=stage, agents=1, events=stage) for stage in (100, 1000)]
+    run = run_of(suite, {("mine", 1): ends}, kind="scenarios", options=options)
+    metrics = metrics_by_name(10, suite)
+    usual = {"run": "r1", "suite": suite, "workload": "w", "system": "mine", "params": "", "repeat": 1, "agents": 1}
+    usual |= {"slice": "all", "source": "measured", "n": 3, "outcome": "ok"}
+    run.rows = [
+        Measurement(**usual, stage=end.stage, events=end.stage, metric=name, value=value, unit=metrics[name].unit)
+        for end in ends
+        for name, value in values.items()
+    ]
+    return render(run)
+
+
+def test_knowledge_has_a_table_for_each_tier_on_a_scale_of_100():
+    values = {"composite_score": 40, "retrieval_ndcg": 90, "retention": 10, "tokens_per_correct_answer": 300}
+    page = with_scores("knowledge", values | {"answer_retention": 20, "answer_tokens_per_correct_answer": 700})
+    names = ("overall_on_evidence", "retrieval_on_evidence", "knowledge_management_on_evidence")
+    tables = [sheet(page, name, details=False)[0] for name in (*names, "knowledge_management_on_the_readers_answers")]
+    assert [list(row.values())[2:] for row in tables] == [["40"], ["90"], ["10", "300"], ["20", "700"]]
+    assert page.find(f".//table[@data-sheet='{names[1]}']").find(".//td[@class='heat-9']") is not None
+    assert "100" in [text(label) for label in chart(page, "retention").iter("text")][3:]
+    assert section(page, "costs") is None
+
+
+def test_the_scores_of_a_model_that_drives_the_memory_are_not_called_a_readers():
+    page = with_scores("coding", {"answer_agent_coding_score": 0.5, "agent_turns": 7}, {"coding": {"agent": True}})
+    assert sheet(page, "overall_on_the_agents_answers", details=False)[0]["Score"] == "0.500"
+    assert sheet(page, "costs", details=False)[0]["Agent turns"] == "7"
