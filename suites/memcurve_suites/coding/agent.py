@@ -42,7 +42,7 @@ def for_an_agent(scenario: Scenario) -> Scenario:
             return cue
         raise WorkloadError(
             f"The scenario {scenario.name} cannot be played by an agent, which takes memcurve's own format with "
-            "`session`, `filler`, `findable`, and `ask` with checks on text. Leave it out, or remove the option `agent`."
+            "`session`, `filler`, `findable`, and `ask` with checks on text. Leave it out, or turn `agent` off."
         )
 
     return replace(scenario, cues=list(map(handed_over, scenario.cues)))
