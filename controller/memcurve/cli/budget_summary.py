@@ -10,8 +10,7 @@ from memcurve_analysis.floor.metrics import FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.formatting import format_value, series_label
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, join_pairs, split_pairs
 
-_PACKED = {"context_tokens_p50": "tokens\np50", "hits_mean": "hits\npacked", "answer_in_context": "answer in\ncontext"}
-_READ = {"answer_accuracy": "answer\naccuracy", "judge_accuracy": "judge\naccuracy", "prompt_tokens_p50": "prompt\np50"}
+_COLUMNS = {"context_tokens_p50": "tokens\np50", "hits_mean": "hits\npacked", "answer_in_context": "answer in\ncontext"}
 
 
 def fill_budget(table: Table, result: RunResult) -> str:
@@ -23,9 +22,8 @@ def fill_budget(table: Table, result: RunResult) -> str:
         for row in result.measurements
         if row.slice == ALL and row.repeat == repeat
     }
-    present, recall = {metric for *_, metric in rows}, f"recall@{plan['k']}"
-    columns = _PACKED | {metric: heading for metric, heading in _READ.items() if metric in present}
-    for heading in ("events", recall.replace("@", "\n@"), "budget", *columns.values(), "n"):
+    recall = f"recall@{plan['k']}"
+    for heading in ("events", recall.replace("@", "\n@"), "budget", *_COLUMNS.values(), "n"):
         table.add_column(heading, justify="right", no_wrap=True)
     for (system, params), control in {(cell.system, cell.params): cell.control for cell in manifest.cells}.items():
         label = printable(series_label(system, params)) + (" (control)" if control else "")
@@ -36,7 +34,7 @@ def fill_budget(table: Table, result: RunResult) -> str:
             opening = [label, f"{stage.events:,}", _text(ranked)]
             for budget in plan["options"]["budget"]["budgets"]:
                 key = system, join_pairs({**split_pairs(params), BUDGET_PARAM: budget}), stage.stage
-                figures = (_text(rows.get((*key, metric))) for metric in columns)
+                figures = (_text(rows.get((*key, metric))) for metric in _COLUMNS)
                 table.add_row(*opening, f"{budget:,}", *figures, f"{rows[*key, 'answer_in_context'].n or ''}")
                 opening = ["", "", ""]
     runs = "A single run." if repeat else f"Means of {plan['repeats']} repeats."
