@@ -79,7 +79,8 @@ class CellLedger:
             self._loss = SpendingCapError(f"{account.reason}.")
         elif account.usage.failed:
             self._loss = self._loss or ChatOutageError(f"{account.reason}.")
-        self.system_has_called |= account.usage.requests > 0
+        if account.usage.requests:
+            self.system_has_called = self._models["chat"].called_by_systems = True
         return account.usage
 
     def _record_system(self, stage: int, phase: LedgerPhase, served: int, usage: ChatUsage) -> None:

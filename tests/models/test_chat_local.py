@@ -39,7 +39,8 @@ def test_an_interpreter_that_fails_is_named(caller, tmp_path):
 
 class TestRealModel:
     @pytest.fixture(scope="class")
-    def model(self, caller):
+    @classmethod
+    def model(cls, caller):
         if not (shutil.which("micromamba") or (find_spec("torch") and find_spec("transformers"))):
             missing("needs micromamba, or torch and transformers")
         caller.use(SMALL)

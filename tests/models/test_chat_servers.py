@@ -4,11 +4,16 @@ import json
 
 import pytest
 
+from memcurve.chat_setup import start_chats
 from memcurve.chats import ChatOutageError
+from memcurve.gateway import ServiceGateway
+from memcurve.plan import Models
+from memcurve.progress import Progress
 from memcurve_models.chat.remote.closed_schema import closed_schema
 from memcurve_suites.chat import PromptTooLongError
 from tests.models.chat_upstream import AT_ONCE, KEY, MODEL, completion, error
 from tests.models.chatting import WEATHER, said
+from tests.models.servers import TOKEN, running_gateway
 
 
 def test_a_request_goes_on_as_written_but_for_the_model_and_the_plans_fields(caller, upstream):
@@ -156,3 +161,14 @@ def test_anthropic_enforces_a_schema_and_is_asked_for_any_other_json(caller, ups
 @pytest.mark.parametrize("inner", [{}, {"type": "object"}, {"type": "object", "additionalProperties": {}}])
 def test_a_schema_with_free_keys_or_values_is_not_closed(inner):
     assert closed_schema({"type": "object", "properties": {"data": inner}}) is None
+
+
+def test_the_stacks_gateway_holds_a_runs_model_and_key_only_while_the_run_lasts(upstream, tmp_path, monkeypatch):
+    monkeypatch.setenv("PROVIDER_KEY", KEY)
+    models = Models.model_validate({"chat": {"name": MODEL, "url": upstream.url, "key_env": "PROVIDER_KEY"}})
+    with running_gateway(tmp_path, {}, MEMCURVE_MODELS_ON_DEMAND="1", PROVIDER_KEY="") as service:
+        url, body = f"{service.control.cell_url('run-1')}/chat/completions", {"messages": said("a")}
+        with ServiceGateway(models.embedder, service.url, TOKEN) as gateway:
+            assert start_chats(gateway, models, "run", Progress())["chat"].backend == "openai"
+            assert service.http.post(url, json=body).status_code == 200 and not gateway.started()
+        assert service.http.post(url, json=body).status_code == 404

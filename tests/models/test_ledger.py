@@ -4,7 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from memcurve_analysis.comparison.protocol import protocol_differences
 from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT
+from memcurve_analysis.manifest import Manifest
 from tests.lab import ROOT, Lab
 from tests.models.chat_upstream import KEY, MODEL, chat_upstream, completion, error
 
@@ -55,6 +57,12 @@ def test_the_key_reaches_the_provider_alone_and_no_embedder_is_loaded(run):
     assert "TEST_LAB" in (run.lab.folder / "environment").read_text()
     assert not files_with(KEY, run.lab.folder) and KEY not in run.finished.output
     assert run.finished.manifest["embedder"] is None
+
+
+def test_runs_whose_systems_called_different_models_are_not_compared(run):
+    one, other = (Manifest.model_validate(run.finished.manifest) for _ in range(2))
+    other.chat_models["chat"].identity = "another"
+    assert [difference.what for difference in protocol_differences(one, other)] == ["the systems' chat model"]
 
 
 def test_a_dry_run_uses_the_measured_rates_and_calls_nothing(run):

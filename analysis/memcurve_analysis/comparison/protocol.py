@@ -66,6 +66,8 @@ def _protocol(manifest: Manifest) -> dict[str, object]:
     facts["tokenizer"] = manifest.tokenizer
     if embedder := manifest.embedder:
         facts["embedder"] = f"{embedder.name} ({embedder.identity})"
+    if (chat := manifest.chat_models.get("chat")) and chat.called_by_systems:
+        facts["the systems' chat model"] = f"{chat.name} ({chat.identity})"
     return facts
 
 

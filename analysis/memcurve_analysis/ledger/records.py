@@ -21,3 +21,5 @@ class ChatRecord(BaseModel):
     parameters: int | None = None
     """A local model's size."""
     scripted: bool
+    called_by_systems: bool = False
+    """If so, it bears on retrieval's figures too, and only runs that share it can be compared."""

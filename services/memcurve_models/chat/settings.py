@@ -49,7 +49,7 @@ class Cap(BaseModel):
     @classmethod
     def _read_a_flag(cls, given: Any) -> Any:
         if isinstance(given, str) and all("=" in pair for pair in given.split(",")):
-            return dict(map(str.strip, pair.split("=", 1)) for pair in given.split(","))
+            return dict(pair.split("=", 1) for pair in given.replace(" ", "").split(","))
         if not isinstance(given, dict):
             raise ValueError("say what is capped, as usd=5 or tokens=2000000,calls=500")
         return given

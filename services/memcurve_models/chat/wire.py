@@ -35,7 +35,7 @@ class Cost(BaseModel):
 
     def __add__(self, other: Self) -> Self:
         pairs = ((name, value, getattr(other, name)) for name, value in self)
-        return type(self)(**{name: None if None in (a, b) else a + b for name, a, b in pairs})
+        return self.model_validate({name: None if None in (a, b) else a + b for name, a, b in pairs})
 
 
 class ChatUsage(BaseModel):
