@@ -26,7 +26,10 @@ _HEADLINE = (
     "error_rate",
     "context_tokens_p50",
 )
-_HEADLINES_OF_SUITES = {"budget": ("answer_in_context",)}
+_HEADLINES_OF_SUITES = {
+    "budget": ("answer_in_context",),
+    "coding": ("coding_score", "coding_score_no_wait", "answer_coding_score", "answer_agent_coding_score"),
+}
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,7 +28,7 @@ def _of_conversations(play: Played, no_text: bool) -> Iterator[str]:
             yield f"the answer of step {reply.step} is not the model's last turn"
     for step, talk in talks.items():
         calls = [call.tool for turn in talk.turns for call in turn.calls if call.valid]
-        actions = [line.action for line in play.transcript.lines if line.step == step]
+        actions: list[str] = [line.action for line in play.transcript.lines if line.step == step]
         for tool, action in ("remember", "say"), ("search", "ask"), ("forget", "forget"):
             if calls.count(tool) != actions.count(action):
                 yield f"step {step} has {calls.count(tool)} calls of {tool}, and {actions.count(action)} were sent"
