@@ -75,7 +75,7 @@ def costs(view: StageView) -> Iterator[Figure]:
         yield _amount("disk_bytes", size.disk_bytes, size.disk_note)
     for memory in view.of(MemorySample):
         if memory.moment == "after_query":
-            yield _amount("ram_bytes", memory.ram_bytes, memory.note)
+            yield _amount("ram_bytes", memory.ram_bytes, memory.note if memory.ram_bytes is None else "")
 
 
 def _amount(metric: str, value: int | None, note: str) -> Figure:
