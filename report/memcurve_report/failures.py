@@ -87,7 +87,7 @@ def _entries(view: RunView, play: Played, check: CheckSample) -> Iterator[Entry]
     yield Entry(clip(about.title or about.scenario, 200), clip(named, 200))
     yield Entry(clip(f"Step {check.step}: {demanded(check)}", 300), clip(f"{check.verdict}: {check.note}", 300))
     questions, texts = evidence(play, check)
-    if text_was_left_out(view.manifest) or check.verdict != "failed" or check.on in ("disk", "task"):
+    if text_was_left_out(view.manifest) or check.verdict != "failed" or check.on == "disk":
         yield NOTHING
     else:
         asked = " ".join(f"Asked: {clip(question, 200)}" for question in questions)

@@ -136,8 +136,10 @@ def _place(slice: str) -> int:
 
 
 def _table(view: RunView, layout: Layout, title: str, columns: list[Column]) -> Scores:
-    meanings = {one.metric: (one.title, view.metrics[one.metric].meaning) for one in columns}
-    lead = " ".join(meaning if len(meanings) == 1 else f"{name}: {meaning}" for name, meaning in meanings.values())
-    prefix = answer_prefix(view)
+    prefix, lead = answer_prefix(view), view.metrics[columns[0].metric].meaning
+    if len({one.metric for one in columns}) > 1:
+        # The title says once that they are on answers.
+        twins = (view.metrics.get(_plain(one.metric, prefix)) or view.metrics[one.metric] for one in columns)
+        lead = " ".join(f"{one.title}: {twin.meaning}" for one, twin in zip(columns, twins, strict=True))
     drawn = [one for one in columns if not layout.headlines or _plain(one.metric, prefix) in layout.headlines]
     return Scores(title, lead, columns, drawn)
