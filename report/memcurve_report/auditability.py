@@ -24,12 +24,12 @@ def auditability_sheets(view: RunView, trials: Iterable[tuple[int, Sample]]) -> 
     )
     matrix = Sheet(AUDITABILITY, "The auditability matrix", lead, [_title(ability) for ability in CHECKS])
     for series in view.series:
-        matrix.add(series, *(_entry(view, matrix, ability, series, view.stages[0]) for ability in CHECKS))
+        matrix.add(series, *(ability_entry(view, matrix, ability, series, view.stages[0]) for ability in CHECKS))
     yield matrix
     yield _faults(view, trials)
 
 
-def _entry(view: RunView, sheet: Sheet, ability: str, series: Series, stage: Stage) -> Entry:
+def ability_entry(view: RunView, sheet: Sheet, ability: str, series: Series, stage: Stage) -> Entry:
     # A mean over repeats would leave out those that have no value.
     rows = view.repeat_rows(ability, series, stage)
     if failed := [row for row in rows if row.value == 0]:

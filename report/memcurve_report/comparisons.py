@@ -23,6 +23,8 @@ _HEADLINE = (
     "retrieve_ms_p95",
     "mrr@10",
     "ndcg@10",
+    "answer_accuracy",
+    "token_f1",
     "error_rate",
     "context_tokens_p50",
 )

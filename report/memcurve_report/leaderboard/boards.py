@@ -1,0 +1,190 @@
+"""The leaderboard's tables. Systems share one only if they were measured alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from memcurve_analysis.auditability.samples import CHECKS
+from memcurve_analysis.comparison.judging import higher_is_better
+from memcurve_analysis.comparison.protocol import protocol_differences
+from memcurve_analysis.measurements import split_pairs
+from memcurve_report.auditability import AUDITABILITY, ability_entry
+from memcurve_report.grids import Column, columns_of
+from memcurve_report.leaderboard.entrants import Run, why_unranked
+from memcurve_report.models import reader_words
+from memcurve_report.scores import Basis, Scores, score_tables, spoken
+from memcurve_report.sheets import Entry, Sheet
+from memcurve_report.view import RunView, Series, Stage, series_order
+
+_OVERALL = "Overall"
+_COSTS = {
+    "Tokens a question": ("evidence_tokens_p50", "context_tokens_p50"),
+    "Time a question": ("probe_ms_p50", "retrieve_ms_p50"),
+    "Disk": ("disk_bytes",),
+    "RAM": ("ram_bytes", "ram_idle_bytes"),
+}
+_OWN_CHAT = ("chat_tokens_per_event", "phase=ingest")
+_UNMEASURED = Entry("not measured", tone="quiet")
+_TIE = 1e-9
+
+
+@dataclass(slots=True)
+class Score:
+    """One cell, with the way to its evidence."""
+
+    entry: Entry
+    link: str
+    place: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A system in one run."""
+
+    run: Run
+    series: Series
+    unranked: str
+    scores: list[Score]
+    costs: dict[str, Entry]
+
+
+@dataclass(slots=True)
+class Table:
+    """Its sheet holds the title, the lead and the footnotes."""
+
+    sheet: Sheet
+    columns: list[Column]
+    headline: bool
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def cost_titles(self) -> list[str]:
+        return list(dict.fromkeys(title for row in self.rows for title in row.costs))
+
+
+@dataclass(frozen=True, slots=True)
+class Board:
+    """Runs of one protocol, at one size."""
+
+    runs: Sequence[Run]
+    stage: Stage
+    tables: list[Table]
+
+    @property
+    def title(self) -> str:
+        view = self.runs[0].view
+        size = self.stage.label if self.stage.per_agent and view.suite != AUDITABILITY else ""
+        workload = "" if view.manifest.workload.name in ("built-in", "synthetic") else view.manifest.workload.name
+        return ", ".join(filter(None, (view.suite.capitalize(), workload, size, f"seed {view.manifest.plan['seed']}")))
+
+
+def boards(runs: Sequence[Run]) -> list[Board]:
+    found = (
+        Board(alike, stage, _tables(alike, stage, runs)) for alike in _alike(runs) for stage in alike[0].view.stages
+    )
+    return [board for board in found if board.tables]
+
+
+def _alike(runs: Sequence[Run]) -> list[list[Run]]:
+    groups: list[list[Run]] = []
+    for run in runs:
+        fitting = (group for group in groups if all(_same_protocol(run.view, other.view) for other in group))
+        if group := next(fitting, None):
+            group.append(run)
+        else:
+            groups.append([run])
+    return groups
+
+
+def _same_protocol(a: RunView, b: RunView) -> bool:
+    return a.manifest.scoring == b.manifest.scoring and not protocol_differences(a.manifest, b.manifest)
+
+
+def _tables(alike: Sequence[Run], stage: Stage, every: Sequence[Run]) -> list[Table]:
+    parts: dict[tuple[Basis, str, str], list[tuple[Run, Scores]]] = {}
+    for run in alike:
+        for basis, scores in _scores_of(run.view):
+            parts.setdefault((basis, scores.title, str(basis.prefix and run.view.manifest.reader)), []).append(
+                (run, scores)
+            )
+    tables = []
+    for (basis, title, _), members in parts.items():
+        run, first = members[0]
+        lead = f"{first.lead} {reader_words(run.view.manifest) if basis.prefix else ''}".strip()
+        named = title if run.view.suite == AUDITABILITY else f"{title}, {basis.words}"
+        columns = list(dict.fromkeys(column for _, scores in members for column in scores.columns))
+        table = Table(Sheet("", named, lead, []), columns, bool(first.drawn))
+        table.rows = [_row(table, run, one, stage, basis, every) for run, _ in members for one in run.view.series]
+        _rank(table, run.view, overall=title == _OVERALL)
+        tables.append(table)
+    return tables
+
+
+def _scores_of(view: RunView) -> Iterator[tuple[Basis, Scores]]:
+    if view.scenarios:
+        yield from ((basis, table) for basis, tables in score_tables(view).items() for table in tables)
+    elif view.suite == AUDITABILITY:
+        columns = columns_of({ability: spoken(ability) for ability in CHECKS})
+        yield Basis(), Scores("Abilities", "Each is earned by behaviour that the lab checked.", columns, columns)
+    elif view.scaling:
+        columns = columns_of({view.recall: view.recall, "answer_in_context": "Answer in context"})
+        yield Basis(), Scores(_OVERALL, view.metrics[view.recall].meaning, columns, columns)
+        if view.manifest.reader:
+            columns = columns_of({"answer_accuracy": "Answer accuracy", "token_f1": "Token F1"})
+            yield Basis(prefix="answer_"), Scores(_OVERALL, view.metrics["answer_accuracy"].meaning, columns, columns)
+
+
+def _row(table: Table, run: Run, series: Series, stage: Stage, basis: Basis, every: Sequence[Run]) -> Row:
+    view, scores = run.view, []
+    for column in table.columns:
+        if view.suite == AUDITABILITY:
+            entry = ability_entry(view, table.sheet, column.metric, series, stage)
+        else:
+            entry = table.sheet.figure(view.readings(column.metric, series, stage, column.slice), n=True)
+        scores.append(Score(entry, _link(run, series, stage, column, basis)))
+    by_model = bool(basis.prefix) or view.options.get("knowledge", {}).get("agent") == "model"
+    costs = _costs(table.sheet, run, series, stage, every)
+    return Row(run, series, why_unranked(view, series, by_model=by_model), scores, costs)
+
+
+def _link(run: Run, series: Series, stage: Stage, column: Column, basis: Basis) -> str:
+    if run.view.scaling:
+        return f"{run.folder}/report.html"
+    measure = column.metric.removeprefix(basis.prefix).removesuffix("_pass_rate")
+    topic = split_pairs(column.slice).get("category", measure)
+    return run.evidence_page(series, stage) + (f"#{anchor(topic)}" if topic in (*run.categories, *CHECKS) else "")
+
+
+def anchor(topic: str) -> str:
+    """Users name their own categories."""
+    return topic if topic.isascii() and topic.isidentifier() else f"x{topic.encode(errors='replace').hex()}"
+
+
+def _costs(sheet: Sheet, run: Run, series: Series, stage: Stage, every: Sequence[Run]) -> dict[str, Entry]:
+    """The auditability suite measures none, and so takes those of another run of the same system."""
+    if run.view.suite == AUDITABILITY:
+        others = (one for one in every if (one.view.scenarios or one.view.scaling) and series in one.view.series)
+        if not (other := next(others, None)):
+            return {"Cost": _UNMEASURED}
+        costs = _costs(sheet, other, series, other.view.stages[0], every)
+        return {title: replace(entry, detail=f"in run {other.number}") for title, entry in costs.items()}
+    view, costs = run.view, {}
+    for title, metrics in _COSTS.items():
+        metric = next(metric for metric in metrics if metric in view.metrics)
+        costs[title] = sheet.figure(view.readings(metric, series, stage))
+    if view.rows(_OWN_CHAT[0], series, stage, _OWN_CHAT[1]):
+        costs["Model tokens an event"] = sheet.figure(view.readings(_OWN_CHAT[0], series, stage, _OWN_CHAT[1]))
+    return costs
+
+
+def _rank(table: Table, view: RunView, *, overall: bool) -> None:
+    """Each column by itself, and a zero gets no place. Only an overall score orders the rows, and the safety suite has none."""
+    ranked = [row for row in table.rows if not row.unranked] if view.suite != AUDITABILITY else []
+    for index, column in enumerate(table.columns):
+        sign = 1 if higher_is_better(view.metrics[column.metric]) else -1
+        scores = [row.scores[index] for row in ranked]
+        valued = [(score, sign * score.entry.value) for score in scores if score.entry.value]
+        for score, value in valued:
+            score.place = 1 + sum(other > value + _TIE for _, other in valued)
+    table.rows.sort(key=lambda row: (series_order(row.series), row.run.number))
+    if overall:
+        table.rows.sort(key=lambda row: row.scores[0].place or len(table.rows) + 1)

@@ -1,0 +1,41 @@
+"""What lies behind one system's scores at one size."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from memcurve_analysis.auditability.samples import AbilityTrial
+from memcurve_analysis.samples import Sample
+from memcurve_analysis.scenarios.results import Played, played
+from memcurve_report.leaderboard.entrants import Run
+from memcurve_report.view import Series, Stage
+
+_KINDS = ("transcript", "retrieval", "snapshot", "reply", "check", "trial")
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One page. Each item comes with its repeat."""
+
+    run: Run
+    series: Series
+    stage: Stage
+    categories: dict[str, list[tuple[int, Played]]]
+    abilities: dict[str, list[tuple[int, AbilityTrial]]]
+
+
+def evidence_of(run: Run) -> Iterator[Evidence]:
+    view, samples = run.view, defaultdict[tuple[int, int], list[Sample]](list)
+    for kind in _KINDS:
+        for cell, sample in run.record.samples(kind):
+            samples[cell, sample.stage].append(sample)
+    for series in view.series:
+        for stage in view.stages:
+            page = Evidence(run, series, stage, {}, {})
+            for cell in sorted(view.cells(series), key=lambda cell: cell.repeat):
+                own = samples[cell.number, stage.per_agent]
+                for play in played(own):
+                    page.categories.setdefault(play.transcript.category, []).append((cell.repeat, play))
+                for trial in (sample for sample in own if isinstance(sample, AbilityTrial)):
+                    page.abilities.setdefault(trial.ability, []).append((cell.repeat, trial))
+            yield page
