@@ -177,7 +177,7 @@ def _costs(sheet: Sheet, run: Run, series: Series, stage: Stage, every: Sequence
 
 
 def _rank(table: Table, view: RunView, *, overall: bool) -> None:
-    """Each column by itself, and a zero gets no place. Only an overall score orders the rows, and the safety suite has none."""
+    """Each column by itself, and a zero gets no place. Only an overall score orders the rows."""
     ranked = [row for row in table.rows if not row.unranked] if view.suite != AUDITABILITY else []
     for index, column in enumerate(table.columns):
         sign = 1 if higher_is_better(view.metrics[column.metric]) else -1
