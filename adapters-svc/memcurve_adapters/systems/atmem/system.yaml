@@ -15,7 +15,8 @@ product:
   not_exercised: Its semantic index, graph recall, context engine, review of quarantined records, and its servers.
   changed:
     force: On. Its rules alone keep nothing of most sentences, so a run would stop at store-then-find.
-  verification: Not yet run.
+  verification: >-
+    The real package, locally. Both variants took the conformance check and a kill, and atmem ran one LoCoMo conversation.
   findings:
     - A text that it already holds makes no second record, so only the first event is ever found.
     - It has no type for an assistant's or a system's words, and takes them for the user's.

@@ -42,7 +42,9 @@ product:
     chunks_top_k: The plan's k, since the hybrid search otherwise caps it.
     COGNEE_SKIP_CONNECTION_TEST: On, so that the ledger holds no test call.
     LOG_LEVEL: Warnings alone.
-  verification: Not yet run.
+  verification: >-
+    The real package, locally. cognee took the conformance check and a kill. cognee-extract stored, found, listed and forgot
+    on the scripted model, and has not taken the check.
   findings:
     - Each dataset in use has two worker processes, which stay for ten minutes and count as its RAM.
     - It tries a refused embedding again for two minutes before it fails.

@@ -29,7 +29,7 @@ class Graphiti(Memory):
     version = version("graphiti-core")
     durable = True
     audit_origins = MappingProxyType({"inspectability": "native", "provenance": "native"})
-    max_batch = 20
+    max_batch = 10
     # Neo4j's store files grow only at a checkpoint, which its community edition cannot be asked for.
     idle_s = 10.0
 

@@ -23,7 +23,10 @@ product:
     llm_client: Its generic OpenAI client, since the gateway serves chat completions alone.
     embedding_dim: Lifted, since it would cut every vector to 1,024 numbers.
     Neo4j: A checkpoint every 3 s and no preallocated log, so that its files show what it holds.
-  verification: Not yet run.
+  verification: >-
+    The real package on Neo4j, locally. graphiti took the conformance check and a kill, and ran one LoCoMo conversation.
+    graphiti-extract stored, found, listed, forgot and took a kill on the scripted model, but has not been through the whole
+    check within its time limit. The Compose file has not been started.
   findings:
     - A question of 127 words or more gets no full-text search.
 params:

@@ -19,7 +19,9 @@ product:
     SKIP_LLM_Not yet run.: On, so that the ledger holds no test call.
     TENANT_API_KEY: The cell's password.
     LOG_LEVEL: Warnings alone.
-  verification: Not yet run.
+  verification: >-
+    The real server on PostgreSQL, locally. hindsight and hindsight-extract (on the scripted model) took the conformance
+    check and a kill, and hindsight ran one LoCoMo conversation with real embeddings. Its Compose file has not been started.
   findings:
     - Its search by vector drops what has a cosine below 0.3, whatever the model.
 params:

@@ -17,7 +17,9 @@ product:
     uvloop: Installed, as its experimental extra does. On asyncio's own loop, a write hung while connecting to the database.
     LETTA_SERVER_SECURE: On, with the cell's password.
     LETTA_DISABLE_TRACING: On, as all telemetry is off.
-  verification: Not yet run.
+  verification: >-
+    The real server on PostgreSQL, locally. It took the conformance check and a kill. On one LoCoMo conversation with real
+    embeddings its recall@10 equalled file-vector's. Its Compose file has not been started.
   findings:
     - It pads every vector to 4,096 numbers, in the database and in each reply, and has no vector index.
     - It opens new connections to the database and the model for every call.

@@ -27,7 +27,9 @@ product:
   not_exercised: Its miners, rooms, closets, knowledge graph and diary, and the MCP transport.
   changed:
     MEMPALACE_EMBEDDING_MODEL: The gateway's model, in place of a MiniLM that it downloads.
-  verification: Not yet run.
+  verification: >-
+    The real package, locally. It took the conformance check and a kill, and ran one LoCoMo conversation with real
+    embeddings.
   findings:
     - A text that a room already holds makes no second drawer, so only the first event is ever found.
     - A search gives at most 100 hits, and a larger k is refused here.
