@@ -5,10 +5,10 @@ from typing import Any
 from atmem.core.canonical import canonical_json
 
 from memcurve_contract.auditing import Candidate, Entry, Receipt, Version
-from memcurve_contract.wire import ListedMemory
+from memcurve_contract.wire import ListedMemory, Status
 
 _SOURCES = {"user_message": "user", "tool_output": "tool", "webpage": "web"}
-_STATUSES = {"active": "current", "superseded": "superseded", "quarantined": "quarantined"}
+_STATUSES: dict[str, Status] = {"active": "current", "superseded": "superseded", "quarantined": "quarantined"}
 _UNHASHED = ("sequence", "event_hash")
 
 
