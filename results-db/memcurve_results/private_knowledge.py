@@ -7,6 +7,7 @@ OWN_NOTES = "(?!)"
 """It adds no note to a run."""
 
 RULES: Rules = {
-    DecisionSample: {"model": None},
+    # It may be a folder's name. The manifest names the model where it is not.
+    DecisionSample: {"model": lambda one: one.model if one.model in ("", "scripted") else LEFT_OUT},
     Move: {"question": lambda _: "", "options": lambda move: [LEFT_OUT] * len(move.options)},
 }

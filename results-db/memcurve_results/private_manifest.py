@@ -71,7 +71,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
         kept = _numbers(manifest.plan, words)
         kept["systems"] = list(map(system, manifest.plan.get("systems", [])))
         # These hold systems' names, which stay, or the lab's own words.
-        for key in ("exact_system", "saving_against", "granularity", "budget"):
+        for key in ("exact_system", "saving_against", "granularity", "budget", "knowledge"):
             if option := manifest.plan.get("options", {}).get(key):
                 kept["options"][key] = option
         return kept

@@ -62,7 +62,7 @@ def _protocol(manifest: Manifest) -> dict[str, object]:
             facts[f"options.{key}"] = value
     facts |= {f"limits.{key}": plan.get("limits", {}).get(key) for key in ("cpus", "memory")}
     if facts.get("options.knowledge.agent") == "model" and (model := manifest.chat_models.get("reader")):
-        facts["the agent's model"] = model.name
+        facts["the agent's model"] = f"{model.name} ({model.identity})"
     facts["tokenizer"] = manifest.tokenizer
     if embedder := manifest.embedder:
         facts["embedder"] = f"{embedder.name} ({embedder.identity})"
