@@ -1,6 +1,7 @@
 """A comparison as tables of plain text, as Markdown and as JSON."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
@@ -30,6 +31,7 @@ _HEADLINE = (
 )
 _HEADLINES_OF_SUITES = {
     "budget": ("answer_in_context",),
+    "knowledge": ("composite_score", "retrieval_score", "management_score", "agent_score"),
     "coding": ("coding_score", "coding_score_no_wait", "answer_coding_score", "answer_agent_coding_score"),
 }
 
@@ -78,6 +80,7 @@ def blocks(comparison: Comparison, *, every_metric: bool) -> Iterator[str | Grid
     yield from (f"{letter}: {_describe(side)}" for letter, side in (("A", comparison.a), ("B", comparison.b)))
     plan = comparison.a.manifest.plan
     shown = {*_HEADLINE, *_HEADLINES_OF_SUITES.get(plan["suite"], ()), f"recall@{plan['k']}"}
+    shown |= {change.name for change in comparison.changes if change.metric.name == "scenario_pass_rate"}
     shown |= {check.rule.name for check in comparison.checks}
     changes = [c for c in comparison.changes if every_metric or c.name in shown]
     notes = {text: number for number, text in enumerate(dict.fromkeys(c.reason for c in changes if c.reason), 1)}
@@ -85,7 +88,8 @@ def blocks(comparison: Comparison, *, every_metric: bool) -> Iterator[str | Grid
     yield Grid(head, [_row(change, notes) for change in changes]) if changes else "Neither side has any figure."
     yield from (f"({number}) {note}" for note, number in notes.items())
     for verdict in () if every_metric else ("worse", "better"):
-        if others := dict.fromkeys(c.name for c in comparison.changes if c.verdict == verdict and c.name not in shown):
+        unshown = (c.name for c in comparison.changes if c.verdict == verdict and c.name not in shown)
+        if others := dict.fromkeys(re.sub(r"\[.*", "[…]", name) for name in unshown):
             yield f"Also {verdict}, as --all shows: {', '.join(others)}."
     if comparison.checks:
         rows = [[c.rule.text, format_count(c.change.stage), c.result, c.reason] for c in comparison.checks]

@@ -9,6 +9,7 @@ from memcurve_analysis.comparison.judging import comparable_metrics
 from memcurve_analysis.comparison.protocol import Difference, machine_differences, protocol_differences
 from memcurve_analysis.comparison.rules import Rule, parse_rules
 from memcurve_analysis.comparison.sides import ComparisonError, Side
+from memcurve_analysis.comparison.slices import for_each_slice, sliced_metrics
 
 __all__ = ["Comparison", "ComparisonError", "Side", "compare", "parse_rules"]
 
@@ -35,9 +36,10 @@ def compare(a: Side, b: Side, rules: Sequence[Rule] = (), stages: Sequence[int] 
     known = [record.stage for record in a.manifest.workload.stages]
     if unknown := [stage for stage in stages if stage not in known]:
         raise ComparisonError(f"--stage: the runs have no stage {unknown[0]}. Choose from: {str(known)[1:-1]}.")
-    metrics = comparable_metrics(a.manifest.plan["k"], a.manifest.plan["suite"]) | {
-        rule.name: rule.metric for rule in rules
-    }
+    metrics = comparable_metrics(a.manifest.plan["k"], a.manifest.plan["suite"])
+    sliced = sliced_metrics(a, b, metrics)
+    rules = list(for_each_slice(rules, sliced))
+    metrics |= sliced | {rule.name: rule.metric for rule in rules}
     changes, checks = list[Change](), list[Check]()
     for stage in sorted(set(stages)) or known:
         found = {name: find_change(a, b, stage, name, metric) for name, metric in metrics.items()}

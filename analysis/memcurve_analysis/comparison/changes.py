@@ -11,6 +11,7 @@ from memcurve_analysis.comparison.judging import basis_of, higher_is_better, min
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED, machine_differences
 from memcurve_analysis.comparison.sides import Estimate, Side
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, mean_interval
+from memcurve_analysis.scenarios.metrics import is_pass_rate
 
 Verdict = Literal["better", "worse", "identical", "cannot tell"]
 
@@ -54,6 +55,8 @@ def find_change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Chan
         return replace(change, reason="They were read by other models or settings. Give both one with `memcurve read`.")
     if change.a.reported != change.b.reported:
         return replace(change, reason="The lab measured one side, and the other reported itself. Let it watch both.")
+    if is_pass_rate(metric) and change.a.n != change.b.n:
+        return replace(change, reason="The lab could not make the same checks on both. Launch and watch both alike.")
     if basis == "questions":
         return _paired(change, a, b)
     before, after = change.a.values, change.b.values

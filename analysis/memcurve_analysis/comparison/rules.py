@@ -11,7 +11,7 @@ from memcurve_analysis.comparison.judging import comparable_metrics, higher_is_b
 from memcurve_analysis.comparison.sides import ComparisonError
 
 _RULE = re.compile(
-    r"(?P<name>[\w@]+)\s*(?P<operator>:|[<>]=?)\s*(?P<sign>[+-]?)"
+    r"(?P<name>[\w@]+)(?P<slice>\[[\w.=;-]+\])?\s*(?P<operator>:|[<>]=?)\s*(?P<sign>[+-]?)"
     r"(?P<number>(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?)\s*(?P<unit>%|[a-z]*)",
     re.IGNORECASE | re.ASCII,
 )
@@ -52,6 +52,9 @@ def _parse(text: str, k: int, suite: str) -> Rule:
         )
     name, operator, sign, unit = match["name"], match["operator"], match["sign"], match["unit"].lower()
     metric = _metric(text, name, k, suite)
+    if match["slice"] and metric.family != "scenarios":
+        raise _error(text, f"only the scores of scenarios are compared by slice. Remove {match['slice']}")
+    name += match["slice"] or ""
     worse, beyond = ("-", "<") if higher_is_better(metric) else ("+", ">")
     relative = operator == ":" and unit == "%"
     amount = float(match["number"]) * (0.01 if relative else _unit_size(text, metric, unit))

@@ -14,6 +14,7 @@ from memcurve_analysis.noise import NOISY
 from memcurve_analysis.reading.figures import paired_answer_scores
 from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import QuerySample, Sample
+from memcurve_analysis.scenarios.scorecard import KIND as SCENARIOS
 
 
 class ComparisonError(ValueError):
@@ -56,9 +57,11 @@ class Side:
         of_cells, budget = cell_params(params, manifest.plan["suite"]), split_pairs(params).get(BUDGET_PARAM)
         self.cells = [cell for cell in manifest.cells if (cell.system, cell.params) == (system, of_cells)]
         self._rows = {
-            (row.repeat, row.stage, row.metric): row
+            (row.repeat, row.stage, row.metric if row.slice == ALL else f"{row.metric}[{row.slice}]"): row
             for row in rows
-            if (row.system, row.slice) == (system, ALL) and row.params in (params, of_cells)
+            if row.system == system
+            and row.params in (params, of_cells)
+            and (row.slice == ALL or manifest.workload.kind == SCENARIOS)
         }
         self._scores: dict[tuple[int, int], list[Scores]] = defaultdict(list)
         self._questions: dict[int, list[QuerySample]] = defaultdict(list)
@@ -87,6 +90,10 @@ class Side:
             values.append(row.value)
             rows.append(row)
         return Estimate(tuple(values), min(row.n for row in rows), any(row.source == "reported" for row in rows))
+
+    def sliced(self, metric: str) -> set[str]:
+        """The names under which `estimate` gives its slices. Only a run of scenarios has any."""
+        return {name for _, stage, name in self._rows if stage is not None and name.startswith(f"{metric}[")}
 
     def scores(self, metric: str, stage: int) -> dict[int, float]:
         """By a question's place in the stage, its mean over the repeats. Empty unless each repeat has all samples."""
