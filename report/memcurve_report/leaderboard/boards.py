@@ -7,6 +7,7 @@ from memcurve_analysis.auditability.samples import CHECKS
 from memcurve_analysis.comparison.judging import higher_is_better
 from memcurve_analysis.comparison.protocol import protocol_differences
 from memcurve_analysis.measurements import split_pairs
+from memcurve_analysis.scenarios.metrics import is_pass_rate
 from memcurve_report.auditability import AUDITABILITY, ability_entry
 from memcurve_report.grids import Column, columns_of
 from memcurve_report.leaderboard.entrants import Run, why_unranked
@@ -24,6 +25,7 @@ _COSTS = {
 }
 _OWN_CHAT = ("chat_tokens_per_event", "phase=ingest")
 _UNMEASURED = Entry("not measured", tone="quiet")
+_OF_NO_MEMORY = "unaided_success_rate"
 _TIE = 1e-9
 
 
@@ -33,6 +35,8 @@ class Score:
 
     entry: Entry
     link: str
+    n: int
+    """The fewest samples behind it in any repeat."""
     place: int | None = None
 
 
@@ -140,10 +144,17 @@ def _row(table: Table, run: Run, series: Series, stage: Stage, basis: Basis, eve
             entry = ability_entry(view, table.sheet, column.metric, series, stage)
         else:
             entry = table.sheet.figure(view.readings(column.metric, series, stage, column.slice), n=True)
-        scores.append(Score(entry, _link(run, series, stage, column, basis)))
+        scores.append(Score(entry, _link(run, series, stage, column, basis), _fewest(view, series, stage, column)))
     by_model = bool(basis.prefix) or view.options.get("knowledge", {}).get("agent") == "model"
     costs = _costs(table.sheet, run, series, stage, every)
     return Row(run, series, why_unranked(view, series, by_model=by_model), scores, costs)
+
+
+def _fewest(view: RunView, series: Series, stage: Stage, column: Column) -> int:
+    """0 where a repeat broke off before it had the figure: a mean of the others would flatter."""
+    counts = {row.repeat: row.n for row in view.repeat_rows(column.metric, series, stage, column.slice)}
+    due = (cell.repeat for cell in view.cells(series) if cell.repeat in counts or cell.state != "done")
+    return min((counts.get(repeat, 0) for repeat in due), default=0)
 
 
 def _link(run: Run, series: Series, stage: Stage, column: Column, basis: Basis) -> str:
@@ -180,9 +191,12 @@ def _rank(table: Table, view: RunView, *, overall: bool) -> None:
     """Each column by itself, and a zero gets no place. Only an overall score orders the rows."""
     ranked = [row for row in table.rows if not row.unranked] if view.suite != AUDITABILITY else []
     for index, column in enumerate(table.columns):
-        sign = 1 if higher_is_better(view.metrics[column.metric]) else -1
-        scores = [row.scores[index] for row in ranked]
-        valued = [(score, sign * score.entry.value) for score in scores if score.entry.value]
+        metric = view.metrics[column.metric]
+        sign = 1 if higher_is_better(metric) else -1
+        scores = [row.scores[index] for row in ranked if column.metric != _OF_NO_MEMORY]
+        # Or a system would gain by keeping the hardest checks out of the lab's reach.
+        needed = max([1, *(score.n for score in scores if is_pass_rate(metric))])
+        valued = [(score, sign * score.entry.value) for score in scores if score.entry.value and score.n >= needed]
         for score, value in valued:
             score.place = 1 + sum(other > value + _TIE for _, other in valued)
     table.rows.sort(key=lambda row: (series_order(row.series), row.run.number))
