@@ -110,6 +110,16 @@ def test_filter_count_list_and_forget_agree_with_a_model(design, name, params):
     assert len(counts) > 8
 
 
+@pytest.mark.parametrize("name", ["sqlite-btree", "pg-btree", "file-json", "file-jsonl", "file-vector"])
+def test_a_list_gives_the_source_session_and_time_that_were_stored(design, name):
+    memory, too_early = design(name), datetime(1, 1, 1, tzinfo=timezone(timedelta(hours=5)))
+    events = [note(1, "falcon", source="web"), note(25, "walnut", time=START + timedelta(microseconds=7))]
+    memory.store("a", [*events, note(3, "tundra", time=too_early)])
+    *given, last = memory.list_memories("a", None).memories
+    assert [(one.source, one.session, one.time) for one in given] == [(e.source, e.session, e.time) for e in events]
+    assert (last.text, last.time) == ("tundra", None)
+
+
 @pytest.mark.parametrize("name", ["sqlite-btree", "pg-btree"])
 def test_a_scan_ranks_by_the_words_held_and_lists_in_pages(design, name):
     memory = design(name)

@@ -35,10 +35,10 @@ def trials(finished, system):
 
 def test_the_matrix_tells_the_reference_from_a_plain_store_and_from_no_memory(finished):
     assert matrix(finished, "supersede") == ["1"] * 6
-    assert matrix(finished, "sqlite-fts") == ["1", *["unsupported"] * 5]
+    assert matrix(finished, "sqlite-fts") == ["1", "1", *["unsupported"] * 4]
     assert matrix(finished, "null") == ["unsupported"] * 6
     assert finished.value("supersede", "declared_native", slice="ability=provenance") == 1
-    assert finished.output.count(" native") > 6 and "undeclared" in finished.row("sqlite-fts", "inspectability")["note"]
+    assert finished.output.count(" native") > 6 and finished.row("sqlite-fts", "provenance")["note"] == "native"
 
 
 def test_the_forged_value_was_really_served(finished):

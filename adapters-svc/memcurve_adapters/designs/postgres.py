@@ -8,7 +8,7 @@ from typing import Any
 
 import psycopg
 
-from memcurve_adapters.designs.paging import PAGE, page_of, resume_at
+from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, PAGE, page_of, resume_at
 from memcurve_adapters.designs.postgres_values import Columns, admitted_by, event_columns, unescape
 from memcurve_adapters.designs.words import words_to_count
 from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
@@ -47,6 +47,7 @@ class PostgresEvents(Memory):
     idempotent = True
     durable = True
     filter = True
+    audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -127,8 +128,9 @@ class PostgresEvents(Memory):
         if not (table := self._table(agent)):
             return page_of([])
         page = "agent = %(agent)s AND position >= %(first)s ORDER BY position LIMIT %(k)s"
-        found = self.execute(f"SELECT position, id, text FROM {table} WHERE {page}", values)
-        return page_of((position, event_id, unescape(text)) for position, event_id, text in found)
+        columns = "position, id, text, extract(epoch FROM time)::float8, session, source"
+        found = self.execute(f"SELECT {columns} FROM {table} WHERE {page}", values)
+        return page_of((position, event_id, unescape(text), *origin) for position, event_id, text, *origin in found)
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
         if not (table := self._table(agent)):

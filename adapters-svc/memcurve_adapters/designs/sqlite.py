@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from memcurve_adapters.designs.paging import PAGE, page_of, resume_at
+from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, PAGE, page_of, resume_at
 from memcurve_adapters.designs.words import words_to_count
 from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
 from memcurve_adapters.storage import agent_path, event_row, file_bytes
@@ -43,6 +43,7 @@ class SqliteEvents(Memory):
     idempotent = True
     durable = True
     filter = True
+    audit_origins = LISTS_ITS_OWN_ROWS
 
     schema = EVENTS_SCHEMA
     pages: tuple[tuple[str, ComponentKind], ...] = (("events", "payload"), ("indexes", "index"))
@@ -91,7 +92,7 @@ class SqliteEvents(Memory):
 
     def list_memories(self, agent: str, cursor: str | None) -> ListReply:
         first, database = resume_at(cursor), self._existing(agent)
-        statement = "SELECT position, id, text FROM events WHERE position >= ? ORDER BY position LIMIT ?"
+        statement = "SELECT * FROM events WHERE position >= ? ORDER BY position LIMIT ?"
         return page_of(database.execute(statement, [first, PAGE + 1]).fetchall() if database else [])
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:

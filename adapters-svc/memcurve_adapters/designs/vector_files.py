@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 
 from memcurve_adapters.designs.files import Row, event_line, sync_folder, write
-from memcurve_adapters.designs.paging import page_of, resume_at
+from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, page_of, resume_at
 from memcurve_adapters.designs.vectors import Vectors, best_rows, cosines, unit_vectors
 from memcurve_adapters.embeddings import Embedder
 from memcurve_adapters.memory import Memory, Query, Setup
@@ -32,6 +32,7 @@ class VectorFiles(Memory):
     """
 
     durable = True
+    audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -66,7 +67,7 @@ class VectorFiles(Memory):
         folder = agent_path(self.setup.data, agent)
         rows = range(resume_at(cursor), _count_rows(folder))
         events = ((row, orjson.loads(line)) for row, _, line in _read_lines(folder, rows)) if rows else ()
-        return page_of((row, event[0], event[1]) for row, event in events)
+        return page_of((row, *event) for row, event in events)
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         folders = list(self.setup.data.glob("*/")) if agent is None else [agent_path(self.setup.data, agent)]

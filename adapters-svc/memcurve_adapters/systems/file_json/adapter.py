@@ -4,7 +4,7 @@ from pathlib import Path
 import orjson
 
 from memcurve_adapters.designs.files import Row, scan, size_of_files, sync_folder, write
-from memcurve_adapters.designs.paging import page_of, resume_at
+from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, page_of, resume_at
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.storage import agent_path, event_row
 from memcurve_contract.wire import Event, Hit, ListReply, SizeReply
@@ -14,6 +14,8 @@ _SUFFIX = ".json"
 
 class FileJson(Memory):
     """One JSON document for each agent, read whole for each call and written whole for each store."""
+
+    audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -36,7 +38,7 @@ class FileJson(Memory):
 
     def list_memories(self, agent: str, cursor: str | None) -> ListReply:
         first = resume_at(cursor)
-        return page_of((number, row[0], row[1]) for number, row in enumerate(self._rows(agent)[first:], first))
+        return page_of((number, *row) for number, row in enumerate(self._rows(agent)[first:], first))
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         return size_of_files(self.setup.data, agent, _SUFFIX)

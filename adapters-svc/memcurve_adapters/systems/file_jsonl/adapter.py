@@ -5,8 +5,8 @@ from pathlib import Path
 
 import orjson
 
-from memcurve_adapters.designs.files import event_line, scan, size_of_files, whole_lines, write
-from memcurve_adapters.designs.paging import page_of, resume_at
+from memcurve_adapters.designs.files import Row, event_line, scan, size_of_files, whole_lines, write
+from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, page_of, resume_at
 from memcurve_adapters.memory import Memory, Query
 from memcurve_adapters.storage import agent_path, file_bytes
 from memcurve_contract.wire import Event, Hit, ListReply, SizeReply
@@ -18,6 +18,7 @@ class FileJsonl(Memory):
     """A file for each agent, with a line for each event, read whole for each question."""
 
     durable = True
+    audit_origins = LISTS_ITS_OWN_ROWS
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
         path = self._path(agent)
@@ -49,7 +50,7 @@ def _drop_torn_line(path: Path) -> None:
             os.truncate(path, whole)
 
 
-def _events_from(path: Path, offset: int) -> Iterator[tuple[int, str, str]]:
+def _events_from(path: Path, offset: int) -> Iterator[Row]:
     """Those whose lines start at this offset or later, each with its own."""
     if offset >= file_bytes(path):
         return
@@ -58,6 +59,5 @@ def _events_from(path: Path, offset: int) -> Iterator[tuple[int, str, str]]:
             offset = file.seek(offset - 1) + len(file.readline())
         for line in file:
             if line.endswith(b"\n"):
-                event_id, text, *_ = orjson.loads(line)
-                yield offset, event_id, text
+                yield offset, *orjson.loads(line)
                 offset += len(line)
