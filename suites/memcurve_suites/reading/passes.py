@@ -37,14 +37,26 @@ def judging(
 
 
 def results(jobs: Iterable[Callable[[], Result]], parallel: int) -> Iterator[Result]:
-    """In order. After an error, no job starts, and those in hand are waited for, so that their cost is counted."""
+    """In order. After an error no job starts, and those in hand still give their results, as they are paid for."""
     if parallel == 1:
         yield from (job() for job in jobs)
         return
     with ThreadPoolExecutor(parallel) as pool:
         started = deque[Future[Result]]()
-        for job in jobs:
-            started.append(pool.submit(job))
-            if len(started) == parallel:
-                yield started.popleft().result()
-        yield from (future.result() for future in started)
+        try:
+            for job in jobs:
+                started.append(pool.submit(job))
+                if len(started) == parallel:
+                    yield _take_first(started)
+            while started:
+                yield _take_first(started)
+        except (Exception, KeyboardInterrupt):
+            yield from (future.result() for future in started if future.exception() is None)
+            raise
+
+
+def _take_first(started: deque[Future[Result]]) -> Result:
+    """It stays in hand if the wait for it is interrupted."""
+    result = started[0].result()
+    started.popleft()
+    return result
