@@ -7,10 +7,10 @@ from memcurve.chat_setup import name_chats, note_spending, start_chats
 from memcurve.chats import ChatOutageError, SpendingCapError
 from memcurve.disclosure import disclosures
 from memcurve.errors import CutShortError, InputError
-from memcurve.execution import RunResult
+from memcurve.execution import RESULT_STATES, RunResult
 from memcurve.home import Home
 from memcurve.interrupts import interruptible, shielded
-from memcurve.kept_plans import has_kept_plan, keep_plan, kept_plan
+from memcurve.kept_plans import drop_plan, has_kept_plan, keep_plan, kept_plan
 from memcurve.outputs import write_outputs
 from memcurve.plan import Models, Plan
 from memcurve.progress import Progress
@@ -19,7 +19,7 @@ from memcurve.site import open_site
 from memcurve.suites.registry import SUITES
 from memcurve_analysis.across import across_run
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode
+from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode, PassSample
 from memcurve_results.bundle import MANIFEST, Bundle, ensure_free
 from memcurve_results.database import StoredRun
 from memcurve_results.privacy import text_was_left_out
@@ -43,20 +43,31 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
             progress.warn(sentence)
         gateway = stack.enter_context(open_site(plan, home, run, progress, labelled_only=False, resumed=True)).gateway
         records = start_chats(gateway, models, run, progress, roles=("reader", "judge"))
+        _drop_idle_chat(manifest)
         name_chats(manifest, records)
         _restate_plan(manifest, models, options, home)
         if UNDATED_NOTE not in manifest.notes and not any(True for _ in stored.samples("dates")):
             manifest.notes.append(UNDATED_NOTE)
         try:
             RunReading(
-                manifest=manifest, stored=stored, gateway=gateway, progress=progress, roles=records, options=options
+                manifest=manifest,
+                stored=stored,
+                gateway=gateway,
+                progress=progress,
+                roles=records,
+                options=options,
+                retry_unsupported=True,
             ).run()
+            if _all_measured(manifest) and not _has_paused_pass(stored):
+                manifest.state = "done"
         except (ChatOutageError, SpendingCapError) as error:
             raise CutShortError(f"{error} The reading is paused. The same command goes on from there.") from None
         finally:
             with suppress(KeyboardInterrupt), shielded():
                 note_spending(manifest, gateway)
                 _conclude(manifest, stored, out)
+        if manifest.state == "done":
+            drop_plan(home, run)
         return RunResult(manifest, stored.measurements(), out)
 
 
@@ -90,6 +101,21 @@ def _models(manifest: Manifest, given: Models, *, options_given: bool) -> Models
     if not (models.reader or (models.judge and manifest.reader)):
         raise InputError(f"Run {manifest.run} has no reader that this lab may call. Name one with --reader.")
     return models
+
+
+def _all_measured(manifest: Manifest) -> bool:
+    return all(cell.state in RESULT_STATES for cell in manifest.cells)
+
+
+def _has_paused_pass(stored: StoredRun) -> bool:
+    return any(isinstance(end, PassSample) and end.outcome == "stopped" for _, end in stored.samples("pass"))
+
+
+def _drop_idle_chat(manifest: Manifest) -> None:
+    """The earlier reader was the systems' model by default. If none called it, no figure rests on it."""
+    chat, named = manifest.chat_models.get("chat"), manifest.plan.get("models", {}).get("chat")
+    if chat and not (named or chat.called_by_systems) and _all_measured(manifest):
+        del manifest.chat_models["chat"]
 
 
 def _restate_plan(manifest: Manifest, models: Models, options: ReadingOptions, home: Home) -> None:

@@ -40,6 +40,8 @@ class RunReading:
     progress: Progress
     roles: Collection[str]
     options: ReadingOptions | None
+    retry_unsupported: bool = False
+    """The window may have grown since, in the plan or on a server that does not state it."""
     _pause: BaseException | None = None
 
     def run(self) -> None:
@@ -85,7 +87,8 @@ class RunReading:
 
     def _make_pass(self, role: Role, cell: CellReading, tasks: Sequence[ReadingTask]) -> None:
         stage, group, model = tasks[0].query.stage, dict(tasks[0].params), self.manifest.chat_models[role]
-        if (earlier := cell.end_of(role, stage, group)) and earlier.outcome != "stopped":
+        final = ("ok",) if self.retry_unsupported else ("ok", "unsupported")
+        if (earlier := cell.end_of(role, stage, group)) and earlier.outcome in final:
             return
         end = PassSample(
             stage=stage, group=group, role=role, model=model.name, scripted=model.scripted, questions=len(tasks)
