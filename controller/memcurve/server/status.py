@@ -63,6 +63,9 @@ def describe(job: Job | None, manifest: Manifest | None) -> RunStatus:
     if job.state != "running":
         activity = Activity(warnings=activity.warnings)
     failures = [f"{cell.system}: {cell.note}" for cell in cells if cell.note and job.state == "failed"]
+    if job.state == "failed" and not failures:
+        # A paused reading fails no cell.
+        failures = activity.warnings[-1:]
     return RunStatus(
         id=job.run,
         state=job.state,
