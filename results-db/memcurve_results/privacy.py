@@ -11,6 +11,7 @@ from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import Sample, StageSample
 from memcurve_results.bundle import SAMPLE_FILES
 from memcurve_results.private_manifest import NOTICE, manifest_rules, packaged_systems
+from memcurve_results.private_reading import pass_rules
 from memcurve_results.private_samples import numbered_components, sample_rules
 from memcurve_results.record import RunRecord
 from memcurve_results.redaction import redact
@@ -55,7 +56,7 @@ class _WithoutText:
         manifest = self._record.manifest()
         packaged = packaged_systems(manifest)
         own_cells = {cell.number for cell in manifest.cells if cell.system in packaged}
-        rules = sample_rules(manifest.workload.kind)
+        rules = {**sample_rules(manifest.workload.kind), **pass_rules(manifest)}
         outside = {**rules, **numbered_components()}
         for number, sample in self._record.samples(kind):
             yield number, redact(sample, rules if number in own_cells else outside)

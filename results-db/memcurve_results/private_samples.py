@@ -57,7 +57,8 @@ _CAUSES = (
     r"it could not be watched",
     r"the plan ends it there",
     r"it cannot run on this machine",
-    r"its embedding model is not available",
+    r"its (embedding|chat) model is not available",
+    r"the run reached its spending cap",
     r"the system (no longer answers|exited with status \d+)",
     r"the lab itself failed",
 )
