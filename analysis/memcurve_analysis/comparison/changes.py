@@ -11,6 +11,7 @@ from memcurve_analysis.comparison.judging import basis_of, higher_is_better, min
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED, machine_differences
 from memcurve_analysis.comparison.sides import Estimate, Side
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, mean_interval
+from memcurve_analysis.reading.metrics import JUDGE_METRICS
 from memcurve_analysis.scenarios.metrics import is_pass_rate
 
 Verdict = Literal["better", "worse", "identical", "cannot tell"]
@@ -53,6 +54,8 @@ def find_change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Chan
     of_scenarios_answers = metric.family == "scenarios" and name.startswith("answer_")
     if (metric.family in ("answers", "reading") or of_scenarios_answers) and a.manifest.reader != b.manifest.reader:
         return replace(change, reason="They were read by other models or settings. Give both one with `memcurve read`.")
+    if metric in JUDGE_METRICS and a.manifest.judge != b.manifest.judge:
+        return replace(change, reason="They had other judges. Give both one with `memcurve read --judge`.")
     if change.a.reported != change.b.reported:
         return replace(change, reason="The lab measured one side, and the other reported itself. Let it watch both.")
     if is_pass_rate(metric) and change.a.n != change.b.n:

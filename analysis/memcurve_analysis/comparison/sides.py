@@ -54,7 +54,9 @@ class Side:
     ) -> None:
         self.manifest, self.system, self.params = manifest, system, params
         self.label = series_label(system, params)
-        of_cells, budget = cell_params(params, manifest.plan["suite"]), split_pairs(params).get(BUDGET_PARAM)
+        of_cells = cell_params(params, manifest.plan["suite"])
+        # In any other suite, a parameter of that name is the system's own.
+        budget = split_pairs(params).get(BUDGET_PARAM) if of_cells != params else None
         self.cells = [cell for cell in manifest.cells if (cell.system, cell.params) == (system, of_cells)]
         self._rows = {
             (row.repeat, row.stage, row.metric if row.slice == ALL else f"{row.metric}[{row.slice}]"): row
