@@ -1,7 +1,7 @@
 """Reading every cell of a run, after the last has been measured."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -122,9 +122,10 @@ class RunReading:
             jobs = judging(Judge(chat, options), answers, cell.of(VerdictSample, end.stage, end.group))
         name = " ".join(filter(None, (series_label(cell.record.system, cell.record.params), join_pairs(end.group))))
         served = 0
+        made: Iterator[AnswerSample | VerdictSample] = results(jobs, options.parallel)
         try:
             with self.progress.task(f"the {end.role} on {name} at {end.stage:,}", len(jobs), "questions") as advance:
-                for sample in results(jobs, options.parallel):
+                for sample in made:
                     cell.samples.append(sample)
                     served += isinstance(sample, AnswerSample) or not sample.decoy
                     advance(1)
