@@ -3,7 +3,7 @@
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,6 +76,17 @@ class Home:
                 yield folder
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def turn(self, on_wait: Callable[[str], None]) -> Iterator[None]:
+        """Waits until no other process has it. The Compose stack has one gateway, and each run sets its models."""
+        with (self.root / "turn.lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                on_wait("Another run is using the model gateway. Waiting for it to end.")
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
 
     def is_running(self, run: str) -> bool:
         try:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from memcurve.candidates import Candidate, packaged_members
@@ -67,7 +67,8 @@ def open_site(
     from memcurve.containers.place import open_place
     from memcurve.launchers.containers import DockerLauncher
 
-    with open_place(plan.models.embedder, home, run) as place:
+    turn = home.turn(progress.warn) if in_stack() else nullcontext()
+    with turn, open_place(plan.models.embedder, home, run) as place:
         docker = DockerLauncher(
             place.client,
             place.network,

@@ -1,5 +1,6 @@
 """Reading a run that has ended, with models that it may not have had."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -94,10 +95,7 @@ def _models(manifest: Manifest, given: Models, *, options_given: bool) -> Models
     kept = {key: earlier.get(key) for key in ("reader", "judge", "cap")}
     if given.judge and not (given.reader or options_given):
         kept["reader"] = None
-    try:
-        models = Models.model_validate({key: getattr(given, key) or value for key, value in kept.items()})
-    except ValueError:
-        raise InputError("The run has a cap in dollars. Give each model a price, or give another --cap.") from None
+    models = _priced({key: getattr(given, key) or value for key, value in kept.items()})
     if not (models.reader or (models.judge and manifest.reader)):
         raise InputError(f"Run {manifest.run} has no reader that this lab may call. Name one with --reader.")
     return models
@@ -118,6 +116,14 @@ def _drop_idle_chat(manifest: Manifest) -> None:
         del manifest.chat_models["chat"]
 
 
+def _priced(models: Mapping[str, object]) -> Models:
+    """Each part was valid by itself."""
+    try:
+        return Models.model_validate(models)
+    except ValueError:
+        raise InputError("The run has a cap in dollars. Give each model a price, or give another --cap.") from None
+
+
 def _restate_plan(manifest: Manifest, models: Models, options: ReadingOptions, home: Home) -> None:
     """So that the plan gives this run again. The systems keep the chat model that they had."""
     earlier = manifest.plan.get("models", {})
@@ -129,7 +135,7 @@ def _restate_plan(manifest: Manifest, models: Models, options: ReadingOptions, h
     if has_kept_plan(home, manifest.run):
         plan = kept_plan(home, manifest.run)
         plan_options = plan.options.model_copy(update={"reading": options})
-        restated = {"models": Models.model_validate(manifest.plan["models"]), "options": plan_options}
+        restated = {"models": _priced(manifest.plan["models"]), "options": plan_options}
         keep_plan(home, manifest.run, plan.model_copy(update=restated))
 
 
