@@ -40,9 +40,14 @@ class Direct:
             raise SystemExit("mem0 did not give ten memories.")
         return seconds
 
+    def close(self) -> None:
+        """Left to the interpreter's exit, it prints a traceback."""
+        self._mem0.vector_store.client.close()
+
 
 if __name__ == "__main__":
     direct = Direct()
     for line in sys.stdin:
         call, argument = json.loads(line)
         print(getattr(direct, call)(argument), flush=True)
+    direct.close()

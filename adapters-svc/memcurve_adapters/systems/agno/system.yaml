@@ -12,8 +12,10 @@ product:
   changed:
     order: The newest memory is the first hit, where Agno gives it last.
     retrieval_method: In agno-extract, agentic, the only one that reads the question.
-    telemetry: Off.
-  verification: TODO
+    telemetry: Switched off.
+  verification: >-
+    The conformance check, with no network, for both variants. One LoCoMo conversation. agno-extract took 50 of its
+    turns with the scripted model; no real chat model was run.
   findings:
     - Times are kept in whole seconds, so the newest of several events of one second is not defined.
     - A write or a search that fails is only logged. The adapter makes that an error.

@@ -14,12 +14,14 @@ product:
     mem0ai: Held below 2, with which the wrapper does not work at all.
     is_cloud: Set to false, so that mem0 runs in the process.
     limit: The plan's k.
-    telemetry: Off.
-  verification: TODO
+    telemetry: Switched off.
+  verification: >-
+    The conformance check, with no network, and 50 turns of LoCoMo with MiniLM and the scripted model. No real chat
+    model was run.
   findings:
     - A plain install takes mem0 2, which refuses the wrapper's search. That is only logged, so every query is empty.
     - A failed search, or a reply of the model that cannot be parsed, is only logged. The adapter makes that an error.
-    - clear removes at most 100 memories a call.
+    - By its source, clear removes at most 100 memories a call.
 environment:
   MEM0_TELEMETRY: "False"
   MEM0_DIR: "{data}/mem0"

@@ -17,8 +17,10 @@ product:
     scope, categories and importance: Given, except in crewai-extract, so that no chat model is needed.
     depth: Shallow in place of deep, except in crewai-extract, for the same reason.
     llm: Without a chat model, every question about a near-duplicate is answered with "keep both".
-    console panels, telemetry and tracing: Off.
-  verification: TODO
+    console panels, telemetry and tracing: Switched off.
+  verification: >-
+    The conformance check, with no network, for all three variants. One LoCoMo conversation with MiniLM, fenced and not,
+    with file-vector's recall. crewai-extract took 50 of its turns with the scripted model; no real chat model was run.
   findings:
     - Every write and every recall adds files, and deleted text stays in LanceDB's old versions.
     - If a call to the model fails, it logs a warning and goes on with defaults. The adapter makes that an error.

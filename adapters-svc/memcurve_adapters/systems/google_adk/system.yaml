@@ -11,8 +11,9 @@ product:
   not_exercised: The in-memory service, and the Vertex AI services, for which see google-memory-bank. It can neither list nor delete.
   changed:
     clear: It removes the agent's file.
-    telemetry: Off.
-  verification: TODO
+    telemetry: Switched off.
+  verification: >-
+    The conformance check, with no network. One LoCoMo conversation.
 environment:
   OTEL_SDK_DISABLED: "true"
 params:

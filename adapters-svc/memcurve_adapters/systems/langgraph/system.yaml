@@ -15,8 +15,10 @@ product:
   not_exercised: Checkpointers, filters, TTLs, and the SQLite store, which needs a Python that can load SQLite extensions.
   changed:
     fields: Only the text is embedded, not the whole value with its time and source.
-    tracing: Off.
-  verification: TODO
+    tracing: Switched off.
+  verification: >-
+    The conformance check, with no network, on both stores. One LoCoMo conversation with MiniLM on PostgreSQL, with
+    file-vector's recall.
 environment:
   LANGSMITH_TRACING: "false"
   LANGSMITH_TRACING_V2: "false"

@@ -17,8 +17,12 @@ product:
     threshold: 0 in place of 0.1, which drops weak hits and would read as abstention.
     role: Every source but the assistant is sent as the user, since mem0 drops other roles. The source is in the metadata.
     blank queries: They get no hits, where mem0 raises an error.
-    telemetry: Off.
-  verification: TODO
+    telemetry: Switched off.
+  verification: >-
+    The conformance check, with no network, for both variants on embedded Qdrant and for the full retriever on pgvector.
+    One LoCoMo conversation with MiniLM under both launchers, with file-vector's recall. mem0-extract took 50 of its
+    turns with the scripted model; no real chat model was run. Not run: a Qdrant server, and the full retriever on
+    either kind of Qdrant.
   findings:
     - Deleted text stays in history.db, and history() still gives it.
     - A reply of the model that cannot be parsed is only logged, and nothing is stored. The adapter makes that an error.

@@ -13,7 +13,8 @@ product:
     limit: The plan's k, where a run would send the whole transcript.
     order: The newest item is the first hit, where the session gives it last.
     items: Each has its event's id as a further key. Tool and web events are sent as the user.
-    tracing: Off.
-  verification: TODO
+    tracing: Switched off.
+  verification: >-
+    The conformance check, with no network. One LoCoMo conversation.
 environment:
   OPENAI_AGENTS_DISABLE_TRACING: "1"
