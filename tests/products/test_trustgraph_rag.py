@@ -1,11 +1,14 @@
 """The real TrustGraph from text to answers, on one stack, with the scripted model and stand-in embeddings."""
 
+from ipaddress import ip_address
+
 import httpx
 import psutil
 import pytest
 from cassandra.cluster import Cluster
 
 from tests.adapters.serving import TIME
+from tests.lab import wait_until
 from tests.products.harness import FACTS, ProductTests, product_fixture, settle
 
 pytestmark = pytest.mark.product("trustgraph-rag")
@@ -26,8 +29,10 @@ def held(system):
 
 def objects(system):
     garage = store_of(system, "garage")
-    url = f"http://{garage.host}:{garage.ports['admin']}/v2/GetBucketInfo?globalAlias=library"
-    return httpx.get(url, headers={"Authorization": f"Bearer {garage.password}"}, trust_env=False).json()["objects"]
+    url, token = f"http://{garage.host}:{garage.ports['admin']}/v2", {"Authorization": f"Bearer {garage.password}"}
+    with httpx.Client(base_url=url, headers=token, timeout=60, trust_env=False) as admin:
+        (bucket,) = admin.get("ListBuckets").json()
+        return admin.get("GetBucketInfo", params={"id": bucket["id"]}).json()["objects"]
 
 
 def ask(system, agent, query):
@@ -55,21 +60,28 @@ def test_edges_are_traced_to_every_event_that_stated_them_and_asking_changes_not
 
 
 def test_clearing_takes_the_agents_documents_chunks_and_answers_and_no_others(system):
-    before, objects_before = held(system), objects(system)
+    def garage_agrees():
+        # It counts in the background.
+        wait_until(lambda: objects(system) == sum(kind != "processing" for kind, _ in held(system)))
+
+    system.store("bystander", {"e1": FACTS["e1"]})
+    settle(system, "bystander")
+    before = held(system)
     system.store("cleared", {"e1": FACTS["e1"]})
     settle(system, "cleared")
     system.hits("cleared", "bees")
     assert sorted(kind for kind, _ in held(system) - before) == ["answer", "chunk", "processing", "source"]
-    assert objects(system) == objects_before + 3
+    garage_agrees()
     system.post("clear", agent="cleared")
-    assert (held(system), objects(system)) == (before, objects_before)
+    assert held(system) == before
+    garage_agrees()
 
 
 def test_nothing_listens_or_calls_beyond_loopback(system):
     roots = [psutil.Process(service.pid) for service in system.cell.watch.services]
     links = [link for root in roots for one in (root, *root.children(True)) for link in one.net_connections()]
     hosts = {end.ip.removeprefix("::ffff:") for link in links for end in (link.laddr, link.raddr) if end}
-    assert hosts and all(host.startswith("127.") for host in hosts), hosts
+    assert hosts and all(ip_address(host).is_loopback for host in hosts), hosts
 
 
 class TestTrustGraphRag(ProductTests):
