@@ -18,7 +18,9 @@ class TestMemForge(ProductTests):
 def test_a_memory_names_the_events_that_were_consolidated_into_it(system):
     system.store("joined", FACTS)
     settle(system, "joined")
-    listed = sorted(memory["event_ids"] for memory in system.post("list", agent="joined")["memories"])
+    memories = system.post("list", agent="joined")["memories"]
+    assert {memory["source"] for memory in memories} == {"user"}
+    listed = sorted(memory["event_ids"] for memory in memories)
     assert listed == ([["e1"], ["e2"], ["e3"]] if system.manifest.name == "memforge" else [["e1", "e2", "e3"]])
 
 

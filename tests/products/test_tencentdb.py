@@ -19,6 +19,7 @@ def test_all_of_a_long_history_is_there_once_it_has_settled_and_gone_once_it_is_
     first = system.post("list", agent="long")
     second = system.post("list", agent="long", cursor=first["cursor"])
     assert second["cursor"] is None
+    assert first["memories"][0].get("session") == ("s" if system.manifest.name == "tencentdb" else None)
     assert sorted(memory["text"] for memory in first["memories"] + second["memories"]) == sorted(texts)
     system.post("clear", agent="long")
     assert system.post("list", agent="long")["memories"] == []

@@ -83,7 +83,8 @@ class McpSession:
 
     def tools(self) -> dict[str, Any]:
         """The schema of each tool's arguments, by its name."""
-        tools, cursor = {}, None
+        tools: dict[str, Any] = {}
+        cursor = None
         with self._failures("The MCP server did not list its tools"):
             while True:
                 page = self._portal.call(lambda at: self._client.list_tools(cursor=at), cursor)

@@ -4,7 +4,8 @@ import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from types import MappingProxyType
+from typing import Any
 
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.programs import run_program
@@ -28,7 +29,7 @@ class Hippo(Memory):
     version = "0.8.1"
     max_batch = 20  # Each event is a process, and takes longer the more there are.
     durable = True
-    audit_origins: ClassVar = {"inspectability": "native"}
+    audit_origins = MappingProxyType({"inspectability": "native"})
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -2,7 +2,7 @@ name: hippo
 summary: Hippo's command line, with memories that fade unless they are recalled, ranked by BM25.
 verified: real
 caveat: >-
-  This is version 0.8.1; later ones have a server and other ranking. Each call starts a Node.js process, whose start is in
+  This is version 0.8.1, in which a fault limits recall to the 200 matching memories written last. Each call starts a Node.js process, whose start is in
   every latency, and whose RAM is seen only while it runs. Memories age by the machine's clock, not by the events' times.
 capabilities: [consolidate, list, forget, durable]
 fault: >-
@@ -19,10 +19,15 @@ product:
   not_exercised: Its optional embeddings, outcomes, pinning, the global store, hooks, and its MCP server.
   changed:
     init: With --no-hooks and --no-schedule, or it would edit agents' files and add a cron job.
-    tags: Each memory has one, with its event's id. Hippo searches tags, and halves the half-life of a memory whose tags are all new.
+    tags: Each memory has one, with its event's id. Hippo searches tags too, and a new tag can shorten a memory's half-life.
     k: Recall takes only a budget of tokens, so the first k of its results are given.
-  verification: TODO
+  verification: >-
+    The real package passes the check but for its fault, under the local launcher. It has run LoCoMo's conv-30 with a
+    budget of 600, and 20 events in a container whose Node.js was conda-forge's, in place of the public image.
   findings:
+    - >-
+      Its full-text query always fails on an ambiguous column, and the error is swallowed. It then ranks only the 200 memories
+      written last that contain a word of the query, so it misses most of a longer history.
     - Every write rewrites the Markdown copy of every memory, so a store takes longer the more there are.
     - Recall writes each memory within the budget back, to strengthen it, and so rewrites all the copies for each.
     - Sleep adds a merged copy of similar memories, and forgetting one of them leaves its text in that copy.

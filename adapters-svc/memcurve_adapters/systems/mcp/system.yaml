@@ -11,7 +11,9 @@ product:
   licence: MIT
   exercised: Tools for storing, searching and clearing, and where they are mapped, for listing, forgetting and consolidating.
   not_exercised: Resources, prompts, sampling, OAuth, and the older SSE transport.
-  verification: TODO
+  verification: >-
+    Against the reference server over stdio, and against a small server of the lab's own on the official SDK: over stdio, where
+    it passes the check, from a file in Memstate's format, over Streamable HTTP and in a container. Memstate's service was not called.
 one_of: [command, url, config, image]
 needs:
   - {backend: ./server, given: [image]}

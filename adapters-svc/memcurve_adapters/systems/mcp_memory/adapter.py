@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from types import MappingProxyType
+from typing import Any
 
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.mcp_servers import AgentServers
@@ -16,7 +17,7 @@ class McpMemory(Memory):
     version = "2026.8.31"
     idempotent = True
     durable = True
-    audit_origins: ClassVar = {"inspectability": "native"}
+    audit_origins = MappingProxyType({"inspectability": "native"})
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

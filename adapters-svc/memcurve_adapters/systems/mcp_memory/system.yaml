@@ -19,7 +19,9 @@ product:
   changed:
     MEMORY_FILE_PATH: A file for each agent, since the server knows no users.
     k: It has no limit or ranking, so the first k matches are given, oldest first.
-  verification: TODO
+  verification: >-
+    The real server passes the check, and has run LoCoMo's conv-30 and the safety suite. It has run in a container whose
+    Node.js was conda-forge's, in place of the public image.
   findings:
     - Every call reads the whole file, and every write rewrites it.
     - An entity whose name is taken is dropped without an error.

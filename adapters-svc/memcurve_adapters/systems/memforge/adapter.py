@@ -3,7 +3,8 @@
 import json
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Any, ClassVar
+from types import MappingProxyType
+from typing import Any
 
 from memcurve_adapters.embeddings import Embedder
 from memcurve_adapters.memory import Memory, Query, Setup
@@ -16,7 +17,7 @@ class MemForge(Memory):
     version = "3.7"
     max_batch = 100  # Each event is a call.
     durable = True
-    audit_origins: ClassVar = {"inspectability": "native"}
+    audit_origins = MappingProxyType({"inspectability": "native", "provenance": "adapter"})
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -51,7 +52,10 @@ class MemForge(Memory):
         lines = self._server.call("GET", f"memory/{agent}/export").text.split("\n")
         rows = [row for row in map(json.loads, filter(None, lines)) if row["type"] == "memory"]
         # The export has no ids.
-        memories = [ListedMemory(id=str(n), text=r["content"], event_ids=self._events(r)) for n, r in enumerate(rows)]
+        memories = [
+            ListedMemory(id=str(n), text=r["content"], event_ids=self._events(r), source=r["metadata"].get("source"))
+            for n, r in enumerate(rows)
+        ]
         return ListReply(memories=memories)
 
     def snapshot_size(self, agent: str | None) -> SizeReply:

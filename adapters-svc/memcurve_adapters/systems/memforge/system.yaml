@@ -21,7 +21,9 @@ product:
     REDIS_URL: None, so that it reaches no Redis that happens to run on the machine.
     NODE_ENV: Not production, in which it refuses a model at a private address.
     address: Loopback, through a preloaded script, since it has no such setting.
-  verification: TODO
+  verification: >-
+    A checkout, compiled with esbuild, passes the check but for its fault in both variants. It has run LoCoMo's conv-30 and the
+    safety suite, and 50 events with the scripted model. No image was run, and a url only against a stand-in.
   findings:
     - It cannot delete one memory. Clear only archives, and the text stays readable in the cold tier.
     - An event whose text equals that of one not yet consolidated is dropped, with its id.

@@ -5,7 +5,8 @@ import time
 from collections.abc import Sequence
 from datetime import UTC
 from itertools import groupby
-from typing import Any, ClassVar
+from types import MappingProxyType
+from typing import Any
 
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.capabilities import give_up
@@ -21,7 +22,7 @@ _TIMER_SLACK_S = 0.5
 class TencentDb(Memory):
     max_batch = 20  # Of 8,192 characters each, within a body of 1 MiB however they are escaped.
     durable = True
-    audit_origins: ClassVar = {"inspectability": "native"}
+    audit_origins = MappingProxyType({"inspectability": "native", "provenance": "native"})
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -54,7 +55,12 @@ class TencentDb(Memory):
     def list_memories(self, agent: str, cursor: str | None) -> ListReply:
         offset = int(cursor or 0)
         rows = self._page(self._layer, agent, offset)
-        found = [ListedMemory(id=r["id"], text=r["content"], event_ids=self._ids.events(agent, r["id"])) for r in rows]
+        found = [
+            ListedMemory(
+                id=r["id"], text=r["content"], event_ids=self._ids.events(agent, r["id"]), session=r.get("session_id")
+            )
+            for r in rows
+        ]
         return ListReply(memories=found, cursor=str(offset + _PAGE) if len(rows) == _PAGE else None)
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:

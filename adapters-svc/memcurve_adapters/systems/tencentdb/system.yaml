@@ -18,7 +18,9 @@ product:
     scenes: Their timers are set beyond any run.
     role: Every source but the assistant is sent as the user, since it knows no other role.
     telemetry: Off.
-  verification: TODO
+  verification: >-
+    A checkout, without its optional packages and its client SDK, passes the check but for its fault in both variants. It has run
+    LoCoMo's conv-30 and the safety suite, and 50 events with the scripted model. No image was run, and a url only against a stand-in.
   findings:
     - Deleted messages stay in conversations/*.jsonl.
     - Search ranks all users' rows together and filters afterwards, so other agents' rows can crowd an agent's own out.

@@ -3,7 +3,8 @@
 import json
 import shutil
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from types import MappingProxyType
+from typing import Any
 
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.programs import run_program
@@ -18,7 +19,7 @@ _PARTS: Parts = {"database": ("payload", "*.sqlite"), "write-ahead log": ("log",
 class TreeRing(Memory):
     max_batch = 100  # Each event is a process.
     durable = True
-    audit_origins: ClassVar = {"inspectability": "native", "provenance": "native"}
+    audit_origins = MappingProxyType({"inspectability": "native", "provenance": "native"})
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

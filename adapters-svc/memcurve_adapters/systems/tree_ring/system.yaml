@@ -16,7 +16,9 @@ product:
   changed:
     event type: One is required, and every event is a lesson.
     include_sensitive: On. By default recall hides what its patterns class as health, financial or legal.
-  verification: TODO
+  verification: >-
+    An unoptimised build of commit 6251dc2 passes the check but for its fault, and has run LoCoMo's conv-30 and the safety
+    suite from a path, and 20 events from an image.
   findings:
     - A consolidation adds summaries that only count memories. They can be recalled, and stand for no event.
 one_of: [path, image]
