@@ -35,8 +35,10 @@ class Garage(Recipe):
         settings.touch(0o600)
         settings.write_text(_SETTINGS.format(host=address.host, password=address.password, **address.ports))
         # From its data folder, whose path then needs no quoting in TOML.
-        server = ["sh", "-c", 'cd "$0" && exec "$@"', setup.data, self._program(), "-c", settings, "server"]
-        return Command(server, {"RUST_LOG": "warn"})
+        return Command(
+            ["sh", "-c", 'cd "$0" && exec "$@"', setup.data, self._program(), "-c", settings, "server"],
+            {"RUST_LOG": "warn"},
+        )
 
     def ready(self, setup: Setup, address: Address) -> bool:
         return all(listens(address.host, address.ports[port]) for port in ("admin", "s3"))
