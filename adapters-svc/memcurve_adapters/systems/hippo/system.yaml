@@ -22,7 +22,7 @@ product:
     tags: Each memory has one, with its event's id. Hippo searches tags too, and a new tag can shorten a memory's half-life.
     k: Recall takes only a budget of tokens, so the first k of its results are given.
   verification: >-
-    The real package passes the check but for its fault, under the local launcher. It has run LoCoMo's conv-30 with a
+    The real package passes the check but for its fault, under the local launcher. It has run LoCoMo's conv-30 and the safety suite with a
     budget of 600, and 20 events in a container whose Node.js was conda-forge's, in place of the public image.
   findings:
     - >-
