@@ -1,8 +1,6 @@
 """mem0's system time through its adapter against the same calls made directly, in turns, with one gateway."""
 
-import json
 import os
-import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -11,6 +9,7 @@ from statistics import median
 
 import psutil
 
+from benchmarks.direct import direct_calls
 from benchmarks.target import Target
 from memcurve.home import Home
 from memcurve.launchers.provisions import host_variables
@@ -100,13 +99,5 @@ def _direct(models_url: str, home: Home, scratch: Path) -> Iterator[Callable[[st
     with home.occupy("mem0-direct") as data:
         own = {"MEMCURVE_MODELS_URL": models_url, "MEMCURVE_DATA": str(data / "data")}
         env = os.environ | host_variables(scratch / "host") | own
-        with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
-
-            def call(name: str, argument: object) -> float:
-                assert child.stdin and child.stdout
-                print(json.dumps([name, argument]), file=child.stdin, flush=True)
-                if not (answer := child.stdout.readline()):
-                    raise SystemExit("The direct calls failed, as above.")
-                return float(answer)
-
+        with direct_calls(command, env) as call:
             yield call

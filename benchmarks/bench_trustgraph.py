@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
+from benchmarks.direct import direct_calls
 from benchmarks.target import Target
 from memcurve.home import Home
 from memcurve.launchers.base import Launched
@@ -100,13 +100,5 @@ def _direct(stack: Launched, home: Home, scratch: Path) -> Iterator[_Call]:
     stores = {service.name: service.store for service in stack.watch.services if service.store}
     backends = {name: store.model_dump(include={"host", "ports", "password"}) for name, store in stores.items()}
     env = os.environ | host_variables(scratch / "host") | {"MEMCURVE_BACKENDS": json.dumps(backends), "no_proxy": "*"}
-    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
-
-        def call(name: str, argument: object) -> float:
-            assert child.stdin and child.stdout
-            print(json.dumps([name, argument]), file=child.stdin, flush=True)
-            if not (answer := child.stdout.readline()):
-                raise SystemExit("The direct calls failed, as above.")
-            return float(answer)
-
+    with direct_calls(command, env) as call:
         yield call

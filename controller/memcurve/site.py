@@ -84,7 +84,7 @@ def open_site(
 
 def _without_secrets(plan: Plan) -> dict[str, str]:
     """The lab's environment, as what it starts may see it."""
-    secrets = {model.key_env for model in (plan.models.embedder, *plan.models.chats.values())}
+    secrets = {plan.models.embedder.key_env, *(model.key_env for model in plan.models.chats.values())}
     for entry in plan.members:
         secrets |= {entry.token_env, entry.watch.password_env if entry.watch else None}
     secrets |= {name for one in packaged_members(plan) if one.manifest for name in one.manifest.key_env}

@@ -18,7 +18,7 @@ class Dates:
         self._wanted[query.history].update(event_id for hit in query.hits for event_id in hit.event_ids[: query.k])
 
     def sample(self) -> DatesSample:
-        times = {}
+        times: dict[str, str] = {}
         for history, ids in self._wanted.items():
             positions = {self._script.position(event_id, history, self._stage) for event_id in ids}
             events = self._script.events_at(history, self._stage, {at for at in positions if at is not None})

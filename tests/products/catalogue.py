@@ -8,7 +8,7 @@ PAGE = Path(__file__).parents[2] / "docs/catalogue.md"
 HEAD = """\
 # Catalogue of systems
 
-Every packaged [system](systems.md), with its variants. `make catalogue` writes this page from their `system.yaml` files.
+Every packaged [system](systems.md), with its variants. `make catalogue` writes this page from each `system.yaml`.
 `memcurve systems NAME` adds the parameters, what is and is not exercised, each changed setting, and the findings.
 
 The [capabilities](contract.md) are those declared with the default settings. `real` was verified with the real thing,

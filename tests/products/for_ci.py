@@ -19,8 +19,14 @@ def with_tests():
     return {name for source in sources for name in re.findall(r'mark\.product\("([\w-]+)"\)', source)}
 
 
+def installable():
+    """Less those that need the user's own build."""
+    systems = packaged_systems()
+    return {name for name in with_tests() if systems[name].product.kind != "from source"}
+
+
 def chosen(commit):
-    names, hosted = with_tests(), {name for name, system in packaged_systems().items() if system.hosted}
+    names, hosted = installable(), {name for name, system in packaged_systems().items() if system.hosted}
     always = [*sorted(names & hosted), "mem0"]
     return always + sorted(names - set(always), key=lambda name: sha256(f"{commit} {name}".encode()).digest())[:2]
 

@@ -65,4 +65,4 @@ def test_ci_takes_the_hosted_clients_and_mem0_always_and_every_other_product_in_
     always = {"agentcore", "google-memory-bank", "memstate", "supermemory", "zep", "mem0"}
     runs = [set(for_ci.chosen(f"{number:040x}")) for number in range(100)]
     assert all(always < run and len(run) == len(always) + 2 for run in runs)
-    assert set.union(*runs) == for_ci.with_tests()
+    assert set.union(*runs) == for_ci.installable()

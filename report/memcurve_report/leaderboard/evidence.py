@@ -27,8 +27,8 @@ class Evidence:
 def evidence_of(run: Run) -> Iterator[Evidence]:
     view, samples = run.view, defaultdict[tuple[int, int], list[Sample]](list)
     for kind in _KINDS:
-        for cell, sample in run.record.samples(kind):
-            samples[cell, sample.stage].append(sample)
+        for number, sample in run.record.samples(kind):
+            samples[number, sample.stage].append(sample)
     for series in view.series:
         for stage in view.stages:
             page = Evidence(run, series, stage, {}, {})
