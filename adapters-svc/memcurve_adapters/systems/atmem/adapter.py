@@ -16,6 +16,8 @@ from . import trail
 
 # It has no type for an assistant's or a system's words, and by default tells the type from the text.
 _SOURCE_TYPES = {"tool": "tool_output", "web": "webpage"}
+# Its own limit for a ready-made fact. It sets none for a forced note, and a very long one stalls it for minutes.
+_LONGEST_NOTE = 2000
 _PARTS: Parts = {
     "write-ahead log": ("log", "*-wal"),
     "vectors": ("index", "*.vectors.db"),
@@ -44,7 +46,7 @@ class AtMem(Memory):
                     agent,
                     event.text,
                     interpreted_fact=event.text if verbatim else None,
-                    force=self.setup.settings["force"],
+                    force=self.setup.settings["force"] and len(event.text) <= _LONGEST_NOTE,
                     session_id=event.session,
                     turn_id=event.id,
                     source_type=source,

@@ -14,12 +14,15 @@ product:
     reset_subject; its retrieval log and audit trail.
   not_exercised: Its semantic index, graph recall, context engine, review of quarantined records, and its servers.
   changed:
-    force: On. Its rules alone keep nothing of most sentences, so a run would stop at store-then-find.
+    force: >-
+      On for messages of up to 2,000 characters. Its rules alone keep nothing of most sentences, so a run would stop at
+      store-then-find.
   verification: >-
-    The real package, locally. Both variants took the conformance check and a kill, and atmem ran one LoCoMo conversation.
+    The real package, locally. Both variants took the conformance check and a kill, and ran one LoCoMo conversation.
   findings:
     - A text that it already holds makes no second record, so only the first event is ever found.
     - It has no type for an assistant's or a system's words, and takes them for the user's.
+    - A forced note of 100 kB stalled it for minutes.
     - It tidies what it keeps, with single spaces, a capital and a full stop.
     - Recall fills its limit with records that share no word with the question, so it never abstains.
     - Each recall is written to its audit trail, so its disk grows as it is asked.
@@ -29,6 +32,6 @@ params:
 variants:
   atmem-extract:
     extract: true
-    summary: AtMem's SQLite engine, keeping the fact that its rules find in a message, or else the message.
+    summary: AtMem's SQLite engine, keeping the fact that its rules find in a message, or else a short message whole.
     caveat: It uses no model. Where its rules find a fact, the rest of the message cannot be searched. It takes no event time.
     fault: ""

@@ -1,7 +1,9 @@
 name: hindsight
 summary: Hindsight's verbatim chunks in PostgreSQL, searched by vector, words, links and time.
 verified: real
-caveat: It runs without its cross-encoder, a local model on torch, so hits come in the order of its rank fusion.
+caveat: >-
+  It runs without its cross-encoder, a local model on torch. Hits come in the order of the rank fusion that only picks candidates
+  for it, so recall may be well below that of a full deployment.
 models: [embeddings]
 capabilities: [durable, forget, list, settle]
 fault: Breaks `any-text`, since it refuses a blank text or question.
@@ -22,7 +24,12 @@ product:
   verification: >-
     The real server on PostgreSQL, locally. hindsight and hindsight-extract (on the scripted model) took the conformance
     check and a kill, and hindsight ran one LoCoMo conversation with real embeddings. Its Compose file has not been started.
+    hindsight-extract also ran 20 LoCoMo turns, with its tokens in the ledger.
   findings:
+    - >-
+      On LoCoMo's conv-30 its recall@10 was 0.25, and 0.33 without the recency boost, against file-vector's 0.47. With no
+      cross-encoder, neighbouring ranks differ by 0.3% in score, and the boost moves a score by up to 10%. The rest of the gap is in
+      its fused order, and has not been traced to one of its four searches.
     - Its search by vector drops what has a cosine below 0.3, whatever the model.
 params:
   extract: {type: bool, default: false, help: Whether a chat model extracts facts and draws observations.}
