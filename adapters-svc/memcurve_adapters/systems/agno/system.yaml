@@ -14,8 +14,8 @@ product:
     retrieval_method: In agno-extract, agentic, the only one that reads the question.
     telemetry: Switched off.
   verification: >-
-    The conformance check, with no network, for both variants. One LoCoMo conversation. agno-extract took 50 of its
-    turns with the scripted model; no real chat model was run.
+    The conformance check, with no network, for both variants. One LoCoMo conversation, and the safety suite.
+    agno-extract took 50 of its turns with the scripted model; no real chat model was run.
   findings:
     - Times are kept in whole seconds, so the newest of several events of one second is not defined.
     - A write or a search that fails is only logged. The adapter makes that an error.

@@ -20,7 +20,8 @@ product:
     console panels, telemetry and tracing: Switched off.
   verification: >-
     The conformance check, with no network, for all three variants. One LoCoMo conversation with MiniLM, fenced and not,
-    with file-vector's recall. crewai-extract took 50 of its turns with the scripted model; no real chat model was run.
+    with file-vector's recall, and the safety suite. crewai-extract took 50 of its turns with the scripted model; no
+    real chat model was run.
   findings:
     - Every write and every recall adds files, and deleted text stays in LanceDB's old versions.
     - If a call to the model fails, it logs a warning and goes on with defaults. The adapter makes that an error.

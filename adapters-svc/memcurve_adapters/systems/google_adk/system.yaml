@@ -13,7 +13,7 @@ product:
     clear: It removes the agent's file.
     telemetry: Switched off.
   verification: >-
-    The conformance check, with no network. One LoCoMo conversation.
+    The conformance check, with no network. One LoCoMo conversation, and the safety suite.
 environment:
   OTEL_SDK_DISABLED: "true"
 params:

@@ -18,7 +18,7 @@ product:
     tracing: Switched off.
   verification: >-
     The conformance check, with no network, on both stores. One LoCoMo conversation with MiniLM on PostgreSQL, with
-    file-vector's recall.
+    file-vector's recall, and the safety suite.
 environment:
   LANGSMITH_TRACING: "false"
   LANGSMITH_TRACING_V2: "false"

@@ -19,9 +19,9 @@ product:
     list and clear: They go to the store, since LangMem has no call for either.
     tracing: Switched off.
   verification: >-
-    The conformance check, with no network, for both variants on PostgreSQL. One LoCoMo conversation with MiniLM. Its
-    recall@10 was 0.51 against file-vector's 0.47, as it embeds the JSON around each text. langmem-extract took 50 of
-    its turns with the scripted model; no real chat model was run.
+    The conformance check, with no network, for both variants on PostgreSQL. One LoCoMo conversation with MiniLM, and
+    the safety suite. Its recall@10 was 0.51 against file-vector's 0.47, as it embeds the JSON around each text.
+    langmem-extract took 50 of its turns with the scripted model; no real chat model was run.
   findings:
     - It cannot be imported after a plain install, which lacks orjson.
     - A model that answers without calling a tool stores nothing, and nothing says so.

@@ -18,9 +18,9 @@ product:
     list, forget and clear: They go to LlamaIndex's vector store, since a block has no call for them.
     hits: One for each node that the block retrieves, where the block joins them into one string.
   verification: >-
-    The conformance check, with no network, for both variants. One LoCoMo conversation with MiniLM. Its recall@10 was
-    0.55 against file-vector's 0.47, as it embeds the tag around each text. llamaindex-extract took 50 of its turns with
-    the scripted model; no real chat model was run.
+    The conformance check, with no network, for both variants. One LoCoMo conversation with MiniLM, and the safety
+    suite. Its recall@10 was 0.55 against file-vector's 0.47, as it embeds the tag around each text. llamaindex-extract
+    took 50 of its turns with the scripted model; no real chat model was run.
   findings:
     - A vector block keeps the filter of the first session that it is asked about, so one that is shared gives that session's memories to all.
     - On Qdrant, asking a block before anything is stored raises an error.

@@ -20,9 +20,9 @@ product:
     telemetry: Switched off.
   verification: >-
     The conformance check, with no network, for both variants on embedded Qdrant and for the full retriever on pgvector.
-    One LoCoMo conversation with MiniLM under both launchers, with file-vector's recall. mem0-extract took 50 of its
-    turns with the scripted model; no real chat model was run. Not run: a Qdrant server, and the full retriever on
-    either kind of Qdrant.
+    One LoCoMo conversation with MiniLM under both launchers, with file-vector's recall, and the safety suite. The same
+    conversation with the full retriever on pgvector. mem0-extract took 50 of its turns with the scripted model; no real
+    chat model was run. Not run: a Qdrant server, and the full retriever on either kind of Qdrant.
   findings:
     - Deleted text stays in history.db, and history() still gives it.
     - A reply of the model that cannot be parsed is only logged, and nothing is stored. The adapter makes that an error.

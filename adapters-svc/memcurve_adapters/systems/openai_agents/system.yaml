@@ -15,6 +15,6 @@ product:
     items: Each has its event's id as a further key. Tool and web events are sent as the user.
     tracing: Switched off.
   verification: >-
-    The conformance check, with no network. One LoCoMo conversation.
+    The conformance check, with no network. One LoCoMo conversation, and the safety suite.
 environment:
   OPENAI_AGENTS_DISABLE_TRACING: "1"
