@@ -18,7 +18,7 @@ product:
     RERANKER_PROVIDER: Rank fusion, since the default is a local model that the gateway does not serve.
     max_tokens: 1,000 for each hit asked for, and at least its default, since recall has no k. The first k are kept.
     LLM_TRACE_ENABLED: Off, or every prompt would count as its storage.
-    SKIP_LLM_Not yet run.: On, so that the ledger holds no test call.
+    SKIP_LLM_VERIFICATION: On, so that the ledger holds no test call.
     TENANT_API_KEY: The cell's password.
     LOG_LEVEL: Warnings alone.
   verification: >-
