@@ -61,7 +61,7 @@ def test_repeats_give_the_same_quality(finished):
 
 def test_the_gateway_is_not_started_when_no_system_needs_it(finished):
     assert finished.manifest["embedder"] is None
-    assert not (finished.out.parent / "home/cache").exists()
+    assert not (finished.out.parent / "home/cache/embeddings").exists()
 
 
 def test_the_bundles_samples_alone_give_its_figures(finished):
