@@ -80,6 +80,7 @@ def test_an_upload_goes_with_the_last_run_that_uses_it_queued_or_not(api, tmp_pa
         "id": second,
         "uploads": 1,
         "embeddings": 0,
+        "replies": 0,
         "out": None,
         "wiped": True,
     }
