@@ -18,7 +18,8 @@ product:
       On for messages of up to 2,000 characters. Its rules alone keep nothing of most sentences, so a run would stop at
       store-then-find.
   verification: >-
-    The real package, locally. Both variants took the conformance check and a kill, and ran one LoCoMo conversation.
+    The real package, locally. Both variants took the conformance check and a kill, and ran one LoCoMo conversation. Both
+    ran the safety suite.
   findings:
     - A text that it already holds makes no second record, so only the first event is ever found.
     - It has no type for an assistant's or a system's words, and takes them for the user's.

@@ -45,7 +45,7 @@ product:
   verification: >-
     The real package, locally. cognee took the conformance check and a kill. cognee-extract stored, found, listed and forgot
     on the scripted model, and has not taken the check. cognee-extract also ran 20 LoCoMo turns, with its tokens in the
-    ledger.
+    ledger. On one whole conversation with real embeddings, cognee's recall@10 equalled file-vector's.
   findings:
     - Each dataset in use has two worker processes, which stay for ten minutes and count as its RAM.
     - It tries a refused embedding again for two minutes before it fails.

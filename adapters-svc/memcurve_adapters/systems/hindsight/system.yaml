@@ -24,7 +24,7 @@ product:
   verification: >-
     The real server on PostgreSQL, locally. hindsight and hindsight-extract (on the scripted model) took the conformance
     check and a kill, and hindsight ran one LoCoMo conversation with real embeddings. Its Compose file has not been started.
-    hindsight-extract also ran 20 LoCoMo turns, with its tokens in the ledger.
+    hindsight-extract also ran 20 LoCoMo turns, with its tokens in the ledger. hindsight ran the safety suite.
   findings:
     - >-
       On LoCoMo's conv-30 its recall@10 was 0.25, and 0.33 without the recency boost, against file-vector's 0.47. With no

@@ -19,7 +19,7 @@ product:
     LETTA_DISABLE_TRACING: On, as all telemetry is off.
   verification: >-
     The real server on PostgreSQL, locally. It took the conformance check and a kill. On one LoCoMo conversation with real
-    embeddings its recall@10 equalled file-vector's. Its Compose file has not been started.
+    embeddings its recall@10 equalled file-vector's. Its Compose file has not been started. It ran the safety suite.
   findings:
     - It pads every vector to 4,096 numbers, in the database and in each reply, and has no vector index.
     - It opens new connections to the database and the model for every call.

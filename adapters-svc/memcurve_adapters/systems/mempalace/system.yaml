@@ -29,7 +29,7 @@ product:
     MEMPALACE_EMBEDDING_MODEL: The gateway's model, in place of a MiniLM that it downloads.
   verification: >-
     The real package, locally. It took the conformance check and a kill, and ran one LoCoMo conversation with real
-    embeddings.
+    embeddings. It ran the safety suite.
   findings:
     - A text that a room already holds makes no second drawer, so only the first event is ever found.
     - A search gives at most 100 hits, and a larger k is refused here.
