@@ -12,6 +12,8 @@ from pathlib import Path
 from memcurve_adapters.manifest import packaged_systems
 
 HERE = Path(__file__).parent
+TOO_SLOW = {"cognee", "graphiti", "trustgraph-rag"}
+"""Each can take ten minutes or more on two cores."""
 
 
 def with_tests():
@@ -20,9 +22,9 @@ def with_tests():
 
 
 def installable():
-    """Less those that need the user's own build."""
+    """Less those that need the user's own build, and the slowest."""
     systems = packaged_systems()
-    return {name for name in with_tests() if systems[name].product.kind != "from source"}
+    return {name for name in with_tests() - TOO_SLOW if systems[name].product.kind != "from source"}
 
 
 def chosen(commit):
