@@ -43,9 +43,9 @@ product:
     COGNEE_SKIP_CONNECTION_TEST: On, so that the ledger holds no test call.
     LOG_LEVEL: Warnings alone.
   verification: >-
-    The real package, locally. cognee took the conformance check and a kill. cognee-extract stored, found, listed and forgot
-    on the scripted model, and has not taken the check. cognee-extract also ran 20 LoCoMo turns, with its tokens in the
-    ledger. On one whole conversation with real embeddings, cognee's recall@10 equalled file-vector's.
+    The real package, locally. cognee took the conformance check, a kill and the safety suite, and on one LoCoMo conversation
+    with real embeddings its recall@10 equalled file-vector's. cognee-extract took the check on the scripted model, and ran 20
+    LoCoMo turns, with its tokens in the ledger.
   findings:
     - Each dataset in use has two worker processes, which stay for ten minutes and count as its RAM.
     - It tries a refused embedding again for two minutes before it fails.
