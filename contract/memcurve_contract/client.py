@@ -78,6 +78,11 @@ class Client:
         self._abort = self._abort or error
         self._cutter.cut()
 
+    @property
+    def aborted(self) -> Exception | None:
+        """The error that `abort` was given, for work that goes on beside this client."""
+        return self._abort
+
     def info(self) -> Timed[wire.Info]:
         return self._call("info", None, wire.Info)
 

@@ -49,7 +49,7 @@ _OWN_NOTE = re.compile(
 
 
 def manifest_rules(manifest: Manifest) -> Rules:
-    paths = Aliases("path")
+    paths, nodes = Aliases("path"), Aliases("node")
 
     def settings(given: Any, name: str = "") -> Any:
         """A system's settings are what was measured, so all stay but paths, commands and URLs."""
@@ -71,7 +71,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
         kept = _numbers(manifest.plan, words)
         kept["systems"] = list(map(system, manifest.plan.get("systems", [])))
         # These hold systems' names, which stay, or the lab's own words.
-        for key in ("exact_system", "saving_against", "granularity", "budget", "knowledge"):
+        for key in ("exact_system", "saving_against", "granularity", "budget", "knowledge", "load"):
             if option := manifest.plan.get("options", {}).get(key):
                 kept["options"][key] = option
         return kept
@@ -108,6 +108,9 @@ def manifest_rules(manifest: Manifest) -> Rules:
         },
         CellRecord: {
             **dict.fromkeys(("system", "launcher", "verified", "images", "backends", "env_names")),
+            "machine": None,
+            # A guess at a host's name could be checked against its hash.
+            "node_spending": lambda cell: {nodes(node): spent for node, spent in cell.node_spending.items()},
             "caveat": lambda cell: cell.caveat if cell.system in packaged_systems(manifest) else _own_caveat(cell),
             "parts": lambda cell: settings(cell.parts),
             "params": lambda cell: join_pairs(settings(split_pairs(cell.params))),

@@ -55,15 +55,17 @@ _CAUSES = (
     r"it did not settle within [\d.]+ s \(options\.settle_timeout_s\)",
     r"it returned another agent's event",
     r"it could not be watched",
+    r"it collapsed under load",
     r"the plan ends it there",
     r"it cannot run on this machine",
     r"its (embedding|chat) model is not available",
     r"the run reached its spending cap",
     r"the system (no longer answers|exited with status \d+)",
     r"the lab itself failed",
+    r"the cluster (could not finish it|has lost every node that could run it)",
 )
 _OWN_OPENING = re.compile(
-    rf"stopped( at [\d,]+ events)?(, because ({'|'.join(_CAUSES)}))?"
+    rf"stopped( at [\d,]+ (events|agents?))?(, because ({'|'.join(_CAUSES)}))?"
     rf"|{_FAILED_CALL}"
     r"|no path, container or database is watched"
     r"|without WAL"
@@ -167,6 +169,7 @@ def _hits(query: QuerySample, others: Aliases) -> list[ReturnedHit]:
             text="",
             event_ids=[event_id if event_id in gold else others(event_id) for event_id in hit.event_ids],
             score=hit.score,
+            owner=hit.owner,
             left_out=TextSize(tokens=texts.hit_tokens(hit), bytes=texts.hit_bytes(hit), blank=texts.is_blank(hit)),
         )
         for hit in query.hits
