@@ -24,7 +24,7 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "image": ((str,), "an image's name"),
     "mapping": ((dict,), "keys with values"),
 }
-_OWN_TO_A_VARIANT = ("summary", "caveat", "models", "verified", "capabilities", "fault")
+_OWN_TO_A_VARIANT = ("summary", "caveat", "models", "verified", "capabilities", "fault", "event_time")
 _URL = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?(/[^\s@?#\\]*)?", re.ASCII)
 _SystemName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
 _ParameterName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
@@ -130,6 +130,8 @@ class SystemManifest(BaseModel):
     """What a reader of its figures must know. It stands beside them in reports."""
     family: Literal["files", "sqlite", "postgresql"] | None = None
     """The kind of storage that it is built on, where the durability suite tries concurrent updates."""
+    event_time: Literal["native", "metadata", "in text", "none"] | None = None
+    """How its adapter hands over an event's time: in a field of the system's own, beside the text, in it, or not."""
     models: list[Literal["embeddings", "chat"]] = []
     product: Product | None = None
     capabilities: list[str] | None = None

@@ -55,6 +55,9 @@ class _RemoteWatcher:
     def read_disk(self) -> DiskReading:
         return _parse(DiskReading, self._call("read-disk"))
 
+    def read_files(self) -> DiskReading:
+        return _parse(DiskReading, self._call("read-files"))
+
     def _call(self, action: str, **body: object) -> httpx.Response:
         return _send(self._http, self._http.build_request("POST", f"{self._path}/{action}", json=body))
 

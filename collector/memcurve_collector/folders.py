@@ -1,8 +1,9 @@
 """Disk use of folders."""
 
 import os
+import stat
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,20 +27,20 @@ def allocated_bytes(
         seen.add(inode)
         return not known
 
-    folders: list[Path] = []
+    folders: list[str] = []
     for root in roots:
         status = root.stat()
         if not first_sight(status):
             continue
         if root.is_dir():
-            folders.append(root)
+            folders.append(str(root))
         else:
             total += status.st_blocks * _BLOCK
     while folders:
-        for path, status, is_folder in _entries(folders.pop()):
-            if path not in skip and first_sight(status):
+        for path, status in _entries(folders.pop()):
+            if not (skip and Path(path) in skip) and first_sight(status):
                 total += status.st_blocks * _BLOCK
-                if is_folder:
+                if stat.S_ISDIR(status.st_mode):
                     folders.append(path)
     return total
 
@@ -57,16 +58,11 @@ def bytes_by_role(root: Path, layout: Mapping[str, str], counted: set[tuple[int,
     return roles
 
 
-def _entries(folder: Path) -> list[tuple[Path, os.stat_result, bool]]:
-    """A running system may remove files while they are being counted."""
-    found = []
-    try:
-        entries = list(os.scandir(folder))
-    except FileNotFoundError:
-        return []
-    for entry in entries:
-        try:
-            found.append((Path(entry.path), entry.stat(follow_symlinks=False), entry.is_dir(follow_symlinks=False)))
-        except FileNotFoundError:
-            continue
-    return found
+def _entries(folder: str) -> Iterator[tuple[str, os.stat_result]]:
+    """One at a time, as a folder can hold 100,000 files. A running system may remove any of them meanwhile."""
+    with suppress(FileNotFoundError), os.scandir(folder) as entries:
+        for entry in entries:
+            try:
+                yield entry.path, entry.stat(follow_symlinks=False)
+            except FileNotFoundError:
+                continue

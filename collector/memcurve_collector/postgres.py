@@ -7,10 +7,14 @@ import psycopg
 from memcurve_analysis.manifest import DatabaseServer
 from memcurve_analysis.samples import DatabaseSize
 
+# Partitions count toward their table or index, or 10,000 agents would make 60,000 rows of each reading.
 _RELATIONS = """
-    SELECT c.relkind = 'i', n.nspname || '.' || c.relname, pg_catalog.pg_table_size(c.oid)
-    FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+    SELECT c.relkind = 'i', n.nspname || '.' || whole.relname, sum(pg_catalog.pg_table_size(c.oid))::bigint
+    FROM pg_catalog.pg_class c
+    JOIN pg_catalog.pg_class whole ON whole.oid = coalesce(pg_catalog.pg_partition_root(c.oid)::oid, c.oid)
+    JOIN pg_catalog.pg_namespace n ON n.oid = whole.relnamespace
     WHERE c.relkind IN ('r', 'm', 'i') AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_'
+    GROUP BY 1, 2
 """
 _DATABASE = "SELECT pg_catalog.pg_database_size(pg_catalog.current_database())"
 _WAL = "SELECT coalesce(sum(size), 0) FROM pg_catalog.pg_ls_waldir()"
@@ -37,7 +41,7 @@ def database_size(url: str, password: str | None) -> DatabaseSize:
     """Connects for this reading alone, since a connection is a process in the RAM of the system under test."""
     try:
         with psycopg.connect(url, password=password, connect_timeout=10, autocommit=True) as connection:
-            connection.execute("SET statement_timeout = '30s'")
+            connection.execute("SET lock_timeout = '30s'; SET statement_timeout = '4min'")
             # A relation that is dropped meanwhile has no size.
             relations = [row for row in connection.execute(_RELATIONS) if row[2] is not None]
             size = DatabaseSize.model_validate(

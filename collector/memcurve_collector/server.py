@@ -122,4 +122,8 @@ def _watch_routes(watches: _Watches) -> APIRouter:
     def read_disk(id: str) -> DiskReading:
         return watches.get(id).read_disk()
 
+    @routes.post("/{id}/read-files")
+    def read_files(id: str) -> DiskReading:
+        return watches.get(id).read_files()
+
     return routes

@@ -104,6 +104,9 @@ class Watcher(Protocol):
 
     def read_disk(self) -> DiskReading: ...
 
+    def read_files(self) -> DiskReading:
+        """Paths and containers alone, with no question to any of the system's servers."""
+
 
 class Collector(Protocol):
     """Gives cells their watchers."""

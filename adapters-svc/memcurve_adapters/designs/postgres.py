@@ -1,5 +1,6 @@
 """One PostgreSQL table for all agents: the events, their B-trees, and all that needs no search."""
 
+import time
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -36,6 +37,8 @@ WHERE indrelid = %(table)s::regclass GROUP BY 1
 """
 _SERVER_BYTES = "SELECT pg_database_size(current_database()), (SELECT sum(size)::bigint FROM pg_ls_waldir())"
 _LONGEST_COUNTED = 10_000
+_SETTLING_A_CALL_S = 20
+_SKIPS_DATABASE_STATS_FROM = 160_000
 
 
 class PostgresEvents(Memory):
@@ -58,6 +61,7 @@ class PostgresEvents(Memory):
                 self.execute(self.schema())
         self.prepare(self._connection)
         self.version = f"PostgreSQL {self._connection.info.parameter_status('server_version')}"
+        self._skips_database_stats = self._connection.info.server_version >= _SKIPS_DATABASE_STATS_FROM
         # After a crash, nothing is known to be settled.
         self._unsettled: set[str] = {table for (table,) in self.execute(_TABLES)}
         self._checkpointed = False
@@ -147,9 +151,17 @@ class PostgresEvents(Memory):
 
     def settle(self, agent: str) -> bool:
         """Does now what autovacuum and the checkpointer would do later, for all agents at once."""
-        for table in sorted(self._unsettled):
-            # Also empties GIN's pending list, and takes deleted rows out of HNSW's graph, however few they are.
-            self.execute(f"VACUUM (ANALYZE, INDEX_CLEANUP ON) {table}")
+        # Also empties GIN's pending list, and takes deleted rows out of HNSW's graph, however few they are.
+        options = "ANALYZE, INDEX_CLEANUP ON"
+        if self._partitioned and self._skips_database_stats:
+            # Or each partition's VACUUM would end by reading the catalogue's rows for all the others.
+            options += ", SKIP_DATABASE_STATS"
+        deadline = time.monotonic() + _SETTLING_A_CALL_S
+        for done, table in enumerate(sorted(self._unsettled)):
+            # Thousands of partitions would outlast one call's time limit.
+            if done and time.monotonic() > deadline:
+                return False
+            self.execute(f"VACUUM ({options}) {table}")
             self._unsettled.remove(table)
         if not self._checkpointed:
             self.execute("CHECKPOINT")

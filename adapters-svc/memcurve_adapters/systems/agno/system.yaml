@@ -1,6 +1,7 @@
 name: agno
 summary: Agno's user memories in SQLite, stored verbatim. A search gives the newest, whatever the question.
 verified: real
+event_time: native
 caveat: Agno has no search without a chat model, so its recall is that of the last k events. It reads all of a user's memories for each.
 capabilities: [list, forget, durable]
 product:
@@ -31,4 +32,5 @@ variants:
     verified: real, scripted model
     models: [chat]
     caveat: Every write and every search sends all of the agent's memories to the model, so the cost of each grows with the history.
+    event_time: none
     extract: true

@@ -1,6 +1,7 @@
 name: asm-cm
 summary: Your own copy of ASM-CM with its Memory Bridge. Neither the weights nor the bridge come with the lab.
 verified: client only
+event_time: native
 capabilities: [settle]
 caveat: >-
   This adapter has never run against the real runtime, only against a stand-in for its bridge. Beside the neural state,

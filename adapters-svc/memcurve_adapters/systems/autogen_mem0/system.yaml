@@ -1,6 +1,7 @@
 name: autogen-mem0
 summary: AutoGen's Mem0Memory over mem0 1, with a chat model that extracts facts and then adds, updates or deletes them.
 verified: real, scripted model
+event_time: metadata
 caveat: This is mem0 1.0.11, as the wrapper finds nothing with mem0 2. It cannot store verbatim. An updated fact names only its last event.
 models: [embeddings, chat]
 capabilities: [durable]

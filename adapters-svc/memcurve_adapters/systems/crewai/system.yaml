@@ -1,6 +1,7 @@
 name: crewai
 summary: CrewAI's memory on LanceDB, storing each event verbatim, with a scope for each agent.
 verified: real
+event_time: none
 caveat: >-
   An agent also gets the memories of any agent whose name starts with its own; crewai-fenced does not. The nearest k are
   ordered partly by recency on the wall clock, as CrewAI takes no time of ours.

@@ -1,6 +1,7 @@
 name: google-adk
 summary: The SQLite memory service of Google's Agent Development Kit, a keyword search with FTS5.
 verified: real
+event_time: native
 caveat: A search takes no k, and gives at most max_results hits. Each agent has a file of its own, since nothing can be deleted.
 capabilities: [durable]
 product:

@@ -1,6 +1,7 @@
 name: hindsight
 summary: Hindsight's verbatim chunks in PostgreSQL, searched by vector, words, links and time.
 verified: real
+event_time: native
 caveat: >-
   It runs without its cross-encoder, a local model on torch. Hits come in the order of the rank fusion that only picks candidates
   for it, so recall may be well below that of a full deployment.

@@ -1,6 +1,7 @@
 name: hippo
 summary: Hippo's command line, with memories that fade unless they are recalled, ranked by BM25.
 verified: real
+event_time: none
 caveat: >-
   This is version 0.8.1, in which a fault limits recall to the 200 matching memories written last. Each call starts a Node.js process, whose start is in
   every latency, and whose RAM is seen only while it runs. Memories age by the machine's clock, not by the events' times.

@@ -1,6 +1,7 @@
 name: langgraph
 summary: LangGraph's long-term memory store, with semantic search over each event's text.
 verified: real
+event_time: metadata
 caveat: >-
   PostgresStore has one HNSW index for all namespaces. Where the planner uses it, a search sees at most pgvector's 40
   candidates, of all agents together, and can give fewer than k hits.

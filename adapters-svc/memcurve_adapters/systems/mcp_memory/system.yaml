@@ -1,6 +1,7 @@
 name: mcp-memory
 summary: The reference MCP memory server, a graph in one JSON Lines file, searched for the whole query as a substring.
 verified: real
+event_time: none
 caveat: >-
   It finds only texts that contain the whole query, so a question finds almost nothing. It is meant for an agent that
   searches by name. Each agent has a server process of its own, and an agent's first call includes its start.

@@ -1,6 +1,7 @@
 name: mem0
 summary: Mem0's open-source SDK, storing each event verbatim.
 verified: real
+event_time: metadata
 caveat: >-
   retriever=base is what `pip install mem0ai` gives: no lemmas, no entities, and on Qdrant no keyword search.
   vector_store=embedded is mem0's default, a scan in Python that Qdrant advises against above 20,000 points.

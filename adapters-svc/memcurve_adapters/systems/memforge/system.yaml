@@ -1,6 +1,7 @@
 name: memforge
 summary: Your own build of MemForge, with each event consolidated verbatim into PostgreSQL, and hybrid search.
 verified: real
+event_time: native
 caveat: >-
   Events become searchable when they are consolidated, which the lab counts as settling. At a url, the server's own
   settings and models hold, and its model calls are not metered.

@@ -1,6 +1,7 @@
 name: mempalace
 summary: MemPalace's verbatim drawers in Chroma, found by vector and reordered with BM25.
 verified: real
+event_time: none
 caveat: All of an agent's drawers are in one room, and it takes no event time. It shortens a question of over 200 characters.
 models: [embeddings]
 capabilities: [durable, forget, list]

@@ -1,6 +1,7 @@
 name: openai-agents
 summary: A session of the OpenAI Agents SDK, in SQLite. It is a transcript, which gives the newest items whatever the question.
 verified: real
+event_time: none
 caveat: It has no search, so its recall is that of the last k events.
 capabilities: [list, durable]
 product:

@@ -1,6 +1,7 @@
 name: qdrant
 summary: Cosine search in Qdrant, with one collection for all agents and an HNSW graph for each.
 verified: real
+event_time: metadata
 capabilities: [settle, list, forget, idempotent, durable, filter]
 caveat: >-
   Qdrant scans exactly until an agent's vectors pass its thresholds, by default about 6,700 events at 384 dimensions.

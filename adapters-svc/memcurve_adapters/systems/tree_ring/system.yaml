@@ -1,6 +1,7 @@
 name: tree-ring
 summary: Your own build of Tree Ring Memory, a command line over SQLite's full-text search.
 verified: real
+event_time: none
 caveat: >-
   Each call starts a process, whose start is in every latency, and whose RAM is seen only while it runs. It refuses text
   that looks like a secret, which fails the cell. Memories are dated by the machine's clock, not by the events' times.

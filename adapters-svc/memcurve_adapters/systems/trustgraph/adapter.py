@@ -1,17 +1,17 @@
 """TrustGraph, through its gateway and SDK."""
 
-import json
 import os
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
-from trustgraph.api import Api, ConfigKey, ConfigValue
+from trustgraph.api import Api
 
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.systems.trustgraph import triples
 from memcurve_adapters.systems.trustgraph.queues import Queues
+from memcurve_adapters.systems.trustgraph.registry import Registry
 from memcurve_adapters.systems.trustgraph.stores import Stores
 from memcurve_adapters.systems.trustgraph.triples import FLOW, WORKSPACE, collection_of
 from memcurve_contract.wire import Component, Event, Hit, SizeReply
@@ -30,16 +30,17 @@ class TrustGraph(Memory):
         os.environ["no_proxy"] = "*"  # The SDK has no other way to be kept from a proxy.
         backends, own = setup.backends, setup.backends["trustgraph"]
         api = Api(f"http://{own.host}:{own.ports['api']}", timeout=600, token=f"tg_{own.password}", workspace=WORKSPACE)
-        self._flow, self._bulk, self._config = api.flow().id(FLOW), api.bulk(), api.config()
+        self._flow, self._bulk = api.flow().id(FLOW), api.bulk()
         self._queues = Queues(f"http://{own.host}:{own.ports['metrics']}")
         self._stores = Stores(backends["cassandra"], backends.get("qdrant") or backends["qdrant_edge"])
         self._lookups = ThreadPoolExecutor(10)
         self._queues.await_quiet(2)
-        self._registered = set(self._config.list("collection"))
+        self._registered = Registry(api.config(), self._queues)
         self._stamp = 0
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
-        collection = self._register(agent)
+        collection = collection_of(agent)
+        self._registered.add(collection)
         self._stamp = max(self._stamp + 1, time.time_ns() // 1000)
         named = [(triples.stamp_prefix(self._stamp) + event.id, event) for event in events]
         facts = [triple for iri, event in named for triple in triples.event_triples(iri, event)]
@@ -88,21 +89,8 @@ class TrustGraph(Memory):
         if (collection := collection_of(agent)) in self._registered:
             # The triple writer would go on filling a collection that is gone.
             self._queues.await_drained()
-            self._config.delete([ConfigKey("collection", collection)])
             self._registered.remove(collection)
-            self._await_writers()
             self._stores.check_deleted(collection, agent)
-
-    def _register(self, agent: str) -> str:
-        if (collection := collection_of(agent)) not in self._registered:
-            self._config.put([ConfigValue("collection", collection, json.dumps({"collection": collection}))])
-            # A writer that has not yet heard of the collection drops its vectors.
-            self._await_writers()
-            self._registered.add(collection)
-        return collection
-
-    def _await_writers(self) -> None:
-        self._queues.await_configuration(self._config.request({"operation": "get", "keys": []})["version"])
 
     def _text(self, collection: str, iri: str) -> str:
         """A search gives no text. There is none either while the event's triples are still on their way."""

@@ -1,6 +1,5 @@
 """TrustGraph's path from text to answers, through its gateway and SDK."""
 
-import json
 import os
 import time
 from collections.abc import Sequence
@@ -8,11 +7,12 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any
 
-from trustgraph.api import Api, ConfigKey, ConfigValue, ProvenanceEvent
+from trustgraph.api import Api, ProvenanceEvent
 from trustgraph.api.types import Literal, Triple, Uri
 
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.systems.trustgraph.queues import Queues
+from memcurve_adapters.systems.trustgraph.registry import Registry
 from memcurve_adapters.systems.trustgraph.triples import FACTS, FLOW, PART_LENGTH, WORKSPACE, collection_of
 from memcurve_adapters.systems.trustgraph_rag import tracing
 from memcurve_adapters.systems.trustgraph_rag.library import LibraryStores
@@ -35,20 +35,21 @@ class TrustGraphRag(Memory):
         os.environ["no_proxy"] = "*"  # The SDK has no other way to be kept from a proxy.
         backends, own = setup.backends, setup.backends["trustgraph"]
         api = Api(f"http://{own.host}:{own.ports['api']}", timeout=600, token=f"tg_{own.password}", workspace=WORKSPACE)
-        self._flow, self._library, self._config = api.flow().id(FLOW), api.library(), api.config()
+        self._flow, self._library = api.flow().id(FLOW), api.library()
         self._socket = api.socket()
         metrics_url = f"http://{own.host}:{own.ports['metrics']}"
         self._queues, self._pipeline = Queues(metrics_url), Pipeline(metrics_url)
         self._stores = LibraryStores(backends["cassandra"], backends.get("qdrant") or backends["qdrant_edge"])
         self._queues.await_quiet(2)
-        self._registered = set(self._config.list("collection"))
+        self._registered = Registry(api.config(), self._queues)
         self._stamp = 0
         self._entities = self._pipeline.entities()
         self._vectors_before: dict[str, int] = {}
         """Of each collection that was sent documents since the counts last matched."""
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
-        collection = self._register(agent)
+        collection = collection_of(agent)
+        self._registered.add(collection)
         if collection not in self._vectors_before:
             self._vectors_before[collection] = self._stores.entity_vectors([collection])
         self._stamp = max(self._stamp + 1, time.time_ns() // 1000)
@@ -105,21 +106,8 @@ class TrustGraphRag(Memory):
             self._library.remove_document(document)
         for saved in self._lookup(collection, p=tracing.iri(f"{tracing.TG}document"), limit=_MOST_ANSWERS):
             self._library.remove_document(saved["o"]["i"])
-        self._config.delete([ConfigKey("collection", collection)])
         self._registered.remove(collection)
-        self._await_writers()
         self._stores.check_deleted(collection, agent)
-
-    def _register(self, agent: str) -> str:
-        # The librarian would, but without waiting for the writers, which drop vectors until they have heard.
-        if (collection := collection_of(agent)) not in self._registered:
-            self._config.put([ConfigValue("collection", collection, json.dumps({"collection": collection}))])
-            self._await_writers()
-            self._registered.add(collection)
-        return collection
-
-    def _await_writers(self) -> None:
-        self._queues.await_configuration(self._config.request({"operation": "get", "keys": []})["version"])
 
     def _check_vectors(self) -> None:
         """With the pipeline drained. The writer counts a vector that it drops as handled."""

@@ -1,6 +1,7 @@
 name: trustgraph-rag
 summary: TrustGraph's librarian and extractors build a graph from text, and its GraphRAG chooses edges and answers.
 verified: real, scripted model
+event_time: metadata
 capabilities: [settle]
 caveat: >-
   A hit is an edge. Unless the plan supplies TrustGraph's own, the prompts are the lab's, and edges are ranked by the

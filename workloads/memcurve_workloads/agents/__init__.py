@@ -1,0 +1,1 @@
+"""Histories for any number of agents, each made on demand."""
