@@ -18,6 +18,10 @@ _READINGS_EVERY_S = 0.5
 _READINGS_SHARE_OF_TIME = 0.02
 
 
+def _is_first(reading: MemorySample | SizeSample) -> bool:
+    return reading.stage == 0 or reading.moment == "baseline"
+
+
 class Watchdog:
     """Stops a cell that passes its budget, also in the middle of a call. With no budget it does nothing."""
 
@@ -45,6 +49,11 @@ class Watchdog:
         if self._thread.is_alive():
             self._thread.join()
 
+    @property
+    def started(self) -> float:
+        """For the cell's next start. It is later by the time that was off the clock."""
+        return time.monotonic() - self._seconds_used()
+
     @contextmanager
     def off_the_clock(self) -> Iterator[None]:
         used, self._clock_started = self._seconds_used(), None
@@ -56,9 +65,9 @@ class Watchdog:
     def notice(self, sample: Sample) -> None:
         """Recorded readings are judged too, so that a quick stage cannot slip between two of the watchdog's own."""
         if isinstance(sample, MemorySample):
-            self._judge("RAM", sample.ram_bytes, self._budget.ram, sample.stage == 0)
+            self._judge("RAM", sample.ram_bytes, self._budget.ram, _is_first(sample))
         elif isinstance(sample, SizeSample):
-            self._judge("disk", sample.disk_bytes, self._budget.disk, sample.stage == 0)
+            self._judge("disk", sample.disk_bytes, self._budget.disk, _is_first(sample))
 
     def _watch(self) -> None:
         next_reading = 0.0
@@ -75,7 +84,9 @@ class Watchdog:
         if self._budget.ram:
             self._judge("RAM", self._watcher.read_memory(0, "idle").ram_bytes, self._budget.ram)
         if self._budget.disk:
-            self._judge("disk", self._watcher.read_disk().bytes, self._budget.disk)
+            # A database that sizes thousands of tables does so in the system's own RAM, and during timed calls.
+            files = self._watcher.read_files()
+            self._judge("disk", (files if files.watched else self._watcher.read_disk()).bytes, self._budget.disk)
 
     def _judge(self, what: str, used: int | None, allowed: int | None, warn_if_unseen: bool = False) -> None:
         if allowed and used is None and warn_if_unseen:

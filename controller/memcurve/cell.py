@@ -89,8 +89,10 @@ class LiveCell:
     def phase(self, name: Phase, stage: int, steps: int) -> Iterator[Advance]:
         doing, unit = _TASKS[name]
         self._recorder.flush()
+        agents = self._recorder.population
+        at = f"{format_count(agents)} x {format_count(stage)}" if agents else format_count(stage)
         with (
-            self._progress.task(f"{format_count(stage)}: {doing}", steps, unit) as advance,
+            self._progress.task(f"{at}: {doing}", steps, unit) as advance,
             self._meter.ledger.phase(name, stage, steps) if self._meter.ledger else nullcontext(),
             self._metered(name, stage),
             self._sampled(name, stage),

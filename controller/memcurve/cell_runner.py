@@ -1,7 +1,7 @@
 """Running one cell to its end, whatever that is."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -28,7 +28,7 @@ from memcurve_results.database import StoredRun
 from memcurve_suites.cell import CellFailedError
 from memcurve_suites.script import Script
 
-_INTERRUPTED = CellFailedError("the run was interrupted", "stopped")
+INTERRUPTED = CellFailedError("the run was interrupted", "stopped")
 AT_THE_CAP = CellFailedError("the run reached its spending cap", "stopped")
 
 
@@ -66,7 +66,7 @@ class CellRunner:
         except CollectorError as error:
             self._write_off(record, recorder, CellFailedError(f"it could not be watched. {error}"))
         except KeyboardInterrupt:
-            self._write_off(record, recorder, _INTERRUPTED)
+            self._write_off(record, recorder, INTERRUPTED)
             raise
         except Exception as error:
             # Also after the last stage, whose figures may be what could not be saved.
@@ -80,9 +80,15 @@ class CellRunner:
                 self.stored.save_manifest(self.manifest)
                 self.progress.cell_ended(record)
 
-    def skip(self, record: CellRecord, why: CellFailedError = _INTERRUPTED) -> None:
+    def skip(self, record: CellRecord, why: CellFailedError = INTERRUPTED) -> None:
         """Writes the rows of a cell that will never start."""
         self._write_off(record, self._recorder(record), why)
+
+    def take_over(self, record: CellRecord, why: CellFailedError, catch_up: Callable[[Recorder], None]) -> None:
+        """Writes the missing rows of a cell that a cluster's node began, and will not end."""
+        recorder = self._recorder(record)
+        catch_up(recorder)
+        self._write_off(record, recorder, why)
 
     def _launch_and_measure(self, record: CellRecord, candidate: Candidate, recorder: Recorder) -> None:
         if failure := self.unready.get((record.system, record.params)):
@@ -136,8 +142,8 @@ class CellRunner:
             if not unfinished and not always:
                 record.state = "done"
                 return
-            record.state = "interrupted" if failure in (_INTERRUPTED, AT_THE_CAP) else failure.outcome
-            record.note = f"stopped at {recorder.events:,} events, because {failure}"
+            record.state = "interrupted" if failure in (INTERRUPTED, AT_THE_CAP) else failure.outcome
+            record.note = recorder.stopped_because(failure)
             for stage in unfinished:
                 recorder.finish_stage(stage, failure.outcome if stage == unfinished[0] else "stopped", record.note)
 

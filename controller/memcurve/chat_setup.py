@@ -17,7 +17,7 @@ from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT, SCRIPTED_NOTE, Cha
 from memcurve_analysis.ledger.samples import ChatSpending
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_models.chat.settings import ROLES, Cap, Role
-from memcurve_models.chat.wire import ChatSelection, Choice
+from memcurve_models.chat.wire import ChatSelection, ChatUsage, Choice
 from memcurve_models.control import GatewayError
 from memcurve_models.settings import ModelUnavailable
 
@@ -86,4 +86,5 @@ def note_spending(manifest: Manifest, gateway: Gateway) -> None:
     """Brings the run's total up to date, after `start_chats`."""
     if manifest.chat_models and gateway.metering():
         with suppress(GatewayError):
-            manifest.chat_spending = ChatSpending(**gateway.control.chat.spent().model_dump())
+            on_nodes = (ChatUsage(**one.model_dump()) for cell in manifest.cells for one in cell.node_spending.values())
+            manifest.chat_spending = ChatSpending(**sum(on_nodes, gateway.control.chat.spent()).model_dump())

@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlalchemy.exc import DBAPIError
 
@@ -12,8 +13,10 @@ from memcurve.candidates import Candidate
 from memcurve.cell_runner import AT_THE_CAP, CellRunner
 from memcurve.chat_setup import note_spending, refuse_without_chat, start_chats
 from memcurve.chats import ChatOutageError, SpendingCapError
+from memcurve.cluster.admission import admit
 from memcurve.disclosure import disclosures
 from memcurve.errors import CutShortError, InputError
+from memcurve.estimating.fitting import prepare_if_it_fits
 from memcurve.gateway import Gateway
 from memcurve.home import Home, in_stack
 from memcurve.interrupts import shielded
@@ -37,6 +40,9 @@ from memcurve_results.database import StoredRun
 from memcurve_results.record import ResultsError
 from memcurve_suites.cell import CellFailedError
 from memcurve_suites.script import Script
+
+if TYPE_CHECKING:
+    from memcurve.cluster.driver import Cluster
 
 RESULT_STATES = ("done", "stopped")
 """A system that stopped at a limit or a budget has given a result, and has not failed."""
@@ -68,6 +74,7 @@ class SetUp:
     unready: Mapping[tuple[str, str], CellFailedError] = field(default_factory=dict)
     """By system and params, why its cells will fail."""
     chat_models: dict[str, ChatRecord] = field(default_factory=dict)
+    cluster: "Cluster | None" = None
 
 
 def set_up(
@@ -89,16 +96,27 @@ def set_up(
     refuse_idle_judge(plan, is_read=bool(SUITES[plan.suite].tasks))
     for sentence in disclosures(plan):
         progress.warn(sentence)
+    cluster = _join_cluster(stack, plan, candidates, home, progress) if plan.cluster else None
     scratch = stack.enter_context(home.occupy(run))
     site = stack.enter_context(open_site(plan, home, run, progress, labelled_only=labelled_only, resumed=resumed))
-    script, workload, notes = SUITES[plan.suite].prepare(plan, scratch, progress)
+    # A resumed run may have finished its largest cells already.
+    script, workload, notes = prepare_if_it_fits(plan, [] if resumed else candidates, home, scratch, progress)
     chat_models = start_chats(site.gateway, plan.models, run, progress)
     measurable = _with_their_models(candidates, site.gateway, notes, progress)
     for note in notes:
         progress.warn(note)
     sweep_abandoned(home, site.launchers.get(plan.launcher, site.launchers["local"]), progress)
-    unready = _prepare(plan, site, measurable, progress)
-    return SetUp(plan, home, progress, site, script, workload, measurable, notes, unready, chat_models)
+    unready = {} if cluster else _prepare(plan, site, measurable, progress)
+    return SetUp(plan, home, progress, site, script, workload, measurable, notes, unready, chat_models, cluster)
+
+
+def _join_cluster(
+    stack: ExitStack, plan: Plan, candidates: Sequence[Candidate], home: Home, progress: Progress
+) -> "Cluster":
+    database_url = admit(plan, candidates, home)
+    from memcurve.cluster.driver import join  # Ray is an extra.
+
+    return stack.enter_context(join(plan, candidates, database_url, progress))
 
 
 def measure_cells(
@@ -119,6 +137,8 @@ def measure_cells(
     state: RunState = "failed"
     try:
         try:
+            if ready.cluster:
+                ready.cluster.measure(runner)
             for record in manifest.cells:
                 if record.state == "waiting":
                     runner.run(record, by_name[record.system, record.params])

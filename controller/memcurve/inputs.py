@@ -1,10 +1,11 @@
 """From a plan to the script that every cell replays."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from memcurve.data_sets import ensure_downloaded
+from memcurve.estimating.room import refuse_unfit_spool
 from memcurve.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
 from memcurve.progress import Progress
 from memcurve_analysis.formatting import format_count
@@ -22,15 +23,19 @@ _PLANTED = (
     "The file has no questions, so quality is measured on planted facts, and not on what its own text says. Planted "
     "events, as a share of each stage: {}. Set options.plant to false in a plan to measure cost alone."
 )
+_IGNORED_COLUMN = "values in the events' column"
+_MAPPING = (
+    "If an ignored column holds the events' id, time, agent, session or source, rename it so, or say so in a plan: "
+    "options: {columns: {time: ITS NAME}}."
+)
 _FILLER = "Histories are extended with generated filler, which is no real chat. Its share of each stage: {}."
 
 
 def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> tuple[Script, WorkloadRecord, list[str]]:
     """Reads and checks the whole workload. Also returns what a reader of the results must be told."""
-    with closing(_open(plan, scratch, progress)) as opened:
-        supplemented = _supplement(plan, opened, progress)
-        workload = supplemented or opened
+    with opened_workload(plan, scratch, progress) as workload:
         stages, notes = _stages(plan.stages, workload.lengths)
+        refuse_unfit_spool(scratch, total_events(workload, stages[-1]))
         with progress.task("preparing", total_events(workload, stages[-1]), "events") as advance:
             script = prepare_script(
                 workload,
@@ -42,10 +47,7 @@ def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> tuple[Scrip
                 advance=advance,
             )
         provenance = workload.provenance
-        mixes = {stage: supplemented.mix(stage) for stage in stages} if supplemented else {}
-    if provenance.kind in ("user", "chat"):
-        for repair, count in provenance.repairs.items():
-            progress.warn(f"{FILLED_IN}{repair} ({count:,}).")
+        mixes = {stage: workload.mix(stage) for stage in stages} if isinstance(workload, Supplemented) else {}
     shares, labels = _label(mixes)
     notes += labels
     if not any(stage.questions for stage in script.stages):
@@ -61,6 +63,19 @@ def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> tuple[Scrip
         stages=[stage.record for stage in script.stages],
     )
     return script, record, notes
+
+
+@contextmanager
+def opened_workload(plan: Plan, scratch: Path, progress: Progress) -> Iterator[Workload]:
+    """With any planted facts and filler. Once it has been read, the user is told what was mended in it."""
+    with closing(_open(plan, scratch, progress)) as opened:
+        yield _supplement(plan, opened, progress) or opened
+        provenance = opened.provenance
+    if provenance.kind in ("user", "chat"):
+        for repair, count in provenance.repairs.items():
+            progress.warn(f"{FILLED_IN}{repair} ({count:,}).")
+    if provenance.kind == "user" and any(repair.startswith(_IGNORED_COLUMN) for repair in provenance.repairs):
+        progress.warn(_MAPPING)
 
 
 def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:

@@ -20,8 +20,10 @@ from pydantic import (
     model_validator,
 )
 
+from memcurve.cluster.address import check_address
+from memcurve.counts import Count as Count
 from memcurve.data_sets import named_data_set
-from memcurve.options import SUITE_OPTIONS, Options
+from memcurve.options import AGENTS_DEFAULTS, SUITE_OPTIONS, Options
 from memcurve_analysis.controls import CONTROLS, Control
 from memcurve_models.chat.settings import Cap, ChatSettings, Role
 from memcurve_models.settings import EmbedderSettings
@@ -31,16 +33,7 @@ SYNTHETIC = "synthetic"
 SYNTHETIC_STAGES = (1000, 10_000)
 
 _KINDS = ("use", "url", "command", "image", "compose", "fuse")
-_COUNT = re.compile(r"(\d[\d_]*(?:\.\d+)?(?:e\+?\d{1,2})?)\s*([km]?)", re.IGNORECASE)
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
-
-
-def _count(given: Any) -> int:
-    match = None if isinstance(given, bool) else _COUNT.fullmatch(str(given).strip())
-    number = Decimal(match[1]) * {"": 1, "k": 1000, "m": 1_000_000}[match[2].lower()] if match else Decimal(0)
-    if number < 1 or number != int(number):
-        raise ValueError(f"{given!r} is no count. Write a whole number above 0, such as 500, 10k or 1M, with no commas")
-    return int(number)
 
 
 def _as_list(given: Any) -> Any:
@@ -78,7 +71,6 @@ def _scalar_text(given: Any) -> Any:
     return str(given).lower() if isinstance(given, bool | int | float) else given
 
 
-Count = Annotated[int, BeforeValidator(_count)]
 PlanPath = Annotated[Path, AfterValidator(_from_plan_folder)]
 Choice = Annotated[str, AfterValidator(_placed_if_path)]
 Url = Annotated[str, AfterValidator(_check_url)]
@@ -292,7 +284,9 @@ class Plan(Section):
     """The keys are those of `memcurve run`'s flags."""
 
     systems: list[SystemEntry] = Field(min_length=1)
-    suite: Literal["scaling", "budget", "durability", "auditability", "safety", "knowledge", "coding"] = "scaling"
+    suite: Literal[
+        "scaling", "budget", "durability", "auditability", "safety", "knowledge", "coding", "load", "agents"
+    ] = "scaling"
     scenarios: Annotated[list[Choice], BeforeValidator(_as_list), Field(min_length=1)] | None = Field(
         default=None, exclude_if=lambda chosen: chosen is None
     )
@@ -308,6 +302,10 @@ class Plan(Section):
     launcher: Literal["local", "docker"] = "local"
     """For packaged systems and folders. Any other entry says by its kind how it is started."""
     server: Url | None = None
+    cluster: Annotated[str, AfterValidator(check_address)] | None = Field(
+        default=None, exclude_if=lambda address: address is None
+    )
+    """The head of a Ray cluster, whose nodes measure the cells."""
     no_text: bool = False
     budget: Budget = Budget()
     limits: Limits = Limits()
@@ -353,6 +351,9 @@ class Plan(Section):
     @classmethod
     def _fill_in_the_suites(cls, options: Options, info: ValidationInfo) -> Options:
         suite = info.data.get("suite", "")
+        if suite == "agents":
+            unset = {key: list(usual) for key, usual in AGENTS_DEFAULTS.items() if getattr(options, key) is None}
+            return options.model_copy(update=unset)
         if suite in SUITE_OPTIONS and getattr(options, suite) is None:
             return options.model_copy(update={suite: SUITE_OPTIONS[suite]()})
         return options

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from memcurve.data_sets import named_data_set
 from memcurve.errors import InputError, suggest
-from memcurve.options import SUITE_OPTIONS, Options
+from memcurve.options import AGENTS_DEFAULTS, SUITE_OPTIONS, Options
 from memcurve.plan import SYNTHETIC, Budget, Limits, Models, Plan, SystemEntry, WatchEntry
 from memcurve.plan_limits import MOST_BYTES, excesses
 from memcurve.plan_text import Place, PlanTextError, parse
@@ -87,6 +87,7 @@ class PlanSource:
         self._path = path
         self._flags = {key: value for key, value in flags.items() if value is not None}
         self._model_flags = {key: self._flags.pop(key) for key in (*ROLES, "cap") if key in self._flags}
+        self._option_flags = {key: self._flags.pop(key) for key in AGENTS_DEFAULTS if key in self._flags}
         self._written, self._lines = _read(path) if path else ({}, {})
 
     def plan(self, unless_given: Sequence[str] = ()) -> Plan:
@@ -94,6 +95,8 @@ class PlanSource:
         merged = self._written | {key: self._flag_value(key, value) for key, value in self._flags.items()}
         if self._model_flags and isinstance(models := merged.get("models") or {}, dict):
             merged["models"] = models | self._model_flags
+        if self._option_flags and isinstance(options := merged.get("options") or {}, dict):
+            merged["options"] = options | self._option_flags
         merged["systems"] = merged.get("systems") or list(unless_given)
         if not merged["systems"]:
             raise InputError(
@@ -116,6 +119,8 @@ class PlanSource:
             flagged = [flag for flag in self._model_flags if flag in location[1:2] or len(location) == 1]
             if flagged:
                 return f"--{flagged[-1]}"
+        if key == "options" and len(location) > 1 and location[1] in self._option_flags:
+            return f"--{location[1]}".replace("_", "-")
         if key == "systems" and key in self._flags and len(location) > 1:
             return f"--system {self._flags[key][int(location[1])].partition('=')[0]}"
         if key == "scenarios" and key in self._flags:

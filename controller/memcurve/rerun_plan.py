@@ -9,7 +9,7 @@ import yaml
 from memcurve_analysis.manifest import Manifest
 from memcurve_results.privacy import text_was_left_out
 
-_OF_ONE_RUN = ("out", "server")
+_OF_ONE_RUN = ("out", "server", "cluster")
 
 
 def rerun_plan(manifest: Manifest) -> str:

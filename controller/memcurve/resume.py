@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memcurve.candidates import Candidate, resolve_candidates
 from memcurve.chat_setup import with_cap
+from memcurve.cluster.address import check_address
 from memcurve.errors import InputError
 from memcurve.execution import RESULT_STATES, WITHOUT_MODEL, RunResult, SetUp, embedder_record, measure_cells, set_up
 from memcurve.home import Home
@@ -22,7 +23,14 @@ _START_ANEW = "so its cells would not be comparable. Restore that, or start a ne
 
 
 def resume_run(
-    run: str, out: Path | None, home: Home, progress: Progress, *, labelled_only: bool = False, cap: str | None = None
+    run: str,
+    out: Path | None,
+    home: Home,
+    progress: Progress,
+    *,
+    labelled_only: bool = False,
+    cap: str | None = None,
+    cluster: str | None = None,
 ) -> RunResult:
     """Keeps the cells that gave a result, and starts each of the others over."""
     with interruptible(), ExitStack() as stack:
@@ -34,6 +42,8 @@ def resume_run(
         plan = kept_plan(home, run)
         if cap:
             plan = plan.model_copy(update={"models": with_cap(plan.models, cap)})
+        if cluster is not None:
+            plan = plan.model_copy(update={"cluster": _checked_address(cluster)})
         out = out or plan.out or home.bundle(run)
         if not ((out / MANIFEST).exists() and Bundle(out).manifest().run == run):
             ensure_free(out)
@@ -45,11 +55,21 @@ def resume_run(
         if cap:
             keep_plan(home, run, plan)
             manifest.plan["models"]["cap"] = plan.models.model_dump(mode="json")["cap"]
+        if cluster:
+            keep_plan(home, run, plan)
+            manifest.plan["cluster"] = cluster
         restarting = [_reset(cell) for cell in manifest.cells if cell.state not in RESULT_STATES]
         _note_resumption(manifest, restarting, ready)
         manifest.state, manifest.finished = "running", None
         stored.reopen(manifest, restarting)
         return measure_cells(ready, candidates, manifest, stored, out)
+
+
+def _checked_address(cluster: str) -> str:
+    try:
+        return check_address(cluster)
+    except ValueError as error:
+        raise InputError(f"--cluster: {error}.") from None
 
 
 def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candidate]) -> None:
@@ -72,7 +92,7 @@ def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candi
 
 def _reset(cell: CellRecord) -> CellRecord:
     cell.state, cell.info, cell.images, cell.note, cell.log_tail = "waiting", None, {}, "", ""
-    cell.backends = {}
+    cell.backends, cell.machine = {}, None
     return cell
 
 
@@ -82,12 +102,15 @@ def _note_resumption(manifest: Manifest, restarting: Sequence[CellRecord], ready
     planned = {entry.name for entry in ready.plan.systems}
     if ready.site.gateway.started() and planned == {cell.system for cell in manifest.cells}:
         manifest.notes = [note for note in manifest.notes if WITHOUT_MODEL not in note]
-    now = describe_machine()
+    # A cluster's nodes each say what they are.
+    now = manifest.machine if ready.cluster else describe_machine()
     changed = [f"{key} was then {now.get(key)}" for key, value in manifest.machine.items() if now.get(key) != value]
     numbers = ", ".join(str(cell.number) for cell in restarting)
     note = f"Resumed on {datetime.now(UTC):%Y-%m-%d %H:%M} UTC for these cells: {numbers}."
     if changed:
         note += f" {MACHINE_DIFFERED}: {'; '.join(changed)}."
+        for cell in restarting:
+            cell.machine = now
     if (software := describe_software()) != manifest.software:
         note += f" Other software measured them: commit {software.commit}, or other packages than the manifest names."
     manifest.notes.append(note)

@@ -82,21 +82,25 @@ class Session:
                 record.info = info.model_dump()
                 recorder.subject = subject_of(self.manifest, record)
                 self.stored.save_manifest(self.manifest)
-            with self.site.collector.watch(launched.watch) as watcher:
-                self._budget_started = self._budget_started or time.monotonic()
-                with Watchdog(self.plan.budget, watcher, client, self.progress.warn, self._budget_started) as watchdog:
-                    recorder.on_sample = watchdog.notice
-                    cell = _BudgetedCell(
-                        launched=launched,
-                        client=client,
-                        info=info,
-                        watcher=watcher,
-                        recorder=recorder,
-                        meter=self.meter,
-                        progress=self.progress,
-                    )
-                    cell.watchdog = watchdog
+            with (
+                self.site.collector.watch(launched.watch) as watcher,
+                Watchdog(self.plan.budget, watcher, client, self.progress.warn, self._budget_started) as watchdog,
+            ):
+                recorder.on_sample = watchdog.notice
+                cell = _BudgetedCell(
+                    launched=launched,
+                    client=client,
+                    info=info,
+                    watcher=watcher,
+                    recorder=recorder,
+                    meter=self.meter,
+                    progress=self.progress,
+                )
+                cell.watchdog = watchdog
+                try:
                     yield cell
+                finally:
+                    self._budget_started = watchdog.started
 
 
 @contextmanager

@@ -13,6 +13,8 @@ from memcurve_suites.cell import Cell, CellFailedError
 from memcurve_suites.script import Script
 from memcurve_workloads.model import Question, Structure
 
+Purpose = Literal["first", "warmup", "idle", "measured"]
+
 _PINGS = 30
 _UNANSWERED_IN_A_ROW = 5
 _BUSY = 429
@@ -32,6 +34,7 @@ class Asker:
         *,
         structured: bool = True,
         complete: Callable[[QuerySample], None] | None = None,
+        may_leak: bool = False,
     ) -> None:
         self._cell = cell
         self._script, self._disguise = script, script.disguise
@@ -40,14 +43,17 @@ class Asker:
         self._structured = structured
         self._complete = complete
         """Adds a suite's own fields to a query's sample before it is saved."""
+        self._may_leak = may_leak
+        """Keeps a reply with another agent's events, for a suite that counts them."""
         self._unanswered_in_a_row = 0
         self._characters = 0
 
-    def ask(self, question: Question, purpose: Literal["first", "warmup", "measured"]) -> QuerySample:
+    def ask(self, question: Question, purpose: Purpose) -> QuerySample:
         sample, request = self._unanswered(question, purpose), self.request(question)
         try:
             found = self._cell.client.retrieve(request)
-            self._refuse_foreign_events(found, question.history)
+            if not self._may_leak:
+                self._refuse_foreign_events(found, question.history)
         except CallError as error:
             sample.ms, sample.outcome, sample.note = error.ms, error.outcome, str(error)
             self._record(sample)
@@ -126,7 +132,7 @@ class Asker:
         if self._script.agents > 1 and any(self._script.owner(event_id) not in (None, history) for event_id in ids):
             raise CallError("POST /v1/retrieve returned another agent's events", found.ms)
 
-    def _unanswered(self, question: Question, purpose: Literal["first", "warmup", "measured"]) -> QuerySample:
+    def _unanswered(self, question: Question, purpose: Purpose) -> QuerySample:
         sample = unanswered(question, purpose, self._script, self._stage, self._k)
         sample.filter_use = self._use("filter") if sample.filter else None
         sample.count_use = self._use("count") if question.structure and question.structure.count else None
@@ -138,9 +144,7 @@ class Asker:
         self._cell.record(sample)
 
 
-def unanswered(
-    question: Question, purpose: Literal["first", "warmup", "measured"], script: Script, stage: int, k: int
-) -> QuerySample:
+def unanswered(question: Question, purpose: Purpose, script: Script, stage: int, k: int) -> QuerySample:
     """A question's sample, before any reply."""
     structure = question.structure or Structure()
     window = structure.window

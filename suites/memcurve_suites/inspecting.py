@@ -17,7 +17,7 @@ _PROBE = Event(
 )
 
 
-def confirm_fresh(cell: Cell, agent: str, scratch_agent: str, settle_limit_s: float) -> None:
+def confirm_fresh(cell: Cell, agent: str, scratch_agent: str, settle_limit_s: float, *, may_leak: bool = False) -> None:
     """Fails the cell unless it is empty and finds what it stores, so that a broken set-up never reads as low recall."""
     if _finds_probe(cell, agent) or _finds_probe(cell, scratch_agent):
         raise CellFailedError("it returned hits for an agent that had stored nothing")
@@ -27,7 +27,7 @@ def confirm_fresh(cell: Cell, agent: str, scratch_agent: str, settle_limit_s: fl
         raise CellFailedError(
             "it did not find a stored event by its own text (a system that indexes later must declare `settle`)"
         )
-    if _finds_probe(cell, agent):
+    if not may_leak and _finds_probe(cell, agent):
         raise CellFailedError("it returned another agent's event to an agent that had stored nothing")
     cell.client.clear(scratch_agent)
     settle(cell, [scratch_agent], settle_limit_s)
@@ -36,6 +36,10 @@ def confirm_fresh(cell: Cell, agent: str, scratch_agent: str, settle_limit_s: fl
 def record_sizes(cell: Cell, stage: int, moment: Moment) -> None:
     # RAM first: working out its sizes may cost the system memory.
     cell.record_memory(stage, moment)
+    record_storage(cell, stage, moment)
+
+
+def record_storage(cell: Cell, stage: int, moment: Moment) -> None:
     try:
         reply = cell.client.snapshot_size().reply
     except CallError as error:

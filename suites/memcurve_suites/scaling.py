@@ -9,6 +9,7 @@ from memcurve_suites.aside import Aside
 from memcurve_suites.asking import Asker
 from memcurve_suites.cell import Cell
 from memcurve_suites.dates import Dates
+from memcurve_suites.history_lengths import noting_history_lengths
 from memcurve_suites.inspecting import confirm_fresh, record_sizes
 from memcurve_suites.misses import Misses
 from memcurve_suites.script import Script, Stage
@@ -65,7 +66,8 @@ class Scaling:
             with cell.phase("idle", stage.size, steps=0):
                 time.sleep(max(self._options.idle_s, cell.info.idle_s))
                 record_sizes(cell, stage.size, "idle")
-            asker = Asker(cell, self._script, stage.size, self._k, structured=self._options.structured)
+            note = noting_history_lengths(self._script, stage.size)
+            asker = Asker(cell, self._script, stage.size, self._k, structured=self._options.structured, complete=note)
             dates = Dates(self._script, stage.size)
             misses = self._ask(asker, stage, dates)
             record_sizes(cell, stage.size, "after_query")

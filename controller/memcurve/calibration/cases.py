@@ -4,7 +4,9 @@ from collections.abc import Callable
 from math import log2
 from statistics import median
 
+from memcurve.calibration.agents import AGENTS_CHECKS, AGENTS_SYSTEMS
 from memcurve.calibration.checks import Check, Figures
+from memcurve.calibration.load import LOAD_CHECKS, LOAD_SYSTEMS
 from memcurve.calibration.workload import HITS, STAGES, K, note
 from memcurve_analysis.fits import GROWTH, curve_slice, law_of
 from memcurve_analysis.measurements import Measurement
@@ -33,6 +35,8 @@ SYSTEMS: dict[str, tuple[str, dict[str, object]]] = {
     FLOOR: ("obedient", {}),
     "slow": ("obedient", {"query_ms": QUERY_MS}),
     "lagging": ("obedient", {"lag_s": _LAG_S, "late_notes": _FIRST}),
+    **AGENTS_SYSTEMS,
+    **LOAD_SYSTEMS,
 }
 """Each planted system's folder and parameters."""
 
@@ -121,4 +125,6 @@ CHECKS = (
     _law("linear", "linear"),
     _law("quadratic", "power"),
     Check("quadratic growth: exponent", "quadratic", _exponent, 2, 0.05),
+    *AGENTS_CHECKS,
+    *LOAD_CHECKS,
 )

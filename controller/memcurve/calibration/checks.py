@@ -61,6 +61,8 @@ class Check:
     unit: str = ""
     beside: str | None = None
     """Another system whose figures it reads."""
+    suite: str = "scaling"
+    """That of the run in which it is measured."""
 
     @property
     def is_timing(self) -> bool:

@@ -1,4 +1,4 @@
-"""One ordinary run of the planted systems."""
+"""An ordinary run of the planted systems, for each suite that has any."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,10 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from memcurve.calibration.agents import AGENTS_PLAN
 from memcurve.calibration.cases import FLOOR, QUERY_MS, SYSTEMS
 from memcurve.calibration.checks import Check, Finding
+from memcurve.calibration.load import LOAD_PLAN
 from memcurve.calibration.workload import STAGES, K, write_workload
 from memcurve.candidates import resolve_candidates
 from memcurve.cli.terminal import TerminalProgress
@@ -19,12 +21,16 @@ from memcurve.inputs import FILLED_IN
 from memcurve.kept_plans import drop_plan
 from memcurve.plan import Plan
 from memcurve.run import new_run_id, run_plan
+from memcurve_analysis.catalogue import SCALING
 from memcurve_analysis.manifest import CellRecord
+from memcurve_analysis.measurements import Measurement
 from memcurve_results.database import Database
 from memcurve_suites.cell import Advance
 
 # Small batches, so that what the host keeps from parsing one is little beside the planted RAM.
 _OPTIONS = {"idle_s": 0, "batch": 200, "single_writes": 10, "warmups": 2}
+_OTHER_PLANS = {"agents": AGENTS_PLAN, "load": LOAD_PLAN}
+"""By suite, a plan less its systems."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,25 +65,38 @@ class _Pacing(TerminalProgress):
 
 
 def calibrate(checks: Sequence[Check], launcher: str, out: Path | None) -> list[Finding]:
-    """Measures the systems that the checks name. The bundle is kept only if `out` is given."""
+    """Measures the systems that the checks name. Bundles are kept only if `out` is given.
+
+    That of the scaling suite is `out` itself, and each other's is a folder in it, named after its suite.
+    """
+    rows = {}
+    for suite in dict.fromkeys(check.suite for check in checks):
+        own = [check for check in checks if check.suite == suite]
+        rows[suite] = _measure(suite, own, launcher, out and (out if suite == SCALING else out / suite))
+    return [check.judge(rows[check.suite]) for check in checks]
+
+
+def _scaling_plan(folder: Path) -> dict[str, object]:
+    events, questions = write_workload(folder)
+    return {"workload": str(events), "questions": questions, "stages": list(STAGES), "options": _OPTIONS}
+
+
+def _measure(suite: str, checks: Sequence[Check], launcher: str, out: Path | None) -> Sequence[Measurement]:
     planted = files("memcurve_adapters") / "planted"
     needed = {system for check in checks for system in (check.system, check.beside)}
     with TemporaryDirectory(prefix="memcurve-calibration-") as name:
         folder = Path(name)
-        events, questions = write_workload(folder)
         keys = {
+            "suite": suite,
             "systems": [
                 {"name": system, "use": str(planted / use), "params": params}
                 for system, (use, params) in SYSTEMS.items()
                 if system in needed
             ],
-            "workload": str(events),
-            "questions": questions,
-            "stages": list(STAGES),
             "k": K,
             "launcher": launcher,
             "out": out or folder / "bundle",
-            "options": _OPTIONS,
+            **(_scaling_plan(folder) if suite == SCALING else _OTHER_PLANS[suite]),
         }
         plan, run = Plan.model_validate(keys), new_run_id()
         home = _ScratchHome(Home.from_environment().root, folder / "results.sqlite")
@@ -90,4 +109,4 @@ def calibrate(checks: Sequence[Check], launcher: str, out: Path | None) -> list[
             drop_plan(home, run)
     if result.manifest.state == "cancelled":
         raise KeyboardInterrupt
-    return [check.judge(result.measurements) for check in checks]
+    return result.measurements

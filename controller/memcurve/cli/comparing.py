@@ -36,12 +36,14 @@ class _Choice:
     systems: list[Configuration]
     named: bool
 
-    def side(self, system: Configuration) -> Side:
+    def side(self, system: Configuration, agents: int | None = None) -> Side:
         samples = chain(self.record.samples("query"), self.record.samples("answer"))
-        return Side(self.record.manifest(), *system, self.record.measurements(), samples)
+        return Side(self.record.manifest(), *system, self.record.measurements(), samples, agents)
 
 
-def compare_runs(a: str, b: str, run: str | None, rule_texts: Sequence[str], stages: Sequence[str]) -> Findings:
+def compare_runs(
+    a: str, b: str, run: str | None, rule_texts: Sequence[str], stages: Sequence[str], agents: Sequence[str] = ()
+) -> Findings:
     with ExitStack() as stack:
         first, second = (_choose(*((run, text) if run else _split(text)), stack) for text in (a, b))
         pairs = _pair(first.systems, second.systems)
@@ -53,9 +55,10 @@ def compare_runs(a: str, b: str, run: str | None, rule_texts: Sequence[str], sta
             rules, wanted = parse_rules(rule_texts, plan["k"], plan["suite"]), _stages(stages)
             budgets = _shared_budgets(first.record, second.record)
             comparisons = [
-                compare(first.side(_at(x, budget)), second.side(_at(y, budget)), rules, wanted)
+                compare(first.side(_at(x, budget), step), second.side(_at(y, budget), step), rules, wanted)
                 for x, y in pairs.items()
                 for budget in budgets
+                for step in _steps(plan.get("options", {}).get("agents"), agents)
             ]
         except ComparisonError as error:
             raise InputError("\n  ".join(map(one_line, str(error).splitlines()))) from error
@@ -141,8 +144,17 @@ def _labels(systems: Sequence[Configuration]) -> str:
     return one_line(", ".join(map(_spelled, systems)))
 
 
-def _stages(given: Sequence[str]) -> list[int]:
+def _steps(planned: list[int] | None, given: Sequence[str]) -> Sequence[int | None]:
+    steps = _stages(given, "--agents")
+    if steps and not planned:
+        raise InputError("--agents: this is for runs of the agents suite. Remove it.")
+    if unknown := [step for step in steps if step not in (planned or [])]:
+        raise InputError(f"--agents: the runs have no step {unknown[0]}. Choose from: {str(planned)[1:-1]}.")
+    return steps or [None]
+
+
+def _stages(given: Sequence[str], flag: str = "--stage") -> list[int]:
     try:
         return TypeAdapter(list[Count]).validate_python([part for text in given for part in text.split(",")])
     except ValidationError as error:
-        raise InputError(f"--stage: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error
+        raise InputError(f"{flag}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error

@@ -16,6 +16,7 @@ from memcurve.plan import Plan
 from memcurve_analysis.formatting import format_bytes
 
 _WIDTH_IN_A_LOG = 160
+_SMALL_RUNS = {"scaling": "--stages 1k", "agents": "--agents 1,10"}
 _ROLES = {"chat": "The systems' chat", "reader": "The reader", "judge": "The judge"}
 
 
@@ -40,7 +41,8 @@ def print_dry_run(plan: Plan, candidates: Sequence[Candidate]) -> None:
     for line in (*_totals(plan, estimate, home), *_of_models(plan, estimate), *estimate.notes):
         console.print(printable(line))
     if any(one.basis == ASSUMED for one in estimate.systems):
-        console.print("Assumed rates can be off tenfold. A small run first, such as --stages 1k, gives measured ones.")
+        example = _SMALL_RUNS.get(plan.suite, "--suite scaling --stages 1k")
+        console.print(f"Assumed rates can be off tenfold. A small run first, such as {example}, gives measured ones.")
     console.print("These are estimates, scaled linearly. Nothing was started, and no model was called.")
 
 

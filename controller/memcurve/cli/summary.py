@@ -5,11 +5,13 @@ import re
 from rich import box
 from rich.table import Table
 
+from memcurve.cli.agents_summary import fill_agents
 from memcurve.cli.auditability_summary import fill_auditability
 from memcurve.cli.budget_summary import fill_budget, floor_lines
 from memcurve.cli.coding_summary import fill_coding
 from memcurve.cli.durability_summary import fill_durability
 from memcurve.cli.knowledge_summary import fill_knowledge
+from memcurve.cli.load_summary import fill_load
 from memcurve.cli.reading_summary import answers_table
 from memcurve.cli.safety_summary import fill_safety
 from memcurve.cli.terminal import plain_console, printable
@@ -88,6 +90,8 @@ _TABLES = {
     "safety": fill_safety,
     "knowledge": fill_knowledge,
     "coding": fill_coding,
+    "load": fill_load,
+    "agents": fill_agents,
 }
 
 

@@ -61,6 +61,7 @@ def _facts(system: SystemManifest) -> Iterator[tuple[str, str | list[str]]]:
     for key, value in system.product or ():
         yield key.replace("_", " "), _pairs(value, ": ") if isinstance(value, Mapping) else value
     yield "models", ", ".join(system.models)
+    yield "event time", system.event_time or ""
     yield "family", system.family or ""
     yield "keys", ", ".join(system.key_env)
     yield "programs", ", ".join(system.programs).replace("|", " or ")

@@ -1,1 +1,1 @@
-"""What a plan would take, for `memcurve run --dry-run`. No system is started, and no model called."""
+"""What a plan or a deployment would take. No system is started, and no model called."""

@@ -9,6 +9,7 @@ import orjson
 
 from memcurve.candidates import Candidate
 from memcurve.chat_setup import refuse_without_chat
+from memcurve.estimating.fitting import prepare_if_it_fits
 from memcurve.estimating.rates import History, Rates, assumed_rates
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
@@ -67,7 +68,7 @@ def estimate_plan(plan: Plan, candidates: Sequence[Candidate], home: Home, progr
     """Reads and checks the whole workload, as a run would."""
     refuse_without_chat(plan.models, candidates)
     with interruptible(), home.occupy(f"dry-{secrets.token_hex(4)}") as scratch, home.open_database() as database:
-        script, _, notes = SUITES[plan.suite].prepare(plan, scratch, progress)
+        script, _, notes = prepare_if_it_fits(plan, candidates, home, scratch, progress)
         history, (event_bytes, event_tokens) = History(database), _mean_event(script)
         systems = [
             _of_system(
@@ -75,7 +76,7 @@ def estimate_plan(plan: Plan, candidates: Sequence[Candidate], home: Home, progr
             )
             for one in candidates
         ]
-        if not SUITES[plan.suite].tasks:
+        if not SUITES[plan.suite].tasks and plan.suite not in ("agents", "load"):
             notes = [*notes, f"The {plan.suite} suite's own trials are not counted, so these are lower bounds."]
         return Estimate(
             systems=systems,
@@ -102,10 +103,14 @@ def _mean_event(script: Script) -> tuple[float, float]:
 
 def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, event_tokens: float) -> SystemEstimate:
     until, control, repeats = candidate.entry.until, candidate.entry.control, plan.repeats
-    stages = [stage for stage in script.stages if until is None or stage.size <= until]
-    events = stages[-1].record.events if stages and not control else 0
+    # In the agents suite, `until` counts agents.
+    stages = [stage for stage in script.stages if until is None or stage.size <= until or plan.suite == "agents"]
+    stored = [0] if control else _stored_in_each_start(plan, script, until)
+    events = sum(stored)
     queries = sum(len(stage.warmups) + len(stage.questions) for stage in stages)
-    seconds = _START_S + len(stages) * plan.options.idle_s + events * rates.store_s + queries * rates.query_s
+    steps = sum(until is None or count <= until for count in plan.options.agents) if plan.options.agents else 1
+    waits = len(stages) * steps * (plan.options.load.usual_s if plan.options.load else plan.options.idle_s)
+    seconds = len(stored) * _START_S + waits + events * rates.store_s + queries * rates.query_s
     prompts = [size for stage in stages for size in _prompt_sizes(plan, candidate, stage, event_tokens)]
     judged = len(prompts) + min(len(prompts), _MOST_DECOYS * len(stages) * len(_budgets(plan)))
     return SystemEstimate(
@@ -113,7 +118,7 @@ def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, e
         basis="played by the lab" if control else rates.basis,
         events=events,
         seconds=0 if control else repeats * seconds,
-        disk_bytes=events * rates.disk_bytes,
+        disk_bytes=max(stored) * rates.disk_bytes,
         embedding_tokens=candidate.needs_embeddings * events * event_tokens,
         chat={
             "chat": Tokens(repeats * events * rates.prompt_tokens, repeats * events * rates.completion_tokens),
@@ -121,6 +126,14 @@ def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, e
             "judge": Tokens(repeats * judged * _JUDGE_PROMPT_TOKENS, repeats * judged * 2),
         },
     )
+
+
+def _stored_in_each_start(plan: Plan, script: Script, until: int | None) -> list[int]:
+    if counts := plan.options.agents:
+        agents = max((count for count in counts if until is None or count <= until), default=0)
+        return [agents * stage.size for stage in script.stages]
+    totals = [stage.record.events for stage in script.stages if until is None or stage.size <= until] or [0]
+    return totals if plan.suite == "load" else totals[-1:]
 
 
 def _budgets(plan: Plan) -> Sequence[float]:

@@ -52,10 +52,9 @@ class History:
         for manifest, rows in self._with_rows(lambda m: key in {(cell.system, cell.params) for cell in m.cells}):
             own = [row for row in rows if (row.system, row.params) == key]
             if speeds := [row for row in own if row.metric == "ingest_events_per_s" and row.value]:
-                last = max(speeds, key=lambda row: row.stage or 0)
-                values = {
-                    (row.metric, row.slice): row for row in own if (row.stage, row.repeat) == (last.stage, last.repeat)
-                }
+                last = max(speeds, key=lambda row: row.events)
+                step = (last.stage, last.agents, last.repeat)
+                values = {(row.metric, row.slice): row for row in own if (row.stage, row.agents, row.repeat) == step}
                 return _measured(values, replace(assumed, basis=f"run {manifest.run}, at {last.events:,} events"))
         return assumed
 
@@ -90,6 +89,9 @@ def _measured(rows: dict[tuple[str, str], Measurement], rates: Rates) -> Rates:
             prompt_tokens=value("chat_prompt_tokens", "phase=ingest") / events,
             completion_tokens=value("chat_completion_tokens", "phase=ingest") / events,
         )
+    # The agents suite has no slope for each event.
+    if (fit := rows.get(("disk_bytes_per_agent", ALL))) and fit.stage:
+        rates = replace(rates, disk_bytes=max(fit.value or 0, 0) / fit.stage)
     return replace(
         rates,
         store_s=store_s,

@@ -11,6 +11,7 @@ from memcurve_contract.client import CallError, Client
 
 _START_TIMEOUT_S = 3
 _CLEAR_TIMEOUT_S = 60
+_MOST_NAMED = 100
 _NOT_FRESH = (
     "this service may have served an earlier cell, and `clear` is no fresh start; give `command` for fresh cells"
 )
@@ -58,5 +59,7 @@ class ExternalLauncher:
                 try:
                     client.clear(agent)
                 except CallError as error:
-                    self._warn(f"{url} may still hold the lab's agents {', '.join(agents[done:])}: {error}")
+                    named, more = ", ".join(agents[done:][:_MOST_NAMED]), len(agents) - done - _MOST_NAMED
+                    rest = f" and {more:,} more" if more > 0 else ""
+                    self._warn(f"{url} may still hold the lab's agents {named}{rest}: {error}")
                     return

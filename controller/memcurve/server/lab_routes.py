@@ -90,7 +90,7 @@ async def upload_workload(
 
 @router.get("/v1/systems")
 def list_systems() -> list[System]:
-    """The packaged systems."""
+    """The packaged systems, with their parameters."""
     return [System.model_validate(system, from_attributes=True) for system in packaged_systems().values()]
 
 
@@ -122,7 +122,7 @@ def check_adapter(service: Annotated[CheckRequest, Depends(_check_request)]) -> 
 @router.get("/health", include_in_schema=False)
 @router.get("/v1/health", openapi_extra={"security": []})
 def get_health(lab: TheLab, request: Request) -> Health:
-    """Needs no token, and is also at /health. 503 while the database does not answer."""
+    """The version, and the GPU or why there is none. Needs no token, and is also at /health. 503 with no database."""
     lab.queue.unfinished()
     return Health(version=version("memcurve"), gpu=Gpu.model_validate(request.app.state.gpu()))
 

@@ -58,8 +58,9 @@ def _needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
             yield ["scenarios"], _UPLOAD_FIRST, ("paths",)
     if plan.get("out") is not None:
         yield ["out"], "this names a path on the server; GET /v1/runs/{id}/bundle gives the bundle", ("paths",)
-    if plan.get("launcher") == "local" and policy.default_launcher == "docker":
-        yield ["launcher"], "local would run systems beside the server's Docker socket", ("commands",)
+    yield from _launching_needs(plan, policy)
+    if _section(_section(plan, "options"), "load").get("outside"):
+        yield ["options", "load", "outside"], "this has the server put other servers under load", ("load",)
     yield from chat_needs(plan)
     embedder = _embedder(plan)
     if embedder.get("path") is not None:
@@ -69,6 +70,13 @@ def _needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
     for location, entry in _entries(plan):
         for keys, effect, needed in _entry_needs(entry):
             yield [*location, *keys], effect, needed
+
+
+def _launching_needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
+    if plan.get("launcher") == "local" and policy.default_launcher == "docker":
+        yield ["launcher"], "local would run systems beside the server's Docker socket", ("commands",)
+    if plan.get("cluster") is not None:
+        yield ["cluster"], "a cluster gets the database's password, and can run code on the server", ("commands",)
 
 
 def _entry_needs(entry: dict[str, Any]) -> Iterator[_Need]:

@@ -10,7 +10,7 @@ from typing import Self
 
 from memcurve.errors import InputError, suggest
 
-PERMISSIONS = ("commands", "images", "processes", "paths")
+PERMISSIONS = ("commands", "images", "processes", "paths", "load")
 
 _MAX_UPLOAD_BYTES = 8 * 2**30
 

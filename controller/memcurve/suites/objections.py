@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from memcurve.cluster.objections import objections_to_cluster
 from memcurve.options import SUITE_OPTIONS
 from memcurve.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
+from memcurve.suites.agents_plans import objections_to_steps
 from memcurve.suites.budget_plans import objections_to_arms, objections_to_floor
 from memcurve.suites.coding_plans import objections_to_agent
+from memcurve.suites.load_plans import objections_to_load
 from memcurve.suites.scenario_plans import objections_to_scenarios
 
 Objection = tuple[list[str | int], str]
@@ -21,6 +24,8 @@ def objections(plan: Plan) -> Iterator[Objection]:
     yield from objections_to_floor(plan)
     yield from objections_to_scenarios(plan)
     yield from objections_to_agent(plan)
+    yield from objections_to_cluster(plan)
+    yield from objections_to_steps(plan)
     if own := _OF_SUITES.get(plan.suite):
         yield from own(plan)
 
@@ -50,6 +55,14 @@ def _of_knowledge(plan: Plan) -> Iterator[Objection]:
         yield ["options", "knowledge", "agent"], "the reader's model does the tasks. Name one with --reader."
 
 
+def _of_load(plan: Plan) -> Iterator[Objection]:
+    if plan.options.exact_system:
+        yield ["options", "exact_system"], "this is for the scaling and budget suites. Remove it."
+    else:
+        yield from _of_scaling(plan)
+    yield from objections_to_load(plan)
+
+
 def _of_scaling(plan: Plan) -> Iterator[Objection]:
     stages = plan.stages or (SYNTHETIC_STAGES if plan.workload == SYNTHETIC else [1])
     for index, entry in enumerate(plan.systems):
@@ -71,4 +84,5 @@ _OF_SUITES = {
     "durability": _of_durability,
     "auditability": _of_auditability,
     "knowledge": _of_knowledge,
+    "load": _of_load,
 }

@@ -1,10 +1,12 @@
 """The suites, by their names in a plan."""
 
+from memcurve.suites.agents import AGENTS
 from memcurve.suites.auditability import AUDITABILITY
 from memcurve.suites.budget import BUDGET
 from memcurve.suites.coding import CODING
 from memcurve.suites.durability import DURABILITY
 from memcurve.suites.knowledge import KNOWLEDGE
+from memcurve.suites.load import LOAD
 from memcurve.suites.scaling import SCALING
 from memcurve.suites.scenarios import SAFETY
 
@@ -16,4 +18,6 @@ SUITES = {
     "safety": SAFETY,
     "knowledge": KNOWLEDGE,
     "coding": CODING,
+    "load": LOAD,
+    "agents": AGENTS,
 }

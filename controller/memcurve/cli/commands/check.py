@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from memcurve.cli.completion import packaged_names
 from memcurve.cli.exits import FAILED, explaining
 from memcurve.errors import InputError
 
@@ -15,10 +16,14 @@ _NAME_OR_FOLDER = re.compile(r"[a-z][a-z0-9_-]*|[./~].*")
 
 def command(
     url: Annotated[
-        str, Argument(help="Where the service answers, without /v1. Or a system's name or ./FOLDER, to start it.")
+        str,
+        Argument(
+            help="Where the service answers, without /v1. Or a system's name or ./FOLDER, to start it.",
+            autocompletion=packaged_names,
+        ),
     ],
     token_env: Annotated[str | None, Option(metavar="NAME", help="The variable that holds its bearer token.")] = None,
-    launcher: Annotated[str, Option(help="local or docker, for a system that is to be started.")] = "local",
+    launcher: Annotated[str, Option(metavar="local|docker", help="For a system that is to be started.")] = "local",
     chat: Annotated[
         str, Option(metavar="MODEL", help="For a system that is to be started and needs a chat model.")
     ] = "scripted",

@@ -17,6 +17,9 @@ def command(
         Option(metavar="RULE,…", help="Exit 1 on recall@10:-0.02, retrieve_ms_p95:+20%, 'recall@10<0.8' or the like."),
     ] = None,
     stage: Annotated[list[str] | None, Option(metavar="N,…", help="Only these stages. [default: all]")] = None,
+    agents: Annotated[
+        list[str] | None, Option(metavar="N,…", help="These steps of the agents suite. [default: the last]")
+    ] = None,
     format: Annotated[str, Option(metavar="table|markdown|json", help="Of the output.")] = "table",
     every_metric: Annotated[bool, Option("--all", help="Show every metric, as JSON always does.")] = False,
 ) -> None:
@@ -26,6 +29,6 @@ def command(
 
     with explaining(ResultsError):
         check_format(format)
-        findings = compare_runs(a, b, run, fail_on or [], stage or [])
+        findings = compare_runs(a, b, run, fail_on or [], stage or [], agents or [])
     print_findings(findings, format, every_metric=every_metric)
     raise typer.Exit(0 if findings.passed else FAILED)

@@ -6,19 +6,25 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from memcurve.cli.completion import suite_names, system_names
 from memcurve.cli.exits import explaining, run_status
 
 
 def command(
     plan: Annotated[Path | None, Argument(help="A plan in YAML or JSON. Flags override its keys.")] = None,
     system: Annotated[
-        list[str] | None, Option(metavar="NAME|NAME=URL|FOLDER", help="A system to measure. Repeat it for more.")
+        list[str] | None,
+        Option(
+            metavar="NAME|NAME=URL|FOLDER", help="A system to measure. Repeat it for more.", autocompletion=system_names
+        ),
     ] = None,
     suite: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help="scaling, auditability, budget, coding, durability, knowledge or safety. [default: scaling]",
+            help="scaling, agents, auditability, budget, coding, durability, knowledge, load or safety. "
+            "[default: scaling]",
+            autocompletion=suite_names,
         ),
     ] = None,
     workload: Annotated[
@@ -27,6 +33,12 @@ def command(
     questions: Annotated[Path | None, Option(metavar="FILE", help="Questions about your events.")] = None,
     stages: Annotated[
         str | None, Option(metavar="N,N…", help="Events per agent at which to measure. [default: 1k,10k; a file whole]")
+    ] = None,
+    agents: Annotated[
+        str | None, Option(metavar="N,N…", help="The agents suite's steps. [default: 1,10,100,1k,10k]")
+    ] = None,
+    events_per_agent: Annotated[
+        str | None, Option(metavar="N,N…", help="The length of each agent's history there. [default: 100]")
     ] = None,
     queries: Annotated[
         str | None, Option(metavar="N", help="Questions at each stage. [default: 200; all of a file's]")
@@ -49,6 +61,7 @@ def command(
     scenario: Annotated[
         list[str] | None, Option(metavar="NAME|FILE", help="A scenario, a category or a folder to run. Repeat it.")
     ] = None,
+    cluster: Annotated[str | None, Option(metavar="HOST:PORT", help="Measure on this Ray cluster's nodes.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate time, disk and tokens, and start nothing.")] = False,
 ) -> None:
     """Measure systems, and write a bundle with a report."""
@@ -70,6 +83,8 @@ def command(
         "workload": workload,
         "questions": questions,
         "stages": stages,
+        "agents": agents,
+        "events_per_agent": events_per_agent,
         "queries": queries,
         "k": k,
         "repeats": repeats,
@@ -77,6 +92,7 @@ def command(
         "out": out,
         "launcher": launcher,
         "server": server,
+        "cluster": cluster,
         "reader": reader,
         "judge": judge,
         "chat": chat,

@@ -1,0 +1,28 @@
+"""The names that the shell completes. Each source is imported only when asked, so that `--help` stays light."""
+
+from typing import get_args
+
+
+def packaged_names() -> list[str]:
+    from memcurve_adapters.manifest import packaged_systems
+
+    return sorted(packaged_systems())
+
+
+def system_names() -> list[str]:
+    """With the controls that the lab plays, which can be measured and not checked."""
+    from memcurve_analysis.controls import CONTROLS
+
+    return sorted([*packaged_names(), *CONTROLS])
+
+
+def suite_names() -> list[str]:
+    from memcurve.plan import Plan
+
+    return sorted(get_args(Plan.model_fields["suite"].annotation))
+
+
+def data_set_names() -> list[str]:
+    from memcurve.data_sets import DATA_SETS
+
+    return sorted(DATA_SETS)

@@ -1,0 +1,145 @@
+"""Printing what `memcurve estimate` found."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from memcurve.cli.terminal import plain_console, printable
+from memcurve.errors import InputError
+from memcurve.estimating.gap_plans import gap_plans
+from memcurve_analysis.formatting import format_bytes, format_value, series_label
+from memcurve_analysis.projection.amounts import Amount, total
+from memcurve_analysis.projection.checking import Check
+from memcurve_analysis.projection.demand import Demand, Prices
+from memcurve_analysis.projection.projecting import Projection
+from memcurve_analysis.projection.remarks import size_of
+from memcurve_analysis.projection.wording import (
+    CHECK_HEADINGS,
+    TERMS,
+    amount_text,
+    check_cells,
+    count_text,
+    nearest_text,
+    remarks_on,
+)
+
+_WIDTH_IN_A_LOG = 240
+_NARROWEST = 120
+"""In less, numbers would be broken over lines."""
+
+
+def print_projections(found: Sequence[Projection], demand: Demand, prices: Prices | None, *, as_json: bool) -> None:
+    plans = gap_plans(found)
+    if as_json:
+        asked = {"demand": asdict(demand), "prices": prices and asdict(prices)}
+        whole = {"projection": True, **asked, "systems": list(map(_as_json, found)), "terms": TERMS, "plans": plans}
+        print(json.dumps(whole, indent=2, allow_nan=False))
+        return
+    console = _console()
+    console.print(f"PROJECTION, not a measurement: {_asked(demand)}.", style="bold")
+    rows = [_cells(one, demand) for one in found]
+    _print_table(console, list(rows[0]), (row.values() for row in rows))
+    for one in found:
+        console.print(printable(series_label(one.system, one.params)), style="bold")
+        for remark in remarks_on(one):
+            console.print(f"  {printable(remark)}", style="yellow" if remark in one.stops else None)
+    console.print("", _machine(found, demand), *TERMS, sep="\n")
+    for plan in plans:
+        console.print("\n# This plan would measure what is missing. Run it, and give its bundle as well.")
+        console.print(printable(plan), end="")
+
+
+def print_checks(checks: Sequence[Check], *, as_json: bool) -> None:
+    if not checks:
+        raise InputError("--check: no system has disk or RAM at two sizes. Give a scaling or agents run with four.")
+    if as_json:
+        print(json.dumps({"checks": list(map(asdict, checks))}, indent=2, allow_nan=False))
+        return
+    console = _console()
+    console.print("Each largest size, projected from the smaller ones alone and held to its measurement.", style="bold")
+    _print_table(console, CHECK_HEADINGS, map(check_cells, checks))
+    console.print(*TERMS, sep="\n")
+
+
+def _console() -> Console:
+    console = plain_console()
+    console.width = max(console.width, _NARROWEST) if console.is_terminal else _WIDTH_IN_A_LOG
+    return console
+
+
+def _print_table(console: Console, headings: Sequence[str], rows: Iterable[Iterable[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, justify="left" if heading in ("system", "of", "basis") else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*map(printable, row))
+    console.print(table, soft_wrap=False)
+
+
+def _asked(demand: Demand) -> str:
+    rates = ((demand.writes_per_s, "writes"), (demand.queries_per_s, "queries"))
+    calls = [f"{format_value(rate, '')} {name} a second" for rate, name in rates if rate]
+    return ", ".join([size_of(demand.agents, demand.events), *calls])
+
+
+def _machine(found: Sequence[Projection], demand: Demand) -> str:
+    ram = " or ".join(dict.fromkeys(format_bytes(one.machine_ram_bytes) for one in found if one.machine_ram_bytes))
+    disk = f"{format_bytes(size)} of disk" if (size := demand.machine_disk_bytes) else "the disk that it needs"
+    calls = "" if demand.writes_per_s or demand.queries_per_s else " No calls are counted: give --writes and --queries."
+    return f"A machine has the processor that was measured, {ram or 'any amount'} of RAM, and {disk}.{calls}"
+
+
+def _cells(one: Projection, demand: Demand) -> dict[str, str]:
+    def cell(amount: Amount, spell: Callable[[float], str]) -> str:
+        return "\n".join(amount_text(amount, spell))
+
+    count, spread = amount_text(one.machines, "{:,.0f}".format)
+    cells = {
+        "system": series_label(one.system, one.params) + "\n(stopped short)" * bool(one.stops),
+        "disk": cell(one.disk, format_bytes),
+        "RAM": cell(one.ram, format_bytes),
+        "machines": f"{count}{f' ({one.binds})' * bool(one.binds)}\n{spread}",
+    }
+    if demand.writes_per_s or demand.queries_per_s:
+        tokens = one.tokens.a_month
+        cells["embedding\ntokens/month"] = cell(tokens["embedding"], count_text)
+        cells["chat\ntokens/month"] = cell(total([tokens["chat_input"], tokens["chat_output"]]), count_text)
+        cells["context\ntokens/month"] = cell(tokens["context"], count_text)
+    if one.cost:
+        cells["cost/month"] = cell(one.cost, lambda value: format_value(value, ""))
+    cells["recall, measured\nat agents x events"] = "\n".join(nearest_text(one.recall, "share"))
+    cells["p99, measured\nat agents x events"] = "\n".join(nearest_text(one.p99, "ms"))
+    return cells
+
+
+def _as_json(one: Projection) -> dict[str, Any]:
+    def figure(amount: Amount) -> dict[str, Any]:
+        low, high = amount.bounds
+        return {"value": amount.value, "low": low, "high": high, "note": amount.doubt or amount.basis}
+
+    return {
+        "system": one.system,
+        "params": one.params,
+        "runs": list(dict.fromkeys(source.manifest.run for source in one.sources)),
+        "disk_bytes": figure(one.disk),
+        "ram_bytes": figure(one.ram),
+        "machines": figure(one.machines),
+        "summed_over_machines": one.machines.guess,
+        "binds": one.binds or None,
+        "machine_ram_bytes": one.machine_ram_bytes,
+        "machines_busy": {"writes": figure(one.busy.writes), "queries": figure(one.busy.queries)},
+        "tokens_a_month": {kind: figure(amount) for kind, amount in one.tokens.a_month.items()},
+        "tokens_to_fill": {kind: figure(amount) for kind, amount in one.tokens.to_fill.items()},
+        "cost_a_month": one.cost and figure(one.cost),
+        "unpriced": one.unpriced,
+        "nearest_recall": one.recall and asdict(one.recall),
+        "nearest_p99": one.p99 and asdict(one.p99),
+        "reach": list(map(asdict, one.reaches)),
+        "stopped": one.stops,
+        "cautions": one.cautions,
+    }

@@ -1,0 +1,1 @@
+"""The load suite: many calls at once, at a given history size."""
