@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 CallOutcome = Literal["ok", "error", "timeout"]
 
@@ -12,6 +12,8 @@ class BaseSample(BaseModel):
 
     stage: int
     """Events per agent; 0 for the baseline."""
+    population: int | None = Field(default=None, exclude_if=lambda agents: agents is None)
+    """In the agents suite, the agents of its step. There, a stage's own baseline has 0."""
 
 
 class Call(BaseSample):
@@ -24,6 +26,19 @@ class Call(BaseSample):
     outcome: CallOutcome = "ok"
     note: str = ""
     """Why the call failed."""
+
+
+class QuestionLabels(BaseModel):
+    """What only the lab knows of a question, and slices and scores it by."""
+
+    history: int
+    entity: str | None = None
+    question_class: str | None = None
+    age: str | None = None
+    headline: bool = True
+    """Whether the question counts in `slice=all`."""
+    answerable: bool = True
+    answer_parts: list[str] = []
 
 
 class Trial(BaseSample):

@@ -1,11 +1,13 @@
 """Every metric's name, unit and meaning."""
 
+from memcurve_analysis.agents.metrics import AGENTS, AGENTS_METRICS, SHARED_FAMILIES
 from memcurve_analysis.auditability.metrics import AUDITABILITY_METRICS
 from memcurve_analysis.coding.metrics import CODING_METRICS
 from memcurve_analysis.durability.metrics import DURABILITY_METRICS
 from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.knowledge.metrics import KNOWLEDGE_METRICS
 from memcurve_analysis.ledger.metrics import LEDGER_METRICS
+from memcurve_analysis.load.metrics import LOAD_METRICS
 from memcurve_analysis.longmemeval import LONGMEMEVAL_METRICS, authors_scores
 from memcurve_analysis.metric import Family as Family
 from memcurve_analysis.metric import Metric as Metric
@@ -125,6 +127,8 @@ METRICS = (
     Metric("miss_rank_share", "forensics", "share", "Misses, by the rank of the gold when asked for more hits."),
     Metric("miss_rank_p50", "forensics", "rank", "The median of that rank."),
     Metric("exact_overlap", "forensics", "share", "The share of an exact system's first k that it returned too."),
+    Metric("chance_recall", "forensics", "share", "The recall of k events of the question's history, drawn at random."),
+    Metric("vacuous_share", "forensics", "share", "Questions with gold whose whole history fits into k hits."),
     Metric("context_tokens_pN", "context", "tokens", "Tokens in the text of the first k hits."),
     Metric("context_bytes_p50", "context", "bytes", "The same text in UTF-8."),
     Metric("hits_mean", "context", "hits", "Hits for a question, after the cut to k."),
@@ -145,19 +149,25 @@ METRICS = (
 """Those of the scaling suite."""
 COST_FAMILIES = ("storage", "stores", "ram", "gpu", "time")
 """What only a running system has."""
+_OF_SCALING_ALONE = ("miss_", "context_bytes", "chance_recall", "vacuous_share")
 BUDGET_METRICS = tuple(
     FLOOR_BUDGET if metric is FLOOR_K else metric
     for metric in METRICS
-    if metric.family not in (*COST_FAMILIES, "structure") and not metric.name.startswith(("miss_", "context_bytes"))
+    if metric.family not in (*COST_FAMILIES, "structure") and not metric.name.startswith(_OF_SCALING_ALONE)
 )
 SUITE_METRICS = {
     SCALING: METRICS,
+    AGENTS: (
+        *(metric for metric in METRICS if metric.family in SHARED_FAMILIES and metric.unit != "bytes/event"),
+        *AGENTS_METRICS,
+    ),
     "budget": BUDGET_METRICS,
     "durability": DURABILITY_METRICS,
     "auditability": AUDITABILITY_METRICS,
     "safety": SAFETY_METRICS,
     "knowledge": KNOWLEDGE_METRICS,
     "coding": CODING_METRICS,
+    "load": LOAD_METRICS,
 }
 
 

@@ -3,22 +3,26 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from memcurve_analysis.agents import consistency as agents
 from memcurve_analysis.auditability import consistency as auditability
 from memcurve_analysis.budget import consistency as budget
 from memcurve_analysis.coding import consistency as coding
 from memcurve_analysis.durability import consistency as durability
 from memcurve_analysis.knowledge import consistency as knowledge
+from memcurve_analysis.load import consistency as load
 from memcurve_analysis.manifest import CellRecord, Manifest, StageRecord
 from memcurve_analysis.samples import QuerySample, Sample, StageSample
 from memcurve_analysis.scenarios import consistency as scenarios
 
 _SUITE_FAULTS = {
+    "agents": agents.cell_faults,
     "budget": budget.cell_faults,
     "durability": durability.cell_faults,
     "auditability": auditability.cell_faults,
     "safety": scenarios.cell_faults,
     "knowledge": knowledge.cell_faults,
     "coding": coding.cell_faults,
+    "load": load.cell_faults,
 }
 """What a suite asks of a cell's samples, beyond what all do."""
 _ASKED = {

@@ -134,6 +134,12 @@ class CellRecord(BaseModel):
     images: dict[str, str] = {}
     """For each service, its image's digest in a registry, or else its id."""
     database: DatabaseServer | None = None
+    machine: dict[str, str | int] | None = Field(default=None, exclude_if=lambda machine: machine is None)
+    """Where it ran: a cluster's node, or where the run was resumed. Unless set, the manifest's machine."""
+    attempts: int = Field(default=0, exclude_if=lambda count: not count)
+    """How often a cluster's node has begun it. Only the last attempt's samples are kept."""
+    node_spending: dict[str, ChatSpending] = Field(default={}, exclude_if=lambda spent: not spent)
+    """On chat, by a hash of each node that took it to an end. The run's `chat_spending` includes it."""
     state: CellState = "waiting"
     note: str = ""
     """Why the cell did not finish."""
@@ -173,6 +179,7 @@ class Manifest(BaseModel):
     reader: ReadingRecord | None = Field(default=None, exclude_if=lambda record: record is None)
     judge: ReadingRecord | None = Field(default=None, exclude_if=lambda record: record is None)
     machine: dict[str, str | int]
+    """On a cluster, what its cells' machines have in common."""
     cells: list[CellRecord]
     notes: list[str] = []
     """What a reader must know, such as a system that was left out."""

@@ -13,7 +13,9 @@ def ranked_ids(hits: Sequence[ReturnedHit], k: int) -> list[str | None]:
     seen: set[str] = set()
     for hit in hits[:k]:
         new = [event_id for event_id in dict.fromkeys(hit.event_ids) if event_id not in seen]
-        if new and not is_blank(hit):
+        if hit.owner == "other":
+            ranks += [None] * max(len(new), 1)
+        elif new and not is_blank(hit):
             ranks += new
             seen.update(new)
         else:

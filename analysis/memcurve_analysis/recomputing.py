@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 
 from memcurve_analysis.across import across_run
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.agents.samples import FinishedStep
+from memcurve_analysis.figures import Subject, measure_stage, measure_step
 from memcurve_analysis.manifest import REVISED_METRICS, REVISIONS_THAT_KEPT_NOTES, SCORING, CellRecord, Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.samples import Sample, StageSample
@@ -73,12 +74,16 @@ def _recompute(
 ) -> list[Measurement]:
     rows = list[Measurement]()
     for cell in manifest.cells:
-        own = samples[cell.number]
+        own, subject = samples[cell.number], subject_of(manifest, cell)
+        cut_short = manifest.state != "done" and cell.state in ("running", "interrupted")
+        # The agents suite saves each step's figures before their stage ends, which a kill may keep it from doing.
+        steps = {_key(row): row for row in _step_rows(subject, own) if _key(row) in given} if cut_short else {}
+        rows += steps.values()
         stages = [sample.stage for sample in own if isinstance(sample, StageSample)]
         for stage in stages:
-            measured = measure_stage(subject_of(manifest, cell), stage, own)
+            measured = [row for row in measure_stage(subject, stage, own) if _key(row) not in steps]
             # A kill can fall between saving a stage's samples and saving its figures.
-            killed = manifest.state != "done" and cell.state in ("running", "interrupted") and stage == stages[-1]
+            killed = cut_short and stage == stages[-1]
             if killed and not any(_key(row) in given for row in measured):
                 remarks.append(f"Cell {cell.number} was cut short before the figures of stage {stage} were saved.")
             else:
@@ -91,6 +96,12 @@ def _recompute(
         remarks.append("The run was cut short before its figures across stages and repeats were saved.")
         return rows
     return rows + across
+
+
+def _step_rows(subject: Subject, samples: Sequence[Sample]) -> Iterator[Measurement]:
+    for step in samples:
+        if isinstance(step, FinishedStep) and step.population:
+            yield from measure_step(subject, step.stage, step.population, samples)
 
 
 def _differences(given: Measurement | None, expected: Measurement | None, columns: Sequence[str]) -> Iterator[str]:
@@ -117,7 +128,7 @@ def _key(row: Measurement) -> Key:
 
 
 def _name(row: Measurement) -> str:
-    columns = ("system", "params", "repeat", "stage", "slice", "metric")
+    columns = ("system", "params", "repeat", "stage", *["agents"] * (row.suite == "agents"), "slice", "metric")
     return ", ".join(f"{column} {value}" for column in columns if (value := getattr(row, column)) not in (None, ""))
 
 

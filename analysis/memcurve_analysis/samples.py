@@ -6,16 +6,19 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from memcurve_analysis.agents.samples import FinishedStep
 from memcurve_analysis.asking_samples import CountSample, MissSample, TimeFilter, Use, WindowsSample
 from memcurve_analysis.auditability.samples import AbilityTrial
 from memcurve_analysis.base_samples import BaseSample as BaseSample
 from memcurve_analysis.base_samples import Call as Call
 from memcurve_analysis.base_samples import CallOutcome as CallOutcome
+from memcurve_analysis.base_samples import QuestionLabels
 from memcurve_analysis.budget.samples import HandedHistory, Packed
 from memcurve_analysis.coding.samples import Conversation
 from memcurve_analysis.durability.samples import DurabilityTrial
 from memcurve_analysis.knowledge.samples import DecisionSample
 from memcurve_analysis.ledger.samples import ChatSample
+from memcurve_analysis.load.samples import LoadSuiteTrial
 from memcurve_analysis.manifest import DatabaseServer
 from memcurve_analysis.reading.samples import AnswerSample, DatesSample, PassSample, VerdictSample
 from memcurve_analysis.scenarios.samples import ScenarioSample
@@ -47,27 +50,23 @@ class ReturnedHit(BaseModel):
     score: float | None = None
     left_out: TextSize | None = Field(default=None, exclude_if=lambda size: size is None)
     """Stands in for the text under `no_text`."""
+    owner: Literal["own", "other"] | None = Field(default=None, exclude_if=lambda owner: owner is None)
+    """In the agents suite, whose events it holds, where its ids or text tell. Another agent's earn nothing."""
 
 
-class QuerySample(Call):
+class QuerySample(QuestionLabels, Call):
     """A question, its gold, and what came back."""
 
     kind: Literal["query"] = "query"
-    purpose: Literal["first", "warmup", "measured"]
+    purpose: Literal["first", "warmup", "idle", "measured"]
     """Only measured queries enter quality, context and latency figures."""
     question_id: str
     question: str
     time: str | None = Field(default=None, exclude_if=lambda time: time is None)
     """The asker's clock, RFC 3339."""
-    history: int
-    entity: str | None = None
-    question_class: str | None = None
-    age: str | None = None
-    headline: bool = True
-    """Whether the question counts in `slice=all`."""
-    answerable: bool = True
-    answer_parts: list[str] = []
     gold: list[GoldFact] = []
+    history_events: int | None = Field(default=None, exclude_if=lambda events: events is None)
+    """How many its history held when it was asked."""
     filter: TimeFilter | None = Field(default=None, exclude_if=lambda window: window is None)
     """The filter that the question carries, whether or not it was sent."""
     filter_use: Use | None = Field(default=None, exclude_if=lambda use: use is None)
@@ -269,7 +268,10 @@ class StageSample(BaseSample):
     note: str = ""
 
 
-SuiteTrial = Annotated[HandedHistory | DurabilityTrial | AbilityTrial | Conversation, Field(discriminator="trial")]
+SuiteTrial = Annotated[
+    HandedHistory | FinishedStep | DurabilityTrial | LoadSuiteTrial | AbilityTrial | Conversation,
+    Field(discriminator="trial"),
+]
 """The samples that suites bring in modules of their own."""
 
 Sample = Annotated[

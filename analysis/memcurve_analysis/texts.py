@@ -27,7 +27,7 @@ def answer_in_context(query: QuerySample) -> bool | None:
     """None where no answer is known."""
     if not query.answer_parts:
         return query.answer_was_in_context
-    return holds_all((hit.text for hit in query.hits), query.answer_parts)
+    return holds_all((hit.text for hit in query.hits if hit.owner != "other"), query.answer_parts)
 
 
 def holds_all(texts: Iterable[str], answer_parts: Iterable[str]) -> bool | None:

@@ -23,7 +23,13 @@ _SYMLOG: dict[str, dict[str, float]] = {
     "events/s": {"log": 10, "linearThreshold": 1},
 }
 _BY_SERIES = DataTransformerConfig(id_val="partitionByValues", options={"fields": ["series"], "keepFields": False})
-_X_TITLES = {"events": "events stored", "budget": "budget in tokens"}
+_X_TITLES = {
+    "events": "events stored",
+    "budget": "budget in tokens",
+    "agents": "agents",
+    "rate": "calls offered a second",
+    "concurrency": "concurrent clients",
+}
 _SERIES_NAME = {"displayName": "${__field.labels.series}"}
 
 

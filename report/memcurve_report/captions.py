@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC
 
 from memcurve_analysis.formatting import format_bytes
+from memcurve_analysis.machines import Machine, machines_of
 from memcurve_analysis.manifest import Manifest
 from memcurve_report.charts import STATE, Chart, chart_remarks, chart_series, chart_stages
 from memcurve_report.markup import one_line
@@ -50,17 +51,21 @@ def _closed(view: RunView, lines: list[str], series: list[Series]) -> list[str]:
 
 def provenance(manifest: Manifest) -> list[str]:
     """A line each on the machine, the run, the workload and the chat models."""
-    spelling = {"cpu": "{}", "cores": "{} cores", "ram_bytes": "{} RAM", "gpu": "GPU {}", "os": "{}"}
-    machine = [
-        form.format(format_bytes(value) if key == "ram_bytes" and isinstance(value, int) else value)
-        for key, form in spelling.items()
-        if (value := manifest.machine.get(key, "none")) != "none"
-    ]
+    machines = list(map(_spelled, machines_of(manifest)))
     launchers = " and ".join(sorted({cell.launcher for cell in manifest.cells if not cell.control})) or "no"
     state = "" if manifest.state == "done" else f" ({manifest.state})"
     return [
-        f"Machine: {', '.join(machine)}; {launchers} launcher.",
+        f"{'Unlike machines' if len(machines) > 1 else 'Machine'}: {'; '.join(machines)}; {launchers} launcher.",
         f"Run {manifest.run}{state}, {manifest.started.astimezone(UTC):%Y-%m-%d}, memcurve {manifest.memcurve}.",
         f"Workload {manifest.workload.name}, k = {manifest.plan['k']}.",
         *model_lines(manifest),
     ]
+
+
+def _spelled(machine: Machine) -> str:
+    spelling = {"cpu": "{}", "cores": "{} cores", "ram_bytes": "{} RAM", "gpu": "GPU {}", "os": "{}"}
+    return ", ".join(
+        form.format(format_bytes(value) if key == "ram_bytes" and isinstance(value, int) else value)
+        for key, form in spelling.items()
+        if (value := machine.get(key, "none")) != "none"
+    )

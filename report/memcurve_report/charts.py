@@ -9,7 +9,7 @@ from memcurve_analysis.ceiling import CEILING_SLICES
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
 from memcurve_report.models import JUDGED, false_accepts
-from memcurve_report.view import Reading, RunView, Series, Stage
+from memcurve_report.view import NOT_TRIED, Reading, RunView, Series, Stage
 from memcurve_report.working_memory import Ceiling, answers_from_state, ceilings, has_state
 
 ROLES = ("graph", "provenance", "payload", "vectors", "indexes", "logs", "other")
@@ -31,6 +31,8 @@ class Chart:
     """Its horizontal axis, where that is not the run's stages."""
     key: str = ""
     """Its name, where the metric and slice will not do."""
+    series: tuple[Series, ...] = ()
+    """Those that it shows, where it is not for all."""
 
     @property
     def name(self) -> str:
@@ -204,6 +206,8 @@ def _ram(metric: str, title: str, caption: str, phase: str) -> Chart:
 
 def chart_series(view: RunView, chart: Chart) -> list[Series]:
     """All, but in the charts of what only some designs have."""
+    if chart.series:
+        return list(chart.series)
     if chart.with_ceiling:
         return [series for series in view.series if answers_from_state(view, series)]
     if chart in STATE.charts[:2]:
@@ -226,6 +230,7 @@ def chart_readings(view: RunView, chart: Chart) -> list[Reading]:
         for series in chart_series(view, chart)
         for stage in chart_stages(view, chart)
         for reading in view.readings(chart.metric, series, stage, chart.slice)
+        if reading.gap != NOT_TRIED
     ]
 
 
@@ -237,8 +242,10 @@ def chart_remarks(view: RunView, readings: Iterable[Reading]) -> list[tuple[str,
     """Each remark once, after the series and stages that it is about."""
     places: dict[str, dict[Series, list[Stage]]] = defaultdict(lambda: defaultdict(list))
     axis = set[Stage]()
+    tried: dict[Series, set[Stage]] = defaultdict(set)
     for reading in readings:
         axis.add(reading.stage)
+        tried[reading.series].add(reading.stage)
         for remark in reading.remarks:
             if reading.stage not in places[remark][reading.series]:
                 places[remark][reading.series].append(reading.stage)
@@ -246,14 +253,16 @@ def chart_remarks(view: RunView, readings: Iterable[Reading]) -> list[tuple[str,
     for remark, stages_of in places.items():
         alike: dict[tuple[Stage, ...], list[Series]] = defaultdict(list)
         for series, stages in stages_of.items():
-            alike[tuple(stages)].append(series)
+            # Under load each series has rates of its own.
+            throughout = stages[0].load and set(stages) == tried[series]
+            alike[() if throughout else tuple(stages)].append(series)
         remarks.append(("; ".join(_place(view, series, stages, len(axis)) for stages, series in alike.items()), remark))
     return remarks
 
 
 def _place(view: RunView, series: Sequence[Series], stages: Sequence[Stage], of: int) -> str:
     who = "All systems" if len(series) == len(view.series) > 1 else ", ".join(one.label for one in series)
-    if len(stages) == of:
+    if len(stages) in (0, of):
         return who
     sizes = (format_count(stage.size) if stage.size else stage.label for stage in stages[:-1])
     return f"{who} at {', '.join([*sizes, stages[-1].label])}"

@@ -80,7 +80,9 @@ def blocks(comparison: Comparison, *, every_metric: bool) -> Iterator[str | Grid
     yield from (f"{letter}: {_describe(side)}" for letter, side in (("A", comparison.a), ("B", comparison.b)))
     plan = comparison.a.manifest.plan
     shown = {*_HEADLINE, *_HEADLINES_OF_SUITES.get(plan["suite"], ()), f"recall@{plan['k']}"}
-    shown |= {change.name for change in comparison.changes if change.metric.name == "scenario_pass_rate"}
+    shown |= {
+        change.name for change in comparison.changes if change.metric.name in ("scenario_pass_rate", "max_rate_per_s")
+    }
     shown |= {check.rule.name for check in comparison.checks}
     changes = [c for c in comparison.changes if every_metric or c.name in shown]
     notes = {text: number for number, text in enumerate(dict.fromkeys(c.reason for c in changes if c.reason), 1)}
@@ -162,7 +164,8 @@ def _value(estimate: Estimate, unit: str) -> str:
 
 def _side_json(side: Side) -> dict[str, object]:
     names = {"run": side.manifest.run, "system": side.system, "params": side.params}
-    return names | {"version": _version(side), "repeats": len(side.cells)}
+    step = {"agents": side.agents} if side.agents else {}
+    return {**names, **step} | {"version": _version(side), "repeats": len(side.cells)}
 
 
 def _change_json(change: Change) -> dict[str, object]:

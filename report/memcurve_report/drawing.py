@@ -29,8 +29,16 @@ _UNITS = {
     "bytes/agent": "bytes per agent",
     "bytes/event": "bytes per event",
     "events/s": "events per second",
+    "calls/s": "calls per second",
 }
-_SIZES = {"events": "events stored", "tokens": "budget in tokens", "background events": "events in the background"}
+_SIZES = {
+    "events": "events stored",
+    "tokens": "budget in tokens",
+    "background events": "events in the background",
+    "agents": "agents",
+    "calls a second": "calls offered a second",
+    "clients": "concurrent clients",
+}
 
 
 def draw_curves(
@@ -39,7 +47,7 @@ def draw_curves(
     """Against events or budgets, on a log axis. A gap breaks its line."""
     axes = _axes(_CURVES_HEIGHT, left=54, right=6, bottom=38, top=24)
     stages = list(dict.fromkeys(reading.stage for reading in readings))
-    _size_axis(axes, [stage.size for stage in stages if stage.size], _SIZES[stages[0].noun])
+    _size_axis(axes, sorted(stage.size for stage in stages if stage.size), _SIZES[stages[0].noun])
     _value_axis(axes, scale, readings[0].unit)
     _draw_ceilings(axes, ceilings, scale, styles)
     _mark_unsupported(axes, readings)
@@ -48,9 +56,12 @@ def draw_curves(
     for reading in places:
         lines[reading.series, reading.repeat][reading.stage] = reading
     # Controls first, so that they lie underneath.
-    for (series, _), line in sorted(lines.items(), key=lambda item: not item[0][0].control):
+    for (series, repeat), line in sorted(lines.items(), key=lambda item: not item[0][0].control):
         style, drawn = styles[series], len(axes.lines)
-        points = [places[line[stage]] if stage in line else (nan, nan) for stage in stages]
+        # A rate that only another search tried is no gap in this line.
+        own = [one.stage for one in readings if (one.series, one.repeat) == (series, repeat)]
+        axis = own if stages[0].load else stages
+        points = [places[line[stage]] if stage in line else (nan, nan) for stage in axis]
         dashes = (0, style.dashes) if style.dashes else "solid"
         axes.plot(*zip(*points, strict=True), color=style.colour, linewidth=style.width, linestyle=dashes)
         for reading in line.values():
@@ -58,7 +69,7 @@ def draw_curves(
                 ends = [scale.position(bound) for bound in reading.interval]
                 axes.plot([places[reading][0]] * 2, ends, color=style.colour, linewidth=1, marker="_", markersize=5)
         for reported in {reading.reported for reading in line.values()}:
-            _markers(axes, [places[one] for one in line.values() if one.reported == reported], style, reported)
+            draw_markers(axes, [places[one] for one in line.values() if one.reported == reported], style, reported)
         for artist in axes.lines[drawn:]:
             artist.set_gid(f"{style.key}-{axes.lines.index(artist)}")
     return _figure(axes)
@@ -113,8 +124,16 @@ def draw_bars(readings: Sequence[Reading], scale: Scale, styles: Mapping[Series,
         if reading.interval:
             ends = [scale.position(bound) for bound in reading.interval]
             axes.plot(ends, [middle] * 2, color=_INK, linewidth=1, marker="|", markersize=8, clip_on=False)
-        _markers(axes, [(end, middle)], style, reading.reported)
+        draw_markers(axes, [(end, middle)], style, reading.reported)
     return _figure(axes)
+
+
+def blank_axes(scale: Scale, up: str, across: str) -> tuple[Figure, Axes]:
+    """The frame of a chart of curves, for one whose horizontal axis is no size."""
+    axes = _axes(_CURVES_HEIGHT, left=54, right=6, bottom=38, top=24)
+    _value_axis(axes, scale, up)
+    _axis_title(axes, across)
+    return _figure(axes), axes
 
 
 def _axes(height: int, *, left: int, right: int, bottom: int, top: int) -> Axes:
@@ -187,7 +206,7 @@ def _places(readings: Sequence[Reading], scale: Scale, axes: Axes) -> dict[Readi
     return places
 
 
-def _markers(axes: Axes, points: Sequence[Point], style: Style, reported: bool) -> None:
+def draw_markers(axes: Axes, points: Sequence[Point], style: Style, reported: bool) -> None:
     axes.plot(
         *zip(*points, strict=True),
         linestyle="none",

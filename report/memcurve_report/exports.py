@@ -13,16 +13,19 @@ from memcurve_analysis.measurements import ALL
 from memcurve_report import laws, tables
 from memcurve_report.captions import caption, provenance, sheet_caption
 from memcurve_report.charts import Chart, Topic, chart_ceilings, chart_readings, chart_series, chart_stages
+from memcurve_report.findings import plots
+from memcurve_report.findings.markdown import report_markdown
+from memcurve_report.findings.model import Findings
+from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape, markdown_table, one_line
 from memcurve_report.pictures import PictureFormat, draw_picture
-from memcurve_report.sections import closing_sections, opening_sections, suite_topics
+from memcurve_report.sections import alarms, closing_sections, opening_sections, suite_topics
 from memcurve_report.sheet_exports import section_markdown, sheet_cells
 from memcurve_report.sheet_pictures import draw_sheet
 from memcurve_report.sheets import Sheet
 from memcurve_report.standing import standing
 from memcurve_report.styles import assign_styles
 from memcurve_report.view import Reading, RunView, Series
-from memcurve_report.working_memory import leaks
 from memcurve_results.csv_cells import guard
 from memcurve_results.record import RunRecord
 
@@ -66,6 +69,10 @@ def render_pictures(records: Sequence[RunRecord], kind: PictureFormat) -> Iterat
         for sheet in (sheet for sheet in _sheets(view, record) if not sheet.quotes):
             stem, said = f"{_folder(view, several=len(views) > 1)}/table_{sheet.name}", sheet_caption(view, sheet)
             yield from files(stem, draw_sheet(sheet, said, kind), sheet_cells(view, sheet), said).items()
+    for finding, plot in plots.all_plots(_findings(records)):
+        if not plot.in_report:
+            picture, said = plots.picture(finding, plot, styles, kind), plots.plot_caption(finding, plot)
+            yield from files(f"charts/{plot.name}", picture, plots.plot_points(plot), said).items()
 
 
 def render_json(records: Sequence[RunRecord]) -> str:
@@ -103,9 +110,11 @@ def render_json(records: Sequence[RunRecord]) -> str:
 def render_markdown(records: Sequence[RunRecord], pictures: PictureFormat | None = None) -> str:
     """Each run's tables. With `pictures`, it also shows the files of `render_pictures`."""
     views = _views(records)
-    blocks: list[str] = []
+    answers = report_markdown(_findings(records), pictures)
+    blocks = ["# memcurve runs", *answers] if len(views) > 1 else []
     for view, record in zip(views, records, strict=True):
         blocks += _opening(view)
+        blocks += answers if len(views) == 1 else []
         blocks += section_markdown(opening_sections(view, record))
         blocks += _overview(view) if view.scaling else []
         topic = None
@@ -125,6 +134,10 @@ def render_markdown(records: Sequence[RunRecord], pictures: PictureFormat | None
 
 def _views(records: Sequence[RunRecord]) -> list[RunView]:
     return [RunView(record.manifest(), record.measurements()) for record in records]
+
+
+def _findings(records: Sequence[RunRecord]) -> Findings:
+    return answer_questions((record.manifest(), record.measurements()) for record in records)
 
 
 def _folder(view: RunView, *, several: bool) -> str:
@@ -166,6 +179,8 @@ def _points(view: RunView, exhibit: _Exhibit) -> list[dict[str, object]]:
             "slice": exhibit.chart.slice,
             **asdict(standing(view, reading.series)),
             **({"budget": reading.stage.budget} if reading.stage.budget else {}),
+            **({"agents": reading.stage.agents} if reading.stage.agents else {}),
+            **reading.stage.load,
         }
         for reading in exhibit.readings
     ]
@@ -184,7 +199,7 @@ def _opening(view: RunView) -> Iterator[str]:
     yield f"# memcurve run {escape(manifest.run)}"
     yield escape(" ".join(provenance(manifest)))
     failures = [f"{view.series_of(cell).label}: {cell.note}" for cell in manifest.cells if cell.note]
-    warnings = [f"{series.label}: {warning}" for series, warning in leaks(view)]
+    warnings = [f"{series.label}: {warning}" for series, warning in alarms(view)]
     yield from (f"Note: {escape(note)}" for note in dict.fromkeys([*manifest.notes, *failures, *warnings]))
 
 

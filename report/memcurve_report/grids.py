@@ -1,7 +1,7 @@
 """Sheets of figures: a row for each system at each stage, and a column for each metric or slice."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memcurve_analysis.measurements import ALL, split_pairs
 from memcurve_report.sheets import NOTHING, Entry, Sheet
@@ -37,7 +37,7 @@ def fill(view: RunView, sheet: Sheet, columns: Sequence[Column], stages: Sequenc
     sheet.columns = [*heads, *(column.title for column in columns)]
     for series in view.series:
         for stage in shown:
-            place = {"At": Stage(stage.per_agent, stage.events, stage.background).label, "Budget": stage.label}
+            place = {"At": replace(stage, budget=None).label, "Budget": stage.label}
             entries = (_entry(view, sheet, column, series, stage) for column in columns)
             sheet.add(series, *(Entry(place[head]) for head in heads), *entries)
     return sheet

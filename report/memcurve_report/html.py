@@ -1,7 +1,7 @@
 """report.html: one page that needs nothing else."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from functools import partial
@@ -12,6 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from memcurve_analysis.formatting import format_bytes, format_count, format_value
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import Measurement
 from memcurve_report import laws, models, tables
 from memcurve_report.charts import (
     Chart,
@@ -23,18 +25,19 @@ from memcurve_report.charts import (
     chart_stages,
 )
 from memcurve_report.drawing import draw_bars, draw_curves
+from memcurve_report.findings.page import page_of
+from memcurve_report.findings.questions import answer_questions
 from memcurve_report.misses import select_misses
 from memcurve_report.quoting import clip
 from memcurve_report.scales import fit_scale
-from memcurve_report.sections import closing_sections, opening_sections, suite_topics
+from memcurve_report.sections import alarms, closing_sections, opening_sections, suite_topics
 from memcurve_report.standing import plain, standing_lines
 from memcurve_report.styles import Style, assign_styles
 from memcurve_report.svg import inline_svg
 from memcurve_report.view import Reading, RunView, Series, Stage
-from memcurve_report.working_memory import leaks
 from memcurve_results.record import RunRecord
 
-__all__ = ["render_charts", "render_report"]
+__all__ = ["render_charts", "render_findings", "render_report"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +52,11 @@ class _Panel:
 
 
 def render_report(records: Sequence[RunRecord]) -> str:
-    """The page for some runs. Each has a section of its own, and nothing is pooled."""
-    views = [RunView(record.manifest(), record.measurements()) for record in records]
-    styles = assign_styles(series for view in views for series in view.series)
+    """The page for some runs. After the nine questions each has a section of its own, and nothing is pooled."""
+    measured = [(record.manifest(), record.measurements()) for record in records]
+    views = [RunView(manifest, rows) for manifest, rows in measured]
+    findings = answer_questions(measured)
+    styles = findings.styles
     runs = [
         {
             "id": f"run{number}",
@@ -59,18 +64,38 @@ def render_report(records: Sequence[RunRecord]) -> str:
             "topics": _topics(view, styles, number),
             "opening": opening_sections(view, record),
             "closing": closing_sections(view, record),
-            "leaks": leaks(view),
-            "breakdowns": [(stage, found) for stage in view.stages if (found := tables.breakdown_tables(view, stage))],
+            "leaks": alarms(view),
+            "breakdowns": [
+                (at, found) for at in view.stages if not at.agents and (found := tables.breakdown_tables(view, at))
+            ],
             "misses": select_misses(view, record.samples("query"), record.samples("miss")),
         }
         for number, (view, record) in enumerate(zip(views, records, strict=True), 1)
     ]
+    charts = {
+        (view.manifest.run, chart.name): f"run{number}-chart-{chart.name}"
+        for number, view in enumerate(views, 1)
+        for topic in suite_topics(view)
+        for chart in topic.charts
+    }
+    return _page("page.html", styles, runs=runs, findings=page_of(findings, charts))
+
+
+def render_findings(
+    runs: Iterable[tuple[Manifest, Sequence[Measurement]]], title: str, preface: Sequence[str] = ()
+) -> str:
+    """A page of the nine answers and the frontier alone, after some paragraphs of plain text."""
+    findings = answer_questions(runs)
+    return _page("study.html", findings.styles, title=title, preface=preface, findings=page_of(findings, {}))
+
+
+def _page(template: str, styles: Mapping[Series, Style], **content: object) -> str:
     sheet, script = (_asset(name) for name in ("report.css", "report.js"))
     policy = (
         f"default-src 'none'; style-src {_digest(sheet)}; script-src {_digest(script)}; img-src data:; "
         "base-uri 'none'; form-action 'none'"
     )
-    page = _templates(styles).get_template("page.html").render(runs=runs, sheet=sheet, script=script, policy=policy)
+    page = _templates(styles).get_template(template).render(sheet=sheet, script=script, policy=policy, **content)
     return _encodable(page)
 
 

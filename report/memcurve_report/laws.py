@@ -34,7 +34,7 @@ def chance(view: RunView) -> str:
     """The random baseline for recall at each stage."""
     agents = view.manifest.workload.agents
     return ", ".join(
-        f"{format_value(min(view.k * agents / stage.events, 1), 'share')} at {stage.label}"
+        f"{format_value(min(view.k * (stage.agents or agents) / stage.events, 1), 'share')} at {stage.label}"
         for stage in view.stages
         if stage.events
     )
@@ -44,13 +44,14 @@ def _details(row: Measurement, unit: str) -> Iterator[str]:
     if row.value is None or row.low is None or row.high is None:
         yield row.note.partition(": ")[2].partition(";")[0]
     else:
-        yield _slope(law_of(row), unit, (row.value, row.low, row.high))
+        yield slope_words(law_of(row), unit, (row.value, row.low, row.high))
         yield f"{row.n} stages"
     if NOISY in row.note:
         yield NOISY
 
 
-def _slope(law: str, unit: str, numbers: tuple[float, float, float]) -> str:
+def slope_words(law: str, unit: str, numbers: tuple[float, float, float]) -> str:
+    """From a fit's value and the ends of its interval."""
     if law == "power":
         return "exponent {:.2f} ({:.2f} to {:.2f})".format(*numbers)
     if not any(numbers):

@@ -37,9 +37,24 @@ def draw_picture(
 
     def draw() -> Figure:
         if len({reading.stage for reading in readings}) > 1:
-            figure = draw_curves(readings, fit_scale(readings, allow_log=True), styles, ceilings)
-        else:
-            figure = draw_bars(readings, fit_scale(readings, allow_log=False), styles)
+            return draw_curves(readings, fit_scale(readings, allow_log=True), styles, ceilings)
+        return draw_bars(readings, fit_scale(readings, allow_log=False), styles)
+
+    return framed_picture(draw, title, readings, caption, styles, kind)
+
+
+def framed_picture(
+    chart: Callable[[], Figure],
+    title: str,
+    readings: Sequence[Reading],
+    caption: Sequence[str],
+    styles: Mapping[Series, Style],
+    kind: PictureFormat,
+) -> bytes:
+    """Any chart of some readings, under its title and over its legend and caption."""
+
+    def draw() -> Figure:
+        figure = chart()
         figure.set_frameon(True)
         figure.text(0, 1, title, size=13, weight="bold", transform=figure.transFigure + _raised(figure, 8))
         legend_height = _add_legend(figure, {reading.series: styles[reading.series] for reading in readings})

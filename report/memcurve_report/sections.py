@@ -1,5 +1,8 @@
 """Which tables and charts a suite's report has. A sheet without rows, and a section without sheets, stay out."""
 
+from memcurve_analysis.agents.metrics import AGENTS
+from memcurve_analysis.load.metrics import LOAD
+from memcurve_report.agents import agent_sections, agent_topics, idle_sheet, leaks_between_agents
 from memcurve_report.answers import answer_sheets
 from memcurve_report.auditability import AUDITABILITY, auditability_sheets
 from memcurve_report.budgets import BUDGET, budget_sheets, budget_topics, budgets, ranking_sheet
@@ -10,15 +13,21 @@ from memcurve_report.durability import DURABILITY, durability_sections
 from memcurve_report.failures import failure_sheets
 from memcurve_report.forensics import index_sheets, miss_sheets
 from memcurve_report.ledger import ledger_sheets
+from memcurve_report.load import load_sections, load_topics, trial_sheets
 from memcurve_report.offers import offers_sheet
 from memcurve_report.scenarios import cost_sheet, score_sections, score_topics
 from memcurve_report.sheets import Section, filled
 from memcurve_report.splits import split_sheets
 from memcurve_report.standing import standing_sheet
-from memcurve_report.view import RunView
-from memcurve_report.working_memory import ceiling_sheet, gate_sheets
+from memcurve_report.view import RunView, Series
+from memcurve_report.working_memory import ceiling_sheet, gate_sheets, leaks
 from memcurve_report.wrong_answers import wrong_answer_sheet
 from memcurve_results.record import RunRecord
+
+
+def alarms(view: RunView) -> list[tuple[Series, str]]:
+    """What must be read before any figure."""
+    return [*leaks(view), *leaks_between_agents(view)]
 
 
 def opening_sections(view: RunView, record: RunRecord) -> list[Section]:
@@ -26,6 +35,10 @@ def opening_sections(view: RunView, record: RunRecord) -> list[Section]:
     sections = filled("systems", "What the figures are of", [standing_sheet(view)])
     if view.suite == DURABILITY:
         sections += durability_sections(view)
+    elif view.suite == AGENTS:
+        sections += agent_sections(view)
+    elif view.suite == LOAD:
+        sections += load_sections(view)
     elif view.suite == AUDITABILITY:
         sections += filled(AUDITABILITY, "The auditability matrix", auditability_sheets(view, record.samples("trial")))
     elif view.scenarios:
@@ -43,6 +56,10 @@ def suite_topics(view: RunView) -> list[Topic]:
     """The charts."""
     if view.suite == BUDGET:
         return list(budget_topics(view))
+    if view.suite == AGENTS:
+        return list(agent_topics(view))
+    if view.suite == LOAD:
+        return list(load_topics(view))
     return list(score_topics(view)) if view.scenarios else run_topics(view)
 
 
@@ -53,6 +70,10 @@ def closing_sections(view: RunView, record: RunRecord | None = None) -> list[Sec
         sections = [*_of_scaling(view), *_of_reading(view, record)]
     elif view.suite == BUDGET:
         sections = _of_budgets(view, record)
+    elif view.suite == AGENTS:
+        sections = filled("idle", "The first query to an idle agent", [idle_sheet(view)])
+    elif view.suite == LOAD:
+        sections = filled("trials", "The trials", trial_sheets(view))
     elif view.scenarios:
         failures = failure_sheets(view, record) if record else ()
         sections = [*filled("costs", "What it cost", [cost_sheet(view)]), *filled("failures", "Failures", failures)]

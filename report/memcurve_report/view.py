@@ -5,22 +5,34 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from memcurve_analysis.agents.metrics import AGENTS, FITTED
 from memcurve_analysis.catalogue import SCALING, metrics_by_name
 from memcurve_analysis.fits import GROWTH, curve_slice
-from memcurve_analysis.formatting import format_count, series_label
+from memcurve_analysis.formatting import series_label
+from memcurve_analysis.machines import UNLIKE
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, CUTOFF_PARAM, Measurement, join_pairs, split_pairs
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.scenarios.scorecard import KIND as SCENARIOS
+from memcurve_report.machine_names import MachineNames
+from memcurve_report.stages import Stage as Stage
+from memcurve_report.stages import stages_of
 
 CLIENT_ONLY = "client only"
 FULL_SCALES = {"share": 1, "points": 100}
 """The units that run from 0 to a fixed end."""
 STAND_IN = "the scripted model, a stand-in"
 MISSING, UNSUPPORTED = "missing", "unsupported"
+NOT_TRIED = "not tried"
+"""The gap at a rate that only other systems' searches came to."""
 _CONTROLS = ("null", "recent")
 _SCRIPTED = "scripted model"
 _OF_MODELS = ("reader: ", "judge: ", _SCRIPTED)
+# These counts differ from trial to trial, and would make a remark for each point of a chart.
+_OF_ONE_TRIAL = re.compile(r"^from [\d,]+ reads?$|(?<=^the history had grown) by .*")
+
+_Place = tuple[int | None, int | None]
+"""A stage, and in the agents suite a step."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,36 +54,6 @@ class Series:
     @property
     def control(self) -> bool:
         return self.played or self.system in _CONTROLS
-
-
-@dataclass(frozen=True, slots=True)
-class Stage:
-    """A history size at which the run measured, or meant to."""
-
-    per_agent: int
-    events: int | None
-    """Over all agents; None where no system got that far."""
-    background: bool = False
-    """Whether the events are a background to scenarios."""
-    budget: int | None = None
-    cutoff: int | None = None
-    """Either narrows it to the rows that have this in their `params`."""
-
-    @property
-    def size(self) -> int | None:
-        """Its place on a chart's horizontal axis."""
-        return self.budget or self.events
-
-    @property
-    def noun(self) -> str:
-        """What `size` counts."""
-        return "tokens" if self.budget else "background events" if self.background else "events"
-
-    @property
-    def label(self) -> str:
-        if self.size is None:
-            return f"{format_count(self.per_agent)} events per agent"
-        return f"{format_count(self.size)} {self.noun}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -107,14 +89,18 @@ class RunView:
         self.scenarios = manifest.workload.kind == SCENARIOS
         self.metrics = metrics_by_name(self.k, self.suite)
         self.series = sorted(set(map(self.series_of, manifest.cells)), key=series_order)
-        self.stages = [replace(stage, background=self.scenarios) for stage in _stages(manifest, rows)]
-        valued = {row.stage for row in rows if row.value is not None}
-        self.measured_stages = [stage for stage in self.stages if stage.per_agent in valued]
-        self._valued = {(Series(row.system, row.params), row.stage) for row in rows if row.value is not None}
+        self.stages = [replace(stage, background=self.scenarios) for stage in stages_of(manifest, rows)]
+        self._valued = {(Series(row.system, row.params), self._place(row)) for row in rows if row.value is not None}
+        valued = {place for _, place in self._valued}
+        self.measured_stages = [stage for stage in self.stages if _place(stage) in valued]
+        self.machines = MachineNames(manifest)
         self.noisy = any(NOISY in row.note for row in rows if row.value is not None)
-        self._rows: dict[tuple[str, str, Series, int | None], list[Measurement]] = defaultdict(list)
+        self._rows: dict[tuple[str, str, Series, _Place], list[Measurement]] = defaultdict(list)
         for row in rows:
-            self._rows[row.metric, row.slice, Series(row.system, row.params), row.stage].append(row)
+            self._rows[row.metric, row.slice, Series(row.system, row.params), self._place(row)].append(row)
+
+    def _place(self, row: Measurement) -> _Place:
+        return row.stage, row.agents if self.suite == AGENTS and row.metric not in FITTED else None
 
     @staticmethod
     def series_of(cell: CellRecord) -> Series:
@@ -126,11 +112,12 @@ class RunView:
 
     def history(self, stage: Stage) -> int:
         """The mean number of events that an agent has."""
-        return max(stage.events // self.manifest.workload.agents, 1) if stage.events else stage.per_agent
+        agents = stage.agents or self.manifest.workload.agents
+        return max(stage.events // agents, 1) if stage.events else stage.per_agent
 
     def reached(self, series: Series) -> Stage | None:
         """The last stage at which it has any figure."""
-        return next((stage for stage in reversed(self.stages) if (series, stage.per_agent) in self._valued), None)
+        return next((stage for stage in reversed(self.stages) if (series, _place(stage)) in self._valued), None)
 
     def last_stages(self) -> list[tuple[Series, Stage]]:
         """Each series that has any figure, with the stage that it reached."""
@@ -146,11 +133,12 @@ class RunView:
 
     def slices(self, metric: str, stage: Stage) -> list[str]:
         """The slices in which any series has a row of a metric."""
-        return sorted({key[1] for key in self._rows if key[0] == metric and key[3] == stage.per_agent}, key=natural)
+        return sorted({key[1] for key in self._rows if key[0] == metric and key[3] == _place(stage)}, key=natural)
 
     def rows(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Measurement]:
         """The row across repeats, or failing that each repeat's own."""
-        rows = self._rows.get((metric, slice, _narrowed(series, stage), stage.per_agent), [])
+        rows = self._rows.get((metric, stage.narrow(slice), _narrowed(series, stage), _place(stage)), [])
+        rows = [row for row in rows if row.note != UNLIKE]
         return [row for row in rows if row.repeat is None] or sorted(rows, key=lambda row: row.repeat or 0)
 
     def has_rows(self, metric: str, stage: Stage, slice: str = ALL) -> bool:
@@ -159,18 +147,20 @@ class RunView:
 
     def repeat_rows(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Measurement]:
         """Each repeat's own row."""
-        rows = self._rows.get((metric, slice, _narrowed(series, stage), stage.per_agent), [])
+        rows = self._rows.get((metric, stage.narrow(slice), _narrowed(series, stage), _place(stage)), [])
         return sorted((row for row in rows if row.repeat), key=lambda row: row.repeat or 0)
 
     def growth(self, metric: str, series: Series) -> Measurement | None:
         """The fit of a metric's curve, where there is one."""
-        return next(iter(self._rows.get((GROWTH, curve_slice(metric), series, None), [])), None)
+        return next(iter(self._rows.get((GROWTH, curve_slice(metric), series, (None, None)), [])), None)
 
     def readings(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Reading]:
         """Never empty: where there is no row, there is a gap with the best reason known."""
         rows = self.rows(metric, series, stage, slice)
         if rows:
             return [self._reading(row, series, stage) for row in rows]
+        if stage.load:
+            return [Reading(series=series, stage=stage, unit=self.metrics[metric].unit, gap=NOT_TRIED)]
         if whole := next((row for row in self.rows(metric, series, stage) if row.value is None and row.note), None):
             return [replace(self._reading(whole, series, stage), n=0, repeat=None, reported=False)]
         remark = f"Missing: {self._why_no_row(series)}"
@@ -200,10 +190,14 @@ class RunView:
         # By itself, since a long note is clipped and the model may be a stand-in.
         models = [part for part in row.note.split("; ") if part.startswith(_OF_MODELS)]
         remarks = [part for part in row.note.split("; ") if part not in models]
+        if stage.load:
+            remarks = list(dict.fromkeys(filter(None, (_OF_ONE_TRIAL.sub("", part) for part in remarks))))
         if row.value is None:
             yield f"{_gap(row).capitalize()}: {'; '.join(remarks) or row.outcome}"
             return
         yield from (f"By {STAND_IN}" if part == _SCRIPTED else part[0].upper() + part[1:] for part in models)
+        cells = (cell for cell in self.manifest.cells if self.series_of(cell) == series)
+        yield from self.machines.remarks(row.metric, (cell for cell in cells if row.repeat in (None, cell.repeat)))
         if row.source == "reported":
             yield "Reported by the system, not measured by the lab"
         if row.metric == self.recall and row.events <= self.k * row.agents:
@@ -215,6 +209,10 @@ class RunView:
         yield from (remark.capitalize() for remark in remarks if remark.startswith(NOISY))
         if note := "; ".join(remark for remark in remarks if not remark.startswith(NOISY)):
             yield f"Note: {note}"
+
+
+def _place(stage: Stage) -> _Place:
+    return stage.per_agent, stage.agents
 
 
 def _gap(row: Measurement) -> str:
@@ -234,11 +232,3 @@ def natural(text: str) -> list[tuple[str, float]]:
 def series_order(series: Series) -> tuple[bool, list[tuple[str, float]], str]:
     """By name, with the controls last. The order of cells will not do, as it is shuffled."""
     return series.control, natural(series.label), series.label
-
-
-def _stages(manifest: Manifest, rows: Sequence[Measurement]) -> list[Stage]:
-    # A stage that was cut short has only a part of its events, so a row without a value says nothing of its size.
-    events: dict[int, int | None] = {row.stage: None for row in rows if row.stage is not None}
-    events |= {row.stage: row.events for row in rows if row.stage is not None and row.value is not None}
-    events |= {record.stage: record.events for record in manifest.workload.stages}
-    return [Stage(per_agent, events[per_agent]) for per_agent in sorted(events)]

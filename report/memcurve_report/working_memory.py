@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from memcurve_analysis import gates
+from memcurve_analysis.agents.metrics import AGENTS
 from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD, recall_ceiling
 from memcurve_analysis.formatting import format_bytes, format_value
 from memcurve_report.sheets import NOTHING, TONES, Entry, Sheet, span
@@ -84,7 +85,7 @@ def gate_sheets(view: RunView) -> list[Sheet]:
 
 def ceilings(view: RunView) -> list[Ceiling]:
     """None where the workload has no questions that the theory covers."""
-    if view.manifest.workload.kind != CEILING_WORKLOAD:
+    if view.manifest.workload.kind != CEILING_WORKLOAD or view.suite == AGENTS:
         return []
     return [
         Ceiling(series, stage, state, recall_ceiling(8 * state, view.history(stage), view.k))

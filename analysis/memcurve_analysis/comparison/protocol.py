@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from memcurve_analysis.comparison.sides import Side
-from memcurve_analysis.formatting import format_bytes
+from memcurve_analysis.machines import hardware, in_common, machines_of
 from memcurve_analysis.manifest import Manifest
 
 MACHINE_DIFFERED = "The machine differed"
@@ -13,8 +13,8 @@ MACHINE_DIFFERED = "The machine differed"
 
 _FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s", "floor", "saving_against", "reading")
 """With `structured` off, a system is asked as one without the capabilities is. The others follow the measurements."""
-_FREE_OF_SUITES = ("controls", "read")
-_HARDWARE = ("cpu", "cores", "ram_bytes", "gpu", "os", "cgroup", "cpu_limit", "ram_limit")
+_FREE_OF_SUITES = ("controls", "read", "outside")
+_COUNTS = ("agents", "events_per_agent")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +55,10 @@ def _protocol(manifest: Manifest) -> dict[str, object]:
     for key, value in plan.get("options", {}).items():
         if key in _FREE_OPTIONS:
             continue
-        if key == plan["suite"]:
+        if key == plan["suite"] and isinstance(value, dict):
             facts |= {f"options.{key}.{name}": own for name, own in value.items() if name not in _FREE_OF_SUITES}
         # A run without text has lost the words in its options, such as the names of columns.
-        elif not (plan.get("no_text") and isinstance(value, str | dict | list)):
+        elif key in _COUNTS or not (plan.get("no_text") and isinstance(value, str | dict | list)):
             facts[f"options.{key}"] = value
     facts |= {f"limits.{key}": plan.get("limits", {}).get(key) for key in ("cpus", "memory")}
     if facts.get("options.knowledge.agent") == "model" and (model := manifest.chat_models.get("reader")):
@@ -72,11 +72,7 @@ def _protocol(manifest: Manifest) -> dict[str, object]:
 
 
 def _machine(side: Side) -> dict[str, object]:
-    machine = side.manifest.machine
-    facts: dict[str, object] = {key: machine[key] for key in _HARDWARE if key in machine}
-    # What a kernel leaves of the same RAM varies by a few pages from boot to boot.
-    if isinstance(ram := facts.get("ram_bytes"), int):
-        facts["ram_bytes"] = format_bytes(ram)
+    facts: dict[str, object] = {**hardware(in_common(machines_of(side.manifest, side.cells)))}
     facts["launcher"] = side.cells[0].launcher
     if embedder := side.manifest.embedder:
         facts["embedder's device"] = embedder.device

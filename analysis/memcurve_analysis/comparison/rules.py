@@ -52,8 +52,8 @@ def _parse(text: str, k: int, suite: str) -> Rule:
         )
     name, operator, sign, unit = match["name"], match["operator"], match["sign"], match["unit"].lower()
     metric = _metric(text, name, k, suite)
-    if match["slice"] and metric.family != "scenarios":
-        raise _error(text, f"only the scores of scenarios are compared by slice. Remove {match['slice']}")
+    if match["slice"] and metric.family != "scenarios" and suite != "load":
+        raise _error(text, f"only the scores of scenarios and loads are compared by slice. Remove {match['slice']}")
     name += match["slice"] or ""
     worse, beyond = ("-", "<") if higher_is_better(metric) else ("+", ">")
     relative = operator == ":" and unit == "%"

@@ -5,9 +5,13 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
+from memcurve_analysis.agents.metrics import FITTED
 from memcurve_analysis.figures.retrieval import Scores, question_scores
-from memcurve_analysis.formatting import series_label
+from memcurve_analysis.formatting import counted, series_label
 from memcurve_analysis.intervals import clusters_of
+from memcurve_analysis.load.comparing import comparable_rows
+from memcurve_analysis.load.metrics import LOAD
+from memcurve_analysis.machines import UNLIKE, machines_of, timing_names
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, cell_params, split_pairs
 from memcurve_analysis.noise import NOISY
@@ -41,7 +45,8 @@ class Estimate:
 class Side:
     """Takes a whole run's measurements, and its query samples followed by any answers, and keeps one system's.
 
-    In the budget suite, `params` also names the budget at which it is taken.
+    In the budget suite, `params` also names the budget at which it is taken. In the agents suite it is taken at one
+    step, which is the last unless `agents` names another.
     """
 
     def __init__(
@@ -51,20 +56,27 @@ class Side:
         params: str,
         rows: Iterable[Measurement],
         samples: Iterable[tuple[int, Sample]],
+        agents: int | None = None,
     ) -> None:
         self.manifest, self.system, self.params = manifest, system, params
-        self.label = series_label(system, params)
+        steps = manifest.plan.get("options", {}).get("agents")
+        self.agents: int | None = (agents or steps[-1]) if steps else None
+        at_step = f" at {counted(self.agents, 'agent', 'agents')}" if self.agents else ""
+        self.label = series_label(system, params) + at_step
         of_cells = cell_params(params, manifest.plan["suite"])
         # In any other suite, a parameter of that name is the system's own.
         budget = split_pairs(params).get(BUDGET_PARAM) if of_cells != params else None
         self.cells = [cell for cell in manifest.cells if (cell.system, cell.params) == (system, of_cells)]
+        of_load = manifest.plan["suite"] == LOAD
         self._rows = {
             (row.repeat, row.stage, row.metric if row.slice == ALL else f"{row.metric}[{row.slice}]"): row
-            for row in rows
+            for row in (comparable_rows(rows) if of_load else rows)
             if row.system == system
             and row.params in (params, of_cells)
-            and (row.slice == ALL or manifest.workload.kind == SCENARIOS)
+            and self.agents in (None, row.agents)
+            and (row.slice == ALL or of_load or manifest.workload.kind == SCENARIOS)
         }
+        self._kept_apart = timing_names(manifest) if len(machines_of(manifest, self.cells)) > 1 else set()
         self._scores: dict[tuple[int, int], list[Scores]] = defaultdict(list)
         self._questions: dict[int, list[QuerySample]] = defaultdict(list)
         self.noisy_stages = {row.stage for row in self._rows.values() if NOISY in row.note}
@@ -77,12 +89,14 @@ class Side:
                 read[stage] += 1
             if number not in numbers or not isinstance(sample, QuerySample):
                 continue
-            if sample.purpose == "measured" and sample.headline:
+            if sample.purpose == "measured" and sample.headline and sample.population == self.agents:
                 self._scores[number, sample.stage].append(question_scores(sample) | _packed_scores(sample, budget))
                 if number == numbers[0]:
                     self._questions[sample.stage].append(sample.model_copy(update={"hits": []}))
 
     def estimate(self, metric: str, stage: int) -> Estimate:
+        if metric.partition("[")[0] in self._kept_apart:
+            return Estimate(missing=UNLIKE)
         values, rows = [], []
         for cell in self.cells:
             row = self._rows.get((cell.repeat, stage, metric))
@@ -94,7 +108,7 @@ class Side:
         return Estimate(tuple(values), min(row.n for row in rows), any(row.source == "reported" for row in rows))
 
     def sliced(self, metric: str) -> set[str]:
-        """The names under which `estimate` gives its slices. Only a run of scenarios has any."""
+        """The names under which `estimate` gives its slices. Only runs of scenarios and of load have any."""
         return {name for _, stage, name in self._rows if stage is not None and name.startswith(f"{metric}[")}
 
     def scores(self, metric: str, stage: int) -> dict[int, float]:
@@ -112,6 +126,8 @@ class Side:
             return row.note or row.outcome
         if cell.state != "done":
             return cell.note or f"its cell is {cell.state}"
+        if self.agents and metric in FITTED:
+            return "a fit stands at the last step alone"
         if "@" in metric:
             return f"the run asked for k = {self.manifest.plan['k']}, and {metric} needs k = {metric.split('@')[1]}"
         return "the run has no such figure"

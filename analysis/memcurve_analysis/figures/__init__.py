@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from memcurve_analysis.agents.metrics import AGENTS, FITTED
+from memcurve_analysis.agents.rows import fit_rows
 from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, SCALING, Metric, metrics_by_name
 from memcurve_analysis.figures import (
     activity,
+    agents,
     auditability,
     budget,
+    chance,
     coding,
     context,
     controls,
@@ -14,6 +18,7 @@ from memcurve_analysis.figures import (
     gpu,
     knowledge,
     ledger,
+    load,
     longmemeval,
     misses,
     models,
@@ -30,23 +35,37 @@ from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_p
 from memcurve_analysis.reading.samples import PassSample
 from memcurve_analysis.samples import Sample
 
-__all__ = ["Subject", "measure_stage"]
+__all__ = ["Subject", "measure_stage", "measure_step"]
 
 _FAMILIES = (storage, stores, ram, gpu, activity, timing, retrieval, longmemeval, structure, misses, context, models)
 _SUITE_FIGURES: dict[str, Sequence[Callable[[StageView], Iterable[Figure]]]] = {
-    SCALING: [family.figures for family in _FAMILIES],
+    SCALING: [family.figures for family in (*_FAMILIES, chance)],
+    AGENTS: [agents.figures],
     "budget": [budget.figures, longmemeval.figures, models.figures],
     "durability": [durability.figures],
     "auditability": [auditability.figures],
     "safety": scenarios.SAFETY_FIGURES,
     "knowledge": knowledge.FIGURES,
     "coding": coding.CODING_FIGURES,
+    "load": [load.figures],
 }
 
 
 def measure_stage(subject: Subject, stage: int, samples: Iterable[Sample]) -> list[Measurement]:
     """The rows of one stage, from all of its cell's samples so far."""
-    view = StageView(subject, stage, samples)
+    if subject.suite != AGENTS:
+        return _measure(StageView(subject, stage, samples))
+    steps = [row for view in agents.step_views(subject, stage, samples) for row in _measure(view)]
+    return steps + fit_rows(steps)
+
+
+def measure_step(subject: Subject, stage: int, population: int, samples: Iterable[Sample]) -> list[Measurement]:
+    """In the agents suite, the rows that `measure_stage` will give for one finished step."""
+    return _measure(agents.finished_view(subject, stage, population, samples))
+
+
+def _measure(view: StageView) -> list[Measurement]:
+    subject = view.subject
     metrics = metrics_by_name(subject.k, subject.suite)
     families = controls.FAMILIES[subject.suite] if subject.control else _SUITE_FIGURES[subject.suite]
     figures = [figure for of_family in (*families, ledger.figures) for figure in of_family(view)]
@@ -66,7 +85,7 @@ def _unreached(view: StageView, metrics: dict[str, Metric], figures: list[Figure
     """A stage that was cut short keeps the figures that were complete, and gives its reason for the others."""
     present = {figure.metric for figure in figures if figure.slice == ALL}
     for name, metric in metrics.items():
-        if name not in present and metric.family not in OCCASIONAL_FAMILIES:
+        if name not in present and metric.family not in OCCASIONAL_FAMILIES and name not in FITTED:
             yield Figure(name, None, n=0, outcome=view.end.outcome, note=view.end.note)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from memcurve_analysis.base_samples import BaseSample
+from memcurve_analysis.base_samples import BaseSample, QuestionLabels
 
 Mode = Literal["cited", "plain"]
 Decoy = Literal["vague", "wrong-date", "list-everything"]
@@ -39,7 +39,7 @@ class Grouped(BaseSample):
     """What its rows add to the cell's `params`."""
 
 
-class AnswerSample(Grouped):
+class AnswerSample(QuestionLabels, Grouped):
     """One question, read."""
 
     kind: Literal["answer"] = "answer"
@@ -47,13 +47,6 @@ class AnswerSample(Grouped):
     """Among the pass's questions, from 0."""
     question_id: str
     question: str
-    history: int
-    entity: str | None = None
-    question_class: str | None = None
-    age: str | None = None
-    headline: bool = True
-    answerable: bool = True
-    answer_parts: list[str] = []
     passages: int = 0
     gold_passages: list[int] = []
     """The numbers, from 1, of those that state a gold fact."""

@@ -43,7 +43,7 @@ class Run:
 def why_unranked(view: RunView, series: Series, *, by_model: bool) -> str:
     """Empty for one that is ranked. `by_model` says that the scores rest on the run's reader."""
     manifest, cells = view.manifest, view.cells(series)
-    entries = (entry for entry in manifest.plan["systems"] if entry["name"] == series.system)
+    entries = (entry for entry in manifest.plan.get("systems", []) if entry["name"] == series.system)
     used = {name for entry in entries for name in _packaged_names(entry)}
     reader = manifest.chat_models.get("reader")
     reasons = {

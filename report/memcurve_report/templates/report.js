@@ -35,13 +35,23 @@ for (const filters of document.querySelectorAll(".filters")) {
   update();
 }
 
-// Pointing at a legend's entry fades the other curves of its section.
+// Pointing at a legend's entry fades the other curves of its chart or section.
 for (const entry of document.querySelectorAll(".legend li")) {
   const fade = (on) => {
-    for (const curve of entry.closest("section").querySelectorAll(".plot [data-series]")) {
+    for (const curve of entry.closest("figure, section").querySelectorAll(".plot [data-series]")) {
       curve.classList.toggle("faded", on && curve.dataset.series !== entry.dataset.series);
     }
   };
   entry.addEventListener("pointerenter", () => fade(true));
   entry.addEventListener("pointerleave", () => fade(false));
 }
+
+// Paper cannot be unfolded, so what a reader needs is opened for printing.
+let unfolded = [];
+addEventListener("beforeprint", () => {
+  unfolded = [...document.querySelectorAll("details.printed:not([open]), details.stage:not([open])")];
+  for (const details of unfolded) details.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const details of unfolded) details.open = false;
+});

@@ -1,0 +1,1 @@
+"""The agents suite: its samples, metrics, steps and fits."""

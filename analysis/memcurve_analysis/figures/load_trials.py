@@ -1,0 +1,132 @@
+"""The figures of one trial of the load suite."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from memcurve_analysis.figures.base import NO_QUESTIONS, Figure, absent, percentiles
+from memcurve_analysis.figures.retrieval import TOO_FEW, question_scores
+from memcurve_analysis.figures.timing import LOWER_BOUND
+from memcurve_analysis.formatting import counted, format_value, join_remarks
+from memcurve_analysis.intervals import clusters_of, share_interval
+from memcurve_analysis.load.samples import ERROR, OK, REFUSED, TIMEOUT, LoadTrial
+from memcurve_analysis.load.verdicts import generator_limit, judge, latencies, outcomes_are
+from memcurve_analysis.ranking import cutoffs, ranking_scores
+from memcurve_analysis.samples import QuerySample
+
+
+class Recall:
+    """The questions as they were answered at rest. Each has one vote, however often a trial asked it."""
+
+    def __init__(self, queries: Sequence[QuerySample], k: int) -> None:
+        self._k, self._clusters = k, clusters_of(queries)
+        self._at_rest = {place: question_scores(query) for place, query in enumerate(queries) if query.headline}
+        self._with_gold = {place for place in self._at_rest if queries[place].gold}
+        hits = [hit for query in queries for hit in query.hits]
+        self._untraceable = bool(hits) and not any(hit.event_ids for hit in hits)
+
+    def at_rest(self) -> Iterator[Figure]:
+        failed = {place: scores["error_rate"] for place, scores in self._at_rest.items()}
+        yield self._mean("error_rate", failed, "at rest") if failed else absent("error_rate", NO_QUESTIONS)
+        for name in (f"recall@{cutoff}" for cutoff in cutoffs(self._k)):
+            yield self._recall(name, {place: self._at_rest[place][name] for place in self._with_gold}, "at rest")
+
+    def under_load(self, trial: LoadTrial) -> Iterator[Figure]:
+        rankings = [one for one in trial.rankings if one.question in self._with_gold]
+        asked = Counter[int]()
+        totals: dict[str, dict[int, float]] = {f"recall@{n}": defaultdict(float) for n in (min(self._k, 10), self._k)}
+        for one in rankings:
+            asked[one.question] += one.calls
+            scores = ranking_scores(one.ranks, self._k)
+            for name, total in totals.items():
+                total[one.question] += one.calls * scores[name]
+        lost = "calls without a good reply count as misses" if trial.outcomes.count(OK) < trial.calls else ""
+        note = join_remarks(f"from {counted(asked.total(), 'read', 'reads')}", lost, grown_remark(trial))
+        for name, total in totals.items():
+            yield self._recall(name, {place: total[place] / calls for place, calls in asked.items()}, note)
+        yield self._recall("recall_at_rest", {place: self._at_rest[place][f"recall@{self._k}"] for place in asked}, "")
+
+    def _recall(self, metric: str, scores: Mapping[int, float], note: str) -> Figure:
+        if self._untraceable:
+            return absent(metric, "the system's hits carry no event ids")
+        return self._mean(metric, scores, note) if scores else absent(metric, "no question has evidence")
+
+    def _mean(self, metric: str, scores: Mapping[int, float], note: str) -> Figure:
+        places = sorted(scores)
+        values = [scores[place] for place in places]
+        interval = share_interval(values, [self._clusters[place] for place in places])
+        note = join_remarks(note, "" if interval else TOO_FEW)
+        return Figure(metric, fmean(values), n=len(values), note=note, interval=interval)
+
+
+def grown_remark(trial: LoadTrial) -> str:
+    return f"the history had grown by {counted(trial.grown, 'event', 'events')}" if trial.grown else ""
+
+
+def trial_figures(trial: LoadTrial, recall: Recall) -> Iterator[Figure]:
+    verdict, limit = judge(trial) if trial.rate else None, generator_limit(trial)
+    timings = list(_timings(trial))
+    if verdict:
+        timings.append(Figure("target_met", verdict.kind == "passed", n=trial.calls, note=verdict.reason))
+    quality = [_error_rate(trial), *(recall.under_load(trial) if trial.mix != "write" else ())]
+    if limit and (verdict is None or verdict.kind == "generator"):
+        reached = f"{limit}, at {format_value(_throughput(trial), 'calls/s')} calls a second"
+        # Calls that the generator never got to send would count against the system.
+        withheld, kept = (timings + quality, []) if trial.unsent else (timings, quality)
+        yield from (absent(figure.metric, reached) for figure in withheld)
+        yield from kept
+    else:
+        own = "the generator's own delays are part of this" if limit else ""
+        yield from (replace(one, note=join_remarks(one.note, own, grown_remark(trial))) for one in timings)
+        yield from quality
+    if trial.drain_s is None:
+        yield absent("drain_s", "the system did not recover", "stopped")
+    else:
+        yield Figure("drain_s", trial.drain_s)
+    on_a_core = f"it was on a core for {min(trial.cpu_s / trial.seconds, 1):.0%} of the time"
+    yield Figure("generator_busy_share", min(trial.busy_s / trial.seconds, 1), note=on_a_core)
+    if trial.rate:
+        yield Figure("generator_lag_ms", trial.lag_ms, n=len(trial.kinds))
+
+
+def _throughput(trial: LoadTrial) -> float:
+    return trial.outcomes.count(OK) / trial.seconds
+
+
+def _timings(trial: LoadTrial) -> Iterator[Figure]:
+    """Dropping slow failures would flatter a system, and so would counting quick ones. So each figure is the worse."""
+    yield Figure("throughput_per_s", _throughput(trial), n=trial.calls)
+    timed, timeouts = outcomes_are(trial, OK, TIMEOUT), trial.outcomes.count(TIMEOUT)
+    failed = len(trial.kinds) - int(timed.sum())
+    series = {"service_ms": (np.array(trial.service_ms), timed, timeouts)}
+    if trial.rate:
+        kept = np.concatenate([timed, np.ones(trial.unsent, dtype=bool)])
+        series["latency_ms"] = latencies(trial), kept, timeouts + trial.unsent
+    none = absent("", "no call succeeded", "error" if failed else "timeout")
+    for stem, (values, kept, cut) in series.items():
+        cuts = f"{counted(cut, 'call with no reply counts', 'calls with no reply count')} {LOWER_BOUND}" if cut else ""
+        left_out = f"{counted(failed, 'failed call is', 'failed calls are')} left out" if failed else ""
+        counted_in = f"{counted(failed, 'failed call counts', 'failed calls count')} {LOWER_BOUND}"
+        for without, with_failed in zip(
+            percentiles(
+                stem, values[kept].tolist() if OK in trial.outcomes else [], none, join_remarks(cuts, left_out)
+            ),
+            percentiles(stem, values.tolist(), none, join_remarks(cuts, counted_in)),
+            strict=True,
+        ):
+            yield with_failed if without.value is not None and (with_failed.value or 0) > without.value else without
+
+
+def _error_rate(trial: LoadTrial) -> Figure:
+    counts = {
+        "failed": trial.outcomes.count(ERROR),
+        "refused with 429": trial.outcomes.count(REFUSED),
+        "timed out": trial.outcomes.count(TIMEOUT),
+        "never sent": trial.unsent,
+    }
+    kinds = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    note = join_remarks(kinds, trial.first_error and f"the first: {trial.first_error}")
+    return Figure("error_rate", sum(counts.values()) / max(trial.calls, 1), n=trial.calls, note=note)

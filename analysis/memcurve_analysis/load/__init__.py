@@ -1,0 +1,1 @@
+"""The load suite's samples, verdicts and metrics."""

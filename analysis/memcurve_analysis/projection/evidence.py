@@ -1,0 +1,148 @@
+"""What several runs measured of one system. Runs that are unlike are refused or flagged, and never pooled."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from memcurve_analysis.formatting import series_label
+from memcurve_analysis.machines import Machine, hardware, machine_of
+from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.projection.amounts import ProjectionError
+
+Run = tuple[Manifest, Sequence[Measurement]]
+Facts = Mapping[str, object]
+
+SCALING, AGENTS, LOAD = SUITES = ("scaling", "agents", "load")
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One cell, with its run."""
+
+    manifest: Manifest
+    cell: CellRecord
+
+    @property
+    def suite(self) -> str:
+        return str(self.manifest.plan["suite"])
+
+    @property
+    def machine(self) -> Machine:
+        return machine_of(self.manifest, self.cell)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """One system in one configuration."""
+
+    system: str
+    params: str
+    sources: list[Source] = field(default_factory=list)
+    rows: list[Measurement] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    """How its runs differ, where that does not forbid joining them."""
+
+    @property
+    def label(self) -> str:
+        return series_label(self.system, self.params)
+
+    def of(self, suite: str, *metrics: str, slice: str = ALL) -> list[Measurement]:
+        """The values of single repeats."""
+        return [
+            row
+            for row in self.rows
+            if row.suite == suite and row.metric in metrics and row.slice == slice
+            if row.repeat and row.stage and row.value is not None
+        ]
+
+    def keeping(self, wanted: Callable[[Measurement], bool]) -> "Evidence":
+        return replace(self, rows=[row for row in self.rows if wanted(row)])
+
+
+def events_each(row: Measurement) -> float:
+    """An agent's events. A file's histories differ in length, so for them this is the mean."""
+    return row.events / max(row.agents, 1) if row.suite == SCALING else row.stage or 0
+
+
+def readings(rows: Iterable[Measurement], size: Callable[[Measurement], float]) -> dict[float, dict[Hashable, float]]:
+    """By size and repeat. Of several metrics, the highest counts."""
+    found: dict[float, dict[Hashable, float]] = defaultdict(dict)
+    for row in rows:
+        if size(row) > 0:
+            values, repeat = found[size(row)], (row.run, row.repeat)
+            values[repeat] = max(values.get(repeat, 0), row.value or 0)
+    return dict(found)
+
+
+def gather(runs: Iterable[Run]) -> list[Evidence]:
+    """Joins runs by system and params. A run that is given twice counts once."""
+    systems: dict[tuple[str, str], Evidence] = {}
+    for manifest, rows in {manifest.run: (manifest, rows) for manifest, rows in runs}.values():
+        if (suite := manifest.plan["suite"]) not in SUITES:
+            raise ProjectionError(
+                f"Run {manifest.run} is of the {suite} suite, which fits no law. Give scaling, agents or load runs."
+            )
+        for cell in (cell for cell in manifest.cells if not cell.control):
+            key = cell.system, cell.params
+            systems.setdefault(key, Evidence(*key)).sources.append(Source(manifest, cell))
+        for row in rows:
+            if evidence := systems.get((row.system, row.params)):
+                evidence.rows.append(row)
+    if not systems:
+        raise ProjectionError("These runs measured no system, only controls. Give a run of a memory system.")
+    for evidence in systems.values():
+        evidence.flags.extend(dict.fromkeys(_flags(evidence)))
+    return list(systems.values())
+
+
+def _flags(evidence: Evidence) -> Iterator[str]:
+    for place, later in enumerate(evidence.sources):
+        for earlier in evidence.sources[:place]:
+            runs = earlier.manifest.run, later.manifest.run
+            binding = [_protocol, _machine] if earlier.suite == later.suite else [_protocol]
+            for facts in binding:
+                if difference := _difference(facts(earlier), facts(later), runs):
+                    remedy = "Leave one out, or measure both alike" if runs[0] != runs[1] else "Measure on like nodes"
+                    raise ProjectionError(f"{evidence.label}: {difference}, so they cannot be joined. {remedy}.")
+            for facts in (_machine, _lesser):
+                if difference := _difference(facts(earlier), facts(later), runs):
+                    yield f"Its runs are unlike: {difference}."
+
+
+def _difference(a: Facts, b: Facts, runs: tuple[str, str]) -> str:
+    # What one run lacks did not bear on it, such as a setting of a later version.
+    for what in (what for what in a if what in b and a[what] != b[what]):
+        first, second = (json.dumps(facts[what], default=str) for facts in (a, b))
+        return f"{what} is {first} in run {runs[0]} and {second} in run {runs[1]}"
+    return ""
+
+
+def _protocol(source: Source) -> Facts:
+    manifest, cell = source.manifest, source.cell
+    facts: dict[str, object] = {f"the setting {name}": value for name, value in cell.settings.items()}
+    facts |= {f"the settings of {name}": settings for name, settings in cell.parts.items()}
+    facts["the workload"] = str(manifest.plan.get("workload")).rpartition("/")[2]
+    facts["the share of Portuguese"] = manifest.plan.get("options", {}).get("portuguese_share", 0)
+    if source.suite == SCALING:
+        facts["the number of agents"] = manifest.workload.agents
+    if manifest.embedder:
+        facts["the embedder"] = f"{manifest.embedder.name} ({manifest.embedder.identity[:12]})"
+    if (chat := manifest.chat_models.get("chat")) and chat.called_by_systems:
+        facts["the chat model"] = chat.name
+    return facts
+
+
+def _machine(source: Source) -> Facts:
+    # A cell that never started has only its driver's machine, and no figure.
+    if source.cell.info is None:
+        return {}
+    facts: dict[str, object] = {f"the machine's {key}": value for key, value in hardware(source.machine).items()}
+    limits = source.manifest.plan.get("limits") or {}
+    return facts | {"the launcher": source.cell.launcher, **{f"limits.{key}": limits[key] for key in limits}}
+
+
+def _lesser(source: Source) -> Facts:
+    info = source.cell.info or {}
+    return {"k": source.manifest.plan["k"]} | ({"the system's version": info["version"]} if "version" in info else {})

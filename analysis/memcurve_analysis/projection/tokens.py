@@ -1,0 +1,92 @@
+"""Model tokens for each event and each query, as the gateway metered them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+from memcurve_analysis.measurements import Measurement, join_pairs
+from memcurve_analysis.projection.amounts import Amount, exactly, spanning, total, unknown
+from memcurve_analysis.projection.curves import Curve
+from memcurve_analysis.projection.demand import SECONDS_A_MONTH, Demand
+from memcurve_analysis.projection.evidence import AGENTS, SCALING, Evidence, events_each, readings
+
+_METERED = {
+    "embedding": ("embedding_tokens", ("ingest", "write"), ("query",)),
+    "chat_input": ("chat_prompt_tokens", ("ingest",), ("retrieve",)),
+    "chat_output": ("chat_completion_tokens", ("ingest",), ("retrieve",)),
+}
+"""Each kind's metric, and its phases of storing and of asking."""
+
+_FLAT_WITHIN = 1.5
+_Step = dict[tuple[str, str], Measurement]
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """By kind: `embedding`, `chat_input`, `chat_output` and, for a month, `context`."""
+
+    a_month: dict[str, Amount]
+    to_fill: dict[str, Amount]
+    """For storing the histories, once."""
+
+
+def model_tokens(evidence: Evidence, demand: Demand) -> Tokens:
+    steps = list(_finished_steps(evidence))
+    writes, queries = demand.writes_per_s * SECONDS_A_MONTH, demand.queries_per_s * SECONDS_A_MONTH
+    a_month, to_fill = {}, {}
+    for kind, (metric, storing, asking) in _METERED.items():
+        an_event = _rate(evidence, metric, storing, [(step, events) for step, events, _ in steps])
+        a_query = _rate(evidence, metric, asking, [(step, asked) for step, _, asked in steps])
+        a_month[kind] = total([an_event.times(writes), a_query.times(queries)])
+        to_fill[kind] = an_event.times(demand.agents * demand.events)
+    return Tokens(a_month | {"context": _context(evidence, demand.events).times(queries)}, to_fill)
+
+
+def _finished_steps(evidence: Evidence) -> Iterator[tuple[_Step, int, int]]:
+    """Each one's rows by metric and slice, the events that it added, and the queries that were metered."""
+    starts: dict[tuple[object, ...], dict[int, _Step]] = defaultdict(lambda: defaultdict(dict))
+    for row in evidence.rows:
+        if row.suite in (SCALING, AGENTS) and row.repeat and row.stage:
+            start = row.run, row.repeat, row.stage if row.suite == AGENTS else None
+            starts[start][row.events][row.metric, row.slice] = row
+    plans = {source.manifest.run: source.manifest.plan for source in evidence.sources}
+    for steps in starts.values():
+        before = 0
+        for events, step in sorted(steps.items()):
+            timed = step.get(("retrieve_ms_p50", "all"))
+            # A stage that was cut short has only a part of its spending.
+            if timed and timed.outcome in ("ok", "not_measurable"):
+                # The agents suite warms up, and wakes its idle agents, outside the phase of asking.
+                warmups = plans[timed.run].get("options", {}).get("warmups", 0) if timed.suite == SCALING else 0
+                yield step, events - before, timed.n + warmups
+                before = events
+
+
+def _rate(evidence: Evidence, metric: str, phases: tuple[str, ...], steps: list[tuple[_Step, int]]) -> Amount:
+    """Over all steps, in a range from the cheapest step to the dearest."""
+    spent = []
+    for step, served in steps:
+        rows = [step[key] for phase in phases if (key := (metric, join_pairs({"phase": phase}))) in step]
+        if gap := next((row for row in rows if row.value is None), None):
+            return unknown(gap.note)
+        if served > 0:
+            spent.append((sum(row.value or 0 for row in rows), served))
+    if not spent:
+        return unknown("no scaling or agents run finished a step")
+    if not any(tokens for tokens, _ in spent):
+        outside = any("external" in source.cell.launcher for source in evidence.sources)
+        return unknown("an outside service's own models are not metered") if outside else exactly(0)
+    mean = sum(tokens for tokens, _ in spent) / sum(served for _, served in spent)
+    return spanning(mean, [tokens / served for tokens, served in spent])
+
+
+def _context(evidence: Evidence, events: int) -> Amount:
+    """The median reply's. Where it is flat, as k hits are, its scatter is no growth to carry on."""
+    rows = [row for suite in (SCALING, AGENTS) for row in evidence.of(suite, "context_tokens_p50")]
+    found = readings(rows, events_each)
+    levels = [fmean(values.values()) for _, values in sorted(found.items())]
+    curve = Curve(found)
+    if curve.can_go_beyond and events > curve.sizes[-1] and max(levels) <= _FLAT_WITHIN * min(levels):
+        return spanning(levels[-1], levels)
+    return curve.at(events)

@@ -1,0 +1,1 @@
+"""The nine questions and the frontier, answered from runs' manifests and measurements alone."""

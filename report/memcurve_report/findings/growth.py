@@ -1,0 +1,165 @@
+"""Questions 1 to 5: how a cost grows with the history."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import log
+
+from memcurve_analysis.fits import CANNOT_TELL, law_of
+from memcurve_analysis.formatting import format_bytes, format_count
+from memcurve_analysis.growth import CONSTANT_WITHIN
+from memcurve_analysis.measurements import Measurement
+from memcurve_report.findings.caveats import caveats
+from memcurve_report.findings.cohorts import Cohort
+from memcurve_report.findings.entrants import Entrant, amount, direction
+from memcurve_report.findings.exhibits import curve_plots, curve_sheet
+from memcurve_report.findings.model import Finding
+from memcurve_report.findings.words import extremes, figure, named, sentence
+from memcurve_report.laws import slope_words
+from memcurve_report.working_memory import RETAINED, STATE_BYTES
+
+_PAYLOAD = "payload_bytes"
+_LAWS = {"linear": "is linear in the history", "power": "follows a power law", "log": "is logarithmic"}
+_MOST_STATES = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """A metric, and what sentences call it."""
+
+    metric: str
+    fitted: str
+    """The subject of its law."""
+    level: str = "it"
+    """The subject of its figures, where they are of something else."""
+
+
+DISK = Cost("disk_bytes", "disk without logs", "disk with logs")
+RAM = Cost("ram_idle_bytes", "idle RAM")
+KEPT = Cost(RETAINED, "what is retained for each agent")
+RETRIEVE = Cost("retrieve_ms_p50", "the median query time")
+WRITE = Cost("write_ms_p50", "the median write time")
+
+
+def growth_finding(cost: Cost, name: str, cohort: Cohort) -> Finding | None:
+    """None unless a ranked system has figures at two sizes."""
+    if not (curves := [one for one in cohort.ranked if len(one.curve(cost.metric)) > 1]):
+        return None
+    sentences = law_sentences(cost, curves)
+    if len(sentences) == 1:
+        sentences += _widest_move([one for one in curves if _law(one, cost.metric) == CANNOT_TELL], cost.metric)
+    sentences.append(levels(cost.level, cohort, cost.metric))
+    return Finding(
+        cohort.basis,
+        sentences,
+        caveats(cohort, cost.metric),
+        curve_plots(name, cohort, cost.metric),
+        [curve_sheet(name, cohort, cost.metric)],
+    )
+
+
+def state_finding(name: str, cohort: Cohort) -> Finding | None:
+    """All that is retained, and then each reported state beside the payload that it needs."""
+    found = growth_finding(KEPT, name, cohort)
+    having = [one for one in cohort.entrants if one.curve(STATE_BYTES)]
+    if found is None or not having:
+        return found
+    sentences = found.sentences
+    if states := [_state(one, cohort) for one in having if not one.unranked]:
+        more = f"the table has {len(states) - _MOST_STATES} more" * (len(states) > _MOST_STATES)
+        curves = [one for one in cohort.ranked if len(one.curve(RETAINED)) > 1]
+        laws = sentence(*_growing(KEPT, curves), *_others(KEPT, curves))
+        beside = sentence("as reported, " + "; ".join(states[:_MOST_STATES]), more)
+        sentences = [laws, levels(KEPT.level, cohort, RETAINED), beside]
+    parts = {f"{name}_bounded": STATE_BYTES, f"{name}_payload": _PAYLOAD}
+    return replace(
+        found,
+        sentences=sentences,
+        plots=[*found.plots, *(plot for key, of in parts.items() for plot in curve_plots(key, cohort, of, having))],
+        sheets=[*found.sheets, *(curve_sheet(key, cohort, of, having) for key, of in parts.items())],
+    )
+
+
+def law_sentences(cost: Cost, curves: Sequence[Entrant]) -> list[str]:
+    """One for the laws that have a slope, and one for the constant curves and those without a law."""
+    return list(filter(None, (sentence(*_growing(cost, curves)), sentence(*_others(cost, curves)))))
+
+
+def levels(subject: str, cohort: Cohort, metric: str) -> str:
+    """The extremes, each at a size that all of the systems in question reached."""
+    clauses = []
+    for place, stage in enumerate(cohort.telling_stages(metric)):
+        figures = cohort.figures(metric, stage)
+        among = f", among the {len(figures)} measured there," if 1 < len(figures) < len(cohort.ranked) else ""
+        clauses.append(f"at {stage.label}{among} {'it' if place else subject} {extremes(figures)}")
+    return sentence(*clauses)
+
+
+def _law(entrant: Entrant, metric: str) -> str:
+    return law_of(fit) if (fit := entrant.growth(metric)) else CANNOT_TELL
+
+
+def _growing(cost: Cost, curves: Sequence[Entrant]) -> Iterator[str]:
+    fits: dict[str, list[tuple[Entrant, Measurement]]] = defaultdict(list)
+    for one in curves:
+        if (fit := one.growth(cost.metric)) and law_of(fit) in _LAWS:
+            fits[law_of(fit)].append((one, fit))
+    unit = curves[0].curve(cost.metric)[0].unit
+    for place, law in enumerate(sorted(fits, key=lambda law: (-len(fits[law]), law))):
+        slopes: dict[str, list[str]] = defaultdict(list)
+        for one, fit in sorted(fits[law], key=lambda pair: pair[1].value or 0):
+            slopes[slope_words(law, unit, (fit.value or 0, fit.low or 0, fit.high or 0))].append(one.label)
+        (least, first), *others = slopes.items()
+        claim = f"{'it' if place else cost.fitted} {_LAWS[law]} for"
+        if others:
+            most, last = others[-1]
+            yield f"{claim} {len(fits[law])} systems, from {least} for {named(first)} to {most} for {named(last)}"
+        else:
+            yield f"{claim} {named(first)}, at {least}"
+
+
+def _others(cost: Cost, curves: Sequence[Entrant]) -> Iterator[str]:
+    subject = "it" if any(_law(one, cost.metric) in _LAWS for one in curves) else cost.fitted
+    if constant := [one.label for one in curves if _law(one, cost.metric) == "constant"]:
+        yield f"{subject} is constant, to within {CONSTANT_WITHIN:.0%} over the sizes measured, for {named(constant)}"
+        subject = "it"
+    if unknown := [one for one in curves if _law(one, cost.metric) == CANNOT_TELL]:
+        moves = {one.label: direction(one.curve(cost.metric)[0], one.curve(cost.metric)[-1]) for one in unknown}
+        # Logs may rise by themselves, and the law is of the disk without them.
+        what = "it" if cost.level == "it" else cost.level
+        though = [
+            f"{what} {verb} beyond the intervals for {named(moved)}"
+            for sign, verb in ((1, "rises"), (-1, "falls"))
+            if (moved := [label for label, move in moves.items() if move == sign])
+        ]
+        yield f"the fit cannot tell what law {subject} follows for {named(moves)}" + (
+            f", though {' and '.join(though)}" if though else ""
+        )
+
+
+def _widest_move(curves: Sequence[Entrant], metric: str) -> list[str]:
+    ends = [(one.curve(metric)[0], one.curve(metric)[-1]) for one in curves]
+    if not (ends := [(first, last) for first, last in ends if first.value and last.value not in (0, first.value)]):
+        return []
+    first, last = max(ends, key=lambda pair: abs(log(abs(amount(pair[1]) / amount(pair[0])))))
+    standing = {None: ", with no interval to judge that by", 0: ", which is within the noise"}
+    who = "the widest move among those is that of" if len(curves) > 1 else "the readings of"
+    return [
+        sentence(
+            f"{who} {first.series.label}{',' if len(curves) > 1 else ' go'} from {figure(first)} at "
+            f"{first.stage.label} to {figure(last)} at {format_count(last.stage.events or 0)}"
+            + standing.get(direction(first, last), "")
+        )
+    ]
+
+
+def _state(entrant: Entrant, cohort: Cohort) -> str:
+    state, agents = entrant.curve(STATE_BYTES)[-1], cohort.runs[0].manifest.workload.agents
+    payload = entrant.reading(_PAYLOAD, state.stage).value
+    beside = (
+        "a payload that it does not report" if payload is None else f"a payload of {format_bytes(payload / agents)}"
+    )
+    law = {"constant": "a constant state", CANNOT_TELL: "a state"}.get(_law(entrant, STATE_BYTES), "a changing state")
+    return (
+        f"{entrant.label} has {law} of {format_bytes(amount(state) / agents)} at {state.stage.label}, beside {beside}"
+    )

@@ -1,0 +1,72 @@
+"""Answers as Markdown blocks."""
+
+from collections.abc import Iterator
+
+from memcurve_report.findings.model import Answer, Finding, Findings
+from memcurve_report.findings.refusals import unanswered
+from memcurve_report.markup import escape, markdown_table
+from memcurve_report.sheets import Sheet
+
+
+def findings_markdown(findings: Findings, *, level: int = 2, folder: str = "charts", tables: bool = True) -> list[str]:
+    """All nine, and the frontier."""
+    numbered = [*enumerate(findings.answers, 1), (None, findings.frontier)]
+    return [
+        block
+        for number, answer in numbered
+        for block in answer_markdown(answer, number=number, level=level, folder=folder, tables=tables)
+    ]
+
+
+def answer_markdown(
+    answer: Answer, *, number: int | None = None, level: int = 2, folder: str = "charts", tables: bool = True
+) -> list[str]:
+    """It shows the SVG files of `pictures`, from `folder`."""
+    blocks = [_heading(answer, number, level)]
+    for finding in answer.findings:
+        images = [f"![{escape(plot.title)}]({folder}/{plot.name}.svg)" for plot in finding.plots]
+        blocks += _finding(finding, images, tables=tables)
+    return blocks if answer.findings else [*blocks, _refusal(answer.why_not, answer.command)]
+
+
+def report_markdown(findings: Findings, kind: str | None) -> list[str]:
+    """For the top of a report: a chart that the report has further down is named, and not shown again."""
+    refusals = [_refusal(said, command) for said, command in unanswered(findings)]
+    if not any(answer.findings for answer in [*findings.answers, findings.frontier]):
+        return [" ".join(["The nine questions.", *refusals])]
+    blocks = ["## The nine questions", *refusals]
+    for number, answer in [*enumerate(findings.answers, 1), (None, findings.frontier)]:
+        blocks += [_heading(answer, number, 3)] if answer.findings else []
+        for finding in answer.findings:
+            own = [plot for plot in finding.plots if kind and not plot.in_report]
+            below = dict.fromkeys(plot.title.partition(" (")[0] for plot in finding.plots if plot.in_report)
+            images = [f"![{escape(plot.title)}](charts/{plot.name}.{kind})" for plot in own]
+            images += [f"Chart and figures, below: {escape('; '.join(below))}."] if below else []
+            blocks += _finding(finding, images, tables=not below)
+    return blocks
+
+
+def _heading(answer: Answer, number: int | None, level: int) -> str:
+    return f"{'#' * level} {f'{number}. ' if number else ''}{escape(answer.question)}"
+
+
+def _refusal(reason: str, command: str) -> str:
+    """A command holds only plain names, so it needs no escaping."""
+    return f"{escape(reason)} `{command}`"
+
+
+def _finding(finding: Finding, images: list[str], *, tables: bool) -> Iterator[str]:
+    yield escape(" ".join(finding.sentences))
+    yield escape(" ".join([finding.basis, *finding.caveats]))
+    if images:
+        yield "\n".join(images)
+    for sheet in finding.sheets if tables else ():
+        yield from _sheet(sheet)
+
+
+def _sheet(sheet: Sheet) -> Iterator[str]:
+    yield escape(f"{sheet.title}. {sheet.lead}")
+    rows = ([series.label, *(entry.words for entry in entries)] for series, entries in sheet.rows)
+    yield markdown_table(["System", *sheet.columns], rows)
+    if sheet.notes:
+        yield "\n".join(f"{number}. {escape(note)}" for number, note in enumerate(sheet.notes, 1))
