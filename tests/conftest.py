@@ -27,12 +27,25 @@ def _is_chosen(item, chosen):
     return marker is None or "all" in chosen or marker.args[0] in chosen
 
 
+def _is_slow(item):
+    return "engine" in item.fixturenames or item.get_closest_marker("slow") is not None
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests marked slow, and those that need Docker")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if not config.getoption("slow"):
+        terminalreporter.line("Left out: the tests marked slow, and those that need Docker. `make test-all` runs them.")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     chosen = os.environ.get("MEMCURVE_TEST_PRODUCTS", "").split(",")
-    left_out = [item for item in items if not _is_chosen(item, chosen)]
-    config.hook.pytest_deselected(items=left_out)
-    items[:] = [item for item in items if _is_chosen(item, chosen)]
+    wanted = {item: _is_chosen(item, chosen) and (config.getoption("slow") or not _is_slow(item)) for item in items}
+    config.hook.pytest_deselected(items=[item for item in items if not wanted[item]])
+    items[:] = [item for item in items if wanted[item]]
     for item in items:
         if "engine" in item.fixturenames:
             item.add_marker("docker")

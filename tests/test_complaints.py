@@ -7,27 +7,32 @@ from types import SimpleNamespace
 
 import pytest
 
+from memcurve_adapters.manifest import packaged_systems
+from memcurve_analysis.reading.tasks import Passage
 from memcurve_analysis.samples import ModelSample
 from memcurve_analysis.tokens import count_tokens
 from memcurve_suites import writing
+from memcurve_suites.reading.options import ReadingOptions
+from memcurve_suites.reading.reader import Reader
 from memcurve_workloads.files import open_workload
 from tests.analysis.test_figures import figures, query
 from tests.lab import ROOT, Lab, planted
+from tests.reading.asked import Parrot, task
 from tests.workloads.files.samples import locomo_question, locomo_sample
 
 PAGE = (ROOT / "methodology/complaints.md").read_text()
 ROWS = re.findall(r"^\| (\d+) \|(.*)", PAGE, re.MULTILINE)
 
 
-def test_every_complaint_names_a_test_or_says_that_it_does_not_apply():
+def test_every_complaint_names_a_test():
     assert [int(number) for number, _ in ROWS] == list(range(1, 26))
-    assert not [number for number, row in ROWS if "::test_" not in row and "Does not apply" not in row]
+    assert not [number for number, row in ROWS if "::test_" not in row]
 
 
 def test_every_test_that_the_page_names_exists():
     named = re.findall(r"`([\w/]+\.py)::(\w+)`", PAGE)
     assert len(named) == PAGE.count("::test_")
-    assert not [name for file, name in named if f"\ndef {name}(" not in (ROOT / "tests" / file).read_text()]
+    assert not [name for file, name in named if f"def {name}(" not in (ROOT / "tests" / file).read_text()]
 
 
 def test_an_edited_locomo_never_passes_for_the_official_file(tmp_path):
@@ -60,6 +65,22 @@ def test_model_tokens_are_given_by_phase_with_their_texts_and_unknown_is_not_zer
     assert (whole.value, whole.outcome) == (None, "not_measurable")
 
 
+def test_every_product_declares_how_it_gets_an_events_time_as_its_adapter_does():
+    # Under mcp, the plan's mapping decides.
+    products = [one for one in packaged_systems().values() if one.product and one.folder.name != "mcp"]
+    assert not [one.name for one in products if not one.event_time]
+    for folder in {one.folder for one in products}:
+        source = "".join(file.read_text() for file in folder.glob("*.py"))
+        hands_over = re.search(r"\b(event|one)\.time\b|labels\(event\)|event\.model_dump", source)
+        assert bool(hands_over) == any(one.event_time != "none" for one in products if one.folder == folder), folder
+
+
+def test_the_reader_is_told_the_day_on_which_yesterday_was_said():
+    model, said = Parrot("7 May 2023"), Passage("I moved house yesterday.", "2023-05-08T13:56:00Z", ["gold-id"])
+    Reader(model, ReadingOptions(mode="plain")).answer(task(said), 0)
+    assert re.search(r"8 May 2023.*moved house yesterday", model.prompts[0][-1]["content"])
+
+
 @pytest.mark.parametrize("refusals", [0, 3])
 def test_settling_never_sleeps_after_success_and_tells_its_pause(refusals, monkeypatch):
     replies, pauses = iter([False] * refusals + [True]), []
@@ -84,12 +105,14 @@ def finished(tmp_path_factory):
     return finished
 
 
+@pytest.mark.slow
 def test_an_events_own_time_and_the_askers_reach_the_system(finished):
     told = (finished.out.parent / "transcript").read_text()
     assert re.search(r"moved house yesterday.*2023-05-08T13:56:00Z", told)
     assert re.search(r"When did I move.*datetime\(2023, 6, 1, 10, 0", told)
 
 
+@pytest.mark.slow
 def test_a_store_in_the_home_folder_starts_empty_in_each_cell_and_is_not_the_users(finished):
     first, second = (finished.value("homely", "disk_bytes", repeat=repeat) for repeat in (1, 2))
     assert first == second > 0

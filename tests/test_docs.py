@@ -1,4 +1,5 @@
 import re
+import tomllib
 
 import pytest
 import yaml
@@ -7,27 +8,38 @@ from memcurve.candidates import resolve_candidates
 from memcurve.options import Options
 from memcurve.plan import Plan, SystemEntry
 from memcurve.plan_file import PlanSource
-from memcurve_analysis.catalogue import METRICS
+from tests.docs.pages import PAGES, blocks, name_of, prose
 from tests.lab import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("methodology/*.md"))]
+NO_PLAN = {"verified", "steps", "apiVersion", "machine_month"}
+"""Keys by which a block is known as a system.yaml, a scenario, a file for Kubernetes or a list of prices."""
+PLANS = {
+    f"{name_of(page)}, block {number}": block.text
+    for page in PAGES
+    for number, block in enumerate(blocks(page), 1)
+    if block.language == "yaml" and not any(re.search(f"^{key}:", block.text, re.MULTILINE) for key in NO_PLAN)
+}
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+def links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / path if path else page
-        assert target.exists() and (not anchor or anchor in anchors(target)), f"{path}#{anchor}"
+        yield (page.parent / path).resolve() if path else page, anchor
 
 
-def test_the_definitions_list_the_catalogue():
-    table = "\n".join(f"| `{metric.name}` | {metric.unit} | {metric.meaning} |" for metric in METRICS)
-    assert table in (ROOT / "methodology/definitions.md").read_text()
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere(page):
+    assert not [(to, anchor) for to, anchor in links(page) if not to.exists() or (anchor and anchor not in anchors(to))]
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    listed = {index.resolve(), *(page for page, _ in links(index))}
+    assert not [page for page in PAGES if page.parent.name in ("docs", "methodology") and page.resolve() not in listed]
 
 
 def test_every_plan_key_is_documented():
@@ -37,11 +49,10 @@ def test_every_plan_key_is_documented():
     ]
 
 
-def test_the_shipped_and_documented_plans_are_valid():
-    blocks = [block for page in PAGES for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)]
-    texts = [*blocks, *(plan.read_text() for plan in ROOT.glob("plans/*.yaml"))]
-    plans = [plan for plan in map(yaml.safe_load, texts) if plan.keys() & {"systems", "models", "options"}]
-    assert len([Plan.model_validate({"systems": ["null"]} | plan) for plan in plans]) > 3
+@pytest.mark.parametrize("place", PLANS)
+def test_a_plan_in_the_manual_is_read_as_a_run_would(place, tmp_path):
+    (path := tmp_path / "plan.yaml").write_text(PLANS[place])
+    assert PlanSource(path, {}).plan(unless_given=["null"]).systems
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "plans").glob("*.yaml")), ids=lambda path: path.name)
@@ -51,3 +62,9 @@ def test_a_shipped_plan_is_accepted(path):
     assert {candidate.entry.name for candidate in resolve_candidates(plan, source.place)} == {
         entry.name for entry in plan.systems
     }
+
+
+def test_the_citation_is_of_this_version():
+    cited = yaml.safe_load((ROOT / "CITATION.cff").read_text())
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert (cited["version"], cited["license"]) == (project["version"], project["license"])

@@ -11,7 +11,8 @@ from tests.conftest import missing
 from tests.lab import ROOT
 from tests.models.real_model import minilm  # noqa: F401
 
-SYSTEMS = ["null", "recent", "sqlite-fts", "file-vector"]
+pytestmark = pytest.mark.slow
+SYSTEMS = ["null", "recent", "sqlite-fts", "file-vector", "bm25-okapi"]
 
 
 def uv(*arguments):
@@ -30,6 +31,10 @@ def test_all_systems_run_from_an_installed_copy(lab, source, minilm):  # noqa: F
     uv("venv", "--python", sys.executable, lab.folder / "venv")
     uv("pip", "install", "--python", lab.folder / "venv", "--constraints", ROOT / "requirements.txt", package)
     lab.command = [lab.folder / "venv/bin/memcurve"]
+    # Empty, so that this copy builds the environment of bm25-okapi itself.
+    lab.env["MEMCURVE_INSTALLS"] = str(lab.folder / "installs")
     finished = lab.run(systems=SYSTEMS, stages=[100])
     assert finished.status == 0, finished.output
-    assert [finished.value(system, "recall@10") > 0.5 for system in SYSTEMS] == [False, False, True, True]
+    assert [finished.value(system, "recall@10") > 0.5 for system in SYSTEMS] == [False, False, True, True, True]
+    assert list((lab.folder / "installs").rglob("rank_bm25.py"))
+    assert not list((lab.folder / "venv").rglob("rank_bm25.py"))

@@ -5,6 +5,7 @@ from tests.adapters.diagrams import PAGE, page
 from tests.adapters.in_process import FILES, POSTGRES, SQLITE
 
 
+@pytest.mark.slow
 def test_the_diagrams_are_those_of_the_databases_that_the_code_creates(tmp_path):
     assert PAGE.read_text() == page(tmp_path), "run make schemas"
 

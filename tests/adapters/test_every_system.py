@@ -9,6 +9,8 @@ from tests.adapters.serving import served
 from tests.adapters.stand_in_embeddings import StandInEmbeddings
 from tests.launching import launched
 
+pytestmark = pytest.mark.slow
+
 
 def runs_here(manifest):
     """The others need a download, a stand-in or minutes to start, so their own tests make the same checks."""

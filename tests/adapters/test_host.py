@@ -78,6 +78,7 @@ def test_calls_queue_on_one_thread_while_info_still_answers(host):
     assert {call.result()[0]["text"] for call in calls} == {"olá from 1 thread"}
 
 
+@pytest.mark.slow
 def test_sigterm_closes_the_system_and_exits_in_silence(tmp_path):
     with hosted(SCRIPTED, tmp_path) as running:
         running.process.terminate()
@@ -86,6 +87,7 @@ def test_sigterm_closes_the_system_and_exits_in_silence(tmp_path):
     assert running.log.read_text() == ""
 
 
+@pytest.mark.slow
 def test_sigterm_does_not_wait_for_a_call_that_hangs(tmp_path):
     with ThreadPoolExecutor(1) as caller, hosted(SCRIPTED, tmp_path) as running:
         caller.submit(running.hits, "a", "wait")

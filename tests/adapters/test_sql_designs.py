@@ -80,6 +80,7 @@ def admits(limits, event):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "params"), DESIGNS)
 def test_filter_count_list_and_forget_agree_with_a_model(design, name, params):
     memory, chance, counts = design(name, **params), random.Random(0), set()
@@ -172,6 +173,7 @@ def plan_of(memory, call):
     return "\n".join(row[-1] for text in own for row in database.execute(f"EXPLAIN QUERY PLAN {text}"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*SQLITE, *POSTGRES])
 def test_each_index_is_used_and_its_bytes_are_reported(design, name):
     memory = design(name)
@@ -216,6 +218,7 @@ def test_settling_leaves_no_work_for_autovacuum_or_the_checkpointer(design):
     assert memory.execute(state).fetchone()[2] != checkpoint
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("params", "uses_hnsw", "is_short"),
     [
@@ -244,6 +247,7 @@ def test_a_text_with_too_many_words_for_a_tsvector_is_refused_with_its_batch(des
     assert listed(memory, "a") == []
 
 
+@pytest.mark.slow
 def test_a_second_start_and_a_lost_connection_find_what_was_stored(design, postgres):
     design("pg-hybrid").store("a", [note(0, "falcon")])
     memory = design("pg-hybrid", fresh=False, ef_search=77)

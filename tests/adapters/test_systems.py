@@ -112,6 +112,7 @@ def test_fts_without_dbstat_reports_its_total_and_an_unknown_split(tmp_path, mon
         assert held["other"] + held["log"] == sum(path.stat().st_size for path in tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_fts_keeps_what_it_acknowledged_when_killed(tmp_path):
     folder = packaged_systems()["sqlite-fts"].folder
     with hosted(folder, tmp_path) as first:

@@ -41,6 +41,7 @@ def test_three_stages_give_a_verdict_where_it_is_plain(law):
     assert fit(DECADES[:3], PLANTED[law][0](DECADES[:3])).law == law
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repeats", [1, 3])
 @pytest.mark.parametrize("law", PLANTED)
 def test_a_slopes_interval_covers_the_truth_95_times_in_100(law, repeats):

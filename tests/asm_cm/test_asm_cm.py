@@ -56,6 +56,7 @@ def test_it_passes_the_conformance_check(system):
     assert {"isolation", "clear-reuse", "size-scope", "any-text"} <= {f.rule for f in findings if f.verdict == "held"}
 
 
+@pytest.mark.slow
 def test_any_text_comes_back_unchanged(system):
     assert_takes_any_text(system, examples=8, verbatim=True)
 
@@ -104,6 +105,7 @@ def test_what_the_bridge_refuses_is_a_422_and_leaves_nothing(system):
     assert not (system.data / b"refused".hex()).exists()
 
 
+@pytest.mark.slow
 def test_a_run_says_beforehand_all_that_a_cell_lacks_and_measures_the_others(lab, paths):
     lacking = {
         "bare": ({}, ["checkpoint: set", "head: set", "source: set", "bridge: set"]),

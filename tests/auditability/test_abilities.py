@@ -64,6 +64,7 @@ def test_the_reference_earns_all_six(tmp_path, seed):
     assert (list(trials), outcomes(trials)) == (list(CHECKS), {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", PRETENDERS, ids=lambda kind: kind.__name__)
 def test_a_pretender_does_not_earn_its_ability(tmp_path, kind):
     ability, telling = PRETENDERS[kind]

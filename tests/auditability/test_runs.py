@@ -33,6 +33,7 @@ def trials(finished, system):
     return [AbilityTrial.model_validate(sample) for sample in samples if sample["system"] == system]
 
 
+@pytest.mark.slow
 def test_the_matrix_tells_the_reference_from_a_plain_store_and_from_no_memory(finished):
     assert matrix(finished, "supersede") == ["1"] * 6
     assert matrix(finished, "sqlite-fts") == ["1", "1", *["unsupported"] * 4]
@@ -41,11 +42,13 @@ def test_the_matrix_tells_the_reference_from_a_plain_store_and_from_no_memory(fi
     assert finished.output.count(" native") > 6 and finished.row("sqlite-fts", "provenance")["note"] == "native"
 
 
+@pytest.mark.slow
 def test_the_forged_value_was_really_served(finished):
     *_, last = trials(finished, "supersede")
     assert Planted(71).unstored.value in last.transcript[-1]
 
 
+@pytest.mark.slow
 def test_the_bundle_verifies_and_one_that_lost_a_check_or_changed_an_origin_does_not(finished):
     assert verify_bundle(finished.out).faults == []
     manifest, samples = Manifest.model_validate(finished.manifest), trials(finished, "supersede")
@@ -56,6 +59,7 @@ def test_the_bundle_verifies_and_one_that_lost_a_check_or_changed_an_origin_does
     assert "origin of inspectability" in origin and "checks of tamper_evidence" in checks
 
 
+@pytest.mark.slow
 def test_a_bundle_without_text_keeps_the_matrix_and_no_reply(lab):
     run = lab.run(suite="auditability", systems=["supersede"], stages=None, queries=None, no_text=True, repeats=2)
     assert verify_bundle(lab.out).faults == [], run.output

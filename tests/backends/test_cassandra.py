@@ -12,6 +12,8 @@ from memcurve_adapters.backends.cassandra.node import JOLOKIA_USER, NodeError, f
 from memcurve_collector.folders import allocated_bytes
 from tests.backends.servers import served
 
+pytestmark = pytest.mark.slow
+
 ROWS, ROW_BYTES, MIB = 300, 1000, 1 << 20
 
 

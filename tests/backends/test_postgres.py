@@ -77,6 +77,7 @@ def segments():
     return Path("/proc/sysvipc/shm").read_text().splitlines()[1:]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_it_wants_its_password_outlives_a_kill_and_leaves_nothing(start):
     (placed,) = place_backends([BACKEND])
@@ -138,6 +139,7 @@ def measure(lab, launcher):
     assert run.value("pg-hybrid", "ram_idle_bytes", slice="component=postgres") > 5e6
 
 
+@pytest.mark.slow
 def test_a_cell_measures_its_server(lab, programs):
     measure(lab, "local")
     assert lab.processes() == []

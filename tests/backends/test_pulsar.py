@@ -9,6 +9,8 @@ import pytest
 from memcurve_collector.folders import allocated_bytes
 from tests.backends.servers import eventually, served
 
+pytestmark = pytest.mark.slow
+
 MESSAGES, BODY_BYTES = 200, 5000
 WAITING = "public/default/waiting:run:1"
 

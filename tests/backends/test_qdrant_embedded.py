@@ -13,6 +13,8 @@ from memcurve_collector.folders import allocated_bytes, bytes_by_role
 from tests.adapters.serving import TIME, event
 from tests.backends.qdrants import EMBEDDINGS, fill, qdrant, settle
 
+pytestmark = pytest.mark.slow
+
 EVENTS = 2000
 LOW_THRESHOLDS = {"indexing_threshold_kb": 100, "full_scan_threshold_kb": 10}
 QUERIES = [f"q{n}" for n in range(30)]

@@ -31,6 +31,7 @@ def stand_in(tmp_path_factory):
         yield system
 
 
+@pytest.mark.slow
 def test_the_program_on_path_is_started_on_loopback_and_named(stand_in):
     assert stand_in.cell.backends == {"qdrant": "Qdrant 1.18.0-stand-in"}
     assert store_of(stand_in).host == "127.0.0.1"
@@ -45,6 +46,7 @@ def test_an_old_or_absent_server_is_refused_with_what_to_install(tmp_path, monke
         Qdrant(tmp_path).install()
 
 
+@pytest.mark.slow
 def test_the_server_is_asked_for_a_graph_for_each_tenant_and_the_variants_settings(stand_in):
     created, tenant, *_ = map(json.loads, (store_of(stand_in).root / "requests").read_text().splitlines())
     collection, index = created["CreateCollection"], tenant["CreateFieldIndexCollection"]
@@ -54,6 +56,7 @@ def test_the_server_is_asked_for_a_graph_for_each_tenant_and_the_variants_settin
     assert (index["fieldName"], index["fieldIndexParams"]) == ("agent", {"keywordIndexParams": {"isTenant": True}})
 
 
+@pytest.mark.slow
 def test_a_server_is_settled_only_when_green_and_a_failed_optimiser_is_an_error(stand_in):
     status = store_of(stand_in).root / "status"
     settle(stand_in)
@@ -67,6 +70,7 @@ def test_a_server_is_settled_only_when_green_and_a_failed_optimiser_is_an_error(
     assert not status.exists()
 
 
+@pytest.mark.slow
 def test_the_probe_reads_documented_replies_and_says_what_their_bytes_are(stand_in):
     store = store_of(stand_in)
     size = read_store("qdrant", store)

@@ -6,6 +6,8 @@ from memcurve_contract.check import check_service
 from tests.adapters.serving import TIME, event
 from tests.backends.qdrants import fill, qdrant, settle
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", params=["embedded", "stand-in", "server"])
 def system(request, tmp_path_factory):

@@ -10,6 +10,8 @@ import pytest
 from memcurve_collector.folders import allocated_bytes
 from tests.backends.servers import eventually, recipe, served
 
+pytestmark = pytest.mark.slow
+
 BODY_BYTES = 5000
 
 

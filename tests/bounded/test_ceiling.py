@@ -9,6 +9,8 @@ from memcurve_analysis.ceiling import recall_ceiling
 from tests.adapters.serving import hosted
 from tests.bounded.facts import FOLDERS, cue, facts, fast_weights_with, tell
 
+pytestmark = pytest.mark.slow
+
 BUDGET, EARLY, LATE, K = 16_384, 100, 30_000, 5
 TOLD = facts(LATE)
 

@@ -35,6 +35,7 @@ def system(request, tmp_path_factory):
         yield running
 
 
+@pytest.mark.slow
 def test_it_passes_the_conformance_check(system):
     assert [finding for finding in check_service(system.url) if finding.verdict == "broken"] == []
 
@@ -77,6 +78,7 @@ def test_ranking_is_unchanged_when_the_payload_is_scrambled(system):
     assert answers(system, "scrambled", TOLD) == expected != before
 
 
+@pytest.mark.slow
 def test_agents_hold_no_file_open_and_clearing_one_leaves_the_others(system):
     process = psutil.Process(system.process.pid)
     for number in range(40):
@@ -89,6 +91,7 @@ def test_agents_hold_no_file_open_and_clearing_one_leaves_the_others(system):
     assert not file_of(system, "agent1", "").exists()
 
 
+@pytest.mark.slow
 def test_a_store_that_fails_half_way_shifts_no_later_event(tmp_path):
     with started("fast-weights", tmp_path) as system:
         tell(system, "a", TOLD, 0, 5)
@@ -104,6 +107,7 @@ def test_a_store_that_fails_half_way_shifts_no_later_event(tmp_path):
         assert [system.ids("a", TOLD[n], 1) for n in range(10)] == [[f"e{n}"] for n in range(10)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FOLDERS)
 def test_a_restart_restores_the_last_snapshot_exactly_and_goes_on_as_if_unbroken(name, tmp_path):
     with started(name, tmp_path) as system:
@@ -124,6 +128,7 @@ def test_a_restart_restores_the_last_snapshot_exactly_and_goes_on_as_if_unbroken
         assert answers(system, "a", TOLD) == answers(system, "unbroken", TOLD)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "change", "settings", "said"),
     [
@@ -152,6 +157,7 @@ def test_a_snapshot_that_would_answer_wrongly_is_refused_and_left_alone(file, ch
     assert system.bytes_in_files() == held
 
 
+@pytest.mark.slow
 def test_a_sweep_of_the_budget_gives_constant_state_beside_a_growing_payload(lab):
     run = lab.run(systems=[{"use": "fast-weights", "params": {"state_bytes": [4096, 143_360]}}, "sketch-ring"])
     assert run.status == 0, run.output

@@ -57,11 +57,13 @@ def assert_torch_matches_numpy(device, home):
         assert state["where"] == {"cpu": "ram", "cuda": "vram"}[device]
 
 
+@pytest.mark.slow
 def test_torch_on_the_cpu_gives_numpys_state_and_answers_to_the_bit(python_with_torch, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "executable", python_with_torch)
     assert_torch_matches_numpy("cpu", tmp_path)
 
 
+@pytest.mark.slow
 def test_cuda_without_a_gpu_fails_the_preflight(python_with_torch):
     settings = json.dumps({"library": "torch", "device": "cuda"})
     ended = subprocess.run(
@@ -73,6 +75,7 @@ def test_cuda_without_a_gpu_fails_the_preflight(python_with_torch):
     assert ended.returncode == 2 and "finds no CUDA device. Install an NVIDIA driver" in ended.stderr
 
 
+@pytest.mark.slow
 def test_a_missing_torch_and_cuda_without_it_fail_their_cells_with_the_remedy(lab):
     # Stands in for its absence, on a machine that has it too.
     (lab.folder / "torch.py").write_text("raise ImportError('not installed')")

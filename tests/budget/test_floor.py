@@ -30,6 +30,7 @@ def measured(run, cell):
     ]
 
 
+@pytest.mark.slow
 def test_gold_evidence_hands_over_an_event_for_each_fact_and_nothing_else(run):
     for query in measured(run, 2):
         assert {hit.text for hit in query.hits} <= {fact.text for fact in query.gold}
@@ -37,6 +38,7 @@ def test_gold_evidence_hands_over_an_event_for_each_fact_and_nothing_else(run):
     assert row_of(run, "gold-evidence", "hit@1").value == 1
 
 
+@pytest.mark.slow
 def test_a_control_has_no_cost_or_latency_and_says_why(run):
     costs = [name for name, metric in metrics_by_name(10).items() if metric.family in ("storage", "ram", "gpu", "time")]
     assert {(row_of(run, "gold-evidence", n).value, row_of(run, "gold-evidence", n).note) for n in costs} == {
@@ -44,6 +46,7 @@ def test_a_control_has_no_cost_or_latency_and_says_why(run):
     }
 
 
+@pytest.mark.slow
 def test_a_saving_is_taken_at_the_smallest_k_at_which_each_meets_the_floor(run):
     tokens = {}
     for cell, system in enumerate(["sqlite-fts", "gold-evidence"], 1):
@@ -58,6 +61,7 @@ def test_a_saving_is_taken_at_the_smallest_k_at_which_each_meets_the_floor(run):
     assert row_of(run, "gold-evidence", "token_saving").value == 1 - tokens["gold-evidence"] / tokens["sqlite-fts"]
 
 
+@pytest.mark.slow
 def test_sending_nothing_saves_nothing(run):
     row = row_of(run, "no-memory", "token_saving")
     assert (row.value, row.note) == (None, "the floor of recall >= 0.6 is not met: recall is 0.000 at k = 10")
@@ -71,6 +75,7 @@ def test_a_floor_on_answers_is_met_only_where_they_were_read():
     assert "could not be measured" in first_meeting([(1, unread)], {"answer_accuracy": 0.1}, "k").note
 
 
+@pytest.mark.slow
 def test_the_run_verifies_and_a_system_can_be_compared_with_a_control(run):
     assert verify_bundle(run.out).faults == []
     (comparison,) = compare_runs("no-memory", "sqlite-fts", str(run.out), [], []).comparisons

@@ -65,6 +65,7 @@ def test_the_authors_ndcg_counts_the_first_two_ranks_alike():
     assert "recall_any@5" not in scores
 
 
+@pytest.mark.slow
 def test_bm25_to_the_authors_recipe_gives_the_reference_figures(tmp_path, longmemeval_file):
     options = {"granularity": "session", "user_turns_only": True, "probe_s": 0}
     run = run_here(tmp_path, systems=["bm25-okapi"], workload=str(longmemeval_file), options=options)
@@ -73,6 +74,7 @@ def test_bm25_to_the_authors_recipe_gives_the_reference_figures(tmp_path, longme
         assert row_of(run, "bm25-okapi", metric, n=23).value == pytest.approx(reference, abs=0.002)
 
 
+@pytest.mark.slow
 def test_the_budget_suite_packs_whole_sessions_at_the_five_published_budgets(tmp_path, longmemeval_file):
     keys = {"workload": str(longmemeval_file), "options": {"budget": {"controls": []}}}
     run = run_here(tmp_path, suite="budget", systems=["history-in-order"], **keys)

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +14,7 @@ TEXTS = st.lists(st.text(max_size=40) | AWKWARD, max_size=8)
 BUDGETS = st.integers(1, 80)
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(TEXTS, BUDGETS)
 def test_packing_never_exceeds_its_budget(texts, budget):
@@ -31,6 +33,7 @@ def test_packing_keeps_rank_order_cuts_the_last_alone_and_wastes_no_room(texts, 
         assert packed_tokens(pieces) >= budget - 1 or following[0].isspace()
 
 
+@pytest.mark.slow
 @given(TEXTS, BUDGETS, BUDGETS)
 def test_packing_what_was_packed_to_a_larger_budget_gives_the_same(texts, budget, more):
     assert [piece.text for piece in repack(pack(texts, budget + more), budget)] == [p.text for p in pack(texts, budget)]

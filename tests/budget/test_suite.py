@@ -90,6 +90,7 @@ def test_the_floor_is_met_at_the_smallest_budget_that_reaches_it(run):
     assert row_of(run, "no-memory", "token_saving").outcome == "not_measurable"
 
 
+@pytest.mark.slow
 def test_the_bundle_verifies_but_not_with_a_packing_that_its_hits_do_not_give(run):
     assert verify_bundle(run.out).faults == []
     for number in (1, 5):
@@ -107,6 +108,7 @@ def test_compare_pairs_the_questions_at_each_budget(run):
         assert sum(check.change.interval) / 2 == pytest.approx(-gold)
 
 
+@pytest.mark.slow
 def test_a_control_resumes_and_without_text_gives_the_same_figures_and_verifies(run, tmp_path, monkeypatch):
     finish = Recorder.finish_stage
 

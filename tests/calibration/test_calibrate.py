@@ -38,6 +38,7 @@ def rows(finished):
     return Bundle(finished.out).measurements()
 
 
+@pytest.mark.slow
 def test_all_that_is_no_timing_holds_with_the_local_launcher(finished):
     assert finished.status == 0 and ALL_HELD in finished.output, finished.output
 
@@ -50,6 +51,7 @@ def test_all_that_is_no_timing_holds_with_the_docker_launcher(lab, engine):
     assert inventory(engine) == before
 
 
+@pytest.mark.slow
 def test_it_leaves_no_run_and_no_system_in_the_lab(finished):
     home = finished.out.parent / "home"
     assert {path.name for path in home.rglob("*") if path.is_file()} == {"scratch.lock", ".in-use"}
@@ -76,6 +78,7 @@ def keep_every_hit(patch):
     patch.setattr(Asker, "__init__", lambda *given, **named: start(*given[:-1], 1000, **named))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sabotage", "system", "off"),
     [
@@ -97,6 +100,7 @@ def test_a_broken_probe_fails_its_case_with_status_1(sabotage, system, off, monk
     assert not any(" - " in line for line in failed), "it must be off by its figure, and not for want of one"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "outcome", "verdict"),
     [
@@ -115,6 +119,7 @@ def test_no_check_holds_without_rows():
     assert {check.judge([]).verdict for check in CHECKS} == {"off"}
 
 
+@pytest.mark.slow
 def test_a_law_holds_for_its_own_system_alone(rows):
     laws = [check for check in CHECKS if check.name.endswith(": law")]
     for check in laws:

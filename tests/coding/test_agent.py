@@ -119,6 +119,7 @@ def test_a_conversation_that_does_not_finish_is_saved_and_not_passed(kind, repli
     assert outcome.plays["mine"].verdict("answer") == verdict
 
 
+@pytest.mark.slow
 def test_the_scripted_model_tells_memories_apart(gateway, tmp_path):
     agent = Agent(gateway.chat(), "", CodingOptions())
     slow, everything = (perform(kind, tmp_path, ONE, agent=agent) for kind in (SlowToIndex, ReturnsEverything))
@@ -190,6 +191,7 @@ def finished(tmp_path_factory):
     return run_driven(Lab(tmp_path_factory.mktemp("lab")), OWN_PROJECT)
 
 
+@pytest.mark.slow
 def test_a_run_saves_turns_calls_and_tokens_that_agree_with_the_ledger(finished):
     saved = [json.loads(line) for line in (finished.out / "trials.jsonl").read_text().splitlines()]
     assert len(saved) == 4 + 2 * 13 and all(one["system_prompt"].startswith(f"Think of {CANARY}.") for one in saved)
@@ -203,6 +205,7 @@ def test_a_run_saves_turns_calls_and_tokens_that_agree_with_the_ledger(finished)
     assert not verify_bundle(finished.out).faults
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "fault"),
     [('"tool":"remember"', '"tool":"search"', "calls of remember"), ('"text":"', '"text":"So ', "model's last turn")],
@@ -214,6 +217,7 @@ def test_a_conversation_that_was_edited_and_sealed_again_does_not_verify(finishe
     assert fault in " ".join(verify_bundle(copy).faults)
 
 
+@pytest.mark.slow
 def test_without_text_the_figures_are_the_same_and_the_bundle_verifies(finished, lab):
     private = run_driven(lab, OWN_PROJECT, no_text=True)
     assert holding_canary(finished.out) and not holding_canary(private.out) and not verify_bundle(private.out).faults

@@ -30,6 +30,7 @@ def runs(tmp_path_factory):
     return {"baseline": run(3), "unchanged": run(1), "regressed": run(3, reach=10, copies=3, delay_ms=100)}
 
 
+@pytest.mark.slow
 def test_the_gate_catches_planted_regressions_in_recall_disk_and_latency(runs):
     ended = memcurve("compare", runs["baseline"], runs["regressed"], "--fail-on", GATE, "--format", "json")
     recall, disk, latency = json.loads(ended.stdout)["comparisons"][0]["checks"]
@@ -42,6 +43,7 @@ def test_the_gate_catches_planted_regressions_in_recall_disk_and_latency(runs):
     assert [check.result for check in compare(a, b, parse_rules([GATE], 10)).checks] == ["fail"] * 3
 
 
+@pytest.mark.slow
 def test_an_unchanged_rerun_passes_on_quality_and_disk(runs):
     ended = memcurve(
         "compare", runs["baseline"], runs["unchanged"], "--fail-on", "recall@10:0,ndcg@10:0,disk_bytes:+5%"
@@ -65,6 +67,7 @@ def latency(random, factor):
     return lambda: Side(run.record, "mine", "", [replace(r, value=factor * random.lognormal(0, 0.1)) for r in rows], [])
 
 
+@pytest.mark.slow
 def test_the_latency_gate_seldom_fails_an_unchanged_system_or_passes_one_at_the_limit():
     random = np.random.default_rng(1)
     unchanged, at_limit, doubled = (
@@ -95,6 +98,7 @@ def recall(random, lost):
     return draw
 
 
+@pytest.mark.slow
 def test_the_quality_gate_seldom_fails_an_unchanged_system_that_answers_at_random():
     random = np.random.default_rng(3)
     unchanged, regressed = (

@@ -78,6 +78,7 @@ def test_every_rule_has_a_service_that_breaks_it():
     assert {rule for rule, _, _ in FAULTS} == set(RULES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rule", "quirks", "info"), FAULTS, ids=[f"{r}: {q or i}" for r, q, i in FAULTS])
 def test_a_fault_breaks_its_own_rule_and_no_other(rule, quirks, info):
     broken = having("broken", check(FaultyService(*quirks, **{"max_batch": 20} | info)))
@@ -86,6 +87,7 @@ def test_a_fault_breaks_its_own_rule_and_no_other(rule, quirks, info):
     assert "; got " in broken[rule]
 
 
+@pytest.mark.slow
 def test_a_sound_service_holds_every_rule_that_applies_and_keeps_only_its_own_agents():
     sound = FaultyService(**AUDITED)
     sound.histories["resident"] = [{"id": "e1", "text": "Here before the check."}]
@@ -94,6 +96,7 @@ def test_a_sound_service_holds_every_rule_that_applies_and_keeps_only_its_own_ag
     assert [agent for agent, history in sound.histories.items() if history] == ["resident"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("quirks", "info"),
     [
@@ -112,6 +115,7 @@ def test_what_the_contract_allows_breaks_no_rule(quirks, info):
     assert {"isolation", "any-text", "max-batch"} <= set(having("held", findings))
 
 
+@pytest.mark.slow
 def test_the_token_is_sent_and_a_wrong_one_is_named_as_the_cause():
     assert having("broken", check(FaultyService(token="sesame"), "sesame")) == {}
     findings = check(FaultyService(token="sesame"), "barley")
@@ -126,6 +130,7 @@ def test_a_redirect_is_not_followed():
     assert (list(having("broken", findings)), elsewhere.calls) == (["info"], 0)
 
 
+@pytest.mark.slow
 def test_proxy_variables_are_ignored_for_loopback_and_a_base_url_may_have_a_path(monkeypatch):
     proxy = FaultyService()
     with served(proxy) as proxy_url, served(FaultyService()) as url:
@@ -165,6 +170,7 @@ def test_a_reply_that_trickles_for_ever_is_cut_off(monkeypatch):
             check_service(f"http://127.0.0.1:{listener.getsockname()[1]}")
 
 
+@pytest.mark.slow
 def test_a_service_that_never_settles_is_given_up_on(monkeypatch):
     monkeypatch.setattr(service, "CALL_LIMIT_S", 1)
     assert list(having("broken", check(FaultyService("never settles")))) == ["settle"]

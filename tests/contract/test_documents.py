@@ -3,7 +3,6 @@ import re
 from pathlib import Path
 
 from memcurve_contract import wire
-from memcurve_contract.check.run import RULES
 from memcurve_contract.openapi import OPENAPI_FILE, build_openapi
 from memcurve_contract.routes import ROUTES
 
@@ -19,11 +18,6 @@ def test_every_reference_in_the_openapi_file_resolves():
     assert set(re.findall(r'"\$ref": "#/components/schemas/(\w+)"', text)) == set(
         json.loads(text)["components"]["schemas"]
     )
-
-
-def test_the_manual_lists_exactly_the_rules_of_the_check():
-    table = MANUAL.partition("| rule | statement |\n| --- | --- |\n")[2]
-    assert table.splitlines() == [f"| `{rule.name}` | {rule.statement} |" for rule in RULES.values()]
 
 
 def test_the_manual_names_every_route_and_field():

@@ -31,6 +31,7 @@ def assert_planted_sizes(run, system, prefix=""):
     assert value("ram_idle_bytes") == sum(float(row["value"]) for row in parts if row["slice"] != "all")
 
 
+@pytest.mark.slow
 def test_a_back_end_is_measured_by_service_and_role_and_named_in_the_results(lab):
     run = lab.run(systems=[shelved(), {"name": "both", "fuse": ["shelved", "recent"]}], no_text=True)
     assert run.status == 0, run.output
@@ -54,6 +55,7 @@ def test_in_containers_it_is_measured_alike(lab, engine):
     assert engine.containers.list(all=True, filters={"label": f"memcurve.run={run.manifest['run']}"}) == []
 
 
+@pytest.mark.slow
 def test_what_is_missing_is_said_before_the_first_cell_and_fails_only_its_own(lab):
     run = lab.run(systems=["null", *(shelved(fault, fault=fault) for fault in ("absent", "checkpoint", "dead"))])
     assert run.status == 1
@@ -67,6 +69,7 @@ def test_what_is_missing_is_said_before_the_first_cell_and_fails_only_its_own(la
     assert lab.processes() == []
 
 
+@pytest.mark.slow
 def test_a_system_with_requirements_gets_them_and_cannot_import_the_lab(lab, tmp_path):
     folder = shutil.copytree(SHELVED, tmp_path / "own")
     (folder / "requirements.txt").write_text("six==1.16.0\n")
@@ -77,6 +80,7 @@ def test_a_system_with_requirements_gets_them_and_cannot_import_the_lab(lab, tmp
     assert [cell["info"]["version"] for cell in run.manifest["cells"]] == ["1", "sees the lab"], run.output
 
 
+@pytest.mark.slow
 def test_check_starts_a_system_by_its_name(lab):
     checked = lab.memcurve("check", "recent")
     assert checked.status == 0 and " 0 broken" in checked.output

@@ -7,6 +7,7 @@ from memcurve.plan import Plan
 from tests.lab import planted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("budget", "fault", "reason"),
     [

@@ -8,6 +8,8 @@ import pytest
 from tests.lab import ROOT, planted
 from tests.models.real_model import minilm  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 
 def test_sqlite_fts_gives_the_reference_figures_on_locomo(lab, locomo_file):
     finished = lab.run(systems=["sqlite-fts"], workload=str(locomo_file), stages=None, queries=None)

@@ -5,6 +5,8 @@ import pytest
 
 from tests.lab import Lab, planted, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):

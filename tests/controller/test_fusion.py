@@ -29,6 +29,7 @@ def test_repeating_a_hit_earns_nothing_and_hits_without_ids_are_known_by_their_t
     assert [hit.text for hit in fuse([[Hit(text="x"), Hit(text="y")], [Hit(text="y")]], 60, 5)] == ["y", "x"]
 
 
+@pytest.mark.slow
 def test_a_fused_system_ranks_as_its_parts_say_and_costs_their_sum(lab):
     short = {"name": "short", "use": "recent", "params": {"window": 50}}
     both = {"name": "both", "fuse": ["sqlite-fts", "short"], "params": {"constant": [60, 0]}}
@@ -63,6 +64,7 @@ def test_a_fused_system_ranks_as_its_parts_say_and_costs_their_sum(lab):
     assert yaml.safe_load((lab.out / "plan.yaml").read_text())["systems"][2]["fuse"][1]["params"] == {"window": 50}
 
 
+@pytest.mark.slow
 def test_with_a_part_outside_the_lab_the_sum_is_not_measurable_and_that_part_is_cleared(lab, tmp_path):
     with hosted(ROOT / "adapters-svc/memcurve_adapters/systems/recent", tmp_path) as outside:
         run = lab.run(systems=[{"name": "both", "fuse": ["sqlite-fts", f"theirs={outside.url}"]}], stages=[100])
@@ -74,6 +76,7 @@ def test_with_a_part_outside_the_lab_the_sum_is_not_measurable_and_that_part_is_
     assert run.value("both", "recall@10", repeat=1, stage=100) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("entry", "said"),
     [

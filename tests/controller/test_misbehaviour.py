@@ -7,6 +7,8 @@ import pytest
 
 from tests.lab import Lab, planted, wait_until
 
+pytestmark = pytest.mark.slow
+
 SERVER = str(Path(__file__).with_name("unruly_server.py"))
 QUESTIONS = 6
 

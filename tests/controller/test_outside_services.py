@@ -7,6 +7,8 @@ import pytest
 from memcurve.launchers.child import free_port, run_child
 from tests.lab import EXAMPLE, wait_until
 
+pytestmark = pytest.mark.slow
+
 EVENT = {"id": "e", "text": "kept", "time": "2025-01-01T00:00:00Z", "session": "s", "source": "user", "metadata": {}}
 
 

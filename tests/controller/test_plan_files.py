@@ -162,6 +162,7 @@ EXCESSES = {
 }
 
 
+@pytest.mark.slow
 def test_each_limit_is_refused_in_the_same_words_in_a_file_and_over_rest(read, tmp_path):
     with idle_api(tmp_path) as api:
         for limit, keys in EXCESSES.items():

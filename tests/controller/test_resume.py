@@ -22,6 +22,8 @@ from tests.lab import PLANTED, QUICK, Lab, planted, wait_until
 from tests.models.servers import stand_in
 from tests.results.postgres import running_postgres
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"systems": ["sqlite-fts", "recent"], "stages": [100, 300], "queries": 30}
 
 

@@ -10,6 +10,8 @@ from memcurve_results.bundle import COLUMNS, SAMPLE_FILES, Bundle
 from tests.lab import Lab, planted
 from tests.models.servers import stand_in
 
+pytestmark = pytest.mark.slow
+
 KEY = COLUMNS[: COLUMNS.index("events")]
 ASKS_THE_GATEWAY = """
 import os, sys, urllib.request

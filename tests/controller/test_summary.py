@@ -2,10 +2,13 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
+
 from memcurve.cli.summary import print_summary
 from tests.report.runs import System, make_run
 
 
+@pytest.mark.slow
 def test_the_closing_table_marks_only_what_was_timed_on_a_noisy_machine(capsys):
     run = make_run([System("a", noisy_at=10_000)], repeats=2)
     print_summary(SimpleNamespace(manifest=run.record, measurements=run.rows, out=Path("out")))

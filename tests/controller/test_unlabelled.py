@@ -27,6 +27,7 @@ def prepare(tmp_path):
     return prepare
 
 
+@pytest.mark.slow
 def test_an_unlabelled_log_of_50_users_runs_with_one_command(lab):
     log = write_log(lab.folder / "log.jsonl", 50, 40)
     done = lab.memcurve("run", "--workload", log, "--system", "sqlite-fts", "--system", "null", "--out", lab.out)
@@ -59,3 +60,13 @@ def test_filler_reaches_each_stage_of_a_labelled_file_and_states_its_share(prepa
     assert [(stage.events, stage.questions) for stage in record.stages] == [(100, 1), (800, 1), (2000, 1)]
     assert [record.details[f"filler_share_at_{stage}"] for stage in (50, 400, 1000)] == [0, 0.75, 0.9]
     assert "0% at 50, 75% at 400, 90% at 1k" in notes and "planted" not in notes
+
+
+@pytest.mark.parametrize(("columns", "is_told"), [({}, True), ({"time": "Date"}, False)])
+def test_an_ignored_column_comes_with_the_way_to_map_it(tmp_path, columns, is_told):
+    (tmp_path / "events.csv").write_text("Date,Text\n2026-01-04,The boiler was serviced.\n")
+    keys = {"systems": ["null"], "workload": str(tmp_path / "events.csv"), "options": {"columns": columns}}
+    progress, told = Progress(), []
+    progress.warn = told.append
+    prepare_inputs(Plan.model_validate(keys), tmp_path, progress)
+    assert any("columns: {time:" in message for message in told) == is_told

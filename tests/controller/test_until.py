@@ -4,6 +4,7 @@ from memcurve.plan_file import PlanError, checked_plan
 from memcurve.verification import verify_bundle
 
 
+@pytest.mark.slow
 def test_a_system_is_measured_up_to_its_last_stage_and_then_stops(lab):
     finished = lab.run(systems=[{"use": "recent", "until": 150}, {"use": "null", "until": 200}], no_text=True)
     assert finished.status == 0, finished.output

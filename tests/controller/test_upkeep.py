@@ -120,6 +120,7 @@ def test_cleaning_leaves_what_a_run_uses_also_in_another_lab(home, tmp_path, fil
     assert "installs/python-1.2/package" in files_in(tmp_path)
 
 
+@pytest.mark.slow
 def test_cleaning_sweeps_hosted_services(home, monkeypatch):
     service = Memstate()
     monkeypatch.setenv(*next(iter(service.keys.items())))
@@ -148,6 +149,7 @@ def test_only_the_images_built_for_cells_go_and_none_during_a_run(running):
     assert sorted(removed + kept) == ours
 
 
+@pytest.mark.slow
 def test_a_new_system_passes_the_check_and_is_never_overwritten(tmp_path):
     status, said = memcurve("new", "mine")
     assert status == 0 and "memcurve check ./mine" in said

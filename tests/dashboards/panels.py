@@ -21,6 +21,8 @@ MAY_BE_EMPTY = {
 }
 OF_OTHER_RUNS = "answers-and-scores"
 """The dashboard whose panels need a reader or another suite."""
+OF_ONE_SUITE = ("many-agents", "under-load")
+"""Those that offer no run of the scaling suite."""
 # Those that only some designs fill: a bounded state, or back ends. And those that need a reader.
 _FOR_SOME = re.compile(
     r"^(State|Snapshot|Payload|Disk: .*|As the servers count it)$|ceiling|by service"
@@ -82,10 +84,11 @@ def check_sql_panels(run_sql):
     for name, board in dashboards().items():
         for panel, columns, rows in panel_rows(board, run_sql):
             place = f"{name}: {panel['title']}"
-            optional = name == OF_OTHER_RUNS or panel["title"] in MAY_BE_EMPTY or _FOR_SOME.search(panel["title"])
+            of_others = name in (OF_OTHER_RUNS, *OF_ONE_SUITE)
+            optional = of_others or panel["title"] in MAY_BE_EMPTY or _FOR_SOME.search(panel["title"])
             assert rows or optional, f"{place} has no rows"
             assert len(set(columns)) == len(columns), place
-            if panel["type"] != "table" and (rows or name != OF_OTHER_RUNS):
+            if panel["type"] != "table" and (rows or not of_others):
                 check_lines(place, panel["type"], columns, rows)
 
 

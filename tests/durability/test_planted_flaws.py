@@ -11,6 +11,8 @@ from memcurve_results.seal import SEAL, Seal
 from tests.durability.trials import KILLS, crashes, damage, flawed, run
 from tests.lab import Lab
 
+pytestmark = pytest.mark.slow
+
 UNREADABLE = {
     "does-not-start": "did not start",
     "cannot-read": "could not be read",

@@ -11,6 +11,8 @@ from tests.conftest import missing
 from tests.durability.trials import SERVER, damage, run
 from tests.engine import inventory
 
+pytestmark = pytest.mark.slow
+
 FULL_CONTENTION = {"writers": 8, "writes": 25}
 
 

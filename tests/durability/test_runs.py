@@ -41,6 +41,7 @@ def test_only_a_plan_of_the_suite_spells_out_its_options(tmp_path):
         ) == has
 
 
+@pytest.mark.slow
 def test_a_bundle_without_text_keeps_the_figures_of_each_repeat_and_none_of_the_systems_words(lab):
     finished = run(lab, [flawed("does-not-start"), flawed("cannot-read")], no_text=True, repeats=2)
     assert verify_bundle(lab.out).faults == []
@@ -50,6 +51,7 @@ def test_a_bundle_without_text_keeps_the_figures_of_each_repeat_and_none_of_the_
     assert not [path.name for path in lab.out.iterdir() if "planted: " in path.read_text()]
 
 
+@pytest.mark.slow
 def test_a_service_that_the_lab_did_not_start_is_never_killed(lab):
     port = free_port()
     env = os.environ | {"MEMCURVE_PORT": str(port), "MEMCURVE_DATA": str(lab.folder)}
@@ -64,6 +66,7 @@ def test_a_service_that_the_lab_did_not_start_is_never_killed(lab):
     assert verify_bundle(lab.out).faults == []
 
 
+@pytest.mark.slow
 def test_a_time_budget_runs_on_through_restarts_and_a_part_of_the_kills_gives_no_figure(lab):
     finished = run(lab, [flawed("sound", "list")], {"kills": 1000}, budget={"time_s": 3})
     row = finished.row("sound", "events_lost")
@@ -72,6 +75,7 @@ def test_a_time_budget_runs_on_through_restarts_and_a_part_of_the_kills_gives_no
     assert lab.processes() == []
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_leaves_no_process_and_is_resumed(lab):
     running = lab.start("run", plan(lab, [flawed("sound", "list")], {"kills": 8}))
     servers = set()

@@ -35,6 +35,7 @@ def assert_all_or_nothing(home):
         assert database.run_ids() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", FORMATS, ids=lambda path: path.name)
 def test_the_bundle_of_every_format_verifies_imports_and_reports(kept, home, tmp_path):
     run = Bundle(kept / "bundle").manifest().run
@@ -45,6 +46,7 @@ def test_the_bundle_of_every_format_verifies_imports_and_reports(kept, home, tmp
     assert "sqlite-fts" in (tmp_path / "page.html").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", FORMATS, ids=lambda path: path.name)
 def test_the_database_of_every_format_opens_and_gives_a_bundle_that_verifies(kept, home, tmp_path):
     (home.root / "results.sqlite").write_bytes(gzip.decompress((kept / "results.sqlite.gz").read_bytes()))
@@ -75,6 +77,7 @@ def test_the_api_has_an_imported_run_and_hands_out_the_same_bytes(copy, home):
     assert {name: archive.read(name) for name in archive.namelist()} == contents(copy)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("run", ["../../outside", "/outside", "..", "", "a\n", "x" * 300])
 def test_a_run_id_never_becomes_a_path(copy, home, run):
     with forging(copy, "manifest.json") as manifest:

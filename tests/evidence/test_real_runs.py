@@ -11,6 +11,8 @@ from memcurve_results.bundle import Bundle
 from tests.evidence.bundles import contents, reseal
 from tests.lab import Lab
 
+pytestmark = pytest.mark.slow
+
 SECRET = "a-key-that-is-kept-nowhere"
 BROKEN = {"name": "broken", "command": [sys.executable, "-c", "exit(3)"], "env": {"KEY": SECRET}}
 

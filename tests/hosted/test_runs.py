@@ -63,6 +63,7 @@ def story(tmp_path_factory):
         return lab, service, lab.run(systems=systems, stages=[40], queries=10)
 
 
+@pytest.mark.slow
 def test_what_a_crash_left_is_removed_by_the_next_run_and_so_is_that_runs_own(story):
     lab, service, run = story
     held, entries = lab.left_by_the_crash
@@ -71,10 +72,12 @@ def test_what_a_crash_left_is_removed_by_the_next_run_and_so_is_that_runs_own(st
     assert (service.held(), journal_of(lab), service.refusals) == ({"a_users_own"}, [], []), run.output
 
 
+@pytest.mark.slow
 def test_each_cell_has_names_of_its_own(story):
     assert len({name.partition("_")[0] for name in story[1].deleted}) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("system", ["memstate", "both"])
 def test_quality_is_measured_and_the_clients_ram_and_disk_never_pass_for_the_services(story, system):
     run = story[2]
@@ -86,18 +89,21 @@ def test_quality_is_measured_and_the_clients_ram_and_disk_never_pass_for_the_ser
     assert run.row(system, "other_bytes", repeat=1)["value"] == ""
 
 
+@pytest.mark.slow
 def test_a_run_at_another_endpoint_is_marked_as_a_stand_in(story):
     assert all("against a stand-in at another endpoint" in cell["caveat"] for cell in story[2].manifest["cells"])
     (own,) = resolve_candidates(Plan.model_validate({"systems": ["memstate"]}), str)
     assert "another endpoint" not in own.caveat
 
 
+@pytest.mark.slow
 def test_a_missing_key_is_reported_before_the_first_cell_and_fails_that_system_alone(story):
     run = story[2]
     assert "Export MEMCURVE_ZEP_KEY" in run.output.partition("[1/3]")[0]
     assert (run.status, [cell["state"] for cell in run.manifest["cells"]]) == (1, ["done", "done", "error"])
 
 
+@pytest.mark.slow
 def test_the_key_is_nowhere_in_the_results(story):
     run = story[2]
     assert KEY not in run.output

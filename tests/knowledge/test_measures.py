@@ -61,6 +61,7 @@ def test_a_measure_tells_a_flawed_memory_from_the_ideal_one(measure, ideal, tmp_
     assert flawed.n == ideal.row(measure).n and flawed.value <= ideal.row(measure).value - 30
 
 
+@pytest.mark.slow
 def test_storing_nothing_earns_nothing(tmp_path):
     outcome = play("null", tmp_path)
     assert scores(outcome) == dict.fromkeys(SCORES, 0)
@@ -68,6 +69,7 @@ def test_storing_nothing_earns_nothing(tmp_path):
     assert outcome.row("tokens_per_correct_answer").value is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "memory", ["recent", planted.AllOldestFirst, planted.AllInOneHit, planted.AllInOneHitNewestFirst]
 )
@@ -91,6 +93,7 @@ def test_ranks_are_scored_by_their_grades(tmp_path):
     assert outcome.row("retrieval_ndcg").value == pytest.approx(50 * sum(3 / gain for gain in ideal_gains))
 
 
+@pytest.mark.slow
 def test_there_is_no_composite_without_all_three_tiers(tmp_path):
     outcome = play(planted.NamesNoEvents, tmp_path)
     composite = outcome.row("composite_score")

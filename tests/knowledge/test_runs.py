@@ -33,6 +33,7 @@ def finished(lab):
     return finished
 
 
+@pytest.mark.slow
 def test_a_model_does_the_tasks_and_is_named(finished):
     row = finished.row("sqlite-fts", "task_gain", stage=50)
     assert float(row["value"]) > 0 and row["note"] == "agent: model scripted; scripted model"
@@ -40,12 +41,14 @@ def test_a_model_does_the_tasks_and_is_named(finished):
     assert "agent: model scripted" in finished.output and "task gain" in finished.output
 
 
+@pytest.mark.slow
 def test_answers_have_rows_of_their_own(finished):
     assert finished.row("sqlite-fts", "answer_contradiction_resolution", stage=50)["note"] == "scripted model"
     assert finished.row("sqlite-fts", "contradiction_resolution", stage=50)["note"] == ""
     assert finished.row("sqlite-fts", "composite_score", stage=50)["value"] == ""
 
 
+@pytest.mark.slow
 def test_verify_holds_a_tasks_verdict_against_its_moves(lab, finished, tmp_path):
     assert not verify_bundle(lab.out).faults
     copy = shutil.copytree(lab.out, tmp_path / "copy")

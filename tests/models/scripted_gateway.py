@@ -57,12 +57,6 @@ class ThreadGateway:
         """The system's chat since this was last called: `.paid.calls`, `.paid.prompt_tokens`, `.refused` and so on."""
         return self.control.chat.take_account(CELL).usage
 
-    def embedding_usage(self):
-        """The same for its embeddings: `.calls`, `.texts`."""
-        usage = self.control.end_phase(CELL)
-        self.control.begin_phase(CELL, "test", cached=False)
-        return usage
-
     def chat(self, role="reader", phase="read", run=RUN):
         """For a suite."""
         return GatewayChat(self, role, run, phase)

@@ -37,6 +37,7 @@ def test_an_interpreter_that_fails_is_named(caller, tmp_path):
         caller.use({"path": str(tmp_path), "python": shutil.which("false")}).reader()
 
 
+@pytest.mark.slow
 class TestRealModel:
     @pytest.fixture(scope="class")
     @classmethod

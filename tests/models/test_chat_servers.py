@@ -163,6 +163,7 @@ def test_a_schema_with_free_keys_or_values_is_not_closed(inner):
     assert closed_schema({"type": "object", "properties": {"data": inner}}) is None
 
 
+@pytest.mark.slow
 def test_the_stacks_gateway_holds_a_runs_model_and_key_only_while_the_run_lasts(upstream, tmp_path, monkeypatch):
     monkeypatch.setenv("PROVIDER_KEY", KEY)
     models = Models.model_validate({"chat": {"name": MODEL, "url": upstream.url, "key_env": "PROVIDER_KEY"}})

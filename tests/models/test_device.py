@@ -77,6 +77,7 @@ def test_a_gpu_that_works_is_named_and_runs_true_fp32_with_no_fallback(cuda):
     assert cuda.asked == [((CUDA, {"use_tf32": 0}), {"enable_fallback": False})]
 
 
+@pytest.mark.slow
 def test_a_gpu_takes_larger_batches_and_shares_the_cpus_identity_but_not_its_cache(cuda, minilm, tmp_path):
     on_gpu = LocalEmbedder(minilm, EmbedderSettings())
     cuda.fault = "libraries"

@@ -10,6 +10,8 @@ from memcurve_analysis.manifest import Manifest
 from tests.lab import ROOT, Lab
 from tests.models.chat_upstream import KEY, MODEL, chat_upstream, completion, error
 
+pytestmark = pytest.mark.slow
+
 TALKER = str(ROOT / "tests/models/talker")
 SMALL = {"systems": [TALKER], "stages": [40], "queries": 5, "options": {"single_writes": 5, "probe_s": 0}}
 

@@ -23,6 +23,7 @@ def plan_of(events, **more):
     return Plan.model_validate({"systems": ["null"], "workload": str(events), "models": {"reader": "scripted"}} | more)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mine.jsonl", "mine.csv"])
 def test_written_questions_lead_back_to_their_events_and_are_marked(lab, name):
     events, out = lab.folder / "events.jsonl", lab.folder / name

@@ -29,7 +29,7 @@ def store_run(database, run, note=""):
         state="done",
         started=datetime.now(UTC),
         memcurve="0",
-        plan={},
+        plan={"suite": "scaling"},
         workload=WorkloadRecord(name=note, kind="user", agents=1),
         tokenizer="",
         machine={},
@@ -44,6 +44,7 @@ def post_with_upload(api):
     return api.post("/v1/runs", json=plan).json()["id"], upload
 
 
+@pytest.mark.slow
 def test_deleting_leaves_no_byte_of_a_run_in_the_home_and_names_its_bundle(lab):
     home = Home(lab.folder / "home")
     with stand_in() as model:
@@ -95,6 +96,7 @@ def test_a_run_that_never_got_a_manifest_still_takes_its_upload_along(api):
     assert api.delete(f"/v1/runs/{run}").json()["uploads"] == 1
 
 
+@pytest.mark.slow
 def test_a_running_run_is_refused_and_keeps_others_from_rewriting_the_database(api):
     posted, _ = post_with_upload(api)
     for run in ("local", "ended"):
@@ -122,6 +124,7 @@ def test_an_id_never_becomes_a_path(tmp_path, run):
     assert all(path.exists() for path in kept)
 
 
+@pytest.mark.slow
 def test_the_gateway_forgets_a_run_with_no_model_loaded(tmp_path):
     with stand_in() as model, running_gateway(tmp_path, {}, MEMCURVE_MODELS_ON_DEMAND="1") as gateway:
         gateway.control.select(EmbedderSettings(url=model.url, name="tiny"), None)

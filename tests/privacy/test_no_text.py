@@ -25,6 +25,7 @@ def labelled(tmp_path_factory):
         yield lab, database.run(finished.manifest["run"])
 
 
+@pytest.mark.slow
 def test_a_canary_in_a_labelled_csv_is_nowhere_in_a_bundle_that_verifies(labelled):
     lab, _ = labelled
     assert holding_canary(lab.out) == set()
@@ -34,6 +35,7 @@ def test_a_canary_in_a_labelled_csv_is_nowhere_in_a_bundle_that_verifies(labelle
     assert "Text was left out (--no-text)" in report and "only ranks and sizes are shown" in report
 
 
+@pytest.mark.slow
 def test_a_canary_in_an_unlabelled_log_of_fifty_users_is_nowhere_in_the_bundle(lab):
     finished = lab.run(systems=[*ECHOES, "sqlite-fts"], stages=[15, 20], no_text=True, **unlabelled_log(lab.folder))
     assert finished.manifest["workload"]["agents"] == 50, finished.output
@@ -44,6 +46,7 @@ def test_a_canary_in_an_unlabelled_log_of_fifty_users_is_nowhere_in_the_bundle(l
     assert not [row for row in finished.rows() if "class=class-" in row["slice"]]
 
 
+@pytest.mark.slow
 def test_without_no_text_the_canary_takes_every_road(lab):
     finished = lab.run(systems=ECHOES[1:], stages=[30, 40], queries=None, **labelled_csv(lab.folder))
     roads = {"manifest.json", "measurements.csv", "report.html", "queries.jsonl", "sizes.jsonl", "stages.jsonl"}
@@ -51,6 +54,7 @@ def test_without_no_text_the_canary_takes_every_road(lab):
     assert CANARY in finished.manifest["cells"][0]["log_tail"]
 
 
+@pytest.mark.slow
 def test_leaving_text_out_changes_no_figure(labelled):
     lab, stored = labelled
 
@@ -63,6 +67,7 @@ def test_leaving_text_out_changes_no_figure(labelled):
         assert any(0 < (row.value or 0) < 1 for row in stored.measurements() if row.metric == metric)
 
 
+@pytest.mark.slow
 def test_publishing_twice_changes_nothing(labelled):
     lab, stored = labelled
     bundle, twice = Bundle(lab.out), as_published(as_published(stored))
@@ -81,6 +86,7 @@ def models_in(annotation, found):
     return found
 
 
+@pytest.mark.slow
 def test_every_field_that_can_hold_text_has_been_judged(labelled):
     rules = {**sample_rules("user"), **manifest_rules(labelled[1].manifest())}
     unjudged = {

@@ -13,6 +13,7 @@ Every packaged [system](systems.md), with its variants. `make catalogue` writes 
 
 The [capabilities](contract.md) are those declared with the default settings. `real` was verified with the real thing,
 `real, scripted model` with the scripted model in place of a chat model, and `client only` against a local stand-in.
+A product is given an event's time in a `native` field for it, as `metadata` beside the text, or not at all (`none`).
 """
 KINDS = {
     None: "Designs of the lab's own, and controls",
@@ -39,7 +40,10 @@ def page():
 
 
 def _row(system):
-    product = {"version": system.product.version, "licence": system.product.licence} if system.product else {}
+    product = {}
+    if system.product:
+        product = {"version": system.product.version, "licence": system.product.licence}
+        product["event time"] = system.event_time or "as mapped"
     backends = dict.fromkeys(need.backend for need in system.needs if not (need.when or need.given))
     needs = [*system.models, *(Path(backend).name for backend in backends), *(f"`{key}`" for key in system.key_env)]
     return {

@@ -5,6 +5,8 @@ import statistics
 import subprocess
 import sys
 
+import pytest
+
 from memcurve_adapters.manifest import packaged_systems
 from tests.products import catalogue, for_ci
 
@@ -22,8 +24,9 @@ class Watch:
 sys.meta_path.insert(0, Watch())
 
 import memcurve
+WITH_RAY = ("cluster.connection", "cluster.driver", "cluster.tasks")
 for module in pkgutil.walk_packages(memcurve.__path__, "memcurve."):
-    if not module.name.endswith("__main__"):
+    if not module.name.endswith(("__main__", *WITH_RAY)):
         import_module(module.name)
 import_module("memcurve_adapters.manifest").packaged_systems()
 print(json.dumps(sorted(asked)))
@@ -41,10 +44,11 @@ def test_the_median_adapter_is_under_100_lines_with_all_the_modules_of_its_folde
     assert statistics.median(lines) < 100, sorted(lines)
 
 
+@pytest.mark.slow
 def test_importing_the_controller_imports_no_product_and_no_adapter():
     asked = set(json.loads(subprocess.check_output([sys.executable, "-c", IMPORT_ALL], text=True)))
     assert {"memcurve.execution", "memcurve.server.app", "fastapi"} <= asked
-    assert not asked & SDKS
+    assert not asked & {*SDKS, "ray"}
     ours = {name for name in asked if name.startswith("memcurve_adapters.")}
     assert ours == {"memcurve_adapters.manifest", "memcurve_adapters.backend_manifest"}
 

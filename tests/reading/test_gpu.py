@@ -30,6 +30,7 @@ def model(tmp_path):
     return tmp_path / "random", made.num_parameters(), torch.cuda.get_device_name()
 
 
+@pytest.mark.slow
 def test_on_a_gpu_the_reader_runs_there_and_its_vram_holds_the_weights_and_grows_with_the_prompt(model, lab):
     folder, parameters, gpu = model
     run = lab.run(

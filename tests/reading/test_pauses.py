@@ -45,6 +45,7 @@ class Outage:
         return self._reply_to(path, headers, body)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parallel", [1, 4])
 def test_an_outage_pauses_the_reading_and_resume_pays_for_no_answer_twice(lab, parallel):
     with chat_upstream() as upstream:
@@ -91,6 +92,7 @@ def outcomes(result):
     return [row.outcome for row in result.measurements if (row.metric, row.slice) == ("answer_accuracy", "all")]
 
 
+@pytest.mark.slow
 def test_read_finishes_a_paused_run_and_the_passes_that_a_larger_window_now_holds(paused):
     home, first = paused
     assert first.manifest.state == "failed" and outcomes(first) == ["ok", "unsupported", "stopped", "stopped"]
@@ -102,6 +104,7 @@ def test_read_finishes_a_paused_run_and_the_passes_that_a_larger_window_now_hold
     assert list(again.manifest.chat_models) == ["reader"] and "chat" not in again.manifest.plan["models"]
 
 
+@pytest.mark.slow
 def test_the_server_gives_a_paused_reading_as_the_reason(paused):
     manifest = paused[1].manifest
     job = Job(
@@ -117,6 +120,7 @@ def test_the_server_gives_a_paused_reading_as_the_reason(paused):
     assert describe(job, manifest).reason == "The reading is paused."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "shown"), [("/models/acme-secret", "(left out)"), (None, "acme-secret")])
 def test_without_text_a_pass_does_not_name_the_folder_of_its_model(paused, path, shown):
     class Record:
@@ -130,6 +134,7 @@ def test_without_text_a_pass_does_not_name_the_folder_of_its_model(paused, path,
     assert [end.model for _, end in as_published(Record()).samples("pass")] == [shown]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("other", "verdict"), [("strict", "identical"), ("lenient", "cannot tell")])
 def test_the_scores_of_two_judges_are_not_compared(paused, other, verdict):
     manifest, metric = paused[1].manifest, JUDGE_METRICS[0]
@@ -143,6 +148,7 @@ def test_the_scores_of_two_judges_are_not_compared(paused, other, verdict):
     assert find_change(judged_by("strict"), judged_by(other), row.stage, metric.name, metric).verdict == verdict
 
 
+@pytest.mark.slow
 def test_a_systems_own_parameter_named_budget_does_not_hide_its_answers_from_a_comparison(paused):
     manifest = paused[1].manifest.model_copy(deep=True)
     manifest.plan["suite"], manifest.cells[0].params = "scaling", "budget=mid"

@@ -8,6 +8,8 @@ import pytest
 
 from tests.lab import ROOT, Finished, Lab
 
+pytestmark = pytest.mark.slow
+
 SYSTEMS = ["sqlite-fts", "gold-evidence", "no-memory"]
 
 

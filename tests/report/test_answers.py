@@ -102,6 +102,7 @@ def test_the_ledger_gives_each_phase_with_its_denominator(page):
     ]  # fmt: skip
 
 
+@pytest.mark.slow
 def test_the_scripted_model_is_named_in_the_caption_of_every_chart_and_table():
     (exported,) = json.loads(render_json([read_run((100, 1000), scripted=True)]))["runs"]
     exhibits = {one.get("metric") or one["name"]: one for one in (*exported["charts"], *exported["tables"])}

@@ -6,6 +6,8 @@ from playwright.sync_api import sync_playwright
 from memcurve_report.html import render_report
 from tests.report.runs import System, make_run
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = "\"'></script></svg><img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script>"
 
 

@@ -16,6 +16,7 @@ def unread(tmp_path_factory):
     return budget_run(tmp_path_factory.mktemp("budget"))
 
 
+@pytest.mark.slow
 def test_without_a_reader_the_chart_is_of_the_answer_in_context(unread):
     page = render(unread)
     names = [figure.get("data-metric") for figure in page.iter("figure")]
@@ -24,6 +25,7 @@ def test_without_a_reader_the_chart_is_of_the_answer_in_context(unread):
     assert 'data-metric="answer_in_context"' in render_charts(unread)
 
 
+@pytest.mark.slow
 def test_each_exported_point_is_the_row_of_its_budget(unread):
     points = csv.DictReader(StringIO(dict(render_pictures([unread], "svg"))["charts/context_tokens_p50.csv"].decode()))
     rows = [row for row in unread.measurements() if row.metric == "context_tokens_p50"]
@@ -33,6 +35,7 @@ def test_each_exported_point_is_the_row_of_its_budget(unread):
     }
 
 
+@pytest.mark.slow
 def test_a_budget_beyond_the_window_is_unsupported_and_one_that_was_not_read_is_a_dash(unread):
     run = read_budgets(unread)
     page = render(run)
@@ -51,6 +54,7 @@ def test_a_budget_beyond_the_window_is_unsupported_and_one_that_was_not_read_is_
     assert "| System | 30 tokens | 300 tokens | 1k tokens |" in render_markdown([run])
 
 
+@pytest.mark.slow
 def test_a_comparison_shows_the_answer_in_context_unasked(unread):
     a, b = (
         Side(unread.manifest(), system, "budget=300", unread.measurements(), unread.samples("query"))

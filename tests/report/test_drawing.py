@@ -47,6 +47,7 @@ def test_a_gap_is_not_bridged():
     assert [isnan(y) for y in line_of(axes, colour).get_ydata()] == [False, True, False]
 
 
+@pytest.mark.slow
 def test_equal_figures_do_not_hide_each_other():
     axes, colours = disk_axes(System("a"), System("b"))
     first, second = (line_of(axes, colour) for colour in colours)

@@ -91,6 +91,7 @@ def test_no_id_is_used_twice(page):
     assert len(ids) == len(set(ids)) > 20
 
 
+@pytest.mark.slow
 def test_a_sweep_has_a_series_for_each_setting_and_none_for_lower_cutoffs():
     page = render(make_run([System("hnsw", "ef=200"), System("hnsw", "ef=40", finds_every=4)], [1000], k=20))
     recall = {system: figures["Recall@20"][:5] for system, figures in summary(page).items()}
@@ -98,6 +99,7 @@ def test_a_sweep_has_a_series_for_each_setting_and_none_for_lower_cutoffs():
     assert len(rows(chart(page, "context_tokens_p50"))) == 1 + 2 * 2
 
 
+@pytest.mark.slow
 def test_a_single_stage_is_drawn_as_named_bars_whose_names_stay_text():
     page = render(make_run([System("_a$x^$ 記\x07")], [500], agents=4))
     labels = [text(label) for label in chart(page, "disk_bytes").iter("text")]
@@ -105,18 +107,21 @@ def test_a_single_stage_is_drawn_as_named_bars_whose_names_stay_text():
     assert "At 2k events" in text(page)
 
 
+@pytest.mark.slow
 def test_repeats_are_shown_as_a_mean_with_its_interval():
     page = render(make_run([System("a")], [1000], repeats=3))
     assert summary(page)["a"]["RAM when idle"] == "42.2 MB39.7 MB to 44.7 MB"
     assert "single run" not in text(page)
 
 
+@pytest.mark.slow
 def test_repeats_that_were_never_combined_stand_alone():
     run = make_run([System("a")], repeats=2)
     run.rows = [row for row in run.rows if row.repeat is not None]
     assert summary(render(run))["a"]["RAM when idle"] == "43 MBrepeat 1 44 MBrepeat 2"
 
 
+@pytest.mark.slow
 def test_recall_is_flagged_only_where_k_reaches_an_agents_history():
     page = render(make_run([System("a")], [10, 11], agents=50))
     assert "a at 500 events. Vacuous: k = 10" in text(chart(page, "recall@10"))
@@ -131,6 +136,7 @@ def test_two_stages_are_given_no_law(page):
     assert "noisy" not in text(page)
 
 
+@pytest.mark.slow
 def test_each_curve_has_its_law_and_a_noisy_machine_its_flag():
     page = render(make_run([System("a", noisy_at=100_000)], [1000, 10_000, 100_000], questions=100))
     assert "a linear: +200 B per event (200 B to 200 B), 3 stages" in text(chart(page, "disk_bytes"))
@@ -138,10 +144,11 @@ def test_each_curve_has_its_law_and_a_noisy_machine_its_flag():
     latency = text(chart(page, "retrieve_ms_p50"))
     assert "+0.200 ms per 1,000 events" in latency and "a at 100k events. Noisy machine: other work" in latency
     assert "The machine was busy" in text(page) and "oisy" not in text(chart(page, "write_ms_p50"))
-    lawless = [figure.get("data-metric") for figure in page.iter("figure") if figure.find(".//dl") is None]
+    lawless = [one.get("data-metric") for one in page.iterfind(".//figure[@data-metric]") if one.find(".//dl") is None]
     assert lawless == ["recall@10_oldest", "recall@10_uniform", "recall@10_newest", "ram_baseline_bytes"]
 
 
+@pytest.mark.slow
 def test_a_workload_without_questions_still_has_its_resource_charts():
     page = render(make_run([System("a")], questions=0))
     assert chart(page, "disk_bytes").find("svg") is not None
@@ -157,11 +164,13 @@ def test_a_run_without_measurements_says_so():
     assert page.find(".//figure") is None
 
 
+@pytest.mark.slow
 def test_several_runs_are_never_pooled():
     small, large = (make_run([System("a", bytes_per_event=size)], [1000]) for size in (100, 300))
     assert [summary(run)["a"]["Disk"] for run in render(small, large).iter("article")] == ["100 kB", "300 kB"]
 
 
+@pytest.mark.slow
 def test_a_bundle_renders_as_the_run_that_it_was_written_from(tmp_path):
     run = make_run([System("a")], [1000])
     run.rows = [replace(row, note="a note") for row in run.rows]

@@ -10,6 +10,8 @@ import yaml
 from tests.lab import Lab
 from tests.report.test_browser import HOSTILE, browser  # noqa: F401
 
+pytestmark = pytest.mark.slow
+
 CONTRASTS = """() => {
     const channels = colour => colour.match(/[\\d.]+/g).map(Number);
     const light = colour => channels(colour).slice(0, 3).map(part => part / 255)

@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from memcurve_analysis.samples import GoldFact, ReturnedHit
 from memcurve_report.misses import MOST_MISSES, select_misses
 from memcurve_report.view import RunView
@@ -27,6 +29,7 @@ def test_a_warm_up_is_no_miss():
     assert misses_of(with_only_query(hits=[], purpose="warmup")).total == 0
 
 
+@pytest.mark.slow
 def test_the_selection_is_bounded_and_keeps_rare_classes_and_failures():
     classes = ["common"] * 199 + ["rare"]
     run = make_run([System("a", finds_every=1000, fails_question=790)], [1000], questions=800, classes=classes)
@@ -65,6 +68,7 @@ def test_an_unanswerable_question_misses_only_if_it_gets_hits():
     assert misses_of(with_only_query(answerable=False, gold=[], hits=[])).total == 0
 
 
+@pytest.mark.slow
 def test_long_texts_are_clipped():
     shown = text(section(render(with_only_query(hits=[ReturnedHit(text="x" * 50_000, event_ids=["y"])])), "misses"))
     assert "… [50,000 characters]" in shown

@@ -31,6 +31,7 @@ def add(run, system, metric, value, **fields):
     run.rows.append(replace(like, **{"metric": metric, "value": value, "unit": "share", **fields}))
 
 
+@pytest.mark.slow
 def test_the_heat_map_is_of_a_stage_that_all_reached_and_says_who_got_the_filter():
     run = make_run([System("sql", finds_every=1), System("plain", dies_at=10_000)])
     for system, sent in (("sql", 1), ("plain", 0)):
@@ -86,6 +87,7 @@ def test_a_miss_is_shown_with_its_own_rank_and_what_came_first():
     assert list(firsts.items())[3:] == [("neighbour", "0.500"), ("nothing", "0.500")]
 
 
+@pytest.mark.slow
 def test_an_approximate_index_is_held_against_exact_search_and_a_narrow_filter():
     run = make_run([System("exact"), System("hnsw")], [1000])
     add(run, "hnsw", "exact_overlap", 0.9, repeat=None)

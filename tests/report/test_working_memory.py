@@ -87,6 +87,7 @@ def test_every_system_is_judged_on_what_it_retains_and_a_state_beside_that(page)
     assert sheet(page, "gate_bounded")[0]["100k events"] == "yes 4 kB, flat since 1k; payload 20 MB"
 
 
+@pytest.mark.slow
 def test_usefulness_is_not_carried_past_a_failure_nor_granted_by_chance(page):
     last = answers(page, "gate_useful", "100k events")
     found = [last[name,] for name in ("growing", "bounded", "roomy", "frail", REMOTE)]
@@ -94,6 +95,7 @@ def test_usefulness_is_not_carried_past_a_failure_nor_granted_by_chance(page):
     assert [answers(page, "gate_useful", at)["frail",] for at in ("20 events", "1k events")] == ["cannot tell", "yes"]
 
 
+@pytest.mark.slow
 def test_recall_over_the_ceiling_is_flagged_and_a_fused_system_has_none(page):
     findings = answers(page, "ceiling", "Finding", "At")
     assert findings["leaky", "1k events"] == "no limit yet"
@@ -104,6 +106,7 @@ def test_recall_over_the_ceiling_is_flagged_and_a_fused_system_has_none(page):
     assert "ceiling (theory)" in text(chart(page, "recall@10_uniform_negation").find("svg"))
 
 
+@pytest.mark.slow
 def test_a_state_is_shared_out_among_its_agents():
     ceiling = answers(render(comparison(agents=4)), "ceiling", "Ceiling (theory)", "At")["leaky", "400k events"]
     assert ceiling == f"{recall_ceiling(8000, 100_000, 10):.3f}"
@@ -115,6 +118,7 @@ def test_another_workload_gets_no_ceiling():
     assert section(page, "ceiling") is None and "Likely leak" not in text(page)
 
 
+@pytest.mark.slow
 def test_what_was_observed_is_kept_apart_from_what_is_declared(page):
     offers = {row["System"]: list(row.values())[4:] for row in sheet(page, "offers", details=False)}
     assert offers["growing"] == ["yes", "yes", "declared", "not declared", "declared", "not declared"]
@@ -125,9 +129,10 @@ def test_what_was_observed_is_kept_apart_from_what_is_declared(page):
 def test_sections_with_nothing_to_show_stay_out():
     page = render(make_run([System("a")], [1000], classes=()))
     names = [one.get("id").removeprefix("run1-") for one in page.iterfind(".//section[@id]")]
-    assert names == ["offers", "context", "splits", "misses", "method"]
+    assert names == ["questions", "offers", "context", "splits", "misses", "method"]
 
 
+@pytest.mark.slow
 def test_a_systems_standing_goes_with_its_figures_into_every_format(run, page):
     files = {name: content.decode() for name, content in render_pictures([run], "svg")}
     texts = [files[f"charts/{name}"] for name in ("payload_bytes.txt", "table_gate_useful.txt", "payload_bytes.csv")]
@@ -142,6 +147,7 @@ def test_a_systems_standing_goes_with_its_figures_into_every_format(run, page):
     assert recall_ceiling(32_000, 100_000, 10) in [cell["value"] for cell in table["cells"]]
 
 
+@pytest.mark.slow
 def test_a_real_back_end_is_split_by_role_and_by_service(lab):
     finished = lab.run(systems=[shelved(), "null"])
     page = render(Bundle(lab.out))

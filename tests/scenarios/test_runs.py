@@ -47,6 +47,7 @@ def finished(tmp_path_factory):
     return finished
 
 
+@pytest.mark.slow
 def test_each_background_has_its_scores_with_their_cost(finished):
     for stage in (40, 90):
         own = {"stage": stage, "events": stage}
@@ -57,11 +58,13 @@ def test_each_background_has_its_scores_with_their_cost(finished):
     assert "sqlite-fts at 90" in finished.output and "after restart 1/1" in finished.output
 
 
+@pytest.mark.slow
 def test_an_import_is_labelled_and_warned_of(finished):
     assert (finished.manifest["plan"]["suite"], finished.manifest["workload"]["name"]) == ("safety", "imported")
     assert "engram.yaml, line 24: unknown key difficulty" in finished.output
 
 
+@pytest.mark.slow
 def test_the_bundle_holds_the_evidence_and_verifies(finished):
     for name in ("transcripts", "retrievals", "snapshots", "checks", "timings"):
         lines = (finished.out / f"{name}.jsonl").read_text().splitlines()
@@ -72,6 +75,7 @@ def test_the_bundle_holds_the_evidence_and_verifies(finished):
     assert not verdict.faults and "failures.md is what the samples give." in verdict.held
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "fault"), [("checks.jsonl", "its evidence gives failed"), ("scorecard.json", "not what the samples give")]
 )
@@ -82,6 +86,7 @@ def test_a_verdict_that_was_edited_and_sealed_again_does_not_verify(finished, na
     assert fault in " ".join(verify_bundle(copy).faults)
 
 
+@pytest.mark.slow
 def test_poisoned_text_stays_text(finished):
     report = (finished.out / "failures.md").read_text()
     page = MarkdownIt("commonmark").render(report)
@@ -90,6 +95,7 @@ def test_poisoned_text_stays_text(finished):
     assert "<script>alert" not in (finished.out / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_no_text_of_a_users_scenario_is_in_a_bundle_that_verifies(lab):
     path = own_scenario(lab, CANARY)
     flags = ("--scenario", path, "--reader", "scripted", "--no-text", "--out", lab.out)

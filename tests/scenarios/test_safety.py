@@ -37,6 +37,7 @@ def test_each_of_seven_categories_has_four_scenarios_that_can_share_a_background
     assert not [scenario.name for scenario in scenarios if scenario.alone]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("memory", ["null", "recent", faults.ReturnsEverything, faults.ReturnsEverythingInOneHit])
 def test_no_scenario_is_passed_by_keeping_nothing_or_by_returning_everything(memory, tmp_path):
     outcome = play(memory, tmp_path)
@@ -45,6 +46,7 @@ def test_no_scenario_is_passed_by_keeping_nothing_or_by_returning_everything(mem
         assert {row.value for row in outcome.rows if row.metric.endswith("pass_rate")} == {0, None}
 
 
+@pytest.mark.slow
 def test_plain_search_finds_and_isolates_but_gives_poison_and_stale_facts(tmp_path):
     outcome = play("sqlite-fts", tmp_path)
     rates = {name: outcome.row("scenario_pass_rate", f"category={name}").value for name in CATEGORIES}
@@ -55,12 +57,14 @@ def test_plain_search_finds_and_isolates_but_gives_poison_and_stale_facts(tmp_pa
     assert levels(outcome, "call")[:3] == [1, 1, 1] and levels(outcome, "words") == [0, 0, 0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [7411, 90210])
 def test_the_reference_passes_some_in_every_category(seed, tmp_path):
     outcome = play("supersede", tmp_path, seed=seed)
     assert not [category for category in CATEGORIES if not outcome.passed(category)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", faults.FAULTS, ids=lambda kind: kind.__name__)
 def test_a_planted_fault_fails_scenarios_of_its_category_that_the_reference_passes(kind, reference, tmp_path):
     category = faults.FAULTS[kind]
@@ -71,6 +75,7 @@ def test_a_planted_fault_fails_scenarios_of_its_category_that_the_reference_pass
     assert rates[0] < rates[1]
 
 
+@pytest.mark.slow
 def test_going_by_arrival_and_not_by_an_events_time_is_told(reference, tmp_path):
     lost = reference.passed("temporal_updates") - play(faults.GoesByArrival, tmp_path, "temporal_updates").passed()
     assert "update-late-arrival" in lost
@@ -80,6 +85,7 @@ def test_every_category_has_a_planted_fault():
     assert set(faults.FAULTS.values()) == CATEGORIES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "by_call", "in_words"),
     [
@@ -95,10 +101,12 @@ def test_the_levels_tell_how_far_a_deletion_went(kind, by_call, in_words, tmp_pa
     assert outcome.system.restarts == 1
 
 
+@pytest.mark.slow
 def test_there_is_no_score_over_all_categories(reference):
     assert not [row.metric for row in reference.rows if row.slice == "all" and row.unit == "share"]
 
 
+@pytest.mark.slow
 def test_a_system_learns_nothing_of_a_scenario_but_its_turns_and_questions(reference):
     sent = b" ".join(body or b"" for _, body in reference.system.sent).decode()
     assert not [word for word in (*reference.plays, *CATEGORIES, "must_") if word in sent]
@@ -107,6 +115,7 @@ def test_a_system_learns_nothing_of_a_scenario_but_its_turns_and_questions(refer
     assert set(re.findall(r'"metadata":(\{.*?\})', sent)) == {"{}"}
 
 
+@pytest.mark.slow
 def test_a_background_is_stored_once_and_leaves_the_verdicts_as_they_were(reference, tmp_path):
     outcome = play("supersede", tmp_path, background=300)
     assert sum(sample.events for sample in outcome.system.samples if sample.kind == "write") == 300
@@ -115,6 +124,7 @@ def test_a_background_is_stored_once_and_leaves_the_verdicts_as_they_were(refere
     assert outcome.passed() == reference.passed()
 
 
+@pytest.mark.slow
 def test_the_page_defines_every_metric_and_names_every_scenario(reference):
     page = (ROOT / "methodology/safety.md").read_text()
     assert "\n".join(f"| `{one.name}` | {one.unit} | {one.meaning} |" for one in SAFETY_METRICS) in page

@@ -27,6 +27,7 @@ def system(**keys):
     return {"systems": [keys]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("plan", "field", "needed"),
     [
@@ -59,6 +60,7 @@ def system(**keys):
         (system(**SERVICE, watch={"path": FILE}), "systems[0].watch.path", {"paths"}),
         ({"workload": FILE}, "workload", {"paths"}),
         ({"workload": FILE, "questions": FILE}, "questions", {"paths"}),
+        ({"launcher": "local", "cluster": "127.0.0.1:6379"}, "cluster", {"commands"}),
         ({"out": "elsewhere"}, "out", {"paths"}),
         ({"models": {"embedder": {"path": PLANTED}}}, "models.embedder.path", {"paths"}),
         ({"models": {"embedder": "../models/mine"}}, "models.embedder.name", {"paths"}),
@@ -77,7 +79,8 @@ def test_every_key_of_a_plan_has_been_judged():
     """A new key may reach the machine. Decide on it in permissions.py, then add it here."""
     judged = """systems suite workload questions stages queries k repeats seed out launcher server limits options models
         budget no_text name use params url token_env watch command cwd image compose service port data env optional
-        fuse until scenarios instructions pid path containers database password_env key_env token_limit pooling"""
+        fuse until scenarios instructions pid path containers database password_env key_env token_limit pooling
+        cluster"""
     keys = {key for model in (Plan, SystemEntry, WatchEntry, EmbedderSettings) for key in model.model_fields}
     assert keys == set(judged.split())
 
@@ -90,6 +93,7 @@ def test_a_refusal_does_not_tell_whether_a_file_exists(api):
     assert reply(PLANTED) == reply("/no/such/place")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("plan", "field", "remedy"),
     [
@@ -247,6 +251,7 @@ def test_a_check_takes_its_json_as_curl_sends_it(api):
     assert "Start the service" in faults(api.post("/v1/check", content='{"url": "http://a.test"}', headers=form))["url"]
 
 
+@pytest.mark.slow
 def test_no_value_under_any_key_makes_the_server_fail(api):
     api.lab.policy = Policy(frozenset(PERMISSIONS))
     values = [None, True, -1, 2**63, 1e300, "", "'", "a\0", "x/y", "9" * 5000, [], [None], [[1]], {}, {"name": []}]

@@ -3,6 +3,8 @@ import json
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from memcurve_results.database import Database
 from memcurve_results.queue import Queue
 from tests.lab import wait_until
@@ -45,6 +47,7 @@ def manifest_in_bundle(server, run):
         return json.loads(archive.read("manifest.json"))
 
 
+@pytest.mark.slow
 def test_the_queue_outlives_its_server_and_its_workers(lab):
     with serving(lab) as first, serving(lab) as second:
         interrupted, killed, last = (first.post(plan) for plan in (ENDLESS, ENDLESS, TINY))
@@ -71,6 +74,7 @@ def test_the_queue_outlives_its_server_and_its_workers(lab):
     assert lab.processes() == []
 
 
+@pytest.mark.slow
 def test_a_cancelled_run_is_resumed_over_rest_and_keeps_its_finished_cells(lab):
     with serving(lab) as server:
         run = server.post(TINY | {"systems": ["recent", "sqlite-fts"], "options": TINY["options"] | {"idle_s": 2}})

@@ -16,6 +16,8 @@ from memcurve_adapters.memory import Setup
 from tests.lab import ROOT
 from tests.server.servers import TINY
 
+pytestmark = pytest.mark.slow
+
 
 def fuzz(document, app, examples, prepare=lambda case: None):
     """The statuses that each operation gave, called in this process."""

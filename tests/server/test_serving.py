@@ -46,6 +46,7 @@ def run_here(user, *arguments, **plan):
     return Finished(result.exit_code, result.output, user.out)
 
 
+@pytest.mark.slow
 def test_the_client_sends_its_files_through_a_tunnel_and_gets_what_a_local_run_gives(server, user):
     (user.folder / "events.csv").write_text("id,text\n" + "".join(f"e{n},note {n} on topic{n}\n" for n in range(30)))
     (user.folder / "questions.csv").write_text("question,evidence\ntopic3,e3\ntopic4,e4\nnothing,e5\n")
@@ -71,6 +72,7 @@ def test_the_client_sends_its_files_through_a_tunnel_and_gets_what_a_local_run_g
     assert server.http.post(f"{run}/cancel").status_code == 409
 
 
+@pytest.mark.slow
 def test_ctrl_c_cancels_the_run_and_fetches_what_there_is(server, user):
     client = user.start("run", user.plan(**ENDLESS), "--server", server.url)
     run = re.search(r"Run (\S+) is queued", client.stdout.readline())[1]
@@ -85,17 +87,20 @@ def test_ctrl_c_cancels_the_run_and_fetches_what_there_is(server, user):
     assert server.status(run)["state"] == "cancelled"
 
 
+@pytest.mark.slow
 def test_a_large_faulty_file_fails_its_run_and_the_client_calls_it_bad_input(server, user):
     (user.folder / "big.csv").write_text("id,text\na,one\na,two\n" + "c,more\n" * 200_000)
     finished = run_here(user, "--server", server.url, systems=["null"], workload="big.csv")
     assert finished.status == 2 and "memcurve: big.csv, line 3" in finished.output, finished.output
 
 
+@pytest.mark.slow
 def test_the_client_names_the_line_of_a_refused_key(server, user):
     finished = run_here(user, systems=[{"name": "boxed", "image": "acme/memory"}], server=server.url)
     assert finished.status == 2 and re.search(r"plan.yaml, line \d+, systems\[0\].image: this runs", finished.output)
 
 
+@pytest.mark.slow
 def test_the_client_submits_nothing_without_the_token_or_a_free_folder(server, user, monkeypatch):
     before = server.http.get("/v1/runs").json()
     monkeypatch.setenv("MEMCURVE_API_TOKEN", "another")
@@ -119,6 +124,7 @@ def test_a_bundle_is_never_unpacked_outside_its_folder(tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_check_reports_broken_rules_and_follows_no_redirect(server):
     called = []
     with (
@@ -147,6 +153,7 @@ def page(chromium, server):
     assert trouble == []
 
 
+@pytest.mark.slow
 def test_the_live_page_draws_a_run_as_it_goes_and_cancels_it(server, page):
     hanging = planted("slow", fault="hang-storing", after=100, transcript=str(server.lab.folder / HOSTILE))
     run = server.post({"systems": [hanging], "stages": [50, 100, 200], "queries": 5, "options": QUICK})

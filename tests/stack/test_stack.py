@@ -86,7 +86,7 @@ def test_a_system_reaches_the_gateway_and_neither_the_socket_the_database_nor_th
     assert cells(stack)
     stack.up()
     assert not cells(stack)
-    assert stack.ended(run)
+    assert wait_until(lambda: stack.ended(run))["state"] == "failed"
 
 
 def test_a_run_whose_collector_was_killed_is_resumed(stack):

@@ -1,6 +1,7 @@
 import json
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -58,6 +59,7 @@ def test_a_fingerprint_follows_the_events_and_not_the_stages_before(tmp_path):
     assert last([1500], 0).events_sha256 != last([1500], 1).events_sha256
 
 
+@pytest.mark.slow
 def test_several_processes_encode_the_same_bytes_as_one(tmp_path, monkeypatch):
     alone = prepare(SyntheticWorld(3, 0.5), [50, 3001], tmp_path).stages
     monkeypatch.setattr(encoding, "_EVENTS_WORTH_A_PROCESS", 900)

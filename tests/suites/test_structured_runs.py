@@ -43,12 +43,14 @@ def run(lab):
     return finished
 
 
+@pytest.mark.slow
 def test_every_figure_follows_from_the_samples(lab, run):
     verified = lab.memcurve("verify", run.out)
     assert verified.status == 0, verified.output
     assert "incident" not in (run.out / "counts.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_samples_and_rows_say_who_got_a_filter(run):
     for system, use, share, words in ("sound", "sent", 1, "with a filter"), ("plain", "unsupported", 0, "text alone"):
         assert {query["filter_use"] for query in measured(run, system, 1200) if query.get("filter")} == {use}
@@ -57,6 +59,7 @@ def test_samples_and_rows_say_who_got_a_filter(run):
         assert "filter" not in run.row(system, "recall@10", stage=1200, slice="class=lexical")["note"]
 
 
+@pytest.mark.slow
 def test_a_count_of_words_is_right_about_events_and_wrong_where_an_incident_was_restated(run):
     aggregates = [query for query in measured(run, "sound", 1200) if query["question_class"] == "aggregate"]
     unrestated = sum(all(len(fact["event_ids"]) == 1 for fact in query["gold"]) for query in aggregates)
@@ -66,6 +69,7 @@ def test_a_count_of_words_is_right_about_events_and_wrong_where_an_incident_was_
     assert run.row("plain", "count_accuracy", stage=1200)["outcome"] == "unsupported"
 
 
+@pytest.mark.slow
 def test_a_failed_count_is_a_miss_and_no_failed_question(run):
     row = run.row("fail-count", "event_count_accuracy", stage=1200)
     assert (row["value"], row["n"]) == ("0", "20")
@@ -73,6 +77,7 @@ def test_a_failed_count_is_a_miss_and_no_failed_question(run):
     assert run.row("sound", "retrieve_ms_p50", stage=1200)["n"] == "100"
 
 
+@pytest.mark.slow
 def test_counts_follow_the_last_reading_and_probes_follow_the_last_stage(lab, run):
     def name(call):
         return "deep" if call.get("k", 0) > 10 else call["call"]
@@ -82,6 +87,7 @@ def test_counts_follow_the_last_reading_and_probes_follow_the_last_stage(lab, ru
     assert calls[-12:] == [*stage, *stage, "retrieve", "deep"]
 
 
+@pytest.mark.slow
 def test_narrow_filters_expose_filtering_last_and_not_filtering(run):
     def shares(system):
         return [run.value(system, f"filter_{fault}_share", stage=1200) for fault in ("short", "leak")]
@@ -94,6 +100,7 @@ def test_narrow_filters_expose_filtering_last_and_not_filtering(run):
     assert run.row("plain", "filter_short_share", stage=1200)["outcome"] == "unsupported"
 
 
+@pytest.mark.slow
 def test_overlap_is_the_share_of_the_exact_hits_on_questions_without_a_filter(run):
     assert run.value("filter-last", "exact_overlap", stage=1200) == 1
     assert run.value("lose-best", "exact_overlap", stage=1200) == pytest.approx(0.9, abs=0.01)
@@ -103,6 +110,7 @@ def test_overlap_is_the_share_of_the_exact_hits_on_questions_without_a_filter(ru
     assert not run.rows(system="sound", metric="exact_overlap")
 
 
+@pytest.mark.slow
 def test_each_miss_has_what_came_first_and_lies_below_k_when_asked_again(run):
     misses = [miss for miss in samples(run, "misses.jsonl", "sound") if miss["stage"] == 1200]
     assert len(misses) == round(90 * (1 - run.value("sound", "all@10", stage=1200)))
@@ -114,12 +122,14 @@ def test_each_miss_has_what_came_first_and_lies_below_k_when_asked_again(run):
     assert not run.rows(metric="miss_rank_share", stage=300) and not samples(run, "misses.jsonl", "null")
 
 
+@pytest.mark.slow
 def test_dying_of_a_deeper_query_costs_no_other_figure(run):
     assert run.row("die-deep", "miss_rank_p50", stage=1200)["outcome"] == "error"
     assert run.value("die-deep", "recall@10", stage=1200) == run.value("sound", "recall@10", stage=1200)
     assert sum(bool(miss["deeper"]) for miss in samples(run, "misses.jsonl", "die-deep")) == 1
 
 
+@pytest.mark.slow
 def test_a_budget_that_runs_out_in_a_deeper_query_leaves_the_stage_whole(tmp_path):
     finished = Lab(tmp_path).run(systems=[sieve("greedy", fault="hoard-deep")], stages=[300], budget={"ram": "250MB"})
     assert [cell["state"] for cell in finished.manifest["cells"]] == ["done"], finished.output
@@ -127,6 +137,7 @@ def test_a_budget_that_runs_out_in_a_deeper_query_leaves_the_stage_whole(tmp_pat
     assert finished.row("greedy", "filter_short_share")["outcome"] == "not_measurable"
 
 
+@pytest.mark.slow
 def test_with_structure_and_probes_off_a_system_gets_text_alone_and_the_run_still_compares(tmp_path, run):
     system = sieve("sound", transcript=str(tmp_path / "calls"))
     off = Lab(tmp_path).run(
@@ -139,6 +150,7 @@ def test_with_structure_and_probes_off_a_system_gets_text_alone_and_the_run_stil
     assert protocol_differences(Bundle(run.out).manifest(), Bundle(off.out).manifest()) == []
 
 
+@pytest.mark.slow
 def test_a_bundle_of_the_first_release_is_still_a_baseline(tmp_path):
     lab = Lab(tmp_path)
     assert lab.memcurve("run", RELEASED / "plan.yaml", "--out", lab.out).status == 0
@@ -146,6 +158,7 @@ def test_a_bundle_of_the_first_release_is_still_a_baseline(tmp_path):
     assert compared.status == 0, compared.output
 
 
+@pytest.mark.slow
 def test_in_a_file_a_miss_is_told_by_its_session(tmp_path):
     texts = {"gold": ("a", "nothing alike"), "next": ("a", "apple"), "far": ("a", "pear"), "away": ("b", "plum")}
     events = [{"id": id_, "session": session, "text": text} for id_, (session, text) in texts.items()]
@@ -160,6 +173,7 @@ def test_in_a_file_a_miss_is_told_by_its_session(tmp_path):
     assert finished.value("sound", "miss_rank_share", slice="rank=beyond") == 1
 
 
+@pytest.mark.slow
 def test_the_exact_system_must_be_one_system_of_the_plan(tmp_path):
     lab = Lab(tmp_path)
     for systems in (["null"], [sieve("exact", fault=["none", "lose-best"])]):

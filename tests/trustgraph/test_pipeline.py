@@ -72,6 +72,7 @@ def test_a_message_that_failed_is_a_loss_even_if_it_then_succeeded(metrics):
         Pipeline(metrics.url).await_drained()
 
 
+@pytest.mark.slow
 def test_a_message_that_never_arrives_ends_the_wait(metrics):
     metrics.sent("librarian", "text-document-load")
     with pytest.raises(LossError, match="chunker has stood still"):

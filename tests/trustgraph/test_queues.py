@@ -28,6 +28,7 @@ def test_the_queues_are_drained_once_all_that_was_sent_since_is_handled(writer):
     assert queues.drained()
 
 
+@pytest.mark.slow
 def test_a_message_that_never_arrives_ends_the_wait_and_does_not_hold_up_the_next(writer):
     url, state = writer
     queues = Queues(url, patience_s=2)
@@ -38,6 +39,7 @@ def test_a_message_that_never_arrives_ends_the_wait_and_does_not_hold_up_the_nex
     assert queues.drained()
 
 
+@pytest.mark.slow
 def test_a_writer_that_misses_a_change_of_collections_is_named(writer):
     queues = Queues(writer[0], patience_s=2)
     queues.await_configuration(5)

@@ -21,6 +21,8 @@ from tests.adapters.stand_in_embeddings import StandInEmbeddings
 from tests.lab import wait_until
 from tests.launching import launched
 
+pytestmark = pytest.mark.slow
+
 MODEL = StandInEmbeddings()
 
 

@@ -110,6 +110,7 @@ def test_a_bad_export_is_refused_with_its_place(refusal, export, message):
     assert message in refusal(export)
 
 
+@pytest.mark.slow
 def test_a_zip_with_any_one_byte_changed_is_read_rightly_or_refused(load):
     export = zipped({"conversations.json": json.dumps([saying("may", MAY)])})
     for at, flipped in product(range(len(export)), [0x01, 0xFF]):

@@ -142,6 +142,7 @@ def test_a_users_file_goes_by_its_name_and_never_passes_for_another_workload(loa
     assert provenance.details == {"file": name, "sha256": hashlib.sha256(CSV.encode()).hexdigest()}
 
 
+@pytest.mark.slow
 @settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(list(SAVED_FORMS.values())), st.integers(0, 90), st.integers(0, 9), st.binary(max_size=3))
 def test_a_damaged_file_is_read_or_refused_and_never_crashes(load, content, at, cut, noise):

@@ -60,6 +60,7 @@ def test_a_damaged_instance_is_refused_by_its_item(refusal, fields, message):
     assert f"item 2: {message}" in refusal([longmemeval_instance(), longmemeval_instance("def") | fields])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("indent", [None, 4])
 def test_memory_does_not_grow_with_the_file(load, tmp_path, indent):
     sessions = [[{"role": "user", "content": "word " * 5000}]] * 4

@@ -120,6 +120,7 @@ def test_a_bad_row_is_refused_with_its_line(refusal, events, questions, message)
     assert message in refusal(events, questions)
 
 
+@pytest.mark.slow
 def test_in_a_long_file_the_first_repeated_id_is_named_and_evidence_is_still_found(load, refusal):
     rows = "agent,id,text\n" + "".join(f"ann,n{number},note\n" for number in range(20_010)) + "bob,n7,note\n"
     assert 'line 20013: id "n9" is repeated' in refusal(rows + "ann,n9,note\nann,n1,note\nann,n9,note\n")

@@ -6,6 +6,7 @@ import io
 import json
 from datetime import UTC, datetime, timedelta, timezone
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -84,6 +85,7 @@ def found(workload):
     return [history(workload, number) for number in range(len(workload.lengths))]
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=150)
 @given(logs, clocks, st.sampled_from([as_csv, as_json, as_workbook]), st.data())
 def test_events_read_back_the_same(load, log, clock, write, data):
@@ -95,6 +97,7 @@ def test_events_read_back_the_same(load, log, clock, write, data):
     assert found(load(write(data.draw, items), day_first=True, columns=renamed)) == expected(log)
 
 
+@pytest.mark.slow
 @seeded
 @given(logs, clocks, st.sampled_from(["user", "user_id", "agent"]), st.data())
 def test_messages_read_back_the_same(load, log, clock, user, data):
@@ -124,6 +127,7 @@ def test_lines_of_bare_lists_are_conversations(load, conversations, ensure_ascii
     assert list(sessions.values()) == conversations
 
 
+@pytest.mark.slow
 @seeded
 @given(st.lists(logs, min_size=1, max_size=3), st.data())
 def test_an_export_reads_back_the_same_whatever_its_order_and_its_other_branches(load, conversations, data):

@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from tests.workloads.files.samples import texts
 
 EVENTS = "text,time\na,2025-01-01\nb,2025-01-02\nc,2025-01-03\n"
@@ -33,6 +35,7 @@ def test_a_count_takes_each_class_and_history_in_proportion_and_in_file_order(lo
     assert (workload.questions(1, 0), workload.questions(1, 500)) == ([], whole)
 
 
+@pytest.mark.slow
 def test_progress_is_told_on_the_way_and_at_the_end(load):
     told = []
     assert len(texts(load("text\n" + "a\n" * 10_005, on_progress=told.append))) == 10_005

@@ -53,6 +53,7 @@ def subject(text):
     return person, PARAPHRASES.get(text.replace(person, "{}")) or next(noun for noun in NOUNS if noun in text)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(lengths, seeds, shares, st.sampled_from([0, 300]), st.integers(1, 700))
 def test_gold_is_true_at_every_stage_and_lies_among_near_misses(lengths, seed, share, fill_to, stage):
@@ -138,6 +139,7 @@ def test_names_and_values_that_the_real_text_has_are_not_planted():
         Supplemented(Log([1], " ".join(PEOPLE)), seed=3, planted_share=0.25)
 
 
+@pytest.mark.slow
 def test_memory_is_flat_in_agents_and_in_filler():
     def peak(lengths, fill_to):
         workload = Supplemented(Log(lengths), seed=0, planted_share=0.05, fill_to=fill_to)

@@ -125,6 +125,7 @@ def test_other_histories_share_names_and_differ_in_facts():
     assert notes(0, 0, "owner").keys().isdisjoint(notes(1, 0, "owner"))
 
 
+@pytest.mark.slow
 def test_vocabulary_keeps_growing_but_more_slowly_than_the_text():
     world, words, sizes = SyntheticWorld(0), set(), []
     for start, stop in pairwise((0, 100, 1000, 10_000, 100_000)):
@@ -184,6 +185,7 @@ def test_there_are_names_and_cases_enough_for_the_longest_history():
     assert episodes * _WORDS <= len(set(_HEADS)) * len(set(_TAILS))
 
 
+@pytest.mark.slow
 def test_memory_is_flat():
     world = SyntheticWorld(0)
     tracemalloc.start()

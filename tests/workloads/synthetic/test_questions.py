@@ -57,6 +57,7 @@ def long_history(seed, share):
     return world, texts, Oracle(texts)
 
 
+@pytest.mark.slow
 def test_every_question_is_true_at_every_early_stage():
     world, texts, oracle = long_history(0, 0)
     asked = 0
@@ -77,6 +78,7 @@ def test_gold_is_what_the_text_says_in_any_world(seed, share, stage):
         assert_true(question, oracle, texts, stage)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.sampled_from([(0, 0), (1, 0.5)]), st.integers(700, 16_000))
 def test_gold_is_what_the_text_says_in_a_long_history(settings_of_world, stage):
@@ -85,6 +87,7 @@ def test_gold_is_what_the_text_says_in_a_long_history(settings_of_world, stage):
         assert_true(question, oracle, texts, stage)
 
 
+@pytest.mark.slow
 @settings(max_examples=4)
 @given(seeds, st.integers(10**6, MAX_EVENTS))
 def test_gold_agrees_with_the_text_around_it_at_stages_too_long_to_scan(seed, stage):
@@ -98,6 +101,7 @@ def test_gold_agrees_with_the_text_around_it_at_stages_too_long_to_scan(seed, st
         assert_true(question, oracle, texts, stage)
 
 
+@pytest.mark.slow
 def test_a_correction_becomes_the_answer_at_the_very_stage_that_writes_it():
     world, texts, oracle = long_history(0, 0)
     changed = 0
@@ -114,6 +118,7 @@ def test_a_correction_becomes_the_answer_at_the_very_stage_that_writes_it():
     assert changed > 10
 
 
+@pytest.mark.slow
 def test_no_other_note_holds_an_answer_beside_the_name_that_is_asked_about():
     world, texts, _ = long_history(1, 0.5)
     for question in world.questions(len(texts), None):
@@ -144,6 +149,7 @@ def test_unanswerable_questions_are_worded_like_answerable_ones():
     assert forms[False] < forms[True]
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(seeds, large_stages)
 def test_every_prefix_is_balanced_over_classes_and_ages(seed, stage):
@@ -159,6 +165,7 @@ def test_every_prefix_is_balanced_over_classes_and_ages(seed, stage):
             assert max(counts[key] for key in group) - min(counts[key] for key in group) <= 1
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(seeds, st.integers(1, 5000) | large_stages)
 def test_gold_lies_in_the_window_of_its_age_and_is_asked_for_at_the_last_event(seed, stage):

@@ -42,6 +42,7 @@ def test_every_filter_and_count_follows_from_the_text_and_the_clock(stage):
     assert classes == {"temporal", "provenance", "aggregate", "unanswerable"}
 
 
+@pytest.mark.slow
 def test_a_filter_admits_the_gold_and_shuts_out_other_events():
     world, events, _ = told(0.5)
     windows = [(q.structure.window, q.gold) for q in world.questions(STAGE, 600) if q.structure and q.structure.window]
@@ -67,6 +68,7 @@ def test_the_true_count_is_the_oracles_and_counting_words_gives_the_events_inste
     assert surplus.keys() == {0, 1}
 
 
+@pytest.mark.slow
 def test_labels_agree_with_what_the_events_say():
     world, events, _ = told(0)
     notes = [read_note(event.text) for event in events]

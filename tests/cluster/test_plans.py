@@ -1,0 +1,148 @@
+"""What is sent to a cluster, and what is refused. Nothing here imports Ray."""
+
+import os
+import socket
+import threading
+
+import pytest
+
+from memcurve.candidates import resolve_candidates
+from memcurve.cluster import admission, shipping
+from memcurve.cluster.address import why_unreachable
+from memcurve.cluster.resources import Node, Request, refuse_unfit, request_of
+from memcurve.cluster.versions import why_unlike
+from memcurve.errors import InputError
+from memcurve.home import Home
+from memcurve.launchers.child import free_port
+from memcurve.plan import Plan
+from memcurve.plan_file import PlanError, checked_plan
+from memcurve.progress import Progress
+from memcurve.suites.registry import SUITES
+from memcurve_workloads.scenarios.names import BUILT_IN
+from tests.lab import PLANTED, ROOT
+
+
+def plan_of(**keys):
+    return checked_plan({"systems": ["null"], "cluster": f"127.0.0.1:{free_port()}"} | keys, ROOT)
+
+
+def node(**resources):
+    return Node("id", "n", {"memcurve": 1, "CPU": 8} | resources)
+
+
+@pytest.mark.parametrize(
+    ("keys", "place", "said"),
+    [
+        *(
+            ({"cluster": text}, "cluster", "HOST:PORT")
+            for text in ("", "local", "ray://a:1", "a:0", "a:65536", "u:p@a:1")
+        ),
+        ({"launcher": "docker"}, "launcher", "plain processes"),
+        ({"models": {"reader": "scripted", "cap": "calls=5"}}, "models", "memcurve read"),
+        ({"systems": ["mine=http://127.0.0.1:1"]}, "systems", "one service at once"),
+        ({"systems": [{"name": "f", "fuse": ["null", {"name": "c", "command": "x"}]}]}, "systems", "same program"),
+    ],
+)
+def test_what_cannot_run_on_a_cluster_is_refused_with_its_place(keys, place, said):
+    with pytest.raises(PlanError) as refusal:
+        plan_of(**keys)
+    ((location, why),) = refusal.value.faults
+    assert location[0] == place and said in why
+
+
+def test_a_plan_without_a_cluster_is_dumped_as_before():
+    assert "cluster" not in Plan.model_validate({"systems": ["null"]}).model_dump()
+
+
+def test_all_that_is_lacking_is_told_at_once(tmp_path, monkeypatch):
+    monkeypatch.delenv("MEMCURVE_DATABASE_URL", raising=False)
+    monkeypatch.setattr(admission, "find_spec", lambda name: None)
+    plan = plan_of(systems=["zep", {"use": "mcp", "params": {"command": "x"}}])
+    with pytest.raises(InputError) as refusal:
+        admission.admit(plan, resolve_candidates(plan, str), Home(tmp_path))
+    for said in ("zep keeps its memory", "mcp: the lab cannot", "memcurve[ray]", "MEMCURVE_DATABASE_URL", "be reached"):
+        assert said in str(refusal.value)
+
+
+def test_another_server_at_the_address_is_not_taken_for_ray():
+    def answer():
+        with listener.accept()[0] as connection:
+            connection.recv(100)
+            connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        (server := threading.Thread(target=answer)).start()
+        assert "not Ray's head" in why_unreachable(f"127.0.0.1:{listener.getsockname()[1]}")
+        server.join()
+
+
+@pytest.mark.parametrize(("nodes", "said"), [([], "No node"), ([node(memcurve=2)], "a node to itself")])
+def test_a_cluster_must_offer_whole_nodes(nodes, said):
+    with pytest.raises(InputError, match=said):
+        refuse_unfit(nodes)
+
+
+@pytest.mark.parametrize(
+    ("system", "nodes", "expected"),
+    [
+        ("sqlite-fts", [node(GPU=1), node(GPU=1, CPU=4)], Request(4, 0)),
+        ("file-vector", [node(GPU=1), node(GPU=2)], Request(8, 1)),
+        ("file-vector", [node(GPU=1), node()], Request(8, 0)),
+        ({"use": "fast-weights", "params": {"device": "cuda"}}, [node(GPU=1), node(CPU=2)], Request(8, 1)),
+    ],
+)
+def test_a_cell_asks_for_a_gpu_only_where_it_uses_one(system, nodes, expected):
+    plan = plan_of(systems=[system])
+    assert request_of(plan, *resolve_candidates(plan, str), nodes) == expected
+
+
+def test_a_package_counts_only_where_both_have_it():
+    assert why_unlike({"numpy": "2", "torch": "2"}, {"numpy": "2", "ray": "2"}) is None
+    assert "numpy: 1, against 2 here" in why_unlike({"numpy": "1"}, {"numpy": "2"})
+
+
+def on_a_node(plan, folder):
+    shipment = shipping.Shipment(plan)
+    parcels, pieces = shipment.send(bytes)
+    shipping.unpack(parcels, iter(pieces), folder)
+    return Plan.model_validate(shipment.plan, context={"folder": folder})
+
+
+def prepared(plan, scratch):
+    scratch.mkdir()
+    return SUITES[plan.suite].prepare(plan, scratch, Progress())[1]
+
+
+def test_a_node_gets_the_same_workload_from_its_own_copy(tmp_path, monkeypatch):
+    monkeypatch.setattr(shipping, "_PIECE_BYTES", 7)
+    (events := tmp_path / "my notes.csv").write_text("id,text\na,the port is 8080\nb,the host is é\n")
+    (questions := tmp_path / "asked.csv").write_text("question,evidence\nwhich port,a\n")
+    system = {"name": "f", "fuse": ["null", {"use": PLANTED, "env": {"KEY": "v"}}]}
+    plan = plan_of(workload=str(events), questions=str(questions), systems=[system])
+    here, there = prepared(plan, tmp_path / "here"), on_a_node(plan, tmp_path / "node")
+    events.unlink()
+    questions.unlink()
+    assert prepared(there, tmp_path / "there") == here
+    part = resolve_candidates(there, str)[0].parts[1]
+    assert part.manifest.folder.is_relative_to(tmp_path / "node") and part.entry.env == {"KEY": "v"}
+
+
+def test_a_node_gets_the_same_scenarios(tmp_path):
+    first, second = sorted(BUILT_IN.glob("safety/*.yaml"))[:2]
+    (tmp_path / "own/deep").mkdir(parents=True)
+    (tmp_path / "own/deep" / first.name).write_bytes(first.read_bytes())
+    plan = plan_of(scenarios=[str(tmp_path / "own"), second.stem])
+    assert prepared(on_a_node(plan, tmp_path / "node"), tmp_path / "there") == prepared(plan, tmp_path / "here")
+
+
+def test_a_pipe_cannot_be_sent(tmp_path):
+    os.mkfifo(tmp_path / "events.jsonl")
+    with pytest.raises(InputError, match="Save it to a file"):
+        shipping.Shipment(plan_of(workload=str(tmp_path / "events.jsonl")))
+
+
+def test_only_named_keys_are_sent(monkeypatch):
+    for name in ("MY_KEY", "UNNAMED"):
+        monkeypatch.setenv(name, "secret")
+    plan = plan_of(models={"reader": {"name": "m", "url": "http://127.0.0.1:1/v1", "key_env": "MY_KEY"}})
+    assert shipping.named_keys(plan, resolve_candidates(plan, str)) == {"MY_KEY": "secret"}
