@@ -1,0 +1,1 @@
+"""Running the parts of the study, and keeping their results."""

@@ -1,0 +1,1 @@
+"""The pages of the study, as a pure function of what was kept."""

@@ -1,0 +1,64 @@
+"""What has been measured, how, and how far each system got."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from memcurve_analysis.formatting import counted, format_bytes, series_label
+from memcurve_report.markup import escape, markdown_table
+from study.layout import Study
+from study.pages.results import Measured, Results, sentence
+
+
+def machines(results: Results) -> list[str]:
+    """Each in words. Where there are several, each names its parts."""
+    users: dict[str, list[str]] = defaultdict(list)
+    for part in results.parts.values():
+        machine = part.manifest.machine
+        gpu = "no GPU" if machine["gpu"] == "none" else f"the GPU {machine['gpu']}"
+        ram = format_bytes(int(machine["ram_bytes"]))
+        users[f"{machine['cores']} cores of {machine['cpu']}, {ram} of RAM and {gpu}, on {machine['os']}"].append(
+            part.name
+        )
+    return [escape(words + (f" ({', '.join(names)})" if len(users) > 1 else "")) for words, names in users.items()]
+
+
+def parts_table(study: Study, results: Results) -> str:
+    rows = []
+    for part in study.parts:
+        measured = results.parts.get(part.name)
+        rows.append([part.name, part.about, part.state, *(_provenance(measured) if measured else [""] * 4)])
+    return markdown_table(["part", "about", "state", "runs", "date", "commit", "noise"], rows)
+
+
+def _provenance(part: Measured) -> list[str]:
+    software = part.manifest.software
+    return [
+        "single" if part.repeats == 1 else str(part.repeats),
+        f"{part.manifest.started:%Y-%m-%d}",
+        software.commit[:7] if software else "",
+        f"noisy in {counted(part.noisy, 'figure', 'figures')}" if part.noisy else "none seen",
+    ]
+
+
+def stops_table(parts: list[Measured]) -> str:
+    """Empty where every cell ran to its end."""
+    rows = [
+        [series_label(cell.system, cell.params), part.name, str(cell.repeat), cell.state, sentence(cell.note or "?")]
+        for part in parts
+        for cell in part.manifest.cells
+        if cell.state != "done"
+    ]
+    return markdown_table(["system", "part", "repeat", "outcome", "where and why"], rows) if rows else ""
+
+
+def caveats(results: Results) -> Iterator[str]:
+    """Those of the measured systems and their runs, as Markdown."""
+    systems: dict[str, set[str]] = defaultdict(set)
+    for part in results.parts.values():
+        for cell in part.manifest.cells:
+            if cell.caveat:
+                systems[cell.caveat].add(cell.system)
+    for caveat, names in sorted(systems.items(), key=lambda item: sorted(item[1])):
+        yield f"{', '.join(f'`{name}`' for name in sorted(names))}: {escape(caveat)}"
+    for part in results.parts.values():
+        yield from (f"The part `{part.name}`: {escape(note)}" for note in part.manifest.notes if "Resumed" in note)

@@ -1,0 +1,80 @@
+"""The study's blocks in the project's README."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from memcurve.errors import InputError
+from memcurve_analysis.formatting import format_count
+from memcurve_report.findings.model import Findings
+from memcurve_report.markup import escape
+from memcurve_report.sheets import Entry, Sheet
+from memcurve_report.view import Series
+from study.layout import Study
+from study.pages.coverage import machines
+from study.pages.results import Measured, Results, each_series, entry
+from study.pages.tables import table_blocks
+
+_CHARTED = ("recall", "storage", "agent")
+
+
+def chart_block(findings: Findings) -> str:
+    """Empty until there is a chart."""
+    answers = {answer.name: answer for answer in findings.answers}
+    plots = (plot for name in _CHARTED for finding in answers[name].findings for plot in finding.plots)
+    plot = next(plots, None)
+    return f"[![{escape(plot.title)}](study/charts/{plot.name}.svg)](study/README.md)" if plot else ""
+
+
+def figures_block(study: Study, results: Results) -> str:
+    extent = f"{len(results.parts)} of the {len(study.parts)} parts of [the study](study/README.md) are measured"
+    if not results.parts:
+        return f"{extent}. `make study` runs them."
+    lead = f"{extent}, on {'; and on '.join(machines(results))}. Its page gives the limits and the intervals."
+    sheets = [_histories(study.headline, results.of("scaling")), _agents(study.headline, results.of("agents"))]
+    return "\n\n".join([lead, *(block for sheet in sheets if sheet.rows for block in table_blocks(sheet))])
+
+
+def with_blocks(page: str, blocks: Mapping[str, str]) -> str:
+    """The page with each block between its two markers, `<!-- study:NAME -->` and `<!-- /study:NAME -->`."""
+    for name, block in blocks.items():
+        start, end = f"<!-- study:{name} -->", f"<!-- /study:{name} -->"
+        found = re.search(f"{start}.*?{end}", page, re.DOTALL)
+        if (page.count(start), page.count(end)) != ((1, 1) if found else (0, 0)):
+            raise InputError(f"README.md needs {start} and then {end}, once each. Correct the markers.")
+        if found:
+            page = page.replace(found[0], "\n\n".join(filter(None, (start, block, end))))
+    return page
+
+
+def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
+    recall = parts[0].recall if parts else ""
+    columns = {
+        recall: recall,
+        "disk": "disk_without_logs_bytes",
+        "RAM": "ram_idle_bytes",
+        "query p50": "retrieve_ms_p50",
+    }
+    lead = "One agent, at the longest synthetic history that each system reached. Disk is without logs."
+    sheet = Sheet("histories", "", lead, ["events", "runs", *columns])
+    for name in names:
+        reached = [
+            (last.stage or 0, part, series)
+            for part, series in each_series(parts)
+            if series.system == name and (last := part.reached(series, recall))
+        ]
+        if reached:
+            stage, part, series = max(reached, key=lambda one: (one[0], one[1].repeats))
+            cells = [entry(sheet, part.figure(series, one, stage=stage), interval=False) for one in columns.values()]
+            sheet.add(Series(name, ""), Entry(format_count(stage)), Entry(str(part.repeats)), *cells)
+    return sheet
+
+
+def _agents(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
+    columns = {"disk an agent": "disk_bytes_per_agent", "RAM an agent": "ram_bytes_per_agent"}
+    sheet = Sheet("agents", "", "What one more agent costs.", ["agents", "events each", "runs", *columns])
+    for part, series in each_series(parts):
+        if series.system in names and (last := part.reached(series, "ram_idle_bytes")):
+            sizes = (Entry(format_count(size)) for size in (last.agents, last.stage or 0, part.repeats))
+            cells = (entry(sheet, part.figure(series, metric), interval=False) for metric in columns.values())
+            sheet.add(Series(series.system, ""), *sizes, *cells)
+    return sheet

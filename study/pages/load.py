@@ -1,0 +1,51 @@
+"""The tables of the load suite."""
+
+from collections.abc import Iterator, Sequence
+
+from memcurve_analysis.load.samples import MIXES
+from memcurve_analysis.measurements import join_pairs, split_pairs
+from memcurve_report.load import load_sections
+from memcurve_report.sheets import Entry, Sheet
+from memcurve_report.view import RunView
+from study.pages.results import Measured, entry
+
+
+def load_sheets(parts: Sequence[Measured]) -> Iterator[Sheet]:
+    """The report's leading tables, and a digest of its trials."""
+    for part in parts:
+        yield from (sheet for section in load_sections(RunView(part.manifest, part.rows)) for sheet in section.sheets)
+        yield _at_the_highest_rate(part)
+        yield _throughput(part)
+
+
+def _at_the_highest_rate(part: Measured) -> Sheet:
+    columns = {
+        "latency p99": "latency_ms_p99",
+        "service p99": "service_ms_p99",
+        part.recall: part.recall,
+        "at rest": "recall_at_rest",
+    }
+    lead = "Latency counts from a call's scheduled time, and service time from its sending."
+    sheet = Sheet("load-highest", "At the highest rate that passed", lead, ["mix", "calls a second", *columns])
+    for series in part.series:
+        for mix in MIXES:
+            passed = part.figure(series, "max_rate_per_s", f"mix={mix}")
+            if passed and passed.value is not None:
+                trial = join_pairs({"mix": mix, "rate": round(passed.value)})
+                rows = (passed, *(part.figure(series, metric, trial) for metric in columns.values()))
+                sheet.add(series, Entry(mix), *(entry(sheet, row, interval=False) for row in rows))
+    return sheet
+
+
+def _throughput(part: Measured) -> Sheet:
+    metric = "throughput_per_s"
+    slices = (split_pairs(row.slice) for row in part.rows if row.metric == metric)
+    counts = sorted({int(pairs["concurrency"]) for pairs in slices if "concurrency" in pairs})
+    lead = "Calls a second, by the number of clients that each wait for their reply."
+    sheet = Sheet("load-throughput", "Throughput against concurrency", lead, ["mix", *map(str, counts)])
+    for series in part.series:
+        for mix in MIXES:
+            rows = [part.figure(series, metric, join_pairs({"mix": mix, "concurrency": count})) for count in counts]
+            if any(rows):
+                sheet.add(series, Entry(mix), *(entry(sheet, row) for row in rows))
+    return sheet

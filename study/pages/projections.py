@@ -1,0 +1,25 @@
+"""The check of projections against the largest sizes that were measured."""
+
+from memcurve_analysis.projection.checking import check_projections
+from memcurve_analysis.projection.wording import CHECK_HEADINGS, TERMS, check_cells
+from memcurve_report.sheets import Entry, Sheet
+from memcurve_report.view import Series
+from study.pages.results import Results, sentence
+
+_REACH = 10
+_COLUMNS = [heading for heading in CHECK_HEADINGS if heading != "system"]
+
+
+def projection_sheets(results: Results) -> list[Sheet]:
+    """Part by part, so that no two runs are pooled."""
+    sheets = []
+    for suite, title in (("scaling", "To a longer history"), ("agents", "To more agents")):
+        sheet = Sheet(f"projections-{suite}", title, TERMS[0], ["runs", *_COLUMNS])
+        for part in results.of(suite):
+            for check in check_projections([(part.manifest, part.rows)], reach=_REACH):
+                cells = dict(zip(CHECK_HEADINGS, check_cells(check), strict=True))
+                cells["basis"] = sheet.mark(sentence(check.basis)).strip()
+                entries = (Entry(cells[heading]) for heading in _COLUMNS)
+                sheet.add(Series(check.system, check.params), Entry(str(part.repeats)), *entries)
+        sheets.append(sheet)
+    return sheets

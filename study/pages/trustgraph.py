@@ -1,0 +1,77 @@
+"""Our TrustGraph figures beside the public ones."""
+
+from dataclasses import replace
+
+from memcurve_analysis.formatting import format_count, format_value
+from memcurve_analysis.measurements import Measurement
+from memcurve_report.markup import escape
+from memcurve_report.sheets import NOTHING, Entry, Sheet
+from memcurve_report.view import Series
+from study.layout import Strict
+from study.pages.results import Measured, Results, each_series, entry
+
+_SYSTEM = "trustgraph"
+_COLUMNS = ["events", "runs", "disk growth", "without logs", "peak RAM", "query", "events a second"]
+
+
+class Point(Strict):
+    """One history size."""
+
+    events: int
+    runs: int
+    disk_growth_bytes: int
+    ram_peak_bytes: int
+    lookup_ms: float
+    events_per_s: float
+
+
+class Public(Strict):
+    """The content of public.yaml."""
+
+    source: str
+    file: str
+    version: str
+    containers: int
+    points: list[Point]
+
+
+def _ours(results: Results) -> tuple[Measured, Series] | None:
+    return next((pair for pair in each_series(results.of("scaling")) if pair[1].system == _SYSTEM), None)
+
+
+def our_stack(results: Results) -> str:
+    """As Markdown; empty until it is measured."""
+    measured = _ours(results)
+    cells = [cell for cell in measured[0].manifest.cells if cell.system == _SYSTEM] if measured else []
+    return escape(", ".join(cells[0].backends.values())) if cells else ""
+
+
+def beside_public(public: Public, results: Results) -> Sheet:
+    lead = "A query is the mean of their look-ups, and the median of our searches. Our peak RAM is that of ingestion."
+    sheet = Sheet("trustgraph", "Side by side", lead, _COLUMNS)
+    measured = _ours(results)
+    for point in public.points:
+        events = Entry(format_count(point.events))
+        sheet.add(
+            Series("public", ""),
+            events,
+            Entry(str(point.runs)),
+            Entry(format_value(point.disk_growth_bytes, "bytes")),
+            NOTHING,
+            Entry(format_value(point.ram_peak_bytes, "bytes")),
+            Entry(format_value(point.lookup_ms, "ms")),
+            Entry(format_value(point.events_per_s, "")),
+        )
+        if measured:
+            cells = (entry(sheet, row) for row in _our_rows(*measured, point.events))
+            sheet.add(Series("ours", ""), events, Entry(str(measured[0].repeats)), *cells)
+    return sheet
+
+
+def _our_rows(part: Measured, series: Series, stage: int) -> list[Measurement | None]:
+    disk, baseline = (part.figure(series, metric, stage=stage) for metric in ("disk_bytes", "disk_baseline_bytes"))
+    if disk and disk.value is not None:
+        known = baseline.value if baseline else None
+        disk = None if known is None else replace(disk, value=disk.value - known, low=None, high=None)
+    metrics = ("retained_bytes_per_agent", "ram_ingest_peak_bytes", "retrieve_ms_p50", "ingest_events_per_s")
+    return [disk, *(part.figure(series, metric, stage=stage) for metric in metrics)]

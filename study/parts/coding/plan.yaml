@@ -1,0 +1,5 @@
+# The coding suite, on the systems that need no model.
+suite: coding
+seed: 7331  # Not the default, so that the lab's own supersede meets values that are new to it.
+budget: {time_s: 120}
+systems: [null, recent, sqlite-fts, fast-weights, supersede]

@@ -1,0 +1,145 @@
+# Remarks on figures that need explaining. docs/study.md says how to write one.
+- section: recall
+  parts: [bounded]
+  holds: >-
+    figure('sketch-ring', 'recall@10', 'age=oldest', stage='1M') < 0.05
+    and figure('sketch-ring', 'recall@10', 'age=newest', stage='1M') > 0.1
+  text: >-
+    That `sketch-ring` finds anything at 1M events is no leak. Its recall is
+    {{ figure('sketch-ring', 'recall@10', 'age=newest', stage='1M') }} on the questions about the newest events, which
+    its ring still holds, and {{ figure('sketch-ring', 'recall@10', 'age=oldest', stage='1M') }} on those about the oldest.
+
+- section: storage
+  parts: [bounded]
+  holds: figure('fast-weights', 'payload_bytes', stage='1M') / figure('fast-weights', 'state_bytes', stage='1M') > 10
+  text: >-
+    A bounded state does not bound the disk. At 1M events the state of `fast-weights` is
+    {{ figure('fast-weights', 'state_bytes', stage='1M') }}, but the store that gives its hits their text takes
+    {{ figure('fast-weights', 'payload_bytes', stage='1M') }}.
+
+- section: trustgraph
+  parts: [trustgraph]
+  holds: figure('trustgraph', 'disk_bytes', 'role=logs', stage='100k') / figure('trustgraph', 'disk_bytes', stage='100k') > 0.5
+  text: >-
+    Most of our disk figure is logs: {{ figure('trustgraph', 'disk_bytes', 'role=logs', stage='100k') }} of
+    {{ figure('trustgraph', 'disk_bytes', stage='100k') }} at 100k events. The bus takes
+    {{ figure('trustgraph', 'disk_bytes', 'component=pulsar', stage='100k') }}, and it carries each event's vectors, which
+    the public workload does not have. Cassandra takes {{ figure('trustgraph', 'disk_bytes', 'component=cassandra', stage='100k') }}.
+
+- section: agents
+  parts: [agents]
+  holds: figure('fast-weights', 'ram_bytes_per_agent') / figure('sqlite-fts', 'ram_bytes_per_agent') > 100
+  text: >-
+    `sqlite-fts` pays next to no RAM for an agent because it keeps only its
+    [last used databases](../docs/storage-designs.md) open, and the page cache is not counted. `fast-weights` keeps every
+    agent's state of {{ figure('fast-weights', 'state_bytes_per_agent') }} in RAM, however short its history. With histories this
+    short, both disks show the fixed cost of an agent, and hardly that of its events.
+
+- section: agents
+  parts: [agents-postgres]
+  holds: >-
+    figure('pg-hnsw-one-pass', 'recall@10') < 0.1
+    and figure('pg-hnsw-iterative', 'recall@10') < figure('pg-hnsw-partitioned', 'recall@10')
+    and figure('pg-hnsw-iterative', 'retrieve_ms_p50') / figure('pg-hnsw-partitioned', 'retrieve_ms_p50') > 5
+    and figure('pg-hnsw-partitioned', 'disk_bytes_per_agent') > figure('pg-hnsw-iterative', 'disk_bytes_per_agent')
+  text: >-
+    One HNSW graph for all finds neighbours first, and checks the agent afterwards. These agents share names, so their
+    neighbours are mostly other agents' events, and one pass is left with a recall of {{ figure('pg-hnsw-one-pass', 'recall@10') }}.
+    An iterative scan reaches {{ figure('pg-hnsw-iterative', 'recall@10') }} before pgvector's limits end it. Its
+    {{ figure('pg-hnsw-iterative', 'retrieve_ms_p50') }} is a worst case: no agent has as many events as a query asks for, so no scan ends early.
+    Both are made to use the index, where the planner could search an agent's few rows exactly. A partition for each agent keeps a
+    recall of {{ figure('pg-hnsw-partitioned', 'recall@10') }}, at {{ figure('pg-hnsw-partitioned', 'disk_bytes_per_agent') }} of disk an agent against
+    {{ figure('pg-hnsw-iterative', 'disk_bytes_per_agent') }}.
+
+- section: projections
+  parts: [agents-postgres]
+  holds: >-
+    (figure('pg-hnsw-one-pass', 'ram_idle_bytes', agents='10k') - figure('pg-hnsw-one-pass', 'ram_idle_bytes', agents='1k'))
+    / (figure('pg-hnsw-one-pass', 'ram_idle_bytes', agents='1k') - figure('pg-hnsw-one-pass', 'ram_idle_bytes', agents=100)) < 8
+  text: >-
+    The RAM of pgvector's shared graph was projected too high, and outside its range. Up to 1k agents it grows in step with the data, because
+    PostgreSQL's buffer cache is still filling. That cache has a fixed size, which the data then passes, and no smaller step shows it.
+
+- section: agents
+  parts: [agents-products]
+  holds: figure('mem0', 'retrieve_ms_p50', agents='1k') / figure('mem0', 'retrieve_ms_p50', agents=10) > 3
+  text: >-
+    A query to `mem0` takes {{ figure('mem0', 'retrieve_ms_p50', agents=10) }} among 10 agents and
+    {{ figure('mem0', 'retrieve_ms_p50', agents='1k') }} among 1k, though its own history is the same. Its default store is a scan in Python, over one
+    collection for all. TrustGraph's cost of an agent rests on few agents, and most of its RAM is there before the first.
+
+- section: load
+  parts: [load]
+  holds: figure('sqlite-fts', 'max_rate_per_s', 'mix=read') / figure('sqlite-fts', 'throughput_per_s', 'concurrency=1;mix=read') < 0.8
+  text: >-
+    The trials are short and each rate is tried once, so one brief backlog can end a search early. The highest rate of reads for `sqlite-fts`,
+    {{ figure('sqlite-fts', 'max_rate_per_s', 'mix=read') }} a second, is well under the
+    {{ figure('sqlite-fts', 'throughput_per_s', 'concurrency=1;mix=read') }} that one waiting client got. A packaged system has one worker, so
+    these are the rates of its adapter, and not the most that its server could give to many connections.
+
+- section: retrieve
+  parts: [bounded]
+  holds: >-
+    figure('fast-weights', 'retrieve_ms_p50', stage='1M') / figure('fast-weights', 'retrieve_ms_p50', stage='100k') > 5
+    and figure('sketch-ring', 'retrieve_ms_p50', stage='1M') / figure('sketch-ring', 'retrieve_ms_p50', stage='100k') < 2
+  text: >-
+    A bounded state does not bound the time either. `fast-weights` [decodes](../docs/bounded.md) a reading by ranking the codes of all events so far, so
+    its query goes from {{ figure('fast-weights', 'retrieve_ms_p50', stage='100k') }} at 100k events to
+    {{ figure('fast-weights', 'retrieve_ms_p50', stage='1M') }} at 1M. `sketch-ring` searches its ring alone.
+
+- section: recall
+  parts: [bounded]
+  holds: figure('fast-weights', 'recall@10', stage='1M') - figure('recent', 'recall@10', stage='1M') < 0.03
+  text: >-
+    At 1M events `fast-weights` does no better than the control `recent`, which returns the last events whatever is asked:
+    {{ figure('fast-weights', 'recall@10', stage='1M') }} against {{ figure('recent', 'recall@10', stage='1M') }}.
+
+- section: retrieve
+  parts: [full-text]
+  holds: >-
+    figure('sqlite-fts', 'retrieve_ms_p50', stage='1M') / figure('sqlite-fts', 'retrieve_ms_p50', stage='100k') > 5
+    and figure('pg-gin', 'retrieve_ms_p50', stage='1M') / figure('pg-gin', 'retrieve_ms_p50', stage='100k') > 5
+    and figure('sqlite-fts', 'retrieve_ms_p50', stage='1M') > figure('pg-gin', 'retrieve_ms_p50', stage='1M')
+  text: >-
+    An index does not make these queries constant. Both full-text designs match any of a question's words and rank every match, and common
+    words match a steady share of the history. In the part `full-text`, at 1M events, that takes {{ figure('pg-gin', 'retrieve_ms_p50', stage='1M') }} in `pg-gin`, and
+    {{ figure('sqlite-fts', 'retrieve_ms_p50', stage='1M') }} in `sqlite-fts`, whose queries keep their stop words.
+
+- section: recall
+  parts: [full-text]
+  holds: figure('sqlite-fts', 'recall@10', stage='1k') - figure('sqlite-fts', 'recall@10', stage='1M') < 0.05
+  text: >-
+    That full-text recall stays level, at {{ figure('sqlite-fts', 'recall@10', stage='1k') }} for `sqlite-fts` at 1k events and
+    {{ figure('sqlite-fts', 'recall@10', stage='1M') }} at 1M, is the workload's doing: its identifiers stay unique however long the history.
+
+- section: storage
+  parts: [full-text]
+  holds: figure('pg-gin', 'disk_bytes', 'role=logs', stage='1M') / figure('pg-gin', 'disk_bytes', stage='1M') > 0.5
+  text: >-
+    Of the {{ figure('pg-gin', 'disk_bytes', stage='1M') }} that `pg-gin` takes at 1M events,
+    {{ figure('pg-gin', 'disk_bytes', 'role=logs', stage='1M') }} is PostgreSQL's write-ahead log, whose files it keeps for reuse.
+
+- section: scenarios
+  parts: [safety]
+  holds: >-
+    figure('sqlite-fts', 'scenario_pass_rate', 'category=isolation') > 0.9
+    and figure('fast-weights', 'scenario_pass_rate', 'category=isolation') < 0.9
+  text: >-
+    Plain search already passes most categories of safety, so it is deletion, updates and poison that tell a careful memory from an index.
+    `fast-weights` did not leak: the isolation scenarios that it misses need capabilities that it lacks.
+
+- section: budget
+  parts: [budget]
+  holds: figure('gold-evidence', 'answer_in_context', budget=2000) < 0.5
+  text: >-
+    Even the right events hold the answer word for word in only {{ figure('gold-evidence', 'answer_in_context', budget=2000) }} of the questions, so
+    read the others against that. It is no ceiling: a short answer can also turn up by chance in a long context.
+
+- section: ram
+  parts: [repeats]
+  holds: >-
+    figure('pg-gin', 'ram_idle_bytes', stage='1M') - figure('pg-gin', 'ram_idle_bytes', stage='100k')
+    < figure('pg-gin', 'ram_idle_bytes', stage='100k') - figure('pg-gin', 'ram_idle_bytes', stage='10k')
+  text: >-
+    Do not carry a law for the RAM of `pg-gin` beyond the data. What grows is PostgreSQL's buffer cache, which has a fixed size: the last
+    tenfold step added less than the one before, and ended at {{ figure('pg-gin', 'ram_idle_bytes', stage='1M') }}.
