@@ -1,4 +1,5 @@
-# The other libraries that need no chat model.
+# The other libraries that need no chat model. Those that embed cannot store a million events in this time, and
+# `until` saves embedding the texts for the attempt.
 stages: [100, 1k, 10k, 30k, 100k, 1M]
 queries: 100
 budget: {time_s: 150}
@@ -6,10 +7,10 @@ options: {probe_s: 0}
 systems:
   - agno
   - atmem
-  - crewai-fenced
+  - {use: crewai-fenced, until: 100k}
   - google-adk
-  - langgraph
-  - langmem
-  - llamaindex
-  - mempalace
+  - {use: langgraph, until: 100k}
+  - {use: langmem, until: 100k}
+  - {use: llamaindex, until: 100k}
+  - {use: mempalace, until: 100k}
   - openai-agents
