@@ -121,7 +121,7 @@ class ProcFsProbe:
             return summed
         start = time.monotonic()
         try:
-            rollups = [sizes for pid in pids if (sizes := _sizes(pid, "smaps_rollup"))]
+            rollups = _shares(pids, summed)
             heap, shmem = (sum(sizes[name] for sizes in rollups) for name in (b"Pss_Anon", b"Pss_Shmem"))
         except (PermissionError, KeyError):
             rollups, heap, shmem = [], 0, 0
@@ -173,6 +173,16 @@ def _sizes(pid: int, file: str) -> dict[bytes, int]:
     except (FileNotFoundError, ProcessLookupError):
         return {}
     return {name: int(kilobytes) * 1024 for name, kilobytes in _KILOBYTES.findall(content)}
+
+
+def _shares(pids: list[int], before: MemoryReading) -> list[dict[bytes, int]]:
+    """Each process's share of the pages. `before` is their `summed_status`, just read."""
+    first = {pid: sizes for pid in pids if (sizes := _sizes(pid, "smaps_rollup"))}
+    if summed_status(pids).ram_bytes == before.ram_bytes:
+        return list(first.values())
+    # A page that changes hands between two processes' turns counts for both, and a peak would keep that.
+    second = {pid: sizes for pid in first if (sizes := _sizes(pid, "smaps_rollup"))}
+    return [{name: min(size, first[pid][name]) for name, size in sizes.items()} for pid, sizes in second.items()]
 
 
 def summed_status(pids: list[int]) -> MemoryReading:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
+from memcurve_collector import processes
 from memcurve_collector.memory import PeakSampler
 from memcurve_collector.processes import PortableProbe, ProcessTree, watch_process_tree
 
@@ -63,6 +64,25 @@ def test_each_page_of_a_process_tree_counts_once_in_readings_and_in_peaks(line):
             tell(f"{line}; time.sleep(0.3)")
         assert probe.read().ram_bytes - before == pytest.approx(PLANTED, rel=0.05)
         assert sampler.peak.ram_bytes - before == pytest.approx(PLANTED, rel=0.05)
+
+
+@on_linux
+def test_pages_that_become_shared_during_a_reading_count_once(monkeypatch):
+    with obedient() as (pid, tell):
+        probe = watch_process_tree(pid)
+        tell("shared = mmap.mmap(-1, N); shared[::4096] = b'x' * (N // 4096); go, went = os.pipe(), os.pipe()")
+        tell("if not os.fork(): os.read(go[0], 1); shared[::4096]; os.write(went[1], b'x'); time.sleep(60)")
+        read_sizes, waiting = processes._sizes, ["os.write(go[1], b'x'); os.read(went[0], 1)"]
+
+        def share_once_the_parent_is_read(pid, file):
+            sizes = read_sizes(pid, file)
+            if file == "smaps_rollup" and waiting:
+                tell(waiting.pop())
+            return sizes
+
+        monkeypatch.setattr(processes, "_sizes", share_once_the_parent_is_read)
+        assert probe.read().shmem_bytes == pytest.approx(PLANTED, rel=0.05)
+        assert not waiting
 
 
 @on_linux
