@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import log
 
 from memcurve_analysis.fits import CANNOT_TELL, law_of
-from memcurve_analysis.formatting import format_bytes, format_count
+from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.growth import CONSTANT_WITHIN
 from memcurve_analysis.measurements import Measurement
 from memcurve_report.findings.caveats import caveats
 from memcurve_report.findings.cohorts import Cohort
-from memcurve_report.findings.entrants import Entrant, amount, direction
+from memcurve_report.findings.entrants import Entrant, amount
 from memcurve_report.findings.exhibits import curve_plots, curve_sheet
 from memcurve_report.findings.model import Finding
-from memcurve_report.findings.words import extremes, figure, named, sentence
+from memcurve_report.findings.moves import Move, as_read
+from memcurve_report.findings.words import extremes, named, sentence
 from memcurve_report.laws import slope_words
 from memcurve_report.working_memory import RETAINED, STATE_BYTES
 
@@ -45,13 +45,9 @@ def growth_finding(cost: Cost, name: str, cohort: Cohort) -> Finding | None:
     """None unless a ranked system has figures at two sizes."""
     if not (curves := [one for one in cohort.ranked if len(one.curve(cost.metric)) > 1]):
         return None
-    sentences = law_sentences(cost, curves)
-    if len(sentences) == 1:
-        sentences += _widest_move([one for one in curves if _law(one, cost.metric) == CANNOT_TELL], cost.metric)
-    sentences.append(levels(cost.level, cohort, cost.metric))
     return Finding(
         cohort.basis,
-        sentences,
+        [*law_sentences(cost, curves), levels(cost.level, cohort, cost.metric)],
         caveats(cohort, cost.metric),
         curve_plots(name, cohort, cost.metric),
         [curve_sheet(name, cohort, cost.metric)],
@@ -123,34 +119,9 @@ def _others(cost: Cost, curves: Sequence[Entrant]) -> Iterator[str]:
     if constant := [one.label for one in curves if _law(one, cost.metric) == "constant"]:
         yield f"{subject} is constant, to within {CONSTANT_WITHIN:.0%} over the sizes measured, for {named(constant)}"
         subject = "it"
-    if unknown := [one for one in curves if _law(one, cost.metric) == CANNOT_TELL]:
-        moves = {one.label: direction(one.curve(cost.metric)[0], one.curve(cost.metric)[-1]) for one in unknown}
+    if unknown := [one.curve(cost.metric) for one in curves if _law(one, cost.metric) == CANNOT_TELL]:
         # Logs may rise by themselves, and the law is of the disk without them.
-        what = "it" if cost.level == "it" else cost.level
-        though = [
-            f"{what} {verb} beyond the intervals for {named(moved)}"
-            for sign, verb in ((1, "rises"), (-1, "falls"))
-            if (moved := [label for label, move in moves.items() if move == sign])
-        ]
-        yield f"the fit cannot tell what law {subject} follows for {named(moves)}" + (
-            f", though {' and '.join(though)}" if though else ""
-        )
-
-
-def _widest_move(curves: Sequence[Entrant], metric: str) -> list[str]:
-    ends = [(one.curve(metric)[0], one.curve(metric)[-1]) for one in curves]
-    if not (ends := [(first, last) for first, last in ends if first.value and last.value not in (0, first.value)]):
-        return []
-    first, last = max(ends, key=lambda pair: abs(log(abs(amount(pair[1]) / amount(pair[0])))))
-    standing = {None: ", with no interval to judge that by", 0: ", which is within the noise"}
-    who = "the widest move among those is that of" if len(curves) > 1 else "the readings of"
-    return [
-        sentence(
-            f"{who} {first.series.label}{',' if len(curves) > 1 else ' go'} from {figure(first)} at "
-            f"{first.stage.label} to {figure(last)} at {format_count(last.stage.events or 0)}"
-            + standing.get(direction(first, last), "")
-        )
-    ]
+        yield from as_read(subject if cost.level == "it" else cost.level, [Move(one[0], one[-1]) for one in unknown])
 
 
 def _state(entrant: Entrant, cohort: Cohort) -> str:

@@ -18,8 +18,8 @@ def test_systems_are_grouped_by_law_with_the_extreme_slopes_and_their_intervals(
     assert finding("storage", run).sentences == [
         "Disk without logs is linear in the history for 3 systems, from +100 B per event (99 B to 101 B) for lean "
         "to +900 B per event (899 B to 901 B) for fat.",
-        "It is constant, to within 10% over the sizes measured, for flat; the fit cannot tell what law it follows "
-        "for odd, though disk with logs rises beyond the intervals for odd.",
+        "It is constant, to within 10% over the sizes measured, for flat; as read for odd, disk with logs goes from "
+        "1 MB (900 kB to 1.1 MB) at 1k events to 20 MB (19 MB to 21 MB) at 100k; the fit cannot tell its law.",
         "At 100k events disk with logs runs from 10 MB for lean to 90 MB for fat.",
     ]
 
@@ -46,18 +46,29 @@ def test_where_few_reached_the_end_the_range_is_also_given_where_most_did():
 def test_a_single_run_is_marked_and_its_rise_is_not_claimed():
     found = finding("retrieve", made(repeats=1).curve("a", QUERY, 1, 2, 90).law("a", QUERY, "cannot tell"))
     assert found.sentences == [
-        "The fit cannot tell what law the median query time follows for a.",
-        "The readings of a go from 1.00 ms at 1k events to 90.0 ms at 100k, with no interval to judge that by.",
+        "As read for a, the median query time goes from 1.00 ms at 1k events to 90.0 ms at 100k, with no interval to "
+        "judge that by; the fit cannot tell its law.",
         "At 100k events it is 90.0 ms for a.",
     ]
     assert found.caveats == ["Single runs, in which a difference of cost may be noise: a."]
 
 
+def test_curves_without_a_law_are_grouped_by_how_far_their_readings_moved():
+    run = made().curve("up", QUERY, 1, 2, 2).curve("steep", QUERY, 1, 2, 90).curve("down", QUERY, 8, 8, 4)
+    run.curve("level", QUERY, (10, 9, 11), 15, (19, 18, 20))
+    assert finding("retrieve", run).sentences[0] == (
+        "As read, the median query time rises twofold or more for steep and up, and falls by half or more for down, "
+        "and moves less than twofold for level; that of steep moves most, from 1.00 ms at 1k events to 90.0 ms at "
+        "100k, with no interval to judge that by; the fit cannot tell their laws, though a rise is beyond the "
+        "intervals for level."
+    )
+
+
 def test_extremes_whose_intervals_overlap_are_within_the_noise_and_a_capped_time_is_a_bound():
     run = made().curve("a", QUERY, 1, 1, (2, 1, 3)).curve("b", QUERY, 1, 1, (3, 2, 4))
-    assert finding("retrieve", run).sentences[2].endswith("(2.00 ms to 4.00 ms) for b, a difference within the noise.")
+    assert finding("retrieve", run).sentences[1].endswith("(2.00 ms to 4.00 ms) for b, a difference within the noise.")
     slow = made().curve("a", QUERY, 1, 1, 300, note=f"3 timeouts count {LOWER_BOUND}")
-    assert finding("retrieve", slow).sentences[2] == "At 100k events it is at least 300 ms for a."
+    assert finding("retrieve", slow).sentences[1] == "At 100k events it is at least 300 ms for a."
 
 
 def test_controls_and_stand_ins_are_named_and_drawn_but_in_no_sentence():
