@@ -113,7 +113,7 @@
     {{ figure('sqlite-fts', 'recall@10', stage='1M') }} at 1M, is the workload's doing: its identifiers stay unique however long the history.
 
 - section: storage
-  parts: [full-text]
+  parts: [repeats]
   holds: figure('pg-gin', 'disk_bytes', 'role=logs', stage='1M') / figure('pg-gin', 'disk_bytes', stage='1M') > 0.5
   text: >-
     Of the {{ figure('pg-gin', 'disk_bytes', stage='1M') }} that `pg-gin` takes at 1M events,

@@ -9,6 +9,9 @@ from markdown_it import MarkdownIt
 
 _FINDING = re.compile(r"(<p>.*</p>\n<p>.*</p>)\n<p>((?:<img .*? />\n?)+)</p>")
 """An answer's sentences, their basis and its charts, which are set side by side."""
+_UNIT = re.compile(r"(?<=\d) (?=(?:[kMGT]?B|ms|s)\b)")
+_INTERVAL = re.compile(r" (\([-\d][^()<]* to [^()<]*\))(?=</td>)")
+"""One that ends a table's cell, where it gets a line of its own."""
 _HEAD = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -20,6 +23,7 @@ _HEAD = """<!doctype html>
 def printable(markdown: str, charts: Mapping[str, bytes]) -> str:
     """`charts` are by the paths that the Markdown gives them."""
     body = MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown)
+    body = _INTERVAL.sub(r" <small>\1</small>", _UNIT.sub("\N{NO-BREAK SPACE}", body))
     body = _FINDING.sub(r'<div class="finding"><div>\1</div>\2</div>', body)
     body = re.sub(r'<img src="([^"]+)"', lambda image: f'<img src="{_inline(charts[image[1]])}"', body)
     body = re.sub(

@@ -22,9 +22,10 @@ def named(labels: Iterable[str], most: int = _MOST_NAMED) -> str:
 
 
 def figure(reading: Reading) -> str:
-    """With its interval, where that has any width."""
+    """With its interval, where that has any width at the precision shown."""
     value = ("at least " if capped(reading) else "") + format_value(amount(reading), reading.unit)
-    return f"{value} ({span(reading)})" if reading.interval and len(set(reading.interval)) > 1 else value
+    ends = {format_value(end, reading.unit) for end in reading.interval or ()}
+    return f"{value} ({span(reading)})" if len(ends) > 1 else value
 
 
 def extremes(readings: Sequence[Reading], say: Callable[[Reading], str] = figure) -> str:

@@ -71,6 +71,11 @@ def test_extremes_whose_intervals_overlap_are_within_the_noise_and_a_capped_time
     assert finding("retrieve", slow).sentences[1] == "At 100k events it is at least 300 ms for a."
 
 
+def test_an_interval_too_narrow_to_show_is_left_out_of_a_sentence():
+    run = made().curve("a", RAM, 1e6, 1e6, (216e6, 215.9e6, 216.1e6))
+    assert finding("ram", run).sentences[-1] == "At 100k events it is 216 MB for a."
+
+
 def test_controls_and_stand_ins_are_named_and_drawn_but_in_no_sentence():
     run = made()
     run.system("hosted", verified="client only")
