@@ -26,6 +26,37 @@
     {{ figure('trustgraph', 'disk_bytes', 'component=pulsar', stage='100k') }}, and it carries each event's vectors, which
     the public workload does not have. Cassandra takes {{ figure('trustgraph', 'disk_bytes', 'component=cassandra', stage='100k') }}.
 
+- section: trustgraph
+  parts: [trustgraph]
+  holds: >-
+    figure('trustgraph', 'disk_bytes', stage=100) - figure('trustgraph', 'disk_baseline_bytes', stage=100)
+    > figure('trustgraph', 'disk_bytes', stage='1k') - figure('trustgraph', 'disk_bytes', stage=100)
+  text: >-
+    Our growth at 100 events is mostly one step that Pulsar's logs take after the baseline is read, and no cost of those events: all the rest
+    up to 1k add {{ figure('trustgraph', 'disk_bytes', stage='1k') - figure('trustgraph', 'disk_bytes', stage=100) }}.
+    Without logs there is no step. At 100k events its vectors then take {{ figure('trustgraph', 'disk_bytes', 'role=vectors', stage='100k') }},
+    and its graph {{ figure('trustgraph', 'disk_bytes', 'role=graph', stage='100k') }}.
+
+- section: trustgraph
+  parts: [trustgraph]
+  holds: >-
+    figure('trustgraph', 'ram_idle_bytes', 'component=trustgraph', stage='100k') - figure('trustgraph', 'ram_idle_bytes', 'component=trustgraph', stage=100)
+    > (figure('trustgraph', 'ram_idle_bytes', stage='100k') - figure('trustgraph', 'ram_idle_bytes', stage=100)) / 2
+  text: >-
+    Our RAM starts lower, as we run only the services that store and search, and Pulsar in one Java machine. It grows more, and most of
+    that is in TrustGraph's processors and gateway: from {{ figure('trustgraph', 'ram_idle_bytes', 'component=trustgraph', stage=100) }} to
+    {{ figure('trustgraph', 'ram_idle_bytes', 'component=trustgraph', stage='100k') }}. We send a whole stage before we wait for it, and they keep
+    what they took while it queued, so this says more of that backlog than of the history. Cassandra's heap is fixed, and it holds
+    {{ figure('trustgraph', 'ram_idle_bytes', 'component=cassandra', stage='100k') }}.
+
+- section: retrieve
+  parts: [trustgraph]
+  holds: figure('trustgraph', 'retrieve_ms_p50', stage='100k') / figure('trustgraph', 'retrieve_ms_p50', stage=100) < 1.2
+  text: >-
+    TrustGraph takes {{ figure('trustgraph', 'retrieve_ms_p50', stage=100) }} at 100 events and {{ figure('trustgraph', 'retrieve_ms_p50', stage='100k') }}
+    at 100k. A query is twelve requests through its gateway and its bus: an embedding, a search, and each hit's text. Beside those, the size
+    of the index hardly shows.
+
 - section: agents
   parts: [agents]
   holds: figure('fast-weights', 'ram_bytes_per_agent') / figure('sqlite-fts', 'ram_bytes_per_agent') > 100
