@@ -174,3 +174,24 @@
   text: >-
     Do not carry a law for the RAM of `pg-gin` beyond the data. What grows is PostgreSQL's buffer cache, which has a fixed size: the last
     tenfold step added less than the one before, and ended at {{ figure('pg-gin', 'ram_idle_bytes', stage='1M') }}.
+
+- section: locomo
+  parts: [locomo]
+  holds: >-
+    figure('file-vector', 'recall@10') == figure('qdrant', 'recall@10') == figure('mem0', 'recall@10') == figure('trustgraph', 'recall@10')
+    and figure('file-jsonl', 'recall@10') == figure('sqlite-btree', 'recall@10') == figure('pg-btree', 'recall@10')
+  text: >-
+    Equal figures are no slip. With no language model, `mem0` and TrustGraph search the same embeddings as `qdrant` and `file-vector`, and
+    all reach {{ figure('file-vector', 'recall@10') }}: that is the embedding model's recall. The three designs that scan share one ranking too.
+
+- section: locomo
+  parts: [locomo]
+  holds: >-
+    figure('file-jsonl', 'recall@10') > figure('file-vector', 'recall@10')
+    and figure('file-jsonl', 'context_tokens_p50') > figure('file-vector', 'context_tokens_p50')
+    and figure('sketch-ring', 'recall@10') < figure('file-jsonl', 'recall@10') / 2
+  text: >-
+    Counting a question's words reads higher than this small embedding model, at {{ figure('file-jsonl', 'recall@10') }}, though their intervals overlap. It
+    also picks longer turns, and so sends {{ figure('file-jsonl', 'context_tokens_p50') }} tokens against {{ figure('file-vector', 'context_tokens_p50') }}.
+    `sketch-ring` forgets nothing here, as each conversation fits in its ring. It falls to {{ figure('sketch-ring', 'recall@10') }} by what its
+    short signatures leave out.
