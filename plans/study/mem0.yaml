@@ -1,4 +1,4 @@
-# mem0, storing each event verbatim. A million events would take it about three hours.
+# mem0, storing each event verbatim. A million events would take it over an hour.
 stages: [100, 1k, 10k, 30k, 100k, 1M]
 queries: 100
 budget: {time_s: 1500}

@@ -1,4 +1,4 @@
-# TrustGraph. A million events would take six hours and 45 GB.
+# TrustGraph. A million events would take over three hours and 45 GB.
 stages: [100, 1k, 10k, 30k, 100k, 1M]
 queries: 100
 budget: {time_s: 4500}
