@@ -195,3 +195,10 @@
     also picks longer turns, and so sends {{ figure('file-jsonl', 'context_tokens_p50') }} tokens against {{ figure('file-vector', 'context_tokens_p50') }}.
     `sketch-ring` forgets nothing here, as each conversation fits in its ring. It falls to {{ figure('sketch-ring', 'recall@10') }} by what its
     short signatures leave out.
+
+- section: retrieve
+  parts: [mem0]
+  holds: figure('mem0', 'retrieve_ms_p50', stage='100k') / figure('mem0', 'retrieve_ms_p50', stage='10k') > 5
+  text: >-
+    A query to `mem0` takes {{ figure('mem0', 'retrieve_ms_p50', stage='10k') }} at 10k events and {{ figure('mem0', 'retrieve_ms_p50', stage='100k') }}
+    at 100k. That is its default store, which holds every vector in RAM and scans them in Python. It says nothing of mem0 on a server.
