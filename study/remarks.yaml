@@ -202,3 +202,21 @@
   text: >-
     A query to `mem0` takes {{ figure('mem0', 'retrieve_ms_p50', stage='10k') }} at 10k events and {{ figure('mem0', 'retrieve_ms_p50', stage='100k') }}
     at 100k. That is its default store, which holds every vector in RAM and scans them in Python. It says nothing of mem0 on a server.
+
+- section: recall
+  parts: [libraries]
+  holds: >-
+    figure('atmem', 'recall@10', stage=100) < 0.5
+    and figure('agno', 'recall@10', stage='10k') == figure('openai-agents', 'recall@10', stage='10k')
+  text: >-
+    `atmem` starts at {{ figure('atmem', 'recall@10', stage=100) }} by its own policy: it keeps no searchable record of what a tool or
+    the web said, and many of this workload's facts come from those. `agno` and `openai-agents` have no search without a chat model. Both return
+    the newest events, for a recall of {{ figure('agno', 'recall@10', stage='10k') }} at 10k.
+
+- section: retrieve
+  parts: [libraries]
+  holds: figure('agno', 'retrieve_ms_p50', stage='10k') / figure('openai-agents', 'retrieve_ms_p50', stage='10k') > 10
+  text: >-
+    `openai-agents` is the quickest because it does not search, and that alone puts it on the frontier of time. `agno` returns the same
+    newest events, but reads the whole history first: {{ figure('agno', 'retrieve_ms_p50', stage='10k') }} at 10k events against
+    {{ figure('openai-agents', 'retrieve_ms_p50', stage='10k') }}.

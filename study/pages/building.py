@@ -38,7 +38,9 @@ def build_pages(study: Study) -> dict[Path, bytes]:
     files[study.folder / "README.md"] = page.encode()
     files[study.folder / "study.html"] = printable(page, charts).encode()
     if (readme := study.root / "README.md").exists():
-        blocks = {"chart": headline.chart_block(findings), "figures": headline.figures_block(study, results)}
+        blocks = {"chart": "", "figures": headline.figures_block(study, results)}
+        if chart := headline.chart(study, results):
+            blocks["chart"], files[study.folder / _CHARTS / headline.CHART] = chart
         files[readme] = headline.with_blocks(readme.read_text(encoding="utf-8"), blocks).encode()
     return files
 

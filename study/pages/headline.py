@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from memcurve.errors import InputError
 from memcurve_analysis.formatting import format_count
-from memcurve_report.findings.model import Findings
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import Measurement
+from memcurve_report.findings.plots import picture
+from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape
 from memcurve_report.sheets import Entry, Sheet
 from memcurve_report.view import Series
@@ -14,15 +17,25 @@ from study.pages.coverage import machines
 from study.pages.results import Measured, Results, each_series, entry
 from study.pages.tables import table_blocks
 
+CHART = "headline.svg"
 _CHARTED = ("recall", "storage", "agent")
 
 
-def chart_block(findings: Findings) -> str:
-    """Empty until there is a chart."""
+def chart(study: Study, results: Results) -> tuple[str, bytes] | None:
+    """The block and the picture of the headline systems alone, as the study's own charts come in several panels."""
+    runs = [_only(study.headline, part) for part in results.parts.values() if part.synthetic]
+    findings = answer_questions((manifest, rows) for manifest, rows in runs if rows)
     answers = {answer.name: answer for answer in findings.answers}
-    plots = (plot for name in _CHARTED for finding in answers[name].findings for plot in finding.plots)
-    plot = next(plots, None)
-    return f"[![{escape(plot.title)}](study/charts/{plot.name}.svg)](study/README.md)" if plot else ""
+    for finding in (finding for name in _CHARTED for finding in answers[name].findings):
+        for plot in finding.plots:
+            block = f"[![{escape(plot.title)}](study/charts/{CHART})](study/README.md)"
+            return block, picture(finding, plot, findings.styles, "svg")
+    return None
+
+
+def _only(systems: Sequence[str], part: Measured) -> tuple[Manifest, list[Measurement]]:
+    cells = [cell for cell in part.manifest.cells if cell.system in systems]
+    return part.manifest.model_copy(update={"cells": cells}), [row for row in part.rows if row.system in systems]
 
 
 def figures_block(study: Study, results: Results) -> str:

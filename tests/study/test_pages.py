@@ -50,7 +50,9 @@ def test_pages_show_the_measured_part_and_drift_from_a_changed_figure(tmp_path):
     assert html.count("<img") == html.count('<img src="data:') == len(charts)
     assert html.count('class="finding"') > 1
     readme = (tmp_path / "README.md").read_text()
-    assert "| quick | 10k | 1 | 0.500 |" in readme and "study/charts/" in readme and "old" not in readme
+    assert "| quick | 10k | 1 | 0.500 |" in readme and "study/charts/headline.svg" in readme and "old" not in readme
+    headline = (study.folder / "charts/headline.svg").read_text()
+    assert "quick" in headline and "frail" not in headline
 
     rows = study.parts[0].kept / "measurements.csv"
     rows.write_text(rows.read_text().replace(",2000000,", ",3000000,"))

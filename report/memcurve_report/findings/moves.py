@@ -56,7 +56,7 @@ def as_read(subject: str, moves: Sequence[Move]) -> Iterator[str]:
         return
     kinds = {kind: [move.label for move in moves if move.kind == kind] for kind in (_RISES, _FALLS, _STAYS)}
     groups = [f"{kind} for {named(labels)}" for kind, labels in kinds.items() if labels]
-    yield f"as read, {subject} {', and '.join(groups)}"
+    yield f"as read over the sizes that each reached, {subject} {', and '.join(groups)}"
     if widest.kind != _STAYS:
         yield f"that of {widest.label} moves most, {widest.words}"
     beyond = [

@@ -57,10 +57,10 @@ def test_curves_without_a_law_are_grouped_by_how_far_their_readings_moved():
     run = made().curve("up", QUERY, 1, 2, 2).curve("steep", QUERY, 1, 2, 90).curve("down", QUERY, 8, 8, 4)
     run.curve("level", QUERY, (10, 9, 11), 15, (19, 18, 20))
     assert finding("retrieve", run).sentences[0] == (
-        "As read, the median query time rises twofold or more for steep and up, and falls by half or more for down, "
-        "and moves less than twofold for level; that of steep moves most, from 1.00 ms at 1k events to 90.0 ms at "
-        "100k, with no interval to judge that by; the fit cannot tell their laws, though a rise is beyond the "
-        "intervals for level."
+        "As read over the sizes that each reached, the median query time rises twofold or more for steep and up, and "
+        "falls by half or more for down, and moves less than twofold for level; that of steep moves most, from "
+        "1.00 ms at 1k events to 90.0 ms at 100k, with no interval to judge that by; the fit cannot tell their laws, "
+        "though a rise is beyond the intervals for level."
     )
 
 
