@@ -220,3 +220,32 @@
     `openai-agents` is the quickest because it does not search, and that alone puts it on the frontier of time. `agno` returns the same
     newest events, but reads the whole history first: {{ figure('agno', 'retrieve_ms_p50', stage='10k') }} at 10k events against
     {{ figure('openai-agents', 'retrieve_ms_p50', stage='10k') }}.
+
+- section: write
+  parts: [servers]
+  holds: >-
+    figure('graphiti', 'write_ms_p50', stage='30k') < figure('graphiti', 'write_ms_p50', stage=100) / 2
+    and figure('mcp-memory', 'write_ms_p50', stage='100k') / figure('mcp-memory', 'write_ms_p50', stage='10k') > 5
+  text: >-
+    A longer history does not make `graphiti` quicker, though its write falls from {{ figure('graphiti', 'write_ms_p50', stage=100) }} to
+    {{ figure('graphiti', 'write_ms_p50', stage='30k') }}. The likely cause is that Neo4j's Java machine warms up as the run goes on, which stages in one
+    process cannot tell from growth. `mcp-memory` does slow down, to {{ figure('mcp-memory', 'write_ms_p50', stage='100k') }} at 100k events, as it
+    writes its whole file anew for each call.
+
+- section: recall
+  parts: [servers]
+  holds: >-
+    figure('mcp-memory', 'recall@10', stage=100) < 0.01
+    and figure('hindsight', 'recall@10', stage='10k') < figure('letta', 'recall@10', stage='10k')
+  text: >-
+    `mcp-memory` finds nothing, because it looks for the whole question as a substring; it is meant for an agent that searches by name.
+    `hindsight` falls to {{ figure('hindsight', 'recall@10', stage='10k') }} at 10k events, where `letta` has
+    {{ figure('letta', 'recall@10', stage='10k') }} with the same embeddings. It runs here without the cross-encoder that would rank its candidates.
+
+- section: retrieve
+  parts: [scans]
+  holds: figure('file-jsonl', 'retrieve_ms_p50', stage='100k') / figure('file-jsonl', 'retrieve_ms_p50', stage='10k') > 5
+  text: >-
+    A B-tree serves filters and not words. For a question without a filter, `sqlite-btree` and `pg-btree` read every event, as `file-jsonl` does. At 100k
+    events they take {{ figure('sqlite-btree', 'retrieve_ms_p50', stage='100k') }}, {{ figure('pg-btree', 'retrieve_ms_p50', stage='100k') }} and
+    {{ figure('file-jsonl', 'retrieve_ms_p50', stage='100k') }}.
