@@ -249,3 +249,13 @@
     A B-tree serves filters and not words. For a question without a filter, `sqlite-btree` and `pg-btree` read every event, as `file-jsonl` does. At 100k
     events they take {{ figure('sqlite-btree', 'retrieve_ms_p50', stage='100k') }}, {{ figure('pg-btree', 'retrieve_ms_p50', stage='100k') }} and
     {{ figure('file-jsonl', 'retrieve_ms_p50', stage='100k') }}.
+
+- section: reader
+  parts: [reader]
+  holds: >-
+    figure('gold-evidence', 'answer_accuracy') < 0.3
+    and figure('sqlite-fts', 'answer_accuracy') - figure('null', 'answer_accuracy') < 0.03
+  text: >-
+    Given just the right events, this reader's accuracy is {{ figure('gold-evidence', 'answer_accuracy') }}. Among ten hits it hardly finds them:
+    `sqlite-fts` gives it {{ figure('sqlite-fts', 'answer_accuracy') }}, and no memory at all {{ figure('null', 'answer_accuracy') }}, a difference within the
+    intervals. The table shows that the [method](../methodology/reading.md) tells a fault of reading from one of retrieval, and nothing more.
