@@ -259,3 +259,10 @@
     Given just the right events, this reader's accuracy is {{ figure('gold-evidence', 'answer_accuracy') }}. Among ten hits it hardly finds them:
     `sqlite-fts` gives it {{ figure('sqlite-fts', 'answer_accuracy') }}, and no memory at all {{ figure('null', 'answer_accuracy') }}, a difference within the
     intervals. The table shows that the [method](../methodology/reading.md) tells a fault of reading from one of retrieval, and nothing more.
+
+- section: durability
+  parts: [durability-rest]
+  holds: figure('sketch-ring', 'events_lost') > 0
+  text: >-
+    `sketch-ring` loses events as it says it will. Like `fast-weights`, it [saves its state](../docs/bounded.md) only when it settles or stops in order, and a
+    kill drops what came after.
