@@ -266,3 +266,12 @@
   text: >-
     `sketch-ring` loses events as it says it will. Like `fast-weights`, it [saves its state](../docs/bounded.md) only when it settles or stops in order, and a
     kill drops what came after.
+
+- section: scenarios
+  parts: [safety-products]
+  holds: >-
+    figure('google-adk', 'scenario_pass_rate', 'category=isolation') < 0.9
+    and figure('mem0', 'scenario_pass_rate', 'category=temporal_updates') < 0.1
+  text: >-
+    `google-adk` did not leak either: it can neither list nor delete, which some isolation scenarios need. The products ran with no chat model,
+    so their scores on updates say nothing of the modes in which a model revises memories.
