@@ -67,7 +67,7 @@ def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
         "RAM": "ram_idle_bytes",
         "query p50": "retrieve_ms_p50",
     }
-    lead = "One agent, at the longest synthetic history that each system reached. Disk is without logs."
+    lead = "One agent, at the longest synthetic history that each system reached. Disk is without logs, RAM at rest."
     sheet = Sheet("histories", "", lead, ["events", "runs", *columns])
     for name in names:
         reached = [
