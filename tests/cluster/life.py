@@ -21,20 +21,26 @@ PATIENCE_S = 600
 
 
 @contextmanager
-def two_nodes(folder):
-    """A head that measures nothing, and two nodes with a home each. Gives the address, and the nodes by their homes."""
+def three_nodes(folder):
+    """A head that measures nothing, and nodes with a home each. Gives the address, and the nodes by their homes."""
     ensure_apart()
     from ray.cluster_utils import Cluster
 
     cluster, nodes = Cluster(), {}
     try:
         cluster.add_node(num_cpus=0, include_dashboard=False)
-        for home in (folder / "node-1", folder / "node-2"):
+        for home in (folder / f"node-{number}" for number in (1, 2, 3)):
             os.environ["MEMCURVE_HOME"] = str(home)
             nodes[home] = cluster.add_node(num_cpus=1, resources={"memcurve": 1})
         yield cluster.address, nodes
     finally:
         cluster.shutdown()
+
+
+def kill(node):
+    raylet = node.all_processes["raylet"][0].process
+    raylet.kill()
+    raylet.wait()
 
 
 class Life:
@@ -68,13 +74,15 @@ class Life:
         lab.env["PYTHONPATH"] = f"{lab.folder / 'code'}:{lab.env['PYTHONPATH']}"
         self.note("version", lab.run(systems=["null"], cluster=address))
 
+    def begin_after_a_loss(self, address, node):
+        kill(node)
+        self.note("just-lost", self.lab("just-lost").run(systems=["null"], cluster=address))
+
     def lose_a_node(self, address, nodes):
         lab = self.lab("lost")
         process, system, source = self._held(lab, "run", lab.plan(**self.study), "--cluster", address)
         (node,) = (node for home, node in nodes.items() if source.is_relative_to(home))
-        raylet = node.all_processes["raylet"][0].process
-        raylet.kill()
-        raylet.wait()
+        kill(node)
         finished = lab.finish(process)
         self.note("lost", finished, system_survived=is_alive(system))
 
@@ -112,8 +120,9 @@ def main(folder):
     with results_server() as (url, password):
         life = Life(folder, url, password)
         life.on_one_machine()
-        with two_nodes(folder) as (address, nodes):
+        with three_nodes(folder) as (address, nodes):
             life.be_refused(address)
+            life.begin_after_a_loss(address, nodes[folder / "node-3"])
             life.lose_a_node(address, nodes)
             life.interrupt_and_resume(address)
 

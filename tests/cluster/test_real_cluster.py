@@ -1,4 +1,4 @@
-"""A real Ray cluster of two measuring nodes, which tests/cluster/life.py starts once."""
+"""A real Ray cluster of three measuring nodes, which tests/cluster/life.py starts once."""
 
 import json
 import tempfile
@@ -70,6 +70,10 @@ def test_a_run_that_loses_a_node_ends_with_the_figures_of_one_machine(seen, tmp_
     assert samples(lost) == samples(alone)
     assert lost.manifest["workload"] == alone.manifest["workload"]
     assert verifies(lost, tmp_path)
+
+
+def test_a_node_that_died_before_ray_has_noticed_does_not_refuse_the_run(seen):
+    assert cells(ended(seen, "just-lost", 0)) == {"null": ("done", 1)}
 
 
 def test_the_lost_nodes_system_ends_with_it(seen):

@@ -48,10 +48,16 @@ def measuring_nodes() -> list[Node]:
     ]
 
 
+def lost_among(nodes: Sequence[Node]) -> list[Node]:
+    living = {node.id for node in measuring_nodes()}
+    return [node for node in nodes if node.id not in living]
+
+
 def probe(nodes: Sequence[Node], versions: Mapping[str, str], database_url: str) -> list[Machine]:
     """The machines of those that are free. One that is measuring for another run is checked when its turn comes."""
     free = int(ray.available_resources().get(RESOURCE, 0))
-    task = ray.remote(num_cpus=0, resources={RESOURCE: 1}, max_retries=0)(_probing())
+    # If the node dies during the first try, the second ends only once Ray knows that it is dead.
+    task = ray.remote(num_cpus=0, resources={RESOURCE: 1}, max_retries=1)(_probing())
     asked = {}
     for node in nodes:
         there = task.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node.id, soft=False))
@@ -64,6 +70,8 @@ def probe(nodes: Sequence[Node], versions: Mapping[str, str], database_url: str)
         try:
             machine, fault = ray.get(answer)
         except RayError as error:
+            if lost_among([asked[answer]]):
+                continue
             machine, fault = {}, str(error).strip().rpartition("\n")[2]
         if fault:
             raise InputError(f"Node {asked[answer].name} cannot measure: {fault.rstrip('.')}.")

@@ -12,7 +12,7 @@ from ray.exceptions import RayError, RayTaskError
 from memcurve.candidates import Candidate
 from memcurve.cell_runner import CellRunner
 from memcurve.cluster.closing import close_cells, name_machines
-from memcurve.cluster.connection import connected, measuring_nodes, probe
+from memcurve.cluster.connection import connected, lost_among, measuring_nodes, probe
 from memcurve.cluster.order import Order, Report
 from memcurve.cluster.resources import RESOURCE, Request, refuse_unfit, request_of
 from memcurve.cluster.shipping import Shipment, named_keys
@@ -85,10 +85,16 @@ def join(plan: Plan, candidates: Sequence[Candidate], database_url: str, progres
     assert plan.cluster
     shipment, own = Shipment(plan), versions()
     with connected(plan.cluster):
-        refuse_unfit(nodes := measuring_nodes())
-        requests = {(one.entry.name, one.params): request_of(plan, one, nodes) for one in candidates}
-        with progress.task("checking the nodes", None, ""):
-            machines = probe(nodes, own, database_url)
+        # Ray lists a dead node as alive until it has missed several heartbeats.
+        while True:
+            refuse_unfit(nodes := measuring_nodes())
+            requests = {(one.entry.name, one.params): request_of(plan, one, nodes) for one in candidates}
+            with progress.task("checking the nodes", None, ""):
+                machines = probe(nodes, own, database_url)
+            if not (lost := lost_among(nodes)):
+                break
+            for node in lost:
+                progress.warn(f"Node {node.name} is lost, and is left out.")
         if busy := len(nodes) - len(machines):
             progress.warn(
                 f"Of {len(nodes)} nodes, {busy} are busy with another run. Cells take them as they come free."
