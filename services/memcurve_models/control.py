@@ -46,6 +46,8 @@ class Usage(BaseModel):
     """The texts longer than the token limit; None for a server."""
     model_s: float
     """The model's time for these texts, whether spent now or when they entered the cache."""
+    failed: int = 0
+    """Calls lost to an outage of the model."""
 
 
 class GatewayControl:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from memcurve_models.cache import forget_run
 from memcurve_models.control import Description, Usage
-from memcurve_models.embedder import Embedding
+from memcurve_models.embedder import Embedding, EmbeddingFailed
 from memcurve_models.metrics import Metrics
 from memcurve_models.selection import Folders, Model, Selection
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable
@@ -36,7 +36,12 @@ class _Phase:
                 tokens=total([self.usage.tokens, *(embedding.tokens for embedding in embeddings)]),
                 cut_texts=total([self.usage.cut_texts, *(embedding.cut for embedding in embeddings)]),
                 model_s=self.usage.model_s + sum(embedding.seconds for embedding in embeddings),
+                failed=self.usage.failed,
             )
+
+    def record_failure(self) -> None:
+        with self._lock:
+            self.usage = self.usage.model_copy(update={"failed": self.usage.failed + 1})
 
 
 class Gateway:
@@ -99,10 +104,15 @@ class Gateway:
     def _embed(self, phase: _Phase | None, texts: Sequence[str]) -> list[Embedding]:
         texts = [_SURROGATE.sub("\ufffd", text) for text in texts]
         model = self._selected().load()
-        if phase and phase.cached:
-            embeddings, computed = _through_cache(model, texts, phase.run)
-        else:
-            embeddings = computed = model.embedder.embed(texts)
+        try:
+            if phase and phase.cached:
+                embeddings, computed = _through_cache(model, texts, phase.run)
+            else:
+                embeddings = computed = model.embedder.embed(texts)
+        except EmbeddingFailed as error:
+            if phase and error.status >= 500:
+                phase.record_failure()
+            raise
         self._metrics.record(len(texts), computed)
         if phase:
             phase.record(embeddings, len(computed))

@@ -1,5 +1,6 @@
 """Whole runs against a provider that fails now and then, and counts for itself."""
 
+import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +10,7 @@ from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT
 from memcurve_analysis.manifest import Manifest
 from tests.lab import ROOT, Lab
 from tests.models.chat_upstream import KEY, MODEL, chat_upstream, completion, error
+from tests.models.servers import stand_in
 
 pytestmark = pytest.mark.slow
 
@@ -107,3 +109,19 @@ def test_a_missing_model_or_a_wrong_key_fails_before_any_system_starts(lab, upst
     wrong = lab.run(**SMALL, models={"chat": model})
     assert wrong.status == 2 and "the key is wrong" in wrong.output
     assert not (lab.folder / "environment").exists() and not lab.out.exists()
+
+
+@pytest.mark.slow
+def test_an_embedding_outage_that_a_system_hides_ends_its_cell(lab):
+    shutil.copytree(ROOT / "tests/models/talker", folder := lab.folder / "embedder")
+    for name, old, new in (
+        ("system.yaml", "[chat]", "[embeddings]"),
+        ("adapter.py", '"/chat/completions", json={', '"/embeddings", json={"input": f"down {text}", '),
+    ):
+        (folder / name).write_text((folder / name).read_text().replace(old, new))
+    with stand_in() as server:
+        usual = server.reply_to
+        server.reply_to = lambda texts: (401, {}, {}) if texts[0].startswith("down") else usual(texts)
+        run = lab.run(systems=[str(folder)], models={"embedder": {"name": "tiny", "url": server.url}})
+    (cell,) = run.manifest["cells"]
+    assert cell["state"] == "error" and "the embedding model was out" in cell["note"]
