@@ -42,7 +42,12 @@ def with_cap(models: Models, cap: str) -> Models:
 
 
 def start_chats(
-    gateway: Gateway, models: Models, run: str, progress: Progress, roles: Collection[Role] = ROLES
+    gateway: Gateway,
+    models: Models,
+    run: str,
+    progress: Progress,
+    roles: Collection[Role] = ROLES,
+    earlier: Manifest | None = None,
 ) -> dict[str, ChatRecord]:
     """Loads the plan's models in these roles, and makes one real call to each. Raises InputError."""
     chosen = {role: settings for role, settings in models.chats.items() if role in roles}
@@ -57,7 +62,8 @@ def start_chats(
     role = next(iter(chosen))
     try:
         gateway.serve()
-        gateway.control.chat.select(ChatSelection(run=run, models=choices, cap=models.cap or Cap()))
+        selection = ChatSelection(run=run, models=choices, cap=models.cap or Cap(), spent=_spent_here(earlier))
+        gateway.control.chat.select(selection)
         for role, settings in chosen.items():
             first_use = " (installed and downloaded on first use)" if settings.backend == "local" else ""
             with progress.task(f"trying the {_ROLE_NAMES[role]}, {settings.name}{first_use}", None, ""):
@@ -66,6 +72,13 @@ def start_chats(
     except (ModelUnavailable, GatewayError) as error:
         raise InputError(f"The {_ROLE_NAMES[role]} cannot be used. {error}") from None
     return records
+
+
+def _spent_here(manifest: Manifest | None) -> ChatUsage:
+    """Nothing for a cluster's run, whose total is not this gateway's: `note_spending` adds the nodes' to it."""
+    if not manifest or not manifest.chat_spending or any(cell.node_spending for cell in manifest.cells):
+        return ChatUsage()
+    return ChatUsage(**manifest.chat_spending.model_dump())
 
 
 def name_chats(manifest: Manifest, records: dict[str, ChatRecord]) -> None:

@@ -87,6 +87,7 @@ def set_up(
     *,
     labelled_only: bool,
     resumed: bool,
+    earlier: Manifest | None = None,
 ) -> SetUp:
     """All that comes before the first cell. It lasts until `stack` closes."""
     # In the Compose stack the folder is the gateway's, which the controller cannot see.
@@ -101,7 +102,7 @@ def set_up(
     site = stack.enter_context(open_site(plan, home, run, progress, labelled_only=labelled_only, resumed=resumed))
     # A resumed run may have finished its largest cells already.
     script, workload, notes = prepare_if_it_fits(plan, [] if resumed else candidates, home, scratch, progress)
-    chat_models = start_chats(site.gateway, plan.models, run, progress)
+    chat_models = start_chats(site.gateway, plan.models, run, progress, earlier=earlier)
     measurable = _with_their_models(candidates, site.gateway, notes, progress)
     for note in notes:
         progress.warn(note)

@@ -48,7 +48,10 @@ def resume_run(
         if not ((out / MANIFEST).exists() and Bundle(out).manifest().run == run):
             ensure_free(out)
         candidates = resolve_candidates(plan, lambda _: f"run {run}")
-        ready = set_up(stack, plan, candidates, home, run, progress, labelled_only=labelled_only, resumed=True)
+        earlier = database.run(run).manifest() if known else None
+        ready = set_up(
+            stack, plan, candidates, home, run, progress, labelled_only=labelled_only, resumed=True, earlier=earlier
+        )
         stored = database.run(run)
         manifest = stored.manifest()
         _refuse_changes(manifest, ready, candidates)

@@ -6,6 +6,10 @@ from collections import Counter
 
 import pytest
 
+from memcurve.home import Home
+from memcurve.plan import Plan
+from memcurve.progress import Progress
+from memcurve.reading import again
 from tests.lab import ROOT, Finished, Lab
 
 pytestmark = pytest.mark.slow
@@ -92,6 +96,33 @@ def test_a_judge_is_added_from_saved_answers_and_another_reader_replaces_both(fi
     assert plain.row("sqlite-fts", "citation_correctness")["outcome"] == "not_measurable"
     assert len(lines(plain.out, "verdicts.jsonl")) == len(lines(judged.out, "verdicts.jsonl"))
     assert plain.rows(metric="retrieve_ms_p50") == first.rows(metric="retrieve_ms_p50")
+
+
+def test_spending_outlasts_the_cache_of_replies_and_a_new_reading_has_a_new_end(lab):
+    first = lab.run(systems=["sqlite-fts"], stages=[100], models={"reader": "scripted"}).manifest
+    shutil.rmtree(lab.folder / "home/cache")
+    second = lab.memcurve("read", lab.out, "--mode", "plain").manifest
+    assert second["chat_spending"]["paid"]["calls"] >= first["chat_spending"]["paid"]["calls"] + 20
+    assert second["finished"] > first["finished"]
+
+
+def test_reading_says_where_a_files_text_will_go(lab):
+    (lab.folder / "events.csv").write_text("text\n" + "".join(f"note {n}\n" for n in range(100)))
+    assert lab.run(systems=["recent"], workload="events.csv", stages=[100]).status == 0
+
+    class Stops(Progress):
+        def warn(self, message):
+            raise LookupError(message)
+
+    given = Plan.model_validate({"systems": ["null"], "models": {"reader": {"name": "m", "url": "http://far.invalid"}}})
+    run = json.loads((lab.out / "manifest.json").read_text())["run"]
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        pytest.raises(LookupError, match=r"sent to far\.invalid, as the reader"),
+    ):
+        # Whatever else happens, no model is called.
+        patch.setattr(again, "open_site", None)
+        again.read_again(run, given, None, None, Home(lab.folder / "home"), Stops())
 
 
 def test_a_bundle_from_elsewhere_is_read_only_by_a_model_named_here(lab):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from memcurve.chat_setup import name_chats, note_spending, start_chats
@@ -13,7 +14,7 @@ from memcurve.home import Home
 from memcurve.interrupts import interruptible, shielded
 from memcurve.kept_plans import drop_plan, has_kept_plan, keep_plan, kept_plan
 from memcurve.outputs import write_outputs
-from memcurve.plan import Models, Plan
+from memcurve.plan import SYNTHETIC, Models, Plan
 from memcurve.progress import Progress
 from memcurve.reading.run import RunReading
 from memcurve.site import open_site
@@ -40,10 +41,10 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
         options = _options(manifest, given.options.reading, mode)
         models = _models(manifest, given.models, options_given=bool(given.options.reading or mode))
         plan = Plan.model_validate({"systems": ["null"], "models": models})
-        for sentence in disclosures(plan):
+        for sentence in disclosures(plan.model_copy(update={"workload": manifest.plan.get("workload") or SYNTHETIC})):
             progress.warn(sentence)
         gateway = stack.enter_context(open_site(plan, home, run, progress, labelled_only=False, resumed=True)).gateway
-        records = start_chats(gateway, models, run, progress, roles=("reader", "judge"))
+        records = start_chats(gateway, models, run, progress, roles=("reader", "judge"), earlier=manifest)
         _drop_idle_chat(manifest)
         name_chats(manifest, records)
         _restate_plan(manifest, models, options, home)
@@ -144,6 +145,8 @@ def _conclude(manifest: Manifest, stored: StoredRun, out: Path) -> None:
         manifest.chat_models.pop("judge", None)
         manifest.plan["models"].pop("judge", None)
         name_chats(manifest, {})
+    # By this, the REST API knows that a bundle or a page from before is stale.
+    manifest.finished = datetime.now(UTC)
     stored.reopen(manifest, [])
     stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
     write_outputs(stored, out)

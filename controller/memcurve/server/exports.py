@@ -31,7 +31,8 @@ class Exports:
 
     async def version(self, run: RunStatus) -> str:
         """Changes when there is something new to draw."""
-        return f"{run.state}-{await run_in_threadpool(self._lab.queue.count_measurements, run.id)}"
+        rows = await run_in_threadpool(self._lab.queue.count_measurements, run.id)
+        return f"{run.state}-{rows}" + (f"-{run.finished.timestamp()}" if run.finished else "")
 
     async def page(self, what: Literal["charts", "report"], run: RunStatus) -> tuple[str, bytes]:
         """With its version."""
@@ -69,7 +70,7 @@ class Exports:
 
 
 def _is_at_hand(folder: Path, run: RunStatus) -> bool:
-    """It is not where the run had another --out, was cut short, or has been resumed since."""
+    """It is not where the run had another --out, was cut short, or has been resumed or read since."""
     try:
         if not all((folder / name).is_file() for name in Seal.read(folder).hashes):
             return False

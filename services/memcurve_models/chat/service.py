@@ -38,7 +38,7 @@ class RunChats:
             raise ModelUnavailable(
                 f"The chat cache in {folder} cannot be opened ({error}); make the folder writable, or empty it."
             ) from error
-        self._spending = Spending(self._store, selection.run, selection.cap)
+        self._spending = Spending(self._store, selection.run, selection.cap, selection.spent)
         shared: dict[str, Slot] = {}
         self._slots = {
             role: shared.setdefault(choice.settings.model_dump_json(exclude={"price"}), Slot(choice, folder))

@@ -24,9 +24,9 @@ def cost_of(reply: Reply, price: Price | None) -> Cost:
 class Spending:
     """It is saved as it grows, so that a resumed run goes on from what was spent, even after a kill."""
 
-    def __init__(self, store: ChatStore, run: str, cap: Cap) -> None:
+    def __init__(self, store: ChatStore, run: str, cap: Cap, recorded: ChatUsage | None = None) -> None:
         self._store, self._run, self._cap = store, run, cap
-        self._usage = store.spent(run)
+        self._usage = max(store.spent(run), recorded or ChatUsage(), key=lambda one: one.requests + one.cached.calls)
         self._lock = threading.Lock()
         self._in_flight = 0
         self._saved_at = 0.0

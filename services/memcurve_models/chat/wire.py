@@ -103,3 +103,5 @@ class ChatSelection(BaseModel):
     run: str = ""
     models: dict[Role, Choice] = {}
     cap: Cap = Cap()
+    spent: ChatUsage = ChatUsage()
+    """What the run's manifest holds. It counts where the gateway knows of less, as after its cache was removed."""
