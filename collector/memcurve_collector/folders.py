@@ -54,7 +54,13 @@ def bytes_by_role(root: Path, layout: Mapping[str, str], counted: set[tuple[int,
             # A link could lead out of what is watched, and a running server may remove a file at any time.
             if not path.is_symlink():
                 with suppress(FileNotFoundError):
+                    status = path.stat()
+                    inode = status.st_dev, status.st_ino
+                    is_new_folder = stat.S_ISDIR(status.st_mode) and inode not in counted
                     roles[role] += allocated_bytes([path], counted=counted)
+                    # Its own blocks are left to the walk of the folder that holds it.
+                    if is_new_folder:
+                        counted.discard(inode)
     return roles
 
 

@@ -1,6 +1,6 @@
 import os
 
-from memcurve_collector.folders import allocated_bytes
+from memcurve_collector.folders import allocated_bytes, bytes_by_role
 from memcurve_collector.local import LocalCollector
 from memcurve_collector.watch import WatchSpec
 
@@ -36,3 +36,11 @@ def test_a_folder_that_has_vanished_is_unknown_and_an_empty_one_is_zero(tmp_path
     gone = read(tmp_path / "gone")
     assert gone.bytes is None and "gone" in gone.note
     assert read(tmp_path).bytes == 0
+
+
+def test_a_folder_that_has_a_role_still_counts_its_own_blocks(tmp_path):
+    (tmp_path / "log/old").mkdir(parents=True)
+    write(tmp_path / "log/old/file", MIB)
+    roles = bytes_by_role(tmp_path, {"log/*": "payload", "log": "logs"}, counted := set())
+    assert roles["payload"] >= MIB
+    assert roles.total() + allocated_bytes([tmp_path], counted=counted) == allocated_bytes([tmp_path])
