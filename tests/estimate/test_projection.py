@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 from memcurve_analysis.figures.timing import LOWER_BOUND
+from memcurve_analysis.manifest import StageRecord
 from memcurve_analysis.projection.amounts import ProjectionError
 from memcurve_analysis.projection.checking import check_projections
 from memcurve_analysis.projection.curves import Curve
@@ -172,6 +173,20 @@ def test_tokens_and_cost_follow_the_meter_and_the_prices():
     assert found.tokens.to_fill["embedding"].value == approx(5000 * 2000 * 30)
     assert found.cost.value == approx(100 + 0.1 * disk_law(5000, 2000) / GB + 0.02 * embedded / 1e6)
     assert found.unpriced == ["context_million"]
+
+
+def test_a_querys_tokens_are_over_all_that_were_asked_and_not_the_headlines_alone():
+    manifest, rows = scaling([1000])
+    fingerprints = {"events_sha256": "", "questions_sha256": ""}
+    manifest.workload.stages = [StageRecord(stage=1000, events=1000, questions=190, **fingerprints)]
+    found = one([(manifest, rows)], queries_per_s=1)
+    assert found.tokens.a_month["embedding"].value == approx(SECONDS_A_MONTH * 2000 / 200)
+
+
+def test_a_stage_that_stored_nothing_leaves_the_tokens_of_the_one_before():
+    manifest, rows = scaling([1000])
+    rows += [replace(row, stage=10_000, value=None, outcome="stopped") for row in rows]
+    assert one([(manifest, rows)]).tokens.to_fill["embedding"].value == approx(5000 * 2000 * 30)
 
 
 def test_chat_is_counted_for_each_event():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
+from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement, join_pairs
 from memcurve_analysis.projection.amounts import Amount, exactly, spanning, total, unknown
 from memcurve_analysis.projection.curves import Curve
@@ -45,22 +46,30 @@ def model_tokens(evidence: Evidence, demand: Demand) -> Tokens:
 
 def _finished_steps(evidence: Evidence) -> Iterator[tuple[_Step, int, int]]:
     """Each one's rows by metric and slice, the events that it added, and the queries that were metered."""
-    starts: dict[tuple[object, ...], dict[int, _Step]] = defaultdict(lambda: defaultdict(dict))
+    starts: dict[tuple[object, ...], dict[tuple[int, int, int], _Step]] = defaultdict(lambda: defaultdict(dict))
     for row in evidence.rows:
         if row.suite in (SCALING, AGENTS) and row.repeat and row.stage:
             start = row.run, row.repeat, row.stage if row.suite == AGENTS else None
-            starts[start][row.events][row.metric, row.slice] = row
-    plans = {source.manifest.run: source.manifest.plan for source in evidence.sources}
+            # A step that stored nothing has the events of the one before it.
+            starts[start][row.events, row.stage, row.agents or 0][row.metric, row.slice] = row
+    manifests = {source.manifest.run: source.manifest for source in evidence.sources}
     for steps in starts.values():
         before = 0
-        for events, step in sorted(steps.items()):
+        for (events, *_), step in sorted(steps.items()):
             timed = step.get(("retrieve_ms_p50", "all"))
             # A stage that was cut short has only a part of its spending.
             if timed and timed.outcome in ("ok", "not_measurable"):
-                # The agents suite warms up, and wakes its idle agents, outside the phase of asking.
-                warmups = plans[timed.run].get("options", {}).get("warmups", 0) if timed.suite == SCALING else 0
-                yield step, events - before, timed.n + warmups
+                yield step, events - before, _asked(manifests[timed.run], timed)
                 before = events
+
+
+def _asked(manifest: Manifest, timed: Measurement) -> int:
+    """The agents suite warms up, and wakes its idle agents, outside the phase of asking."""
+    if timed.suite != SCALING:
+        return timed.n
+    # The row's n leaves out the questions that are not in the headline.
+    questions = next((one.questions for one in manifest.workload.stages if one.stage == timed.stage), timed.n)
+    return questions + int(manifest.plan.get("options", {}).get("warmups", 0))
 
 
 def _rate(evidence: Evidence, metric: str, phases: tuple[str, ...], steps: list[tuple[_Step, int]]) -> Amount:
