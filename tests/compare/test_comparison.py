@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from memcurve_analysis.comparison import ComparisonError, compare, parse_rules
+from memcurve_analysis.comparison.judging import basis_of, comparable_metrics
 from memcurve_analysis.figures import Subject, measure_stage
 from memcurve_analysis.manifest import EmbedderRecord
 from memcurve_results.privacy import as_published
@@ -232,3 +233,8 @@ def test_a_baseline_that_answered_nothing_passes_nothing():
         query.outcome, query.hits = "error", []
 
     assert results(rescored(fail), rescored(fail), "recall@10:-0.02") == ["cannot tell"]
+
+
+@pytest.mark.parametrize(("name", "basis"), [("store_bytes", "range"), ("chat_usd", "range"), ("chat_s", "repeats")])
+def test_counts_and_sizes_need_no_repeats_where_times_do(name, basis):
+    assert basis_of(comparable_metrics(10)[name]) == basis

@@ -12,7 +12,8 @@ _NOT_COMPARED = ("growth", "forensics", "floor", "longmemeval")
 """Two fits may be of different laws, and two systems' misses are of different questions. A floor is a
 comparison already, and LongMemEval's metrics have twins among the lab's own."""
 _FAULTS = ("error_rate", "false_retrieval_rate")
-_MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "shared_ram_bytes")
+_STEADY = ("storage", "stores", "context", "answers", "models", "ledger", "integrity", "structure", "scenarios")
+_MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "chat_s", "shared_ram_bytes")
 
 
 def comparable_metrics(k: int, suite: str = SCALING) -> dict[str, Metric]:
@@ -34,11 +35,7 @@ def higher_is_better(metric: Metric) -> bool:
 def basis_of(metric: Metric) -> Basis:
     if metric.family == "retrieval" or metric.name in PAIRED:
         return "questions"
-    steady = (
-        metric.family in ("storage", "context", "answers", "models", "integrity", "structure", "scenarios")
-        and metric.name not in _MACHINE_BOUND
-    )
-    return "range" if steady else "repeats"
+    return "range" if metric.family in _STEADY and metric.name not in _MACHINE_BOUND else "repeats"
 
 
 def minimum_effect(metric: Metric, baseline: float) -> float:
