@@ -50,6 +50,11 @@ def search_in_prose(project_id: str, query: str, limit: int) -> str:
     return "".join(f"Note {note['keypath']}: {note['content']}\n---\n" for note in notes) or "Nothing found."
 
 
+@server.tool(structured_output=False)
+def search_in_blocks(project_id: str, query: str) -> list[str]:
+    return [json.dumps(hit["memory"] | {"tags": []}) for hit in ranked(project_id, query)]
+
+
 @server.tool()
 def list_notes(project_id: str, after: str = "0") -> str:
     notes, end = [{"id": key, "content": text} for key, text in projects.get(project_id, {}).items()], int(after) + 2

@@ -95,6 +95,14 @@ def test_a_server_with_its_own_ids_prose_and_pages_passes_the_check(python, tmp_
         assert second["cursor"] is None
 
 
+def test_where_each_hit_is_a_block_a_single_one_is_found_too(python, tmp_path):
+    asked = PROJECT | {"query": "{query}"}
+    search = {"tool": "search_in_blocks", "arguments": asked, "text": "content", "id": "keypath"}
+    with launched("mcp", tmp_path, command=f"{python} {NOTES}", tools=OWN_IDS | {"search": search}) as system:
+        system.store("ann", FACTS)
+        assert [len(system.hits("ann", query)) for query in ("bees violins", "violins", "absent")] == [2, 1, 0]
+
+
 def test_the_plan_in_the_docs_drives_the_reference_server_with_one_for_each_agent(tmp_path):
     try:
         node = node_environment(Path(os.environ["MEMCURVE_INSTALLS"]), packaged_systems()["mcp-memory"].folder).program

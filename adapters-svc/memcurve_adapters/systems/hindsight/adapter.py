@@ -54,10 +54,12 @@ class Hindsight(Memory):
     def settle(self, agent: str) -> bool:
         """By its operations, since it caches its statistics. One that ends may have queued another."""
         try:
+            states = ("pending", "processing", "pending")
+            busy = any(self._bank(agent, "GET", "/operations", status=state)["total"] for state in states)
+            # Last, so that one which fails meanwhile is seen.
             if failed := self._bank(agent, "GET", "/operations", status="failed")["operations"]:
                 raise RuntimeError(f"Hindsight's background work failed: {failed[0]}")
-            states = ("pending", "processing", "pending")
-            return not any(self._bank(agent, "GET", "/operations", status=state)["total"] for state in states)
+            return not busy
         except NotFoundError:
             return True
 

@@ -59,11 +59,21 @@ def _items(reply: Reply, tool: Finding) -> list[Any]:
     if tool.hits:
         # Many servers leave an empty list out. A misspelt expression fails store-then-find.
         lists = [[] if (hits := look_up(tool.hits, data)) is None else hits]
+    elif _is_one_hit(data, tool):
+        lists = [[data]]
     else:
         lists = [one for one in data.values() if isinstance(one, list)] if isinstance(data, dict) else [data]
     if len(lists) != 1 or not isinstance(lists[0], list):
         raise ValueError("has no one list of hits. Say where it is with `hits`")
     return lists[0]
+
+
+def _is_one_hit(data: Any, tool: Finding) -> bool:
+    """As from a server that sends a block for each. A list inside it, such as its tags, is then no list of hits."""
+    if not (isinstance(data, dict) and ids_in(tool.id, data) and isinstance(look_up(tool.text, data), str)):
+        return False
+    inside = (item for one in data.values() if isinstance(one, list) for item in one)
+    return not any(look_up(tool.text, item) for item in inside)
 
 
 def _memory(item: Any, tool: Finding) -> Found:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
+from memcurve_adapters.designs.paging import resume_at
 from memcurve_adapters.products.hosted.calling import ServiceError, given, key
 from memcurve_adapters.products.hosted.memory import HostedMemory, listed
 from memcurve_contract.wire import Hit, ListReply
@@ -32,7 +33,7 @@ class MemstateClient(HostedMemory):
 
     def page(self, tenant: str, cursor: str | None) -> ListReply:
         reply = self.get("/keypaths", project_id=tenant)
-        keypaths, start = sorted(_list(reply, "keypaths")), int(cursor or 0)
+        keypaths, start = sorted(_list(reply, "keypaths")), resume_at(cursor)
         if len(keypaths) < reply.get("total", 0):
             raise ServiceError(f"Memstate listed {len(keypaths)} of {reply['total']} keypaths, and has no paging")
         end = start + _READS_A_PAGE

@@ -1,6 +1,6 @@
 import os
 
-# Before NumPy or torch loads. On matrices this small, further threads mostly spin, which would count as CPU time.
+# Before NumPy loads. On matrices this small, further threads mostly spin, which would count as CPU time.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 from memcurve_adapters.bounded.memory import BoundedMemory

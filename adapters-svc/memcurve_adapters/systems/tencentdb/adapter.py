@@ -8,6 +8,7 @@ from itertools import groupby
 from types import MappingProxyType
 from typing import Any
 
+from memcurve_adapters.designs.paging import resume_at
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.capabilities import give_up
 from memcurve_adapters.products.ids import IdMap
@@ -53,7 +54,7 @@ class TencentDb(Memory):
         return [Hit(text=r["content"], event_ids=self._ids.events(agent, r["id"]), score=r["score"]) for r in rows]
 
     def list_memories(self, agent: str, cursor: str | None) -> ListReply:
-        offset = int(cursor or 0)
+        offset = resume_at(cursor)
         rows = self._page(self._layer, agent, offset)
         found = [
             ListedMemory(
