@@ -19,7 +19,8 @@ Reply = TypeVar("Reply", bound=BaseModel)
 
 MAX_REPLY_BYTES = 64 * 2**20
 _SYSTEM_TIME = re.compile(r'(?:^|,)\s*system\s*(?:;[^,]*?)?;\s*dur\s*=\s*"?(\d+\.?\d*(?:[eE][-+]?\d+)?)')
-_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
+THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
+"""Hosts that are never reached through a proxy."""
 
 
 class CallError(Exception):
@@ -63,7 +64,7 @@ class Client:
             headers=headers,
             timeout=timeout_s,
             limits=httpx.Limits(keepalive_expiry=None),
-            trust_env=not direct and not _LOOPBACK.fullmatch(httpx.URL(url).host),
+            trust_env=not direct and not THIS_MACHINE.fullmatch(httpx.URL(url).host),
         )
 
     def __enter__(self) -> Self:

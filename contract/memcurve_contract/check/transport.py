@@ -12,12 +12,12 @@ from typing import Any
 
 import httpx
 
+from memcurve_contract.client import THIS_MACHINE
 from memcurve_contract.routes import ROUTES
 
 Body = Mapping[str, Any] | bytes | None
 
 _MOST_REPLY_BYTES = 64 * 2**20
-_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
 
 
 class UnreachableError(Exception):
@@ -58,7 +58,7 @@ class Transport:
         self.exchanges: list[Exchange] = []
         self._url = url.rstrip("/")
         self._loop = asyncio.Runner()
-        self._http = httpx.AsyncClient(headers=headers, timeout=None, trust_env=not _LOOPBACK.fullmatch(host))
+        self._http = httpx.AsyncClient(headers=headers, timeout=None, trust_env=not THIS_MACHINE.fullmatch(host))
 
     def close(self) -> None:
         self._loop.run(self._http.aclose())
