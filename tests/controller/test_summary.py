@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from memcurve.cli.reading_summary import answers_table
 from memcurve.cli.summary import print_summary
 from tests.report.runs import System, make_run
 
@@ -24,3 +25,11 @@ def test_a_mean_of_fewer_repeats_says_how_many(capsys):
     print_summary(SimpleNamespace(manifest=run.record, measurements=rows, out=Path("out")))
     lines = [line for line in capsys.readouterr().out.splitlines() if line.split()[:1] == ["a"]]
     assert [line.count("(1)") for line in lines] == [1, 1]
+
+
+def test_so_does_the_table_of_answers():
+    run = make_run([System("a")], repeats=2)
+    like = next(row for row in run.rows if row.repeat is None and row.metric == "recall@10" and row.slice == "all")
+    rows = [replace(like, metric="token_f1", note="mean of 1 of 2 repeats")]
+    table = answers_table(SimpleNamespace(manifest=run.record, measurements=rows))
+    assert next(table.columns[2].cells).endswith("(1)") and "In brackets" in table.caption

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from rich.table import Table
 
+from memcurve.cli.figure_text import figure_text, legend_of_marks
 from memcurve.cli.terminal import printable
 from memcurve.run import RunResult
 from memcurve_analysis.floor.metrics import FLOOR_TOKENS, TOKEN_SAVING
-from memcurve_analysis.formatting import format_value, series_label
+from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, join_pairs, split_pairs
 
 _COLUMNS = {"context_tokens_p50": "tokens\np50", "hits_mean": "hits\npacked", "answer_in_context": "answer in\ncontext"}
@@ -31,14 +32,15 @@ def fill_budget(table: Table, result: RunResult) -> str:
             # A run whose process was killed has no rows for the stages that it did not finish.
             if not (ranked := rows.get((system, params, stage.stage, recall))):
                 continue
-            opening = [label, f"{stage.events:,}", _text(ranked)]
+            opening = [label, f"{stage.events:,}", figure_text(ranked)]
             for budget in plan["options"]["budget"]["budgets"]:
                 key = system, join_pairs({**split_pairs(params), BUDGET_PARAM: budget}), stage.stage
-                figures = (_text(rows.get((*key, metric))) for metric in _COLUMNS)
+                figures = (figure_text(rows[*key, metric]) if (*key, metric) in rows else "" for metric in _COLUMNS)
                 table.add_row(*opening, f"{budget:,}", *figures, f"{rows[*key, 'answer_in_context'].n or ''}")
                 opening = ["", "", ""]
     runs = "A single run." if repeat else f"Means of {plan['repeats']} repeats."
-    return f"{runs} n: questions with a known answer. -: not measurable or unsupported; measurements.csv says why."
+    legend = f"{runs} n: questions with a known answer. -: not measurable or unsupported; measurements.csv says why."
+    return " ".join([legend, *legend_of_marks(row for row in rows.values() if row.metric in (recall, *_COLUMNS))])
 
 
 def floor_lines(result: RunResult) -> Iterator[str]:
@@ -58,11 +60,3 @@ def _saving_text(row: Measurement) -> str:
     if row.value is None:
         return f"no saving, as {against}"
     return f"saves {row.value:.1%} {against}" if row.value > 0 else f"no saving {against}"
-
-
-def _text(row: Measurement | None) -> str:
-    if row is None:
-        return ""
-    if row.value is None:
-        return "-" if row.outcome in ("unsupported", "not_measurable") else row.outcome
-    return format_value(row.value, row.unit)

@@ -1,4 +1,4 @@
-"""What `memcurve systems` and `memcurve check` print."""
+"""What `memcurve check` prints. `print_systems` can be imported from here too."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -3,9 +3,10 @@
 from rich import box
 from rich.table import Table
 
+from memcurve.cli.figure_text import figure_text, legend_of_marks
 from memcurve.cli.terminal import printable
 from memcurve.run import RunResult
-from memcurve_analysis.formatting import format_value, series_label
+from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import ALL, Measurement
 
 _COLUMNS = {
@@ -33,7 +34,8 @@ def answers_table(result: RunResult) -> Table | None:
         return None
     columns = [metric for metric in _COLUMNS if any(key[-1] == metric for key in rows)]
     models = (f"{role}: {model.name}" for role, model in result.manifest.chat_models.items() if role != "chat")
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, caption=printable("; ".join(models)))
+    caption = "\n".join([printable("; ".join(models)), *legend_of_marks(rows.values())])
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, caption=caption)
     table.add_column("system", overflow="fold")
     for heading in ("events", *map(_COLUMNS.get, columns), "n"):
         table.add_column(heading or "", justify="right", no_wrap=True)
@@ -46,4 +48,4 @@ def answers_table(result: RunResult) -> Table | None:
 def _text(row: Measurement | None) -> str:
     if row is None or row.outcome == "not_measurable":
         return "-"
-    return row.outcome if row.value is None else format_value(row.value, row.unit)
+    return row.outcome if row.value is None else figure_text(row)

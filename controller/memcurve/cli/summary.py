@@ -1,7 +1,5 @@
 """The table that closes a run."""
 
-import re
-
 from rich import box
 from rich.table import Table
 
@@ -10,21 +8,20 @@ from memcurve.cli.auditability_summary import fill_auditability
 from memcurve.cli.budget_summary import fill_budget, floor_lines
 from memcurve.cli.coding_summary import fill_coding
 from memcurve.cli.durability_summary import fill_durability
+from memcurve.cli.figure_text import figure_text, legend_of_marks
 from memcurve.cli.knowledge_summary import fill_knowledge
 from memcurve.cli.load_summary import fill_load
 from memcurve.cli.reading_summary import answers_table
 from memcurve.cli.safety_summary import fill_safety
 from memcurve.cli.terminal import plain_console, printable
 from memcurve.run import RunResult
-from memcurve_analysis.formatting import format_value, series_label
+from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import CellRecord
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.noise import NOISY
 from memcurve_results.bundle import REPORT
 from memcurve_results.seal import SEAL, Seal
 
 _WIDTH_IN_A_LOG = 160
-_SOME_REPEATS = re.compile(r"mean of (\d+) of (\d+) repeats")
 
 
 def print_summary(result: RunResult) -> None:
@@ -77,7 +74,7 @@ def _fill_scaling(table: Table, result: RunResult) -> str:
             found = [rows[system, params, stage.stage, metric] for metric in columns]
             questions = rows[system, params, stage.stage, f"recall@{cutoff}"].n
             label = printable(series_label(system, params)) + (" (control)" if control else "")
-            table.add_row(label, f"{stage.events:,}", *map(_text, found), f"{questions:,}" if questions else "")
+            table.add_row(label, f"{stage.events:,}", *map(figure_text, found), f"{questions:,}" if questions else "")
     agents = f" Events are over all {manifest.workload.agents:,} agents." if manifest.workload.agents > 1 else ""
     return _legend(list(rows.values()), manifest.plan["repeats"]) + agents
 
@@ -95,27 +92,11 @@ _TABLES = {
 }
 
 
-def _text(row: Measurement) -> str:
-    if row.value is None:
-        return "-" if row.outcome in ("unsupported", "not_measurable") else row.outcome
-    marks = ("*" if row.source == "reported" else "") + ("~" if NOISY in row.note else "")
-    partial = _SOME_REPEATS.match(row.note)
-    return (
-        format_value(row.value, row.unit) + marks + (f" ({partial[1]})" if partial and partial[1] != partial[2] else "")
-    )
-
-
 def _legend(rows: list[Measurement], repeats: int) -> str:
     parts = ["A single run." if repeats == 1 else f"Means of {repeats} repeats.", "n: questions behind recall."]
-    if any(_text(row) == "-" for row in rows):
+    if any(figure_text(row) == "-" for row in rows):
         parts.append("-: not measurable; the report says why.")
-    if any("(" in _text(row) for row in rows):
-        parts.append("In brackets: the repeats behind a figure, where some gave none.")
-    if any("*" in _text(row) for row in rows):
-        parts.append("*: as the system reports it.")
-    if any("~" in _text(row) for row in rows):
-        parts.append(f"~: timed on a {NOISY}; run it again when the machine is quiet.")
-    return " ".join(parts)
+    return " ".join(parts + legend_of_marks(rows))
 
 
 def _warnings(result: RunResult) -> list[str]:
