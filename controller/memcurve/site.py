@@ -56,7 +56,7 @@ def open_site(
         raise InputError("limits: plain processes cannot be limited. Set `launcher: docker`, or remove the limits.")
     environment = _without_secrets(plan)
     launchers: dict[str, Launcher] = {
-        "local": RemoteLauncher(LocalLauncher(environment, home.installs, progress), home, progress),
+        "local": RemoteLauncher(LocalLauncher(environment, home.installs, progress), home, progress, resumed=resumed),
         "external": ExternalLauncher(progress.warn, labelled_only=labelled_only, resumed=resumed),
     }
     if "docker" not in needed and not in_stack():
@@ -79,7 +79,8 @@ def open_site(
         )
         for entry in plan.members:
             docker.check(entry)
-        yield Site(place.gateway, place.collector, launchers | {"docker": RemoteLauncher(docker, home, progress)})
+        launchers["docker"] = RemoteLauncher(docker, home, progress, resumed=resumed)
+        yield Site(place.gateway, place.collector, launchers)
 
 
 def _without_secrets(plan: Plan) -> dict[str, str]:

@@ -175,7 +175,9 @@ def test_a_rest_caller_cannot_choose_where_the_servers_key_goes(entry, refused):
     assert bool(list(forbidden({"systems": [entry]}, policy))) == refused
 
 
-def test_a_client_of_your_own_server_has_salted_agents_that_are_cleared(tmp_path):
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_client_of_your_own_server_has_salted_agents_that_are_cleared(tmp_path, monkeypatch, resumed):
+    monkeypatch.setattr("memcurve.launchers.remote.wait_until_ready", lambda *_: None)
     write_system(folder := tmp_path / "client")
     written = (folder / "system.yaml").read_text()
     (folder / "system.yaml").write_text(
@@ -193,7 +195,7 @@ def test_a_client_of_your_own_server_has_salted_agents_that_are_cleared(tmp_path
     with served(lambda *call: (200, cleared.append(json.loads(call[3])) or {}, {})) as url:
         started = Launched(url=url, watch=watch, start_timeout_s=1, revival=Revival(print, print))
         inner = SimpleNamespace(launch=lambda request: nullcontext(started))
-        with RemoteLauncher(inner, Home(tmp_path), Progress()).launch(request) as launched:
-            assert (launched.agent_salt, launched.revival, cleared) == ("run cell-1", None, [])
+        with RemoteLauncher(inner, Home(tmp_path), Progress(), resumed=resumed).launch(request) as launched:
+            assert (launched.agent_salt, launched.revival, len(cleared)) == ("run cell-1", None, resumed)
             assert "did not start" in launched.watch.spoiled
-    assert cleared == [{"agent": "run-cell-1"}]
+    assert cleared == [{"agent": "run-cell-1"}] * (1 + resumed)

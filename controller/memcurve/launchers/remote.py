@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from memcurve import journal
 from memcurve.candidates import Candidate
+from memcurve.cell import wait_until_ready
 from memcurve.home import Home
 from memcurve.launchers.base import Launched, Launcher, LaunchRequest
 from memcurve.launchers.external import ExternalLauncher
 from memcurve.outside import keys_of
 from memcurve.progress import Progress
 from memcurve.sweeping import START_TIMEOUT_S, SweepRequest, sweep_cell, with_variables
+from memcurve_contract.client import Client
 
 _ELSEWHERE = "the memory lies in a service that the lab did not start; only its client runs here"
 
@@ -19,8 +21,8 @@ _ELSEWHERE = "the memory lies in a service that the lab did not start; only its 
 class RemoteLauncher:
     """Implements `Launcher` around another, to which it leaves all other systems."""
 
-    def __init__(self, inner: Launcher, home: Home, progress: Progress) -> None:
-        self._inner, self._home, self._progress = inner, home, progress
+    def __init__(self, inner: Launcher, home: Home, progress: Progress, *, resumed: bool = False) -> None:
+        self._inner, self._home, self._progress, self._resumed = inner, home, progress, resumed
 
     def prepare(self, candidate: Candidate) -> object:
         return self._inner.prepare(candidate)
@@ -54,6 +56,10 @@ class RemoteLauncher:
         """As for a system at a URL: agent names of the cell's own, cleared at its end."""
         with self._inner.launch(request) as launched:
             at_url = Candidate(request.candidate.entry.model_copy(update={"url": launched.url}))
-            external = ExternalLauncher(self._progress.warn, labelled_only=False, resumed=False)
+            if self._resumed:
+                # What the earlier attempt left is cleared through the adapter.
+                with Client(launched.url, request.candidate.token, launched.start_timeout_s) as client:
+                    wait_until_ready(launched, client)
+            external = ExternalLauncher(self._progress.warn, labelled_only=False, resumed=self._resumed)
             with external.launch(replace(request, candidate=at_url)) as salted:
                 yield replace(launched, agent_salt=salted.agent_salt)
