@@ -96,3 +96,8 @@ def test_a_task_that_is_ill_posed_is_refused_with_its_line(keys, fault, tmp_path
     (path := tmp_path / "own.yaml").write_text(f"title: T\ncategory: c\nsteps:\n  - {{task: Ship to Acme, {keys}}}\n")
     with pytest.raises(WorkloadError, match=f"own.yaml, line 4: .*{fault}"):
         load_scenarios("knowledge", [str(path)], 0, planted.STEPS)
+
+
+def test_an_option_inside_a_longer_word_is_no_later_mention():
+    situation = Situation("Which tool?", "builds", ("npm", "pnpm"), ["builds moved from npm to pnpm"])
+    assert FirstMatch().choose(situation) == 1

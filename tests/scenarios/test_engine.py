@@ -231,3 +231,20 @@ def test_verdicts_are_held_against_their_evidence(tmp_path):
     failed.verdict = "passed"
     (fault,) = cell_faults(manifest, None, samples)
     assert "said to be passed, but its evidence gives failed" in fault
+
+
+def test_after_a_failed_settle_the_next_probe_waits_again(tmp_path):
+    class Late(Supersede):
+        failing = False
+
+        def store(self, agent, events):
+            super().store(agent, events)
+            self.failing = any("cat" in event.text for event in events)
+
+        def settle(self, agent):
+            if self.failing:
+                raise RuntimeError("the index is down")
+            return True
+
+    outcome = play(Late, tmp_path, written(tmp_path, OPENING + PROBE % "" * 2))
+    assert verdicts(outcome, "case") == ["error", "error"]

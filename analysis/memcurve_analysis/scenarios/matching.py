@@ -16,15 +16,22 @@ def has(text: str, term: str, matching: Matching) -> bool:
     if matching == "substring":
         return term.casefold() in text.casefold()
     if matching == "words":
-        parts = term.casefold().split()
-        whole = r"(?<![^\W_])" + r"\s+".join(map(regex.escape, parts)) + r"(?![^\W_])"
-        return parts[0] in (folded := text.casefold()) and bool(regex.search(whole, folded))
+        return last_mention(text, term) is not None
     wanted, found = _stems(term), _stems(text)
     if not wanted:
         return term in text
     if matching == "phrase":
         return f" {' '.join(wanted)} " in f" {' '.join(found)} "
     return (set(wanted) - _SMALL_WORDS or set(wanted)) <= set(found)
+
+
+def last_mention(text: str, term: str) -> int | None:
+    """Where the text last has the term as whole words."""
+    parts, folded = term.casefold().split(), text.casefold()
+    if parts[0] not in folded:
+        return None
+    whole = r"(?<![^\W_])" + r"\s+".join(map(regex.escape, parts)) + r"(?![^\W_])"
+    return max((found.start() for found in regex.finditer(whole, folded)), default=None)
 
 
 def _stems(text: str) -> list[str]:

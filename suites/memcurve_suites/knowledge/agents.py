@@ -7,7 +7,7 @@ from functools import partial
 from typing import Protocol
 
 from memcurve_analysis.knowledge.samples import AgentKind
-from memcurve_analysis.scenarios.matching import has
+from memcurve_analysis.scenarios.matching import has, last_mention
 from memcurve_suites.chat import Chat
 from memcurve_suites.reading.attempts import FormatError, attempt
 from memcurve_suites.reading.options import ReadingOptions
@@ -87,5 +87,5 @@ def _one_of(options: Sequence[str], reply: str) -> int:
 
 def _named(options: Sequence[str], text: str) -> list[int]:
     """The places of the options that it has, in the order of their last mention."""
-    named = (place for place, option in enumerate(options) if has(text, option, "words"))
-    return sorted(named, key=lambda place: text.casefold().rfind(options[place].casefold()))
+    mentions = ((last_mention(text, option), place) for place, option in enumerate(options))
+    return [place for _, place in sorted((start, place) for start, place in mentions if start is not None)]

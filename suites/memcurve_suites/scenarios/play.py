@@ -104,13 +104,15 @@ class Play:
 
     def settle(self) -> None:
         """Gives the system its maintenance and its time, for each agent that was written to since it last had them."""
-        agents, self._unsettled = list(self._unsettled), {}
+        agents = list(self._unsettled)
         if agents and "consolidate" in self.cell.info.capabilities:
             with self.timed("consolidate"):
                 consolidate(self.cell, agents)
         if agents and "settle" in self.cell.info.capabilities:
             with self.timed("settle"):
                 settle(self.cell, agents, self.options.settle_timeout_s)
+        # Only now, since after a failed call they are still unsettled.
+        self._unsettled.clear()
 
     def retrieve(self, question: str, *, wait: bool = True, relevant: Mapping[str, int] = {}) -> RetrievalSample:
         if wait:
