@@ -3,7 +3,7 @@
 from memcurve.session import Session
 from memcurve_analysis.controls import Control
 from memcurve_analysis.formatting import format_count
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.cell import PlanEndsError
 from memcurve_suites.controls import control_samples
 from memcurve_suites.script import Script
 
@@ -13,7 +13,7 @@ def play_control(control: Control, session: Session, script: Script) -> None:
     budgets = plan.options.budget.budgets if plan.options.budget else []
     for stage in script.stages:
         if until is not None and stage.size > until:
-            raise CellFailedError("the plan ends it there", "stopped")
+            raise PlanEndsError
         with session.progress.task(f"{format_count(stage.size)}: handing over evidence", None, ""):
             for sample in control_samples(control, script, stage, plan.k, budgets):
                 recorder.record(sample)

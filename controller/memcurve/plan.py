@@ -31,6 +31,7 @@ from memcurve_workloads.scenarios.names import is_path, suite_of
 
 SYNTHETIC = "synthetic"
 SYNTHETIC_STAGES = (1000, 10_000)
+SYNTHETIC_LOAD_STAGES = (10_000,)
 
 _KINDS = ("use", "url", "command", "image", "compose", "fuse")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")

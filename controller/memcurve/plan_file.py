@@ -25,6 +25,7 @@ Location = Sequence[str | int]
 _SECTIONS: dict[str, type[BaseModel]] = {
     **SUITE_OPTIONS,
     "systems": SystemEntry,
+    "fuse": SystemEntry,
     "watch": WatchEntry,
     "budget": Budget,
     "limits": Limits,

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -106,9 +107,11 @@ def _save(rows: Sequence[Row], out: Path) -> None:
             return
         table = csv.DictWriter(file, list(rows[0]))
         table.writeheader()
-        table.writerows(row | {"evidence": row["evidence"][0], "answer": _no_formula(row["answer"])} for row in rows)
+        for row in rows:
+            written = {key: _no_formula(str(row[key])) for key in ("question", "answer")}
+            table.writerow(row | written | {"evidence": row["evidence"][0]})
 
 
-def _no_formula(answer: str | list[str]) -> str:
-    """A spreadsheet would run a cell that begins with such a mark. Answers are matched by their words alone."""
-    return str(answer).lstrip("=+-@ ")
+def _no_formula(text: str) -> str:
+    """A spreadsheet would run a cell that begins with such a mark, unless it is a number with its sign."""
+    return text if re.fullmatch(r"[+-]\d[\w.,%° ]*", text) else text.lstrip("=+-@ ")

@@ -20,6 +20,13 @@ class CellFailedError(Exception):
         self.outcome = outcome
 
 
+class PlanEndsError(CellFailedError):
+    """The system has reached its `until`."""
+
+    def __init__(self) -> None:
+        super().__init__("the plan ends it there", "stopped")
+
+
 class Cell(Protocol):
     """One system, started fresh, with the instruments that are on it."""
 

@@ -53,6 +53,7 @@ def test_a_bad_flag_is_named(refused, flags, message):
     [
         ("", "it is empty"),
         ("systems: [null", "line 1"),
+        ("systems: [{name: f, fuse: [{use: recent, parms: {}}, sqlite-fts]}]", "unknown key. Did you mean params?"),
         ("systems: [null]\nstage: 1k", "line 2, stage: unknown key. Did you mean stages?"),
         ("systems: [null]\noptions:\n  idle: 1", "line 3, options.idle: unknown key. Did you mean idle_s?"),
         ("systems: [null]\nk: 5\nk: 6", "line 3: k is given twice"),

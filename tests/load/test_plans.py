@@ -78,3 +78,7 @@ def test_the_page_has_every_option_and_metric():
 def test_aiohttp_is_loaded_only_for_a_load():
     code = "import sys, memcurve.cli, memcurve.suites.registry; sys.exit('aiohttp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_until_below_the_suites_own_first_stage_is_refused():
+    assert "Give at least 10000" in refusal(plan([{"use": "null", "until": 5000}]))

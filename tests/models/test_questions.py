@@ -10,7 +10,7 @@ from memcurve.home import Home
 from memcurve.inputs import prepare_inputs
 from memcurve.plan import Plan
 from memcurve.progress import Progress
-from memcurve.question_file import write_questions
+from memcurve.question_file import _no_formula, write_questions
 from memcurve_suites.question_writing import write_question
 from memcurve_workloads.files import open_workload
 from tests.lab import ROOT
@@ -63,3 +63,8 @@ def test_bad_input_is_refused_before_any_model_is_called(tmp_path, events, out, 
     with pytest.raises(InputError, match=cause):
         write_questions(plan_of(ROOT / "examples/own-data" / events), 5, tmp_path / out, Home(tmp_path), Progress())
     assert (tmp_path / "there.csv").read_text() == "edited"
+
+
+@pytest.mark.parametrize(("text", "kept"), [("-5", "-5"), ("-5 °C", "-5 °C"), ("=A1", "A1"), ("-1+A1", "1+A1")])
+def test_a_number_keeps_its_sign_and_a_formula_loses_its_mark(text, kept):
+    assert _no_formula(text) == kept

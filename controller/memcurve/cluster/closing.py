@@ -53,7 +53,7 @@ def _catch_up(runner: CellRunner, finished: Sequence[int], samples: Sequence[Sam
     """To where the node's own recorder stood."""
     recorder.finished_stages = set(finished)
     # These start the system fresh for each stage.
-    if runner.plan.suite == AGENTS or runner.manifest.workload.kind == SCENARIOS:
+    if runner.plan.suite in (AGENTS, "load") or runner.manifest.workload.kind == SCENARIOS:
         samples = [sample for sample in samples if sample.stage and sample.stage not in finished]
     if runner.plan.suite == AGENTS and samples:
         recorder.begin_population(samples[-1].stage)

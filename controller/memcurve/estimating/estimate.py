@@ -39,7 +39,7 @@ class Tokens:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SystemEstimate:
-    """Over all repeats, but for disk, which each cell frees."""
+    """Time and chat are over all repeats. Events, disk and embedding tokens are one cell's."""
 
     label: str
     basis: str

@@ -99,8 +99,8 @@ def _as_job(manifest: Manifest | None) -> Job:
 
 def _ratio(manifest: Manifest, activity: Activity) -> float:
     sizes = [stage.events for stage in manifest.workload.stages]
-    # The agents suite starts afresh for each stage.
-    events = sum(sizes) if manifest.plan["suite"] == "agents" else max(sizes, default=0)
+    # These start afresh for each stage.
+    events = sum(sizes) if manifest.plan["suite"] in ("agents", "load") else max(sizes, default=0)
     measured = 0.0
     for cell in manifest.cells:
         if cell.state in ("done", "error", "timeout", "stopped"):

@@ -15,7 +15,7 @@ from memcurve.suites.base import Suite
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_suites.agents.script import AgentsScript, prepare_steps
 from memcurve_suites.agents.suite import Agents
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.cell import PlanEndsError
 from memcurve_suites.script import Script
 from memcurve_workloads.agents.namesakes import Namesakes
 from memcurve_workloads.agents.population import Population
@@ -23,7 +23,6 @@ from memcurve_workloads.agents.stretches import Stretches
 
 _QUESTIONS_A_STEP = 200
 _MOST_QUESTIONS_OF_A_FILE = 10_000
-_UNTIL = CellFailedError("the plan ends it there", "stopped")
 
 
 def _prepare(plan: Plan, scratch: Path, progress: Progress) -> tuple[Script, WorkloadRecord, list[str]]:
@@ -98,8 +97,8 @@ def _measure(session: Session, script: Script) -> None:
                 cell.finish_stage(stage)
         if len(steps) < len(planned):
             if stage == script.stages[-1].size:
-                raise _UNTIL
-            recorder.finish_stage(stage, _UNTIL.outcome, recorder.stopped_because(_UNTIL))
+                raise PlanEndsError
+            recorder.finish_stage(stage, "stopped", recorder.stopped_because(PlanEndsError()))
         if session.request.folder.exists():
             shutil.rmtree(session.request.folder)
 

@@ -12,7 +12,7 @@ from memcurve_analysis.budget.tasks import reading_tasks
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_analysis.tokens import TOKENIZER
 from memcurve_suites.budget.suite import freeze_rankings
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.cell import PlanEndsError
 from memcurve_suites.script import Script
 from memcurve_workloads.model import WorkloadError
 
@@ -34,7 +34,7 @@ def _measure(session: Session, script: Script) -> None:
         with session.launch() as launched, session.attach(launched) as cell:
             freeze_rankings(cell, replace(script, stages=stages), plan.k, plan.options.budget.budgets, plan.options)
     if len(stages) < len(script.stages):
-        raise CellFailedError("the plan ends it there", "stopped")
+        raise PlanEndsError
 
 
 BUDGET = Suite(_prepare, _measure, tasks=reading_tasks)

@@ -4,16 +4,15 @@ import shutil
 from pathlib import Path
 
 from memcurve.inputs import prepare_inputs
-from memcurve.plan import SYNTHETIC, Plan
+from memcurve.plan import SYNTHETIC, SYNTHETIC_LOAD_STAGES, Plan
 from memcurve.progress import Progress
 from memcurve.session import Session
 from memcurve.suites.base import Suite
 from memcurve_analysis.manifest import WorkloadRecord
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.cell import PlanEndsError
 from memcurve_suites.script import Script
 from memcurve_workloads.model import WorkloadError
 
-_SYNTHETIC_STAGE = 10_000
 _SHARED = "The generator shares this machine's cores with any system that runs on it, so rates are those of the pair."
 _REPEATS = (
     "Under load the questions repeat. They bypass the lab's embedding cache, but a system that caches replies of its "
@@ -26,7 +25,7 @@ def _prepare(plan: Plan, scratch: Path, progress: Progress) -> tuple[Script, Wor
     own = plan.options.load
     assert own
     if plan.workload == SYNTHETIC and not plan.stages:
-        plan = plan.model_copy(update={"stages": [_SYNTHETIC_STAGE]})
+        plan = plan.model_copy(update={"stages": list(SYNTHETIC_LOAD_STAGES)})
     script, workload, notes = prepare_inputs(plan, scratch, progress)
     reads, writes = own.mixes != ["write"], own.mixes != ["read"] or own.findable_writes > 0
     if reads and (bare := [stage.size for stage in script.stages if not stage.questions]):
@@ -46,7 +45,7 @@ def _measure(session: Session, script: Script) -> None:
     assert plan.options.load
     for stage in script.stages:
         if candidate.entry.until and stage.size > candidate.entry.until:
-            raise CellFailedError("the plan ends it there", "stopped")
+            raise PlanEndsError
         if session.recorder.finished_stages and session.request.folder.exists():
             shutil.rmtree(session.request.folder)
         session.recorder.events = 0

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memcurve.cluster.objections import objections_to_cluster
 from memcurve.options import SUITE_OPTIONS
-from memcurve.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
+from memcurve.plan import SYNTHETIC, SYNTHETIC_LOAD_STAGES, SYNTHETIC_STAGES, Plan
 from memcurve.suites.agents_plans import objections_to_steps
 from memcurve.suites.budget_plans import objections_to_arms, objections_to_floor
 from memcurve.suites.coding_plans import objections_to_agent
@@ -64,7 +64,8 @@ def _of_load(plan: Plan) -> Iterator[Objection]:
 
 
 def _of_scaling(plan: Plan) -> Iterator[Objection]:
-    stages = plan.stages or (SYNTHETIC_STAGES if plan.workload == SYNTHETIC else [1])
+    usual = SYNTHETIC_LOAD_STAGES if plan.suite == "load" else SYNTHETIC_STAGES
+    stages = plan.stages or (usual if plan.workload == SYNTHETIC else [1])
     for index, entry in enumerate(plan.systems):
         if entry.until and entry.until < stages[0]:
             yield ["systems", index, "until"], f"this is below the first stage. Give at least {stages[0]}."

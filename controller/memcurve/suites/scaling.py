@@ -6,7 +6,7 @@ from memcurve.inputs import prepare_inputs
 from memcurve.session import Session
 from memcurve.suites.base import Suite
 from memcurve_analysis.reading.tasks import hits_as_they_came
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.cell import PlanEndsError
 from memcurve_suites.scaling import Scaling
 from memcurve_suites.script import Script
 
@@ -18,7 +18,7 @@ def _measure(session: Session, script: Script) -> None:
         with session.launch() as launched, session.attach(launched) as cell:
             Scaling(cell, replace(script, stages=stages), session.plan.k, session.plan.options).run()
     if len(stages) < len(script.stages):
-        raise CellFailedError("the plan ends it there", "stopped")
+        raise PlanEndsError
 
 
 SCALING = Suite(prepare_inputs, _measure, tasks=lambda _, samples, stage: hits_as_they_came(samples, stage))

@@ -15,7 +15,7 @@ from memcurve.session import Session
 from memcurve.suites.base import Suite
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.manifest import WorkloadRecord
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.cell import PlanEndsError
 from memcurve_suites.scenarios.engine import Engine
 from memcurve_suites.scenarios.script import ScenarioScript, prepare_scenarios
 from memcurve_suites.scenarios.steps import Handler
@@ -109,7 +109,7 @@ def _measure(handlers: Handlers, session: Session, script: Script) -> None:
     engine = Engine(script, plan.k, plan.options, session.reader(), handlers(session))
     for stage in script.stages:
         if until and stage.size > until:
-            raise CellFailedError("the plan ends it there", "stopped")
+            raise PlanEndsError
         session.recorder.events = 0
         with ExitStack() as stack:
             engine.run(_System(session, stack), stage.size)

@@ -65,7 +65,9 @@ def _fill(cell: Cell, script: Script, stage: Stage, options: ScalingOptions) -> 
             store(cell, stage.size, "batch", agents[history], events)
             latest[history] = orjson.loads(events[-1])["time"]
             advance(len(events))
-        consolidate(cell, agents)
+        if "consolidate" in cell.info.capabilities:
+            settle(cell, agents, options.settle_timeout_s)
+            consolidate(cell, agents)
         settle(cell, agents, options.settle_timeout_s)
     with cell.phase("idle", stage.size, steps=0):
         time.sleep(max(options.idle_s, cell.info.idle_s))
