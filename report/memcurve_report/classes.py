@@ -89,7 +89,7 @@ def _best(view: RunView, stage: Stage, name: str, but: set[str]) -> Entry:
     recalls = {
         series: recall
         for series in view.series
-        if series.system not in but and (recall := view.value(view.recall, series, stage, name))
+        if series.system not in but and not series.control and (recall := view.value(view.recall, series, stage, name))
     }
     if not recalls:
         return NOTHING

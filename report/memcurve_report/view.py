@@ -9,6 +9,7 @@ from memcurve_analysis.agents.metrics import AGENTS, FITTED
 from memcurve_analysis.catalogue import SCALING, metrics_by_name
 from memcurve_analysis.fits import GROWTH, curve_slice
 from memcurve_analysis.formatting import series_label
+from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.machines import UNLIKE
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, CUTOFF_PARAM, Measurement, join_pairs, split_pairs
@@ -25,9 +26,8 @@ STAND_IN = "the scripted model, a stand-in"
 MISSING, UNSUPPORTED = "missing", "unsupported"
 NOT_TRIED = "not tried"
 """The gap at a rate that only other systems' searches came to."""
-_CONTROLS = ("null", "recent")
-_SCRIPTED = "scripted model"
-_OF_MODELS = ("reader: ", "judge: ", _SCRIPTED)
+CONTROLS = ("null", "recent")
+_OF_MODELS = ("reader: ", "judge: ", SCRIPTED_MARK)
 # These counts differ from trial to trial, and would make a remark for each point of a chart.
 _OF_ONE_TRIAL = re.compile(r"^from [\d,]+ reads?$|(?<=^the history had grown) by .*")
 
@@ -53,7 +53,7 @@ class Series:
 
     @property
     def control(self) -> bool:
-        return self.played or self.system in _CONTROLS
+        return self.played or self.system in CONTROLS
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -195,7 +195,7 @@ class RunView:
         if row.value is None:
             yield f"{_gap(row).capitalize()}: {'; '.join(remarks) or row.outcome}"
             return
-        yield from (f"By {STAND_IN}" if part == _SCRIPTED else part[0].upper() + part[1:] for part in models)
+        yield from (f"By {STAND_IN}" if part == SCRIPTED_MARK else part[0].upper() + part[1:] for part in models)
         cells = (cell for cell in self.manifest.cells if self.series_of(cell) == series)
         yield from self.machines.remarks(row.metric, (cell for cell in cells if row.repeat in (None, cell.repeat)))
         if row.source == "reported":

@@ -57,6 +57,13 @@ def test_similarity_alone_is_the_exact_scan_under_any_name():
     assert found[0]["Best other system"].endswith("words")
 
 
+def test_a_control_is_never_the_best_other_system():
+    systems = [System("scan", finds_every=1000), System("words", finds_every=3), System("recent", finds_every=1)]
+    run = make_run(systems, [1000], questions=80)
+    run.record.plan["systems"] = [{"name": "scan", "use": "file-vector"}]
+    assert sheet(render(run), "similarity")[0]["Best other system"].endswith("words")
+
+
 def test_a_memorys_bytes_are_split_without_counting_vectors_twice():
     run = make_run([System("split"), System("whole", embeds=True)], [1000], agents=2)
     for system in ("split", "whole"):

@@ -9,10 +9,9 @@ from memcurve_analysis.coding.scoring import TYPES, marks_of, scores, share_righ
 from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles
 from memcurve_analysis.figures.scenarios import category_slice, costs, pass_rates, plays_of, rate_figure
 from memcurve_analysis.formatting import join_remarks
+from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.scenarios.results import Basis, Played, Rate
-
-_SCRIPTED = "scripted model"
 
 
 def coding_scores(view: StageView) -> Iterator[Figure]:
@@ -21,7 +20,7 @@ def coding_scores(view: StageView) -> Iterator[Figure]:
     driven = view.subject.options.get("coding", {}).get("agent")
     scripted = any(reply.scripted for play in plays for reply in play.replies)
     for figure in _scores(plays, "answer", OF_AGENT if driven else OF_READER):
-        yield replace(figure, note=join_remarks(_SCRIPTED if scripted else "", figure.note))
+        yield replace(figure, note=join_remarks(SCRIPTED_MARK if scripted else "", figure.note))
 
 
 def _scores(plays: Sequence[Played], basis: Basis, prefix: str) -> Iterator[Figure]:
@@ -70,7 +69,7 @@ def agent_effort(view: StageView) -> Iterator[Figure]:
         yield absent("agent_tokens", "the model's server counts no tokens")
     else:
         totals["agent_tokens"] = sum(filter(None, tokens))
-    note = _SCRIPTED if any(talk.scripted for talk in talks) else ""
+    note = SCRIPTED_MARK if any(talk.scripted for talk in talks) else ""
     yield from (Figure(metric, total, n=len(talks), note=note) for metric, total in totals.items())
 
 

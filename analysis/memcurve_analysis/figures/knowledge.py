@@ -11,11 +11,11 @@ from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.knowledge import measures
 from memcurve_analysis.knowledge.metrics import AGENT, COMPOSITE, MANAGEMENT, RETRIEVAL, TIERS
 from memcurve_analysis.knowledge.samples import all_right
+from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.scenarios.results import Basis, Played
 
 _RANKED = "retrieval"
 _CATEGORIES = (_RANKED, *(measure.name for tier in (MANAGEMENT, AGENT) for measure in tier.measures))
-_SCRIPTED = "scripted model"
 
 ByCategory = dict[str, list[Played]]
 
@@ -38,7 +38,7 @@ def scores(view: StageView) -> Iterator[Figure]:
         answered = _management(plays, "answer")
         figures = [_mean(MANAGEMENT.score.name, answered), *answered, _tokens(plays, "answer")]
         named = (replace(figure, metric=f"answer_{figure.metric}") for figure in figures)
-        yield from _noted(_SCRIPTED if any(reply.scripted for reply in replies) else "", named)
+        yield from _noted(SCRIPTED_MARK if any(reply.scripted for reply in replies) else "", named)
 
 
 def other_scenarios(view: StageView) -> Iterator[Figure]:
@@ -90,7 +90,7 @@ def _agent(plays: Sequence[Played]) -> str:
     for decision in (one for play in plays for one in measures.decisions(play)):
         if decision.agent != "model":
             return f"agent: {decision.agent} (rule-based)"
-        return join_remarks(f"agent: model {decision.model}", _SCRIPTED if decision.model == "scripted" else "")
+        return join_remarks(f"agent: model {decision.model}", SCRIPTED_MARK if decision.model == "scripted" else "")
     return ""
 
 

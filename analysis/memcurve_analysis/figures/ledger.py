@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import get_args
 
 from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.ledger.samples import ChatCost, ChatSample, LedgerPhase
 from memcurve_analysis.measurements import ALL, join_pairs
 
@@ -25,7 +26,7 @@ def figures(view: StageView) -> Iterator[Figure]:
         rows = list(_totals(own))
         if name != ALL and view.end.outcome == "ok":
             rows += _rates(own)
-        remarks = ["scripted model"] * any(one.scripted and one.paid.calls + one.cached.calls for one in own)
+        remarks = [SCRIPTED_MARK] * any(one.scripted and one.paid.calls + one.cached.calls for one in own)
         remarks += ["until the stage was cut short"] * (view.end.outcome != "ok")
         yield from (replace(row, slice=name, note=row.note or "; ".join(remarks)) for row in rows)
 

@@ -7,6 +7,7 @@ from statistics import median
 
 from memcurve_analysis.figures.base import Figure, StageView, absent
 from memcurve_analysis.formatting import join_remarks
+from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.samples import MemorySample, SizeSample
 from memcurve_analysis.scenarios.results import SEVERITY_WEIGHTS, Basis, Played, played, rate
@@ -36,7 +37,7 @@ def pass_rates(view: StageView) -> Iterator[Figure]:
         categories[category_slice(play.transcript)].append(play)
     for slice, plays in categories.items():
         yield from _of_category(plays, "evidence", slice)
-        stand_in = "scripted model" if any(reply.scripted for play in plays for reply in play.replies) else ""
+        stand_in = SCRIPTED_MARK if any(reply.scripted for play in plays for reply in play.replies) else ""
         yield from (replace(one, note=join_remarks(stand_in, one.note)) for one in _of_category(plays, "answer", slice))
 
 

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+SCRIPTED_MARK = "scripted model"
+"""In the note of a row that rests on it."""
 SCRIPTED_NOTE = "The scripted model, a fixed program that stands in for a language model, was the"
 SCRIPTED_CAVEAT = "Measured with the scripted model, a stand-in: its quality and tokens say nothing of a real model's."
 

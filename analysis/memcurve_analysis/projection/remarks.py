@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from math import log
 
 from memcurve_analysis.formatting import counted, format_bytes, format_count
+from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.projection.demand import Demand
 from memcurve_analysis.projection.evidence import AGENTS, SCALING, Evidence, events_each
 from memcurve_analysis.projection.sizes import METRICS
 
-_TELLING = ("noisy machine", "scripted model", "reused")
+_TELLING = ("noisy machine", SCRIPTED_MARK, "reused")
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ NOT_RUN = "not run"
 
 
 class Run(RunView):
-    """It keeps its rows, since a view cannot tell apart those that differ only in the number of agents."""
+    """A view that also keeps its rows."""
 
     def __init__(self, manifest: Manifest, rows: Sequence[Measurement]) -> None:
         super().__init__(manifest, rows)

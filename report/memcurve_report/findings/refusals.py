@@ -9,6 +9,7 @@ from memcurve_analysis.catalogue import SCALING
 from memcurve_report.findings.entrants import Run
 from memcurve_report.findings.model import Findings
 from memcurve_report.findings.words import listed
+from memcurve_report.view import CONTROLS
 
 _FLAGS = {SCALING: "--stages 1k,10k,100k --repeats 3", AGENTS: "--suite agents --repeats 3"}
 _MOST_SYSTEMS = 3
@@ -18,7 +19,7 @@ _LONGEST_REASON = 200
 def command(runs: Sequence[Run], suite: str, at_least: int = 1) -> str:
     """With the runs' own systems, where a few plain names will do."""
     entries = [entry for run in runs for entry in run.manifest.plan.get("systems", [])]
-    names = list(dict.fromkeys(entry["name"] for entry in entries if entry["name"] not in ("null", "recent")))
+    names = list(dict.fromkeys(entry["name"] for entry in entries if entry["name"] not in CONTROLS))
     plain = all(entry.get("use") == entry["name"] and not entry.get("params") for entry in entries)
     if not (plain and len(names) <= _MOST_SYSTEMS and all(re.fullmatch(r"[\w-]+", name) for name in names)):
         names = []

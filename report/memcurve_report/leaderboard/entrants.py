@@ -7,10 +7,9 @@ from typing import Any
 
 from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT
 from memcurve_analysis.scenarios.samples import TranscriptSample
-from memcurve_report.view import RunView, Series, Stage
+from memcurve_report.view import CONTROLS, RunView, Series, Stage
 from memcurve_results.record import RunRecord
 
-_CONTROLS = ("null", "recent")
 _REFERENCE = "supersede"
 _SETS_APART = {
     "imported": "imported scenarios",
@@ -47,7 +46,7 @@ def why_unranked(view: RunView, series: Series, *, by_model: bool) -> str:
     used = {name for entry in entries for name in _packaged_names(entry)}
     reader = manifest.chat_models.get("reader")
     reasons = {
-        "a control": series.control or (used and used <= set(_CONTROLS)),
+        "a control": series.control or (used and used <= set(CONTROLS)),
         "the lab's own reference": _REFERENCE in used,
         "tested against a stand-in alone": series.client_only,
         "on the scripted model, a stand-in": any(SCRIPTED_CAVEAT in cell.caveat for cell in cells)

@@ -61,7 +61,6 @@ class Store:
     def __init__(self, scratch: Path, on_progress: Callable[[int], None] | None) -> None:
         scratch.mkdir(parents=True, exist_ok=True)
         self._folder = TemporaryDirectory(prefix="workload-", dir=scratch)
-        # A suite may prepare its next batch on another thread.
         self._db = sqlite3.connect(Path(self._folder.name) / "workload.sqlite", check_same_thread=False)
         self._db.executescript(_SCHEMA)
         self._on_progress = on_progress or (lambda _: None)
