@@ -42,7 +42,7 @@ def agent_sheets(parts: Sequence[Measured]) -> list[Sheet]:
 
 def _costs(parts: Sequence[Measured]) -> Sheet:
     lead = "The slope and the intercept of a straight line through the two largest steps that are far apart."
-    sheet = Sheet("agents-cost", "Shared and incremental cost", lead, ["events each", "agents", "runs", *_FITS])
+    sheet = Sheet("agents-cost", "Shared and incremental cost", lead, ["events each", "agents", "repeats", *_FITS])
     for part, series in each_series(parts):
         if last := part.reached(series, "ram_idle_bytes"):
             sizes = Entry(format_count(last.stage or 0)), Entry(format_count(last.agents)), Entry(str(part.repeats))

@@ -27,7 +27,7 @@ def parts_table(study: Study, results: Results) -> str:
     for part in study.parts:
         measured = results.parts.get(part.name)
         rows.append([part.name, part.about, part.state, *(_provenance(measured) if measured else [""] * 4)])
-    return markdown_table(["part", "about", "state", "runs", "date", "commit", "noise"], rows)
+    return markdown_table(["part", "about", "state", "repeats", "date", "commit", "noise"], rows)
 
 
 def _provenance(part: Measured) -> list[str]:

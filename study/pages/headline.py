@@ -68,7 +68,7 @@ def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
         "query p50": "retrieve_ms_p50",
     }
     lead = "One agent, at the longest synthetic history that each system reached. Disk is without logs, RAM at rest."
-    sheet = Sheet("histories", "", lead, ["events", "runs", *columns])
+    sheet = Sheet("histories", "", lead, ["events", "repeats", *columns])
     for name in names:
         reached = [
             (last.stage or 0, part, series)
@@ -84,7 +84,7 @@ def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
 
 def _agents(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
     columns = {"disk an agent": "disk_bytes_per_agent", "RAM an agent": "ram_bytes_per_agent"}
-    sheet = Sheet("agents", "", "What one more agent costs.", ["agents", "events each", "runs", *columns])
+    sheet = Sheet("agents", "", "What one more agent costs.", ["agents", "events each", "repeats", *columns])
     for part, series in each_series(parts):
         if series.system in names and (last := part.reached(series, "ram_idle_bytes")):
             sizes = (Entry(format_count(size)) for size in (last.agents, last.stage or 0, part.repeats))

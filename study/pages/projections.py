@@ -14,7 +14,7 @@ def projection_sheets(results: Results) -> list[Sheet]:
     """Part by part, so that no two runs are pooled."""
     sheets = []
     for suite, title in (("scaling", "To a longer history"), ("agents", "To more agents")):
-        sheet = Sheet(f"projections-{suite}", title, TERMS[0], ["runs", *_COLUMNS])
+        sheet = Sheet(f"projections-{suite}", title, TERMS[0], ["repeats", *_COLUMNS])
         for part in results.of(suite):
             for check in check_projections([(part.manifest, part.rows)], reach=_REACH):
                 cells = dict(zip(CHECK_HEADINGS, check_cells(check), strict=True))

@@ -2,19 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from memcurve_analysis.auditability.samples import CHECKS
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import Measurement, split_pairs
 from memcurve_report.sheets import Entry, Sheet
 from study.pages.results import Measured, Results, each_series, entry
-
-_ABILITIES = (
-    "inspectability",
-    "provenance",
-    "retrieval_transparency",
-    "deletion_evidence",
-    "mutation_lineage",
-    "tamper_evidence",
-)
 
 
 def durability_sheets(parts: Sequence[Measured]) -> list[Sheet]:
@@ -43,7 +35,7 @@ def durability_sheets(parts: Sequence[Measured]) -> list[Sheet]:
 def scenario_sheets(results: Results) -> list[Sheet]:
     knowledge = {name: f"{name}_score" for name in ("composite", "retrieval", "management", "agent")}
     coding = {name: f"coding_{name}" for name in ("score", "accuracy", "conflict", "continuity", "efficiency")}
-    abilities = {name.replace("_", " "): name for name in _ABILITIES}
+    abilities = {name.replace("_", " "): name for name in CHECKS}
     return [
         _safety(results.of("safety")),
         _plain(results.of("knowledge"), "Knowledge", "In points out of a hundred.", knowledge),
@@ -121,7 +113,8 @@ def _shown(sheet: Sheet, row: Measurement | None) -> Entry:
     if row and row.value is not None and row.unit == "flag":
         return Entry("yes" if row.value else "no")
     shown = entry(sheet, row)
-    if row and row.value is not None and row.unit in ("events", "kills", "updates", "records"):
+    # Across repeats, n counts the repeats.
+    if row and row.value is not None and row.repeat and row.unit in ("events", "kills", "updates", "records"):
         return Entry(f"{shown.text} of {row.n:,}")
     return shown
 

@@ -11,7 +11,7 @@ from study.layout import Strict
 from study.pages.results import Measured, Results, each_series, entry
 
 _SYSTEM = "trustgraph"
-_COLUMNS = ["events", "runs", "disk growth", "without logs", "peak RAM", "query", "events a second"]
+_COLUMNS = ["events", "repeats", "disk growth", "without logs", "peak RAM", "query", "events a second"]
 
 
 class Point(Strict):
