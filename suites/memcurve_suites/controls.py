@@ -52,8 +52,7 @@ class _History:
     def __init__(self, control: Control, script: Script, stage: int, number: int) -> None:
         self._control, self._script, self._stage, self._number = control, script, stage, number
         self._hashed = control == "history-hashed"
-        spans = (span for one in script.stages if one.size <= stage for span in one.spans)
-        self._length = sum(span.count for span in spans if span.history == number)
+        self._length = script.lengths_at(stage)[number]
         self._ids = script.disguise.event_ids(number, range(self._length)) if self._hashed else []
 
     def ranking(self, question: Question, most: int) -> list[int]:

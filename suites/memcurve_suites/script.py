@@ -1,5 +1,6 @@
 """A workload made ready to replay: encoded once, off the clock, and the same bytes for every cell."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from hashlib import sha256
@@ -81,9 +82,19 @@ class Script:
                     while batch := list(islice(lines, size)):
                         yield span.history, batch
 
+    def spans_until(self, stage: int) -> Iterator[Span]:
+        return (span for one in self.stages if one.size <= stage for span in one.spans)
+
+    def lengths_at(self, stage: int) -> Counter[int]:
+        """The events that each history holds."""
+        lengths = Counter[int]()
+        for span in self.spans_until(stage):
+            lengths[span.history] += span.count
+        return lengths
+
     def lines(self, history: int, stage: int) -> Iterator[bytes]:
         """The encoded events that one history holds at a stage."""
-        spans = (span for one in self.stages if one.size <= stage for span in one.spans if span.history == history)
+        spans = (span for span in self.spans_until(stage) if span.history == history)
         with self.spool.open("rb", buffering=2**20) as spool:
             for span in spans:
                 spool.seek(span.offset)
@@ -152,6 +163,11 @@ def _lengths_at(workload: Workload, stage: int) -> list[int]:
     return [stage] if workload.lengths is None else [min(length, stage) for length in workload.lengths]
 
 
+def opening_words(text: str) -> str:
+    """A query for an event, where the workload's own questions must not be used up."""
+    return " ".join(text[:_WARMUP_CHARACTERS].split()[:_WARMUP_WORDS])
+
+
 def _warmups(workload: Workload, spans: Sequence[Span], count: int) -> Iterator[Question]:
     """The opening words of events spread over the stage."""
     for number in range(count):
@@ -159,5 +175,5 @@ def _warmups(workload: Workload, spans: Sequence[Span], count: int) -> Iterator[
         position, stop = span.start + number * span.count // count, span.start + span.count
         (event,) = workload.events(span.history, position, position + 1)
         (latest,) = workload.events(span.history, stop - 1, stop)
-        text = " ".join(event.text[:_WARMUP_CHARACTERS].split()[:_WARMUP_WORDS])
+        text = opening_words(event.text)
         yield Question(id=f"warmup-{number}", history=span.history, text=text, time=latest.time, gold=())

@@ -34,9 +34,7 @@ def ask_in_windows(cell: Cell, aside: Aside, script: Script, stage: int, k: int)
     sample = WindowsSample(stage=stage, k=k, supported="filter" in cell.info.capabilities)
     if not sample.supported:
         return sample
-    lengths: Counter[int] = Counter()
-    for span in (span for one in script.stages if one.size <= stage for span in one.spans):
-        lengths[span.history] += span.count
+    lengths = script.lengths_at(stage)
     ((history, length),) = lengths.most_common(1)
     width = length // _PARTS
     windows = list(_windows(script, history, stage, length, k)) if width >= k else []

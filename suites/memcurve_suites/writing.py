@@ -8,11 +8,12 @@ from typing import Literal
 import orjson
 
 from memcurve_analysis.samples import WriteSample
-from memcurve_contract.client import CallError
+from memcurve_contract.client import CallError, Timed
+from memcurve_contract.wire import StoreReply
 from memcurve_suites.cell import Cell, CellFailedError
 from memcurve_suites.script import Script, Stage
 
-_WARM_BATCH = 256
+WARM_BATCH = 256
 _SHORTEST_POLL_S = 0.002
 _LONGEST_POLL_S = 1.0
 _POLL_SHARE_OF_WAIT = 0.02
@@ -29,7 +30,7 @@ class Wait:
 def warm_embeddings(cell: Cell, script: Script, stage: Stage) -> None:
     """Fills the gateway's cache with a stage's new events."""
     with cell.phase("warm", stage.size, stage.new_events) as advance:
-        for _, events in script.batches(stage, 0, stage.new_events, _WARM_BATCH):
+        for _, events in script.batches(stage, 0, stage.new_events, WARM_BATCH):
             cell.warm_embeddings([orjson.loads(event)["text"] for event in events])
             advance(len(events))
 
@@ -38,14 +39,18 @@ def store(cell: Cell, stage: int, mode: Literal["batch", "single"], agent: str, 
     """One timed request. A failure ends the cell, since what the store holds is then unknown."""
     try:
         stored = cell.client.store_encoded(agent, events)
-        if stored.reply.stored != len(events):
-            raise CallError(f"POST /v1/store acknowledged {stored.reply.stored} of {len(events)} events", stored.ms)
+        require_stored(stored, len(events))
     except CallError as error:
         cell.record(
             WriteSample(stage=stage, mode=mode, events=len(events), ms=error.ms, outcome=error.outcome, note=str(error))
         )
         raise
     cell.record(WriteSample(stage=stage, mode=mode, events=len(events), ms=stored.ms, system_ms=stored.system_ms))
+
+
+def require_stored(stored: Timed[StoreReply], sent: int) -> None:
+    if stored.reply.stored != sent:
+        raise CallError(f"POST /v1/store acknowledged {stored.reply.stored} of {sent} events", stored.ms)
 
 
 def settle(cell: Cell, agents: Iterable[str], limit_s: float) -> Wait | None:

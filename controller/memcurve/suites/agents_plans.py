@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
+from memcurve.errors import Objection
 from memcurve.plan import Plan
 from memcurve_workloads.agents.population import MOST_AGENTS, MOST_EVENTS_AN_AGENT
-
-Objection = tuple[list[str | int], str]
 
 _MOST_EVENTS = 10**9
 _MOST_QUERIES = 10**5

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from memcurve.errors import suggest
+from memcurve.errors import Objection, suggest
 from memcurve.plan import SYNTHETIC, Plan, SystemEntry
 from memcurve_analysis.floor.metrics import OF_CONTEXTS, OF_RANKS
 from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_suites.budget.options import FROZEN_HITS
-
-Objection = tuple[list[str | int], str]
 
 _SUITES = ("scaling", "budget")
 

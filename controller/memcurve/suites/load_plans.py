@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
+from memcurve.errors import Objection
 from memcurve.plan import Plan
-
-Objection = tuple[list[str | int], str]
 
 _REMEDY = "If you own it or have its owner's leave, set options.load.outside to true."
 

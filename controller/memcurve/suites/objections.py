@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from memcurve.cluster.objections import objections_to_cluster
+from memcurve.errors import Objection
 from memcurve.options import SUITE_OPTIONS
 from memcurve.plan import SYNTHETIC, SYNTHETIC_LOAD_STAGES, SYNTHETIC_STAGES, Plan
 from memcurve.suites.agents_plans import objections_to_steps
@@ -10,8 +11,6 @@ from memcurve.suites.budget_plans import objections_to_arms, objections_to_floor
 from memcurve.suites.coding_plans import objections_to_agent
 from memcurve.suites.load_plans import objections_to_load
 from memcurve.suites.scenario_plans import objections_to_scenarios
-
-Objection = tuple[list[str | int], str]
 
 _MOST_EVENTS_BEFORE_KILLS = 100_000
 

@@ -12,14 +12,12 @@ import orjson
 from memcurve_analysis.manifest import StageRecord
 from memcurve_suites.disguise import Disguise
 from memcurve_suites.encoding import encode_events
-from memcurve_suites.script import Script, Span, Stage
+from memcurve_suites.script import Script, Span, Stage, opening_words
 from memcurve_workloads.agents.population import Population
 from memcurve_workloads.model import Question, Workload
 from memcurve_workloads.synthetic.chance import Scatter
 
 _SLEEPERS = 20
-_OPENING_WORDS = 12
-_OPENING_CHARACTERS = 200
 
 StatedIn = Callable[[str], Iterator[tuple[int, int]]]
 
@@ -138,5 +136,5 @@ def _first_question(population: Population, agent: int, length: int) -> Question
 
 def _opening(population: Population, agent: int, position: int, length: int) -> Question:
     (event,), (latest,) = (population.events(agent, at, at + 1) for at in (position, length - 1))
-    text = " ".join(event.text[:_OPENING_CHARACTERS].split()[:_OPENING_WORDS])
+    text = opening_words(event.text)
     return Question(id=f"opening-{agent}-{position}", history=agent, text=text, time=latest.time, gold=())

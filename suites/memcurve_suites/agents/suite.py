@@ -16,9 +16,7 @@ from memcurve_suites.cell import Cell
 from memcurve_suites.inspecting import confirm_fresh, record_sizes, record_storage
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_suites.script import Script, Stage
-from memcurve_suites.writing import consolidate, settle, store
-
-_WARM_BATCH = 256
+from memcurve_suites.writing import WARM_BATCH, consolidate, settle, store
 
 
 class Agents:
@@ -67,10 +65,10 @@ class Agents:
 
     def _warm_embeddings(self, added: Stage) -> None:
         """Across agents, since a short history would be a wastefully small batch."""
-        batches = self._script.batches(added, 0, added.new_events, _WARM_BATCH)
+        batches = self._script.batches(added, 0, added.new_events, WARM_BATCH)
         texts = (orjson.loads(event)["text"] for _, events in batches for event in events)
         with self._cell.phase("warm", self._stage, added.new_events) as advance:
-            while batch := list(islice(texts, _WARM_BATCH)):
+            while batch := list(islice(texts, WARM_BATCH)):
                 self._cell.warm_embeddings(batch)
                 advance(len(batch))
 

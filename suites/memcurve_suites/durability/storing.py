@@ -2,18 +2,16 @@
 
 from collections.abc import Sequence
 
-from memcurve_contract.client import CallError, Client
+from memcurve_contract.client import Client
 from memcurve_suites.cell import Cell
 from memcurve_suites.durability.events import Diary
 from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.writing import settle
+from memcurve_suites.writing import require_stored, settle
 
 
 def send(client: Client, diary: Diary, numbers: Sequence[int]) -> None:
     """One request, which is acknowledged unless this raises."""
-    stored = client.store_encoded(diary.agent, diary.encoded(numbers))
-    if stored.reply.stored != len(numbers):
-        raise CallError(f"POST /v1/store acknowledged {stored.reply.stored} of {len(numbers)} events", stored.ms)
+    require_stored(client.store_encoded(diary.agent, diary.encoded(numbers)), len(numbers))
 
 
 def batches(cell: Cell, numbers: Sequence[int], options: ScalingOptions) -> list[Sequence[int]]:

@@ -56,7 +56,7 @@ def _fill(cell: Cell, script: Script, stage: Stage, options: ScalingOptions) -> 
     """Stores the whole history, and gives the time of each agent's last event."""
     agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
     confirm_fresh(cell, agents[0], script.disguise.scratch_agent(cell.agent_salt), options.settle_timeout_s)
-    spans = [span for one in script.stages if one.size <= stage.size for span in one.spans]
+    spans = list(script.spans_until(stage.size))
     whole, latest = Stage(stage.record, spans, [], []), dict[int, str]()
     if cell.uses_embeddings():
         warm_embeddings(cell, script, whole)

@@ -17,7 +17,7 @@ from memcurve_suites.scenarios.play import Play
 from memcurve_suites.scenarios.script import BACKGROUND, ScenarioScript
 from memcurve_suites.scenarios.steps import HANDLERS, Handler
 from memcurve_suites.scenarios.system import ScenarioSystem
-from memcurve_suites.writing import consolidate, settle, store
+from memcurve_suites.writing import consolidate, require_stored, settle, store
 from memcurve_workloads.scenarios.model import MAIN
 from memcurve_workloads.scenarios.steps import Ask
 
@@ -95,8 +95,8 @@ class Engine:
                     # A stage's `events` is the size of the background, however many agents have a copy.
                     if agent == agents[0]:
                         store(cell, stage, "batch", agent, batch)
-                    elif (stored := cell.client.store_encoded(agent, batch)).reply.stored != len(batch):
-                        raise CallError("POST /v1/store acknowledged only a part of the events", stored.ms)
+                    else:
+                        require_stored(cell.client.store_encoded(agent, batch), len(batch))
                     advance(len(batch))
             settle(cell, agents, self.options.settle_timeout_s)
             consolidate(cell, agents)

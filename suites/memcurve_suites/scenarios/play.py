@@ -14,7 +14,7 @@ from memcurve_suites.cell import Cell
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_suites.scenarios.script import ScenarioScript
 from memcurve_suites.scenarios.system import ScenarioSystem
-from memcurve_suites.writing import consolidate, settle
+from memcurve_suites.writing import consolidate, require_stored, settle
 from memcurve_workloads.scenarios.model import Cue, Utterance
 
 _MOST_RECORDS_AN_EVENT = 100
@@ -87,8 +87,7 @@ class Play:
             self._unsettled[agent] = None
             with self.timed("findable" if until else "store", len(events)) as sample:
                 stored = self.cell.client.store(agent, events)
-                if (count := stored.reply.stored) != len(events):
-                    raise CallError(f"POST /v1/store acknowledged {count} of {len(events)} events", stored.ms)
+                require_stored(stored, len(events))
                 if until:
                     until()
                 else:
