@@ -1,6 +1,6 @@
 """Sheets as Markdown and as data."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 
 from memcurve_report.markup import escape, markdown_table
@@ -17,10 +17,15 @@ def section_markdown(sections: Iterable[Section]) -> Iterator[str]:
             if sheet.title != section.title:
                 yield f"### {escape(sheet.title)}"
             yield escape(sheet.lead)
-            rows = ([series.label, *(entry.words for entry in entries)] for series, entries in sheet.rows)
-            yield markdown_table(["System", *sheet.columns], rows)
-            if sheet.notes:
-                yield "\n".join(f"{number}. {escape(note)}" for number, note in enumerate(sheet.notes, 1))
+            yield from table_and_notes(sheet)
+
+
+def table_and_notes(sheet: Sheet, heading: str = "System", spell: Callable[[str], str] = str) -> Iterator[str]:
+    """Its blocks. `heading` and `spell` are for the column of the systems' labels."""
+    rows = ([spell(series.label), *(entry.words for entry in entries)] for series, entries in sheet.rows)
+    yield markdown_table([heading, *sheet.columns], rows)
+    if sheet.notes:
+        yield "\n".join(f"{number}. {escape(note)}" for number, note in enumerate(sheet.notes, 1))
 
 
 def sheet_cells(view: RunView, sheet: Sheet) -> list[dict[str, object]]:

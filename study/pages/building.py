@@ -67,10 +67,9 @@ def write_pages(study: Study) -> list[Path]:
 def _markdown(study: Study, results: Results, findings: Findings) -> str:
     public = read_yaml(study.folder / "public.yaml", trustgraph.Public)
     tables = _tables(results, public)
-    numbered = [*enumerate(findings.answers, 1), (None, findings.frontier)]
     answers = {
         answer.name: "\n\n".join(answer_markdown(answer, number=number, level=3, folder=_CHARTS, tables=False))
-        for number, answer in numbered
+        for number, answer in findings.numbered
     }
     measured = list(results.parts.values())
     environment = Environment(
@@ -88,7 +87,7 @@ def _markdown(study: Study, results: Results, findings: Findings) -> str:
         machines=coverage.machines(results),
         answers=answers,
         tables=tables,
-        appendix="\n\n".join(filter(None, (_appendix(number, answer) for number, answer in numbered))),
+        appendix="\n\n".join(filter(None, (_appendix(number, answer) for number, answer in findings.numbered))),
         remarks=remarks_by_section(study, results, [*answers, *tables]),
         public=public,
         our_stack=trustgraph.our_stack(results),

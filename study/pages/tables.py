@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from memcurve_report.markup import escape, markdown_table
+from memcurve_report.markup import escape
+from memcurve_report.sheet_exports import table_and_notes
 from memcurve_report.sheets import Sheet
 
 
 def table_blocks(sheet: Sheet) -> Iterator[str]:
     """Its lead, its table and its footnotes."""
     yield escape(sheet.lead)
-    rows = ([series.label.replace(";", "; "), *(one.words for one in entries)] for series, entries in sheet.rows)
-    yield markdown_table(["system", *sheet.columns], rows)
-    if sheet.notes:
-        yield "\n".join(f"{number}. {escape(note)}" for number, note in enumerate(sheet.notes, 1))
+    yield from table_and_notes(sheet, "system", lambda label: label.replace(";", "; "))
 
 
 def sheets_markdown(sheets: Iterable[Sheet]) -> str:

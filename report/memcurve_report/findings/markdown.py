@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from memcurve_report.findings.model import Answer, Finding, Findings
 from memcurve_report.findings.refusals import unanswered
-from memcurve_report.markup import escape, markdown_table
+from memcurve_report.markup import escape
+from memcurve_report.sheet_exports import table_and_notes
 from memcurve_report.sheets import Sheet
 
 
 def findings_markdown(findings: Findings, *, level: int = 2, folder: str = "charts", tables: bool = True) -> list[str]:
     """All nine, and the frontier."""
-    numbered = [*enumerate(findings.answers, 1), (None, findings.frontier)]
     return [
         block
-        for number, answer in numbered
+        for number, answer in findings.numbered
         for block in answer_markdown(answer, number=number, level=level, folder=folder, tables=tables)
     ]
 
@@ -35,7 +35,7 @@ def report_markdown(findings: Findings, kind: str | None) -> list[str]:
     if not any(answer.findings for answer in [*findings.answers, findings.frontier]):
         return [" ".join(["The nine questions.", *refusals])]
     blocks = ["## The nine questions", *refusals]
-    for number, answer in [*enumerate(findings.answers, 1), (None, findings.frontier)]:
+    for number, answer in findings.numbered:
         blocks += [_heading(answer, number, 3)] if answer.findings else []
         for finding in answer.findings:
             own = [plot for plot in finding.plots if kind and not plot.in_report]
@@ -66,7 +66,4 @@ def _finding(finding: Finding, images: list[str], *, tables: bool) -> Iterator[s
 
 def _sheet(sheet: Sheet) -> Iterator[str]:
     yield escape(f"{sheet.title}. {sheet.lead}")
-    rows = ([series.label, *(entry.words for entry in entries)] for series, entries in sheet.rows)
-    yield markdown_table(["System", *sheet.columns], rows)
-    if sheet.notes:
-        yield "\n".join(f"{number}. {escape(note)}" for number, note in enumerate(sheet.notes, 1))
+    yield from table_and_notes(sheet)

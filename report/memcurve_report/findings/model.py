@@ -67,3 +67,8 @@ class Findings:
     """The nine, in order."""
     frontier: Answer
     styles: dict[Series, Style]
+
+    @property
+    def numbered(self) -> list[tuple[int | None, Answer]]:
+        """The nine, and then the frontier, which has no number."""
+        return [*enumerate(self.answers, 1), (None, self.frontier)]

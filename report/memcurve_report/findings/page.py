@@ -54,6 +54,7 @@ def page_of(findings: Findings, charts: Mapping[tuple[str, str], str]) -> Page:
             drawn.append(Drawn(plot, svg, legend))
         return Shown(finding, drawn, links)
 
-    numbered = [*enumerate(findings.answers, 1), (None, findings.frontier)]
-    answers = [(number, answer, list(map(shown, answer.findings))) for number, answer in numbered if answer.findings]
+    answers = [
+        (number, answer, list(map(shown, answer.findings))) for number, answer in findings.numbered if answer.findings
+    ]
     return Page(answers, unanswered(findings))
