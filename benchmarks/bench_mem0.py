@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from statistics import median
 
 import psutil
 
-from benchmarks.direct import direct_calls
+from benchmarks.direct import direct_calls, in_turns
 from benchmarks.target import Target
 from memcurve.home import Home
 from memcurve.launchers.provisions import host_variables
@@ -37,12 +36,12 @@ def measure(scratch: Path) -> Iterator[Target]:
         models_url = psutil.Process(mem0.watch.pid).environ()["MEMCURVE_MODELS_URL"]
         _fill_cache(models_url)
         with Client(mem0.url, direct=True) as client, _direct(models_url, home, scratch) as direct:
-            yield _in_turns(
+            yield _compared(
                 f"storing {_BATCH} events",
                 lambda turn: _seconds(client.store(_AGENT, _events(turn)).system_ms),
                 lambda turn: direct("store", [event.model_dump(mode="json") for event in _events(turn)]),
             )
-            yield _in_turns(
+            yield _compared(
                 f"retrieving 10 of {_BATCH * (_TURNS + 1):,}",
                 lambda turn: _retrieve(client, _question(turn)),
                 lambda turn: direct("retrieve", _question(turn)),
@@ -56,13 +55,8 @@ def _fill_cache(models_url: str) -> None:
             embedder.embed([_question(turn), *(event.text for event in _events(turn))])
 
 
-def _in_turns(what: str, *sides: _Side) -> Target:
-    """The adapter's median over the other side's. They take turns to go first, and turn 0 only warms up."""
-    seconds: list[list[float]] = [[], []]
-    for turn in range(_TURNS + 1):
-        for side in (turn % 2, 1 - turn % 2):
-            seconds[side].append(sides[side](turn))
-    adapter_s, direct_s = (median(taken[1:]) for taken in seconds)
+def _compared(what: str, *sides: _Side) -> Target:
+    adapter_s, direct_s = in_turns(_TURNS, *sides)
     detail = f"{adapter_s * 1000:.1f} ms against {direct_s * 1000:.1f} ms"
     return Target(f"{what}, adapter over SDK", adapter_s / direct_s, 1.1, detail)
 

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from statistics import median
 
-from benchmarks.direct import direct_calls
+from benchmarks.direct import direct_calls, in_turns
 from benchmarks.target import Target
 from memcurve.home import Home
 from memcurve.launchers.base import Launched
@@ -39,27 +38,18 @@ def measure(scratch: Path) -> Iterator[Target]:
         Client(stack.url, direct=True) as client,
         _direct(stack, home, scratch) as direct,
     ):
-        stores = _in_turns(
+        stores = in_turns(
             _ROUNDS,
             lambda turn: _store(client, _events(turn)),
             lambda turn: direct("store", [event.model_dump(mode="json") for event in _events(turn)]),
         )
         yield _target(f"storing {_EVENTS} events until settled", *stores)
-        queries = _in_turns(
+        queries = in_turns(
             _QUERIES,
             lambda turn: _retrieve(client, _question(turn)),
             lambda turn: direct("retrieve", _question(turn)),
         )
         yield _target("retrieving 10 hits", *queries)
-
-
-def _in_turns(turns: int, *sides: Callable[[int], float]) -> list[float]:
-    """Each side's median. They take turns to go first, and turn 0 only warms up."""
-    seconds: list[list[float]] = [[] for _ in sides]
-    for turn in range(turns + 1):
-        for side in (turn % 2, 1 - turn % 2):
-            seconds[side].append(sides[side](turn))
-    return [median(taken[1:]) for taken in seconds]
 
 
 def _target(what: str, adapter_s: float, direct_s: float) -> Target:

@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 
 @contextmanager
@@ -19,3 +20,12 @@ def direct_calls(command: Sequence[str | Path], env: Mapping[str, str]) -> Itera
             return float(answer)
 
         yield call
+
+
+def in_turns(turns: int, *sides: Callable[[int], float]) -> list[float]:
+    """The medians of two sides. They take turns to go first, and turn 0 only warms up."""
+    seconds: list[list[float]] = [[] for _ in sides]
+    for turn in range(turns + 1):
+        for side in (turn % 2, 1 - turn % 2):
+            seconds[side].append(sides[side](turn))
+    return [median(taken[1:]) for taken in seconds]
