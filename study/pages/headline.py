@@ -42,7 +42,8 @@ def figures_block(study: Study, results: Results) -> str:
     extent = f"{len(results.parts)} of the {len(study.parts)} parts of [the study](study/README.md) are measured"
     if not results.parts:
         return f"{extent}. `make study` runs them."
-    lead = f"{extent}, on {'; and on '.join(machines(results))}. Its page gives the limits and the intervals."
+    opening = "[The study](study/README.md) was measured" if len(results.parts) == len(study.parts) else f"{extent},"
+    lead = f"{opening} on {'; and on '.join(machines(results))}. Its page gives the limits and the intervals."
     sheets = [_histories(study.headline, results.of("scaling")), _agents(study.headline, results.of("agents"))]
     return "\n\n".join([lead, *(block for sheet in sheets if sheet.rows for block in table_blocks(sheet))])
 
