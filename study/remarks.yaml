@@ -275,3 +275,68 @@
   text: >-
     `google-adk` did not leak either: it can neither list nor delete, which some isolation scenarios need. The products ran with no chat model,
     so their scores on updates say nothing of the modes in which a model revises memories.
+
+- section: ram
+  parts: [vectors, qdrant]
+  holds: >-
+    figure('file-vector', 'mapped_file_bytes', 'phase=query', stage='1M') / figure('file-vector', 'ram_idle_bytes', stage='1M') > 10
+    and figure('qdrant', 'mapped_file_bytes', stage='1M') > figure('qdrant', 'ram_idle_bytes', stage='1M')
+  text: >-
+    A million vectors do not fit in the {{ figure('file-vector', 'ram_idle_bytes', stage='1M') }} of `file-vector`. Each query maps
+    {{ figure('file-vector', 'mapped_file_bytes', 'phase=query', stage='1M') }} of files, which is [not counted as RAM](../methodology/accounting.md) because the
+    kernel can take it back. `qdrant` keeps {{ figure('qdrant', 'mapped_file_bytes', stage='1M') }} mapped, beside its
+    {{ figure('qdrant', 'ram_idle_bytes', stage='1M') }}. This machine had room for those pages, and the query times hold only where there is.
+
+- section: retrieve
+  parts: [vectors, qdrant]
+  holds: >-
+    figure('file-vector', 'retrieve_ms_p50', stage='1M') / figure('qdrant', 'retrieve_ms_p50', stage='1M') > 5
+    and figure('file-vector', 'ingest_events_per_s', stage='1M') / figure('qdrant', 'ingest_events_per_s', stage='1M') > 5
+  text: >-
+    At 1M events the graph of `qdrant` answers in {{ figure('qdrant', 'retrieve_ms_p50', stage='1M') }}, and the exact scan of `file-vector` in
+    {{ figure('file-vector', 'retrieve_ms_p50', stage='1M') }}. Both include embedding the question, and take
+    {{ figure('qdrant', 'retrieve_ms_p50', stage=100) }} and {{ figure('file-vector', 'retrieve_ms_p50', stage=100) }} at 100 events. The graph is paid
+    for in storing, at {{ figure('qdrant', 'ingest_events_per_s', stage='1M') }} events a second against {{ figure('file-vector', 'ingest_events_per_s', stage='1M') }}, with
+    the embeddings already made.
+
+- section: retrieve
+  parts: [hybrids]
+  holds: figure('sqlite-hybrid', 'retrieve_ms_p50', stage='1M') / figure('sqlite-hybrid', 'retrieve_ms_p50', stage='100k') > 5
+  text: >-
+    `sqlite-hybrid` takes {{ figure('sqlite-hybrid', 'retrieve_ms_p50', stage='1M') }} at 1M events, for a recall of
+    {{ figure('sqlite-hybrid', 'recall@10', stage='1M') }}. It ranks every match of the question's words, and then reads every vector out of its table.
+
+- section: recall
+  parts: [vectors, hybrids]
+  holds: >-
+    figure('file-vector', 'recall@10', stage='1M') < figure('file-vector', 'recall@10', stage='10k')
+    and figure('pg-hnsw', 'recall@10', stage='100k') < figure('file-vector', 'recall@10', stage='100k')
+  text: >-
+    Exact search falls too, from {{ figure('file-vector', 'recall@10', stage='10k') }} at 10k events to
+    {{ figure('file-vector', 'recall@10', stage='1M') }} at 1M. No index is at fault there: more events look alike to the embedding model. `pg-hnsw` has
+    {{ figure('pg-hnsw', 'recall@10', stage='100k') }} at 100k, where exact search has {{ figure('file-vector', 'recall@10', stage='100k') }} on the same
+    questions, because at pgvector's defaults its graph [misses some neighbours](../docs/storage-results.md).
+
+- section: recall
+  parts: [qdrant]
+  holds: >-
+    figure('fast-weights-embedded', 'recall@10', 'age=uniform', stage='1M') < 0.02
+    and figure('fast-weights-embedded', 'recall@10', 'age=oldest', stage='1M') < 0.02
+  text: >-
+    `fast-weights-embedded` levels off at {{ figure('fast-weights-embedded', 'recall@10', stage='1M') }} only because a fixed share of the questions is about
+    the newest events. At 1M it scores {{ figure('fast-weights-embedded', 'recall@10', 'age=newest', stage='1M') }} on those, and
+    {{ figure('fast-weights-embedded', 'recall@10', 'age=uniform', stage='1M') }} on facts from anywhere in the history.
+
+- section: storage
+  parts: [slow-products]
+  holds: figure('cognee', 'index_bytes', 'component=vectors', stage='1k') / figure('cognee', 'disk_bytes', stage='1k') > 0.5
+  text: >-
+    `cognee` takes {{ figure('cognee', 'disk_bytes', stage='1k') }} for 1k events, of which {{ figure('cognee', 'index_bytes', 'component=vectors', stage='1k') }} are
+    the files of its vector store, far more than the vectors need. Each event goes in as a document of its own, so this says little of its use on long documents.
+
+- section: retrieve
+  parts: [slow-products]
+  holds: figure('hippo', 'retrieve_ms_p50', stage=100) > 1000
+  text: >-
+    `hippo` takes {{ figure('hippo', 'retrieve_ms_p50', stage=100) }} at 100 events. Each call starts a Node.js process, and a query writes back the memories
+    that it recalls, each time with a Markdown copy of all. No process is left at rest, so its idle RAM is the adapter's alone.

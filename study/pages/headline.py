@@ -68,7 +68,10 @@ def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
         "RAM": "ram_idle_bytes",
         "query p50": "retrieve_ms_p50",
     }
-    lead = "One agent, at the longest synthetic history that each system reached. Disk is without logs, RAM at rest."
+    lead = (
+        "One agent, at the longest synthetic history that each system reached. Disk is without logs. RAM is at rest, "
+        "and without mapped files, in which the vector stores may keep their vectors."
+    )
     sheet = Sheet("histories", "", lead, ["events", "repeats", *columns])
     for name in names:
         reached = [
