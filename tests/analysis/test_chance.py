@@ -6,7 +6,7 @@ import pytest
 
 from memcurve_analysis.samples import GoldFact
 from memcurve_suites.history_lengths import noting_history_lengths
-from memcurve_suites.script import Span
+from memcurve_suites.script import Script, Span
 from tests.analysis.test_figures import figures, query
 
 
@@ -30,7 +30,7 @@ def test_older_samples_give_neither_figure():
 
 def test_a_history_that_ends_early_keeps_its_own_length():
     spans = {10: [Span(0, 0, 10, 0), Span(1, 0, 7, 0)], 20: [Span(0, 10, 10, 0)], 30: [Span(0, 20, 10, 0)]}
-    script = SimpleNamespace(stages=[SimpleNamespace(size=size, spans=own) for size, own in spans.items()])
+    script = Script(None, None, 2, [SimpleNamespace(size=size, spans=own) for size, own in spans.items()])
     samples = [query(history=0), query(history=1)]
     for sample in samples:
         noting_history_lengths(script, 20)(sample)
