@@ -11,7 +11,7 @@ from memcurve_analysis.ledger.samples import ChatSpending
 from memcurve_analysis.longmemeval import CUTOFFS, authors_scores
 
 FORMAT = 1
-SCORING = 3
+SCORING = 4
 """The revision of the way from samples to figures. Raise it whenever the same samples would give other rows."""
 REVISED_METRICS: dict[str, int] = dict.fromkeys(
     (
