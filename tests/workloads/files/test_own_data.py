@@ -36,8 +36,8 @@ def test_file_order_wins_over_time(load):
     workload = load("text,time,session,source\na,2025-05-02,s 1,Tool\nb,2025-05-01 02:00+02:00,s2,web\nc,,,\n")
     assert history(workload) == [
         Event("a", "2025-05-02T00:00:00Z", "s 1", "tool"),
-        Event("b", "2025-05-01T00:00:00Z", "s2", "web"),
-        Event("c", "2025-05-01T00:00:01Z", "default", "user"),
+        Event("b", "2025-05-01T02:00:00+02:00", "s2", "web"),
+        Event("c", "2025-05-01T02:00:01+02:00", "default", "user"),
     ]
     assert workload.provenance.repairs["events earlier than the one before, kept in file order"] == 1
 

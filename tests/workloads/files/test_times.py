@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from memcurve_workloads.files.times import parse_time, rfc3339
@@ -31,7 +33,12 @@ from memcurve_workloads.files.times import parse_time, rfc3339
     ],
 )
 def test_common_spellings_give_the_same_moment(text):
-    assert rfc3339(parse_time(text, None)) == "2025-04-13T14:30:00Z"
+    assert parse_time(text, None) == datetime(2025, 4, 13, 14, 30, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("text", ["2025-04-13T21:30:00-07:00", "Sun, 13 Apr 2025 9:30 pm -0700"])
+def test_an_evening_keeps_its_offset_and_so_its_day(text):
+    assert rfc3339(parse_time(text, None)) == "2025-04-13T21:30:00-07:00"
 
 
 @pytest.mark.parametrize(

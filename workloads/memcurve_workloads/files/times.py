@@ -30,10 +30,12 @@ def rfc3339(moment: datetime) -> str:
 
 
 def parse_time(text: str, day_first: bool | None) -> datetime:
-    """The moment in UTC. A ValueError's message completes the sentence 'time "…" '."""
+    """With its own offset, or else in UTC. A ValueError's message completes the sentence 'time "…" '."""
     try:
         moment = _parse(text.strip(), day_first)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        moment.astimezone(UTC)  # Refuses one that a system could not convert.
+        return moment
     except _UnclearError:
         raise
     except (ValueError, OverflowError) as error:

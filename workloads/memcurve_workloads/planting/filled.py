@@ -1,10 +1,11 @@
 """Histories that go on in filler after their last real event."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import lru_cache
 
 from memcurve_contract.wire import Source
+from memcurve_workloads.files.times import rfc3339
 from memcurve_workloads.model import Event, Workload, WorkloadError
 from memcurve_workloads.planting.small_talk import DRAWS, SmallTalk
 from memcurve_workloads.synthetic.chance import draws
@@ -12,8 +13,8 @@ from memcurve_workloads.synthetic.chance import draws
 _MOST_EVENTS = 10**9
 _SESSION = 20
 _DAY_MINUTES = 24 * 60
-_FIRST_DAY = datetime(1, 1, 1, tzinfo=UTC)
-_CLOCK = [f"T{minute // 60:02}:{minute % 60:02}:00Z" for minute in range(_DAY_MINUTES)]
+_FIRST_DAY = datetime(1, 1, 1)
+_CLOCK = [f"T{minute // 60:02}:{minute % 60:02}:00" for minute in range(_DAY_MINUTES)]
 
 
 class Filled:
@@ -39,7 +40,7 @@ class Filled:
             yield from self._filler(history, max(start - own, 0), stop - own)
 
     def _filler(self, history: int, start: int, stop: int) -> Iterator[Event]:
-        first_minute = self._first_minute(history)
+        first_minute, zone = self._start(history)
         for session in range(start // _SESSION, (stop - 1) // _SESSION + 1):
             chances = draws(f"filler/{self._seed}/{history}/{session}", _SESSION * DRAWS)
             label = f"filler session {session}"
@@ -48,19 +49,20 @@ class Filled:
                 at = number % _SESSION * DRAWS
                 day, minute = divmod(first_minute + number, _DAY_MINUTES)
                 text = self._talk.text(source, number, chances[at : at + DRAWS])
-                yield Event(text, _date(day) + _CLOCK[minute], label, source)
+                yield Event(text, _date(day) + _CLOCK[minute] + zone, label, source)
 
-    def _first_minute(self, history: int) -> int:
+    def _start(self, history: int) -> tuple[int, str]:
+        """The first minute and the offset, by the clock of the last real event."""
         own = self._real_lengths[history]
         (last,) = self._real.events(history, own - 1, own)
         time = datetime.fromisoformat(last.time)
-        minute = (time - _FIRST_DAY) // timedelta(minutes=1) + _DAY_MINUTES + 1
+        minute = (time.replace(tzinfo=None) - _FIRST_DAY) // timedelta(minutes=1) + _DAY_MINUTES + 1
         if (minute + self.lengths[history] - own) // _DAY_MINUTES > date.max.toordinal():
             raise WorkloadError(
                 f"options.filler: a history ends in the year {time.year}, and its filler would run past 9999. "
                 "Correct the time of its last event."
             )
-        return minute
+        return minute, rfc3339(time.replace(microsecond=0))[len("2025-01-01T00:00:00") :]
 
 
 @lru_cache(maxsize=16)
