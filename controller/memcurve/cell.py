@@ -153,11 +153,15 @@ class LiveCell:
         yield
         usage, ram = gateway.control.end_phase(cell), gateway.control.ram_bytes()
         self.record(
-            ModelSample(stage=stage, phase=phase, gateway_ram_bytes=ram, **usage.model_dump(exclude={"failed"}))
+            ModelSample(
+                stage=stage, phase=phase, gateway_ram_bytes=ram, **usage.model_dump(exclude={"failed", "doubt"})
+            )
         )
         # A system that hides the failure would be blamed for what it could not find.
         if usage.failed:
             raise CellFailedError(f"the embedding model was out for {usage.failed:,} of the system's calls")
+        if usage.doubt:
+            raise CellFailedError(usage.doubt)
 
     @contextmanager
     def _sampled(self, phase: Phase, stage: int) -> Iterator[None]:

@@ -18,6 +18,16 @@ class GatewayError(Exception):
     """The gateway could not be reached, or refused a call."""
 
 
+class Probe(BaseModel):
+    """What a server's model made of a few fixed texts."""
+
+    address: str
+    """A hash of the URL, the model's name and its dimensions."""
+    sketch: list[float]
+    radius: float
+    """How far another sketch of the same model may lie from this one."""
+
+
 class Description(BaseModel):
     """The model that answers every system."""
 
@@ -31,6 +41,8 @@ class Description(BaseModel):
     """The GPU's name, `cpu`, or `remote` for a server."""
     reason: str = ""
     """Why a local model is not on a GPU."""
+    probe: Probe | None = None
+    """None for a local model, whose files say which it is."""
 
 
 class Usage(BaseModel):
@@ -43,11 +55,13 @@ class Usage(BaseModel):
     tokens: int | None
     """The tokens that the model read, after cutting; None if a server did not tell."""
     cut_texts: int | None
-    """The texts longer than the token limit; None for a server."""
+    """The texts longer than the token limit. None for a server that refused none, as it may cut them unseen."""
     model_s: float
     """The model's time for these texts, whether spent now or when they entered the cache."""
     failed: int = 0
     """Calls lost to an outage of the model."""
+    doubt: str = ""
+    """Why the phase's vectors may not be those of the run's model, if they may not."""
 
 
 class GatewayControl:

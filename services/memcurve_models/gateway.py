@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from memcurve_models.cache import forget_run
 from memcurve_models.control import Description, Usage
@@ -10,9 +10,11 @@ from memcurve_models.embedder import Embedding, EmbeddingFailed
 from memcurve_models.metrics import Metrics
 from memcurve_models.selection import Folders, Model, Selection
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable
+from memcurve_models.upstream import UpstreamEmbedder
 
 # JSON can carry half of a surrogate pair, and UTF-8 cannot.
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_MOST_HELD = 1000
 
 
 class WrongPhase(Exception):
@@ -25,16 +27,30 @@ class _Phase:
         self.name = name
         self.cached = cached
         self.usage = usage
+        self.held: dict[str, Embedding] = {}
+        """A server's vectors that are not yet in the cache."""
+        self.doubt = ""
         self._lock = threading.Lock()
 
+    def hold(self, embeddings: Mapping[str, Embedding]) -> int:
+        with self._lock:
+            self.held |= embeddings
+            return len(self.held)
+
+    def release(self) -> dict[str, Embedding]:
+        with self._lock:
+            held, self.held = self.held, {}
+            return held
+
     def record(self, embeddings: Sequence[Embedding], misses: int) -> None:
+        cut = sum(bool(embedding.cut) for embedding in embeddings)
         with self._lock:
             self.usage = Usage(
                 calls=self.usage.calls + 1,
                 texts=self.usage.texts + len(embeddings),
                 cache_misses=self.usage.cache_misses + misses,
                 tokens=total([self.usage.tokens, *(embedding.tokens for embedding in embeddings)]),
-                cut_texts=total([self.usage.cut_texts, *(embedding.cut for embedding in embeddings)]),
+                cut_texts=(self.usage.cut_texts or 0) + cut if cut else self.usage.cut_texts,
                 model_s=self.usage.model_s + sum(embedding.seconds for embedding in embeddings),
                 failed=self.usage.failed,
             )
@@ -54,7 +70,8 @@ class Gateway:
     def select(self, settings: EmbedderSettings, key: str | None) -> None:
         """Never waits, not even for a load that an earlier selection began."""
         wanted = Selection(settings, key, self.folders)
-        if self._selection is None or self._selection != wanted or self._selection.failure:
+        # A server or a folder may hold another model than when it was last selected.
+        if self._selection != wanted or self._selected().failure or settings.url or settings.path:
             self._selection = wanted
 
     def model_name(self) -> str:
@@ -74,9 +91,11 @@ class Gateway:
         self._phases[cell] = _Phase(cell.rpartition("-")[0] or cell, name, cached, nothing)
 
     def end_phase(self, cell: str) -> Usage:
-        usage = self._open_phase(cell).usage
+        phase = self._open_phase(cell)
         del self._phases[cell]
-        return usage
+        if phase.usage.cache_misses:
+            _check_and_save(self._selected().load(), phase)
+        return phase.usage.model_copy(update={"doubt": phase.doubt})
 
     def warm(self, cell: str, texts: Sequence[str]) -> None:
         phase = self._open_phase(cell)
@@ -106,7 +125,7 @@ class Gateway:
         model = self._selected().load()
         try:
             if phase and phase.cached:
-                embeddings, computed = _through_cache(model, texts, phase.run)
+                embeddings, computed = _through_cache(model, texts, phase)
             else:
                 embeddings = computed = model.embedder.embed(texts)
         except EmbeddingFailed as error:
@@ -119,15 +138,44 @@ class Gateway:
         return embeddings
 
 
-def _through_cache(model: Model, texts: Sequence[str], run: str) -> tuple[list[Embedding], list[Embedding]]:
+def _through_cache(model: Model, texts: Sequence[str], phase: _Phase) -> tuple[list[Embedding], list[Embedding]]:
     """An embedding for each text, and those that the model had to compute."""
-    found = model.cache.get(texts, run)
+    remote = isinstance(model.embedder, UpstreamEmbedder)
+    found = {text: held for text in texts if (held := phase.held.get(text))}
+    found |= model.cache.get([text for text in texts if text not in found], phase.run)
+    if remote:
+        own = {_of_run(text, phase.run): text for text in texts if text not in found}
+        found |= {own[key]: embedding for key, embedding in model.cache.get(list(own), phase.run).items()}
     absent = [text for text in dict.fromkeys(texts) if text not in found]
     if absent:
         fresh = dict(zip(absent, model.embedder.embed(absent), strict=True))
-        model.cache.put(fresh, run)
         found |= fresh
+        if not remote:
+            model.cache.put(fresh, phase.run)
+        elif phase.hold(fresh) >= _MOST_HELD:
+            _check_and_save(model, phase)
     return [found[text] for text in texts], [found[text] for text in absent]
+
+
+def _check_and_save(model: Model, phase: _Phase) -> None:
+    """A server's vectors enter the cache only once it has shown that it still has the same model."""
+    if not isinstance(model.embedder, UpstreamEmbedder):
+        return
+    held = phase.release()
+    try:
+        if model.embedder.has_changed():
+            phase.doubt = (
+                f"the server has put another embedding model behind the name {model.embedder.description.name}"
+            )
+    except EmbeddingFailed as error:
+        phase.doubt = f"the embedding model was out when it was to be checked: {error}"
+    if not phase.doubt:
+        model.cache.put({_of_run(text, phase.run) if one.cut else text: one for text, one in held.items()}, phase.run)
+
+
+def _of_run(text: str, run: str) -> str:
+    """The key of a text that a server made us cut. By the next run, its limit may have been raised."""
+    return f"{run}\0{text}"
 
 
 def total(counts: Iterable[int | None]) -> int | None:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import mmap
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,7 +36,12 @@ class ModelFiles:
     pooling: Pooling
 
     def identity(self) -> str:
-        files = (self.weights, Path(external_weights(str(self.weights))), self.tokenizer)
+        usual = Path(external_weights(str(self.weights)))
+        others = sorted({file for file in self.weights.parent.iterdir() if file.is_file()} - {self.weights, usual})
+        # An export may keep its tensors in files of any name, which its graph then holds.
+        with self.weights.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as graph:
+            named = [file for file in others if graph.find(os.fsencode(file.name)) >= 0]
+        files = (self.weights, usual, *named, self.tokenizer)
         return identity_of(*(_sha256(file) for file in files if file.exists()), self.token_limit, self.pooling)
 
 

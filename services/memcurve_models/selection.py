@@ -3,6 +3,8 @@
 import os
 import sqlite3
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -51,7 +53,9 @@ class Selection:
     def _embedder(self) -> Embedder:
         settings = self.settings
         if settings.url:
-            return UpstreamEmbedder(settings.url, settings.name, usable_key(settings.key_env, self.key, "embedding"))
+            key = usable_key(settings.key_env, self.key, "embedding")
+            with _writing(self.folders.cache):
+                return UpstreamEmbedder(settings.url, settings.name, key, self.folders.cache)
         # Read once, when huggingface_hub is imported. A gateway for a server imports neither library.
         os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
         from memcurve_models.hub import fetch
@@ -64,8 +68,14 @@ class Selection:
 def open_cache(folder: Path, embedder: Embedder) -> EmbeddingCache:
     # The cache holds each text's cost in seconds, so a GPU must never be charged a CPU's time, or the reverse.
     identity = identity_of(embedder.description.identity, embedder.description.device)
-    try:
+    with _writing(folder):
         return EmbeddingCache(folder, identity)
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, sqlite3.Error) as error:
         raise ModelUnavailable(
             f"The embedding cache in {folder} cannot be opened ({error}); make the folder writable, or empty it."

@@ -110,7 +110,7 @@ def _control_routes(gateway: Gateway, chat: ChatRoutes, token: str) -> APIRouter
         gateway.begin_phase(cell, body.phase, cached=body.cached)
 
     @routes.post("/cells/{cell}/end")
-    async def end(cell: str) -> Usage:
+    def end(cell: str) -> Usage:
         return gateway.end_phase(cell)
 
     @routes.post("/cells/{cell}/warm", status_code=204)

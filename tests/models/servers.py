@@ -93,6 +93,7 @@ class StandIn(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.vector = stand_in_vector
         self.script = []
         self.requests = []
         self.keys = []
@@ -103,13 +104,14 @@ class StandIn(ThreadingHTTPServer):
     def reply_to(self, texts):
         if self.script:
             return self.script.pop(0)
-        data = [{"index": index, "embedding": stand_in_vector(text)} for index, text in enumerate(texts)]
+        data = [{"index": index, "embedding": self.vector(text)} for index, text in enumerate(texts)]
         return 200, {}, {"data": data[::-1], "usage": {"prompt_tokens": sum(len(text.split()) for text in texts)}}
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
+        self.server.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        texts = self.server.body["input"]
         self.server.requests.append(texts)
         self.server.keys.append(self.headers["Authorization"])
         self.server.arrived.set()

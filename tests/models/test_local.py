@@ -82,6 +82,14 @@ def test_identity_follows_what_affects_vectors(folder, files, settings, changes)
     assert (read_model_files(folder, EmbedderSettings(path=folder, **settings)).identity() != before) == changes
 
 
+@pytest.mark.parametrize(("name", "changes"), [("model.onnx.data", True), ("README.md", False)])
+def test_identity_follows_the_tensors_in_any_file_that_the_graph_names(folder, name, changes):
+    write(folder, {"model.onnx": "location model.onnx.data", name: "one"})
+    before = read_model_files(folder, EmbedderSettings(path=folder)).identity()
+    write(folder, {name: "two"})
+    assert (read_model_files(folder, EmbedderSettings(path=folder)).identity() != before) == changes
+
+
 @pytest.mark.parametrize(
     ("files", "settings", "complaint"),
     [

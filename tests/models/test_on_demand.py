@@ -10,7 +10,7 @@ from memcurve_models.hub import fetch
 from memcurve_models.model_files import holds_minilm
 from memcurve_models.selection import Folders
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable
-from tests.models.servers import running_gateway, stand_in
+from tests.models.servers import running_gateway, stand_in, stand_in_vector
 
 KEY = "sk-very-secret"
 
@@ -56,13 +56,15 @@ def test_selecting_and_metering_load_nothing(gateway, server):
     assert series(gateway, "memcurve_embedder_info") == []
 
 
-def test_a_model_loads_once_and_stays_while_the_selection_does(gateway, server):
+def test_a_model_loads_once_and_a_server_is_probed_again_at_each_selection(gateway, server):
     gateway.control.select(tiny(server), None)
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda text: gateway.vectors("a", [text]), "abcd"))
-    gateway.control.select(tiny(server), None)
-    assert gateway.control.describe().dimensions == 3
+    before = gateway.control.describe()
     assert len(server.requests) == 1 + 4
+    server.vector = lambda text: stand_in_vector(text)[::-1]
+    gateway.control.select(tiny(server), None)
+    assert gateway.control.describe().identity != before.identity
 
 
 def test_a_slow_load_holds_up_neither_health_nor_the_next_selection(gateway, server):

@@ -1,5 +1,7 @@
+import base64
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from memcurve_models import upstream as upstream_module
@@ -24,8 +26,8 @@ def gateway(server, tmp_path_factory):
 
 
 @pytest.fixture
-def embedder(server):
-    started = UpstreamEmbedder(server.url, "tiny", None)
+def embedder(server, tmp_path):
+    started = UpstreamEmbedder(server.url, "tiny", None, tmp_path)
     server.requests.clear()
     return started
 
@@ -121,3 +123,112 @@ def test_a_malformed_reply_is_never_passed_on(embedder, server, body, complaint)
     server.script = [(200, {}, body)]
     with pytest.raises(EmbeddingFailed, match=complaint):
         embedder.embed(["x"])
+
+
+TEXTS = [f"text number {n}" for n in range(70)]
+LONG = " ".join(f"w{n}" for n in range(300))
+REFUSALS = [
+    (400, {"error": {"message": "batch size is invalid"}}),
+    (413, {"message": "Input validation error", "code": 413}),
+    (422, {"detail": [{"msg": "invalid"}]}),
+    (429, {"error": {"message": "Request too large for tiny on tokens per min"}}),
+    (500, {"error": {"message": "input is too large to process. increase the physical batch size"}}),
+    (500, "Internal Server Error"),
+]
+
+
+@pytest.fixture
+def refuse(server, monkeypatch, waits):
+    def when(condition, status=400, body="no"):
+        usual = server.reply_to
+        monkeypatch.setattr(server, "reply_to", lambda texts: (status, {}, body) if condition(texts) else usual(texts))
+
+    return when
+
+
+def vectors(embeddings):
+    return [embedding.vector.tolist() for embedding in embeddings]
+
+
+def over(words):
+    return lambda texts: any(len(text.split()) > words for text in texts)
+
+
+@pytest.mark.parametrize(("status", "body"), REFUSALS)
+@pytest.mark.parametrize(
+    "too_large",
+    [lambda texts: len(texts) > 1, lambda texts: len(texts) > 10, lambda texts: len(" ".join(texts).split()) > 20],
+    ids=["one text", "ten texts", "twenty tokens"],
+)
+def test_a_refused_batch_is_split_and_is_not_sent_again(embedder, server, refuse, too_large, status, body):
+    refuse(too_large, status, body)
+    found = embedder.embed(TEXTS)
+    assert vectors(found) == list(map(stand_in_vector, TEXTS)) and not any(one.cut for one in found)
+    server.requests.clear()
+    embedder.embed(TEXTS)
+    assert not any(map(too_large, server.requests))
+
+
+@pytest.mark.parametrize(("status", "body"), REFUSALS)
+def test_a_long_text_is_cut_at_the_limit_whatever_its_batch_or_what_came_before(embedder, refuse, status, body):
+    refuse(over(50), status, body)
+    head = stand_in_vector(" ".join(LONG.split()[:50]))
+    for texts in ([LONG], [*TEXTS[:5], LONG, "x" * 2000], ["a " * 90, LONG]):
+        found = dict(zip(texts, embedder.embed(texts), strict=True))
+        assert (found[LONG].vector.tolist(), found[LONG].tokens) == (head, 50)
+        assert [bool(one.cut) for one in found.values()] == [over(50)([text]) for text in texts]
+
+
+def test_a_text_without_spaces_is_cut_too(embedder, refuse):
+    refuse(lambda texts: len(texts[0]) > 500)
+    (found,) = embedder.embed(["会议" * 2000])
+    assert found.cut and 480 < found.vector[0] <= 500
+
+
+def test_a_text_that_is_refused_for_its_words_is_not_cut(embedder, refuse):
+    refuse(lambda texts: "w200" in texts[0], body={"error": {"message": "inappropriate content"}})
+    with pytest.raises(EmbeddingFailed, match="inappropriate content"):
+        embedder.embed([LONG])
+
+
+@pytest.mark.parametrize("failures", [3, 6, 9])
+def test_an_outage_that_ends_cuts_nothing(embedder, server, waits, failures):
+    server.script = [(500, {}, {})] * failures
+    assert vectors(embedder.embed([LONG])) == [stand_in_vector(LONG)]
+
+
+def test_a_server_that_is_down_is_not_asked_for_ever_smaller_parts(embedder, server, refuse):
+    refuse(lambda _: True, 500)
+    with pytest.raises(EmbeddingFailed, match="answered 500"):
+        embedder.embed(TEXTS)
+    assert len(server.requests) == 6 + 6
+
+
+def test_cut_texts_are_counted_and_are_tried_whole_again_by_the_next_run(gateway, refuse, monkeypatch):
+    refuse(over(50))
+    for misses in (2, 0):
+        usage = gateway.usage_of("low-1", [LONG, "short"], cached=True)
+        assert (usage.cache_misses, usage.cut_texts) == (misses, 1)
+    monkeypatch.undo()
+    usage = gateway.usage_of("raised-1", [LONG, "short"], cached=True)
+    assert (usage.cache_misses, usage.cut_texts, usage.tokens) == (1, None, 301)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"data": [{"embedding": [1, 2, 3]}, {"embedding": [4, 5, 6]}], "usage": None},
+        {"data": [{"index": 1, "embedding": [4, 5, 6]}, {"embedding": [1, 2, 3]}], "usage": {}},
+        {"data": [{"index": 0, "embedding": [n, n + 1, n + 2]} for n in (1, 4)], "usage": {"prompt_tokens": -1}},
+        {"data": [{"embedding": base64.b64encode(np.float32([n, n + 1, n + 2]).tobytes()).decode()} for n in (1, 4)]},
+    ],
+)
+def test_a_reply_may_leave_out_indexes_and_usage_or_be_in_base64(embedder, server, body):
+    server.script = [(200, {}, body)]
+    found = embedder.embed(["a", "b"])
+    assert vectors(found) == [[1, 2, 3], [4, 5, 6]] and [one.tokens for one in found] == [None, None]
+
+
+def test_a_server_that_refuses_the_encoding_format_gets_none(server, refuse, tmp_path):
+    refuse(lambda _: "encoding_format" in server.body)
+    assert vectors(UpstreamEmbedder(server.url, "tiny", None, tmp_path).embed(["x"])) == [stand_in_vector("x")]

@@ -36,6 +36,7 @@ def _spending(samples: list[ModelSample], name: str) -> Iterator[Figure]:
 
 def _cut_share(warmed: list[ModelSample]) -> Figure:
     texts = sum(sample.texts for sample in warmed)
-    if not texts or any(sample.cut_texts is None for sample in warmed):
+    # A server that has refused one long text is known not to cut any unseen.
+    if not texts or all(sample.cut_texts is None for sample in warmed):
         return absent("embedding_cut_share", "the model's server does not say which texts it cuts")
     return Figure("embedding_cut_share", sum(sample.cut_texts or 0 for sample in warmed) / texts, n=texts)
