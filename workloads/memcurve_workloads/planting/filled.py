@@ -1,7 +1,7 @@
 """Histories that go on in filler after their last real event."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 
 from memcurve_contract.wire import Source
@@ -13,7 +13,7 @@ from memcurve_workloads.synthetic.chance import draws
 _MOST_EVENTS = 10**9
 _SESSION = 20
 _DAY_MINUTES = 24 * 60
-_FIRST_DAY = datetime(1, 1, 1)
+_FIRST_DAY = datetime(1, 1, 1, tzinfo=UTC)
 _CLOCK = [f"T{minute // 60:02}:{minute % 60:02}:00" for minute in range(_DAY_MINUTES)]
 
 
@@ -56,7 +56,7 @@ class Filled:
         own = self._real_lengths[history]
         (last,) = self._real.events(history, own - 1, own)
         time = datetime.fromisoformat(last.time)
-        minute = (time.replace(tzinfo=None) - _FIRST_DAY) // timedelta(minutes=1) + _DAY_MINUTES + 1
+        minute = (time.replace(tzinfo=UTC) - _FIRST_DAY) // timedelta(minutes=1) + _DAY_MINUTES + 1
         if (minute + self.lengths[history] - own) // _DAY_MINUTES > date.max.toordinal():
             raise WorkloadError(
                 f"options.filler: a history ends in the year {time.year}, and its filler would run past 9999. "
