@@ -88,7 +88,7 @@ class PlanSource:
         self._path = path
         self._flags = {key: value for key, value in flags.items() if value is not None}
         self._model_flags = {key: self._flags.pop(key) for key in (*ROLES, "cap") if key in self._flags}
-        self._option_flags = {key: self._flags.pop(key) for key in AGENTS_DEFAULTS if key in self._flags}
+        self._option_flags = {key: self._flags.pop(key) for key in (*AGENTS_DEFAULTS, "encoding") if key in self._flags}
         self._written, self._lines = _read(path) if path else ({}, {})
 
     def plan(self, unless_given: Sequence[str] = ()) -> Plan:

@@ -66,7 +66,7 @@ def write_questions(plan: Plan, count: int, out: Path, home: Home, progress: Pro
             written.stopped = str(error) or "It was interrupted."
         written.usage = chat.usage()
         if written.rows:
-            _save(written.rows, out)
+            _save(written.rows, out, marked=bool(plan.options.encoding))
     return written
 
 
@@ -100,8 +100,9 @@ def _check_out(out: Path) -> None:
         raise InputError(f"{out}: {error.strerror}. Give --out a file that you can write.") from None
 
 
-def _save(rows: Sequence[Row], out: Path) -> None:
-    with out.open("w", encoding="utf-8", newline="") as file:
+def _save(rows: Sequence[Row], out: Path, *, marked: bool = False) -> None:
+    """A byte-order mark keeps the events' encoding from being applied to this file."""
+    with out.open("w", encoding="utf-8-sig" if marked else "utf-8", newline="") as file:
         if out.suffix.lower() == ".jsonl":
             file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
             return

@@ -28,7 +28,7 @@ NOTICE = (
 
 _PLAN_WORDS = {"suite", "launcher"}
 _SYSTEM_WORDS = {"name", "image", "service", "data"}
-_DETAIL_WORDS = {"granularity", "date_order", "official_file", "credit", "licence"}
+_DETAIL_WORDS = {"granularity", "captions", "encoding", "date_order", "official_file", "credit", "licence"}
 _CAPABILITIES = {"settle", "idempotent", "durable", "consolidate", "filter", "count", "list", "forget"}
 _CAPABILITIES |= {"explain", "receipts", "history", "audit"}
 _VERSION = re.compile(r"v?\d+(\.\d+)*([-.]?(a|b|rc|dev|post|alpha|beta)\.?\d*)*")

@@ -21,7 +21,8 @@ def lookup(name: str) -> webencodings.Encoding:
     if found := webencodings.lookup(name):
         return found
     "a".encode(name)  # Refuses the codecs that are no text encodings, such as hex.
-    return webencodings.Encoding(name, codecs.lookup(name))
+    codec = codecs.lookup(name)
+    return webencodings.Encoding(codec.name, codec)
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
@@ -40,6 +41,8 @@ def decode_stream(chunks: Iterable[bytes], encoding: str | None = None) -> Itera
         except UnicodeDecodeError as error:
             before = newlines.decode(error.object[: error.start].decode(error.encoding, "replace"), final=True)
             raise DecodingError(line + before.count("\n"), decoder.encoding.name) from error
+        except UnicodeError as error:  # Python's utf-32 with no mark names no place.
+            raise DecodingError(line, decoder.encoding.name) from error
         # UTF-16 with no mark, and UTF-32, would pass with a NUL beside each letter.
         if line == 1 and "\0" in text.partition("\n")[0][:4]:
             raise DecodingError(line, decoder.encoding.name)

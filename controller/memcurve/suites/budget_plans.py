@@ -7,6 +7,7 @@ from memcurve.plan import SYNTHETIC, Plan, SystemEntry
 from memcurve_analysis.floor.metrics import OF_CONTEXTS, OF_RANKS
 from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_suites.budget.options import FROZEN_HITS
+from memcurve_workloads.files.options import DATA_SET_OPTIONS
 
 _SUITES = ("scaling", "budget")
 
@@ -32,9 +33,9 @@ def objections_to_arms(plan: Plan) -> Iterator[Objection]:
             yield [*place, "fuse"], f"{parts[0]} is a control, and cannot be fused. List it by itself."
         if plan.suite == "budget" and BUDGET_PARAM in entry.params:
             yield [*place, "params", BUDGET_PARAM], "in this suite's rows, that name is the token budget. Remove it."
-    for key in ("granularity", "user_turns_only"):
+    for key, data_set in DATA_SET_OPTIONS.items():
         if plan.workload == SYNTHETIC and getattr(plan.options, key):
-            yield ["options", key], "this is for LongMemEval, not the synthetic world. Remove it."
+            yield ["options", key], f"this is for {data_set}, not the synthetic world. Remove it."
 
 
 def objections_to_floor(plan: Plan) -> Iterator[Objection]:

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memcurve_workloads.files import input_file
 from memcurve_workloads.model import WorkloadError
 from tests.workloads.files.samples import history, texts
 
@@ -27,9 +28,6 @@ SAVED_FORMS = {
     "cr": CSV.replace("\n", "\r"),
     "bom": CSV.encode("utf-8-sig"),
     "utf-16": CSV.encode("utf-16"),
-    "utf-16 with no bom": CSV.encode("utf-16-be"),
-    "utf-32": CSV.encode("utf-32"),
-    "windows-1252": CSV.encode("cp1252"),
     "gzip": gzip.compress(CSV.encode(), mtime=0),
     "semicolons": "sep=;\n" + delimited(";"),
     "tabs": delimited("\t"),
@@ -51,14 +49,46 @@ def test_a_file_reads_the_same_however_it_was_saved(load, form):
     assert texts(load(SAVED_FORMS[form])) == TEXTS
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("windows-1250", "Zażółć gęślą"),
+        ("cp1254", "Güneş doğdu"),
+        ("mac_roman", "Café à Genève"),
+        ("windows-1252", "Inês, 5 €"),
+        ("shift_jis", "東京の天気"),
+    ],
+)
+def test_another_encoding_is_refused_with_its_line_until_it_is_named(load, refusal, encoding, text):
+    events, asked = f"text\nplain\n{text}\n".encode(encoding), f'question,evidence\n"{text}",2\n'.encode(encoding)
+    assert "events, line 3: this is not UTF-8" in refusal(events) and "--encoding" in refusal(events)
+    assert "asked, line 2: this is not UTF-8" in refusal("text\na\nb\n", asked)
+    workload = load(gzip.compress(events), asked, encoding=encoding)
+    assert (texts(workload)[1], workload.questions(2, None)[0].text) == (text, text)
+    assert "encoding" in workload.provenance.details
+
+
+@pytest.mark.parametrize(("saved", "named"), [("utf-16-le", "utf-16le"), ("utf-32-be", "utf-32-be")])
+def test_wide_text_with_no_mark_is_read_only_by_name(load, refusal, saved, named):
+    assert "--encoding" in refusal("text\na\n".encode(saved))
+    assert texts(load(CSV.encode(saved), encoding=named)) == TEXTS
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 7])
+@pytest.mark.parametrize("form", ["crlf", "json lines from powershell", "json array", "indented objects"])
+def test_a_file_reads_the_same_wherever_its_chunks_end(load, monkeypatch, form, size):
+    monkeypatch.setattr(input_file, "_CHUNK", size)
+    assert texts(load(SAVED_FORMS[form])) == TEXTS
+    assert texts(load([{"x": [True, None, -1.5e-9], "text": "😀" * 9}] * 2)) == ["😀" * 9] * 2
+
+
 def test_a_single_column_needs_no_quoting(load):
     assert texts(load('text\nsalt, pepper; oil\n"two\nlines"\n')) == ["salt, pepper; oil", "two\nlines"]
 
 
 def test_what_was_skipped_or_assumed_is_counted(load):
-    repairs = load("Notes\nid,text,mood\n1,café,glad\n\n2,tea\n".encode("cp1252")).provenance.repairs
+    repairs = load("Notes\nid,text,mood\n1,café,glad\n\n2,tea\n").provenance.repairs
     expected = {
-        "files that are not UTF-8, read as Windows-1252": 1,
         "lines above the header skipped": 1,
         "blank rows skipped": 1,
         "short rows filled with empty cells": 1,
@@ -74,9 +104,9 @@ def test_nul_and_very_long_texts_survive(load, save):
 
 
 def test_lone_surrogates_are_mended_and_counted(load):
-    workload = load(rb'{"text": "a\ud83d\u0041 \uDC00 \\ud800 \ud83d\ude00 ' + b'\xed\xa0\x80"}')
-    assert texts(workload) == ["a\ufffdA \ufffd \\ud800 😀 \ufffd"]
-    assert workload.provenance.repairs["lone surrogates replaced by U+FFFD"] == 3
+    workload = load(rb'{"text": "a\ud83d\u0041 \uDC00 \\ud800 \ud83d\ude00"}')
+    assert texts(workload) == ["a\ufffdA \ufffd \\ud800 😀"]
+    assert workload.provenance.repairs["lone surrogates replaced by U+FFFD"] == 2
 
 
 @pytest.mark.parametrize(
@@ -102,15 +132,21 @@ def test_lone_surrogates_are_mended_and_counted(load):
         ('["a"]', "item 1: this is not an object"),
         ('{"text": "a"}\n7', "line 2: this is not an object"),
         ('{"text": ' + "[" * 199 + "]" * 199 + "}", "line 1: text holds a list"),
-        ('{"text": "a", "id": 1e9999999999999999999999}', "line 1: this is not valid JSON"),
+        ('{"text": "a", "id": 1e9999999999999999999999}', "line 1: a number has thousands of digits"),
+        ('{"text": NaN}', "line 1: this is not valid JSON (NaN"),
+        (
+            '[{"text": "a"},\n{"text": "b"}\n{"text": "c"}]',
+            "item 3: this is not valid JSON (Expecting ','",
+        ),
+        ('[{"text": "a"}', "the file ends in the middle"),
         ('{"text": "' + "1" * 5000 + '"}\n{"id": ' + "1" * 5000 + "}", "line 2: a number has thousands of digits"),
         ('{"events": [{"text": "a"}]}', 'line 1: there is no "text" among "events"'),
         ('[{"name": "a", "chat_messages": []}]', "chat export"),
         (b"PK\x03\x04\x14\0", "zip data is cut short"),
         (gzip.compress(CSV.encode())[:-12], "gzip data is cut short"),
-        ("text\nolá\n".encode() + "olá\n".encode("cp1252"), "line 3: this is not valid UTF-8"),
-        ("text\nшлицы\n".encode("cp1251"), "line 2: this is not valid UTF-8"),
-        (CSV.encode("utf-16")[:-1], "not valid UTF-16"),
+        ("text\nolá\n".encode() + "olá\n".encode("cp1252"), "line 3: this is not UTF-8"),
+        ("text\nшлицы\n".encode("cp1251"), "line 2: this is not UTF-8"),
+        (CSV.encode("utf-16")[:-1], "not UTF-16"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 60 else "",
 )

@@ -37,6 +37,7 @@ def test_nesting_may_reach_the_limit_and_brackets_in_strings_do_not_count(load, 
 
     assert load(nested(limits.NESTING - 1)).lengths == (1,)
     assert "line 1: lists and objects are nested over 200 deep" in refusal(nested(limits.NESTING))
+    assert "nested over 200 deep" in refusal(nested(100_000))
 
 
 def test_a_file_over_the_limit_is_refused_unread(refusal, tmp_path):
@@ -53,7 +54,6 @@ def test_a_file_over_the_limit_is_refused_unread(refusal, tmp_path):
         ("ITEM_CHARACTERS", lambda n: '{"text": "a"}\n{"text": "' + "a" * n, "line 2: this item is over"),
         ("ITEM_VALUES", lambda n: '{"text": "a", "x": [' + '"",' * (n // 3), "line 1: this item has over"),
         ("ANY_RATIO_UP_TO_BYTES", lambda n: gzip.compress(b"\n" * n), "over 200 times its size"),
-        ("ANY_RATIO_UP_TO_BYTES", lambda n: gzip.compress(b"\xe9" + b"\n" * n), "over 200 times its size"),
         ("ANY_RATIO_UP_TO_BYTES", lambda n: zipped({"conversations.json": " " * n}), "over 200 times its size"),
         ("FILE_BYTES", lambda n: gzip.compress(b"\n" * n), "the limit for a file"),
         ("WORKBOOK_BYTES", lambda n: altered(BOOK, "<sheetData>", "<sheetData>" + " " * n), "limit for a workbook"),

@@ -114,3 +114,11 @@ def test_the_official_file_has_its_published_counts(load, locomo_file):
         "evidence ids that name no turn, dropped": 2,
         "repeated evidence ids, dropped": 1,
     }
+
+
+def test_captions_are_added_to_their_turns_only_where_the_plan_asks(load, refusal):
+    plain, captioned = load([locomo_sample()]), load([locomo_sample()], captions=True)
+    assert history(captioned)[0].text == history(plain)[0].text + " and shared a red hull"
+    assert history(captioned)[1:] == history(plain)[1:]
+    assert (plain.provenance.details.get("captions"), captioned.provenance.details["captions"]) == (None, "included")
+    assert "options.captions is for LoCoMo" in refusal("text\na\n", captions=True)

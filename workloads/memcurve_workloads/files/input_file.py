@@ -18,15 +18,16 @@ from memcurve_workloads.model import WorkloadError
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 _CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
-_CHUNK = 1 << 20
+_CHUNK = 1 << 18
 _ENCRYPTED = 0b1000001
 
 
 class InputFile:
     """An existing, readable file: plain, gzipped, a zip archive or a workbook."""
 
-    def __init__(self, path: Path, repairs: Counter[str]) -> None:
+    def __init__(self, path: Path, repairs: Counter[str], encoding: str | None = None) -> None:
         self.path = path
+        self.encoding = encoding
         self.name = SURROGATE.sub("\ufffd", path.name)
         self.repairs = repairs
         self.is_workbook = False
@@ -122,7 +123,7 @@ class InputFile:
         is_one_export = len({(path.parent, "-" in path.name) for path, _ in exported}) == 1
         if not is_one_export and len(files) != 1:
             raise self.error(
-                "this zip archive is neither an xlsx workbook, nor one ChatGPT export, nor one file. "
+                "this zip archive is neither an xlsx workbook, nor one export of chats, nor one file. "
                 "Unpack it and name the file to read. If it is another kind of spreadsheet, save it as xlsx or CSV."
             )
         return [member for _, member in exported or files]

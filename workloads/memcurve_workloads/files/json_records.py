@@ -1,24 +1,24 @@
 """Streams the objects of a JSON array, of JSON Lines, or of a file that is one object."""
 
+import json
 import re
 from collections.abc import Iterator
-from decimal import InvalidOperation
-from itertools import accumulate
-
-import ijson
+from decimal import Decimal, InvalidOperation
+from itertools import count
 
 from memcurve_workloads.files import limits
+from memcurve_workloads.files.input_file import SURROGATE
 from memcurve_workloads.files.records import Record
-from memcurve_workloads.files.text_file import MENDED_SURROGATES, TextFile
+from memcurve_workloads.files.text_file import TextFile
+from memcurve_workloads.model import WorkloadError
 
-_PIECE = 1 << 20
 _OPENING = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
-_SPLIT = "Split it, such as into one event or message a line."
-_MOST_DIGITS = 4300
-_TOO_MANY_DIGITS = re.compile(f"(?<![0-9])[0-9]{{{_MOST_DIGITS + 1}}}")
-_BRACKET = re.compile(r"[\[\]{}]")
 _LINES_OF_ARRAYS = re.compile(r"\s*+\[.*\][ \t]*+\n\s*+\[")
-_ESCAPE = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
+# Joined files leave byte-order marks in the middle too.
+_SPACE = re.compile(r"[ \t\n\ufeff]*")
+_LONGEST_TOKEN = len(r"\ud83d\ude00")
+_SPLIT = "Split it, such as into one event or message a line."
+_CUT_SHORT = "the file ends in the middle of its JSON. Get or export it again."
 
 
 def recognises(file: TextFile) -> bool:
@@ -26,118 +26,135 @@ def recognises(file: TextFile) -> bool:
 
 
 def read(file: TextFile) -> Iterator[Record]:
-    for place, value in _values(file):
+    cursor = _Cursor(file)
+    is_array = cursor.peek() == "[" and not _LINES_OF_ARRAYS.match(file.start)
+    for value in cursor.items() if is_array else cursor.values():
         if isinstance(value, list) and value and isinstance(value[0], dict) and "role" in value[0]:
             value = {"messages": value}
         if not isinstance(value, dict):
-            raise file.error('this is not an object. Write each item as {"name": value, …}.', place)
-        yield file.record(place, value)
+            raise cursor.error('this is not an object. Write each item as {"name": value, …}.')
+        yield file.record(cursor.place, value)
 
 
-def _values(file: TextFile) -> Iterator[tuple[str, object]]:
-    is_array = file.start.lstrip().startswith("[") and not _LINES_OF_ARRAYS.match(file.start)
-    gauge = _Gauge()
-    ready = ijson.sendable_list()
-    parser = ijson.items_coro(ready, "item" if is_array else "", multiple_values=not is_array)
-    items = 0
-    line = 0
-    opened_on = 0
+class _Cursor:
+    """Hands `json` one item at a time, so that only that much is in memory."""
 
-    def place() -> str:
-        return f"item {items + 1}" if is_array else f"line {opened_on or line}"
+    def __init__(self, file: TextFile) -> None:
+        self.place = ""
+        self._file = file
+        self._pieces = file.pieces()
+        self._decoder = json.JSONDecoder(parse_float=Decimal, parse_constant=self._refuse_constant)
+        self._text = ""
+        self._at = 0
+        self._line = 1
 
-    try:
-        # The parser knows no line numbers, so it is fed a line at a time.
-        for line, piece in _pieces(file):
-            if not opened_on and piece.strip():
-                opened_on = line
-            if excess := gauge.excess(piece):
-                raise file.error(excess, f"{place()} or one soon after" if is_array else place())
-            parser.send(_mend_escapes(piece, file).encode())
-            for value in ready:
-                yield place(), value
-                items += 1
-                opened_on = gauge.characters = gauge.values = 0
-            ready.clear()
-        parser.close()
-    except (ijson.JSONError, InvalidOperation) as error:
-        items += len(ready)
-        cause = str(error).partition("\n")[0].rstrip(".")
-        if "premature EOF" in cause or "Incomplete" in cause:
-            raise file.error("the file ends in the middle of its JSON. Get or export it again.", place()) from error
-        noticed = "" if place() == f"line {line}" else f" on line {line}"
-        raise file.error(
-            f"this is not valid JSON ({cause}{noticed}). Mend it, or export the file again.", place()
-        ) from error
-    # A bare number at the very end is complete only once the parser is closed.
-    yield from ((place(), value) for value in ready)
+    def values(self) -> Iterator[object]:
+        while self.peek():
+            self.place = f"line {self._line}"
+            yield self._value()
 
+    def items(self) -> Iterator[object]:
+        self._take("[")
+        for number in count(1):
+            self.place = f"item {number}"
+            if self._take("]"):
+                break
+            if number > 1 and not self._take(","):
+                raise self._invalid("Expecting ',' or ']'", self._at) if self.peek() else self.error(_CUT_SHORT)
+            yield self._value()
+        if self.peek():
+            raise self._invalid("Extra data after the array", self._at)
 
-def _pieces(file: TextFile) -> Iterator[tuple[int, str]]:
-    """Numbered lines. A very long one is cut after quotation marks, which splits no escape."""
-    line = 1
-    held = ""
-    for piece in file.lines(_PIECE):
-        if piece.endswith("\n"):
-            yield line, held + piece
-            line += 1
-            held = ""
-        elif cut := piece.rfind('"') + 1:
-            yield line, held + piece[:cut]
-            held = piece[cut:]
-        elif len(held) > limits.ITEM_CHARACTERS:
-            break  # What is held is refused for its size.
-        else:
-            held += piece
-    if held:
-        yield line, held
+    def peek(self) -> str:
+        """The next character that is no space, or none at the end."""
+        while True:
+            if space := _SPACE.match(self._text, self._at):
+                self._move_to(space.end())
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
 
+    def error(self, problem: str) -> WorkloadError:
+        return self._file.error(problem, self.place)
 
-class _Gauge:
-    """Measures JSON on its way to the parser, which has no limits of its own."""
+    def _take(self, character: str) -> bool:
+        found = self.peek() == character
+        self._at += found
+        return found
 
-    def __init__(self) -> None:
-        self.characters = 0
-        self.values = 0
-        self._depth = 0
-        self._in_string = False
+    def _move_to(self, end: int) -> None:
+        self._line += self._text.count("\n", self._at, end)
+        self._at = end
 
-    def excess(self, piece: str) -> str | None:
-        """The limit that this next piece passes, and the remedy."""
-        self.characters += len(piece)
-        if self.characters > limits.ITEM_CHARACTERS:
-            return f"this item is over {limits.ITEM_CHARACTERS:,} characters, the limit for one. {_SPLIT}"
-        bare = self._without_strings(piece)
-        opened = bare.count("{") + bare.count("[")
-        self.values += opened + bare.count(",")
-        if self.values > limits.ITEM_VALUES:
-            return f"this item has over {limits.ITEM_VALUES:,} values, the limit for one. {_SPLIT}"
-        if self._depth + opened > limits.NESTING:
-            steps = (1 if bracket in "[{" else -1 for bracket in _BRACKET.findall(bare))
-            if max(accumulate(steps, initial=self._depth)) > limits.NESTING:
-                return f"lists and objects are nested over {limits.NESTING} deep, which is the limit. Flatten them."
-        self._depth += opened - bare.count("}") - bare.count("]")
-        # Python refuses to convert such a number, and the parser's C code then brings down the process.
-        if len(bare) > _MOST_DIGITS and _TOO_MANY_DIGITS.search(bare):
-            return "a number has thousands of digits. Put it in quotation marks."
-        return None
+    def _read_more(self) -> bool:
+        """Doubles what is held, so that a long item is parsed only a few times."""
+        parts = [self._text[self._at :]]
+        added = 0
+        for piece in self._pieces:
+            parts.append(piece)
+            added += len(piece)
+            if added > min(len(parts[0]), limits.ITEM_CHARACTERS - len(parts[0])):
+                break
+        if added:
+            self._text, self._at = "".join(parts), 0
+        return added > 0
 
-    def _without_strings(self, piece: str) -> str:
-        if "\\" in piece:
-            piece = piece.replace("\\\\", "").replace('\\"', "")
-        parts = piece.split('"')
-        bare = "".join(parts[self._in_string :: 2])
-        self._in_string ^= len(parts) % 2 == 0
-        return bare
+    def _value(self) -> object:
+        self.peek()
+        try:
+            value, end = self._parse()
+        except RecursionError:
+            raise self._too_deep() from None
+        except WorkloadError:
+            raise
+        except (ValueError, InvalidOperation):
+            raise self.error("a number has thousands of digits. Put it in quotation marks.") from None
+        written = self._text[self._at : end]
+        self._move_to(end)
+        may_be_deep = self._check_size(written) > limits.NESTING
+        return self._mended(value, 1) if may_be_deep or "\\ud" in written or "\\uD" in written else value
 
+    def _parse(self) -> tuple[object, int]:
+        while True:
+            try:
+                return self._decoder.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                in_string = error.msg.startswith("Unterminated string")
+                if not in_string and error.pos < len(self._text) - _LONGEST_TOKEN:
+                    raise self._invalid(error.msg, error.pos) from None
+                self._check_size(self._text[self._at :])
+                if not self._read_more():
+                    is_cut = in_string or not self._text[error.pos :].strip()
+                    raise self.error(_CUT_SHORT) if is_cut else self._invalid(error.msg, error.pos) from None
 
-def _mend_escapes(piece: str, file: TextFile) -> str:
-    """Left to the parser, an escaped lone surrogate becomes "?" or swallows the next character."""
+    def _check_size(self, written: str) -> int:
+        """Returns the most lists and objects that the item can have."""
+        if len(written) > limits.ITEM_CHARACTERS:
+            raise self.error(f"this item is over {limits.ITEM_CHARACTERS:,} characters, the limit for one. {_SPLIT}")
+        opened = written.count("[") + written.count("{")
+        if opened + written.count(",") > limits.ITEM_VALUES:
+            raise self.error(f"this item has over {limits.ITEM_VALUES:,} values, the limit for one. {_SPLIT}")
+        return opened
 
-    def mend(escape: re.Match[str]) -> str:
-        if not escape[1]:
-            return escape[0]
-        file.repairs[MENDED_SURROGATES] += 1
-        return "\ufffd"
+    def _mended(self, value: object, depth: int) -> object:
+        """With no lone surrogate, which JSON can write and UTF-8 cannot."""
+        if isinstance(value, str):
+            value, mended = SURROGATE.subn("\ufffd", value) if not value.isascii() else (value, 0)
+            self._file.repairs["lone surrogates replaced by U+FFFD"] += mended
+        elif isinstance(value, list | dict) and depth > limits.NESTING:
+            raise self._too_deep()
+        elif isinstance(value, list):
+            return [self._mended(item, depth + 1) for item in value]
+        elif isinstance(value, dict):
+            return {self._mended(key, depth): self._mended(item, depth + 1) for key, item in value.items()}
+        return value
 
-    return _ESCAPE.sub(mend, piece) if "\\ud" in piece or "\\uD" in piece else piece
+    def _refuse_constant(self, name: str) -> None:
+        raise self.error(f"this is not valid JSON ({name} is no number). Write null in its place.")
+
+    def _too_deep(self) -> WorkloadError:
+        return self.error(f"lists and objects are nested over {limits.NESTING} deep, which is the limit. Flatten them.")
+
+    def _invalid(self, cause: str, position: int) -> WorkloadError:
+        line = self._line + self._text.count("\n", self._at, position)
+        noticed = "" if self.place == f"line {line}" else f" on line {line}"
+        return self.error(f"this is not valid JSON ({cause.removesuffix(' at')}{noticed}). Mend or export it again.")

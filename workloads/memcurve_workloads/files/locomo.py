@@ -25,6 +25,7 @@ class _Turn(BaseModel):
     speaker: str
     dia_id: str
     text: Text
+    blip_caption: Text | None = None
 
 
 class _Question(BaseModel):
@@ -41,7 +42,7 @@ class _Sample(BaseModel):
     qa: list[_Question]
 
 
-def read(records: Iterable[Record], store: Store, repairs: Counter[str]) -> None:
+def read(records: Iterable[Record], store: Store, repairs: Counter[str], *, captions: bool = False) -> None:
     names: set[str] = set()
     for record in records:
         sample = record.validate(_Sample)
@@ -50,7 +51,7 @@ def read(records: Iterable[Record], store: Store, repairs: Counter[str]) -> None
         if name in names:
             raise record.error(f"sample_id {quoted(name)} is repeated. {RESTORE}")
         names.add(name)
-        _add_turns(replace(record, fields=sample.conversation or record.fields), history, store)
+        _add_turns(replace(record, fields=sample.conversation or record.fields), history, store, captions=captions)
         for index, question in enumerate(sample.qa):
             kind = _CLASSES[question.category]
             ordinary = kind != "adversarial"
@@ -69,7 +70,7 @@ def read(records: Iterable[Record], store: Store, repairs: Counter[str]) -> None
             )
 
 
-def _add_turns(conversation: Record, history: int, store: Store) -> None:
+def _add_turns(conversation: Record, history: int, store: Store, *, captions: bool) -> None:
     fields = conversation.fields
     numbered = sorted((int(match[1]), key) for key in fields if (match := _SESSION.fullmatch(key)))
     sessions = replace(conversation, fields={key: fields[key] for _, key in numbered})
@@ -79,7 +80,8 @@ def _add_turns(conversation: Record, history: int, store: Store) -> None:
             raise conversation.error(f"{key} has no {key}_date_time. {RESTORE}")
         time = rfc3339(conversation.time(date))
         for turn in turns:
-            event = Event(f"{turn.speaker}: {turn.text}", time, str(occurrence), "user")
+            shared = f" and shared {turn.blip_caption}" if captions and turn.blip_caption else ""
+            event = Event(f"{turn.speaker}: {turn.text}{shared}", time, str(occurrence), "user")
             try:
                 store.add_event(history, event, _plain_id(turn.dia_id, conversation))
             except RepeatedIdError:

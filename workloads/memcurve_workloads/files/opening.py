@@ -12,7 +12,7 @@ from memcurve_workloads.files import chatgpt, locomo, longmemeval, messages, own
 from memcurve_workloads.files.columns import Columns
 from memcurve_workloads.files.formats import read_records
 from memcurve_workloads.files.input_file import InputFile
-from memcurve_workloads.files.options import FileOptions, Granularity
+from memcurve_workloads.files.options import DATA_SET_OPTIONS, FileOptions, Granularity
 from memcurve_workloads.files.records import Record
 from memcurve_workloads.files.store import Store
 from memcurve_workloads.files.stored_workload import StoredWorkload
@@ -38,8 +38,8 @@ def open_workload(
     """
     options = options or FileOptions()
     repairs: Counter[str] = Counter()
-    file = InputFile(path, repairs)
-    questions_file = InputFile(questions, repairs) if questions else None
+    file = InputFile(path, repairs, options.encoding)
+    questions_file = InputFile(questions, repairs, options.encoding) if questions else None
     try:
         with ExitStack() as on_failure:
             store = Store(scratch, on_progress)
@@ -58,6 +58,8 @@ def _read(
     file: InputFile, questions: InputFile | None, store: Store, options: FileOptions, granularity: Granularity
 ) -> Provenance:
     details: dict[str, str | int | float] = {"file": file.name, "sha256": file.sha256}
+    if options.encoding:
+        details["encoding"] = options.encoding
     columns = Columns.of_events(options)
     records = read_records(file, columns)
     first = next(records, None)
@@ -68,7 +70,9 @@ def _read(
     _refuse_what_does_not_apply(layout, file, questions, options)
 
     if layout == "locomo":
-        locomo.read(records, store, file.repairs)
+        locomo.read(records, store, file.repairs, captions=options.captions)
+        if options.captions:
+            details["captions"] = "included"
         details["official_file"] = "yes" if file.sha256 == locomo.OFFICIAL_SHA256 else "no"
         return Provenance(layout, layout, details | locomo.CREDIT, dict(+file.repairs))
     if layout == "longmemeval":
@@ -129,9 +133,9 @@ def _refuse_what_does_not_apply(
         raise questions.error(f"{file.path} is a chat log, whose messages evidence cannot name. Leave out --questions.")
     if not questions and (options.question_columns or options.question_sheet):
         raise file.error("the options describe a file of questions, and there is none. Give it with --questions.")
-    for key in ("granularity", "user_turns_only"):
-        if layout != "longmemeval" and getattr(options, key):
-            raise file.error(f"options.{key} is for LongMemEval, and this is another kind of file. Remove it.")
+    for key, data_set in DATA_SET_OPTIONS.items():
+        if layout != data_set.lower() and getattr(options, key):
+            raise file.error(f"options.{key} is for {data_set}, and this is another kind of file. Remove it.")
     usable = messages.KEYS if layout == "messages" else ()
     if layout != "events" and (unusable := [column for column in options.columns if column not in usable]):
         raise file.error(f"options.columns.{unusable[0]} does not apply to this kind of file. Remove it.")

@@ -4,9 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
+from memcurve_workloads.text import lookup
+
 EventColumn = Literal["text", "id", "time", "agent", "session", "source"]
 QuestionColumn = Literal["question", "evidence", "answer", "agent", "class", "time"]
 Granularity = Literal["turn", "session"]
+DATA_SET_OPTIONS = {"granularity": "LongMemEval", "user_turns_only": "LongMemEval", "captions": "LoCoMo"}
+"""The options that one data set alone takes."""
 # YAML reads a name such as 2025 as a number.
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), Field(coerce_numbers_to_str=True)]
 
@@ -16,6 +20,8 @@ class FileOptions(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    encoding: _Name | None = Field(default=None, exclude_if=lambda name: name is None)
+    """Of the files that have no byte-order mark, where it is not UTF-8."""
     day_first: bool | None = None
     """How the files write dates such as 03/04/2025."""
     columns: dict[EventColumn, _Name] = Field(default_factory=dict)
@@ -30,6 +36,16 @@ class FileOptions(BaseModel):
     """What one event of LongMemEval is. The suite decides, unless it is set."""
     user_turns_only: bool = Field(default=False, exclude_if=lambda only: not only)
     """Leaves the assistant's turns out of LongMemEval, as its authors' retrieval runs do."""
+    captions: bool = Field(default=False, exclude_if=lambda included: not included)
+    """Adds the caption of a shared image to its turn of LoCoMo, as its authors' code does."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, name: str | None) -> str | None:
+        try:
+            return name and lookup(name).name
+        except (LookupError, ValueError):
+            raise ValueError("this is no known encoding. Name one such as windows-1250, macintosh or gbk") from None
 
     @field_validator("columns", "question_columns")
     @classmethod

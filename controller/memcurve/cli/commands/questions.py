@@ -20,6 +20,9 @@ def command(
         Path | None, Option(metavar="FILE", help="A new .jsonl or .csv. [default: NAME.questions.jsonl]")
     ] = None,
     plan: Annotated[Path | None, Option(metavar="FILE", help="A plan whose reader and file options to use.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of your events, such as windows-1250. [default: UTF-8]")
+    ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Picks the events. [default: 0]")] = None,
     cap: Annotated[str | None, Option(metavar="usd=N|tokens=N|calls=N", help="Stop at this spending.")] = None,
 ) -> None:
@@ -35,7 +38,7 @@ def command(
     out = out or Path(f"{file.name.partition('.')[0]}.questions.jsonl")
     with explaining(WorkloadError):
         flags = {"systems": ["null"], "workload": file.absolute(), "reader": reader, "seed": seed, "cap": cap}
-        whole = PlanSource(plan, flags).plan()
+        whole = PlanSource(plan, flags | {"encoding": encoding}).plan()
         if not whole.models.reader:
             raise InputError(
                 "There is no model to write them. Name one with --reader: NAME=URL for a server, or local."
@@ -54,5 +57,7 @@ def command(
     if whole.models.reader.backend == "scripted":
         print("The scripted model is a stand-in: these are gaps to fill, and no real questions.")
     print(f"They are in {out}, marked model-labelled. Read and edit them, and then run:")
-    print(f"  memcurve run --system sqlite-fts {shlex.join(['--workload', str(file), '--questions', str(out)])}")
+    given = ["--workload", str(file), "--questions", str(out)]
+    given += ["--encoding", whole.options.encoding] if whole.options.encoding else []
+    print(f"  memcurve run --system sqlite-fts {shlex.join(given)}")
     raise typer.Exit(FAILED if written.stopped else 0)

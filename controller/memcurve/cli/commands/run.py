@@ -31,6 +31,9 @@ def command(
         str | None, Option(metavar="NAME|FILE", help="A name from `memcurve data`, or a file. [default: synthetic]")
     ] = None,
     questions: Annotated[Path | None, Option(metavar="FILE", help="Questions about your events.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of your events and questions, such as windows-1250. [default: UTF-8]")
+    ] = None,
     stages: Annotated[
         str | None, Option(metavar="N,N…", help="Events per agent at which to measure. [default: 1k,10k; a file whole]")
     ] = None,
@@ -82,6 +85,7 @@ def command(
         "scenarios": scenario or None,
         "workload": workload,
         "questions": questions,
+        "encoding": encoding,
         "stages": stages,
         "agents": agents,
         "events_per_agent": events_per_agent,
