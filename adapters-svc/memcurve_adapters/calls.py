@@ -42,6 +42,7 @@ def describe(name: str, memory: Memory) -> wire.Info:
         capabilities=defined + [flag for flag in _FLAGS if getattr(memory, flag)],
         max_batch=memory.max_batch,
         keeps_nothing=memory.keeps_nothing,
+        forgets_by_design=memory.forgets_by_design,
         idle_s=memory.idle_s,
         audit_origins=dict(memory.audit_origins) or None,
     )

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from contextlib import closing
 
 import httpx
 import numpy as np
@@ -34,6 +35,12 @@ class Embedder:
 
     def close(self) -> None:
         self._http.close()
+
+
+def embedding_dimension(models_url: str) -> int:
+    """For a product that must be told it before the first text."""
+    with closing(Embedder(models_url)) as embedder:
+        return int(embedder.embed(["dimension"]).shape[1])
 
 
 def _decode(embedding: str | list[float]) -> NDArray[np.float32]:

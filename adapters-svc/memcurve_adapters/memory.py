@@ -70,6 +70,7 @@ class Memory(ABC):
     max_batch = DEFAULT_MAX_BATCH
     idle_s = 0.0
     keeps_nothing = False
+    forgets_by_design = False
     idempotent = False
     durable = False
     filter = False

@@ -70,6 +70,11 @@ class Info(BaseModel):
     keeps_nothing: bool = Field(
         default=False, description="True only for a control that never returns what it was given."
     )
+    forgets_by_design: bool = Field(
+        default=False,
+        exclude_if=lambda forgets: not forgets,
+        description="True for a system that is meant to let events go, such as a window or a bounded state.",
+    )
     idle_s: float = Field(
         default=0, ge=0, le=600, description="Rest that the system needs before its idle RAM is read."
     )

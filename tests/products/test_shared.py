@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import os
+from contextlib import closing
 from urllib.request import proxy_bypass
 
 import pytest
@@ -54,3 +55,21 @@ def test_a_logged_error_is_raised_and_a_warning_is_not():
         logging.getLogger("product.store").warning("slow")
     with pytest.raises(SwallowedError, match=r"product\.store logged: full"), raising_logged("product"):
         logging.getLogger("product.store").error("full")
+
+
+def test_a_memory_gives_its_events_in_the_order_of_storing_whatever_their_ids(tmp_path):
+    with closing(IdMap(tmp_path)) as ids:
+        ids.add("ann", [("m1", "e9"), ("m2", "e5"), ("m1", "e2")])
+        ids.add("ann", [("m1", "e9"), ("m1", "e4")])
+    with closing(IdMap(tmp_path)) as ids:
+        assert ids.events("ann", "m1") == ["e9", "e2", "e4"]
+
+
+def test_forgetting_deletes_a_shared_memory_once_and_never_sends_an_empty_batch(tmp_path):
+    with closing(IdMap(tmp_path)) as ids:
+        ids.add("ann", [("m1", "e1"), ("m1", "e2"), ("m2", "e3"), ("m3", "e3"), ("m4", "e4")])
+        deleted = []
+        assert ids.forget("ann", ["e1", "e2", "e2", "never"], deleted.append) == 2
+        assert ids.forget_in_batches("ann", ["e1"], deleted.append) == 0
+        assert ids.forget_in_batches("ann", ["e3", "e4"], deleted.append, 2) == 2
+        assert deleted == ["m1", ["m2", "m3"], ["m4"]]

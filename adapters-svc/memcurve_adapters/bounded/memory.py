@@ -19,6 +19,8 @@ _AGENT_FOLDER = re.compile(r"([2-7][0-9a-f])+")
 class BoundedMemory(Memory):
     """Settling saves an agent's state, and a start restores all that were saved."""
 
+    forgets_by_design = True
+
     def __init__(
         self, setup: Setup, *, design: str, key_length: int, new_state: Callable[[], State], where: Place = "ram"
     ) -> None:

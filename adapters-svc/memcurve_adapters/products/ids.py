@@ -1,7 +1,7 @@
 """Which events a product's own ids stand for, where the product cannot keep that itself."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from memcurve_adapters.storage import file_bytes
@@ -9,8 +9,11 @@ from memcurve_contract.wire import Component
 
 ID_MAP = "adapter-ids.sqlite"
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS ids (agent, memory, event, PRIMARY KEY (agent, memory, event)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS ids (agent, memory, event, place, PRIMARY KEY (agent, memory, event)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_event ON ids (agent, event);
+"""
+_ADD = """
+INSERT OR IGNORE INTO ids SELECT :agent, :memory, :event, count(*) FROM ids WHERE agent = :agent AND memory = :memory
 """
 
 
@@ -25,16 +28,34 @@ class IdMap:
 
     def add(self, agent: str, pairs: Iterable[tuple[str, str]]) -> None:
         """Each pair is the product's id and an event's."""
+        rows = ({"agent": agent, "memory": memory, "event": event} for memory, event in pairs)
         with self._database:
-            self._database.executemany("INSERT OR IGNORE INTO ids VALUES (?, ?, ?)", ((agent, *pair) for pair in pairs))
+            self._database.executemany(_ADD, rows)
 
     def events(self, agent: str, memory: str) -> list[str]:
-        rows = self._database.execute("SELECT event FROM ids WHERE agent = ? AND memory = ?", (agent, memory))
-        return [event for (event,) in rows]
+        """In the order of storing. Their ids are opaque, so an order by those would make ranks follow the seed."""
+        statement = "SELECT event FROM ids WHERE agent = ? AND memory = ? ORDER BY place"
+        return [event for (event,) in self._database.execute(statement, (agent, memory))]
 
     def memories(self, agent: str, event: str) -> list[str]:
         rows = self._database.execute("SELECT memory FROM ids WHERE agent = ? AND event = ?", (agent, event))
         return [memory for (memory,) in rows]
+
+    def forget(self, agent: str, event_ids: Sequence[str], delete: Callable[[str], object]) -> int:
+        """Deletes each memory of these events once, and says how many of the events were held."""
+        return self.forget_in_batches(agent, event_ids, lambda batch: delete(*batch), 1)
+
+    def forget_in_batches(
+        self, agent: str, event_ids: Sequence[str], delete: Callable[[list[str]], object], size: int | None = None
+    ) -> int:
+        """The same, with `size` memories to a call, or all. No batch is empty: a product may take that for all."""
+        held = [memories for event in dict.fromkeys(event_ids) if (memories := self.memories(agent, event))]
+        left = list(dict.fromkeys(memory for memories in held for memory in memories))
+        while batch := left[:size]:
+            del left[:size]
+            delete(batch)
+            self.drop(agent, batch)
+        return len(held)
 
     def drop(self, agent: str, memories: Iterable[str]) -> None:
         with self._database:

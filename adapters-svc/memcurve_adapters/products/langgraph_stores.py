@@ -6,7 +6,7 @@ from langgraph.store.memory import InMemoryStore
 from langgraph.store.postgres import PostgresStore
 from psycopg.rows import dict_row
 
-from memcurve_adapters.embeddings import Embedder
+from memcurve_adapters.embeddings import Embedder, embedding_dimension
 from memcurve_adapters.memory import Setup
 from memcurve_adapters.products.postgres import database_components, database_url
 from memcurve_contract.wire import Component
@@ -17,7 +17,7 @@ _ALL = 10**9
 def open_store(setup: Setup, fields: list[str]) -> BaseStore:
     """The one that the setting `store` names, with an index over these fields of each value."""
     embedder = Embedder(setup.models_url)
-    dimensions = embedder.embed(["dimensions"]).shape[1]
+    dimensions = embedding_dimension(setup.models_url)
     index = {"dims": dimensions, "embed": lambda texts: embedder.embed(texts).tolist(), "fields": fields}
     if setup.settings["store"] == "memory":
         return InMemoryStore(index=index)

@@ -179,12 +179,7 @@ class ForgettingMemory(HostedMemory):
             return 0
         # What is still being indexed could appear after its deletion.
         self.wait_until(lambda: self.settle(agent), "the service to finish indexing")
-        held = {event: self.ids.memories(tenant, event) for event in event_ids}
-        memories = list(dict.fromkeys(memory for found in held.values() for memory in found))
-        for start in range(0, len(memories), PAGE):
-            self.delete(tenant, memories[start : start + PAGE])
-            self.ids.drop(tenant, memories[start : start + PAGE])
-        return sum(map(bool, held.values()))
+        return self.ids.forget_in_batches(tenant, event_ids, lambda memories: self.delete(tenant, memories), PAGE)
 
 
 class _Backlog:

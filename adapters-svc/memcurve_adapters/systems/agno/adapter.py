@@ -48,13 +48,11 @@ class Agno(Memory):
         return ListReply(memories=memories)
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
-        held = [memories for event_id in set(event_ids) if (memories := self._ids.memories(agent, event_id))]
-        for memories in held:
+        def delete(memory: str) -> None:
             with raising_logged("agno", level=logging.WARNING):
-                for memory in memories:
-                    self._manager.delete_user_memory(memory, user_id=agent)
-            self._ids.drop(agent, memories)
-        return len(held)
+                self._manager.delete_user_memory(memory, user_id=agent)
+
+        return self._ids.forget(agent, event_ids, delete)
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         return folder_size(

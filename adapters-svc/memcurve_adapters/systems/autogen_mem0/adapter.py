@@ -1,14 +1,13 @@
 """AutoGen's Mem0Memory, over mem0 1 and embedded Qdrant."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from importlib.metadata import version
 
 from autogen_core.memory import MemoryContent
 from autogen_ext.memory.mem0 import Mem0Memory
 from qdrant_client import QdrantClient
 
-from memcurve_adapters.embeddings import Embedder
+from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.loop import wait
 from memcurve_adapters.products.sizes import folder_size
@@ -22,8 +21,7 @@ class AutoGenMem0(Memory):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        with closing(Embedder(setup.models_url)) as embedder:
-            dimensions = embedder.embed(["dimensions"]).shape[1]
+        dimensions = embedding_dimension(setup.models_url)
         # Each user has a Mem0Memory of their own, and embedded Qdrant lets one client open its folder.
         path = str(setup.data / "qdrant")
         store = {"client": QdrantClient(path=path), "path": path, "embedding_model_dims": dimensions}

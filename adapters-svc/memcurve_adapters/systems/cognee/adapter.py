@@ -70,12 +70,8 @@ class Cognee(Memory):
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
         self._unsettle(agent)
-        held = [documents for event in set(event_ids) if (documents := self._ids.memories(agent, event))]
-        for documents in held:
-            for document in documents:
-                wait(cognee.forget(data_id=UUID(document), dataset=pipelines.dataset_name(agent)))
-            self._ids.drop(agent, documents)
-        return len(held)
+        dataset = pipelines.dataset_name(agent)
+        return self._ids.forget(agent, event_ids, lambda one: wait(cognee.forget(data_id=UUID(one), dataset=dataset)))
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         return folder_size(self.setup.data, _PARTS, self._ids)

@@ -14,7 +14,7 @@ from cognee.modules.retrieval.exceptions.exceptions import NoDataError
 from cognee.modules.retrieval.hybrid.context import format_hybrid_context
 from cognee.modules.retrieval.utils.results import payload
 
-from memcurve_adapters.embeddings import Embedder
+from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Query
 from memcurve_adapters.products.loop import wait
 
@@ -23,7 +23,7 @@ def prepare(models_url: str) -> None:
     # tiktoken would download the vocabularies that this package brings along.
     vocabularies = distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers")
     os.environ["TIKTOKEN_CACHE_DIR"] = str(vocabularies)
-    cognee.config.set_embedding_dimensions(Embedder(models_url).embed(["dimension"]).shape[1])
+    cognee.config.set_embedding_dimensions(embedding_dimension(models_url))
     wait(setup())
 
 

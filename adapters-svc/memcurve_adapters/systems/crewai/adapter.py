@@ -65,12 +65,7 @@ class CrewAI(Memory):
         return ListReply(memories=memories, cursor=str(start + PAGE) if len(memories) == PAGE else None)
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
-        held = [records for event_id in set(event_ids) if (records := self._ids.memories(agent, event_id))]
-        # Given no ids, CrewAI would forget everything.
-        if record_ids := [record for records in held for record in records]:
-            self._memory.forget(record_ids=record_ids)
-            self._ids.drop(agent, record_ids)
-        return len(held)
+        return self._ids.forget_in_batches(agent, event_ids, lambda ids: self._memory.forget(record_ids=ids))
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         parts: Parts = {"records and vectors": ("payload", "*.lance/data/*"), "indexes": ("index", "*/_indices/*")}

@@ -66,12 +66,7 @@ class Graphiti(Memory):
         return ListReply(memories=memories, cursor=page[-1].uuid if len(page) == PAGE else None)
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
-        held = [episodes for event in set(event_ids) if (episodes := self._ids.memories(agent, event))]
-        for episodes in held:
-            for episode in episodes:
-                wait(self._graph.remove_episode(episode))
-            self._ids.drop(agent, episodes)
-        return len(held)
+        return self._ids.forget(agent, event_ids, lambda episode: wait(self._graph.remove_episode(episode)))
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         return SizeReply(components=[Component(name="Neo4j", kind="payload", where="disk"), self._ids.component()])

@@ -48,12 +48,10 @@ class LangMem(Memory):
         return ListReply(memories=memories)
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
-        held = [keys for event_id in set(event_ids) if (keys := self._ids.memories(agent, event_id))]
-        for keys in held:
-            for key in keys:
-                self._manage.invoke({"action": "delete", "id": key}, _config(agent))
-            self._ids.drop(agent, keys)
-        return len(held)
+        def delete(key: str) -> None:
+            self._manage.invoke({"action": "delete", "id": key}, _config(agent))
+
+        return self._ids.forget(agent, event_ids, delete)
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         return SizeReply(components=[*store_components(self.setup), self._ids.component()])

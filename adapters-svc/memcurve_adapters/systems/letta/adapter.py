@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from types import MappingProxyType
 from typing import Any
 
-from memcurve_adapters.embeddings import Embedder
+from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.local_server import LocalServer
@@ -28,8 +28,7 @@ class Letta(Memory):
         super().__init__(setup)
         self._server, self._ids = LocalServer("Letta", setup.backends["letta"]), IdMap(setup.data)
         self.version = self._server.call("GET", "/v1/health/")["version"]
-        dimension = Embedder(setup.models_url).embed(["dimension"]).shape[1]
-        self._archives = Archives(self._server, setup.models_url, dimension)
+        self._archives = Archives(self._server, setup.models_url, embedding_dimension(setup.models_url))
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
         archive = self._archives.find(agent) or self._archives.create(agent)
@@ -59,12 +58,10 @@ class Letta(Memory):
         return ListReply(memories=memories, cursor=page[-1]["id"] if len(page) == _PAGE else None)
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
-        held = [passages for event in set(event_ids) if (passages := self._ids.memories(agent, event))]
-        for passages in held:
-            for passage in passages:
-                self._server.call("DELETE", f"/v1/archives/{self._archives.find(agent)}/passages/{passage}")
-            self._ids.drop(agent, passages)
-        return len(held)
+        def delete(passage: str) -> None:
+            self._server.call("DELETE", f"/v1/archives/{self._archives.find(agent)}/passages/{passage}")
+
+        return self._ids.forget(agent, event_ids, delete)
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         return SizeReply(components=[*database_components(self.setup), self._ids.component()])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
 from memcurve_adapters.products.capabilities import give_up
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.mcp_servers import AgentServers
@@ -20,6 +20,8 @@ from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListRepl
 
 _METHODS = {"list": "list_memories", "forget": "forget", "consolidate": "consolidate", "settle": "settle"}
 _TRIAL = "trial of the mapping"
+_UNNAMED = "no id for "
+"""In the id map, this and its own id stand for an event to which the server gave none."""
 
 
 class McpBridge(Memory):
@@ -56,7 +58,8 @@ class McpBridge(Memory):
         for event in events:
             values = event.model_dump(mode="json") | {"agent": agent}
             reply = self._session(agent).call(tool.tool, tool.filled(values))
-            self._ids.add(agent, [(own, event.id) for own in (ids_in(tool.id, reply.data) if tool.id else [event.id])])
+            named = ids_in(tool.id, reply.data) if tool.id else [event.id]
+            self._ids.add(agent, [(own, event.id) for own in named or [_UNNAMED + event.id]])
         self._stored_at = time.monotonic()
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
@@ -75,11 +78,12 @@ class McpBridge(Memory):
         return ListReply(memories=memories, cursor=str(following) if following else None)
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
-        held = {event: memories for event in event_ids if (memories := self._ids.memories(agent, event))}
-        for memory in dict.fromkeys(memory for memories in held.values() for memory in memories):
-            self._call(self._tools.forget, agent, id=memory)
-            self._ids.drop(agent, [memory])
-        return len(held)
+        if unnamed := sum(_UNNAMED + event in self._ids.memories(agent, event) for event in event_ids):
+            raise RefusalError(
+                f"{unnamed} of these events cannot be deleted, as the reply of {self._tools.store.tool} had no id at "
+                f"{self._tools.store.id}. Correct tools.store.id."
+            )
+        return self._ids.forget(agent, event_ids, lambda memory: self._call(self._tools.forget, agent, id=memory))
 
     def consolidate(self, agent: str) -> None:
         self._call(self._tools.consolidate, agent)

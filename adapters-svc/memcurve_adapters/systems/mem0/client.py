@@ -1,10 +1,9 @@
 """mem0, set up with the chosen vector store and retriever."""
 
 import sys
-from contextlib import closing
 from typing import Any
 
-from memcurve_adapters.embeddings import Embedder
+from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Setup
 from memcurve_adapters.products.sizes import folder_size
 from memcurve_contract.wire import Component, SizeReply
@@ -20,8 +19,7 @@ def open_client(setup: Setup) -> Any:
         sys.modules.update(dict.fromkeys(("spacy", "fastembed")))  # type: ignore[arg-type]
     from mem0 import Memory
 
-    with closing(Embedder(setup.models_url)) as embedder:
-        dimensions = embedder.embed(["dimensions"]).shape[1]
+    dimensions = embedding_dimension(setup.models_url)
     provider, place = _vector_store(setup)
     return Memory.from_config(
         {

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import closing
 from types import MappingProxyType
 from typing import Any
 
-from memcurve_adapters.embeddings import Embedder
+from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.servers import SuppliedServer
 from memcurve_adapters.variables import UsageError
@@ -24,9 +23,9 @@ class MemForge(Memory):
         self._server, self._mode = SuppliedServer("memforge", setup), setup.settings["mode"]
         if not setup.settings["url"]:
             # MemForge only logs the gateway's refusal, and stores the memory without a vector.
-            with closing(Embedder(setup.models_url)) as embedder:
-                if (found := embedder.embed(["size"]).shape[1]) != setup.settings["dimensions"]:
-                    raise UsageError(f"The embedding model gives {found} dimensions. Set dimensions to that.")
+            found = embedding_dimension(setup.models_url)
+            if found != setup.settings["dimensions"]:
+                raise UsageError(f"The embedding model gives {found} dimensions. Set dimensions to that.")
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
         for event in events:

@@ -12,6 +12,8 @@ _Window = deque[tuple[str, str]]
 class Recent(Memory):
     """Each agent's newest ids and texts, in a window of fixed length."""
 
+    forgets_by_design = True
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._windows: dict[str, _Window] = {}

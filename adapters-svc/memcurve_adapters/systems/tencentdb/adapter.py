@@ -65,11 +65,13 @@ class TencentDb(Memory):
         return ListReply(memories=found, cursor=str(offset + _PAGE) if len(rows) == _PAGE else None)
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
-        if not (held := [message for event in event_ids for message in self._ids.memories(agent, event)]):
-            return 0
-        deleted = int(self._call("conversation/delete", agent, message_ids=held)["deleted_count"])
-        self._ids.drop(agent, held)
-        return deleted
+        deleted: list[int] = []
+
+        def delete(messages: list[str]) -> None:
+            deleted.append(int(self._call("conversation/delete", agent, message_ids=messages)["deleted_count"]))
+
+        self._ids.forget_in_batches(agent, event_ids, delete)
+        return sum(deleted)
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         return SizeReply(components=[Component(name="server", kind="payload", where="disk"), self._ids.component()])
