@@ -72,7 +72,7 @@ def _budgets() -> list[Panel]:
 def _against_budgets(chart: Chart) -> Panel:
     sql = (
         "SELECT budget, series_over_budgets || ', ' || events || ' events' AS series, value FROM dashboards.figures "
-        f"WHERE {_CHOSEN} AND metric = '{chart.metric}' AND slice = 'all' AND budget IS NOT NULL ORDER BY 2, budget"
+        f"WHERE {_CHOSEN} AND metric = '{chart.metric}' AND slice = 'all' AND budget IS NOT NULL"
     )
     unit = "tokens" if "tokens" in chart.metric else "share"
     return curve(f"{chart.title}, by budget", chart.caption, unit, sql, x="budget")
@@ -81,7 +81,7 @@ def _against_budgets(chart: Chart) -> Panel:
 def _scores() -> list[Panel]:
     curves = (
         "SELECT events, series || ', ' || slice AS series, value FROM dashboards.figures "
-        f"WHERE {_CHOSEN} AND metric = {one('score')} AND NOT {_IMPORTED} AND events > 0 ORDER BY 2, events"
+        f"WHERE {_CHOSEN} AND metric = {one('score')} AND NOT {_IMPORTED}"
     )
     tables = (
         _table(f"{which} {basis}", "", f"{_SCORES} AND {origin} AND {on}").span(12)

@@ -35,7 +35,7 @@ class Curves:
     def sql(self, metric: str, slice: str, more: str = "") -> str:
         return (
             f"SELECT events, {self.series} AS series, value FROM dashboards.figures "
-            f"WHERE {self.where} AND metric = {metric} AND slice = {slice}{more} ORDER BY series, events"
+            f"WHERE {self.where} AND metric = {metric} AND slice = {slice}{more}"
         )
 
     def panel(self, chart: Chart) -> Panel:

@@ -72,7 +72,7 @@ def sliced(where: str, title: str, unit: str, metric: str, prefix: str) -> Panel
     """A line for each system and each slice that starts with the prefix."""
     sql = (
         "SELECT events, series || ', ' || slice AS series, value FROM dashboards.figures "
-        f"WHERE {where} AND metric = '{metric}' AND starts_with(slice, '{prefix}') ORDER BY 2, events"
+        f"WHERE {where} AND metric = '{metric}' AND starts_with(slice, '{prefix}')"
     )
     return curve(title, "", unit, sql)
 

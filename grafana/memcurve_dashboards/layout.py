@@ -14,10 +14,12 @@ Panel = Builder[model.Panel]
 _TAG = "memcurve"
 
 
-def choice(name: str, label: str, sql: str) -> sdk.QueryVariable:
+def choice(name: str, label: str, sql: str, if_none: str = "(none)") -> sdk.QueryVariable:
     """A variable that starts on its query's first row."""
+    # With no rows Grafana gets no columns, and marks the variable as broken.
+    options = f"SELECT unnest(coalesce(nullif(ARRAY({sql})::text[], ARRAY[]::text[]), ARRAY['{if_none}'])) AS {name}"
     refresh = model.VariableRefresh.ON_TIME_RANGE_CHANGED
-    variable = sdk.QueryVariable(name).label(label).datasource(RESULTS).query(sql).refresh(refresh)
+    variable = sdk.QueryVariable(name).label(label).datasource(RESULTS).query(options).refresh(refresh)
     return variable.sort(model.VariableSort.DISABLED).allow_custom_value(False)
 
 
@@ -29,7 +31,7 @@ def choice_of_all(name: str, label: str, sql: str) -> sdk.QueryVariable:
 
 def lookup(name: str, sql: str) -> sdk.QueryVariable:
     """A hidden variable that follows from the others."""
-    return choice(name, name, sql).hide(model.VariableHide.HIDE_VARIABLE)
+    return choice(name, name, sql, if_none="").hide(model.VariableHide.HIDE_VARIABLE)
 
 
 def dashboard(

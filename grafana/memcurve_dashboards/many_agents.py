@@ -49,7 +49,7 @@ def build() -> Dashboard:
 def _curve(chart: Chart) -> Panel:
     sql = (
         f"SELECT agents, series, value {_FROM} {CHOSEN} AND metric = {metric_name(chart.metric)} "
-        "AND slice = 'all' AND outcome <> 'unsupported' ORDER BY series, agents"
+        "AND slice = 'all' AND outcome <> 'unsupported'"
     )
     unit = metrics_by_name(1, AGENTS)[chart.metric.replace("${k}", "1")].unit
     return curve(chart.title, chart.caption, unit, sql, x="agents")

@@ -34,7 +34,13 @@ _SERIES_NAME = {"displayName": "${__field.labels.series}"}
 
 
 def curve(title: str, description: str, unit: str, sql: str, x: str = "events") -> trend.Panel:
-    """Rows of x, series and value, with x on a log axis. A null value breaks its line."""
+    """Rows of x, series and value, in any order, with x on a log axis. A null value breaks its line."""
+    # An x of 0 on a log axis can hang the browser's tab. With no rows Grafana gets no columns, and shows an error.
+    drawn = (
+        f"WITH drawn AS (SELECT {x}, series, value FROM ({sql}) AS given WHERE {x} > 0) "
+        f"SELECT {x}, series, value FROM drawn "
+        f"UNION ALL SELECT 1, 'no data', NULL WHERE NOT EXISTS (SELECT FROM drawn) ORDER BY series, {x}"
+    )
     x_axis = {
         "displayName": x,
         "unit": "short",
@@ -45,7 +51,7 @@ def curve(title: str, description: str, unit: str, sql: str, x: str = "events") 
     return (
         _graph(trend.Panel(), title, description, unit)
         .datasource(RESULTS)
-        .with_target(Sql(sql))
+        .with_target(Sql(drawn))
         .with_transformation(_BY_SERIES)
         .with_transformation(DataTransformerConfig(id_val="joinByField", options={"byField": x, "mode": "outer"}))
         .show_points(options.VisibilityMode.ALWAYS)

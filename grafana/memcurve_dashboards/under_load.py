@@ -47,10 +47,7 @@ def build() -> Dashboard:
 
 def _curves(mix: str) -> list[Panel]:
     def against(x: str, chart: Chart, unit: str) -> Panel:
-        sql = (
-            f"SELECT {x}, series, value {_FROM} AND metric = {metric_name(chart.metric)} AND mix = '{mix}' "
-            f"AND {x} IS NOT NULL ORDER BY series, {x}"
-        )
+        sql = f"SELECT {x}, series, value {_FROM} AND metric = {metric_name(chart.metric)} AND mix = '{mix}'"
         return curve(f"{chart.title}: {MIX_TITLES[mix].lower()}", chart.caption, unit, sql, x=x).span(6)
 
     timed = [against("rate", LATENCY, "ms"), against("rate", SERVICE, "ms")]

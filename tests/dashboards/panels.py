@@ -30,6 +30,7 @@ _FOR_SOME = re.compile(
 )
 # Prometheus drops a label whose value is empty.
 MAY_BE_BLANK = {"params", "reason"}
+NO_DATA = (1, "no data", None)
 
 
 def dashboards():
@@ -64,19 +65,24 @@ def variables(board, run_sql, **chosen):
         options = [row[0] for row in rows]
         assert len(columns) == 1 and all(isinstance(option, str) for option in options), name
         assert len(set(options)) == len(options), name
+        assert options, f"Grafana marks the variable {name} as broken if it has no rows"
         assert set(chosen.get(name, ())) <= set(options), (name, options)
-        opening = options if variable.get("includeAll") else options[:1] or ([] if variable.get("multi") else [""])
+        opening = options if variable.get("includeAll") else options[:1]
         values[name] = chosen.get(name, opening)
     return values
 
 
 def panel_rows(board, run_sql, **chosen):
-    """Each SQL panel, with its columns and rows."""
+    """Each SQL panel, with its columns and the rows that it shows."""
     values = variables(board, run_sql, **chosen)
     for panel in panels(board, "results"):
         (target,) = panel["targets"]
         columns, rows = run_sql(interpolate(target["rawSql"], values))
-        yield panel, list(columns), [tuple(row) for row in rows]
+        rows = [tuple(row) for row in rows]
+        if panel["type"] == "trend":
+            assert rows, f"Grafana shows an error in {panel['title']} if it has no rows"
+            assert all(x > 0 for x, _, _ in rows), f"an x of 0 on the log axis of {panel['title']} can hang the tab"
+        yield panel, list(columns), [] if rows == [NO_DATA] else rows
 
 
 def check_sql_panels(run_sql):

@@ -29,15 +29,26 @@ def test_every_chart_of_the_report_is_a_curve_on_a_log_axis():
         overrides = panel["fieldConfig"]["overrides"]
         axes = {o["matcher"]["options"]: {p["id"]: p["value"] for p in o["properties"]} for o in overrides}
         assert axes["events"]["custom.scaleDistribution"]["type"] == "log"
-        # A plain log axis has no place for 0.
-        assert axes["value"].get("custom.scaleDistribution", {}).get("type") in (None, "symlog")
+
+
+@pytest.mark.parametrize("name", BOARDS)
+def test_only_a_curves_x_axis_is_a_plain_log_axis_which_has_no_place_for_zero(name):
+    for panel in BOARDS[name]["panels"]:
+        config = panel.get("fieldConfig", {})
+        assert "scaleDistribution" not in config.get("defaults", {}).get("custom", {}), panel["title"]
+        for override in config.get("overrides", []):
+            scale = {one["id"]: one["value"] for one in override["properties"]}.get("custom.scaleDistribution", {})
+            if scale.get("type") == "log":
+                x = override["matcher"]["options"]
+                assert panel["type"] == "trend" and x != "value", panel["title"]
+                assert f"WHERE {x} > 0)" in panel["targets"][0]["rawSql"], panel["title"]
 
 
 @pytest.mark.parametrize("name", BOARDS)
 def test_panels_only_select(name):
     for panel in panels(BOARDS[name], "results"):
         sql = panel["targets"][0]["rawSql"]
-        assert re.findall(r"\bFROM (?!dashboards\.)|[-+*/]|\b(?:sum|avg|coalesce)\(", sql) == [], sql
+        assert re.findall(r"\bFROM (?!dashboards\.|drawn\b|\(SELECT )|[-+*/]|\b(?:sum|avg|coalesce)\(", sql) == [], sql
     for panel in panels(BOARDS[name], "prometheus"):
         assert re.fullmatch(r'[\w:]+(\{part!?="all"\})?', panel["targets"][0]["expr"])
 
