@@ -1,7 +1,7 @@
 import pytest
 
 from tests.adapters.serving import event
-from tests.hosted.clients import ClientTests, assert_sweeps, client_fixture, failure
+from tests.hosted.clients import ClientTests, all_listed, assert_sweeps, client_fixture, failure
 from tests.hosted.stand_ins.google import Google
 
 pytestmark = pytest.mark.product("google-memory-bank")
@@ -14,6 +14,12 @@ class TestGoogle(ClientTests):
     def test_an_operation_that_never_ends_is_given_up(self, system, agent):
         system.stand_in.arrives_as = "stuck"
         assert "the limit is 15 s" in failure(system, "store", agent=agent, events=[event("e1", "Never.")])
+
+    def test_a_long_event_is_stored_whole_in_facts_that_the_service_takes(self, system, agent):
+        text = "".join(f"Word{number}." for number in range(700))
+        system.store(agent, {"e1": text})
+        stored = [memory["text"].removeprefix("Extracted: ") for memory in all_listed(system, agent)]
+        assert ("".join(stored), len(stored)) == (text, 1 if system.extracts else 3)
 
 
 def test_a_dead_cells_leftovers_are_removed_and_nothing_else(tmp_path):

@@ -35,6 +35,7 @@ class AgentCore(StandIn):
     def create(self, asked):
         limit(re.fullmatch(r"[a-zA-Z][a-zA-Z0-9_]{0,47}", asked["name"]), "a memory's name")
         limit(asked["clientToken"], "a retry must not create a second")
+        limit(asked["eventExpiryDuration"] >= 7, "events expire after 7 days at the earliest")
         self.memories[asked["name"]] = asked | {"status": "CREATING"}
         return {"memory": {"id": f"{asked['name']}-0123456789", "status": "CREATING"}}
 

@@ -50,6 +50,7 @@ class Google(StandIn):
     @route("POST", f"{BANK}/memories")
     def add(self, asked, bank):
         limit(asked["fact"].strip(), "an empty fact")
+        limit(len(asked["fact"]) < 2048, "Fact length must be less than 2048 characters.")
         return self._written(asked, bank, asked["fact"], lambda memory: memory)
 
     @route("POST", f"{BANK}/memories:generate")

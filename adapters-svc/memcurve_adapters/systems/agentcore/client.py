@@ -14,7 +14,7 @@ from memcurve_adapters.variables import UsageError
 from memcurve_contract.wire import Hit, ListReply
 
 _LONGEST_QUERY = 10_000
-_FEWEST_DAYS = 3
+_FEWEST_DAYS = 7  # botocore's model allows 3, but its text says 7.
 
 
 class AgentCoreClient(HostedMemory):

@@ -21,6 +21,8 @@ class GoogleMemoryBank(ForgettingMemory):
     max_batch = 10
 
     def connect(self) -> None:
+        # The service refuses a fact of 2,048 characters or more. What it generates facts from may be longer.
+        self.longest_text = None if self.extract else 2000
         drop_variables("GOOGLE_", "GEMINI_", "GCLOUD_", "CLOUDSDK_")
         options = {"base_url": self.endpoint or None, "httpx_client": self.http, "timeout": CALL_TIMEOUT_S * 1000}
         place = {"project": key("MEMCURVE_GOOGLE_PROJECT"), "location": self.setup.settings["location"]}

@@ -18,11 +18,12 @@ product:
     credentials: MEMCURVE_GOOGLE_KEY holds an access token, or the text of a service account's JSON key.
     retries: A 429 is waited out, where the SDK would raise at once. The documented quota is 100 writes a minute.
     blank text: A blank event is not sent, and a blank question gets no hits.
+    long text: Without extract, an event over 2,000 characters becomes several facts, as the service refuses 2,048.
     k: Above 100 a question is refused, where the service would give 100.
   verification: >-
     The real SDK with an access token, against a stand-in that enforces the token, operations and paging, and answers
     429. Never against the service, or with a service account's key. The filter that purges a scope is not confirmed,
-    and the limit on a fact's length is not known.
+    and the limit on a fact's length is known only from its users' reports.
   findings:
     - The SDK polls an operation every half second, which is in the time of a write, and has no deadline of its own.
     - The SDK's pager fails on the second page of a scope's memories.
