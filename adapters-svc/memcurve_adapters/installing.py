@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,9 @@ from pathlib import Path
 HOST_LIBRARIES = ("fastapi", "httptools", "httpx", "numpy", "orjson", "pydantic", "pyyaml", "uvicorn")
 
 _COMPLETE = ".complete"
+_MARK = "memcurve installs the folder of this name\n"
+_UNMARKED = re.compile(r"(python|conda|node|maven|chat)-[0-9a-f]{16}|spacy-en_core_web_sm-3\.8\.0|fastembed-bm25")
+"""The names of installs whose locks are empty: those of the first release, and the gateway's."""
 _ERROR_LINES = 8
 
 
@@ -22,8 +26,12 @@ class MissingError(Exception):
 def installed(folder: Path, build: Callable[[Path], object]) -> Path:
     """Has `build` fill the folder, unless an earlier call did. `build` must create it."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with folder.with_name(f"{folder.name}.lock").open("w") as lock:
+    if folder.exists() and not is_install(folder):
+        raise MissingError(f"{folder} is in the way of an install, and the lab did not make it. Move it away.")
+    with _lock_of(folder).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        if not _lock_of(folder).stat().st_size:
+            print(_MARK, end="", file=lock, flush=True)
         # Environments cannot be moved into place, so a mark tells a whole one from what a kill left.
         if not (folder / _COMPLETE).exists():
             shutil.rmtree(folder, ignore_errors=True)
@@ -34,6 +42,18 @@ def installed(folder: Path, build: Callable[[Path], object]) -> Path:
                 raise
             (folder / _COMPLETE).touch()
     return folder
+
+
+def is_install(folder: Path) -> bool:
+    """Whether the lab made it, whole or not. A user's own X may have an X.lock beside it too."""
+    if not (folder.is_dir() and (lock := _lock_of(folder)).is_file()):
+        return False
+    mark = lock.read_text(errors="replace")
+    return mark == _MARK or (not mark and bool(_UNMARKED.fullmatch(folder.name)))
+
+
+def _lock_of(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}.lock")
 
 
 def run_installer(what: str, arguments: Sequence[str | Path], env: Mapping[str, str] | None = None) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from memcurve.private_files import private_folder
+
 _LOCK = ".in-use"
 
 
@@ -15,7 +17,7 @@ def using(*folders: Path) -> Iterator[None]:
         for folder in folders:
             # A cache that this user cannot write, this user does not clean.
             with suppress(OSError):
-                folder.mkdir(parents=True, exist_ok=True)
+                private_folder(folder)
                 fcntl.flock(held.enter_context((folder / _LOCK).open("a")), fcntl.LOCK_SH)
         yield
 
@@ -23,7 +25,7 @@ def using(*folders: Path) -> Iterator[None]:
 @contextmanager
 def alone_in(folder: Path) -> Iterator[bool]:
     """False if a run uses the folder. Otherwise none starts to until the block ends."""
-    folder.mkdir(parents=True, exist_ok=True)
+    private_folder(folder)
     with (folder / _LOCK).open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -12,8 +12,10 @@ from memcurve import journal
 from memcurve.caches import alone_in
 from memcurve.home import Home
 from memcurve.launchers.local import LocalLauncher
+from memcurve.private_files import EMBEDDINGS, REPLIES, named
 from memcurve.progress import Progress
 from memcurve.sweeping import sweep_abandoned
+from memcurve_adapters.installing import is_install
 from memcurve_analysis.formatting import counted, format_bytes
 from memcurve_collector.folders import allocated_bytes
 
@@ -60,16 +62,15 @@ class Cleaning:
         with alone_in(self.home.installs) as alone:
             if not alone:
                 return _IN_USE
-            # The lab's own are those that have a lock beside them.
-            locks = [lock for lock in sorted(self.home.installs.glob("?*.lock")) if lock.with_suffix("").is_dir()]
+            locks = [Path(f"{one}.lock") for one in named(self.home.installs, ".+") if is_install(one)]
             sizes = [size for lock in locks if (size := self._uninstall(lock)) is not None]
         return self._freed(counted(len(sizes), "folder", "folders"), sum(sizes), complete=len(sizes) == len(locks))
 
     def embeddings(self) -> Cleaned:
-        return self._cache(self.home.embedding_cache)
+        return self._cache(self.home.embedding_cache, EMBEDDINGS)
 
     def replies(self) -> Cleaned:
-        return self._cache(self.home.embedding_cache / "chat")
+        return self._cache(self.home.embedding_cache / "chat", REPLIES)
 
     def images(self) -> Cleaned:
         # Imported late: the Docker SDK is slow to load.
@@ -84,11 +85,11 @@ class Cleaning:
         verb = "would remove" if self.dry_run else "removed"
         return Cleaned(f"{verb} {len(removed)}" + (f", and kept {len(kept)} that are in use" if kept else ""), not kept)
 
-    def _cache(self, folder: Path) -> Cleaned:
+    def _cache(self, folder: Path, pattern: str) -> Cleaned:
         with alone_in(self.home.embedding_cache.parent) as alone:
             if not alone:
                 return _IN_USE
-            files = list(folder.glob("*.sqlite*"))
+            files = named(folder, pattern)
             size = sum(file.stat().st_size for file in files)
             for file in () if self.dry_run else files:
                 file.unlink()

@@ -14,11 +14,13 @@ from sqlalchemy.exc import OperationalError
 from memcurve.errors import InputError
 from memcurve.home import Home, in_stack
 from memcurve.kept_plans import drop_plan
+from memcurve.own_files import is_report
+from memcurve.private_files import write_private
 from memcurve_models.cache import forget_run
 from memcurve_models.chat.store import forget_replies
 from memcurve_models.control import GatewayControl, GatewayError
 from memcurve_results import deletion
-from memcurve_results.bundle import MANIFEST
+from memcurve_results.bundle import MANIFEST, holds_run, own_files
 from memcurve_results.database import Database
 from memcurve_results.queue import Queue
 
@@ -74,8 +76,7 @@ def delete_runs(runs: Sequence[str], home: Home, database: Database) -> list[Del
 def note_uploads(home: Home, run: str, plan: str) -> None:
     """The queue drops a posted plan once it is taken up, and a run that ends early never gets a manifest."""
     if uploads := _UPLOAD_ID.findall(plan):
-        _upload_notes(home).mkdir(exist_ok=True)
-        (_upload_notes(home) / run).write_text("\n".join(uploads))
+        write_private(_upload_notes(home) / run, "\n".join(uploads))
 
 
 def _delete(run: str, home: Home, database: Database, queue: Queue) -> Deleted:
@@ -90,9 +91,13 @@ def _delete(run: str, home: Home, database: Database, queue: Queue) -> Deleted:
     with home.occupy(run):
         (embeddings, replies), uploads = _forget_cached(run, home), _own_uploads(run, home, database)
         out = _bundle_elsewhere(run, home, queue)
-        for path in (*uploads, home.bundle(run), _upload_notes(home) / run):
+        _remove_bundle(home.bundle(run), run)
+        for path in uploads:
             _remove(path)
-        drop_plan(home, run)
+        # An imported run has neither, and its id may be the name of a user's file.
+        if not any(manifest and manifest.imported_from for _, manifest in queue.look_up([run])):
+            (_upload_notes(home) / run).unlink(missing_ok=True)
+            drop_plan(home, run)
         deletion.delete_rows(database.engine, run)
     return Deleted(id=run, uploads=len(uploads), embeddings=embeddings, replies=replies, out=out)
 
@@ -155,6 +160,19 @@ def _bundle_elsewhere(run: str, home: Home, queue: Queue) -> str | None:
 
 def _upload_notes(home: Home) -> Path:
     return home.root / "upload-uses"
+
+
+def _remove_bundle(folder: Path, run: str) -> None:
+    """With the reports that were written into it. What a user put there stays."""
+    if folder.is_symlink():
+        folder.unlink()
+    elif holds_run(folder, run):
+        inside = sorted(folder.rglob("*"), reverse=True)
+        for path in [*filter(is_report, inside), *own_files(folder)]:
+            path.unlink(missing_ok=True)
+        for path in (*inside, folder):
+            with suppress(OSError):
+                path.rmdir()
 
 
 def _remove(path: Path) -> None:

@@ -11,6 +11,7 @@ import httpx
 
 from memcurve.data_sets import DataSet
 from memcurve.errors import InputError
+from memcurve.private_files import private_folder
 
 _TRIES_WITHOUT_PROGRESS = 3
 _PAUSE_S = 1.0
@@ -22,6 +23,11 @@ def is_whole(data_set: DataSet) -> bool:
     return data_set.path.is_file() and _sha256(data_set.path) == data_set.sha256
 
 
+def set_aside(data_set: DataSet) -> Path:
+    """For a file that is not the published one, and may hold a user's corrections."""
+    return data_set.path.replace(data_set.path.with_name(f"changed-{_sha256(data_set.path)[:12]}-{data_set.file}"))
+
+
 def partial_path(data_set: DataSet) -> Path:
     return data_set.path.with_name(data_set.file + ".partial")
 
@@ -29,7 +35,7 @@ def partial_path(data_set: DataSet) -> Path:
 def download(data_set: DataSet, on_progress: Callable[[int], None]) -> None:
     """The file gets its name only once its hash holds. `on_progress` is told how many bytes there are so far."""
     partial = partial_path(data_set)
-    partial.parent.mkdir(parents=True, exist_ok=True)
+    private_folder(partial.parent)
     with partial.open("ab") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

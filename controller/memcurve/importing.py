@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from memcurve.errors import InputError
 from memcurve.home import Home
+from memcurve.private_files import private_folder
 from memcurve_analysis.manifest import Manifest
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_results.database import Database
@@ -53,10 +54,10 @@ def _placeless(manifest: Manifest) -> dict[str, object]:
 
 def _copy(folder: Path, seal: Seal, kept: Path) -> None:
     """Byte for byte, so that the lab hands out a bundle with the root that was published."""
-    kept.parent.mkdir(exist_ok=True)
+    private_folder(kept.parent)
     with TemporaryDirectory(dir=kept.parent, prefix=".import-") as scratch:
         copy = Path(scratch, "bundle")
-        copy.mkdir()
+        private_folder(copy)
         for name in (*seal.hashes, SEAL):
             shutil.copyfile(folder / name, copy / name)
         try:

@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from memcurve.home import Home
+from memcurve.private_files import named, write_private
 
 
 class Entry(BaseModel):
@@ -33,8 +34,8 @@ def noted(home: Home, use: str, settings: Mapping[str, object], keys: Mapping[st
     cell = f"memcurve{secrets.token_hex(8)}"
     entry = Entry(cell=cell, use=use, settings=dict(settings), key_digest=_digest(cell, keys))
     path = path_of(home, cell)
-    path.parent.mkdir(mode=0o700, exist_ok=True)
-    with (draft := path.with_suffix(".draft")).open("w") as file:
+    write_private(draft := path.with_suffix(".draft"), "")
+    with draft.open("w") as file:
         # Locked before it has its name, so that no other run takes it for a dead cell's.
         fcntl.flock(file, fcntl.LOCK_EX)
         file.write(entry.model_dump_json())
@@ -46,7 +47,7 @@ def noted(home: Home, use: str, settings: Mapping[str, object], keys: Mapping[st
 
 def abandoned(home: Home) -> Iterator[Path]:
     """The entries of cells that have ended. Each is locked until the next is asked for."""
-    for path in sorted(path_of(home, "any").parent.glob("*.json")):
+    for path in named(path_of(home, "any").parent, r"memcurve[0-9a-f]{16}\.json"):
         try:
             with path.open() as file:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

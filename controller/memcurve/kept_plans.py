@@ -9,14 +9,13 @@ from pathlib import Path
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.plan import Plan, add_env
+from memcurve.private_files import write_private
 
 
 def keep_plan(home: Home, run: str, plan: Plan) -> None:
     whole = plan.model_dump(mode="json", exclude_none=True)
     add_env(whole["systems"], plan.systems)
-    path = _path(home, run)
-    path.parent.mkdir(mode=0o700, exist_ok=True)
-    path.write_text(json.dumps(whole))
+    write_private(_path(home, run), json.dumps(whole))
 
 
 def has_kept_plan(home: Home, run: str) -> bool:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from memcurve.errors import InputError
+from memcurve.own_files import is_predictions, refuse_file, refuse_foreign
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.reading.samples import AnswerSample, PassSample
 from memcurve_analysis.reading.scores import said
@@ -36,12 +37,15 @@ def write_predictions(record: RunRecord, folder: Path) -> list[Path]:
             line = json.dumps({"question_id": answer.question_id, "hypothesis": said(answer)})
             lines[cell, answer.stage, join_pairs(answer.group)].append(line + "\n")
     systems, paths = {cell.number: cell.system for cell in manifest.cells}, []
-    folder.mkdir(parents=True, exist_ok=True)
     for cell, stage, params in finished:
         at_stage = f"stage={stage}" if len(manifest.workload.stages) > 1 else ""
         name = "-".join(filter(None, (f"cell{cell}", systems[cell], at_stage, params)))
         # A bundle from elsewhere can hold any name.
         paths.append(folder / (re.sub(r"[^\w.+=-]", "_", name) + ".jsonl"))
-        with replacing(paths[-1]) as file:
-            file.writelines(lines[cell, stage, params])
+    refuse_file(folder)
+    refuse_foreign(paths, is_predictions)
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, one in zip(paths, finished, strict=True):
+        with replacing(path) as file:
+            file.writelines(lines[one])
     return paths

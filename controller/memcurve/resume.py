@@ -17,7 +17,7 @@ from memcurve.machine import describe_machine, describe_software
 from memcurve.progress import Progress
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_results.bundle import MANIFEST, Bundle, ensure_free
+from memcurve_results.bundle import ensure_own, ensure_sealed, holds_run
 
 _START_ANEW = "so its cells would not be comparable. Restore that, or start a new run"
 
@@ -38,6 +38,8 @@ def resume_run(
         known = run in database.run_ids()
         if known and not has_kept_plan(home, run) and (manifest := database.run(run).manifest()).state == "done":
             out = out or Path(manifest.plan.get("out") or home.bundle(run))
+            if holds_run(out, run):
+                ensure_sealed(out)
             return RunResult(manifest, database.run(run).measurements(), out)
         plan = kept_plan(home, run)
         if cap:
@@ -45,8 +47,7 @@ def resume_run(
         if cluster is not None:
             plan = plan.model_copy(update={"cluster": _checked_address(cluster)})
         out = out or plan.out or home.bundle(run)
-        if not ((out / MANIFEST).exists() and Bundle(out).manifest().run == run):
-            ensure_free(out)
+        ensure_own(out, run)
         candidates = resolve_candidates(plan, lambda _: f"run {run}")
         earlier = database.run(run).manifest() if known else None
         ready = set_up(
@@ -65,6 +66,7 @@ def resume_run(
         _note_resumption(manifest, restarting, ready)
         manifest.state, manifest.finished = "running", None
         stored.reopen(manifest, restarting)
+        home.make_room(run, out)
         return measure_cells(ready, candidates, manifest, stored, out)
 
 

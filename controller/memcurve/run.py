@@ -69,8 +69,9 @@ def run_plan(
         keep_plan(home, run_id, plan)
         stored = database.create_run(manifest)
         try:
+            home.make_room(run_id, out)
             bundle.claim(out, published_manifest(manifest))
-        except ResultsError:
+        except (ResultsError, OSError):
             delete_rows(database.engine, run_id)
             drop_plan(home, run_id)
             raise

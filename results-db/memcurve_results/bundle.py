@@ -67,11 +67,37 @@ def ensure_free(folder: Path) -> None:
     if (folder / MANIFEST).exists():
         raise ResultsError(f"{folder} holds another run. Give --out a new folder, or move that run away.")
     for name in (*FILES, *SCENARIO_FILES, SEAL):
-        if (folder / name).exists():
+        if (folder / name).exists() or (folder / name).is_symlink():
             raise ResultsError(f"{folder / name} would be overwritten. Give --out a new folder.")
     existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
     if not existing.is_dir():
         raise ResultsError(f"{existing} is a file. Give --out a folder.")
+
+
+def holds_run(folder: Path, run: str) -> bool:
+    """A manifest that can no longer be read is judged by the seal beside it."""
+    try:
+        return Bundle(folder).manifest().run == run
+    except ResultsError:
+        return folder.name == run and (folder / MANIFEST).is_file() and (folder / SEAL).is_file()
+
+
+def ensure_own(folder: Path, run: str) -> None:
+    """Refuses a folder in which this run's bundle would overwrite anything but an earlier one of its own."""
+    if not holds_run(folder, run):
+        ensure_free(folder)
+
+
+def ensure_sealed(folder: Path) -> None:
+    """Refuses a bundle that has no seal, or does not match it. Its report enters no figure, and is not judged."""
+    if fault := next(Seal.read(folder).faults(folder, skip=REPORT), None):
+        raise ResultsError(fault)
+
+
+def own_files(folder: Path) -> list[Path]:
+    """All that writing a bundle can leave there. The manifest is last, since it tells whose the others are."""
+    paths = [folder / name for name in (SEAL, *SCENARIO_FILES, *reversed(FILES))]
+    return [path for path in (*map(_partial, paths), *paths) if path.is_file()]
 
 
 def claim(folder: Path, manifest: Manifest) -> None:
@@ -90,8 +116,11 @@ def write_bundle(record: RunRecord, folder: Path) -> None:
     """Writes the manifest, the samples and the figures, and leaves the folder unsealed."""
     manifest = record.manifest()
     cells = {cell.number: cell for cell in manifest.cells}
+    ensure_own(folder, manifest.run)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / SEAL).unlink(missing_ok=True)
+    with replacing(folder / MANIFEST) as file:
+        file.write(manifest.model_dump_json(indent=2) + "\n")
     for kind, name in SAMPLE_FILES.items():
         with replacing(folder / name) as file:
             for number, sample in record.samples(kind):
@@ -101,8 +130,6 @@ def write_bundle(record: RunRecord, folder: Path) -> None:
     with replacing(folder / MEASUREMENTS) as file:
         file.write(_csv_line(COLUMNS))
         file.writelines(_csv_line(_cell_text(getattr(row, name)) for name in COLUMNS) for row in record.measurements())
-    with replacing(folder / MANIFEST) as file:
-        file.write(manifest.model_dump_json(indent=2) + "\n")
 
 
 def samples_by_cell(record: RunRecord) -> dict[int, list[Sample]]:
@@ -117,13 +144,17 @@ def samples_by_cell(record: RunRecord) -> dict[int, list[Sample]]:
 @contextmanager
 def replacing(path: Path) -> Iterator[TextIO]:
     """A file that takes the place of `path` only once it is whole."""
-    partial = path.with_name(path.name + ".partial")
+    partial = _partial(path)
     try:
         with partial.open("w", encoding="utf-8", newline="") as file:
             yield file
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _partial(path: Path) -> Path:
+    return path.with_name(f".{path.name}.memcurve-partial")
 
 
 def _owner(cell: CellRecord) -> dict[str, object]:

@@ -105,10 +105,16 @@ def prepare(db: sqlite3.Connection, schema: str) -> None:
 def forget_run(folder: Path, run: str) -> int:
     """In the cache of every model, none of which has to be loaded."""
     removed = 0
-    for file in sorted(folder.glob("*.sqlite")):
+    for file in filter(_is_cache, sorted(folder.glob("*.sqlite"))):
         with closing(EmbeddingCache(folder, file.stem)) as cache:
             removed += cache.forget(run)
     return removed
+
+
+def _is_cache(file: Path) -> bool:
+    """Opening a user's own database as a cache would add tables to it."""
+    with closing(sqlite3.connect(file, timeout=_BUSY_S)) as database:
+        return bool(database.execute("SELECT 1 FROM pragma_table_info('uses') WHERE name = 'entry'").fetchone())
 
 
 def _key(text: str) -> bytes:

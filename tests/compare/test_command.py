@@ -5,6 +5,7 @@ from markdown_it import MarkdownIt
 
 from memcurve_results.bundle import write_bundle
 from tests.compare.sides import memcurve
+from tests.evidence.bundles import seal
 from tests.report.runs import System, make_run
 
 MARKUP = "<b>x</b>|[a](//b)\x1b[31m"
@@ -22,6 +23,7 @@ def bundles(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bundles")
     for name, systems in RUNS.items():
         write_bundle(make_run(systems, (1000,)), folder / name)
+        seal(folder / name)
     return folder
 
 

@@ -44,6 +44,9 @@ def memcurve(*words):
     return result.exit_code, result.output
 
 
+EMBEDDINGS = f"home/cache/embeddings/{'0' * 64}.sqlite"
+
+
 def files_in(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file() and path.stat().st_size}
 
@@ -51,7 +54,7 @@ def files_in(folder):
 @pytest.fixture
 def filled(home, tmp_path):
     kept = ["results.sqlite", "runs/one/manifest.json", "uploads/mine", "cache/embeddings/chat/replies.sqlite"]
-    for name in [*(f"home/{name}" for name in kept), "installs/not-ours/file", "home/cache/embeddings/model.sqlite"]:
+    for name in [*(f"home/{name}" for name in kept), "installs/not-ours/file", EMBEDDINGS]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("content")
     installed(home.installs / "python-1.2", lambda folder: (folder.mkdir(), (folder / "package").write_text("code")))
@@ -100,20 +103,21 @@ def test_cleaning_frees_installs_and_embeddings_and_nothing_else(tmp_path, fille
     assert memcurve("clean", "results")[0] == 2
     assert files_in(tmp_path) == filled
     assert memcurve("clean")[0] == 0
-    assert filled - files_in(tmp_path) == {"installs/python-1.2/package", "home/cache/embeddings/model.sqlite"}
+    assert filled - files_in(tmp_path) == {"installs/python-1.2/package", EMBEDDINGS}
     assert memcurve("clean", "replies")[0] == 0
     assert "home/cache/embeddings/chat/replies.sqlite" not in files_in(tmp_path)
 
 
 def test_cleaning_leaves_what_a_run_uses_also_in_another_lab(home, tmp_path, filled):
     with home.occupy("going") as scratch:
+        before = files_in(tmp_path)
         status, said = memcurve("clean")
-        assert (status, files_in(tmp_path), scratch.exists()) == (1, filled, True)
+        assert (status, files_in(tmp_path), scratch.exists()) == (1, before, True)
         assert "a run is going" in said
     (tmp_path / "other").mkdir()
     with Home(tmp_path / "other").occupy("going"):
         memcurve("clean")
-    assert filled - files_in(tmp_path) == {"home/cache/embeddings/model.sqlite"}
+    assert filled - files_in(tmp_path) == {EMBEDDINGS}
     with (home.installs / "python-1.2.lock").open() as installing:
         fcntl.flock(installing, fcntl.LOCK_EX)
         assert memcurve("clean", "installs")[0] == 1

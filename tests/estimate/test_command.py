@@ -14,6 +14,7 @@ from memcurve.home import Home
 from memcurve.plan_file import PlanSource
 from memcurve_analysis.projection.demand import Prices
 from memcurve_results.bundle import COLUMNS
+from memcurve_results.seal import SEAL, Seal
 from tests.estimate.planted_runs import GB, crowd, load, scaling
 
 
@@ -28,6 +29,7 @@ def estimate(tmp_path, monkeypatch):
             (folder / "manifest.json").write_text(manifest.model_dump_json())
             with (folder / "measurements.csv").open("w", newline="") as file:
                 csv.writer(file).writerows([COLUMNS, *map(astuple, rows)])
+            (folder / SEAL).write_text(Seal.of(folder, ["manifest.json", "measurements.csv"]).text)
         return CliRunner().invoke(app, ["estimate", *(str(tmp_path / one.run) for one, _ in runs), *flags.split()])
 
     return call

@@ -19,6 +19,10 @@ def memcurve(*arguments):
     return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
+def seal(folder):
+    (folder / SEAL).write_text(Seal.of(folder, [path.name for path in folder.iterdir()]).text)
+
+
 def reseal(folder):
     names = [name for name in Seal.read(folder).hashes if (folder / name).exists()]
     (folder / SEAL).write_text(Seal.of(folder, names).text)

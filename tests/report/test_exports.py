@@ -13,6 +13,7 @@ from memcurve_report.markup import markdown_table
 from memcurve_results.bundle import write_bundle
 from memcurve_results.database import Database
 from tests.compare.sides import memcurve
+from tests.evidence.bundles import seal
 from tests.report.runs import System, make_run
 
 MARKUP = "<b>x</b> | [a](//b) *c* _d_ `e` $f$ &amp; \\ https://g.example"
@@ -32,6 +33,7 @@ def bundle(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_bundle(make_run([System("mine"), System("frail", dies_at=10_000)]), tmp_path / "bundle")
     (tmp_path / "bundle/report.html").write_text("as it was sealed")
+    seal(tmp_path / "bundle")
     return tmp_path / "bundle"
 
 

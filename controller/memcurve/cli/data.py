@@ -7,7 +7,7 @@ import httpx
 
 from memcurve.cli.terminal import TerminalProgress, plain_console
 from memcurve.data_sets import DATA_SETS, DataSet
-from memcurve.downloading import download, is_whole, partial_path
+from memcurve.downloading import download, is_whole, partial_path, set_aside
 from memcurve.errors import InputError, suggest
 from memcurve_analysis.formatting import format_bytes
 
@@ -31,6 +31,8 @@ def get_data_sets(names: Sequence[str], mirror: str | None) -> None:
         data_set = replace(DATA_SETS[name], folder_url=mirror) if mirror else DATA_SETS[name]
         console.print(_terms(data_set))
         if not is_whole(data_set):
+            if data_set.path.is_file():
+                console.print(f"{data_set.path} is not the published file. It is kept as {set_aside(data_set).name}.")
             _download(data_set)
         console.print(f"{data_set.path} has the published SHA-256. Use it with --workload {name}.", style="bold")
 

@@ -6,19 +6,16 @@ from pathlib import Path
 from memcurve.cli.verdicts import verify_or_exit
 from memcurve.home import Home
 from memcurve.importing import import_bundle
-from memcurve_results.bundle import REPORT, Bundle
+from memcurve_results.bundle import Bundle, ensure_sealed
 from memcurve_results.privacy import as_published
-from memcurve_results.record import ResultsError, RunRecord
-from memcurve_results.seal import SEAL, Seal
+from memcurve_results.record import RunRecord
 
 
 def open_record(run: str, stack: ExitStack) -> RunRecord:
-    """As it may be shown: without text, where its plan says so. A bundle that was changed is refused."""
+    """As it may be shown: without text, where its plan says so. A changed or unsealed bundle is refused."""
     if Path(run).exists() or "/" in run:
         bundle = Bundle(folder := Path(run))
-        # A run that was killed has no seal yet.
-        if (folder / SEAL).exists() and (fault := next(Seal.read(folder).faults(folder, skip=REPORT), None)):
-            raise ResultsError(fault)
+        ensure_sealed(folder)
         return as_published(bundle)
     return as_published(stack.enter_context(Home.from_environment().open_database()).run(run))
 
@@ -31,6 +28,9 @@ def run_in_lab(run: str, home: Home) -> tuple[str, Path | None]:
     run_id = Bundle(folder).manifest().run
     with home.open_database() as database:
         known = run_id in database.run_ids()
+        # A run that has not ended has no seal yet, and is refused for that.
+        if known and database.run(run_id).manifest().finished:
+            ensure_sealed(folder)
     if not known:
         verify_or_exit(folder, None)
         import_bundle(folder, home)

@@ -41,6 +41,7 @@ def run_on_server(plan: Plan, place: Callable[[Location], str]) -> RunResult:
         # A lab on this machine may have the same home, and has then written the bundle there itself.
         if plan.out or not (out / bundle.MANIFEST).exists():
             with terminal.task("fetching the bundle", None, ""):
+                home.make_room(run.id, out)
                 api.fetch_bundle(run.id, out)
                 if fault := next(Seal.read(out).faults(out), None):
                     raise ConnectionError(f"The bundle from {plan.server} does not match its seal. {fault}")

@@ -1,11 +1,12 @@
 """`memcurve report`: finding runs by folder or id, and writing their figures where no bundle comes to harm."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from memcurve.cli.records import open_record
 from memcurve.errors import InputError, suggest
+from memcurve.own_files import is_report, names_a_file, refuse_foreign
 from memcurve_report.exports import render_json, render_markdown, render_pictures, run_folder
 from memcurve_report.html import render_report
 from memcurve_report.pictures import PictureFormat
@@ -18,9 +19,14 @@ _PICTURES: tuple[PictureFormat, ...] = ("svg", "png")
 _SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json", ".svg": "svg", ".png": "png"}
 
 
-def write_report(runs: Sequence[str], formats: Sequence[str], out: Path | None) -> Iterator[str]:
-    """Yields what to tell the user."""
-    is_file = out is not None and not out.is_dir() and (out.suffix.lower() in _SUFFIXES or out.exists())
+def write_report(runs: Sequence[str], formats: Sequence[str], out: Path | None) -> list[str]:
+    """Returns what to tell the user. Writes nothing if any file in the way is not the lab's own."""
+    is_file = out is not None and names_a_file(out)
+    if out and is_file and not (formats or out.exists() or out.suffix.lower() in _SUFFIXES):
+        raise InputError(
+            f"--out: no format is written as {out.suffix}. End a file's name in .html, .md or .json, or give --format. "
+            "For a folder of that name, make it first."
+        )
     chosen = _formats(formats or [_SUFFIXES.get(out.suffix.lower(), "html") if out and is_file else "html"])
     if is_file and (len(chosen) > 1 or chosen[0] in _PICTURES):
         raise InputError(f"--out: {out} names a file, and {' with '.join(chosen)} makes several. Name a folder.")
@@ -28,15 +34,25 @@ def write_report(runs: Sequence[str], formats: Sequence[str], out: Path | None) 
     with ExitStack() as stack:
         records = [open_record(run, stack) for run in runs]
         folder = out or _usual_folder(runs, records, chosen)
+        files: dict[Path, bytes] = {}
+        said: list[str] = []
         for kind in (kind for kind in chosen if kind in _DOCUMENTS):
-            text = _document(records, kind, pictures[0] if pictures else None)
-            yield from _write_document(folder if is_file else folder / _DOCUMENTS[kind], text.encode())
+            content = _document(records, kind, pictures[0] if pictures else None).encode()
+            wanted = folder if is_file else folder / _DOCUMENTS[kind]
+            if (path := _off_the_bundle(wanted, content)) != wanted:
+                said.append(f"{wanted} is sealed with its bundle, and stays as it is. The new page goes beside it.")
+            files[path] = content
+            said.append(f"Report: {path.absolute()}")
         for kind in pictures:
-            files = list(render_pictures(records, kind))
-            for name, content in files:
-                _write(folder / name, content)
-            count = sum(name.endswith(kind) for name, _ in files)
-            yield f"Charts: {count} as {kind.upper()}, with data and captions, in {(folder / 'charts').absolute()}"
+            drawn = {folder / name: content for name, content in render_pictures(records, kind)}
+            files |= drawn
+            count, place = sum(path.suffix == f".{kind}" for path in drawn), (folder / "charts").absolute()
+            said.append(f"Charts: {count} as {kind.upper()}, with data and captions, in {place}")
+    changed = [path for path, content in files.items() if not (path.is_file() and path.read_bytes() == content)]
+    refuse_foreign(changed, is_report)
+    for path in changed:
+        _write(path, files[path])
+    return said
 
 
 def _formats(given: Sequence[str]) -> list[str]:
@@ -60,14 +76,12 @@ def _document(records: Sequence[RunRecord], kind: str, pictures: PictureFormat |
     return render_json(records) if kind == "json" else render_report(records)
 
 
-def _write_document(path: Path, content: bytes) -> Iterator[str]:
-    if _is_sealed(path) and path.read_bytes() != content:
-        if path.name != REPORT:
-            raise InputError(f"--out: {path} is part of a bundle. Name another file.")
-        yield f"{path} is sealed with its bundle, and stays as it is. The new page differs, so it goes beside it."
-        path = path.with_name("report-again.html")
-    _write(path, content)
-    yield f"Report: {path.absolute()}"
+def _off_the_bundle(path: Path, content: bytes) -> Path:
+    if not _is_sealed(real := path.resolve()) or real.read_bytes() == content:
+        return path
+    if real.name != REPORT:
+        raise InputError(f"--out: {path} is part of a bundle. Name another file.")
+    return path.with_name("report-again.html")
 
 
 def _is_sealed(path: Path) -> bool:
@@ -75,8 +89,6 @@ def _is_sealed(path: Path) -> bool:
 
 
 def _write(path: Path, content: bytes) -> None:
-    if path.is_file() and path.read_bytes() == content:
-        return
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

@@ -70,9 +70,9 @@ class Exports:
 
 
 def _is_at_hand(folder: Path, run: RunStatus) -> bool:
-    """It is not where the run had another --out, was cut short, or has been resumed or read since."""
+    """It is not where the run had another --out, was cut short, or has been resumed, read or edited since."""
     try:
-        if not all((folder / name).is_file() for name in Seal.read(folder).hashes):
+        if any(Seal.read(folder).faults(folder)):
             return False
         manifest = Bundle(folder).manifest()
     except ResultsError:

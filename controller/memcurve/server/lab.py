@@ -1,6 +1,5 @@
 """The lab behind a server: its runs, and what can be done with them."""
 
-import shutil
 import threading
 from datetime import UTC, datetime
 from pathlib import Path
@@ -57,7 +56,7 @@ class Lab:
         if self.home.is_running(run):
             self.queue.finish(run, "failed", "Another process is running it.")
             return
-        shutil.rmtree(self.home.scratch(run), ignore_errors=True)
+        self.home.clear_scratch(run)
         state: RunState = "cancelled" if job.cancelling else "failed"
         if manifest and manifest.state == "done":
             self.queue.finish(run, "done")
@@ -71,7 +70,8 @@ class Lab:
                 stored = self.database.run(run)
                 stored.reopen(manifest, [])
                 stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
-                write_outputs(stored, Path(manifest.plan.get("out") or self.home.bundle(run)))
+                self.home.make_room(run, out := Path(manifest.plan.get("out") or self.home.bundle(run)))
+                write_outputs(stored, out)
         finally:
             self.queue.finish(run, state, reason)
 

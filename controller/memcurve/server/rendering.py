@@ -16,6 +16,7 @@ def main(what: str, run: str) -> None:
     with home.open_database() as database:
         stored = database.run(run)
         if what == "bundle":
+            home.make_room(run, home.bundle(run))
             write_outputs(stored, home.bundle(run))
             return
         published = as_published(stored)

@@ -1,7 +1,7 @@
 """The routes under /v1/runs."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
@@ -9,10 +9,13 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
+from memcurve.errors import suggest
 from memcurve.kept_plans import has_kept_plan
 from memcurve.server.exports import Exports
+from memcurve.server.faults import refusal
 from memcurve.server.lab import Lab
 from memcurve.server.status import RunStatus
+from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.measurements import FigureSource, Measurement, Outcome
 
 _EVENT_EVERY_S = 1
@@ -134,6 +137,7 @@ def get_measurements(lab: TheLab, run: Run, filters: Annotated[Filters, Query()]
     """The rows of measurements.csv so far. What is empty there is null here, but for text."""
     wanted = {column: values for column, values in filters if values}
     rows = lab.database.run(run.id).measurements() if run.started else []
+    _refuse_unknown(filters, lab, run, rows)
     return [row for row in rows if all(getattr(row, column) in values for column, values in wanted.items())]
 
 
@@ -169,4 +173,22 @@ async def _events(lab: Lab, run: RunStatus) -> AsyncIterator[str]:
         if run.ended or lab.closing.is_set():
             return
         await asyncio.sleep(_EVENT_EVERY_S)
-        told, run = run, await run_in_threadpool(_run, lab, run.id)
+        told, run = run, await run_in_threadpool(lab.status, run.id) or _as_deleted(run)
+
+
+def _as_deleted(run: RunStatus) -> RunStatus:
+    """A last event, in a state that every client takes for an end."""
+    return run.model_copy(update={"state": "cancelled", "reason": "This run was deleted.", "cancellable": False})
+
+
+def _refuse_unknown(filters: Filters, lab: Lab, run: RunStatus, rows: Sequence[Measurement]) -> None:
+    """A misspelt name would read as a figure that was not measured."""
+    known = {"system": {*run.systems, *(cell.system for cell in run.cells)}}
+    # Until it starts, a run has no metrics to hold a name against.
+    if run.started:
+        plan = lab.database.run(run.id).manifest().plan
+        known["metric"] = {*metrics_by_name(plan["k"], plan["suite"]), *(row.metric for row in rows)}
+    for column, names in known.items():
+        for name in getattr(filters, column):
+            if name not in names:
+                raise refusal([column], f"this run has no {column} {name!r}. {suggest(name, names)}")

@@ -12,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 
 from memcurve.home import Home
 from memcurve.plan import SYNTHETIC, Plan
+from memcurve.private_files import private_folder
 from memcurve.server.faults import refusal
 from memcurve_workloads.files import open_workload
 from memcurve_workloads.model import WorkloadError
@@ -48,9 +49,10 @@ class Uploads:
         """The same file under the same name is kept once."""
         if name in ("", ".", "..") or "/" in name or not name.isprintable() or len(name.encode()) > _LONGEST_NAME_BYTES:
             raise refusal(["name"], "this cannot name a file. Give a name with no folder, such as events.jsonl.")
-        self._folder.mkdir(exist_ok=True)
+        private_folder(self._folder)
         digest, size = hashlib.sha256(), 0
         with TemporaryDirectory(dir=self._folder, prefix="partial-") as partial:
+            Path(partial, name).touch(0o600)
             with Path(partial, name).open("wb") as file:
                 async for chunk in chunks:
                     digest.update(chunk)
@@ -59,7 +61,7 @@ class Uploads:
                 raise refusal([], f"{name} is empty. Send the file's content as the body.")
             key = hashlib.sha256(digest.digest() + name.encode()).hexdigest()[:32]
             upload = Upload(id=f"upload-{key}", name=name, bytes=size, sha256=digest.hexdigest())
-            (self._folder / upload.id).mkdir(exist_ok=True)
+            private_folder(self._folder / upload.id)
             Path(partial, name).replace(self._folder / upload.id / name)
         return upload
 

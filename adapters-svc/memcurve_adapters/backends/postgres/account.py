@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memcurve_adapters.installing import MissingError
 
-# Least first. One is needed to pass through a closed folder such as /root. Containers have only the last to give.
+# Least first. One is needed to pass through the lab's private folders. Containers have only the last to give.
 _CAPABILITIES = (None, "dac_read_search", "dac_override")
 
 
@@ -34,7 +34,7 @@ def command_prefix(*reached: Path) -> list[str]:
             return prefix
     raise MissingError(
         f"PostgreSQL will not run as root, and the user nobody cannot reach {' or '.join(map(str, reached))}. "
-        "Run as another user, or set MEMCURVE_HOME to a folder that all may enter."
+        "Run as another user, or use --launcher docker."
     )
 
 

@@ -1,0 +1,58 @@
+"""Keeping what the lab makes in its home from other accounts. The home may be a folder with a user's own files."""
+
+import re
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+RUN_ID = r"\d{8}-\d{6}-[0-9a-f]{4}"
+EMBEDDINGS = r"[0-9a-f]{64}\.(sqlite(-wal|-shm|-journal)?|probe\.json)"
+REPLIES = r"replies\.sqlite(-wal|-shm|-journal)?"
+
+_ONCE_OPEN = {
+    "runs": RUN_ID,
+    "uploads": r"upload-[0-9a-f]{32}",
+    "upload-uses": RUN_ID,
+    "plans": rf"{RUN_ID}\.json",
+    "cache/embeddings": f"{EMBEDDINGS}|chat",
+}
+"""The names that the lab gives in each folder that its first release left open to all."""
+_OF_OTHERS = stat.S_IRWXG | stat.S_IRWXO
+
+
+def private_folder(folder: Path) -> Path:
+    """Makes it, and any above it, for this user alone. One that is there already keeps its mode."""
+    if not folder.is_dir():
+        private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def write_private(path: Path, text: str) -> None:
+    private_folder(path.parent)
+    path.touch(0o600)
+    path.write_text(text)
+
+
+def named(folder: Path, pattern: str) -> list[Path]:
+    """What has such a name there, but for links, of which the lab makes none."""
+    return sorted(path for path in folder.glob("*") if re.fullmatch(pattern, path.name) and not path.is_symlink())
+
+
+def close_home(root: Path) -> None:
+    """A folder that also holds something else keeps its mode, and only the lab's part of it is closed."""
+    close_to_others(named(root, r"results\.sqlite(-wal|-shm|-journal)?"))
+    for name, pattern in _ONCE_OPEN.items():
+        with suppress(OSError):
+            if (folder := root / name).stat().st_mode & _OF_OTHERS and (own := named(folder, pattern)):
+                alone = len(own) == len(list(folder.iterdir())) and not folder.is_symlink()
+                close_to_others([*own, folder] if alone else own)
+
+
+def close_to_others(paths: Iterable[Path]) -> None:
+    for path in paths:
+        # It may be gone by now, or another account's.
+        with suppress(OSError):
+            if (mode := stat.S_IMODE(path.stat().st_mode)) & _OF_OTHERS:
+                path.chmod(mode & ~_OF_OTHERS)
