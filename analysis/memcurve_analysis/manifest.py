@@ -1,5 +1,6 @@
 """What a run was: the content of manifest.json."""
 
+import math
 from datetime import datetime
 from typing import Any, Literal
 
@@ -63,6 +64,16 @@ class WorkloadRecord(BaseModel):
     stages: list[StageRecord] = []
 
 
+class EmbedderProbe(BaseModel):
+    """What a server's model made of a few fixed texts."""
+
+    address: str
+    """A hash of the URL, the model's name and its dimensions. It was the identity in the first release."""
+    sketch: list[float]
+    radius: float
+    """How far another sketch of the same model may lie from this one."""
+
+
 class EmbedderRecord(BaseModel):
     """The embedding model that all systems shared."""
 
@@ -73,6 +84,20 @@ class EmbedderRecord(BaseModel):
     token_limit: int | None
     """None where a server does not say."""
     device: str
+    probe: EmbedderProbe | None = Field(default=None, exclude_if=lambda probe: probe is None)
+    """None for a local model, whose files say which it is."""
+
+    def is_same_model(self, other: "EmbedderRecord") -> bool:
+        """A server's vectors vary slightly from call to call, so its model may have another identity in another lab."""
+        if self.probe and other.probe:
+            ours, theirs = self.probe, other.probe
+            near = math.dist(ours.sketch, theirs.sketch) <= ours.radius
+            return self.identity == other.identity or (ours.address == theirs.address and near)
+        return len({one.probe.address if one.probe else one.identity for one in (self, other)}) == 1
+
+    def identity_beside(self, other: "EmbedderRecord | None") -> str:
+        """The other's identity if it is the same model, and else its own."""
+        return other.identity if other and self.is_same_model(other) else self.identity
 
 
 class ReadingRecord(BaseModel):

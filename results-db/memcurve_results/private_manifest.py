@@ -8,6 +8,7 @@ from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT, SCRIPTED_NOTE, Cha
 from memcurve_analysis.manifest import (
     CellRecord,
     DatabaseServer,
+    EmbedderProbe,
     EmbedderRecord,
     Manifest,
     ReadingRecord,
@@ -102,6 +103,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
         # Each is of a whole stage, and comparing two runs rests on them.
         StageRecord: dict.fromkeys(("events_sha256", "questions_sha256")),
         ChatRecord: dict.fromkeys(("name", "identity", "backend", "device", "tokenizer")),
+        EmbedderProbe: {"address": None},
         EmbedderRecord: {
             "name": lambda model: LEFT_OUT if from_folder else model.name,
             **dict.fromkeys(("identity", "device")),

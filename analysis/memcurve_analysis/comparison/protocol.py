@@ -31,7 +31,7 @@ class Difference:
 
 def protocol_differences(a: Manifest, b: Manifest) -> list[Difference]:
     """Any of these forbids a comparison. The systems, their versions and settings, and the repeats are free."""
-    return _differences(_protocol(a), _protocol(b))
+    return _differences(_protocol(a, a), _protocol(b, a))
 
 
 def machine_differences(a: Side, b: Side) -> list[Difference]:
@@ -44,7 +44,7 @@ def _differences(a: Mapping[str, object], b: Mapping[str, object]) -> list[Diffe
     return [Difference(what, a[what], b[what]) for what in a if what in b and a[what] != b[what]]
 
 
-def _protocol(manifest: Manifest) -> dict[str, object]:
+def _protocol(manifest: Manifest, first: Manifest) -> dict[str, object]:
     plan, stages = manifest.plan, manifest.workload.stages
     facts = {key: plan[key] for key in ("suite", "k", "seed")}
     facts |= {"stages": [record.stage for record in stages], "agents": manifest.workload.agents}
@@ -65,7 +65,7 @@ def _protocol(manifest: Manifest) -> dict[str, object]:
         facts["the agent's model"] = f"{model.name} ({model.identity})"
     facts["tokenizer"] = manifest.tokenizer
     if embedder := manifest.embedder:
-        facts["embedder"] = f"{embedder.name} ({embedder.identity})"
+        facts["embedder"] = f"{embedder.name} ({embedder.identity_beside(first.embedder)})"
     if (chat := manifest.chat_models.get("chat")) and chat.called_by_systems:
         facts["the systems' chat model"] = f"{chat.name} ({chat.identity})"
     return facts

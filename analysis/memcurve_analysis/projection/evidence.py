@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.machines import Machine, hardware, machine_of
@@ -101,7 +102,10 @@ def _flags(evidence: Evidence) -> Iterator[str]:
     for place, later in enumerate(evidence.sources):
         for earlier in evidence.sources[:place]:
             runs = earlier.manifest.run, later.manifest.run
-            binding = [_protocol, _machine] if earlier.suite == later.suite else [_protocol]
+            protocol = partial(_protocol, first=earlier.manifest)
+            binding: list[Callable[[Source], Facts]] = (
+                [protocol, _machine] if earlier.suite == later.suite else [protocol]
+            )
             for facts in binding:
                 if difference := _difference(facts(earlier), facts(later), runs):
                     remedy = "Leave one out, or measure both alike" if runs[0] != runs[1] else "Measure on like nodes"
@@ -119,7 +123,7 @@ def _difference(a: Facts, b: Facts, runs: tuple[str, str]) -> str:
     return ""
 
 
-def _protocol(source: Source) -> Facts:
+def _protocol(source: Source, first: Manifest) -> Facts:
     manifest, cell = source.manifest, source.cell
     facts: dict[str, object] = {f"the setting {name}": value for name, value in cell.settings.items()}
     facts |= {f"the settings of {name}": settings for name, settings in cell.parts.items()}
@@ -128,7 +132,7 @@ def _protocol(source: Source) -> Facts:
     if source.suite == SCALING:
         facts["the number of agents"] = manifest.workload.agents
     if manifest.embedder:
-        facts["the embedder"] = f"{manifest.embedder.name} ({manifest.embedder.identity[:12]})"
+        facts["the embedder"] = f"{manifest.embedder.name} ({manifest.embedder.identity_beside(first.embedder)[:12]})"
     if (chat := manifest.chat_models.get("chat")) and chat.called_by_systems:
         facts["the chat model"] = chat.name
     return facts

@@ -104,7 +104,7 @@ def _start_models(plan: Plan, candidate: Candidate, gateway: Gateway, manifest: 
         with suppress(ModelUnavailable):
             gateway.start()
         theirs, own = manifest.embedder, embedder_record(gateway)
-        if theirs and own and theirs.identity != own.identity:
+        if theirs and own and not theirs.is_same_model(own):
             raise InputError(f"its embedding model {own.name} is not the run's. Give every node the same files.")
     called: list[Role] = ["chat"] if candidate.needs_chat else []
     if not SUITES[plan.suite].tasks:
