@@ -119,3 +119,19 @@ def test_a_zip_with_any_one_byte_changed_is_read_rightly_or_refused(load):
             closing(load(export[:at] + bytes([export[at] ^ flipped]) + export[at + 1 :])) as read,
         ):
             assert texts(read) == ["may"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"author": {"role": "tool", "name": "a8km123"}},
+        {"author": {"role": "tool", "name": "x"}, "metadata": {"initial_text": "Thinking", "finished_text": "Thought"}},
+        {"channel": "analysis"},
+        {"metadata": {"is_thinking_preamble_message": True}},
+    ],
+)
+def test_a_summary_of_reasoning_is_dropped_and_counted(load, fields):
+    messages = chatgpt_message("assistant", "Weighing it up.", **fields), chatgpt_message("assistant", "Two hours.")
+    workload = load([chatgpt_conversation(*messages, time=MAY)])
+    assert texts(workload) == ["Two hours."]
+    assert workload.provenance.repairs == {"passages of a model's reasoning, dropped": 1}

@@ -82,6 +82,11 @@ def test_a_file_reads_the_same_wherever_its_chunks_end(load, monkeypatch, form, 
     assert texts(load([{"x": [True, None, -1.5e-9], "text": "😀" * 9}] * 2)) == ["😀" * 9] * 2
 
 
+@pytest.mark.parametrize(("delimiter", "text"), [(",", "Hello\nThanks, Rui"), ("\t", "def f():\n\treturn 1")])
+def test_a_quoted_text_may_have_the_delimiter_on_each_line(load, delimiter, text):
+    assert texts(load(f'id{delimiter}text\n1{delimiter}"{text}"\n')) == [text]
+
+
 def test_a_single_column_needs_no_quoting(load):
     assert texts(load('text\nsalt, pepper; oil\n"two\nlines"\n')) == ["salt, pepper; oil", "two\nlines"]
 
@@ -141,7 +146,11 @@ def test_lone_surrogates_are_mended_and_counted(load):
         ('[{"text": "a"}', "the file ends in the middle"),
         ('{"text": "' + "1" * 5000 + '"}\n{"id": ' + "1" * 5000 + "}", "line 2: a number has thousands of digits"),
         ('{"events": [{"text": "a"}]}', 'line 1: there is no "text" among "events"'),
-        ('[{"name": "a", "chat_messages": []}]', "chat export"),
+        ('[{"id": "a", "conversations": []}]', "chat export"),
+        ('id\ttext\n1\t"Big, he said\n2\tnext\n3\tit is 27"\n4\tlast\n', "line 2: a quotation mark opens a cell"),
+        ('text\tagent\n"Big\tana\n\nit is 27"\trui\n', "line 2: a quotation mark opens a cell that runs over 3"),
+        ('id,text\nk9,"Big\nk10,it is 27"\n', "line 2: a quotation mark opens a cell"),
+        (CSV.encode("utf-32"), "it is UTF-32"),
         (b"PK\x03\x04\x14\0", "zip data is cut short"),
         (gzip.compress(CSV.encode())[:-12], "gzip data is cut short"),
         ("text\nolá\n".encode() + "olá\n".encode("cp1252"), "line 3: this is not UTF-8"),

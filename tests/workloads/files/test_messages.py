@@ -86,7 +86,72 @@ def test_a_request_that_repeats_the_conversation_so_far_adds_only_what_is_new(lo
     workload = load([{"messages": messages} for messages in requests])
     assert texts(workload) == ["Hello", "Hi", "More", "Other", "Hello", "Hi", "Hello", "Hi"]
     assert len({event.session for event in history(workload)[:3]}) == 1
-    assert workload.provenance.repairs["messages repeated from the user's request before, dropped"] == 1
+    assert workload.provenance.repairs["messages repeated from an earlier request, dropped"] == 1
+
+
+def chat(name, length):
+    return [said(("user", "assistant")[n % 2], f"{name} {n}") for n in range(length)]
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("replies", [0, 1])
+def test_requests_of_conversations_that_take_turns_add_each_message_once(load, named, replies):
+    log = [
+        {"user": "u", "conversation_id": name if named else None, "messages": chat(name, length + replies)}
+        for length in (1, 3, 5)
+        for name in "AB"
+    ]
+    events = history(load(lines(*log)))
+    assert sorted(event.text for event in events) == [f"{name} {n}" for name in "AB" for n in range(5 + replies)]
+    assert len({(event.text[0], event.session) for event in events}) == len({event.session for event in events}) == 2
+
+
+@pytest.mark.parametrize(
+    "requests",
+    [
+        [chat("A", length) for length in (1, 3, 3, 5, 7)],
+        [chat("A", length)[-4:] for length in (1, 3, 5, 7)],
+        [chat("A", length)[-3:] for length in (1, 3, 5, 7)],
+    ],
+    ids=["sent again", "last four", "last three"],
+)
+def test_a_request_that_is_sent_again_or_cut_to_its_end_adds_only_what_is_new(load, requests):
+    log = [{"session_id": 1, "messages": [said("system", "Be brief."), *messages]} for messages in requests]
+    assert texts(load(log)) == ["Be brief.", *(f"A {n}" for n in range(7))]
+
+
+def test_a_system_prompt_that_changes_does_not_hide_the_repeats(load):
+    log = [{"messages": [said("system", f"It is {length} pm."), *chat("A", length)]} for length in (1, 3)]
+    assert texts(load(log)) == ["It is 1 pm.", "A 0", "It is 3 pm.", "A 1", "A 2"]
+
+
+def test_chats_that_are_only_alike_are_all_kept(load):
+    assert load([{"messages": HELLO}] * 3).lengths == load([{"session": 1, "messages": HELLO}] * 3).lengths == (6,)
+    assert load([{"session": n, "messages": chat("A", n)} for n in (2, 4)]).lengths == (6,)
+    greeted = [HELLO, *([*HELLO, *chat(name, 2)] for name in "ABC")]
+    assert load([{"messages": messages} for messages in greeted]).lengths == (12,)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        [said("assistant", "<think>Hm.</think>\n\nHi")],
+        [said("assistant", "Hm.\n</think>\nHi")],
+        [said("assistant", "Hi", reasoning="Hm.")],
+        [said("assistant", "Hm.", channel="analysis"), said("assistant", "Hi", channel="final")],
+        [{"role": "model", "parts": [{"text": "Hm.", "thought": True}, {"text": "Hi"}]}],
+    ],
+)
+def test_reasoning_is_dropped_and_counted_however_it_was_logged(load, reply):
+    about = [said("user", "<think>What is this tag?</think>"), said("assistant", "It ends in </think>.")]
+    workload = load([*about, *reply])
+    assert texts(workload) == [*(message["content"] for message in about), "Hi"]
+    assert workload.provenance.repairs["passages of a model's reasoning, dropped"] == 1
+
+
+def test_a_later_message_settles_the_order_of_a_logs_dates(load):
+    log = [{"time": day, "messages": chat("A", length)} for day, length in (("03/04/2025", 1), ("04/13/2025", 3))]
+    assert [event.time[:10] for event in history(load(log))] == ["2025-03-04", "2025-04-13", "2025-04-13"]
 
 
 @pytest.mark.parametrize(

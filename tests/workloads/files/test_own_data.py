@@ -126,3 +126,54 @@ def test_in_a_long_file_the_first_repeated_id_is_named_and_evidence_is_still_fou
     assert 'line 20013: id "n9" is repeated' in refusal(rows + "ann,n9,note\nann,n1,note\nann,n9,note\n")
     (question,) = all_questions(load(rows, "question,evidence,agent\nWhich?,n20005,ann\n"))
     assert question.gold[0].positions == (20_005,)
+
+
+@pytest.mark.parametrize(
+    ("cell", "parts"),
+    [
+        ('"[""seal"", ""caf\\u00e9""]"', ("seal", "café")),
+        ("\"['seal', 'a, b', 7]\"", ("seal", "a, b", "7")),
+        ("['seal' 'valve']", ("seal", "valve")),
+        ("[]", ()),
+        ("[redacted]", ("[redacted]",)),
+        ('"[1, 2]"', ("[1, 2]",)),
+        ("8443.0", ("8443",)),
+        ("-5.0", ("-5",)),
+        ("2.0", ("2.0",)),
+        ("1.50", ("1.50",)),
+    ],
+)
+def test_an_answer_is_read_as_it_was_before_a_table_spelt_it(load, cell, parts):
+    workload = load("text\nVersion 2.0 has ports [1, 2] and 8443\n", f"question,evidence,answer\nWhat?,1.0,{cell}\n")
+    assert all_questions(workload)[0].answer_parts == parts
+
+
+def test_a_small_number_keeps_its_spelling(load):
+    asked = '{"question": "Rate?", "evidence": 1, "answer": 0.0000001}'
+    assert all_questions(load("text\na\n", asked))[0].answer_parts == ("0.0000001",)
+
+
+@pytest.mark.parametrize(
+    ("written", "days", "order"),
+    [
+        (["13/04/2025", "03/05/2025"], ["2025-04-13", "2025-05-03"], "day first"),
+        (["03/05/2025", "04/04/2025", "4/13/2025"], ["2025-03-05", "2025-04-04", "2025-04-13"], "month first"),
+        (["3.5.25", "14 May 2025", "15.05.2025 9:00"], ["2025-05-03", "2025-05-14", "2025-05-15"], "day first"),
+    ],
+)
+def test_one_date_anywhere_in_a_file_settles_the_order_of_all(load, written, days, order):
+    workload = load("text,time\n\n" + "".join(f"a,{time}\n" for time in written))
+    assert [event.time[:10] for event in history(workload)] == days
+    assert (workload.provenance.details["date_order"], workload.provenance.repairs["blank rows skipped"]) == (order, 1)
+
+
+def test_two_orders_in_one_file_are_refused_with_both_rows(refusal):
+    both = 'line 4: time "04/14/2025" is month first, but line 3 has "13/04/2025", day first'
+    times = ["03/04/2025", "13/04/2025", "04/14/2025"]
+    assert both in refusal("text,time\n" + "".join(f"a,{time}\n" for time in times))
+    assert both in refusal("text\na\n", "question,evidence,time\n" + "".join(f"A?,1,{time}\n" for time in times))
+
+
+@pytest.mark.parametrize("other", ["14 May 2025", "2025-05-14", "04/04/2025", "13/04/25"])
+def test_a_date_that_shows_no_order_settles_none(refusal, other):
+    assert 'line 2: time "03/05/2025" does not say' in refusal(f"text,time\na,03/05/2025\nb,{other}\n")

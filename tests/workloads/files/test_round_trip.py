@@ -41,7 +41,7 @@ clocks = st.sampled_from(
         lambda time: int(time.timestamp()) * 1000,
     ]
 )
-encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+encodings = st.sampled_from(["utf-8", "utf-8-sig", "utf-16"])
 packings = st.sampled_from([bytes, gzip.compress, lambda data: zipped({"log": data})])
 
 

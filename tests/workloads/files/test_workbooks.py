@@ -1,6 +1,8 @@
-from datetime import date, datetime
+import io
+from datetime import date, datetime, time, timedelta
 
 import pytest
+from openpyxl import Workbook
 
 from tests.workloads.files.samples import all_questions, altered, gold, history, texts, workbook
 
@@ -25,6 +27,44 @@ def test_dates_and_numbers_are_read_as_cells_hold_them(load):
     ]
     assert gold(all_questions(workload)[0]) == [1, 2]
     assert {"lines above the header skipped": 2, "blank rows skipped": 1}.items() <= workload.provenance.repairs.items()
+
+
+@pytest.mark.parametrize(
+    ("value", "number_format", "shown"),
+    [
+        (time(9), "h:mm", "9:00"),
+        (time(14, 5), "h:mm AM/PM", "2:05 PM"),
+        (time(0, 4, 30, 500_000), "mm:ss.0", "04:30.5"),
+        (timedelta(hours=26, minutes=5), "[h]:mm", "26:05"),
+        (date(2025, 3, 22), "d mmmm", "22 March"),
+        (date(2025, 3, 2), r"[$-F800]dddd\,\ mmmm\ dd\,\ yyyy", "Sunday, March 02, 2025"),
+        (datetime.fromisoformat("2025-03-02T09:05"), "DD.MM.YY HH:MM;@", "02.03.25 09:05"),
+        (date(2025, 3, 2), "mm-dd-yy", "2025-03-02"),
+        (0.25, "0%", "25%"),
+        (-0.075, "0.0#%", "-7.5%"),
+        (1200, '"$"#,##0_);[Red]("$"#,##0)', "$1,200"),
+        (-1.5, r"#,##0.00\ [$€-407];\-#,##0.00\ [$€-407]", "-1.50 €"),
+        (-3, "0;[Red]0", "-3"),
+        (1200, '_("$"* #,##0.00_)', "$1,200.00"),
+        (2134, "00000", "02134"),
+        (5, 'General" kg"', "5 kg"),
+        (0.5, "# ?/?", "0.5"),
+        (0.00001, "General", "0.00001"),
+    ],
+)
+def test_texts_and_answers_are_read_as_the_sheet_shows_them(load, value, number_format, shown):
+    def saved(*titles):
+        book, buffer = Workbook(), io.BytesIO()
+        book.active.append(titles)
+        book.active.append([1234, value, value])
+        for cell, given in zip(book.active[2], ["#,##0", number_format, number_format], strict=True):
+            cell.number_format = given
+        book.save(buffer)
+        return buffer.getvalue()
+
+    workload = load(saved("id", "text", "other"), saved("evidence", "question", "answer"))
+    (question,) = all_questions(workload)
+    assert (texts(workload), question.text, question.answer_parts) == ([shown], shown, (shown,))
 
 
 def test_one_workbook_may_hold_both_events_and_questions(load):

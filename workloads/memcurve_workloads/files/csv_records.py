@@ -1,6 +1,7 @@
 """Streams the rows of a delimited table, finding its header and its delimiter."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -48,6 +49,9 @@ def read(file: TextFile, columns: Columns) -> Iterator[Record]:
                 f"Remove the line if it is a note. {_QUOTING}",
                 place,
             )
+        if len(names) == 1 and "\n" in cells[0]:
+            # With no other column, nothing tells such a text from rows with stray quotation marks.
+            file.repairs["lines between quotation marks, read as one text"] += cells[0].count("\n") + 1
         if len(cells) < len(names):
             file.repairs["short rows filled with empty cells"] += 1
             cells += [""] * (len(names) - len(cells))
@@ -87,31 +91,52 @@ def _possible_headers(lines: list[str], delimiter: str) -> Iterator[_Header]:
 
 
 def _rows(file: TextFile, header: _Header) -> Iterator[tuple[str, list[str]]]:
-    last_line = ""
+    written: list[str] = []
     room = limits.ROW_CHARACTERS
 
     def lines() -> Iterator[str]:
-        nonlocal last_line, room
-        for last_line in islice(file.lines(limits.ROW_CHARACTERS + 1), header.lines_above, None):
-            room -= len(last_line)
+        nonlocal room
+        for line in islice(file.lines(limits.ROW_CHARACTERS + 1), header.lines_above, None):
+            room -= len(line)
             if room < 0:
                 raise file.error(
                     f"this row is over {limits.ROW_CHARACTERS:,} characters, the limit for a row. "
                     "Shorten it, or close a quotation mark that was left open.",
                     place,
                 )
-            yield last_line
+            written.append(line)
+            yield line
 
     reader = csv.reader(lines(), delimiter=header.delimiter, skipinitialspace=header.padded, strict=True)
     place = f"line {header.lines_above + 1}"
     try:
         for cells in reader:
-            if not last_line.endswith("\n") and last_line.strip() and len(cells) < len(header.cells):
+            if len(written) > 1 and _are_rows(written, header):
+                raise file.error(
+                    f"a quotation mark opens a cell that runs over {len(written)} lines, each of which looks like a "
+                    f"row. {_QUOTING} If they are one text, save the file as JSON Lines or xlsx.",
+                    place,
+                )
+            if not written[-1].endswith("\n") and written[-1].strip() and len(cells) < len(header.cells):
                 raise file.error("the file ends in the middle of this row. Complete it, or export it again.", place)
             yield place, cells
+            written.clear()
             room = limits.ROW_CHARACTERS
             place = f"line {header.lines_above + reader.line_num + 1}"
     except csv.Error as error:
         raise file.error(
             f"a quotation mark is unmatched, or the file is cut short ({error}). {_QUOTING}", place
         ) from error
+
+
+def _are_rows(lines: list[str], header: _Header) -> bool:
+    """Whether one row's lines are rather several rows, of a file that was written with no quoting."""
+    first, *others = (line.rstrip("\n").split(header.delimiter) for line in lines if line.strip())
+    if any(len(cells) != len(header.cells) for cells in (first, *others)):
+        return False
+    # Prose has commas too, so some column must look the same on each line, as ids and times do.
+    shapes = ({re.sub(r"\d+", "0", cell.strip()) for cell in column} for column in zip(first, *others, strict=True))
+    if any(len(shape) == 1 and shape != {""} for shape in shapes):
+        return True
+    # But its only tabs are those that indent.
+    return header.delimiter == "\t" and all(cells[0].strip() for cells in others)

@@ -10,8 +10,9 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path, PurePosixPath
-from typing import IO, cast
+from typing import IO, Self, cast
 
 from memcurve_workloads.files import limits
 from memcurve_workloads.model import WorkloadError
@@ -46,6 +47,12 @@ class InputFile:
 
     def error(self, problem: str, place: str | None = None) -> WorkloadError:
         return WorkloadError(f"{self.path}, {place}: {problem}" if place else f"{self.path}: {problem}")
+
+    def uncounted(self) -> Self:
+        """For a second reading, whose repairs must not be counted again."""
+        twin = copy(self)
+        twin.repairs = Counter()
+        return twin
 
     def check_size(self, unpacked: int, packed: int | None = None) -> None:
         """Refuses the file if it, or its first `packed` bytes, may not unpack to this many."""

@@ -18,7 +18,7 @@ _SOURCES: dict[str, Source] = {
     "tool": "tool",
     "function": "tool",
 }
-_REASONING_TYPES = ("reasoning", "thinking", "redacted_thinking")
+_REASONING_TYPES = ("reasoning", "reasoning_text", "thinking", "redacted_thinking")
 _CALL_TYPES = ("function_call", "tool_use", "tool_call")
 
 
@@ -41,7 +41,7 @@ def text_of(content: object, message: Record) -> str:
     if kind is None and "text" not in content:
         # Such as a tool's result that was logged unencoded.
         return _as_json(content)
-    if kind in _REASONING_TYPES:
+    if kind in _REASONING_TYPES or content.get("thought") is True:
         message.file.repairs[REASONING] += 1
         return ""
     if kind in _CALL_TYPES:

@@ -1,13 +1,16 @@
 """OpenAI-style message lists as rows of events: each user is an agent, and each conversation a session."""
 
-import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import compress
 from typing import NamedTuple
 
 from memcurve_workloads.files.columns import Columns
 from memcurve_workloads.files.message_text import EMPTY_MESSAGES, REASONING, call_text, source_of, text_of
 from memcurve_workloads.files.own_rows import as_label
 from memcurve_workloads.files.records import Record
+from memcurve_workloads.files.request_logs import Requests
+from memcurve_workloads.files.store import Notes
 
 KEYS = {
     "agent": ("user_id", "userid", "user", "agent_id", "agent"),
@@ -17,6 +20,9 @@ KEYS = {
 """What logs call each column, the likeliest first."""
 # The Responses API lists these among its messages, with no role.
 _ROLES_BY_TYPE = {"function_call": "assistant", "reasoning": "assistant", "function_call_output": "tool"}
+_REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "thinking")
+# Where the chat template opens the block, the reply has only its end, on a line of its own.
+_THINKING = re.compile(r"\s*<(think|thinking)>.*?(</\1>\s*|\Z)|(?!.*<think>).*?^</think>$\s*", re.DOTALL | re.MULTILINE)
 
 
 class _Message(NamedTuple):
@@ -25,16 +31,8 @@ class _Message(NamedTuple):
     text: str
 
 
-class _Said(NamedTuple):
-    """A user's latest conversation."""
-
-    session: str
-    length: int
-    digest: bytes
-
-
-def rows(records: Iterable[Record], columns: Columns) -> Iterator[Record]:
-    log = _Log(columns)
+def rows(records: Iterable[Record], columns: Columns, notes: Notes) -> Iterator[Record]:
+    log = _Log(columns, notes)
     item = None
     for number, record in enumerate(records, 1):
         item = Record(record.file, record.place, _lowered(record.fields))
@@ -44,10 +42,10 @@ def rows(records: Iterable[Record], columns: Columns) -> Iterator[Record]:
 
 
 class _Log:
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, columns: Columns, notes: Notes) -> None:
         self._keys = KEYS | {column: (name.lower(),) for column, name in columns.renamed.items()}
         self.used_keys: dict[str, str] = {}
-        self._latest: dict[str, _Said] = {}
+        self._requests = Requests(notes)
 
     def lone_message(self, item: Record) -> Iterator[Record]:
         labels = {column: self._label(item, column) for column in KEYS}
@@ -62,25 +60,15 @@ class _Log:
             return
         speakers = [owner or self._label(message.record, "agent") for message in messages]
         agent = next(filter(None, speakers), "")
-        session, repeated = self._continuation(agent, named_session, messages)
-        session = session or f"conversation {number}"
-        self._latest[agent] = _Said(session, len(messages), _digest(messages))
-        item.file.repairs["messages repeated from the user's request before, dropped"] += repeated
-        for message, speaker in zip(messages[repeated:], speakers[repeated:], strict=True):
+        said = [(message.source, message.text) for message in messages]
+        session, new = self._requests.add(agent, named_session, f"conversation {number}", said)
+        item.file.repairs["messages repeated from an earlier request, dropped"] += new.count(False)
+        for message, speaker in compress(zip(messages, speakers, strict=True), new):
             # A reply belongs to whoever spoke last.
             agent = speaker or agent
             time = self._label(message.record, "time") or start
             yield _row(message, agent, self._label(message.record, "session") or session, time)
             start = ""
-
-    def _continuation(self, agent: str, session: str, messages: Sequence[_Message]) -> tuple[str, int]:
-        """A log of requests repeats the conversation so far in each. Returns the session, and how many are repeats."""
-        before = self._latest.get(agent)
-        if before and session in ("", before.session) and before.length < len(messages):
-            opening = messages[: before.length]
-            if any(message.source == "user" for message in opening) and _digest(opening) == before.digest:
-                return before.session, before.length
-        return session, 0
 
     def _label(self, record: Record, column: str) -> str:
         given = record.fields.get("metadata")
@@ -120,7 +108,10 @@ def _with_text(records: Iterable[Record]) -> list[_Message]:
     for record in records:
         fields = record.fields
         source = source_of(fields.get("role") or _ROLES_BY_TYPE.get(str(fields.get("type"))), record)
-        if (text := _text(record)).strip():
+        text = _text(record)
+        if source == "assistant":
+            text = _without_reasoning(text, record)
+        if text.strip():
             messages.append(_Message(record, source, text))
         else:
             record.file.repairs[EMPTY_MESSAGES] += 1
@@ -131,7 +122,7 @@ def _text(message: Record) -> str:
     fields = message.fields
     if fields.get("type") in ("function_call", "reasoning"):
         return text_of(fields, message)
-    if fields.get("reasoning_content"):
+    if any(map(fields.get, _REASONING_KEYS)):
         message.file.repairs[REASONING] += 1
     content = [fields[key] for key in ("content", "parts", "text", "output", "refusal") if fields.get(key) is not None]
     calls = fields.get("tool_calls") or fields.get("function_call") or []
@@ -139,8 +130,13 @@ def _text(message: Record) -> str:
     return text_of(content[:1] + written, message)
 
 
-def _digest(messages: Iterable[_Message]) -> bytes:
-    return hashlib.sha256(repr([(message.source, message.text) for message in messages]).encode()).digest()
+def _without_reasoning(text: str, message: Record) -> str:
+    if message.fields.get("channel") == "analysis":
+        spoken = ""
+    else:
+        spoken = text[thinking.end() :] if (thinking := _THINKING.match(text)) else text
+    message.file.repairs[REASONING] += spoken != text
+    return spoken
 
 
 def _row(message: _Message, agent: str, session: str, time: str) -> Record:

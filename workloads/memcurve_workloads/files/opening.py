@@ -2,14 +2,25 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from memcurve_workloads.files import chatgpt, locomo, longmemeval, messages, own_events, own_questions, own_rows
+from memcurve_workloads.files import (
+    chatgpt,
+    claude,
+    exports,
+    locomo,
+    longmemeval,
+    messages,
+    own_events,
+    own_questions,
+    own_rows,
+)
 from memcurve_workloads.files.columns import Columns
+from memcurve_workloads.files.dates import ORDERS, Dates
 from memcurve_workloads.files.formats import read_records
 from memcurve_workloads.files.input_file import InputFile
 from memcurve_workloads.files.options import DATA_SET_OPTIONS, FileOptions, Granularity
@@ -19,7 +30,7 @@ from memcurve_workloads.files.stored_workload import StoredWorkload
 from memcurve_workloads.model import Provenance, Workload, WorkloadError
 
 _RESERVED_NAMES = {"synthetic", "locomo", "longmemeval"}
-_Layout = Literal["events", "messages", "chatgpt", "locomo", "longmemeval"]
+_Layout = Literal["events", "messages", "chatgpt", "claude", "locomo", "longmemeval"]
 
 
 def open_workload(
@@ -80,7 +91,8 @@ def _read(
         details["granularity"] = granularity + (", user turns only" if options.user_turns_only else "")
         return Provenance(layout, layout, details | longmemeval.CREDIT, dict(+file.repairs))
 
-    histories = own_events.Histories(store, options.day_first)
+    dates = Dates(options.day_first, lambda: _rows(layout, read_records(file.uncounted(), columns), columns, store))
+    histories = own_events.Histories(store, dates)
     if layout == "events":
         # Numbers in the evidence would silently be taken for row numbers.
         if questions and (column := own_rows.ignored_id_column(first, columns)):
@@ -91,17 +103,25 @@ def _read(
         own_events.read(records, columns, histories)
     else:
         details["format"] = layout
-        for row in messages.rows(records, columns) if layout == "messages" else chatgpt.rows(records, store):
+        for row in _rows(layout, records, columns, store):
             histories.add(row)
         if not histories.agents:
             raise file.error(f'it holds no message with any text in "content". {columns.remedy}')
     if questions:
         own_questions.read(questions, histories.agents, store, options)
         details |= {"questions_file": questions.name, "questions_sha256": questions.sha256}
-    if options.day_first is not None:
-        details["date_order"] = "day first" if options.day_first else "month first"
+    if dates.day_first is not None:
+        details["date_order"] = ORDERS[dates.day_first]
     name = f"{file.name} (file)" if file.name in _RESERVED_NAMES else file.name
     return Provenance(name, "user" if layout == "events" else "chat", details, dict(+file.repairs))
+
+
+def _rows(layout: _Layout, records: Iterator[Record], columns: Columns, store: Store) -> Iterator[Record]:
+    if layout == "events":
+        return own_rows.rows(records, columns)
+    if layout == "messages":
+        return messages.rows(records, columns, store.notes())
+    return exports.rows(records, chatgpt.conversation if layout == "chatgpt" else claude.conversation, store)
 
 
 def _layout(first: Record, columns: Columns) -> _Layout:
@@ -114,9 +134,11 @@ def _layout(first: Record, columns: Columns) -> _Layout:
         return "locomo"
     if "mapping" in keys:
         return "chatgpt"
+    if "chat_messages" in keys:
+        return "claude"
     if keys & {"messages", "role"}:
         return "messages"
-    if keys & {"chat_messages", "conversations"}:
+    if "conversations" in keys:
         raise first.error(
             "this looks like a chat export of a kind that memcurve cannot read. "
             'Write each message as one line of JSON Lines, such as {"role": "user", "content": "…"}.'

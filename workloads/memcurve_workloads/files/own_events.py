@@ -6,6 +6,7 @@ from typing import get_args
 
 from memcurve_contract.wire import Source
 from memcurve_workloads.files.columns import Columns
+from memcurve_workloads.files.dates import Dates
 from memcurve_workloads.files.own_rows import label, rows, text
 from memcurve_workloads.files.records import Record, quoted
 from memcurve_workloads.files.store import RepeatedIdError, Store
@@ -19,17 +20,17 @@ _FIRST_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 class Histories:
     """Takes rows that have memcurve's columns, and fills in what they leave out."""
 
-    def __init__(self, store: Store, day_first: bool | None) -> None:
+    def __init__(self, store: Store, dates: Dates) -> None:
         self.agents: dict[str, int] = {}
         """Each agent's history. A file that names no agent has one, under the empty name."""
         self._store = store
-        self._day_first = day_first
+        self._dates = dates
         self._latest: dict[int, datetime] = {}
         self._folded_names: set[str] = set()
 
     def add(self, row: Record, event_id: str | None = None) -> None:
         history = self._history(row)
-        time = self._latest[history] = _time(row, self._latest.get(history), self._day_first)
+        time = self._latest[history] = _time(row, self._latest.get(history), self._dates)
         session = _or_default(row, "session", "default", "put in one session")
         event = Event(text(row, "text"), rfc3339(time), session, _source(row))
         self._store.add_event(history, event, event_id, row.place if event_id else "")
@@ -66,9 +67,9 @@ def _or_default(row: Record, column: str, default: str, outcome: str) -> str:
     return default
 
 
-def _time(row: Record, previous: datetime | None, day_first: bool | None) -> datetime:
+def _time(row: Record, previous: datetime | None, dates: Dates) -> datetime:
     if written := _or_default(row, "time", "", "put a second after the one before"):
-        time = row.time(written, day_first)
+        time = dates.time(row, written)
         if previous and time < previous:
             row.file.repairs["events earlier than the one before, kept in file order"] += 1
         return time

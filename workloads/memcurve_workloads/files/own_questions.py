@@ -1,9 +1,12 @@
 """A user's questions, with their evidence traced to events."""
 
+import ast
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from memcurve_workloads.files.columns import Columns
+from memcurve_workloads.files.dates import Dates
 from memcurve_workloads.files.formats import read_records
 from memcurve_workloads.files.input_file import InputFile
 from memcurve_workloads.files.options import FileOptions
@@ -12,14 +15,24 @@ from memcurve_workloads.files.records import Record, quoted
 from memcurve_workloads.files.store import Store, StoredQuestion
 from memcurve_workloads.files.times import rfc3339
 
+# pandas writes 7 as 7.0 in a column with gaps.
+_FLOAT = re.compile(r"^(-?\d+)\.0$")
+_ITEM = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|-?\d++(?:\.\d++)?+"""
+# numpy puts no commas between the items.
+_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM})(?:[,\s]++|(?=])))*+]")
+
 
 def read(file: InputFile, agents: Mapping[str, int], store: Store, options: FileOptions) -> None:
     columns = Columns.of_questions(options)
+    dates = Dates(options.day_first, lambda: rows(read_records(file.uncounted(), columns), columns))
     number = 0
     for number, row in enumerate(rows(read_records(file, columns), columns), 1):
         ids = _evidence_ids(row, store)
         history = _history(row, ids, agents, store)
-        answer_parts = _answer_parts(row)
+        evidence = [_position(row, event_id, history, store) for event_id in ids]
+        answer_parts = _answer_parts(
+            row, [event.text for at in evidence for event in store.events(history, at, at + 1)]
+        )
         time = label(row, "time")
         if not time:
             file.repairs["questions with no time, asked at the last event's"] += 1
@@ -32,8 +45,8 @@ def read(file: InputFile, agents: Mapping[str, int], store: Store, options: File
                 id=f"q{number}",
                 history=history,
                 text=text(row, "question"),
-                time=rfc3339(row.time(time, options.day_first)) if time else None,
-                evidence=[_position(row, event_id, history, store) for event_id in ids],
+                time=rfc3339(dates.time(row, time)) if time else None,
+                evidence=evidence,
                 question_class=label(row, "class") or None,
                 answer_parts=answer_parts,
                 answerable=bool(ids or answer_parts),
@@ -67,8 +80,8 @@ def _split(row: Record, cell: str, store: Store) -> list[str]:
         return spaced
     if store.histories_with(cell):
         return [cell]
-    # pandas writes a list as ['a', 'b'], and the id 7 as 7.0 in a column with gaps.
-    loose = [re.sub(r"^(\d+)\.0$", r"\1", word) for word in re.findall(r"""[^\s,;|\[\]'"]+""", cell)]
+    # pandas writes a list as ['a', 'b'].
+    loose = [_FLOAT.sub(r"\1", word) for word in re.findall(r"""[^\s,;|\[\]'"]+""", cell)]
     if all(map(store.histories_with, loose)):
         row.file.repairs["evidence not written as ids between spaces, read as a list"] += 1
         return loose
@@ -77,6 +90,7 @@ def _split(row: Record, cell: str, store: Store) -> list[str]:
 
 def _history(row: Record, ids: list[str], agents: Mapping[str, int], store: Store) -> int:
     if agent := label(row, "agent"):
+        agent = agent if agent in agents else _FLOAT.sub(r"\1", agent)
         if agent not in agents:
             known = "name no agent" if "" in agents else f"have {quoted(', '.join(agents))}"
             raise row.error(f"agent {quoted(agent)} has no events; the events {known}. Make the two files agree.")
@@ -109,7 +123,29 @@ def _names_no_event(event_id: str, agent: str) -> str:
     )
 
 
-def _answer_parts(row: Record) -> list[str]:
+def _answer_parts(row: Record, evidence: Sequence[str]) -> list[str]:
+    """What a table did to an answer is undone, unless the evidence has it just so."""
     value = row.fields.get("answer")
+    if isinstance(value, str) and _LIST.fullmatch(cell := label(row, "answer")) and not _stands_in(cell, evidence):
+        row.file.repairs["answers written as a list, read as its parts"] += 1
+        value = [_unquoted(item, row) for item in re.findall(_ITEM, cell)]
     parts = [as_text(part, row, "answer").strip() for part in (value if isinstance(value, list) else [value])]
-    return [part for part in parts if part]
+    whole = [part if _stands_in(part, evidence) else _FLOAT.sub(r"\1", part) for part in parts]
+    row.file.repairs["answers such as 7.0, read as whole numbers"] += whole != parts
+    return [part for part in whole if part]
+
+
+def _stands_in(answer: str, evidence: Sequence[str]) -> bool:
+    return any(answer in event for event in evidence)
+
+
+def _unquoted(item: str, row: Record) -> str:
+    """A part as JSON or Python writes it."""
+    if item[0] not in "'\"":
+        return item
+    try:
+        part: str = json.loads(item) if item[0] == '"' else ast.literal_eval(item)
+        part.encode()
+    except (ValueError, SyntaxError):
+        raise row.error(f"the answer's part {quoted(item)} has a faulty escape. Write the list as JSON.") from None
+    return part

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from memcurve_workloads.files import limits
 from memcurve_workloads.files.columns import Columns
-from memcurve_workloads.files.records import Record, quoted
+from memcurve_workloads.files.records import Record, number_text, quoted
 
 _IGNORED_COLUMNS_NAMED = 20
 _ID_LIKE = re.compile(r"(message|msg|event|memory|note|turn|doc|document|record|item|entry|row)?[ _-]?(id|uuid|key)")
@@ -78,6 +78,8 @@ def as_text(value: object, row: Record, column: str) -> str:
         raise row.error(f"{column} holds a list or an object. Write it as one string.")
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, Decimal):
+        return number_text(value)
     return "" if value is None else str(value)
 
 

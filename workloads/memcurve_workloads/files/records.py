@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from decimal import Decimal
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
@@ -16,6 +17,7 @@ Model = TypeVar("Model", bound=BaseModel)
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
 
 RESTORE = "Mend it, or get the file again."
+_MOST_ZEROS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,11 @@ class Record:
             first = error.errors()[0]
             path = ".".join(quoted(step)[1:-1] for step in first["loc"])
             raise self.error(f"{path}: {first['msg']}. {RESTORE}") from error
+
+
+def number_text(number: Decimal) -> str:
+    """0.0000001, which Python would write as 1E-7."""
+    return format(number, "f") if abs(number.adjusted()) < _MOST_ZEROS else str(number)
 
 
 def quoted(value: object) -> str:

@@ -3,9 +3,10 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memcurve_workloads.model import Event
 
@@ -57,6 +58,21 @@ class StoredQuestion(NamedTuple):
     """For each of those events, the part that is the evidence, where that is not all of it."""
 
 
+class Notes:
+    """What a reader must remember of each conversation, kept on disk."""
+
+    def __init__(self, db: sqlite3.Connection, table: str) -> None:
+        self._db, self._table = db, table
+        db.execute(f"CREATE TABLE {table} (key BLOB PRIMARY KEY, note TEXT) WITHOUT ROWID")
+
+    def get(self, key: bytes) -> Any:
+        row = self._db.execute(f"SELECT note FROM {self._table} WHERE key = ?", (key,)).fetchone()
+        return row and json.loads(row[0])
+
+    def put(self, key: bytes, note: object) -> None:
+        self._db.execute(f"REPLACE INTO {self._table} VALUES (?, ?)", (key, json.dumps(note)))
+
+
 class Store:
     def __init__(self, scratch: Path, on_progress: Callable[[int], None] | None) -> None:
         scratch.mkdir(parents=True, exist_ok=True)
@@ -65,6 +81,7 @@ class Store:
         self._db.executescript(_SCHEMA)
         self._on_progress = on_progress or (lambda _: None)
         self._total = 0
+        self._tables = count()
         self.lengths: list[int] = []
         self.agents: list[str] = []
         """For a user's own events, what the file calls each history's agent."""
@@ -112,6 +129,10 @@ class Store:
         """A stable sort on disk, for a reader whose file is out of order."""
         self._db.executemany("INSERT INTO unsorted VALUES (?, ?)", keyed)
         return (body for (body,) in self._db.execute("SELECT body FROM unsorted ORDER BY key, rowid"))
+
+    def notes(self) -> Notes:
+        """Empty ones, each time."""
+        return Notes(self._db, f"notes_{next(self._tables)}")
 
     def finish(self) -> None:
         self._db.commit()

@@ -1,28 +1,28 @@
 """Streams the rows of a workbook's sheet, finding the sheet and its header."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from datetime import date
 from itertools import islice
 from typing import Any, NamedTuple
 
 from openpyxl import Workbook, load_workbook
 from openpyxl.cell.cell import ERROR_CODES
-from openpyxl.utils.escape import unescape
 
-from memcurve_workloads.files import xlsx_guard
+from memcurve_workloads.files import xlsx_cells, xlsx_guard
 from memcurve_workloads.files.columns import HEADER_WITHIN_ROWS, Columns
 from memcurve_workloads.files.input_file import InputFile
 from memcurve_workloads.files.records import Record, quoted
 
 _LAST_ROW = 1_048_576
 _ROWS_AT_ONCE = 100
+_WORDED = ("text", "question", "answer")
 
 
 class _Table(NamedTuple):
     sheet: Any
     rows_above: int
+    titles: list[str]
 
 
 def read(file: InputFile, columns: Columns) -> Iterator[Record]:
@@ -37,9 +37,10 @@ def read(file: InputFile, columns: Columns) -> Iterator[Record]:
 def _records(table: _Table, file: InputFile, columns: Columns) -> Iterator[Record]:
     file.repairs["lines above the header skipped"] += table.rows_above
     within = f"sheet {quoted(table.sheet.title)}, row"
-    rows = islice(enumerate(_rows(table.sheet, file), 1), table.rows_above, None)
-    number, titles = next(rows)
-    names = columns.header_names(titles, Record(file, f"{within} {number}", {}))
+    titles = table.titles
+    names = columns.header_names(titles, Record(file, f"{within} {table.rows_above + 1}", {}))
+    worded = {at for at, name in enumerate(names) if columns.by_name.get(name.lower()) in _WORDED}
+    rows = islice(enumerate(_rows(table.sheet, file, worded), 1), table.rows_above + 1, None)
     known = [name for name in names if name.lower() in columns.by_name]
     blank = 0
     for number, cells in rows:
@@ -72,9 +73,11 @@ def _find_table(book: Workbook, file: InputFile, columns: Columns) -> _Table:
             )
     tables = []
     for sheet in sheets:
-        named = [columns.in_header(cells) for cells in islice(_rows(sheet, file), HEADER_WITHIN_ROWS)]
+        top = list(islice(_rows(sheet, file), HEADER_WITHIN_ROWS))
+        named = list(map(columns.in_header, top))
         if any(named):
-            tables.append(_Table(sheet, named.index(max(named))))
+            above = named.index(max(named))
+            tables.append(_Table(sheet, above, top[above]))
     if not tables:
         raise file.error(
             f"found no header row with a column {quoted(columns.required)} in the sheets "
@@ -88,40 +91,34 @@ def _find_table(book: Workbook, file: InputFile, columns: Columns) -> _Table:
     return tables[0]
 
 
-def _rows(sheet: Any, file: InputFile) -> Iterator[list[str]]:
+def _rows(sheet: Any, file: InputFile, worded: Collection[int] = ()) -> Iterator[list[str]]:
+    """The cells in the `worded` places are read as they are shown."""
     # Some programs declare a smaller extent than they fill.
     sheet.reset_dimensions()
-    rows = sheet.iter_rows(values_only=True)
+    rows = ([_text(cell, at in worded, file) for at, cell in enumerate(row)] for row in sheet.iter_rows())
     count = size = 0
     while True:
         with _openpyxl(file):
             batch = list(islice(rows, _ROWS_AT_ONCE))
         if not batch:
             return
-        for values in batch:
+        for cells in batch:
             count += 1
             if count > _LAST_ROW:
                 raise file.error(f"a sheet goes past row {_LAST_ROW:,}, the last there can be. Save it as CSV UTF-8.")
-            cells = list(map(_as_written, values))
             # Any number of cells may share one stored text.
             size += len(cells) + sum(map(len, cells))
             file.check_size(size)
             yield cells
 
 
-def _as_written(value: object) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, str):
-        if "_x" in value:
-            value = unescape(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return value.replace("\r\n", "\n")
-    if isinstance(value, date):
-        return value.isoformat().removesuffix("T00:00:00")
-    if isinstance(value, float):
-        # A sheet shows 15 digits; the rest is the noise of binary fractions.
-        return str(int(value)) if value.is_integer() else f"{value:.15g}"
-    return str(value).lower() if isinstance(value, bool) else str(value)
+def _text(cell: Any, is_worded: bool, file: InputFile) -> str:
+    text = xlsx_cells.held(cell.value)
+    if is_worded and text and not isinstance(cell.value, str):
+        shown = xlsx_cells.shown(cell.value, cell.number_format)
+        file.repairs["numbers and dates read as their cells show them"] += shown != text
+        return shown
+    return text
 
 
 @contextmanager

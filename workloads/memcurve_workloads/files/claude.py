@@ -1,0 +1,91 @@
+"""A conversation of a Claude export."""
+
+from pydantic import BaseModel
+
+from memcurve_workloads.files.exports import ABANDONED, Conversation, Time, branch, newest_leaf, time_of
+from memcurve_workloads.files.message_text import EMPTY_MESSAGES, REASONING, source_of
+from memcurve_workloads.files.records import RESTORE, Record, quoted
+
+_ROOT = "00000000-0000-4000-8000-000000000000"
+_SPOKEN = ("text", "voice_note")
+_DROPPED = {
+    "thinking": REASONING,
+    "redacted_thinking": REASONING,
+    "tool_use": "tool calls, dropped",
+    "tool_result": "tool results, dropped",
+}
+
+
+class _Block(BaseModel):
+    type: str = "text"
+    text: str | None = None
+
+
+class _Message(BaseModel):
+    uuid: str | None = None
+    parent_message_uuid: str | None = None
+    sender: str
+    created_at: Time = None
+    content: list[_Block] | None = None
+    text: str | None = None
+    """All that older exports have. In newer ones it holds the thinking too."""
+    attachments: list[object] | None = None
+    files: list[object] | None = None
+    files_v2: list[object] | None = None
+
+
+class _Account(BaseModel):
+    uuid: str | None = None
+
+
+class _Conversation(BaseModel):
+    chat_messages: list[_Message]
+    created_at: Time = None
+    current_leaf_message_uuid: str | None = None
+    account: _Account | None = None
+
+
+def conversation(record: Record) -> Conversation:
+    """A team's export has several accounts, each of which is an agent."""
+    exported = record.validate(_Conversation)
+    messages = [fields for message in _on_screen(exported, record) if (fields := _fields(message, record))]
+    account = exported.account.uuid if exported.account else None
+    return Conversation(messages, time_of(exported.created_at, record), account or "user")
+
+
+def _on_screen(exported: _Conversation, record: Record) -> list[_Message]:
+    listed = exported.chat_messages
+    messages = {message.uuid or str(number): message for number, message in enumerate(listed)}
+    if not any(message.parent_message_uuid in messages for message in listed):
+        return listed
+    if len(messages) < len(listed):
+        raise record.error(f"two messages have one uuid. {RESTORE}")
+    # A message whose parent was not exported follows the one before it.
+    known = {_ROOT, *messages}
+    parents = {
+        key: message.parent_message_uuid if message.parent_message_uuid in known else before
+        for (key, message), before in zip(messages.items(), [None, *messages], strict=False)
+    }
+    leaf = exported.current_leaf_message_uuid
+    if leaf not in messages:
+        leaf = newest_leaf(parents, {key: message.created_at for key, message in messages.items()}, record)
+    shown = [messages[key] for key in branch(parents, leaf, record)]
+    record.file.repairs[ABANDONED] += len(messages) - len(shown)
+    return shown
+
+
+def _fields(message: _Message, record: Record) -> dict[str, str] | None:
+    repairs = record.file.repairs
+    repairs["attached documents and pasted texts, dropped"] += len(message.attachments or ())
+    repairs["images and other files, dropped"] += len(message.files or message.files_v2 or ())
+    parts = []
+    for block in message.content or [_Block(text=message.text)]:
+        if block.type not in _SPOKEN:
+            repairs[_DROPPED.get(block.type) or f"blocks of the type {quoted(block.type)}, dropped"] += 1
+        elif block.text and block.text.strip():
+            parts.append(block.text)
+    if not parts:
+        repairs[EMPTY_MESSAGES] += 1
+        return None
+    source = source_of(message.sender, record)
+    return {"text": "\n".join(parts), "source": source, "time": time_of(message.created_at, record)}
