@@ -76,13 +76,14 @@ def as_workbook(draw, items):
 def expected(log):
     histories = {}
     for row in log:
-        event = Event(row["text"], f"{row['time']:%Y-%m-%dT%H:%M:%SZ}", row["session"], row["source"])
+        event = Event(row["text"], row["time"], row["session"], row["source"])
         histories.setdefault(row["agent"], []).append(event)
     return list(histories.values())
 
 
 def found(workload):
-    return [history(workload, number) for number in range(len(workload.lengths))]
+    histories = (history(workload, number) for number in range(len(workload.lengths)))
+    return [[event._replace(time=datetime.fromisoformat(event.time)) for event in events] for events in histories]
 
 
 @pytest.mark.slow
