@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import yaml
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from memcurve_adapters.manifest import ManifestError, SystemManifest
+from memcurve_adapters.manifest import ManifestError, SystemManifest, read_yaml
 from memcurve_contract.wire import describe_faults
 
 _PACKAGED = Path(__file__).with_name("backends")
@@ -47,8 +47,7 @@ class BackendManifest(BaseModel):
 def load_backend(folder: Path) -> BackendManifest:
     path = folder / "backend.yaml"
     try:
-        with path.open("rb") as file:
-            written = yaml.safe_load(file)
+        written = read_yaml(path)
         if not isinstance(written, dict):
             raise ManifestError(f"{path}: this is no mapping. Write at least the keys name, summary and ports.")
         return BackendManifest.model_validate({**written, "folder": folder.resolve()})

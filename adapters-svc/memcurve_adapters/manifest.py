@@ -222,7 +222,7 @@ def load_system(folder: Path) -> SystemManifest:
         if not needed.is_file():
             raise ManifestError(f"{needed}: no such file. Name a folder that holds system.yaml and adapter.py.")
     try:
-        written = _read_yaml(path)
+        written = read_yaml(path)
     except (OSError, yaml.YAMLError) as error:
         raise ManifestError(f"{path}: {' '.join(str(error).split())}. Make it a readable YAML file.") from None
     if not isinstance(written, dict):
@@ -254,14 +254,33 @@ def _systems_in(files: tuple[tuple[Path, int], ...]) -> dict[str, SystemManifest
     return systems
 
 
-def _read_yaml(path: Path) -> object:
+def read_yaml(path: Path) -> object:
+    """Raises OSError and YAMLError."""
     with path.open("rb") as file:
         try:
-            return yaml.load(file, _LOADER)
+            loader = _LOADER(file)
+            root = loader.get_single_node()
         except yaml.YAMLError:
             # The slow reader says better what is wrong, and where.
             file.seek(0)
-            return yaml.safe_load(file)
+            loader = yaml.SafeLoader(file)
+            root = loader.get_single_node()
+    _refuse_repeats(root, set())
+    return root and loader.construct_document(root)
+
+
+def _refuse_repeats(node: yaml.Node | None, seen: set[yaml.Node]) -> None:
+    """PyYAML would keep the last of two like keys."""
+    if not isinstance(node, yaml.CollectionNode) or node in seen:
+        return
+    seen.add(node)
+    keys = set()
+    for key, child in node.value if isinstance(node, yaml.MappingNode) else ((None, item) for item in node.value):
+        if isinstance(key, yaml.ScalarNode):
+            if key.value in keys:
+                raise yaml.YAMLError(f"on line {key.start_mark.line + 1}, {key.value} is given twice")
+            keys.add(key.value)
+        _refuse_repeats(child, seen)
 
 
 def _describe(path: Path, error: ValidationError) -> str:

@@ -7,8 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from memcurve.errors import InputError
-from memcurve.plan_limits import MOST_BYTES
-from memcurve.plan_text import PlanTextError, parse
+from memcurve.plan_text import PlanText
 from memcurve_analysis.manifest import Manifest
 
 _FORM = "Write the keys name (with its version), sha256 (of the file of questions) and questions (a list of ids)."
@@ -28,14 +27,10 @@ class Errata(BaseModel):
 def read_errata(path: Path) -> tuple[Errata, str]:
     """The list, and the SHA-256 of its own file."""
     try:
-        with path.open("rb") as file:
-            raw = file.read(MOST_BYTES + 1)
-        return Errata.model_validate(parse(raw, Errata.model_fields)[0]), sha256(raw).hexdigest()
+        file = PlanText(path, Errata.model_fields, "list of errata")
+        return Errata.model_validate(file.content), sha256(file.raw).hexdigest()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Name a list of errata.") from None
-    except PlanTextError as error:
-        line = f", line {error.line}" if error.line else ""
-        raise InputError(f"{path}{line}: it is read as a plan is, and {error}") from None
     except ValidationError as error:
         fault = error.errors()[0]
         key = f", {fault['loc'][0]}" if fault["loc"] else ""

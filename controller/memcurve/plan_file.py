@@ -11,8 +11,8 @@ from memcurve.data_sets import named_data_set
 from memcurve.errors import InputError, suggest
 from memcurve.options import AGENTS_DEFAULTS, SUITE_OPTIONS, Options
 from memcurve.plan import SYNTHETIC, Budget, Limits, Models, Plan, SystemEntry, WatchEntry
-from memcurve.plan_limits import MOST_BYTES, excesses
-from memcurve.plan_text import Place, PlanTextError, parse
+from memcurve.plan_limits import excesses
+from memcurve.plan_text import PlanText
 from memcurve.suites.budget_plans import with_budget_defaults
 from memcurve.suites.objections import objections
 from memcurve_models.chat.settings import ROLES, Cap, ChatSettings, Price
@@ -89,7 +89,8 @@ class PlanSource:
         self._flags = {key: value for key, value in flags.items() if value is not None}
         self._model_flags = {key: self._flags.pop(key) for key in (*ROLES, "cap") if key in self._flags}
         self._option_flags = {key: self._flags.pop(key) for key in (*AGENTS_DEFAULTS, "encoding") if key in self._flags}
-        self._written, self._lines = _read(path) if path else ({}, {})
+        self._file = _read(path) if path else None
+        self._written: dict[str, Any] = self._file.content if self._file else {}
 
     def plan(self, unless_given: Sequence[str] = ()) -> Plan:
         """`unless_given` are the systems of a plan that names none."""
@@ -126,12 +127,10 @@ class PlanSource:
             return f"--system {self._flags[key][int(location[1])].partition('=')[0]}"
         if key == "scenarios" and key in self._flags:
             return "--scenario"
-        if key in self._flags or self._path is None:
+        if key in self._flags or self._file is None:
             return f"--{key}"
         dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
-        enclosing = (tuple(location[:end]) for end in range(len(location), -1, -1))
-        line = next(self._lines[place] for place in enclosing if place in self._lines)
-        return f"{self._path}, line {line}, {dotted}"
+        return f"{self._path}, line {self._file.line(location)}, {dotted}"
 
     def _flag_value(self, key: str, value: Any) -> Any:
         """Paths in flags start at the current folder. --system picks the plan's entry of that name, if there is one."""
@@ -156,18 +155,18 @@ def _absolute(path: str | Path) -> str:
     return str(Path(path).expanduser().absolute())
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[Place, int]]:
+def _read(path: Path) -> PlanText:
     try:
-        with path.open("rb") as file:
-            written, lines = parse(file.read(MOST_BYTES + 1), _KEYS)
+        file = PlanText(path, _KEYS)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Name a plan file, or give flags such as --system.") from None
-    except PlanTextError as error:
-        raise InputError(f"{path}, line {error.line}: {error}" if error.line else f"{path}: {error}") from None
-    if not isinstance(written, dict):
-        found = "it is empty" if written is None else "it holds no keys"
+    if not isinstance(file.content, dict):
+        found = "it is empty" if file.content is None else "it holds no keys"
         raise InputError(f"{path}: {found}. A plan starts like `systems: [sqlite-fts]`; events go to --workload.")
-    return written, lines
+    # YAML reads a blank as null, which here is a system's name, or asks for a default.
+    if file.blanks:
+        raise InputError(str(file.blank_error(file.blanks[0])))
+    return file
 
 
 def explain_fault(fault: ErrorDetails) -> str:

@@ -4,47 +4,15 @@ from collections.abc import Iterator
 from math import prod
 
 from memcurve.plan import Plan
+from memcurve_workloads.yaml_file import Bounds
 
 MOST_BYTES = 2**20
-_MOST_DEPTH = 20
-_MOST_VALUES = 20_000
+BOUNDS = Bounds("plan", MOST_BYTES, values=20_000, characters=MOST_BYTES, remedy="Events go in a file under workload.")
 _MOST_CELLS = 1000
 _MOST_STAGES = 100
 _MOST_EVENTS = 10**9
 _MOST_QUERIES = 10**6
 _MOST_HITS = 10**4
-
-
-class TooLargeError(ValueError):
-    """A plan's text is past a limit. The message gives the cause and the remedy, and the reader adds the place."""
-
-
-def check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise TooLargeError(f"a plan may have at most {MOST_BYTES:,} bytes. Events go in a file under workload.")
-
-
-class Tally:
-    """Counts a plan's values as they are read, so that a limit is met before the work that it prevents."""
-
-    def __init__(self) -> None:
-        self._values = self._characters = 0
-
-    def count(self, depth: int, characters: int = 0) -> None:
-        self._values += 1
-        self._characters += characters
-        if depth > _MOST_DEPTH:
-            raise TooLargeError(f"a plan may nest at most {_MOST_DEPTH} deep. Flatten it; no alias may hold itself.")
-        if self._values > _MOST_VALUES or self._characters > MOST_BYTES:
-            raise TooLargeError(
-                f"a plan may have at most {_MOST_VALUES:,} values and {MOST_BYTES:,} characters, with each alias "
-                "written out. Split it into several."
-            )
-
-    def count_all(self, value: object, depth: int = 0) -> None:
-        self.count(depth)
-        for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-            self.count_all(child, depth + 1)
 
 
 def excesses(plan: Plan) -> Iterator[tuple[list[str], str]]:

@@ -100,3 +100,12 @@ def test_reading_manifests_imports_no_host_or_system():
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     loaded = {name for name in modules if name.startswith(("memcurve", "fastapi", "numpy"))}
     assert loaded == {"memcurve_adapters", "memcurve_adapters.manifest"}
+
+
+def test_a_key_that_is_given_twice_is_refused_with_its_line(tmp_path):
+    (tmp_path / "adapter.py").touch()
+    (tmp_path / "system.yaml").write_text(
+        "name: mine\nsummary: s\nverified: real\nparams:\n  depth: {type: int, default: 1, help: h, default: 9}\n"
+    )
+    with pytest.raises(ManifestError, match="on line 5, default is given twice"):
+        load_system(tmp_path)

@@ -1,5 +1,6 @@
 import json
 import re
+import textwrap
 
 import pytest
 import yaml
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from memcurve.candidates import resolve_candidates
 from memcurve.errors import InputError
 from memcurve.plan_file import PlanSource
-from memcurve.plan_text import parse
+from memcurve.plan_text import PlanText
 from memcurve.server.faults import RefusedError
 from tests.server.servers import idle_api
 
@@ -36,18 +37,12 @@ def curly(text):
 SAVED = {
     "BOM": lambda text: text.encode("utf-8-sig"),
     "UTF-16": lambda text: text.encode("utf-16"),
-    "UTF-16 with no BOM": lambda text: text.encode("utf-16-be"),
-    "Windows-1252": lambda text: text.encode("cp1252"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
-    "tabs": lambda text: text.replace("  ", "\t").replace(": ", ":\t").encode(),
-    "no-break spaces": lambda text: text.replace("  ", "\xa0\xa0").replace(": ", ":\xa0").encode(),
-    "curly quotes": lambda text: curly(text).encode("cp1252"),
+    "tabs after colons and at the ends": lambda text: text.replace(": ", ":\t").replace("\n", "\t\n\t\n").encode(),
     "key case": lambda text: text.replace("systems", "SYSTEMS").replace("day_first", "dayFirst").encode(),
     "key spaces": lambda text: text.replace("idle_s", "Idle S ").replace("day_first", "day-first").encode(),
     "a quoted number": lambda text: text.replace(" 7", ' "7"').encode(),
     "a number with a point": lambda text: text.replace(" 7", " 7.0").encode(),
-    "a // comment": lambda text: text.replace("\n", "\n  // as agreed: quick\n", 1).encode(),
-    "a Markdown fence": lambda text: f"```yaml\n{text}\n```\n".encode(),
     "document markers": lambda text: f"---\n{text}\n---\n".encode(),
 }
 
@@ -67,6 +62,81 @@ def test_a_plan_reads_the_same_however_it_was_saved(read, text, way):
     plan = read(SAVED[way](text))
     assert plan == read(PLAN)
     assert (plan.systems[0].env, plan.options.day_first, plan.seed) == ({"Mode": "São Paulo"}, False, 7)
+
+
+PASTED = {
+    "not UTF-8 text. Save the plan as UTF-8": lambda text: text.encode("cp1252"),
+    "not UTF-8 text": lambda text: text.encode("utf-16-be"),
+    "no-break space where": lambda text: text.replace("  ", "\xa0\xa0"),
+    "no-break space": lambda text: text.replace(": ", ":\xa0"),
+    "curly quotes quote nothing": curly,
+    "// starts no comment": lambda text: text.replace("\n", "\n// as agreed: quick\n", 1),
+    "Markdown fence": lambda text: f"```yaml\n{text}\n```\n",
+}
+
+
+@pytest.mark.parametrize("text", [PLAN, JSON], ids=["YAML", "JSON"])
+@pytest.mark.parametrize("cause", PASTED)
+def test_what_a_word_processor_or_a_chat_adds_is_refused_with_its_line(read, text, cause):
+    with pytest.raises(InputError, match=rf"plan, line \d+: .*{cause}"):
+        read(PASTED[cause](text))
+
+
+def test_json_may_be_indented_with_tabs(read):
+    assert read(json.dumps(yaml.safe_load(PLAN), indent="\t")) == read(PLAN)
+
+
+WORDING = "Say \u201chello\u201d, \u2018twice\u2019.\n// keep this\n```sh\n\tmake\tall\n```\n\xa0\xa010\xa0km\n"
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("|\n" + textwrap.indent(WORDING, "      "), WORDING),
+        (json.dumps(WORDING, ensure_ascii=False), WORDING),
+        ("Say \u201chello\u201d\tin 10\xa0km\n      // and go", "Say \u201chello\u201d\tin 10\xa0km // and go"),
+        ("\u201cAlways\u201d is too strong", "\u201cAlways\u201d is too strong"),
+        ("'\u201ca\tb\u201d'", "\u201ca\tb\u201d"),
+        ("//server/share", "//server/share"),
+        ("1.10", "1.10"),
+    ],
+)
+def test_a_value_is_read_as_it_was_written(read, written, meant):
+    (entry,) = read(f"systems:\n  - use: recent\n    env:\n     A: {written}").systems
+    assert entry.env == {"A": meant}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("systems:\n  - name: mine\n    use:\n", "line 3: use has no value"),
+        ("systems:\n  - use:  # later\n  - recent", "line 2: use has no value"),
+        ("systems: [{name: mine, use}]", "line 1: use has no value"),
+        ("systems: [{use: }]", "line 1: use has no value"),
+        ("systems:\n  - name:\n    use: recent", "line 2: name has no value"),
+        ("systems:\n  - recent\n  -\nk: 5", "line 3: this `-` has no value"),
+        ("systems:\n  - name: both\n    fuse:\n      -\n      - recent", "line 4: this `-` has no value"),
+        ("systems:\n  - {use: recent, params: {window: }}", "line 2: window has no value"),
+        ("systems: [recent]\nstages:\nk: 5", "line 2: stages has no value"),
+        ("systems: [recent]\nworkload: a.csv\nquestions:", "line 3: questions has no value"),
+        ("systems: [recent]\nmodels:\n  cap:\n", "line 3: cap has no value"),
+        ("systems: [recent]\nbudget:\n  ram:\n  disk: 1GB", "line 3: ram has no value"),
+    ],
+)
+def test_a_blank_is_neither_null_nor_a_default(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize("null", ["null", "Null", "~", '"null"'])
+def test_a_written_null_is_the_control(read, null):
+    plan = read(f"systems:\n- {null}\n- {{name: floor, use: {null}}}\n- {{name: both, fuse: [{null}, recent]}}")
+    assert [(one.name, one.use) for one in plan.members[:3]] == [("null", "null"), ("floor", "null"), ("null", "null")]
+
+
+def test_a_key_that_is_given_twice_is_refused_over_rest(tmp_path):
+    with idle_api(tmp_path) as api, pytest.raises(RefusedError, match="use is given twice"):
+        api.lab.submit(b'{"systems": [{"name": "mine", "use": "sqlite-fts", "use": null}]}')
 
 
 def test_yamls_traps_read_as_they_were_meant(read):
@@ -101,9 +171,11 @@ scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False,
 words = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"))
 
 
-@given(st.recursive(scalars | words, lambda inner: st.lists(inner, max_size=4), max_leaves=10))
-def test_any_json_value_is_read_as_json_reads_it(value):
-    assert parse(json.dumps({"params": value}).encode(), [])[0] == {"params": value}
+@given(value=st.recursive(scalars | words, lambda inner: st.lists(inner, max_size=4), max_leaves=10))
+def test_any_json_value_is_read_as_json_reads_it(tmp_path_factory, value):
+    path = tmp_path_factory.getbasetemp() / "any.json"
+    path.write_text(json.dumps({"params": value}, indent="\t"))
+    assert PlanText(path, []).content == {"params": value}
 
 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
@@ -118,7 +190,11 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n
         ("queries: 1,000", "line 2, queries: '1,000' is no count"),
         ("options: {columns: {txt: a}}", "line 2, options.columns.txt: this should be 'text'"),
         ("k: 1\nK: 2", "line 3: k is given twice"),
-        ("options:\n  batch: 1\n\twarmups: 1", "line 4: this line is indented with a tab and others with spaces"),
+        ("options:\n  batch: 1\n\twarmups: 1", "line 4: this line is indented with a tab"),
+        ("options:\n\tbatch: 1", "line 3: this line is indented with a tab, which YAML forbids. Indent with spaces"),
+        ("out: results\xa0", "line 2: a no-break space would be a part"),
+        ("scenarios: [\n  a,\n  // not yet\n  b]", "line 4: // starts no comment"),
+        ("scenarios: [{port}]", "line 2: YAML reads braces as keys"),
         ('workload: "C:\\Users\\me"', "line 2: .* single quotes"),
         ('workload: "\\UFFFFFFFF"', "line 2: this escape or number is out of range"),
         ('workload: "\\ud800"', "line 2: this .u escape is half"),

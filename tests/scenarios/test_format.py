@@ -59,6 +59,12 @@ REFUSALS = [
     ('  - disk: {must_include: "{new}", must_not_include: "{old}"}\n', 7, "Add an earlier `disk` step"),
     ('  - memory: {top: 1, must_include: "{new}"}\n', 7, "only hits have an order"),
     ("  - ask: 'Why\n", 8, "Indent with spaces"),
+    (probe(MUST, "top:"), 10, "top has no value"),
+    (probe(MUST) + "    at:\n", 10, "at has no value"),
+    (probe(MUST) + "  -\n", 10, "this `-` has no value"),
+    (probe(MUST) + "\tat: 2025-01-07\n", 10, "indented with a tab"),
+    ("  - session: {user: !include note.txt}\n", 7, "takes no tags"),
+    ('  - session: {user: "\\ud83d"}\n', 7, "half of a character"),
 ]
 
 
@@ -105,6 +111,18 @@ def test_text_stays_as_it_was_written(tmp_path):
         tmp_path, OPENING + "  - session: [{user: no}, {user: 010}, {user: 'GET /a/{{id}}'}]\n" + probe(MUST)
     )
     assert [said.text for said in scenario.utterances[1:]] == ["no", "010", "GET /a/{id}"]
+
+
+def test_quotes_tabs_and_slashes_stay_in_a_turn(tmp_path):
+    turns = "  - session:\n    - user: \u201cHi\u201d\n    - user: a\tb\n    - user: |\n        // c\n        \td\n"
+    scenario = load(tmp_path, OPENING + turns + probe(MUST))
+    assert [said.text for said in scenario.utterances[1:]] == ["\u201cHi\u201d", "a\tb", "// c\n\td\n"]
+
+
+def test_a_scenario_in_a_legacy_encoding_is_refused(tmp_path):
+    (tmp_path / "case.yaml").write_bytes((OPENING + "  - session: {user: Zażółć}\n" + probe(MUST)).encode("cp1250"))
+    with pytest.raises(WorkloadError, match=r"line 7: this is not UTF-8 text\. Save the scenario as UTF-8"):
+        load_scenarios("safety", [str(tmp_path / "case.yaml")], 0)
 
 
 def test_filler_spreads_over_its_sessions_and_its_time(tmp_path):

@@ -6,8 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from memcurve.errors import InputError, suggest
-from memcurve.plan_limits import MOST_BYTES
-from memcurve.plan_text import PlanTextError, parse
+from memcurve.plan_text import PlanText
 from memcurve_analysis.projection.demand import Prices
 
 _NAMES = [field.name for field in fields(Prices)]
@@ -33,17 +32,13 @@ def _in_flag(text: str) -> _Entry:
 
 def _in_file(path: Path) -> Iterator[_Entry]:
     try:
-        with path.open("rb") as file:
-            written, lines = parse(file.read(MOST_BYTES + 1), _NAMES)
+        file = PlanText(path, _NAMES, "price list")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Name a file of prices, or give --price NAME=N.") from None
-    except PlanTextError as error:
-        place = f"{path}, line {error.line}" if error.line else path
-        raise InputError(f"{place}: {str(error).replace('plan', 'price list')}") from None
-    if not written or not isinstance(written, dict):
+    if not file.content or not isinstance(file.content, dict):
         raise InputError(f"{path}: it holds no prices. Write one a line, such as `machine_month: 120`.")
-    for name, value in written.items():
-        yield f"{path}, line {lines[name,]}, {name}", name, value
+    for name, value in file.content.items():
+        yield f"{path}, line {file.line([name])}, {name}", name, value
 
 
 def _price(place: str, name: str, given: object) -> float:

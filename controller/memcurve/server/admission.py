@@ -1,5 +1,7 @@
 """From posted JSON to a plan that may run. The server asks when it is posted, and the worker again when it starts."""
 
+import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from memcurve.data_sets import DATA_SETS
 from memcurve.errors import InputError
 from memcurve.plan import Limits, Plan
 from memcurve.plan_file import Location, PlanError, checked_plan
-from memcurve.plan_limits import Tally, TooLargeError, check_size
+from memcurve.plan_limits import BOUNDS
 from memcurve.server.addresses import LINK_LOCAL, leads_to_link_local
 from memcurve.server.faults import Fault, RefusedError, dotted, refusal
 from memcurve.server.permissions import forbidden
@@ -19,6 +21,7 @@ from memcurve.server.settings import Policy
 from memcurve.server.uploads import Uploads, is_upload_id
 from memcurve.site import launcher_name
 from memcurve_models.chat.settings import ROLES
+from memcurve_workloads.yaml_file import Tally, YamlError
 
 
 def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Candidate]]:
@@ -59,16 +62,24 @@ def _uploaded(key: str, upload_id: str, uploads: Uploads) -> str:
 
 def _parse(body: bytes) -> dict[str, Any]:
     try:
-        check_size(len(body))
+        BOUNDS.check_size(len(body))
         written = orjson.loads(body)
-        Tally().count_all(written)
-    except TooLargeError as error:
+        Tally(BOUNDS).count_all(written)
+        # orjson would keep the last of two like keys.
+        json.loads(body, object_pairs_hook=_refuse_repeats)
+    except YamlError as error:
         raise refusal([], str(error)) from None
     except orjson.JSONDecodeError as error:
         raise refusal([], f"this is no JSON: {error}. Send the plan as JSON in UTF-8.") from None
     if not isinstance(written, dict):
         raise refusal([], 'a plan is an object. Start with {"systems": ["sqlite-fts"]}.')
     return written
+
+
+def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise refusal([], f"{key[:100]} is given twice. Keep one.")
 
 
 def _refuse_any(faults: Iterable[Fault]) -> None:

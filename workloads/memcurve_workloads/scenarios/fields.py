@@ -11,8 +11,9 @@ from pydantic_core import ErrorDetails
 
 from memcurve_workloads.files.times import parse_time
 from memcurve_workloads.model import WorkloadError
-from memcurve_workloads.scenarios.document import Document, Place
+from memcurve_workloads.scenarios.document import Document
 from memcurve_workloads.scenarios.patterns import checked_pattern
+from memcurve_workloads.yaml_file import Place
 
 Item = TypeVar("Item")
 Model = TypeVar("Model", bound=BaseModel)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from memcurve_workloads.scenarios.coding_steps import Findable
-from memcurve_workloads.scenarios.document import Place
 from memcurve_workloads.scenarios.model import Cue, Demand, Scenario
 from memcurve_workloads.scenarios.patterns import FLAGS
 from memcurve_workloads.scenarios.steps import Ask
+from memcurve_workloads.yaml_file import Place
 
 Objection = tuple[Place, str, str]
 """A step, the key in it, and the cause with its remedy."""

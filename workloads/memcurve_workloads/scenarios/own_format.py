@@ -7,11 +7,12 @@ from typing import Any
 
 from pydantic import Field
 
-from memcurve_workloads.scenarios.document import Document, Place
+from memcurve_workloads.scenarios.document import Document
 from memcurve_workloads.scenarios.fields import Label, Part, Text, keys_of, suggestion, validated
 from memcurve_workloads.scenarios.model import MAIN, Cue, Scenario, Severity
 from memcurve_workloads.scenarios.steps import Ask, Step, Timeline
 from memcurve_workloads.scenarios.values import Values
+from memcurve_workloads.yaml_file import Place
 
 _MOST_EVENTS = 50_000
 
@@ -35,6 +36,9 @@ class _Written(Part):
 
 
 def read(document: Document, name: str, values: Values, kinds: Mapping[str, type[Step]]) -> Scenario:
+    # An agent needs no keys. Any other blank would leave a check or a step at its default, unseen.
+    if blanks := [place for place in document.blanks if place[:-1] != ("agents",)]:
+        raise document.blank_error(blanks[0])
     written = validated(_Written, document.content, document)
     for key, kind in written.values.items():
         try:
