@@ -14,6 +14,8 @@ class BaseSample(BaseModel):
     """Events per agent; 0 for the baseline."""
     population: int | None = Field(default=None, exclude_if=lambda agents: agents is None)
     """In the agents suite, the agents of its step. There, a stage's own baseline has 0."""
+    beside_run: bool = Field(default=False, exclude_if=lambda beside: not beside)
+    """On the sample that ends a stage or a step: whether another run was going in the same home meanwhile."""
 
 
 class Call(BaseSample):

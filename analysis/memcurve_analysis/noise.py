@@ -6,6 +6,7 @@ from memcurve_analysis.samples import LoadSample
 
 NOISY = "noisy machine"
 """Begins each remark that is given here."""
+BESIDE_RUN = f"{NOISY}: another run was going in the same lab"
 
 _SHORTEST_S = 0.5
 """The kernel counts CPU time in steps of 10 ms, so a shorter phase cannot be judged."""

@@ -44,10 +44,14 @@ class CellRunner:
     scratch: Path
     progress: Progress
     unready: Mapping[tuple[str, str], CellFailedError] = field(default_factory=dict)
+    others_were_going: Callable[[], bool] = lambda: False
 
     def run(self, record: CellRecord, candidate: Candidate) -> None:
         """A failure of the system is written down as the cell's result. Any other is written down and raised."""
         recorder = self._recorder(record)
+        recorder.others_were_going = self.others_were_going
+        # What went on before this cell is no concern of its own.
+        self.others_were_going()
         try:
             record.state = "running"
             self.stored.save_manifest(self.manifest)

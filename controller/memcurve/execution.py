@@ -1,6 +1,6 @@
 """What a new run and a resumed one share: setting up, measuring the waiting cells, and concluding."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -21,6 +21,7 @@ from memcurve.gateway import Gateway
 from memcurve.home import Home, in_stack
 from memcurve.interrupts import shielded
 from memcurve.kept_plans import drop_plan
+from memcurve.other_runs import measuring
 from memcurve.outputs import write_outputs
 from memcurve.plan import Plan
 from memcurve.progress import Progress
@@ -71,6 +72,7 @@ class SetUp:
     measurable: Sequence[Candidate]
     """The candidates, less optional ones whose model cannot be had."""
     notes: list[str]
+    others_were_going: Callable[[], bool]
     unready: Mapping[tuple[str, str], CellFailedError] = field(default_factory=dict)
     """By system and params, why its cells will fail."""
     chat_models: dict[str, ChatRecord] = field(default_factory=dict)
@@ -100,6 +102,8 @@ def set_up(
     cluster = _join_cluster(stack, plan, candidates, home, progress) if plan.cluster else None
     scratch = stack.enter_context(home.occupy(run))
     site = stack.enter_context(open_site(plan, home, run, progress, labelled_only=labelled_only, resumed=resumed))
+    # After the site, for which a run in the Compose stack waits idle.
+    others = stack.enter_context(measuring(home, run))
     # A resumed run may have finished its largest cells already.
     script, workload, notes = prepare_if_it_fits(plan, [] if resumed else candidates, home, scratch, progress)
     chat_models = start_chats(site.gateway, plan.models, run, progress, earlier=earlier)
@@ -108,7 +112,7 @@ def set_up(
         progress.warn(note)
     sweep_abandoned(home, site.launchers.get(plan.launcher, site.launchers["local"]), progress)
     unready = {} if cluster else _prepare(plan, site, measurable, progress)
-    return SetUp(plan, home, progress, site, script, workload, measurable, notes, unready, chat_models, cluster)
+    return SetUp(plan, home, progress, site, script, workload, measurable, notes, others, unready, chat_models, cluster)
 
 
 def _join_cluster(
@@ -133,6 +137,7 @@ def measure_cells(
         scratch=ready.home.scratch(manifest.run),
         progress=ready.progress,
         unready=ready.unready,
+        others_were_going=ready.others_were_going,
     )
     by_name = {(candidate.entry.name, candidate.params): candidate for candidate in candidates}
     state: RunState = "failed"

@@ -77,7 +77,7 @@ def _contradictions(plan: Plan) -> Iterator[tuple[Location, str]]:
         return
     if plan.options.portuguese_share:
         yield ["options", "portuguese_share"], "this is for the synthetic world, not a file. Remove it."
-    if plan.options.filler and not plan.stages:
+    if plan.options.filler and not (plan.stages or plan.options.events_per_agent):
         yield ["options", "filler"], "filler goes up to the last stage. Give stages, such as 1k,10k,100k."
 
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 from memcurve.interrupts import shielded
 from memcurve_analysis.agents.metrics import FITTED
+from memcurve_analysis.agents.samples import FinishedStep
 from memcurve_analysis.figures import Subject, measure_stage, measure_step
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.manifest import DatabaseServer
@@ -27,6 +28,7 @@ class Recorder:
         self.database: DatabaseServer | None = None
         self.on_sample: Callable[[Sample], None] = lambda sample: None
         self.before_stage_ends: Callable[..., None] = lambda stage, whole: None
+        self.others_were_going: Callable[[], bool] = lambda: False
         self.finished_stages: set[int] = set()
         self.population: int | None = None
         """In the agents suite, the agents of the step in hand, which each sample is given."""
@@ -55,6 +57,8 @@ class Recorder:
     def record(self, sample: Sample) -> None:
         if self.population is not None:
             sample.population = self.population
+        if isinstance(sample, StageSample | FinishedStep):
+            sample.beside_run = self.others_were_going()
         self._waiting.append(sample)
         self.on_sample(sample)
         if isinstance(sample, WriteSample) and sample.outcome == "ok":

@@ -19,14 +19,14 @@ def rerun_plan(manifest: Manifest) -> str:
         comments.append("This is a --no-text bundle. First fill in the paths and names that were left out.")
     for system, names in {cell.system: cell.env_names for cell in manifest.cells if cell.env_names}.items():
         comments.append(f"The `env` of {json.dumps(system)} is left out, as it may hold keys. Set {json.dumps(names)}.")
-    plan = _without_unset({key: value for key, value in manifest.plan.items() if key not in _OF_ONE_RUN})
+    plan = without_unset({key: value for key, value in manifest.plan.items() if key not in _OF_ONE_RUN})
     return "".join(f"# {line}\n" for line in comments) + yaml.safe_dump(plan, sort_keys=False, width=sys.maxsize)
 
 
-def _without_unset(value: Any) -> Any:
+def without_unset(value: Any) -> Any:
     if isinstance(value, list):
-        return [_without_unset(item) for item in value]
+        return [without_unset(item) for item in value]
     if not isinstance(value, dict):
         return value
     # Among a system's parameters, null is a value like any other.
-    return {key: item if key == "params" else _without_unset(item) for key, item in value.items() if item is not None}
+    return {key: item if key == "params" else without_unset(item) for key, item in value.items() if item is not None}

@@ -14,6 +14,7 @@ from memcurve.progress import Progress
 from memcurve.run import new_run_id
 from memcurve.site import open_site
 from memcurve_collector.watch import WatchSpec
+from memcurve_suites.cell import CellFailedError
 
 
 @contextmanager
@@ -40,5 +41,10 @@ def standalone(plan: Plan, home: Home, progress: Progress) -> Iterator[Launched]
         )
         with launcher.launch(request) as launched:
             with open_client(candidate, launched, plan.options.timeout_s) as client:
-                wait_until_ready(launched, client)
+                try:
+                    wait_until_ready(launched, client)
+                except CellFailedError as failure:
+                    # The log goes with the scratch folder.
+                    tail = "".join(f"\n| {line}" for line in launched.log_tail().splitlines())
+                    raise CellFailedError(f"{failure}{tail and '. The end of its log:'}{tail}") from failure
             yield launched

@@ -89,6 +89,14 @@ def test_check_starts_a_system_by_its_name(lab):
     assert lab.processes() == []
 
 
+@pytest.mark.slow
+def test_check_shows_why_a_system_did_not_start(lab):
+    lab.memcurve("new", "mine")
+    (lab.folder / "mine/adapter.py").write_text("raise RuntimeError('no licence key')")
+    checked = lab.memcurve("check", "./mine")
+    assert checked.status == 1 and "RuntimeError: no licence key" in checked.output
+
+
 def test_an_install_that_fails_or_is_killed_leaves_nothing_that_is_used(tmp_path):
     def fail(folder):
         folder.mkdir()

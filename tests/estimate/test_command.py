@@ -81,6 +81,24 @@ def test_the_plans_that_it_prints_load_and_keep_the_systems_settings(estimate, t
     assert [plan.suite for plan in plans] == suites
 
 
+def test_a_fused_system_gets_the_plans_that_run_takes_and_a_reason_for_the_other(estimate):
+    run = scaling([1000, 10_000], entry={"name": "both", "fuse": [{"use": "recent"}, {"use": "sqlite-fts"}]})
+    found = json.loads(estimate([run], "--agents 50k --events 2500 --queries 5 --json").output)
+    (text,), (reason,) = found["plans"], found["without_plan"]
+    assert "fuse:" in text and "suite: agents" in text and "no plan for the load suite" in reason
+
+
+def test_a_plan_for_agents_on_a_file_is_filled_up_and_has_no_judge(estimate, tmp_path):
+    models = {"reader": {"name": "scripted"}, "judge": {"name": "scripted"}}
+    run = scaling([1000, 10_000], workload=str(tmp_path / f"{'long name ' * 20}.csv"), models=models)
+    (tmp_path / "plan.yaml").write_text(
+        estimate([run], "--agents 50k --events 2500").output.rpartition("\n# ")[2].partition("\n")[2]
+    )
+    plan = PlanSource(tmp_path / "plan.yaml", {}).plan()
+    assert (plan.suite, plan.options.filler, plan.models.judge) == ("agents", True, None)
+    assert plan.workload == run[0].plan["workload"]
+
+
 def test_check_gives_each_error(estimate):
     checks = json.loads(estimate([crowd()], "--check --json").output)["checks"]
     assert [(one["quantity"], one["fitted_to"], one["agents"], one["held"]) for one in checks] == [

@@ -77,6 +77,17 @@ def test_the_api_has_an_imported_run_and_hands_out_the_same_bytes(copy, home):
     assert {name: archive.read(name) for name in archive.namelist()} == contents(copy)
 
 
+def test_the_api_refuses_a_metric_or_a_system_that_the_run_does_not_have(home):
+    memcurve("import", KEPT)
+    system, route = Bundle(KEPT).manifest().cells[0].system, f"/v1/runs/{RUN}/measurements"
+    with idle_api(home.root) as api:
+        assert api.get(f"{route}?metric=recall@10&system={system}").json() != []
+        assert api.get(f"{route}?metric=token_f1").json() == []
+        for query, meant in (("metric=disk_byte", "disk_bytes"), (f"system={system}x", system)):
+            refused = api.get(f"{route}?{query}")
+            assert refused.status_code == 422 and f"Did you mean {meant}?" in refused.text
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("run", ["../../outside", "/outside", "..", "", "a\n", "x" * 300])
 def test_a_run_id_never_becomes_a_path(copy, home, run):

@@ -1,7 +1,9 @@
+import json
 from ipaddress import ip_network
 
 import pytest
 
+from memcurve.deletion import delete_runs
 from memcurve.errors import InputError
 from memcurve.server.settings import Settings
 from tests.server.servers import TINY, idle_api
@@ -53,6 +55,19 @@ def test_an_oversized_body_gets_413_also_in_chunks(tmp_path, path):
             reply = api.post(path, content=content, headers={"Content-Type": "application/json"})
             assert (reply.status_code, reply.json()["status"]) == (413, 413)
     assert not list(tmp_path.glob("uploads/*"))
+
+
+def test_the_stream_of_a_run_that_is_deleted_says_so_and_ends(api, monkeypatch):
+    run, status = api.post("/v1/runs", json=TINY).json()["id"], api.lab.status
+
+    def deleting_after_a_look(run):
+        if found := status(run):
+            delete_runs([run], api.lab.home, api.lab.database)
+        return found
+
+    monkeypatch.setattr(api.lab, "status", deleting_after_a_look)
+    first, last = (json.loads(event) for event in api.get(f"/v1/runs/{run}/events").text.split("data:")[1:])
+    assert (first["state"], last["state"], last["reason"]) == ("queued", "cancelled", "This run was deleted.")
 
 
 def test_what_is_not_there_yet_is_a_problem_document(api):

@@ -8,6 +8,7 @@ from memcurve_analysis.manifest import Software
 from memcurve_results.bundle import write_bundle
 from study.layout import Study
 from study.measuring.keeping import keep
+from tests.evidence.bundles import seal
 from tests.lab import ROOT
 from tests.report.runs import System, make_run
 
@@ -38,4 +39,5 @@ def publishable_run(*systems, stages=(1000,), **settings):
 
 def keep_run(part, run):
     write_bundle(run, part.run)
+    seal(part.run)
     keep(part, part.run, part.plan)

@@ -9,6 +9,7 @@ from memcurve_results.bundle import Bundle, write_bundle
 from study.layout import Study
 from study.measuring.running import Runner, run_memcurve
 from study.measuring.scrubbing import Scrubber
+from tests.evidence.bundles import seal
 from tests.report.runs import System
 from tests.study.studies import PLAN, keep_run, make_study, publishable_run
 
@@ -27,6 +28,7 @@ class StandInLab:
             run = publishable_run(System("quick", dies_at=1000 if status == 1 else None))
             run.record.state = {0: "done", 1: "failed", 130: "cancelled"}[status]
             write_bundle(run, Path(arguments[-1]))
+            seal(Path(arguments[-1]))
         return status
 
 

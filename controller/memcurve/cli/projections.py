@@ -34,11 +34,11 @@ _NARROWEST = 120
 
 
 def print_projections(found: Sequence[Projection], demand: Demand, prices: Prices | None, *, as_json: bool) -> None:
-    plans = gap_plans(found)
+    plans, without_plan = gap_plans(found)
     if as_json:
         asked = {"demand": asdict(demand), "prices": prices and asdict(prices)}
         whole = {"projection": True, **asked, "systems": list(map(_as_json, found)), "terms": TERMS, "plans": plans}
-        print(json.dumps(whole, indent=2, allow_nan=False))
+        print(json.dumps(whole | {"without_plan": without_plan}, indent=2, allow_nan=False))
         return
     console = _console()
     console.print(f"PROJECTION, not a measurement: {_asked(demand)}.", style="bold")
@@ -49,9 +49,11 @@ def print_projections(found: Sequence[Projection], demand: Demand, prices: Price
         for remark in remarks_on(one):
             console.print(f"  {printable(remark)}", style="yellow" if remark in one.stops else None)
     console.print("", _machine(found, demand), *TERMS, sep="\n")
+    for reason in without_plan:
+        console.print(printable(reason), style="yellow")
     for plan in plans:
         console.print("\n# This plan would measure what is missing. Run it, and give its bundle as well.")
-        console.print(printable(plan), end="")
+        console.print(printable(plan), end="", soft_wrap=True)
 
 
 def print_checks(checks: Sequence[Check], *, as_json: bool) -> None:
