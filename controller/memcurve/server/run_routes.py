@@ -173,7 +173,8 @@ async def _events(lab: Lab, run: RunStatus) -> AsyncIterator[str]:
         if run.ended or lab.closing.is_set():
             return
         await asyncio.sleep(_EVENT_EVERY_S)
-        told, run = run, await run_in_threadpool(lab.status, run.id) or _as_deleted(run)
+        latest = await run_in_threadpool(lab.status, run.id)
+        told, run = run, latest or _as_deleted(run)
 
 
 def _as_deleted(run: RunStatus) -> RunStatus:
