@@ -4,8 +4,6 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Generic, Literal, Self, TypeVar
 
 import httpx
@@ -14,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from memcurve_contract import auditing, wire
 from memcurve_contract.cutter import Cutter
+from memcurve_contract.retrying import rate_limit_pause_s, retried
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -170,7 +169,9 @@ class Client:
         return Timed(reply, ms, float(timing[1]) if timing else None)
 
     def _exchange(self, request: httpx.Request, deadline: float) -> tuple[httpx.Response, bytearray]:
-        while not self._abort:
+        def send() -> tuple[httpx.Response, bytearray]:
+            if self._abort:
+                raise TimeoutError
             response = self._http.send(request, stream=True)
             try:
                 content = _read(response)
@@ -178,14 +179,17 @@ class Client:
                 response.close()
             # A body that ends with its connection looks whole when it has been cut.
             if self._abort or time.perf_counter() > deadline:
-                break
-            if response.status_code != httpx.codes.TOO_MANY_REQUESTS:
-                return response, content
-            pause = _retry_after_s(response.headers.get("retry-after", ""))
-            if time.perf_counter() + pause > deadline:
-                return response, content
-            time.sleep(pause)
-        raise TimeoutError
+                raise TimeoutError
+            return response, content
+
+        def pause_after(reply: tuple[httpx.Response, bytearray], _: int) -> float | None:
+            return rate_limit_pause_s(reply[0].status_code, reply[0].headers, deadline - time.perf_counter())
+
+        return retried(send, pause_after)
+
+
+def endless(route: str, ms: float) -> CallError:
+    return CallError(f"POST /v1/{route} broke the contract: its pages do not end", ms)
 
 
 def _read(response: httpx.Response) -> bytearray:
@@ -195,17 +199,6 @@ def _read(response: httpx.Response) -> bytearray:
         if len(content) > MAX_REPLY_BYTES:
             raise OverflowError(f"it is over {MAX_REPLY_BYTES >> 20} MiB")
     return content
-
-
-def _retry_after_s(header: str) -> float:
-    try:
-        pause = float(header)
-    except ValueError:
-        try:
-            pause = (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
-        except (TypeError, ValueError):
-            pause = 1
-    return max(0.01, pause)
 
 
 def _problem_text(content: bytearray) -> str:

@@ -1,5 +1,6 @@
 """Waiting, retrying and paging, in process."""
 
+import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -13,6 +14,7 @@ from memcurve_adapters.memory import Query, Setup
 from memcurve_adapters.products.hosted import calling, memory
 from memcurve_adapters.products.hosted.calling import Deadline, PatientClient, ServiceError, every
 from memcurve_adapters.variables import UsageError
+from memcurve_contract import retrying
 from memcurve_contract.wire import Event
 from tests.adapters.serving import event, served
 from tests.hosted.stand_ins.memstate import Memstate
@@ -23,9 +25,10 @@ from tests.hosted.stand_ins.service import KEY
 def pauses(monkeypatch):
     """Time passes only by these."""
     slept = []
-    clock = SimpleNamespace(monotonic=lambda: 1 + sum(slept), sleep=slept.append)
+    clock = SimpleNamespace(monotonic=lambda: 1 + sum(slept), sleep=slept.append, time=time.time)
     monkeypatch.setattr(calling, "time", clock)
     monkeypatch.setattr(memory, "time", clock)
+    monkeypatch.setattr(retrying, "time", clock)
     return slept
 
 

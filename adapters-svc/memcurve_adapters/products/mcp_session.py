@@ -16,6 +16,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from memcurve_contract.paging import paged
+
 _LONGEST_CALL_S = 3600
 _CONNECT_S = 10
 _QUOTED_CHARACTERS = 500
@@ -83,14 +85,13 @@ class McpSession:
 
     def tools(self) -> dict[str, Any]:
         """The schema of each tool's arguments, by its name."""
-        tools: dict[str, Any] = {}
-        cursor = None
+
+        def page(cursor: str | None) -> tuple[list[Any], str | None]:
+            found = self._portal.call(lambda at: self._client.list_tools(cursor=at), cursor)
+            return found.tools, found.next_cursor or None
+
         with self._failures("The MCP server did not list its tools"):
-            while True:
-                page = self._portal.call(lambda at: self._client.list_tools(cursor=at), cursor)
-                tools |= {tool.name: tool.input_schema for tool in page.tools}
-                if not (cursor := page.next_cursor):
-                    return tools
+            return {tool.name: tool.input_schema for tool in paged(page, lambda: SessionError("its pages do not end"))}
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
         with self._failures(f"The call of {tool} failed"):

@@ -1,7 +1,6 @@
 """Calling a product's server, which is either the cell's back end or at a URL that the plan gives."""
 
 import os
-import time
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -10,6 +9,7 @@ import httpx
 
 from memcurve_adapters.memory import RefusalError, Setup
 from memcurve_adapters.variables import UsageError
+from memcurve_contract.retrying import retried, retry_after_s
 
 _TIMEOUT = httpx.Timeout(3600, connect=10)
 # Shorter than Node's 5 s, or a call could be sent on a connection that the server is closing.
@@ -48,12 +48,7 @@ class SuppliedServer:
             request = self._http.build_request(method, path, json=body, params=query)
         except httpx.InvalidURL:
             raise RefusalError(f"{self._name} takes this text in a URL, for which it is too long.") from None
-        reply = self._http.send(request)
-        for _ in range(_MOST_WAITS):
-            if reply.status_code == HTTPStatus.TOO_MANY_REQUESTS:
-                wait = reply.headers.get("Retry-After", "")
-                time.sleep(min(int(wait), _LONGEST_WAIT_S) if wait.isdecimal() else 1)
-                reply = self._http.send(request)
+        reply = retried(lambda: self._http.send(request), _pause_after)
         if reply.is_success:
             return reply
         said = f"{self._name} answered {reply.status_code} to {method} {path}: {reply.text[:500]}"
@@ -70,3 +65,10 @@ class SuppliedServer:
 
     def close(self) -> None:
         self._http.close()
+
+
+def _pause_after(reply: httpx.Response, attempts: int) -> float | None:
+    if reply.status_code != HTTPStatus.TOO_MANY_REQUESTS or attempts > _MOST_WAITS:
+        return None
+    asked = retry_after_s(reply.headers)
+    return 1 if asked is None else min(asked, _LONGEST_WAIT_S)

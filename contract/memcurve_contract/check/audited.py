@@ -1,13 +1,15 @@
 """Rules about the routes for auditing. They ask for sound replies; the auditability suite judges what those prove."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import TypeVar
 
 from memcurve_contract import auditing, wire
 from memcurve_contract.check.required import FINDS
 from memcurve_contract.check.rule import rule
 from memcurve_contract.check.service import NOW, Service
+from memcurve_contract.paging import paged
 
+Item = TypeVar("Item")
 Page = TypeVar("Page", auditing.ReceiptsReply, auditing.AuditReply)
 _MOST_PAGES = 200
 
@@ -32,8 +34,8 @@ def receipts(service: Service) -> None:
         service.call("forget", {"agent": agent, "event_ids": [erased.id]}, wire.ForgetReply)
         service.settle(agent)
         expected.add(erased.id)
-    pages = _pages(service, "receipts", agent, auditing.ReceiptsReply)
-    if {event_id for page in pages for receipt in page.receipts for event_id in receipt.event_ids} != expected:
+    found = _all(service, "receipts", agent, auditing.ReceiptsReply, lambda page: page.receipts)
+    if {event_id for receipt in found for event_id in receipt.event_ids} != expected:
         raise service.broken(f"The events that were forgotten are {sorted(expected)}")
 
 
@@ -53,17 +55,19 @@ def history(service: Service) -> None:
 def audit(service: Service) -> None:
     service.require("audit")
     agent, notes = service.history(3)
-    entries = [entry for page in _pages(service, "audit", agent, auditing.AuditReply) for entry in page.entries]
+    entries = _all(service, "audit", agent, auditing.AuditReply, lambda page: page.entries)
     if not entries:
         raise service.broken(f"Nothing was logged for {len(notes)} events")
     if (index := auditing.first_broken_link(entries)) is not None:
         raise service.broken(f"Entry {index + 1} has the wrong hash, or its record lacks the hash before it")
 
 
-def _pages(service: Service, route: str, agent: str, shape: type[Page]) -> Iterator[Page]:
-    cursor = None
-    for _ in range(_MOST_PAGES):
-        yield (page := service.call(route, {"agent": agent, "cursor": cursor}, shape))
-        if (cursor := page.cursor) is None:
-            return
-    raise service.broken(f"It had not ended after {_MOST_PAGES} pages")
+def _all(
+    service: Service, route: str, agent: str, shape: type[Page], items: Callable[[Page], list[Item]]
+) -> list[Item]:
+    def page(cursor: str | None) -> tuple[list[Item], str | None]:
+        reply = service.call(route, {"agent": agent, "cursor": cursor}, shape)
+        return items(reply), reply.cursor
+
+    endless = f"It repeats a page, or had not ended after {_MOST_PAGES} pages"
+    return list(paged(page, lambda: service.broken(endless), most_pages=_MOST_PAGES))

@@ -6,6 +6,7 @@ from memcurve_contract import wire
 from memcurve_contract.check.required import FINDS, ISOLATED, findable
 from memcurve_contract.check.rule import SkippedError, rule
 from memcurve_contract.check.service import Note, Service
+from memcurve_contract.paging import paged
 from memcurve_contract.routes import AUDITING_ROUTES, ROUTES
 
 _OPTIONAL_ROUTES = tuple(
@@ -107,19 +108,18 @@ def listed(service: Service) -> None:
     service.require("list")
     agent, notes = service.history(5)
     memories: dict[str, wire.ListedMemory] = {}
-    cursor = None
-    for _ in range(_MOST_PAGES):
-        page = service.call("list", {"agent": agent, "cursor": cursor}, wire.ListReply)
-        for memory in page.memories:
-            if memory.id in memories:
-                raise service.broken(f"The memory {memory.id!r} was listed twice")
-            if unknown := set(memory.event_ids) - {note.id for note in notes}:
-                raise service.broken(f"This agent stored no event {min(unknown)!r}")
-            memories[memory.id] = memory
-        if (cursor := page.cursor) is None:
-            break
-    else:
-        raise service.broken(f"The list of {len(notes)} events had not ended after {_MOST_PAGES} pages")
+
+    def page(cursor: str | None) -> tuple[list[wire.ListedMemory], str | None]:
+        reply = service.call("list", {"agent": agent, "cursor": cursor}, wire.ListReply)
+        return reply.memories, reply.cursor
+
+    endless = f"The list of {len(notes)} events repeats a page, or had not ended after {_MOST_PAGES} pages"
+    for memory in paged(page, lambda: service.broken(endless), most_pages=_MOST_PAGES):
+        if memory.id in memories:
+            raise service.broken(f"The memory {memory.id!r} was listed twice")
+        if unknown := set(memory.event_ids) - {note.id for note in notes}:
+            raise service.broken(f"This agent stored no event {min(unknown)!r}")
+        memories[memory.id] = memory
     if not memories and not service.info.keeps_nothing:
         raise service.broken(f"Nothing was listed for {len(notes)} events")
 

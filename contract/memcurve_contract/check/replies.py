@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from memcurve_contract import wire
 from memcurve_contract.check.rule import BrokenError, SkippedError, rule
 from memcurve_contract.check.service import Service
-from memcurve_contract.check.transport import retry_after_s
+from memcurve_contract.retrying import retry_after_s
 from memcurve_contract.routes import PROBLEM_TYPE
 
 _SYSTEM_METRIC = re.compile(r"(?:^|,)\s*system\b(?![-.])([^,]*)")
@@ -46,7 +46,7 @@ def retry_after(service: Service) -> None:
         raise SkippedError("No 429 came back to judge by.")
     for exchange in refusals:
         header = exchange.headers.get("Retry-After")
-        if header is not None and retry_after_s(header) is None:
+        if header is not None and retry_after_s(exchange.headers) is None:
             raise BrokenError(f"Retry-After is {header!r}. {exchange}")
 
 

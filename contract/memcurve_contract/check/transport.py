@@ -6,13 +6,12 @@ import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
 
 from memcurve_contract.client import THIS_MACHINE
+from memcurve_contract.retrying import rate_limit_pause_s, retried
 from memcurve_contract.routes import ROUTES
 
 Body = Mapping[str, Any] | bytes | None
@@ -68,14 +67,13 @@ class Transport:
         """One call, sent again after each 429 while there is time. A GET's body goes in its query string."""
         deadline = time.monotonic() + limit_s
         request = self._request(route, body, hang_up)
-        while True:
+
+        def attempt() -> Exchange:
             exchange = self._loop.run(self._exchange(route, request, deadline - time.monotonic()))
             self.exchanges.append(exchange)
-            asked = retry_after_s(exchange.headers.get("Retry-After", ""))
-            pause = 1 if asked is None else max(asked, 0.01)
-            if exchange.status != 429 or time.monotonic() + pause >= deadline:
-                return exchange
-            time.sleep(pause)
+            return exchange
+
+        return retried(attempt, lambda got, _: rate_limit_pause_s(got.status, got.headers, deadline - time.monotonic()))
 
     def _request(self, route: str, body: Body, hang_up: bool) -> httpx.Request:
         method, url = ROUTES[route].method, self._url + ROUTES[route].path
@@ -97,16 +95,6 @@ class Transport:
         except httpx.HTTPError as error:
             return Exchange(route, sent, failure=f"no usable reply ({str(error) or type(error).__name__})")
         return Exchange(route, sent, reply.status_code, reply.headers, content, (time.perf_counter() - started) * 1000)
-
-
-def retry_after_s(header: str) -> float | None:
-    """The wait that a Retry-After header asks for, or None if it is neither seconds nor a date."""
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", header):
-        return float(header)
-    try:
-        return (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
-    except (TypeError, ValueError):
-        return None
 
 
 async def _read(reply: httpx.Response) -> bytes:

@@ -1,15 +1,17 @@
 """The calls that the checks make, each written into a transcript."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from memcurve_analysis.auditability.samples import Check, Obstacle
 from memcurve_contract import auditing, wire
-from memcurve_contract.client import CallError, Client, Reply, Timed
+from memcurve_contract.client import Client, Reply, Timed, endless
+from memcurve_contract.paging import paged
 from memcurve_suites.auditability.facts import Fact, Planted
 from memcurve_suites.auditability.system import AuditedSystem
 from memcurve_suites.writing import settle
 
+Item = TypeVar("Item")
 Page = TypeVar("Page", wire.ListReply, auditing.ReceiptsReply, auditing.AuditReply)
 
 TOO_FEW: Obstacle = "it kept too few of the planted facts to judge by"
@@ -78,13 +80,13 @@ class Witness:
         return self._noted(f"history {fact.event.id}", self._client.history(self._agent, fact.event.id)).versions
 
     def memories(self) -> list[wire.ListedMemory]:
-        return [one for page in self._pages("list", self._client.list_memories) for one in page.memories]
+        return self._all("list", self._client.list_memories, lambda page: page.memories)
 
     def receipts(self) -> list[auditing.Receipt]:
-        return [one for page in self._pages("receipts", self._client.receipts) for one in page.receipts]
+        return self._all("receipts", self._client.receipts, lambda page: page.receipts)
 
     def log(self) -> list[auditing.Entry]:
-        return [one for page in self._pages("audit", self._client.audit) for one in page.entries]
+        return self._all("audit", self._client.audit, lambda page: page.entries)
 
     def restart(self) -> None:
         self.transcript.append("kill, and restart")
@@ -105,12 +107,11 @@ class Witness:
         self.transcript.append(f"{self._agent} {call} -> {timed.reply.model_dump_json()}"[:_LONGEST_LINE])
         return timed.reply
 
-    def _pages(self, route: str, read: Callable[[str, str | None], Timed[Page]]) -> Iterator[Page]:
-        cursors: list[str | None] = []
-        cursor = None
-        while cursor not in cursors and len(cursors) < _MOST_PAGES:
-            cursors.append(cursor)
-            yield (page := self._noted(route, read(self._agent, cursor)))
-            if (cursor := page.cursor) is None:
-                return
-        raise CallError(f"POST /v1/{route} broke the contract: its pages do not end", 0)
+    def _all(
+        self, route: str, read: Callable[[str, str | None], Timed[Page]], items: Callable[[Page], list[Item]]
+    ) -> list[Item]:
+        def page(cursor: str | None) -> tuple[list[Item], str | None]:
+            reply = self._noted(route, read(self._agent, cursor))
+            return items(reply), reply.cursor
+
+        return list(paged(page, lambda: endless(route, 0), most_pages=_MOST_PAGES))

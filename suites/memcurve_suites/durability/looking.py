@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from zlib import crc32
 
 from memcurve_analysis.durability.samples import Method, Sighting, as_runs
-from memcurve_contract.client import CallError, Client
+from memcurve_contract.client import Client, endless
+from memcurve_contract.paging import paged
 from memcurve_contract.wire import Hit, ListedMemory, RetrieveRequest
 from memcurve_suites.durability.events import Diary
 
@@ -61,11 +62,8 @@ def retrieve(client: Client, diary: Diary, query: str, k: int) -> Sequence[Hit]:
 
 
 def _listed(client: Client, diary: Diary) -> Iterator[ListedMemory]:
-    cursor, room = None, _MOST_RECORDS_AN_EVENT * (len(diary.texts) + 1)
-    while True:
-        page = client.list_memories(diary.agent, cursor)
-        yield from page.reply.memories
-        if (cursor := page.reply.cursor) is None:
-            return
-        if (room := room - max(len(page.reply.memories), 1)) < 0:
-            raise CallError("POST /v1/list broke the contract: its pages do not end", page.ms)
+    def page(cursor: str | None) -> tuple[list[ListedMemory], str | None]:
+        reply = client.list_memories(diary.agent, cursor).reply
+        return reply.memories, reply.cursor
+
+    return paged(page, lambda: endless("list", 0), most_items=_MOST_RECORDS_AN_EVENT * (len(diary.texts) + 1))

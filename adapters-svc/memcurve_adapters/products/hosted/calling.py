@@ -1,22 +1,21 @@
 """Calling a service that limits its rate, pages its lists and works in the background."""
 
-import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any, TypeVar
 
 import httpx
 
 from memcurve_adapters.variables import UsageError, required
+from memcurve_contract.paging import paged
+from memcurve_contract.retrying import retried, retry_after_s
 
 Item = TypeVar("Item")
 
 CALL_TIMEOUT_S = 120
-_FIRST_PAUSE_S = 0.5
-_LONGEST_PAUSE_S = 30
+_PAUSES_S = (0.5, 1, 2, 4, 8, 16, 30)
 _PASSING_FAULTS = (502, 503, 504)
 _READ_ATTEMPTS = 3
 
@@ -35,9 +34,12 @@ class Deadline:
     def restart(self) -> None:
         self._end = time.monotonic() + self.seconds
 
-    def pause(self, seconds: float, waiting_for: str) -> None:
+    def allow(self, seconds: float, waiting_for: str) -> None:
         if time.monotonic() + seconds > self._end:
             raise TimeoutError(f"gave up waiting for {waiting_for}: the limit is {self.seconds:g} s (wait_s)")
+
+    def pause(self, seconds: float, waiting_for: str) -> None:
+        self.allow(seconds, waiting_for)
         if seconds:
             time.sleep(seconds)
 
@@ -52,16 +54,18 @@ class PatientClient(httpx.Client):
     def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
         self._deadline.pause(0, "the service to finish")
         options["follow_redirects"] = False  # One could lead the key to another host.
-        attempts, pause = 0, _FIRST_PAUSE_S
-        while True:
-            reply, attempts = super().send(request, **options), attempts + 1
+
+        def pause_after(reply: httpx.Response, attempts: int) -> float | None:
             # A write that failed may have been done all the same, so only reads are sent again.
             passing = request.method == "GET" and reply.status_code in _PASSING_FAULTS and attempts < _READ_ATTEMPTS
             if reply.status_code != httpx.codes.TOO_MANY_REQUESTS and not passing:
-                return reply
+                return None
             reply.close()
-            self._deadline.pause(_retry_after_s(reply) or pause, f"the service, which answers {reply.status_code}")
-            pause = min(2 * pause, _LONGEST_PAUSE_S)
+            pause = retry_after_s(reply.headers) or _PAUSES_S[min(attempts, len(_PAUSES_S)) - 1]
+            self._deadline.allow(pause, f"the service, which answers {reply.status_code}")
+            return pause
+
+        return retried(partial(super().send, request, **options), pause_after)
 
 
 def key(variable: str) -> str:
@@ -87,25 +91,9 @@ def given(value: Item | None, what: str) -> Item:
 
 def every(page: Callable[[Any], tuple[Iterable[Item] | None, Any]]) -> Iterator[Item]:
     """`page` gives the items at a cursor, and the next cursor. An empty page need not be the last."""
-    cursor, seen = None, set()
-    while True:
+
+    def read(cursor: Any) -> tuple[list[Item], Any]:
         items, cursor = page(cursor)
-        yield from items or ()
-        if not cursor:
-            return
-        if cursor in seen:
-            raise ServiceError("the service gave the same page twice")
-        seen.add(cursor)
+        return list(items or ()), cursor or None
 
-
-def _retry_after_s(reply: httpx.Response) -> float:
-    """0 where the reply does not say."""
-    header = reply.headers.get("retry-after", "")
-    try:
-        seconds = float(header)
-    except ValueError:
-        try:
-            seconds = (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
-        except (TypeError, ValueError):
-            return 0
-    return max(seconds, 0) if math.isfinite(seconds) else 0
+    return paged(read, lambda: ServiceError("the service gave the same page twice"))
