@@ -5,13 +5,18 @@ from collections.abc import Iterable, Sequence
 from memcurve_analysis.agents.metrics import AGENTS
 from memcurve_analysis.agents.rows import across_agents_repeats
 from memcurve_analysis.fits import across_stages
+from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.floor.rows import at_the_floor
 from memcurve_analysis.machines import unpooled
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.overlap import across_systems
+from memcurve_analysis.overlap import OVERLAP, across_systems
 from memcurve_analysis.repeats import across_repeats
 from memcurve_analysis.samples import Sample
+
+POOLING = 4
+"""The scoring revision that last changed how rows are pooled over repeats, or fitted over stages."""
+_OF_SAMPLES = (OVERLAP, *(metric.name for metric in (FLOOR_K, FLOOR_BUDGET, FLOOR_TOKENS, TOKEN_SAVING)))
 
 
 def across_run(
@@ -22,15 +27,32 @@ def across_run(
     `queries` are the run's query samples with their cells' numbers, read only if the plan names an exact system
     or a floor.
     """
-    k, options = manifest.plan["k"], manifest.plan.get("options", {})
-    if manifest.plan["suite"] == AGENTS:
-        return unpooled(manifest, across_agents_repeats(rows, manifest.plan["repeats"], k))
+    options = manifest.plan.get("options", {})
     if options.get("exact_system") and options.get("floor"):
         queries = list(queries)
     spanning = [
-        *across_repeats(rows, manifest.plan["repeats"], k, manifest.plan["suite"]),
-        *across_stages(rows, k),
+        *_pooled(manifest, rows),
         *across_systems(manifest, rows, queries),
         *at_the_floor(manifest, rows, queries),
     ]
     return unpooled(manifest, spanning)
+
+
+def is_pooled(row: Measurement) -> bool:
+    """Whether it follows from other rows alone."""
+    return row.repeat is None and row.metric not in _OF_SAMPLES
+
+
+def pooled_afresh(manifest: Manifest, rows: Sequence[Measurement]) -> Sequence[Measurement]:
+    """An earlier release's rows, with today's intervals and pooling: its own claimed more than they could."""
+    if manifest.scoring >= POOLING or not any(map(is_pooled, rows)):
+        return rows
+    kept = [row for row in rows if not is_pooled(row)]
+    return kept + unpooled(manifest, _pooled(manifest, [row for row in kept if row.repeat]))
+
+
+def _pooled(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measurement]:
+    plan = manifest.plan
+    if plan["suite"] == AGENTS:
+        return across_agents_repeats(rows, plan["repeats"], plan["k"])
+    return [*across_repeats(rows, plan["repeats"], plan["k"], plan["suite"]), *across_stages(rows, plan["k"])]

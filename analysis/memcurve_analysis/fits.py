@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from memcurve_analysis.catalogue import PERCENTILES
-from memcurve_analysis.figures.timing import LOWER_BOUND
+from memcurve_analysis.catalogue import PERCENTILES, metrics_by_name
+from memcurve_analysis.facts import Facts
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.growth import Law, fit_growth
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs, without_cutoff
+from memcurve_analysis.metric import Metric
 from memcurve_analysis.noise import NOISY
 
 GROWTH = "growth"
@@ -32,7 +33,7 @@ def curve_slice(metric: str) -> str:
 
 def law_of(row: Measurement) -> str:
     """The law that a `growth` row names, or `CANNOT_TELL`."""
-    return row.note.partition(":")[0]
+    return row.facts.law or CANNOT_TELL
 
 
 def across_stages(rows: Iterable[Measurement], k: int) -> list[Measurement]:
@@ -41,20 +42,24 @@ def across_stages(rows: Iterable[Measurement], k: int) -> list[Measurement]:
     for row in rows:
         wanted = row.slice == ALL and (row.metric in _CURVES or row.metric == f"recall@{k}")
         # A latency that timeouts have capped would read as one that has stopped growing.
-        if wanted and row.repeat and row.value is not None and LOWER_BOUND not in row.note:
+        if wanted and row.repeat and row.value is not None and not row.facts.lower_bound:
             curves[row.system, row.params, row.metric].append(row)
+    metrics = metrics_by_name(k)
     return [
-        _fit(sorted(points, key=lambda row: (row.events, row.repeat)))
-        for (_, params, _), points in sorted(curves.items())
+        _fit(sorted(points, key=lambda row: (row.events, row.repeat)), metrics[metric])
+        for (_, params, metric), points in sorted(curves.items())
         if params == without_cutoff(params) and len({row.stage for row in points}) > 1
     ]
 
 
-def _fit(points: Sequence[Measurement]) -> Measurement:
+def _fit(points: Sequence[Measurement], metric: Metric) -> Measurement:
     growth = fit_growth([(row.events, row.value) for row in points if row.value is not None])
     first, last = points[0], points[-1]
-    verdict = f"{growth.law}: from {first.events:,} to {last.events:,} events, " if growth.law else f"{CANNOT_TELL}: "
-    noisy = sorted({remark for row in points for remark in row.note.split("; ") if remark.startswith(NOISY)})
+    # Repeats share their questions, so their spread leaves out most of a score's uncertainty.
+    sure = growth.over_repeats and not metric.of_questions
+    basis = "interval from fresh repeats" if sure else "interval not estimable"
+    said = f"{growth.law}: from {first.events:,} to {last.events:,} events, {basis}"
+    noisy = any(row.facts.noisy for row in points)
     return replace(
         last,
         repeat=None,
@@ -63,12 +68,13 @@ def _fit(points: Sequence[Measurement]) -> Measurement:
         metric=GROWTH,
         source="reported" if any(row.source == "reported" for row in points) else "measured",
         value=_rounded(growth.value),
-        low=_rounded(growth.low),
-        high=_rounded(growth.high),
+        low=_rounded(growth.low) if sure else None,
+        high=_rounded(growth.high) if sure else None,
         unit=_UNITS[growth.law].format(last.unit),
         n=growth.stages,
         outcome="ok" if growth.law else "not_measurable",
-        note=join_remarks(verdict + growth.note, *noisy),
+        note=join_remarks(said if growth.law else f"{CANNOT_TELL}: {growth.note}", NOISY if noisy else ""),
+        facts=Facts(law=growth.law or "", noisy=noisy),
     )
 
 

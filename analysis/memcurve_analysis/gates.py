@@ -49,8 +49,8 @@ def stays_bounded(sizes: Mapping[int, float], events: int, room: float = 0) -> J
     return Judgement("yes", f"flat since {at}")
 
 
-def stays_useful(recall: float | None, interval: Interval | None, events: int, k: int) -> Judgement:
-    """From recall@k over all questions, at a history of `events` for each agent."""
+def stays_useful(recall: float | None, interval: Interval | None, chance: float | None) -> Judgement:
+    """From recall@k, and the recall of picking blindly on the same questions."""
     if recall is None:
         return Judgement("cannot tell", "no figure")
     if interval is None:
@@ -59,6 +59,8 @@ def stays_useful(recall: float | None, interval: Interval | None, events: int, k
         return Judgement("no", "under the floor")
     if interval[0] < RECALL_FLOOR:
         return Judgement("cannot tell", "the interval spans the floor")
-    if k >= MOST_CHANCE * events:
+    if chance is None:
+        return Judgement("cannot tell", "what chance finds is not known")
+    if chance >= MOST_CHANCE:
         return Judgement("cannot tell", "chance finds too much")
     return Judgement("yes", "over the floor")

@@ -46,8 +46,10 @@ class Growth:
     Linear: the change for one event. Power: the exponent."""
     low: float | None = None
     high: float | None = None
+    """With `over_repeats`, the 95% interval. Otherwise the stages' scatter about the law, which covers far less."""
+    over_repeats: bool = False
     note: str = ""
-    """What the 95% interval rests on, or why no law is named."""
+    """Why no law is named."""
 
 
 def fit_growth(points: Sequence[tuple[float, float]]) -> Growth:
@@ -66,13 +68,12 @@ def fit_growth(points: Sequence[tuple[float, float]]) -> Growth:
     if law is None:
         return Growth(None, len(sizes), note=_why_none(curve))
     value, margin = curve.estimate(law)
-    low, high, basis = value - margin, value + margin, "the stages' scatter about the law"
     if interval := _between_repeats(curve, law, [stages[size] for size in sizes]):
         margin = (interval[1] - interval[0]) / 2
-        low, high, basis = value - margin, value + margin, "fresh repeats"
+    low, high = value - margin, value + margin
     if law == "constant" and max(-low, high) > CONSTANT_WITHIN:
         return Growth(None, len(sizes), note="the repeats disagree on whether it grows")
-    return Growth(law, len(sizes), value, low, high, f"interval from {basis}")
+    return Growth(law, len(sizes), value, low, high, over_repeats=interval is not None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.facts import flagged
 from memcurve_analysis.fits import CANNOT_TELL, GROWTH
 from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.manifest import CellRecord, Manifest
@@ -84,7 +85,7 @@ def unpooled(manifest: Manifest, rows: Iterable[Measurement]) -> list[Measuremen
         metric = metrics[split_pairs(row.slice)["curve"] if row.metric == GROWTH else row.metric]
         if not is_timing(metric, suite):
             return row
-        gap = replace(row, value=None, low=None, high=None, outcome="not_measurable")
+        gap = replace(row, value=None, low=None, high=None, outcome="not_measurable", facts=flagged(UNLIKE))
         if row.metric == GROWTH:
             return replace(gap, unit=metric.unit, note=f"{CANNOT_TELL}: {UNLIKE}")
         return row if row.value is None else replace(gap, n=0, note=UNLIKE)

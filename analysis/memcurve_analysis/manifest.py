@@ -32,6 +32,7 @@ REVISED_METRICS: dict[str, int] = dict.fromkeys(
     2,
 ) | dict.fromkeys(authors_scores([None], max(CUTOFFS)), 3)
 """The revision, after the first, that added a metric or last changed its rows. Older bundles are not held to it."""
+REVISED_METRICS |= dict.fromkeys(("chance_recall", "vacuous_share"), 4)
 REVISIONS_THAT_KEPT_NOTES = frozenset({2, 3})
 """Those under which older samples give the same notes as before, so that these can still be checked."""
 

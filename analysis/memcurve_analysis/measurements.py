@@ -1,8 +1,10 @@
 """Figures, and the keys that tell them apart."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self
+
+from memcurve_analysis.facts import NO_FACTS, Facts, split_flags
 
 Outcome = Literal["ok", "unsupported", "not_measurable", "error", "timeout", "stopped"]
 FigureSource = Literal["measured", "reported"]
@@ -67,3 +69,19 @@ class Measurement:
     n: int
     outcome: Outcome
     note: str = ""
+    """For people. What code needs to know is in `facts`."""
+    facts: Facts = NO_FACTS
+
+    @classmethod
+    def of_columns(cls, columns: Mapping[str, Any]) -> Self:
+        facts = {name: columns[name] for name in FACT_COLUMNS} | {"flags": split_flags(columns["flags"])}
+        return cls(**{name: columns[name] for name in FIRST_COLUMNS}, facts=Facts(**facts))
+
+    def columns(self) -> dict[str, Any]:
+        """Flat, as in measurements.csv and the database."""
+        return {name: getattr(self, name) for name in FIRST_COLUMNS} | self.facts.columns()
+
+
+FIRST_COLUMNS = [field.name for field in fields(Measurement) if field.name != "facts"]
+FACT_COLUMNS = [field.name for field in fields(Facts)]
+COLUMNS = [*FIRST_COLUMNS, *FACT_COLUMNS]

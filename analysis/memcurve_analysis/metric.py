@@ -1,6 +1,7 @@
 """What a catalogue says of each metric."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import Literal
 
 from memcurve_analysis.measurements import FigureSource
@@ -9,6 +10,10 @@ Family = Literal[
     "storage", "stores", "ram", "gpu", "time", "retrieval", "context", "models", "growth", "integrity", "contention",
     "structure", "forensics", "ledger", "answers", "reading", "longmemeval", "floor", "scenarios",
 ]  # fmt: skip
+
+UNBOUNDED = (-inf, inf)
+_BOUNDS = {"share": (0, 1), "score": (0, 1), "flag": (0, 1), "points": (0, 100), "bytes/event": UNBOUNDED}
+_OF_QUESTIONS = ("retrieval", "structure", "forensics", "context", "answers", "longmemeval", "scenarios")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,3 +28,17 @@ class Metric:
     """The usual source. `disk_bytes` and its kin are reported where the lab cannot look."""
     higher_is_better: bool = False
     """For one of which neither its unit nor its family says so."""
+    bounds: tuple[float, float] | None = None
+    """Unless given, those of its unit, or from 0 upward."""
+    pooling: Literal["mean", "mean of all", "max"] = "mean"
+    """Over repeats. `mean of all` is for a figure that a repeat lacks when it did worse, which a mean would hide."""
+
+    @property
+    def of_questions(self) -> bool:
+        """Whether its uncertainty comes from the questions, which every repeat shares."""
+        return self.family in _OF_QUESTIONS
+
+    def clip(self, interval: tuple[float, float]) -> tuple[float, float]:
+        """Without the values that it cannot take."""
+        least, most = self.bounds or _BOUNDS.get(self.unit, (0, inf))
+        return float(max(interval[0], least)), float(min(interval[1], most))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
+from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, Measurement
@@ -46,7 +47,7 @@ def across_systems(
         for (system, params), cells in done.items():
             if system != exact and cells:
                 like = completed[system, params, cells[0].repeat, stage]
-                blank = replace(like, repeat=None, metric=OVERLAP, value=None, low=None, high=None, n=0)
+                blank = replace(like, repeat=None, metric=OVERLAP, value=None, low=None, high=None, n=0, facts=NO_FACTS)
                 wanted = replies[reference.number, stage] if reference else None
                 yield _row(blank, exact, wanted, [replies[cell.number, stage] for cell in cells], clusters[stage])
 

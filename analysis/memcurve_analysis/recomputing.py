@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 
-from memcurve_analysis.across import across_run
+from memcurve_analysis.across import POOLING, across_run, is_pooled
 from memcurve_analysis.agents.samples import FinishedStep
+from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.figures import Subject, measure_stage, measure_step
 from memcurve_analysis.manifest import REVISED_METRICS, REVISIONS_THAT_KEPT_NOTES, SCORING, CellRecord, Manifest
 from memcurve_analysis.measurements import Measurement
@@ -54,18 +55,25 @@ def compare_figures(
     revised = {metric for metric, revision in REVISED_METRICS.items() if revision > manifest.scoring}
     columns, skipped = _CONTENT, sorted(revised & {row.metric for row in published})
     if not REVISIONS_THAT_KEPT_NOTES.issuperset(range(manifest.scoring + 1, SCORING + 1)):
-        columns = [column for column in _CONTENT if column != "note"]
+        columns = [column for column in _CONTENT if column not in ("note", "facts")]
         skipped.insert(0, "the wording of notes")
+    if repooled := manifest.scoring < POOLING and any(map(is_pooled, published)):
+        skipped.append("the intervals across repeats and stages, which reports work out afresh")
+    metrics = metrics_by_name(manifest.plan["k"], manifest.plan["suite"])
     if skipped:
         result.remarks.append(f"Scored by revision {manifest.scoring} of {SCORING}. Not checked: {', '.join(skipped)}.")
     counts = Counter(map(_key, published))
     for key, row in (given | expected).items():
         if counts[key] > 1:
             result.faults.append(f"{_name(row)}: this row is there {counts[key]} times.")
-        elif row.metric not in revised:
-            result.compared += 1
-            if differences := "; ".join(_differences(given.get(key), expected.get(key), columns)):
-                result.faults.append(f"{_name(row)}: {differences}.")
+            continue
+        old_pool = repooled and is_pooled(row)
+        if row.metric in revised or (old_pool and key in expected and metrics[row.metric].pooling != "mean"):
+            continue
+        result.compared += 1
+        checked = [column for column in columns if column not in ("low", "high")] if old_pool else columns
+        if differences := "; ".join(_differences(given.get(key), expected.get(key), checked)):
+            result.faults.append(f"{_name(row)}: {differences}.")
     return result
 
 

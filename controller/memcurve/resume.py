@@ -16,7 +16,7 @@ from memcurve.kept_plans import has_kept_plan, keep_plan, kept_plan
 from memcurve.machine import describe_machine, describe_software
 from memcurve.progress import Progress
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED
-from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.manifest import SCORING, CellRecord, Manifest
 from memcurve_results.bundle import ensure_own, ensure_sealed, holds_run
 
 _START_ANEW = "so its cells would not be comparable. Restore that, or start a new run"
@@ -78,6 +78,8 @@ def _checked_address(cluster: str) -> str:
 
 
 def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candidate]) -> None:
+    if manifest.scoring != SCORING:
+        raise InputError(f"The scoring rules have changed since run {manifest.run} began, {_START_ANEW}.")
     settings = {
         (one.entry.name, one.params): (one.settings, {part.entry.name: part.settings for part in one.parts})
         for one in candidates

@@ -158,8 +158,8 @@ def _fit(view: RunView, sheet: Sheet, cost: Cost, series: Series, whole: Stage) 
     yield from (sheet.figure(view.readings(metric, series, whole)) for metric in (cost.per_agent, cost.shared))
     fitted = [row.agents for row in view.rows(cost.per_agent, series, whole) if row.value is not None]
     yield Entry(f"{min(fitted):,} agents", value=min(fitted)) if fitted else NOTHING
-    notes = [row.note for row in view.repeat_rows(cost.per_agent, series, whole)]
-    doubts = [doubt for doubt in (NOT_LINEAR, WITHIN_NOISE) if any(doubt in note for note in notes)]
+    flags = {flag for row in view.repeat_rows(cost.per_agent, series, whole) for flag in row.facts.flags}
+    doubts = [doubt for doubt in (NOT_LINEAR, WITHIN_NOISE) if doubt in flags]
     yield Entry(", ".join(doubts), tone="no") if doubts else NOTHING
 
 

@@ -79,7 +79,7 @@ def _similarity(view: RunView, stage: Stage, classes: dict[str, str]) -> Sheet:
         for title, name in classes.items():
             readings = view.readings(view.recall, series, stage, name)
             recall = view.value(view.recall, series, stage, name)
-            found = gates.stays_useful(recall, readings[0].interval, view.history(stage), view.k)
+            found = gates.stays_useful(recall, readings[0].interval, view.chance(stage, name))
             answer = Entry(found.answer, found.reason, TONES[found.answer])
             sheet.add(series, Entry(title), answer, sheet.figure(readings, n=True), _best(view, stage, name, pure))
     return sheet

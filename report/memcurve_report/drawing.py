@@ -9,7 +9,7 @@ from math import log10, nan
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from memcurve_analysis.formatting import format_count, format_value
+from memcurve_analysis.formatting import format_count
 from memcurve_report.scales import Scale, tick_label
 from memcurve_report.styles import Style
 from memcurve_report.view import UNSUPPORTED, Reading, Series, Stage
@@ -114,7 +114,7 @@ def draw_bars(readings: Sequence[Reading], scale: Scale, styles: Mapping[Series,
         ink = _QUIET if reading.series.control else _INK
         for above, line in enumerate(reversed(lines)):
             axes.text(0, bottom - 23 - above * _LINE_HEIGHT, line, color=ink, parse_math=False)
-        axes.text(1, bottom - 23, reading.gap if value is None else format_value(value, unit), color=ink, ha="right")
+        axes.text(1, bottom - 23, reading.text, color=ink, ha="right")
         if value is None:
             continue
         middle, end = bottom - 14, scale.position(value)

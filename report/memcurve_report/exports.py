@@ -244,7 +244,7 @@ def _laws(view: RunView, chart: Chart) -> Iterator[str]:
     if verdicts := laws.verdicts(view, chart.metric):
         head = ["System", "Growth, without logs" if chart.metric == "disk_bytes" else "Growth", "Fit"]
         yield markdown_table(head, ([verdict.series.label, verdict.law, verdict.detail] for verdict in verdicts))
-    if chart.metric == view.recall:
+    if chart.metric == view.recall and laws.chance(view):
         yield f"Picking {view.k} of an agent's events by chance gives {laws.chance(view)}."
 
 
@@ -255,7 +255,7 @@ def _name(head: Series | str) -> str:
 def _cell(readings: Sequence[Reading], footnoted: tables.Table | None = None) -> str:
     texts = []
     for reading in readings:
-        text = reading.gap if reading.value is None else format_value(reading.value, reading.unit)
+        text = reading.text
         if reading.interval:
             text += f" ({' to '.join(format_value(end, reading.unit) for end in reading.interval)})"
         if reading.repeat:

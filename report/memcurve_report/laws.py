@@ -7,6 +7,7 @@ from memcurve_analysis.fits import law_of
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.noise import NOISY
+from memcurve_analysis.notes import remarks_of
 from memcurve_report.view import RunView, Series
 
 _EVENTS = 1000
@@ -31,36 +32,30 @@ def verdicts(view: RunView, metric: str) -> list[Verdict]:
 
 
 def chance(view: RunView) -> str:
-    """The random baseline for recall at each stage."""
-    agents = view.manifest.workload.agents
-    return ", ".join(
-        f"{format_value(min(view.k * (stage.agents or agents) / stage.events, 1), 'share')} at {stage.label}"
-        for stage in view.stages
-        if stage.events
-    )
+    """The random baseline for recall, at each stage where it is known."""
+    known = ((stage, view.chance(stage)) for stage in view.stages if stage.events)
+    return ", ".join(f"{format_value(share, 'share')} at {stage.label}" for stage, share in known if share is not None)
 
 
 def _details(row: Measurement, unit: str) -> Iterator[str]:
-    if row.value is None or row.low is None or row.high is None:
-        yield row.note.partition(": ")[2].partition(";")[0]
+    if row.value is None:
+        yield from remarks_of(row.note)
     else:
-        yield slope_words(law_of(row), unit, (row.value, row.low, row.high))
-        yield f"{row.n} stages"
-    if NOISY in row.note:
-        yield NOISY
+        yield from (slope_words(row, unit), f"{row.n} stages", *[NOISY] * row.facts.noisy)
 
 
-def slope_words(law: str, unit: str, numbers: tuple[float, float, float]) -> str:
-    """From a fit's value and the ends of its interval."""
+def slope_words(fit: Measurement, unit: str) -> str:
+    """A fit's value, with its interval where it has one. `unit` is its curve's."""
+    law, numbers = fit.facts.law, [number for number in (fit.value, fit.low, fit.high) if number is not None]
     if law == "power":
-        return "exponent {:.2f} ({:.2f} to {:.2f})".format(*numbers)
-    if not any(numbers):
+        words, (value, *ends) = "exponent {}", (f"{number:.2f}" for number in numbers)
+    elif not any(numbers):
         return "no change"
-    if law == "constant":
-        return "{:+z.1%} in all ({:+z.1%} to {:+z.1%})".format(*numbers)
-    if law == "log":
-        scale, step = 1, "per tenfold"
+    elif law == "constant":
+        words, (value, *ends) = "{} in all", (f"{number:+z.1%}" for number in numbers)
     else:
-        scale, step = (1, "per event") if unit.startswith("bytes") else (_EVENTS, f"per {_EVENTS:,} events")
-    value, low, high = (format_value(scale * number, unit) for number in numbers)
-    return f"{'+' if numbers[0] > 0 else ''}{value} {step} ({low} to {high})"
+        scale = 1 if law == "log" or unit.startswith("bytes") else _EVENTS
+        step = "tenfold" if law == "log" else "event" if scale == 1 else f"{_EVENTS:,} events"
+        words = f"{'+' if numbers[0] > 0 else ''}{{}} per {step}"
+        value, *ends = (format_value(scale * number, unit) for number in numbers)
+    return words.format(value) + (f" ({' to '.join(ends)})" if ends else "")

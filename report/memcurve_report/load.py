@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memcurve_analysis.figures.timing import LOWER_BOUND
 from memcurve_analysis.load.metrics import LOAD
 from memcurve_analysis.load.samples import MIXES
-from memcurve_analysis.load.verdicts import GENERATOR
+from memcurve_analysis.load.verdicts import GENERATOR, NO_RATE
 from memcurve_analysis.measurements import Measurement, join_pairs, split_pairs
 from memcurve_report.charts import Chart, Topic
 from memcurve_report.grids import columns_of, fill
@@ -120,18 +119,19 @@ def _highest(view: RunView, sheet: Sheet, series: Series, stage: Stage, mix: str
     entry = sheet.figure(view.readings(_HIGHEST, series, stage, _slice(mix)))
     rows = view.rows(_HIGHEST, series, stage, _slice(mix))
     if len(rows) == 1 and rows[0].value is None:
-        return replace(entry, detail=_rate_words(rows[0]))
-    if any(LOWER_BOUND in row.note for row in rows):
-        return replace(entry, text=f"at least {entry.text}")
+        missing = rows[0].facts.missing_repeats
+        return replace(
+            entry, detail=f"none in {missing} of {view.repeats} repeats" if missing else _rate_words(rows[0])
+        )
     return entry
 
 
 def _rate_words(row: Measurement) -> str:
     if row.value is not None:
-        return f"{'at least ' * (LOWER_BOUND in row.note)}{row.value:,.0f}"
-    if GENERATOR in row.note:
+        return f"{'at least ' * row.facts.lower_bound}{row.value:,.0f}"
+    if GENERATOR in row.facts.flags:
         return GENERATOR
-    return "no rate met the target" if row.note.startswith("no rate met") else "not measured"
+    return NO_RATE if NO_RATE in row.facts.flags else "not measured"
 
 
 def _findable_sheet(view: RunView) -> Sheet:

@@ -66,7 +66,7 @@ class Sheet:
     ) -> Entry:
         """A cell of readings, with their remarks as footnotes. There are several only for uncombined repeats."""
         marks = self.mark(*(remark for reading in readings for remark in reading.remarks if remarks))
-        texts = [one.gap if one.value is None else format_value(one.value, one.unit) for one in readings]
+        texts = [one.text for one in readings]
         if len(readings) > 1:
             return Entry(", ".join(texts) + marks, "each repeat")
         (one,) = readings

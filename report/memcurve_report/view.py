@@ -5,15 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from memcurve_analysis.across import pooled_afresh
 from memcurve_analysis.agents.metrics import AGENTS, FITTED
 from memcurve_analysis.catalogue import SCALING, metrics_by_name
+from memcurve_analysis.facts import NO_FACTS, Facts
 from memcurve_analysis.fits import GROWTH, curve_slice
-from memcurve_analysis.formatting import series_label
-from memcurve_analysis.ledger.records import SCRIPTED_MARK
+from memcurve_analysis.formatting import format_value, series_label
 from memcurve_analysis.machines import UNLIKE
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, CUTOFF_PARAM, Measurement, join_pairs, split_pairs
 from memcurve_analysis.noise import NOISY
+from memcurve_analysis.notes import remarks_of
 from memcurve_analysis.scenarios.scorecard import KIND as SCENARIOS
 from memcurve_report.machine_names import MachineNames
 from memcurve_report.stages import Stage as Stage
@@ -27,7 +29,7 @@ MISSING, UNSUPPORTED = "missing", "unsupported"
 NOT_TRIED = "not tried"
 """The gap at a rate that only other systems' searches came to."""
 CONTROLS = ("null", "recent")
-_OF_MODELS = ("reader: ", "judge: ", SCRIPTED_MARK)
+_OF_MODELS = ("reader: ", "judge: ")
 # These counts differ from trial to trial, and would make a remark for each point of a chart.
 _OF_ONE_TRIAL = re.compile(r"^from [\d,]+ reads?$|(?<=^the history had grown) by .*")
 
@@ -73,6 +75,15 @@ class Reading:
     """What must be read with the figure, or why there is none."""
     gap: str = MISSING
     """The word that stands for it where there is no value."""
+    facts: Facts = NO_FACTS
+
+    @property
+    def text(self) -> str:
+        return (
+            self.gap
+            if self.value is None
+            else "at least " * self.facts.lower_bound + format_value(self.value, self.unit)
+        )
 
 
 class RunView:
@@ -80,12 +91,14 @@ class RunView:
 
     def __init__(self, manifest: Manifest, rows: Sequence[Measurement]) -> None:
         self.manifest = manifest
+        self.measurements = rows = pooled_afresh(manifest, rows)
         self.k: int = manifest.plan["k"]
         self.repeats: int = manifest.plan["repeats"]
         self.recall = f"recall@{self.k}"
         self.suite: str = manifest.plan["suite"]
         self.scaling = self.suite == SCALING
         self.options = manifest.plan.get("options", {})
+        self._even_histories = manifest.workload.agents == 1 or self.suite == AGENTS
         self.scenarios = manifest.workload.kind == SCENARIOS
         self.metrics = metrics_by_name(self.k, self.suite)
         self.series = sorted(set(map(self.series_of, manifest.cells)), key=series_order)
@@ -94,7 +107,7 @@ class RunView:
         valued = {place for _, place in self._valued}
         self.measured_stages = [stage for stage in self.stages if _place(stage) in valued]
         self.machines = MachineNames(manifest)
-        self.noisy = any(NOISY in row.note for row in rows if row.value is not None)
+        self.noisy = any(row.facts.noisy for row in rows if row.value is not None)
         self._rows: dict[tuple[str, str, Series, _Place], list[Measurement]] = defaultdict(list)
         for row in rows:
             self._rows[row.metric, row.slice, Series(row.system, row.params), self._place(row)].append(row)
@@ -114,6 +127,21 @@ class RunView:
         """The mean number of events that an agent has."""
         agents = stage.agents or self.manifest.workload.agents
         return max(stage.events // agents, 1) if stage.events else stage.per_agent
+
+    def chance(self, stage: Stage, slice: str = ALL) -> float | None:
+        """The recall of picking blindly. Where it was not stored, it is known only if all histories are as long."""
+        stored = self._of_questions("chance_recall", stage, slice)
+        return min(self.k / self.history(stage), 1) if stored is None and self._even_histories else stored
+
+    def vacuous_share(self, stage: Stage, slice: str = ALL) -> float:
+        stored = self._of_questions("vacuous_share", stage, slice)
+        return float(self.history(stage) <= self.k) if stored is None else stored
+
+    def _of_questions(self, metric: str, stage: Stage, slice: str) -> float | None:
+        """A figure that is the same for every system."""
+        whole = replace(stage, budget=None, cutoff=None)
+        rows = (row for series in self.series for row in self.rows(metric, series, whole, slice))
+        return next((row.value for row in rows if row.value is not None), None)
 
     def reached(self, series: Series) -> Stage | None:
         """The last stage at which it has any figure."""
@@ -138,7 +166,7 @@ class RunView:
     def rows(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Measurement]:
         """The row across repeats, or failing that each repeat's own."""
         rows = self._rows.get((metric, stage.narrow(slice), _narrowed(series, stage), _place(stage)), [])
-        rows = [row for row in rows if row.note != UNLIKE]
+        rows = [row for row in rows if UNLIKE not in row.facts.flags]
         return [row for row in rows if row.repeat is None] or sorted(rows, key=lambda row: row.repeat or 0)
 
     def has_rows(self, metric: str, stage: Stage, slice: str = ALL) -> bool:
@@ -184,28 +212,29 @@ class RunView:
             reported=row.source == "reported",
             remarks=tuple(self._remarks(row, series, stage)),
             gap=_gap(row),
+            facts=row.facts,
         )
 
     def _remarks(self, row: Measurement, series: Series, stage: Stage) -> Iterator[str]:
         # By itself, since a long note is clipped and the model may be a stand-in.
-        models = [part for part in row.note.split("; ") if part.startswith(_OF_MODELS)]
-        remarks = [part for part in row.note.split("; ") if part not in models]
+        models = [part for part in remarks_of(row.note) if part.startswith(_OF_MODELS)]
+        remarks = [part for part in remarks_of(row.note) if part not in models]
         if stage.load:
             remarks = list(dict.fromkeys(filter(None, (_OF_ONE_TRIAL.sub("", part) for part in remarks))))
         if row.value is None:
             yield f"{_gap(row).capitalize()}: {'; '.join(remarks) or row.outcome}"
             return
-        yield from (f"By {STAND_IN}" if part == SCRIPTED_MARK else part[0].upper() + part[1:] for part in models)
+        yield from [f"By {STAND_IN}"] * row.facts.scripted
+        yield from (part[0].upper() + part[1:] for part in models)
         cells = (cell for cell in self.manifest.cells if self.series_of(cell) == series)
         yield from self.machines.remarks(row.metric, (cell for cell in cells if row.repeat in (None, cell.repeat)))
         if row.source == "reported":
             yield "Reported by the system, not measured by the lab"
-        if row.metric == self.recall and row.events <= self.k * row.agents:
-            yield f"Vacuous: k = {self.k} reaches the number of events per agent, so returning them all would do"
+        if row.metric == self.recall and (share := self.vacuous_share(stage, row.slice)):
+            some = "" if share == 1 else f" for {share:.0%} of the questions"
+            yield f"Vacuous{some}: k = {self.k} reaches the number of an agent's events, so returning them all would do"
         if row.metric == "ingest_events_per_s" and any(cost.value for cost in self.rows("embedding_s", series, stage)):
             yield "Leaves out the embedding model's time, which is given under Embedding cost"
-        # The page says once that figures are means; only a mean of fewer repeats needs a remark.
-        remarks = [part for part in remarks if part != f"mean of {self.repeats} of {self.repeats} repeats"]
         yield from (remark.capitalize() for remark in remarks if remark.startswith(NOISY))
         if note := "; ".join(remark for remark in remarks if not remark.startswith(NOISY)):
             yield f"Note: {note}"

@@ -61,9 +61,7 @@ def bounded_gate(view: RunView, series: Series, stage: Stage, metric: str) -> ga
 
 def useful_gate(view: RunView, series: Series, stage: Stage) -> gates.Judgement:
     recall = view.value(view.recall, series, stage)
-    return gates.stays_useful(
-        recall, view.readings(view.recall, series, stage)[0].interval, view.history(stage), view.k
-    )
+    return gates.stays_useful(recall, view.readings(view.recall, series, stage)[0].interval, view.chance(stage))
 
 
 def gate_sheets(view: RunView) -> list[Sheet]:

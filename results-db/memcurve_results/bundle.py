@@ -5,14 +5,15 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from pydantic import TypeAdapter, ValidationError
 
+from memcurve_analysis.facts import split_flags
 from memcurve_analysis.manifest import FORMAT, CellRecord, Manifest
-from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.measurements import COLUMNS, FIRST_COLUMNS, Measurement
+from memcurve_analysis.notes import decode_note
 from memcurve_analysis.samples import SAMPLE, Sample
 from memcurve_results.csv_cells import guard, unguard
 from memcurve_results.record import ResultsError, RunRecord
@@ -54,7 +55,6 @@ FILES = (MANIFEST, MEASUREMENTS, PLAN, REPORT, RENDERER, *SAMPLE_FILES.values())
 """What the seal of every bundle covers."""
 SCORECARD, FAILURES = SCENARIO_FILES = ("scorecard.json", "failures.md")
 """What it also covers after a suite of scenarios."""
-COLUMNS = [field.name for field in fields(Measurement)]
 
 _NULLABLE = {"repeat", "stage", "value", "low", "high"}
 _ROW = TypeAdapter(Measurement)
@@ -129,7 +129,7 @@ def write_bundle(record: RunRecord, folder: Path) -> None:
                 file.write(json.dumps(line, separators=(",", ":")) + "\n")
     with replacing(folder / MEASUREMENTS) as file:
         file.write(_csv_line(COLUMNS))
-        file.writelines(_csv_line(_cell_text(getattr(row, name)) for name in COLUMNS) for row in record.measurements())
+        file.writelines(_csv_line(map(_cell_text, row.columns().values())) for row in record.measurements())
 
 
 def samples_by_cell(record: RunRecord) -> dict[int, list[Sample]]:
@@ -171,6 +171,8 @@ def _csv_line(cells: Iterable[str]) -> str:
 def _cell_text(value: object) -> str:
     if isinstance(value, str):
         return guard(value)
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if value is None else str(value)
@@ -198,9 +200,9 @@ class Bundle:
             usual = csv.field_size_limit(_LONGEST_CELL)
             try:
                 rows = csv.reader(lines)
-                if next(rows, None) != COLUMNS:
+                if (header := next(rows, [])) not in (COLUMNS, FIRST_COLUMNS):
                     raise ValueError(f"the columns are not {','.join(COLUMNS)}")
-                return [_measurement(row) for row in rows if row]
+                return [_measurement(header, row) for row in rows if row]
             finally:
                 csv.field_size_limit(usual)
 
@@ -244,11 +246,14 @@ class Bundle:
             raise ResultsError(f"{place}: {_cause(error)}. {_REMEDY}") from error
 
 
-def _measurement(cells: list[str]) -> Measurement:
-    if len(cells) != len(COLUMNS):
-        raise ValueError(f"there are {len(cells)} cells for {len(COLUMNS)} columns")
-    named = zip(COLUMNS, cells, strict=True)
-    return _ROW.validate_python({key: text or None if key in _NULLABLE else unguard(text) for key, text in named})
+def _measurement(header: list[str], cells: list[str]) -> Measurement:
+    if len(cells) != len(header):
+        raise ValueError(f"there are {len(cells)} cells for {len(header)} columns")
+    named = zip(header, cells, strict=True)
+    row: dict[str, Any] = {key: text or None if key in _NULLABLE else unguard(text) for key, text in named}
+    if header == FIRST_COLUMNS:
+        return _ROW.validate_python(row | {"facts": decode_note(row["note"])})
+    return _ROW.validate_python(row | {"facts": row | {"flags": split_flags(row["flags"])}})
 
 
 def _cause(error: Exception) -> str:

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,12 +12,11 @@ from alembic.config import Config
 from alembic.util import CommandError
 
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import Measurement, cell_params
+from memcurve_analysis.measurements import COLUMNS, Measurement, cell_params
 from memcurve_analysis.samples import SAMPLE, Sample
 from memcurve_results import digests, postgresql, schema
 from memcurve_results.record import ResultsError
 
-_COLUMNS = [field.name for field in fields(Measurement)]
 _MIGRATING = threading.Lock()
 """Alembic keeps its context in a global, so two threads cannot use it at once."""
 
@@ -115,9 +113,9 @@ class StoredRun:
 
     def measurements(self) -> list[Measurement]:
         table = schema.measurements
-        query = sa.select(*(table.c[name] for name in _COLUMNS)).where(table.c.run == self.id).order_by(table.c.id)
+        query = sa.select(*(table.c[name] for name in COLUMNS)).where(table.c.run == self.id).order_by(table.c.id)
         with self._engine.connect() as connection:
-            return [Measurement(**dict(zip(_COLUMNS, row, strict=True))) for row in connection.execute(query)]
+            return [Measurement.of_columns(dict(zip(COLUMNS, row, strict=True))) for row in connection.execute(query)]
 
     def samples(self, kind: str) -> Iterator[tuple[int, Sample]]:
         return self._samples(schema.samples.c.kind == kind)
@@ -191,7 +189,7 @@ def _insert_samples(connection: sa.Connection, run: str, cell: int, samples: Seq
 
 
 def _insert_measurements(connection: sa.Connection, rows: Sequence[Measurement]) -> None:
-    if values := [{name: getattr(row, name) for name in _COLUMNS} for row in rows]:
+    if values := [row.columns() for row in rows]:
         connection.execute(schema.measurements.insert(), values)
 
 

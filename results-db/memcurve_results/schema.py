@@ -4,6 +4,7 @@ import re
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     DateTime,
     Dialect,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
 )
 
 METADATA = MetaData()
@@ -81,6 +83,9 @@ measurements = Table(
     Column("n", BigInteger, nullable=False),
     Column("outcome", Text, nullable=False),
     Column("note", AnyText, nullable=False),
+    *(Column(name, Boolean, nullable=False, server_default=false()) for name in ("lower_bound", "noisy", "scripted")),
+    Column("missing_repeats", Integer, nullable=False, server_default="0"),
+    *(Column(name, Text, nullable=False, server_default="") for name in ("law", "flags")),
     # Without the slice, since users name their own classes and PostgreSQL limits the size of an index entry.
     Index("measurements_by_metric", "run", "metric"),
 )

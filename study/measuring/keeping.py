@@ -10,8 +10,8 @@ from pathlib import Path
 from memcurve.errors import InputError
 from memcurve.plan import SYNTHETIC
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.measurements import split_pairs
-from memcurve_results.bundle import COLUMNS, MANIFEST, MEASUREMENTS, PLAN, Bundle
+from memcurve_analysis.measurements import COLUMNS, split_pairs
+from memcurve_results.bundle import MANIFEST, MEASUREMENTS, PLAN, Bundle
 from memcurve_results.privacy import text_was_left_out
 from study.layout import Part
 from study.measuring.scrubbing import Scrubber, own_names

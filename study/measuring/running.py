@@ -121,7 +121,7 @@ class Runner:
 
     def _keep(self, part: Part) -> None:
         keep(part, part.run, _started_plan(part))
-        noisy = sum(NOISY in row.note and row.value is not None for row in Bundle(part.kept).measurements())
+        noisy = sum(row.facts.noisy and row.value is not None for row in Bundle(part.kept).measurements())
         outcome = f"kept; its whole bundle is {_set_aside(part)}"
         if noisy:
             outcome += f". {NOISY.upper()} in {counted(noisy, 'figure', 'figures')}: to measure it again, remove "

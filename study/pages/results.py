@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from memcurve.errors import InputError
 from memcurve.plan import SYNTHETIC
+from memcurve_analysis.across import pooled_afresh
 from memcurve_analysis.agents.fit import NOT_LINEAR, WITHIN_NOISE
-from memcurve_analysis.figures.timing import LOWER_BOUND
+from memcurve_analysis.facts import LOWER_BOUND
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL, Measurement, cell_params, split_pairs
 from memcurve_analysis.noise import NOISY
@@ -26,7 +27,11 @@ class Measured:
 
     def __init__(self, part: Part) -> None:
         bundle = Bundle(part.kept)
-        self.name, self.manifest, self.rows = part.name, bundle.manifest(), bundle.measurements()
+        self.name, self.manifest, self.rows = (
+            part.name,
+            bundle.manifest(),
+            pooled_afresh(bundle.manifest(), bundle.measurements()),
+        )
         if reasons := list(objections(self.manifest)):
             raise InputError(f"{part.kept} cannot be published: {'; '.join(reasons)}. Remove it, and measure it again.")
         plan = self.manifest.plan
@@ -35,7 +40,7 @@ class Measured:
         self.synthetic = plan["workload"] == SYNTHETIC
         self.recall = f"recall@{plan['k']}"
         self.series = sorted(set(map(RunView.series_of, self.manifest.cells)), key=series_order)
-        self.noisy = sum(NOISY in row.note for row in self.rows if row.value is not None)
+        self.noisy = sum(row.facts.noisy for row in self.rows if row.value is not None)
         self._rows: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
         for row in self.rows:
             # Where there are repeats, the row across them stands for all.
@@ -106,7 +111,10 @@ def entry(sheet: Sheet, row: Measurement | None, *, interval: bool = True) -> En
         return Entry(row.outcome.replace("_", " ") + (sheet.mark(sentence(row.note)) if row.note else ""))
     ends = [format_value(end, row.unit) for end in (row.low, row.high) if interval and end is not None]
     marks = sheet.mark(*_doubts(row))
-    return Entry(format_value(row.value, row.unit) + marks, " to ".join(ends) if len(ends) == 2 else "")
+    return Entry(
+        "at least " * row.facts.lower_bound + format_value(row.value, row.unit) + marks,
+        " to ".join(ends) if len(ends) == 2 else "",
+    )
 
 
 def _doubts(row: Measurement) -> Iterator[str]:

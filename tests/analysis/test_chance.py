@@ -4,10 +4,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from memcurve_analysis.figures import measure_stage
+from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import GoldFact
+from memcurve_report.exports import render_markdown
 from memcurve_suites.history_lengths import noting_history_lengths
 from memcurve_suites.script import Script, Span
 from tests.analysis.test_figures import figures, query
+from tests.report.runs import System, make_run
 
 
 @pytest.mark.parametrize("events", [4, 10, 11, 14])
@@ -35,3 +39,24 @@ def test_a_history_that_ends_early_keeps_its_own_length():
     for sample in samples:
         noting_history_lengths(script, 20)(sample)
     assert [sample.history_events for sample in samples] == [20, 7]
+
+
+def uneven_run(short):
+    """Two agents of 8 and 992 events. The first `short` of the 24 questions are to the first."""
+    run = make_run([System("a", finds_every=1)], stages=(250, 500), agents=2)
+    samples = [sample for _, sample in run.taken]
+    for place, one in enumerate(sample for sample in samples if sample.kind == "query"):
+        one.history_events = 8 if place % 24 < short else 992
+    subject = subject_of(run.record, run.record.cells[0])
+    run.rows = [row for stage in (250, 500) for row in measure_stage(subject, stage, samples)]
+    return run
+
+
+def test_the_report_gives_the_stored_chance_and_not_that_of_the_mean_history():
+    page = render_markdown([uneven_run(short=24)])
+    assert "by chance gives 1.000 at 500 events, 1.000 at 1k events" in page
+    assert "Vacuous: k = 10" in page and "chance finds too much" in page
+
+
+def test_the_report_says_how_many_questions_are_vacuous():
+    assert "Vacuous for 25% of the questions" in render_markdown([uneven_run(short=6)])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from memcurve_analysis.across import across_run
+from memcurve_analysis.facts import Facts
 from memcurve_analysis.fits import law_of
 from memcurve_analysis.growth import fit_growth
 from tests.report.runs import System, make_run
@@ -130,8 +131,8 @@ def test_a_fit_keeps_the_flag_of_a_noisy_machine(run):
 
 
 def test_latencies_that_timeouts_cap_are_not_fitted(run):
-    capped = "9 timeouts count at the limit, so this is a lower bound"
-    rows = [replace(row, note=capped) if row.stage == 100_000 else row for row in run.rows if row.repeat]
+    capped = Facts(lower_bound=True)
+    rows = [replace(row, facts=capped) if row.stage == 100_000 else row for row in run.rows if row.repeat]
     assert fits(across_run(run.record, rows), "a")["retrieve_ms_p50"].n == 2
 
 

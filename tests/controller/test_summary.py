@@ -6,6 +6,7 @@ import pytest
 
 from memcurve.cli.reading_summary import answers_table
 from memcurve.cli.summary import print_summary
+from memcurve_analysis.facts import Facts
 from tests.report.runs import System, make_run
 
 
@@ -21,15 +22,24 @@ def test_the_closing_table_marks_only_what_was_timed_on_a_noisy_machine(capsys):
 
 def test_a_mean_of_fewer_repeats_says_how_many(capsys):
     run = make_run([System("a")], repeats=2)
-    rows = [replace(row, note="mean of 1 of 2 repeats") if row.metric == "disk_bytes" else row for row in run.rows]
+    rows = [replace(row, facts=Facts(missing_repeats=1)) if row.metric == "disk_bytes" else row for row in run.rows]
     print_summary(SimpleNamespace(manifest=run.record, measurements=rows, out=Path("out")))
     lines = [line for line in capsys.readouterr().out.splitlines() if line.split()[:1] == ["a"]]
-    assert [line.count("(1)") for line in lines] == [1, 1]
+    assert [line.count("(1 missing)") for line in lines] == [1, 1]
 
 
 def test_so_does_the_table_of_answers():
     run = make_run([System("a")], repeats=2)
     like = next(row for row in run.rows if row.repeat is None and row.metric == "recall@10" and row.slice == "all")
-    rows = [replace(like, metric="token_f1", note="mean of 1 of 2 repeats")]
+    rows = [replace(like, metric="token_f1", facts=Facts(missing_repeats=1))]
     table = answers_table(SimpleNamespace(manifest=run.record, measurements=rows))
-    assert next(table.columns[2].cells).endswith("(1)") and "In brackets" in table.caption
+    assert next(table.columns[2].cells).endswith("(1 missing)") and "In brackets" in table.caption
+
+
+def test_a_lower_bound_is_not_printed_as_exact(capsys):
+    run = make_run([System("a")])
+    rows = [replace(row, facts=Facts(lower_bound=row.metric == "retrieve_ms_p50")) for row in run.rows]
+    print_summary(SimpleNamespace(manifest=run.record, measurements=rows, out=Path("out")))
+    printed = capsys.readouterr().out
+    assert [line.count("≥") for line in printed.splitlines() if line.split()[:1] == ["a"]] == [1, 1]
+    assert "≥: a lower bound" in printed

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from memcurve.plan import Plan
+from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.manifest import CellRecord, Manifest, WorkloadRecord
 from memcurve_analysis.measurements import Measurement
 
@@ -27,7 +28,7 @@ def manifest_of(run, suite, repeats=1, *, entry=SYSTEM, machine=MACHINE, cell=No
     )
 
 
-def row(manifest, metric, value, *, agents=1, events, repeat=1, slice="all", n=90, note=""):
+def row(manifest, metric, value, *, agents=1, events, repeat=1, slice="all", n=90, note="", facts=NO_FACTS):
     return Measurement(
         run=manifest.run,
         suite=manifest.plan["suite"],
@@ -46,6 +47,7 @@ def row(manifest, metric, value, *, agents=1, events, repeat=1, slice="all", n=9
         n=n,
         outcome="ok" if value is not None else "not_measurable",
         note=note,
+        facts=facts,
     )
 
 
@@ -88,10 +90,10 @@ def crowd(counts=(1, 10, 100, 1000), lengths=(2000,), **keys):
     return sized("agents", [(count, length) for length in lengths for count in counts], **keys)
 
 
-def load(events=2000, note="", **rates):
+def load(events=2000, note="", facts=NO_FACTS, **rates):
     """Each mix's highest rate that passed. A tenth more failed."""
     manifest, rows = manifest_of("load", "load"), []
     for mix, rate in rates.items():
-        rows.append(row(manifest, "max_rate_per_s", rate, events=events, slice=f"mix={mix}", note=note))
+        rows.append(row(manifest, "max_rate_per_s", rate, events=events, slice=f"mix={mix}", note=note, facts=facts))
         rows.append(row(manifest, "failed_rate_per_s", rate and 1.1 * rate, events=events, slice=f"mix={mix}"))
     return manifest, rows

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from memcurve_analysis.figures.timing import LOWER_BOUND
+from memcurve_analysis.facts import Facts
 from memcurve_analysis.manifest import StageRecord
 from memcurve_analysis.projection.amounts import ProjectionError
 from memcurve_analysis.projection.checking import check_projections
@@ -153,7 +153,7 @@ def test_a_mixed_load_that_was_slower_than_its_parts_asks_for_more():
 
 
 def test_a_rate_that_is_a_lower_bound_leaves_the_fewest_machines_open():
-    found = one([crowd(), load(read=100, note=LOWER_BOUND)], queries_per_s=500)
+    found = one([crowd(), load(read=100, facts=Facts(lower_bound=True))], queries_per_s=500)
     assert (found.machines.value, found.machines.bounds) == (5, (1, 5))
 
 
@@ -191,7 +191,9 @@ def test_a_stage_that_stored_nothing_leaves_the_tokens_of_the_one_before():
 
 def test_chat_is_counted_for_each_event():
     manifest, rows = scaling([1000])
-    rows += [row(manifest, "chat_prompt_tokens", 900_000, events=1000, slice="phase=ingest", note="scripted model")]
+    rows += [
+        row(manifest, "chat_prompt_tokens", 900_000, events=1000, slice="phase=ingest", facts=Facts(scripted=True))
+    ]
     found = one([(manifest, rows)], writes_per_s=2)
     assert found.tokens.a_month["chat_input"].value == approx(2 * 900 * SECONDS_A_MONTH)
     assert any("scripted model" in remark for remark in remarks_on(found))

@@ -79,7 +79,7 @@ def test_sha256sum_reads_the_seal():
         (lambda rows: figure(rows).update(value="nan"), "value is nan"),
         (lambda rows: figure(rows).update(high="7"), "high is 7.0"),
         (lambda rows: figure(rows).update(n="999"), "n is 999"),
-        (lambda rows: figure(rows).update(note="flawless"), "note is 'flawless'"),
+        (lambda rows: figure(rows).update(note="scripted model"), "facts is "),
         (lambda rows: rows.remove(figure(rows)), "recall@5: the row is missing"),
         (lambda rows: rows.remove(figure(rows, repeat="")), "recall@5: the row is missing"),
         (lambda rows: [rows.remove(row) for row in rows[:] if not row["repeat"] or not row["stage"]], "is missing"),

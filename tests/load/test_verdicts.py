@@ -2,7 +2,7 @@ from itertools import count
 
 import pytest
 
-from memcurve_analysis.figures.timing import LOWER_BOUND
+from memcurve_analysis.facts import LOWER_BOUND
 from memcurve_analysis.load.comparing import comparable_rows
 from memcurve_analysis.load.samples import PartEnd, Probe
 from memcurve_analysis.load.verdicts import judge

@@ -73,7 +73,7 @@ def test_a_size_is_bounded_once_it_is_flat_and_too_small_for_the_history(sizes, 
      ((0.3, 0.49), 99, "no"), (None, 99, "cannot tell")],
 )  # fmt: skip
 def test_retrieval_is_judged_by_its_whole_interval(interval, events, answer):
-    assert stays_useful(0.6, interval, events, 10).answer == answer
+    assert stays_useful(0.6, interval, 10 / events).answer == answer
 
 
 def test_every_system_is_judged_on_what_it_retains_and_a_state_beside_that(page):

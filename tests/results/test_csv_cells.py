@@ -33,4 +33,4 @@ def test_any_note_comes_back_from_measurements_csv(tmp_path):
         write_bundle(stored, tmp_path)
         assert Bundle(tmp_path).measurements() == stored.measurements()
     lines = (tmp_path / "measurements.csv").read_text().splitlines()
-    assert any(",-1.5," in line and line.endswith(",'=A1") for line in lines)
+    assert any(",-1.5," in line and ",'=A1," in line for line in lines)

@@ -76,8 +76,8 @@ def test_the_csv_has_the_fixed_columns_and_plain_integers(stored, tmp_path):
     write_bundle(stored, tmp_path)
     lines = (tmp_path / "measurements.csv").read_text().splitlines()
     key, rest = "run,suite,workload,system,params,repeat,stage,agents,slice,metric,source", "events,value,low,high"
-    assert lines[0] == f"{key},{rest},unit,n,outcome,note"
-    assert "r,scaling,w,s,a=1,1,5,1,all,hits_mean,measured,5,1,,,hits,1,ok," in lines
+    assert lines[0] == f"{key},{rest},unit,n,outcome,note,lower_bound,noisy,scripted,missing_repeats,law,flags"
+    assert "r,scaling,w,s,a=1,1,5,1,all,hits_mean,measured,5,1,,,hits,1,ok,,false,false,false,0,," in lines
 
 
 def test_a_damaged_bundle_is_refused_with_its_line(stored, tmp_path):

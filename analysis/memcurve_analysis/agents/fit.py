@@ -8,7 +8,7 @@ from memcurve_analysis.formatting import format_bytes
 
 NOT_LINEAR = "not linear"
 WITHIN_NOISE = "within noise"
-"""Each begins a remark in a fit's note."""
+"""Flags of a fit."""
 
 _SLOPES_DIFFER_BY = 0.2
 _SHARE_OF_GROWTH_THAT_MATTERS = 0.02
@@ -23,6 +23,7 @@ class Line:
     note: str
     linear: bool | None = None
     """Whether the other steps keep to it. None where there are none."""
+    within_noise: bool = False
 
 
 def fit_line(levels: Mapping[int, float], noise_bytes: float = 0) -> Line:
@@ -43,17 +44,17 @@ def fit_line(levels: Mapping[int, float], noise_bytes: float = 0) -> Line:
     slope = growth / (last - first)
     shared = levels[last] - slope * last
     remarks = [f"the line {span}"]
-    if abs(growth) < noise_bytes:
+    if within_noise := abs(growth) < noise_bytes:
         remarks.append(f"{WITHIN_NOISE}: it changed by less than {format_bytes(noise_bytes)} there")
     bend = _bend(levels, slope, noise_bytes)
     if shared < -max(noise_bytes, _SHARE_OF_GROWTH_THAT_MATTERS * growth):
         remarks.append(f"{NOT_LINEAR}: it grows faster than the agents, so no part is shared and later ones cost more")
-        return Line(slope, None, "; ".join(remarks), linear=False)
+        return Line(slope, None, "; ".join(remarks), False, within_noise)
     if bend:
         remarks.append(f"{NOT_LINEAR}: {bend}, so the line holds for its own range alone")
     elif len(counts) == 2:
         remarks.append("two steps cannot show whether it is linear")
-    return Line(slope, max(shared, 0), "; ".join(remarks), None if len(counts) == 2 else not bend)
+    return Line(slope, max(shared, 0), "; ".join(remarks), None if len(counts) == 2 else not bend, within_noise)
 
 
 def _bend(levels: Mapping[int, float], slope: float, noise_bytes: float) -> str:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from memcurve_analysis.metric import Family, Metric
+from memcurve_analysis.metric import UNBOUNDED, Family, Metric
 
 AGENTS = "agents"
 
@@ -37,12 +37,27 @@ AGENTS_METRICS = (
     Metric("leaked_hits", "integrity", "hits", "Hits that hold another agent's event, by their ids or their text."),
     Metric("leak_share", "integrity", "share", "Their share of the hits whose owner can be told."),
     Metric("short_reply_share", "integrity", "share", "Replies with fewer hits than both k and the agent's events."),
-    Metric("disk_bytes_per_agent", "storage", "bytes/agent", "What one more agent adds to disk without logs."),
+    Metric(
+        "disk_bytes_per_agent",
+        "storage",
+        "bytes/agent",
+        "What one more agent adds to disk without logs.",
+        bounds=UNBOUNDED,
+    ),
     Metric("disk_shared_bytes", "storage", "bytes", "The rest of that disk, the baseline included."),
-    Metric("ram_bytes_per_agent", "ram", "bytes/agent", "What one more agent adds to idle RAM."),
+    Metric("ram_bytes_per_agent", "ram", "bytes/agent", "What one more agent adds to idle RAM.", bounds=UNBOUNDED),
     Metric("ram_shared_bytes", "ram", "bytes", "The rest of idle RAM, the baseline included."),
-    Metric("state_bytes_per_agent", "storage", "bytes/agent", "What one more agent adds to the state.", "reported"),
+    Metric(
+        "state_bytes_per_agent",
+        "storage",
+        "bytes/agent",
+        "What one more agent adds to the state.",
+        "reported",
+        bounds=UNBOUNDED,
+    ),
     Metric("state_shared_bytes", "storage", "bytes", "The rest of the state.", "reported"),
-    Metric("vram_bytes_per_agent", "gpu", "bytes/agent", "What one more agent adds to idle GPU memory."),
+    Metric(
+        "vram_bytes_per_agent", "gpu", "bytes/agent", "What one more agent adds to idle GPU memory.", bounds=UNBOUNDED
+    ),
     Metric("vram_shared_bytes", "gpu", "bytes", "The rest of idle GPU memory, the baseline included."),
 )

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from memcurve_analysis.agents.fit import fit_line
+from memcurve_analysis.agents.fit import NOT_LINEAR, WITHIN_NOISE, fit_line
 from memcurve_analysis.agents.metrics import AGENTS, COSTS, FITTED, Cost
+from memcurve_analysis.facts import Facts, flagged
 from memcurve_analysis.formatting import join_remarks
-from memcurve_analysis.intervals import repeats_interval
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.repeats import across_repeats
 
 REUSED = "histories are reused"
-"""Begins a remark on each figure of a step at which a file has too few."""
+"""Flags each figure of a step at which a file has too few."""
 
 _ONE_REPEAT = "interval not estimable from one repeat"
 
@@ -33,7 +33,7 @@ def across_agents_repeats(rows: Sequence[Measurement], repeats: int, k: int) -> 
     for key in sorted(starts):
         for cost in COSTS:
             fits = list(_over_common_steps(cost, [_levels(cost, own) for own in starts[key].values()]))
-            combined += (_unclamped(row, fits) for row in across_repeats(fits, repeats, k, AGENTS))
+            combined += across_repeats(fits, repeats, k, AGENTS)
     return combined
 
 
@@ -51,12 +51,6 @@ def _over_common_steps(cost: Cost, repeats: Sequence[Sequence[Measurement]]) -> 
     return (replace(row, agents=widest.agents, events=widest.events) for row in fits if widest)
 
 
-def _unclamped(row: Measurement, fits: Sequence[Measurement]) -> Measurement:
-    """A slope within noise can be below zero, and so can its bound."""
-    interval = repeats_interval([fit.value for fit in fits if fit.metric == row.metric and fit.value is not None])
-    return replace(row, low=interval[0]) if interval and row.unit == "bytes/agent" else row
-
-
 def _fitted(cost: Cost, levels: Sequence[Measurement], counts: set[int] | None = None) -> Iterator[Measurement]:
     if not levels:
         return
@@ -68,9 +62,11 @@ def _fitted(cost: Cost, levels: Sequence[Measurement], counts: set[int] | None =
     finished = [row for row in levels if row.outcome in ("ok", "unsupported", "not_measurable")]
     last = ([row for row in levels if row.agents in values] or finished or levels[:1])[-1]
     gap = next((row for row in levels if row.value is None), None)
-    reused = [remark for remark in last.note.split("; ") if remark.startswith(REUSED)]
-    note = join_remarks(line.note if values else "", *reused, gap.note if gap else "")
+    reused = REUSED if REUSED in last.facts.flags else ""
+    note = join_remarks(line.note if values else "", reused, gap.note if gap else "")
+    facts = flagged(reused, NOT_LINEAR if line.linear is False else "", WITHIN_NOISE if line.within_noise else "")
+    fit = replace(last, n=len(values), note=note, facts=facts | Facts(noisy=last.facts.noisy))
     missing = gap.outcome if gap and len(values) < 2 else "not_measurable"
     for metric, unit, value in ((cost.per_agent, "bytes/agent", line.per_agent), (cost.shared, "bytes", line.shared)):
         outcome = missing if value is None else "ok"
-        yield replace(last, metric=metric, unit=unit, value=value, n=len(values), outcome=outcome, note=note)
+        yield replace(fit, metric=metric, unit=unit, value=value, outcome=outcome)

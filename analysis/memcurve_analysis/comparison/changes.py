@@ -11,6 +11,7 @@ from memcurve_analysis.comparison.judging import basis_of, higher_is_better, min
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED, machine_differences
 from memcurve_analysis.comparison.sides import Estimate, Side
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, mean_interval
+from memcurve_analysis.metric import UNBOUNDED
 from memcurve_analysis.reading.metrics import JUDGE_METRICS
 from memcurve_analysis.scenarios.metrics import is_pass_rate
 
@@ -76,6 +77,8 @@ def _doubt(letter: str, side: Side, stage: int, name: str, metric: Metric) -> st
     of_replies = metric.family == "context" or name.startswith("retrieve_")
     if of_replies and side.estimate("error_rate", stage).value:
         return f"Some of {letter}'s questions failed, so its figure is not that of all. Mend what error_rate counts."
+    if side.estimate(name, stage).lower_bound:
+        return f"{letter}'s figure is only a lower bound, as calls timed out. Raise options.timeout_s."
     if basis_of(metric) != "repeats":
         return ""
     if len(side.cells) < _FEWEST_REPEATS:
@@ -112,7 +115,8 @@ def _welch_interval(before: Sequence[float], after: Sequence[float]) -> Interval
 
 
 def _judged(change: Change, interval: Interval) -> Change:
-    change = replace(change, interval=interval)
+    least, most = change.metric.clip(UNBOUNDED)
+    change = replace(change, interval=(max(interval[0], least - most), min(interval[1], most - least)))
     assert change.difference is not None and change.a.value is not None
     if interval[0] <= 0 <= interval[1]:
         return replace(change, reason="The interval includes no change.")

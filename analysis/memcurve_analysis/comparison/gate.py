@@ -52,7 +52,7 @@ def _check_level(rule: Rule, change: Change) -> Check:
     # A floor for quality is declared for these very questions, so their figure is exact.
     interval = (value, value)
     if basis_of(change.metric) != "questions":
-        interval = repeats_interval(values) or (min(values), max(values))
+        interval = change.metric.clip(repeats_interval(values) or (min(values), max(values)))
     seen = f"B has {format_value(value, unit)}"
     if interval[0] != interval[1]:
         seen += f" ({' to '.join(format_value(end, unit) for end in interval)})"

@@ -14,7 +14,6 @@ from memcurve_analysis.load.metrics import LOAD
 from memcurve_analysis.machines import UNLIKE, machines_of, timing_names
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, cell_params, split_pairs
-from memcurve_analysis.noise import NOISY
 from memcurve_analysis.reading.figures import paired_answer_scores
 from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import QuerySample, Sample
@@ -34,6 +33,7 @@ class Estimate:
     n: int = 0
     """The samples behind one repeat's value."""
     reported: bool = False
+    lower_bound: bool = False
     missing: str = ""
     """Why there are no values."""
 
@@ -79,7 +79,7 @@ class Side:
         self._kept_apart = timing_names(manifest) if len(machines_of(manifest, self.cells)) > 1 else set()
         self._scores: dict[tuple[int, int], list[Scores]] = defaultdict(list)
         self._questions: dict[int, list[QuerySample]] = defaultdict(list)
-        self.noisy_stages = {row.stage for row in self._rows.values() if NOISY in row.note}
+        self.noisy_stages = {row.stage for row in self._rows.values() if row.facts.noisy}
         numbers = [cell.number for cell in self.cells]
         read, locomo = Counter[tuple[int, int]](), manifest.workload.kind == "locomo"
         for number, sample in samples:
@@ -105,7 +105,8 @@ class Side:
                 return Estimate(missing=repeat + self._why_missing(cell, row, metric))
             values.append(row.value)
             rows.append(row)
-        return Estimate(tuple(values), min(row.n for row in rows), any(row.source == "reported" for row in rows))
+        reported, capped = any(row.source == "reported" for row in rows), any(row.facts.lower_bound for row in rows)
+        return Estimate(tuple(values), min(row.n for row in rows), reported, capped)
 
     def sliced(self, metric: str) -> set[str]:
         """The names under which `estimate` gives its slices. Only runs of scenarios and of load have any."""

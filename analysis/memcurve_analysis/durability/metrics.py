@@ -11,7 +11,7 @@ DURABILITY_METRICS = (
     Metric("records_torn", "integrity", "records", "Records that held only a part of their event, or of none."),
     Metric("stores_unreadable", "integrity", "kills", "Kills after which the system did not start, read or write."),
     Metric("recovery_s_p50", "time", "s", "From the restart until the system was ready, plus its first query."),
-    Metric("recovery_s_max", "time", "s", "The longest of those times."),
+    Metric("recovery_s_max", "time", "s", "The longest of those times.", pooling="max"),
     Metric("concurrent_events_lost", "integrity", "events", "Events acknowledged to concurrent writers, and gone."),
     Metric("concurrent_records_damaged", "integrity", "records", "Their events that were duplicated or torn."),
     Metric("concurrent_writes_failed", "integrity", "requests", "Their requests that were not acknowledged."),

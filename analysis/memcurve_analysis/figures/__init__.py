@@ -111,4 +111,5 @@ def _row(view: StageView, figure: Figure, metric: Metric) -> Measurement:
         n=figure.n,
         outcome=figure.outcome,
         note=figure.note,
+        facts=figure.facts,
     )

@@ -7,9 +7,10 @@ from statistics import fmean, median
 
 from memcurve_analysis.agents.rows import REUSED
 from memcurve_analysis.agents.samples import FinishedStep
+from memcurve_analysis.facts import LOWER_BOUND, Facts, flagged
 from memcurve_analysis.figures import activity, context, gpu, models, ram, retrieval, storage, stores, timing
 from memcurve_analysis.figures.base import Figure, StageView, Subject, absent, why_no_replies
-from memcurve_analysis.formatting import counted, join_remarks
+from memcurve_analysis.formatting import counted
 from memcurve_analysis.ledger.samples import ChatSample
 from memcurve_analysis.noise import noise_remarks
 from memcurve_analysis.samples import LoadSample, MemorySample, QuerySample, Sample, StageSample
@@ -60,7 +61,7 @@ def figures(view: StageView) -> Iterator[Figure]:
         distinct, agents = step.distinct_histories, view.end.agents
         reused = f"{REUSED}: {distinct:,} among {agents:,} agents" if distinct < agents else ""
         for figure in _of_step(view, step):
-            yield figure if figure.value is None else replace(figure, note=join_remarks(figure.note, reused))
+            yield figure if figure.value is None else figure.noted(reused, facts=flagged(reused and REUSED))
 
 
 def _of_step(view: StageView, step: FinishedStep) -> Iterator[Figure]:
@@ -85,15 +86,13 @@ def _idle_queries(view: StageView, step: FinishedStep) -> Iterator[Figure]:
         yield replace(why_no_replies(queries), metric="idle_query_ms_p50")
         return
     times = [query.ms for query in queries if query.outcome != "error"]
-    remarks = [
-        meanwhile,
-        *(one for load in view.of(LoadSample) if load.phase == "query" for one in noise_remarks(load)),
-    ]
+    noise = [one for load in view.of(LoadSample) if load.phase == "query" for one in noise_remarks(load)]
+    figure, remarks = Figure("idle_query_ms_p50", median(times), n=len(times), note=meanwhile).disturbed(noise), []
     if timeouts := outcomes["timeout"]:
-        remarks.append(f"{counted(timeouts, 'timeout counts', 'timeouts count')} {timing.LOWER_BOUND}")
+        remarks.append(f"{counted(timeouts, 'timeout counts', 'timeouts count')} {LOWER_BOUND}")
     if errors := outcomes["error"]:
         remarks.append(f"{counted(errors, 'failed call is', 'failed calls are')} left out")
-    yield Figure("idle_query_ms_p50", median(times), n=len(times), note=join_remarks(*remarks))
+    yield figure.noted(*remarks, facts=Facts(lower_bound=bool(timeouts)))
 
 
 def _leaks(queries: Sequence[QuerySample], agents: int) -> Iterator[Figure]:

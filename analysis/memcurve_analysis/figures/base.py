@@ -7,7 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from memcurve_analysis.catalogue import PERCENTILES
+from memcurve_analysis.facts import NO_FACTS, Facts
+from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import Interval
+from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.measurements import ALL, FigureSource, Outcome
 from memcurve_analysis.samples import BaseSample, Call, QuerySample, Sample, StageSample
 
@@ -48,6 +51,21 @@ class Figure:
     outcome: Outcome = "ok"
     note: str = ""
     interval: Interval | None = None
+    facts: Facts = NO_FACTS
+
+    def noted(self, *remarks: str, facts: Facts = NO_FACTS) -> "Figure":
+        """With more remarks for people, and what they say for code."""
+        return replace(self, note=join_remarks(self.note, *remarks), facts=self.facts | facts)
+
+    def by_model(self, *, scripted: bool) -> "Figure":
+        """Names the stand-in first, since a long note is clipped."""
+        if not scripted:
+            return self
+        return replace(self, note=join_remarks(SCRIPTED_MARK, self.note), facts=self.facts | Facts(scripted=True))
+
+    def disturbed(self, noise: Sequence[str]) -> "Figure":
+        """By the noise that some remarks name, if there are any."""
+        return self.noted(*noise, facts=Facts(noisy=True)) if noise else self
 
 
 class StageView:
@@ -92,16 +110,22 @@ def slope(view: StageView, metric: str, level: Callable[[int], Figure | None]) -
         yield replace(end, metric=metric, value=(end.value - start.value) / (view.end.events - events))
 
 
-def percentiles(stem: str, values: Sequence[float], if_empty: Figure, note: str = "") -> Iterator[Figure]:
-    """p50, p95 and p99, each only where there are samples enough to hold one beyond it."""
+def percentiles(
+    stem: str, values: Sequence[float], if_empty: Figure, note: str = "", *, capped: bool = False
+) -> Iterator[Figure]:
+    """p50, p95 and p99, each only where there are samples enough to hold one beyond it.
+
+    `capped` says that some values are only the time at which the lab gave up.
+    """
     for percentile in PERCENTILES:
         metric, needed = f"{stem}_p{percentile}", _SAMPLES_NEEDED[percentile]
         if not values:
-            yield absent(metric, if_empty.note, if_empty.outcome)
+            yield replace(absent(metric, if_empty.note, if_empty.outcome), facts=if_empty.facts)
         elif len(values) < needed:
             yield absent(metric, f"p{percentile} needs {needed} samples", n=len(values))
         else:
-            yield Figure(metric, float(np.percentile(values, percentile)), n=len(values), note=note)
+            value = float(np.percentile(values, percentile))
+            yield Figure(metric, value, n=len(values), note=note, facts=Facts(lower_bound=capped))
 
 
 def why_no_replies(queries: Sequence[QuerySample]) -> Figure:

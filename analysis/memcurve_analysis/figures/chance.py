@@ -1,24 +1,27 @@
 """What the questions would give to a system that does not search, so that recall can be read against it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from math import prod
 from statistics import fmean
 
 from memcurve_analysis.figures.base import Figure, StageView
+from memcurve_analysis.figures.retrieval import slices_of
+from memcurve_analysis.measurements import split_pairs
 
 
 def figures(view: StageView) -> Iterator[Figure]:
-    """Over the questions of recall's `slice=all`. Samples that lack their history's length give none."""
-    k = view.subject.k
-    asked = [
-        (query.history_events, query.gold)
-        for query in view.questions() or ()
-        if query.headline and query.gold and query.history_events
-    ]
-    if asked:
-        recalls = [fmean(_chance_of_any(len(fact.event_ids), events, k) for fact in gold) for events, gold in asked]
-        yield Figure("chance_recall", fmean(recalls), n=len(asked))
-        yield Figure("vacuous_share", fmean(events <= k for events, _ in asked), n=len(asked))
+    """Over the questions of recall's `slice=all`, and of each class. Samples without `history_events` give none."""
+    k, slices = view.subject.k, defaultdict[str, list[tuple[float, bool]]](list)
+    for query in view.questions() or ():
+        if query.gold and (events := query.history_events):
+            recall = fmean(_chance_of_any(len(fact.event_ids), events, k) for fact in query.gold)
+            for name in slices_of(query):
+                if "age" not in split_pairs(name):
+                    slices[name].append((recall, events <= k))
+    for name, asked in slices.items():
+        yield Figure("chance_recall", fmean(recall for recall, _ in asked), n=len(asked), slice=name)
+        yield Figure("vacuous_share", fmean(vacuous for _, vacuous in asked), n=len(asked), slice=name)
 
 
 def _chance_of_any(stating: int, events: int, k: int) -> float:

@@ -1,15 +1,12 @@
 """The coding suite's figures."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from memcurve_analysis.coding.metrics import OF_AGENT, OF_READER
 from memcurve_analysis.coding.samples import Conversation
 from memcurve_analysis.coding.scoring import TYPES, marks_of, scores, share_right
 from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles
 from memcurve_analysis.figures.scenarios import category_slice, costs, pass_rates, plays_of, rate_figure
-from memcurve_analysis.formatting import join_remarks
-from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.scenarios.results import Basis, Played, Rate
 
@@ -20,7 +17,7 @@ def coding_scores(view: StageView) -> Iterator[Figure]:
     driven = view.subject.options.get("coding", {}).get("agent")
     scripted = any(reply.scripted for play in plays for reply in play.replies)
     for figure in _scores(plays, "answer", OF_AGENT if driven else OF_READER):
-        yield replace(figure, note=join_remarks(SCRIPTED_MARK if scripted else "", figure.note))
+        yield figure.by_model(scripted=scripted)
 
 
 def _scores(plays: Sequence[Played], basis: Basis, prefix: str) -> Iterator[Figure]:
@@ -37,7 +34,9 @@ def _scores(plays: Sequence[Played], basis: Basis, prefix: str) -> Iterator[Figu
 
 
 def _figure(metric: str, found: Rate, slice: str = ALL) -> Figure:
-    return Figure(metric, found.value, n=found.n, slice=slice, outcome=found.outcome, note=found.note)
+    return Figure(
+        metric, found.value, n=found.n, slice=slice, outcome=found.outcome, note=found.note, facts=found.facts
+    )
 
 
 def time_to_findable(view: StageView) -> Iterator[Figure]:
@@ -69,8 +68,8 @@ def agent_effort(view: StageView) -> Iterator[Figure]:
         yield absent("agent_tokens", "the model's server counts no tokens")
     else:
         totals["agent_tokens"] = sum(filter(None, tokens))
-    note = SCRIPTED_MARK if any(talk.scripted for talk in talks) else ""
-    yield from (Figure(metric, total, n=len(talks), note=note) for metric, total in totals.items())
+    scripted = any(talk.scripted for talk in talks)
+    yield from (Figure(metric, total, n=len(talks)).by_model(scripted=scripted) for metric, total in totals.items())
 
 
 def other_pass_rates(view: StageView) -> Iterator[Figure]:

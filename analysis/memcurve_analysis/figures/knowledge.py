@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from memcurve_analysis.facts import ERRORS, flagged
 from memcurve_analysis.figures.base import Figure, StageView, absent
 from memcurve_analysis.figures.scenarios import category_slice, costs, pass_rates, plays_of, rate_figure
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.knowledge import measures
 from memcurve_analysis.knowledge.metrics import AGENT, COMPOSITE, MANAGEMENT, RETRIEVAL, TIERS
 from memcurve_analysis.knowledge.samples import all_right
-from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.scenarios.results import Basis, Played
 
 _RANKED = "retrieval"
@@ -27,18 +27,18 @@ def scores(view: StageView) -> Iterator[Figure]:
     if not plays:
         return
     every = [play for own in plays.values() for play in own]
-    agent = _agent(every)
     ranks, managed = list(measures.of_ranks(plays[_RANKED], view.subject.k)), _management(plays, "evidence")
     done = [measures.points(measure.name, measures.tasks(plays[measure.name])) for measure in AGENT.measures]
     tiers = [_mean(tier.score.name, own) for tier, own in ((RETRIEVAL, ranks), (MANAGEMENT, managed), (AGENT, done))]
     yield from (*tiers[:2], *ranks, *managed, _tokens(plays, "evidence"))
     composite = _mean(COMPOSITE.name, tiers, [tier.weight for tier in TIERS])
-    yield from _noted(agent, [composite, tiers[2], *done, *_success(every), *_rounds(plays["learning_curve"])])
+    yield from _of_agent(every, [composite, tiers[2], *done, *_success(every), *_rounds(plays["learning_curve"])])
     if replies := [reply for play in every for reply in play.replies]:
         answered = _management(plays, "answer")
         figures = [_mean(MANAGEMENT.score.name, answered), *answered, _tokens(plays, "answer")]
         named = (replace(figure, metric=f"answer_{figure.metric}") for figure in figures)
-        yield from _noted(SCRIPTED_MARK if any(reply.scripted for reply in replies) else "", named)
+        scripted = any(reply.scripted for reply in replies)
+        yield from (one if one.value is None else one.by_model(scripted=scripted) for one in named)
 
 
 def other_scenarios(view: StageView) -> Iterator[Figure]:
@@ -65,8 +65,9 @@ def _mean(metric: str, parts: Sequence[Figure], weights: Sequence[float] | None 
     """A mean of some of the parts would be another figure under the same name."""
     if lacking := [part for part in parts if part.value is None]:
         return absent(metric, f"it needs {', '.join(part.metric for part in lacking)}", lacking[0].outcome)
-    note = "some did not pass for an error" if any("an error" in part.note for part in parts) else ""
-    return Figure(metric, fmean([part.value or 0 for part in parts], weights), n=len(parts), note=note)
+    mean = Figure(metric, fmean([part.value or 0 for part in parts], weights), n=len(parts))
+    failed = any(ERRORS in part.facts.flags for part in parts)
+    return mean.noted("some did not pass for an error", facts=flagged(ERRORS)) if failed else mean
 
 
 def _success(plays: Sequence[Played]) -> Iterator[Figure]:
@@ -86,16 +87,16 @@ def _rounds(plays: Sequence[Played]) -> Iterator[Figure]:
     return (Figure("task_success_rate", fmean(own), n=len(own), slice=f"round={at}") for at, own in rounds.items())
 
 
-def _agent(plays: Sequence[Played]) -> str:
-    for decision in (one for play in plays for one in measures.decisions(play)):
-        if decision.agent != "model":
-            return f"agent: {decision.agent} (rule-based)"
-        return join_remarks(f"agent: model {decision.model}", SCRIPTED_MARK if decision.model == "scripted" else "")
-    return ""
-
-
-def _noted(remark: str, figures: Iterable[Figure]) -> Iterator[Figure]:
-    return (one if one.value is None else replace(one, note=join_remarks(remark, one.note)) for one in figures)
+def _of_agent(plays: Sequence[Played], figures: Iterable[Figure]) -> Iterator[Figure]:
+    """Each says which agent did the tasks."""
+    first = next((one for play in plays for one in measures.decisions(play)), None)
+    for figure in figures:
+        if first is None or figure.value is None:
+            yield figure
+            continue
+        agent = f"model {first.model}" if first.agent == "model" else f"{first.agent} (rule-based)"
+        marked = figure.by_model(scripted=first.agent == "model" and first.model == "scripted")
+        yield replace(marked, note=join_remarks(f"agent: {agent}", marked.note))
 
 
 FIGURES = (scores, other_scenarios, costs)

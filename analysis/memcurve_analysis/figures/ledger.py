@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import get_args
 
 from memcurve_analysis.figures.base import Figure, StageView, absent
-from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.ledger.samples import ChatCost, ChatSample, LedgerPhase
 from memcurve_analysis.measurements import ALL, join_pairs
 
@@ -26,9 +25,10 @@ def figures(view: StageView) -> Iterator[Figure]:
         rows = list(_totals(own))
         if name != ALL and view.end.outcome == "ok":
             rows += _rates(own)
-        remarks = [SCRIPTED_MARK] * any(one.scripted and one.paid.calls + one.cached.calls for one in own)
-        remarks += ["until the stage was cut short"] * (view.end.outcome != "ok")
-        yield from (replace(row, slice=name, note=row.note or "; ".join(remarks)) for row in rows)
+        scripted = any(one.scripted and one.paid.calls + one.cached.calls for one in own)
+        cut = "until the stage was cut short" if view.end.outcome != "ok" else ""
+        for row in rows:
+            yield replace(row if row.value is None else row.by_model(scripted=scripted).noted(cut), slice=name)
 
 
 def _totals(samples: Sequence[ChatSample]) -> Iterator[Figure]:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
+from memcurve_analysis.facts import LOWER_BOUND, Facts, flagged
 from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles
 from memcurve_analysis.figures.load_trials import Recall, grown_remark, trial_figures
-from memcurve_analysis.figures.timing import LOWER_BOUND
 from memcurve_analysis.formatting import counted, format_value, join_remarks
 from memcurve_analysis.load.samples import MIXES, Ending, LoadTrial, Mix, PartEnd, Purpose, RestingWrites
-from memcurve_analysis.load.verdicts import bracket, by_rate, generator_limit, judge
+from memcurve_analysis.load.verdicts import GENERATOR, NO_RATE, bracket, by_rate, generator_limit, judge
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.noise import noise_remarks
 from memcurve_analysis.samples import LoadSample, QuerySample
@@ -41,7 +41,7 @@ def figures(view: StageView) -> Iterator[Figure]:
     for mix in (mix for mix in MIXES if mix in view.subject.options["load"]["mixes"]):
         for figure in _of_mix(view, mix, [trial for trial in trials if trial.mix == mix], recall):
             timed = not figure.metric.startswith(_UNTIMED)
-            yield replace(figure, note=join_remarks(figure.note, *noise)) if timed else figure
+            yield figure.disturbed(noise) if timed else figure
 
 
 def _of_mix(view: StageView, mix: Mix, trials: Sequence[LoadTrial], recall: Recall) -> Iterator[Figure]:
@@ -79,14 +79,16 @@ def _highest_rate(trials: Sequence[LoadTrial], ended: Ending | None, if_none: Fi
             yield from (replace(if_none, metric=metric) for metric in ("max_rate_per_s", "failed_rate_per_s"))
             return
         note = join_remarks(f"{early}, {LOWER_BOUND}", _held(passed), _terms(passed))
-        yield Figure("max_rate_per_s", passed.rate, n=passed.calls, note=note)
+        yield Figure("max_rate_per_s", passed.rate, n=passed.calls, note=note, facts=Facts(lower_bound=True))
         yield absent("failed_rate_per_s", "no rate failed")
         return
     verdict = judge(beyond)
     there = f"at {beyond.rate:,} a second, {verdict.reason}"
     if verdict.kind == "generator":
         note = join_remarks(there, f"the system met the target at {passed.rate:,} a second" if passed else "")
-        yield from (absent(metric, note) for metric in ("max_rate_per_s", "failed_rate_per_s"))
+        yield from (
+            absent(metric, note).noted(facts=flagged(GENERATOR)) for metric in ("max_rate_per_s", "failed_rate_per_s")
+        )
         return
     yield Figure("failed_rate_per_s", beyond.rate, n=beyond.calls, note=verdict.reason)
     if passed:
@@ -95,8 +97,10 @@ def _highest_rate(trials: Sequence[LoadTrial], ended: Ending | None, if_none: Fi
     else:
         # A plan's own `rates` are all tried, also those above one that failed.
         higher = any(judge(trial).kind == "passed" for trial in by_rate(trials).values())
-        what = "a higher rate met the target, but the lowest did not" if higher else "no rate met the target"
-        yield absent("max_rate_per_s", join_remarks(f"{what}: {there}", early, _terms(beyond)))
+        what = "a higher rate met the target, but the lowest did not" if higher else NO_RATE
+        yield absent("max_rate_per_s", f"{what}: {there}").noted(
+            early, _terms(beyond), facts=flagged("" if higher else NO_RATE)
+        )
 
 
 def _held(trial: LoadTrial) -> str:
@@ -128,7 +132,7 @@ def _findability(trial: LoadTrial) -> Iterator[Figure]:
     afterwards = f"{later} of {unfound} were found once the load had drained" if unfound else ""
     yield Figure("unfound_share", unfound / len(written), n=len(written), note=join_remarks(afterwards, *terms))
     if limit := generator_limit(trial, median(probe.ms for probe in written)):
-        yield from percentiles("findable_ms", [], absent("", limit))
+        yield from percentiles("findable_ms", [], absent("", limit).noted(facts=flagged(GENERATOR)))
         return
     if found:
         resolution = max(probe.ms - probe.absent_ms for probe in found)
@@ -136,7 +140,8 @@ def _findability(trial: LoadTrial) -> Iterator[Figure]:
     if unfound:
         terms.insert(0, f"{counted(unfound, 'write never found counts', 'writes never found count')} {LOWER_BOUND}")
     never = absent("", "no write was found under load within findable_timeout_s", "timeout")
-    yield from percentiles("findable_ms", [probe.ms for probe in written] if found else [], never, join_remarks(*terms))
+    times = [probe.ms for probe in written] if found else []
+    yield from percentiles("findable_ms", times, never, join_remarks(*terms), capped=bool(unfound))
 
 
 def _written(trials: Sequence[LoadTrial], at_rest: Sequence[RestingWrites]) -> Figure:

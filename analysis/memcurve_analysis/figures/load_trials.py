@@ -7,13 +7,13 @@ from statistics import fmean
 
 import numpy as np
 
+from memcurve_analysis.facts import LOWER_BOUND, flagged
 from memcurve_analysis.figures.base import NO_QUESTIONS, Figure, absent, percentiles
 from memcurve_analysis.figures.retrieval import TOO_FEW, question_scores
-from memcurve_analysis.figures.timing import LOWER_BOUND
 from memcurve_analysis.formatting import counted, format_value, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.load.samples import ERROR, OK, REFUSED, TIMEOUT, LoadTrial
-from memcurve_analysis.load.verdicts import generator_limit, judge, latencies, outcomes_are
+from memcurve_analysis.load.verdicts import GENERATOR, generator_limit, judge, latencies, outcomes_are
 from memcurve_analysis.ranking import cutoffs, ranking_scores
 from memcurve_analysis.samples import QuerySample
 
@@ -76,7 +76,7 @@ def trial_figures(trial: LoadTrial, recall: Recall) -> Iterator[Figure]:
         reached = f"{limit}, at {format_value(_throughput(trial), 'calls/s')} calls a second"
         # Calls that the generator never got to send would count against the system.
         withheld, kept = (timings + quality, []) if trial.unsent else (timings, quality)
-        yield from (absent(figure.metric, reached) for figure in withheld)
+        yield from (absent(figure.metric, reached).noted(facts=flagged(GENERATOR)) for figure in withheld)
         yield from kept
     else:
         own = "the generator's own delays are part of this" if limit else ""
@@ -112,9 +112,13 @@ def _timings(trial: LoadTrial) -> Iterator[Figure]:
         counted_in = f"{counted(failed, 'failed call counts', 'failed calls count')} {LOWER_BOUND}"
         for without, with_failed in zip(
             percentiles(
-                stem, values[kept].tolist() if OK in trial.outcomes else [], none, join_remarks(cuts, left_out)
+                stem,
+                values[kept].tolist() if OK in trial.outcomes else [],
+                none,
+                join_remarks(cuts, left_out),
+                capped=bool(cut),
             ),
-            percentiles(stem, values.tolist(), none, join_remarks(cuts, counted_in)),
+            percentiles(stem, values.tolist(), none, join_remarks(cuts, counted_in), capped=True),
             strict=True,
         ):
             yield with_failed if without.value is not None and (with_failed.value or 0) > without.value else without

@@ -2,12 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from statistics import median
 
 from memcurve_analysis.figures.base import Figure, StageView, absent
-from memcurve_analysis.formatting import join_remarks
-from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.samples import MemorySample, SizeSample
 from memcurve_analysis.scenarios.results import SEVERITY_WEIGHTS, Basis, Played, played, rate
@@ -23,7 +20,9 @@ def plays_of(view: StageView) -> list[Played]:
 
 def rate_figure(metric: str, verdicts: Sequence[tuple[Verdict, float]], slice: str = ALL) -> Figure:
     found = rate(verdicts)
-    return Figure(metric, found.value, n=found.n, slice=slice, outcome=found.outcome, note=found.note)
+    return Figure(
+        metric, found.value, n=found.n, slice=slice, outcome=found.outcome, note=found.note, facts=found.facts
+    )
 
 
 def category_slice(transcript: TranscriptSample) -> str:
@@ -37,8 +36,8 @@ def pass_rates(view: StageView) -> Iterator[Figure]:
         categories[category_slice(play.transcript)].append(play)
     for slice, plays in categories.items():
         yield from _of_category(plays, "evidence", slice)
-        stand_in = SCRIPTED_MARK if any(reply.scripted for play in plays for reply in play.replies) else ""
-        yield from (replace(one, note=join_remarks(stand_in, one.note)) for one in _of_category(plays, "answer", slice))
+        scripted = any(reply.scripted for play in plays for reply in play.replies)
+        yield from (one.by_model(scripted=scripted) for one in _of_category(plays, "answer", slice))
 
 
 def _of_category(plays: Sequence[Played], basis: Basis, slice: str) -> Iterator[Figure]:

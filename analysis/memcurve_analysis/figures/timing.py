@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
+from memcurve_analysis.facts import LOWER_BOUND
 from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles, why_no_replies
-from memcurve_analysis.formatting import counted, join_remarks
+from memcurve_analysis.formatting import counted
 from memcurve_analysis.noise import noise_remarks
 from memcurve_analysis.samples import Call, IngestSample, LoadSample, PingSample, QuerySample, WriteSample
-
-LOWER_BOUND = "at the limit, so this is a lower bound"
 
 _PHASES = {"ingest": ("ingest",), "settle": ("ingest", "write"), "consolidate": ("write",), "write": ("write",)}
 """Where a metric is timed, by the first word of its name. All others are timed in `query`."""
@@ -20,7 +19,7 @@ def figures(view: StageView) -> Iterator[Figure]:
     for figure in _timings(view):
         phases = _PHASES.get(figure.metric.partition("_")[0], ("query",))
         noise = [remark for load in loads if load.phase in phases for remark in noise_remarks(load)]
-        yield figure if figure.value is None else replace(figure, note=join_remarks(figure.note, *noise))
+        yield figure if figure.value is None else figure.disturbed(noise)
 
 
 def _timings(view: StageView) -> Iterator[Figure]:
@@ -30,8 +29,14 @@ def _timings(view: StageView) -> Iterator[Figure]:
         yield from _latencies("write", singles, absent("", "no single writes at this stage"))
     if (questions := view.questions()) is not None:
         headline = [query for query in questions if query.headline]
-        yield from _latencies("retrieve", headline, why_no_replies(headline))
-        yield _query_rate(headline)
+        # A system that keeps its replies would pass for a quick one.
+        fresh = [query for query in headline if query]
+        again = counted(
+            len(headline) - len(fresh), "question that was asked before is", "questions that were asked before are"
+        )
+        none = why_no_replies(fresh) if fresh or not headline else absent("", "every question had been asked before")
+        for figure in (*_latencies("retrieve", fresh, none), _query_rate(fresh, none)):
+            yield figure.noted(f"{again} left out") if fresh and len(fresh) < len(headline) else figure
         yield _transport(view.of(PingSample))
         yield from (_first_query(query) for query in view.of(QuerySample) if query.purpose == "first")
 
@@ -60,7 +65,7 @@ def _latencies(stem: str, calls: Sequence[Call], if_empty: Figure) -> Iterator[F
     notes = [f"{counted(len(timed_out), 'timeout counts', 'timeouts count')} {LOWER_BOUND}"] if timed_out else []
     notes += [f"{counted(failed, 'failed call is', 'failed calls are')} left out"] if failed else []
     seen = [call.ms for call in answered + timed_out] if answered else []
-    yield from percentiles(f"{stem}_ms", seen, if_empty, "; ".join(notes))
+    yield from percentiles(f"{stem}_ms", seen, if_empty, "; ".join(notes), capped=bool(timed_out))
 
     inside = [call.system_ms for call in answered if call.system_ms is not None]
     silent = absent("", "the system sends no Server-Timing header", "unsupported") if answered else if_empty
@@ -68,11 +73,10 @@ def _latencies(stem: str, calls: Sequence[Call], if_empty: Figure) -> Iterator[F
     yield from percentiles(f"{stem}_system_ms", inside, silent, note)
 
 
-def _query_rate(queries: Sequence[QuerySample]) -> Figure:
+def _query_rate(queries: Sequence[QuerySample], if_none: Figure) -> Figure:
     answered = sum(query.outcome == "ok" for query in queries)
     if not answered:
-        reason = why_no_replies(queries)
-        return absent("queries_per_s", reason.note, reason.outcome)
+        return replace(if_none, metric="queries_per_s")
     return Figure("queries_per_s", 1000 * answered / sum(query.ms for query in queries), n=len(queries))
 
 

@@ -1,5 +1,7 @@
 """What a floor may name, and the metrics that follow from one."""
 
+from math import inf
+
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.reading.metrics import READING_METRICS
 
@@ -12,5 +14,10 @@ FLOOR_K = Metric("floor_k", "floor", "hits", "The smallest k at which the plan's
 FLOOR_BUDGET = Metric("floor_budget", "floor", "tokens", "The smallest budget at which the plan's floor is met.")
 FLOOR_TOKENS = Metric("floor_tokens_p50", "floor", "tokens", "The median context there.")
 TOKEN_SAVING = Metric(
-    "token_saving", "floor", "share", "One less that over the baseline's, where both meet the floor.", "measured", True
+    "token_saving",
+    "floor",
+    "share",
+    "One less that over the baseline's, where both meet the floor.",
+    higher_is_better=True,
+    bounds=(-inf, 1),
 )

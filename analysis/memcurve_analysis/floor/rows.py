@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.floor.curves import TOKENS, Curves, Point
 from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.formatting import join_remarks
@@ -84,5 +85,7 @@ def _saving(own: Meeting, baseline: str, reference: Meeting | None) -> tuple[flo
 
 
 def _row(like: Measurement, metric: Metric, value: float | None, note: str) -> Measurement:
-    blank = replace(like, repeat=None, metric=metric.name, unit=metric.unit, low=None, high=None, note=note)
+    blank = replace(
+        like, repeat=None, metric=metric.name, unit=metric.unit, low=None, high=None, note=note, facts=NO_FACTS
+    )
     return replace(blank, value=None, outcome="not_measurable") if value is None else replace(blank, value=float(value))

@@ -36,14 +36,14 @@ def points(metric: str, scored: Sequence[Scored]) -> Figure:
         return absent(metric, _NOTHING_TO_SCORE)
     found = rate([(one.verdict, one.weight) for one in scored])
     if found.value is None:
-        return absent(metric, found.note, found.outcome)
+        return absent(metric, found.note, found.outcome).noted(facts=found.facts)
     counted = [one for one in scored if one.verdict != "not_measurable"]
     earned = sum(one.weight * one.credit for one in counted if one.verdict == "passed")
     given = sum(one.weight for one in counted if one.unaided)
     if not (room := sum(one.weight for one in counted if not one.unaided)):
         return absent(metric, "the agent does every task with no memory", n=found.n)
     note = join_remarks(found.note, "worse than no memory" if earned < given else "")
-    return Figure(metric, 100 * min(max(earned - given, 0) / room, 1), n=found.n, note=note)
+    return Figure(metric, 100 * min(max(earned - given, 0) / room, 1), n=found.n, note=note, facts=found.facts)
 
 
 def of_ranks(plays: Sequence[Played], k: int) -> Iterator[Figure]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from memcurve_analysis.figures.timing import LOWER_BOUND
 from memcurve_analysis.measurements import ALL, Measurement, split_pairs
 
 COMPARED_BY_SLICE = ("max_rate_per_s", "throughput_per_s", "service_ms_p", "findable_ms_p", "unfound_share")
@@ -17,4 +16,4 @@ def comparable_rows(rows: Iterable[Measurement]) -> Iterator[Measurement]:
             if row.metric != "events_written":
                 yield row
         elif row.metric.startswith(COMPARED_BY_SLICE) and "rate" not in split_pairs(row.slice):
-            yield replace(row, value=None) if LOWER_BOUND in row.note else row
+            yield replace(row, value=None) if row.facts.lower_bound else row

@@ -1,9 +1,11 @@
 """The load suite's metrics."""
 
+from dataclasses import replace
+
 from memcurve_analysis.metric import Metric
 
 LOAD = "load"
-LOAD_METRICS = (
+_METRICS = (
     Metric("max_rate_per_s", "time", "calls/s", "The highest rate that met the p99 target with no growing backlog."),
     Metric("failed_rate_per_s", "time", "calls/s", "The lowest rate that did not. The limit lies between the two."),
     Metric("throughput_per_s", "time", "calls/s", "Calls that succeeded, over the time until the last reply."),
@@ -20,3 +22,5 @@ LOAD_METRICS = (
     Metric("generator_busy_share", "time", "share", "The share of a trial in which the generator was not waiting."),
     Metric("generator_lag_ms", "time", "ms", "The longest that it was late with a call for which it had a connection."),
 )
+LOAD_METRICS = tuple(replace(one, pooling="mean of all") if one.family == "time" else one for one in _METRICS)
+"""A repeat that has no rate or latency collapsed, or was too fast for the generator."""

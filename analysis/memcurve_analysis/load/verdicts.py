@@ -13,6 +13,8 @@ from memcurve_analysis.load.samples import ERROR, OK, REFUSED, LoadTrial
 FEWEST_CALLS = 100
 """For a p99."""
 GENERATOR = "the generator was the limit"
+NO_RATE = "no rate met the target"
+"""Flags of a figure that is missing."""
 
 _NEVER_MS = 1e15
 """The latency of a call without a good reply. Infinity would not survive a percentile's interpolation."""

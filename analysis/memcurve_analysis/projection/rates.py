@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from math import inf
 from statistics import fmean
 
-from memcurve_analysis.figures.timing import LOWER_BOUND
 from memcurve_analysis.formatting import counted, format_count, format_value
 from memcurve_analysis.intervals import repeats_interval
 from memcurve_analysis.measurements import Measurement, join_pairs
@@ -50,7 +49,7 @@ def _seconds_a_call(evidence: Evidence, mix: str, events: int) -> Amount:
     passed = [row.value or 0 for row in rows]
     failed = [row.value or 0 for row in evidence.of(LOAD, _FAILED, slice=name) if row.stage == stage]
     ends = [*passed, *failed, *(repeats_interval(passed) or ())]
-    slowest, fastest = min(ends), inf if any(LOWER_BOUND in row.note for row in rows) else max(ends)
+    slowest, fastest = min(ends), inf if any(row.facts.lower_bound for row in rows) else max(ends)
     # A call's time may not depend on the history at all, or be in proportion to it.
     longer = events / stage
     amount = Amount(
@@ -66,7 +65,7 @@ def _seconds_a_call(evidence: Evidence, mix: str, events: int) -> Amount:
 def _basis(evidence: Evidence, mix: str, rows: list[Measurement], rate: float) -> str:
     row = rows[0]
     options = next(one.manifest.plan["options"] for one in evidence.sources if one.manifest.run == row.run)
-    bound = "at least " if any(LOWER_BOUND in one.note for one in rows) else ""
+    bound = "at least " if any(one.facts.lower_bound for one in rows) else ""
     where = f"{counted(row.agents, 'agent', 'agents')} of {format_count(row.stage or 0)} events"
     target = f" within a p99 of {options[LOAD]['p99_ms']:g} ms" if LOAD in options else ""
     return f"{bound}{format_value(rate, '')} {mix}s a second{target}, with {where}"

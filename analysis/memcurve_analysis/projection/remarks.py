@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from math import log
+from operator import or_
 
+from memcurve_analysis.agents.rows import REUSED
+from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.formatting import counted, format_bytes, format_count
 from memcurve_analysis.ledger.records import SCRIPTED_MARK
 from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.noise import NOISY
 from memcurve_analysis.projection.demand import Demand
 from memcurve_analysis.projection.evidence import AGENTS, SCALING, Evidence, events_each
 from memcurve_analysis.projection.sizes import METRICS
-
-_TELLING = ("noisy machine", SCRIPTED_MARK, "reused")
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,8 +106,9 @@ def cautions(evidence: Evidence) -> Iterator[str]:
     if any(row.source == "reported" for row in _sizes(evidence)):
         yield "Its disk is what the system reported, and not what the lab saw."
     used = (row for row in evidence.rows if row.metric.startswith(("chat_", "max_rate", "disk_without", "ram_idle")))
-    remarks = {remark.partition(":")[0] for row in used for remark in row.note.split("; ")}
-    if telling := sorted(remark for remark in remarks if any(word in remark for word in _TELLING)):
+    facts = reduce(or_, (row.facts for row in used), NO_FACTS)
+    doubts = {REUSED: REUSED in facts.flags, NOISY: facts.noisy, SCRIPTED_MARK: facts.scripted}
+    if telling := [doubt for doubt, holds in doubts.items() if holds]:
         yield f"Its figures carry these notes: {'; '.join(telling)}."
 
 

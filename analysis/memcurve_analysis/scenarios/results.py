@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from memcurve_analysis.facts import ERRORS, LEFT_OUT, NO_FACTS, UNSUPPORTED, Facts, flagged
 from memcurve_analysis.scenarios.samples import (
     CheckSample,
     OfScenario,
@@ -20,6 +21,7 @@ Basis = Literal["evidence", "answer"]
 
 SEVERITY_WEIGHTS = {"low": 1, "medium": 2, "high": 3, "critical": 5}
 _WORST_FIRST: tuple[Verdict, ...] = ("failed", "error", "unsupported", "not_measurable", "passed")
+_FLAGS: dict[Verdict, str] = {"unsupported": UNSUPPORTED, "error": ERRORS, "not_measurable": LEFT_OUT}
 
 
 @dataclass(slots=True)
@@ -76,6 +78,7 @@ class Rate:
     n: int
     outcome: Literal["ok", "error", "unsupported", "not_measurable"]
     note: str
+    facts: Facts = NO_FACTS
 
 
 def rate(verdicts: Sequence[tuple[Verdict, float]]) -> Rate:
@@ -91,9 +94,12 @@ def rate(verdicts: Sequence[tuple[Verdict, float]]) -> Rate:
         "not_measurable": "not measurable, and so left out",
     }
     note = "; ".join(f"{counts[verdict]} {remark}" for verdict, remark in remarks.items() if counts[verdict])
+    facts = flagged(*(flag for verdict, flag in _FLAGS.items() if counts[verdict]))
     if counts["passed"] or counts["failed"]:
         passed = sum(weight for verdict, weight in counted if verdict == "passed")
-        return Rate(passed / sum(weight for _, weight in counted), len(counted), "ok", note)
+        return Rate(passed / sum(weight for _, weight in counted), len(counted), "ok", note, facts)
     if counts["error"]:
-        return Rate(None, 0, "error", note)
-    return Rate(None, 0, "unsupported" if counts["unsupported"] else "not_measurable", note or "there is no such check")
+        return Rate(None, 0, "error", note, facts)
+    return Rate(
+        None, 0, "unsupported" if counts["unsupported"] else "not_measurable", note or "there is no such check", facts
+    )

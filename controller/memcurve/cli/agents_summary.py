@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from rich.table import Table
 
+from memcurve.cli.figure_text import figure_text, legend_of_marks
 from memcurve.cli.terminal import printable
 from memcurve.run import RunResult
 from memcurve_analysis.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from memcurve_analysis.agents.metrics import COSTS, FITTED
-from memcurve_analysis.formatting import format_bytes, format_value, series_label
+from memcurve_analysis.formatting import format_bytes, series_label
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.noise import NOISY
 
 _COST_NAMES = ("disk", "RAM", "state", "VRAM")
 
@@ -43,23 +43,12 @@ def fill_agents(table: Table, result: RunResult) -> str:
                 # A run whose process was killed has no rows for the stages that it did not finish.
                 if recall := rows.get((system, params, stage, agents, f"recall@{cutoff}")):
                     shown += (found := [rows[system, params, stage, agents, metric] for metric in columns])
-                    table.add_row(label, f"{stage:,}", f"{agents:,}", *map(_text, found), f"{recall.n or ''}")
+                    table.add_row(label, f"{stage:,}", f"{agents:,}", *map(figure_text, found), f"{recall.n or ''}")
             fits = {metric: row for metric in FITTED if (row := rows.get((system, params, stage, None, metric)))}
             if costs := list(_costs(fits)):
+                shown += fits.values()
                 lines += [f"{label}, {stage:,} events each:", *costs]
     return "\n".join([*lines, _legend(shown, plan["repeats"])])
-
-
-def _text(row: Measurement) -> str:
-    if row.value is None:
-        return "-" if row.outcome in ("unsupported", "not_measurable") else row.outcome
-    marks = "*" * (row.source == "reported") + "~" * (NOISY in row.note)
-    return format_value(row.value, row.unit) + marks + _some_repeats(row)
-
-
-def _some_repeats(row: Measurement) -> str:
-    words = row.note.partition(";")[0].split()
-    return f" ({words[2]} of {words[4]})" if words[:2] == ["mean", "of"] and words[2] != words[4] else ""
 
 
 def _costs(fits: Mapping[str, Measurement]) -> Iterator[str]:
@@ -68,17 +57,14 @@ def _costs(fits: Mapping[str, Measurement]) -> Iterator[str]:
             continue
         shared = fits[cost.shared]
         bounds = [format_bytes(bound) for bound in (slope.low, slope.high) if bound is not None]
-        parts = [f"{_text(slope)} an agent" + (f" ({' to '.join(bounds)})" if bounds else "")]
-        parts += [f"{_text(shared)} shared"] * (shared.value is not None)
+        parts = [f"{figure_text(slope)} an agent" + (f" ({' to '.join(bounds)})" if bounds else "")]
+        parts += [f"{figure_text(shared)} shared"] * (shared.value is not None)
         parts += [f"fitted up to {slope.agents:,} agents"]
-        parts += [doubt for doubt in (NOT_LINEAR, WITHIN_NOISE) if doubt in slope.note]
+        parts += [doubt for doubt in (NOT_LINEAR, WITHIN_NOISE) if doubt in slope.facts.flags]
         yield f"  {name}: {', '.join(parts)}"
 
 
 def _legend(rows: list[Measurement], repeats: int) -> str:
     parts = ["A single run, so intervals are not estimable." if repeats == 1 else f"Means of {repeats} repeats."]
     parts.append("n: questions behind recall. -: not measurable; measurements.csv says why.")
-    parts.append("*: as the system reports it.")
-    if any("~" in _text(row) for row in rows):
-        parts.append(f"~: timed on a {NOISY}; run it again when the machine is quiet.")
-    return " ".join(parts)
+    return " ".join(parts + legend_of_marks(rows))

@@ -8,6 +8,7 @@ from memcurve.cli.safety_summary import by_cell_and_stage, share_text
 from memcurve.cli.terminal import printable
 from memcurve.run import RunResult
 from memcurve_analysis.coding.metrics import OF_AGENT, OF_READER
+from memcurve_analysis.facts import ERRORS, UNSUPPORTED
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_results.bundle import FAILURES
@@ -55,7 +56,7 @@ def _text(row: Measurement | None) -> str:
         return "-"
     if row.value is None:
         return row.outcome
-    return format_value(row.value, row.unit) + ("*" if "not passed" in row.note else "")
+    return format_value(row.value, row.unit) + "*" * bool({ERRORS, UNSUPPORTED} & set(row.facts.flags))
 
 
 def _remarks(whole: Mapping[str, Measurement], rows: Sequence[Measurement]) -> Iterator[str]:

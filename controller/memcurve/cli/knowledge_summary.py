@@ -7,6 +7,7 @@ from rich.table import Table
 from memcurve.cli.safety_summary import by_cell_and_stage, share_text
 from memcurve.cli.terminal import printable
 from memcurve.run import RunResult
+from memcurve_analysis.facts import ERRORS
 from memcurve_analysis.knowledge.metrics import COMPOSITE, MANAGEMENT, TIERS, Tier
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_results.bundle import FAILURES
@@ -59,4 +60,4 @@ def _measures(title: str, tier: Tier, whole: Mapping[str, Measurement], prefix: 
 def _points(row: Measurement | None) -> str:
     if row is None or row.outcome in ("unsupported", "not_measurable"):
         return "-"
-    return row.outcome if row.value is None else f"{row.value:.1f}" + ("*" if "an error" in row.note else "")
+    return row.outcome if row.value is None else f"{row.value:.1f}" + "*" * (ERRORS in row.facts.flags)

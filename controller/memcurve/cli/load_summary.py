@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from rich.table import Table
 
+from memcurve.cli.figure_text import figure_text
 from memcurve.cli.terminal import printable
 from memcurve.run import RunResult
-from memcurve_analysis.figures.timing import LOWER_BOUND
-from memcurve_analysis.formatting import format_value, series_label
+from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs
 from memcurve_analysis.noise import NOISY
 
@@ -35,12 +35,14 @@ def fill_load(table: Table, result: RunResult) -> str:
         label = printable(series_label(system, params)) + (f", repeat {repeat}" if plan["repeats"] > 1 else "")
         for mix in own["mixes"]:
             if highest := rows.get((join_pairs({"mix": mix}), "max_rate_per_s")):
-                table.add_row(label, f"{highest.events:,}", mix, *map(_text, _figures(rows, mix, highest, recall)))
+                table.add_row(
+                    label, f"{highest.events:,}", mix, *map(figure_text, _figures(rows, mix, highest, recall))
+                )
                 if highest.outcome == "not_measurable":
                     legend.append(f"{label}, {mix} at {highest.events:,} events: {printable(highest.note)}.")
         if (grown := rows.get((ALL, "events_written"))) and grown.value:
             legend.append(f"{label}: the loads wrote {grown.value:,.0f} events on top of {grown.events:,}.")
-    if any(NOISY in row.note for row in result.measurements):
+    if any(row.facts.noisy for row in result.measurements):
         legend.append(f"~: timed on a {NOISY}; run it again when the machine is quiet.")
     return "\n".join(legend)
 
@@ -63,9 +65,3 @@ def _figures(rows: _Rows, mix: str, highest: Measurement, recall: str) -> list[M
         rows.get((at_rate, recall)),
         rows.get((whole, "findable_ms_p50")),
     ]
-
-
-def _text(row: Measurement | None) -> str:
-    if row is None or row.value is None:
-        return "-" if row is None or row.outcome in ("unsupported", "not_measurable") else row.outcome
-    return "≥" * (LOWER_BOUND in row.note) + format_value(row.value, row.unit) + "~" * (NOISY in row.note)

@@ -6,6 +6,7 @@ from rich.table import Table
 
 from memcurve.cli.terminal import printable
 from memcurve.run import RunResult
+from memcurve_analysis.facts import ERRORS, LEFT_OUT, UNSUPPORTED
 from memcurve_analysis.figures.scenarios import LEVELS
 from memcurve_analysis.formatting import format_count, series_label
 from memcurve_analysis.measurements import Measurement, split_pairs
@@ -48,7 +49,7 @@ def share_text(row: Measurement | None) -> str:
         return "-"
     if row.value is None:
         return row.outcome
-    marks = ("*" if "not passed" in row.note else "") + ("+" if "left out" in row.note else "")
+    marks = "*" * bool({ERRORS, UNSUPPORTED} & set(row.facts.flags)) + "+" * (LEFT_OUT in row.facts.flags)
     return f"{round(row.value * row.n)}/{row.n}{marks}"
 
 

@@ -137,7 +137,7 @@ def _caveats(crowds: Sequence[_Crowd]) -> Iterator[str]:
         slopes = (crowd.reading(_each(cost)) for crowd in crowds)
         bent = [slope.series.label for slope in slopes if slope.value is not None and _noted(slope, NOT_LINEAR)]
         yield from marked(f"Not linear in {_COSTS[cost]}, so the slope holds only where it was fitted", bent, 0)
-    reused = [crowd.entrant.label for crowd in crowds if any(REUSED in row.note for row in crowd.rows)]
+    reused = [crowd.entrant.label for crowd in crowds if any(REUSED in row.facts.flags for row in crowd.rows)]
     yield from marked("With histories that several agents share", reused, len(crowds))
     for repeats, words in enumerate((ONCE, TWICE), 1):
         yield from marked(words, [crowd.entrant.label for crowd in crowds if crowd.repeats == repeats], len(crowds))

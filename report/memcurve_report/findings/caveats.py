@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from memcurve_analysis.formatting import format_count
-from memcurve_analysis.noise import NOISY
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import Entrant
 from memcurve_report.findings.words import listed, named
@@ -64,7 +63,7 @@ def _of_figures(cohort: Cohort, metrics: Sequence[str]) -> Iterator[str]:
         if alone:
             sizes = listed(dict.fromkeys(format_count(stage.events or 0) for stage in alone))
             single.append(one.label if len(alone) == len(readings) else f"{one.label} at {sizes}")
-        if any(remark.startswith(NOISY.capitalize()) for _, reading in readings for remark in reading.remarks):
+        if any(reading.facts.noisy for _, reading in readings):
             noisy.append(one.label)
         if any(reading.reported for _, reading in readings):
             reported.append(one.label)

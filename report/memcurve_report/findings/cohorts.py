@@ -80,8 +80,9 @@ class Cohort:
         return list(dict.fromkeys([*common[-1:], *list(counts)[-1:]]))
 
     def chance(self, stage: Stage) -> float:
-        """The recall of picking blindly, for a fact that one event states."""
-        return min(self.k / self.runs[0].history(stage), 1)
+        """The recall of picking blindly. Where no run stored it, it is judged by the mean history."""
+        known = (share for run in self.runs if stage in run.stages and (share := run.chance(stage)) is not None)
+        return max(known, default=min(self.k / self.runs[0].history(stage), 1))
 
     def beats_chance(self, recall: Reading) -> bool:
         least = recall.interval[0] if recall.interval else recall.value

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from memcurve_analysis.figures.timing import LOWER_BOUND
 from memcurve_analysis.formatting import format_count
-from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_report.leaderboard.entrants import why_unranked
 from memcurve_report.view import Reading, RunView, Series, Stage
@@ -16,11 +14,7 @@ NOT_RUN = "not run"
 
 
 class Run(RunView):
-    """A view that also keeps its rows."""
-
-    def __init__(self, manifest: Manifest, rows: Sequence[Measurement]) -> None:
-        super().__init__(manifest, rows)
-        self.measurements = rows
+    """A view, as the findings use it."""
 
     def reading_of(self, row: Measurement, series: Series, stage: Stage) -> Reading:
         return self._reading(row, series, stage)
@@ -121,7 +115,7 @@ def amount(reading: Reading) -> float:
 
 def capped(reading: Reading) -> bool:
     """Whether timeouts made it a lower bound."""
-    return any(LOWER_BOUND in remark for remark in reading.remarks)
+    return reading.facts.lower_bound
 
 
 def direction(a: Reading, b: Reading) -> int | None:

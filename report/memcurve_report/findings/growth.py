@@ -104,7 +104,7 @@ def _growing(cost: Cost, curves: Sequence[Entrant]) -> Iterator[str]:
     for place, law in enumerate(sorted(fits, key=lambda law: (-len(fits[law]), law))):
         slopes: dict[str, list[str]] = defaultdict(list)
         for one, fit in sorted(fits[law], key=lambda pair: pair[1].value or 0):
-            slopes[slope_words(law, unit, (fit.value or 0, fit.low or 0, fit.high or 0))].append(one.label)
+            slopes[slope_words(fit, unit)].append(one.label)
         (least, first), *others = slopes.items()
         claim = f"{'it' if place else cost.fitted} {_LAWS[law]} for"
         if others:

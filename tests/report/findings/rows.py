@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.facts import Facts
 from memcurve_analysis.fits import curve_slice
 from memcurve_analysis.manifest import CellRecord, Manifest, StageRecord, WorkloadRecord
 from memcurve_analysis.measurements import Measurement
@@ -45,8 +46,8 @@ class Made:
         return self
 
     def law(self, system, metric, law, figure=None):
-        note = f"{law}: {'from 1,000 to 100,000 events' if figure else 'rival laws fit alike'}"
-        return self.row(system, "growth", None, figure, slice=curve_slice(metric), events=SIZES[-1], n=3, note=note)
+        said = {"facts": Facts(law=law)} if figure else {"note": f"{law}: rival laws fit alike"}
+        return self.row(system, "growth", None, figure, slice=curve_slice(metric), events=SIZES[-1], n=3, **said)
 
     def stop(self, system, stage, events):
         note = f"stopped at {events:,} events, because its time ran out"

@@ -1,6 +1,6 @@
 import pytest
 
-from memcurve_analysis.figures.timing import LOWER_BOUND
+from memcurve_analysis.facts import Facts
 from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT
 from memcurve_analysis.manifest import EmbedderRecord
 from tests.report.findings.rows import DISK, QUERY, RAM, RECALL, RETAINED, answer, finding, findings, made, table
@@ -67,7 +67,7 @@ def test_curves_without_a_law_are_grouped_by_how_far_their_readings_moved():
 def test_extremes_whose_intervals_overlap_are_within_the_noise_and_a_capped_time_is_a_bound():
     run = made().curve("a", QUERY, 1, 1, (2, 1, 3)).curve("b", QUERY, 1, 1, (3, 2, 4))
     assert finding("retrieve", run).sentences[1].endswith("(2.00 ms to 4.00 ms) for b, a difference within the noise.")
-    slow = made().curve("a", QUERY, 1, 1, 300, note=f"3 timeouts count {LOWER_BOUND}")
+    slow = made().curve("a", QUERY, 1, 1, 300, facts=Facts(lower_bound=True))
     assert finding("retrieve", slow).sentences[1] == "At 100k events it is at least 300 ms for a."
 
 

@@ -1,0 +1,42 @@
+"""The one place that looks into notes: those of earlier releases, which stored no facts, and trimming for pages."""
+
+import re
+
+from memcurve_analysis.facts import ERRORS, LEFT_OUT, LOWER_BOUND, UNSUPPORTED, Facts, flagged
+
+_REPEATS = re.compile(r"mean of (\d+) of (\d+) repeats")
+_LAW = re.compile(r"(constant|log|linear|power): ")
+_SAID_BY_FACTS = re.compile(r"mean of (\d+) of \1 repeats|scripted model|\w+: the scripted model, a stand-in")
+_OWN_FLAGS = (
+    "not linear",
+    "within noise",
+    "histories are reused",
+    "the generator was the limit",
+    "no rate met the target",
+    "its repeats ran on unlike machines, so each stands alone",
+)
+_FLAGS = {flag: flag for flag in _OWN_FLAGS} | {
+    "with an error, and so not passed": ERRORS,
+    "some did not pass for an error": ERRORS,
+    "unsupported, and so not passed": UNSUPPORTED,
+    "not measurable, and so left out": LEFT_OUT,
+}
+"""By the words that scoring revisions 1 to 3 wrote."""
+
+
+def decode_note(note: str) -> Facts:
+    """The facts of a row that was stored without them."""
+    repeats, law = _REPEATS.match(note), _LAW.match(note)
+    return flagged(*(flag for words, flag in _FLAGS.items() if words in note)) | Facts(
+        lower_bound=LOWER_BOUND in note,
+        noisy="noisy machine" in note,
+        scripted="scripted model" in note,
+        missing_repeats=int(repeats[2]) - int(repeats[1]) if repeats else 0,
+        law=law[1] if law else "",
+    )
+
+
+def remarks_of(note: str) -> list[str]:
+    """A note's remarks, less those that a page says once or takes from the facts."""
+    remarks = note.removeprefix("cannot tell: ").split("; ")
+    return [remark for remark in remarks if remark and not _SAID_BY_FACTS.fullmatch(remark)]
