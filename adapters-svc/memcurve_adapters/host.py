@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import secrets
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
@@ -37,6 +38,7 @@ class _Host:
         self._memory = memory
         self._thread = thread
         self._token = token
+        self._new_names: dict[str, str] = {}
 
     def endpoint(self, route: Route) -> Callable[[Request], Awaitable[Response]]:
         async def answer(request: Request) -> Response:
@@ -70,10 +72,21 @@ class _Host:
         if isinstance(body, wire.RetrieveRequest | wire.CountRequest) and body.filter is not None:
             self._require("filter")
 
+    def _reply(self, route: Route, body: BaseModel) -> BaseModel:
+        """A system that cannot clear an agent starts it over under a name that it has not seen."""
+        agent = getattr(body, "agent", "")
+        if route.name == "clear" and type(self._memory).clear is Memory.clear:
+            self._new_names[agent] = secrets.token_hex(8)
+            return wire.Done()
+        if not (new_name := self._new_names.get(agent)):
+            return CALLS[route.name](self._memory, body)
+        reply = CALLS[route.name](self._memory, body.model_copy(update={"agent": new_name}))
+        return reply.model_copy(update={"agent": agent}) if vars(reply).get("agent") == new_name else reply
+
     def _call(self, route: Route, body: BaseModel) -> Response:
         try:
             started = time.perf_counter()
-            reply = CALLS[route.name](self._memory, body)
+            reply = self._reply(route, body)
             timing = f"system;dur={(time.perf_counter() - started) * 1000:.3f}"
             absent = {field for field in _ABSENT_WHEN_NULL if vars(reply).get(field) is None}
             return Response(reply.model_dump_json(exclude=absent), headers={"Server-Timing": timing}, media_type=_JSON)

@@ -88,13 +88,19 @@ class Memory(ABC):
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
         """Hits, best first. An unknown agent has none."""
 
-    @abstractmethod
     def snapshot_size(self, agent: str | None) -> SizeReply:
-        """The bytes held. The reply names the agent only if it counts that agent's bytes alone."""
+        """The bytes held. The reply names the agent only if it counts that agent's bytes alone.
 
-    @abstractmethod
+        Unless this is defined, the system gives no account, and only what the lab sees is measured.
+        """
+        return SizeReply(components=[])
+
     def clear(self, agent: str) -> None:
-        """Erases the agent's history, if it has one."""
+        """Erases the agent's history, if it has one.
+
+        Unless this is defined, the host sends that agent's later calls under a new name, and its bytes stay.
+        """
+        raise NotImplementedError
 
     def reply(self, agent: str, query: Query) -> RetrieveReply:
         """What the host sends for a retrieve. A system that writes an `answer` of its own overrides this."""

@@ -132,7 +132,7 @@ def test_an_adapter_outside_the_tree_can_import_its_neighbours(tmp_path):
 
 @pytest.mark.parametrize(
     ("code", "message"),
-    [("", "defines 0 subclasses"), ("class Mine(Memory): pass", "must also define clear, retrieve")],
+    [("", "defines 0 subclasses"), ("class Mine(Memory): pass", "must also define retrieve, store")],
 )
 def test_an_adapter_without_one_whole_memory_is_refused(tmp_path, code, message):
     (tmp_path / "adapter.py").write_text(f"from memcurve_adapters.memory import Memory\n{code}")

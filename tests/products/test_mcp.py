@@ -167,3 +167,11 @@ def test_a_run_measures_both_transports_and_its_bundle_holds_no_secret(lab, conf
     assert run.row("http", "ram_idle_bytes", **at)["outcome"] == "not_measurable"
     written = b"".join(path.read_bytes() for path in run.out.rglob("*") if path.is_file())
     assert KEY.encode() not in written and ARGUMENT.encode() not in written
+
+
+def test_a_file_with_no_tool_that_clears_passes_the_check(config, tmp_path):
+    written = json.loads(Path(config).read_text())
+    del written["toolMapping"]["deleteProject"]
+    Path(config).write_text(json.dumps(written))
+    with launched("mcp", tmp_path, config=config, tools={"search": {"empty": "no such project"}}) as system:
+        assert broken(system) == {}

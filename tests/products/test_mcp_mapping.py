@@ -43,7 +43,6 @@ def test_placeholders_are_filled_once_and_keep_their_type_when_alone():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("clear: null", "nothing would erase an agent"),
         ("clear: {tool: wipe}", "tools.clear.arguments: nothing keeps agents apart"),
         ("search: find", "tools.search: this should be keys with values"),
         ("serch: {tool: find}", "tools.serch: unknown key"),
@@ -85,3 +84,10 @@ def test_a_fault_in_a_file_is_placed_without_quoting_it(tmp_path, content, messa
         from_file(tmp_path, content.encode())
     assert message in str(refusal.value) and "notes-adapter.json" in str(refusal.value)
     assert SECRET not in str(refusal.value)
+
+
+def test_only_a_server_that_outlives_its_cell_needs_a_tool_that_clears(tmp_path):
+    short = FILE | {"toolMapping": {"store": "set", "get": "read", "search": "find"}}
+    assert from_file(tmp_path, json.dumps(short).encode()).tools.clear is None
+    with pytest.raises(MappingError, match="nothing would erase an agent"):
+        bridging(url="http://127.0.0.1:1/mcp", tools=TOOLS | {"clear": None})

@@ -41,6 +41,8 @@ class McpBridge(Memory):
             raise UsageError(str(error)) from None
         offered = {*self._tools.mapped, *(["settle"] if setup.settings["wait_s"] else [])}
         give_up(self, *(method for call, method in _METHODS.items() if call not in offered))
+        if self._shared and not self._tools.clear:
+            give_up(self, "clear")
 
     def _connect(self) -> None:
         if not self._bridging.words:

@@ -34,7 +34,11 @@ def read_bridging(settings: Mapping[str, Any]) -> Bridging:
         raise MappingError("There is no server to call. Set command, config, url or image.")
     if per_agent and not words:
         raise MappingError("per_agent starts a server for each agent, so it needs a command. Remove it.")
-    return Bridging(read_tools(written, per_agent), words)
+    tools = read_tools(written, per_agent)
+    # A server that the lab starts goes with its cell, and all that it holds with it.
+    if settings["url"] and not tools.clear:
+        raise MappingError("tools.clear: nothing would erase an agent from a running server. Map a tool that does.")
+    return Bridging(tools, words)
 
 
 def _over(file: Mapping[str, Any], plan: Mapping[str, Any]) -> dict[str, Any]:

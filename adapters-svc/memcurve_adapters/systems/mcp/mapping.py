@@ -93,8 +93,6 @@ def read_tools(written: Mapping[str, Any], per_agent: bool) -> Tools:
         # Without it, a clear would erase whatever else the server holds.
         if not per_agent and call != "forget" and "agent" not in used:
             raise MappingError(f'{place}: nothing keeps agents apart. Pass "{{agent}}", or set per_agent: true.')
-    if not (per_agent or tools.clear):
-        raise MappingError("tools.clear: nothing would erase an agent. Map a tool that does, or set per_agent: true.")
     return tools
 
 
