@@ -5,10 +5,10 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Callable, Mapping, Sequence
-from hashlib import sha256
 from pathlib import Path
+
+from memcurve_adapters.sources import short_digest
 
 HOST_LIBRARIES = ("fastapi", "httptools", "httpx", "numpy", "orjson", "pydantic", "pyyaml", "uvicorn")
 
@@ -78,16 +78,10 @@ def run_installer(what: str, arguments: Sequence[str | Path], env: Mapping[str, 
 
 def python_environment(installs: Path, requirements: Path, also: Sequence[str] = ()) -> Path:
     """The interpreter of an environment that holds these requirements and `also`, and nothing of the lab."""
-    from uv import find_uv_bin  # Not in a system's own environment, which imports this module for MissingError.
+    # Its libraries are not in a system's own environment, which imports this module for MissingError.
+    from memcurve_adapters.requirements import current_environment
 
-    def build(folder: Path) -> None:
-        uv, what = [find_uv_bin(), "--quiet", "--no-config"], str(requirements)
-        run_installer(what, [*uv, "venv", "--python", sys.executable, folder])
-        target = ["--python", str(folder / "bin/python"), "--compile-bytecode"]
-        run_installer(what, [*uv, "pip", "install", *target, "-r", requirements, *also])
-
-    key = _key(requirements.read_text(), *also, sys.base_prefix, sys.version)
-    return installed(installs / f"python-{key}", build) / "bin/python"
+    return current_environment(installs, requirements, also) / "bin/python"
 
 
 def conda_environment(installs: Path, packages: Sequence[str], otherwise: str) -> Path:
@@ -101,8 +95,4 @@ def conda_environment(installs: Path, packages: Sequence[str], otherwise: str) -
             ", ".join(packages), [micromamba, "create", "--quiet", "--yes", "--prefix", folder, *channel, *packages]
         )
 
-    return installed(installs / f"conda-{_key(*packages)}", build)
-
-
-def _key(*parts: str) -> str:
-    return sha256("\0".join(parts).encode()).hexdigest()[:16]
+    return installed(installs / f"conda-{short_digest(*packages)}", build)

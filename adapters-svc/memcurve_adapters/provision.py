@@ -35,6 +35,10 @@ def _preflight(folder: Path) -> None:
     load_module(folder, "preflight").check(variables.chosen_settings())
 
 
+def _validation(folder: Path) -> None:
+    load_module(folder, "validation").check(variables.chosen_settings())
+
+
 def _install(folder: Path) -> None:
     print(_recipe(folder).install())
 
@@ -71,6 +75,7 @@ _STEPS: dict[str, Callable[[Path], None]] = {
     "environment": _environment,
     "node": _node,
     "preflight": _preflight,
+    "validation": _validation,
     "install": _install,
     "serve": _serve,
     "await": _await,

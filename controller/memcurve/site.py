@@ -75,6 +75,7 @@ def open_site(
             labels=place.labels,
             limits=plan.limits,
             environment=environment,
+            installs=home.installs,
             progress=progress,
         )
         for entry in plan.members:

@@ -111,6 +111,9 @@ def manifest_rules(manifest: Manifest) -> Rules:
         CellRecord: {
             **dict.fromkeys(("system", "launcher", "verified", "images", "backends", "env_names")),
             "machine": None,
+            "code": None,
+            # The names and addresses of a user's libraries are their own.
+            "packages": lambda cell: cell.packages if cell.system in packaged_systems(manifest) else {},
             # A guess at a host's name could be checked against its hash.
             "node_spending": lambda cell: {nodes(node): spent for node, spent in cell.node_spending.items()},
             "caveat": lambda cell: cell.caveat if cell.system in packaged_systems(manifest) else _own_caveat(cell),

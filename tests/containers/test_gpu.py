@@ -15,7 +15,7 @@ from memcurve.containers.images import ensure_image
 from tests.images import PYTHON
 
 GPU = "Stand-in GPU"
-NVIDIA_RUNTIME = {"Runtimes": {"runc": {}, "nvidia": {}}}
+HOOK_ALONE = {"Runtimes": {"runc": {}}}
 SERVICE = """
 import os, sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -34,16 +34,18 @@ HEALTH = {"test": ["CMD", "bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/$PORT"], "in
 
 
 class StandInNvidia:
-    """A stand-in for the NVIDIA runtime and the CUDA build. All else is the real engine's work."""
+    """A stand-in for NVIDIA's hook and the CUDA build. All else is the real engine's work."""
 
     def __init__(self, engine, monkeypatch):
         self.requests = []
         self.answers = {}
         self.build = lambda base: base
         self._create = engine.api.create_container_from_config
-        monkeypatch.setattr(engine.api, "info", lambda: NVIDIA_RUNTIME)
+        monkeypatch.setattr(engine.api, "info", lambda: HOOK_ALONE)
         monkeypatch.setattr(engine.api, "create_container_from_config", self._create_without_device)
-        monkeypatch.setattr(gpu, "ensure_image", lambda _client, _name, _files, args: self.build(args["BASE_IMAGE"]))
+        monkeypatch.setattr(
+            gpu, "ensure_image", lambda _client, _name, _files, args, tag: self.build(args["BASE_IMAGE"])
+        )
 
     def _create_without_device(self, config, name):
         self.requests += config["HostConfig"].pop("DeviceRequests")
@@ -125,8 +127,11 @@ def test_switched_off_it_never_asks_the_engine(monkeypatch):
         assert (services.device, services.reason) == ("none", "MEMCURVE_GPU is off")
 
 
-def test_a_cdi_device_is_requested_by_name():
-    info = {"Runtimes": {"runc": {}}, "DiscoveredDevices": [{"Source": "cdi", "ID": "nvidia.com/gpu=all"}]}
+def test_a_cdi_device_is_requested_by_name_and_before_the_hook():
+    info = {
+        "Runtimes": {"runc": {}, "nvidia": {}},
+        "DiscoveredDevices": [{"Source": "cdi", "ID": "nvidia.com/gpu=all"}],
+    }
     request = gpu._device_request(SimpleNamespace(info=lambda: info))
     assert (request.driver, request.device_ids, request.count) == ("cdi", ["nvidia.com/gpu=all"], 0)
 
@@ -142,10 +147,23 @@ def test_an_engine_without_the_runtime_says_so(engine, stack):
     assert "no NVIDIA runtime" in reason_for_falling_back(stack)
 
 
-def test_a_refused_device_request_leaves_no_container(engine, stack, monkeypatch):
-    needs_an_engine_without_a_gpu(engine)
-    monkeypatch.setattr(engine.api, "info", lambda: NVIDIA_RUNTIME)
-    assert "collector-gpu with the GPU failed: could not select device driver" in reason_for_falling_back(stack)
+def test_twins_start_when_the_engine_has_dropped_the_id_of_their_image(stack, nvidia, monkeypatch):
+    for container in (stack.models, stack.collector):
+        monkeypatch.setitem(container.attrs, "Image", "sha256:" + "0" * 64)
+    with stack.start() as services:
+        services.wait()
+        assert (services.device, services.reason) == (GPU, "")
+
+
+def test_the_cuda_tag_follows_the_content_of_its_base_and_not_the_id(monkeypatch):
+    monkeypatch.setattr(gpu, "ensure_image", lambda *_, tag: tag)
+
+    def tag(image_id, layer):
+        image = SimpleNamespace(id=image_id, attrs={"RootFS": {"Layers": [layer]}, "Config": {"Env": ["A=1"]}})
+        client = SimpleNamespace(images=SimpleNamespace(get=lambda _: image))
+        return gpu._cuda_image(client, SimpleNamespace(name="models", attrs={"Image": image_id}))
+
+    assert tag("first", "code") == tag("rebuilt", "code") != tag("first", "newer code")
 
 
 def test_twins_are_copies_with_the_gpu_that_compose_does_not_own(engine, stack, nvidia):

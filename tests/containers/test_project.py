@@ -42,3 +42,10 @@ def test_a_cell_has_the_labels_and_limits_and_takes_text_as_text():
 def test_a_tag_follows_names_content_and_arguments():
     cases = [({"a": b"1"}, {}), ({"a": b"2"}, {}), ({"b": b"1"}, {}), ({"a": b"1"}, {"BASE": "x"})]
     assert len({content_tag("n", *case) for case in cases * 2}) == len(cases)
+
+
+def test_a_service_has_the_same_open_files_under_any_engine_unless_it_sets_its_own(monkeypatch):
+    monkeypatch.setattr("memcurve.containers.project.getrlimit", lambda _: (1024, 524288))
+    project = {"services": {"api": {}, "db": {"ulimits": {"nofile": 4096}}}}
+    services = cell_project(project, "api", {}, Limits(), {})["services"]
+    assert [one["ulimits"]["nofile"] for one in services.values()] == [{"soft": 65535, "hard": 65535}, 4096]

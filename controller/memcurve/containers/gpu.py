@@ -14,12 +14,13 @@ from pathlib import Path
 from typing import Any, cast
 
 import docker
-from docker.errors import NotFound
+from docker.errors import APIError, ImageNotFound, NotFound
 from docker.models.containers import Container
+from docker.models.images import Image
 from docker.types import DeviceRequest
 
 from memcurve.containers.engine import EngineError, engine_errors
-from memcurve.containers.images import ensure_image
+from memcurve.containers.images import content_id, content_tag, ensure_image
 
 _CUDA_CONTEXT = Path(__file__).with_name("cuda")
 _CDI_DEVICE = "nvidia.com/gpu=all"
@@ -29,6 +30,7 @@ _COLLECTOR_PORT = 8300
 _POLL_S = 0.25
 _HEALTHY_WITHIN_S = 180
 _REASON_LENGTH = 500
+_NO_TOOLKIT = "Docker has no NVIDIA runtime, hook or CDI device; for a GPU, set up the NVIDIA Container Toolkit"
 # Run inside the twin, so that the answer is its own whatever a name resolves to.
 _ASK_FOR_GPU = """
 import http.client, sys
@@ -88,7 +90,7 @@ class _Twins:
         try:
             request = _device_request(self._client)
             # First, as it shows within seconds whether a build of gigabytes is worth making.
-            collector_twin = self._launch(collector, collector.attrs["Image"], request)
+            collector_twin = self._launch(collector, str(_image_of(self._client, collector).id), request)
             _gpu_of(collector_twin, _COLLECTOR_PORT)
             with self._while_open():
                 self.services.reason = "starting… (the gateway's CUDA image is built on first use)"
@@ -139,27 +141,45 @@ class _Twins:
             self._created.append(twin)
             for network, aliases in others:
                 api.connect_container_to_network(created["Id"], network, aliases=aliases)
-            twin.start()
+            try:
+                twin.start()
+            except APIError as error:
+                if "could not select device driver" in str(error.explanation):
+                    twin.remove(force=True, v=True)
+                    self._created.remove(twin)
+                    raise _NoGpu(_NO_TOOLKIT) from error
+                raise
         return twin
 
 
 def _device_request(client: docker.DockerClient) -> DeviceRequest:
     if os.environ.get("MEMCURVE_GPU") == "off":
         raise _NoGpu("MEMCURVE_GPU is off")
-    with engine_errors("Asking Docker for its runtimes"):
+    with engine_errors("Asking Docker for its devices"):
         info = client.info()
-    if "nvidia" in (info.get("Runtimes") or {}):
-        # CUDA's driver library comes with `compute`, and NVML with `utility`.
-        return DeviceRequest(driver="nvidia", count=-1, capabilities=[["gpu", "compute", "utility"]])
+    # First, since devices that the hook adds are taken away again when systemd reloads.
     if any(device.get("ID") == _CDI_DEVICE for device in info.get("DiscoveredDevices") or []):
         return DeviceRequest(driver="cdi", device_ids=[_CDI_DEVICE])
-    raise _NoGpu("Docker has no NVIDIA runtime or CDI device; for a GPU, set up the NVIDIA Container Toolkit")
+    # This needs only NVIDIA's hook on the engine's PATH, of which `info` says nothing, so it is tried.
+    # CUDA's driver library comes with `compute`, and NVML with `utility`.
+    return DeviceRequest(driver="nvidia", count=-1, capabilities=[["gpu", "compute", "utility"]])
+
+
+def _image_of(client: docker.DockerClient, container: Container) -> Image:
+    """By id, since a tag can move on to newer code than the container's."""
+    with engine_errors(f"Finding the image of {container.name}"):
+        try:
+            return client.images.get(container.attrs["Image"])
+        except ImageNotFound:
+            # The containerd store gives an unchanged build a new id, and drops the old one under its containers.
+            return client.images.get(container.attrs["Config"]["Image"])
 
 
 def _cuda_image(client: docker.DockerClient, models: Container) -> str:
     files = {name: (_CUDA_CONTEXT / name).read_bytes() for name in ("Dockerfile", "requirements.txt")}
-    # By id: a tag can move on to newer code than the running gateway's.
-    return ensure_image(client, "memcurve-cuda", files, {"BASE_IMAGE": models.attrs["Image"]})
+    base = _image_of(client, models)
+    tag = content_tag("memcurve-cuda", files, {"BASE_IMAGE": content_id(base)})
+    return ensure_image(client, "memcurve-cuda", files, {"BASE_IMAGE": str(base.id)}, tag=tag)
 
 
 def _twin_config(original: Container, image: str, request: DeviceRequest) -> dict[str, Any]:

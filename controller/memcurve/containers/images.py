@@ -9,17 +9,24 @@ import json
 import os
 import sys
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from hashlib import sha256
 from importlib.resources import files as package_files
 from pathlib import Path
 
 import docker
 from docker.errors import BuildError, ImageNotFound
+from docker.models.images import Image
+from docker.types import LogConfig
 
 from memcurve.containers.engine import EngineError, engine_errors
+from memcurve.containers.environment import with_requirements
 from memcurve.containers.layers import with_node, with_program
+from memcurve_adapters.installing import MissingError
 from memcurve_adapters.manifest import SystemManifest, packaged_systems
+from memcurve_adapters.packages import Packages
+from memcurve_adapters.requirements import read_requirements, resolution
+from memcurve_adapters.sources import short_digest
 
 DEFAULT_PYTHON_IMAGE = "python:3.12.11-slim-bookworm"
 
@@ -32,7 +39,6 @@ RUN python -m compileall -q /app
 USER 1000
 CMD ["python", "-m", "memcurve_adapters", "/app/system"]
 """
-_INSTALL = "RUN pip install --no-cache-dir --disable-pip-version-check -r /tmp/requirements.txt"
 _LOG_LINES = 15
 
 
@@ -42,48 +48,100 @@ def content_tag(name: str, files: Mapping[str, bytes], build_args: Mapping[str, 
 
 
 def ensure_image(
-    client: docker.DockerClient, name: str, files: Mapping[str, bytes], build_args: Mapping[str, str]
+    client: docker.DockerClient,
+    name: str,
+    files: Mapping[str, bytes],
+    build_args: Mapping[str, str],
+    *,
+    base: str = "",
+    tag: str = "",
 ) -> str:
-    """The tag of the image that these files make, building it unless it is there."""
-    tag = content_tag(name, files, build_args)
+    """The tag of the image that these files make, building it unless it is there, and on what `base` names now."""
+    tag = tag or content_tag(name, files, build_args)
     with engine_errors(f"Building {tag}"):
-        try:
-            client.images.get(tag)
-        except ImageNotFound:
+        built, below = _layers(client, tag), _layers(client, base) if base else []
+        if not built or built[: len(below)] != below:
             _build(client, tag, files, build_args)
     return tag
 
 
-def ensure_system_image(client: docker.DockerClient, manifest: SystemManifest) -> str:
+def ensure_system_image(
+    client: docker.DockerClient, manifest: SystemManifest, installs: Path, env: Mapping[str, str]
+) -> str:
     """The system's folder, the host and the contract. No other package of ours is in it, so no gold can be."""
     files = {"Dockerfile": _SYSTEM_DOCKERFILE} | _read(manifest.folder, "system/")
     for package in ("memcurve_adapters", "memcurve_contract"):
         files |= _read(Path(str(package_files(package))), f"{package}/")
-    runtime = ensure_image(client, "memcurve-runtime", _read(_RUNTIME), _runtime_args())
-    if environment := _environment_files(manifest, runtime):
-        runtime = ensure_image(client, "memcurve-environment", environment, {})
-    return ensure_image(client, "memcurve-system", files, {"RUNTIME": runtime})
+    arguments = _runtime_args()
+    runtime = ensure_image(client, "memcurve-runtime", _read(_RUNTIME), arguments, base=arguments["PYTHON_IMAGE"])
+
+    def resolve(requirements: Path) -> str:
+        python = _output(client, runtime, ["python", "--version"]).split()[1]
+        return resolution(installs, requirements, python, env)
+
+    try:
+        environment = _environment_files(manifest, runtime, resolve)
+    except MissingError as error:
+        raise EngineError(str(error)) from None
+    if environment:
+        runtime = ensure_image(client, "memcurve-environment", environment, {}, base=runtime)
+    return ensure_image(client, "memcurve-system", files, {"RUNTIME": runtime}, base=runtime)
 
 
-def ensure_program_image(client: docker.DockerClient, system: str, name: str, supplied: object) -> str:
-    """The system's image with /usr/local/bin/NAME from the supplied one, if there is one."""
-    if not supplied:
-        return system
-    with engine_errors(f"Finding {supplied}"):
+def ensure_program_image(client: docker.DockerClient, system: str, name: str, supplied: str) -> str:
+    """The system's image with /usr/local/bin/NAME from the one with that id."""
+    return ensure_image(
+        client, "memcurve-system", with_program(system, supplied, f"/usr/local/bin/{name}"), {}, base=system
+    )
+
+
+def find_image(client: docker.DockerClient, name: str, platform: str | None = None) -> Image:
+    """Pulls it if need be."""
+    with engine_errors(f"Finding {name}"):
         try:
-            image = client.images.get(str(supplied))
+            return client.images.get(name)
         except ImageNotFound:
-            image = client.images.pull(str(supplied))
-    # By its id, so that an image which is built anew under the same name is not taken for the old one.
-    return ensure_image(client, "memcurve-system", with_program(system, str(image.id), f"/usr/local/bin/{name}"), {})
+            return client.images.pull(name, platform=platform)
 
 
-def _environment_files(manifest: SystemManifest, runtime: str) -> dict[str, bytes]:
+def content_id(image: Image) -> str:
+    """The same for a rebuild that changed nothing, as the id is not under the containerd image store."""
+    # The rest, such as a builder's labels and the parent's id, does not change what runs.
+    settings = [image.attrs["Config"].get(key) for key in ("Env", "Entrypoint", "Cmd", "User", "WorkingDir")]
+    return short_digest(*image.attrs["RootFS"]["Layers"], json.dumps(settings))
+
+
+def packages_in(client: docker.DockerClient, system: str) -> Packages:
+    return Packages.model_validate_json(_output(client, system, ["python", "-m", "memcurve_adapters.packages"]))
+
+
+def _output(client: docker.DockerClient, image: str, command: list[str]) -> str:
+    with engine_errors(f"Looking into {image}"):
+        container = client.containers.create(
+            image, command, network_mode="none", log_config=LogConfig(type="json-file")
+        )
+        try:
+            container.start()
+            if container.wait()["StatusCode"]:
+                raise EngineError(f"Looking into {image} failed: {container.logs(tail=3).decode(errors='replace')}")
+            return container.logs(stderr=False).decode()
+        finally:
+            container.remove(force=True, v=True)
+
+
+def _layers(client: docker.DockerClient, name: str) -> list[str]:
+    """None for an image that is not here."""
+    try:
+        return list(client.images.get(name).attrs["RootFS"]["Layers"])
+    except ImageNotFound:
+        return []
+
+
+def _environment_files(manifest: SystemManifest, runtime: str, resolve: Callable[[Path], str]) -> dict[str, bytes]:
     """None for a system without requirements. An image apart, so that a change of code installs nothing again."""
-    if not (requirements := manifest.folder / "requirements.txt").is_file():
-        return with_node({}, manifest.folder, runtime)
-    steps = f"FROM {runtime}\nCOPY requirements.txt /tmp/\n{_INSTALL}\n"
-    files = {"Dockerfile": steps.encode(), "requirements.txt": requirements.read_bytes()}
+    files = {}
+    if (requirements := manifest.folder / "requirements.txt").is_file():
+        files = with_requirements(read_requirements(requirements), runtime, resolve(requirements))
     return with_node(files, manifest.folder, runtime)
 
 
@@ -123,7 +181,7 @@ def _print_context(arguments: list[str]) -> None:
         print(runtime, _RUNTIME)
         return
     system, folder = arguments
-    files = _environment_files(packaged_systems()[system], runtime)
+    files = _environment_files(packaged_systems()[system], runtime, lambda _: "")
     for name, content in files.items():
         (Path(folder) / name).write_bytes(content)
     print(content_tag("memcurve-environment", files, {}), folder)

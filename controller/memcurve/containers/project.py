@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from hashlib import sha256
 from pathlib import Path
+from resource import RLIMIT_NOFILE, getrlimit
 from typing import Any
 
 from memcurve.containers.compose import Project, literal
@@ -11,6 +12,8 @@ from memcurve.plan import Limits
 
 SOLE_SERVICE = "system"
 
+_OPEN_FILES = 65535
+"""Docker's own default is 1,048,576 or 1,024, by its version."""
 _SOCKETS = (Path("/var/run/docker.sock"), Path("/run/docker.sock"))
 _REACHES_OUT = ("privileged", "network_mode", "pid", "cgroup_parent", "volumes_from", "use_api_socket", "provider")
 
@@ -72,6 +75,9 @@ def _bind_objections(service: str, mount: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _limit(service: dict[str, Any], limits: Limits) -> None:
+    # A container does not start with more than the machine allows.
+    files = min(_OPEN_FILES, getrlimit(RLIMIT_NOFILE)[1])
+    service.setdefault("ulimits", {}).setdefault("nofile", {"soft": files, "hard": files})
     own = service.get("deploy", {}).get("resources", {}).get("limits", {})
     if limits.cpus:
         own.pop("cpus", None)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from memcurve.candidates import Candidate
+from memcurve.versions import Version
 from memcurve_collector.watch import WatchSpec
 from memcurve_suites.cell import CellFailedError
 
@@ -65,6 +66,9 @@ class Launcher(Protocol):
 
     def prepare(self, candidate: Candidate) -> object:
         """Before the first cell. Raises CellFailedError, with what to install, if the system cannot run here."""
+
+    def version(self, candidate: Candidate) -> Version:
+        """What a cell would run, if it started now. Raises as `prepare` does."""
 
     def launch(self, request: LaunchRequest) -> AbstractContextManager[Launched]:
         """Leaves nothing of the cell behind once the context ends."""

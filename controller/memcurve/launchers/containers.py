@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -16,7 +16,7 @@ from memcurve.candidates import Candidate
 from memcurve.containers import compose
 from memcurve.containers.backends import add_backends, compose_variables
 from memcurve.containers.engine import CELL_LABEL, RUN_LABEL, EngineError, engine_errors, remove_labelled
-from memcurve.containers.images import ensure_program_image, ensure_system_image
+from memcurve.containers.images import content_id, ensure_program_image, ensure_system_image, find_image, packages_in
 from memcurve.containers.project import SOLE_SERVICE, cell_project, image_project, objections
 from memcurve.containers.running import SERVICE_LABEL, Containers, jobs_of
 from memcurve.errors import InputError
@@ -27,11 +27,21 @@ from memcurve.outside import keys_of
 from memcurve.plan import Limits, SystemEntry
 from memcurve.progress import Progress
 from memcurve.supplied import SERVER_TOKEN
+from memcurve.versions import Version, code_digest, version_of
+from memcurve_adapters.sources import files_digest
 from memcurve_collector.watch import Service, Store, WatchSpec
 from memcurve_suites.cell import CellFailedError
 
 _START_TIMEOUT_S = 300
 _GRACE_S = 2
+
+
+@dataclass(frozen=True, slots=True)
+class _Image:
+    """Found or built once, so that all of a run's cells have the same."""
+
+    name: str
+    version: Version
 
 
 class DockerLauncher:
@@ -45,11 +55,13 @@ class DockerLauncher:
         labels: Mapping[str, str],
         limits: Limits,
         environment: Mapping[str, str],
+        installs: Path,
         progress: Progress,
     ) -> None:
         self._client, self._network, self._labels = client, network, labels
         self._limits, self._environment, self._progress = limits, environment, progress
         self._files: dict[str, compose.Project] = {}
+        self._installs, self._images = installs, dict[str, _Image]()
 
     def check(self, entry: SystemEntry) -> None:
         """Reads an entry's Compose file now, so that a fault in it is bad input and not a failed cell."""
@@ -68,8 +80,25 @@ class DockerLauncher:
         self._files[repr(entry)] = project
 
     def prepare(self, candidate: Candidate) -> None:
-        """Images are built or pulled as the first cell starts."""
+        """The images of back ends and of Compose files are built or pulled as the first cell starts."""
         keys_of(candidate.manifest, candidate.entry.env)
+        if not candidate.entry.compose:
+            self._image(candidate)
+
+    def version(self, candidate: Candidate) -> Version:
+        entry = candidate.entry
+        if not entry.compose:
+            return self._image(candidate).version
+        # Not by the id of what Compose builds, which is new each time under the containerd image store.
+        services = self._files[repr(entry)]["services"].values()
+        built = [code_digest(Path(one["build"]["context"])) for one in services if "build" in one]
+        own = {one.get("image") for one in services if "build" in one}
+        pulled = [one for one in services if one.get("image") not in {*own, None}]
+        try:
+            named = [content_id(find_image(self._client, one["image"], one.get("platform"))) for one in pulled]
+        except EngineError as error:
+            raise CellFailedError(str(error)) from error
+        return version_of(candidate, own=[files_digest(entry.compose, [entry.compose]), *built, *named])
 
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:
@@ -128,10 +157,29 @@ class DockerLauncher:
         entry = candidate.entry
         if entry.compose:
             return self._files[repr(entry)]
-        image = ensure_system_image(self._client, candidate.manifest) if candidate.manifest else str(entry.image)
-        if candidate.manifest and "image" in candidate.manifest.one_of and not candidate.backends:
-            image = ensure_program_image(self._client, image, candidate.manifest.name, candidate.settings["image"])
-        return image_project(image, entry.data)
+        return image_project(self._image(candidate).name, entry.data)
+
+    def _image(self, candidate: Candidate) -> _Image:
+        if (key := repr(candidate)) not in self._images:
+            try:
+                with self._progress.task(f"finding the image of {candidate.entry.name} (made on first use)", None, ""):
+                    self._images[key] = self._find_image(candidate)
+            except EngineError as error:
+                raise CellFailedError(str(error)) from error
+        return self._images[key]
+
+    def _find_image(self, candidate: Candidate) -> _Image:
+        if not (manifest := candidate.manifest):
+            found = find_image(self._client, str(candidate.entry.image))
+            return _Image(str(found.id), version_of(candidate, own=[content_id(found)]))
+        image = ensure_system_image(self._client, manifest, self._installs, candidate.entry.env)
+        packages = packages_in(self._client, image) if (manifest.folder / "requirements.txt").is_file() else None
+        named = [str(candidate.settings[key]) for key, one in manifest.params.items() if one.type == "image"]
+        supplied = [find_image(self._client, name) for name in named if name]
+        if "image" in manifest.one_of and not candidate.backends and supplied:
+            # By its id, so that an image which is built anew under the same name is not taken for the old one.
+            image = ensure_program_image(self._client, image, manifest.name, str(supplied[0].id))
+        return _Image(image, version_of(candidate, packages, supplied=map(content_id, supplied)))
 
     def _create(self, name: str, project: compose.Project, labels: Mapping[str, str]) -> list[Container]:
         compose.apply(name, project, ["create", "--build"], self._environment)

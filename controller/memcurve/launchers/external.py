@@ -7,6 +7,7 @@ from memcurve.candidates import Candidate
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.plan import WatchEntry
+from memcurve.versions import Version
 from memcurve_contract.client import CallError, Client
 
 _START_TIMEOUT_S = 3
@@ -28,6 +29,9 @@ class ExternalLauncher:
 
     def prepare(self, candidate: Candidate) -> None:
         """There is nothing to install."""
+
+    def version(self, candidate: Candidate) -> Version:
+        return Version()
 
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:

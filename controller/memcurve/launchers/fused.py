@@ -9,6 +9,7 @@ from functools import partial
 
 from memcurve.candidates import Candidate
 from memcurve.launchers.base import Launched, Launcher, LaunchRequest, Revival
+from memcurve.versions import Version, joint_version
 from memcurve_collector.watch import Service, WatchSpec
 from memcurve_suites.cell import CellFailedError
 
@@ -24,6 +25,9 @@ class FusedLauncher:
     def prepare(self, candidate: Candidate) -> None:
         for part in candidate.parts:
             self._launcher_of(part).prepare(part)
+
+    def version(self, candidate: Candidate) -> Version:
+        return joint_version({part.entry.name: self._launcher_of(part).version(part) for part in candidate.parts})
 
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:

@@ -18,6 +18,7 @@ from memcurve.launchers.provisions import Provisions, host_variables, provide
 from memcurve.outside import keys_of
 from memcurve.progress import Progress
 from memcurve.supplied import SERVER_TOKEN
+from memcurve.versions import Version, version_of
 from memcurve_collector.watch import Service, WatchSpec
 
 _START_TIMEOUT_S = 120
@@ -40,6 +41,9 @@ class LocalLauncher:
         if (key := repr(candidate)) not in self._provisions:
             self._provisions[key] = provide(candidate, self._installing, self._progress)
         return self._provisions[key]
+
+    def version(self, candidate: Candidate) -> Version:
+        return version_of(candidate, self.prepare(candidate).packages)
 
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:

@@ -14,6 +14,9 @@ from memcurve.candidates import Candidate
 from memcurve.launchers.child import run_child
 from memcurve.outside import keys_of
 from memcurve.progress import Progress
+from memcurve_adapters.installing import MissingError
+from memcurve_adapters.packages import Packages, installed_packages
+from memcurve_adapters.requirements import read_requirements
 from memcurve_suites.cell import Advance, CellFailedError
 
 _LONGEST_STEP_S = 3600
@@ -30,6 +33,8 @@ class Provisions:
     """Of each back end, and of Node.js."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """By which the system finds the programs of its npm packages."""
+    packages: Packages | None = None
+    """What its own environment holds."""
 
 
 def step_command(step: str, folder: Path, python: str | None = None) -> list[str]:
@@ -51,7 +56,7 @@ def provide(candidate: Candidate, environment: Mapping[str, str], progress: Prog
         return Provisions()
     keys_of(manifest, candidate.entry.env)
     env = {**environment, "MEMCURVE_SETTINGS": json.dumps(candidate.settings), **candidate.entry.env}
-    python, versions, variables = None, {}, {}
+    python, packages, versions, variables = None, None, {}, {}
     with tempfile.TemporaryDirectory(prefix="memcurve-") as name:
         scratch = Path(name)
         # Back ends first: a missing runtime is found at once, and spares the download of an environment.
@@ -68,10 +73,26 @@ def provide(candidate: Candidate, environment: Mapping[str, str], progress: Prog
         if (manifest.folder / "requirements.txt").is_file():
             with progress.task(f"finding the packages of {manifest.name} (installed on first use)", None, "") as tick:
                 python = _step(step_command("environment", manifest.folder), env, scratch, tick)
+            packages = installed_packages(map(str, Path(python).parents[1].glob("lib/*/site-packages")))
             env |= host_variables(scratch / "host")
         if (manifest.folder / "preflight.py").is_file():
             _step(step_command("preflight", manifest.folder, python), env, scratch)
-    return Provisions(python, versions, variables)
+    return Provisions(python, versions, variables, packages)
+
+
+def validate(candidate: Candidate) -> None:
+    """As much of `provide` as installs nothing. Raises CellFailedError."""
+    if not (manifest := candidate.manifest):
+        return
+    if (requirements := manifest.folder / "requirements.txt").is_file():
+        try:
+            read_requirements(requirements)
+        except MissingError as error:
+            raise CellFailedError(str(error)) from None
+    if (manifest.folder / "validation.py").is_file():
+        env = {**os.environ, "MEMCURVE_SETTINGS": json.dumps(candidate.settings), **candidate.entry.env}
+        with tempfile.TemporaryDirectory(prefix="memcurve-") as scratch:
+            _step(step_command("validation", manifest.folder), env, Path(scratch))
 
 
 def _step(command: list[str], env: Mapping[str, str], scratch: Path, tick: Advance = lambda _: None) -> str:

@@ -13,6 +13,7 @@ from memcurve.launchers.external import ExternalLauncher
 from memcurve.outside import keys_of
 from memcurve.progress import Progress
 from memcurve.sweeping import START_TIMEOUT_S, SweepRequest, sweep_cell, with_variables
+from memcurve.versions import Version
 from memcurve_contract.client import Client
 
 _ELSEWHERE = "the memory lies in a service that the lab did not start; only its client runs here"
@@ -26,6 +27,9 @@ class RemoteLauncher:
 
     def prepare(self, candidate: Candidate) -> object:
         return self._inner.prepare(candidate)
+
+    def version(self, candidate: Candidate) -> Version:
+        return self._inner.version(candidate)
 
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:

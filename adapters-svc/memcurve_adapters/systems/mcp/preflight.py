@@ -1,22 +1,18 @@
-"""Checks the mapping, and that the server's program is there."""
+"""Checks the settings, and the mapping's expressions, which takes the bridge's packages."""
 
-import shutil
 from collections.abc import Mapping
 from typing import Any
 
 from memcurve_adapters.installing import MissingError
+from memcurve_adapters.systems.mcp import validation
 from memcurve_adapters.systems.mcp.bridging import read_bridging
 from memcurve_adapters.systems.mcp.mapping import MappingError
 from memcurve_adapters.systems.mcp.replies import check_expressions
 
 
 def check(settings: Mapping[str, Any]) -> None:
+    validation.check(settings)
     try:
-        bridging = read_bridging(settings)
-        check_expressions(bridging.tools)
+        check_expressions(read_bridging(settings).tools)
     except MappingError as error:
         raise MissingError(str(error)) from None
-    if bridging.words and not shutil.which(program := bridging.words[0], path=bridging.env.get("PATH")):
-        # In a file, a command that starts as KEY=… may be a secret.
-        name = program.partition("=")[0]
-        raise MissingError(f"command: {name} is no program on PATH. Install it, or give its whole path.")

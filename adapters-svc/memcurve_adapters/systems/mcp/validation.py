@@ -1,0 +1,20 @@
+"""Checks the mapping, and that the server's program is there, with none of the bridge's packages."""
+
+import shutil
+from collections.abc import Mapping
+from typing import Any
+
+from memcurve_adapters.installing import MissingError
+from memcurve_adapters.systems.mcp.bridging import read_bridging
+from memcurve_adapters.systems.mcp.mapping import MappingError
+
+
+def check(settings: Mapping[str, Any]) -> None:
+    try:
+        bridging = read_bridging(settings)
+    except MappingError as error:
+        raise MissingError(str(error)) from None
+    if bridging.words and not shutil.which(program := bridging.words[0], path=bridging.env.get("PATH")):
+        # In a file, a command that starts as KEY=… may be a secret.
+        name = program.partition("=")[0]
+        raise MissingError(f"command: {name} is no program on PATH. Install it, or give its whole path.")
