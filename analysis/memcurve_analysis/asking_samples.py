@@ -1,10 +1,10 @@
-"""Samples of what is asked beside the measured questions: counts, a second look at misses, and narrow filters."""
+"""Samples of what is asked beside the measured questions: counts, a second look at misses, filters and losses."""
 
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from memcurve_analysis.base_samples import BaseSample, Call
+from memcurve_analysis.base_samples import BaseSample, Call, Trial
 
 Use = Literal["sent", "unsupported", "off"]
 """What became of a question's filter or count. Unless it was sent, the system got the text alone."""
@@ -102,3 +102,19 @@ class WindowsSample(BaseSample):
     """Whether the system declares `filter`."""
     queries: list[WindowQuery] = Field(default_factory=list)
     """Empty where no such window holds k events."""
+
+
+class LossSample(Trial):
+    """Acknowledged events, drawn at random and looked for once the stage had been measured."""
+
+    trial: Literal["losses"] = "losses"
+    events: int
+    """That they were drawn from."""
+    checked: int = 0
+    gone: int = 0
+    undecided: int = 0
+    """Those that were not found, where nothing shows that they would have been if they were held."""
+    by_design: bool
+    """Whether the system says that it forgets."""
+    learns: bool = False
+    """Whether the check was given up, as asking changed the system's answers and questions were still to come."""

@@ -31,6 +31,10 @@ OCCASIONAL_FAMILIES = (
 )
 """Those that have rows only for some systems, workloads or stages."""
 
+BESIDE_RECALL = (
+    Metric("gone_share", "forensics", "share", "Acknowledged events that are no longer held, from a sample of them."),
+    Metric("untraced_share", "forensics", "share", "Hits of which neither ids nor text tell which event they are."),
+)
 METRICS = (
     Metric("disk_bytes", "storage", "bytes", "Allocated blocks once settled; else the sum that the system reports."),
     Metric("disk_baseline_bytes", "storage", "bytes", "The same before the first event."),
@@ -126,6 +130,7 @@ METRICS = (
     Metric("miss_first_share", "forensics", "share", "Misses, by the kind of the first hit that was not gold."),
     Metric("miss_rank_share", "forensics", "share", "Misses, by the rank of the gold when asked for more hits."),
     Metric("miss_rank_p50", "forensics", "rank", "The median of that rank."),
+    *BESIDE_RECALL,
     Metric("exact_overlap", "forensics", "share", "The share of an exact system's first k that it returned too."),
     Metric("chance_recall", "forensics", "share", "The recall of k events of the question's history, drawn at random."),
     Metric("vacuous_share", "forensics", "share", "Questions with gold whose whole history fits into k hits."),
@@ -159,6 +164,7 @@ SUITE_METRICS = {
     SCALING: METRICS,
     AGENTS: (
         *(metric for metric in METRICS if metric.family in SHARED_FAMILIES and metric.unit != "bytes/event"),
+        *BESIDE_RECALL,
         *AGENTS_METRICS,
     ),
     "budget": BUDGET_METRICS,

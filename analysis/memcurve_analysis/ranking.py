@@ -1,6 +1,6 @@
 """From hits to ranks, and from ranks to retrieval scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import log2
 
 from memcurve_analysis.samples import GoldFact, ReturnedHit
@@ -27,6 +27,37 @@ def fact_ranks(gold: Sequence[GoldFact], hits: Sequence[ReturnedHit], k: int) ->
     """For each fact, the first rank (from 1) that states it, or None if it was missed."""
     rank_of = {event_id: rank for rank, event_id in enumerate(ranked_ids(hits, k), 1) if event_id is not None}
     return [min((rank_of[i] for i in fact.event_ids if i in rank_of), default=None) for fact in gold]
+
+
+def is_untraced(hit: ReturnedHit) -> bool:
+    """Whether it might be gold, though it earns nothing."""
+    return hit.traced in ("ambiguous", "no") and hit.owner != "other"
+
+
+def first_untraced_rank(hits: Sequence[ReturnedHit], k: int) -> int | None:
+    places = (place for place, hit in enumerate(hits[:k]) if is_untraced(hit))
+    place = next(places, None)
+    return None if place is None else len(ranked_ids(hits[:place], k)) + 1
+
+
+def best_ranks(ranks: Sequence[int | None], untraced_from: int | None, k: int) -> list[int | None]:
+    """The `fact_ranks` if the first untraced hit held every fact that had not been found before it."""
+    best = list(ranks)
+    if untraced_from is not None:
+        later = sorted((rank or k + 1, fact) for fact, rank in enumerate(ranks) if not rank or rank >= untraced_from)
+        for (rank, fact), possible in zip(later, range(untraced_from, k + 1), strict=False):
+            best[fact] = min(rank, possible)
+    return best
+
+
+def best_fact_ranks(gold: Sequence[GoldFact], hits: Sequence[ReturnedHit], k: int) -> list[int | None]:
+    """A figure that differs between these and the `fact_ranks` rests on untraced hits."""
+    return best_ranks(fact_ranks(gold, hits, k), first_untraced_rank(hits, k), k)
+
+
+def name_no_event(hits: Iterable[ReturnedHit]) -> bool:
+    """Whether there are hits, and none has an id."""
+    return {bool(hit.event_ids) for hit in hits} == {False}
 
 
 def cutoffs(k: int) -> list[int]:

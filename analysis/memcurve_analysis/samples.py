@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, TypeAdapter
 
 from memcurve_analysis.agents.samples import FinishedStep
-from memcurve_analysis.asking_samples import CountSample, MissSample, TimeFilter, Use, WindowsSample
+from memcurve_analysis.asking_samples import CountSample, LossSample, MissSample, TimeFilter, Use, WindowsSample
 from memcurve_analysis.auditability.samples import AbilityTrial
 from memcurve_analysis.base_samples import BaseSample as BaseSample
 from memcurve_analysis.base_samples import Call as Call
@@ -52,6 +52,11 @@ class ReturnedHit(BaseModel):
     """Stands in for the text under `no_text`."""
     owner: Literal["own", "other"] | None = Field(default=None, exclude_if=lambda owner: owner is None)
     """In the agents suite, whose events it holds, where its ids or text tell. Another agent's earn nothing."""
+    traced: Literal["by_text", "ambiguous", "no"] | None = Field(default=None, exclude_if=lambda how: how is None)
+    """None where its ids were all stored. Otherwise, unless `no`, the lab put in their place an event with its text.
+
+    It is `ambiguous` where only some of the events with that text are gold.
+    """
 
 
 class QuerySample(QuestionLabels, Call):
@@ -269,7 +274,7 @@ class StageSample(BaseSample):
 
 
 SuiteTrial = Annotated[
-    HandedHistory | FinishedStep | DurabilityTrial | LoadSuiteTrial | AbilityTrial | Conversation,
+    HandedHistory | FinishedStep | DurabilityTrial | LoadSuiteTrial | AbilityTrial | Conversation | LossSample,
     Field(discriminator="trial"),
 ]
 """The samples that suites bring in modules of their own."""

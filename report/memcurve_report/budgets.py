@@ -7,6 +7,7 @@ from memcurve_report.charts import ACCURACY, BLAME, JUDGE, Chart, Topic, qualifi
 from memcurve_report.context import NO_FLOOR
 from memcurve_report.grids import columns_by, columns_of, fill
 from memcurve_report.sheets import Sheet
+from memcurve_report.tables import BESIDE_RECALL
 from memcurve_report.view import RunView, Stage
 
 BUDGET = "budget"
@@ -68,7 +69,7 @@ def budget_sheets(view: RunView) -> Iterator[Sheet]:
 
 
 def ranking_sheet(view: RunView) -> Sheet:
-    names = (view.recall, f"hit@{view.k}", f"all@{view.k}", "mrr@10", "ndcg@10", "error_rate")
+    names = (f"hit@{view.k}", f"all@{view.k}", "mrr@10", "ndcg@10", "error_rate")
     lead = "It is the same at every budget. A gain with the budget means only that deeper ranks came within reach."
-    columns = columns_of({name: name for name in names})
+    columns = columns_of({view.recall: view.recall, **BESIDE_RECALL, **{name: name for name in names}})
     return fill(view, Sheet("ranking", "The frozen ranking", lead, []), columns, view.stages)

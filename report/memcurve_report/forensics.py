@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from memcurve_analysis.asking_samples import FIRST_KINDS
 from memcurve_analysis.measurements import join_pairs, split_pairs
+from memcurve_report.grids import columns_of, fill
 from memcurve_report.sheets import NOTHING, Entry, Sheet
-from memcurve_report.tables import sample_size
+from memcurve_report.tables import BESIDE_RECALL, sample_size
 from memcurve_report.view import RunView, Series, Stage, natural
 
 _FIRST, _RANK, _OVERLAP = "miss_first_share", "miss_rank_share", "exact_overlap"
@@ -14,6 +15,14 @@ _FIRST, _RANK, _OVERLAP = "miss_first_share", "miss_rank_share", "exact_overlap"
 def miss_sheets(view: RunView) -> Iterator[Sheet]:
     yield _ranks(view)
     yield _firsts(view)
+
+
+def losses_sheet(view: RunView) -> Sheet:
+    """Empty for a run from before this was checked."""
+    lead = "Recall may be low because events are no longer held. A sample of them is looked for after each stage."
+    stages = [stage for stage in view.stages if any(view.has_rows(metric, stage) for metric in BESIDE_RECALL)]
+    columns = columns_of({view.recall: f"Recall@{view.k}", **BESIDE_RECALL})
+    return fill(view, Sheet("losses", "Recall, and what is gone", lead, []), columns, stages)
 
 
 def index_sheets(view: RunView) -> Iterator[Sheet]:

@@ -8,7 +8,7 @@ from typing import Literal
 from zlib import crc32
 
 from memcurve_analysis.asking_samples import FIRST_KINDS, MissSample
-from memcurve_analysis.ranking import fact_ranks, ranked_ids
+from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, ranked_ids
 from memcurve_analysis.samples import QuerySample, Sample
 from memcurve_report.view import RunView, Series, Stage, natural, series_order
 from memcurve_results.privacy import text_was_left_out
@@ -144,6 +144,8 @@ def _misses(view: RunView, queries: Iterable[tuple[int, Sample]]) -> Iterator[Mi
 
 def _untraceable(view: RunView, series: Series, stage: Stage, query: QuerySample) -> bool:
     """Hits without ids may well hold the gold. They are a miss only where recall counted them as one."""
+    if None not in best_fact_ranks(query.gold, query.hits, query.k):
+        return True
     if not query.hits or any(hit.event_ids for hit in query.hits):
         return False
     return all(row.value is None for row in view.rows(view.recall, series, stage))

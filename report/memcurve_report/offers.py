@@ -50,7 +50,7 @@ def _observe(view: RunView, queries: Iterable[tuple[int, Sample]]) -> dict[Serie
         # A sample holds the text of a fact's first event alone.
         texts = {fact.event_ids[0]: fact.text for fact in query.gold if fact.event_ids and fact.text}
         for hit in query.hits:
-            counts.update(hits=1, traced=int(bool(hit.event_ids)))
+            counts.update(hits=1, traced=int(bool(hit.event_ids) and not hit.traced))
             if known := [texts[event_id] for event_id in hit.event_ids if event_id in texts]:
                 counts.update(comparable=1, exact=int(all(text in hit.text for text in known)))
     return seen

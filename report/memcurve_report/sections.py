@@ -11,7 +11,7 @@ from memcurve_report.classes import class_sheets
 from memcurve_report.context import context_sheet, floor_sheet, longmemeval_sheet
 from memcurve_report.durability import DURABILITY, durability_sections
 from memcurve_report.failures import failure_sheets
-from memcurve_report.forensics import index_sheets, miss_sheets
+from memcurve_report.forensics import index_sheets, losses_sheet, miss_sheets
 from memcurve_report.ledger import ledger_sheets
 from memcurve_report.load import load_sections, load_topics, trial_sheets
 from memcurve_report.offers import offers_sheet
@@ -67,17 +67,21 @@ def closing_sections(view: RunView, record: RunRecord | None = None) -> list[Sec
     """Those that follow the charts. Without the record, those that quote samples stay out."""
     sections = []
     if view.scaling:
-        sections = [*_of_scaling(view), *_of_reading(view, record)]
+        sections = [*_losses(view), *_of_scaling(view), *_of_reading(view, record)]
     elif view.suite == BUDGET:
         sections = _of_budgets(view, record)
     elif view.suite == AGENTS:
-        sections = filled("idle", "The first query to an idle agent", [idle_sheet(view)])
+        sections = [*_losses(view), *filled("idle", "The first query to an idle agent", [idle_sheet(view)])]
     elif view.suite == LOAD:
         sections = filled("trials", "The trials", trial_sheets(view))
     elif view.scenarios:
         failures = failure_sheets(view, record) if record else ()
         sections = [*filled("costs", "What it cost", [cost_sheet(view)]), *filled("failures", "Failures", failures)]
     return [*sections, *filled("ledger", "The ledger", ledger_sheets(view))]
+
+
+def _losses(view: RunView) -> list[Section]:
+    return filled("losses", "Recall, and what is gone", [losses_sheet(view)])
 
 
 def _of_scaling(view: RunView) -> list[Section]:

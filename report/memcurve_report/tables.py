@@ -7,6 +7,7 @@ from functools import cached_property
 from memcurve_analysis.measurements import split_pairs
 from memcurve_report.view import Reading, RunView, Series, Stage, natural
 
+BESIDE_RECALL = {"gone_share": "Events gone", "untraced_share": "Hits untraced"}
 _AGES = ("oldest", "uniform", "newest")
 _BREAKDOWNS = {("class",): "Class", ("age",): "Age of the target", ("class", "age"): "Class and age"}
 _EMBEDDING = {
@@ -59,6 +60,7 @@ def sample_size(readings: Iterable[Reading]) -> str:
 def summary_table(view: RunView, stage: Stage) -> Table:
     columns = {
         view.recall: f"Recall@{view.k}",
+        **{metric: title for metric, title in BESIDE_RECALL.items() if view.has_rows(metric, stage)},
         **({"answer_accuracy": "Answer accuracy"} if view.has_rows("answer_accuracy", stage) else {}),
         "context_tokens_p50": "Context tokens, p50",
         "disk_bytes": "Disk",

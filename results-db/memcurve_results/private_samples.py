@@ -170,6 +170,7 @@ def _hits(query: QuerySample, others: Aliases) -> list[ReturnedHit]:
             event_ids=[event_id if event_id in gold else others(event_id) for event_id in hit.event_ids],
             score=hit.score,
             owner=hit.owner,
+            traced=hit.traced,
             left_out=TextSize(tokens=texts.hit_tokens(hit), bytes=texts.hit_bytes(hit), blank=texts.is_blank(hit)),
         )
         for hit in query.hits

@@ -11,6 +11,7 @@ from memcurve_contract.client import CallError, Timed
 from memcurve_contract.wire import CountRequest, Filter, Hit, RetrieveReply, RetrieveRequest
 from memcurve_suites.cell import Cell, CellFailedError
 from memcurve_suites.script import Script
+from memcurve_suites.tracing import Tracer
 from memcurve_workloads.model import Question, Structure
 
 Purpose = Literal["first", "warmup", "idle", "measured"]
@@ -40,6 +41,7 @@ class Asker:
         self._script, self._disguise = script, script.disguise
         self._stage = stage
         self._k = k
+        self.tracer = Tracer(script, stage)
         self._structured = structured
         self._complete = complete
         """Adds a suite's own fields to a query's sample before it is saved."""
@@ -60,7 +62,8 @@ class Asker:
             self._give_up_if_hopeless(error, counts=purpose == "measured")
             return sample
         sample.ms, sample.system_ms = found.ms, found.system_ms
-        sample.hits = [_returned(hit) for hit in found.reply.hits[: self._k]]
+        sample.hits = [returned(hit) for hit in found.reply.hits[: self._k]]
+        self.tracer.trace(sample.hits, question.history, sample.gold)
         sample.hits_returned, sample.answer = len(found.reply.hits), found.reply.answer
         self._record(sample)
         self._unanswered_in_a_row = 0
@@ -172,6 +175,6 @@ def unanswered(question: Question, purpose: Purpose, script: Script, stage: int,
     )
 
 
-def _returned(hit: Hit) -> ReturnedHit:
+def returned(hit: Hit) -> ReturnedHit:
     score = hit.score if hit.score is not None and isfinite(hit.score) else None
     return ReturnedHit(text=hit.text, event_ids=hit.event_ids, score=score)

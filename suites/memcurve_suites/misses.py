@@ -6,7 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from memcurve_analysis.asking_samples import DeeperAsking, FirstKind, MissSample
-from memcurve_analysis.ranking import fact_ranks, ranked_ids
+from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, ranked_ids
 from memcurve_analysis.samples import GoldFact, QuerySample
 from memcurve_suites.aside import Aside
 from memcurve_suites.asking import Asker
@@ -30,13 +30,12 @@ class Misses:
     def __init__(self, script: Script, stage: int) -> None:
         self._script, self._stage = script, stage
         self._misses: dict[int, _Miss] = {}
-        self._any_hit = self._any_id = False
+        self._in_doubt = False
 
     def notice(self, place: int, question: Question, sample: QuerySample) -> None:
-        self._any_hit |= bool(sample.hits)
-        self._any_id |= any(hit.event_ids for hit in sample.hits)
         ranks = fact_ranks(sample.gold, sample.hits, sample.k)
         missed = [fact for fact, rank in zip(sample.gold, ranks, strict=True) if rank is None]
+        self._in_doubt |= best_fact_ranks(sample.gold, sample.hits, sample.k).count(None) < len(missed)
         if missed and sample.outcome == "ok":
             gold = {event_id for fact in sample.gold for event_id in fact.event_ids}
             others = [event_id for event_id in ranked_ids(sample.hits, sample.k) if event_id not in gold]
@@ -44,8 +43,8 @@ class Misses:
             self._misses[place] = _Miss(question, missed, not others, first)
 
     def labelled(self) -> list[MissSample]:
-        """From the hits that were given already. Where none has an id, no miss can be told from a find."""
-        if self._any_hit and not self._any_id:
+        """From the hits that were given already. Where untraced ones may be gold, no miss can be told from a find."""
+        if self._in_doubt:
             return []
         sessions = {} if self._script.relation else self._sessions()
         return [
@@ -61,7 +60,10 @@ class Misses:
             miss, sample.deeper = self._misses[sample.question], DeeperAsking(depth=depth)
             hits = aside.retrieve(asker.request(miss.question).model_copy(update={"k": depth}), sample.deeper)
             if hits is not None:
+                asker.tracer.trace(hits, miss.question.history, miss.missed)
                 sample.deeper.ranks = fact_ranks(miss.missed, hits, depth)
+                if sample.deeper.ranks != best_fact_ranks(miss.missed, hits, depth):
+                    sample.deeper = None
 
     def _first(self, miss: _Miss, sessions: Mapping[int, Mapping[int, str]]) -> FirstKind:
         if miss.first is None:

@@ -11,6 +11,7 @@ from memcurve_suites.cell import Cell
 from memcurve_suites.dates import Dates
 from memcurve_suites.history_lengths import noting_history_lengths
 from memcurve_suites.inspecting import confirm_fresh, record_sizes
+from memcurve_suites.losses import Losses
 from memcurve_suites.misses import Misses
 from memcurve_suites.script import Script, Stage
 from memcurve_suites.windows import ask_in_windows
@@ -69,11 +70,13 @@ class Scaling:
             note = noting_history_lengths(self._script, stage.size)
             asker = Asker(cell, self._script, stage.size, self._k, structured=self._options.structured, complete=note)
             dates = Dates(self._script, stage.size)
-            misses = self._ask(asker, stage, dates)
+            losses = Losses(cell, self._script, stage.size, asker.tracer, self._script.questions_after(stage))
+            misses = self._ask(asker, stage, dates, losses)
             record_sizes(cell, stage.size, "after_query")
             for place, question in enumerate(stage.questions):
                 asker.count(question, place)
             self._look_closer(asker, stage, misses)
+            cell.record(losses.check())
             cell.record(dates.sample())
             cell.finish_stage(stage.size)
 
@@ -111,7 +114,7 @@ class Scaling:
             )
         )
 
-    def _ask(self, asker: Asker, stage: Stage, dates: Dates) -> Misses:
+    def _ask(self, asker: Asker, stage: Stage, dates: Dates, losses: Losses) -> Misses:
         misses = Misses(self._script, stage.size)
         with self._cell.phase("query", stage.size, len(stage.warmups) + len(stage.questions)) as advance:
             for number, warmup in enumerate(stage.warmups):
@@ -121,6 +124,7 @@ class Scaling:
                 sample = asker.ask(question, "measured")
                 misses.notice(place, question, sample)
                 dates.notice(sample)
+                losses.notice(sample)
                 advance(1)
             asker.time_transport()
         return misses

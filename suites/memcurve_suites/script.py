@@ -82,6 +82,9 @@ class Script:
                     while batch := list(islice(lines, size)):
                         yield span.history, batch
 
+    def questions_after(self, stage: Stage) -> list[Question]:
+        return [question for one in self.stages if one.size > stage.size for question in one.questions]
+
     def spans_until(self, stage: int) -> Iterator[Span]:
         return (span for one in self.stages if one.size <= stage for span in one.spans)
 

@@ -47,7 +47,9 @@ def ask_in_windows(cell: Cell, aside: Aside, script: Script, stage: int, k: int)
         limits = Filter(after=window.after, before=window.before)
         request = RetrieveRequest(agent=agent, query=window.words, k=k, time=window.before, filter=limits)
         if (hits := aside.retrieve(request, query)) is not None:
-            named = [[script.position(id_, history, stage) for id_ in hit.event_ids[:k]] for hit in hits]
+            # An id that the lab never gave out tells no time.
+            known = [[id_ for id_ in hit.event_ids[:k] if script.owner(id_) is not None] for hit in hits]
+            named = [[script.position(id_, history, stage) for id_ in ids] for ids in known]
             query.hits = len(hits)
             replies.append((query, window, named))
     positions = {position for *_, named in replies for hit in named for position in hit if position is not None}

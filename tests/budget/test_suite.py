@@ -79,7 +79,8 @@ def test_the_history_controls_pack_the_whole_history_in_their_order_and_not_k_ev
         ids = sorted(by_id, key=lambda id_: sha256(f"{task.query.question_id}\0{id_}".encode()).hexdigest())
         assert [one.text for one in task.passages] == [piece.text for piece in pack(map(by_id.get, ids), 1000)]
         assert len(task.passages) > 15
-    in_order, _ = (json.loads(line) for line in (run.out / "trials.jsonl").read_text().splitlines())
+    trials = map(json.loads, (run.out / "trials.jsonl").read_text().splitlines())
+    in_order, _ = (trial for trial in trials if trial["trial"] != "losses")
     assert len(in_order["events"]) == len(pack(HISTORY, 1000)) < 300
     assert row_of(run, "history-in-order", "recall@15").outcome == "not_measurable"
 

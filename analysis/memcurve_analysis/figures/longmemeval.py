@@ -5,11 +5,11 @@ from statistics import fmean
 
 from memcurve_analysis.budget.samples import HandedHistory
 from memcurve_analysis.figures.base import Figure, StageView, absent
-from memcurve_analysis.figures.retrieval import TOO_FEW
+from memcurve_analysis.figures.retrieval import NO_IDS, TOO_FEW, withheld
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.longmemeval import authors_scores
-from memcurve_analysis.ranking import fact_ranks
+from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, name_no_event
 
 _OTHER_RECIPE = "the assistant's turns were stored and can be gold, unlike in the authors' runs"
 
@@ -22,12 +22,16 @@ def figures(view: StageView) -> Iterator[Figure]:
     queries = [query for query in view.questions() or [] if query.gold and query.headline]
     hits = [hit for query in queries for hit in query.hits]
     scored = [authors_scores(fact_ranks(query.gold, query.hits, query.k), subject.k) for query in queries]
+    at_best = [authors_scores(best_fact_ranks(query.gold, query.hits, query.k), subject.k) for query in queries]
     recipe = "" if subject.options.get("user_turns_only") else _OTHER_RECIPE
     for metric in scored[0] if scored else ():
-        if hits and not any(hit.event_ids for hit in hits):
-            yield absent(metric, "the system's hits carry no event ids")
-            continue
         values = [scores[metric] for scores in scored]
+        if name_no_event(hits):
+            yield absent(metric, NO_IDS)
+            continue
+        if doubt := withheld(metric, values, [scores[metric] for scores in at_best]):
+            yield doubt
+            continue
         interval = share_interval(values, clusters_of(queries))
         note = join_remarks(recipe, "" if interval else TOO_FEW)
         yield Figure(metric, fmean(values), n=len(values), note=note, interval=interval)

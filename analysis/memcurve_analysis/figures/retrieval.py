@@ -8,24 +8,29 @@ from statistics import fmean
 from typing import NamedTuple
 
 from memcurve_analysis.asking_samples import Use
+from memcurve_analysis.figures import losses
 from memcurve_analysis.figures.base import NO_QUESTIONS, Figure, StageView, absent
 from memcurve_analysis.figures.structure import filter_remark
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.ranking import fact_ranks, ranking_scores
+from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, is_untraced, name_no_event, ranking_scores
 from memcurve_analysis.reading.samples import AnswerSample
-from memcurve_analysis.samples import QuerySample
+from memcurve_analysis.samples import QuerySample, ReturnedHit
 from memcurve_analysis.texts import answer_in_context
 
 Scores = dict[str, float]
 
-_NO_IDS = "the system's hits carry no event ids"
+UNTRACED = "untraced_share"
+NO_IDS = "the system's hits carry no event ids"
+_ROUNDING = 1e-12
 TOO_FEW = f"interval not estimable: fewer than {CLUSTERS_NEEDED} histories or, within one, entities"
 
 
 class _Scored(NamedTuple):
     scores: Scores
+    at_best: Scores
+    """The ranking metrics, if its untraced hits were gold."""
     cluster: Hashable
     filter_use: Use | None
 
@@ -35,10 +40,10 @@ def figures(view: StageView) -> Iterator[Figure]:
     if queries is None:
         return
     hits = [hit for query in queries for hit in query.hits]
-    untraceable = bool(hits) and not any(hit.event_ids for hit in hits)
+    untraceable = name_no_event(hits)
     slices: dict[str, list[_Scored]] = defaultdict(list, {ALL: []})
     for query, cluster in zip(queries, clusters_of(queries), strict=True):
-        question = _Scored(question_scores(query), cluster, query.filter_use)
+        question = _Scored(question_scores(query), best_scores(query), cluster, query.filter_use)
         for name in slices_of(query):
             slices[name].append(question)
     ranking = list(ranking_scores([None], view.subject.k))
@@ -46,9 +51,38 @@ def figures(view: StageView) -> Iterator[Figure]:
         asked = filter_remark([question.filter_use for question in scored]) if name.startswith("class=") else ""
         for figure in _summarise(scored, ranking):
             if untraceable and figure.metric in ranking and figure.n:
-                yield replace(absent(figure.metric, _NO_IDS), slice=name)
+                yield replace(absent(figure.metric, NO_IDS), slice=name)
+            elif figure.metric in ranking and (doubt := _doubt(figure, scored)):
+                yield replace(doubt, slice=name)
             elif figure.n or name == ALL:
                 yield replace(figure, slice=name, note=join_remarks(figure.note, asked) if asked else figure.note)
+    yield from _untraced(hits)
+    yield from losses.figures(view)
+
+
+def best_scores(query: QuerySample) -> Scores:
+    return ranking_scores(best_fact_ranks(query.gold, query.hits, query.k), query.k) if query.gold else {}
+
+
+def withheld(metric: str, least: Sequence[float], most: Sequence[float]) -> Figure | None:
+    """In place of a mean that untraced hits could raise. Leaving their questions out would reward invented text."""
+    if all(high - low < _ROUNDING for low, high in zip(least, most, strict=True)):
+        return None
+    bounds = f"from {fmean(least):.3f} to {fmean(most):.3f}"
+    return absent(metric, f"it rests on hits that could not be traced to an event, and could be anything {bounds}")
+
+
+def _doubt(figure: Figure, scored: Sequence[_Scored]) -> Figure | None:
+    metric, with_gold = figure.metric, [question for question in scored if question.at_best]
+    return withheld(metric, [one.scores[metric] for one in with_gold], [one.at_best[metric] for one in with_gold])
+
+
+def _untraced(hits: Sequence[ReturnedHit]) -> Iterator[Figure]:
+    """Only for a system whose ids did not account for all of its hits."""
+    if any(hit.traced for hit in hits):
+        by_text = sum(hit.traced == "by_text" for hit in hits)
+        note = f"{by_text:,} of {counted(len(hits), 'hit', 'hits')} had no stored event's id, and were traced by text"
+        yield Figure(UNTRACED, fmean(map(is_untraced, hits)), n=len(hits), note=note if by_text else "")
 
 
 def slices_of(query: QuerySample | AnswerSample) -> Iterator[str]:

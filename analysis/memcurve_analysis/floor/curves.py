@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memcurve_analysis.manifest import CellRecord
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, join_pairs, split_pairs
-from memcurve_analysis.ranking import fact_ranks
+from memcurve_analysis.ranking import best_fact_ranks, fact_ranks
 from memcurve_analysis.samples import QuerySample, Sample
 from memcurve_analysis.texts import hit_tokens
 
@@ -21,6 +21,7 @@ Point = dict[str, float]
 class _Reply(NamedTuple):
     ranks: Sequence[int | None]
     """Empty for a question with no gold."""
+    best_ranks: Sequence[int | None]
     tokens: Sequence[int] | None
     """Of the first 0, 1, 2… hits; None if the query failed."""
 
@@ -37,7 +38,8 @@ class Curves:
         for cell, query in samples:
             if isinstance(query, QuerySample) and query.purpose == "measured" and query.headline:
                 tokens = list(accumulate(map(hit_tokens, query.hits), initial=0)) if query.outcome == "ok" else None
-                self._replies[cell, query.stage].append(_Reply(fact_ranks(query.gold, query.hits, query.k), tokens))
+                asked = query.gold, query.hits, query.k
+                self._replies[cell, query.stage].append(_Reply(fact_ranks(*asked), best_fact_ranks(*asked), tokens))
 
     def by_k(self, cells: Sequence[CellRecord], stage: int, most: int) -> Iterator[tuple[int, Point]]:
         for k in range(1, most + 1):
@@ -58,9 +60,15 @@ class Curves:
             point[TOKENS] = median(tokens)
         # That row has no value where the hits name no events, or no question has gold.
         if f"recall@{most}" in figures:
-            found = [[rank is not None and rank <= k for rank in reply.ranks] for reply in replies if reply.ranks]
-            point |= {"recall": fmean(map(fmean, found)), "hit": fmean(map(any, found)), "all": fmean(map(all, found))}
+            found = _found((reply.ranks for reply in replies), k)
+            at_best = _found((reply.best_ranks for reply in replies), k)
+            point |= {name: value for name, value in found.items() if value == at_best[name]}
         return point
+
+
+def _found(questions: Iterable[Sequence[int | None]], k: int) -> Point:
+    found = [[rank is not None and rank <= k for rank in ranks] for ranks in questions if ranks]
+    return {"recall": fmean(map(fmean, found)), "hit": fmean(map(any, found)), "all": fmean(map(all, found))}
 
 
 def _mean(repeats: Sequence[Mapping[str, float]]) -> Point:

@@ -23,6 +23,8 @@ class Ranking(BaseModel):
     """Its place among the stage's measured queries, from 0."""
     ranks: list[int | None]
     """For each of its facts, the first rank that stated it. A call that failed or was never sent found none."""
+    untraced_from: int | None = Field(default=None, ge=1, exclude_if=lambda rank: rank is None)
+    """The rank of the first hit that could not be traced to an event."""
     calls: int = Field(ge=1)
 
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from rich.table import Table
 
 from memcurve.cli.figure_text import figure_text, legend_of_marks
+from memcurve.cli.losses_summary import GONE_HEADING, text_or_dash
 from memcurve.cli.terminal import printable
 from memcurve.run import RunResult
+from memcurve_analysis.figures.losses import GONE
 from memcurve_analysis.floor.metrics import FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, join_pairs, split_pairs
@@ -24,7 +26,7 @@ def fill_budget(table: Table, result: RunResult) -> str:
         if row.slice == ALL and row.repeat == repeat
     }
     recall = f"recall@{plan['k']}"
-    for heading in ("events", recall.replace("@", "\n@"), "budget", *_COLUMNS.values(), "n"):
+    for heading in ("events", recall.replace("@", "\n@"), GONE_HEADING, "budget", *_COLUMNS.values(), "n"):
         table.add_column(heading, justify="right", no_wrap=True)
     for (system, params), control in {(cell.system, cell.params): cell.control for cell in manifest.cells}.items():
         label = printable(series_label(system, params)) + (" (control)" if control else "")
@@ -32,12 +34,13 @@ def fill_budget(table: Table, result: RunResult) -> str:
             # A run whose process was killed has no rows for the stages that it did not finish.
             if not (ranked := rows.get((system, params, stage.stage, recall))):
                 continue
-            opening = [label, f"{stage.events:,}", figure_text(ranked)]
+            gone = rows.get((system, params, stage.stage, GONE))
+            opening = [label, f"{stage.events:,}", figure_text(ranked), text_or_dash(gone)]
             for budget in plan["options"]["budget"]["budgets"]:
                 key = system, join_pairs({**split_pairs(params), BUDGET_PARAM: budget}), stage.stage
                 figures = (figure_text(rows[*key, metric]) if (*key, metric) in rows else "" for metric in _COLUMNS)
                 table.add_row(*opening, f"{budget:,}", *figures, f"{rows[*key, 'answer_in_context'].n or ''}")
-                opening = ["", "", ""]
+                opening = [""] * len(opening)
     runs = "A single run." if repeat else f"Means of {plan['repeats']} repeats."
     legend = f"{runs} n: questions with a known answer. -: not measurable or unsupported; measurements.csv says why."
     return " ".join([legend, *legend_of_marks(row for row in rows.values() if row.metric in (recall, *_COLUMNS))])

@@ -11,10 +11,12 @@ from memcurve.cli.durability_summary import fill_durability
 from memcurve.cli.figure_text import figure_text, legend_of_marks
 from memcurve.cli.knowledge_summary import fill_knowledge
 from memcurve.cli.load_summary import fill_load
+from memcurve.cli.losses_summary import GONE_HEADING, loss_lines, text_or_dash
 from memcurve.cli.reading_summary import answers_table
 from memcurve.cli.safety_summary import fill_safety
 from memcurve.cli.terminal import plain_console, printable
 from memcurve.run import RunResult
+from memcurve_analysis.figures.losses import GONE
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import CellRecord
 from memcurve_analysis.measurements import ALL, Measurement
@@ -37,7 +39,7 @@ def print_summary(result: RunResult) -> None:
         console.print(answers, soft_wrap=False)
     for line in floor_lines(result):
         console.print(line)
-    for note in (*manifest.notes, *_warnings(result)):
+    for note in (*manifest.notes, *_warnings(result), *loss_lines(result.measurements)):
         console.print(printable(note), style="yellow")
     again = "" if manifest.state == "done" else ". Its lab can take it up with `memcurve resume`."
     console.print(f"Run {manifest.run}: {manifest.state}{again}")
@@ -56,6 +58,7 @@ def _fill_scaling(table: Table, result: RunResult) -> str:
         "write_ms_p50": "write\np50",
         "retrieve_ms_p50": "query\np50",
         f"recall@{cutoff}": f"recall\n@{cutoff}",
+        GONE: GONE_HEADING,
         "context_tokens_p50": "tokens\np50",
     }
     repeat = None if manifest.plan["repeats"] > 1 else 1
@@ -71,10 +74,10 @@ def _fill_scaling(table: Table, result: RunResult) -> str:
             # A run whose process was killed has no rows for the stages that it did not finish.
             if (system, params, stage.stage, "disk_bytes") not in rows:
                 continue
-            found = [rows[system, params, stage.stage, metric] for metric in columns]
+            found = [rows.get((system, params, stage.stage, metric)) for metric in columns]
             questions = rows[system, params, stage.stage, f"recall@{cutoff}"].n
             label = printable(series_label(system, params)) + (" (control)" if control else "")
-            table.add_row(label, f"{stage.events:,}", *map(figure_text, found), f"{questions:,}" if questions else "")
+            table.add_row(label, f"{stage.events:,}", *map(text_or_dash, found), f"{questions:,}" if questions else "")
     agents = f" Events are over all {manifest.workload.agents:,} agents." if manifest.workload.agents > 1 else ""
     return _legend(list(rows.values()), manifest.plan["repeats"]) + agents
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -14,16 +15,20 @@ from memcurve_suites.agents.script import Step
 from memcurve_suites.asking import Asker
 from memcurve_suites.cell import Cell
 from memcurve_suites.inspecting import confirm_fresh, record_sizes, record_storage
+from memcurve_suites.losses import Losses
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_suites.script import Script, Stage
 from memcurve_suites.writing import WARM_BATCH, consolidate, settle, store
+from memcurve_workloads.model import Question
 
 
 class Agents:
     """No call is made for an agent of an earlier step but to ask it, so the work is linear in the agents."""
 
     def __init__(self, cell: Cell, script: Script, stage: int, k: int, options: ScalingOptions) -> None:
-        self._cell, self._script, self._stage, self._k, self._options = cell, script, stage, k, options
+        self._cell, self._stage, self._k, self._options = cell, stage, k, options
+        # Each stage starts afresh, so the others' events are in none of its histories.
+        self._script = replace(script, stages=[one for one in script.stages if one.size == stage])
         self._last_step_ended = 0.0
 
     def run(self, steps: Sequence[Step], in_step: Callable[[int], AbstractContextManager[None]]) -> None:
@@ -34,11 +39,11 @@ class Agents:
             confirm_fresh(cell, self._name(0), scratch_agent, self._options.settle_timeout_s, may_leak=True)
             time.sleep(cell.info.idle_s)
             record_sizes(cell, self._stage, "baseline")
-        for step in steps:
+        for done, step in enumerate(steps, 1):
             with in_step(step.agents):
-                self._measure(step)
+                self._measure(step, [question for later in steps[done:] for question in later.added.questions])
 
-    def _measure(self, step: Step) -> None:
+    def _measure(self, step: Step, later: Sequence[Question]) -> None:
         cell, stage, added = self._cell, self._stage, step.added
         if cell.uses_embeddings():
             self._warm_embeddings(added)
@@ -50,12 +55,16 @@ class Agents:
         # Before the sizes, since a system may visit every agent to add them up.
         idle_s = self._wake(asker, step)
         record_storage(cell, stage, "idle")
+        # Only of agents that are asked anyway, so that the sleepers stay idle.
+        awake = {question.history for question in (*added.warmups, *added.questions)}
+        losses = Losses(cell, self._script, stage, asker.tracer, later, awake)
         with cell.phase("query", stage, len(added.questions)) as advance:
             for question in added.questions:
-                asker.ask(question, "measured")
+                losses.notice(asker.ask(question, "measured"))
                 advance(1)
             asker.time_transport()
         record_sizes(cell, stage, "after_query")
+        cell.record(losses.check())
         self._last_step_ended = time.monotonic()
         cell.record(
             FinishedStep(
@@ -116,7 +125,9 @@ class Agents:
     def _trace(self, step: Step, query: QuerySample) -> None:
         """Any part of another agent's makes a hit foreign."""
         for hit in query.hits:
-            places = [*filter(None, map(self._script.disguise.locate, hit.event_ids)), *step.stated_in(hit.text)]
+            # An id that the lab found from the text proves no owner, since agents may have the same text.
+            given = hit.event_ids if hit.traced in (None, "no") else []
+            places = [*filter(None, map(self._script.disguise.locate, given)), *step.stated_in(hit.text)]
             if owners := {agent for agent, position in places if agent < step.agents and position < self._stage}:
                 hit.owner = "own" if owners == {query.history} else "other"
 

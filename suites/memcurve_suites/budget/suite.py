@@ -8,6 +8,7 @@ from memcurve_suites.asking import Asker
 from memcurve_suites.cell import Cell
 from memcurve_suites.dates import Dates
 from memcurve_suites.inspecting import confirm_fresh
+from memcurve_suites.losses import Losses
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_suites.script import Script, Stage
 from memcurve_suites.writing import consolidate, settle, store, warm_embeddings
@@ -26,10 +27,13 @@ def freeze_rankings(cell: Cell, script: Script, k: int, budgets: Sequence[int], 
         _ingest(cell, script, stage, agents, options)
         asker = Asker(cell, script, stage.size, k, structured=options.structured, complete=add_packings)
         dates = Dates(script, stage.size)
+        losses = Losses(cell, script, stage.size, asker.tracer, script.questions_after(stage))
         with cell.phase("query", stage.size, len(stage.questions)) as advance:
             for question in stage.questions:
-                dates.notice(asker.ask(question, "measured"))
+                dates.notice(sample := asker.ask(question, "measured"))
+                losses.notice(sample)
                 advance(1)
+        cell.record(losses.check())
         cell.record(dates.sample())
         cell.finish_stage(stage.size)
 

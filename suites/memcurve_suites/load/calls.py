@@ -1,5 +1,6 @@
 """The calls of a trial, encoded before its clock starts."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -16,6 +17,8 @@ from memcurve_suites.load.generator import Call
 _FIRST_POSITION = 2**39
 """Beyond any history's own, so that no written event has the id of one that is gold."""
 _SESSION_EVENTS = 25
+NOTE = re.compile(r"Note n[0-9a-f]{12}: ")
+"""How the text of a written event begins."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,12 +8,14 @@ from functools import cache
 from pydantic import ValidationError
 
 from memcurve_analysis.load.samples import ERROR, OK, REFUSED, TIMEOUT, Ranking
-from memcurve_analysis.ranking import fact_ranks
+from memcurve_analysis.ranking import fact_ranks, first_untraced_rank
 from memcurve_analysis.samples import QuerySample, ReturnedHit
 from memcurve_contract.wire import RetrieveReply, StoreReply, describe_faults
+from memcurve_suites.load.calls import NOTE
 from memcurve_suites.load.generator import Call
 from memcurve_suites.load.transport import Reply
 from memcurve_suites.script import Script
+from memcurve_suites.tracing import Tracer
 
 _BUSY = 429
 _QUOTED_BYTES = 300
@@ -26,6 +28,7 @@ class Reading:
     outcome: str
     error: str = ""
     ranks: tuple[int | None, ...] | None = None
+    untraced_from: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,28 +39,36 @@ class Scored:
 
 
 def score(
-    calls: Sequence[Call], replies: Sequence[Reply | None], questions: Sequence[QuerySample], script: Script
+    calls: Sequence[Call],
+    replies: Sequence[Reply | None],
+    questions: Sequence[QuerySample],
+    script: Script,
+    tracer: Tracer,
 ) -> Scored:
     """`calls` are all that were due. Those beyond the replies were never sent."""
 
     @cache
     def read(question: int | None, reply: Reply | None) -> Reading:
-        return read_reply(reply, None if question is None else questions[question], script)
+        return read_reply(reply, None if question is None else questions[question], script, tracer)
 
     readings = [read(call.question, reply) for call, reply in zip(calls, replies, strict=False)]
-    tally = Counter[tuple[int, tuple[int | None, ...]]]()
+    tally = Counter[tuple[int, tuple[int | None, ...], int | None]]()
     for number, call in enumerate(calls):
         if call.question is not None:
-            ranks = readings[number].ranks if number < len(readings) else None
-            tally[call.question, ranks or (None,) * len(questions[call.question].gold)] += 1
+            reading = readings[number] if number < len(readings) else Reading(TIMEOUT)
+            ranks = reading.ranks or (None,) * len(questions[call.question].gold)
+            tally[call.question, ranks, reading.untraced_from] += 1
     return Scored(
         outcomes="".join(reading.outcome for reading in readings),
         first_error=next((reading.error for reading in readings if reading.error), ""),
-        rankings=[Ranking(question=place, ranks=list(ranks), calls=count) for (place, ranks), count in tally.items()],
+        rankings=[
+            Ranking(question=place, ranks=list(ranks), untraced_from=untraced_from, calls=count)
+            for (place, ranks, untraced_from), count in tally.items()
+        ],
     )
 
 
-def read_reply(reply: Reply | None, question: QuerySample | None, script: Script) -> Reading:
+def read_reply(reply: Reply | None, question: QuerySample | None, script: Script, tracer: Tracer) -> Reading:
     """With no question, it is the reply to a write of one event."""
     if reply is None:
         return Reading(TIMEOUT)
@@ -77,7 +88,17 @@ def read_reply(reply: Reply | None, question: QuerySample | None, script: Script
     if script.agents > 1 and any(_owner(script, event_id) not in (None, question.history) for event_id in ids):
         return Reading(ERROR, f"{place} returned another agent's events")
     returned = [ReturnedHit(text=hit.text, event_ids=hit.event_ids) for hit in hits]
-    return Reading(OK, ranks=tuple(fact_ranks(question.gold, returned, question.k)))
+    of_history = [hit for hit in returned if not _is_of_a_load(hit, script)]
+    tracer.trace(of_history, question.history, question.gold)
+    ranks = tuple(fact_ranks(question.gold, returned, question.k))
+    return Reading(OK, ranks=ranks, untraced_from=first_untraced_rank(returned, question.k))
+
+
+def _is_of_a_load(hit: ReturnedHit, script: Script) -> bool:
+    """Whether its ids are all the lab's, and some a load's; or else its text is a note. No note is gold."""
+    if hit.event_ids and all(_owner(script, event_id) is not None for event_id in hit.event_ids):
+        return any(script.owner(event_id) is None for event_id in hit.event_ids)
+    return bool(NOTE.match(hit.text))
 
 
 def succeeded(reply: Reply) -> bool:

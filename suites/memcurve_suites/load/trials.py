@@ -18,6 +18,7 @@ from memcurve_suites.load.replies import score
 from memcurve_suites.load.transport import Endpoint
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_suites.script import Script
+from memcurve_suites.tracing import Tracer
 from memcurve_suites.writing import settle
 
 _WRITES_AT_REST = 5
@@ -45,6 +46,7 @@ class Trials:
         (never_written,) = calls.probes(1)
         by_its_mark = never_written.query.model_copy(update={"query": never_written.mark})
         self._drain = Drain(cell, by_its_mark, own.p99_ms, options.timeout_s)
+        self._tracer = Tracer(script, stage)
         self._writes_left, self._grown = own.max_writes, 0
         self.made: list[LoadTrial] = []
         self.advance: Advance = lambda calls: None
@@ -132,7 +134,7 @@ class Trials:
     def _sample(self, mix: Mix, purpose: Purpose, schedule: Schedule, sent: Sent, prober: Prober | None) -> LoadTrial:
         rate, count = schedule.rate, len(sent.sent_s)
         due = schedule.calls if purpose == "rate" else schedule.calls[:count]
-        scored = score(due, sent.replies, self._questions, self._script)
+        scored = score(due, sent.replies, self._questions, self._script, self._tracer)
         return LoadTrial(
             stage=self._stage,
             mix=mix,

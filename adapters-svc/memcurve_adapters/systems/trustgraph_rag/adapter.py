@@ -52,9 +52,9 @@ class TrustGraphRag(Memory):
         self._registered.add(collection)
         if collection not in self._vectors_before:
             self._vectors_before[collection] = self._stores.entity_vectors([collection])
-        self._stamp = max(self._stamp + 1, time.time_ns() // 1000)
         # The chunker would wait in vain for the first part of an empty document.
         for event in (event for event in events if event.text):
+            self._stamp = max(self._stamp + 1, time.time_ns() // 1000)
             document = tracing.document_id(collection, self._stamp, event.id)
             dated = [Triple(Uri(document), _DATE, Literal(event.time.isoformat()))]
             self._library.add_document(event.text.encode(), document, dated, title="", comments="")

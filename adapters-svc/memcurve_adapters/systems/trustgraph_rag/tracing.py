@@ -33,7 +33,7 @@ def documents_prefix(collection: str) -> str:
 
 
 def document_id(collection: str, stamp: int, event_id: str) -> str:
-    """With the stamp of its store call, as the librarian refuses an id that it has."""
+    """With a rising stamp, which orders the documents, and as the librarian refuses an id that it has."""
     return f"{documents_prefix(collection)}{stamp:x}:{event_id}"
 
 
@@ -62,7 +62,7 @@ def trace(explanation: Iterable[Triple], lookup: Lookup, k: int) -> list[Hit]:
 
     def hit(edge: Triple, score: float | None) -> Hit:
         subgraphs = lookup(p=iri(f"{TG}contains"), o={"t": "t", "tr": edge}, g=_PROVENANCE, limit=k)
-        # Their ids are random, and those of the documents are in the order of the store calls.
+        # Their ids are random, and those of the documents are in the order of storing.
         documents = sorted({source(one["s"]["i"]) for one in subgraphs})
         words = [label(term["i"]) if term["t"] == "i" else term["v"] for term in (edge["s"], edge["p"], edge["o"])]
         event_ids = dict.fromkeys(document.rpartition(":")[2] for document in documents)
