@@ -13,12 +13,11 @@ from typing import Self
 
 from memcurve.caches import using
 from memcurve.errors import InputError
-from memcurve.private_files import RUN_ID, close_home, close_to_others, private_folder, write_private
+from memcurve.private_files import SCRATCH, close_home, close_to_others, private_folder, write_private
 from memcurve_results.database import Database
 from memcurve_results.record import ResultsError
 
 _LOCK = "lock"
-_SCRATCH_NAME = re.compile(rf"{RUN_ID}(-cell\d+-[0-9a-f]{{8}})?|(dry|clean|questions)-[0-9a-f]{{8}}")
 
 
 def in_stack() -> bool:
@@ -152,7 +151,7 @@ def _is_scratch(folder: Path) -> bool:
     try:
         # The first release left its locks empty, as does a kill before the mark is written.
         if not (size := (folder / _LOCK).stat().st_size):
-            return bool(_SCRATCH_NAME.fullmatch(folder.name))
+            return bool(re.fullmatch(SCRATCH, folder.name))
         return size == len(mark := os.fsencode(_mark(folder))) and (folder / _LOCK).read_bytes() == mark
     except OSError:
         return False

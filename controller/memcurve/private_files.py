@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 RUN_ID = r"\d{8}-\d{6}-[0-9a-f]{4}"
+SCRATCH = rf"{RUN_ID}(-cell\d+-[0-9a-f]{{8}})?|(dry|clean|questions)-[0-9a-f]{{8}}"
 EMBEDDINGS = r"[0-9a-f]{64}\.(sqlite(-wal|-shm|-journal)?|probe\.json)"
 REPLIES = r"replies\.sqlite(-wal|-shm|-journal)?"
 
@@ -18,6 +19,14 @@ _ONCE_OPEN = {
     "cache/embeddings": f"{EMBEDDINGS}|chat",
 }
 """The names that the lab gives in each folder that its first release left open to all."""
+_DATABASE = r"results\.sqlite(-wal|-shm|-journal)?"
+_A_HOME = _ONCE_OPEN | {
+    ".": rf"{_DATABASE}|results\.sqlite\.turn|(scratch|turn)\.lock|gpu-services\.json|"
+    "cache|data|hosted|plans|runs|scratch|uploads|upload-uses",
+    "scratch": SCRATCH,
+    "cache": r"embeddings|installs|\.in-use",
+    "data": r"(locomo10|longmemeval_\w+)\.json(\.partial)?",
+}
 _OF_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
@@ -42,17 +51,28 @@ def named(folder: Path, pattern: str) -> list[Path]:
 
 def close_home(root: Path) -> None:
     """A folder that also holds something else keeps its mode, and only the lab's part of it is closed."""
-    close_to_others(named(root, r"results\.sqlite(-wal|-shm|-journal)?"))
+    # Only the first release left its database open, so a folder that a user made for this one is never closed.
+    if any(map(_is_open, named(root, _DATABASE))) and all(_holds_only(root / name, _A_HOME[name]) for name in _A_HOME):
+        close_to_others([root])
+    close_to_others(named(root, _DATABASE))
     for name, pattern in _ONCE_OPEN.items():
-        with suppress(OSError):
-            if (folder := root / name).stat().st_mode & _OF_OTHERS and (own := named(folder, pattern)):
-                alone = len(own) == len(list(folder.iterdir())) and not folder.is_symlink()
-                close_to_others([*own, folder] if alone else own)
+        if _is_open(folder := root / name) and (own := named(folder, pattern)):
+            close_to_others([*own, folder] if _holds_only(folder, pattern) else own)
+
+
+def _is_open(path: Path) -> bool:
+    with suppress(OSError):
+        return bool(path.stat().st_mode & _OF_OTHERS)
+    return False
+
+
+def _holds_only(folder: Path, pattern: str) -> bool:
+    return not folder.is_symlink() and named(folder, pattern) == sorted(folder.glob("*"))
 
 
 def close_to_others(paths: Iterable[Path]) -> None:
     for path in paths:
         # It may be gone by now, or another account's.
         with suppress(OSError):
-            if (mode := stat.S_IMODE(path.stat().st_mode)) & _OF_OTHERS:
-                path.chmod(mode & ~_OF_OTHERS)
+            if _is_open(path):
+                path.chmod(stat.S_IMODE(path.stat().st_mode) & ~_OF_OTHERS)

@@ -175,6 +175,17 @@ def test_what_the_lab_makes_in_a_users_folder_is_private_and_the_rest_keeps_its_
     assert {mode(path) for path in (*shared, *mine)} == {0o755}
 
 
+def test_a_home_of_the_first_release_is_closed_but_not_a_users_empty_folder(home):
+    home.root.mkdir()
+    home.root.chmod(0o755)
+    for _ in range(2):
+        with Home.from_environment().open_database():
+            assert mode(home.root) == 0o755
+    put(home.root, f"runs/{OLD}/manifest.json", "scratch.lock", "cache/.in-use")
+    (home.root / "results.sqlite").chmod(0o644)
+    assert mode(Home.from_environment().root) == 0o700
+
+
 def test_the_usual_home_of_the_first_release_is_closed(tmp_path, monkeypatch):
     monkeypatch.delenv("MEMCURVE_HOME")
     monkeypatch.setenv("HOME", str(tmp_path))
