@@ -11,8 +11,9 @@ _REMEDY = "run the collector on the engine's own host, as docker-compose.yml doe
 _V1_WRITES = "cgroup v1 leaves out writes that the kernel flushes in the background"
 _V1_BLOCKS = "blkio.throttle.io_service_bytes_recursive"
 # A pattern that begins with a plain newline is found several times faster than one with ^.
-_V1_MEMORY = re.compile(rb"\ntotal_(rss|shmem|cache|inactive_file) (\d+)")
-_V2_MEMORY = re.compile(rb"\n(anon|shmem|file|inactive_file) (\d+)")
+_V1_MEMORY = re.compile(rb"\ntotal_(rss|shmem|cache|inactive_file|swap) (\d+)")
+_V2_MEMORY = re.compile(rb"\n(anon|shmem|file|inactive_file|swapcached) (\d+)")
+_V2_SWAP = "memory.swap.current"
 _LONGEST_FILE = 2**16
 _BLOCK_DEVICES = Path("/sys/dev/block")
 
@@ -51,6 +52,7 @@ class Cgroup:
             if (own := re.match(rf"/(.*?{re.escape(container_id)}[^/]*)", path)) and ".." not in path.split("/"):
                 self._paths |= dict.fromkeys(hierarchy.split(","), (hierarchy, own[1]))
         self._folders = {name: self._locate(name) for name in ("memory", "cpuacct", "blkio")}
+        self._has_swap = bool((memory := self._folders["memory"]) and os.access(memory.path / _V2_SWAP, os.R_OK))
 
     def memory(self) -> MemoryReading:
         """The sizes that the cgroup counts. Raises CgroupError."""
@@ -63,9 +65,13 @@ class Cgroup:
         stat = {name: int(size) for name, size in pattern.findall(b"\n" + folder.read("memory.stat"))}
         if not stat.keys() >= {anonymous, cache, b"shmem", b"inactive_file"}:
             raise CgroupError(f"{folder.path}/memory.stat does not tell shared memory from files (Linux 4.12 does)")
+        heap = stat[anonymous] + stat.get(b"swap", 0)
+        if not folder.v1 and self._has_swap:
+            # A page that has been read back keeps its place in swap, and is in `anon` too.
+            heap += max(int(folder.read(_V2_SWAP)) - stat.get(b"swapcached", 0), 0)
         return MemoryReading(
-            ram_bytes=stat[anonymous] + stat[b"shmem"],
-            heap_bytes=stat[anonymous],
+            ram_bytes=heap + stat[b"shmem"],
+            heap_bytes=heap,
             shmem_bytes=stat[b"shmem"],
             page_cache_bytes=max(stat[cache] - stat[b"shmem"], 0),
             working_set_bytes=max(int(folder.read(usage)) - stat[b"inactive_file"], 0),

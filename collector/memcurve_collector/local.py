@@ -11,7 +11,7 @@ from memcurve_analysis.samples import Activity, DatabaseSize, MemorySample, Mome
 from memcurve_collector.disk import read_files
 from memcurve_collector.gpu import Gpus
 from memcurve_collector.memory import Member, PeakSampler, Unwatched
-from memcurve_collector.processes import watch_process_tree
+from memcurve_collector.processes import unlinked_files, watch_process_tree
 from memcurve_collector.stores import read_store
 from memcurve_collector.system import SystemProbe, work_between
 from memcurve_collector.watch import CollectorError, DiskReading, Watcher, WatchSpec
@@ -96,7 +96,16 @@ class LocalWatcher:
 
     def read_files(self) -> DiskReading:
         """Paths and containers alone. Unlike asking its database, this costs the system nothing."""
-        return read_files(self._spec, self._containers)
+        spec, files = self._spec, read_files(self._spec, self._containers)
+        # A back end's deleted files, such as old logs, would count under no role.
+        own = [(one.name, one.pid, one.paths) for one in spec.services if not one.store]
+        for name, pid, paths in [("", spec.pid, spec.paths), *own]:
+            if pid and paths and files.bytes is not None:
+                size = sum(status.st_blocks for status in unlinked_files(pid, paths)) * 512
+                files.bytes += size
+                if name in files.parts:
+                    files.parts[name] += size
+        return files
 
     def close(self) -> None:
         self._sampling.close()

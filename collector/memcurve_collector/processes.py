@@ -1,9 +1,10 @@
 """RAM and CPU time of a process and its descendants."""
 
+import os
 import re
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import psutil
 from memcurve_analysis.samples import Activity, MemoryReading
 from memcurve_collector.memory import MemoryProbe
 
-_KILOBYTES = re.compile(rb"\n(VmRSS|Rss\w+|Pss_\w+):\s+(\d+) kB")
+_KILOBYTES = re.compile(rb"\n(VmRSS|VmSwap|SwapPss|Rss\w+|Pss_\w+):\s+(\d+) kB")
 _NO_CGROUP = "it needs a cgroup, and plain processes have none of their own"
 _ENDED = "the watched process has ended"
 _CONFIRM_ABOVE = 1.01
@@ -123,6 +124,7 @@ class ProcFsProbe:
         try:
             rollups = _shares(pids, summed)
             heap, shmem = (sum(sizes[name] for sizes in rollups) for name in (b"Pss_Anon", b"Pss_Shmem"))
+            heap += sum(sizes.get(b"SwapPss", 0) for sizes in rollups)
         except (PermissionError, KeyError):
             rollups, heap, shmem = [], 0, 0
         if not rollups:
@@ -156,6 +158,19 @@ class PortableProbe:
 
     def sample(self, peak: int) -> MemoryReading:
         return self.read()
+
+
+def unlinked_files(pid: int, roots: Sequence[Path]) -> list[os.stat_result]:
+    """What a process tree holds open of files that were deleted under these folders. They take disk until closed."""
+    folders, files = [root.resolve() for root in roots], {}
+    with suppress(psutil.Error):
+        for process in ProcessTree(pid).members():
+            with suppress(OSError):
+                for link in Path(f"/proc/{process.pid}/fd").iterdir():
+                    with suppress(OSError):
+                        if any(map(link.readlink().is_relative_to, folders)) and not (status := link.stat()).st_nlink:
+                            files[status.st_dev, status.st_ino] = status
+    return list(files.values())
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -194,6 +209,8 @@ def summed_status(pids: list[int]) -> MemoryReading:
     if any(b"RssAnon" not in sizes for sizes in statuses):
         return MemoryReading(rss_bytes=rss, note="this kernel gives resident size alone: see rss_bytes")
     heap, shmem = (sum(sizes[name] for sizes in statuses) for name in (b"RssAnon", b"RssShmem"))
+    # What is swapped out is still needed. Without it, a system would shrink just as it outgrows the machine.
+    heap += sum(sizes.get(b"VmSwap", 0) for sizes in statuses)
     return MemoryReading(
         ram_bytes=heap + shmem,
         heap_bytes=heap,

@@ -65,6 +65,17 @@ def test_each_layout_gives_the_same_figures(tmp_path, layout):
     assert cgroup.pids() == [40, 41]
 
 
+@pytest.mark.parametrize("layout", ["v1", "v2"])
+def test_what_is_swapped_out_still_counts(tmp_path, layout):
+    membership, folders = LAYOUTS[layout]
+    if layout == "v1":
+        swapped = {f"memory/docker/{ID}": V1_MEMORY | {"memory.stat": f"{V1_MEMORY['memory.stat']}total_swap {MIB}\n"}}
+    else:
+        stat = f"{V2['memory.stat']}swapcached {2 * MIB}\n"
+        swapped = {SCOPE: V2 | {"memory.stat": stat, "memory.swap.current": f"{3 * MIB}\n"}}
+    assert laid_out(tmp_path, membership, folders | swapped).memory().ram_bytes == HEAP + SHMEM + MIB
+
+
 def test_what_passes_through_a_stacked_device_counts_once(tmp_path, monkeypatch):
     (tmp_path / "devices/998:0/slaves/sdb1").mkdir(parents=True)
     monkeypatch.setattr("memcurve_collector.cgroups._BLOCK_DEVICES", tmp_path / "devices")

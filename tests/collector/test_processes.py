@@ -1,8 +1,10 @@
 import os
+import re
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 import pytest
@@ -10,6 +12,7 @@ import pytest
 from memcurve_collector import processes
 from memcurve_collector.memory import PeakSampler
 from memcurve_collector.processes import PortableProbe, ProcessTree, watch_process_tree
+from tests.collector.watching import MIB, watch
 
 PLANTED = 100 * 2**20
 OBEDIENT = f"""
@@ -125,3 +128,29 @@ def test_a_process_that_has_ended_is_unknown_and_not_zero():
     sampler.__exit__()
     assert (probe.read().rss_bytes, sampler.peak.rss_bytes) == (None, None)
     assert "ended" in sampler.peak.note
+
+
+@on_linux
+@pytest.mark.parametrize("line", ["pass", "fork()"], ids=["one process", "two"])
+def test_what_is_swapped_out_still_counts(line, monkeypatch):
+    """No swap can be had in a test, so the kernel's own files are given a figure for it."""
+    with obedient() as (pid, tell):
+        tell(line)
+        probe, read = watch_process_tree(pid), Path.read_bytes
+        before = probe.read().ram_bytes
+
+        def swapped(path):
+            size = PLANTED // 1024 if path.parent.name == str(pid) else 0
+            return re.sub(rb"(VmSwap|SwapPss):.*", rb"\1: %d kB" % size, read(path))
+
+        monkeypatch.setattr(Path, "read_bytes", swapped)
+        assert probe.read().ram_bytes - before == pytest.approx(PLANTED, rel=0.05)
+
+
+@on_linux
+def test_a_file_that_is_deleted_while_open_counts_as_disk_once(tmp_path):
+    (watched := tmp_path / "watched").mkdir()
+    with obedient() as (pid, tell), watch(pid=pid, paths=[watched]) as watcher:
+        tell(f"import tempfile; files = [tempfile.TemporaryFile(dir=d) for d in {[str(watched), str(tmp_path)]}]")
+        tell(f"[(file.write(os.urandom({MIB})), file.flush(), os.fsync(file)) for file in files]; fork()")
+        assert watcher.read_disk().bytes == pytest.approx(MIB, rel=0.05)
