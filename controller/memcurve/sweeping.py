@@ -30,12 +30,16 @@ def with_variables(candidate: Candidate, variables: Mapping[str, str]) -> Candid
     return replace(candidate, entry=candidate.entry.model_copy(update={"env": {**candidate.entry.env, **variables}}))
 
 
-def sweep_cell(home: Home, cell: str, candidate: Candidate, launcher: Launcher, progress: Progress) -> bool:
+def sweep_cell(
+    home: Home, cell: str, candidate: Candidate, launcher: Launcher, progress: Progress, *, same_key: bool = True
+) -> bool:
     """Strikes the cell's entry off the journal, or else warns and leaves it for the next time."""
     path = journal.path_of(home, cell)
+    # Another key may be another account's, in which finding nothing proves nothing.
+    variables = {"MEMCURVE_CELL": cell, "MEMCURVE_SWEEP": "1" if same_key else "expected"}
     try:
         with progress.task(f"removing what {candidate.entry.name} holds in its service", None, ""):
-            _start(with_variables(candidate, {"MEMCURVE_CELL": cell, "MEMCURVE_SWEEP": "1"}), cell, launcher)
+            _start(with_variables(candidate, variables), cell, launcher)
     except CellFailedError as failure:
         _warn(path, failure, progress)
         return False
@@ -48,22 +52,24 @@ def sweep_abandoned(home: Home, launcher: Launcher, progress: Progress) -> list[
     swept = []
     for path in journal.abandoned(home):
         try:
-            candidate = _candidate_of(journal.Entry.model_validate_json(path.read_bytes()))
+            candidate, same_key = _candidate_of(journal.Entry.model_validate_json(path.read_bytes()))
         except (CellFailedError, ValueError) as failure:
             _warn(path, failure, progress)
             swept.append(False)
         else:
-            swept.append(sweep_cell(home, path.stem, candidate, launcher, progress))
+            swept.append(sweep_cell(home, path.stem, candidate, launcher, progress, same_key=same_key))
     return swept
 
 
-def _candidate_of(entry: journal.Entry) -> Candidate:
+def _candidate_of(entry: journal.Entry) -> tuple[Candidate, bool]:
+    """And whether the key that is set now is the one with which it ran."""
     manifest = find_system(entry.use)
     settings = manifest.settings({name: value for name, value in entry.settings.items() if name in manifest.params})
+    same_key = entry.has_key(keys_of(manifest, {}))
     # Another key will do for the service itself, where tokens expire. A stand-in must never be sent the real one.
-    if not entry.has_key(keys_of(manifest, {})) and is_stand_in(manifest, settings):
+    if not same_key and is_stand_in(manifest, settings):
         raise CellFailedError(f"it ran at {settings['endpoint']} with another key than the one that is set now")
-    return Candidate(SystemEntry(name=manifest.name, use=entry.use), manifest, settings=settings)
+    return Candidate(SystemEntry(name=manifest.name, use=entry.use), manifest, settings=settings), same_key
 
 
 def _start(candidate: Candidate, cell: str, launcher: Launcher) -> None:

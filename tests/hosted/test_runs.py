@@ -145,6 +145,22 @@ def test_a_sweep_that_the_service_refuses_stays_in_the_journal(tmp_path, monkeyp
     assert len(list(journal.abandoned(home))) == 1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("same_account", [True, False])
+def test_another_key_closes_an_entry_only_if_it_finds_what_was_left(tmp_path, monkeypatch, same_account):
+    home, service, progress = Home(tmp_path), Memstate(), Warnings()
+    monkeypatch.setenv("MEMCURVE_MEMSTATE_KEY", KEY)
+    monkeypatch.setattr("memcurve.sweeping.is_stand_in", lambda *_: False)
+    with served(service) as url:
+        with journal.noted(home, "memstate", {"endpoint": url}, {"MEMCURVE_MEMSTATE_KEY": "an earlier key"}) as entry:
+            if same_account:
+                service.plant(f"{entry.cell}_1")
+        assert sweep_abandoned(home, LocalLauncher(os.environ, tmp_path), progress) == [same_account]
+    assert not service.held()
+    assert journal.path_of(home, entry.cell).exists() != same_account
+    assert same_account or "stored with another key" in progress.said[0]
+
+
 def test_the_service_is_named_before_any_text_leaves():
     on_this_machine = {"name": "tried", "use": "zep", "params": {"endpoint": "http://127.0.0.1:1"}}
     (said,) = disclosures(Plan.model_validate({"systems": [{"name": "x", "fuse": ["zep", "recent"]}, on_this_machine]}))

@@ -162,7 +162,10 @@ class HostedMemory(Memory):
         self.deadline.seconds = min(self.deadline.seconds, _SWEEP_WAIT_S)
         self.deadline.restart()
         # Listed first, since removing would shift the pages.
-        for created in list(self.created()):
+        found = list(self.created())
+        if not found and os.environ["MEMCURVE_SWEEP"] == "expected":
+            raise UsageError("it was stored with another key, and this one finds nothing. Set a key of that account")
+        for created in found:
             self.deadline.restart()
             self.remove(created)
 
