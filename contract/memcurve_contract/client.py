@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, Self, TypeVar
 
@@ -50,8 +50,20 @@ class Timed(Generic[Reply]):
 class Client:
     """Calls one service over one kept-alive connection."""
 
-    def __init__(self, url: str, token: str | None = None, timeout_s: float = 300, *, direct: bool = False) -> None:
-        """With `direct`, as on loopback, the environment's proxy is not used: it would be timed as the system."""
+    def __init__(
+        self,
+        url: str,
+        token: str | None = None,
+        timeout_s: float = 300,
+        *,
+        direct: bool = False,
+        hide: Callable[[str], str] = str,
+    ) -> None:
+        """With `direct`, as on loopback, the environment's proxy is not used: it would be timed as the system.
+
+        `hide` takes keys out of what an error says.
+        """
+        self._hide = hide
         headers = {"content-type": "application/json", "accept-encoding": "identity"}
         if token:
             headers["authorization"] = f"Bearer {token}"
@@ -158,7 +170,7 @@ class Client:
         ms = _ms_since(start)
         if not response.is_success:
             status = response.status_code
-            raise CallError(f"{place} answered {status}: {_problem_text(content)}", ms, status=status)
+            raise CallError(f"{place} answered {status}: {self._hide(_problem_text(content))[:300]}", ms, status=status)
         try:
             reply = shape() if shape is wire.Done else shape.model_validate_json(content)
         except ValidationError as error:
@@ -206,7 +218,7 @@ def _problem_text(content: bytearray) -> str:
         problem = wire.Problem.model_validate_json(content)
     except ValidationError:
         problem = wire.Problem()
-    return (problem.detail or problem.title or content[:300].decode(errors="replace") or "(no body)")[:300]
+    return (problem.detail or problem.title or content[:10_000].decode(errors="replace") or "(no body)")[:10_000]
 
 
 def _ms_since(start: float) -> float:

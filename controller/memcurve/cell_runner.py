@@ -10,6 +10,7 @@ from memcurve.cell import Meter
 from memcurve.chat_setup import note_spending
 from memcurve.chats import ChatOutageError, SpendingCapError
 from memcurve.controls import play_control
+from memcurve.hiding import hider
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import LaunchRequest
 from memcurve.ledger import CellLedger
@@ -48,7 +49,7 @@ class CellRunner:
 
     def run(self, record: CellRecord, candidate: Candidate) -> None:
         """A failure of the system is written down as the cell's result. Any other is written down and raised."""
-        recorder = self._recorder(record)
+        recorder, hide = self._recorder(record), hider(candidate)
         recorder.others_were_going = self.others_were_going
         # What went on before this cell is no concern of its own.
         self.others_were_going()
@@ -59,6 +60,7 @@ class CellRunner:
             self._launch_and_measure(record, candidate, recorder)
             record.state = "done"
         except CellFailedError as failure:
+            failure.args = (hide(str(failure)),)
             self._write_off(record, recorder, failure)
         except (ModelUnavailable, GatewayError) as error:
             self._write_off(record, recorder, CellFailedError(f"its embedding model is not available. {error}"))
@@ -79,7 +81,7 @@ class CellRunner:
         finally:
             with shielded():
                 shutil.rmtree(self._folder(record), ignore_errors=True)
-                record.database = recorder.database
+                record.database, record.log_tail = recorder.database, hide(record.log_tail)
                 note_spending(self.manifest, self.site.gateway)
                 self.stored.save_manifest(self.manifest)
                 self.progress.cell_ended(record)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from memcurve.cell import LiveCell
+from memcurve.hiding import hider
 from memcurve.launchers.base import Launched
 from memcurve.plan import Plan
 from memcurve.progress import Progress
@@ -58,7 +59,8 @@ class RestartableSystem:
             self.cell = self._attachment.enter_context(session.attach(self._launched))
         except CellFailedError as failure:
             # The cell goes on, so the log is this trial's and not the cell's.
-            said, session.record.log_tail = f"{failure}\n{session.record.log_tail}".strip().splitlines(), ""
+            said = hider(session.request.candidate)(f"{failure}\n{session.record.log_tail}").strip().splitlines()
+            session.record.log_tail = ""
             raise CellFailedError(" … ".join(dict.fromkeys((said[0], said[-1]))), failure.outcome) from failure
         return session.ready_at - start
 
