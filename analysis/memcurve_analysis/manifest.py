@@ -159,6 +159,10 @@ class CellRecord(BaseModel):
     """The system's reply to `/v1/info`."""
     images: dict[str, str] = {}
     """For each service, its image's digest in a registry, or else its id."""
+    packages: dict[str, str] = Field(default={}, exclude_if=lambda packages: not packages)
+    """What the system's own environment held: each one's version, and where it came from if not from an index."""
+    code: str = Field(default="", exclude_if=lambda code: not code)
+    """A digest of the user's own code, libraries or image. A system's finished cells all have the same."""
     database: DatabaseServer | None = None
     machine: dict[str, str | int] | None = Field(default=None, exclude_if=lambda machine: machine is None)
     """Where it ran: a cluster's node, or where the run was resumed. Unless set, the manifest's machine."""

@@ -1,7 +1,7 @@
 """Taking up a run that did not finish."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -15,9 +15,11 @@ from memcurve.interrupts import interruptible
 from memcurve.kept_plans import has_kept_plan, keep_plan, kept_plan
 from memcurve.machine import describe_machine, describe_software
 from memcurve.progress import Progress
+from memcurve.versions import change_since
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED
 from memcurve_analysis.manifest import SCORING, CellRecord, Manifest
 from memcurve_results.bundle import ensure_own, ensure_sealed, holds_run
+from memcurve_suites.cell import CellFailedError
 
 _START_ANEW = "so its cells would not be comparable. Restore that, or start a new run"
 
@@ -87,6 +89,7 @@ def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candi
     for cell in manifest.cells:
         if settings.get((cell.system, cell.params)) != (cell.settings, cell.parts):
             raise InputError(f"The settings of {cell.system} have changed since run {manifest.run}, {_START_ANEW}.")
+    _refuse_other_code(manifest, ready, candidates)
     if ready.workload.stages != manifest.workload.stages:
         raise InputError(f"The events or questions of run {manifest.run} have changed, {_START_ANEW}.")
     then, now = manifest.embedder, embedder_record(ready.site.gateway)
@@ -97,9 +100,21 @@ def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candi
             raise InputError(f"The {role} model {model.name} has changed since run {manifest.run}, {_START_ANEW}.")
 
 
+def _refuse_other_code(manifest: Manifest, ready: SetUp, candidates: Sequence[Candidate]) -> None:
+    """A system with no finished cell may be mended, and one with none left is not started. Nodes check for themselves."""
+    kept = [cell for cell in manifest.cells if cell.state in RESULT_STATES]
+    waiting = {(cell.system, cell.params) for cell in manifest.cells if cell.state not in RESULT_STATES}
+    for one in candidates:
+        if (one.entry.name, one.params) in waiting - set(ready.unready) and not (one.entry.control or ready.cluster):
+            with suppress(CellFailedError):  # Its cells will say so.
+                now = ready.site.launcher_of(ready.plan, one).version(one)
+                if change := change_since(kept, one.entry.name, one.params, now):
+                    raise InputError(f"The {change} since run {manifest.run}, {_START_ANEW}.")
+
+
 def _reset(cell: CellRecord) -> CellRecord:
     cell.state, cell.info, cell.images, cell.note, cell.log_tail = "waiting", None, {}, "", ""
-    cell.backends, cell.machine = {}, None
+    cell.backends, cell.machine, cell.code, cell.packages = {}, None, "", {}
     return cell
 
 

@@ -15,6 +15,7 @@ from memcurve.progress import Progress
 from memcurve.reading.protocol import reading_record, settled_options
 from memcurve.recorder import Recorder
 from memcurve.site import Site
+from memcurve.versions import change_since
 from memcurve_analysis.ledger.samples import LedgerPhase
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.recomputing import subject_of
@@ -53,7 +54,14 @@ class Session:
     _budget_started: float | None = None
 
     def launch(self) -> AbstractContextManager[Launched]:
-        return self.site.launcher_of(self.plan, self.request.candidate).launch(self.request)
+        launcher, record = self.site.launcher_of(self.plan, self.request.candidate), self.record
+        now = launcher.version(self.request.candidate)
+        # A suite may start a cell's system several times.
+        measured = [cell for cell in self.manifest.cells if cell.state in ("done", "stopped") or cell is record]
+        if change := change_since(measured, record.system, record.params, now):
+            raise CellFailedError(f"the {change} since the run began. Restore that and resume, or start a new run")
+        record.code, record.packages = now.code, dict(now.packages)
+        return launcher.launch(self.request)
 
     def connect(self, launched: Launched) -> Client:
         return open_client(self.request.candidate, launched, self.plan.options.timeout_s)

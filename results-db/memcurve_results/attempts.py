@@ -41,6 +41,7 @@ class Attempt(StoredRun):
                 connection.execute(table.delete().where(table.c.run == self.id, table.c.cell == self._cell))
             record.state, record.machine, record.attempts = "running", machine, record.attempts + 1
             record.info, record.images, record.backends = None, {}, {}
+            record.code, record.packages = "", {}
             _save_manifest(connection, manifest)
         self._number = record.attempts
         return manifest
