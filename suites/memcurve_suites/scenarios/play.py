@@ -8,7 +8,8 @@ from typing import Any
 
 from memcurve_analysis.scenarios.samples import Line, Record, Relevant, RetrievalSample, SnapshotSample, TimingSample
 from memcurve_analysis.tokens import count_tokens
-from memcurve_contract.client import CallError
+from memcurve_contract.client import CallError, endless
+from memcurve_contract.paging import paged
 from memcurve_contract.wire import Event, ListedMemory, RetrieveRequest, Source
 from memcurve_suites.cell import Cell
 from memcurve_suites.scaling import ScalingOptions
@@ -165,15 +166,13 @@ class Play:
         self.cell.record(sample)
 
     def _pages(self, sample: SnapshotSample) -> Iterator[Record]:
-        cursor, room = None, _MOST_RECORDS_AN_EVENT * (self.stage + self._positions + 1000)
-        while True:
+        def read(cursor: str | None) -> tuple[list[Record], str | None]:
             page = self.cell.client.list_memories(self.agents[self.cue.agent], cursor)
             sample.ms, sample.listed = sample.ms + page.ms, sample.listed + len(page.reply.memories)
-            yield from map(_record, page.reply.memories)
-            if (room := room - max(len(page.reply.memories), 1)) < 0 or (cursor and page.reply.cursor == cursor):
-                raise CallError("POST /v1/list broke the contract: its pages do not end", sample.ms)
-            if (cursor := page.reply.cursor) is None:
-                return
+            return list(map(_record, page.reply.memories)), page.reply.cursor
+
+        most = _MOST_RECORDS_AN_EVENT * (self.stage + self._positions + 1000)
+        return paged(read, lambda: endless("list", sample.ms), most_items=most)
 
     def _event(self, said: Utterance) -> Event:
         return Event(
