@@ -93,7 +93,7 @@ def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candi
     if ready.workload.stages != manifest.workload.stages:
         raise InputError(f"The events or questions of run {manifest.run} have changed, {_START_ANEW}.")
     then, now = manifest.embedder, embedder_record(ready.site.gateway)
-    if then and now and then.identity != now.identity:
+    if then and now and not then.is_same_model(now):
         raise InputError(f"The embedding model {then.name} has changed since run {manifest.run}, {_START_ANEW}.")
     for role, model in manifest.chat_models.items():
         if role in ready.chat_models and model.identity != ready.chat_models[role].identity:
