@@ -4,7 +4,7 @@ import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
 from alembic import command
@@ -99,6 +99,15 @@ class Database:
         return StoredRun(self.engine, run_id)
 
 
+class Revision(NamedTuple):
+    """A cell's new samples of some kinds, and all its rows."""
+
+    cell: CellRecord
+    kinds: Collection[str]
+    samples: Sequence[Sample]
+    rows: Sequence[Measurement]
+
+
 class StoredRun:
     """One run in the database: a `RunRecord` that can also be written."""
 
@@ -150,14 +159,24 @@ class StoredRun:
         self, cell: CellRecord, kinds: Collection[str], samples: Sequence[Sample], rows: Sequence[Measurement]
     ) -> None:
         """Replaces, all at once, a cell's samples of some kinds and all its rows. Drops figures across cells."""
-        table = schema.samples
         with self._engine.begin() as connection:
-            self._drop_rows(connection, [cell])
-            own = table.c.run == self.id, table.c.cell == cell.number
-            connection.execute(table.delete().where(*own, table.c.kind.in_(kinds)))
-            if replacing := [sample for sample in samples if sample.kind in kinds]:
-                _insert_samples(connection, self.id, cell.number, replacing)
-            _insert_measurements(connection, rows)
+            self._revise(connection, Revision(cell, kinds, samples, rows))
+
+    def revise_run(self, manifest: Manifest, revisions: Sequence[Revision]) -> None:
+        """The same for many cells and the manifest, all or none."""
+        with self._engine.begin() as connection:
+            for revision in revisions:
+                self._revise(connection, revision)
+            _save_manifest(connection, manifest)
+
+    def _revise(self, connection: sa.Connection, revision: Revision) -> None:
+        table, (cell, kinds, samples, rows) = schema.samples, revision
+        self._drop_rows(connection, [cell])
+        own = table.c.run == self.id, table.c.cell == cell.number
+        connection.execute(table.delete().where(*own, table.c.kind.in_(kinds)))
+        if replacing := [sample for sample in samples if sample.kind in kinds]:
+            _insert_samples(connection, self.id, cell.number, replacing)
+        _insert_measurements(connection, rows)
 
     def _drop_rows(self, connection: sa.Connection, of_cells: Sequence[CellRecord]) -> None:
         rows = schema.measurements.c
