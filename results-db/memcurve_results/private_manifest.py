@@ -102,7 +102,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
         },
         # Each is of a whole stage, and comparing two runs rests on them.
         StageRecord: dict.fromkeys(("events_sha256", "questions_sha256")),
-        ChatRecord: dict.fromkeys(("name", "identity", "backend", "device", "tokenizer")),
+        ChatRecord: dict.fromkeys(("name", "identity", "backend", "device", "tokenizer", "adapted")),
         EmbedderProbe: {"address": None},
         EmbedderRecord: {
             "name": lambda model: LEFT_OUT if from_folder else model.name,

@@ -1,6 +1,6 @@
 """A run's chat models, as its manifest names them."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 SCRIPTED_MARK = "scripted model"
 """In the note of a row that rests on it."""
@@ -22,6 +22,14 @@ class ChatRecord(BaseModel):
     tokenizer: str
     parameters: int | None = None
     """A local model's size."""
+    served_as: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """What its server called it."""
+    adapted: list[str] = Field(default=[], exclude_if=lambda changes: not changes)
+    """What the gateway sent it otherwise than asked, such as `no temperature`, since it refused or needed that."""
     scripted: bool
     called_by_systems: bool = False
     """If so, it bears on retrieval's figures too, and only runs that share it can be compared."""
+
+    def served_otherwise(self, now: "ChatRecord") -> bool:
+        """Whether its server says that another model stands behind the name."""
+        return bool(self.served_as and now.served_as and self.served_as != now.served_as)
