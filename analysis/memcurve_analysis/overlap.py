@@ -10,7 +10,7 @@ from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.ranking import ranked_ids
+from memcurve_analysis.ranking import name_no_event, ranked_ids
 from memcurve_analysis.samples import QuerySample, Sample
 
 OVERLAP = "exact_overlap"
@@ -19,6 +19,7 @@ OVERLAP = "exact_overlap"
 class _Reply(NamedTuple):
     ids: frozenset[str]
     filtered: bool
+    unnamed: bool
     untraced: bool
 
 
@@ -62,8 +63,8 @@ def _read(
         if isinstance(query, QuerySample) and query.purpose == "measured":
             own = replies[cell, query.stage]
             ids = frozenset(filter(None, ranked_ids(query.hits, query.k)))
-            untraced = bool(query.hits) and not any(hit.event_ids for hit in query.hits)
-            own.append(_Reply(ids, query.filter is not None, untraced))
+            untraced = any(hit.traced == "no" for hit in query.hits)
+            own.append(_Reply(ids, query.filter is not None, name_no_event(query.hits), untraced))
             if len(own) > len(questions[query.stage]):
                 questions[query.stage].append(query.model_copy(update={"hits": [], "gold": []}))
     return replies, defaultdict(list, {stage: clusters_of(asked) for stage, asked in questions.items()})
@@ -79,12 +80,15 @@ def _row(
     if wanted is None:
         return replace(blank, outcome="not_measurable", note=f"{exact} did not complete this stage")
     given = [reply for replies in repeats for reply in replies]
-    if any(reply.untraced for reply in given) and not any(reply.ids for reply in given):
+    if any(reply.unnamed for reply in given) and not any(reply.ids for reply in given):
         return replace(blank, outcome="not_measurable", note="the system's hits carry no event ids")
     # Also where a filter was not sent, so that all systems are held to the same questions.
     places = [place for place, reply in enumerate(wanted) if reply.ids and not reply.filtered]
     if not places:
         return replace(blank, outcome="not_measurable", note=f"{exact} named no event for a question without a filter")
+    pairs = [(replies[place], wanted[place]) for replies in repeats for place in places]
+    if any(reference.untraced or (own.untraced and reference.ids - own.ids) for own, reference in pairs):
+        return replace(blank, outcome="not_measurable", note="it rests on hits that could not be traced to an event")
     scores = [
         fmean(len(replies[place].ids & wanted[place].ids) / len(wanted[place].ids) for replies in repeats)
         for place in places

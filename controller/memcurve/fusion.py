@@ -7,6 +7,7 @@ from functools import cached_property
 
 from memcurve_contract import auditing, wire
 from memcurve_contract.client import CallError, Client, Reply, Timed
+from memcurve_suites.disguise import EVENT_ID
 
 _OF_ANY_PART = ("settle", "consolidate")
 _OF_ALL_PARTS = ("idempotent", "durable", "filter", "forget")
@@ -26,6 +27,19 @@ def fuse(rankings: Iterable[Sequence[wire.Hit]], constant: float, k: int) -> lis
     # Rounded, as sums of the same terms in another order differ in their last digit.
     best = sorted(scores, key=lambda key: -round(scores[key], 14))[:k]
     return [hits[key].model_copy(update={"score": scores[key]}) for key in best]
+
+
+def named_alike(rankings: Sequence[Sequence[wire.Hit]]) -> list[list[wire.Hit]]:
+    """A hit with none of the lab's ids gets those that another has for its text, or its votes would be split."""
+
+    def is_named(hit: wire.Hit) -> bool:
+        return any(map(EVENT_ID.fullmatch, hit.event_ids))
+
+    named = {hit.text: hit.event_ids for ranking in rankings for hit in reversed(ranking) if is_named(hit)}
+    return [
+        [hit if is_named(hit) else hit.model_copy(update={"event_ids": named.get(hit.text, [])}) for hit in ranking]
+        for ranking in rankings
+    ]
 
 
 class FusedClient(Client):
@@ -54,6 +68,7 @@ class FusedClient(Client):
             capabilities=[name for name in _OF_ANY_PART if any(name in info.capabilities for info in infos)] + shared,
             max_batch=min(info.max_batch for info in infos),
             keeps_nothing=all(info.keeps_nothing for info in infos),
+            forgets_by_design=all(info.forgets_by_design or info.keeps_nothing for info in infos),
             idle_s=max(info.idle_s for info in infos),
         )
         return _summed(joint, replies)
@@ -66,8 +81,9 @@ class FusedClient(Client):
     def retrieve(self, request: wire.RetrieveRequest) -> Timed[wire.RetrieveReply]:
         deep = request.model_copy(update={"k": max(request.k, self._depth)})
         replies = self._each(lambda part: part.retrieve(deep))
+        rankings = named_alike([timed.reply.hits[: deep.k] for timed in replies.values()])
         start = time.perf_counter()
-        hits = fuse((timed.reply.hits[: deep.k] for timed in replies.values()), self._constant, request.k)
+        hits = fuse(rankings, self._constant, request.k)
         return _summed(wire.RetrieveReply(hits=hits), replies, (time.perf_counter() - start) * 1000)
 
     def snapshot_size(self, agent: str | None = None) -> Timed[wire.SizeReply]:

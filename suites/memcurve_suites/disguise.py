@@ -10,7 +10,7 @@ _POSITION_BITS = 40
 _ROUNDS = 4
 _FACTOR = 0x9E3779B97F4A7C15
 _INVERSE: int = pow(_FACTOR, -1, 2**64)
-_EVENT_ID = re.compile("e[0-9a-f]{16}")
+EVENT_ID = re.compile("e[0-9a-f]{16}")
 
 
 class Disguise:
@@ -31,7 +31,7 @@ class Disguise:
 
     def locate(self, event_id: str) -> tuple[int, int] | None:
         """The history and position that an id would stand for, or None if it is not of the lab's form."""
-        if not _EVENT_ID.fullmatch(event_id):
+        if not EVENT_ID.fullmatch(event_id):
             return None
         block = int(event_id[1:], 16)
         for round_key in np.frombuffer(self._key, dtype="<u8")[::-1]:

@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from memcurve.fusion import fuse
+from memcurve.fusion import fuse, named_alike
 from memcurve_contract.wire import Hit
 from tests.adapters.serving import hosted
 from tests.lab import ROOT
@@ -27,6 +27,13 @@ def test_a_hit_scores_one_over_the_constant_plus_its_rank_in_each_ranking():
 def test_repeating_a_hit_earns_nothing_and_hits_without_ids_are_known_by_their_text():
     assert ids(fuse([ranking("a", "b", "b", "b")], 60, 5)) == ["a", "b"]
     assert [hit.text for hit in fuse([[Hit(text="x"), Hit(text="y")], [Hit(text="y")]], 60, 5)] == ["y", "x"]
+
+
+def test_a_part_that_loses_its_ids_votes_for_the_same_events_as_one_that_keeps_them():
+    first, second = (Hit(text=text, event_ids=[f"e{number:016x}"]) for number, text in enumerate("xy"))
+    lossy = [Hit(text="y", event_ids=["row-2"]), Hit(text="z", event_ids=["row-3"])]
+    hits = fuse(named_alike([lossy, [first, second], [Hit(text="z")]]), 60, 5)
+    assert [(hit.text, hit.event_ids) for hit in hits] == [("y", second.event_ids), ("z", []), ("x", first.event_ids)]
 
 
 @pytest.mark.slow

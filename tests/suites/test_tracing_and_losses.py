@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -84,7 +84,7 @@ def of_texts(folder, texts, questions):
     asked = [{"question": text, "evidence": [f"e{number}"]} for text, number in questions.items()]
     for name, lines in ("events.jsonl", events), ("questions.jsonl", asked):
         (folder / name).write_text("".join(json.dumps(line) + "\n" for line in lines))
-    with open_workload(folder / "events.jsonl", folder / "questions.jsonl", folder) as workload:
+    with closing(open_workload(folder / "events.jsonl", folder / "questions.jsonl", folder)) as workload:
         return prepare(workload, [len(texts)], folder, None)
 
 

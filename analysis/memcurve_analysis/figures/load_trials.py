@@ -1,7 +1,7 @@
 """The figures of one trial of the load suite."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
@@ -9,12 +9,12 @@ import numpy as np
 
 from memcurve_analysis.facts import LOWER_BOUND, flagged
 from memcurve_analysis.figures.base import NO_QUESTIONS, Figure, absent, percentiles
-from memcurve_analysis.figures.retrieval import TOO_FEW, question_scores
+from memcurve_analysis.figures.retrieval import NO_IDS, TOO_FEW, best_scores, question_scores, withheld
 from memcurve_analysis.formatting import counted, format_value, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.load.samples import ERROR, OK, REFUSED, TIMEOUT, LoadTrial
 from memcurve_analysis.load.verdicts import GENERATOR, generator_limit, judge, latencies, outcomes_are
-from memcurve_analysis.ranking import cutoffs, ranking_scores
+from memcurve_analysis.ranking import best_ranks, cutoffs, name_no_event, ranking_scores
 from memcurve_analysis.samples import QuerySample
 
 
@@ -25,33 +25,43 @@ class Recall:
         self._k, self._clusters = k, clusters_of(queries)
         self._at_rest = {place: question_scores(query) for place, query in enumerate(queries) if query.headline}
         self._with_gold = {place for place in self._at_rest if queries[place].gold}
-        hits = [hit for query in queries for hit in query.hits]
-        self._untraceable = bool(hits) and not any(hit.event_ids for hit in hits)
+        self._at_best = {place: best_scores(queries[place]) for place in self._with_gold}
+        self._untraceable = name_no_event(hit for query in queries for hit in query.hits)
 
     def at_rest(self) -> Iterator[Figure]:
         failed = {place: scores["error_rate"] for place, scores in self._at_rest.items()}
         yield self._mean("error_rate", failed, "at rest") if failed else absent("error_rate", NO_QUESTIONS)
         for name in (f"recall@{cutoff}" for cutoff in cutoffs(self._k)):
-            yield self._recall(name, {place: self._at_rest[place][name] for place in self._with_gold}, "at rest")
+            yield self._resting(name, name, self._with_gold, "at rest")
 
     def under_load(self, trial: LoadTrial) -> Iterator[Figure]:
         rankings = [one for one in trial.rankings if one.question in self._with_gold]
         asked = Counter[int]()
-        totals: dict[str, dict[int, float]] = {f"recall@{n}": defaultdict(float) for n in (min(self._k, 10), self._k)}
         for one in rankings:
             asked[one.question] += one.calls
-            scores = ranking_scores(one.ranks, self._k)
-            for name, total in totals.items():
-                total[one.question] += one.calls * scores[name]
+
+        def means(name: str, *, at_best: bool) -> dict[int, float]:
+            totals = defaultdict[int, float](float)
+            for one in rankings:
+                ranks = best_ranks(one.ranks, one.untraced_from, self._k) if at_best else one.ranks
+                totals[one.question] += one.calls * ranking_scores(ranks, self._k)[name]
+            return {place: totals[place] / calls for place, calls in asked.items()}
+
         lost = "calls without a good reply count as misses" if trial.outcomes.count(OK) < trial.calls else ""
         note = join_remarks(f"from {counted(asked.total(), 'read', 'reads')}", lost, grown_remark(trial))
-        for name, total in totals.items():
-            yield self._recall(name, {place: total[place] / calls for place, calls in asked.items()}, note)
-        yield self._recall("recall_at_rest", {place: self._at_rest[place][f"recall@{self._k}"] for place in asked}, "")
+        for name in (f"recall@{cutoff}" for cutoff in sorted({min(self._k, 10), self._k})):
+            yield self._recall(name, means(name, at_best=False), means(name, at_best=True), note)
+        yield self._resting("recall_at_rest", f"recall@{self._k}", asked, "")
 
-    def _recall(self, metric: str, scores: Mapping[int, float], note: str) -> Figure:
+    def _resting(self, metric: str, name: str, places: Collection[int], note: str) -> Figure:
+        scores, at_best = ({place: known[place][name] for place in places} for known in (self._at_rest, self._at_best))
+        return self._recall(metric, scores, at_best, note)
+
+    def _recall(self, metric: str, scores: Mapping[int, float], at_best: Mapping[int, float], note: str) -> Figure:
         if self._untraceable:
-            return absent(metric, "the system's hits carry no event ids")
+            return absent(metric, NO_IDS)
+        if doubt := withheld(metric, list(scores.values()), [at_best[place] for place in scores]):
+            return doubt
         return self._mean(metric, scores, note) if scores else absent(metric, "no question has evidence")
 
     def _mean(self, metric: str, scores: Mapping[int, float], note: str) -> Figure:

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 from rich.table import Table
 
 from memcurve.cli.figure_text import figure_text, legend_of_marks
+from memcurve.cli.losses_summary import GONE_HEADING, text_or_dash
 from memcurve.cli.terminal import printable
 from memcurve.run import RunResult
 from memcurve_analysis.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from memcurve_analysis.agents.metrics import COSTS, FITTED
+from memcurve_analysis.figures.losses import GONE
 from memcurve_analysis.formatting import format_bytes, series_label
 from memcurve_analysis.measurements import ALL, Measurement
 
@@ -25,6 +27,7 @@ def fill_agents(table: Table, result: RunResult) -> str:
         "retrieve_ms_p50": "query\np50",
         "idle_query_ms_p50": "idle\nquery",
         f"recall@{cutoff}": f"recall\n@{cutoff}",
+        GONE: GONE_HEADING,
         "short_reply_share": "short\nreplies",
         "leaked_hits": "leaked\nhits",
     }
@@ -42,8 +45,9 @@ def fill_agents(table: Table, result: RunResult) -> str:
             for agents in plan["options"]["agents"]:
                 # A run whose process was killed has no rows for the stages that it did not finish.
                 if recall := rows.get((system, params, stage, agents, f"recall@{cutoff}")):
-                    shown += (found := [rows[system, params, stage, agents, metric] for metric in columns])
-                    table.add_row(label, f"{stage:,}", f"{agents:,}", *map(figure_text, found), f"{recall.n or ''}")
+                    found = [rows.get((system, params, stage, agents, metric)) for metric in columns]
+                    shown += filter(None, found)
+                    table.add_row(label, f"{stage:,}", f"{agents:,}", *map(text_or_dash, found), f"{recall.n or ''}")
             fits = {metric: row for metric in FITTED if (row := rows.get((system, params, stage, None, metric)))}
             if costs := list(_costs(fits)):
                 shown += fits.values()
