@@ -166,7 +166,8 @@ def _remove_bundle(folder: Path, run: str) -> None:
     """With the reports that were written into it. What a user put there stays."""
     if folder.is_symlink():
         folder.unlink()
-    elif holds_run(folder, run):
+    # A bundle that the first release did not finish has no manifest.
+    elif holds_run(folder, run) or not (folder / MANIFEST).exists():
         inside = sorted(folder.rglob("*"), reverse=True)
         for path in [*filter(is_report, inside), *own_files(folder)]:
             path.unlink(missing_ok=True)

@@ -97,7 +97,8 @@ def ensure_sealed(folder: Path) -> None:
 def own_files(folder: Path) -> list[Path]:
     """All that writing a bundle can leave there. The manifest is last, since it tells whose the others are."""
     paths = [folder / name for name in (SEAL, *SCENARIO_FILES, *reversed(FILES))]
-    return [path for path in (*map(_partial, paths), *paths) if path.is_file()]
+    of_first_release = (folder / f"{name}.partial" for name in FILES)
+    return [path for path in (*of_first_release, *map(_partial, paths), *paths) if path.is_file()]
 
 
 def claim(folder: Path, manifest: Manifest) -> None:

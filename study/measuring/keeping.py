@@ -11,7 +11,7 @@ from memcurve.errors import InputError
 from memcurve.plan import SYNTHETIC
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import COLUMNS, split_pairs
-from memcurve_results.bundle import MANIFEST, MEASUREMENTS, PLAN, Bundle
+from memcurve_results.bundle import MANIFEST, MEASUREMENTS, PLAN, Bundle, ensure_sealed
 from memcurve_results.privacy import text_was_left_out
 from study.layout import Part
 from study.measuring.scrubbing import Scrubber, own_names
@@ -35,6 +35,7 @@ def objections(manifest: Manifest) -> Iterator[str]:
 
 def keep(part: Part, bundle: Path, plan: Path) -> None:
     """`plan` is the file that the bundle was measured with. The folder appears only once it is whole."""
+    ensure_sealed(bundle)
     if reasons := list(objections(Bundle(bundle).manifest())):
         raise InputError(f"{bundle} cannot be kept: {'; '.join(reasons)}. Remove it, and measure it again.")
     scrubber = Scrubber(own_names())

@@ -54,7 +54,7 @@ def test_all_that_is_no_timing_holds_with_the_docker_launcher(lab, engine):
 @pytest.mark.slow
 def test_it_leaves_no_run_and_no_system_in_the_lab(finished):
     home = finished.out.parent / "home"
-    assert {path.name for path in home.rglob("*") if path.is_file()} == {"scratch.lock", ".in-use"}
+    assert {path.name for path in home.rglob("*") if path.is_file()} == {"scratch.lock", ".in-use", ".runs-begun"}
     assert not {folder for folder, _ in cases.SYSTEMS.values()} & packaged_systems().keys()
 
 

@@ -2,8 +2,12 @@
 
 from contextlib import contextmanager
 
+import pytest
+
 from memcurve.home import Home
 from memcurve.other_runs import measuring
+from memcurve.verification import verify_bundle
+from memcurve_analysis.noise import BESIDE_RUN
 
 
 @contextmanager
@@ -23,3 +27,16 @@ def test_each_of_two_runs_notices_the_other_for_as_long_as_they_overlap(tmp_path
         with going(home, "between-two-looks"):
             pass
         assert [first(), first()] == [True, False]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "keys",
+    [{"stages": [30]}, {"suite": "agents", "stages": None, "options": {"agents": [1, 2], "events_per_agent": 20}}],
+)
+def test_time_and_ram_are_marked_beside_another_run_and_quality_and_disk_are_not(lab, keys):
+    with going(Home(lab.folder / "home"), "other"):
+        run = lab.run(systems=["sqlite-fts"], **keys)
+    marked = {row["metric"] for row in run.rows() if BESIDE_RUN in row["note"]}
+    assert marked >= {"retrieve_ms_p50", "ram_idle_bytes"} and not marked & {"recall@10", "disk_bytes"}
+    assert verify_bundle(run.out).faults == []

@@ -31,9 +31,11 @@ from memcurve_analysis.figures import (
     timing,
 )
 from memcurve_analysis.figures.base import Figure, StageView, Subject
+from memcurve_analysis.machines import is_timing
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
+from memcurve_analysis.noise import BESIDE_RUN
 from memcurve_analysis.reading.samples import PassSample
-from memcurve_analysis.samples import Sample
+from memcurve_analysis.samples import BaseSample, Sample
 
 __all__ = ["Subject", "measure_stage", "measure_step"]
 
@@ -69,6 +71,7 @@ def _measure(view: StageView) -> list[Measurement]:
     metrics = metrics_by_name(subject.k, subject.suite)
     families = controls.FAMILIES[subject.suite] if subject.control else _SUITE_FIGURES[subject.suite]
     figures = [figure for of_family in (*families, ledger.figures) for figure in of_family(view)]
+    figures = _beside_another_run(view, metrics, figures)
     if view.of(PassSample):
         # Imported late, as it builds on this package.
         from memcurve_analysis.reading.figures import figures as of_reading
@@ -79,6 +82,19 @@ def _measure(view: StageView) -> list[Measurement]:
     order = {name: place for place, name in enumerate(metrics)}
     figures.sort(key=lambda figure: (figure.slice != ALL, figure.slice, order[figure.metric]))
     return [_row(view, figure, metrics[figure.metric]) for figure in figures]
+
+
+def _beside_another_run(view: StageView, metrics: dict[str, Metric], figures: list[Figure]) -> list[Figure]:
+    """RAM is marked as well as time, since processes share out the pages of the libraries that they have in common."""
+    stages = {sample.stage for sample in view.so_far(BaseSample) if sample.beside_run}
+
+    def disturbed(figure: Figure) -> bool:
+        metric = metrics[figure.metric]
+        reaches_back = metric.unit == "bytes/event" or figure.metric == "ram_baseline_bytes"
+        overlaps = view.stage in stages or (reaches_back and bool(stages))
+        return overlaps and figure.value is not None and is_timing(metric, view.subject.suite)
+
+    return [figure.disturbed([BESIDE_RUN]) if disturbed(figure) else figure for figure in figures]
 
 
 def _unreached(view: StageView, metrics: dict[str, Metric], figures: list[Figure]) -> Iterator[Figure]:
