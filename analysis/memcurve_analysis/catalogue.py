@@ -154,7 +154,7 @@ METRICS = (
 """Those of the scaling suite."""
 COST_FAMILIES = ("storage", "stores", "ram", "gpu", "time")
 """What only a running system has."""
-_OF_SCALING_ALONE = ("miss_", "context_bytes", "chance_recall", "vacuous_share")
+_OF_SCALING_ALONE = ("miss_", "context_bytes")
 BUDGET_METRICS = tuple(
     FLOOR_BUDGET if metric is FLOOR_K else metric
     for metric in METRICS

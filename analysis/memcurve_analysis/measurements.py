@@ -74,7 +74,8 @@ class Measurement:
 
     @classmethod
     def of_columns(cls, columns: Mapping[str, Any]) -> Self:
-        facts = {name: columns[name] for name in FACT_COLUMNS} | {"flags": split_flags(columns["flags"])}
+        facts = {name: columns[name] for name in FACT_COLUMNS}
+        facts["flags"] = split_flags(facts["flags"])
         return cls(**{name: columns[name] for name in FIRST_COLUMNS}, facts=Facts(**facts))
 
     def columns(self) -> dict[str, Any]:

@@ -72,6 +72,8 @@ class QuerySample(QuestionLabels, Call):
     gold: list[GoldFact] = []
     history_events: int | None = Field(default=None, exclude_if=lambda events: events is None)
     """How many its history held when it was asked."""
+    asked_before: bool = Field(default=False, exclude_if=lambda again: not again)
+    """Whether the agent had this question before, with no write since. Its time is then no measurement."""
     filter: TimeFilter | None = Field(default=None, exclude_if=lambda window: window is None)
     """The filter that the question carries, whether or not it was sent."""
     filter_use: Use | None = Field(default=None, exclude_if=lambda use: use is None)

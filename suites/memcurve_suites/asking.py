@@ -1,6 +1,6 @@
 """Putting questions to a system."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from datetime import datetime
 from math import isfinite
 from typing import Literal
@@ -36,6 +36,7 @@ class Asker:
         structured: bool = True,
         complete: Callable[[QuerySample], None] | None = None,
         may_leak: bool = False,
+        asked: set[Hashable] | None = None,
     ) -> None:
         self._cell = cell
         self._script, self._disguise = script, script.disguise
@@ -47,6 +48,9 @@ class Asker:
         """Adds a suite's own fields to a query's sample before it is saved."""
         self._may_leak = may_leak
         """Keeps a reply with another agent's events, for a suite that counts them."""
+        self._asked = set() if asked is None else asked
+        """What the system has been asked, which a suite carries from one `Asker` to the next."""
+        self._lengths = script.lengths_at(stage)
         self._unanswered_in_a_row = 0
         self._characters = 0
 
@@ -139,6 +143,11 @@ class Asker:
         sample = unanswered(question, purpose, self._script, self._stage, self._k)
         sample.filter_use = self._use("filter") if sample.filter else None
         sample.count_use = self._use("count") if question.structure and question.structure.count else None
+        sample.history_events = self._lengths[question.history]
+        # A write to the agent would end the use of any reply that the system has kept.
+        key = question.history, sample.history_events, question.text
+        sample.asked_before = key in self._asked
+        self._asked.add(key)
         return sample
 
     def _record(self, sample: QuerySample) -> None:

@@ -1,6 +1,7 @@
 """The scaling suite: grow the history stage by stage, and measure at each."""
 
 import time
+from collections.abc import Hashable
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -9,7 +10,6 @@ from memcurve_suites.aside import Aside
 from memcurve_suites.asking import Asker
 from memcurve_suites.cell import Cell
 from memcurve_suites.dates import Dates
-from memcurve_suites.history_lengths import noting_history_lengths
 from memcurve_suites.inspecting import confirm_fresh, record_sizes
 from memcurve_suites.losses import Losses
 from memcurve_suites.misses import Misses
@@ -50,6 +50,7 @@ class Scaling:
     def __init__(self, cell: Cell, script: Script, k: int, options: ScalingOptions) -> None:
         self._cell = cell
         self._script = script
+        self._asked = set[Hashable]()
         self._k = k
         self._options = options
         self._agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
@@ -67,8 +68,9 @@ class Scaling:
             with cell.phase("idle", stage.size, steps=0):
                 time.sleep(max(self._options.idle_s, cell.info.idle_s))
                 record_sizes(cell, stage.size, "idle")
-            note = noting_history_lengths(self._script, stage.size)
-            asker = Asker(cell, self._script, stage.size, self._k, structured=self._options.structured, complete=note)
+            asker = Asker(
+                cell, self._script, stage.size, self._k, structured=self._options.structured, asked=self._asked
+            )
             dates = Dates(self._script, stage.size)
             losses = Losses(cell, self._script, stage.size, asker.tracer, self._script.questions_after(stage))
             misses = self._ask(asker, stage, dates, losses)

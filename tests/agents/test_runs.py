@@ -1,6 +1,7 @@
 """The suite through the real command line, on one index that keeps agents apart or fails to."""
 
 import json
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,6 +40,17 @@ def finished(lab):
     finished = lab.memcurve("run", plan, "--agents", "1,10,40", "--events-per-agent", "5")
     assert finished.status == 1 and "Merkle root" in finished.output, finished.output
     return finished
+
+
+def test_a_question_that_was_asked_before_counts_in_recall_and_is_not_timed(finished):
+    seen, fresh = set(), Counter()
+    for cell, query in Bundle(finished.out).samples("query"):
+        if cell == 1 and (query.history, query.question) not in seen:
+            seen.add((query.history, query.question))
+            fresh[query.population] += query.purpose == "measured"
+    timed = {agents: int(finished.row("tight", "retrieve_ms_p50", agents=agents)["n"]) for agents in STEPS}
+    assert timed == fresh
+    assert timed[10] < int(finished.row("tight", "error_rate", agents=10)["n"])
 
 
 def test_a_system_that_keeps_agents_apart_has_full_recall_and_no_leak(finished):
@@ -131,7 +143,7 @@ def test_a_grid_on_a_file_without_text_starts_afresh_labels_reuse_and_verifies(t
     assert "reused" not in finished.row("leaky", "leak_share", stage=4, agents=2)["note"]
     assert finished.value("leaky", "leak_share", stage=4, agents=8) > 0.5
     note = finished.row("leaky", "state_bytes_per_agent", stage=4)["note"]
-    assert "histories are reused: 3 among 8 agents; stopped at 8 agents, because the plan ends it there" in note
+    assert "histories are reused; stopped at 8 agents, because the plan ends it there" in note
     assert any(note.startswith("Histories are reused: the file gives 3 of 4") for note in finished.manifest["notes"])
     assert not [path for path in finished.out.iterdir() if "secret number" in path.read_text()]
     verified = lab.memcurve("verify", finished.out)

@@ -8,7 +8,6 @@ from memcurve_analysis.figures import measure_stage
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import GoldFact
 from memcurve_report.exports import render_markdown
-from memcurve_suites.history_lengths import noting_history_lengths
 from memcurve_suites.script import Script, Span
 from tests.analysis.test_figures import figures, query
 from tests.report.runs import System, make_run
@@ -35,10 +34,7 @@ def test_older_samples_give_neither_figure():
 def test_a_history_that_ends_early_keeps_its_own_length():
     spans = {10: [Span(0, 0, 10, 0), Span(1, 0, 7, 0)], 20: [Span(0, 10, 10, 0)], 30: [Span(0, 20, 10, 0)]}
     script = Script(None, None, 2, [SimpleNamespace(size=size, spans=own) for size, own in spans.items()])
-    samples = [query(history=0), query(history=1)]
-    for sample in samples:
-        noting_history_lengths(script, 20)(sample)
-    assert [sample.history_events for sample in samples] == [20, 7]
+    assert script.lengths_at(20) == {0: 20, 1: 7}
 
 
 def uneven_run(short):

@@ -1,6 +1,5 @@
 import csv
 import json
-from dataclasses import astuple
 
 import pytest
 from pytest import approx
@@ -12,8 +11,8 @@ from memcurve.errors import InputError
 from memcurve.estimating.prices import read_prices
 from memcurve.home import Home
 from memcurve.plan_file import PlanSource
+from memcurve_analysis.measurements import COLUMNS
 from memcurve_analysis.projection.demand import Prices
-from memcurve_results.bundle import COLUMNS
 from memcurve_results.seal import SEAL, Seal
 from tests.estimate.planted_runs import GB, crowd, load, scaling
 
@@ -28,7 +27,7 @@ def estimate(tmp_path, monkeypatch):
             (folder := tmp_path / manifest.run).mkdir(exist_ok=True)
             (folder / "manifest.json").write_text(manifest.model_dump_json())
             with (folder / "measurements.csv").open("w", newline="") as file:
-                csv.writer(file).writerows([COLUMNS, *map(astuple, rows)])
+                csv.writer(file).writerows([COLUMNS, *(row.columns().values() for row in rows)])
             (folder / SEAL).write_text(Seal.of(folder, ["manifest.json", "measurements.csv"]).text)
         return CliRunner().invoke(app, ["estimate", *(str(tmp_path / one.run) for one, _ in runs), *flags.split()])
 

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from memcurve_analysis.budget.samples import HandedHistory
 from memcurve_analysis.catalogue import PERCENTILES
-from memcurve_analysis.figures import retrieval
+from memcurve_analysis.figures import chance, retrieval
 from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles, why_no_replies
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
@@ -22,7 +22,7 @@ _RANKS_NOTHING = "this control hands over the history, and ranks nothing"
 def figures(view: StageView) -> Iterator[Figure]:
     queries = view.questions()
     if queries is not None:
-        yield from _of_ranking(view)
+        yield from (*_of_ranking(view), *chance.figures(view))
     for place, budget in enumerate(view.subject.options["budget"]["budgets"]):
         if queries is None:
             found = [absent(metric, view.end.note, view.end.outcome) for metric in PER_BUDGET]

@@ -30,7 +30,7 @@ def _timings(view: StageView) -> Iterator[Figure]:
     if (questions := view.questions()) is not None:
         headline = [query for query in questions if query.headline]
         # A system that keeps its replies would pass for a quick one.
-        fresh = [query for query in headline if query]
+        fresh = [query for query in headline if not query.asked_before]
         again = counted(
             len(headline) - len(fresh), "question that was asked before is", "questions that were asked before are"
         )

@@ -1,7 +1,7 @@
 """The protocol, on one start of a system."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
@@ -30,6 +30,7 @@ class Agents:
         # Each stage starts afresh, so the others' events are in none of its histories.
         self._script = replace(script, stages=[one for one in script.stages if one.size == stage])
         self._last_step_ended = 0.0
+        self._asked = set[Hashable]()
 
     def run(self, steps: Sequence[Step], in_step: Callable[[int], AbstractContextManager[None]]) -> None:
         """The samples that are taken within `in_step(N)` are those of N agents."""
@@ -51,7 +52,8 @@ class Agents:
         with cell.phase("idle", stage, steps=0):
             time.sleep(max(self._options.idle_s, cell.info.idle_s))
             cell.record_memory(stage, "idle")
-        asker = Asker(cell, self._script, stage, self._k, complete=partial(self._trace, step), may_leak=True)
+        trace = partial(self._trace, step)
+        asker = Asker(cell, self._script, stage, self._k, complete=trace, may_leak=True, asked=self._asked)
         # Before the sizes, since a system may visit every agent to add them up.
         idle_s = self._wake(asker, step)
         record_storage(cell, stage, "idle")

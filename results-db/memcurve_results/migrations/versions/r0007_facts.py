@@ -1,5 +1,7 @@
 """A figure's facts get columns, and on PostgreSQL the gate on recall takes the stored chance."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -9,7 +11,7 @@ from memcurve_analysis.notes import decode_note
 revision = "0007"
 down_revision = "0006"
 
-_COLUMNS = (
+_COLUMNS: tuple[tuple[str, Any, Any], ...] = (
     *((name, sa.Boolean, sa.false()) for name in ("lower_bound", "noisy", "scripted")),
     ("missing_repeats", sa.Integer, "0"),
     *((name, sa.Text, "") for name in ("law", "flags")),
