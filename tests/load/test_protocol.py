@@ -133,3 +133,20 @@ def test_what_cannot_be_found_at_rest_is_not_measured_under_load(tmp_path):
     row = cell.rows["mix=read", "findable_ms_p50"]
     assert row.outcome == "not_measurable" and "at rest either" in row.note
     assert not [one for one in cell.samples if isinstance(one, LoadTrial) and one.probes]
+
+
+def test_hits_without_ids_keep_their_recall_among_the_notes_that_the_load_wrote(tmp_path):
+    class Nameless(Server):
+        def hits(self, body):
+            return [{"text": hit["text"]} for hit in super().hits(body)]
+
+    sound, nameless = (measure(kind(), tmp_path, mixes=["read", "mixed"]).rows for kind in (Server, Nameless))
+    for name in ("all", AT_RATE):
+        assert nameless[name, "recall@10"].value == sound[name, "recall@10"].value > 0
+    assert nameless["mix=mixed;rate=500", "recall@10"].value > 0
+
+
+def test_hits_that_cannot_be_traced_under_load_give_no_recall_there(tmp_path):
+    rows = measure(Server(under_load(lambda: web.json_response({"hits": [{"text": "Who knows?"}]}))), tmp_path).rows
+    assert rows[AT_RATE, "recall@10"].outcome == "not_measurable"
+    assert rows[AT_RATE, "recall_at_rest"].value > 0
