@@ -204,6 +204,8 @@ class Manifest(BaseModel):
     embedder: EmbedderRecord | None = None
     chat_models: dict[str, ChatRecord] = Field(default={}, exclude_if=lambda models: not models)
     """By role: `reader`, `judge`, and `chat` for the systems' own calls."""
+    readings_replaced: int = Field(default=0, exclude_if=lambda count: not count)
+    """How often its answers or verdicts were replaced. A server's cached replies serve one reading."""
     chat_spending: ChatSpending | None = Field(default=None, exclude_if=lambda spending: spending is None)
     """All of the run's. Beyond its cells' ledgers, it holds the trial calls and what cells spent that started over."""
     reader: ReadingRecord | None = Field(default=None, exclude_if=lambda record: record is None)
