@@ -125,6 +125,11 @@ def test_a_system_prompt_that_changes_does_not_hide_the_repeats(load):
     assert texts(load(log)) == ["It is 1 pm.", "A 0", "It is 3 pm.", "A 1", "A 2"]
 
 
+def test_a_reply_that_is_logged_beside_the_messages_is_counted(load):
+    workload = load({"messages": HELLO[:1], "response": {"choices": [{"message": HELLO[1]}]}})
+    assert workload.provenance.repairs['values of "response" beside "messages", ignored'] == 1
+
+
 def test_chats_that_are_only_alike_are_all_kept(load):
     assert load([{"messages": HELLO}] * 3).lengths == load([{"session": 1, "messages": HELLO}] * 3).lengths == (6,)
     assert load([{"session": n, "messages": chat("A", n)} for n in (2, 4)]).lengths == (6,)

@@ -20,6 +20,8 @@ KEYS = {
 """What logs call each column, the likeliest first."""
 # The Responses API lists these among its messages, with no role.
 _ROLES_BY_TYPE = {"function_call": "assistant", "reasoning": "assistant", "function_call_output": "tool"}
+# Where logs of requests keep a prompt or a reply.
+_OUTSIDE_KEYS = ("system", "response", "choices", "completion")
 _REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "thinking")
 # Where the chat template opens the block, the reply has only its end, on a line of its own.
 _THINKING = re.compile(r"\s*<(think|thinking)>.*?(</\1>\s*|\Z)|(?!.*<think>).*?^</think>$\s*", re.DOTALL | re.MULTILINE)
@@ -54,6 +56,8 @@ class _Log:
 
     def conversation(self, item: Record, number: int) -> Iterator[Record]:
         owner, named_session, start = (self._label(item, column) for column in KEYS)
+        for key in filter(item.fields.get, _OUTSIDE_KEYS):
+            item.file.repairs[f'values of "{key}" beside "messages", ignored'] += 1
         messages = _with_text(_messages_in(item))
         if not messages:
             item.file.repairs["conversations with no text, dropped"] += 1
