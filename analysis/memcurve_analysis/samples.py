@@ -232,6 +232,9 @@ class SizeSample(BaseSample):
     components: list[ReportedComponent] | None = None
     """None if the system failed to report."""
     components_note: str = ""
+    ram_unseen: bool = Field(default=False, exclude_if=lambda unseen: not unseen)
+    vram_unseen: bool = Field(default=False, exclude_if=lambda unseen: not unseen)
+    """Whether the components there are far more than the watched processes hold, so that those are not the system."""
 
 
 class ModelSample(BaseSample):
