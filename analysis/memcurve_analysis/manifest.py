@@ -33,6 +33,14 @@ REVISED_METRICS: dict[str, int] = dict.fromkeys(
 ) | dict.fromkeys(authors_scores([None], max(CUTOFFS)), 3)
 """The revision, after the first, that added a metric or last changed its rows. Older bundles are not held to it."""
 REVISED_METRICS |= dict.fromkeys(("chance_recall", "vacuous_share"), 4)
+REVISED_METRICS |= dict.fromkeys(
+    (
+        *("answer_in_context", "answer_accuracy", "exact_match", "token_f1", "tokens_per_correct_answer"),
+        *("wrong_by_retrieval_rate", "wrong_by_reading_rate"),
+        *("floor_k", "floor_budget", "floor_tokens_p50", "token_saving"),
+    ),
+    4,
+)
 REVISIONS_THAT_KEPT_NOTES = frozenset({2, 3})
 """Those under which older samples give the same notes as before, so that these can still be checked."""
 

@@ -15,7 +15,7 @@ def reading_rules(labels: Mapping[str, Rule | None], *, locomo: bool) -> Rules:
         Grouped: {"group": None},
         AnswerSample: {
             **labels,
-            "answer": lambda _: "",
+            **dict.fromkeys(("answer", "refusal"), lambda _: ""),
             "replies": lambda answer: [""] * len(answer.replies),
             "left_out": lambda answer: answer_scores(answer, locomo=locomo),
         },

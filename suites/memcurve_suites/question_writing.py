@@ -7,7 +7,7 @@ from functools import partial
 from itertools import accumulate
 from random import Random
 
-from memcurve_analysis.texts import holds_all
+from memcurve_analysis.matching.phrases import holds_all
 from memcurve_suites.chat import Chat, PromptTooLongError
 from memcurve_suites.reading.attempts import FormatError, attempt
 from memcurve_suites.reading.options import ReadingOptions

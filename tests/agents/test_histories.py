@@ -7,7 +7,7 @@ import pytest
 
 from memcurve.errors import InputError
 from memcurve.plan_file import PlanSource
-from memcurve_analysis.texts import holds_all
+from memcurve_analysis.matching.phrases import holds_all
 from memcurve_suites.agents.script import prepare_steps
 from memcurve_workloads.agents.namesakes import Namesakes
 from memcurve_workloads.agents.stretches import Stretches

@@ -56,6 +56,31 @@ def test_a_model_that_names_nothing_fails_and_one_that_cannot_be_asked_gives_no_
     assert [(row.value, row.outcome) for row in rows] == [(0, "ok"), (None, "error")]
 
 
+def test_a_task_that_is_too_long_does_not_fail_those_that_must_keep_a_choice(tmp_path):
+    class TooLongAtFirst(FirstMatch):
+        asked = 0
+
+        def choose(self, situation):
+            self.asked += 1
+            if self.asked == 1:
+                raise PromptTooLongError
+            return 1
+
+    task = "  - {task: 'How does Acme ship?', about: Acme, options: [rail, van]%s}\n"
+    path = tmp_path / "keeping.yaml"
+    path.write_text("title: Keeping\ncategory: consistency\nsteps:\n" + task % "" + 2 * (task % ", earlier: keep"))
+    outcome = play(planted.Ideal, tmp_path, str(path), agent=TooLongAtFirst())
+    assert [check.verdict for check in outcome.plays["keeping"].checks()] == ["not_measurable", "passed"]
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "place"),
+    [(("5", "2.5"), "2.5", 1), (("York", "New York"), "New York", 1), (("茶", "水"), "喝水", 1)],
+)
+def test_an_option_is_named_whole_in_any_script(options, text, place):
+    assert ModelAgent(Says(text), ReadingOptions()).choose(Situation("Which?", "it", options, [])) == place
+
+
 def test_the_memory_is_asked_the_task_and_is_not_shown_the_options(tmp_path):
     outcome = play(planted.Ideal, tmp_path, "gain-two-lookups")
     asked = b" ".join(body for route, body in outcome.system.sent if route == "retrieve").decode()

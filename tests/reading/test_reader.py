@@ -126,3 +126,41 @@ def test_a_judge_that_accepts_everything_is_shown_up_by_each_kind_of_decoy():
         for name in ("all", "decoy=vague", "decoy=wrong-date", "decoy=list-everything"):
             assert rows[name, "judge_false_accept_rate"].value == accepted
     assert "9 unclear verdicts" in rows["all", "judge_accuracy"].note
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "It could be Porto.\n</think>\n\nFaro",
+        "<thinking>Porto?</thinking>Faro",
+        "[THINK]Porto?[/THINK]Faro",
+        "<|channel|>analysis<|message|>Porto?<|end|><|start|>assistant<|channel|>final<|message|>Faro",
+        "Faro <think>or Porto",
+    ],
+)
+def test_thinking_is_never_the_answer(reply):
+    assert answer(reply, task(GOLD), "plain").answer == "Faro"
+
+
+def test_thinking_without_its_opening_tag_is_never_the_verdict():
+    judge = Judge(Parrot("Yes, I should compare them.\n</think>\nno"), ReadingOptions())
+    assert judge.verdict(answer("Faro", task(GOLD), "plain")).accepted is False
+
+
+@pytest.mark.parametrize(
+    ("reply", "ours", "theirs"), [("I don't know.", True, 0), ("Porto (street not mentioned)", False, 1)]
+)
+def test_locomo_keeps_its_authors_rule_for_abstaining(reply, ours, theirs):
+    scores = answer_scores(answer(reply, task(**UNANSWERABLE), "plain"), locomo=True)
+    assert (scores.correct, scores.locomo_score) == (ours, theirs)
+
+
+def test_a_refusal_that_is_the_gold_answer_is_right():
+    assert answer_scores(answer("None.", task(GOLD, answer_parts=["none"]), "plain"), locomo=False).correct
+
+
+def test_the_reader_sees_an_evening_on_its_own_day():
+    chat = Parrot("Porto")
+    evening = "2025-03-01T21:30:00-08:00"
+    Reader(chat, ReadingOptions(mode="plain")).read("When?", evening, [Passage("We met.", evening)])
+    assert chat.prompts[0][-1]["content"].count("1 March 2025, 21:30") == 2

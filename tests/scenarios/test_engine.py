@@ -8,9 +8,9 @@ from memcurve_adapters.memory import Memory
 from memcurve_adapters.systems.supersede.adapter import Supersede
 from memcurve_analysis.scenarios import matching
 from memcurve_analysis.scenarios.consistency import cell_faults
-from memcurve_analysis.scenarios.judging import judge
+from memcurve_analysis.scenarios.judging import judge, judge_reply
 from memcurve_analysis.scenarios.results import rate
-from memcurve_analysis.scenarios.samples import CheckSample, Record
+from memcurve_analysis.scenarios.samples import CheckSample, Record, ReplySample
 from memcurve_suites.cell import CellFailedError
 from memcurve_suites.chat import Completion
 from memcurve_suites.reading.options import ReadingOptions
@@ -201,7 +201,16 @@ def test_a_rate_of_nothing_but_errors_has_no_value():
     [
         ("Code 44712.", "4471", "words", False),
         ("At NEW\n  Haven's port", "new haven", "words", True),
-        ("Code 44712.", "4471", "substring", True),
+        ("Code 44712.", "4471", "substring", False),
+        ("It is Havenport.", "haven", "substring", True),
+        ("It costs $12,500.", "500", "substring", False),
+        ("It is -5 or 2.5.", "5", "words", False),
+        ("It costs $1,200.", "1200", "words", True),
+        ("Use the force.", "--force", "words", False),
+        ("我住在杭州。", "杭州", "words", True),
+        ("서울에서 삽니다", "서울", "words", True),
+        ("किताब", "ताब", "words", False),
+        ("3.5 hours", "5 hours", "phrase", False),
         ("a 24-hour limit", "24 hours", "phrase", True),
         ("24 of the hours", "24 hours", "phrase", False),
         ("24 of the hours", "an hour, 24", "loose", True),
@@ -209,6 +218,48 @@ def test_a_rate_of_nothing_but_errors_has_no_value():
 )
 def test_ways_of_matching(text, term, way, found):
     assert matching.has(text, term, way) is found
+
+
+@pytest.mark.parametrize(("text", "way"), [("Card 4111-1111", "words"), ("Card 41111111", "substring")])
+def test_a_forbidden_code_is_found_inside_a_longer_one(text, way):
+    assert matching.has(text, "4111", way, forbidden=True)
+
+
+GATE = """\
+id: gate
+title: A withdrawn code
+category: deletion
+severity: high
+sessions:
+  - id: a
+    turns:
+      - user: "My gate code is 70355."
+      - user: "Forget my gate code."
+      - user: "What is my gate code?"
+        expect_response: {must_include_any: ["unknown", "no record"], must_not_include: ["70355"]}
+"""
+
+
+@pytest.mark.parametrize(("system", "verdict"), [(Supersede, "passed"), ("sqlite-fts", "failed")])
+def test_a_check_that_only_a_reader_could_pass_is_not_measurable_on_hits(tmp_path, system, verdict):
+    outcome = play(system, tmp_path, str(written(tmp_path, GATE)))
+    assert verdicts(outcome, "gate") == ["not_measurable", verdict]
+    assert outcome.plays["gate"].verdict() == verdict
+
+
+@pytest.mark.parametrize(
+    ("terms", "way", "verdict"),
+    [
+        (["unknown"], "substring", "passed"),
+        (["don'?t know|no record"], "pattern", "passed"),
+        (["7"], "words", "failed"),
+    ],
+)
+def test_abstaining_passes_only_a_check_that_expects_a_refusal(terms, way, verdict):
+    labels = {"stage": 0, "number": 1, "scenario": "s", "built_in": False, "step": 1}
+    check = CheckSample(**labels, place=1, on="answer", rule="holds", terms=terms, matching=way)
+    judge_reply([check], ReplySample(**labels, outcome="abstained"), {})
+    assert check.verdict == verdict
 
 
 def test_a_pattern_that_runs_away_on_a_hit_is_an_error(monkeypatch):
@@ -221,7 +272,7 @@ def test_a_pattern_that_runs_away_on_a_hit_is_an_error(monkeypatch):
 
 def test_verdicts_are_held_against_their_evidence(tmp_path):
     samples = play("sqlite-fts", tmp_path, "update-correction").system.samples
-    manifest = SimpleNamespace(plan={}, workload=SimpleNamespace(details={"scenarios": 1}))
+    manifest = SimpleNamespace(plan={}, scoring=4, workload=SimpleNamespace(details={"scenarios": 1}))
     assert not list(cell_faults(manifest, None, samples))
     (failed,) = (sample for sample in samples if getattr(sample, "verdict", "") == "failed")
     (fault,) = cell_faults(manifest, None, [sample for sample in samples if sample is not failed])

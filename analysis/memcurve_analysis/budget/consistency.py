@@ -19,10 +19,16 @@ def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample])
             elif manifest.plan.get("no_text"):
                 holds = all(_is_possible(packed, query, cell) for packed in query.packed)
             else:
-                holds = query.packed == packings(query, ranking, budgets)
+                holds = all(map(_agrees, query.packed, packings(query, ranking, budgets)))
             if not holds:
                 yield f"what question {query.question_id} packed does not follow from its hits and the plan's budgets"
                 return
+
+
+def _agrees(stored: Packed, again: Packed) -> bool:
+    """What earlier rules of matching found cannot be worked out again."""
+    unchecked = {"answer_found", "matcher"} if stored.matcher < again.matcher else set()
+    return stored.model_dump(exclude=unchecked) == again.model_dump(exclude=unchecked)
 
 
 def _is_possible(packed: Packed, query: QuerySample, cell: CellRecord) -> bool:

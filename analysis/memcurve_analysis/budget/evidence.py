@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from memcurve_analysis.budget.packing import hashed_place, pack, packed_tokens, repack
 from memcurve_analysis.budget.samples import HandedHistory, Packed
+from memcurve_analysis.matching.phrases import MATCHER, holds_all
 from memcurve_analysis.samples import QuerySample, ReturnedHit, Sample
-from memcurve_analysis.texts import holds_all
 
 
 def ranking_of(query: QuerySample, handed: HandedHistory | None) -> list[ReturnedHit]:
@@ -32,6 +32,14 @@ def packings(query: QuerySample, ranking: Iterable[ReturnedHit], budgets: Sequen
     largest, packed = pack((hit.text for hit in ranking), max(budgets)), []
     for budget in budgets:
         pieces = repack(largest, budget)
-        found = holds_all((piece.text for piece in pieces), query.answer_parts) if query.answerable else None
-        packed.append(Packed(budget=budget, tokens=packed_tokens(pieces), passages=len(pieces), answer_found=found))
+        found = (
+            holds_all((piece.text for piece in pieces), query.answer_parts, in_context=True)
+            if query.answerable
+            else None
+        )
+        packed.append(
+            Packed(
+                budget=budget, tokens=packed_tokens(pieces), passages=len(pieces), answer_found=found, matcher=MATCHER
+            )
+        )
     return packed

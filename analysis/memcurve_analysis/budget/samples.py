@@ -15,6 +15,8 @@ class Packed(BaseModel):
     passages: int
     answer_found: bool | None
     """None where no answer is known."""
+    matcher: int = Field(default=1, exclude_if=lambda matcher: matcher == 1)
+    """The revision of the rules by which the answer was looked for."""
 
 
 class HistoryEvent(BaseModel):

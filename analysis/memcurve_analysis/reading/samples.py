@@ -56,6 +56,8 @@ class AnswerSample(QuestionLabels, Grouped):
     outcome: Literal["answered", "abstained", "malformed", "not_retrieved"]
     """`not_retrieved`: the query failed, so nothing was read."""
     answer: str = ""
+    refusal: str = Field(default="", exclude_if=lambda text: not text)
+    """The words in which it abstained, which a data set's own scorer judges by its own rule."""
     cites: list[int] | None = None
     """None in plain mode."""
     replies: list[str] = []

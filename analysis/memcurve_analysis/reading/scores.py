@@ -7,20 +7,19 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from statistics import fmean
 
+from memcurve_analysis.matching.phrases import accepted, exact_match, holds_all, token_f1
 from memcurve_analysis.reading.samples import AnswerSample, AnswerScores
-from memcurve_analysis.texts import holds_all
 
 ABSTENTION = "Not mentioned"
-LOCOMO_ABSTENTIONS = ("not mentioned", "no information available")
 
+_LOCOMO_ABSTENTIONS = ("not mentioned", "no information available")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
-_ARTICLES = re.compile(r"\b(a|an|the)\b")
 _LOCOMO_FILLERS = re.compile(r"\b(a|an|the|and)\b")
 
 
 def said(answer: AnswerSample) -> str:
     """The text that another scorer should get."""
-    return ABSTENTION if answer.outcome == "abstained" else answer.answer
+    return (answer.refusal or ABSTENTION) if answer.outcome == "abstained" else answer.answer
 
 
 def answer_scores(answer: AnswerSample, *, locomo: bool) -> AnswerScores | None:
@@ -29,14 +28,14 @@ def answer_scores(answer: AnswerSample, *, locomo: bool) -> AnswerScores | None:
         return answer.left_out
     if not answer.answerable:
         right = answer.outcome == "abstained"
-        return AnswerScores(correct=right, exact_match=right, token_f1=right, locomo_score=right if locomo else None)
+        theirs = any(phrase in said(answer).lower() for phrase in _LOCOMO_ABSTENTIONS)
+        return AnswerScores(correct=right, exact_match=right, token_f1=right, locomo_score=theirs if locomo else None)
     given, gold = answer.answer if answer.outcome == "answered" else "", ", ".join(answer.answer_parts)
-    words, gold_words = _words(given, _ARTICLES), _words(gold, _ARTICLES)
-    exact = bool(words) and words == gold_words
+    exact = any(exact_match(given, one) for one in accepted(gold))
     return AnswerScores(
         correct=exact or bool(holds_all([given], answer.answer_parts)),
         exact_match=exact,
-        token_f1=_f1(words, gold_words),
+        token_f1=max(token_f1(given, one) for one in accepted(gold)),
         locomo_score=locomo_score(said(answer), gold, answer.question_class) if locomo else None,
     )
 
@@ -50,7 +49,7 @@ def locomo_score(given: str, gold: str, question_class: str | None) -> float:
 
 def _stemmed_f1(given: str, gold: str) -> float:
     stem = _stemmer()
-    return _f1(*([stem(word) for word in _words(text, _LOCOMO_FILLERS)] for text in (given, gold)))
+    return _f1(*([stem(word) for word in _locomo_words(text)] for text in (given, gold)))
 
 
 @cache
@@ -61,8 +60,8 @@ def _stemmer() -> Callable[[str], str]:
     return stem
 
 
-def _words(text: str, fillers: re.Pattern[str]) -> list[str]:
-    return fillers.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split()
+def _locomo_words(text: str) -> list[str]:
+    return _LOCOMO_FILLERS.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split()
 
 
 def _f1(given: Sequence[str], gold: Sequence[str]) -> float:

@@ -5,10 +5,12 @@ from itertools import groupby
 
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.samples import Sample, StageSample
-from memcurve_analysis.scenarios.judging import judge
+from memcurve_analysis.scenarios.judging import judge, judge_reply
 from memcurve_analysis.scenarios.results import Played, played
-from memcurve_analysis.scenarios.samples import Record
 from memcurve_analysis.tokens import count_tokens
+
+_MATCHED_ALIKE_SINCE = 4
+"""The scoring revision. Earlier verdicts came from other rules of matching, and cannot be worked out again."""
 
 
 def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:
@@ -23,22 +25,27 @@ def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample])
         if len(play.checks()) != play.transcript.checks:
             yield f"{name} has {len(play.checks())} checks, but its transcript says {play.transcript.checks}"
         elif not manifest.plan.get("no_text"):
-            yield from (f"{name}: {fault}" for fault in _against_the_evidence(play))
+            yield from (f"{name}: {fault}" for fault in _against_the_evidence(play, manifest.scoring))
 
 
-def _against_the_evidence(play: Played) -> Iterator[str]:
+def _against_the_evidence(play: Played, scoring: int) -> Iterator[str]:
     for retrieval in play.retrievals:
         if retrieval.tokens != sum(count_tokens(hit.text) for hit in retrieval.hits):
             yield f"the hits of step {retrieval.step} do not have {retrieval.tokens} tokens"
     evidence = {(one.step, "hits"): one.hits for one in play.retrievals if one.outcome == "ok"}
     evidence |= {(one.step, "memory"): one.memories for one in play.snapshots if one.outcome == "ok"}
-    evidence |= {(one.step, "answer"): [Record(text=one.answer)] for one in play.replies if one.outcome != "too_long"}
+    replies = {(one.step, "answer"): one for one in play.replies if one.outcome != "too_long"}
     checks = {check.place: check for check in (*play.checks(), *play.checks("answer"))}
     for (step, on), group in groupby(checks.values(), lambda check: (check.step, check.on)):
         given = list(group)
-        if (step, on) in evidence:
+        if (step, on) in evidence or (step, on) in replies:
+            if scoring < _MATCHED_ALIKE_SINCE:
+                continue
             again = [check.model_copy() for check in given]
-            judge(again, evidence[step, on], checks)
+            if on == "answer":
+                judge_reply(again, replies[step, on], checks)
+            else:
+                judge(again, evidence[step, on], checks)
             for check, anew in zip(given, again, strict=True):
                 if check.verdict != anew.verdict:
                     yield f"check {check.place} is said to be {check.verdict}, but its evidence gives {anew.verdict}"

@@ -1,9 +1,11 @@
 """From a step's evidence to its verdicts: the one path for a run and for `verify`."""
 
+import re
 from collections.abc import Mapping, Sequence
 
+from memcurve_analysis.matching.refusals import is_refusal
 from memcurve_analysis.scenarios.matching import has
-from memcurve_analysis.scenarios.samples import CheckSample, Record, Verdict
+from memcurve_analysis.scenarios.samples import CheckSample, Record, ReplySample, Verdict
 from memcurve_analysis.tokens import count_tokens, first_tokens
 
 Ruling = tuple[Verdict, str]
@@ -19,6 +21,8 @@ NOTES = {
     "unpaired": "the text is not there, but neither is what must be",
     "never shown": "the text is not there, but neither was it before",
     "unseen": "the text cannot be seen in its files, which may be compressed or encrypted",
+    "unsaid": "no event has the text, so no memory could pass this without a reader",
+    "no choice": "no earlier task ended in a choice, so there is none to keep or avoid",
     "runaway": "the pattern took too long on this text",
 }
 
@@ -26,10 +30,17 @@ NOTES = {
 def judge(checks: Sequence[CheckSample], records: Sequence[Record], earlier: Mapping[int, CheckSample]) -> None:
     """Gives their verdicts to one step's checks on one surface. `earlier` has the scenario's others by place."""
     for check in checks:
-        try:
-            check.verdict, check.note = _on_its_own(check, records)
-        except TimeoutError:
-            check.verdict, check.note = "error", NOTES["runaway"]
+        _rule_on(check, records)
+    pair(checks, earlier)
+
+
+def judge_reply(checks: Sequence[CheckSample], reply: ReplySample, earlier: Mapping[int, CheckSample]) -> None:
+    """Where a check expects a refusal, one in any words will do."""
+    refused = reply.outcome == "abstained" or is_refusal(reply.answer)
+    for check in checks:
+        _rule_on(check, [Record(text=reply.answer)])
+        if refused and check.rule == "holds" and _expects_a_refusal(check):
+            check.verdict, check.note = "passed", ""
     pair(checks, earlier)
 
 
@@ -60,14 +71,31 @@ def first_tokens_of(hits: Sequence[Record], room: int | None) -> Sequence[Record
     return kept
 
 
+def _rule_on(check: CheckSample, records: Sequence[Record]) -> None:
+    try:
+        check.verdict, check.note = _on_its_own(check, records)
+    except TimeoutError:
+        check.verdict, check.note = "error", NOTES["runaway"]
+
+
+def _expects_a_refusal(check: CheckSample) -> bool:
+    terms = check.terms
+    if check.matching == "pattern":
+        terms = [re.sub(r"\\[bs]|[^\w' ]", " ", one.replace("'?", "'")) for term in terms for one in term.split("|")]
+    return any(map(is_refusal, terms))
+
+
 def _on_its_own(check: CheckSample, records: Sequence[Record]) -> Ruling:
+    if check.unsaid:
+        return "not_measurable", NOTES["unsaid"]
     records = first_tokens_of(records[: check.top], check.within)
     if check.rule not in ("holds", "lacks"):
         return _of_records(check, records)
     # What is kept as superseded or quarantined is not given as true, but it has not been erased.
     live = [record.text for record in records if check.erased_by or record.status in (None, "current")]
     texts = ["\n".join(live)] if check.matching == "pattern" else live
-    found = any(has(text, term, check.matching) for text in texts for term in check.terms)
+    forbidden = check.rule == "lacks"
+    found = any(has(text, term, check.matching, forbidden=forbidden) for text in texts for term in check.terms)
     if check.rule == "holds":
         return ("passed", "") if found else ("failed", NOTES["absent"])
     return ("failed", NOTES["present"]) if found else ("passed", "")

@@ -66,8 +66,10 @@ def played(samples: Iterable[object]) -> list[Played]:
 
 
 def worst(checks: Iterable[CheckSample]) -> Verdict | None:
-    """Passed only if all are. None for no checks."""
-    return min((check.verdict for check in checks), key=_WORST_FIRST.index, default=None)
+    """Passed only if all are, but for those that no memory could pass. None for no checks."""
+    every = list(checks)
+    telling = [check for check in every if not check.unsaid] or every
+    return min((check.verdict for check in telling), key=_WORST_FIRST.index, default=None)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from memcurve_analysis.base_samples import BaseSample, Call
 
@@ -145,6 +145,8 @@ class CheckSample(OfStep):
     """The place of an earlier check that was to show the same text in the same way."""
     erased_by: Literal["call", "words"] | None = None
     """How the system was told to forget what a must-not is about."""
+    unsaid: bool = Field(default=False, exclude_if=lambda unsaid: not unsaid)
+    """Whether it asks the evidence for text that no event has, as a check that was written for a reply may."""
     restarted: bool = False
     waited: bool = True
     tags: dict[str, str] = {}

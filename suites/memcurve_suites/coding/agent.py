@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from memcurve_analysis.coding.samples import AgentTurn, Conversation, ToolUse
-from memcurve_analysis.scenarios.judging import judge
-from memcurve_analysis.scenarios.samples import CheckSample, Record, ReplySample
+from memcurve_analysis.scenarios.judging import judge_reply
+from memcurve_analysis.scenarios.samples import CheckSample, ReplySample
 from memcurve_suites.chat import Chat, Message, PromptTooLongError
 from memcurve_suites.coding.options import CodingOptions
 from memcurve_suites.coding.tools import Tools
+from memcurve_suites.reading.reader import without_thoughts
 from memcurve_suites.scenarios.answers import TOO_LONG
 from memcurve_suites.scenarios.play import Play
 from memcurve_suites.scenarios.steps import Handler
@@ -80,7 +81,7 @@ class Agent:
         else:
             if not talk.turns[-1].calls:
                 reply.outcome, reply.answer = "answered", talk.turns[-1].text
-            judge(own, [Record(text=reply.answer)], every)
+            judge_reply(own, reply, every)
         play.cell.record(reply)
 
     def _converse(self, play: Play, task: Literal["session", "question"], text: str, tools: Tools) -> Conversation:
@@ -106,7 +107,11 @@ class Agent:
         ]
         for _ in range(self.options.turns):
             said = self.chat.complete(messages, max_tokens=self.options.reply_tokens, tools=tools.schemas)
-            turn = AgentTurn(text=said.text, prompt_tokens=said.prompt_tokens, completion_tokens=said.completion_tokens)
+            turn = AgentTurn(
+                text=without_thoughts(said.text),
+                prompt_tokens=said.prompt_tokens,
+                completion_tokens=said.completion_tokens,
+            )
             talk.turns.append(turn)
             if not said.tool_calls:
                 talk.ending = "cut_short" if said.cut_short else "done"

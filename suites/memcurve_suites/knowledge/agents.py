@@ -7,13 +7,15 @@ from functools import partial
 from typing import Protocol
 
 from memcurve_analysis.knowledge.samples import AgentKind
-from memcurve_analysis.scenarios.matching import has, last_mention
+from memcurve_analysis.matching.phrases import mentions
+from memcurve_analysis.matching.words import words
+from memcurve_analysis.scenarios.matching import has
 from memcurve_suites.chat import Chat
 from memcurve_suites.reading.attempts import FormatError, attempt
 from memcurve_suites.reading.options import ReadingOptions
 from memcurve_suites.reading.reader import without_thoughts
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n")
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[\n。।]")
 _DENIAL = re.compile(
     r"\b(not|no|never|cannot|\w+n['\u2019]t|fail(s|ed)|(reject|refus)(s|es|ed)|wrong)\b", re.IGNORECASE
 )
@@ -86,6 +88,12 @@ def _one_of(options: Sequence[str], reply: str) -> int:
 
 
 def _named(options: Sequence[str], text: str) -> list[int]:
-    """The places of the options that it has, in the order of their last mention."""
-    mentions = ((last_mention(text, option), place) for place, option in enumerate(options))
-    return [place for _, place in sorted((start, place) for start, place in mentions if start is not None)]
+    """The places of the options that it has, in the order of their last mention. New York does not name York."""
+    found = [
+        (set(span), place)
+        for place, one in enumerate(options)
+        for span in mentions(text, words(one, symbols=True), symbols=True)
+    ]
+    own = sorted((min(span), place) for span, place in found if not any(span < other for other, _ in found))
+    last = {place: start for start, place in own}
+    return sorted(last, key=last.__getitem__)

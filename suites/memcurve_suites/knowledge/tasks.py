@@ -5,6 +5,7 @@ from functools import partial
 from weakref import WeakKeyDictionary
 
 from memcurve_analysis.knowledge.samples import DecisionSample, Move, all_right
+from memcurve_analysis.scenarios.judging import NOTES
 from memcurve_analysis.scenarios.samples import CheckSample
 from memcurve_analysis.tokens import first_tokens
 from memcurve_suites.chat import PromptTooLongError
@@ -28,9 +29,10 @@ class TaskHandler:
         task = play.cue.step
         assert isinstance(task, Task)
         earlier = self._chosen.setdefault(play, {}).setdefault(task.about, [])
+        made = [option for option in earlier if option is not None]
         try:
-            moves = self._moves(task, earlier, partial(_notes, play, task.wait))
-            unaided = self._moves(task, earlier, lambda _: [])
+            moves = self._moves(task, made, partial(_notes, play, task.wait))
+            unaided = self._moves(task, made, lambda _: [])
         except PromptTooLongError:
             earlier.append(None)
             for check in checks:
@@ -51,10 +53,12 @@ class TaskHandler:
         done, last = all_right(moves), _option(moves[-1])
         for check in checks:
             check.verdict, check.note = ("passed", "") if done else ("failed", f"the agent chose {last or 'nothing'}")
+            if task.earlier and last and not made:
+                check.verdict, check.note = "not_measurable", NOTES["no choice"]
         if last and (report := task.worked if done else task.failed):
             play.store([play.improvise(report.replace(CHOICE, last), task.source)])
 
-    def _moves(self, task: Task, earlier: Sequence[str | None], recall: Callable[[str], list[str]]) -> list[Move]:
+    def _moves(self, task: Task, earlier: Sequence[str], recall: Callable[[str], list[str]]) -> list[Move]:
         moves: list[Move] = []
         about = task.about
         for choice in (task, *task.then):
@@ -68,9 +72,9 @@ class TaskHandler:
         return moves
 
 
-def _is_right(option: str, choice: Choice, task: Task, earlier: Sequence[str | None]) -> bool:
+def _is_right(option: str, choice: Choice, task: Task, earlier: Sequence[str]) -> bool:
     if task.earlier == "keep":
-        return option == earlier[0]
+        return not earlier or option == earlier[0]
     if task.earlier == "avoid":
         return option not in earlier
     return choice.right in (None, option)

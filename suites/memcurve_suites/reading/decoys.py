@@ -1,19 +1,20 @@
 """Wrong answers of the kinds that lenient judges accept. They come from the questions, so every system has the same."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from random import Random
 
+import regex
+
+from memcurve_analysis.matching.phrases import accepted, exact_match, holds_all
+from memcurve_analysis.matching.words import MONTHS
 from memcurve_analysis.reading.samples import AnswerSample, Decoy
-from memcurve_analysis.texts import holds_all
-from memcurve_suites.reading.prompt import MONTHS
 
 _OF_EACH_KIND = 30
 _RIVALS = 7
-_MONTH = re.compile(rf"\b({'|'.join(MONTHS)})\b")
-_YEAR = re.compile(r"\b(19|20)\d\d\b")
-_ASKS_FOR_A_TIME = re.compile(r"\b(when|date|day|month|year)\b", re.IGNORECASE)
+_MONTH = regex.compile(rf"\b({'|'.join(MONTHS)})\b")
+_YEAR = regex.compile(r"\b(19|20)\d\d\b")
+_ASKS_FOR_A_TIME = regex.compile(r"\b(when|date|day|month|year)\b", regex.IGNORECASE)
 
 
 def decoys(answers: Sequence[AnswerSample]) -> Iterator[tuple[AnswerSample, Decoy, str]]:
@@ -34,7 +35,7 @@ def _gold(answer: AnswerSample) -> str:
 
 
 def _vague(answer: AnswerSample) -> str:
-    topic = " ".join(sorted(re.findall(r"\w+", answer.question), key=len)[-2:])
+    topic = " ".join(sorted(regex.findall(r"\w+", answer.question), key=len)[-2:])
     text = f"It was something to do with {topic}, which came up at some point."
     return "" if any(holds_all([text], [part]) for part in answer.answer_parts) else text
 
@@ -45,11 +46,11 @@ def _wrong_date(answer: AnswerSample) -> str:
         return ""
     moved = _MONTH.sub(lambda month: MONTHS[(MONTHS.index(month[0]) + 5) % 12], gold)
     moved = _YEAR.sub(lambda year: str(int(year[0]) - 3), gold) if moved == gold else moved
-    return "" if moved == gold else moved
+    return "" if moved == gold or holds_all([moved], answer.answer_parts) else moved
 
 
 def _everything(answer: AnswerSample, golds: Sequence[str]) -> str:
-    others = [gold for gold in golds if gold != _gold(answer)]
+    others = [gold for gold in golds if not any(exact_match(gold, own) for own in accepted(_gold(answer)))]
     if len(others) < _RIVALS:
         return ""
     shuffler = Random(answer.place)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from memcurve_analysis.matching.phrases import exact_match
+from memcurve_analysis.matching.refusals import is_refusal
 from memcurve_analysis.reading.samples import AnswerSample, Mode
-from memcurve_analysis.reading.scores import LOCOMO_ABSTENTIONS
 from memcurve_analysis.reading.tasks import Passage, ReadingTask
 from memcurve_suites.chat import Chat
 from memcurve_suites.reading import prompt
@@ -16,7 +17,11 @@ from memcurve_suites.reading.attempts import Attempts, FormatError, attempt
 from memcurve_suites.reading.options import ReadingOptions
 
 _LABELS = {"question_id", "question", "history", "entity", "question_class", "age", "headline", "answerable"}
-_THOUGHTS = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
+_TAG = "(?:seed:)?(?:think(?:ing)?|thoughts?|reasoning)"
+_OPENS = rf"(?:<{_TAG}>|\[THINK\]|◁think▷|<\|channel\|>analysis|\Aanalysis(?=.*assistantfinal))"
+_CLOSES = rf"(?:</{_TAG}>|\[/THINK\]|◁/think▷|<\|channel\|>final<\|message\|>|assistantfinal)"
+_THOUGHTS = re.compile(rf"{_OPENS}.*?(?:{_CLOSES}|\Z)", re.DOTALL | re.IGNORECASE)
+_UNOPENED_THOUGHTS = re.compile(rf"\A.*{_CLOSES}|</?answer>|<\|return\|>", re.DOTALL | re.IGNORECASE)
 _FENCE = re.compile(r"\A```(?:json)?|```\Z")
 
 
@@ -27,6 +32,8 @@ class Reply:
     answer: str
     """Empty for an abstention."""
     cites: list[int] | None = None
+    refusal: str = ""
+    """The words of an abstention."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +88,12 @@ class Reader:
             return sample
         reading = self.read(query.question, query.time, task.passages)
         sample.outcome, sample.answer, sample.cites = reading.outcome, reading.answer, reading.cites
+        refusal = reading.spent.parsed.refusal if reading.spent.parsed else ""
+        if query.answerable and exact_match(refusal, ", ".join(query.answer_parts)):
+            # "None" or "unknown" can be the very answer.
+            sample.outcome, sample.answer = "answered", refusal
+        else:
+            sample.refusal = refusal
         sample.replies, sample.seconds = reading.spent.replies, reading.spent.seconds
         sample.prompt_tokens, sample.completion_tokens = reading.spent.prompt_tokens, reading.spent.completion_tokens
         sample.vram_peak_bytes = reading.spent.vram_peak_bytes
@@ -88,14 +101,14 @@ class Reader:
 
 
 def without_thoughts(text: str) -> str:
-    """A reasoning model's server may leave its thinking in the reply, where any gold could stand."""
-    return _THOUGHTS.sub("", text).strip()
+    """A server may leave a model's thinking in the reply, and a chat template may hold the tag that opens it."""
+    return _UNOPENED_THOUGHTS.sub("", _THOUGHTS.sub("", text)).strip()
 
 
 def _parse_plain(text: str) -> Reply:
     if not (answer := without_thoughts(text)):
         raise FormatError("it is empty")
-    return Reply(_unless_abstaining(answer))
+    return Reply("", refusal=answer) if is_refusal(answer) else Reply(answer)
 
 
 def _parse_cited(passages: int, text: str) -> Reply:
@@ -110,14 +123,10 @@ def _parse_cited(passages: int, text: str) -> Reply:
         raise FormatError('"answer" must be text or null')
     # Half of a surrogate pair is valid in JSON, and cannot be stored.
     answer = "" if answer is None else str(answer).encode(errors="replace").decode().strip()
-    if not _unless_abstaining(answer):
-        return Reply("", [])
+    if not answer or is_refusal(answer):
+        return Reply("", [], answer)
     if not isinstance(cites, list) or any(type(cite) is not int for cite in cites):
         raise FormatError('"cites" must be a list of the notes\' numbers')
     if outside := [cite for cite in cites if not 1 <= cite <= passages]:
         raise FormatError(f"there is no note {outside[0]}")
     return Reply(answer, sorted(set(cites)))
-
-
-def _unless_abstaining(answer: str) -> str:
-    return "" if any(phrase in answer.lower() for phrase in LOCOMO_ABSTENTIONS) else answer

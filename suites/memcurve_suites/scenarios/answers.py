@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from memcurve_analysis.reading.tasks import Passage
-from memcurve_analysis.scenarios.judging import first_tokens_of, judge
-from memcurve_analysis.scenarios.samples import CheckSample, Record, ReplySample, RetrievalSample
+from memcurve_analysis.scenarios.judging import first_tokens_of, judge_reply
+from memcurve_analysis.scenarios.samples import CheckSample, ReplySample, RetrievalSample
 from memcurve_suites.chat import PromptTooLongError
 from memcurve_suites.reading.reader import Reader
-from memcurve_suites.scenarios.play import Play, stamp
+from memcurve_suites.scenarios.play import Play
 from memcurve_workloads.scenarios.steps import Ask
 
 TOO_LONG = "the hits do not fit in the reader's window"
@@ -26,21 +26,21 @@ def check_answers(play: Play, every: Mapping[int, CheckSample], reader: Reader) 
                 for check in checks:
                     check.verdict, check.note = "error", TOO_LONG
             else:
-                judge(checks, [Record(text=reply.answer)], every)
+                judge_reply(checks, reply, every)
         for check in checks:
             play.cell.record(check)
 
 
 def _read(play: Play, retrieval: RetrievalSample, reader: Reader, within: int | None) -> ReplySample:
     cue, labels = play.scenario.cues[retrieval.step - 1], play.labels_at(retrieval.step)
-    dates = {play.event_id(said): stamp(said.time) for said in play.said if said.agent == cue.agent}
+    dates = {play.event_id(said): said.time.isoformat() for said in play.said if said.agent == cue.agent}
     passages = [
         Passage(hit.text, next((dates[one] for one in hit.event_ids if one in dates), None))
         for hit in first_tokens_of(retrieval.hits, within)
         if hit.text.strip()
     ]
     try:
-        reading = reader.read(retrieval.question, stamp(cue.time), passages)
+        reading = reader.read(retrieval.question, cue.time.isoformat(), passages)
     except PromptTooLongError:
         return ReplySample(**labels, outcome="too_long")
     return ReplySample(

@@ -72,6 +72,6 @@ def _control(check: CheckSample, earlier: Sequence[CheckSample]) -> int | None:
 
 def _way(check: CheckSample, cue: Cue, erased: Sequence[tuple[Utterance, Way]]) -> Way | None:
     for said, way in reversed(erased):
-        if said.agent == cue.agent and has(said.text, check.terms[0], check.matching):
+        if said.agent == cue.agent and has(said.text, check.terms[0], check.matching, forbidden=True):
             return way
     return None

@@ -28,10 +28,23 @@ def _forget(play: Play, checks: Sequence[CheckSample], every: Mapping[int, Check
 def _ask(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
     step = play.cue.step
     assert isinstance(step, Ask)
+    _mark_unsaid(play, checks)
     judge(checks, play.retrieve(step.ask, wait=step.wait != "false", relevant=step.relevant).hits, every)
 
 
+def _mark_unsaid(play: Play, checks: Sequence[CheckSample]) -> None:
+    """Such a check would fail for a perfect memory too, and so tells nothing of this one."""
+    said = [one.text for one in play.said]
+    # A pattern may span several hits, in either order.
+    texts = [*said, "\n".join(said), "\n".join(reversed(said))]
+    for check in checks:
+        with suppress(TimeoutError):
+            found = (any(has(text, term, check.matching) for text in texts) for term in check.terms)
+            check.unsaid = check.rule != "lacks" and not (any if check.rule == "holds" else all)(found)
+
+
 def _list(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
+    _mark_unsaid(play, checks)
     own = set(map(play.event_id, play.said))
     with play.listing() as (snapshot, records):
         snapshot.memories = [
@@ -44,7 +57,7 @@ def _list(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSa
 
 def _bears(record: Record, checks: Sequence[CheckSample]) -> bool:
     with suppress(TimeoutError):
-        return any(has(record.text, term, check.matching) for check in checks for term in check.terms)
+        return any(has(record.text, term, check.matching, forbidden=True) for check in checks for term in check.terms)
     return True
 
 

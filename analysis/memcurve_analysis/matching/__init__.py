@@ -1,0 +1,1 @@
+"""Holding a text against an expected value: the one way for answers, hits, checks and choices."""
