@@ -209,6 +209,12 @@ def upload(api, name, content):
     return api.post("/v1/workloads", params={"name": name}, content=content)
 
 
+def test_an_upload_in_another_encoding_is_refused_until_the_plan_names_it(api):
+    events = upload(api, "events.csv", "text\nZażółć\n".encode("cp1250")).json()["id"]
+    assert faults(post(api, workload=events))["workload"].startswith("events.csv, line 2: this is not UTF-8")
+    assert post(api, workload=events, options={"encoding": "windows-1250"}).status_code == 202
+
+
 def test_a_small_faulty_upload_is_refused_with_the_readers_message(api):
     events = upload(api, "events.csv", b"id,text\na,hello\n").json()["id"]
     assert upload(api, "events.csv", b"id,text\na,hello\n").json()["id"] == events
