@@ -49,9 +49,11 @@ def installed_packages(folders: Iterable[str]) -> Packages:
 
 
 def _hashes(package: Distribution) -> list[str]:
-    """Less what the installer wrote, which names the environment's folder."""
+    """Less what the installer wrote, which names the environment's folder. A wheel may leave hashes out."""
     records = (package.read_text("RECORD") or "").splitlines()
-    return sorted(line for line in records if not re.match(r"\.\./|[^/]*\.dist-info/|.*\.pyc,", line))
+    own = sorted(line for line in records if not re.match(r"\.\./|[^/]*\.dist-info/|.*\.pyc,", line))
+    root = Path(str(package.locate_file("")))
+    return [*own, files_digest(root, (root / line.removesuffix(",,") for line in own if line.endswith(",,")))]
 
 
 def _with_dependencies(names: Iterable[str], found: Mapping[str, Distribution]) -> set[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memcurve_collector.containers import OutOfSightError
-from memcurve_collector.folders import allocated_bytes, bytes_by_role
+from memcurve_collector.folders import Counted, allocated_bytes, bytes_by_role
 from memcurve_collector.watch import CollectorError, DiskReading, Service, WatchSpec
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ def read_files(spec: WatchSpec, containers: "ContainerGroup | None") -> DiskRead
     if spec.spoiled:
         return DiskReading(watched=True, note=spec.spoiled)
     # Each file is read once, so that the roles add up to their service even while it writes.
-    counted: set[tuple[int, int]] = set()
+    counted = Counted()
     try:
         roles = {one.name: _laid_out(one, containers, counted) for one in spec.services if one.store}
         parts = containers.disk_bytes(counted) if containers else {}
@@ -33,7 +33,14 @@ def read_files(spec: WatchSpec, containers: "ContainerGroup | None") -> DiskRead
             roles[service.name][service.store.role] += parts[service.name]
             parts[service.name] = roles[service.name].total()
     by_role = {name: dict(held) for name, held in roles.items() if name in parts}
-    return DiskReading(watched=True, bytes=unnamed + sum(parts.values()), parts=parts, roles=by_role)
+    return DiskReading(
+        watched=True,
+        bytes=unnamed + sum(parts.values()),
+        parts=parts,
+        roles=by_role,
+        file_bytes=counted.file_bytes,
+        changed_ns=counted.changed_ns,
+    )
 
 
 def _laid_out(service: Service, containers: "ContainerGroup | None", counted: set[tuple[int, int]]) -> Counter[str]:

@@ -12,6 +12,7 @@ import docker
 from docker.errors import DockerException, NotFound
 
 from memcurve_collector.containers import Container, OutOfSightError
+from memcurve_collector.folders import Counted
 from memcurve_collector.memory import Member, Unwatched
 from memcurve_collector.volumes import Volumes
 from memcurve_collector.watch import CollectorError
@@ -54,7 +55,7 @@ class ContainerGroup:
         running = (volumes for container, volumes in self._seen if container.name == name and container.running())
         return next((volumes.resolve(str(path)) for volumes in running), None)
 
-    def disk_bytes(self, counted: set[tuple[int, int]]) -> dict[str, int]:
+    def disk_bytes(self, counted: Counted) -> dict[str, int]:
         """Each one's volumes and writable layer. Raises OutOfSightError, or CollectorError for a lost engine."""
         if self._unseen:
             raise OutOfSightError(next(iter(self._unseen.values())))
@@ -68,6 +69,7 @@ class ContainerGroup:
         for container, volumes in sorted(self._seen, key=lambda pair: not pair[0].running()):
             if layers.get(container.id, -1) < 0:
                 raise OutOfSightError(f"container {container.name} is gone, or the engine cannot size its files")
+            counted.file_bytes += layers[container.id]
             sizes[container.name] = layers[container.id] + volumes.allocated_bytes(counted)
         return sizes
 

@@ -10,6 +10,13 @@ from pathlib import Path
 _BLOCK = 512
 
 
+class Counted(set[tuple[int, int]]):
+    """The inodes of one reading, with the length of the files among them and the time of their last change."""
+
+    file_bytes = 0
+    changed_ns = 0
+
+
 def allocated_bytes(
     roots: Iterable[Path], *, skip: Container[Path] = (), counted: set[tuple[int, int]] | None = None
 ) -> int:
@@ -25,6 +32,9 @@ def allocated_bytes(
         inode = (status.st_dev, status.st_ino)
         known = inode in seen
         seen.add(inode)
+        if isinstance(seen, Counted) and not known and stat.S_ISREG(status.st_mode):
+            seen.file_bytes += status.st_size
+            seen.changed_ns = max(seen.changed_ns, status.st_ctime_ns)
         return not known
 
     folders: list[str] = []

@@ -75,6 +75,10 @@ class DiskReading(BaseModel):
     """For each container or service. A volume that several share is in the first by name."""
     roles: dict[str, dict[str, int]] = {}
     """For each service of a back end, its part by what the files hold."""
+    file_bytes: int | None = None
+    """The length of the files, holes included and folders left out. None where only a database is watched."""
+    changed_ns: int = 0
+    """When one of them last changed, where that is known."""
     database: DatabaseSize | None = None
     stores: list[StoreSize] = []
 

@@ -36,6 +36,7 @@ class Watchdog:
         """`started` is when the cell's clock did, by `time.monotonic`, if that was before this start of its system."""
         self._budget, self._watcher, self._client, self._warn = budget, watcher, client, warn
         self._clock_started: float | None = started or time.monotonic()
+        self._saw_disk = False
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="budget", daemon=True)
 
@@ -67,7 +68,9 @@ class Watchdog:
         if isinstance(sample, MemorySample):
             self._judge("RAM", sample.ram_bytes, self._budget.ram, _is_first(sample))
         elif isinstance(sample, SizeSample):
-            self._judge("disk", sample.disk_bytes, self._budget.disk, _is_first(sample))
+            # That a system writes elsewhere shows only once it has written.
+            self._judge("disk", sample.disk_bytes, self._budget.disk, _is_first(sample) or self._saw_disk)
+            self._saw_disk = sample.disk_bytes is not None
 
     def _watch(self) -> None:
         next_reading = 0.0

@@ -13,8 +13,9 @@ from memcurve.launchers.base import Launched
 from memcurve.ledger import CellLedger
 from memcurve.progress import Progress
 from memcurve.recorder import Recorder
+from memcurve.unseen import DiskCheck, exceeds_memory
 from memcurve_analysis.formatting import format_count
-from memcurve_analysis.samples import ModelSample, Moment, ReportedComponent, Sample, SizeSample
+from memcurve_analysis.samples import MemorySample, ModelSample, Moment, ReportedComponent, Sample, SizeSample
 from memcurve_collector.load import load_between, read_clocks
 from memcurve_collector.watch import Watcher
 from memcurve_contract.client import CallError, Client, ConnectionLostError
@@ -77,7 +78,11 @@ class LiveCell:
         recorder: Recorder,
         meter: Meter,
         progress: Progress,
+        whole_in_sight: bool,
     ) -> None:
+        """`whole_in_sight` is whether the lab has started each of the system's processes itself."""
+        self._whole_in_sight, self._disk_check = whole_in_sight, DiskCheck()
+        self._memory: MemorySample | None = None
         self._launched, self._watcher, self._meter = launched, watcher, meter
         self._recorder, self._progress = recorder, progress
         self.client, self.info, self.agent_salt = client, info, launched.agent_salt
@@ -106,12 +111,15 @@ class LiveCell:
         self._recorder.record(sample)
 
     def record_memory(self, stage: int, moment: Moment) -> None:
-        self.record(self._watcher.read_memory(stage, moment))
+        self._memory = self._watcher.read_memory(stage, moment)
+        self.record(self._memory)
 
     def record_size(
         self, stage: int, moment: Moment, components: list[ReportedComponent] | None, components_note: str
     ) -> None:
-        disk = self._watcher.read_disk()
+        has_events = moment != "baseline" and not self.info.keeps_nothing
+        disk = self._disk_check.checked(self._watcher.read_disk(), components or [], has_events=has_events)
+        memory = self._memory if has_events and not self._whole_in_sight else None
         if components and self._launched.parts:
             components = [one.model_copy(update={"part": one.name.partition("/")[0]}) for one in components]
         self.record(
@@ -127,6 +135,8 @@ class LiveCell:
                 stores=disk.stores,
                 components=components,
                 components_note=components_note,
+                ram_unseen=bool(memory and exceeds_memory(components or [], "ram", memory)),
+                vram_unseen=bool(memory and exceeds_memory(components or [], "vram", memory)),
             )
         )
 

@@ -103,6 +103,7 @@ class Session:
                     recorder=recorder,
                     meter=self.meter,
                     progress=self.progress,
+                    whole_in_sight=all(member.use for member in self.request.candidate.entry.members),
                 )
                 cell.watchdog = watchdog
                 try:

@@ -57,7 +57,7 @@ WAYS = {
     "wheel": "../dist/shelf-1.0-py3-none-any.whl",
     "sdist": "../sdists/shelf-1.0.tar.gz",
     "nested": "-r ../lib/more.txt  # its own paths start there",
-    "links": "--find-links ../dist\nshelf==1.0",
+    "links": "--no-index\n--find-links ../dist\nshelf==1.0",
     "linked sdist": "--no-index\n-f ../sdists\nshelf",
     "constraint": "-c ../lib/constraints.txt\nshelf",
     "branch": "shelf @ git+file://{root}/lib@main",

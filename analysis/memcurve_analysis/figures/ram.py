@@ -6,7 +6,7 @@ from functools import partial
 
 from memcurve_analysis.figures.base import Figure, StageView, absent, slope
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.samples import MemoryReading, MemorySample, Moment
+from memcurve_analysis.samples import MemoryReading, MemorySample, Moment, SizeSample
 
 _METRICS: dict[Moment, str] = {
     "baseline": "ram_baseline_bytes",
@@ -16,6 +16,7 @@ _METRICS: dict[Moment, str] = {
     "after_query": "ram_after_query_bytes",
 }
 _COLUMNS = ("heap_bytes", "shmem_bytes", "page_cache_bytes", "mapped_file_bytes", "rss_bytes", "working_set_bytes")
+_UNSEEN = "the system reports far more in {} than the watched processes hold, so it keeps that in another process"
 
 
 def figures(view: StageView) -> Iterator[Figure]:
@@ -30,18 +31,28 @@ def figures(view: StageView) -> Iterator[Figure]:
     yield from slope(view, "ram_query_peak_bytes_per_event", partial(_level, view, ("query",)))
 
 
+def _readings(view: StageView, stage: int) -> list[MemorySample]:
+    """Less the sizes that the system's own account has shown to be of something else."""
+    sizes, blanks = view.so_far(SizeSample), dict[str, object]()
+    if any(size.ram_unseen for size in sizes):
+        blanks |= dict.fromkeys(("ram_bytes", *_COLUMNS)) | {"note": _UNSEEN.format("RAM"), "parts": {}}
+    if any(size.vram_unseen for size in sizes):
+        blanks |= {"vram_bytes": None, "vram_note": _UNSEEN.format("VRAM"), "parts": {}}
+    return [reading.model_copy(update=blanks) for reading in view.of(MemorySample, stage)]
+
+
 def _level(view: StageView, moments: Sequence[Moment], stage: int) -> Figure | None:
-    taken = [reading for reading in view.of(MemorySample, stage) if reading.moment in moments]
+    taken = [reading for reading in _readings(view, stage) if reading.moment in moments]
     return highest("", "ram_bytes", taken, {}) if taken else None
 
 
 def readings_by_component(view: StageView, moment: Moment) -> Iterator[tuple[dict[str, str], Sequence[MemoryReading]]]:
     """A moment's readings of the whole system and then of each container, after the pairs of their slice."""
-    readings = view.of(MemorySample)
+    readings = _readings(view, view.stage)
     # Until the idle reading, the ingest peak may cover only a part of the writing.
     if not any(reading.moment == "idle" for reading in readings):
         return
-    if taken := [reading for reading in readings + view.of(MemorySample, 0) if reading.moment == moment]:
+    if taken := [reading for reading in readings + _readings(view, 0) if reading.moment == moment]:
         yield {}, taken
         for name in dict.fromkeys(name for reading in taken for name in reading.parts):
             # A failed sampling has no parts, and its own reason stands for each.

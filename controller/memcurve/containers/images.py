@@ -66,7 +66,11 @@ def ensure_image(
 
 
 def ensure_system_image(
-    client: docker.DockerClient, manifest: SystemManifest, installs: Path, env: Mapping[str, str]
+    client: docker.DockerClient,
+    manifest: SystemManifest,
+    installs: Path,
+    env: Mapping[str, str],
+    labels: Mapping[str, str],
 ) -> str:
     """The system's folder, the host and the contract. No other package of ours is in it, so no gold can be."""
     files = {"Dockerfile": _SYSTEM_DOCKERFILE} | _read(manifest.folder, "system/")
@@ -76,7 +80,7 @@ def ensure_system_image(
     runtime = ensure_image(client, "memcurve-runtime", _read(_RUNTIME), arguments, base=arguments["PYTHON_IMAGE"])
 
     def resolve(requirements: Path) -> str:
-        python = _output(client, runtime, ["python", "--version"]).split()[1]
+        python = _output(client, runtime, ["python", "--version"], labels).split()[1]
         return resolution(installs, requirements, python, env)
 
     try:
@@ -111,14 +115,15 @@ def content_id(image: Image) -> str:
     return short_digest(*image.attrs["RootFS"]["Layers"], json.dumps(settings))
 
 
-def packages_in(client: docker.DockerClient, system: str) -> Packages:
-    return Packages.model_validate_json(_output(client, system, ["python", "-m", "memcurve_adapters.packages"]))
+def packages_in(client: docker.DockerClient, system: str, labels: Mapping[str, str]) -> Packages:
+    return Packages.model_validate_json(_output(client, system, ["python", "-m", "memcurve_adapters.packages"], labels))
 
 
-def _output(client: docker.DockerClient, image: str, command: list[str]) -> str:
+def _output(client: docker.DockerClient, image: str, command: list[str], labels: Mapping[str, str]) -> str:
+    """The labels let the next run remove the container, should this one be killed."""
     with engine_errors(f"Looking into {image}"):
         container = client.containers.create(
-            image, command, network_mode="none", log_config=LogConfig(type="json-file")
+            image, command, labels=dict(labels), network_mode="none", log_config=LogConfig(type="json-file")
         )
         try:
             container.start()

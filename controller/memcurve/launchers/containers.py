@@ -172,8 +172,9 @@ class DockerLauncher:
         if not (manifest := candidate.manifest):
             found = find_image(self._client, str(candidate.entry.image))
             return _Image(str(found.id), version_of(candidate, own=[content_id(found)]))
-        image = ensure_system_image(self._client, manifest, self._installs, candidate.entry.env)
-        packages = packages_in(self._client, image) if (manifest.folder / "requirements.txt").is_file() else None
+        image = ensure_system_image(self._client, manifest, self._installs, candidate.entry.env, self._labels)
+        has_own = (manifest.folder / "requirements.txt").is_file()
+        packages = packages_in(self._client, image, self._labels) if has_own else None
         named = [str(candidate.settings[key]) for key, one in manifest.params.items() if one.type == "image"]
         supplied = [find_image(self._client, name) for name in named if name]
         if "image" in manifest.one_of and not candidate.backends and supplied:
