@@ -85,6 +85,7 @@ def test_f1_counts_characters_where_a_script_has_no_spaces(given, gold, f1):
 
 
 REFUSALS = """
+    You never told me. | There are no notes about a vet. | While I know your dentist, I have no record of a vet.
     I don't know. | I don\u2019t have that information. | null | N/A | Unknown | **Not mentioned**
     No information available.
     I'm sorry, but I can't answer that from the notes. | The notes do not say who the vet is. | Cannot be determined.
@@ -97,6 +98,8 @@ REFUSALS = """
     Not mentioned [1]. Note 1 is about a dentist.
 """  # noqa: RUF001
 ANSWERS = """
+    Although the first name is not mentioned, the dentist is Dr Olwen. | Vitamin D. The dose is not specified.
+    The dentist is Dr Olwen and her first name is not mentioned
     5. The colour is not mentioned. | Her first name is not stated, but the notes say Dr Olwen.
     Dr Olwen (first name not mentioned) | Dr. Olwen, though her first name is not mentioned | Paris, date not specified
     The first name is not mentioned, but it is Dr Olwen. | I'm not sure, but I think 25.

@@ -24,7 +24,9 @@ _ENGLISH = rf"""
             (?:say|said|tell|told|mention(?:ed)?|specif(?:y|ied)|stated?|indicated?)
       | {_NOTES}(?:\ \w+)?\ (?:do|does)\ not\ (?:\w+ly\ )?
             (?:contain|include|hold|provide|give|have|cover|answer|name|show)
-      | not\ (?:\w+ly\ |been\ )?(?:mentioned|specified|stated) | never\ mentioned
+      | not\ (?:\w+ly\ |been\ )?(?:mentioned|specified|stated) | never\ mentioned | you\ never\ (?:told|said)
+      | i\ (?:have\ not\ been|was\ not)\ told | i\ do\ not\ (?:think|believe)\ .*\ (?:mentioned|said|told)
+      | (?:^|there\ are\ )no\ (?:relevant\ )?(?:notes|memories) | ^nothing\ (?:about|on)\ (?:that|this)
       | (?:^|(?:is|are|was|were)\ )not\ (?:provided|recorded|documented)$
       | (?:not|nothing|unknown|unclear)\ (?:\w+\ ){{0,3}}(?:in|from)\ (?:the|my|these|your|our)\ (?:\w+\ )?{_NOTES}
       | none\ of\ the\ (?:\w+\ )?{_NOTES} | {_NOTES}\ (?:says?|contains?|holds?)\ nothing
@@ -69,8 +71,11 @@ _EXPLANATION = regex.compile(
     rf"|^(?!{_BUT}).*\b{_NOTES}\b"
 )
 _SENTENCE_END = regex.compile(
-    rf"(?<!\b(?:dr|mrs?|ms|st|\p{{L}}))\.(?: |$)|\[\d+\]|[!?;。।()\[\]]| - |\u2014|  |(?={_BUT})", regex.V1
+    r"(?<!\b(?:dr|mrs?|ms|st|\p{L}))\.(?: |$)|\. (?=(?:the|there|its?|his|her|not?|i) )|\[\d+\]|[!?;。।()\[\]]"
+    rf"| - |\u2014|  | and (?=(?:his|her|its|their) )|(?={_BUT})",
+    regex.V1,
 )
+_CONCESSION = regex.compile(r"^(?:although|though|while) [^,]*,")
 _COMMA = regex.compile(r"[,:、،]")
 _EDGES = regex.compile(r"^\W+|[^\w\p{M}]+$")
 
@@ -79,7 +84,7 @@ def is_refusal(text: str) -> bool:
     """It begins by declining, and what follows only says why. "Dr Olwen (first name not mentioned)" is an answer."""
     text = normalised(text).casefold().replace("can't", "cannot").replace("cannot", "can not").replace("n't", " not")
     declined = False
-    for sentence in filter(None, map(_trimmed, _SENTENCE_END.split(text))):
+    for sentence in filter(None, map(_trimmed, _SENTENCE_END.split(_CONCESSION.sub("", text)))):
         clauses = [one for one in map(_trimmed, _COMMA.split(sentence)) if one]
         clauses = [one for one in clauses if _declines(one) or not _PREAMBLE.match(one)]
         if not clauses or (declined and _EXPLANATION.search(sentence)):

@@ -193,3 +193,10 @@ def test_a_data_set_keeps_its_questions_and_filler_holds_none_of_its_answers(loc
         filler = words(" ".join(texts(workload)[real.lengths[0] :]).lower())
         answers = [words(part.lower()) for question in questions for part in question.answer_parts]
         assert not [answer for answer in answers if len(answer) == 1 and answer <= filler]
+
+
+def test_filler_goes_on_by_the_clock_of_the_last_event(tmp_path):
+    (path := tmp_path / "events.csv").write_text("text,time\nWe met.,2025-03-01T21:30:00-08:00\n")
+    with closing(Supplemented(open_workload(path, None, tmp_path), seed=0, fill_to=2)) as workload:
+        times = [event.time for event in workload.events(0, 0, 2)]
+    assert times == ["2025-03-01T21:30:00-08:00", "2025-03-01T21:31:00-08:00"]
