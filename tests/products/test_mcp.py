@@ -95,6 +95,15 @@ def test_a_server_with_its_own_ids_prose_and_pages_passes_the_check(python, tmp_
         assert second["cursor"] is None
 
 
+def test_an_event_whose_store_gave_no_id_is_found_without_one_and_is_not_said_to_be_forgotten(python, tmp_path):
+    tools = OWN_IDS | {"store": OWN_IDS["store"] | {"id": "absent"}}
+    with launched("mcp", tmp_path, command=f"{python} {NOTES}", tools=tools) as system:
+        system.store("ann", FACTS)
+        assert system.hits("ann", "violins") == [{"text": FACTS["e2"], "event_ids": [], "score": None}]
+        refused = system.http.post("/v1/forget", json={"agent": "ann", "event_ids": ["e2"]})
+        assert refused.status_code == 422 and "tools.store.id" in refused.text
+
+
 def test_where_each_hit_is_a_block_a_single_one_is_found_too(python, tmp_path):
     asked = PROJECT | {"query": "{query}"}
     search = {"tool": "search_in_blocks", "arguments": asked, "text": "content", "id": "keypath"}
