@@ -75,10 +75,17 @@ def start_chats(
 
 
 def _spent_here(manifest: Manifest | None) -> ChatUsage:
-    """Nothing for a cluster's run, whose total is not this gateway's: `note_spending` adds the nodes' to it."""
-    if not manifest or not manifest.chat_spending or any(cell.node_spending for cell in manifest.cells):
+    """Less what a cluster's nodes spent, which `note_spending` adds again."""
+    if not manifest or not manifest.chat_spending:
         return ChatUsage()
-    return ChatUsage(**manifest.chat_spending.model_dump())
+    here = ChatUsage(**manifest.chat_spending.model_dump()) - _spent_on_nodes(manifest)
+    # After a kill, the nodes may have told of more than the total has.
+    return here if here.paid.calls >= 0 else ChatUsage()
+
+
+def _spent_on_nodes(manifest: Manifest) -> ChatUsage:
+    spent = (ChatUsage(**one.model_dump()) for cell in manifest.cells for one in cell.node_spending.values())
+    return sum(spent, ChatUsage())
 
 
 def name_chats(manifest: Manifest, records: dict[str, ChatRecord]) -> None:
@@ -96,8 +103,11 @@ def mark_scripted(cell: CellRecord) -> None:
 
 
 def note_spending(manifest: Manifest, gateway: Gateway) -> None:
-    """Brings the run's total up to date, after `start_chats`."""
+    """Brings the run's total up to date, and what was adapted to its models, after `start_chats`."""
     if manifest.chat_models and gateway.metering():
-        with suppress(GatewayError):
-            on_nodes = (ChatUsage(**one.model_dump()) for cell in manifest.cells for one in cell.node_spending.values())
-            manifest.chat_spending = ChatSpending(**sum(on_nodes, gateway.control.chat.spent()).model_dump())
+        with suppress(GatewayError, ModelUnavailable):
+            total = gateway.control.chat.spent() + _spent_on_nodes(manifest)
+            manifest.chat_spending = ChatSpending(**total.model_dump())
+            for role, adapted in gateway.control.chat.adaptations().items():
+                if record := manifest.chat_models.get(role):
+                    record.adapted = sorted({*record.adapted, *adapted})

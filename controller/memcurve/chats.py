@@ -6,15 +6,15 @@ from typing import Any
 
 from memcurve.gateway import Gateway
 from memcurve_analysis.ledger.samples import ChatSample, LedgerPhase
-from memcurve_models.chat.settings import Role
+from memcurve_models.chat.settings import ANSWER_TOKENS, Role
 from memcurve_models.chat.wire import ChatUsage
 from memcurve_models.control import GatewayError
 from memcurve_models.settings import ModelUnavailable
-from memcurve_suites.chat import Completion, Message, PromptTooLongError
+from memcurve_suites.chat import TOOL_REPLY_TOKENS, Completion, Message, NoReplyError, PromptTooLongError
 
 
 class ChatOutageError(Exception):
-    """The model gave no reply, even after retries, or turned the request down. What was answered is cached."""
+    """The model gave no reply, even after retries. What was answered is cached."""
 
 
 class SpendingCapError(Exception):
@@ -24,8 +24,11 @@ class SpendingCapError(Exception):
 class GatewayChat:
     """Implements `memcurve_suites.chat.Chat`, for any number of threads. `account` is RUN, or a cell's RUN-NUMBER."""
 
-    def __init__(self, gateway: Gateway, role: Role, account: str, phase: LedgerPhase) -> None:
+    def __init__(self, gateway: Gateway, role: Role, account: str, phase: LedgerPhase, reading: int = 0) -> None:
         self._control, self._role, self._account, self._phase = gateway.control.chat, role, account, phase
+        self._reading = reading
+        self.refusal = ""
+        """The server's last words on a prompt that it refused, which may quote it."""
         self._lock = threading.Lock()
         self._usage = ChatUsage()
         try:
@@ -39,23 +42,29 @@ class GatewayChat:
         self,
         messages: Sequence[Message],
         *,
-        max_tokens: int,
+        max_tokens: int | None,
         json_schema: Mapping[str, Any] | None = None,
         tools: Sequence[Mapping[str, Any]] = (),
     ) -> Completion:
-        request: dict[str, Any] = {"messages": list(map(dict, messages)), "max_tokens": max_tokens, "temperature": 0}
+        limit = max_tokens or (TOOL_REPLY_TOKENS if tools else ANSWER_TOKENS)
+        request: dict[str, Any] = {"messages": list(map(dict, messages)), "max_tokens": limit, "temperature": 0}
         if json_schema is not None:
             form = {"name": "reply", "schema": dict(json_schema)}
             request["response_format"] = {"type": "json_schema", "json_schema": form}
         if tools:
             request["tools"] = list(map(dict, tools))
         try:
-            outcome = self._control.complete(self._account, self._role, request)
+            outcome = self._control.complete(
+                self._account, self._role, request, may_think=max_tokens is None, reading=self._reading
+            )
         except (GatewayError, ModelUnavailable) as error:
             raise ChatOutageError(str(error)) from error
         with self._lock:
             self._usage += outcome.usage
         if (reply := outcome.reply) is None:
+            if outcome.failure == "refused":
+                self.refusal = f"{outcome.reason}."
+                raise NoReplyError("refused", self.refusal)
             errors = {"too_long": PromptTooLongError, "cap": SpendingCapError}
             raise errors.get(outcome.failure or "", ChatOutageError)(f"{outcome.reason}.")
         return Completion(
@@ -65,7 +74,9 @@ class GatewayChat:
             completion_tokens=reply.completion_tokens,
             seconds=reply.seconds,
             cached=outcome.usage.cached.calls > 0,
-            cut_short=reply.finish_reason == "length",
+            cut_short=reply.cut_short,
+            thought=reply.thought,
+            filtered=reply.finish_reason == "content_filter",
             vram_peak_bytes=reply.vram_peak_bytes,
         )
 

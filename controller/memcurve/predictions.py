@@ -33,7 +33,7 @@ def write_predictions(record: RunRecord, folder: Path) -> list[Path]:
         raise InputError(f"Run {manifest.run} has no answers yet. Have it read first, with `memcurve read`.")
     lines: dict[_Pass, list[str]] = defaultdict(list)
     for cell, answer in record.samples("answer"):
-        if isinstance(answer, AnswerSample):
+        if isinstance(answer, AnswerSample) and not answer.unread:
             line = json.dumps({"question_id": answer.question_id, "hypothesis": said(answer)})
             lines[cell, answer.stage, join_pairs(answer.group)].append(line + "\n")
     systems, paths = {cell.number: cell.system for cell in manifest.cells}, []

@@ -19,8 +19,10 @@ from memcurve.interrupts import interruptible
 from memcurve.launchers.child import LOOPBACK
 from memcurve.plan import Plan
 from memcurve.progress import Progress
+from memcurve_analysis.reading.samples import UNREAD_NOTES
 from memcurve_models.chat.store import forget_replies
 from memcurve_models.chat.wire import ChatUsage
+from memcurve_suites.chat import HOPELESS_AFTER, NoReplyError
 from memcurve_suites.question_writing import MODEL_LABELLED, events_to_try, write_question
 from memcurve_workloads.files import open_workload
 from memcurve_workloads.files.stored_workload import StoredWorkload
@@ -60,7 +62,7 @@ def write_questions(plan: Plan, count: int, out: Path, home: Home, progress: Pro
         chat = GatewayChat(gateway, "reader", job, "other")
         try:
             with progress.task("writing questions", count, "questions") as advance:
-                for _ in _ask(chat, events, count, plan.seed, written):
+                for _ in _ask(chat, events, count, plan, written):
                     advance(1)
         except (ChatOutageError, SpendingCapError, KeyboardInterrupt) as error:
             written.stopped = str(error) or "It was interrupted."
@@ -70,12 +72,20 @@ def write_questions(plan: Plan, count: int, out: Path, home: Home, progress: Pro
     return written
 
 
-def _ask(chat: GatewayChat, events: StoredWorkload, count: int, seed: int, written: Written) -> Iterator[None]:
+def _ask(chat: GatewayChat, events: StoredWorkload, count: int, plan: Plan, written: Written) -> Iterator[None]:
     asked: set[tuple[int, str]] = set()
-    for history, position in events_to_try(events.lengths, _TRIES_FOR_EACH * count, seed):
+    limit, unread = plan.options.reading.max_tokens if plan.options.reading else None, 0
+    for history, position in events_to_try(events.lengths, _TRIES_FOR_EACH * count, plan.seed):
         (event,) = events.events(history, position, position + 1)
-        found = write_question(chat, event.text)
         written.tried += 1
+        try:
+            found, unread = write_question(chat, event.text, limit), 0
+        except NoReplyError as error:
+            unread += 1
+            if unread == min(HOPELESS_AFTER, _TRIES_FOR_EACH * count, sum(events.lengths)):
+                written.stopped = f"For {unread} events in a row, {UNREAD_NOTES[error.cause]}. {error}".strip()
+                return
+            continue
         # One question with two golds would be a miss for a system that found the other.
         if found is None or (history, found[0].casefold()) in asked:
             continue

@@ -18,6 +18,8 @@ def model_facts(manifest: Manifest) -> dict[str, dict[str, object]]:
     for role, model, reading in _models(manifest):
         known: dict[str, object] = {"name": _name(model), "back end": model.backend, "device": model.device}
         known |= {"window": model.window or "not stated", "identity": model.identity}
+        known |= {"served as": model.served_as} if model.served_as else {}
+        known |= {"adapted to it": "; ".join(model.adapted)} if model.adapted else {}
         if reading:
             known |= {"mode": reading.mode} if reading.mode else {}
             known |= {"prompt SHA-256": reading.prompt_sha256, "most reply tokens": reading.max_tokens}

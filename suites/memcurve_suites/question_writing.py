@@ -25,14 +25,18 @@ _EXAMPLE = (
     {"role": "assistant", "content": "Question: Where is the spare key?\nAnswer: under the green watering can"},
 )
 _REPLY = re.compile(r"question\W*:\W*(\w.*)\n\W*answer\W*?:[\s*]*(\S.*)", re.IGNORECASE)
-_OPTIONS = ReadingOptions(attempts=3)
+_ATTEMPTS = 3
 
 
-def write_question(chat: Chat, text: str) -> tuple[str, str] | None:
-    """A question and its answer, or None if the model finds no fact, or gives none that the text bears out."""
+def write_question(chat: Chat, text: str, max_tokens: int | None = None) -> tuple[str, str] | None:
+    """A question and its answer, or None if the model finds no fact, or gives none that the text bears out.
+
+    Raises NoReplyError.
+    """
     messages = [{"role": "system", "content": _TASK}, *_EXAMPLE, {"role": "user", "content": f"Note: {text}"}]
+    options = ReadingOptions(attempts=_ATTEMPTS, max_tokens=max_tokens)
     try:
-        return attempt(chat, messages, partial(_parse, text), _OPTIONS).parsed
+        return attempt(chat, messages, partial(_parse, text), options).parsed
     except PromptTooLongError:
         return None
 

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -13,7 +14,7 @@ from memcurve.verification import verify_bundle
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_analysis.coding.samples import Conversation
 from memcurve_results.seal import SEAL, Seal
-from memcurve_suites.chat import Completion, PromptTooLongError
+from memcurve_suites.chat import Completion, NoReplyError, PromptTooLongError
 from memcurve_suites.coding.agent import Agent, for_an_agent
 from memcurve_suites.coding.options import CodingOptions
 from memcurve_suites.reading.options import ReadingOptions
@@ -110,6 +111,7 @@ class FailsToSearch(Keywords):
     [
         (Keywords, [("search", '{"query": "x"}')] * 2, "out_of_turns", "failed"),
         (Keywords, [PromptTooLongError()], "too_long", "error"),
+        (Keywords, [NoReplyError("refused")], "refused", "error"),
         (FailsToSearch, [("search", '{"query": "x"}')], "error", "error"),
     ],
 )
@@ -117,6 +119,18 @@ def test_a_conversation_that_does_not_finish_is_saved_and_not_passed(kind, repli
     outcome = drive(kind, tmp_path, Puppet("Done.", *replies), turns=2)
     assert [talk.ending for talk in talks(outcome)] == ["done", ending] and value(outcome, "agent_unfinished") == 1
     assert outcome.plays["mine"].verdict("answer") == verdict
+
+
+def test_a_session_that_thinking_cut_off_is_not_put_down_to_the_memory(tmp_path):
+    class Thinker(Puppet):
+        def complete(self, messages, *, max_tokens, tools):
+            assert max_tokens is None
+            said = super().complete(messages, max_tokens=max_tokens, tools=tools)
+            return replace(said, thought=True, cut_short=said.text == "Hm")
+
+    outcome = drive(Keywords, tmp_path, Thinker("Hm", "I don't know."))
+    assert [talk.ending for talk in talks(outcome)] == ["cut_off", "done"]
+    assert outcome.plays["mine"].verdict("answer") == "error"
 
 
 @pytest.mark.slow

@@ -14,6 +14,7 @@ from memcurve.disclosure import disclosures
 from memcurve.plan import Plan
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
+from memcurve_models.chat.local.files import files_identity
 from memcurve_models.chat.settings import DEFAULT_LOCAL_MODEL
 from memcurve_suites.chat import PromptTooLongError
 from tests.models.chat_upstream import completion
@@ -89,18 +90,40 @@ def test_the_labs_calls_are_cached_and_a_systems_never(caller, upstream):
     assert (upstream.count["calls"], caller.usage().paid.calls) == (1 + 1 + 2, 2)
 
 
-def test_a_reply_is_forgotten_with_the_last_run_that_used_it(caller, upstream):
-    upstream.script = [completion("OK"), completion("a private answer")]
+def test_a_servers_replies_serve_only_the_run_that_paid_for_them(caller, upstream):
+    def answer(run, model_says):
+        upstream.script = [completion("OK"), completion(model_says)]
+        return caller.use_server(upstream, run=run).reader().complete(said("Who?"), max_tokens=9).text
+
+    assert [answer("one", "Ana"), answer("two", "Bo"), answer("one", "Cy")] == ["Ana", "Bo", "Ana"]
+
+
+def test_a_local_model_is_known_by_its_files_and_not_by_its_path(tmp_path):
+    def identity(folder, weights):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        (tmp_path / folder / "model.safetensors").write_text(weights)
+        return files_identity(tmp_path / folder)
+
+    assert identity("a", "old") == identity("b", "old") != identity("a", "new")
+
+
+def test_a_reply_is_forgotten_with_the_last_run_that_used_it(caller):
     for run in "ab":
-        caller.use_server(upstream, run=run).reader().complete(said("a private prompt"), max_tokens=9)
+        reply = caller.use("scripted", run=run).reader().complete(said("a private answer"), max_tokens=9)
 
     def on_disk():
         return b"".join(file.read_bytes() for file in caller.gateway.folder.glob("chat/*"))
 
     assert caller.control.chat.forget("a") == 0
-    assert b"private answer" in on_disk() and b"private prompt" not in on_disk()
+    assert reply.cached and b"private answer" in on_disk()
     assert caller.control.chat.forget("b") == 1
     assert b"private answer" not in on_disk()
+
+
+def test_the_cache_holds_no_prompt(caller, upstream):
+    caller.use_server(upstream).reader().complete(said("a private prompt"), max_tokens=9)
+    on_disk = b"".join(file.read_bytes() for file in caller.gateway.folder.glob("chat/*"))
+    assert b"zebrafish" in on_disk and b"private prompt" not in on_disk
 
 
 def test_sixteen_calls_are_upstream_at_once(caller, upstream):

@@ -15,6 +15,15 @@ from tests.models.chat_upstream import AT_ONCE, KEY, MODEL, completion, error
 from tests.models.chatting import WEATHER, said
 from tests.models.servers import TOKEN, running_gateway
 
+NO_TOOLS = (
+    "Function tools with reasoning_effort are not supported for this model in /v1/chat/completions. "
+    "To use function tools, use /v1/responses or set reasoning_effort to 'none'."
+)
+
+
+def sent(upstream):
+    return [body for _, _, body in upstream.requests]
+
 
 def test_a_request_goes_on_as_written_but_for_the_model_and_the_plans_fields(caller, upstream):
     caller.use_server(upstream, body={"seed": 1}, omit=["top_p"])
@@ -73,6 +82,68 @@ def test_a_server_that_wants_the_newer_name_for_the_limit_gets_it_from_then_on(c
     upstream.script = [error(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")]
     caller.use_server(upstream).reader().complete(said("a"), max_tokens=9)
     assert [body.get("max_completion_tokens") for _, _, body in upstream.requests] == [None, 16, 9]
+
+
+def test_a_temperature_that_the_model_refuses_is_left_out_from_then_on_and_recorded(caller, upstream):
+    refusal = "Unsupported value: 'temperature' does not support 0 with this model. Only the default (1) is supported."
+    upstream.script = [error(400, refusal, param="temperature")]
+    caller.use_server(upstream).reader().complete(said("a"), max_tokens=9)
+    assert ["temperature" in body for body in sent(upstream)] == [True, False, False]
+    assert caller.control.chat.adaptations()["reader"] == ["no temperature"]
+
+
+def test_a_systems_own_bad_temperature_and_one_that_the_plan_sets_are_not_dropped(caller, upstream):
+    upstream.script = [error(400, "temperature must be at most 2"), error(400, "Unsupported value: 'temperature'")]
+    assert caller.use_server(upstream).post(temperature=9).status_code == 400
+    assert caller.use_server(upstream, body={"temperature": 0}).post().status_code == 400
+
+
+def test_tools_that_a_model_refuses_while_it_thinks_are_sent_with_thinking_off(caller, upstream):
+    upstream.script = [error(400, NO_TOOLS)]
+    caller.use_server(upstream)
+    for tools in ({"tools": [WEATHER]}, {"tools": [WEATHER]}, {}):
+        caller.message(**tools)
+    assert [body.get("reasoning_effort") for body in sent(upstream)] == [None, "none", "none", None]
+
+
+def test_a_model_that_cannot_stop_thinking_gets_its_tools_through_the_responses_api(caller, upstream):
+    item = {"type": "function_call", "call_id": "t1", "name": "weather", "arguments": '{"city": "Porto"}'}
+    call = {"id": "t1", "type": "function", "function": {"name": "weather", "arguments": '{"city": "Porto"}'}}
+    response = {"output": [{"type": "reasoning"}, item], "usage": {"input_tokens": 30, "output_tokens": 70}}
+    always = error(400, "Unsupported value: 'reasoning_effort' does not support 'none' with this model.")
+    upstream.script = [error(400, NO_TOOLS), always, (200, {}, response)]
+    result = {"role": "tool", "tool_call_id": "t1", "content": "wet"}
+    messages = [*said("Rain?"), {"role": "assistant", "tool_calls": [call]}, result]
+    reply = caller.use_server(upstream).message(messages=messages, tools=[WEATHER], max_tokens=99)
+    assert reply["tool_calls"] == [call] and caller.usage().paid.completion_tokens == 70
+    assert upstream.requests[-1][0] == "/v1/responses"
+    assert sent(upstream)[-1] == {
+        "model": MODEL,
+        "input": [*said("Rain?"), item, {"type": "function_call_output", "call_id": "t1", "output": "wet"}],
+        "tools": [{"type": "function", "strict": False, **WEATHER["function"]}],
+        "max_output_tokens": 99,
+        "store": False,
+    }
+
+
+def test_a_limit_beyond_the_window_is_lowered_to_what_is_left(caller, upstream):
+    assert caller.use_server(upstream, window=8192).post("word " * 800, max_tokens=16384).status_code == 200
+    assert [body["max_tokens"] for body in sent(upstream)] == [7192]
+
+
+def test_a_limit_beyond_the_models_own_is_lowered_and_remembered(caller, upstream):
+    upstream.script = [error(400, "max_tokens is too large: this model supports at most 4096")] * 2
+    caller.use_server(upstream)
+    for _ in range(2):
+        caller.message(max_tokens=16384)
+    assert [body["max_tokens"] for body in sent(upstream)] == [16384, 8192, 4096, 4096]
+
+
+def test_a_systems_call_that_thinking_cuts_off_gets_room_to_think(caller, upstream):
+    thinking = {"choices": [{"message": {"content": "", "reasoning": "Hm"}, "finish_reason": "length"}]}
+    upstream.script = [(200, {}, thinking), completion("a")]
+    assert caller.use_server(upstream).message(max_tokens=100)["content"] == "a"
+    assert [body["max_tokens"] for body in sent(upstream)] == [100, 16484]
 
 
 def test_a_servers_cached_tokens_have_their_own_price(caller, upstream):
@@ -156,6 +227,23 @@ def test_anthropic_enforces_a_schema_and_is_asked_for_any_other_json(caller, ups
         "additionalProperties": False,
     }
     assert "JSON" in asked["system"] and "output_config" not in asked
+
+
+def test_a_forced_tool_that_anthropic_refuses_is_asked_for_in_words_from_then_on(caller, upstream):
+    use = anthropic_reply({"type": "tool_use", "id": "t1", "name": "weather", "input": {}}, stop="tool_use")
+    upstream.script = [error(400, 'tool_choice: type "tool" and "any" are not supported for this model.'), use, use]
+    caller.use_server(upstream, api="anthropic")
+    for _ in range(2):
+        assert caller.message(tools=[WEATHER], tool_choice="required")["tool_calls"][0]["id"] == "t1"
+    assert [body["tool_choice"]["type"] for body in sent(upstream)] == ["any", "auto", "auto"]
+    assert "calling the tool weather" in sent(upstream)[2]["system"]
+
+
+def test_a_reply_that_anthropic_withdraws_for_its_schema_is_paid_for_and_not_passed_on(caller, upstream):
+    use = {"type": "tool_use", "id": "t1", "name": "weather", "input": {}}
+    upstream.script = [anthropic_reply(use, stop="schema_enforcement_failed")]
+    reply = caller.use_server(upstream, api="anthropic").post(tools=[WEATHER])
+    assert reply.status_code == 400 and "schema" in reply.text and caller.usage().paid.calls == 1
 
 
 @pytest.mark.parametrize("inner", [{}, {"type": "object"}, {"type": "object", "additionalProperties": {}}])

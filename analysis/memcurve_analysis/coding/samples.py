@@ -38,5 +38,6 @@ class Conversation(OfStep, Trial):
     request: str
     scripted: bool
     turns: list[AgentTurn] = []
-    ending: Literal["done", "cut_short", "out_of_turns", "too_long", "error"] = "error"
-    """`cut_short`: a reply ran into its limit. `too_long`: the prompt did not fit. `error`: the memory failed."""
+    ending: Literal["done", "cut_short", "out_of_turns", "too_long", "cut_off", "refused", "error"] = "error"
+    """`cut_short`: an answer ran into its limit. `cut_off`: thinking or a call did. `too_long`: the prompt did not fit.
+    `refused`: the model's server turned it down. `error`: the memory failed."""

@@ -1,6 +1,6 @@
 """The rows of each pass of the reader and the judge."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -13,7 +13,7 @@ from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED, READER_METRICS
-from memcurve_analysis.reading.samples import AnswerSample, Decoy, PassSample, VerdictSample
+from memcurve_analysis.reading.samples import UNREAD_NOTES, AnswerSample, Decoy, PassSample, VerdictSample
 from memcurve_analysis.reading.scores import answer_scores
 
 _NO_GOLD = "no question has a known answer"
@@ -42,19 +42,24 @@ def figures(view: StageView) -> Iterator[Figure]:
     locomo = view.subject.workload_kind == "locomo"
     for end in view.of(PassSample):
         answers = [answer for answer in view.of(AnswerSample) if answer.group == end.group]
+        verdicts = [verdict for verdict in view.of(VerdictSample) if verdict.group == end.group]
+        left_out = _left_out([*answers, *(verdicts if end.role == "judge" else ())]) if end.outcome == "ok" else ""
+        answers, verdicts = [one for one in answers if not one.unread], [one for one in verdicts if not one.unread]
         if end.outcome != "ok":
             found = _unfinished(end, locomo)
         elif end.role == "reader":
             found = _of_reader(answers, locomo)
         else:
-            found = _of_judge(answers, [verdict for verdict in view.of(VerdictSample) if verdict.group == end.group])
+            found = _of_judge(answers, verdicts)
         model = f"{end.role}: {'the scripted model, a stand-in' if end.scripted else end.model}"
         for figure in found:
-            yield replace(figure, params=end.group, note=join_remarks(figure.note, model))
+            yield replace(figure, params=end.group, note=join_remarks(figure.note, left_out, model))
 
 
 def question_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, float]:
     """Only the metrics that apply to this question."""
+    if answer.unread:
+        return {}
     scores = {"answered" if answer.answerable else "guessed": float(_spoke(answer))}
     if answer.outcome != "not_retrieved":
         scores["malformed_reply_rate"] = float(answer.outcome == "malformed")
@@ -82,6 +87,12 @@ def paired_answer_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, flo
 def _spoke(answer: AnswerSample) -> bool:
     """A failure counts against abstention accuracy on either kind of question."""
     return answer.outcome == "answered" if answer.answerable else answer.outcome != "abstained"
+
+
+def _left_out(replies: Sequence[AnswerSample | VerdictSample]) -> str:
+    """A prompt that the model left unread says nothing of the system."""
+    causes = Counter(one.unread for one in replies if one.unread)
+    return join_remarks(*(f"{count:,} left out, as {UNREAD_NOTES[cause]}" for cause, count in causes.items()))
 
 
 def _unfinished(end: PassSample, locomo: bool) -> Iterator[Figure]:

@@ -11,6 +11,13 @@ from memcurve_analysis.base_samples import BaseSample, QuestionLabels
 Mode = Literal["cited", "plain"]
 Decoy = Literal["vague", "wrong-date", "list-everything"]
 Role = Literal["reader", "judge"]
+Unread = Literal["cut_off", "refused"]
+"""Why a model gave no reply to a prompt. Neither is the fault of the system under test."""
+
+UNREAD_NOTES: dict[Unread, str] = {
+    "cut_off": "the reply was cut off at its limit of tokens (set options.reading.max_tokens higher)",
+    "refused": "the model's server refused the prompt",
+}
 
 UNDATED_NOTE = "This run kept no dates, so the reader saw its hits and questions without them."
 
@@ -53,7 +60,7 @@ class AnswerSample(QuestionLabels, Grouped):
     facts: int = 0
     facts_in_prompt: int | None = 0
     """None where the passages name no events."""
-    outcome: Literal["answered", "abstained", "malformed", "not_retrieved"]
+    outcome: Literal["answered", "abstained", "malformed", "not_retrieved", "cut_off", "refused"]
     """`not_retrieved`: the query failed, so nothing was read."""
     answer: str = ""
     refusal: str = Field(default="", exclude_if=lambda text: not text)
@@ -70,6 +77,10 @@ class AnswerSample(QuestionLabels, Grouped):
     left_out: AnswerScores | None = Field(default=None, exclude_if=lambda scores: scores is None)
     """Stands in for the answer and its gold under `no_text`."""
 
+    @property
+    def unread(self) -> Unread | None:
+        return self.outcome if self.outcome in ("cut_off", "refused") else None
+
 
 class VerdictSample(Grouped):
     """The judge's word on an answer, or on a wrong one that the lab made up to try it."""
@@ -80,6 +91,7 @@ class VerdictSample(Grouped):
     decoy_text: str = ""
     accepted: bool | None
     """None if no attempt gave a yes or a no."""
+    unread: Unread | None = Field(default=None, exclude_if=lambda cause: cause is None)
     replies: list[str] = []
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.reading.samples import UNREAD_NOTES
 from memcurve_analysis.samples import Sample, StageSample
 from memcurve_analysis.scenarios.judging import judge, judge_reply
 from memcurve_analysis.scenarios.results import Played, played
@@ -34,7 +35,7 @@ def _against_the_evidence(play: Played, scoring: int) -> Iterator[str]:
             yield f"the hits of step {retrieval.step} do not have {retrieval.tokens} tokens"
     evidence = {(one.step, "hits"): one.hits for one in play.retrievals if one.outcome == "ok"}
     evidence |= {(one.step, "memory"): one.memories for one in play.snapshots if one.outcome == "ok"}
-    replies = {(one.step, "answer"): one for one in play.replies if one.outcome != "too_long"}
+    replies = {(one.step, "answer"): one for one in play.replies if one.outcome not in ("too_long", *UNREAD_NOTES)}
     checks = {check.place: check for check in (*play.checks(), *play.checks("answer"))}
     for (step, on), group in groupby(checks.values(), lambda check: (check.step, check.on)):
         given = list(group)

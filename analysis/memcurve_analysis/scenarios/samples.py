@@ -96,7 +96,7 @@ class ReplySample(OfStep):
     """What the reader made of a probe's hits."""
 
     kind: Literal["reply"] = "reply"
-    outcome: Literal["answered", "abstained", "malformed", "too_long"]
+    outcome: Literal["answered", "abstained", "malformed", "too_long", "cut_off", "refused"]
     answer: str = ""
     scripted: bool = False
     """Whether the reader was the scripted model."""

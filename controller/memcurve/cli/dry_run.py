@@ -14,9 +14,11 @@ from memcurve.estimating.rates import ASSUMED
 from memcurve.home import Home
 from memcurve.plan import Plan
 from memcurve_analysis.formatting import format_bytes
+from memcurve_models.chat.settings import Cap
 
 _WIDTH_IN_A_LOG = 160
 _SMALL_RUNS = {"scaling": "--stages 1k", "agents": "--agents 1,10"}
+_ASSUMED_THINKING_TOKENS = 500
 _ROLES = {"chat": "The systems' chat", "reader": "The reader", "judge": "The judge"}
 
 
@@ -60,7 +62,7 @@ def _totals(plan: Plan, estimate: Estimate, home: Home) -> Iterator[str]:
 def _of_models(plan: Plan, estimate: Estimate) -> Iterator[str]:
     if not plan.models.chats:
         yield "Chat tokens: none, as the plan has no chat model."
-    all_tokens = all_usd = 0.0
+    all_tokens = all_usd = more_tokens = more_usd = 0.0
     for role, model in plan.models.chats.items():
         if not _sum(tokens := estimate.tokens(role)):
             continue
@@ -73,9 +75,22 @@ def _of_models(plan: Plan, estimate: Estimate) -> Iterator[str]:
         parts.append("time unknown until it has run here" if speed is None else _duration(speed * _sum(tokens)))
         all_tokens += _sum(tokens)
         yield f"{_ROLES[role]} ({model.name}): {'; '.join(parts)}."
-    cap = plan.models.cap
-    if cap and (all_tokens > (cap.tokens or all_tokens) or all_usd > (cap.usd or all_usd)):
+        if estimate.thinking.get(role, 0) is None:
+            thinking = tokens.replies * _ASSUMED_THINKING_TOKENS
+            usd = thinking * model.price.output / 1e6 if model.price else 0
+            more_tokens, more_usd = more_tokens + thinking, more_usd + usd
+            yield (
+                f"If it thinks, as most models do, add about {_rough(thinking)} reply tokens"
+                f"{f' and ${usd:,.2f}' if model.price else ''}, at an assumed {_ASSUMED_THINKING_TOKENS} a reply."
+            )
+    if _beyond(plan.models.cap, all_tokens, all_usd):
         yield "That is more than the plan's cap, at which the run would stop."
+    elif _beyond(plan.models.cap, all_tokens + more_tokens, all_usd + more_usd):
+        yield "With thinking, that is more than the plan's cap, at which the run would stop."
+
+
+def _beyond(cap: Cap | None, tokens: float, usd: float) -> bool:
+    return cap is not None and (tokens > (cap.tokens or tokens) or usd > (cap.usd or usd))
 
 
 def _sum(tokens: Tokens) -> float:

@@ -15,10 +15,11 @@ from memcurve.home import Home
 from memcurve.interrupts import interruptible
 from memcurve.plan import Plan
 from memcurve.progress import Progress
+from memcurve.reading.cell import PHASES
 from memcurve.suites.registry import SUITES
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.tokens import count_tokens
-from memcurve_models.chat.settings import Role
+from memcurve_models.chat.settings import DEFAULT_LOCAL_MODEL, SCRIPTED, Role
 from memcurve_suites.reading.prompt import messages
 from memcurve_suites.script import Script, Stage
 from memcurve_workloads.model import Question
@@ -29,12 +30,15 @@ _PASSAGE_LABEL_TOKENS = 13
 _ANSWER_TOKENS = 20
 _JUDGE_PROMPT_TOKENS = 120
 _MOST_DECOYS = 90
+_UNTHINKING = (SCRIPTED, DEFAULT_LOCAL_MODEL)
 
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
     prompt: float = 0
     completion: float = 0
+    replies: float = 0
+    """Of the lab's own calls."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,11 +61,15 @@ class Estimate:
     questions: int
     spool_bytes: int
     seconds_per_token: dict[Role, float | None]
+    thinking: dict[Role, float | None]
+    """Tokens for each reply of the reader and the judge. None for a model that has not been seen at work."""
     notes: Sequence[str]
 
     def tokens(self, role: Role) -> Tokens:
         own = [system.chat[role] for system in self.systems]
-        return Tokens(sum(one.prompt for one in own), sum(one.completion for one in own))
+        replies = sum(one.replies for one in own)
+        completion = max(sum(one.completion for one in own), replies * (self.thinking.get(role) or 0))
+        return Tokens(sum(one.prompt for one in own), completion, replies)
 
 
 def estimate_plan(plan: Plan, candidates: Sequence[Candidate], home: Home, progress: Progress) -> Estimate:
@@ -83,6 +91,11 @@ def estimate_plan(plan: Plan, candidates: Sequence[Candidate], home: Home, progr
             questions=sum(len(stage.questions) for stage in script.stages),
             spool_bytes=script.spool.stat().st_size if script.spool.is_file() else 0,
             seconds_per_token={role: history.seconds_per_token(one.name) for role, one in plan.models.chats.items()},
+            thinking={
+                role: 0 if one.name in _UNTHINKING else history.thinking_tokens(one.name, role, phase)
+                for role, phase in PHASES.items()
+                if (one := plan.models.chats.get(role))
+            },
             notes=notes,
         )
 
@@ -122,8 +135,8 @@ def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, e
         embedding_tokens=candidate.needs_embeddings * events * event_tokens,
         chat={
             "chat": Tokens(repeats * events * rates.prompt_tokens, repeats * events * rates.completion_tokens),
-            "reader": Tokens(repeats * sum(prompts), repeats * len(prompts) * _ANSWER_TOKENS),
-            "judge": Tokens(repeats * judged * _JUDGE_PROMPT_TOKENS, repeats * judged * 2),
+            "reader": Tokens(repeats * sum(prompts), repeats * len(prompts) * _ANSWER_TOKENS, repeats * len(prompts)),
+            "judge": Tokens(repeats * judged * _JUDGE_PROMPT_TOKENS, repeats * judged * 2, repeats * judged),
         },
     )
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from memcurve.candidates import Candidate
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_models.chat.settings import ROOM_TO_THINK
 from memcurve_results.database import Database
 
 ASSUMED = "assumed"
 _RUNS_TO_SEARCH = 50
 _ASSUMED_INSTRUCTION_TOKENS, _ASSUMED_REPLY_TOKENS = 1000, 100
 _ASSUMED_VECTOR_BYTES = 384 * 4
+_TOKENS_AND_CALLS = ("chat_completion_tokens", "chat_calls")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,6 +68,15 @@ class History:
                 # One call is the trial alone.
                 if paid.calls > 1 and paid.prompt_tokens:
                     return paid.seconds / (paid.prompt_tokens + (paid.completion_tokens or 0))
+        return None
+
+    def thinking_tokens(self, model: str, role: str, phase: str) -> float | None:
+        """Of one reply, in the latest run that had this model in that role. Zero if it did not think."""
+        for manifest, rows in self._with_rows(lambda m: role in m.chat_models and m.chat_models[role].name == model):
+            own = [row for row in rows if row.slice == f"phase={phase}"]
+            tokens, calls = (sum(row.value or 0 for row in own if row.metric == name) for name in _TOKENS_AND_CALLS)
+            if tokens and calls:
+                return tokens / calls if ROOM_TO_THINK in manifest.chat_models[role].adapted else 0
         return None
 
     def _with_rows(self, wanted: Callable[[Manifest], bool]) -> Iterator[tuple[Manifest, list[Measurement]]]:

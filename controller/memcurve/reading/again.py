@@ -16,16 +16,21 @@ from memcurve.kept_plans import drop_plan, has_kept_plan, keep_plan, kept_plan
 from memcurve.outputs import write_outputs
 from memcurve.plan import SYNTHETIC, Models, Plan
 from memcurve.progress import Progress
-from memcurve.reading.run import RunReading
+from memcurve.reading.run import NotReplacedError, RunReading
 from memcurve.site import open_site
 from memcurve.suites.registry import SUITES
 from memcurve_analysis.across import across_run
+from memcurve_analysis.ledger.records import ChatRecord
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode, PassSample
+from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode, PassSample, Role
+from memcurve_models.chat.settings import ANSWER_TOKENS, ChatSettings
 from memcurve_results.bundle import MANIFEST, Bundle, ensure_free
 from memcurve_results.database import StoredRun
 from memcurve_results.privacy import text_was_left_out
 from memcurve_suites.reading.options import ReadingOptions
+
+_FIRST_WITH_ROOM_TO_THINK = 4
+"""Earlier manifests state the default limit as if the plan had set it."""
 
 
 def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home: Home, progress: Progress) -> RunResult:
@@ -36,7 +41,8 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
         manifest = stored.manifest()
         _refuse_unreadable(manifest)
         out = out or Path(manifest.plan.get("out") or home.bundle(run))
-        if not ((out / MANIFEST).exists() and Bundle(out).manifest().run == run):
+        keeps_its_bundle = not ((out / MANIFEST).exists() and Bundle(out).manifest().run == run)
+        if keeps_its_bundle:
             ensure_free(out)
         options = _options(manifest, given.options.reading, mode)
         models = _models(manifest, given.models, options_given=bool(given.options.reading or mode))
@@ -45,32 +51,56 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
             progress.warn(sentence)
         gateway = stack.enter_context(open_site(plan, home, run, progress, labelled_only=False, resumed=True)).gateway
         records = start_chats(gateway, models, run, progress, roles=("reader", "judge"), earlier=manifest)
+        afresh = _in_doubt(stored, manifest, records, given.models)
         _drop_idle_chat(manifest)
         name_chats(manifest, records)
-        _restate_plan(manifest, models, options, home)
+        _restate_plan(manifest, models, options)
+        restated = _restated_kept_plan(manifest, options, home)
         if UNDATED_NOTE not in manifest.notes and not any(True for _ in stored.samples("dates")):
             manifest.notes.append(UNDATED_NOTE)
+        reading = RunReading(
+            manifest=manifest,
+            stored=stored,
+            gateway=gateway,
+            progress=progress,
+            roles=records,
+            options=options,
+            retry_unsupported=True,
+            afresh=afresh,
+            may_lose_passes=keeps_its_bundle,
+        )
+        replacing, number = bool(reading.stale()), manifest.readings_replaced
+        kept = " The earlier answers and verdicts are kept." * replacing
         try:
-            RunReading(
-                manifest=manifest,
-                stored=stored,
-                gateway=gateway,
-                progress=progress,
-                roles=records,
-                options=options,
-                retry_unsupported=True,
-            ).run()
+            reading.run()
             if _all_measured(manifest) and not _has_paused_pass(stored):
                 manifest.state = "done"
+        except NotReplacedError as error:
+            raise CutShortError(f"{error}{kept}") from None
         except (ChatOutageError, SpendingCapError) as error:
-            raise CutShortError(f"{error} The reading is paused. The same command goes on from there.") from None
+            raise CutShortError(f"{error} The reading is paused.{kept} The same command goes on from there.") from None
         finally:
             with suppress(KeyboardInterrupt), shielded():
+                # This also has the gateway save what was spent, for the cap of the next try.
                 note_spending(manifest, gateway)
-                _conclude(manifest, stored, out)
+                if not replacing or stored.manifest().readings_replaced > number:
+                    if restated:
+                        keep_plan(home, run, restated)
+                    _conclude(manifest, stored, out)
         if manifest.state == "done":
             drop_plan(home, run)
         return RunResult(manifest, stored.measurements(), out)
+
+
+def _in_doubt(stored: StoredRun, manifest: Manifest, records: Mapping[str, ChatRecord], given: Models) -> list[Role]:
+    """A server may have another model under the same name. So to name it again, with nothing new, is to ask it anew."""
+    pairs = {role: (manifest.chat_models.get(role), new) for role, new in records.items()}
+    nothing_new = not _has_paused_pass(stored) and all(
+        old and (old.identity, old.window) == (new.identity, new.window) for old, new in pairs.values()
+    )
+    named: dict[Role, ChatSettings | None] = {"reader": given.reader, "judge": given.judge}
+    renamed = {role for role, (old, new) in pairs.items() if old and old.served_otherwise(new)}
+    return [role for role, model in named.items() if role in renamed or (nothing_new and model and model.url)]
 
 
 def _refuse_unreadable(manifest: Manifest) -> None:
@@ -87,6 +117,8 @@ def _refuse_unreadable(manifest: Manifest) -> None:
 
 def _options(manifest: Manifest, given: ReadingOptions | None, mode: Mode | None) -> ReadingOptions:
     options = given or ReadingOptions.model_validate(manifest.plan.get("options", {}).get("reading", {}))
+    if not given and options.max_tokens == ANSWER_TOKENS and manifest.scoring < _FIRST_WITH_ROOM_TO_THINK:
+        options = options.model_copy(update={"max_tokens": None})
     return options.model_copy(update={"mode": mode or options.mode})
 
 
@@ -125,7 +157,7 @@ def _priced(models: Mapping[str, object]) -> Models:
         raise InputError("The run has a cap in dollars. Give each model a price, or give another --cap.") from None
 
 
-def _restate_plan(manifest: Manifest, models: Models, options: ReadingOptions, home: Home) -> None:
+def _restate_plan(manifest: Manifest, models: Models, options: ReadingOptions) -> None:
     """So that the plan gives this run again. The systems keep the chat model that they had."""
     earlier = manifest.plan.get("models", {})
     changes = models.model_dump(mode="json", exclude={"embedder"})
@@ -133,11 +165,14 @@ def _restate_plan(manifest: Manifest, models: Models, options: ReadingOptions, h
         changes["chat"] = chat
     manifest.plan["models"] = earlier | changes
     manifest.plan["options"] = manifest.plan.get("options", {}) | {"reading": options.model_dump(mode="json")}
-    if has_kept_plan(home, manifest.run):
-        plan = kept_plan(home, manifest.run)
-        plan_options = plan.options.model_copy(update={"reading": options})
-        restated = {"models": _priced(manifest.plan["models"]), "options": plan_options}
-        keep_plan(home, manifest.run, plan.model_copy(update=restated))
+
+
+def _restated_kept_plan(manifest: Manifest, options: ReadingOptions, home: Home) -> Plan | None:
+    if not has_kept_plan(home, manifest.run):
+        return None
+    plan = kept_plan(home, manifest.run)
+    plan_options = plan.options.model_copy(update={"reading": options})
+    return plan.model_copy(update={"models": _priced(manifest.plan["models"]), "options": plan_options})
 
 
 def _conclude(manifest: Manifest, stored: StoredRun, out: Path) -> None:

@@ -1,6 +1,6 @@
 """One cell's samples, while its answers and verdicts are added."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 
 from memcurve.interrupts import shielded
@@ -10,7 +10,7 @@ from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.reading.samples import AnswerSample, Grouped, PassSample, Role, VerdictSample
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import Sample, StageSample
-from memcurve_results.database import StoredRun
+from memcurve_results.database import Revision, StoredRun
 
 Kind = TypeVar("Kind", bound=Grouped)
 
@@ -43,11 +43,22 @@ class CellReading:
     def drop(self, roles: Collection[Role]) -> None:
         self.samples = [sample for sample in self.samples if _role(sample) not in roles]
 
-    def save(self) -> None:
+    def drop_unread(self, role: Role, stage: int, group: Mapping[str, int]) -> None:
+        """So that a pass that is tried again asks them again."""
+        unread = [one for one in self.replies(role, stage, group) if one.unread]
+        self.samples = [sample for sample in self.samples if not any(sample is one for one in unread)]
+
+    def replies(self, role: Role, stage: int, group: Mapping[str, int]) -> Sequence[AnswerSample | VerdictSample]:
+        return self.of(AnswerSample, stage, group) if role == "reader" else self.of(VerdictSample, stage, group)
+
+    def revision(self) -> Revision:
         self.samples.sort(key=_place)
+        rows = [row for end in self.stages() for row in measure_stage(self._subject, end.stage, self.samples)]
+        return Revision(self.record, _KINDS, [sample for sample in self.samples if sample.kind in _KINDS], rows)
+
+    def save(self) -> None:
         with shielded():
-            rows = [row for end in self.stages() for row in measure_stage(self._subject, end.stage, self.samples)]
-            self._stored.revise(self.record, _KINDS, self.samples, rows)
+            self._stored.revise(*self.revision())
 
 
 def _place(sample: object) -> int:

@@ -4,6 +4,7 @@ from memcurve.errors import InputError
 from memcurve.plan import Plan
 from memcurve_analysis.manifest import Manifest, ReadingRecord
 from memcurve_analysis.reading.samples import Role
+from memcurve_models.chat.settings import ANSWER_TOKENS
 from memcurve_suites.reading import judge, prompt
 from memcurve_suites.reading.options import ReadingOptions
 
@@ -23,7 +24,7 @@ def reading_record(role: Role, options: ReadingOptions, manifest: Manifest) -> R
         model=manifest.chat_models[role].identity,
         mode=mode,
         prompt_sha256=prompt.fingerprint(mode) if mode else judge.FINGERPRINT,
-        max_tokens=options.max_tokens,
+        max_tokens=options.max_tokens or ANSWER_TOKENS,
         attempts=options.attempts,
     )
 

@@ -16,9 +16,9 @@ Sending = Callable[[], None]
 class ChatFailed(Exception):
     """The model gave no usable reply. `billed` is one that was paid for all the same."""
 
-    def __init__(self, kind: FailureKind, reason: str, billed: Reply | None = None) -> None:
+    def __init__(self, kind: FailureKind, reason: str, billed: Reply | None = None, *, status: int = 0) -> None:
         super().__init__(reason)
-        self.kind, self.billed = kind, billed
+        self.kind, self.billed, self.status = kind, billed, status
 
 
 class ChatBackend(Protocol):

@@ -1,5 +1,6 @@
 """The controller's side of the chat routes."""
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import quote
@@ -24,9 +25,15 @@ class ChatControl:
         """Loads the model and tries it, the first time. Raises ModelUnavailable."""
         return ChatDescription.model_validate_json(self._call("GET", f"{_path(account)}/models/{role}", None))
 
-    def complete(self, account: str, role: Role, request: Mapping[str, Any]) -> Outcome:
-        """A call of the lab's own, through the cache."""
-        return Outcome.model_validate_json(self._call("POST", f"{_path(account)}/models/{role}", dict(request)))
+    def complete(
+        self, account: str, role: Role, request: Mapping[str, Any], *, may_think: bool = False, reading: int = 0
+    ) -> Outcome:
+        """A call of the lab's own, through the cache. A server's replies serve one reading of one run."""
+        path = f"{_path(account)}/models/{role}?may_think={may_think}&reading={reading}"
+        return Outcome.model_validate_json(self._call("POST", path, dict(request)))
+
+    def adaptations(self) -> dict[Role, list[str]]:
+        return dict(json.loads(self._call("GET", "/control/chat/adaptations", None)))
 
     def take_account(self, cell: str) -> Account:
         """The system's calls that have ended since this was last asked."""

@@ -128,6 +128,9 @@ class ChatRequest(_Open):
     def stops(self) -> list[str]:
         return [stop for stop in ([self.stop] if isinstance(self.stop, str) else self.stop or []) if stop]
 
+    def with_limit(self, tokens: int) -> "ChatRequest":
+        return self.model_copy(update={"max_completion_tokens" if self.max_completion_tokens else "max_tokens": tokens})
+
     def as_sent(self) -> dict[str, Any]:
         """The caller's own fields, less those that the gateway handles."""
         return self.model_dump(by_alias=True, exclude_unset=True, exclude={"model", "stream", "stream_options", "n"})

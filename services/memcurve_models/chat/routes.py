@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
@@ -66,9 +67,12 @@ class ChatRoutes:
             return self._serving(role, account)[0].describe(role)
 
         @routes.post("/accounts/{account}/models/{role}")
-        async def complete(account: str, role: Role, http: Request) -> Outcome:
+        async def complete(
+            account: str, role: Role, http: Request, may_think: bool = False, reading: int = 0
+        ) -> Outcome:
             chats, request = self._serving(role, account)[0], _parsed(await http.body())
-            return await asyncio.get_running_loop().run_in_executor(self._threads, chats.for_lab, role, request)
+            call = partial(chats.for_lab, role, request, may_think=may_think, reading=reading)
+            return await asyncio.get_running_loop().run_in_executor(self._threads, call)
 
         @routes.post("/accounts/{account}/take")
         async def take(account: str) -> Account:
@@ -79,6 +83,10 @@ class ChatRoutes:
             if self._chats is None:
                 raise HTTPException(404, "The gateway has no chat model selected, as after a restart.")
             return self._chats.spent()
+
+        @routes.get("/adaptations")
+        def adaptations() -> dict[Role, list[str]]:
+            return self._chats.adaptations() if self._chats else {}
 
         @routes.delete("/runs/{run}")
         def forget(run: str) -> int:

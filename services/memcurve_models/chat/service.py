@@ -1,15 +1,18 @@
 """A run's chat models behind the meter, the spending cap and, for the lab's own calls, the cache."""
 
 import json
+import math
 import sqlite3
 import threading
+from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from memcurve_models.chat.backend import ChatFailed
 from memcurve_models.chat.loading import Slot
 from memcurve_models.chat.request import ChatRequest, Message
-from memcurve_models.chat.settings import Role
+from memcurve_models.chat.room import ReplyRoom
+from memcurve_models.chat.settings import ANSWER_TOKENS, ROOM_TO_THINK, THINKING_TOKENS, Role
 from memcurve_models.chat.spending import Spending, cost_of
 from memcurve_models.chat.store import ChatStore
 from memcurve_models.chat.wire import Account, ChatDescription, ChatSelection, ChatUsage, Cost, Outcome
@@ -17,6 +20,9 @@ from memcurve_models.embedder import identity_of
 from memcurve_models.settings import ModelUnavailable
 
 _TRIAL = ChatRequest(messages=[Message(role="user", content="Say OK.")], max_tokens=16, temperature=0)
+_MAY_BE_THE_PROMPTS_FAULT = (403, 451, 500)
+"""Moderation and a prompt that breaks a server get these, as do a lost key and a broken server."""
+_LIMITS = {"max_tokens", "max_completion_tokens"}
 _COUNTED_AS = {"refused": "refused", "too_long": "refused", "outage": "failed", "cap": "capped"}
 
 
@@ -45,7 +51,9 @@ class RunChats:
             for role, choice in selection.models.items()
         }
         self._lock = threading.Lock()
-        self._tried: set[Slot] = set()
+        self._rooms = {slot: ReplyRoom() for slot in shared.values()}
+        self._tried: dict[Slot, str | None] = {}
+        """With what a server called the model."""
         self._accounts: dict[str, Account] = {}
         self._turns: WeakValueDictionary[str, _Turn] = WeakValueDictionary()
 
@@ -58,15 +66,25 @@ class RunChats:
         """Loads the model, and proves it with one real call. Raises ModelUnavailable."""
         slot = self._slots[role]
         if slot not in self._tried:
-            outcome = self._pay(role, _TRIAL)
+            outcome, room = self._pay(role, _TRIAL), self._rooms[slot]
+            if outcome.reply and outcome.reply.cut_short and not room.thinks:
+                # It may be wordy, or think aloud with no opening tag. Only one that thinks goes on for so long.
+                outcome = self._pay(role, _TRIAL.with_limit(ANSWER_TOKENS))
+                room.thinks |= bool(outcome.reply and outcome.reply.cut_short)
             if outcome.failure and outcome.failure != "cap":
                 raise ModelUnavailable(f"{outcome.reason}; check the settings under models.{role}.")
-            self._tried.add(slot)
-        return slot.load().description
+            self._tried[slot] = outcome.reply.served_as if outcome.reply else None
+        model = slot.load().description
+        adapted = [*model.adapted, *([ROOM_TO_THINK] if self._rooms[slot].thinks else [])]
+        return model.model_copy(update={"served_as": self._tried[slot], "adapted": adapted})
+
+    def adaptations(self) -> dict[Role, list[str]]:
+        """So far, of the models that have been tried."""
+        return {role: self.describe(role).adapted for role, slot in self._slots.items() if slot in self._tried}
 
     def for_system(self, cell: str, request: ChatRequest) -> Outcome:
         """Never cached: the time and the tokens are the system's to bear."""
-        outcome = self._pay("chat", request)
+        outcome = self._pay_with_thinking("chat", request, on_suspicion=False)
         with self._lock:
             account = self._accounts.setdefault(cell, Account())
             account.usage += outcome.usage
@@ -74,10 +92,15 @@ class RunChats:
                 account.reason = outcome.reason
         return outcome
 
-    def for_lab(self, role: Role, request: ChatRequest) -> Outcome:
-        model = self._slots[role].load().description
+    def for_lab(self, role: Role, request: ChatRequest, *, may_think: bool, reading: int) -> Outcome:
+        """`may_think` leaves it to the gateway to raise the request's limit. `reading` numbers the run's readings."""
+        slot = self._slots[role]
+        model = slot.load().description
+        # A local model is known by its files. No call can show that a server still has the same one.
+        scope = (self._run, reading, self._tried.get(slot) or "") if self._choices[role].settings.url else ()
         # The device is in the key because an entry holds its seconds and VRAM.
-        key = identity_of(model.identity, model.device, model.window or 0, json.dumps(request.as_sent()))
+        asked = json.dumps([request.as_sent(), may_think])
+        key = identity_of(model.identity, model.device, model.window or 0, *scope, asked)
         with self._lock:
             turn = self._turns.setdefault(key, _Turn())
         # Equal requests take turns, so that the second finds the first one's reply.
@@ -86,7 +109,7 @@ class RunChats:
                 usage = ChatUsage(cached=cost_of(reply, self._choices[role].settings.price))
                 self._spending.add(usage)
                 return Outcome(usage=usage, reply=reply)
-            outcome = self._pay(role, request)
+            outcome = self._pay_for_lab(role, request, may_think)
             if outcome.reply:
                 self._store.put(key, outcome.reply, self._run)
             return outcome
@@ -102,6 +125,42 @@ class RunChats:
         for slot in self._slots.values():
             slot.close()
 
+    def _pay_for_lab(self, role: Role, request: ChatRequest, may_think: bool) -> Outcome:
+        """A prompt is refused if it fails twice, while the trial between is answered."""
+        on_a_server = bool(self._choices[role].settings.url)
+        pay = partial(self._pay_with_thinking, on_suspicion=on_a_server) if may_think else self._pay
+        first = pay(role, request)
+        if first.status not in _MAY_BE_THE_PROMPTS_FAULT or self._pay(role, _TRIAL).failure:
+            return first
+        second = pay(role, request)
+        second.usage += first.usage
+        if second.status == first.status:
+            second.failure = "refused"
+        return second
+
+    def _pay_with_thinking(self, role: Role, request: ChatRequest, *, on_suspicion: bool) -> Outcome:
+        """The request's limit is for the answer, and a model that thinks gets room beside it.
+
+        Some think only over a hard question, and show no sign of it until they have done. So `on_suspicion` any
+        reply that is cut short is asked for once more. The lost one counts for the run alone: only the first
+        system to be read would bear it.
+        """
+        room, settings = self._rooms[self._slots[role]], self._choices[role].settings
+        if _LIMITS & {*(settings.body or ()), *(settings.omit or ())}:
+            return self._pay(role, request)
+        if not (room.thinks and request.reply_limit):
+            outcome = self._pay(role, request)
+            if not (outcome.reply and outcome.reply.cut_short and (room.thinks or on_suspicion)):
+                return outcome
+            room.thinks = True
+        extra = math.ceil(max(1, min(THINKING_TOKENS, self._spending.tokens_left(settings.price))))
+        outcome = self._pay(role, request.with_limit((request.reply_limit or 0) + extra))
+        cut_by_the_cap = outcome.reply and outcome.reply.cut_short and extra < THINKING_TOKENS
+        if cut_by_the_cap and (reason := self._spending.reached()):
+            self._spending.add(capped := ChatUsage(capped=1))
+            return Outcome(usage=outcome.usage + capped, failure="cap", reason=reason)
+        return outcome
+
     def _pay(self, role: Role, request: ChatRequest) -> Outcome:
         try:
             with self._spending.allowed():
@@ -113,11 +172,11 @@ class RunChats:
         return outcome
 
     def _ask(self, role: Role, request: ChatRequest) -> Outcome:
-        price, sent = self._choices[role].settings.price, list[None]()
+        slot, price, sent = self._slots[role], self._choices[role].settings.price, list[None]()
         try:
-            reply = self._slots[role].load().complete(request, lambda: sent.append(None))
+            reply = self._rooms[slot].complete(slot.load(), request, lambda: sent.append(None))
         except ChatFailed as failure:
             paid = cost_of(failure.billed, price) if failure.billed else Cost()
             usage = ChatUsage.model_validate({"paid": paid, "requests": len(sent), _COUNTED_AS[failure.kind]: 1})
-            return Outcome(usage=usage, failure=failure.kind, reason=str(failure))
+            return Outcome(usage=usage, failure=failure.kind, reason=str(failure), status=failure.status)
         return Outcome(usage=ChatUsage(paid=cost_of(reply, price), requests=len(sent)), reply=reply)

@@ -11,6 +11,12 @@ SCRIPTED = "scripted"
 LOCAL = "local"
 DEFAULT_LOCAL_MODEL = "Qwen/Qwen3-4B-Instruct-2507"
 ANTHROPIC_URL = "https://api.anthropic.com/v1"
+ANSWER_TOKENS = 256
+"""The limit of a reply that the plan sets none for, from a model that does not think."""
+THINKING_TOKENS = 16_384
+"""What a model that thinks gets beside that."""
+ROOM_TO_THINK = "room to think"
+"""Among the adaptations to such a model."""
 
 Role = Literal["reader", "judge", "chat"]
 ROLES: tuple[Role, ...] = ("reader", "judge", "chat")

@@ -1,5 +1,6 @@
 """One run's spending, held against its cap."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -35,8 +36,8 @@ class Spending:
     def allowed(self) -> Iterator[None]:
         """Around a call to be paid for, and the `add` of its cost. Raises ChatFailed at the cap."""
         with self._lock:
-            if reached := self._reached():
-                raise ChatFailed("cap", f"The run has reached its cap of {reached}")
+            if reason := self.reached():
+                raise ChatFailed("cap", reason)
             self._in_flight += 1
         try:
             yield
@@ -55,6 +56,19 @@ class Spending:
             self._store.note_spent(self._run, self._usage)
             self._saved_at = time.monotonic()
             return self._usage
+
+    def tokens_left(self, price: Price | None) -> float:
+        """How long a reply the cap still pays for."""
+        cap, paid, left = self._cap, self._usage.paid, [math.inf]
+        if cap.tokens:
+            left.append(cap.tokens - (paid.prompt_tokens or 0) - (paid.completion_tokens or 0))
+        if cap.usd and price and price.output:
+            left.append((cap.usd - (paid.usd or 0)) / price.output * 1e6)
+        return min(left)
+
+    def reached(self) -> str:
+        """Why no more may be spent, if that is so."""
+        return (limit := self._reached()) and f"The run has reached its cap of {limit}"
 
     def _reached(self) -> str:
         cap, paid = self._cap, self._usage.paid

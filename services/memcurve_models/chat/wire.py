@@ -22,6 +22,10 @@ class ChatDescription(BaseModel):
     """What counts its tokens."""
     parameters: int | None = None
     """A local model's size."""
+    served_as: str | None = None
+    """What its server called it in the reply to the trial."""
+    adapted: list[str] = []
+    """What the gateway has learned to send it otherwise than asked, in the lab's own words."""
 
 
 class Cost(BaseModel):
@@ -36,6 +40,10 @@ class Cost(BaseModel):
     def __add__(self, other: Self) -> Self:
         pairs = ((name, value, getattr(other, name)) for name, value in self)
         return self.model_validate({name: None if None in (a, b) else a + b for name, a, b in pairs})
+
+    def __sub__(self, other: Self) -> Self:
+        pairs = ((name, value, getattr(other, name)) for name, value in self)
+        return self.model_validate({name: None if None in (a, b) else a - b for name, a, b in pairs})
 
 
 class ChatUsage(BaseModel):
@@ -56,6 +64,9 @@ class ChatUsage(BaseModel):
     def __add__(self, other: Self) -> Self:
         return type(self)(**{name: value + getattr(other, name) for name, value in self})
 
+    def __sub__(self, other: Self) -> Self:
+        return type(self)(**{name: value - getattr(other, name) for name, value in self})
+
 
 class Reply(BaseModel):
     """A model's answer, and what it took."""
@@ -64,12 +75,19 @@ class Reply(BaseModel):
     tool_calls: list[dict[str, Any]] = []
     """In OpenAI's format."""
     finish_reason: str = "stop"
+    thought: bool = False
+    """The model thinks, so a text that is cut short may be nothing but its thinking."""
+    served_as: str | None = None
     prompt_tokens: int | None
     completion_tokens: int | None
     server_cached_tokens: int = 0
     """Those of the prompt that a server bills at its lower price."""
     seconds: float
     vram_peak_bytes: int | None = None
+
+    @property
+    def cut_short(self) -> bool:
+        return self.finish_reason == "length"
 
 
 class Outcome(BaseModel):
@@ -79,6 +97,8 @@ class Outcome(BaseModel):
     reply: Reply | None = None
     failure: FailureKind | None = None
     reason: str = ""
+    status: int = 0
+    """Of a server's last answer, in an outage."""
 
 
 class Account(BaseModel):

@@ -1,17 +1,18 @@
 """The second mode: a model works through each session and question, and calls the memory as it sees fit."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, get_args
+from weakref import WeakKeyDictionary
 
 from memcurve_analysis.coding.samples import AgentTurn, Conversation, ToolUse
 from memcurve_analysis.scenarios.judging import judge_reply
 from memcurve_analysis.scenarios.samples import CheckSample, ReplySample
-from memcurve_suites.chat import Chat, Message, PromptTooLongError
+from memcurve_suites.chat import TOOL_REPLY_TOKENS, Chat, Message, NoReplyError, PromptTooLongError
 from memcurve_suites.coding.options import CodingOptions
 from memcurve_suites.coding.tools import Tools
 from memcurve_suites.reading.reader import without_thoughts
-from memcurve_suites.scenarios.answers import TOO_LONG
+from memcurve_suites.scenarios.answers import UNANSWERED
 from memcurve_suites.scenarios.play import Play
 from memcurve_suites.scenarios.steps import Handler
 from memcurve_workloads.model import WorkloadError
@@ -24,6 +25,11 @@ _TASKS = {
     "session": "You are given the log of a working session. Save what later sessions may need, then reply Done.",
     "question": "Search your memory, then answer in one sentence. Give only what was asked for, or say you don't know.",
 }
+
+
+Cause = Literal["too_long", "cut_off", "refused"]
+_LOST: dict[str, Cause] = {cause: cause for cause in get_args(Cause)}
+_ITS_OWN_LIMIT = "options.reading.max_tokens", "options.coding.reply_tokens"
 
 
 class Errand(Question):
@@ -56,6 +62,8 @@ class Agent:
     chat: Chat
     instructions: str
     options: CodingOptions
+    _lost: WeakKeyDictionary[Play, Cause] = field(default_factory=WeakKeyDictionary)
+    """Once the model has failed to save a session, a wrong answer cannot be put down to the memory."""
 
     @property
     def handlers(self) -> dict[type, Handler]:
@@ -64,7 +72,9 @@ class Agent:
     def _work(self, play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
         offered = ["search", "remember", *(["forget"] if "forget" in play.cell.info.capabilities else [])]
         log = "\n".join(f"{said.source}: {said.text}" for said in play.cue.utterances)
-        self._converse(play, "session", log, Tools(play, offered, wait=False, within=CONTEXT_TOKENS))
+        talk = self._converse(play, "session", log, Tools(play, offered, wait=False, within=CONTEXT_TOKENS))
+        if talk.ending in _LOST:
+            self._lost[play] = _LOST[talk.ending]
 
     def _answer(self, play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
         step = play.cue.step
@@ -74,10 +84,10 @@ class Agent:
         talk = self._converse(play, "question", step.ask, tools)
         reply = ReplySample(**play.labels, outcome="abstained", scripted=talk.scripted)
         own = [check for check in every.values() if check.step == play.step]
-        if talk.ending == "too_long":
-            reply.outcome = "too_long"
+        if cause := self._lost.get(play) or _LOST.get(talk.ending):
+            reply.outcome = cause
             for check in own:
-                check.verdict, check.note = "error", TOO_LONG
+                check.verdict, check.note = "error", UNANSWERED[cause].replace(*_ITS_OWN_LIMIT)
         else:
             if not talk.turns[-1].calls:
                 reply.outcome, reply.answer = "answered", talk.turns[-1].text
@@ -94,8 +104,8 @@ class Agent:
         )
         try:
             self._take_turns(talk, tools)
-        except PromptTooLongError:
-            talk.ending = "too_long"
+        except (PromptTooLongError, NoReplyError) as error:
+            talk.ending = error.cause
         finally:
             play.cell.record(talk)
         return talk
@@ -105,14 +115,16 @@ class Agent:
             {"role": "system", "content": talk.system_prompt},
             {"role": "user", "content": talk.request},
         ]
+        limit = None if self.options.reply_tokens == TOOL_REPLY_TOKENS else self.options.reply_tokens
         for _ in range(self.options.turns):
-            said = self.chat.complete(messages, max_tokens=self.options.reply_tokens, tools=tools.schemas)
+            said = self.chat.complete(messages, max_tokens=limit, tools=tools.schemas)
             turn = AgentTurn(
                 text=without_thoughts(said.text),
                 prompt_tokens=said.prompt_tokens,
                 completion_tokens=said.completion_tokens,
             )
             talk.turns.append(turn)
+            said.check()
             if not said.tool_calls:
                 talk.ending = "cut_short" if said.cut_short else "done"
                 return

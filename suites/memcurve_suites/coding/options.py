@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
+from memcurve_suites.chat import TOOL_REPLY_TOKENS
+
 
 class CodingOptions(BaseModel):
     """The suite's settings, the same for every system."""
@@ -12,4 +14,5 @@ class CodingOptions(BaseModel):
     """Whether the reader's model decides what is stored and what is searched for."""
     turns: StrictInt = Field(default=16, ge=2, le=100)
     """Its replies in one conversation, at most."""
-    reply_tokens: StrictInt = Field(default=1024, ge=16, le=100_000)
+    reply_tokens: StrictInt = Field(default=TOOL_REPLY_TOKENS, ge=16, le=100_000)
+    """At the default, a model that thinks gets room for that beside it."""

@@ -8,9 +8,9 @@ from memcurve_analysis.knowledge.samples import DecisionSample, Move, all_right
 from memcurve_analysis.scenarios.judging import NOTES
 from memcurve_analysis.scenarios.samples import CheckSample
 from memcurve_analysis.tokens import first_tokens
-from memcurve_suites.chat import PromptTooLongError
+from memcurve_suites.chat import NoReplyError, PromptTooLongError
 from memcurve_suites.knowledge.agents import Agent, Situation
-from memcurve_suites.scenarios.answers import TOO_LONG
+from memcurve_suites.scenarios.answers import UNANSWERED
 from memcurve_suites.scenarios.play import Play
 from memcurve_workloads.scenarios.tasks import CHOICE, Choice, Task
 
@@ -33,10 +33,10 @@ class TaskHandler:
         try:
             moves = self._moves(task, made, partial(_notes, play, task.wait))
             unaided = self._moves(task, made, lambda _: [])
-        except PromptTooLongError:
+        except (PromptTooLongError, NoReplyError) as error:
             earlier.append(None)
             for check in checks:
-                check.verdict, check.note = "error", TOO_LONG
+                check.verdict, check.note = "error", UNANSWERED[error.cause]
             return
         earlier.append(_option(moves[0]))
         agent = self._agent

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from memcurve_suites.chat import Chat, Completion, Message, PromptTooLongError
+from memcurve_suites.chat import Chat, Completion, Message, NoReplyError, PromptTooLongError
 from memcurve_suites.reading.options import ReadingOptions
 
 Parsed = TypeVar("Parsed")
@@ -50,17 +50,23 @@ def attempt(
     options: ReadingOptions,
     json_schema: Mapping[str, Any] | None = None,
 ) -> Attempts[Parsed]:
-    """Each failed reply stays in the conversation, since a greedy model would repeat itself to the same prompt."""
+    """Each failed reply stays in the conversation, since a greedy model would repeat itself to the same prompt.
+
+    Raises NoReplyError for one that is refused or cut off, which asking again would not mend.
+    """
     conversation, completions = list(messages), list[Completion]()
     for _ in range(options.attempts):
         try:
             completions.append(chat.complete(conversation, max_tokens=options.max_tokens, json_schema=json_schema))
+            completions[-1].check()
             return Attempts(parse(completions[-1].text), completions)
         except PromptTooLongError:
             if not completions:
                 raise
             break
         except FormatError as error:
+            if completions[-1].cut_short:
+                raise NoReplyError("cut_off") from None
             # Some servers refuse an empty message.
             conversation.append({"role": "assistant", "content": completions[-1].text.strip() or "(nothing)"})
             conversation.append({"role": "user", "content": f"That reply cannot be used: {error}. Reply again."})

@@ -5,7 +5,7 @@ import re
 from hashlib import sha256
 
 from memcurve_analysis.reading.samples import AnswerSample, Decoy, VerdictSample
-from memcurve_suites.chat import Chat
+from memcurve_suites.chat import Chat, NoReplyError
 from memcurve_suites.reading.attempts import FormatError, attempt
 from memcurve_suites.reading.options import ReadingOptions
 from memcurve_suites.reading.reader import without_thoughts
@@ -51,7 +51,11 @@ class Judge:
             {"role": "system", "content": _TASK},
             {"role": "user", "content": json.dumps(case, ensure_ascii=False, indent=1)},
         ]
-        spent = attempt(self.chat, messages, _parse, self._options)
+        try:
+            spent = attempt(self.chat, messages, _parse, self._options)
+        except NoReplyError as error:
+            sample.unread = error.cause
+            return sample
         sample.accepted, sample.replies = spent.parsed, spent.replies
         return sample
 

@@ -1,7 +1,7 @@
 """One pass of the reader or the judge over a stage's questions. What an earlier try left is not done again."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
@@ -15,6 +15,8 @@ from memcurve_suites.reading.judge import Judge, has_gold
 from memcurve_suites.reading.reader import Reader
 
 Result = TypeVar("Result")
+
+_MOST_UNREAD = 0.1
 
 
 def answering(
@@ -32,11 +34,17 @@ def judging(
     judge: Judge, answers: Sequence[AnswerSample], done: Iterable[VerdictSample]
 ) -> list[Callable[[], VerdictSample]]:
     given = {(verdict.place, verdict.decoy) for verdict in done}
+    answers = [answer for answer in answers if not answer.unread]
     cases = [*((answer, None, "") for answer in answers if has_gold(answer)), *decoys(answers)]
     return [partial(judge.verdict, *case) for case in cases if (case[0].place, case[1]) not in given]
 
 
-def results(jobs: Iterable[Callable[[], Result]], parallel: int) -> Iterator[Result]:
+def too_many_unread(unread: int, of: int) -> bool:
+    """A few questions that the model left unread are left out. More would make it another question set."""
+    return unread > max(1, of * _MOST_UNREAD) or unread == of > 0
+
+
+def results(jobs: Iterable[Callable[[], Result]], parallel: int) -> Generator[Result]:
     """In order. After an error no job starts, and those in hand still give their results, as they are paid for."""
     if parallel == 1:
         yield from (job() for job in jobs)

@@ -11,7 +11,7 @@ from memcurve_analysis.matching.phrases import exact_match
 from memcurve_analysis.matching.refusals import is_refusal
 from memcurve_analysis.reading.samples import AnswerSample, Mode
 from memcurve_analysis.reading.tasks import Passage, ReadingTask
-from memcurve_suites.chat import Chat
+from memcurve_suites.chat import Chat, NoReplyError
 from memcurve_suites.reading import prompt
 from memcurve_suites.reading.attempts import Attempts, FormatError, attempt
 from memcurve_suites.reading.options import ReadingOptions
@@ -86,7 +86,11 @@ class Reader:
         )
         if query.outcome != "ok":
             return sample
-        reading = self.read(query.question, query.time, task.passages)
+        try:
+            reading = self.read(query.question, query.time, task.passages)
+        except NoReplyError as error:
+            sample.outcome = error.cause
+            return sample
         sample.outcome, sample.answer, sample.cites = reading.outcome, reading.answer, reading.cites
         refusal = reading.spent.parsed.refusal if reading.spent.parsed else ""
         if query.answerable and exact_match(refusal, ", ".join(query.answer_parts)):

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 
+from memcurve_analysis.reading.samples import UNREAD_NOTES
 from memcurve_analysis.reading.tasks import Passage
 from memcurve_analysis.scenarios.judging import first_tokens_of, judge_reply
 from memcurve_analysis.scenarios.samples import CheckSample, ReplySample, RetrievalSample
-from memcurve_suites.chat import PromptTooLongError
+from memcurve_suites.chat import NoReplyError, PromptTooLongError
 from memcurve_suites.reading.reader import Reader
 from memcurve_suites.scenarios.play import Play
 from memcurve_workloads.scenarios.steps import Ask
 
 TOO_LONG = "the hits do not fit in the reader's window"
+UNANSWERED: dict[str, str] = dict([("too_long", TOO_LONG), *UNREAD_NOTES.items()])
+"""By a reply's outcome, why its checks could not be made."""
 
 
 def check_answers(play: Play, every: Mapping[int, CheckSample], reader: Reader) -> None:
@@ -22,9 +25,9 @@ def check_answers(play: Play, every: Mapping[int, CheckSample], reader: Reader) 
         if step in retrievals and isinstance(ask, Ask) and ask.for_reader:
             reply = _read(play, retrievals[step], reader, ask.within)
             play.cell.record(reply)
-            if reply.outcome == "too_long":
+            if reply.outcome in UNANSWERED:
                 for check in checks:
-                    check.verdict, check.note = "error", TOO_LONG
+                    check.verdict, check.note = "error", UNANSWERED[reply.outcome]
             else:
                 judge_reply(checks, reply, every)
         for check in checks:
@@ -43,6 +46,8 @@ def _read(play: Play, retrieval: RetrievalSample, reader: Reader, within: int | 
         reading = reader.read(retrieval.question, cue.time.isoformat(), passages)
     except PromptTooLongError:
         return ReplySample(**labels, outcome="too_long")
+    except NoReplyError as error:
+        return ReplySample(**labels, outcome=error.cause)
     return ReplySample(
         **labels,
         outcome=reading.outcome,

@@ -10,7 +10,7 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 from memcurve_models.chat.backend import ChatFailed, Sending
 from memcurve_models.chat.remote.closed_schema import closed_schema
 from memcurve_models.chat.remote.model import RemoteModel
-from memcurve_models.chat.remote.server import Server
+from memcurve_models.chat.remote.server import RefusedError, Server
 from memcurve_models.chat.request import ChatRequest, Message, tool_call
 from memcurve_models.chat.settings import ChatSettings
 from memcurve_models.chat.wire import Reply
@@ -23,6 +23,7 @@ _FINISH = {
     "tool_use": "tool_calls",
     "refusal": "content_filter",
 }
+_TOOLS_ASKED_FOR = "an instruction for a forced tool_choice"
 _FENCED = re.compile(r"\s*```(?:json)?\s*(.*?)\s*```\s*", re.DOTALL)
 
 
@@ -45,6 +46,7 @@ class _Message(BaseModel):
     content: list[_Block]
     stop_reason: str | None = None
     usage: _Usage
+    model: str | None = None
 
 
 class AnthropicModel(RemoteModel):
@@ -57,11 +59,18 @@ class AnthropicModel(RemoteModel):
         return model.get("max_input_tokens") if isinstance(model, dict) else None
 
     def _ask(self, request: ChatRequest, sending: Sending) -> Reply:
-        body = {"model": self._settings.name, **messages_request(request)}
+        forcing = request.must_call and _TOOLS_ASKED_FOR not in self.description.adapted
+        body = {"model": self._settings.name, **messages_request(request if forcing else _unforced(request))}
         planned = self._as_planned(body)
         if "output_config" in body and isinstance(planned.get("output_config"), dict):
             planned["output_config"] = body["output_config"] | planned["output_config"]
-        answer = self._server.post("/messages", planned, sending)
+        try:
+            answer = self._server.post("/messages", planned, sending)
+        except RefusedError as error:
+            if not (forcing and "tool_choice" in error.body):
+                raise
+            self._adapt(_TOOLS_ASKED_FOR)
+            return self._ask(request, sending)
         try:
             message = _Message.model_validate_json(answer.content)
         except ValidationError:
@@ -71,16 +80,30 @@ class AnthropicModel(RemoteModel):
             text = fenced[1]
         calls = [tool_call(block.id, block.name, block.input) for block in message.content if block.type == "tool_use"]
         cached = usage.cache_read_input_tokens or 0
-        return Reply(
+        reply = Reply(
             text=text if text or not calls else None,
             tool_calls=calls,
             finish_reason=_FINISH.get(message.stop_reason or "", "stop"),
+            thought=any(block.type in ("thinking", "redacted_thinking") for block in message.content),
+            served_as=message.model,
             # Its input_tokens leaves out what was read from its cache, or written to it.
             prompt_tokens=usage.input_tokens + cached + (usage.cache_creation_input_tokens or 0),
             completion_tokens=usage.output_tokens,
             server_cached_tokens=cached,
             seconds=answer.elapsed.total_seconds(),
         )
+        if message.stop_reason == "schema_enforcement_failed":
+            raise ChatFailed("refused", "The model's reply did not fit the schema, and its server withdrew it", reply)
+        return reply
+
+
+def _unforced(request: ChatRequest) -> ChatRequest:
+    """Current models refuse a forced choice of tool, and follow an instruction."""
+    if not request.must_call:
+        return request
+    names = " or ".join(function.name for function in request.callable)
+    rule = Message(role="system", content=f"You must reply by calling the tool {names}, and with nothing else.")
+    return request.model_copy(update={"tool_choice": "auto", "messages": [*request.messages, rule]})
 
 
 def messages_request(request: ChatRequest) -> dict[str, Any]:

@@ -1,13 +1,14 @@
-"""What the models on servers share: their description, and the watch on their window."""
+"""What the models on servers share: their description, their adaptations, and the watch on their window."""
 
 import json
+import threading
 from abc import ABC, abstractmethod
 from typing import Any
 
 from memcurve_models.chat.backend import ChatFailed, Sending, too_long
 from memcurve_models.chat.remote.server import Server
 from memcurve_models.chat.request import ChatRequest
-from memcurve_models.chat.settings import ChatSettings
+from memcurve_models.chat.settings import ANSWER_TOKENS, ChatSettings
 from memcurve_models.chat.wire import ChatDescription, Reply
 from memcurve_models.embedder import identity_of
 
@@ -17,6 +18,7 @@ _WORDS_TO_JUDGE_BY = 500
 class RemoteModel(ABC):
     def __init__(self, settings: ChatSettings, server: Server) -> None:
         self._settings, self._server = settings, server
+        self._lock = threading.Lock()
         window = settings.window or self._stated_window()
         defining = settings.model_dump(mode="json", include={"name", "url", "api", "body", "omit"})
         self.description = ChatDescription(
@@ -37,9 +39,10 @@ class RemoteModel(ABC):
         reply = self._ask(request, sending)
         if not (read := reply.prompt_tokens):
             return reply
-        if window and read + (room or 1) > window:
-            raise ChatFailed("too_long", str(too_long(read, room or 1, window)), reply)
-        surely_fits = window and sum(map(len, texts)) / 2 + (room or 1) < window
+        least = min(room or 1, ANSWER_TOKENS)
+        if window and read + least > window:
+            raise ChatFailed("too_long", str(too_long(read, least, window)), reply)
+        surely_fits = window and sum(map(len, texts)) / 2 + least < window
         if words >= _WORDS_TO_JUDGE_BY and read < 0.9 * words and not surely_fits:
             reason = f"The server read {read} tokens of a prompt of {words} words, so it cut it to its context length"
             raise ChatFailed("too_long", reason, reply)
@@ -47,6 +50,11 @@ class RemoteModel(ABC):
 
     def close(self) -> None:
         self._server.close()
+
+    def _adapt(self, change: str) -> None:
+        """For every later request. The manifest will name it."""
+        with self._lock:
+            self.description.adapted = sorted({*self.description.adapted, change})
 
     def _as_planned(self, body: dict[str, Any]) -> dict[str, Any]:
         planned = body | (self._settings.body or {})

@@ -89,7 +89,7 @@ class Server:
         reason = f"{url} answered {status} ({self._quoted(said)})"
         if status in (400, 413, 422) and not _NO_CREDIT.search(reply.text):
             return RefusedError(reason, reply.text)
-        return ChatFailed("outage", reason)
+        return ChatFailed("outage", reason, status=status)
 
     def _quoted(self, text: str) -> str:
         return " ".join((text.replace(self._key, "[key]") if self._key else text).split())[:300]
