@@ -96,7 +96,8 @@ def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candi
     if then and now and not then.is_same_model(now):
         raise InputError(f"The embedding model {then.name} has changed since run {manifest.run}, {_START_ANEW}.")
     for role, model in manifest.chat_models.items():
-        if (again := ready.chat_models.get(role)) and (
+        again = ready.chat_models.get(role)
+        if again and (
             model.identity != again.identity or model.served_otherwise(again)
         ):
             raise InputError(f"The {role} model {model.name} has changed since run {manifest.run}, {_START_ANEW}.")

@@ -22,6 +22,8 @@ _OWN_REASON = re.compile(
     "|".join(map(re.escape, sorted(NOTES.values(), key=len, reverse=True)))
     + r"|it lacks the capability [a-z]+|it did not start again|the lab cannot read all of its files"
     r"|the lab did not start all of this system|the hits do not fit in the reader's window"
+    r"|the reply was cut off at its limit of tokens \(set options\.[a-z_.]+ higher\)"
+    r"|the model's server refused the prompt"
 )
 
 

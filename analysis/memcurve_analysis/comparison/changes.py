@@ -95,6 +95,8 @@ def _paired(change: Change, a: Side, b: Side) -> Change:
         return replace(change, reason="Every one of A's questions failed, so it is no baseline. Run it again.")
     # Equal fingerprints mean the same questions in the same order, while a bundle without text has other ids.
     before, after = a.scores(change.name, change.stage), b.scores(change.name, change.stage)
+    if before.keys() != after.keys() and (len(before), len(after)) == (change.a.n, change.b.n):
+        return replace(change, reason="The two figures rest on different questions. Their notes say what was left out.")
     if before.keys() != after.keys() or len(before) != change.a.n:
         return replace(change, reason="The samples do not hold every question. Check both with `memcurve verify`.")
     differences = [after[place] - before[place] for place in before]
