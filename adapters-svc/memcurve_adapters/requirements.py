@@ -122,7 +122,7 @@ def current_environment(installs: Path, file: Path, also: Sequence[str]) -> Path
         target += ["--reinstall", *_refresh()] if resolved else []
         try:
             with tempfile.TemporaryDirectory(prefix="memcurve-") as scratch:
-                arguments = ["pip", "install", *target, "-r", _write(lines, scratch), *also]
+                arguments = ["pip", "install", *target, "-r", str(_write(lines, scratch)), *also]
                 _uv(file, arguments, {"DIST_EXTRA_CONFIG": str(folder / "setuptools.cfg")})
         finally:
             for path in (line.path for line in lines if line.path):

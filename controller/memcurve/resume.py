@@ -97,14 +97,12 @@ def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candi
         raise InputError(f"The embedding model {then.name} has changed since run {manifest.run}, {_START_ANEW}.")
     for role, model in manifest.chat_models.items():
         again = ready.chat_models.get(role)
-        if again and (
-            model.identity != again.identity or model.served_otherwise(again)
-        ):
+        if again and (model.identity != again.identity or model.served_otherwise(again)):
             raise InputError(f"The {role} model {model.name} has changed since run {manifest.run}, {_START_ANEW}.")
 
 
 def _refuse_other_code(manifest: Manifest, ready: SetUp, candidates: Sequence[Candidate]) -> None:
-    """A system with no finished cell may be mended, and one with none left is not started. Nodes check for themselves."""
+    """Only a system with both finished and waiting cells could be mixed. A cluster's nodes check for themselves."""
     kept = [cell for cell in manifest.cells if cell.state in RESULT_STATES]
     waiting = {(cell.system, cell.params) for cell in manifest.cells if cell.state not in RESULT_STATES}
     for one in candidates:

@@ -37,7 +37,8 @@ def version_of(
     """As its files are now. Its launcher may know it by more, of its `own` or `supplied` through its parameters."""
     packages, entry, manifest = packages or Packages(), candidate.entry, candidate.manifest
     parts, given = list(own), list(supplied)
-    if manifest and "/" in str(entry.use):
+    own_folder = "/" in str(entry.use)
+    if manifest and own_folder:
         parts.append(code_digest(manifest.folder, ["adapter", "system", "recipe", "backend", "compose", "Dockerfile"]))
         parts += [*packages.contents.values(), *map(code_digest, packages.editable.values())]
     if entry.command and entry.cwd:
@@ -47,7 +48,7 @@ def version_of(
             with suppress(ValueError):
                 given += _of_command(shlex.split(value), None, entry.env.get("PATH"))
         elif value and parameter.type == "path":
-            given += _of_path(Path(value))
+            given += _of_path(Path(value), packaged=not own_folder)
     return Version(_code(parts, given), packages.versions)
 
 
@@ -75,15 +76,16 @@ def _code(own: Sequence[str], supplied: Sequence[str]) -> str:
     return (short_digest(*own) if own else "") + (f"+{short_digest(*supplied)}" if supplied else "")
 
 
-def _of_path(path: Path) -> Iterator[str]:
+def _of_path(path: Path, *, packaged: bool) -> Iterator[str]:
     """A checkout, a program, or a file of settings that may name a program."""
     if path.is_dir():
         yield code_digest(path)
-    elif _is_program(path) or path.suffix == ".json":
+    elif _is_program(path):
         yield files_digest(path, [path])
-        if path.suffix == ".json":
-            with suppress(OSError):
-                yield from _of_command(re.findall(r'"(/[^"]+)"', path.read_text(errors="replace")), None, None)
+    elif packaged and path.suffix == ".json":  # A user's own system may write to such a file.
+        yield files_digest(path, [path])
+        with suppress(OSError):
+            yield from _of_command(re.findall(r'"(/[^"]+)"', path.read_text(errors="replace")), None, None)
 
 
 def _of_command(words: Sequence[str], cwd: Path | None, search_path: str | None) -> Iterator[str]:

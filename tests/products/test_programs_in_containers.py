@@ -33,8 +33,9 @@ def test_a_system_finds_its_npm_packages_in_its_image(lab, engine, name):
 
 @pytest.mark.product("mcp")
 def test_the_bridge_reaches_a_supplied_image_whose_ram_counts(lab, engine):
+    system = ensure_system_image(engine, packaged_systems()["mcp"], Path(os.environ["MEMCURVE_INSTALLS"]), {}, {})
     steps = f"""
-        FROM {ensure_system_image(engine, packaged_systems()["mcp"])}
+        FROM {system}
         COPY notes.py /
         ENV NOTES_HOST=0.0.0.0
         CMD ["python", "/notes.py", "8111"]

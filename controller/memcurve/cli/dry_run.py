@@ -9,12 +9,15 @@ from rich.table import Table
 from memcurve.candidates import Candidate
 from memcurve.cli.terminal import TerminalProgress, plain_console, printable
 from memcurve.disclosure import disclosures
+from memcurve.errors import InputError
 from memcurve.estimating.estimate import Estimate, Tokens, estimate_plan
 from memcurve.estimating.rates import ASSUMED
 from memcurve.home import Home
+from memcurve.launchers.provisions import validate
 from memcurve.plan import Plan
 from memcurve_analysis.formatting import format_bytes
 from memcurve_models.chat.settings import Cap
+from memcurve_suites.cell import CellFailedError
 
 _WIDTH_IN_A_LOG = 160
 _SMALL_RUNS = {"scaling": "--stages 1k", "agents": "--agents 1,10"}
@@ -26,6 +29,11 @@ def print_dry_run(plan: Plan, candidates: Sequence[Candidate]) -> None:
     home, progress = Home.from_environment(), TerminalProgress()
     for sentence in disclosures(plan):
         progress.warn(sentence)
+    for member in () if plan.server or plan.cluster else (part for one in candidates for part in one.parts or [one]):
+        try:
+            validate(member)
+        except CellFailedError as failure:
+            raise InputError(f"{member.entry.name} would fail, because {failure}") from None
     estimate = estimate_plan(plan, candidates, home, progress)
     table, roles = Table(box=box.SIMPLE_HEAD, pad_edge=False), list(plan.models.chats)
     table.add_column("system", overflow="fold")
