@@ -70,6 +70,8 @@ class Losses:
         self._lengths = {one: lengths[one] for one in sorted(lengths if histories is None else histories)}
         self._by_design = cell.info.keeps_nothing or cell.info.forgets_by_design
         self._lists = "list" in cell.info.capabilities
+        # A list longer than the next stage's batches would leave its mark on that stage's RAM.
+        self._short = min([_SHORT_HISTORY, *(one.size - stage for one in script.stages if one.size > stage)])
         self._searching, self._listing = Aside(cell, _LIMIT_S), Aside(cell, _LIMIT_S)
         self._seen: set[str] = set()
         self._sample: list[_Event] = []
@@ -120,7 +122,7 @@ class Losses:
 
     def _look_for(self, event: _Event) -> bool:
         """By the cheapest means first. False if the system could not be asked."""
-        if event.id not in self._seen and self._lists and self._lengths[event.history] <= _SHORT_HISTORY:
+        if event.id not in self._seen and self._lists and self._lengths[event.history] <= self._short:
             self._list(event.history)
         if event.id in self._seen:
             return True
@@ -201,7 +203,7 @@ class Losses:
         return hits
 
     def _list(self, history: int) -> None:
-        """Once, and a page at a time, which asks no more RAM of the system than a batch of events did."""
+        """Once, and keeping no page."""
         if history in self._whole:
             return
         self._whole[history], traced, cursor = False, True, None
