@@ -2,10 +2,8 @@
 
 import base64
 import re
-import time
 from collections.abc import Sequence
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -16,13 +14,13 @@ from pydantic import BaseModel, BeforeValidator, ValidationError
 from memcurve_models.control import Description, Probe
 from memcurve_models.embedder import Embedding, EmbeddingFailed, Vectors, batches, identity_of
 from memcurve_models.probe import PROBE_TEXTS, identify, probe_of, same_model
+from memcurve_models.retrying import Passing, retried
 from memcurve_models.settings import ModelUnavailable
 
 # Text Embeddings Inference takes 32 texts by default; OpenAI takes 300,000 tokens, and a token is at least a byte.
 _BATCH_TEXTS = 32
 _BATCH_BYTES = 250_000
 _ATTEMPTS = 6
-_FIRST_WAIT_S = 0.5
 _REFUSALS = (400, 413, 422)
 # llama.cpp refuses a long text with a 500, and OpenAI a request beyond a minute's allowance with a 429.
 _TOO_LARGE = {
@@ -167,28 +165,21 @@ class UpstreamEmbedder:
     def _post(self, texts: Sequence[str], *, quick: bool = False) -> httpx.Response:
         """The first good reply. If `quick`, a 500 is not tried again."""
         body = self._fields | {"input": texts}
-        attempt, patience_s = 0, self._patience_s
-        while True:
-            attempt += 1
-            wait_s = _FIRST_WAIT_S * 2 ** (attempt - 1)
+
+        def send() -> httpx.Response:
             try:
                 reply = self._http.post(self._url, json=body, timeout=httpx.Timeout(self._read_s, connect=5))
             except httpx.RequestError as error:
-                failure = EmbeddingFailed(f"{self._url} did not answer ({self._without_key(str(error))})")
-                if isinstance(error, httpx.TimeoutException):
-                    patience_s -= self._read_s
-            else:
-                if reply.is_success:
-                    return reply
-                failure = self._failure(reply)
-                passing = reply.status_code == 429 or reply.is_server_error
-                if not passing or isinstance(failure, _Refused) or (quick and isinstance(failure, _Broke)):
-                    raise failure
-                wait_s = retry_after(reply, otherwise=wait_s)
-            patience_s -= wait_s
-            if attempt == _ATTEMPTS or patience_s < 0:
+                said = self._without_key(str(error))
+                raise Passing(EmbeddingFailed(f"{self._url} did not answer ({said})")) from None
+            if reply.is_success:
+                return reply
+            failure = self._failure(reply)
+            if isinstance(failure, _Refused) or (quick and isinstance(failure, _Broke)):
                 raise failure
-            time.sleep(wait_s)
+            raise Passing(failure, reply) if reply.status_code == 429 or reply.is_server_error else failure
+
+        return retried(send, attempts=_ATTEMPTS, patience_s=self._patience_s)
 
     def _failure(self, reply: httpx.Response) -> EmbeddingFailed:
         status = reply.status_code
@@ -229,12 +220,3 @@ class UpstreamEmbedder:
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
-
-
-def retry_after(reply: httpx.Response, *, otherwise: float) -> float:
-    header = reply.headers.get("Retry-After", "")
-    with suppress(ValueError):
-        return max(0.0, float(header))
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
-    return otherwise

@@ -1,10 +1,10 @@
 import base64
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from memcurve_models import upstream as upstream_module
 from memcurve_models.embedder import EmbeddingFailed
 from memcurve_models.upstream import UpstreamEmbedder
 from tests.models.servers import running_gateway, stand_in, stand_in_vector
@@ -35,7 +35,7 @@ def embedder(server, tmp_path):
 @pytest.fixture
 def waits(monkeypatch):
     asked = []
-    monkeypatch.setattr(upstream_module.time, "sleep", asked.append)
+    monkeypatch.setattr(time, "sleep", asked.append)
     return asked
 
 
@@ -91,7 +91,7 @@ def test_a_busy_server_is_retried_when_it_says(embedder, server, waits):
     past = "Wed, 21 Oct 2015 07:28:00 GMT"
     server.script = [(429, {"Retry-After": "7"}, {}), (503, {}, {}), (500, {"Retry-After": past}, {})]
     assert embedder.embed(["x"])[0].vector.tolist() == stand_in_vector("x")
-    assert waits == [7, 1, 0]
+    assert waits == [7, pytest.approx(0.875, abs=0.125), 0]
 
 
 @pytest.mark.parametrize(("headers", "attempts"), [({}, 6), ({"Retry-After": "3600"}, 1)])

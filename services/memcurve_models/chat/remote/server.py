@@ -1,8 +1,6 @@
 """Requests to a provider, retried by the rules that OpenAI's and Anthropic's own clients share."""
 
-import random
 import re
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -11,10 +9,9 @@ import httpx
 import orjson
 
 from memcurve_models.chat.backend import IN_FLIGHT, ChatFailed, Sending
-from memcurve_models.upstream import retry_after
+from memcurve_models.retrying import Passing, retried
 
 _ATTEMPTS = 8
-_FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 30
 _PATIENCE_S, _FIRST_PATIENCE_S = 180, 3
 _TIMEOUT = httpx.Timeout(600, connect=5)
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|spend_limit|usage.limit")
@@ -50,30 +47,23 @@ class Server:
     def post(self, path: str, body: Mapping[str, Any], sending: Sending) -> httpx.Response:
         """The first good reply. A server that has never answered gets little patience, so that a wrong URL shows."""
         url, content = self._url + path, orjson.dumps(body)
-        patience_s = _PATIENCE_S if self._has_answered else _FIRST_PATIENCE_S
-        deadline, attempt = time.monotonic() + patience_s, 0
-        while True:
-            attempt += 1
-            # The jitter keeps calls that failed together from coming back together.
-            wait_s = min(_FIRST_WAIT_S * 2 ** (attempt - 1), _LONGEST_WAIT_S) * random.uniform(0.75, 1)
+
+        def send() -> httpx.Response:
             try:
                 reply = self._http.post(url, content=content, timeout=_TIMEOUT)
             except httpx.RequestError as error:
                 if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout):
                     sending()
-                failure = ChatFailed("outage", f"{url} did not answer ({self._quoted(str(error) or repr(error))})")
-            else:
-                sending()
-                if reply.is_success:
-                    self._has_answered = True
-                    return reply
-                failure = self._failure(url, reply)
-                if not _worth_retrying(reply):
-                    raise failure
-                wait_s = _asked_wait_s(reply, otherwise=wait_s)
-            if attempt == _ATTEMPTS or time.monotonic() + wait_s > deadline:
-                raise failure
-            time.sleep(wait_s)
+                said = self._quoted(str(error) or repr(error))
+                raise Passing(ChatFailed("outage", f"{url} did not answer ({said})")) from None
+            sending()
+            if reply.is_success:
+                self._has_answered = True
+                return reply
+            failure = self._failure(url, reply)
+            raise Passing(failure, reply) if _worth_retrying(reply) else failure
+
+        return retried(send, attempts=_ATTEMPTS, patience_s=_PATIENCE_S if self._has_answered else _FIRST_PATIENCE_S)
 
     def close(self) -> None:
         self._http.close()
@@ -101,9 +91,3 @@ def _worth_retrying(reply: httpx.Response) -> bool:
     if reply.status_code == 429:
         return not _NO_CREDIT.search(reply.text)
     return reply.status_code in (408, 409) or reply.is_server_error
-
-
-def _asked_wait_s(reply: httpx.Response, *, otherwise: float) -> float:
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(reply.headers["retry-after-ms"]) / 1000)
-    return retry_after(reply, otherwise=otherwise)
