@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from memcurve_collector.engine import ContainerGroup
 
 _NO_PROCESS = "no process or container is watched; give `watch: {pid: …}` or `watch: {containers: […]}` in a plan"
+_DATABASE_ELSEWHERE = "the watched database is larger than the watched files; watch its container or folder too"
 
 
 class LocalCollector:
@@ -87,6 +88,8 @@ class LocalWatcher:
 
             database = database_size(spec.database, spec.database_password)
         if files.watched:
+            if files.file_bytes is not None and (database.bytes or 0) > files.file_bytes and not spec.services:
+                return DiskReading(watched=True, note=_DATABASE_ELSEWHERE, database=database)
             return files.model_copy(update={"database": database})
         database.is_the_disk = True
         if database.bytes is None:
@@ -101,8 +104,11 @@ class LocalWatcher:
         own = [(one.name, one.pid, one.paths) for one in spec.services if not one.store]
         for name, pid, paths in [("", spec.pid, spec.paths), *own]:
             if pid and paths and files.bytes is not None:
-                size = sum(status.st_blocks for status in unlinked_files(pid, paths)) * 512
+                unlinked = unlinked_files(pid, paths)
+                size = sum(status.st_blocks for status in unlinked) * 512
                 files.bytes += size
+                files.file_bytes = (files.file_bytes or 0) + sum(status.st_size for status in unlinked)
+                files.changed_ns = max([files.changed_ns, *(status.st_ctime_ns for status in unlinked)])
                 if name in files.parts:
                     files.parts[name] += size
         return files

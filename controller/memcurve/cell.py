@@ -9,6 +9,7 @@ from typing import cast
 from memcurve.candidates import Candidate
 from memcurve.fusion import FusedClient
 from memcurve.gateway import Gateway, LocalGateway
+from memcurve.hiding import hider
 from memcurve.launchers.base import Launched
 from memcurve.ledger import CellLedger
 from memcurve.progress import Progress
@@ -198,7 +199,7 @@ class LiveCell:
 
 def open_client(candidate: Candidate, launched: Launched, timeout_s: float) -> Client:
     if not candidate.parts:
-        return Client(launched.url, candidate.token, timeout_s, direct=not candidate.entry.url)
+        return Client(launched.url, candidate.token, timeout_s, direct=not candidate.entry.url, hide=hider(candidate))
     parts = {part.entry.name: open_client(part, launched.parts[part.entry.name], timeout_s) for part in candidate.parts}
     constant, depth = cast(float, candidate.settings["constant"]), cast(int, candidate.settings["depth"])
     return FusedClient(candidate.entry.name, parts, constant, depth)

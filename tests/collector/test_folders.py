@@ -1,8 +1,12 @@
 import os
 
+import pytest
+
+from memcurve_analysis.samples import DatabaseSize
 from memcurve_collector.folders import allocated_bytes, bytes_by_role
 from memcurve_collector.local import LocalCollector
 from memcurve_collector.watch import WatchSpec
+from tests.collector.watching import watch
 
 MIB = 2**20
 
@@ -44,3 +48,13 @@ def test_a_folder_that_has_a_role_still_counts_its_own_blocks(tmp_path):
     roles = bytes_by_role(tmp_path, {"log/*": "payload", "log": "logs"}, counted := set())
     assert roles["payload"] >= MIB
     assert roles.total() + allocated_bytes([tmp_path], counted=counted) == allocated_bytes([tmp_path])
+
+
+@pytest.mark.parametrize(("database", "is_within"), [(2**19, True), (2**23, False)])
+def test_a_folder_too_small_for_the_watched_database_gives_no_disk(tmp_path, monkeypatch, database, is_within):
+    (tmp_path / "data").write_bytes(os.urandom(2**20))
+    monkeypatch.setattr("memcurve_collector.postgres.database_size", lambda *_: DatabaseSize(bytes=database))
+    with watch(paths=[tmp_path], database="postgresql://app@127.0.0.1/app") as watcher:
+        disk = watcher.read_disk()
+    assert (disk.bytes is not None, disk.database.bytes) == (is_within, database)
+    assert is_within or "watch its container or folder too" in disk.note

@@ -57,6 +57,20 @@ def test_a_retry_or_an_odd_score_changes_no_figure(finished, fault):
     assert "NaN" not in (finished.out / "queries.jsonl").read_text()
 
 
+def test_keys_that_a_system_tells_are_in_none_of_the_results(lab):
+    keys = {"OWN_BEARER": "bearer-5b1f", "OPENAI_API_KEY": "sk-inherited-77c1"}
+    lab.env |= keys
+    given = {"env": {"GIVEN": "given-in-the-plan"}, "token_env": "OWN_BEARER"}
+    systems = [entry | given for entry in unruly("tells-keys", "dies-telling-keys")]
+    finished = lab.run(systems=systems, stages=[100], queries=2, options={"warmups": 0})
+    told = "refused: $GIVEN $OWN_BEARER $OPENAI_API_KEY"
+    assert told in finished.row("is-tells-keys", "retrieve_ms_p50", stage=100)["note"]
+    assert f"{told} at postgresql://app:***@db/app" in finished.manifest["cells"][1]["log_tail"]
+    files = [*finished.out.iterdir(), *(lab.folder / "home").glob("results.sqlite*")]
+    written = finished.output.encode() + b"".join(path.read_bytes() for path in files)
+    assert not [key for key in (*keys.values(), "given-in-the-plan", "hunter2") if key.encode() in written]
+
+
 def test_a_gigabyte_reply_is_refused_in_bounded_memory(lab):
     process = lab.start("run", lab.plan(systems=unruly("gigabyte"), stages=[100], queries=3))
     controller, sizes = psutil.Process(process.pid), []

@@ -48,6 +48,12 @@ class Handler(BaseHTTPRequestHandler):
                 self.reply({}, 429, {"Retry-After": "60"})
             case "500":
                 self.reply({"detail": "the index is corrupt"}, 500)
+            case "tells-keys" | "dies-telling-keys":
+                keys = " ".join(os.environ[name] for name in ("GIVEN", "OWN_BEARER", "OPENAI_API_KEY"))
+                print(f"refused: {keys} at postgresql://app:hunter2@db/app", flush=True)
+                if FAULT == "dies-telling-keys":
+                    os._exit(1)
+                self.reply({"detail": f"refused: {keys}"}, 500)
             case "invalid-json":
                 self.wfile.write(b'HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{"hits":[')
             case "gigabyte":
