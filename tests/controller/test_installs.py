@@ -197,3 +197,12 @@ def test_a_changed_library_gives_another_image(lab, engine):
         assert {(one["info"]["version"], one["packages"]["shelf"][:3]) for one in run.manifest["cells"]} == {
             (wanted, "1.0")
         }
+
+
+@pytest.mark.slow
+def test_a_dry_run_refuses_what_the_run_would_fail_on(lab):
+    write_system(lab.folder / "mine", "../lib")
+    unmapped = {"use": "mcp", "params": {"command": "python3", "tools": {"store": {"tool": "add"}}}}
+    for system, said in ("./mine", "which is not there"), (unmapped, "tools.search: this key is missing"):
+        refused = lab.memcurve("run", lab.plan(systems=[system]), "--dry-run")
+        assert refused.status == 2 and said in refused.output, refused.output

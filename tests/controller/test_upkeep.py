@@ -176,7 +176,7 @@ def test_a_failed_install_shows_progress_says_why_and_leaves_nothing(home, tmp_p
     with pytest.raises(CellFailedError, match=r"requirements\.txt could not be installed\. uv says"):
         provide(candidate, os.environ, terminal.TerminalProgress())
     assert "(installed on first use)  0:00:00 so far" in capsys.readouterr().err
-    assert [path for path in home.installs.iterdir() if path.is_dir()] == []
+    assert [path for path in home.installs.glob("*") if path.is_dir()] == []
 
 
 def test_an_install_that_is_stopped_leaves_nothing(home, tmp_path):
@@ -192,4 +192,4 @@ def test_an_install_that_is_stopped_leaves_nothing(home, tmp_path):
         finally:
             installing.terminate()
     assert installing.returncode == 143
-    assert [path for path in home.installs.iterdir() if path.is_dir()] == []
+    assert [path for path in home.installs.glob("*") if path.is_dir()] == []
