@@ -37,6 +37,12 @@ def _tags(sample: CheckSample | RetrievalSample) -> dict[str, str]:
     return sample.tags if sample.built_in else typed
 
 
+def _by_text(retrieval: RetrievalSample) -> dict[int, str]:
+    """No more than whether each is relevant, which is all that its rank earns by."""
+    relevant = {one.event_id for one in retrieval.relevant}
+    return {place: one if one in relevant else f"by-text-{place}" for place, one in retrieval.by_text.items()}
+
+
 def _hits(retrieval: RetrievalSample) -> list[Record]:
     """A system can make up any id, so only the relevant ones are known to be the lab's. Each keeps its rank."""
     known = {one.event_id: one.event_id for one in retrieval.relevant}
@@ -64,7 +70,7 @@ RULES: Rules = {
         **dict.fromkeys(("source", "status")),
     },
     Relevant: {"event_id": None},
-    RetrievalSample: {"question": lambda _: "", "tags": _tags, "hits": _hits},
+    RetrievalSample: {"question": lambda _: "", "tags": _tags, "hits": _hits, "by_text": _by_text},
     ReplySample: {"answer": lambda reply: reply.answer and LEFT_OUT},
     CheckSample: {
         **dict.fromkeys(("origins", "permitted")),

@@ -134,6 +134,17 @@ class NamesNoEvents(Ideal):
         return [Hit(text=hit.text, event_ids=[]) for hit in super().retrieve(agent, query)]
 
 
+class RewritesAndNamesNoEvents(NamesNoEvents):
+    def retrieve(self, agent, query):
+        return [Hit(text=f"I recall: {hit.text}") for hit in super().retrieve(agent, query)]
+
+
+class RewritesItsFirstHit(Ideal):
+    def retrieve(self, agent, query):
+        found = super().retrieve(agent, query)
+        return [Hit(text=f"I recall: {hit.text}") for hit in found[:1]] + found[1:]
+
+
 class LastWriteWins(Ideal):
     def for_probe(self, events, scenario, cue):
         return hits(rivals(events, cue)[-1:])

@@ -93,9 +93,14 @@ def test_ranks_are_scored_by_their_grades(tmp_path):
     assert outcome.row("retrieval_ndcg").value == pytest.approx(50 * sum(3 / gain for gain in ideal_gains))
 
 
+@pytest.mark.parametrize(("memory", "score"), [(planted.NamesNoEvents, 100), (planted.RewritesItsFirstHit, None)])
+def test_hits_without_ids_are_credited_by_their_text_or_give_no_retrieval_score(tmp_path, memory, score):
+    assert play(memory, tmp_path, "retrieval").row("retrieval_score").value == score
+
+
 @pytest.mark.slow
 def test_there_is_no_composite_without_all_three_tiers(tmp_path):
-    outcome = play(planted.NamesNoEvents, tmp_path)
+    outcome = play(planted.RewritesAndNamesNoEvents, tmp_path)
     composite = outcome.row("composite_score")
     assert (composite.value, composite.outcome, composite.note) == (None, "not_measurable", "it needs retrieval_score")
     assert outcome.row("management_score").value == outcome.row("agent_score").value == 100

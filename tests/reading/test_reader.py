@@ -4,6 +4,7 @@ import pytest
 
 from memcurve_analysis.reading.scores import answer_scores, locomo_score
 from memcurve_analysis.reading.tasks import Passage
+from memcurve_analysis.samples import ReturnedHit
 from memcurve_suites.reading.decoys import decoys
 from memcurve_suites.reading.judge import Judge
 from memcurve_suites.reading.options import ReadingOptions
@@ -69,6 +70,15 @@ def test_thinking_is_not_the_answer():
 )
 def test_locomos_score_stems_drops_and_and_splits_lists(given, gold, kind, score):
     assert locomo_score(given, gold, kind) == pytest.approx(score)
+
+
+def test_retrieval_is_not_blamed_where_an_untraced_hit_might_be_the_gold():
+    asked = task(OTHER)
+    asked.query.hits = [ReturnedHit(text="She moved.", event_ids=["row-7"], traced="no")]
+    rows = rows_of([answer(cited("Faro", 1), asked, "cited", 0), answer(cited("Porto", 1), task(GOLD), "cited", 1)])
+    for metric in ("wrong_by_retrieval_rate", "wrong_by_reading_rate", "unsupported_answer_rate"):
+        assert rows["all", metric].outcome == "not_measurable"
+    assert rows["all", "answer_accuracy"].value == 0.5
 
 
 def test_each_figure_is_what_a_count_by_hand_gives():

@@ -23,6 +23,7 @@ Scores = dict[str, float]
 
 UNTRACED = "untraced_share"
 NO_IDS = "the system's hits carry no event ids"
+RESTS_ON_UNTRACED = "it rests on hits that could not be traced to an event"
 _ROUNDING = 1e-12
 TOO_FEW = f"interval not estimable: fewer than {CLUSTERS_NEEDED} histories or, within one, entities"
 
@@ -69,7 +70,7 @@ def withheld(metric: str, least: Sequence[float], most: Sequence[float]) -> Figu
     if all(high - low < _ROUNDING for low, high in zip(least, most, strict=True)):
         return None
     bounds = f"from {fmean(least):.3f} to {fmean(most):.3f}"
-    return absent(metric, f"it rests on hits that could not be traced to an event, and could be anything {bounds}")
+    return absent(metric, f"{RESTS_ON_UNTRACED}, and could be anything {bounds}")
 
 
 def _doubt(figure: Figure, scored: Sequence[_Scored]) -> Figure | None:

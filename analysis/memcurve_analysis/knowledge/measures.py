@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from math import log2
 
 from memcurve_analysis.figures.base import Figure, absent
+from memcurve_analysis.figures.retrieval import withheld
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.knowledge.metrics import RETRIEVAL, TOKEN_ALLOWANCE
 from memcurve_analysis.knowledge.samples import DecisionSample, all_right
-from memcurve_analysis.ranking import ranked_ids
+from memcurve_analysis.ranking import first_untraced_rank, name_no_event, ranked_ids
 from memcurve_analysis.samples import ReturnedHit
 from memcurve_analysis.scenarios.results import Basis, Played, rate, worst
 from memcurve_analysis.scenarios.samples import CheckSample, RetrievalSample, Verdict
@@ -48,11 +49,14 @@ def points(metric: str, scored: Sequence[Scored]) -> Figure:
 
 def of_ranks(plays: Sequence[Played], k: int) -> Iterator[Figure]:
     asked = [one for play in plays for one in play.retrievals if one.relevant]
-    hits = [hit for one in asked for hit in one.hits]
-    scores = [_rank_scores(one, k) for one in asked]
+    unnamed = name_no_event(hit for one in asked for hit in _hits(one))
+    scores, at_best = ([_rank_scores(one, k, at_best=best) for one in asked] for best in (False, True))
     for place, measure in enumerate(RETRIEVAL.measures):
-        if hits and not any(hit.event_ids for hit in hits):
+        if unnamed:
             yield absent(measure.name, "its hits name no events")
+            continue
+        if doubt := withheld(measure.name, [own[place] for own in scores], [own[place] for own in at_best]):
+            yield doubt
             continue
         scored = [
             Scored("passed" if one.outcome == "ok" else "error", one.weight, own[place])
@@ -69,15 +73,26 @@ def _never_asked(plays: Sequence[Played]) -> Iterator[Scored]:
         yield from (Scored(check.verdict, check.weight) for check in unasked.values())
 
 
-def _rank_scores(retrieval: RetrievalSample, k: int) -> tuple[float, float, float]:
-    """Recall, R-precision and nDCG."""
+def _hits(retrieval: RetrievalSample) -> list[ReturnedHit]:
     # Under `no_text`, only `blank` tells which hits had text.
-    hits = [
-        ReturnedHit(text="" if place in retrieval.blank else "text", event_ids=hit.event_ids)
+    return [
+        ReturnedHit(
+            text="" if place in retrieval.blank else "text",
+            event_ids=[retrieval.by_text[place]] if place in retrieval.by_text else hit.event_ids,
+            traced="no" if place in retrieval.untraced else None,
+        )
         for place, hit in enumerate(retrieval.hits)
     ]
-    grades = {one.event_id: one.grade for one in retrieval.relevant}
-    found = [grades.get(event_id or "", 0) for event_id in ranked_ids(hits, k)]
+
+
+def _rank_scores(retrieval: RetrievalSample, k: int, *, at_best: bool) -> tuple[float, float, float]:
+    """Recall, R-precision and nDCG. At best, the first untraced hit holds all that was not found before it."""
+    hits, grades = _hits(retrieval), {one.event_id: one.grade for one in retrieval.relevant}
+    ranked = ranked_ids(hits, k)
+    if at_best and (rank := first_untraced_rank(hits, k)):
+        sure = ranked[: rank - 1]
+        ranked = [*sure, *sorted(grades.keys() - sure, key=lambda event_id: -grades[event_id])][:k]
+    found = [grades.get(event_id or "", 0) for event_id in ranked]
     best = sorted(grades.values(), reverse=True)[:k]
     return (
         sum(map(bool, found)) / len(grades),

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 
 from memcurve_analysis.catalogue import names_of
 from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles
-from memcurve_analysis.figures.retrieval import TOO_FEW, balanced_abstention, slices_of
+from memcurve_analysis.figures.retrieval import RESTS_ON_UNTRACED, TOO_FEW, balanced_abstention, slices_of
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
@@ -160,8 +160,19 @@ def _by_slice(scored: Sequence[_Scored], metrics: Mapping[str, str]) -> Iterator
             slices[name].append(one)
     for name, members in slices.items():
         for metric, if_empty in metrics.items():
-            if (figure := _mean(metric, members, if_empty)).n or name == ALL:
+            if any(_rests_on_untraced(metric, one.answer) for one in members):
+                yield replace(absent(metric, RESTS_ON_UNTRACED), slice=name)
+            elif (figure := _mean(metric, members, if_empty)).n or name == ALL:
                 yield replace(figure, slice=name)
+
+
+def _rests_on_untraced(metric: str, answer: AnswerSample) -> bool:
+    rests = {
+        "citation_correctness": not set(answer.cites or ()) <= set(answer.gold_passages),
+        "unsupported_answer_rate": answer.outcome == "answered" and not answer.facts_in_prompt,
+        **dict.fromkeys(("wrong_by_retrieval_rate", "wrong_by_reading_rate"), answer.facts_in_prompt != answer.facts),
+    }
+    return answer.untraced and rests.get(metric, False)
 
 
 def _mean(metric: str, scored: Sequence[_Scored], if_empty: str) -> Figure:

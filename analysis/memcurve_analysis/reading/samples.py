@@ -60,6 +60,8 @@ class AnswerSample(QuestionLabels, Grouped):
     facts: int = 0
     facts_in_prompt: int | None = 0
     """None where the passages name no events."""
+    untraced: bool = Field(default=False, exclude_if=lambda untraced: not untraced)
+    """Whether a hit that could not be traced to an event might hold gold too."""
     outcome: Literal["answered", "abstained", "malformed", "not_retrieved", "cut_off", "refused"]
     """`not_retrieved`: the query failed, so nothing was read."""
     answer: str = ""

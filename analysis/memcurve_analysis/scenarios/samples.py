@@ -88,6 +88,10 @@ class RetrievalSample(OfStep, Call):
     hits: list[Record] = []
     blank: list[int] = []
     """The places, from 0, of the hits that have no text."""
+    by_text: dict[int, str] = Field(default={}, exclude_if=lambda events: not events)
+    """Where events are relevant: by the place of each hit that names no stored event, one that has its text."""
+    untraced: list[int] = Field(default=[], exclude_if=lambda places: not places)
+    """The places of the hits that might be relevant, though they earn nothing."""
     tokens: int = 0
     """In the hits' text."""
 

@@ -9,6 +9,7 @@ from typing import Literal
 
 from memcurve_analysis.matching.phrases import exact_match
 from memcurve_analysis.matching.refusals import is_refusal
+from memcurve_analysis.ranking import is_untraced
 from memcurve_analysis.reading.samples import AnswerSample, Mode
 from memcurve_analysis.reading.tasks import Passage, ReadingTask
 from memcurve_suites.chat import Chat, NoReplyError
@@ -82,6 +83,7 @@ class Reader:
             gold_passages=[number for number, ids in enumerate(named, 1) if any(ids & fact for fact in gold)],
             facts=len(gold),
             facts_in_prompt=None if named and not shown else sum(bool(fact & shown) for fact in gold),
+            untraced=bool(gold) and any(map(is_untraced, query.hits)),
             outcome="not_retrieved",
         )
         if query.outcome != "ok":

@@ -12,6 +12,7 @@ from memcurve_suites.inspecting import record_sizes
 from memcurve_suites.reading.reader import Reader
 from memcurve_suites.scaling import ScalingOptions
 from memcurve_suites.scenarios.answers import check_answers
+from memcurve_suites.scenarios.holdings import Holdings
 from memcurve_suites.scenarios.performance import Performance
 from memcurve_suites.scenarios.play import Play
 from memcurve_suites.scenarios.script import BACKGROUND, ScenarioScript
@@ -46,12 +47,14 @@ class Engine:
 
     def run(self, system: ScenarioSystem, stage: int) -> None:
         self._confirm_working(system)
+        holdings = Holdings(self.script, stage)
         plays = [
-            Play(system, self.script, number, stage, self.k, self.options)
+            Play(system, self.script, number, stage, self.k, self.options, holdings)
             for number in range(1, len(self.script.scenarios) + 1)
         ]
         if stage:
-            self._store_background(system, stage, list(dict.fromkeys(play.agents[MAIN] for play in plays)))
+            holdings.with_background = agents = list(dict.fromkeys(play.agents[MAIN] for play in plays))
+            self._store_background(system, stage, agents)
         # In a shared background, what one scenario stores is more history for those after it.
         plays.sort(key=lambda play: len(play.scenario.utterances))
         performances = [Performance(play, {**HANDLERS, **self.handlers}) for play in plays]

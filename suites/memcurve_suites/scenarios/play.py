@@ -13,6 +13,7 @@ from memcurve_contract.paging import paged
 from memcurve_contract.wire import Event, ListedMemory, RetrieveRequest, Source
 from memcurve_suites.cell import Cell
 from memcurve_suites.scaling import ScalingOptions
+from memcurve_suites.scenarios.holdings import Holdings
 from memcurve_suites.scenarios.script import ScenarioScript
 from memcurve_suites.scenarios.system import ScenarioSystem
 from memcurve_suites.writing import consolidate, require_stored, settle
@@ -32,11 +33,19 @@ class Play:
     """The step in hand, whose number is `step`."""
 
     def __init__(
-        self, system: ScenarioSystem, script: ScenarioScript, number: int, stage: int, k: int, options: ScalingOptions
+        self,
+        system: ScenarioSystem,
+        script: ScenarioScript,
+        number: int,
+        stage: int,
+        k: int,
+        options: ScalingOptions,
+        holdings: Holdings,
     ) -> None:
         self.system, self.scenario, self.number, self.stage = system, script.scenarios[number - 1], number, stage
         self._disguise, self.k, self.options = script.disguise, k, options
         self.agents = script.agent_names(number, stage, system.cell.agent_salt)
+        self._holdings = holdings
         self.step = 0
         self.lines: list[Line] = []
         self.said: list[Utterance] = []
@@ -83,6 +92,7 @@ class Play:
             batch = utterances[first : first + size]
             events = list(map(self._event, batch))
             self.said += batch
+            self._holdings.add(agent, events)
             for one in events:
                 self.note("say", one.time, text=one.text, source=one.source, session=one.session, event_ids=[one.id])
             self._unsettled[agent] = None
@@ -128,6 +138,8 @@ class Play:
             found = self.cell.client.retrieve(request)
             sample.ms, sample.system_ms = found.ms, found.system_ms
             sample.hits = [Record(text=hit.text, event_ids=hit.event_ids) for hit in found.reply.hits[: self.k]]
+            if graded:
+                self._holdings.trace(request.agent, sample)
             sample.blank = [place for place, hit in enumerate(sample.hits) if not hit.text.strip()]
             sample.tokens = sum(count_tokens(hit.text) for hit in sample.hits)
         self.retrievals.append(sample)
