@@ -56,3 +56,10 @@ def test_the_database_gives_bundles_that_verify(released, home, tmp_path):
             write_outputs(database.run(Bundle(released / name).manifest().run), tmp_path / name)
             assert verify_bundle(tmp_path / name).faults == []
             assert_alike(Bundle(tmp_path / name), Bundle(released / name))
+
+
+def test_a_gate_does_not_rest_on_a_figure_whose_rule_has_changed(released):
+    sides = [f"{released / 'reader'}:sqlite-fts"] * 2
+    assert memcurve("compare", *sides, "--fail-on", "recall@10:-0.02").exit_code == 0
+    refused = memcurve("compare", *sides, "--fail-on", "answer_accuracy:-0.02", "--format", "json")
+    assert refused.exit_code == 1 and "scored by an earlier release" in refused.output

@@ -11,6 +11,7 @@ from memcurve_analysis.comparison.judging import basis_of, higher_is_better, min
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED, machine_differences
 from memcurve_analysis.comparison.sides import Estimate, Side
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, mean_interval
+from memcurve_analysis.manifest import REVISED_METRICS
 from memcurve_analysis.metric import UNBOUNDED
 from memcurve_analysis.reading.metrics import JUDGE_METRICS
 from memcurve_analysis.scenarios.metrics import is_pass_rate
@@ -74,6 +75,8 @@ def find_change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Chan
 def _doubt(letter: str, side: Side, stage: int, name: str, metric: Metric) -> str:
     if missing := side.estimate(name, stage).missing:
         return f"{letter} has no figure: {missing.rstrip('.')}. Put that right, and resume or repeat the run."
+    if side.manifest.scoring < REVISED_METRICS.get(name, 0):
+        return f"{letter} was scored by an earlier release, whose rule for this figure has changed. Run it again."
     of_replies = metric.family == "context" or name.startswith("retrieve_")
     if of_replies and side.estimate("error_rate", stage).value:
         return f"Some of {letter}'s questions failed, so its figure is not that of all. Mend what error_rate counts."
