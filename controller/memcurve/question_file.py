@@ -112,7 +112,7 @@ def _check_out(out: Path) -> None:
 
 def _save(rows: Sequence[Row], out: Path, *, marked: bool = False) -> None:
     """A byte-order mark keeps the events' encoding from being applied to this file."""
-    with out.open("w", encoding="utf-8-sig" if marked else "utf-8", newline="") as file:
+    with out.open("x", encoding="utf-8-sig" if marked else "utf-8", newline="") as file:
         if out.suffix.lower() == ".jsonl":
             file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
             return

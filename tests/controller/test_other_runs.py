@@ -39,4 +39,5 @@ def test_time_and_ram_are_marked_beside_another_run_and_quality_and_disk_are_not
         run = lab.run(systems=["sqlite-fts"], **keys)
     marked = {row["metric"] for row in run.rows() if BESIDE_RUN in row["note"]}
     assert marked >= {"retrieve_ms_p50", "ram_idle_bytes"} and not marked & {"recall@10", "disk_bytes"}
+    assert all("noisy machine" in row["note"] for row in run.rows() if row["metric"].startswith("ram") and row["value"])
     assert verify_bundle(run.out).faults == []

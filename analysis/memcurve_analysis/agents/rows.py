@@ -9,6 +9,7 @@ from memcurve_analysis.agents.metrics import AGENTS, COSTS, FITTED, Cost
 from memcurve_analysis.facts import Facts, flagged
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.noise import NOISY
 from memcurve_analysis.repeats import across_repeats
 
 REUSED = "histories are reused"
@@ -63,9 +64,10 @@ def _fitted(cost: Cost, levels: Sequence[Measurement], counts: set[int] | None =
     last = ([row for row in levels if row.agents in values] or finished or levels[:1])[-1]
     gap = next((row for row in levels if row.value is None), None)
     reused = REUSED if REUSED in last.facts.flags else ""
-    note = join_remarks(line.note if values else "", reused, gap.note if gap else "")
+    noisy = any(row.facts.noisy for row in levels if row.agents in values)
+    note = join_remarks(line.note if values else "", reused, NOISY if noisy else "", gap.note if gap else "")
     facts = flagged(reused, NOT_LINEAR if line.linear is False else "", WITHIN_NOISE if line.within_noise else "")
-    fit = replace(last, n=len(values), note=note, facts=facts | Facts(noisy=last.facts.noisy))
+    fit = replace(last, n=len(values), note=note, facts=facts | Facts(noisy=noisy))
     missing = gap.outcome if gap and len(values) < 2 else "not_measurable"
     for metric, unit, value in ((cost.per_agent, "bytes/agent", line.per_agent), (cost.shared, "bytes", line.shared)):
         outcome = missing if value is None else "ok"

@@ -24,7 +24,7 @@ from memcurve_analysis.ledger.records import ChatRecord
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode, PassSample, Role
 from memcurve_models.chat.settings import ANSWER_TOKENS, ChatSettings
-from memcurve_results.bundle import MANIFEST, Bundle, ensure_free
+from memcurve_results.bundle import ensure_free, holds_run
 from memcurve_results.database import StoredRun
 from memcurve_results.privacy import text_was_left_out
 from memcurve_suites.reading.options import ReadingOptions
@@ -41,9 +41,10 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
         manifest = stored.manifest()
         _refuse_unreadable(manifest)
         out = out or Path(manifest.plan.get("out") or home.bundle(run))
-        keeps_its_bundle = not ((out / MANIFEST).exists() and Bundle(out).manifest().run == run)
+        keeps_its_bundle = not holds_run(out, run)
         if keeps_its_bundle:
             ensure_free(out)
+            home.make_room(run, out)
         options = _options(manifest, given.options.reading, mode)
         models = _models(manifest, given.models, options_given=bool(given.options.reading or mode))
         plan = Plan.model_validate({"systems": ["null"], "models": models})
