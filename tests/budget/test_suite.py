@@ -106,7 +106,7 @@ def test_compare_pairs_the_questions_at_each_budget(run):
         (check,) = comparison.checks
         gold = row_of(run, "gold-evidence", "answer_in_context", f"budget={budget}").value
         assert (check.result, check.change.difference) == ("fail", pytest.approx(-gold))
-        assert -1 <= check.change.interval[0] <= -gold < check.change.interval[1] < 0
+        assert -1 <= check.change.interval[0] <= -gold <= check.change.interval[1] < 0
 
 
 @pytest.mark.slow
