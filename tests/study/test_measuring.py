@@ -9,7 +9,7 @@ from memcurve_results.bundle import Bundle, write_bundle
 from study.layout import Study
 from study.measuring.running import Runner, run_memcurve
 from study.measuring.scrubbing import Scrubber
-from tests.evidence.bundles import seal
+from tests.evidence.bundles import reseal, seal
 from tests.report.runs import System
 from tests.study.studies import PLAN, keep_run, make_study, publishable_run
 
@@ -157,6 +157,7 @@ def test_a_real_run_is_kept_without_its_folders(tmp_path, monkeypatch):
         manifest = json.loads(path.read_text())
         manifest["software"]["dirty"] = False
         path.write_text(json.dumps(manifest))
+        reseal(path.parent)
         return status
 
     assert not measure(study, as_if_committed).failed
