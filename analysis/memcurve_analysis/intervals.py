@@ -26,14 +26,11 @@ def clusters_of(queries: Sequence[QuerySample | AnswerSample]) -> list[Hashable]
 
 
 def mean_interval(values: Sequence[float], clusters: Sequence[Hashable]) -> Interval | None:
-    """For any mean over questions, such as that of paired differences. None with too few clusters.
-
-    Where every value is the same, it has no width.
-    """
+    """For a mean of paired differences between scores. None with too few clusters."""
     if (spread := _spread(values, clusters)) is None:
         return None
-    error, critical = spread
-    return fmean(values) - critical * error, fmean(values) + critical * error
+    (error, critical), mean = spread, fmean(values)
+    return (mean - critical * error, mean + critical * error) if error else _all_alike(mean, len(values), least=-1)
 
 
 def share_interval(scores: Sequence[float], clusters: Sequence[Hashable]) -> Interval | None:
@@ -42,9 +39,7 @@ def share_interval(scores: Sequence[float], clusters: Sequence[Hashable]) -> Int
         return None
     (error, critical), mean = spread, fmean(scores)
     if not error:
-        # All score alike, yet this share of such questions could score anything and go unseen.
-        unseen = _Z**2 / (len(scores) + _Z**2)
-        return mean - unseen * mean, mean + unseen * (1 - mean)
+        return _all_alike(mean, len(scores), least=0)
     pull = (critical * error) ** 2 / (mean * (1 - mean))
     middle = (mean + pull / 2) / (1 + pull)
     margin = sqrt((critical * error) ** 2 + pull**2 / 4) / (1 + pull)
@@ -64,6 +59,12 @@ def critical_t(degrees_of_freedom: float) -> float:
     from scipy.special import stdtrit  # Slow to import.
 
     return float(stdtrit(degrees_of_freedom, 0.975))
+
+
+def _all_alike(mean: float, count: int, *, least: float) -> Interval:
+    """A share of such questions could score anything from `least` to 1, and go unseen."""
+    unseen = _Z**2 / (count + _Z**2)
+    return mean - unseen * (mean - least), mean + unseen * (1 - mean)
 
 
 def _spread(values: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, float] | None:

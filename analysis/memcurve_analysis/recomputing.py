@@ -55,7 +55,7 @@ def compare_figures(
     revised = {metric for metric, revision in REVISED_METRICS.items() if revision > manifest.scoring}
     columns, skipped = _CONTENT, sorted(revised & {row.metric for row in published})
     if not REVISIONS_THAT_KEPT_NOTES.issuperset(range(manifest.scoring + 1, SCORING + 1)):
-        columns = [column for column in _CONTENT if column not in ("note", "facts")]
+        columns = [column for column in _CONTENT if column != "note"]
         skipped.insert(0, "the wording of notes")
     if repooled := manifest.scoring < POOLING and any(map(is_pooled, published)):
         skipped.append("the intervals across repeats and stages, which reports work out afresh")

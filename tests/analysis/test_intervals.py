@@ -81,3 +81,7 @@ def test_questions_are_clustered_by_history_or_within_one_by_entity():
 
     assert groups((0, "a"), (0, "b"), (1, "a")) == [0, 0, 2]
     assert groups((0, "3"), (0, "b"), (0, "3"), (0, None), (0, None)) == [0, 1, 0, 3, 4]
+
+
+def test_a_change_that_all_of_a_few_questions_share_is_not_certain():
+    assert mean_interval([-1] * 18, range(18)) == pytest.approx((-1, -0.648), abs=0.001)

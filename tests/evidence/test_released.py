@@ -8,7 +8,7 @@ import pytest
 from memcurve.outputs import write_outputs
 from memcurve.verification import verify_bundle
 from memcurve_results.bundle import Bundle, samples_by_cell
-from tests.evidence.bundles import FIXTURES, memcurve
+from tests.evidence.bundles import FIXTURES, contents, memcurve
 from tests.fixtures.make import PLANS
 
 ARCHIVES = sorted(FIXTURES.glob("format-*/scoring-*.tar.xz"))
@@ -55,7 +55,11 @@ def test_the_database_gives_bundles_that_verify(released, home, tmp_path):
         for name in PLANS:
             write_outputs(database.run(Bundle(released / name).manifest().run), tmp_path / name)
             assert verify_bundle(tmp_path / name).faults == []
-            assert_alike(Bundle(tmp_path / name), Bundle(released / name))
+            # Leaving the text out scores a run anew, by today's rules.
+            if name == "no-text":
+                assert b"Moinho" not in b"".join(contents(tmp_path / name).values())
+            else:
+                assert_alike(Bundle(tmp_path / name), Bundle(released / name))
 
 
 def test_a_gate_does_not_rest_on_a_figure_whose_rule_has_changed(released):

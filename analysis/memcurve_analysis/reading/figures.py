@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import NamedTuple, get_args
 
 from memcurve_analysis.catalogue import names_of
+from memcurve_analysis.facts import Facts
 from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles
 from memcurve_analysis.figures.retrieval import RESTS_ON_UNTRACED, TOO_FEW, balanced_abstention, slices_of
 from memcurve_analysis.formatting import counted, join_remarks
@@ -53,7 +54,7 @@ def figures(view: StageView) -> Iterator[Figure]:
             found = _of_judge(answers, verdicts)
         model = f"{end.role}: {'the scripted model, a stand-in' if end.scripted else end.model}"
         for figure in found:
-            yield replace(figure, params=end.group, note=join_remarks(figure.note, left_out, model))
+            yield replace(figure.noted(left_out, model, facts=Facts(scripted=end.scripted)), params=end.group)
 
 
 def question_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, float]:
