@@ -1,7 +1,9 @@
 """Writing what a run leaves for its user."""
 
 import platform
+import shutil
 import sys
+from contextlib import ExitStack
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
@@ -28,6 +30,18 @@ def write_outputs(record: RunRecord, out: Path) -> None:
     for name, text in (digests := scenario_digests(out)).items():
         _write(out / name, text)
     _write(out / SEAL, Seal.of(out, [*bundle.FILES, *digests]).text)
+
+
+def replace_outputs(record: RunRecord, out: Path, draft: Path) -> None:
+    """The same by way of an empty folder, so that an earlier bundle stays whole until every new file is."""
+    write_outputs(record, draft)
+    out.mkdir(mode=draft.stat().st_mode & 0o777, parents=True, exist_ok=True)
+    with ExitStack() as renames:
+        # They take their places in reverse order, and so the seal last.
+        for path in sorted(draft.iterdir(), key=lambda path: path.name != SEAL):
+            with path.open(encoding="utf-8", newline="") as written:
+                shutil.copyfileobj(written, file := renames.enter_context(bundle.replacing(out / path.name)))
+                file.flush()
 
 
 def scenario_digests(folder: Path) -> dict[str, str]:

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from memcurve import outputs
 from memcurve.candidates import resolve_candidates
 from memcurve.chat_setup import note_spending, start_chats
 from memcurve.chats import SpendingCapError
@@ -212,6 +213,21 @@ def test_an_interrupted_new_reading_leaves_the_earlier_one_and_pays_for_nothing_
     second = run.again(says, reader="second")
     assert accuracy(second).value == accuracy(second, "judge_accuracy").value == 0
     assert set(answered.values()) == {1} and Bundle(second.out).manifest().chat_models["reader"].name == "second"
+
+
+@pytest.mark.slow
+def test_a_bundle_that_cannot_be_written_again_stays_whole_and_the_next_try_asks_nothing(run, monkeypatch):
+    def full_disk(_):
+        raise OSError("No space left on device")
+
+    _, before = run.held()
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(outputs, "draw_report", full_disk)
+        run.again(run.rightly, reader="second")
+    assert run.held()[1] == before
+    run.model.asked.clear()
+    assert Bundle(run.again(run.rightly, reader="second").out).manifest().chat_models["reader"].name == "second"
+    assert not run.model.asked
 
 
 @pytest.mark.slow

@@ -13,7 +13,7 @@ from memcurve.execution import RESULT_STATES, RunResult
 from memcurve.home import Home
 from memcurve.interrupts import interruptible, shielded
 from memcurve.kept_plans import drop_plan, has_kept_plan, keep_plan, kept_plan
-from memcurve.outputs import write_outputs
+from memcurve.outputs import replace_outputs
 from memcurve.plan import SYNTHETIC, Models, Plan
 from memcurve.progress import Progress
 from memcurve.reading.run import NotReplacedError, RunReading
@@ -24,7 +24,7 @@ from memcurve_analysis.ledger.records import ChatRecord
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode, PassSample, Role
 from memcurve_models.chat.settings import ANSWER_TOKENS, ChatSettings
-from memcurve_results.bundle import ensure_free, holds_run
+from memcurve_results.bundle import Bundle, ensure_free, holds_run
 from memcurve_results.database import StoredRun
 from memcurve_results.privacy import text_was_left_out
 from memcurve_suites.reading.options import ReadingOptions
@@ -37,7 +37,7 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
     """Of `given`, only the chat models and `options.reading` count. A pause is raised once the bundle is written."""
     with interruptible(), ExitStack() as stack:
         stored = stack.enter_context(home.open_database()).run(run)
-        stack.enter_context(home.occupy(run))
+        scratch = stack.enter_context(home.occupy(run))
         manifest = stored.manifest()
         _refuse_unreadable(manifest)
         out = out or Path(manifest.plan.get("out") or home.bundle(run))
@@ -52,7 +52,9 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
             progress.warn(sentence)
         gateway = stack.enter_context(open_site(plan, home, run, progress, labelled_only=False, resumed=True)).gateway
         records = start_chats(gateway, models, run, progress, roles=("reader", "judge"), earlier=manifest)
-        afresh = _in_doubt(stored, manifest, records, given.models)
+        # After a kill, the lab may hold a whole reading that only the bundle lacks.
+        unwritten = not keeps_its_bundle and Bundle(out).manifest().readings_replaced < manifest.readings_replaced
+        afresh = [] if unwritten else _in_doubt(stored, manifest, records, given.models)
         _drop_idle_chat(manifest)
         name_chats(manifest, records)
         _restate_plan(manifest, models, options)
@@ -87,7 +89,7 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
                 if not replacing or stored.manifest().readings_replaced > number:
                     if restated:
                         keep_plan(home, run, restated)
-                    _conclude(manifest, stored, out)
+                    _conclude(manifest, stored, out, scratch)
         if manifest.state == "done":
             drop_plan(home, run)
         return RunResult(manifest, stored.measurements(), out)
@@ -176,7 +178,7 @@ def _restated_kept_plan(manifest: Manifest, options: ReadingOptions, home: Home)
     return plan.model_copy(update={"models": _priced(manifest.plan["models"]), "options": plan_options})
 
 
-def _conclude(manifest: Manifest, stored: StoredRun, out: Path) -> None:
+def _conclude(manifest: Manifest, stored: StoredRun, out: Path, scratch: Path) -> None:
     if not manifest.judge:
         manifest.chat_models.pop("judge", None)
         manifest.plan["models"].pop("judge", None)
@@ -185,4 +187,4 @@ def _conclude(manifest: Manifest, stored: StoredRun, out: Path) -> None:
     manifest.finished = datetime.now(UTC)
     stored.reopen(manifest, [])
     stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
-    write_outputs(stored, out)
+    replace_outputs(stored, out, scratch / "bundle")
