@@ -3,12 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 
 from memcurve_analysis.across import POOLING, across_run, is_pooled
 from memcurve_analysis.agents.samples import FinishedStep
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.figures import Subject, measure_stage, measure_step
+from memcurve_analysis.figures.load_trials import REPEATED
 from memcurve_analysis.manifest import REVISED_METRICS, REVISIONS_THAT_KEPT_NOTES, SCORING, CellRecord, Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.samples import Sample, StageSample
@@ -16,6 +17,8 @@ from memcurve_analysis.samples import Sample, StageSample
 _COLUMNS = [column.name for column in fields(Measurement)]
 _KEY, _CONTENT = _COLUMNS[: _COLUMNS.index("events")], _COLUMNS[_COLUMNS.index("events") :]
 _TOLERANCE = 1e-9
+_ADDED_FLAGS = {REPEATED: 4}
+"""The revision that added each. The notes of older rows have no word of it."""
 
 Key = tuple[object, ...]
 
@@ -51,7 +54,7 @@ def compare_figures(
 ) -> Comparison:
     """`samples` holds those of each cell, by its number."""
     result, given = Comparison(), {_key(row): row for row in published}
-    expected = {_key(row): row for row in _recompute(manifest, given, samples, result.remarks)}
+    expected = {_key(row): _as_of(manifest, row) for row in _recompute(manifest, given, samples, result.remarks)}
     revised = {metric for metric, revision in REVISED_METRICS.items() if revision > manifest.scoring}
     columns, skipped = _CONTENT, sorted(revised & {row.metric for row in published})
     if not REVISIONS_THAT_KEPT_NOTES.issuperset(range(manifest.scoring + 1, SCORING + 1)):
@@ -75,6 +78,11 @@ def compare_figures(
         if differences := "; ".join(_differences(given.get(key), expected.get(key), checked)):
             result.faults.append(f"{_name(row)}: {differences}.")
     return result
+
+
+def _as_of(manifest: Manifest, row: Measurement) -> Measurement:
+    flags = tuple(flag for flag in row.facts.flags if _ADDED_FLAGS.get(flag, 0) <= manifest.scoring)
+    return row if flags == row.facts.flags else replace(row, facts=replace(row.facts, flags=flags))
 
 
 def _recompute(

@@ -26,6 +26,8 @@ class _Phase:
         self.run = run
         self.name = name
         self.cached = cached
+        self.fills_cache = name != "ingest"
+        """Ingest is timed, so what it missed must cost every repeat and every system the same."""
         self.usage = usage
         self.held: dict[str, Embedding] = {}
         """A server's vectors that are not yet in the cache."""
@@ -150,9 +152,9 @@ def _through_cache(model: Model, texts: Sequence[str], phase: _Phase) -> tuple[l
     if absent:
         fresh = dict(zip(absent, model.embedder.embed(absent), strict=True))
         found |= fresh
-        if not remote:
+        if phase.fills_cache and not remote:
             model.cache.put(fresh, phase.run)
-        elif phase.hold(fresh) >= _MOST_HELD:
+        elif phase.fills_cache and phase.hold(fresh) >= _MOST_HELD:
             _check_and_save(model, phase)
     return [found[text] for text in texts], [found[text] for text in absent]
 

@@ -89,6 +89,10 @@ def read_model_files(folder: Path, settings: EmbedderSettings) -> ModelFiles:
     return ModelFiles(weights, folder / TOKENIZER, _token_limit(folder, settings), _pooling(folder, settings))
 
 
+def _is_minilm(folder: Path, settings: EmbedderSettings) -> bool:
+    return DEFAULT_MODEL in (Path(settings.name).name, Path(_read(folder / CONFIG).get("_name_or_path", "")).name)
+
+
 def _token_limit(folder: Path, settings: EmbedderSettings) -> int:
     config = _read(folder / CONFIG)
     positions = config.get("max_position_embeddings")
@@ -100,7 +104,7 @@ def _token_limit(folder: Path, settings: EmbedderSettings) -> int:
         return settings.token_limit
     if limit := _read(folder / _SENTENCE_CONFIG).get("max_seq_length"):
         return int(limit)
-    if DEFAULT_MODEL in (Path(settings.name).name, Path(config.get("_name_or_path", "")).name):
+    if _is_minilm(folder, settings):
         return _MINILM_LIMIT
     stated = (positions, _read(folder / _TOKENIZER_CONFIG).get("model_max_length"))
     if limits := [int(limit) for limit in stated if limit and limit <= _LARGEST_REAL_LIMIT]:
@@ -113,7 +117,12 @@ def _pooling(folder: Path, settings: EmbedderSettings) -> Pooling:
     flags = [key.removeprefix("pooling_mode_") for key, on in config.items() if key.startswith("pooling_mode_") and on]
     stated = str(config.get("pooling_mode") or " and ".join(flags))
     if not stated:
-        return settings.pooling or "mean"
+        if settings.pooling or _is_minilm(folder, settings):
+            return settings.pooling or "mean"
+        raise ModelUnavailable(
+            f"The model {settings.name} has no {_POOLING_CONFIG} that says how it pools, and a guess could spoil its "
+            "vectors; set models.embedder.pooling to mean or cls, as the original model's card says."
+        )
     if stated not in _POOLINGS:
         raise ModelUnavailable(
             f"The model {settings.name} pools by {stated}, and the gateway only by mean or cls; "

@@ -17,6 +17,7 @@ def model(minilm):
 def folder(tmp_path):
     """Files in a model's places, with nothing to run in them."""
     write(tmp_path, {"model.onnx": "weights", "tokenizer.json": {}, "config.json": {"max_position_embeddings": 514}})
+    write(tmp_path, {"1_Pooling/config.json": {"pooling_mode": "mean"}})
     return tmp_path
 
 
@@ -72,7 +73,7 @@ def test_otherwise_the_limit_is_the_lowest_stated(folder, stated, limit):
         ({"model.onnx_data": "more"}, {}, True),
         ({"tokenizer.json": []}, {}, True),
         ({}, {"token_limit": 64}, True),
-        ({}, {"pooling": "cls"}, True),
+        ({"1_Pooling/config.json": {}}, {"pooling": "cls"}, True),
         ({}, {"name": "label"}, False),
     ],
 )
@@ -94,6 +95,7 @@ def test_identity_follows_the_tensors_in_any_file_that_the_graph_names(folder, n
     ("files", "settings", "complaint"),
     [
         ({}, {}, "does not run"),
+        ({"1_Pooling/config.json": {}}, {}, "set models.embedder.pooling"),
         ({}, {"token_limit": 600}, "at most 514"),
         ({"config.json": {}}, {}, "no token limit"),
         ({"1_Pooling/config.json": {"pooling_mode_max_tokens": True}}, {}, "pools by max_tokens"),

@@ -75,6 +75,13 @@ def test_the_cache_is_neither_read_nor_written_unless_the_phase_says_so(gateway)
     assert misses == [1, 1, 1, 0]
 
 
+def test_every_repeat_pays_for_what_was_not_warmed(gateway):
+    for cell in ("run-1", "run-2"):
+        gateway.control.begin_phase(cell, "ingest", cached=True)
+        gateway.vectors(cell, ["passage: an egret"])
+        assert gateway.control.end_phase(cell).cache_misses == 1
+
+
 def test_cells_are_metered_apart(gateway):
     gateway.control.begin_phase("quiet one", "query", cached=False)
     assert gateway.usage_of("busy", ["a", "b"], cached=False).texts == 2

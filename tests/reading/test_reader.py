@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memcurve_analysis.reading.scores import answer_scores, locomo_score
-from memcurve_analysis.reading.tasks import Passage
+from memcurve_analysis.reading.tasks import Passage, hits_as_they_came
 from memcurve_analysis.samples import ReturnedHit
 from memcurve_suites.reading.decoys import decoys
 from memcurve_suites.reading.judge import Judge
@@ -174,3 +174,51 @@ def test_the_reader_sees_an_evening_on_its_own_day():
     evening = "2025-03-01T21:30:00-08:00"
     Reader(chat, ReadingOptions(mode="plain")).read("When?", evening, [Passage("We met.", evening)])
     assert chat.prompts[0][-1]["content"].count("1 March 2025, 21:30") == 2
+
+
+def test_a_rubric_is_left_out_of_the_scores_that_match_words():
+    liked = task(GOLD, question_class="single-session-preference", answer_parts=["The user would prefer quiet hotels."])
+    rows = rows_of([answer("Try the Pousada", liked), answer("Porto", task(GOLD), place=1)])
+    assert (rows["all", "answer_accuracy"].value, rows["all", "answer_accuracy"].n) == (1, 1)
+    assert "1 left out" in rows["all", "answer_accuracy"].note
+    assert rows["class=single-session-preference", "answer_accuracy"].outcome == "not_measurable"
+    assert Judge(Parrot("yes"), ReadingOptions()).verdict(answer("Try the Pousada", liked)).accepted
+
+
+@pytest.mark.parametrize(
+    ("reply", "gold", "correct"),
+    [
+        ("Faro, Porto or Braga", "Porto", False),
+        ("It could be Faro, Porto, Braga, Lisbon.", "Porto", False),
+        ("- Faro\n- Porto\n- Braga\n- Lisbon", "Porto", False),
+        ("2, 3, 4, 5", "3", False),
+        ("Porto, Portugal", "Porto", True),
+        ("Well, it moved to Porto, as you said, with Ann and Bo.", "Porto", True),
+        ("4 (Ann, Bo, Cy and Di)", "4", True),
+        ("4: Ann, Bo, Cy, Di and Ed's dog", "4", True),
+        ("pottery, camping, chess and golf", "pottery, camping", True),
+        ("May 7th, 2023", "7 May 2023", True),
+        ("The notes don't give a first name, just Dr Olwen", "Dr Olwen", True),
+        ("The notes do not say whether it was Porto", "Porto", False),
+        ("Not mentioned. There is no such trip.", "No", False),
+        ("I don't know. Notes 1 and 2 only discuss lunch.", "2", False),
+        ("Not mentioned, the notes only discuss the depot", "the depot", False),
+    ],
+)
+def test_an_answer_must_commit_to_the_gold_and_may_add_a_remark(reply, gold, correct):
+    assert answer_scores(answer(reply, task(GOLD, answer_parts=[gold])), locomo=False).correct == correct
+
+
+def test_an_answer_inside_a_refusal_keeps_its_citations():
+    read = answer(cited("The notes don't give a street, just Porto", 1), task(GOLD), "cited")
+    assert (read.outcome, read.cites) == ("answered", [1])
+
+
+@pytest.mark.parametrize(
+    ("before", "text", "facts"), [(9, "A summary.", 1), (10, "A summary.", 0), (10, "secret gold", 1)]
+)
+def test_an_id_past_k_is_evidence_only_if_the_text_shows_it(before, text, facts):
+    hit = ReturnedHit(text=text, event_ids=[*map(str, range(before)), "gold-id"])
+    [asked] = hits_as_they_came([task(hits=[hit]).query], 10)
+    read = answer(cited("Faro", 1), asked, "cited")
+    assert (read.facts_in_prompt, len(read.gold_passages)) == (facts, facts)

@@ -51,7 +51,7 @@ def _of_mix(view: StageView, mix: Mix, trials: Sequence[LoadTrial], recall: Reca
         ended = ends.get(purpose)
         return absent("", _ENDINGS[ended]) if ended else absent("", view.end.note, view.end.outcome)
 
-    yield from _sliced(_highest_rate(trials, ends.get("rate"), why_none("rate")), mix=mix)
+    yield from _sliced(_highest_rate(trials, ends.get("rate"), why_none("rate"), recall), mix=mix)
     for rate, trial in by_rate(trials).items():
         yield from _sliced(trial_figures(trial, recall), mix=mix, rate=rate)
     closed = {trial.connections: trial for trial in trials if trial.purpose == "concurrency"}
@@ -70,7 +70,9 @@ def _sliced(found: Iterable[Figure], **pairs: object) -> Iterator[Figure]:
     return (replace(figure, slice=join_pairs(pairs)) for figure in found)
 
 
-def _highest_rate(trials: Sequence[LoadTrial], ended: Ending | None, if_none: Figure) -> Iterator[Figure]:
+def _highest_rate(
+    trials: Sequence[LoadTrial], ended: Ending | None, if_none: Figure, recall: Recall
+) -> Iterator[Figure]:
     found = bracket(trials)
     passed, beyond = found.passed, found.beyond
     early = "" if ended == "complete" and beyond else _ENDINGS[ended] if ended else "the search was cut short"
@@ -79,7 +81,8 @@ def _highest_rate(trials: Sequence[LoadTrial], ended: Ending | None, if_none: Fi
             yield from (replace(if_none, metric=metric) for metric in ("max_rate_per_s", "failed_rate_per_s"))
             return
         note = join_remarks(f"{early}, {LOWER_BOUND}", _held(passed), _terms(passed))
-        yield Figure("max_rate_per_s", passed.rate, n=passed.calls, note=note, facts=Facts(lower_bound=True))
+        highest = Figure("max_rate_per_s", passed.rate, n=passed.calls, note=note, facts=Facts(lower_bound=True))
+        yield recall.with_repeats(highest, passed)
         yield absent("failed_rate_per_s", "no rate failed")
         return
     verdict = judge(beyond)
@@ -93,7 +96,7 @@ def _highest_rate(trials: Sequence[LoadTrial], ended: Ending | None, if_none: Fi
     yield Figure("failed_rate_per_s", beyond.rate, n=beyond.calls, note=verdict.reason)
     if passed:
         note = join_remarks(there, early, _held(passed), _terms(passed))
-        yield Figure("max_rate_per_s", passed.rate, n=passed.calls, note=note)
+        yield recall.with_repeats(Figure("max_rate_per_s", passed.rate, n=passed.calls, note=note), passed)
     else:
         # A plan's own `rates` are all tried, also those above one that failed.
         higher = any(judge(trial).kind == "passed" for trial in by_rate(trials).values())

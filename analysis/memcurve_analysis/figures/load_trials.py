@@ -12,10 +12,12 @@ from memcurve_analysis.figures.base import NO_QUESTIONS, Figure, absent, percent
 from memcurve_analysis.figures.retrieval import NO_IDS, TOO_FEW, best_scores, question_scores, withheld
 from memcurve_analysis.formatting import counted, format_value, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
-from memcurve_analysis.load.samples import ERROR, OK, REFUSED, TIMEOUT, LoadTrial
+from memcurve_analysis.load.samples import ERROR, OK, READ, REFUSED, TIMEOUT, LoadTrial
 from memcurve_analysis.load.verdicts import GENERATOR, generator_limit, judge, latencies, outcomes_are
 from memcurve_analysis.ranking import best_ranks, cutoffs, name_no_event, ranking_scores
 from memcurve_analysis.samples import QuerySample
+
+REPEATED = "repeated questions"
 
 
 class Recall:
@@ -27,6 +29,16 @@ class Recall:
         self._with_gold = {place for place in self._at_rest if queries[place].gold}
         self._at_best = {place: best_scores(queries[place]) for place in self._with_gold}
         self._untraceable = name_no_event(hit for query in queries for hit in query.hits)
+
+    def with_repeats(self, figure: Figure, trial: LoadTrial) -> Figure:
+        """A trial goes round the questions, and the lab cannot bypass a system's own cache of replies."""
+        reads = trial.kinds.count(READ)
+        if figure.value is None or not 0 < len(self._clusters) < reads:
+            return figure
+        repeats = (
+            f"{reads - len(self._clusters):,} of the trial's {reads:,} reads were repeats, which a cache may answer"
+        )
+        return figure.noted(repeats, facts=flagged(REPEATED))
 
     def at_rest(self) -> Iterator[Figure]:
         failed = {place: scores["error_rate"] for place, scores in self._at_rest.items()}
@@ -81,6 +93,7 @@ def trial_figures(trial: LoadTrial, recall: Recall) -> Iterator[Figure]:
     timings = list(_timings(trial))
     if verdict:
         timings.append(Figure("target_met", verdict.kind == "passed", n=trial.calls, note=verdict.reason))
+    timings = [recall.with_repeats(figure, trial) for figure in timings]
     quality = [_error_rate(trial), *(recall.under_load(trial) if trial.mix != "write" else ())]
     if limit and (verdict is None or verdict.kind == "generator"):
         reached = f"{limit}, at {format_value(_throughput(trial), 'calls/s')} calls a second"

@@ -18,6 +18,14 @@ _SEMITIC_PARTICLES = regex.compile("[وف]?(?:[بك]?ال|لل|[بلك])?|ו?ש?
 _ALSO_ACCEPTABLE = regex.compile(r"(.+?)\. (.+?)(?: \(.*\))? (?:is|are) also acceptable\.?")
 _RANGING = regex.compile(r"Answers ranging from (\d\d?) (\w+) to (\d\d?) \2")
 _OR = regex.compile(r"(.+?) \(or (.+?)(?:, .*)?\)\.?")
+_ITEM_END = regex.compile(r",(?!\d| \d{4}\b)|[;\n、]|\b(?:or|and)\b", regex.IGNORECASE)
+_SENTENCE_END = regex.compile(r"(?<=\w{4}|\))[.!?] |: |[()]")
+_REMARK = regex.compile(
+    r"\W*(?:i|you|he|she|it|we|they|which|who|where|when|that|as|so|but|not|with|for|at|after|before|because|according"
+    r"|well|yes|no|however|then|more|less)\b",
+    regex.IGNORECASE,
+)
+_CANDIDATE_WORDS = 4
 
 
 def holds_all(texts: Iterable[str], answer_parts: Iterable[str], *, in_context: bool = False) -> bool | None:
@@ -37,6 +45,27 @@ def holds_all(texts: Iterable[str], answer_parts: Iterable[str], *, in_context: 
         )
 
     return all(any(stands(way, text) for way in ways for text in searched) for ways in parts)
+
+
+def lists_candidates(given: str, gold: str) -> bool:
+    """Whether the gold is one of a list of short items: beside two others with "or", or else beside three."""
+    wanted = _items(gold)
+    for sentence in _SENTENCE_END.split(given):
+        items = _items(sentence)
+        short = [item for item in items if len(words(item)) <= _CANDIDATE_WORDS and not _REMARK.match(item)]
+        if short and items[0] not in short and regex.search(r"(?i)\b(?:could|might|may) be\b|\beither\b", items[0]):
+            short.append(items[0])
+        rivals = [
+            item for item in short if not any(holds_all([item], [one]) or holds_all([one], [item]) for one in wanted)
+        ]
+        enough = (2 if holds_all([sentence], ["or"]) else 3) * len(wanted)
+        if len(rivals) >= enough and 2 * len(short) >= len(items) and holds_all([sentence], [gold]):
+            return True
+    return False
+
+
+def _items(text: str) -> list[str]:
+    return [item for item in _ITEM_END.split(text) if words(item)]
 
 
 def accepted(gold: str) -> list[str]:

@@ -77,14 +77,16 @@ _SENTENCE_END = regex.compile(
 )
 _CONCESSION = regex.compile(r"^(?:although|though|while) [^,]*,")
 _COMMA = regex.compile(r"[,:、،]")
+_CLAUSE_END = regex.compile(r"[,:](?!\d| \d{4}\b)|、|(?=\b(?:only|just)\b)")
+_NOTE_NUMBERS = regex.compile(rf"\b{_NOTES} \d+(?:(?:, | and |-)\d+)*|\b\w+ {_NOTES}\b")
+_DENIAL = regex.compile(r"\b(?:not?|none|nothing|never|whether|if)\b")
 _EDGES = regex.compile(r"^\W+|[^\w\p{M}]+$")
 
 
 def is_refusal(text: str) -> bool:
     """It begins by declining, and what follows only says why. "Dr Olwen (first name not mentioned)" is an answer."""
-    text = normalised(text).casefold().replace("can't", "cannot").replace("cannot", "can not").replace("n't", " not")
     declined = False
-    for sentence in filter(None, map(_trimmed, _SENTENCE_END.split(_CONCESSION.sub("", text)))):
+    for sentence in filter(None, map(_trimmed, _SENTENCE_END.split(_CONCESSION.sub("", _spelled_out(text))))):
         clauses = [one for one in map(_trimmed, _COMMA.split(sentence)) if one]
         clauses = [one for one in clauses if _declines(one) or not _PREAMBLE.match(one)]
         if not clauses or (declined and _EXPLANATION.search(sentence)):
@@ -93,6 +95,17 @@ def is_refusal(text: str) -> bool:
             return False
         declined = True
     return declined
+
+
+def asides(refusal: str) -> list[str]:
+    """What it states besides declining, as "just Dr Olwen". The numbers of notes are no part of that."""
+    sentences = _SENTENCE_END.split(_NOTE_NUMBERS.sub("", _spelled_out(refusal)))
+    clauses = (_trimmed(clause) for sentence in sentences for clause in _CLAUSE_END.split(sentence))
+    return [clause for clause in clauses if clause and not _declines(clause) and not _DENIAL.search(clause)]
+
+
+def _spelled_out(text: str) -> str:
+    return normalised(text).casefold().replace("can't", "cannot").replace("cannot", "can not").replace("n't", " not")
 
 
 def _declines(clause: str) -> bool:

@@ -15,10 +15,12 @@ from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED, READER_METRICS
 from memcurve_analysis.reading.samples import UNREAD_NOTES, AnswerSample, Decoy, PassSample, VerdictSample
-from memcurve_analysis.reading.scores import answer_scores
+from memcurve_analysis.reading.scores import answer_scores, has_rubric
 
 _NO_GOLD = "no question has a known answer"
 _NO_BLAME = "no question has a known answer, gold evidence and hits that name their events"
+_RUBRIC = "the gold is a rubric, which only a judge can apply"
+_BY_WORDS = ("answer_accuracy", "exact_match", "token_f1", "wrong_by_retrieval_rate", "wrong_by_reading_rate")
 _UNCOUNTED = "the reader's server counts no tokens"
 _SHARES = {
     "answer_accuracy": _NO_GOLD,
@@ -163,6 +165,9 @@ def _by_slice(scored: Sequence[_Scored], metrics: Mapping[str, str]) -> Iterator
         for metric, if_empty in metrics.items():
             if any(_rests_on_untraced(metric, one.answer) for one in members):
                 yield replace(absent(metric, RESTS_ON_UNTRACED), slice=name)
+            elif metric in _BY_WORDS and (rubrics := sum(has_rubric(one.answer) for one in members)):
+                figure = replace(_mean(metric, members, _RUBRIC), slice=name)
+                yield figure.noted(f"{rubrics:,} left out, as {_RUBRIC}") if figure.n else figure
             elif (figure := _mean(metric, members, if_empty)).n or name == ALL:
                 yield replace(figure, slice=name)
 

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from statistics import fmean
 
-from memcurve_analysis.matching.phrases import accepted, exact_match, holds_all, token_f1
+from memcurve_analysis.matching.phrases import accepted, exact_match, holds_all, lists_candidates, token_f1
 from memcurve_analysis.reading.samples import AnswerSample, AnswerScores
 
 ABSTENTION = "Not mentioned"
 
+_RUBRIC_CLASS = "single-session-preference"
 _LOCOMO_ABSTENTIONS = ("not mentioned", "no information available")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _LOCOMO_FILLERS = re.compile(r"\b(a|an|the|and)\b")
@@ -22,8 +23,15 @@ def said(answer: AnswerSample) -> str:
     return (answer.refusal or ABSTENTION) if answer.outcome == "abstained" else answer.answer
 
 
+def has_rubric(answer: AnswerSample) -> bool:
+    """Whether the gold describes a good answer instead of giving one, so that no match of words can score it."""
+    return answer.answerable and answer.question_class == _RUBRIC_CLASS
+
+
 def answer_scores(answer: AnswerSample, *, locomo: bool) -> AnswerScores | None:
     """None where no answer is known. Abstaining is the right answer to an unanswerable question, and to no other."""
+    if has_rubric(answer):
+        return None
     if answer.left_out or (answer.answerable and not answer.answer_parts):
         return answer.left_out
     if not answer.answerable:
@@ -33,7 +41,7 @@ def answer_scores(answer: AnswerSample, *, locomo: bool) -> AnswerScores | None:
     given, gold = answer.answer if answer.outcome == "answered" else "", ", ".join(answer.answer_parts)
     exact = any(exact_match(given, one) for one in accepted(gold))
     return AnswerScores(
-        correct=exact or bool(holds_all([given], answer.answer_parts)),
+        correct=exact or (bool(holds_all([given], answer.answer_parts)) and not lists_candidates(given, gold)),
         exact_match=exact,
         token_f1=max(token_f1(given, one) for one in accepted(gold)),
         locomo_score=locomo_score(said(answer), gold, answer.question_class) if locomo else None,

@@ -1,8 +1,10 @@
 """What there is to read in a cell's samples."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from memcurve_analysis.matching.words import normalised
+from memcurve_analysis.ranking import ranked_ids
 from memcurve_analysis.reading.samples import DatesSample
 from memcurve_analysis.samples import QuerySample, ReturnedHit, Sample
 
@@ -43,4 +45,14 @@ def hits_as_they_came(samples: Sequence[Sample], stage: int) -> Iterator[Reading
     dates = dates_of(samples, stage)
     for query in samples:
         if isinstance(query, QuerySample) and query.stage == stage and query.purpose == "measured":
-            yield ReadingTask(query, [passage_of(hit, dates) for hit in query.hits if hit.text.strip()])
+            yield ReadingTask(
+                query, [_credited(passage_of(hit, dates), query) for hit in query.hits if hit.text.strip()]
+            )
+
+
+def _credited(passage: Passage, query: QuerySample) -> Passage:
+    """Naming every event must not earn the gold: past the k ids that recall counts, the text has to show it."""
+    ranked, text = set(ranked_ids(query.hits, query.k)), normalised(passage.text)
+    unshown = (fact for fact in query.gold if not (fact.text and normalised(fact.text) in text))
+    unearned = {event_id for fact in unshown for event_id in fact.event_ids} - ranked
+    return replace(passage, event_ids=[event_id for event_id in passage.event_ids if event_id not in unearned])

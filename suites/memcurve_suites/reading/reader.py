@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from memcurve_analysis.matching.phrases import exact_match
-from memcurve_analysis.matching.refusals import is_refusal
+from memcurve_analysis.matching.phrases import exact_match, holds_all
+from memcurve_analysis.matching.refusals import asides, is_refusal
 from memcurve_analysis.ranking import is_untraced
 from memcurve_analysis.reading.samples import AnswerSample, Mode
 from memcurve_analysis.reading.tasks import Passage, ReadingTask
@@ -35,6 +35,8 @@ class Reply:
     cites: list[int] | None = None
     refusal: str = ""
     """The words of an abstention."""
+    refusal_cites: list[int] | None = None
+    """They count if those words turn out to give the answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,16 +96,22 @@ class Reader:
             sample.outcome = error.cause
             return sample
         sample.outcome, sample.answer, sample.cites = reading.outcome, reading.answer, reading.cites
-        refusal = reading.spent.parsed.refusal if reading.spent.parsed else ""
-        if query.answerable and exact_match(refusal, ", ".join(query.answer_parts)):
-            # "None" or "unknown" can be the very answer.
-            sample.outcome, sample.answer = "answered", refusal
-        else:
-            sample.refusal = refusal
+        if (reply := reading.spent.parsed) and reply.refusal:
+            if query.answerable and _gives_gold(reply.refusal, query.question, query.answer_parts):
+                sample.outcome, sample.answer, sample.cites = "answered", reply.refusal, reply.refusal_cites
+            else:
+                sample.refusal = reply.refusal
         sample.replies, sample.seconds = reading.spent.replies, reading.spent.seconds
         sample.prompt_tokens, sample.completion_tokens = reading.spent.prompt_tokens, reading.spent.completion_tokens
         sample.vram_peak_bytes = reading.spent.vram_peak_bytes
         return sample
+
+
+def _gives_gold(refusal: str, question: str, parts: Sequence[str]) -> bool:
+    """A bare "unknown" can be the very answer, and a remark can hold it. One that echoes the question gives nothing."""
+    if exact_match(refusal, ", ".join(parts)):
+        return True
+    return bool(holds_all(asides(refusal), parts)) and not holds_all([question], parts)
 
 
 def without_thoughts(text: str) -> str:
@@ -130,7 +138,8 @@ def _parse_cited(passages: int, text: str) -> Reply:
     # Half of a surrogate pair is valid in JSON, and cannot be stored.
     answer = "" if answer is None else str(answer).encode(errors="replace").decode().strip()
     if not answer or is_refusal(answer):
-        return Reply("", [], answer)
+        named = cites if isinstance(cites, list) else []
+        return Reply("", [], answer, [number for number in range(1, passages + 1) if number in named])
     if not isinstance(cites, list) or any(type(cite) is not int for cite in cites):
         raise FormatError('"cites" must be a list of the notes\' numbers')
     if outside := [cite for cite in cites if not 1 <= cite <= passages]:
