@@ -80,11 +80,14 @@ def test_a_failed_count_is_a_miss_and_no_failed_question(run):
 @pytest.mark.slow
 def test_counts_follow_the_last_reading_and_probes_follow_the_last_stage(lab, run):
     def name(call):
-        return "deep" if call.get("k", 0) > 10 else call["call"]
+        return "deep" if call.get("k", 0) > 10 else "loss" if call.get("k") == 1 else call["call"]
 
     calls = [key for key, _ in groupby(map(json.loads, (lab.folder / "calls").read_text().splitlines()), name)]
     stage = ["store", "size", "retrieve", "size", "count"]
-    assert calls[-12:] == [*stage, *stage, "retrieve", "deep"]
+    first = calls.index("count") - 4
+    assert calls[first : first + 6] == [*stage, "loss"]
+    second = calls.index("store", first + 1)
+    assert calls[second : second + 8] == [*stage, "retrieve", "deep", "loss"]
 
 
 @pytest.mark.slow
