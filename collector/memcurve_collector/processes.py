@@ -14,6 +14,9 @@ from memcurve_analysis.samples import Activity, MemoryReading
 from memcurve_collector.memory import MemoryProbe
 
 _KILOBYTES = re.compile(rb"\n(VmRSS|VmSwap|SwapPss|Rss\w+|Pss_\w+):\s+(\d+) kB")
+_IN_RAM = ("/dev/shm/", "/memfd:")
+_MAPPED_IN_RAM = re.compile(rb" (/dev/shm/.*)")
+_MAPPING_IN_RAM = re.compile(rb" (\d+) +(?:/dev/shm/|/memfd:).*\n(?:.*\n)*?Rss: +(\d+) kB\nPss: +(\d+) kB")
 _NO_CGROUP = "it needs a cgroup, and plain processes have none of their own"
 _ENDED = "the watched process has ended"
 _CONFIRM_ABOVE = 1.01
@@ -103,7 +106,11 @@ class ProcFsProbe:
 
     def read(self) -> MemoryReading:
         pids = [process.pid for process in self._tree.members()]
-        return self._each_page_once(pids, summed_status(pids))
+        reading = self._each_page_once(pids, summed_status(pids))
+        if reading.ram_bytes is None or not (more := _unmapped_shared_bytes(pids)):
+            return reading
+        sizes = {"ram_bytes": reading.ram_bytes + more, "shmem_bytes": (reading.shmem_bytes or 0) + more}
+        return reading.model_copy(update=sizes)
 
     def sample(self, peak: int) -> MemoryReading:
         pids = [process.pid for process in self._tree.members()]
@@ -171,6 +178,30 @@ def unlinked_files(pid: int, roots: Sequence[Path]) -> list[os.stat_result]:
                         if any(map(link.readlink().is_relative_to, folders)) and not (status := link.stat()).st_nlink:
                             files[status.st_dev, status.st_ino] = status
     return list(files.values())
+
+
+def _unmapped_shared_bytes(pids: list[int]) -> int:
+    """Of the files in RAM that the processes hold open or mapped, the pages that are in none's resident size."""
+    paths: set[Path] = set()
+    for pid in pids:
+        with suppress(OSError):
+            mapped = _MAPPED_IN_RAM.findall(Path(f"/proc/{pid}/maps").read_bytes())
+            paths.update(Path(f"/proc/{pid}/root{os.fsdecode(name)}") for name in mapped)
+            for link in Path(f"/proc/{pid}/fd").iterdir():
+                with suppress(OSError):
+                    if str(link.readlink()).startswith(_IN_RAM):
+                        paths.add(link)
+    sizes = {}
+    for path in paths:
+        with suppress(OSError):
+            status = path.stat()
+            sizes[status.st_ino] = status.st_blocks * 512
+    for pid in pids if sizes else ():
+        with suppress(OSError):
+            for inode, rss, pss in _MAPPING_IN_RAM.findall(Path(f"/proc/{pid}/smaps").read_bytes()):
+                if int(inode) in sizes:
+                    sizes[int(inode)] -= int(rss if len(pids) == 1 else pss) * 1024
+    return sum(max(size, 0) for size in sizes.values())
 
 
 def is_alive(process: psutil.Process) -> bool:

@@ -47,7 +47,7 @@ class Meter:
             gateway.control.begin_phase(cell, "start", cached=False)
 
     def in_use(self) -> bool:
-        """A system that declares no model uses one if it has called the gateway by the time this is first asked."""
+        """A system that declares no model uses one from its first call to the gateway on."""
         if self._in_use is None:
             gateway = self.gateway
             self._in_use = (
@@ -57,13 +57,22 @@ class Meter:
                 gateway.start()
         return self._in_use
 
-    @cached_property
+    def may_call(self) -> bool:
+        """Whether a phase is to be metered. A system's first call may come in any."""
+        return self.in_use() or self._metered_from_start
+
+    def note_call(self) -> None:
+        self._in_use = True
+        self.gateway.start()
+
+    @property
     def works_unseen(self) -> bool:
         """Whether the model runs outside the lab's own processes, and so perhaps on this machine's cores."""
-        gateway = self.gateway
-        return self.in_use() and (
-            not isinstance(gateway, LocalGateway) or gateway.control.describe().device == "remote"
-        )
+        return self.in_use() and self._model_is_outside
+
+    @cached_property
+    def _model_is_outside(self) -> bool:
+        return not isinstance(self.gateway, LocalGateway) or self.gateway.control.describe().device == "remote"
 
 
 class LiveCell:
@@ -156,13 +165,20 @@ class LiveCell:
 
     @contextmanager
     def _metered(self, phase: Phase, stage: int) -> Iterator[None]:
-        if phase == "idle" or not self.uses_embeddings():
+        if phase == "idle" or not self._meter.may_call():
             yield
             return
         gateway, cell = self._meter.gateway, self._meter.cell
-        gateway.control.begin_phase(cell, phase, cached=phase in ("warm", "ingest"))
+        known = self.uses_embeddings()
+        # A cache that was not warmed would make later repeats quicker than the first.
+        gateway.control.begin_phase(cell, phase, cached=known and phase in ("warm", "ingest"))
         yield
-        usage, ram = gateway.control.end_phase(cell), gateway.control.ram_bytes()
+        usage = gateway.control.end_phase(cell)
+        if not known:
+            if not (usage.calls or usage.failed):
+                return
+            self._meter.note_call()
+        ram = gateway.control.ram_bytes()
         self.record(
             ModelSample(
                 stage=stage, phase=phase, gateway_ram_bytes=ram, **usage.model_dump(exclude={"failed", "doubt"})

@@ -101,6 +101,9 @@ class CellRunner:
             raise failure
         if candidate.needs_embeddings:
             self.site.gateway.start()
+        elif candidate.entry.command or candidate.entry.image:
+            # It has no way to declare a model, and the call that woke the gateway would pass the meter by.
+            self.site.gateway.serve()
         account = f"{self.manifest.run}-{record.number}"
         ledger = CellLedger(self.site.gateway, self.manifest, record, recorder)
         meter = Meter(self.site.gateway, account, declared=candidate.needs_embeddings, ledger=ledger)

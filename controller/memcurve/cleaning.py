@@ -1,4 +1,4 @@
-"""Freeing what the lab can fetch, build or compute again. Results, uploads and data sets are never touched."""
+"""Freeing what the lab can fetch, build or compute again. Results and data sets are never touched."""
 
 import fcntl
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from memcurve import journal
 from memcurve.caches import alone_in
+from memcurve.deletion import unused_uploads
 from memcurve.home import Home
 from memcurve.launchers.local import LocalLauncher
 from memcurve.private_files import EMBEDDINGS, REPLIES, named
@@ -44,6 +45,7 @@ class Cleaning:
             "installs": self.installs,
             "embeddings": self.embeddings,
             "replies": self.replies,
+            "uploads": self.uploads,
             "images": self.images,
         }
 
@@ -71,6 +73,14 @@ class Cleaning:
 
     def replies(self) -> Cleaned:
         return self._cache(self.home.embedding_cache / "chat", REPLIES)
+
+    def uploads(self) -> Cleaned:
+        with self.home.open_database() as database:
+            folders = unused_uploads(self.home, database)
+        size = allocated_bytes(folders)
+        for folder in () if self.dry_run else folders:
+            shutil.rmtree(folder)
+        return self._freed(f"{len(folders)} that no run names", size)
 
     def images(self) -> Cleaned:
         # Imported late: the Docker SDK is slow to load.

@@ -15,7 +15,7 @@ from memcurve.errors import InputError
 from memcurve.home import Home, in_stack
 from memcurve.kept_plans import drop_plan
 from memcurve.own_files import is_report
-from memcurve.private_files import write_private
+from memcurve.private_files import named, write_private
 from memcurve_models.cache import forget_run
 from memcurve_models.chat.store import forget_replies
 from memcurve_models.control import GatewayControl, GatewayError
@@ -23,6 +23,7 @@ from memcurve_results import deletion
 from memcurve_results.bundle import MANIFEST, holds_run, own_files
 from memcurve_results.database import Database
 from memcurve_results.queue import Queue
+from memcurve_results.record import ResultsError
 
 _FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
 _UPLOAD_ID = re.compile(r"upload-[0-9a-f]{32}")
@@ -63,14 +64,37 @@ def delete_runs(runs: Sequence[str], home: Home, database: Database) -> list[Del
             raise UnknownRunError(f"There is no run {run!r}. The latest are: {', '.join(known[-5:]) or 'none'}.")
         _refuse_if_going(run, home, queue)
     deleted = [_delete(run, home, database, queue) for run in dict.fromkeys(runs)]
-    going = any(job.state == "running" for job in queue.unfinished()) or any(
+    _wipe_mark(home).touch(0o600)
+    wiped = _wipe(home, database)
+    return [one.model_copy(update={"wiped": wiped}) for one in deleted]
+
+
+def wipe_if_owed(home: Home, ended: str) -> None:
+    """Finishes the deletions that had to wait for a run."""
+    if _wipe_mark(home).exists():
+        with suppress(ResultsError), home.open_database() as database:
+            _wipe(home, database, ended)
+
+
+def unused_uploads(home: Home, database: Database) -> list[Path]:
+    folders, used = named(home.root / "uploads", _UPLOAD_ID.pattern), _users_of_uploads(home, database)
+    return [folder for folder in folders if folder.name not in used]
+
+
+def _wipe(home: Home, database: Database, ended: str = "") -> bool:
+    going = any(job.state == "running" and job.run != ended for job in Queue(database.engine).unfinished()) or any(
         home.is_running(folder.name) for folder in home.root.glob("scratch/*")
     )
     # The rows are gone either way. Rewriting needs room on the disk, and a moment with no reader.
     with suppress(OperationalError):
-        wiped = deletion.purge(database.engine, rewrite=not going)
-        return [one.model_copy(update={"wiped": wiped}) for one in deleted]
-    return deleted
+        if deletion.purge(database.engine, rewrite=not going):
+            _wipe_mark(home).unlink(missing_ok=True)
+            return True
+    return False
+
+
+def _wipe_mark(home: Home) -> Path:
+    return home.root / "results.unwiped"
 
 
 def note_uploads(home: Home, run: str, plan: str) -> None:
@@ -138,13 +162,18 @@ def _forget_in_stack(run: str, home: Home) -> tuple[int, int]:
         raise GatewayError(str(error)) from error
 
 
-def _own_uploads(run: str, home: Home, database: Database) -> list[Path]:
-    """Those that this run names, and no other."""
+def _users_of_uploads(home: Home, database: Database) -> dict[str, set[str]]:
     notes = [(note.name, note.read_text()) for note in _upload_notes(home).glob("*")]
     users: dict[str, set[str]] = defaultdict(set)
     for user, text in (*deletion.texts_of_plans(database.engine), *notes):
         for upload in _UPLOAD_ID.findall(text):
             users[upload].add(user)
+    return users
+
+
+def _own_uploads(run: str, home: Home, database: Database) -> list[Path]:
+    """Those that this run names, and no other."""
+    users = _users_of_uploads(home, database)
     folders = [home.root / "uploads" / upload for upload, runs in users.items() if runs == {run}]
     return [folder for folder in folders if folder.exists()]
 

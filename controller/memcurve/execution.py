@@ -14,6 +14,7 @@ from memcurve.cell_runner import AT_THE_CAP, CellRunner
 from memcurve.chat_setup import note_spending, refuse_without_chat, start_chats
 from memcurve.chats import ChatOutageError, SpendingCapError
 from memcurve.cluster.admission import admit
+from memcurve.deletion import wipe_if_owed
 from memcurve.disclosure import disclosures
 from memcurve.errors import CutShortError, InputError
 from memcurve.estimating.fitting import prepare_if_it_fits
@@ -100,6 +101,7 @@ def set_up(
     for sentence in disclosures(plan):
         progress.warn(sentence)
     cluster = _join_cluster(stack, plan, candidates, home, progress) if plan.cluster else None
+    stack.callback(wipe_if_owed, home, run)
     scratch = stack.enter_context(home.occupy(run))
     site = stack.enter_context(open_site(plan, home, run, progress, labelled_only=labelled_only, resumed=resumed))
     # After the site, for which a run in the Compose stack waits idle.

@@ -31,7 +31,8 @@ def three_nodes(folder):
         cluster.add_node(num_cpus=0, include_dashboard=False)
         for home in (folder / f"node-{number}" for number in (1, 2, 3)):
             os.environ["MEMCURVE_HOME"] = str(home)
-            nodes[home] = cluster.add_node(num_cpus=1, resources={"memcurve": 1})
+            # Named apart, they pass for three machines.
+            nodes[home] = cluster.add_node(node_name=home.name, num_cpus=1, resources={"memcurve": 1})
         yield cluster.address, nodes
     finally:
         cluster.shutdown()

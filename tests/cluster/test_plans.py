@@ -9,7 +9,8 @@ import pytest
 from memcurve.candidates import resolve_candidates
 from memcurve.cluster import admission, shipping
 from memcurve.cluster.address import why_unreachable
-from memcurve.cluster.resources import Node, Request, refuse_unfit, request_of
+from memcurve.cluster.fitness import why_hindered
+from memcurve.cluster.resources import Node, Request, refuse_shared_machines, refuse_unfit, request_of
 from memcurve.cluster.versions import why_unlike
 from memcurve.errors import InputError
 from memcurve.home import Home
@@ -27,7 +28,7 @@ def plan_of(**keys):
 
 
 def node(**resources):
-    return Node("id", "n", {"memcurve": 1, "CPU": 8} | resources)
+    return Node("id", "n", {"memcurve": 1, "CPU": 8} | resources, "host")
 
 
 @pytest.mark.parametrize(
@@ -146,3 +147,17 @@ def test_only_named_keys_are_sent(monkeypatch):
         monkeypatch.setenv(name, "secret")
     plan = plan_of(models={"reader": {"name": "m", "url": "http://127.0.0.1:1/v1", "key_env": "MY_KEY"}})
     assert shipping.named_keys(plan, resolve_candidates(plan, str)) == {"MY_KEY": "secret"}
+
+
+def test_two_nodes_on_one_machine_are_refused():
+    a, b, c = (Node(name, name, {}, machine) for name, machine in ("ax", "by", "cx"))
+    refuse_shared_machines([a, b])
+    with pytest.raises(InputError, match="Nodes a and c share a machine"):
+        refuse_shared_machines([a, b, c])
+
+
+@pytest.mark.parametrize(("nice", "monitor", "said"), [(15, "0", "low priority"), (0, "250", "kill"), (0, "0", "None")])
+def test_a_node_with_rays_own_priority_or_killer_is_unfit(nice, monitor, said, monkeypatch):
+    monkeypatch.setattr("os.getpriority", lambda _, pid: 0 if pid else nice)
+    monkeypatch.setenv("RAY_memory_monitor_refresh_ms", monitor)
+    assert said in str(why_hindered())

@@ -3,8 +3,10 @@ from datetime import UTC, datetime
 import pytest
 import sqlalchemy as sa
 
-from memcurve.deletion import delete_runs, note_uploads
+from memcurve.cleaning import Cleaning
+from memcurve.deletion import delete_runs, note_uploads, wipe_if_owed
 from memcurve.home import Home
+from memcurve.progress import Progress
 from memcurve_analysis.manifest import Manifest, WorkloadRecord
 from memcurve_analysis.samples import StageSample
 from memcurve_models.cache import forget_run
@@ -150,3 +152,26 @@ def test_on_postgresql_a_run_leaves_the_tables_files(engine, tmp_path):
         assert files_with_canary() == []
         with database.engine.connect() as connection:
             assert list(connection.scalars(sa.select(schema.samples.c.run))) == ["other"]
+
+
+def test_text_that_was_deleted_during_a_run_is_wiped_when_that_ends(tmp_path):
+    home = Home(tmp_path)
+    with home.open_database() as database:
+        store_run(database, "private", CANARY)
+        with home.occupy("going"):
+            assert not delete_runs(["private"], home, database)[0].wiped
+        assert holding_canary(tmp_path)
+        wipe_if_owed(home, "going")
+        assert not holding_canary(tmp_path)
+
+
+def test_cleaning_uploads_removes_only_those_that_no_run_names(tmp_path):
+    home = Home(tmp_path)
+    used, unused, mine = (tmp_path / "uploads" / name for name in ("upload-" + "a" * 32, "upload-" + "b" * 32, "mine"))
+    for folder in used, unused, mine:
+        folder.mkdir(parents=True)
+    note_uploads(home, "queued", used.name)
+    Cleaning(home, Progress(), dry_run=True).uploads()
+    assert unused.exists()
+    Cleaning(home, Progress()).uploads()
+    assert set(used.parent.iterdir()) == {used, mine}

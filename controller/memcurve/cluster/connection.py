@@ -42,7 +42,12 @@ def connected(address: str) -> Iterator[None]:
 
 def measuring_nodes() -> list[Node]:
     return [
-        Node(node["NodeID"], f"{node['NodeName']} ({node['NodeID'][:8]})", node["Resources"])
+        Node(
+            node["NodeID"],
+            f"{node['NodeName']} ({node['NodeID'][:8]})",
+            node["Resources"],
+            f"{node['NodeManagerHostname']} {node['NodeName']}",
+        )
         for node in ray.nodes()  # type: ignore[no-untyped-call]
         if node["Alive"] and RESOURCE in node["Resources"]
     ]

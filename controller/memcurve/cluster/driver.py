@@ -14,7 +14,7 @@ from memcurve.cell_runner import CellRunner
 from memcurve.cluster.closing import close_cells, name_machines
 from memcurve.cluster.connection import connected, lost_among, measuring_nodes, probe
 from memcurve.cluster.order import Order, Report
-from memcurve.cluster.resources import RESOURCE, Request, refuse_unfit, request_of
+from memcurve.cluster.resources import RESOURCE, Request, refuse_shared_machines, refuse_unfit, request_of
 from memcurve.cluster.shipping import Shipment, named_keys
 from memcurve.cluster.tasks import LostError, measure_cell
 from memcurve.cluster.versions import versions
@@ -95,6 +95,7 @@ def join(plan: Plan, candidates: Sequence[Candidate], database_url: str, progres
                 break
             for node in lost:
                 progress.warn(f"Node {node.name} is lost, and is left out.")
+        refuse_shared_machines(nodes)
         if busy := len(nodes) - len(machines):
             progress.warn(
                 f"Of {len(nodes)} nodes, {busy} are busy with another run. Cells take them as they come free."

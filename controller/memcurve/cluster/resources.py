@@ -20,6 +20,7 @@ class Node:
     id: str
     name: str
     resources: Mapping[str, float]
+    machine: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,16 @@ def refuse_unfit(nodes: Sequence[Node]) -> None:
             raise InputError(
                 f"Node {node.name} has {amount:g} of the resource {RESOURCE}, and a cell needs a node to itself. "
                 f"Start it again with: {_HOW_TO_JOIN}"
+            )
+
+
+def refuse_shared_machines(nodes: Sequence[Node]) -> None:
+    first: dict[str, Node] = {}
+    for node in nodes:
+        if (other := first.setdefault(node.machine, node)) is not node:
+            raise InputError(
+                f"Nodes {other.name} and {node.name} share a machine, so their cells would slow each other. "
+                "Run `ray stop` there, and start one."
             )
 
 

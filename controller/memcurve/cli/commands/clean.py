@@ -13,7 +13,8 @@ def command(
     kinds: Annotated[
         list[str] | None,
         Argument(
-            metavar="[KIND]…", help="services, installs, embeddings or images; all four unless given. Or replies."
+            metavar="[KIND]…",
+            help="services, installs, embeddings or images; all four unless given. Or replies, or uploads.",
         ),
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would go, and remove nothing.")] = False,
@@ -22,16 +23,18 @@ def command(
     from memcurve.cleaning import Cleaning
     from memcurve.cli.terminal import TerminalProgress
     from memcurve.home import Home
+    from memcurve_results.record import ResultsError
 
     complete = True
-    with explaining():
+    with explaining(ResultsError):
         known = Cleaning(Home.from_environment(), TerminalProgress(), dry_run).kinds
         for kind in kinds or ():
             if kind not in known:
                 raise InputError(f"there is nothing called {kind!r} to clean. {suggest(kind, known)}")
         for kind, clean in known.items():
             # A chat model's replies may have been paid for, and would not come out the same again.
-            if kind in kinds if kinds else kind != "replies":
+            # An upload may await its plan.
+            if kind in kinds if kinds else kind not in ("replies", "uploads"):
                 cleaned = clean()
                 print(f"{kind}: {cleaned.said}.")
                 complete &= cleaned.complete

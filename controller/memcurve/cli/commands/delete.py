@@ -31,5 +31,5 @@ def command(
     if not all(run.wiped for run in deleted):
         print(
             "The database is in use or short of room, so its files may still hold traces. "
-            "The next deletion while no run is going wipes them."
+            "They are wiped when a run next ends and leaves the lab idle."
         )
