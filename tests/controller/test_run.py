@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from memcurve_adapters.manifest import packaged_systems
 from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, metrics_by_name
 from memcurve_analysis.figures import Subject, measure_stage
 from memcurve_analysis.measurements import COLUMNS
@@ -64,7 +65,7 @@ def test_repeats_give_the_same_quality(finished):
 
 def test_the_gateway_is_not_started_when_no_system_needs_it(finished):
     assert finished.manifest["embedder"] is None
-    assert not (finished.out.parent / "home/cache/embeddings").exists()
+    assert not list(finished.out.parent.glob("home/cache/embeddings/*"))
 
 
 def test_the_bundles_samples_alone_give_its_figures(finished):
@@ -145,3 +146,30 @@ def test_without_the_model_the_run_says_so_and_measures_the_other_systems(lab, o
     assert "file-vector cannot be measured without the embedding model" in finished.output
     assert finished.value("sqlite-fts", "recall@10") > 0
     assert not finished.rows(system="file-vector", outcome="ok")
+
+
+ASKS_LATE = """
+import os, runpy, sys, urllib.request
+from memcurve_adapters.memory import Memory
+
+def counting(cls, **_):
+    store, stored = cls.store, []
+    def late(self, agent, events):
+        stored.extend(events)
+        if len(stored) > 30:
+            urllib.request.urlopen(os.environ["MEMCURVE_MODELS_URL"] + "/embeddings", b'{"input": "hello"}').read()
+        return store(self, agent, events)
+    cls.store = late
+
+Memory.__init_subclass__ = classmethod(counting)
+runpy.run_module("memcurve_adapters", run_name="__main__")
+"""
+
+
+def test_a_command_that_first_calls_the_gateway_late_is_metered(tmp_path):
+    command = [sys.executable, "-c", ASKS_LATE, str(packaged_systems()["sqlite-fts"].folder)]
+    with stand_in() as model:
+        models = {"embedder": {"url": model.url, "name": "tiny"}}
+        finished = Lab(tmp_path).run(systems=[{"name": "late", "command": command}], stages=[20, 100], models=models)
+    assert finished.status == 0, finished.output
+    assert any(float(row["value"]) for row in finished.rows(metric="embedding_calls"))

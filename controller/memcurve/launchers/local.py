@@ -52,6 +52,7 @@ class LocalLauncher:
         env = self._environment | {"MEMCURVE_MODELS_URL": request.models_url} | backends_variable(backends)
         if candidate.manifest:
             env["MEMCURVE_SETTINGS"] = json.dumps(candidate.settings)
+            env["MEMCURVE_DOWNLOADS"] = str(request.folder / "downloads")
         with ExitStack() as stack:
 
             def start(progress: Progress) -> Launched:

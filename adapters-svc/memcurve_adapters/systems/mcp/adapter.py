@@ -12,7 +12,7 @@ from memcurve_adapters.products.mcp_servers import AgentServers
 from memcurve_adapters.products.mcp_session import McpSession, Reply, SessionError, ToolError
 from memcurve_adapters.products.sizes import folder_size
 from memcurve_adapters.systems.mcp.bridging import read_bridging
-from memcurve_adapters.systems.mcp.connecting import check_offered, reach, start
+from memcurve_adapters.systems.mcp.connecting import check_offered, downloads_of, reach, start
 from memcurve_adapters.systems.mcp.mapping import Finding, MappingError, Tool
 from memcurve_adapters.systems.mcp.replies import Found, check_expressions, ids_in, look_up, memories_in
 from memcurve_adapters.variables import UsageError
@@ -95,6 +95,7 @@ class McpBridge(Memory):
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
         if self._bridging.words:
+            downloads_of(self.setup).show_written()
             return folder_size(self.setup.data, ids=self._ids)
         return SizeReply(components=[Component(name="server", kind="payload", where="disk"), self._ids.component()])
 

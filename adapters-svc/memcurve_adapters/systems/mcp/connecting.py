@@ -9,6 +9,7 @@ from memcurve_adapters.products.mcp_session import McpSession, SessionError
 from memcurve_adapters.products.servers import server_token
 from memcurve_adapters.recipe import listens
 from memcurve_adapters.systems.mcp.bridging import Bridging
+from memcurve_adapters.systems.mcp.downloads import Downloads
 from memcurve_adapters.systems.mcp.mapping import MappingError, Tools, fill
 
 _CONTAINER_START_S = 240
@@ -20,8 +21,13 @@ def start(bridging: Bridging, setup: Setup, folder: Path) -> McpSession:
     values = {"data": str(folder), "models_url": setup.models_url}
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OF_THE_HOST)}
     own = {"HOME": str(folder), "MEMCURVE_DATA": str(folder), "MEMCURVE_MODELS_URL": setup.models_url}
-    env = fill(inherited | own | dict(bridging.env), values)
-    return McpSession.over_stdio(fill(list(bridging.words), values), env, folder, bridging.secrets)
+    with downloads_of(setup).starting(folder) as caches:
+        env = fill(inherited | own | caches | dict(bridging.env), values)
+        return McpSession.over_stdio(fill(list(bridging.words), values), env, folder, bridging.secrets)
+
+
+def downloads_of(setup: Setup) -> Downloads:
+    return Downloads(setup.data, os.environ.get("MEMCURVE_DOWNLOADS"))
 
 
 def reach(setup: Setup) -> McpSession:
