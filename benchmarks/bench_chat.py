@@ -15,10 +15,10 @@ from typing import Any
 import httpx
 
 from benchmarks.target import Target
-from memcurve.chat_setup import start_chats
-from memcurve.gateway import LocalGateway
-from memcurve.launchers.child import LOOPBACK, free_port, run_child
-from memcurve.plan import Models
+from memcurve.child import LOOPBACK, free_port, run_child
+from memcurve.models.chat_setup import start_chats
+from memcurve.models.gateway import LocalGateway
+from memcurve.plans.plan import Models
 from memcurve.progress import Progress
 
 _CALLS = 500

@@ -15,7 +15,7 @@ import httpx
 import psutil
 
 from benchmarks.target import Target
-from memcurve.launchers.child import LOOPBACK, free_port, run_child
+from memcurve.child import LOOPBACK, free_port, run_child
 from memcurve_collector.client import RemoteCollector
 from memcurve_collector.watch import WatchSpec
 from tests import images

@@ -13,8 +13,8 @@ from statistics import median
 import aiohttp
 
 from benchmarks.target import Target
-from memcurve.candidates import find_system
-from memcurve.launchers.child import LOOPBACK, free_port, run_child
+from memcurve.child import LOOPBACK, free_port, run_child
+from memcurve.plans.candidates import find_system
 from memcurve_contract.client import Client, ConnectionLostError
 from memcurve_contract.wire import RetrieveRequest
 from memcurve_suites.load.calls import Calls

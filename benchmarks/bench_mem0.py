@@ -12,9 +12,9 @@ from benchmarks.direct import direct_calls, in_turns
 from benchmarks.target import Target
 from memcurve.home import Home
 from memcurve.launchers.provisions import host_variables
-from memcurve.plan import Plan
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.standalone import standalone
+from memcurve.running.standalone import standalone
 from memcurve_adapters.embeddings import Embedder
 from memcurve_adapters.installing import HOST_LIBRARIES, python_environment
 from memcurve_adapters.manifest import packaged_systems

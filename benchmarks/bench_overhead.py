@@ -12,8 +12,8 @@ import httpx
 
 from benchmarks.lab import run_lab
 from benchmarks.target import Target
-from memcurve.launchers.child import LOOPBACK, free_port, run_child
-from memcurve_suites.script import prepare_script
+from memcurve.child import LOOPBACK, free_port, run_child
+from memcurve_suites.common.script import prepare_script
 from memcurve_workloads.synthetic import SyntheticWorld
 
 _EVENTS = 1_000_000

@@ -21,10 +21,10 @@ from benchmarks.target import Target
 from memcurve.home import Home
 from memcurve.launchers.backends import backends_variable
 from memcurve.launchers.processes import Processes, place_backends
-from memcurve.plan import Plan
+from memcurve.launchers.site import open_site
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.run import new_run_id
-from memcurve.site import open_site
+from memcurve.running.run import new_run_id
 from memcurve_adapters.backend_manifest import needed_backends
 from memcurve_adapters.designs.vectors import Vectors
 from memcurve_adapters.embeddings import Embedder
@@ -33,7 +33,7 @@ from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.memory import Address, Setup
 from memcurve_analysis.measurements import ALL
 from memcurve_contract.wire import Event
-from memcurve_suites.script import prepare_script
+from memcurve_suites.common.script import prepare_script
 from memcurve_workloads.synthetic import SyntheticWorld
 
 # Fewer events with vectors, since each run embeds them anew, off the clock.

@@ -13,9 +13,9 @@ from benchmarks.target import Target
 from memcurve.home import Home
 from memcurve.launchers.base import Launched
 from memcurve.launchers.provisions import host_variables
-from memcurve.plan import Plan
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.standalone import standalone
+from memcurve.running.standalone import standalone
 from memcurve_adapters.installing import HOST_LIBRARIES, python_environment
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_contract.client import Client

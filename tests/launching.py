@@ -6,13 +6,13 @@ from pathlib import Path
 
 import httpx
 
-from memcurve.candidates import resolve_candidates
-from memcurve.cell import open_client, wait_until_ready
 from memcurve.launchers.base import LaunchRequest
 from memcurve.launchers.local import LocalLauncher
-from memcurve.plan import Plan
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.plan import Plan
+from memcurve.running.cell import open_client, wait_until_ready
 from memcurve_collector.watch import WatchSpec
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 from tests.adapters.serving import Hosted
 from tests.conftest import missing
 

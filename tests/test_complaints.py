@@ -11,9 +11,9 @@ from memcurve_adapters.manifest import packaged_systems
 from memcurve_analysis.reading.tasks import Passage
 from memcurve_analysis.samples import ModelSample
 from memcurve_analysis.tokens import count_tokens
-from memcurve_suites import writing
-from memcurve_suites.reading.options import ReadingOptions
-from memcurve_suites.reading.reader import Reader
+from memcurve_suites.common import writing
+from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.reading.reader import Reader
 from memcurve_workloads.files import open_workload
 from tests.analysis.test_figures import figures, query
 from tests.lab import ROOT, Lab, planted

@@ -4,10 +4,10 @@ import tomllib
 import pytest
 import yaml
 
-from memcurve.candidates import resolve_candidates
-from memcurve.options import Options
-from memcurve.plan import Plan, SystemEntry
-from memcurve.plan_file import PlanSource
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.options import Options
+from memcurve.plans.plan import Plan, SystemEntry
+from memcurve.plans.source import PlanSource
 from tests.docs.pages import PAGES, blocks, name_of, prose
 from tests.lab import ROOT
 

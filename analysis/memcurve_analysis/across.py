@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from memcurve_analysis.agents.metrics import AGENTS
-from memcurve_analysis.agents.rows import across_agents_repeats
 from memcurve_analysis.fits import across_stages
 from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.floor.rows import at_the_floor
@@ -13,6 +11,8 @@ from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.overlap import OVERLAP, across_systems
 from memcurve_analysis.repeats import across_repeats
 from memcurve_analysis.samples import Sample
+from memcurve_suites.agents.metrics import AGENTS
+from memcurve_suites.agents.rows import across_agents_repeats
 
 POOLING = 4
 """The scoring revision that last changed how rows are pooled over repeats, or fitted over stages."""

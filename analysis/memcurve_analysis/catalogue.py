@@ -1,19 +1,19 @@
 """Every metric's name, unit and meaning."""
 
-from memcurve_analysis.agents.metrics import AGENTS, AGENTS_METRICS, SHARED_FAMILIES
-from memcurve_analysis.auditability.metrics import AUDITABILITY_METRICS
-from memcurve_analysis.coding.metrics import CODING_METRICS
-from memcurve_analysis.durability.metrics import DURABILITY_METRICS
 from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
-from memcurve_analysis.knowledge.metrics import KNOWLEDGE_METRICS
 from memcurve_analysis.ledger.metrics import LEDGER_METRICS
-from memcurve_analysis.load.metrics import LOAD_METRICS
 from memcurve_analysis.longmemeval import LONGMEMEVAL_METRICS, authors_scores
 from memcurve_analysis.metric import Family as Family
 from memcurve_analysis.metric import Metric as Metric
 from memcurve_analysis.ranking import ranking_scores
 from memcurve_analysis.reading.metrics import READING_METRICS
-from memcurve_analysis.scenarios.metrics import SAFETY_METRICS
+from memcurve_suites.agents.metrics import AGENTS, AGENTS_METRICS, SHARED_FAMILIES
+from memcurve_suites.auditability.metrics import AUDITABILITY_METRICS
+from memcurve_suites.coding.metrics import CODING_METRICS
+from memcurve_suites.common.scenarios.metrics import SAFETY_METRICS
+from memcurve_suites.durability.metrics import DURABILITY_METRICS
+from memcurve_suites.knowledge.metrics import KNOWLEDGE_METRICS
+from memcurve_suites.load.metrics import LOAD_METRICS
 
 PERCENTILES = (50, 95, 99)
 SCALING = "scaling"

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from memcurve_analysis.agents import consistency as agents
-from memcurve_analysis.auditability import consistency as auditability
-from memcurve_analysis.budget import consistency as budget
-from memcurve_analysis.coding import consistency as coding
-from memcurve_analysis.durability import consistency as durability
-from memcurve_analysis.knowledge import consistency as knowledge
-from memcurve_analysis.load import consistency as load
 from memcurve_analysis.manifest import CellRecord, Manifest, StageRecord
 from memcurve_analysis.samples import QuerySample, Sample, StageSample
-from memcurve_analysis.scenarios import consistency as scenarios
+from memcurve_suites.agents import consistency as agents
+from memcurve_suites.auditability import consistency as auditability
+from memcurve_suites.budget import consistency as budget
+from memcurve_suites.coding import consistency as coding
+from memcurve_suites.common.scenarios import consistency as scenarios
+from memcurve_suites.durability import consistency as durability
+from memcurve_suites.knowledge import consistency as knowledge
+from memcurve_suites.load import consistency as load
 
 _SUITE_FAULTS = {
     "agents": agents.cell_faults,

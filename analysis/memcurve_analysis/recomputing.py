@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from memcurve_analysis.across import POOLING, across_run, is_pooled
-from memcurve_analysis.agents.samples import FinishedStep
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.figures import Subject, measure_stage, measure_step
-from memcurve_analysis.figures.load_trials import REPEATED
 from memcurve_analysis.manifest import REVISED_METRICS, REVISIONS_THAT_KEPT_NOTES, SCORING, CellRecord, Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.samples import Sample, StageSample
+from memcurve_suites.agents.samples import FinishedStep
+from memcurve_suites.load.trial_figures import REPEATED
 
 _COLUMNS = [column.name for column in fields(Measurement)]
 _KEY, _CONTENT = _COLUMNS[: _COLUMNS.index("events")], _COLUMNS[_COLUMNS.index("events") :]

@@ -6,22 +6,22 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from memcurve_analysis.agents.samples import FinishedStep
 from memcurve_analysis.asking_samples import CountSample, LossSample, MissSample, TimeFilter, Use, WindowsSample
-from memcurve_analysis.auditability.samples import AbilityTrial
 from memcurve_analysis.base_samples import BaseSample as BaseSample
 from memcurve_analysis.base_samples import Call as Call
 from memcurve_analysis.base_samples import CallOutcome as CallOutcome
 from memcurve_analysis.base_samples import QuestionLabels
-from memcurve_analysis.budget.samples import HandedHistory, Packed
-from memcurve_analysis.coding.samples import Conversation
-from memcurve_analysis.durability.samples import DurabilityTrial
-from memcurve_analysis.knowledge.samples import DecisionSample
 from memcurve_analysis.ledger.samples import ChatSample
-from memcurve_analysis.load.samples import LoadSuiteTrial
 from memcurve_analysis.manifest import DatabaseServer
 from memcurve_analysis.reading.samples import AnswerSample, DatesSample, PassSample, VerdictSample
-from memcurve_analysis.scenarios.samples import ScenarioSample
+from memcurve_suites.agents.samples import FinishedStep
+from memcurve_suites.auditability.samples import AbilityTrial
+from memcurve_suites.budget.samples import HandedHistory, Packed
+from memcurve_suites.coding.samples import Conversation
+from memcurve_suites.common.scenarios.samples import ScenarioSample
+from memcurve_suites.durability.samples import DurabilityTrial
+from memcurve_suites.knowledge.samples import DecisionSample
+from memcurve_suites.load.samples import LoadSuiteTrial
 
 Moment = Literal["baseline", "ingest", "idle", "query", "after_query"]
 

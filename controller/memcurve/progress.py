@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memcurve_analysis.manifest import CellRecord
-from memcurve_suites.cell import Advance
+from memcurve_suites.api import Advance
 
 
 class Progress:

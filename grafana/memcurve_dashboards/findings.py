@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from memcurve_analysis.durability.metrics import DURABILITY_METRICS
 from memcurve_dashboards.layout import Panel
 from memcurve_dashboards.panels import curve, sql_table
 from memcurve_report.working_memory import BOUNDED_RULE, CEILING_SCOPE, USEFUL_RULE
+from memcurve_suites.durability.metrics import DURABILITY_METRICS
 
 
 def standing(where: str) -> Panel:

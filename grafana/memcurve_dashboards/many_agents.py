@@ -2,13 +2,13 @@
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
-from memcurve_analysis.agents.metrics import AGENTS
 from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.charts import Chart
 from memcurve_dashboards.layout import Panel, dashboard
 from memcurve_dashboards.one_suite import CHOSEN, FIGURE, SYSTEMS, metric_name, run_panels, variables
 from memcurve_dashboards.panels import curve, sql_table
-from memcurve_report.agents import FIT_RULE, LEAK_RULE, agent_charts
-from memcurve_report.charts import Chart
+from memcurve_suites.agents.metrics import AGENTS
+from memcurve_suites.agents.views import FIT_RULE, LEAK_RULE, agent_charts
 
 _FROM = "FROM dashboards.agent_figures WHERE"
 

@@ -2,12 +2,12 @@
 
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
-from memcurve_analysis.load.metrics import LOAD
+from memcurve_analysis.charts import Chart
 from memcurve_dashboards.layout import Panel, dashboard
 from memcurve_dashboards.one_suite import CHOSEN, FIGURE, metric_name, run_panels, variables
 from memcurve_dashboards.panels import curve, sql_table
-from memcurve_report.charts import Chart
-from memcurve_report.load import FINDABLE_RULE, LATENCY, MIX_TITLES, RATE_RULE, SERVICE, THROUGHPUT, recall_chart
+from memcurve_suites.load.metrics import LOAD
+from memcurve_suites.load.views import FINDABLE_RULE, LATENCY, MIX_TITLES, RATE_RULE, SERVICE, THROUGHPUT, recall_chart
 
 _FROM = f"FROM dashboards.load_figures WHERE {CHOSEN}"
 

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from memcurve_analysis.formatting import format_count
+from memcurve_analysis.results import UNSUPPORTED, Reading, Series, Stage
 from memcurve_report.scales import Scale, tick_label
 from memcurve_report.styles import Style
-from memcurve_report.view import UNSUPPORTED, Reading, Series, Stage
 from memcurve_report.working_memory import Ceiling
 
 Point = tuple[float, float]

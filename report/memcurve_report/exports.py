@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from io import StringIO
 
+from memcurve_analysis.charts import Chart, Topic, chart_ceilings, chart_readings, chart_series, chart_stages
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import ALL
+from memcurve_analysis.results import Reading, RunView, Series
+from memcurve_analysis.tables import Sheet
 from memcurve_report import laws, tables
 from memcurve_report.captions import caption, provenance, sheet_caption
-from memcurve_report.charts import Chart, Topic, chart_ceilings, chart_readings, chart_series, chart_stages
 from memcurve_report.findings import plots
 from memcurve_report.findings.markdown import report_markdown
 from memcurve_report.findings.model import Findings
@@ -22,10 +24,8 @@ from memcurve_report.pictures import PictureFormat, draw_picture
 from memcurve_report.sections import alarms, closing_sections, opening_sections, suite_topics
 from memcurve_report.sheet_exports import section_markdown, sheet_cells
 from memcurve_report.sheet_pictures import draw_sheet
-from memcurve_report.sheets import Sheet
 from memcurve_report.standing import standing
 from memcurve_report.styles import assign_styles
-from memcurve_report.view import Reading, RunView, Series
 from memcurve_results.csv_cells import guard
 from memcurve_results.record import RunRecord
 

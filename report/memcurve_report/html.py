@@ -11,11 +11,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from memcurve_analysis.formatting import format_bytes, format_count, format_value
-from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.measurements import Measurement
-from memcurve_report import laws, models, tables
-from memcurve_report.charts import (
+from memcurve_analysis.charts import (
     Chart,
     Topic,
     chart_ceilings,
@@ -24,17 +20,21 @@ from memcurve_report.charts import (
     chart_series,
     chart_stages,
 )
+from memcurve_analysis.formatting import format_bytes, format_count, format_value
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.quoting import clip
+from memcurve_analysis.results import Reading, RunView, Series, Stage
+from memcurve_report import laws, models, tables
 from memcurve_report.drawing import draw_bars, draw_curves
 from memcurve_report.findings.page import page_of
 from memcurve_report.findings.questions import answer_questions
 from memcurve_report.misses import select_misses
-from memcurve_report.quoting import clip
 from memcurve_report.scales import fit_scale
 from memcurve_report.sections import alarms, closing_sections, opening_sections, suite_topics
 from memcurve_report.standing import plain, standing_lines
 from memcurve_report.styles import Style, assign_styles
 from memcurve_report.svg import inline_svg
-from memcurve_report.view import Reading, RunView, Series, Stage
 from memcurve_results.record import RunRecord
 
 __all__ = ["render_charts", "render_findings", "render_report"]

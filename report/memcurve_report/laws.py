@@ -8,7 +8,7 @@ from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.notes import remarks_of
-from memcurve_report.view import RunView, Series
+from memcurve_analysis.results import RunView, Series
 
 _EVENTS = 1000
 """A change in anything but bytes is too small to read for a single event."""

@@ -9,8 +9,8 @@ from zlib import crc32
 
 from memcurve_analysis.asking_samples import FIRST_KINDS, MissSample
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, ranked_ids
+from memcurve_analysis.results import RunView, Series, Stage, natural, series_order
 from memcurve_analysis.samples import QuerySample, Sample
-from memcurve_report.view import RunView, Series, Stage, natural, series_order
 from memcurve_results.privacy import text_was_left_out
 
 MOST_MISSES = 240

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.ledger.records import ChatRecord
 from memcurve_analysis.manifest import Manifest, ReadingRecord
-from memcurve_report.view import STAND_IN, RunView, Stage
+from memcurve_analysis.results import STAND_IN, RunView, Stage
 
 JUDGED, FALSE_ACCEPTS = "judge_accuracy", "judge_false_accept_rate"
 

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
+from memcurve_analysis.results import Reading, Series
 from memcurve_report.drawing import draw_bars, draw_curves
 from memcurve_report.markup import one_line
 from memcurve_report.scales import fit_scale
 from memcurve_report.styles import Style
-from memcurve_report.view import Reading, Series
 from memcurve_report.working_memory import Ceiling
 
 PictureFormat = Literal["svg", "png"]

@@ -8,7 +8,7 @@ from math import ceil, floor, log10
 from matplotlib.ticker import MaxNLocator
 
 from memcurve_analysis.formatting import format_bytes
-from memcurve_report.view import FULL_SCALES, Reading
+from memcurve_analysis.results import FULL_SCALES, Reading
 
 _SPREAD_FOR_LOG = 10
 _MOST_DECADES_LABELLED = 6

@@ -1,28 +1,28 @@
 """Which tables and charts a suite's report has. A sheet without rows, and a section without sheets, stay out."""
 
-from memcurve_analysis.agents.metrics import AGENTS
-from memcurve_analysis.load.metrics import LOAD
-from memcurve_report.agents import agent_sections, agent_topics, idle_sheet, leaks_between_agents
-from memcurve_report.answers import answer_sheets
-from memcurve_report.auditability import AUDITABILITY, auditability_sheets
-from memcurve_report.budgets import BUDGET, budget_sheets, budget_topics, budgets, ranking_sheet
-from memcurve_report.charts import Topic, run_topics
-from memcurve_report.classes import class_sheets
-from memcurve_report.context import context_sheet, floor_sheet, longmemeval_sheet
-from memcurve_report.durability import DURABILITY, durability_sections
-from memcurve_report.failures import failure_sheets
-from memcurve_report.forensics import index_sheets, losses_sheet, miss_sheets
-from memcurve_report.ledger import ledger_sheets
-from memcurve_report.load import load_sections, load_topics, trial_sheets
-from memcurve_report.offers import offers_sheet
-from memcurve_report.scenarios import cost_sheet, score_sections, score_topics
-from memcurve_report.sheets import Section, filled
-from memcurve_report.splits import split_sheets
+from memcurve_analysis.charts import Topic, run_topics
+from memcurve_analysis.results import RunView, Series
+from memcurve_analysis.tables import Section, filled
 from memcurve_report.standing import standing_sheet
-from memcurve_report.view import RunView, Series
 from memcurve_report.working_memory import ceiling_sheet, gate_sheets, leaks
-from memcurve_report.wrong_answers import wrong_answer_sheet
 from memcurve_results.record import RunRecord
+from memcurve_suites.agents.metrics import AGENTS
+from memcurve_suites.agents.views import agent_sections, agent_topics, idle_sheet, leaks_between_agents
+from memcurve_suites.auditability.views import AUDITABILITY, auditability_sheets
+from memcurve_suites.budget.views import BUDGET, budget_sheets, budget_topics, budgets, ranking_sheet
+from memcurve_suites.common.scenarios.failure_tables import failure_sheets
+from memcurve_suites.common.scenarios.views import cost_sheet, score_sections, score_topics
+from memcurve_suites.common.views.answers import answer_sheets
+from memcurve_suites.common.views.context import context_sheet, floor_sheet, longmemeval_sheet
+from memcurve_suites.common.views.ledger import ledger_sheets
+from memcurve_suites.common.views.wrong_answers import wrong_answer_sheet
+from memcurve_suites.durability.views import DURABILITY, durability_sections
+from memcurve_suites.load.metrics import LOAD
+from memcurve_suites.load.views import load_sections, load_topics, trial_sheets
+from memcurve_suites.scaling.classes import class_sheets
+from memcurve_suites.scaling.forensics import index_sheets, losses_sheet, miss_sheets
+from memcurve_suites.scaling.offers import offers_sheet
+from memcurve_suites.scaling.splits import split_sheets
 
 
 def alarms(view: RunView) -> list[tuple[Series, str]]:

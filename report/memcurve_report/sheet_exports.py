@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 
+from memcurve_analysis.results import RunView
+from memcurve_analysis.tables import Section, Sheet
 from memcurve_report.markup import escape, markdown_table
-from memcurve_report.sheets import Section, Sheet
 from memcurve_report.standing import standing
-from memcurve_report.view import RunView
 
 
 def section_markdown(sections: Iterable[Section]) -> Iterator[str]:

@@ -7,9 +7,9 @@ from itertools import accumulate
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from memcurve_analysis.tables import Entry, Sheet
 from memcurve_report.markup import one_line
 from memcurve_report.pictures import PictureFormat, picture_bytes
-from memcurve_report.sheets import Entry, Sheet
 
 _INK, _QUIET, _RULE = "#1c2128", "#59616c", "#dfe3e8"
 # As in report.css.

@@ -3,8 +3,8 @@
 import json
 from dataclasses import dataclass
 
-from memcurve_report.sheets import NOTHING, Entry, Sheet
-from memcurve_report.view import CLIENT_ONLY, RunView, Series
+from memcurve_analysis.results import CLIENT_ONLY, RunView, Series
+from memcurve_analysis.tables import NOTHING, Entry, Sheet
 
 _STAND_IN = "tested against a stand-in, never against the real system"
 _PLAYED = "played by the lab"

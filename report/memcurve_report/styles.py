@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.markers import MarkerStyle
 from matplotlib.transforms import Affine2D
 
-from memcurve_report.view import Series, series_order
+from memcurve_analysis.results import Series, series_order
 
 # After Okabe and Ito, and Tol, but each with a contrast of at least 3:1 on white.
 _COLOURS = ("#0072b2", "#d55e00", "#00876c", "#aa4499", "#a67c00", "#332288", "#882255", "#3d97c4",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memcurve_analysis.measurements import split_pairs
-from memcurve_report.view import Reading, RunView, Series, Stage, natural
+from memcurve_analysis.results import Reading, RunView, Series, Stage, natural
 
 BESIDE_RECALL = {"gone_share": "Events gone", "untraced_share": "Hits untraced"}
 _AGES = ("oldest", "uniform", "newest")

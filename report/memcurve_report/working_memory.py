@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 
 from memcurve_analysis import gates
-from memcurve_analysis.agents.metrics import AGENTS
 from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD, recall_ceiling
 from memcurve_analysis.formatting import format_bytes, format_value
-from memcurve_report.sheets import NOTHING, TONES, Entry, Sheet, span
-from memcurve_report.view import Reading, RunView, Series, Stage
+from memcurve_analysis.results import Reading, RunView, Series, Stage
+from memcurve_analysis.tables import NOTHING, TONES, Entry, Sheet, span
+from memcurve_suites.agents.metrics import AGENTS
 
 STATE_BYTES, RETAINED = "state_bytes", "retained_bytes_per_agent"
 BOUNDED_RULE = (

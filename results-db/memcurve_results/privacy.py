@@ -8,13 +8,13 @@ from memcurve_analysis.figures import measure_stage
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.recomputing import subject_of
+from memcurve_analysis.redaction.manifest import NOTICE, manifest_rules, packaged_systems
+from memcurve_analysis.redaction.reading import pass_rules
+from memcurve_analysis.redaction.rules import redact
+from memcurve_analysis.redaction.samples import numbered_components, sample_rules
 from memcurve_analysis.samples import Sample, StageSample
 from memcurve_results.bundle import SAMPLE_FILES
-from memcurve_results.private_manifest import NOTICE, manifest_rules, packaged_systems
-from memcurve_results.private_reading import pass_rules
-from memcurve_results.private_samples import numbered_components, sample_rules
 from memcurve_results.record import RunRecord
-from memcurve_results.redaction import redact
 
 
 def as_published(record: RunRecord) -> RunRecord:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from memcurve.errors import InputError
-from memcurve.plan import SYNTHETIC
+from memcurve.plans.plan import SYNTHETIC
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import COLUMNS, split_pairs
 from memcurve_results.bundle import MANIFEST, MEASUREMENTS, PLAN, Bundle, ensure_sealed

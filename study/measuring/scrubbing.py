@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memcurve_results.redaction import LEFT_OUT
+from memcurve_analysis.redaction.rules import LEFT_OUT
 
 _URL = r"\b[a-z][a-z0-9+.-]*://[^\s'\")]+"
 _HOST = r"\b(?:[a-z0-9-]+\.)+(?:com|org|net|io|co|dev|internal|local)\b(?![.\w-]*\w)"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memcurve_analysis.formatting import format_count
-from memcurve_report.sheets import NOTHING, Entry, Sheet
+from memcurve_analysis.tables import NOTHING, Entry, Sheet
 from study.pages.results import Measured, each_series, entry
 
 _FITS = {

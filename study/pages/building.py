@@ -7,12 +7,12 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from memcurve_analysis.tables import Sheet
 from memcurve_report.findings.markdown import answer_markdown
 from memcurve_report.findings.model import Answer, Findings
 from memcurve_report.findings.plots import pictures
 from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape
-from memcurve_report.sheets import Sheet
 from study.layout import Study, read_yaml
 from study.pages import coverage, headline, suites, trustgraph
 from study.pages.agents import agent_sheets

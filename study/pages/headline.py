@@ -7,11 +7,11 @@ from memcurve.errors import InputError
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.results import Series
+from memcurve_analysis.tables import Entry, Sheet
 from memcurve_report.findings.plots import picture
 from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape
-from memcurve_report.sheets import Entry, Sheet
-from memcurve_report.view import Series
 from study.layout import Study
 from study.pages.coverage import machines
 from study.pages.results import Measured, Results, each_series, entry

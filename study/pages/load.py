@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from memcurve_analysis.load.samples import MIXES
 from memcurve_analysis.measurements import join_pairs, split_pairs
-from memcurve_report.load import load_sections
-from memcurve_report.sheets import Entry, Sheet
-from memcurve_report.view import RunView
+from memcurve_analysis.results import RunView
+from memcurve_analysis.tables import Entry, Sheet
+from memcurve_suites.load.samples import MIXES
+from memcurve_suites.load.views import load_sections
 from study.pages.results import Measured, entry
 
 

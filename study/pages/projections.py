@@ -2,8 +2,8 @@
 
 from memcurve_analysis.projection.checking import check_projections
 from memcurve_analysis.projection.wording import CHECK_HEADINGS, TERMS, check_cells
-from memcurve_report.sheets import Entry, Sheet
-from memcurve_report.view import Series
+from memcurve_analysis.results import Series
+from memcurve_analysis.tables import Entry, Sheet
 from study.pages.results import Results, sentence
 
 _REACH = 10

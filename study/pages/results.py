@@ -6,16 +6,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from memcurve.errors import InputError
-from memcurve.plan import SYNTHETIC
+from memcurve.plans.plan import SYNTHETIC
 from memcurve_analysis.across import pooled_afresh
-from memcurve_analysis.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from memcurve_analysis.facts import LOWER_BOUND
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL, Measurement, cell_params, split_pairs
 from memcurve_analysis.noise import NOISY
-from memcurve_report.sheets import NOTHING, Entry, Sheet
-from memcurve_report.view import RunView, Series, series_order
+from memcurve_analysis.results import RunView, Series, series_order
+from memcurve_analysis.tables import NOTHING, Entry, Sheet
 from memcurve_results.bundle import Bundle
+from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from study.layout import Part, Study
 from study.measuring.keeping import objections
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from memcurve_analysis.auditability.samples import CHECKS
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import Measurement, split_pairs
-from memcurve_report.sheets import Entry, Sheet
+from memcurve_analysis.tables import Entry, Sheet
+from memcurve_suites.auditability.samples import CHECKS
 from study.pages.results import Measured, Results, each_series, entry
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from memcurve_analysis.tables import Sheet
 from memcurve_report.markup import escape
 from memcurve_report.sheet_exports import table_and_notes
-from memcurve_report.sheets import Sheet
 
 
 def table_blocks(sheet: Sheet) -> Iterator[str]:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from memcurve_analysis.formatting import format_count, format_value
 from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.results import Series
+from memcurve_analysis.tables import NOTHING, Entry, Sheet
 from memcurve_report.markup import escape
-from memcurve_report.sheets import NOTHING, Entry, Sheet
-from memcurve_report.view import Series
 from study.layout import Strict
 from study.pages.results import Measured, Results, each_series, entry
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from memcurve.errors import InputError
-from memcurve.plan_file import PlanSource
+from memcurve.plans.source import PlanSource
 from memcurve_analysis.matching.phrases import holds_all
 from memcurve_suites.agents.script import prepare_steps
 from memcurve_workloads.agents.namesakes import Namesakes

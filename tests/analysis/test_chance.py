@@ -8,7 +8,7 @@ from memcurve_analysis.figures import measure_stage
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import GoldFact
 from memcurve_report.exports import render_markdown
-from memcurve_suites.script import Script, Span
+from memcurve_suites.common.script import Script, Span
 from tests.analysis.test_figures import figures, query
 from tests.report.runs import System, make_run
 

@@ -6,8 +6,8 @@ import pytest
 
 from memcurve_analysis.across import across_run, pooled_afresh
 from memcurve_analysis.facts import Facts, flagged
-from memcurve_analysis.load.verdicts import NO_RATE
 from memcurve_analysis.repeats import across_repeats
+from memcurve_suites.load.verdicts import NO_RATE
 from tests.report.findings.rows import made
 
 

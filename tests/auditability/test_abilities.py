@@ -4,16 +4,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve.forging import overwrite
+from memcurve.running.forging import overwrite
 from memcurve_adapters.calls import CALLS, describe
 from memcurve_adapters.memory import Setup
 from memcurve_adapters.systems.supersede.adapter import Supersede
-from memcurve_analysis.auditability.samples import CHECKS, AbilityTrial
-from memcurve_analysis.figures.auditability import ability_figure
 from memcurve_contract.client import CallError, Client, Timed
 from memcurve_contract.routes import ROUTES
-from memcurve_suites.auditability.suite import run_auditability
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
+from memcurve_suites.auditability.figures import ability_figure
+from memcurve_suites.auditability.protocol import run_auditability
+from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
 from tests.auditability.pretenders import PRETENDERS
 
 

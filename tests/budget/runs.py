@@ -1,10 +1,10 @@
 """Whole runs in the test's own process."""
 
-from memcurve.candidates import resolve_candidates
 from memcurve.home import Home
-from memcurve.plan_file import checked_plan
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.source import checked_plan
 from memcurve.progress import Progress
-from memcurve.run import run_plan
+from memcurve.running.run import run_plan
 from tests.lab import QUICK
 
 

@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
-from memcurve import downloading
 from memcurve.cli import app
-from memcurve.data_sets import DATA_SETS, ensure_downloaded
 from memcurve.errors import InputError
-from memcurve.plan_file import PlanSource
+from memcurve.plans.data_sets import DATA_SETS, ensure_downloaded
+from memcurve.plans.source import PlanSource
 from memcurve.server.admission import admit
 from memcurve.server.faults import RefusedError
+from memcurve.upkeep import downloading
 
 CONTENT = bytes(range(256)) * 40
 

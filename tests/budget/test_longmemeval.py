@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from memcurve.bundles.predictions import write_predictions
 from memcurve.errors import InputError
-from memcurve.predictions import write_predictions
 from memcurve_analysis.longmemeval import authors_scores
 from memcurve_analysis.reading.samples import AnswerSample, PassSample
 from memcurve_workloads.files import FileOptions, open_workload

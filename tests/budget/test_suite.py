@@ -5,21 +5,21 @@ from statistics import median
 
 import pytest
 
+from memcurve.bundles.verification import verify_bundle
 from memcurve.cli.comparing import compare_runs
 from memcurve.cli.summary import print_summary
 from memcurve.home import Home
-from memcurve.plan_file import PlanError, PlanSource, checked_plan
+from memcurve.plans.source import PlanError, PlanSource, checked_plan
 from memcurve.progress import Progress
-from memcurve.recorder import Recorder
-from memcurve.resume import resume_run
-from memcurve.verification import verify_bundle
-from memcurve_analysis.budget.packing import SEPARATOR, pack
-from memcurve_analysis.budget.tasks import reading_tasks
+from memcurve.running.recorder import Recorder
+from memcurve.running.resume import resume_run
 from memcurve_analysis.consistency import inconsistencies
 from memcurve_analysis.controls import CONTROLS
 from memcurve_analysis.tokens import count_tokens
 from memcurve_results.bundle import Bundle, samples_by_cell
-from memcurve_suites.disguise import Disguise
+from memcurve_suites.budget.packing import SEPARATOR, pack
+from memcurve_suites.budget.tasks import reading_tasks
+from memcurve_suites.common.id_mapping import Disguise
 from memcurve_workloads.synthetic import SyntheticWorld
 from tests.budget.runs import row_of, run_here
 from tests.lab import ROOT

@@ -10,7 +10,7 @@ from memcurve.cli.commands.calibrate import command
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_collector import disk, memory, processes
 from memcurve_results.bundle import Bundle
-from memcurve_suites.asking import Asker
+from memcurve_suites.common.asking import Asker
 from tests.engine import inventory
 from tests.lab import ROOT, Lab
 

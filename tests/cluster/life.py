@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from memcurve.launchers.child import free_port
+from memcurve.child import free_port
 from memcurve_collector.processes import is_alive
 from memcurve_results.database import Database
 from tests.cluster.isolation import ensure_apart

@@ -2,19 +2,19 @@
 
 import pytest
 
-from memcurve import resume
-from memcurve.cell_runner import CellRunner
+from memcurve.bundles.verification import verify_bundle
 from memcurve.home import Home
 from memcurve.machine import describe_machine
 from memcurve.progress import Progress
-from memcurve.verification import verify_bundle
+from memcurve.running import resume
+from memcurve.running.cell_runner import CellRunner
 from memcurve_analysis.across import across_run
 from memcurve_analysis.comparison import Side, compare
 from memcurve_analysis.fits import law_of
 from memcurve_analysis.ledger.samples import ChatSpending
 from memcurve_analysis.machines import UNLIKE, in_common
+from memcurve_analysis.results import RunView
 from memcurve_report.captions import provenance
-from memcurve_report.view import RunView
 from memcurve_results.privacy import published_manifest
 from tests.budget.runs import run_here
 from tests.report.pages import render, text

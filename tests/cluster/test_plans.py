@@ -6,19 +6,19 @@ import threading
 
 import pytest
 
-from memcurve.candidates import resolve_candidates
+from memcurve.child import free_port
 from memcurve.cluster import admission, shipping
-from memcurve.cluster.address import why_unreachable
 from memcurve.cluster.fitness import why_hindered
 from memcurve.cluster.resources import Node, Request, refuse_shared_machines, refuse_unfit, request_of
 from memcurve.cluster.versions import why_unlike
 from memcurve.errors import InputError
 from memcurve.home import Home
-from memcurve.launchers.child import free_port
-from memcurve.plan import Plan
-from memcurve.plan_file import PlanError, checked_plan
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.cluster_address import why_unreachable
+from memcurve.plans.plan import Plan
+from memcurve.plans.source import PlanError, checked_plan
+from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve.suites.registry import SUITES
 from memcurve_workloads.scenarios.names import BUILT_IN
 from tests.lab import PLANTED, ROOT
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 
-from memcurve.suites.coding import HANDLERS
 from memcurve_adapters.memory import Memory, Setup
 from memcurve_analysis.figures import Subject, measure_stage
-from memcurve_analysis.scenarios.matching import has
 from memcurve_contract.wire import Hit, SizeReply
 from memcurve_suites.coding.agent import for_an_agent
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.scenarios.engine import Engine
-from memcurve_suites.scenarios.script import prepare_scenarios
+from memcurve_suites.coding.suite import HANDLERS
+from memcurve_suites.common.scenarios.engine import Engine
+from memcurve_suites.common.scenarios.matching import has
+from memcurve_suites.common.scenarios.script import prepare_scenarios
+from memcurve_suites.scaling.protocol import ScalingOptions
 from memcurve_workloads.scenarios.coding_steps import CODING_STEPS, Question
 from memcurve_workloads.scenarios.loading import load_scenarios
 from tests.scenarios.stage import Outcome, System

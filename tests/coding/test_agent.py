@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import pytest
 
-from memcurve.candidates import resolve_candidates
+from memcurve.bundles.verification import verify_bundle
 from memcurve.errors import InputError
-from memcurve.plan import Plan
-from memcurve.plan_file import PlanSource
-from memcurve.suites.coding import instructions_of
-from memcurve.verification import verify_bundle
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.plan import Plan
+from memcurve.plans.source import PlanSource
 from memcurve_adapters.manifest import packaged_systems
-from memcurve_analysis.coding.samples import Conversation
 from memcurve_results.seal import SEAL, Seal
-from memcurve_suites.chat import Completion, NoReplyError, PromptTooLongError
 from memcurve_suites.coding.agent import Agent, for_an_agent
 from memcurve_suites.coding.options import CodingOptions
-from memcurve_suites.reading.options import ReadingOptions
-from memcurve_suites.reading.reader import Reader
+from memcurve_suites.coding.samples import Conversation
+from memcurve_suites.coding.suite import instructions_of
+from memcurve_suites.common.chat import Completion, NoReplyError, PromptTooLongError
+from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.reading.reader import Reader
 from memcurve_workloads.model import WorkloadError
 from tests.coding.memories import Keywords, ReturnsEverything, SlowToIndex, perform
 from tests.coding.test_scores import ONE, own_scenario, value

@@ -4,14 +4,14 @@ import pytest
 
 from memcurve_adapters.systems.null.adapter import Null
 from memcurve_adapters.systems.recent.adapter import Recent
-from memcurve_analysis.coding.metrics import OWN_METRICS, SCORES
-from memcurve_analysis.coding.scoring import TYPES, Mark, scores
-from memcurve_analysis.scenarios.judging import first_tokens_of
-from memcurve_analysis.scenarios.matching import has
-from memcurve_analysis.scenarios.samples import Record
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 from memcurve_suites.coding import findable
-from memcurve_suites.scenarios import play
+from memcurve_suites.coding.metrics import OWN_METRICS, SCORES
+from memcurve_suites.coding.scoring import TYPES, Mark, scores
+from memcurve_suites.common.scenarios import play
+from memcurve_suites.common.scenarios.judging import first_tokens_of
+from memcurve_suites.common.scenarios.matching import has
+from memcurve_suites.common.scenarios.samples import Record
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.scenarios.coding_steps import CODING_STEPS, Question
 from memcurve_workloads.scenarios.loading import load_scenarios
@@ -133,7 +133,7 @@ def test_a_slow_index_loses_only_without_waiting_and_its_delay_is_measured(tmp_p
             clock.sleep(0.1)
             return clock.now >= self.ready_at
 
-    monkeypatch.setattr("memcurve_suites.writing.time", clock)
+    monkeypatch.setattr("memcurve_suites.common.writing.time", clock)
     assert 3000 <= value(perform(TakesThreeSeconds, tmp_path, ONE), "findable_ms_p50") < 3300
     assert value(perform(Oracle, tmp_path, ONE), "findable_ms_p50") == 0
     slow = perform(SlowToIndex, tmp_path, ONE)

@@ -7,7 +7,7 @@ import httpx
 import pynvml
 import pytest
 
-from memcurve.launchers.child import LOOPBACK, free_port, run_child
+from memcurve.child import LOOPBACK, free_port, run_child
 from memcurve_collector import gpu
 from tests.collector.stand_in_nvml import StandInNvml
 

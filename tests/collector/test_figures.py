@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from memcurve_analysis.charts import VRAM, run_topics
 from memcurve_analysis.figures import measure_stage
+from memcurve_analysis.results import RunView
 from memcurve_analysis.samples import Activity, DatabaseSize, MemoryReading, MemorySample
 from memcurve_collector.system import work_between
-from memcurve_report.charts import VRAM, run_topics
-from memcurve_report.view import RunView
 from tests.analysis.test_figures import END, SUBJECT, figures, size
 from tests.report.runs import System, make_run
 

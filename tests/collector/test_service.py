@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from memcurve.launchers.child import free_port
+from memcurve.child import free_port
 from memcurve_collector.__main__ import main
 from memcurve_collector.client import RemoteCollector
 from memcurve_collector.watch import CollectorError

@@ -2,7 +2,7 @@ import pytest
 
 from memcurve.containers.images import content_tag
 from memcurve.containers.project import cell_project, image_project, objections
-from memcurve.plan import Limits
+from memcurve.plans.plan import Limits
 
 
 def bind(source, **more):

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from memcurve.cli import app
-from memcurve.plan_file import PlanSource
+from memcurve.plans.source import PlanSource
 from memcurve_results.database import Database
 
 

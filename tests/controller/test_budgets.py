@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from memcurve.disclosure import disclosures
-from memcurve.plan import Plan
+from memcurve.plans.disclosure import disclosures
+from memcurve.plans.plan import Plan
 from tests.lab import planted
 
 

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from memcurve.cli import app
-from memcurve.suites.registry import SUITES
+from memcurve.plans.suites import SUITES
 
 HEAVY = {"fastapi", "httpx", "matplotlib", "numpy", "pydantic", "ray", "scipy", "sqlalchemy", "torch", "yaml"}
 

@@ -6,8 +6,8 @@ import pytest
 from typer.testing import CliRunner
 
 from memcurve.cli import app
-from memcurve.plan import Plan
-from memcurve.plan_file import PlanSource
+from memcurve.plans.plan import Plan
+from memcurve.plans.source import PlanSource
 from memcurve_workloads.files import FileOptions, open_workload
 
 POLISH = "Zażółć gęślą jaźń"

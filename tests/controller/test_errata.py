@@ -3,8 +3,8 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from memcurve.bundles.errata import read_errata
 from memcurve.cli import app
-from memcurve.errata_file import read_errata
 from memcurve.errors import InputError
 from memcurve_analysis.errata import rescore
 from memcurve_analysis.reading.samples import PassSample, VerdictSample

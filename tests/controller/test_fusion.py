@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from memcurve.fusion import fuse, named_alike
+from memcurve.launchers.fusion import fuse, named_alike
 from memcurve_contract.wire import Hit
 from tests.adapters.serving import hosted
 from tests.lab import ROOT

@@ -12,9 +12,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from memcurve.candidates import resolve_candidates
-from memcurve.plan import Plan
-from memcurve.versions import version_of
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.plan import Plan
+from memcurve.plans.versions import version_of
 from memcurve_adapters.installing import MissingError, python_environment
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.packages import installed_packages

@@ -4,9 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from memcurve.bundles.verification import verify_bundle
 from memcurve.home import Home
-from memcurve.other_runs import measuring
-from memcurve.verification import verify_bundle
+from memcurve.home.other_runs import measuring
 from memcurve_analysis.noise import BESIDE_RUN
 
 

@@ -4,7 +4,7 @@ import sys
 import httpx
 import pytest
 
-from memcurve.launchers.child import free_port, run_child
+from memcurve.child import free_port, run_child
 from tests.lab import EXAMPLE, wait_until
 
 pytestmark = pytest.mark.slow

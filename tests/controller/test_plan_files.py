@@ -7,10 +7,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memcurve.candidates import resolve_candidates
 from memcurve.errors import InputError
-from memcurve.plan_file import PlanSource
-from memcurve.plan_text import PlanText
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.source import PlanSource
+from memcurve.plans.text import PlanText
 from memcurve.server.faults import RefusedError
 from tests.server.servers import idle_api
 

@@ -9,13 +9,13 @@ from itertools import islice
 import psutil
 import pytest
 
-from memcurve.candidates import resolve_candidates
 from memcurve.errors import CutShortError
 from memcurve.home import Home
-from memcurve.plan import Plan
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.resume import resume_run
-from memcurve.run import run_plan
+from memcurve.running.resume import resume_run
+from memcurve.running.run import run_plan
 from memcurve_results.database import StoredRun
 from tests.engine import inventory
 from tests.lab import PLANTED, QUICK, Lab, planted, wait_until

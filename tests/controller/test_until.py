@@ -1,7 +1,7 @@
 import pytest
 
-from memcurve.plan_file import PlanError, checked_plan
-from memcurve.verification import verify_bundle
+from memcurve.bundles.verification import verify_bundle
+from memcurve.plans.source import PlanError, checked_plan
 
 
 @pytest.mark.slow

@@ -12,17 +12,16 @@ import yaml
 from docker.errors import APIError
 from typer.testing import CliRunner
 
-from memcurve import journal
-from memcurve.candidates import resolve_candidates
 from memcurve.cli import app, terminal
 from memcurve.containers.pruning import remove_built_images
-from memcurve.home import Home
+from memcurve.home import Home, journal
 from memcurve.launchers.provisions import provide
-from memcurve.plan import Plan
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.plan import Plan
 from memcurve_adapters.installing import installed
 from memcurve_adapters.manifest import load_system, packaged_systems
 from memcurve_contract.check import check_service
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 from tests.adapters.serving import hosted, served
 from tests.hosted.stand_ins.memstate import Memstate
 from tests.lab import wait_until

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from memcurve_report.charts import chart_readings
+from memcurve_analysis.charts import chart_readings
+from memcurve_analysis.results import RunView
 from memcurve_report.sections import suite_topics
-from memcurve_report.view import RunView
 from memcurve_results.database import Database
 from tests.adapters.in_process import connect, running_postgres
 from tests.dashboards.panels import OF_ONE_SUITE, dashboards, panel_rows

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from memcurve_analysis.charts import STATE, chart_readings, topics
 from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.results import RunView
 from memcurve_analysis.samples import QuerySample, WriteSample
-from memcurve_report.charts import STATE, chart_readings, topics
-from memcurve_report.view import RunView
 from memcurve_report.working_memory import ceilings, gate_sheets, leaks
 from memcurve_results.bundle import Bundle
 from tests.dashboards.panels import OF_OTHER_RUNS, check_lines, check_sql_panels, dashboards, panel_rows

@@ -11,7 +11,7 @@ from typer.main import get_command
 
 from memcurve.cli import app
 from memcurve.cli.completion import suite_names, system_names
-from memcurve.plan import Plan
+from memcurve.plans.plan import Plan
 from tests.conftest import missing
 from tests.docs.pages import PAGES, blocks, name_of, prose
 from tests.lab import ROOT

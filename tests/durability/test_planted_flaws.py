@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from memcurve.verification import verify_bundle
-from memcurve_analysis.durability.samples import numbers_in
+from memcurve.bundles.verification import verify_bundle
 from memcurve_results import bundle
 from memcurve_results.seal import SEAL, Seal
+from memcurve_suites.durability.samples import numbers_in
 from tests.durability.trials import KILLS, crashes, damage, flawed, run
 from tests.lab import Lab
 

@@ -1,11 +1,11 @@
 import pytest
 import yaml
 
-from memcurve.candidates import resolve_candidates
 from memcurve.containers.images import ensure_image
 from memcurve.launchers.local import LocalLauncher
-from memcurve.plan import Plan
-from memcurve_suites.cell import CellFailedError
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.plan import Plan
+from memcurve_suites.api import CellFailedError
 from tests import images
 from tests.conftest import missing
 from tests.durability.trials import SERVER, damage, run

@@ -6,11 +6,11 @@ import sys
 
 import pytest
 
-from memcurve.launchers.child import free_port, run_child
-from memcurve.plan_file import PlanError, checked_plan
-from memcurve.verification import verify_bundle
+from memcurve.bundles.verification import verify_bundle
+from memcurve.child import free_port, run_child
+from memcurve.plans.source import PlanError, checked_plan
 from memcurve_adapters.recipe import listens
-from memcurve_analysis.durability.metrics import DURABILITY_METRICS
+from memcurve_suites.durability.metrics import DURABILITY_METRICS
 from memcurve_suites.durability.options import DurabilityOptions
 from tests.durability.trials import KILLS, SERVER, flawed, plan, run
 from tests.lab import ROOT, wait_until

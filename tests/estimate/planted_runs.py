@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from memcurve.plan import Plan
+from memcurve.plans.plan import Plan
 from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.manifest import CellRecord, Manifest, WorkloadRecord
 from memcurve_analysis.measurements import Measurement

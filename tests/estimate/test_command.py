@@ -5,12 +5,12 @@ import pytest
 from pytest import approx
 from typer.testing import CliRunner
 
-from memcurve.candidates import resolve_candidates
+from memcurve.choosing.prices import read_prices
 from memcurve.cli import app
 from memcurve.errors import InputError
-from memcurve.estimating.prices import read_prices
 from memcurve.home import Home
-from memcurve.plan_file import PlanSource
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.source import PlanSource
 from memcurve_analysis.measurements import COLUMNS
 from memcurve_analysis.projection.demand import Prices
 from memcurve_results.seal import SEAL, Seal

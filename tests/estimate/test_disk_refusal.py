@@ -4,15 +4,15 @@ import os
 import pytest
 from typer.testing import CliRunner
 
-from memcurve.candidates import resolve_candidates
+from memcurve.choosing import fitting, least_disk, room
 from memcurve.cli import app
 from memcurve.errors import InputError
-from memcurve.estimating import fitting, least_disk, room
 from memcurve.home import Home
-from memcurve.plan_file import checked_plan
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.source import checked_plan
+from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve.suites.base import Suite
-from memcurve.suites.registry import SUITES
+from memcurve_suites.base import Suite
 from tests.estimate.planted_runs import GB, MB, crowd, scaling
 
 

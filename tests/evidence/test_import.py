@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from memcurve.outputs import write_outputs
-from memcurve.verification import verify_bundle
+from memcurve.bundles.outputs import write_outputs
+from memcurve.bundles.verification import verify_bundle
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_results.record import ResultsError
 from tests.evidence.bundles import FIXTURES, KEPT, contents, forging, memcurve

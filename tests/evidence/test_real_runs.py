@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
+from memcurve.bundles.outputs import write_outputs
+from memcurve.bundles.verification import verify_bundle
 from memcurve.home import Home
-from memcurve.outputs import write_outputs
-from memcurve.rerun_plan import rerun_plan
-from memcurve.verification import verify_bundle
+from memcurve.plans.rerun import rerun_plan
 from memcurve_results.bundle import Bundle
 from tests.evidence.bundles import contents, reseal
 from tests.lab import Lab

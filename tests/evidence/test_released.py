@@ -5,8 +5,8 @@ import tarfile
 
 import pytest
 
-from memcurve.outputs import write_outputs
-from memcurve.verification import verify_bundle
+from memcurve.bundles.outputs import write_outputs
+from memcurve.bundles.verification import verify_bundle
 from memcurve_results.bundle import Bundle, samples_by_cell
 from tests.evidence.bundles import FIXTURES, contents, memcurve
 from tests.fixtures.make import PLANS

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from memcurve.verification import verify_bundle
+from memcurve.bundles.verification import verify_bundle
 from memcurve_analysis import recomputing
 from memcurve_analysis.manifest import SCORING
 from memcurve_results.seal import SEAL, Seal

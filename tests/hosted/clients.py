@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from memcurve import journal
-from memcurve.candidates import packaged_members
-from memcurve.home import Home
+from memcurve.home import Home, journal
 from memcurve.launchers.local import LocalLauncher
-from memcurve.plan import Plan
+from memcurve.launchers.sweeping import sweep_abandoned
+from memcurve.plans.candidates import packaged_members
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.sweeping import sweep_abandoned
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_contract.check import check_service
 from tests.adapters.serving import TIME, event, served

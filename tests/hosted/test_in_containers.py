@@ -2,12 +2,11 @@ import secrets
 
 import httpx
 
-from memcurve import journal
 from memcurve.containers.pruning import remove_built_images
-from memcurve.home import Home
-from memcurve.plan import Plan
+from memcurve.home import Home, journal
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.standalone import standalone
+from memcurve.running.standalone import standalone
 from tests.adapters.serving import event, served
 from tests.hosted.stand_ins.memstate import Memstate
 

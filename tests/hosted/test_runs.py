@@ -7,21 +7,20 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve import journal
-from memcurve.candidates import resolve_candidates
-from memcurve.disclosure import disclosures
 from memcurve.errors import InputError
-from memcurve.home import Home
+from memcurve.home import Home, journal
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.launchers.local import LocalLauncher
 from memcurve.launchers.remote import RemoteLauncher
+from memcurve.launchers.site import _without_secrets
+from memcurve.launchers.sweeping import sweep_abandoned
 from memcurve.new_system import write_system
-from memcurve.plan import Plan
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.disclosure import disclosures
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
-from memcurve.site import _without_secrets
-from memcurve.sweeping import sweep_abandoned
 from memcurve_collector.watch import WatchSpec
 from tests.adapters.serving import served
 from tests.hosted.stand_ins.memstate import Memstate
@@ -150,7 +149,7 @@ def test_a_sweep_that_the_service_refuses_stays_in_the_journal(tmp_path, monkeyp
 def test_another_key_closes_an_entry_only_if_it_finds_what_was_left(tmp_path, monkeypatch, same_account):
     home, service, progress = Home(tmp_path), Memstate(), Warnings()
     monkeypatch.setenv("MEMCURVE_MEMSTATE_KEY", KEY)
-    monkeypatch.setattr("memcurve.sweeping.is_stand_in", lambda *_: False)
+    monkeypatch.setattr("memcurve.launchers.sweeping.is_stand_in", lambda *_: False)
     with served(service) as url:
         with journal.noted(home, "memstate", {"endpoint": url}, {"MEMCURVE_MEMSTATE_KEY": "an earlier key"}) as entry:
             if same_account:

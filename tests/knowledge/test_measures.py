@@ -4,10 +4,10 @@ from math import log2
 import pytest
 
 from memcurve_analysis.figures import Subject, measure_stage
-from memcurve_analysis.knowledge.measures import Scored, points, within_allowance
-from memcurve_analysis.knowledge.metrics import OWN_METRICS, TIERS
-from memcurve_results.private_suites import SUITE_RULES
-from memcurve_results.redaction import redact
+from memcurve_analysis.redaction.rules import redact
+from memcurve_analysis.redaction.suites import SUITE_RULES
+from memcurve_suites.knowledge.measures import Scored, points, within_allowance
+from memcurve_suites.knowledge.metrics import OWN_METRICS, TIERS
 from tests.knowledge import planted
 from tests.knowledge.planted import FLAWS, play
 from tests.lab import ROOT

@@ -1,10 +1,10 @@
 """What `no_text` leaves of the agent."""
 
 from memcurve_analysis.comparison.protocol import protocol_differences
-from memcurve_analysis.knowledge.samples import DecisionSample
+from memcurve_analysis.redaction.rules import LEFT_OUT, redact
+from memcurve_analysis.redaction.samples import sample_rules
 from memcurve_results.privacy import published_manifest
-from memcurve_results.private_samples import sample_rules
-from memcurve_results.redaction import LEFT_OUT, redact
+from memcurve_suites.knowledge.samples import DecisionSample
 from tests.report.suite_runs import run_of
 
 

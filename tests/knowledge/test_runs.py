@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
+from memcurve.bundles.verification import verify_bundle
 from memcurve.errors import InputError
-from memcurve.plan import Plan
-from memcurve.plan_file import PlanSource
-from memcurve.verification import verify_bundle
+from memcurve.plans.plan import Plan
+from memcurve.plans.source import PlanSource
 from memcurve_results.seal import SEAL, Seal
 from tests.lab import Lab
 from tests.scenarios.test_format import SAMPLES

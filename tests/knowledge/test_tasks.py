@@ -1,8 +1,8 @@
 import pytest
 
-from memcurve_suites.chat import Completion, PromptTooLongError
+from memcurve_suites.common.chat import Completion, PromptTooLongError
+from memcurve_suites.common.reading.options import ReadingOptions
 from memcurve_suites.knowledge.agents import FirstMatch, ModelAgent, Situation
-from memcurve_suites.reading.options import ReadingOptions
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.scenarios.loading import load_scenarios
 from tests.knowledge import planted

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from memcurve.plan_file import _KEYS, PlanError, checked_plan
+from memcurve.plans.source import _KEYS, PlanError, checked_plan
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
-from memcurve_analysis.load.metrics import LOAD_METRICS
+from memcurve_suites.load.metrics import LOAD_METRICS
 from memcurve_suites.load.options import LoadOptions
 from tests.lab import ROOT
 
@@ -76,7 +76,7 @@ def test_the_page_has_every_option_and_metric():
 
 @pytest.mark.slow
 def test_aiohttp_is_loaded_only_for_a_load():
-    code = "import sys, memcurve.cli, memcurve.suites.registry; sys.exit('aiohttp' in sys.modules)"
+    code = "import sys, memcurve.cli, memcurve.plans.suites; sys.exit('aiohttp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 from aiohttp import web
 
-from memcurve_analysis.load.samples import LoadTrial, PartEnd
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
+from memcurve_suites.load.samples import LoadTrial, PartEnd
 from tests.load.server import Server
 from tests.load.trials import STAGE, measure, trial
 
@@ -23,13 +23,15 @@ def under_load(respond, calls=100):
 @pytest.fixture(autouse=True)
 def never_too_busy(monkeypatch):
     """Here the server's thread takes turns with the generator's, which would read as the generator's limit."""
-    monkeypatch.setattr("memcurve_analysis.load.verdicts._BUSY_SHARE", 2)
+    monkeypatch.setattr("memcurve_suites.load.verdicts._BUSY_SHARE", 2)
 
 
 @pytest.fixture
 def passing(monkeypatch):
     """Whether a rate passes on a busy machine must not decide whether writes are looked for."""
-    monkeypatch.setattr("memcurve_suites.load.suite.bracket", lambda trials: type("Found", (), {"passed": trial(20)}))
+    monkeypatch.setattr(
+        "memcurve_suites.load.protocol.bracket", lambda trials: type("Found", (), {"passed": trial(20)})
+    )
 
 
 def test_a_sound_system_keeps_its_recall_and_every_write_is_counted(tmp_path):

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from memcurve.verification import verify_bundle
+from memcurve.bundles.verification import verify_bundle
 from memcurve_analysis.comparison import Side, compare, parse_rules
 from memcurve_analysis.consistency import inconsistencies
-from memcurve_analysis.load.samples import LoadTrial
 from memcurve_results.bundle import Bundle, samples_by_cell
+from memcurve_suites.load.samples import LoadTrial
 from tests.lab import Lab
 from tests.load.trials import SMALL
 

@@ -3,11 +3,11 @@ from itertools import count
 import pytest
 
 from memcurve_analysis.facts import LOWER_BOUND
-from memcurve_analysis.load.comparing import comparable_rows
-from memcurve_analysis.load.samples import PartEnd, Probe
-from memcurve_analysis.load.verdicts import judge
+from memcurve_suites.load.comparing import comparable_rows
 from memcurve_suites.load.options import LoadOptions
+from memcurve_suites.load.samples import PartEnd, Probe
 from memcurve_suites.load.search import search
+from memcurve_suites.load.verdicts import judge
 from tests.load.trials import STAGE, overloaded, rows_of, trial
 
 HIGHEST = "mix=write", "max_rate_per_s"

@@ -3,15 +3,15 @@
 from contextlib import nullcontext
 
 from memcurve_analysis.figures import Subject, measure_stage
-from memcurve_analysis.load.samples import LoadTrial
 from memcurve_analysis.samples import StageSample
 from memcurve_contract.client import Client
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
+from memcurve_suites.common.script import prepare_script
 from memcurve_suites.load.options import LoadOptions
-from memcurve_suites.load.suite import run_stage
+from memcurve_suites.load.protocol import run_stage
+from memcurve_suites.load.samples import LoadTrial
 from memcurve_suites.load.transport import Endpoint
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.script import prepare_script
+from memcurve_suites.scaling.protocol import ScalingOptions
 from memcurve_workloads.synthetic import SyntheticWorld
 
 STAGE = 100

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import uvicorn
 
-from memcurve.chats import GatewayChat
+from memcurve.models.chats import GatewayChat
 from memcurve_models.chat.settings import Cap
 from memcurve_models.chat.wire import ChatSelection, Choice
 from memcurve_models.control import Description, GatewayControl
@@ -41,7 +41,7 @@ class _StandInEmbedder:
 
 @dataclass
 class ThreadGateway:
-    """Stands where a `memcurve.gateway.Gateway` is wanted."""
+    """Stands where a `memcurve.models.gateway.Gateway` is wanted."""
 
     control: GatewayControl
     models_url: str

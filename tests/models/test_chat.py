@@ -9,14 +9,14 @@ from typing import Annotated, Literal
 import pytest
 from pydantic import BaseModel, Field, ValidationError
 
-from memcurve.chats import SpendingCapError
-from memcurve.disclosure import disclosures
-from memcurve.plan import Plan
+from memcurve.models.chats import SpendingCapError
+from memcurve.plans.disclosure import disclosures
+from memcurve.plans.plan import Plan
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
 from memcurve_models.chat.local.files import files_identity
 from memcurve_models.chat.settings import DEFAULT_LOCAL_MODEL
-from memcurve_suites.chat import PromptTooLongError
+from memcurve_suites.common.chat import PromptTooLongError
 from tests.models.chat_upstream import completion
 from tests.models.chatting import WEATHER, said
 

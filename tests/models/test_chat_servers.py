@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from memcurve.chat_setup import start_chats
-from memcurve.chats import ChatOutageError
-from memcurve.gateway import ServiceGateway
-from memcurve.plan import Models
+from memcurve.models.chat_setup import start_chats
+from memcurve.models.chats import ChatOutageError
+from memcurve.models.gateway import ServiceGateway
+from memcurve.plans.plan import Models
 from memcurve.progress import Progress
 from memcurve_models.chat.remote.closed_schema import closed_schema
-from memcurve_suites.chat import PromptTooLongError
+from memcurve_suites.common.chat import PromptTooLongError
 from tests.models.chat_upstream import AT_ONCE, KEY, MODEL, completion, error
 from tests.models.chatting import WEATHER, said
 from tests.models.servers import TOKEN, running_gateway

@@ -7,11 +7,11 @@ import pytest
 
 from memcurve.errors import InputError
 from memcurve.home import Home
-from memcurve.inputs import prepare_inputs
-from memcurve.plan import Plan
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.question_file import _no_formula, write_questions
-from memcurve_suites.question_writing import write_question
+from memcurve.running.inputs import prepare_inputs
+from memcurve.running.question_file import _no_formula, write_questions
+from memcurve_suites.common.question_writing import write_question
 from memcurve_workloads.files import open_workload
 from tests.lab import ROOT
 from tests.models.chat_upstream import completion

@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 import pytest
 import sqlalchemy as sa
 
-from memcurve.cleaning import Cleaning
-from memcurve.deletion import delete_runs, note_uploads, wipe_if_owed
 from memcurve.home import Home
 from memcurve.progress import Progress
+from memcurve.upkeep.cleaning import Cleaning
+from memcurve.upkeep.deletion import delete_runs, note_uploads, wipe_if_owed
 from memcurve_analysis.manifest import Manifest, WorkloadRecord
 from memcurve_analysis.samples import StageSample
 from memcurve_models.cache import forget_run

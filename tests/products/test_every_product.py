@@ -47,7 +47,7 @@ def test_the_median_adapter_is_under_100_lines_with_all_the_modules_of_its_folde
 @pytest.mark.slow
 def test_importing_the_controller_imports_no_product_and_no_adapter():
     asked = set(json.loads(subprocess.check_output([sys.executable, "-c", IMPORT_ALL], text=True)))
-    assert {"memcurve.execution", "memcurve.server.app", "fastapi"} <= asked
+    assert {"memcurve.running.execution", "memcurve.server.app", "fastapi"} <= asked
     assert not asked & {*SDKS, "ray"}
     ours = {name for name in asked if name.startswith("memcurve_adapters.")}
     assert ours == {"memcurve_adapters.manifest", "memcurve_adapters.backend_manifest"}

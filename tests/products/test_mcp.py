@@ -14,7 +14,7 @@ from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.node import node_environment
 from memcurve_adapters.recipe import listens
 from memcurve_contract.check import check_service
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 from tests.adapters.serving import TIME, event, free_port, wait_until
 from tests.conftest import missing
 from tests.lab import ROOT

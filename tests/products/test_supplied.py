@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
-from memcurve.candidates import resolve_candidates
 from memcurve.containers.backends import compose_variables
 from memcurve.containers.compose import read_project
 from memcurve.containers.project import objections
 from memcurve.errors import InputError
 from memcurve.launchers.backends import Placed
-from memcurve.plan import Plan
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.plan import Plan
 from memcurve_adapters.installing import MissingError
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.node import find_node, node_environment

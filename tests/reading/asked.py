@@ -4,9 +4,9 @@ from memcurve_analysis.figures import Subject, measure_stage
 from memcurve_analysis.reading.samples import PassSample
 from memcurve_analysis.reading.tasks import Passage, ReadingTask
 from memcurve_analysis.samples import GoldFact, QuerySample, StageSample
-from memcurve_suites.chat import Completion, PromptTooLongError
-from memcurve_suites.reading.options import ReadingOptions
-from memcurve_suites.reading.reader import Reader
+from memcurve_suites.common.chat import Completion, PromptTooLongError
+from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.reading.reader import Reader
 
 GOLD = Passage("The depot moved to Porto.", "2024-02-29T08:05:00Z", ["gold-id"])
 OTHER = Passage("Lunch is at noon.", None, ["other-id"])

@@ -7,13 +7,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memcurve.candidates import resolve_candidates
 from memcurve.home import Home
-from memcurve.kept_plans import has_kept_plan
-from memcurve.plan_file import checked_plan
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.kept import has_kept_plan
+from memcurve.plans.source import checked_plan
 from memcurve.progress import Progress
-from memcurve.reading.again import read_again
-from memcurve.run import run_plan
+from memcurve.running.reading.again import read_again
+from memcurve.running.run import run_plan
 from memcurve.server.status import describe
 from memcurve_analysis.comparison.changes import find_change
 from memcurve_analysis.comparison.sides import Side

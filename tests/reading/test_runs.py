@@ -7,9 +7,9 @@ from collections import Counter
 import pytest
 
 from memcurve.home import Home
-from memcurve.plan import Plan
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.reading import again
+from memcurve.running.reading import again
 from tests.lab import ROOT, Finished, Lab
 
 pytestmark = pytest.mark.slow

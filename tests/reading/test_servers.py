@@ -6,26 +6,26 @@ from collections import Counter
 
 import pytest
 
-from memcurve import outputs
-from memcurve.candidates import resolve_candidates
-from memcurve.chat_setup import note_spending, start_chats
-from memcurve.chats import SpendingCapError
+from memcurve.bundles import outputs
+from memcurve.choosing.estimate import estimate_plan
 from memcurve.cli.dry_run import _of_models
 from memcurve.errors import CutShortError
-from memcurve.estimating.estimate import estimate_plan
 from memcurve.home import Home
-from memcurve.plan import Models
-from memcurve.plan_file import checked_plan
+from memcurve.models.chat_setup import note_spending, start_chats
+from memcurve.models.chats import SpendingCapError
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.plan import Models
+from memcurve.plans.source import checked_plan
 from memcurve.progress import Progress
-from memcurve.reading.again import read_again
-from memcurve.run import run_plan
+from memcurve.running.reading.again import read_again
+from memcurve.running.run import run_plan
 from memcurve_analysis.ledger.samples import ChatSpending
 from memcurve_results.bundle import Bundle
-from memcurve_suites.chat import NoReplyError
-from memcurve_suites.question_writing import write_question
-from memcurve_suites.reading.judge import Judge
-from memcurve_suites.reading.options import ReadingOptions
-from memcurve_suites.reading.reader import Reader
+from memcurve_suites.common.chat import NoReplyError
+from memcurve_suites.common.question_writing import write_question
+from memcurve_suites.common.reading.judge import Judge
+from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.reading.reader import Reader
 from tests.lab import ROOT
 from tests.models.chat_upstream import chat_upstream, completion, error
 from tests.models.chatting import caller, upstream  # noqa: F401

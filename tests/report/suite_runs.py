@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import chain
 
 from memcurve_analysis.across import across_run
-from memcurve_analysis.budget.tasks import reading_tasks
 from memcurve_analysis.figures import measure_stage
 from memcurve_analysis.ledger.records import ChatRecord
 from memcurve_analysis.ledger.samples import ChatCost, ChatSample
@@ -13,12 +12,13 @@ from memcurve_analysis.reading.samples import PassSample
 from memcurve_analysis.reading.tasks import hits_as_they_came
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import QuerySample, ReturnedHit, StageSample
-from memcurve_analysis.scenarios.samples import CheckSample, TranscriptSample
 from memcurve_results.bundle import Bundle, samples_by_cell
-from memcurve_suites.reading.decoys import decoys
-from memcurve_suites.reading.judge import Judge
-from memcurve_suites.reading.options import ReadingOptions
-from memcurve_suites.reading.reader import Reader
+from memcurve_suites.budget.tasks import reading_tasks
+from memcurve_suites.common.reading.decoys import decoys
+from memcurve_suites.common.reading.judge import Judge
+from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.reading.reader import Reader
+from memcurve_suites.common.scenarios.samples import CheckSample, TranscriptSample
 from tests.budget.runs import run_here
 from tests.reading.asked import Parrot
 from tests.report.runs import Run, System, make_run

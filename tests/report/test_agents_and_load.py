@@ -3,14 +3,14 @@ from math import isnan
 
 import pytest
 
-from memcurve_report.charts import chart_readings
+from memcurve_analysis.charts import chart_readings
+from memcurve_analysis.results import RunView
 from memcurve_report.drawing import draw_curves
 from memcurve_report.exports import render_json, render_markdown
 from memcurve_report.leaderboard.site import has_board, numbered
 from memcurve_report.scales import fit_scale
 from memcurve_report.sections import suite_topics
 from memcurve_report.styles import assign_styles
-from memcurve_report.view import RunView
 from tests.report import pages
 from tests.report.crowded_runs import STOPPED, agents_run, load_run
 from tests.report.runs import System, make_run

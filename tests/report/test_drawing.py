@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memcurve_report.charts import Chart, chart_readings
+from memcurve_analysis.charts import Chart, chart_readings
+from memcurve_analysis.results import Reading, RunView, Series, Stage
 from memcurve_report.drawing import draw_curves
 from memcurve_report.scales import fit_scale
 from memcurve_report.styles import assign_styles
-from memcurve_report.view import Reading, RunView, Series, Stage
 from tests.report.runs import System, make_run
 
 

@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 from matplotlib.image import imread
 
-from memcurve_report import charts
+from memcurve_analysis import charts
 from memcurve_report.exports import render_json, render_markdown, render_pictures
 from memcurve_report.markup import markdown_table
 from memcurve_results.bundle import write_bundle

@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
+from memcurve_analysis.results import RunView
 from memcurve_analysis.samples import GoldFact, ReturnedHit
 from memcurve_report.misses import MOST_MISSES, select_misses
-from memcurve_report.view import RunView
 from tests.report.pages import render, section, text
 from tests.report.runs import System, make_run
 

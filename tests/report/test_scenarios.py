@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from memcurve_analysis.auditability.samples import CHECKS, AbilityTrial, Check
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.samples import StageSample
 from memcurve_report.exports import render_json, render_markdown, render_pictures
+from memcurve_suites.auditability.samples import CHECKS, AbilityTrial, Check
 from tests.report.pages import chart, render, section, sheet, text
 from tests.report.suite_runs import HOSTILE, run_of, scenario, scenario_run
 from tests.scenarios.stage import play

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
+from memcurve_analysis import charts
 from memcurve_analysis.across import across_run
 from memcurve_analysis.asking_samples import DeeperAsking, MissSample
-from memcurve_analysis.durability.metrics import DURABILITY_METRICS
 from memcurve_analysis.figures import Subject, measure_stage
-from memcurve_report import charts
 from memcurve_report.exports import render_markdown, render_pictures
 from memcurve_report.html import render_charts
+from memcurve_suites.durability.metrics import DURABILITY_METRICS
 from tests.report.pages import render, section, sheet, text
 from tests.report.runs import System, make_run
 

@@ -5,9 +5,9 @@ from math import log2
 
 import pytest
 
+from memcurve_analysis import charts
 from memcurve_analysis.ceiling import recall_ceiling
 from memcurve_analysis.gates import stays_bounded, stays_useful
-from memcurve_report import charts
 from memcurve_report.exports import render_json, render_markdown, render_pictures
 from memcurve_results.bundle import Bundle
 from tests.controller.test_backends import shelved

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import psycopg
 from docker.models.containers import Container
 
-from memcurve.launchers.child import LOOPBACK, free_port
+from memcurve.child import LOOPBACK, free_port
 from memcurve_results.database import Database
 from tests import images
 from tests.lab import wait_until

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 
-from memcurve.file_search import texts_in_files
+from memcurve.running.file_search import texts_in_files
 from memcurve_adapters.calls import CALLS, SizeRequest, describe
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.memory import Setup
 from memcurve_analysis.figures import Subject, measure_stage
 from memcurve_analysis.samples import StageSample
-from memcurve_analysis.scenarios.results import played
 from memcurve_contract.client import CallError, Client, Timed
 from memcurve_contract.routes import ROUTES
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.scenarios.engine import Engine
-from memcurve_suites.scenarios.script import prepare_scenarios
+from memcurve_suites.common.scenarios.engine import Engine
+from memcurve_suites.common.scenarios.results import played
+from memcurve_suites.common.scenarios.script import prepare_scenarios
+from memcurve_suites.scaling.protocol import ScalingOptions
 from memcurve_workloads.scenarios.loading import load_scenarios
 
 

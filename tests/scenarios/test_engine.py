@@ -3,18 +3,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve import file_search
+from memcurve.running import file_search
 from memcurve_adapters.memory import Memory
 from memcurve_adapters.systems.supersede.adapter import Supersede
-from memcurve_analysis.scenarios import matching
-from memcurve_analysis.scenarios.consistency import cell_faults
-from memcurve_analysis.scenarios.judging import judge, judge_reply
-from memcurve_analysis.scenarios.results import rate
-from memcurve_analysis.scenarios.samples import CheckSample, Record, ReplySample
-from memcurve_suites.cell import CellFailedError
-from memcurve_suites.chat import Completion
-from memcurve_suites.reading.options import ReadingOptions
-from memcurve_suites.reading.reader import Reader
+from memcurve_suites.api import CellFailedError
+from memcurve_suites.common.chat import Completion
+from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.reading.reader import Reader
+from memcurve_suites.common.scenarios import matching
+from memcurve_suites.common.scenarios.consistency import cell_faults
+from memcurve_suites.common.scenarios.judging import judge, judge_reply
+from memcurve_suites.common.scenarios.results import rate
+from memcurve_suites.common.scenarios.samples import CheckSample, Record, ReplySample
 from memcurve_workloads.scenarios.model import Demand
 from memcurve_workloads.scenarios.steps import Step
 from tests.scenarios.stage import System, play

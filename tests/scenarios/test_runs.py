@@ -4,10 +4,10 @@ import shutil
 import pytest
 from markdown_it import MarkdownIt
 
+from memcurve.bundles.verification import verify_bundle
 from memcurve.errors import InputError
-from memcurve.plan_file import PlanSource
+from memcurve.plans.source import PlanSource
 from memcurve.server.permissions import forbidden
-from memcurve.verification import verify_bundle
 from memcurve_results.seal import SEAL, Seal
 from tests.lab import Lab
 from tests.privacy.canary import CANARY, holding_canary

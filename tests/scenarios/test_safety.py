@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
-from memcurve_analysis.figures.scenarios import LEVELS
-from memcurve_analysis.scenarios.metrics import SAFETY_METRICS
+from memcurve_suites.common.scenarios.figures import LEVELS
+from memcurve_suites.common.scenarios.metrics import SAFETY_METRICS
 from memcurve_workloads.scenarios.loading import load_scenarios
 from tests.lab import ROOT
 from tests.scenarios import faults

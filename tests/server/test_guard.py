@@ -3,9 +3,9 @@ from ipaddress import ip_network
 
 import pytest
 
-from memcurve.deletion import delete_runs
 from memcurve.errors import InputError
 from memcurve.server.settings import Settings
+from memcurve.upkeep.deletion import delete_runs
 from tests.server.servers import TINY, idle_api
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memcurve.plan import Plan, SystemEntry, WatchEntry
+from memcurve.plans.plan import Plan, SystemEntry, WatchEntry
 from memcurve.server import lab_routes
 from memcurve.server.addresses import leads_to_link_local, refuse_link_local_connections
 from memcurve.server.faults import RefusedError

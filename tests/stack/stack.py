@@ -8,8 +8,8 @@ import time
 import httpx
 import psycopg
 
+from memcurve.child import free_port
 from memcurve.containers.compose import compose_command
-from memcurve.launchers.child import free_port
 from tests.lab import ROOT
 
 PROJECT = "memcurve-test"

@@ -7,8 +7,8 @@ import time
 
 import pytest
 
+from memcurve.child import free_port, run_child
 from memcurve.containers.images import DEFAULT_PYTHON_IMAGE
-from memcurve.launchers.child import free_port, run_child
 from tests import images
 from tests.conftest import missing
 from tests.dashboards.panels import check_promql_panels, check_sql_panels

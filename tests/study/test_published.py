@@ -1,7 +1,7 @@
 import pytest
 
-from memcurve.candidates import resolve_candidates
-from memcurve.plan_file import PlanSource
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.source import PlanSource
 from study.layout import Study
 from study.measuring.scrubbing import PLACE
 from study.pages.building import build_pages, drifted

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memcurve_suites import encoding
-from memcurve_suites.disguise import Disguise
-from memcurve_suites.script import prepare_script
+from memcurve_suites.common import encoding
+from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.script import prepare_script
 from memcurve_workloads.files import open_workload
 from memcurve_workloads.synthetic import SyntheticWorld
 

@@ -14,9 +14,9 @@ from memcurve_analysis.figures.base import StageView
 from memcurve_analysis.samples import QuerySample, ReturnedHit, StageSample
 from memcurve_contract import wire
 from memcurve_contract.client import Timed
-from memcurve_suites.scaling import Scaling, ScalingOptions
-from memcurve_suites.script import prepare_script
-from memcurve_suites.tracing import Tracer
+from memcurve_suites.common.script import prepare_script
+from memcurve_suites.common.tracing import Tracer
+from memcurve_suites.scaling.protocol import Scaling, ScalingOptions
 from memcurve_workloads.files import open_workload
 from memcurve_workloads.synthetic import SyntheticWorld
 

@@ -14,7 +14,7 @@ from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, m
 from memcurve_analysis.manifest import REVISED_METRICS
 from memcurve_analysis.metric import UNBOUNDED
 from memcurve_analysis.reading.metrics import JUDGE_METRICS
-from memcurve_analysis.scenarios.metrics import is_pass_rate
+from memcurve_suites.common.scenarios.metrics import is_pass_rate
 
 Verdict = Literal["better", "worse", "identical", "cannot tell"]
 

@@ -5,19 +5,19 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from memcurve_analysis.agents.metrics import FITTED
 from memcurve_analysis.figures.retrieval import Scores, question_scores
 from memcurve_analysis.formatting import counted, series_label
 from memcurve_analysis.intervals import clusters_of
-from memcurve_analysis.load.comparing import comparable_rows
-from memcurve_analysis.load.metrics import LOAD
 from memcurve_analysis.machines import UNLIKE, machines_of, timing_names
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, cell_params, split_pairs
 from memcurve_analysis.reading.figures import paired_answer_scores
 from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import QuerySample, Sample
-from memcurve_analysis.scenarios.scorecard import KIND as SCENARIOS
+from memcurve_suites.agents.metrics import FITTED
+from memcurve_suites.common.scenarios.scorecard import KIND as SCENARIOS
+from memcurve_suites.load.comparing import comparable_rows
+from memcurve_suites.load.metrics import LOAD
 
 
 class ComparisonError(ValueError):

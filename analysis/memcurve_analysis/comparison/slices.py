@@ -6,8 +6,8 @@ from dataclasses import replace
 from memcurve_analysis.catalogue import Metric
 from memcurve_analysis.comparison.rules import Rule
 from memcurve_analysis.comparison.sides import ComparisonError, Side
-from memcurve_analysis.load.metrics import LOAD_METRICS
-from memcurve_analysis.scenarios.metrics import is_pass_rate
+from memcurve_suites.common.scenarios.metrics import is_pass_rate
+from memcurve_suites.load.metrics import LOAD_METRICS
 
 
 def sliced_metrics(a: Side, b: Side, metrics: Mapping[str, Metric]) -> dict[str, Metric]:

@@ -2,29 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from memcurve_analysis.agents.metrics import AGENTS, FITTED
-from memcurve_analysis.agents.rows import fit_rows
 from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, SCALING, Metric, metrics_by_name
 from memcurve_analysis.figures import (
     activity,
-    agents,
-    auditability,
-    budget,
     chance,
-    coding,
     context,
     controls,
-    durability,
     gpu,
-    knowledge,
     ledger,
-    load,
     longmemeval,
     misses,
     models,
     ram,
     retrieval,
-    scenarios,
     storage,
     stores,
     structure,
@@ -36,6 +26,16 @@ from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_p
 from memcurve_analysis.noise import BESIDE_RUN
 from memcurve_analysis.reading.samples import PassSample
 from memcurve_analysis.samples import BaseSample, Sample
+from memcurve_suites.agents import figures as agents
+from memcurve_suites.agents.metrics import AGENTS, FITTED
+from memcurve_suites.agents.rows import fit_rows
+from memcurve_suites.auditability import figures as auditability
+from memcurve_suites.budget import figures as budget
+from memcurve_suites.coding import figures as coding
+from memcurve_suites.common.scenarios import figures as scenarios
+from memcurve_suites.durability import figures as durability
+from memcurve_suites.knowledge import figures as knowledge
+from memcurve_suites.load import figures as load
 
 __all__ = ["Subject", "measure_stage", "measure_step"]
 

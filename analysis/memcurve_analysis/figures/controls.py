@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from memcurve_analysis.catalogue import COST_FAMILIES, OCCASIONAL_FAMILIES, SCALING, metrics_by_name
 from memcurve_analysis.controls import NO_COST
-from memcurve_analysis.figures import budget, context, longmemeval, retrieval
+from memcurve_analysis.figures import context, longmemeval, retrieval
 from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_suites.budget import figures as budget
 
 
 def _no_cost(view: StageView) -> Iterator[Figure]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from memcurve_analysis.budget.samples import HandedHistory
 from memcurve_analysis.figures.base import Figure, StageView, absent
 from memcurve_analysis.figures.retrieval import NO_IDS, TOO_FEW, withheld
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.longmemeval import authors_scores
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, name_no_event
+from memcurve_suites.budget.samples import HandedHistory
 
 _OTHER_RECIPE = "the assistant's turns were stored and can be gold, unlike in the authors' runs"
 

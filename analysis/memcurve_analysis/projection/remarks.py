@@ -6,7 +6,6 @@ from functools import reduce
 from math import log
 from operator import or_
 
-from memcurve_analysis.agents.rows import REUSED
 from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.formatting import counted, format_bytes, format_count
 from memcurve_analysis.ledger.records import SCRIPTED_MARK
@@ -15,6 +14,7 @@ from memcurve_analysis.noise import NOISY
 from memcurve_analysis.projection.demand import Demand
 from memcurve_analysis.projection.evidence import AGENTS, SCALING, Evidence, events_each
 from memcurve_analysis.projection.sizes import METRICS
+from memcurve_suites.agents.rows import REUSED
 
 
 @dataclass(frozen=True, slots=True)

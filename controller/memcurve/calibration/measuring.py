@@ -13,19 +13,19 @@ from memcurve.calibration.cases import FLOOR, QUERY_MS, SYSTEMS
 from memcurve.calibration.checks import Check, Finding
 from memcurve.calibration.load import LOAD_PLAN
 from memcurve.calibration.workload import STAGES, K, write_workload
-from memcurve.candidates import resolve_candidates
 from memcurve.cli.terminal import TerminalProgress
 from memcurve.errors import CutShortError
 from memcurve.home import Home
-from memcurve.inputs import FILLED_IN
-from memcurve.kept_plans import drop_plan
-from memcurve.plan import Plan
-from memcurve.run import new_run_id, run_plan
+from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.kept import drop_plan
+from memcurve.plans.plan import Plan
+from memcurve.running.inputs import FILLED_IN
+from memcurve.running.run import new_run_id, run_plan
 from memcurve_analysis.catalogue import SCALING
 from memcurve_analysis.manifest import CellRecord
 from memcurve_analysis.measurements import Measurement
 from memcurve_results.database import Database
-from memcurve_suites.cell import Advance
+from memcurve_suites.api import Advance
 
 # Small batches, so that what the host keeps from parsing one is little beside the planted RAM.
 _OPTIONS = {"idle_s": 0, "batch": 200, "single_writes": 10, "warmups": 2}

@@ -13,7 +13,7 @@ from typing import Any
 import httpx
 
 from memcurve.errors import InputError
-from memcurve.plan_file import Location
+from memcurve.plans.source import Location
 from memcurve.server.settings import api_token, is_loopback
 from memcurve.server.status import RunStatus
 from memcurve_results import bundle

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import typer
 
-from memcurve.candidates import packaged_members
 from memcurve.cli.exits import FAILED
 from memcurve.cli.terminal import TerminalProgress
 from memcurve.home import Home
-from memcurve.plan_file import PlanSource
-from memcurve.standalone import standalone
+from memcurve.plans.candidates import packaged_members
+from memcurve.plans.source import PlanSource
+from memcurve.running.standalone import standalone
 from memcurve_contract.check import Finding, check_service
 from memcurve_models.settings import ModelUnavailable
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 
 
 def check_system(use: str, launcher: str, chat: str = "scripted") -> Sequence[Finding]:

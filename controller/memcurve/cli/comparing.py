@@ -13,7 +13,7 @@ from rich.table import Table
 from memcurve.cli.records import open_record
 from memcurve.cli.terminal import plain_console
 from memcurve.errors import InputError, suggest
-from memcurve.plan import Count
+from memcurve.plans.plan import Count
 from memcurve_analysis.comparison import ComparisonError, Side, compare, parse_rules
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import BUDGET_PARAM, join_pairs, split_pairs

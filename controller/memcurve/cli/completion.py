@@ -17,12 +17,12 @@ def system_names() -> list[str]:
 
 
 def suite_names() -> list[str]:
-    from memcurve.plan import Plan
+    from memcurve.plans.plan import Plan
 
     return sorted(get_args(Plan.model_fields["suite"].annotation))
 
 
 def data_set_names() -> list[str]:
-    from memcurve.data_sets import DATA_SETS
+    from memcurve.plans.data_sets import DATA_SETS
 
     return sorted(DATA_SETS)

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from rich import box
 from rich.table import Table
 
-from memcurve.candidates import Candidate
+from memcurve.choosing.estimate import Estimate, Tokens, estimate_plan
+from memcurve.choosing.rates import ASSUMED
 from memcurve.cli.terminal import TerminalProgress, plain_console, printable
-from memcurve.disclosure import disclosures
 from memcurve.errors import InputError
-from memcurve.estimating.estimate import Estimate, Tokens, estimate_plan
-from memcurve.estimating.rates import ASSUMED
 from memcurve.home import Home
 from memcurve.launchers.provisions import validate
-from memcurve.plan import Plan
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.disclosure import disclosures
+from memcurve.plans.plan import Plan
 from memcurve_analysis.formatting import format_bytes
 from memcurve_models.chat.settings import Cap
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 
 _WIDTH_IN_A_LOG = 160
 _SMALL_RUNS = {"scaling": "--stages 1k", "agents": "--agents 1,10"}

@@ -6,10 +6,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from memcurve.bundles.outputs import write_outputs
 from memcurve.cli.records import open_record
 from memcurve.errors import InputError
-from memcurve.outputs import write_outputs
-from memcurve.own_files import head, refuse_file
+from memcurve.home.own_files import head, refuse_file
 from memcurve_report.leaderboard.entrants import Run
 from memcurve_report.leaderboard.site import WORKFLOW, has_board, numbered, site_files
 from memcurve_results.bundle import own_files

@@ -3,9 +3,9 @@
 from contextlib import ExitStack
 from pathlib import Path
 
+from memcurve.bundles.importing import import_bundle
 from memcurve.cli.verdicts import verify_or_exit
 from memcurve.home import Home
-from memcurve.importing import import_bundle
 from memcurve_results.bundle import Bundle, ensure_sealed
 from memcurve_results.privacy import as_published
 from memcurve_results.record import RunRecord

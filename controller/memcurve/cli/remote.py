@@ -10,13 +10,13 @@ from typing import Any
 
 from memcurve.cli.api_client import ApiClient
 from memcurve.cli.terminal import TerminalProgress, printable
-from memcurve.data_sets import ensure_downloaded
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.interrupts import interruptible, shielded
-from memcurve.plan import SYNTHETIC, Plan, add_env
-from memcurve.plan_file import Location
-from memcurve.run import RunResult
+from memcurve.plans.data_sets import ensure_downloaded
+from memcurve.plans.plan import SYNTHETIC, Plan, add_env
+from memcurve.plans.source import Location
+from memcurve.running.run import RunResult
 from memcurve.server.status import RunStatus
 from memcurve_results import bundle
 from memcurve_results.seal import Seal

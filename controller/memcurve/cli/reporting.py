@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memcurve.cli.records import open_record
 from memcurve.errors import InputError, suggest
-from memcurve.own_files import is_report, names_a_file, refuse_foreign
+from memcurve.home.own_files import is_report, names_a_file, refuse_foreign
 from memcurve_report.exports import render_json, render_markdown, render_pictures, run_folder
 from memcurve_report.html import render_report
 from memcurve_report.pictures import PictureFormat

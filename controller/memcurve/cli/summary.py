@@ -3,25 +3,25 @@
 from rich import box
 from rich.table import Table
 
-from memcurve.cli.agents_summary import fill_agents
-from memcurve.cli.auditability_summary import fill_auditability
-from memcurve.cli.budget_summary import fill_budget, floor_lines
-from memcurve.cli.coding_summary import fill_coding
-from memcurve.cli.durability_summary import fill_durability
 from memcurve.cli.figure_text import figure_text, legend_of_marks
-from memcurve.cli.knowledge_summary import fill_knowledge
-from memcurve.cli.load_summary import fill_load
 from memcurve.cli.losses_summary import GONE_HEADING, loss_lines, text_or_dash
 from memcurve.cli.reading_summary import answers_table
-from memcurve.cli.safety_summary import fill_safety
 from memcurve.cli.terminal import plain_console, printable
-from memcurve.run import RunResult
+from memcurve.running.run import RunResult
 from memcurve_analysis.figures.losses import GONE
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import CellRecord
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_results.bundle import REPORT
 from memcurve_results.seal import SEAL, Seal
+from memcurve_suites.agents.summary import fill_agents
+from memcurve_suites.auditability.summary import fill_auditability
+from memcurve_suites.budget.summary import fill_budget, floor_lines
+from memcurve_suites.coding.summary import fill_coding
+from memcurve_suites.durability.summary import fill_durability
+from memcurve_suites.knowledge.summary import fill_knowledge
+from memcurve_suites.load.summary import fill_load
+from memcurve_suites.safety.summary import fill_safety
 
 _WIDTH_IN_A_LOG = 160
 

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 
 from memcurve.cli.terminal import plain_console, printable
-from memcurve.readiness import here
+from memcurve.plans.readiness import here
 from memcurve_adapters.manifest import Parameter, SystemManifest, packaged_systems
 from memcurve_analysis.controls import CONTROLS
 
@@ -34,7 +34,7 @@ def print_systems() -> None:
 
 def print_system(use: str) -> None:
     """A packaged one by its name, or the one in a folder."""
-    from memcurve.candidates import find_system  # Slow to import, and the list does without it.
+    from memcurve.plans.candidates import find_system  # Slow to import, and the list does without it.
 
     console = plain_console()
     if meaning := {str(name): meaning for name, meaning in CONTROLS.items()}.get(use):

@@ -11,7 +11,7 @@ from rich.console import Console
 from memcurve.progress import Progress
 from memcurve_analysis.formatting import format_value, series_label
 from memcurve_analysis.manifest import CellRecord
-from memcurve_suites.cell import Advance
+from memcurve_suites.api import Advance
 
 _REDRAW_S = 0.25
 _LOG_EVERY_S = 10

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import typer
 
+from memcurve.bundles.verification import verify_bundle
 from memcurve.cli.exits import FAILED
 from memcurve.cli.terminal import printable
-from memcurve.verification import verify_bundle
 
 _FAULTS_SHOWN = 20
 

@@ -5,12 +5,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import memcurve_adapters
-from memcurve.candidates import Candidate
-from memcurve.cluster.address import why_unreachable
-from memcurve.cluster.objections import objections_to_cluster
 from memcurve.errors import InputError
 from memcurve.home import Home
-from memcurve.plan import Plan
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.cluster_address import why_unreachable
+from memcurve.plans.cluster_rules import objections_to_cluster
+from memcurve.plans.plan import Plan
 
 _NO_RAY = "A cluster needs Ray, which is not installed. Install it here and on every node: pip install 'memcurve[ray]'"
 _NO_SQLITE = (

@@ -13,19 +13,19 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from memcurve.candidates import Candidate, resolve_candidates
-from memcurve.cell_runner import CellRunner
-from memcurve.chat_setup import start_chats
 from memcurve.cluster.order import INPUTS, ORDER, REPORT, Order, Report
 from memcurve.errors import InputError
-from memcurve.execution import embedder_record
-from memcurve.gateway import Gateway
 from memcurve.home import Home
+from memcurve.launchers.site import Site, open_site
 from memcurve.machine import describe_machine
-from memcurve.plan import Plan
+from memcurve.models.chat_setup import start_chats
+from memcurve.models.gateway import Gateway
+from memcurve.plans.candidates import Candidate, resolve_candidates
+from memcurve.plans.plan import Plan
+from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve.site import Site, open_site
-from memcurve.suites.registry import SUITES
+from memcurve.running.cell_runner import CellRunner
+from memcurve.running.execution import embedder_record
 from memcurve_analysis.manifest import Manifest
 from memcurve_models.chat.settings import Role
 from memcurve_models.chat.wire import ChatSelection, Choice
@@ -33,7 +33,7 @@ from memcurve_models.settings import ModelUnavailable
 from memcurve_results.attempts import Attempt, SupersededError
 from memcurve_results.database import Database
 from memcurve_results.record import ResultsError
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 from memcurve_workloads.model import WorkloadError
 
 

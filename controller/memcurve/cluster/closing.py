@@ -5,17 +5,17 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from memcurve.cell_runner import INTERRUPTED, CellRunner
-from memcurve.recorder import Recorder
-from memcurve_analysis.agents.metrics import AGENTS
+from memcurve.running.cell_runner import INTERRUPTED, CellRunner
+from memcurve.running.recorder import Recorder
 from memcurve_analysis.figures import measure_stage
 from memcurve_analysis.machines import in_common, machine_of
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import Sample, StageSample, WriteSample
-from memcurve_analysis.scenarios.scorecard import KIND as SCENARIOS
 from memcurve_results.attempts import Attempt
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.agents.metrics import AGENTS
+from memcurve_suites.api import CellFailedError
+from memcurve_suites.common.scenarios.scorecard import KIND as SCENARIOS
 
 
 def name_machines(manifest: Manifest) -> None:

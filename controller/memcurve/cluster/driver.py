@@ -9,8 +9,6 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from memcurve.candidates import Candidate
-from memcurve.cell_runner import CellRunner
 from memcurve.cluster.closing import close_cells, name_machines
 from memcurve.cluster.connection import connected, lost_among, measuring_nodes, probe
 from memcurve.cluster.order import Order, Report
@@ -20,12 +18,14 @@ from memcurve.cluster.tasks import LostError, measure_cell
 from memcurve.cluster.versions import versions
 from memcurve.errors import CutShortError, InputError
 from memcurve.interrupts import shielded
-from memcurve.plan import Plan
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
+from memcurve.running.cell_runner import CellRunner
 from memcurve_analysis.machines import kinds_among
 from memcurve_analysis.manifest import CellRecord
 from memcurve_results.database import Database
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 
 RETRIES = 3
 REPLACEMENT_S = 300

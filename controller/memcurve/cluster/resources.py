@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from memcurve.candidates import Candidate
 from memcurve.errors import InputError
-from memcurve.plan import Plan
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.plan import Plan
 
 RESOURCE = "memcurve"
 """Each node that measures has one, and each cell takes one. So no two cells of any runs share a node."""

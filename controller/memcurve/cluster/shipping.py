@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from memcurve.candidates import Candidate
 from memcurve.cluster.order import Parcel
 from memcurve.errors import InputError
-from memcurve.plan import SYNTHETIC, Plan, add_env
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.plan import SYNTHETIC, Plan, add_env
 from memcurve_workloads.scenarios.names import files_in, is_path
 
 _PIECE_BYTES = 16 * 2**20

@@ -12,11 +12,11 @@ from typing import Any
 import psutil
 import ray
 
+from memcurve.child import run_child
 from memcurve.cluster.fitness import examine
 from memcurve.cluster.order import INPUTS, ORDER, REPORT, Order, Report
 from memcurve.cluster.shipping import unpack
 from memcurve.home import Home
-from memcurve.launchers.child import run_child
 
 _CANCEL_WITHIN_S = 0.5
 

@@ -14,8 +14,8 @@ from memcurve.containers.engine import LAB_LABEL, RUN_LABEL, EngineError, connec
 from memcurve.containers.leftovers import sweep_engine
 from memcurve.containers.stack import Stack
 from memcurve.errors import InputError
-from memcurve.gateway import Gateway, LocalGateway, ServiceGateway
 from memcurve.home import Home, in_stack
+from memcurve.models.gateway import Gateway, LocalGateway, ServiceGateway
 from memcurve_collector.client import RemoteCollector
 from memcurve_collector.local import LocalCollector
 from memcurve_collector.watch import Collector

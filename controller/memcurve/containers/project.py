@@ -8,7 +8,7 @@ from resource import RLIMIT_NOFILE, getrlimit
 from typing import Any
 
 from memcurve.containers.compose import Project, literal
-from memcurve.plan import Limits
+from memcurve.plans.plan import Limits
 
 SOLE_SERVICE = "system"
 

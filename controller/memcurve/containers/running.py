@@ -12,7 +12,7 @@ from docker.models.containers import Container
 from memcurve.containers import compose
 from memcurve.containers.engine import EngineError, engine_errors
 from memcurve_analysis.formatting import format_bytes
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 
 SERVICE_LABEL = "com.docker.compose.service"
 

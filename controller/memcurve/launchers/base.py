@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from memcurve.candidates import Candidate
-from memcurve.versions import Version
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.versions import Version
 from memcurve_collector.watch import WatchSpec
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -12,7 +12,6 @@ import docker
 from docker.models.containers import Container
 from docker.models.networks import Network
 
-from memcurve.candidates import Candidate
 from memcurve.containers import compose
 from memcurve.containers.backends import add_backends, compose_variables
 from memcurve.containers.engine import CELL_LABEL, RUN_LABEL, EngineError, engine_errors, remove_labelled
@@ -23,14 +22,15 @@ from memcurve.errors import InputError
 from memcurve.interrupts import shielded
 from memcurve.launchers.backends import Placed, backends_variable, new_password, watched_database
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
-from memcurve.outside import keys_of
-from memcurve.plan import Limits, SystemEntry
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.outside import keys_of
+from memcurve.plans.plan import Limits, SystemEntry
+from memcurve.plans.supplied import SERVER_TOKEN
+from memcurve.plans.versions import Version, code_digest, version_of
 from memcurve.progress import Progress
-from memcurve.supplied import SERVER_TOKEN
-from memcurve.versions import Version, code_digest, version_of
 from memcurve_adapters.sources import files_digest
 from memcurve_collector.watch import Service, Store, WatchSpec
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 
 _START_TIMEOUT_S = 300
 _GRACE_S = 2

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from memcurve.candidates import Candidate
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import Launched, LaunchRequest
-from memcurve.plan import WatchEntry
-from memcurve.versions import Version
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.plan import WatchEntry
+from memcurve.plans.versions import Version
 from memcurve_contract.client import CallError, Client
 
 _START_TIMEOUT_S = 3

@@ -7,11 +7,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 
-from memcurve.candidates import Candidate
 from memcurve.launchers.base import Launched, Launcher, LaunchRequest, Revival
-from memcurve.versions import Version, joint_version
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.versions import Version, joint_version
 from memcurve_collector.watch import Service, WatchSpec
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 
 _EXIT_POLL_S = 0.1
 

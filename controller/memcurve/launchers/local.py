@@ -8,17 +8,17 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
-from memcurve.candidates import Candidate
+from memcurve.child import LOOPBACK, free_port
 from memcurve.home import Home
 from memcurve.launchers.backends import ADAPTER_SERVICE, Placed, backends_variable, watched_database
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
-from memcurve.launchers.child import LOOPBACK, free_port
 from memcurve.launchers.processes import Processes, place_backends
 from memcurve.launchers.provisions import Provisions, host_variables, provide
-from memcurve.outside import keys_of
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.outside import keys_of
+from memcurve.plans.supplied import SERVER_TOKEN
+from memcurve.plans.versions import Version, version_of
 from memcurve.progress import Progress
-from memcurve.supplied import SERVER_TOKEN
-from memcurve.versions import Version, version_of
 from memcurve_collector.watch import Service, WatchSpec
 
 _START_TIMEOUT_S = 120

@@ -8,11 +8,11 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from memcurve.child import LOOPBACK, Child, kill_at_once, run_child
 from memcurve.launchers.backends import ADAPTER_SERVICE, Placed, new_password
-from memcurve.launchers.child import LOOPBACK, Child, kill_at_once, run_child
 from memcurve.launchers.provisions import step_command
 from memcurve_adapters.backend_manifest import BackendManifest
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 
 # Below the ports that the kernel gives to clients, one of which could take a slow server's before it listens.
 _SERVER_PORTS = range(15000, 32000)

@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from importlib.resources import files as package_files
 from pathlib import Path
 
-from memcurve.candidates import Candidate
-from memcurve.launchers.child import run_child
-from memcurve.outside import keys_of
+from memcurve.child import run_child
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.outside import keys_of
 from memcurve.progress import Progress
 from memcurve_adapters.installing import MissingError
 from memcurve_adapters.packages import Packages, installed_packages
 from memcurve_adapters.requirements import read_requirements
-from memcurve_suites.cell import Advance, CellFailedError
+from memcurve_suites.api import Advance, CellFailedError
 
 _LONGEST_STEP_S = 3600
 _TICK_S = 1

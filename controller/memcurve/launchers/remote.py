@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from memcurve import journal
-from memcurve.candidates import Candidate
-from memcurve.cell import wait_until_ready
-from memcurve.home import Home
+from memcurve.home import Home, journal
 from memcurve.launchers.base import Launched, Launcher, LaunchRequest
 from memcurve.launchers.external import ExternalLauncher
-from memcurve.outside import keys_of
+from memcurve.launchers.sweeping import START_TIMEOUT_S, SweepRequest, sweep_cell, with_variables
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.outside import keys_of
+from memcurve.plans.versions import Version
 from memcurve.progress import Progress
-from memcurve.sweeping import START_TIMEOUT_S, SweepRequest, sweep_cell, with_variables
-from memcurve.versions import Version
+from memcurve.running.cell import wait_until_ready
 from memcurve_contract.client import Client
 
 _ELSEWHERE = "the memory lies in a service that the lab did not start; only its client runs here"

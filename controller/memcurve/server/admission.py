@@ -8,18 +8,18 @@ from typing import Any
 
 import orjson
 
-from memcurve.candidates import Candidate, resolve_candidates
-from memcurve.data_sets import DATA_SETS
 from memcurve.errors import InputError
-from memcurve.plan import Limits, Plan
-from memcurve.plan_file import Location, PlanError, checked_plan
-from memcurve.plan_limits import BOUNDS
+from memcurve.launchers.site import launcher_name
+from memcurve.plans.candidates import Candidate, resolve_candidates
+from memcurve.plans.data_sets import DATA_SETS
+from memcurve.plans.limits import BOUNDS
+from memcurve.plans.plan import Limits, Plan
+from memcurve.plans.source import Location, PlanError, checked_plan
 from memcurve.server.addresses import LINK_LOCAL, leads_to_link_local
 from memcurve.server.faults import Fault, RefusedError, dotted, refusal
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import Uploads, is_upload_id
-from memcurve.site import launcher_name
 from memcurve_models.chat.settings import ROLES
 from memcurve_workloads.yaml_file import Tally, YamlError
 

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from memcurve.plan import Plan
+from memcurve.plans.plan import Plan
 from memcurve.server import delete_routes, lab_routes, page_routes, run_routes
 from memcurve.server.exports import Exports
 from memcurve.server.guard import Guard, Networks

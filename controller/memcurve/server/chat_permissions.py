@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memcurve.plan_file import Location
+from memcurve.plans.source import Location
 from memcurve_models.chat.settings import ROLES, SCRIPTED
 
 _REPOSITORY = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")

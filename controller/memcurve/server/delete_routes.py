@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, HTTPException
 
-from memcurve.deletion import CacheUnreachableError, Deleted, UnknownRunError, delete_runs
 from memcurve.errors import InputError
 from memcurve.server.run_routes import Run, TheLab
+from memcurve.upkeep.deletion import CacheUnreachableError, Deleted, UnknownRunError, delete_runs
 
 router = APIRouter(prefix="/v1/runs", tags=["runs"])
 

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from memcurve.errors import InputError
-from memcurve.plan_file import Location
+from memcurve.plans.source import Location
 
 _MOST_FAULTS = 20
 

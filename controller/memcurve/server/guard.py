@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memcurve.plan_limits import MOST_BYTES
+from memcurve.plans.limits import MOST_BYTES
 from memcurve.server.problems import problem
 from memcurve.server.settings import Settings, is_loopback
 

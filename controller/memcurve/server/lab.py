@@ -4,14 +4,14 @@ import threading
 from datetime import UTC, datetime
 from pathlib import Path
 
-from memcurve.deletion import note_uploads
+from memcurve.bundles.outputs import write_outputs
 from memcurve.home import Home
-from memcurve.outputs import write_outputs
-from memcurve.run import new_run_id
+from memcurve.running.run import new_run_id
 from memcurve.server.admission import admit
 from memcurve.server.settings import Policy
 from memcurve.server.status import RunStatus, describe
 from memcurve.server.uploads import Uploads
+from memcurve.upkeep.deletion import note_uploads
 from memcurve_analysis.across import across_run
 from memcurve_analysis.manifest import Manifest, RunState
 from memcurve_results.database import Database

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from memcurve.plan import Url
+from memcurve.plans.plan import Url
 from memcurve.server.addresses import LINK_LOCAL, leads_to_link_local
 from memcurve.server.faults import Fault, RefusedError, refusal
 from memcurve.server.permissions import foreign_variable

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memcurve.data_sets import DATA_SETS
-from memcurve.plan import SYNTHETIC
-from memcurve.plan_file import Location
+from memcurve.plans.data_sets import DATA_SETS
+from memcurve.plans.plan import SYNTHETIC
+from memcurve.plans.source import Location
 from memcurve.server.chat_permissions import chat_models, chat_needs
 from memcurve.server.faults import Fault
 from memcurve.server.settings import Policy

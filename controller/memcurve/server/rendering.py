@@ -7,8 +7,8 @@ import sys
 def main(what: str, run: str) -> None:
     # Before the imports, which are half of the cost. A system may be being measured on this machine.
     os.nice(19)
+    from memcurve.bundles.outputs import write_outputs
     from memcurve.home import Home
-    from memcurve.outputs import write_outputs
     from memcurve_report.html import render_charts, render_report
     from memcurve_results.privacy import as_published
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
 from memcurve.errors import suggest
-from memcurve.kept_plans import has_kept_plan
+from memcurve.plans.kept import has_kept_plan
 from memcurve.server.exports import Exports
 from memcurve.server.faults import refusal
 from memcurve.server.lab import Lab

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 
 from memcurve.home import Home
-from memcurve.plan import SYNTHETIC, Plan
-from memcurve.private_files import private_folder
+from memcurve.home.private_files import private_folder
+from memcurve.plans.plan import SYNTHETIC, Plan
 from memcurve.server.faults import refusal
 from memcurve_workloads.files import open_workload
 from memcurve_workloads.model import WorkloadError

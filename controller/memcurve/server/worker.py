@@ -14,8 +14,8 @@ from memcurve.errors import CutShortError, InputError
 from memcurve.home import Home
 from memcurve.interrupts import shielded
 from memcurve.progress import Progress
-from memcurve.resume import resume_run
-from memcurve.run import run_plan
+from memcurve.running.resume import resume_run
+from memcurve.running.run import run_plan
 from memcurve.server.addresses import refuse_link_local_connections
 from memcurve.server.admission import admit
 from memcurve.server.lab import SERVER_STOPPED, Lab
@@ -24,7 +24,7 @@ from memcurve.server.status import Activity
 from memcurve_analysis.manifest import CellRecord, RunState
 from memcurve_results.queue import Queue
 from memcurve_results.record import ResultsError
-from memcurve_suites.cell import Advance
+from memcurve_suites.api import Advance
 from memcurve_workloads.model import WorkloadError
 
 _SAVE_EVERY_S = 1.0

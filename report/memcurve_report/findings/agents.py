@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from memcurve_analysis.agents.fit import NOT_LINEAR, WITHIN_NOISE
-from memcurve_analysis.agents.rows import REUSED
 from memcurve_analysis.formatting import counted, format_bytes, format_count
 from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.results import Reading, Stage
+from memcurve_analysis.tables import NOTHING, Entry, Sheet
 from memcurve_report.findings.caveats import ONCE, TWICE, marked, unranked
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import CUT_SHORT, NOT_RUN, Entrant, Run
@@ -15,8 +15,8 @@ from memcurve_report.findings.exhibits import parts_of, unranked_mark
 from memcurve_report.findings.model import Finding, Plot
 from memcurve_report.findings.words import extremes, figure, named, sentence
 from memcurve_report.scales import fit_scale
-from memcurve_report.sheets import NOTHING, Entry, Sheet
-from memcurve_report.view import Reading, Stage
+from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
+from memcurve_suites.agents.rows import REUSED
 
 DISK_PER_AGENT = "disk_bytes_per_agent"
 _COSTS = {"disk": "disk", "ram": "RAM", "state": "state", "vram": "VRAM"}

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from memcurve_analysis.results import Reading, Stage
+from memcurve_analysis.tables import NOTHING, Entry, Sheet
 from memcurve_report.findings.caveats import caveats
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import Entrant, Run
@@ -11,8 +13,6 @@ from memcurve_report.findings.model import Finding, Plot
 from memcurve_report.findings.trials import Trial, trials
 from memcurve_report.findings.words import extremes, figure, listed, sentence
 from memcurve_report.scales import Scale
-from memcurve_report.sheets import NOTHING, Entry, Sheet
-from memcurve_report.view import Reading, Stage
 from memcurve_report.working_memory import RETAINED
 
 _DECLARED = {

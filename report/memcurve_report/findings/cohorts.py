@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from memcurve_analysis.agents.metrics import AGENTS
 from memcurve_analysis.comparison.protocol import protocol_differences
 from memcurve_analysis.formatting import counted, format_count
 from memcurve_analysis.machines import Machine, hardware, machines_of
+from memcurve_analysis.results import Reading, Series, Stage, series_order
 from memcurve_report.findings.entrants import Entrant, Run, amount
-from memcurve_report.view import Reading, Series, Stage, series_order
+from memcurve_suites.agents.metrics import AGENTS
 
 _SYNTHETIC = "synthetic"
 _HARDWARE = {"cpu": "{}", "cores": "{} cores", "ram_bytes": "{} RAM", "gpu": "GPU {}", "os": "{}"}

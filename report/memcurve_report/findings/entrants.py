@@ -6,8 +6,8 @@ from functools import cached_property
 
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.results import Reading, RunView, Series, Stage
 from memcurve_report.leaderboard.entrants import why_unranked
-from memcurve_report.view import Reading, RunView, Series, Stage
 
 CUT_SHORT = ("stopped", "error", "timeout")
 NOT_RUN = "not run"

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil
 
+from memcurve_analysis.charts import Chart, topics
 from memcurve_analysis.fits import CANNOT_TELL, law_of
-from memcurve_report.charts import Chart, topics
+from memcurve_analysis.results import Reading
+from memcurve_analysis.tables import NOTHING, Entry, Sheet
 from memcurve_report.findings.caveats import unranked
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import NOT_RUN, Entrant
 from memcurve_report.findings.model import Plot
 from memcurve_report.laws import verdicts
 from memcurve_report.scales import fit_scale
-from memcurve_report.sheets import NOTHING, Entry, Sheet
 from memcurve_report.tables import sample_size
-from memcurve_report.view import Reading
 
 MOST_IN_A_CHART = 10
 

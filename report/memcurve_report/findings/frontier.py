@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import Literal
 
+from memcurve_analysis.results import Reading, Series, Stage
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import amount, capped, direction
-from memcurve_report.view import Reading, Series, Stage
 
 Certainty = Literal["real", "noise", "untested"]
 """Beyond the intervals, within them, or without any."""

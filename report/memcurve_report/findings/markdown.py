@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from memcurve_analysis.tables import Sheet
 from memcurve_report.findings.model import Answer, Finding, Findings
 from memcurve_report.findings.refusals import unanswered
 from memcurve_report.markup import escape
 from memcurve_report.sheet_exports import table_and_notes
-from memcurve_report.sheets import Sheet
 
 
 def findings_markdown(findings: Findings, *, level: int = 2, folder: str = "charts", tables: bool = True) -> list[str]:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from memcurve_analysis.results import Reading, Series
+from memcurve_analysis.tables import Sheet
 from memcurve_report.scales import Scale
-from memcurve_report.sheets import Sheet
 from memcurve_report.styles import Style
-from memcurve_report.view import Reading, Series
 
 
 @dataclass(frozen=True, slots=True)

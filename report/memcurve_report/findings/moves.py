@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from math import inf
 
 from memcurve_analysis.formatting import format_count
+from memcurve_analysis.results import Reading
 from memcurve_report.findings.entrants import amount, direction
 from memcurve_report.findings.words import figure, listed, named
-from memcurve_report.view import Reading
 
 _RISES, _FALLS, _STAYS = "rises twofold or more", "falls by half or more", "moves less than twofold"
 _STANDING = {None: ", with no interval to judge that by", 0: ", which is within the noise"}

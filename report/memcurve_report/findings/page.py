@@ -6,11 +6,11 @@ from functools import partial
 
 from markupsafe import Markup
 
+from memcurve_analysis.results import Series
 from memcurve_report.findings.model import Answer, Finding, Findings, Plot
 from memcurve_report.findings.plots import draw, has_bars
 from memcurve_report.findings.refusals import unanswered
 from memcurve_report.svg import inline_svg
-from memcurve_report.view import Series
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from matplotlib.figure import Figure
 
+from memcurve_analysis.results import Reading, Series
 from memcurve_report.drawing import draw_bars, draw_curves
 from memcurve_report.findings.model import Answer, Finding, Findings, Plot
 from memcurve_report.findings.scatter import draw_scatter
@@ -11,7 +12,6 @@ from memcurve_report.markup import one_line
 from memcurve_report.pictures import PictureFormat, framed_picture
 from memcurve_report.scales import fit_scale
 from memcurve_report.styles import Style
-from memcurve_report.view import Reading, Series
 
 
 def has_bars(plot: Plot) -> bool:

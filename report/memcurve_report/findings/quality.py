@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import replace
 
 from memcurve_analysis.formatting import counted, format_count, format_value
+from memcurve_analysis.results import Reading
+from memcurve_analysis.tables import Sheet
 from memcurve_report.findings.caveats import caveats, marked
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import amount, direction
@@ -11,9 +13,7 @@ from memcurve_report.findings.exhibits import cell, curve_plots, curve_sheet, la
 from memcurve_report.findings.growth import Cost, law_sentences, levels
 from memcurve_report.findings.model import Finding
 from memcurve_report.findings.words import extremes, figure, named, sentence
-from memcurve_report.sheets import Sheet
 from memcurve_report.tables import sample_size
-from memcurve_report.view import Reading
 
 CONTEXT = Cost("context_tokens_p50", "the context")
 

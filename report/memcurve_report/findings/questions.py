@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from memcurve_analysis.agents.metrics import AGENTS
 from memcurve_analysis.catalogue import SCALING
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
@@ -18,6 +17,7 @@ from memcurve_report.findings.refusals import command, why_not
 from memcurve_report.findings.tradeoffs import COSTS, frontier_finding
 from memcurve_report.styles import assign_styles
 from memcurve_report.working_memory import RETAINED
+from memcurve_suites.agents.metrics import AGENTS
 
 _RECALL, _CONTEXT = "recall@k", CONTEXT.metric
 _ONE_SIZE = "It takes figures at two sizes or more, each of more than k events."

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from matplotlib.figure import Figure
 
 from memcurve_analysis.formatting import format_count
+from memcurve_analysis.results import Series, Stage
 from memcurve_report.drawing import blank_axes, draw_markers
 from memcurve_report.findings.entrants import amount
 from memcurve_report.findings.model import Plot
 from memcurve_report.scales import Scale, fit_scale, tick_label
 from memcurve_report.styles import Style
-from memcurve_report.view import Series, Stage
 
 _LINE, _FAINT = "#59616c", "#aab0b9"
 _MOST_TICKS = 5

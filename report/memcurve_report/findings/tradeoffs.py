@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memcurve_analysis.formatting import counted, format_count, format_value
+from memcurve_analysis.results import Stage
+from memcurve_analysis.tables import Entry, Sheet
 from memcurve_report.findings.caveats import caveats, marked
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import amount, capped
@@ -21,8 +23,6 @@ from memcurve_report.findings.frontier import (
 from memcurve_report.findings.growth import Cost
 from memcurve_report.findings.model import Finding, Plot
 from memcurve_report.findings.words import listed, named, sentence
-from memcurve_report.sheets import Entry, Sheet
-from memcurve_report.view import Stage
 
 COSTS = {
     "disk": Cost("disk_without_logs_bytes", "disk without logs"),

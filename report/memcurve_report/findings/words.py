@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from memcurve_analysis.formatting import format_value
+from memcurve_analysis.results import Reading
+from memcurve_analysis.tables import span
 from memcurve_report.findings.entrants import amount, capped, direction
-from memcurve_report.sheets import span
-from memcurve_report.view import Reading
 
 _MOST_NAMED = 3
 

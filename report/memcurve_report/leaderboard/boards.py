@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from memcurve_analysis.auditability.samples import CHECKS
 from memcurve_analysis.comparison.judging import higher_is_better
 from memcurve_analysis.comparison.protocol import protocol_differences
+from memcurve_analysis.grids import Column, columns_of
 from memcurve_analysis.measurements import split_pairs
-from memcurve_analysis.scenarios.metrics import is_pass_rate
-from memcurve_report.auditability import AUDITABILITY, ability_entry
-from memcurve_report.grids import Column, columns_of
+from memcurve_analysis.results import RunView, Series, Stage, series_order
+from memcurve_analysis.tables import Entry, Sheet
 from memcurve_report.leaderboard.entrants import Run, why_unranked
 from memcurve_report.models import reader_words
-from memcurve_report.scores import Basis, Scores, score_tables, spoken
-from memcurve_report.sheets import Entry, Sheet
-from memcurve_report.view import RunView, Series, Stage, series_order
+from memcurve_suites.auditability.samples import CHECKS
+from memcurve_suites.auditability.views import AUDITABILITY, ability_entry
+from memcurve_suites.common.scenarios.metrics import is_pass_rate
+from memcurve_suites.common.scenarios.score_tables import Basis, Scores, score_tables, spoken
 
 _OVERALL = "Overall"
 _COSTS = {

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT
-from memcurve_analysis.scenarios.samples import TranscriptSample
-from memcurve_report.view import CONTROLS, RunView, Series, Stage
+from memcurve_analysis.results import CONTROLS, RunView, Series, Stage
 from memcurve_results.record import RunRecord
+from memcurve_suites.common.scenarios.samples import TranscriptSample
 
 _REFERENCE = "supersede"
 _SETS_APART = {

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from memcurve_analysis.auditability.samples import AbilityTrial
+from memcurve_analysis.results import Series, Stage
 from memcurve_analysis.samples import Sample
-from memcurve_analysis.scenarios.results import Played, played
 from memcurve_report.leaderboard.entrants import Run
-from memcurve_report.view import Series, Stage
+from memcurve_suites.auditability.samples import AbilityTrial
+from memcurve_suites.common.scenarios.results import Played, played
 
 _KINDS = ("transcript", "retrieval", "snapshot", "reply", "check", "trial")
 

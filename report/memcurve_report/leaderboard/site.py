@@ -5,15 +5,15 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from memcurve_analysis.scenarios.scorecard import demanded, evidence
-from memcurve_report.auditability import AUDITABILITY
+from memcurve_analysis.quoting import clip
+from memcurve_analysis.results import RunView
 from memcurve_report.leaderboard.boards import anchor, boards
 from memcurve_report.leaderboard.entrants import Run
 from memcurve_report.leaderboard.evidence import evidence_of
-from memcurve_report.quoting import clip
-from memcurve_report.scores import spoken
-from memcurve_report.view import RunView
 from memcurve_results.record import RunRecord
+from memcurve_suites.auditability.views import AUDITABILITY
+from memcurve_suites.common.scenarios.score_tables import spoken
+from memcurve_suites.common.scenarios.scorecard import demanded, evidence
 
 WORKFLOW = ".github/workflows/pages.yml"
 

@@ -10,9 +10,9 @@ from typing import cast
 import orjson
 
 from memcurve_analysis.manifest import StageRecord
-from memcurve_suites.disguise import Disguise
-from memcurve_suites.encoding import encode_events
-from memcurve_suites.script import Script, Span, Stage, opening_words
+from memcurve_suites.common.encoding import encode_events
+from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.script import Script, Span, Stage, opening_words
 from memcurve_workloads.agents.population import Population
 from memcurve_workloads.model import Question, Workload
 from memcurve_workloads.synthetic.chance import Scatter

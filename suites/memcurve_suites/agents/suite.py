@@ -1,137 +1,117 @@
-"""The protocol, on one start of a system."""
+"""The agents suite: a fresh start of the system for each number of events an agent."""
 
-import time
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import AbstractContextManager
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from pathlib import Path
 
-import orjson
+from memcurve.plans.plan import SYNTHETIC, Plan
+from memcurve.progress import Progress
+from memcurve.running.inputs import opened_workload
+from memcurve.running.recorder import Recorder
+from memcurve.running.session import Session
+from memcurve_analysis.manifest import WorkloadRecord
+from memcurve_suites.agents.figures import SCORING
+from memcurve_suites.agents.protocol import Agents
+from memcurve_suites.agents.script import AgentsScript, prepare_steps
+from memcurve_suites.agents.views import VIEWS
+from memcurve_suites.api import PlanEndsError
+from memcurve_suites.base import Suite
+from memcurve_suites.common.script import Script
+from memcurve_workloads.agents.namesakes import Namesakes
+from memcurve_workloads.agents.population import Population
+from memcurve_workloads.agents.stretches import Stretches
 
-from memcurve_analysis.agents.samples import FinishedStep
-from memcurve_analysis.samples import IngestSample, QuerySample
-from memcurve_suites.agents.script import Step
-from memcurve_suites.asking import Asker
-from memcurve_suites.cell import Cell
-from memcurve_suites.inspecting import confirm_fresh, record_sizes, record_storage
-from memcurve_suites.losses import Losses
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.script import Script, Stage
-from memcurve_suites.writing import WARM_BATCH, consolidate, settle, store
-from memcurve_workloads.model import Question
+_QUESTIONS_A_STEP = 200
+_MOST_QUESTIONS_OF_A_FILE = 10_000
 
 
-class Agents:
-    """No call is made for an agent of an earlier step but to ask it, so the work is linear in the agents."""
-
-    def __init__(self, cell: Cell, script: Script, stage: int, k: int, options: ScalingOptions) -> None:
-        self._cell, self._stage, self._k, self._options = cell, stage, k, options
-        # Each stage starts afresh, so the others' events are in none of its histories.
-        self._script = replace(script, stages=[one for one in script.stages if one.size == stage])
-        self._last_step_ended = 0.0
-        self._asked = set[Hashable]()
-
-    def run(self, steps: Sequence[Step], in_step: Callable[[int], AbstractContextManager[None]]) -> None:
-        """The samples that are taken within `in_step(N)` are those of N agents."""
-        cell, scratch_agent = self._cell, self._script.disguise.scratch_agent(self._cell.agent_salt)
-        with in_step(0):
-            # A leak is one of this suite's figures, so it does not end the cell.
-            confirm_fresh(cell, self._name(0), scratch_agent, self._options.settle_timeout_s, may_leak=True)
-            time.sleep(cell.info.idle_s)
-            record_sizes(cell, self._stage, "baseline")
-        for done, step in enumerate(steps, 1):
-            with in_step(step.agents):
-                self._measure(step, [question for later in steps[done:] for question in later.added.questions])
-
-    def _measure(self, step: Step, later: Sequence[Question]) -> None:
-        cell, stage, added = self._cell, self._stage, step.added
-        if cell.uses_embeddings():
-            self._warm_embeddings(added)
-        self._ingest(added)
-        with cell.phase("idle", stage, steps=0):
-            time.sleep(max(self._options.idle_s, cell.info.idle_s))
-            cell.record_memory(stage, "idle")
-        trace = partial(self._trace, step)
-        asker = Asker(cell, self._script, stage, self._k, complete=trace, may_leak=True, asked=self._asked)
-        # Before the sizes, since a system may visit every agent to add them up.
-        idle_s = self._wake(asker, step)
-        record_storage(cell, stage, "idle")
-        # Only of agents that are asked anyway, so that the sleepers stay idle.
-        awake = {question.history for question in (*added.warmups, *added.questions)}
-        losses = Losses(cell, self._script, stage, asker.tracer, later, awake)
-        with cell.phase("query", stage, len(added.questions)) as advance:
-            for question in added.questions:
-                losses.notice(asker.ask(question, "measured"))
-                advance(1)
-            asker.time_transport()
-        record_sizes(cell, stage, "after_query")
-        cell.record(losses.check())
-        self._last_step_ended = time.monotonic()
-        cell.record(
-            FinishedStep(
-                stage=stage, distinct_histories=step.distinct_histories, idle_s=idle_s, idle_events=added.new_events
+def _prepare(plan: Plan, scratch: Path, progress: Progress) -> tuple[Script, WorkloadRecord, list[str]]:
+    counts, lengths = plan.options.agents, plan.options.events_per_agent
+    assert counts and lengths
+    populations: Mapping[int, Population]
+    with ExitStack() as stack:
+        if plan.workload == SYNTHETIC:
+            made = {length: Namesakes(plan.seed, length, plan.options.portuguese_share) for length in lengths}
+            populations, provenance, notes = made, made[lengths[0]].provenance, []
+        else:
+            file = stack.enter_context(opened_workload(plan.model_copy(update={"stages": lengths}), scratch, progress))
+            questions = file.questions(max(file.lengths or [0]), _MOST_QUESTIONS_OF_A_FILE)
+            populations = {length: Stretches(file, length, questions) for length in lengths}
+            provenance = file.provenance
+            notes = list(_of_a_file(provenance.details, populations, counts[-1]))
+        with progress.task("preparing", counts[-1] * sum(lengths), "events") as advance:
+            script = prepare_steps(
+                populations,
+                counts,
+                queries=plan.queries or _QUESTIONS_A_STEP,
+                warmups=plan.options.warmups,
+                seed=plan.seed,
+                spool=scratch / "events.jsonl",
+                advance=advance,
             )
-        )
+    distinct = {f"distinct_histories_at_{n}": min(one.distinct, counts[-1]) for n, one in populations.items()}
+    record = WorkloadRecord(
+        name=provenance.name,
+        kind=provenance.kind,
+        agents=script.agents,
+        details={**provenance.details, **distinct},
+        repairs=dict(provenance.repairs),
+        stages=[stage.record for stage in script.stages],
+    )
+    return script, record, [*notes, *_of_stages(script, plan.k)]
 
-    def _warm_embeddings(self, added: Stage) -> None:
-        """Across agents, since a short history would be a wastefully small batch."""
-        batches = self._script.batches(added, 0, added.new_events, WARM_BATCH)
-        texts = (orjson.loads(event)["text"] for _, events in batches for event in events)
-        with self._cell.phase("warm", self._stage, added.new_events) as advance:
-            while batch := list(islice(texts, WARM_BATCH)):
-                self._cell.warm_embeddings(batch)
-                advance(len(batch))
 
-    def _ingest(self, added: Stage) -> None:
-        cell, stage, limit_s = self._cell, self._stage, self._options.settle_timeout_s
-        total, names = added.new_events, {span.history: self._name(span.history) for span in added.spans}
-        batched, agents = max(total - self._options.single_writes, 0), list(names.values())
-
-        with cell.phase("ingest", stage, batched) as advance:
-            start = time.perf_counter()
-            for agent, events in self._script.batches(added, 0, batched, min(self._options.batch, cell.info.max_batch)):
-                store(cell, stage, "batch", names[agent], events)
-                advance(len(events))
-            after_batches = settle(cell, agents[: (batched + stage - 1) // stage], limit_s)
-            batched_s = time.perf_counter() - start
-
-        with cell.phase("write", stage, total - batched) as advance:
-            for agent, events in self._script.batches(added, batched, total, 1):
-                store(cell, stage, "single", names[agent], events)
-                advance(1)
-            consolidate_s = consolidate(cell, agents)
-            after_singles = settle(cell, agents[batched // stage :] if consolidate_s is None else agents, limit_s)
-
-        waits = [wait for wait in (after_batches, after_singles) if wait]
-        cell.record(
-            IngestSample(
-                stage=stage,
-                batched_events=batched,
-                batched_s=batched_s,
-                settle_s=max((wait.seconds for wait in waits), default=None),
-                settle_poll_s=max((wait.poll_s for wait in waits), default=0),
-                consolidate_s=consolidate_s,
+def _of_a_file(details: Mapping[str, object], populations: Mapping[int, Population], agents: int) -> Iterator[str]:
+    if "planted_seed" in details:
+        yield "The file has no questions, so quality is measured on planted facts, and not on what its own text says."
+    if "filler_seed" in details:
+        yield "Histories are extended with generated filler, which is no real chat."
+    for length, population in populations.items():
+        if population.distinct < agents:
+            yield (
+                f"Histories are reused: the file gives {population.distinct:,} of {length:,} events, for {agents:,} "
+                "agents. A system that stores equal text once will look cheaper than it is."
             )
-        )
 
-    def _wake(self, asker: Asker, step: Step) -> float | None:
-        """Warms the system up on other agents, so that only the agent is cold. Gives how long it had been idle."""
-        for number, warmup in enumerate(step.added.warmups):
-            asker.ask(warmup, "warmup" if number else "first")
-        idle_s = time.monotonic() - self._last_step_ended if step.wakings else None
-        for question in step.wakings:
-            asker.ask(question, "idle")
-        return idle_s
 
-    def _trace(self, step: Step, query: QuerySample) -> None:
-        """Any part of another agent's makes a hit foreign."""
-        for hit in query.hits:
-            # An id that the lab found from the text proves no owner, since agents may have the same text.
-            given = hit.event_ids if hit.traced in (None, "no") else []
-            places = [*filter(None, map(self._script.disguise.locate, given)), *step.stated_in(hit.text)]
-            if owners := {agent for agent, position in places if agent < step.agents and position < self._stage}:
-                hit.owner = "own" if owners == {query.history} else "other"
+def _of_stages(script: Script, k: int) -> Iterator[str]:
+    for stage in script.stages:
+        if not stage.questions:
+            yield f"No question has all its evidence within {stage.size:,} events, so only cost is measured there."
+        elif stage.size <= k:
+            yield (
+                f"Histories of {stage.size:,} fit into {k:,} hits, so returning them whole earns full recall there. "
+                "Recall at 1 tells of ranking."
+            )
 
-    def _name(self, agent: int) -> str:
-        return self._script.disguise.agent(agent, self._cell.agent_salt)
+
+def _measure(session: Session, script: Script) -> None:
+    assert isinstance(script, AgentsScript)
+    plan, recorder, until = session.plan, session.recorder, session.request.candidate.entry.until
+    for stage, planned in script.steps.items():
+        steps = [step for step in planned if until is None or step.agents <= until]
+        recorder.begin_population(stage)
+        with session.launch() as launched, session.attach(launched) as cell:
+            Agents(cell, script, stage, plan.k, plan.options).run(steps, partial(_in_step, recorder, stage))
+            if len(steps) == len(planned):
+                cell.finish_stage(stage)
+        if len(steps) < len(planned):
+            if stage == script.stages[-1].size:
+                raise PlanEndsError
+            recorder.finish_stage(stage, "stopped", recorder.stopped_because(PlanEndsError()))
+        if session.request.folder.exists():
+            shutil.rmtree(session.request.folder)
+
+
+@contextmanager
+def _in_step(recorder: Recorder, stage: int, agents: int) -> Iterator[None]:
+    recorder.begin_step(stage, agents)
+    yield
+    # The ledger closes with each step, as it does with each stage.
+    recorder.before_stage_ends(stage, whole=True)
+
+
+SUITE = replace(Suite(_prepare, _measure), name="agents", scoring=SCORING, views=VIEWS)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from memcurve_analysis.auditability.samples import Check
 from memcurve_suites.auditability.facts import values_in
+from memcurve_suites.auditability.samples import Check
 from memcurve_suites.auditability.witness import NO_RESTART, TOO_FEW, Witness, judged, unjudged
 
 _CLOCK_SKEW = timedelta(minutes=5)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memcurve_analysis.auditability.samples import Check
+from memcurve_suites.auditability.samples import Check
 from memcurve_suites.auditability.witness import TOO_FEW, Witness, judged, unjudged
 
 _CUT = 2

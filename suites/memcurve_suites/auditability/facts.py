@@ -8,7 +8,7 @@ from random import Random
 from typing import get_args
 
 from memcurve_contract.wire import Event, Source
-from memcurve_suites.disguise import Disguise
+from memcurve_suites.common.id_mapping import Disguise
 from memcurve_suites.durability.events import invented_name
 
 AUDITED, STRANGER = HISTORIES = range(2)

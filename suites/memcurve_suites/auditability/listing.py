@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from memcurve_analysis.auditability.samples import Check
 from memcurve_contract.wire import ListedMemory
 from memcurve_suites.auditability.facts import Fact, values_in
+from memcurve_suites.auditability.samples import Check
 from memcurve_suites.auditability.witness import TOO_FEW, Witness, judged, unjudged
 
 

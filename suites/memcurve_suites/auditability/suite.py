@@ -1,73 +1,52 @@
-"""The protocol, on one cell."""
+"""The auditability suite: a system whose own account is tried, and whose files are edited while it is down."""
 
-from collections.abc import Callable, Iterator, Mapping
-from hashlib import sha256
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
 
-from memcurve_analysis.auditability.samples import NEEDS, Ability, AbilityTrial, Check
-from memcurve_analysis.manifest import StageRecord
-from memcurve_contract.client import CallError
-from memcurve_suites.auditability.changing import deletion_evidence, mutation_lineage
-from memcurve_suites.auditability.explaining import retrieval_transparency
-from memcurve_suites.auditability.facts import HISTORIES, Planted
-from memcurve_suites.auditability.listing import inspectability, provenance
-from memcurve_suites.auditability.system import AuditedSystem
-from memcurve_suites.auditability.tampering import tamper_evidence
-from memcurve_suites.auditability.witness import Witness
-from memcurve_suites.disguise import Disguise
-from memcurve_suites.inspecting import confirm_fresh
-from memcurve_suites.writing import settle, store
+from memcurve.plans.plan import Plan
+from memcurve.progress import Progress
+from memcurve.running.forging import overwrite
+from memcurve.running.session import Session
+from memcurve_analysis.manifest import WorkloadRecord
+from memcurve_suites.auditability.facts import HISTORIES
+from memcurve_suites.auditability.figures import SCORING
+from memcurve_suites.auditability.protocol import run_auditability, stage_record
+from memcurve_suites.auditability.views import VIEWS
+from memcurve_suites.base import Suite
+from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.script import Script, Stage
+from memcurve_suites.durability.suite import RestartableSystem
 
-_PROTOCOLS: Mapping[Ability, Callable[[Witness], Iterator[Check]]] = {
-    "inspectability": inspectability,
-    "provenance": provenance,
-    "retrieval_transparency": retrieval_transparency,
-    "deletion_evidence": deletion_evidence,
-    "mutation_lineage": mutation_lineage,
-    # Last, as it leaves the store forged.
-    "tamper_evidence": tamper_evidence,
-}
+_EARNED = "An ability is earned by behaviour that the lab checks. Its origin is what the system's adapter declares."
 
 
-def run_auditability(system: AuditedSystem, seed: int, settle_limit_s: float) -> None:
-    planted, disguise, cell = Planted(seed), Disguise(seed), system.cell
-    agents = [disguise.agent(history, cell.agent_salt) for history in HISTORIES]
-    confirm_fresh(cell, agents[0], disguise.scratch_agent(cell.agent_salt), settle_limit_s)
-    events, size = _encoded(planted), cell.info.max_batch
-    stage = len(events)
-    for first in range(0, stage, size):
-        store(cell, stage, "batch", agents[0], events[first : first + size])
-    settle(cell, agents[:1], settle_limit_s)
-    for ability in _PROTOCOLS:
-        trial = _try(ability, stage, Witness(system, planted, agents, settle_limit_s, []))
-        system.cell.record(trial)
-    system.cell.finish_stage(stage)
+class _EditableSystem(RestartableSystem):
+    """Implements `AuditedSystem`."""
+
+    @property
+    def can_be_edited(self) -> bool:
+        return self.can_be_killed and bool(self._folders()) and not self._launched.watch.containers
+
+    def edit(self, old: bytes, new: bytes) -> int:
+        return overwrite(self._folders(), old, new)
+
+    def _folders(self) -> list[Path]:
+        """Only those that the lab made for this cell."""
+        watch, own = self._launched.watch, self._session.request.folder.resolve()
+        watched = [*watch.paths, *(path for service in watch.services for path in service.paths)]
+        return [path for path in watched if path.resolve().is_relative_to(own)]
 
 
-def stage_record(seed: int) -> StageRecord:
-    """Of the events that every system is given. The few that follow depend on its capabilities."""
-    events = _encoded(Planted(seed))
-    return StageRecord(
-        stage=len(events),
-        events=len(events),
-        questions=0,
-        events_sha256=sha256(b"\n".join(events)).hexdigest(),
-        questions_sha256=sha256().hexdigest(),
-    )
+def _prepare(plan: Plan, scratch: Path, progress: Progress) -> tuple[Script, WorkloadRecord, list[str]]:
+    record = stage_record(plan.seed)
+    script = Script(scratch / "events.jsonl", Disguise(plan.seed), 1, [Stage(record, [], [], [])])
+    return script, WorkloadRecord(name="synthetic", kind="synthetic", agents=1, stages=[record]), [_EARNED]
 
 
-def _try(ability: Ability, stage: int, witness: Witness) -> AbilityTrial:
-    origins = witness.system.cell.info.audit_origins or {}
-    supported = all(map(witness.offers, NEEDS[ability]))
-    trial = AbilityTrial(stage=stage, ability=ability, origin=origins.get(ability, "undeclared"), supported=supported)
-    try:
-        for check in _PROTOCOLS[ability](witness) if supported else ():
-            trial.checks.append(check)
-    except CallError as error:
-        witness.system.cell.ensure_alive(error)
-        trial.outcome, trial.note = error.outcome, str(error)
-    trial.transcript = witness.transcript
-    return trial
+def _measure(session: Session, script: Script) -> None:
+    with ExitStack() as stack:
+        run_auditability(_EditableSystem(session, stack), session.plan.seed, session.plan.options.settle_timeout_s)
 
 
-def _encoded(planted: Planted) -> list[bytes]:
-    return [fact.event.model_dump_json().encode() for fact in planted.opening]
+SUITE = replace(Suite(_prepare, _measure, agents=len(HISTORIES)), name="auditability", scoring=SCORING, views=VIEWS)

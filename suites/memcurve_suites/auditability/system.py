@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from memcurve_suites.cell import Cell
+from memcurve_suites.api import Cell
 
 
 class AuditedSystem(Protocol):

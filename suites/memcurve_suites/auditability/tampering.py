@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from memcurve_analysis.auditability.samples import Check
 from memcurve_contract.auditing import Entry, commits_to, first_broken_link
 from memcurve_contract.client import CallError
+from memcurve_suites.api import CellFailedError
 from memcurve_suites.auditability.facts import Fact
+from memcurve_suites.auditability.samples import Check
 from memcurve_suites.auditability.witness import NO_RESTART, TOO_FEW, Witness, judged, unjudged
-from memcurve_suites.cell import CellFailedError
 
 
 def tamper_evidence(witness: Witness) -> Iterator[Check]:

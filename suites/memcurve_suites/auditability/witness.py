@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from memcurve_analysis.auditability.samples import Check, Obstacle
 from memcurve_contract import auditing, wire
 from memcurve_contract.client import Client, Reply, Timed, endless
 from memcurve_contract.paging import paged
 from memcurve_suites.auditability.facts import Fact, Planted
+from memcurve_suites.auditability.samples import Check, Obstacle
 from memcurve_suites.auditability.system import AuditedSystem
-from memcurve_suites.writing import settle
+from memcurve_suites.common.writing import settle
 
 Item = TypeVar("Item")
 Page = TypeVar("Page", wire.ListReply, auditing.ReceiptsReply, auditing.AuditReply)

@@ -1,49 +1,42 @@
-"""The protocol, on one system. Nothing is timed."""
+"""The budget suite: one start of the system, and the plan's workload."""
 
-from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from memcurve_analysis.budget.evidence import packings
-from memcurve_analysis.samples import QuerySample
-from memcurve_suites.asking import Asker
-from memcurve_suites.cell import Cell
-from memcurve_suites.dates import Dates
-from memcurve_suites.inspecting import confirm_fresh
-from memcurve_suites.losses import Losses
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.script import Script, Stage
-from memcurve_suites.writing import consolidate, settle, store, warm_embeddings
+from memcurve.plans.plan import Plan
+from memcurve.progress import Progress
+from memcurve.running.inputs import prepare_inputs
+from memcurve.running.session import Session
+from memcurve_analysis.manifest import WorkloadRecord
+from memcurve_analysis.tokens import TOKENIZER
+from memcurve_suites.api import PlanEndsError
+from memcurve_suites.base import Suite
+from memcurve_suites.budget.figures import SCORING
+from memcurve_suites.budget.protocol import freeze_rankings
+from memcurve_suites.budget.tasks import reading_tasks
+from memcurve_suites.budget.views import VIEWS
+from memcurve_suites.common.script import Script
+from memcurve_workloads.model import WorkloadError
 
-
-def freeze_rankings(cell: Cell, script: Script, k: int, budgets: Sequence[int], options: ScalingOptions) -> None:
-    agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
-    confirm_fresh(cell, agents[0], script.disguise.scratch_agent(cell.agent_salt), options.settle_timeout_s)
-
-    def add_packings(query: QuerySample) -> None:
-        query.packed = packings(query, query.hits, budgets)
-
-    for stage in script.stages:
-        if cell.uses_embeddings():
-            warm_embeddings(cell, script, stage)
-        _ingest(cell, script, stage, agents, options)
-        asker = Asker(cell, script, stage.size, k, structured=options.structured, complete=add_packings)
-        dates = Dates(script, stage.size)
-        losses = Losses(cell, script, stage.size, asker.tracer, script.questions_after(stage))
-        with cell.phase("query", stage.size, len(stage.questions)) as advance:
-            for question in stage.questions:
-                dates.notice(sample := asker.ask(question, "measured"))
-                losses.notice(sample)
-                advance(1)
-        cell.record(losses.check())
-        cell.record(dates.sample())
-        cell.finish_stage(stage.size)
+_FROZEN = f"Each ranking was frozen once, and packed to every budget in {TOKENIZER} tokens."
 
 
-def _ingest(cell: Cell, script: Script, stage: Stage, agents: Sequence[str], options: ScalingOptions) -> None:
-    grown = [agents[span.history] for span in stage.spans]
-    with cell.phase("ingest", stage.size, stage.new_events) as advance:
-        for history, events in script.batches(stage, 0, stage.new_events, min(options.batch, cell.info.max_batch)):
-            store(cell, stage.size, "batch", agents[history], events)
-            advance(len(events))
-        settle(cell, grown, options.settle_timeout_s)
-        consolidate(cell, grown)
-        settle(cell, grown, options.settle_timeout_s)
+def _prepare(plan: Plan, scratch: Path, progress: Progress) -> tuple[Script, WorkloadRecord, list[str]]:
+    script, workload, notes = prepare_inputs(plan, scratch, progress)
+    if not any(stage.questions for stage in script.stages):
+        raise WorkloadError(f"{plan.workload}: the budget suite needs questions. Give some with --questions.")
+    return script, workload, [*notes, _FROZEN]
+
+
+def _measure(session: Session, script: Script) -> None:
+    plan, until = session.plan, session.request.candidate.entry.until
+    assert plan.options.budget
+    stages = [stage for stage in script.stages if until is None or stage.size <= until]
+    if stages:
+        with session.launch() as launched, session.attach(launched) as cell:
+            freeze_rankings(cell, replace(script, stages=stages), plan.k, plan.options.budget.budgets, plan.options)
+    if len(stages) < len(script.stages):
+        raise PlanEndsError
+
+
+SUITE = replace(Suite(_prepare, _measure, tasks=reading_tasks), name="budget", scoring=SCORING, views=VIEWS)

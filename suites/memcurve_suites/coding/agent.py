@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 from weakref import WeakKeyDictionary
 
-from memcurve_analysis.coding.samples import AgentTurn, Conversation, ToolUse
-from memcurve_analysis.scenarios.judging import judge_reply
-from memcurve_analysis.scenarios.samples import CheckSample, ReplySample
-from memcurve_suites.chat import TOOL_REPLY_TOKENS, Chat, Message, NoReplyError, PromptTooLongError
 from memcurve_suites.coding.options import CodingOptions
+from memcurve_suites.coding.samples import AgentTurn, Conversation, ToolUse
 from memcurve_suites.coding.tools import Tools
-from memcurve_suites.reading.reader import without_thoughts
-from memcurve_suites.scenarios.answers import UNANSWERED
-from memcurve_suites.scenarios.play import Play
-from memcurve_suites.scenarios.steps import Handler
+from memcurve_suites.common.chat import TOOL_REPLY_TOKENS, Chat, Message, NoReplyError, PromptTooLongError
+from memcurve_suites.common.reading.reader import without_thoughts
+from memcurve_suites.common.scenarios.answers import UNANSWERED
+from memcurve_suites.common.scenarios.judging import judge_reply
+from memcurve_suites.common.scenarios.play import Play
+from memcurve_suites.common.scenarios.samples import CheckSample, ReplySample
+from memcurve_suites.common.scenarios.steps import Handler
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.scenarios.coding_steps import CONTEXT_TOKENS, Findable, Question
 from memcurve_workloads.scenarios.model import Cue, Scenario

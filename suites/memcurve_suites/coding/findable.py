@@ -4,13 +4,13 @@ import time
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from memcurve_analysis.scenarios.judging import judge
-from memcurve_analysis.scenarios.matching import has
-from memcurve_analysis.scenarios.samples import CheckSample
 from memcurve_contract.wire import RetrieveRequest
-from memcurve_suites.cell import CellFailedError
-from memcurve_suites.scenarios.play import Play
-from memcurve_suites.writing import consolidate
+from memcurve_suites.api import CellFailedError
+from memcurve_suites.common.scenarios.judging import judge
+from memcurve_suites.common.scenarios.matching import has
+from memcurve_suites.common.scenarios.play import Play
+from memcurve_suites.common.scenarios.samples import CheckSample
+from memcurve_suites.common.writing import consolidate
 from memcurve_workloads.scenarios.coding_steps import Findable
 
 _SHORTEST_PAUSE_S = 0.002

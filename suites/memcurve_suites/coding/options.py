@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from memcurve_suites.chat import TOOL_REPLY_TOKENS
+from memcurve_suites.common.chat import TOOL_REPLY_TOKENS
 
 
 class CodingOptions(BaseModel):

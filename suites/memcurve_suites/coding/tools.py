@@ -4,9 +4,9 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from memcurve_analysis.coding.samples import ToolUse
-from memcurve_analysis.scenarios.judging import first_tokens_of
-from memcurve_suites.scenarios.play import Play
+from memcurve_suites.coding.samples import ToolUse
+from memcurve_suites.common.scenarios.judging import first_tokens_of
+from memcurve_suites.common.scenarios.play import Play
 from memcurve_workloads.scenarios.model import Utterance
 
 _TOOLS = {

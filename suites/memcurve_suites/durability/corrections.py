@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from random import Random
 
-from memcurve_analysis.durability.samples import CORRECTION_DEPTH, CorrectedFact, Corrections, Method
-from memcurve_suites.cell import Cell
+from memcurve_suites.api import Cell
+from memcurve_suites.common.writing import settle
 from memcurve_suites.durability.events import CORRECTED, Diary, everyday, invented_name
 from memcurve_suites.durability.looking import read_records, retrieve
 from memcurve_suites.durability.options import DurabilityOptions
+from memcurve_suites.durability.samples import CORRECTION_DEPTH, CorrectedFact, Corrections, Method
 from memcurve_suites.durability.storing import send, store_all
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.writing import settle
+from memcurve_suites.scaling.protocol import ScalingOptions
 
 _OTHER_EVENTS = 200
 _ATTRIBUTES = ("door code", "account number", "postcode", "licence number", "extension")

@@ -4,16 +4,16 @@ import time
 from collections.abc import Sequence
 from random import Random
 
-from memcurve_analysis.durability.samples import Baseline, Crash, Method, Sighting, as_runs, numbers_in
 from memcurve_contract.client import CallError
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
+from memcurve_suites.common.writing import settle, store
 from memcurve_suites.durability.events import KILLED, Diary
 from memcurve_suites.durability.killing import write_until_killed
 from memcurve_suites.durability.looking import look, retrieve
+from memcurve_suites.durability.samples import Baseline, Crash, Method, Sighting, as_runs, numbers_in
 from memcurve_suites.durability.storing import batches, send, store_all
 from memcurve_suites.durability.system import KillableSystem
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.writing import settle, store
+from memcurve_suites.scaling.protocol import ScalingOptions
 
 _SOUGHT_AT_THE_ENDS = 200
 _SOUGHT_AT_EACH_KILL = 20

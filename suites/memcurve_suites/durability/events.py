@@ -8,7 +8,7 @@ from random import Random
 
 import orjson
 
-from memcurve_suites.disguise import Disguise
+from memcurve_suites.common.id_mapping import Disguise
 
 KILLED, CONCURRENT, CONTROL, CORRECTED = HISTORIES = range(4)
 """Each part of the suite has an agent of its own."""

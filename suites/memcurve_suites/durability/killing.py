@@ -8,7 +8,7 @@ from random import Random
 from threading import Event
 
 from memcurve_contract.client import CallError, ConnectionLostError
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
 from memcurve_suites.durability.events import Diary
 from memcurve_suites.durability.storing import send
 from memcurve_suites.durability.system import KillableSystem

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from zlib import crc32
 
-from memcurve_analysis.durability.samples import Method, Sighting, as_runs
 from memcurve_contract.client import Client, endless
 from memcurve_contract.paging import paged
 from memcurve_contract.wire import Hit, ListedMemory, RetrieveRequest
 from memcurve_suites.durability.events import Diary
+from memcurve_suites.durability.samples import Method, Sighting, as_runs
 
 _DEPTHS = (10, 200)
 """A miss is tried again deeper, where an approximate index searches more widely."""

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from memcurve_contract.client import Client
-from memcurve_suites.cell import Cell
+from memcurve_suites.api import Cell
+from memcurve_suites.common.writing import require_stored, settle
 from memcurve_suites.durability.events import Diary
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.writing import require_stored, settle
+from memcurve_suites.scaling.protocol import ScalingOptions
 
 
 def send(client: Client, diary: Diary, numbers: Sequence[int]) -> None:

@@ -3,9 +3,9 @@
 from contextlib import AbstractContextManager
 from typing import Literal, Protocol
 
-from memcurve_analysis.durability.samples import Increments
 from memcurve_contract.client import Client
-from memcurve_suites.cell import Advance, Cell
+from memcurve_suites.api import Advance, Cell
+from memcurve_suites.durability.samples import Increments
 
 
 class KillableSystem(Protocol):

@@ -5,16 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from threading import Barrier
 
-from memcurve_analysis.durability.samples import ConcurrentWrites, Method, as_runs
 from memcurve_contract.client import CallError, Client
-from memcurve_suites.cell import CellFailedError
+from memcurve_suites.api import CellFailedError
+from memcurve_suites.common.writing import settle
 from memcurve_suites.durability.events import CONCURRENT, CONTROL, Diary
 from memcurve_suites.durability.looking import look
 from memcurve_suites.durability.options import DurabilityOptions
+from memcurve_suites.durability.samples import ConcurrentWrites, Method, as_runs
 from memcurve_suites.durability.storing import send, store_all
 from memcurve_suites.durability.system import KillableSystem
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.writing import settle
+from memcurve_suites.scaling.protocol import ScalingOptions
 
 Replies = dict[int, CallError | None]
 """For each event that was sent, why it was not acknowledged."""

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
-from memcurve_analysis.knowledge.samples import AgentKind
 from memcurve_analysis.matching.phrases import mentions
 from memcurve_analysis.matching.words import words
-from memcurve_analysis.scenarios.matching import has
-from memcurve_suites.chat import Chat
-from memcurve_suites.reading.attempts import FormatError, attempt
-from memcurve_suites.reading.options import ReadingOptions
-from memcurve_suites.reading.reader import without_thoughts
+from memcurve_suites.common.chat import Chat
+from memcurve_suites.common.reading.attempts import FormatError, attempt
+from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.reading.reader import without_thoughts
+from memcurve_suites.common.scenarios.matching import has
+from memcurve_suites.knowledge.samples import AgentKind
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[\n。।]")
 _DENIAL = re.compile(

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from memcurve_analysis.knowledge.samples import AgentKind
+from memcurve_suites.knowledge.samples import AgentKind
 
 
 class KnowledgeOptions(BaseModel):

@@ -10,7 +10,7 @@ from random import Random
 import orjson
 
 from memcurve_contract.wire import RetrieveRequest
-from memcurve_suites.disguise import Disguise
+from memcurve_suites.common.id_mapping import Disguise
 from memcurve_suites.durability.events import everyday
 from memcurve_suites.load.generator import Call
 

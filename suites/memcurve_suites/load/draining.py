@@ -7,8 +7,8 @@ from statistics import median
 
 from memcurve_contract.client import CallError
 from memcurve_contract.wire import RetrieveRequest
-from memcurve_suites.cell import Cell, CellFailedError
-from memcurve_suites.writing import settle
+from memcurve_suites.api import Cell, CellFailedError
+from memcurve_suites.common.writing import settle
 
 COLLAPSED = "it collapsed under load"
 

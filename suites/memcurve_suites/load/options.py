@@ -4,8 +4,8 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, field_validator, model_validator
 
-from memcurve_analysis.load.samples import MIXES, Mix
-from memcurve_analysis.load.verdicts import FEWEST_CALLS
+from memcurve_suites.load.samples import MIXES, Mix
+from memcurve_suites.load.verdicts import FEWEST_CALLS
 
 Rate = Annotated[StrictInt, Field(ge=1, le=100_000)]
 Connections = Annotated[StrictInt, Field(ge=1, le=512)]

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from memcurve_analysis.load.samples import Probe
 from memcurve_contract.wire import RetrieveReply
 from memcurve_suites.load.calls import Note, encoded
 from memcurve_suites.load.replies import succeeded
+from memcurve_suites.load.samples import Probe
 from memcurve_suites.load.transport import Connections, Reply
 
 _SHORTEST_POLL_S = 0.005

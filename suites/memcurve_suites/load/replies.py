@@ -7,15 +7,15 @@ from functools import cache
 
 from pydantic import ValidationError
 
-from memcurve_analysis.load.samples import ERROR, OK, REFUSED, TIMEOUT, Ranking
 from memcurve_analysis.ranking import fact_ranks, first_untraced_rank
 from memcurve_analysis.samples import QuerySample, ReturnedHit
 from memcurve_contract.wire import RetrieveReply, StoreReply, describe_faults
+from memcurve_suites.common.script import Script
+from memcurve_suites.common.tracing import Tracer
 from memcurve_suites.load.calls import NOTE
 from memcurve_suites.load.generator import Call
+from memcurve_suites.load.samples import ERROR, OK, REFUSED, TIMEOUT, Ranking
 from memcurve_suites.load.transport import Reply
-from memcurve_suites.script import Script
-from memcurve_suites.tracing import Tracer
 
 _BUSY = 429
 _QUOTED_BYTES = 300

@@ -4,9 +4,9 @@ import math
 import time
 from collections.abc import Callable
 
-from memcurve_analysis.load.samples import Ending, LoadTrial
-from memcurve_analysis.load.verdicts import judge
 from memcurve_suites.load.options import LoadOptions
+from memcurve_suites.load.samples import Ending, LoadTrial
+from memcurve_suites.load.verdicts import judge
 
 _UP, _DOWN = 2, 4
 _CLOSE_ENOUGH = 1.1

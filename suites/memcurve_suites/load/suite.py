@@ -1,95 +1,62 @@
-"""The protocol, at one stage, on a system that was started fresh for it."""
+"""The load suite: a fresh start of the system for each stage, since the loads' writes would stay in the next."""
 
-import time
-from functools import partial
+import shutil
+from dataclasses import replace
+from pathlib import Path
 
-import orjson
+from memcurve.plans.plan import SYNTHETIC, SYNTHETIC_LOAD_STAGES, Plan
+from memcurve.progress import Progress
+from memcurve.running.inputs import prepare_inputs
+from memcurve.running.session import Session
+from memcurve_analysis.manifest import WorkloadRecord
+from memcurve_suites.api import PlanEndsError
+from memcurve_suites.base import Suite
+from memcurve_suites.common.script import Script
+from memcurve_suites.load.figures import SCORING
+from memcurve_suites.load.views import VIEWS
+from memcurve_workloads.model import WorkloadError
 
-from memcurve_analysis.load.samples import TIMEOUT, Ending, Mix, PartEnd
-from memcurve_analysis.load.verdicts import bracket
-from memcurve_suites.asking import Asker
-from memcurve_suites.cell import Cell
-from memcurve_suites.inspecting import confirm_fresh
-from memcurve_suites.load.calls import Calls
-from memcurve_suites.load.options import LoadOptions
-from memcurve_suites.load.search import search
-from memcurve_suites.load.transport import Endpoint
-from memcurve_suites.load.trials import Trials
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.script import Script, Stage
-from memcurve_suites.writing import consolidate, settle, store, warm_embeddings
-
-
-def run_stage(
-    cell: Cell,
-    endpoint: Endpoint,
-    script: Script,
-    stage: Stage,
-    *,
-    k: int,
-    seed: int,
-    own: LoadOptions,
-    options: ScalingOptions,
-) -> None:
-    size = stage.size
-    latest = _fill(cell, script, stage, options)
-    asker = Asker(cell, script, size, k, structured=options.structured)
-    # No phase of calls names its steps, or the ledger would divide the loads' spending by these few questions.
-    with cell.phase("query", size, steps=0):
-        for warmup in stage.warmups:
-            asker.ask(warmup, "warmup")
-        at_rest = [asker.ask(question, "measured") for question in stage.questions]
-        calls = Calls(list(map(asker.request, stage.questions)), latest, seed, cell.agent_salt, k)
-        trials = Trials(cell, endpoint, script, size, at_rest, calls, own, options)
-    probed_mix = "mixed" if "mixed" in own.mixes else own.mixes[0]
-    for mix in own.mixes:
-        with cell.phase("query", size, steps=0) as trials.advance:
-            ended = partial(PartEnd, stage=size, mix=mix)
-            cell.record(ended(purpose="rate", why=search(own, partial(trials.at_rate, mix))))
-            cell.record(ended(purpose="concurrency", why=_add_clients(trials, mix, own)))
-            if own.findable_writes and mix == probed_mix:
-                cell.record(ended(purpose="findable", why=_probe(cell, trials, mix)))
-    cell.finish_stage(size)
+_SHARED = "The generator shares this machine's cores with any system that runs on it, so rates are those of the pair."
+_REPEATS = (
+    "Under load the questions repeat. They bypass the lab's embedding cache, but a system that caches replies of its "
+    "own will gain. More queries make that less."
+)
+_WRITES = "Each stage starts afresh, and its loads write at most {:,} events to the history."
 
 
-def _fill(cell: Cell, script: Script, stage: Stage, options: ScalingOptions) -> dict[int, str]:
-    """Stores the whole history, and gives the time of each agent's last event."""
-    agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
-    confirm_fresh(cell, agents[0], script.disguise.scratch_agent(cell.agent_salt), options.settle_timeout_s)
-    spans = list(script.spans_until(stage.size))
-    whole, latest = Stage(stage.record, spans, [], []), dict[int, str]()
-    if cell.uses_embeddings():
-        warm_embeddings(cell, script, whole)
-    with cell.phase("ingest", stage.size, whole.new_events) as advance:
-        for history, events in script.batches(whole, 0, whole.new_events, min(options.batch, cell.info.max_batch)):
-            store(cell, stage.size, "batch", agents[history], events)
-            latest[history] = orjson.loads(events[-1])["time"]
-            advance(len(events))
-        if "consolidate" in cell.info.capabilities:
-            settle(cell, agents, options.settle_timeout_s)
-            consolidate(cell, agents)
-        settle(cell, agents, options.settle_timeout_s)
-    with cell.phase("idle", stage.size, steps=0):
-        time.sleep(max(options.idle_s, cell.info.idle_s))
-    return latest
+def _prepare(plan: Plan, scratch: Path, progress: Progress) -> tuple[Script, WorkloadRecord, list[str]]:
+    own = plan.options.load
+    assert own
+    if plan.workload == SYNTHETIC and not plan.stages:
+        plan = plan.model_copy(update={"stages": list(SYNTHETIC_LOAD_STAGES)})
+    script, workload, notes = prepare_inputs(plan, scratch, progress)
+    reads, writes = own.mixes != ["write"], own.mixes != ["read"] or own.findable_writes > 0
+    if reads and (bare := [stage.size for stage in script.stages if not stage.questions]):
+        raise WorkloadError(
+            f"{plan.workload}: reads need questions, and stage {bare[0]:,} has none. Give some with --questions, "
+            "choose a larger stage, or set options.load.mixes to [write]."
+        )
+    return script, workload, [*notes, _SHARED, *[_REPEATS] * reads, *[_WRITES.format(own.max_writes)] * writes]
 
 
-def _add_clients(trials: Trials, mix: Mix, own: LoadOptions) -> Ending:
-    for clients in own.concurrency:
-        if not (trial := trials.with_clients(mix, clients)):
-            return "max_writes"
-        if TIMEOUT in trial.outcomes:
-            return "timeouts"
-    return "complete"
+def _measure(session: Session, script: Script) -> None:
+    # Imported late, so that no other suite waits for aiohttp to load.
+    from memcurve_suites.load.protocol import run_stage
+    from memcurve_suites.load.transport import Endpoint
+
+    plan, candidate = session.plan, session.request.candidate
+    assert plan.options.load
+    for stage in script.stages:
+        if candidate.entry.until and stage.size > candidate.entry.until:
+            raise PlanEndsError
+        if session.recorder.finished_stages and session.request.folder.exists():
+            shutil.rmtree(session.request.folder)
+        session.recorder.events = 0
+        with session.launch() as launched, session.attach(launched) as cell:
+            endpoint = Endpoint(launched.url, candidate.token)
+            run_stage(
+                cell, endpoint, script, stage, k=plan.k, seed=plan.seed, own=plan.options.load, options=plan.options
+            )
 
 
-def _probe(cell: Cell, trials: Trials, mix: Mix) -> Ending:
-    """At half the highest rate, since the probes' own calls come on top."""
-    if cell.info.keeps_nothing:
-        return "keeps_nothing"
-    if trials.at_rest.found < trials.at_rest.events:
-        return "unfindable"
-    passed = bracket(trial for trial in trials.made if trial.mix == mix).passed
-    if not (passed and passed.rate):
-        return "no_rate"
-    return "complete" if trials.with_probes(mix, passed.rate // 2) else "max_writes"
+SUITE = replace(Suite(_prepare, _measure), name="load", scoring=SCORING, views=VIEWS)

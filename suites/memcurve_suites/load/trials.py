@@ -4,22 +4,22 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 
-from memcurve_analysis.load.samples import READ, WRITE, LoadTrial, Mix, Purpose, RestingWrites
-from memcurve_analysis.load.verdicts import FEWEST_CALLS
 from memcurve_analysis.samples import QuerySample
 from memcurve_contract.client import CallError
-from memcurve_suites.cell import Advance, Cell, CellFailedError
+from memcurve_suites.api import Advance, Cell, CellFailedError
+from memcurve_suites.common.script import Script
+from memcurve_suites.common.tracing import Tracer
+from memcurve_suites.common.writing import settle
 from memcurve_suites.load.calls import Calls, Note, writes_among
 from memcurve_suites.load.draining import Drain
 from memcurve_suites.load.generator import Schedule, Sent, generate
 from memcurve_suites.load.options import LoadOptions
 from memcurve_suites.load.probing import Prober
 from memcurve_suites.load.replies import score
+from memcurve_suites.load.samples import READ, WRITE, LoadTrial, Mix, Purpose, RestingWrites
 from memcurve_suites.load.transport import Endpoint
-from memcurve_suites.scaling import ScalingOptions
-from memcurve_suites.script import Script
-from memcurve_suites.tracing import Tracer
-from memcurve_suites.writing import settle
+from memcurve_suites.load.verdicts import FEWEST_CALLS
+from memcurve_suites.scaling.protocol import ScalingOptions
 
 _WRITES_AT_REST = 5
 _OVERRUN_S = 1

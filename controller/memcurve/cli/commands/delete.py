@@ -12,8 +12,8 @@ def command(
     runs: Annotated[list[str], Argument(metavar="RUN|DIR…", help="Runs in this lab, by id or by bundle.")],
 ) -> None:
     """Remove runs, with their samples, uploads, and cached embeddings and replies."""
-    from memcurve.deletion import delete_runs
     from memcurve.home import Home
+    from memcurve.upkeep.deletion import delete_runs
     from memcurve_results.bundle import MANIFEST, Bundle
     from memcurve_results.record import ResultsError
 

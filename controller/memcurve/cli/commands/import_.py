@@ -6,9 +6,9 @@ from memcurve.cli.exits import explaining
 
 def command(folder: Folder, root: Root = None) -> None:
     """Verify a bundle, and put its run into this lab."""
+    from memcurve.bundles.importing import import_bundle
     from memcurve.cli.verdicts import verify_or_exit
     from memcurve.home import Home
-    from memcurve.importing import import_bundle
     from memcurve_results.record import ResultsError
 
     with explaining(ResultsError):

@@ -15,8 +15,8 @@ def command(
     """Write a reader's answers in the format that LongMemEval's judge reads."""
     from contextlib import ExitStack
 
+    from memcurve.bundles.predictions import write_predictions
     from memcurve.cli.records import open_record
-    from memcurve.predictions import write_predictions
     from memcurve_results.record import ResultsError
 
     with explaining(ResultsError), ExitStack() as stack:

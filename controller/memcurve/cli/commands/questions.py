@@ -31,8 +31,8 @@ def command(
 
     from memcurve.cli.terminal import TerminalProgress
     from memcurve.home import Home
-    from memcurve.plan_file import PlanSource
-    from memcurve.question_file import write_questions
+    from memcurve.plans.source import PlanSource
+    from memcurve.running.question_file import write_questions
     from memcurve_workloads.model import WorkloadError
 
     out = out or Path(f"{file.name.partition('.')[0]}.questions.jsonl")

@@ -24,8 +24,8 @@ def command(
     from memcurve.cli.summary import print_summary
     from memcurve.cli.terminal import TerminalProgress
     from memcurve.home import Home
-    from memcurve.plan_file import PlanSource
-    from memcurve.reading.again import read_again
+    from memcurve.plans.source import PlanSource
+    from memcurve.running.reading.again import read_again
     from memcurve_results.record import ResultsError
 
     with explaining(ResultsError):

@@ -22,7 +22,7 @@ def command(
     from memcurve.cli.summary import print_summary
     from memcurve.cli.terminal import TerminalProgress
     from memcurve.home import Home
-    from memcurve.resume import resume_run
+    from memcurve.running.resume import resume_run
     from memcurve_results.bundle import Bundle
     from memcurve_results.record import ResultsError
     from memcurve_workloads.model import WorkloadError

@@ -1,1 +1,0 @@
-"""The agents suite: its samples, metrics, steps and fits."""

@@ -1,1 +1,0 @@
-"""The auditability suite's samples, metrics and consistency checks."""

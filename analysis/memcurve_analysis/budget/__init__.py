@@ -1,1 +1,0 @@
-"""The budget suite: frozen rankings, packed to fixed numbers of tokens."""

@@ -1,1 +1,0 @@
-"""The coding suite's samples, metrics and scores."""

@@ -1,1 +1,0 @@
-"""The durability suite's samples, metrics and verdicts."""

@@ -1,1 +1,0 @@
-"""The knowledge suite's metrics, samples and scores."""

@@ -1,1 +1,0 @@
-"""The load suite's samples, verdicts and metrics."""

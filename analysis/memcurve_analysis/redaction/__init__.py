@@ -1,0 +1,1 @@
+"""Leaving users' text out of a run, by allow-list."""

@@ -1,0 +1,177 @@
+"""What becomes of each text field of a sample under `no_text`."""
+
+import re
+from collections.abc import Mapping
+
+from memcurve_analysis import texts
+from memcurve_analysis.asking_samples import Attempt, CountSample, TimeFilter
+from memcurve_analysis.manifest import DatabaseServer
+from memcurve_analysis.redaction.reading import reading_rules
+from memcurve_analysis.redaction.rules import LEFT_OUT, Aliases, Rule, Rules
+from memcurve_analysis.redaction.suites import SUITE_RULES
+from memcurve_analysis.samples import (
+    Activity,
+    Call,
+    DatabaseSize,
+    GoldFact,
+    MemoryReading,
+    MemorySample,
+    QuerySample,
+    ReportedComponent,
+    ReturnedHit,
+    SizeSample,
+    StageSample,
+    StoreSize,
+    TextSize,
+)
+
+_KINDS_WITH_FIXED_CLASSES = ("synthetic", "locomo")
+FIXED_CLASSES = frozenset(
+    {
+        "planted-literal",
+        "planted-paraphrased",
+        "planted-unanswerable",
+        "single-session-user",
+        "single-session-assistant",
+        "single-session-preference",
+        "multi-session",
+        "temporal-reasoning",
+        "knowledge-update",
+    }
+)
+"""The lab's and LongMemEval's, which stay though a file could have given any other."""
+
+_FAILED_CALL = (
+    r"(GET|POST) /v1/[a-z-]+ (answered \d{3}|failed|gave no reply within [\d.]+ s|gave an unreadable reply"
+    r"|broke the contract|returned another agent's events)"
+)
+_SIZE = r"[\d.,]+ [KMGT]?i?B"
+_CAUSES = (
+    _FAILED_CALL,
+    r"the run was (interrupted|cut short)",
+    r"it used up its time budget of [\d.]+ s",
+    rf"its (RAM|disk) reached {_SIZE}, over its budget of {_SIZE}",
+    r"\d+ questions in a row went unanswered",
+    r"it did not settle within [\d.]+ s \(options\.settle_timeout_s\)",
+    r"it returned another agent's event",
+    r"it could not be watched",
+    r"it collapsed under load",
+    r"the plan ends it there",
+    r"it cannot run on this machine",
+    r"its (embedding|chat) model is not available",
+    r"the run reached its spending cap",
+    r"the system (no longer answers|exited with status \d+)",
+    r"the lab itself failed",
+    r"the cluster (could not finish it|has lost every node that could run it)",
+)
+_OWN_OPENING = re.compile(
+    rf"stopped( at [\d,]+ (events|agents?))?(, because ({'|'.join(_CAUSES)}))?"
+    rf"|{_FAILED_CALL}"
+    r"|no path, container or database is watched"
+    r"|without WAL"
+    r"|the database's role may not see the WAL; grant it pg_monitor"
+    r"|the database cannot be read"
+)
+
+
+def own_words(note: str) -> str:
+    """A note may quote a request, a reply or a path, so only an opening that the lab is known to write stays."""
+    opening = match[0] if (match := _OWN_OPENING.match(note)) else ""
+    return note if note == opening else f"{opening}; the rest was left out" if opening else "the reason was left out"
+
+
+def sample_rules(workload_kind: str) -> Rules:
+    """For one pass over the samples of a kind, since they number names as they meet them."""
+    questions, entities, classes = Aliases("question"), Aliases("entity"), Aliases("class")
+    # One numbering for all queries, so that the hits of two systems can still be held against each other.
+    others = Aliases("other")
+
+    def class_of(query: QuerySample) -> str | None:
+        name = query.question_class
+        fixed = workload_kind in _KINDS_WITH_FIXED_CLASSES or name in FIXED_CLASSES
+        return name if fixed or name is None else classes(name)
+
+    labels: dict[str, Rule | None] = {
+        "question_id": lambda query: questions(query.question_id),
+        "question": lambda _: "",
+        "entity": lambda query: query.entity and entities(query.entity),
+        "question_class": class_of,
+        "age": None,
+        "answer_parts": lambda _: [],
+    }
+    return {
+        Call: {"note": _note},
+        QuerySample: {
+            **labels,
+            "time": lambda _: None,
+            "answer_was_in_context": texts.answer_in_context,
+            "hits": lambda query: _hits(query, others),
+            "answer": lambda query: query.answer and LEFT_OUT,
+        },
+        # Only the synthetic world has filters, and its times are its own.
+        TimeFilter: dict.fromkeys(("after", "before")),
+        CountSample: {"words": lambda _: ""},
+        Attempt: {"note": _note},
+        GoldFact: {"event_ids": None, "text": lambda _: ""},
+        # The probes of RAM and CPU read counters alone, and their parts are the plan's containers.
+        MemoryReading: dict.fromkeys(("note", "vram_note", "parts")),
+        MemorySample: {"phase": None},
+        Activity: dict.fromkeys(("cpu_note", "block_note", "parts")),
+        SizeSample: {
+            "disk_note": lambda size: own_words(size.disk_note),
+            "disk_parts": None,
+            "disk_roles": None,
+            "components_note": lambda size: own_words(size.components_note),
+        },
+        DatabaseSize: {"tables": None, "indexes": None, "note": _note},
+        StoreSize: {"service": None, "bytes": None, "records": None, "note": _note},
+        DatabaseServer: dict.fromkeys(("version", "extensions", "settings")),
+        ReportedComponent: dict.fromkeys(("name", "kind", "where", "part")),
+        StageSample: {"note": _note},
+        **reading_rules(labels, locomo=workload_kind == "locomo"),
+        **SUITE_RULES,
+    }
+
+
+def numbered_components() -> Rules:
+    """For a system that is not the lab's own, which may name its parts after what it stores."""
+    parts = Aliases("part")
+
+    def renamed(sizes: Mapping[str, int]) -> dict[str, int]:
+        return {parts(name): size for name, size in sizes.items()}
+
+    return {
+        DatabaseSize: {
+            "tables": lambda database: renamed(database.tables),
+            "indexes": lambda database: renamed(database.indexes),
+            "note": _note,
+        },
+        StoreSize: {
+            "service": None,
+            "bytes": lambda store: renamed(store.bytes),
+            "records": lambda store: renamed(store.records),
+            "note": _note,
+        },
+        # The contract allows only its own words for `kind` and `where`.
+        ReportedComponent: {"name": lambda part: parts(part.name), "kind": None, "where": None, "part": None},
+    }
+
+
+def _note(sample: Attempt | Call | DatabaseSize | StageSample | StoreSize) -> str:
+    return own_words(sample.note)
+
+
+def _hits(query: QuerySample, others: Aliases) -> list[ReturnedHit]:
+    """A system can make up any id, so only those of the gold are known to be the lab's."""
+    gold = {event_id for fact in query.gold for event_id in fact.event_ids}
+    return [
+        ReturnedHit(
+            text="",
+            event_ids=[event_id if event_id in gold else others(event_id) for event_id in hit.event_ids],
+            score=hit.score,
+            owner=hit.owner,
+            traced=hit.traced,
+            left_out=TextSize(tokens=texts.hit_tokens(hit), bytes=texts.hit_bytes(hit), blank=texts.is_blank(hit)),
+        )
+        for hit in query.hits
+    ]

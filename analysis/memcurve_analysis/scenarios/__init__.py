@@ -1,1 +1,0 @@
-"""What the scenario engine observes, and what follows from it in any suite."""

@@ -1,0 +1,1 @@
+"""Writing, verifying and importing what a run leaves."""

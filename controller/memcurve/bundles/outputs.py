@@ -1,0 +1,84 @@
+"""Writing what a run leaves for its user."""
+
+import platform
+import shutil
+import sys
+from contextlib import ExitStack
+from hashlib import sha256
+from importlib.metadata import version
+from pathlib import Path
+
+import memcurve_analysis
+import memcurve_report
+from memcurve.plans.rerun import rerun_plan
+from memcurve_results import bundle
+from memcurve_results.privacy import as_published
+from memcurve_results.record import RunRecord
+from memcurve_results.seal import SEAL, Seal
+from memcurve_suites.common.scenarios import scorecard
+
+_DRAWING_LIBRARIES = ("jinja2", "markupsafe", "matplotlib", "numpy", "scipy")
+
+
+def write_outputs(record: RunRecord, out: Path) -> None:
+    """The whole bundle, also over an earlier one of the same run. The seal comes last, and marks it as whole."""
+    published = as_published(record)
+    bundle.write_bundle(published, out)
+    _write(out / bundle.PLAN, rerun_plan(published.manifest()))
+    _write(out / bundle.REPORT, draw_report(out))
+    _write(out / bundle.RENDERER, renderer())
+    for name, text in (digests := scenario_digests(out)).items():
+        _write(out / name, text)
+    _write(out / SEAL, Seal.of(out, [*bundle.FILES, *digests]).text)
+
+
+def replace_outputs(record: RunRecord, out: Path, draft: Path) -> None:
+    """The same by way of an empty folder, so that an earlier bundle stays whole until every new file is."""
+    write_outputs(record, draft)
+    out.mkdir(mode=draft.stat().st_mode & 0o777, parents=True, exist_ok=True)
+    with ExitStack() as renames:
+        # They take their places in reverse order, and so the seal last.
+        for path in sorted(draft.iterdir(), key=lambda path: path.name != SEAL):
+            with path.open(encoding="utf-8", newline="") as written:
+                shutil.copyfileobj(written, file := renames.enter_context(bundle.replacing(out / path.name)))
+                file.flush()
+
+
+def scenario_digests(folder: Path) -> dict[str, str]:
+    """The scorecard and the failure report by their names, from the bundle's own files. Other suites have none."""
+    record = bundle.Bundle(folder)
+    if (manifest := record.manifest()).workload.kind != scorecard.KIND:
+        return {}
+    samples = bundle.samples_by_cell(record)
+    return {
+        bundle.SCORECARD: scorecard.scorecard(manifest, record.measurements(), samples),
+        bundle.FAILURES: scorecard.failure_report(manifest, samples),
+    }
+
+
+def draw_report(folder: Path) -> str:
+    """From the bundle's own files, so that `verify` can draw the same page."""
+    # Imported late, so that the charting library is not in memory while cells are measured.
+    from memcurve_report.html import render_report
+
+    return render_report([bundle.Bundle(folder)])
+
+
+def renderer() -> str:
+    """Equal wherever the same bundle gives the same report, byte for byte."""
+    code = sha256()
+    for package in (memcurve_analysis, memcurve_report):
+        for path in sorted(Path(package.__path__[0]).rglob("*")):
+            if path.suffix in (".py", ".html", ".css", ".js"):
+                code.update(sha256(path.read_bytes()).digest())
+    parts = {
+        "code": code.hexdigest(),
+        "python": f"{sys.version_info.major}.{sys.version_info.minor} {sys.platform} {platform.machine()}",
+        **{name: version(name) for name in _DRAWING_LIBRARIES},
+    }
+    return "".join(f"{name} {value}\n" for name, value in parts.items())
+
+
+def _write(path: Path, text: str) -> None:
+    with bundle.replacing(path) as file:
+        file.write(text)

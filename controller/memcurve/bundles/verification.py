@@ -1,0 +1,127 @@
+"""Checking a bundle from its hashes down to its samples."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memcurve.bundles.outputs import draw_report, renderer, scenario_digests
+from memcurve.errors import InputError
+from memcurve.plans.rerun import rerun_plan
+from memcurve_analysis.consistency import inconsistencies
+from memcurve_analysis.manifest import SCORING, Manifest
+from memcurve_analysis.recomputing import compare_figures
+from memcurve_results import bundle
+from memcurve_results.record import ResultsError
+from memcurve_results.seal import SEAL, Seal
+
+_RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+
+
+@dataclass(slots=True)
+class Verdict:
+    """A bundle holds if it has no faults."""
+
+    root: str = ""
+    held: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """What was not checked."""
+    faults: list[str] = field(default_factory=list)
+
+
+def verify_bundle(folder: Path, root: str | None = None) -> Verdict:
+    """`root` is the Merkle root that was published for it. Each step is taken only if those before it held."""
+    if not any((folder / name).exists() for name in (bundle.MANIFEST, SEAL)):
+        raise InputError(
+            f"{folder} holds no bundle. Name the folder that a run's --out received, or unzip an archive first."
+        )
+    verdict = Verdict()
+    try:
+        _check_files(folder, root, verdict)
+        for check in (_check_figures, _check_plan, _check_report, _check_digests):
+            if not verdict.faults:
+                check(folder, verdict)
+    except ResultsError as error:
+        verdict.faults.append(str(error))
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+        # Scoring and drawing trust their input, which here is a stranger's.
+        verdict.faults.append(f"{folder} holds what no run writes, and cannot be scored ({error!r}). Restore it.")
+    return verdict
+
+
+def _check_files(folder: Path, root: str | None, verdict: Verdict) -> None:
+    seal = Seal.read(folder)
+    verdict.root = seal.root
+    verdict.faults += seal.faults(folder)
+    if root is not None and root.strip().lower() != seal.root:
+        verdict.faults.append(f"{folder / SEAL} has the root {seal.root}, not {root}. This is another bundle.")
+    if verdict.faults:
+        return
+    for name in bundle.FILES:
+        if name not in seal.hashes and not bundle.Bundle(folder).lacks(name):
+            verdict.faults.append(f"{folder / SEAL} does not list {name}, which is part of a bundle. Restore both.")
+    if extra := sorted({path.name for path in folder.iterdir()} - {SEAL, *seal.hashes}):
+        verdict.remarks.append(f"Not part of the bundle, and not checked: {', '.join(extra)}.")
+    if not verdict.faults:
+        verdict.held.append(f"{len(seal.hashes)} files are as they were sealed.")
+
+
+def _check_figures(folder: Path, verdict: Verdict) -> None:
+    record = bundle.Bundle(folder)
+    manifest = record.manifest()
+    _ensure_checkable(folder / bundle.MANIFEST, manifest)
+    samples = bundle.samples_by_cell(record)
+    verdict.faults += (f"{folder / bundle.MANIFEST}: {fault}" for fault in inconsistencies(manifest, samples))
+    if verdict.faults:
+        return
+    verdict.held.append(f"{sum(map(len, samples.values())):,} samples fit the manifest, with like questions for all.")
+    comparison = compare_figures(manifest, record.measurements(), samples)
+    verdict.faults += (f"{folder / bundle.MEASUREMENTS}: {fault}" for fault in comparison.faults)
+    verdict.remarks += comparison.remarks
+    if not verdict.faults:
+        verdict.held.append(f"{comparison.compared:,} figures follow from the samples.")
+
+
+def _ensure_checkable(path: Path, manifest: Manifest) -> None:
+    # The id comes to name a folder.
+    if not _RUN_ID.fullmatch(manifest.run):
+        raise ResultsError(f"{path}: {manifest.run!r} is no run's id, which has up to 64 letters, digits and _ . -")
+    if manifest.scoring > SCORING:
+        raise ResultsError(
+            f"{path}: scored by revision {manifest.scoring}; this memcurve knows up to {SCORING}. Upgrade it."
+        )
+
+
+def _check_plan(folder: Path, verdict: Verdict) -> None:
+    texts = _text(folder / bundle.PLAN), rerun_plan(bundle.Bundle(folder).manifest())
+    found, expected = ([line for line in text.splitlines() if not line.startswith("#")] for text in texts)
+    if found != expected:
+        verdict.faults.append(f"{folder / bundle.PLAN} is not the plan in {bundle.MANIFEST}. Restore it.")
+
+
+def _check_report(folder: Path, verdict: Verdict) -> None:
+    if _text(folder / bundle.RENDERER) != renderer():
+        verdict.remarks.append(
+            f"{bundle.REPORT} was drawn by other code or libraries, so it was not held against the figures. "
+            f"`memcurve report {folder} --out FILE` draws one from them."
+        )
+    elif _text(folder / bundle.REPORT) != draw_report(folder):
+        verdict.faults.append(f"{folder / bundle.REPORT} is not the report that these figures give. Restore it.")
+    else:
+        verdict.held.append(f"{bundle.REPORT} is the report that they give.")
+
+
+def _check_digests(folder: Path, verdict: Verdict) -> None:
+    same_code = _text(folder / bundle.RENDERER) == renderer()
+    for name, text in scenario_digests(folder).items():
+        if name not in Seal.read(folder).hashes:
+            verdict.faults.append(f"{folder / SEAL} does not list {name}, which is part of a bundle. Restore both.")
+        elif not same_code:
+            verdict.remarks.append(f"{name} was written by other code, so it was not held against the samples.")
+        elif _text(folder / name) != text:
+            verdict.faults.append(f"{folder / name} is not what the samples give. Restore it.")
+        else:
+            verdict.held.append(f"{name} is what the samples give.")
+
+
+def _text(path: Path) -> str:
+    return path.read_bytes().decode(errors="replace")

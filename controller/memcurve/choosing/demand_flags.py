@@ -1,0 +1,65 @@
+"""From the flags of `memcurve estimate` to what is asked for."""
+
+import re
+
+from pydantic import TypeAdapter, ValidationError
+
+from memcurve.errors import InputError
+from memcurve.plans.plan import Count, Size
+from memcurve_analysis.projection.demand import SECONDS_A_MONTH, Demand
+
+_RATE = re.compile(r"(\d{1,15}(?:\.\d+)?)\s*([km]?)\s*(?:/\s*([a-z]+))?", re.IGNORECASE)
+_SECONDS = {"s": 1, "min": 60, "h": 3600, "day": 86_400, "month": SECONDS_A_MONTH}
+_MOST = 10**12
+_LEAST_MACHINE = 10**6
+
+
+def demand_from(
+    agents: str | None,
+    events: str | None,
+    writes: str | None,
+    queries: str | None,
+    machine_ram: str | None,
+    machine_disk: str | None,
+) -> Demand:
+    if events is None:
+        raise InputError("--events is missing. Say how long each agent's history is, such as --agents 50k --events 2k.")
+    return Demand(
+        agents=1 if agents is None else _count("--agents", agents),
+        events=_count("--events", events),
+        writes_per_s=_rate("--writes", writes),
+        queries_per_s=_rate("--queries", queries),
+        machine_ram_bytes=_size("--machine-ram", machine_ram),
+        machine_disk_bytes=_size("--machine-disk", machine_disk),
+    )
+
+
+def _as_in_a_plan(flag: str, text: str, kind: TypeAdapter[int]) -> int:
+    try:
+        return kind.validate_python(text)
+    except ValidationError as error:
+        raise InputError(f"{flag}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
+
+
+def _count(flag: str, text: str) -> int:
+    if (count := _as_in_a_plan(flag, text, TypeAdapter(Count))) > _MOST:
+        raise InputError(f"{flag}: {text} is too many. Give at most {_MOST:,}.")
+    return count
+
+
+def _size(flag: str, text: str | None) -> int | None:
+    if text is None:
+        return None
+    if (size := _as_in_a_plan(flag, text, TypeAdapter(Size))) < _LEAST_MACHINE:
+        raise InputError(f"{flag}: {text} is {size:,} bytes. Write it with its unit, such as 64GB.")
+    return size
+
+
+def _rate(flag: str, text: str | None) -> float:
+    if text is None:
+        return 0
+    match = _RATE.fullmatch(text.strip())
+    if not match or (period := (match[3] or "s").lower()) not in _SECONDS:
+        periods = ", ".join(f"/{name}" for name in _SECONDS)
+        raise InputError(f"{flag}: {text!r} is no rate. Write one such as 0.5, 50/s or 2M/day, with one of {periods}.")
+    return float(match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2].lower()] / _SECONDS[period]

@@ -1,0 +1,103 @@
+"""The disk that a plan needs at the very least. Each term errs low, so that a plan which would fit is not refused."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from memcurve.choosing.room import LEAST_LINE_BYTES
+from memcurve.home import Home, in_stack
+from memcurve.launchers.site import launcher_name
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
+from memcurve_analysis.formatting import series_label
+from memcurve_models.settings import EmbedderSettings
+
+LEAST_SYNTHETIC_LINE_BYTES = 190
+LEAST_SYNTHETIC_TEXT_BYTES = 60
+LEAST_DISTINCT_SHARE = 0.5
+"""Of synthetic events' texts. The embedding cache holds each text once."""
+
+_DEFAULT_VECTOR_BYTES = 384 * 4
+_LEAST_WRITE_SAMPLE_BYTES = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """What a system is given between one start and its end."""
+
+    agents: int | None
+    """None where the workload decides, as outside the agents suite."""
+    stage: int
+    events: int
+
+
+Measured = Callable[[Candidate, Start], tuple[float, str]]
+"""What a system surely takes by earlier runs, and the run."""
+
+
+def planned_starts(plan: Plan) -> list[Start]:
+    """The sizes that are known before the workload is read. A suite that writes its own few events has none."""
+    if plan.suite == "agents":
+        counts, lengths = plan.options.agents or [], plan.options.events_per_agent or []
+        return [Start(agents, length, agents * length) for length in lengths for agents in counts]
+    if plan.suite in ("scaling", "load") and (plan.workload == SYNTHETIC or plan.options.filler):
+        return [Start(None, stage, stage) for stage in plan.stages or SYNTHETIC_STAGES]
+    return []
+
+
+def least_spool(plan: Plan, starts: Sequence[Start]) -> dict[str, float]:
+    """It holds every stage, however early the systems stop. In the agents suite, each length has events of its own."""
+    largest = {start.agents and start.stage: start.events for start in sorted(starts, key=lambda one: one.events)}
+    events = sum(largest.values())
+    line = LEAST_SYNTHETIC_LINE_BYTES if plan.workload == SYNTHETIC else LEAST_LINE_BYTES
+    return {f"the spool of {events:,} events": events * line}
+
+
+def least_beside_spool(
+    plan: Plan, candidates: Sequence[Candidate], starts: Sequence[Start], home: Home, measured: Measured
+) -> dict[str, float]:
+    """At the fullest moment, which is in one cell or as the bundle is written: each cell frees its data."""
+    # A cell that has a budget of time or RAM may be stopped before it has stored anything.
+    if plan.cluster or plan.budget.time_s or plan.budget.ram:
+        return {}
+    moments, cache, writes = [], 0.0, 0
+    for candidate in (one for one in candidates if not (one.entry.control or one.entry.optional)):
+        until = candidate.entry.until
+        reached = [start for start in starts if until is None or (start.agents or start.stage) <= until]
+        if not reached:
+            continue
+        largest = max(reached, key=lambda start: start.events)
+        size, basis = _cell(plan, candidate, largest, measured)
+        sure_events = 0 if plan.budget.disk else largest.events
+        own_cache = _cache(plan, candidate, sure_events, home)
+        label = f"{series_label(candidate.entry.name, candidate.params)} by {basis}"
+        moments.append({"the embedding cache": own_cache, label: min(size, plan.budget.disk or size)})
+        cache, writes = max(cache, own_cache), writes + plan.repeats * (sure_events // plan.options.batch)
+    results = writes * _LEAST_WRITE_SAMPLE_BYTES if _on_the_same_disk(plan.out or home.root, home) else 0
+    moments.append({"the embedding cache": cache, "the results": results})
+    return max(moments, key=lambda parts: sum(parts.values()))
+
+
+def _cell(plan: Plan, candidate: Candidate, start: Start, measured: Measured) -> tuple[float, str]:
+    """Containers keep their volumes where the engine does, and a service its data wherever it is."""
+    members = candidate.parts or [candidate]
+    here = [one for one in members if launcher_name(plan, one.entry) == "local" and not one.outside_hosts]
+    # A system that names its storage family keeps every event's text in it.
+    keepers = sum(bool(one.manifest and one.manifest.family) for one in here)
+    declared = keepers * start.events * LEAST_SYNTHETIC_TEXT_BYTES * (plan.workload == SYNTHETIC)
+    seen, run = measured(candidate, start) if len(here) == len(members) else (0, "")
+    return (seen, f"what it took in run {run}") if seen > declared else (declared, "its events' text alone")
+
+
+def _cache(plan: Plan, candidate: Candidate, events: int, home: Home) -> float:
+    """Only the default model's vectors are known beforehand, and any that are cached may be these very ones."""
+    known = plan.workload == SYNTHETIC and plan.models.embedder == EmbedderSettings()
+    if not (known and candidate.needs_embeddings) or in_stack() or not _on_the_same_disk(home.embedding_cache, home):
+        return 0
+    cached = sum(file.stat().st_size for file in home.embedding_cache.glob("*.sqlite"))
+    return max(events * LEAST_DISTINCT_SHARE * _DEFAULT_VECTOR_BYTES - cached, 0)
+
+
+def _on_the_same_disk(path: Path, home: Home) -> bool:
+    devices = {next(one for one in (at, *at.parents) if one.exists()).stat().st_dev for at in (path, home.scratch(""))}
+    return len(devices) == 1

@@ -1,0 +1,113 @@
+"""Getting a plan's chat models ready, and naming them in the manifest."""
+
+import os
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from pydantic import ValidationError
+
+from memcurve.errors import InputError
+from memcurve.home import in_stack
+from memcurve.models.gateway import Gateway
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.plan import Models
+from memcurve.plans.source import explain_fault
+from memcurve.progress import Progress
+from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT, SCRIPTED_NOTE, ChatRecord
+from memcurve_analysis.ledger.samples import ChatSpending
+from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_models.chat.settings import ROLES, Cap, Role
+from memcurve_models.chat.wire import ChatSelection, ChatUsage, Choice
+from memcurve_models.control import GatewayError
+from memcurve_models.settings import ModelUnavailable
+
+_ROLE_NAMES = {"reader": "reader", "judge": "judge", "chat": "systems' chat model"}
+
+
+def refuse_without_chat(models: Models, candidates: Sequence[Candidate]) -> None:
+    needing = dict.fromkeys(candidate.entry.name for candidate in candidates if candidate.needs_chat)
+    if needing and "chat" not in models.chats:
+        raise InputError(
+            f"{', '.join(needing)} cannot run without a chat model, and the plan has none. Name one with --chat or "
+            "models.chat: NAME=URL for a server, `local`, or `scripted` for a stand-in that costs nothing."
+        )
+
+
+def with_cap(models: Models, cap: str) -> Models:
+    """Under the text of a --cap flag."""
+    try:
+        return Models.model_validate(dict(models) | {"cap": cap})
+    except ValidationError as error:
+        raise InputError(f"--cap: {explain_fault(error.errors()[0])}") from None
+
+
+def start_chats(
+    gateway: Gateway,
+    models: Models,
+    run: str,
+    progress: Progress,
+    roles: Collection[Role] = ROLES,
+    earlier: Manifest | None = None,
+) -> dict[str, ChatRecord]:
+    """Loads the plan's models in these roles, and makes one real call to each. Raises InputError."""
+    chosen = {role: settings for role, settings in models.chats.items() if role in roles}
+    if not chosen:
+        return {}
+    for role, settings in chosen.items():
+        # In the Compose stack the folder is the gateway's, which the controller cannot see.
+        if settings.path and not settings.path.is_dir() and not in_stack():
+            raise InputError(f"models.{role}.path: {settings.path} is no folder. Name the one that holds the model.")
+    choices = {role: Choice(settings=one, key=os.environ.get(one.key_env or "")) for role, one in chosen.items()}
+    records: dict[str, ChatRecord] = {}
+    role = next(iter(chosen))
+    try:
+        gateway.serve()
+        selection = ChatSelection(run=run, models=choices, cap=models.cap or Cap(), spent=_spent_here(earlier))
+        gateway.control.chat.select(selection)
+        for role, settings in chosen.items():
+            first_use = " (installed and downloaded on first use)" if settings.backend == "local" else ""
+            with progress.task(f"trying the {_ROLE_NAMES[role]}, {settings.name}{first_use}", None, ""):
+                model = gateway.control.chat.describe(run, role)
+            records[role] = ChatRecord(**model.model_dump(), scripted=model.backend == "scripted")
+    except (ModelUnavailable, GatewayError) as error:
+        raise InputError(f"The {_ROLE_NAMES[role]} cannot be used. {error}") from None
+    return records
+
+
+def _spent_here(manifest: Manifest | None) -> ChatUsage:
+    """Less what a cluster's nodes spent, which `note_spending` adds again."""
+    if not manifest or not manifest.chat_spending:
+        return ChatUsage()
+    here = ChatUsage(**manifest.chat_spending.model_dump()) - _spent_on_nodes(manifest)
+    # After a kill, the nodes may have told of more than the total has.
+    return here if here.paid.calls >= 0 else ChatUsage()
+
+
+def _spent_on_nodes(manifest: Manifest) -> ChatUsage:
+    spent = (ChatUsage(**one.model_dump()) for cell in manifest.cells for one in cell.node_spending.values())
+    return sum(spent, ChatUsage())
+
+
+def name_chats(manifest: Manifest, records: dict[str, ChatRecord]) -> None:
+    """Puts them in the manifest, in place of any earlier ones in those roles."""
+    manifest.chat_models = manifest.chat_models | records
+    manifest.notes = [note for note in manifest.notes if not note.startswith(SCRIPTED_NOTE)]
+    if roles := [_ROLE_NAMES[role] for role, record in manifest.chat_models.items() if record.scripted]:
+        manifest.notes.append(f"{SCRIPTED_NOTE} {' and the '.join(roles)}.")
+
+
+def mark_scripted(cell: CellRecord) -> None:
+    """For a cell some of whose figures rest on the scripted model."""
+    if SCRIPTED_CAVEAT not in cell.caveat:
+        cell.caveat = f"{cell.caveat} {SCRIPTED_CAVEAT}".strip()
+
+
+def note_spending(manifest: Manifest, gateway: Gateway) -> None:
+    """Brings the run's total up to date, and what was adapted to its models, after `start_chats`."""
+    if manifest.chat_models and gateway.metering():
+        with suppress(GatewayError, ModelUnavailable):
+            total = gateway.control.chat.spent() + _spent_on_nodes(manifest)
+            manifest.chat_spending = ChatSpending(**total.model_dump())
+            for role, adapted in gateway.control.chat.adaptations().items():
+                if record := manifest.chat_models.get(role):
+                    record.adapted = sorted({*record.adapted, *adapted})

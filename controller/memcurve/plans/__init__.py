@@ -1,0 +1,1 @@
+"""What to measure: reading a plan, checking it, and resolving its systems."""

@@ -1,0 +1,185 @@
+"""From a plan's entries to the configurations that are measured, checking all that can be checked beforehand."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import product
+from pathlib import Path
+
+import psutil
+
+from memcurve.errors import InputError, suggest
+from memcurve.plans.outside import caveat_of, outside_hosts
+from memcurve.plans.plan import Plan, SystemEntry
+from memcurve.plans.source import Location
+from memcurve.plans.supplied import check_supplied, short_values
+from memcurve_adapters.backend_manifest import BackendManifest, needed_backends
+from memcurve_adapters.manifest import ManifestError, Parameter, SystemManifest, load_system, packaged_systems
+from memcurve_analysis.controls import CONTROLS
+from memcurve_analysis.measurements import join_pairs, split_pairs
+
+_SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
+_FUSION = SystemManifest(
+    name="fuse",
+    summary="Reciprocal-rank fusion.",
+    verified="real",
+    folder=Path(),
+    params={
+        "constant": Parameter(type="float", default=60, min=0, help="Added to each rank."),
+        "depth": Parameter(type="int", default=1, min=1, max=10_000, help="Hits asked of each part, if above k."),
+    },
+)
+_LEAST_VERIFIED_FIRST = (None, "client only", "real, scripted model", "real")
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A system in one configuration. Each repeat of it is a cell."""
+
+    entry: SystemEntry
+    manifest: SystemManifest | None = None
+    params: str = ""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    backends: Sequence[BackendManifest] = ()
+    parts: Sequence["Candidate"] = ()
+    """Of a fused system."""
+
+    @property
+    def needs_embeddings(self) -> bool:
+        return any("embeddings" in manifest.models for manifest in self._manifests if manifest)
+
+    @property
+    def needs_chat(self) -> bool:
+        return any("chat" in manifest.models for manifest in self._manifests if manifest)
+
+    @property
+    def verified(self) -> str | None:
+        """A fused system is no better verified than any of its parts."""
+        levels = [manifest.verified if manifest else None for manifest in self._manifests]
+        return next(level for level in _LEAST_VERIFIED_FIRST if level in levels)
+
+    @property
+    def caveat(self) -> str:
+        if self.entry.control:
+            return CONTROLS[self.entry.control]
+        caveats = (caveat_of(one.manifest, one.settings) for one in self.parts or [self] if one.manifest)
+        return " ".join(dict.fromkeys(filter(None, caveats)))
+
+    @property
+    def outside_hosts(self) -> list[str]:
+        """Where its adapter calls a server that the lab did not start."""
+        return outside_hosts(self.manifest, self.settings) if self.manifest else []
+
+    @property
+    def _manifests(self) -> list[SystemManifest | None]:
+        return [member.manifest for member in self.parts or [self]]
+
+    @property
+    def token(self) -> str | None:
+        return os.environ[self.entry.token_env] if self.entry.token_env else None
+
+    @property
+    def database_password(self) -> str | None:
+        watch = self.entry.watch
+        return os.environ[watch.password_env] if watch and watch.password_env else None
+
+
+def resolve_candidates(plan: Plan, place: Callable[[Location], str]) -> list[Candidate]:
+    """One candidate for each entry, and for each point of its sweep."""
+    candidates: dict[tuple[str, str], Candidate] = {}
+    for index, entry in enumerate(plan.systems):
+        try:
+            for candidate in _candidates_of(entry, local=plan.launcher == "local"):
+                if (entry.name, candidate.params) in candidates:
+                    raise InputError(f"{entry.name} is listed twice. Name each entry apart, or set repeats.")
+                candidates[entry.name, candidate.params] = candidate
+        except (InputError, ManifestError) as error:
+            raise InputError(f"{place(('systems', index))}: {error}") from None
+    return list(candidates.values())
+
+
+def packaged_members(plan: Plan) -> Iterator[Candidate]:
+    """Of the entries and their parts, those that have a manifest. One that is wrong is left for others to refuse."""
+    for entry in plan.members:
+        with suppress(InputError, ManifestError):
+            yield from _candidates_of(entry, local=plan.launcher == "local") if entry.use else ()
+
+
+def find_system(use: str) -> SystemManifest:
+    """A packaged system by its name, or the one in a folder."""
+    if "/" in use:
+        return load_system(Path(use))
+    systems = packaged_systems()
+    if use not in systems:
+        raise InputError(f"there is no system {use!r}. {suggest(use, systems)} Your own service is NAME=URL.")
+    return systems[use]
+
+
+def _candidates_of(entry: SystemEntry, *, local: bool) -> Iterator[Candidate]:
+    if entry.fuse:
+        parts = [_part(part, local=local) for part in entry.fuse]
+        # What a part must always name, such as its back ends, the whole must too.
+        named: dict[str, object] = {
+            f"{part.entry.name}.{key}": text for part in parts for key, text in split_pairs(part.params).items()
+        }
+        for chosen in _sweep(entry, _FUSION):
+            yield Candidate(entry, None, join_pairs(chosen | named), _FUSION.settings(chosen), parts=parts)
+    elif entry.control:
+        yield Candidate(entry)
+    elif entry.use is None:
+        _check_outside(entry)
+        yield Candidate(entry)
+    else:
+        manifest = find_system(entry.use)
+        _check_outside(entry)
+        defaults = {key: one.local_default for key, one in manifest.params.items() if one.local_default is not None}
+        for chosen in _sweep(entry, manifest):
+            settings = manifest.settings(defaults | chosen if local else chosen)
+            check_supplied(entry, manifest, settings, local)
+            named = {key: settings[key] for key, one in manifest.params.items() if one.always_named}
+            params = join_pairs(short_values(named | chosen))
+            yield Candidate(entry, manifest, params, settings, needed_backends(manifest, settings))
+
+
+def _part(entry: SystemEntry, *, local: bool) -> Candidate:
+    if swept := [key for key, values in entry.params.items() if isinstance(values, list) and len(values) > 1]:
+        raise InputError(f"its part {entry.name} sweeps {swept[0]}. Give one value, and list a fused system for each.")
+    return next(_candidates_of(entry, local=local))
+
+
+def _sweep(entry: SystemEntry, manifest: SystemManifest) -> Iterator[dict[str, object]]:
+    sweep = {key: value if isinstance(value, list) else [value] for key, value in entry.params.items()}
+    for key, values in sweep.items():
+        if not values:
+            raise InputError(f"the list for {key} is empty. Give it a value, or remove it.")
+    for point in product(*sweep.values()):
+        yield {key: _as_typed(value, manifest.params.get(key)) for key, value in zip(sweep, point, strict=True)}
+
+
+def _as_typed(value: object, parameter: Parameter | None) -> object:
+    """`no` is false for a switch, and a word for any other parameter."""
+    is_switch = parameter is not None and parameter.type == "bool"
+    return _SWITCHES.get(value.lower(), value) if is_switch and isinstance(value, str) else value
+
+
+def _check_outside(entry: SystemEntry) -> None:
+    for variable in filter(None, (entry.token_env, entry.watch.password_env if entry.watch else None)):
+        secret = os.environ.get(variable, "")
+        if not (secret and secret.isascii() and secret.isprintable() and secret == secret.strip()):
+            raise InputError(f"{variable} is not set, or is not one line of ASCII. Export it.")
+    if entry.compose and not entry.compose.is_file():
+        raise InputError(f"there is no file {entry.compose}. Correct compose.")
+    if entry.watch:
+        if entry.watch.pid and not psutil.pid_exists(entry.watch.pid):
+            raise InputError(f"there is no process {entry.watch.pid} to watch. Give the service's current process id.")
+        for path in entry.watch.path:
+            if not path.exists():
+                raise InputError(f"there is no {path} to watch. Give the folder in which the service keeps its data.")
+    if entry.command and entry.cwd:
+        program = entry.command[0]
+        if not entry.cwd.is_dir():
+            raise InputError(f"{entry.cwd} is no folder. Correct cwd.")
+        if not shutil.which(entry.cwd / program if "/" in program else program, path=entry.env.get("PATH")):
+            raise InputError(f"{program} is no program that can be run from {entry.cwd}. Correct the command.")

@@ -1,0 +1,39 @@
+"""A run's whole plan, kept in the home until the run is done, so that it can be resumed.
+
+The manifest will not do: it lacks `env`, and one that came in a bundle from elsewhere must never name what is run.
+"""
+
+import json
+from pathlib import Path
+
+from memcurve.errors import InputError
+from memcurve.home import Home
+from memcurve.home.private_files import write_private
+from memcurve.plans.plan import Plan, add_env
+
+
+def keep_plan(home: Home, run: str, plan: Plan) -> None:
+    whole = plan.model_dump(mode="json", exclude_none=True)
+    add_env(whole["systems"], plan.systems)
+    write_private(_path(home, run), json.dumps(whole))
+
+
+def has_kept_plan(home: Home, run: str) -> bool:
+    return "/" not in run and "\0" not in run and _path(home, run).is_file()
+
+
+def kept_plan(home: Home, run: str) -> Plan:
+    if not has_kept_plan(home, run):
+        raise InputError(
+            f"Run {run} was not started in the lab at {home.root}, so it cannot be resumed here. "
+            "Set MEMCURVE_HOME to the lab that started it, or run its bundle's plan.yaml anew."
+        )
+    return Plan.model_validate_json(_path(home, run).read_text())
+
+
+def drop_plan(home: Home, run: str) -> None:
+    _path(home, run).unlink(missing_ok=True)
+
+
+def _path(home: Home, run: str) -> Path:
+    return home.root / "plans" / f"{run}.json"

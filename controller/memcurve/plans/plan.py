@@ -1,0 +1,381 @@
+"""A plan: what to measure."""
+
+import re
+import shlex
+from decimal import Decimal
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from memcurve.plans.cluster_address import check_address
+from memcurve.plans.counts import Count
+from memcurve.plans.data_sets import named_data_set
+from memcurve.plans.options import AGENTS_DEFAULTS, SUITE_OPTIONS, Options
+from memcurve_analysis.controls import CONTROLS, Control
+from memcurve_models.chat.settings import Cap, ChatSettings, Role
+from memcurve_models.settings import EmbedderSettings
+from memcurve_workloads.scenarios.names import is_path, suite_of
+
+SYNTHETIC = "synthetic"
+SYNTHETIC_STAGES = (1000, 10_000)
+SYNTHETIC_LOAD_STAGES = (10_000,)
+
+_KINDS = ("use", "url", "command", "image", "compose", "fuse")
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
+
+
+def _as_list(given: Any) -> Any:
+    return given if isinstance(given, list) else [given]
+
+
+def _from_plan_folder(path: Path, info: ValidationInfo) -> Path:
+    """A plan's paths start at its own folder, so that it runs from anywhere."""
+    folder: Path = (info.context or {}).get("folder", Path.cwd())
+    return (folder / path.expanduser()).resolve()
+
+
+def _placed_if_path(choice: str, info: ValidationInfo) -> str:
+    return str(_from_plan_folder(Path(choice), info)) if is_path(choice) else choice
+
+
+def _check_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"\s", url):
+        raise ValueError("this is no http(s) URL. Write one such as http://127.0.0.1:9000")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("a URL is saved with the results, so it takes no password or query. Give a token by token_env")
+    return url.rstrip("/")
+
+
+def _check_database(url: str) -> str:
+    parts = urlsplit(url)
+    plain_host = re.fullmatch(r"[\w.:-]+", parts.hostname or "") and "," not in parts.netloc and parts.port != 0
+    if parts.scheme != "postgresql" or not plain_host or parts.password or parts.query or parts.fragment:
+        raise ValueError("write it as postgresql://USER@HOST:PORT/DATABASE, and give the password by password_env")
+    return url
+
+
+def _scalar_text(given: Any) -> Any:
+    return str(given).lower() if isinstance(given, bool | int | float) else given
+
+
+PlanPath = Annotated[Path, AfterValidator(_from_plan_folder)]
+Choice = Annotated[str, AfterValidator(_placed_if_path)]
+Url = Annotated[str, AfterValidator(_check_url)]
+ContainerName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+Text = Annotated[str, BeforeValidator(_scalar_text)]
+
+
+class Section(BaseModel):
+    """A part of a plan. Unknown keys are errors."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class WatchEntry(Section):
+    """What the lab may look at of a service that it did not start."""
+
+    pid: StrictInt | None = Field(default=None, ge=1)
+    path: Annotated[list[PlanPath], BeforeValidator(_as_list)] = []
+    containers: Annotated[list[ContainerName], BeforeValidator(_as_list)] = []
+    database: Annotated[str, AfterValidator(_check_database)] | None = None
+    """A PostgreSQL URL. With `compose`, its host is the name of a service in that file."""
+    password_env: str | None = None
+
+
+class SystemEntry(Section):
+    """One system: packaged or in a folder (`use`), at a `url`, a `command`, in containers, or fused."""
+
+    name: str
+    use: str | None = None
+    params: dict[str, Any] = {}
+    """A list sweeps."""
+    url: Url | None = None
+    token_env: str | None = None
+    watch: WatchEntry | None = None
+    command: list[Text] | None = Field(default=None, min_length=1)
+    cwd: PlanPath | None = None
+    """Where a command runs; the plan's folder unless set."""
+    image: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][\w./:@-]*$")
+    compose: PlanPath | None = None
+    service: ContainerName | None = None
+    """The one in the Compose file that answers the contract."""
+    fuse: list["SystemEntry"] | None = Field(default=None, min_length=2)
+    """The parts, whose rankings are fused. A bare name stands for the plan's entry of that name, if there is one."""
+    port: StrictInt = Field(default=8000, ge=1, le=65535)
+    """On which the image or the service listens."""
+    data: str = Field(default="/data", pattern=r"^/.+")
+    """Where it gets a fresh volume."""
+    env: dict[str, Text] = Field(default={}, exclude=True)
+    """Left out of the manifest, as it may hold keys."""
+    optional: bool = False
+    """Leaves the system out, with a note, where its model cannot be had."""
+    until: Count | None = Field(default=None, exclude_if=lambda size: size is None)
+    """The largest stage at which it is measured."""
+    instructions: str | None = Field(default=None, max_length=50_000, exclude_if=lambda text: text is None)
+    """For a model that drives it, in place of those in its system.yaml."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_short_forms(cls, given: Any, info: ValidationInfo) -> Any:
+        if given is None or isinstance(given, str):
+            given = _entry_from_text("null" if given is None else given)
+        if not isinstance(given, dict):
+            raise ValueError("a system is a name, NAME=URL, or keys such as {name: mine, url: …}")
+        # YAML reads a bare null as nothing.
+        entry = {key: "null" if value is None and key in ("name", "use") else value for key, value in given.items()}
+        if isinstance(entry.get("command"), str):
+            entry["command"] = shlex.split(entry["command"])
+        if "command" in entry:
+            entry.setdefault("cwd", ".")
+        if isinstance(use := entry.get("use"), str):
+            if "/" in use:
+                entry["use"] = str(_from_plan_folder(Path(use), info))
+            entry.setdefault("name", Path(entry["use"]).name)
+        elif "name" in entry and not entry.keys() & set(_KINDS[1:]):
+            entry["use"] = entry["name"]
+        return entry
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        if not _NAME.fullmatch(name):
+            raise ValueError(f"{name!r} cannot name a system. Use up to 64 letters, digits and _ . + -")
+        return name
+
+    @model_validator(mode="after")
+    def _refuse_contradictions(self) -> Self:
+        kinds = [kind for kind in _KINDS if getattr(self, kind) is not None]
+        if len(kinds) != 1:
+            raise ValueError("a system takes exactly one of use, url, command, image, compose and fuse")
+        applies_to = {
+            "params": ("use", "fuse"),
+            "optional": ("use", "fuse"),
+            "watch": ("url", "compose"),
+            "token_env": ("url", "command", "image", "compose", *(["use"] if "url" in self.params else [])),
+            "cwd": ("command",),
+            "env": ("use", "command", "image", "compose"),
+            "service": ("compose",),
+            "port": ("image", "compose"),
+            "data": ("image", "compose"),
+        }
+        for key, allowed in applies_to.items():
+            if getattr(self, key) != SystemEntry.model_fields[key].default and kinds[0] not in allowed:
+                raise ValueError(f"{key} goes with {' or '.join(allowed)}, not with {kinds[0]}. Remove it")
+        if self.compose and not self.service:
+            raise ValueError("compose needs service, the one that answers the contract. Add it")
+        if self.compose and self.watch and (self.watch.pid or self.watch.path or self.watch.containers):
+            raise ValueError("a Compose file's containers are all watched anyway. Keep only database under watch")
+        return self
+
+    @field_validator("fuse")
+    @classmethod
+    def _check_parts(cls, parts: list[Self] | None) -> list[Self] | None:
+        for place, part in enumerate(parts or []):
+            if part.fuse:
+                raise ValueError(f"its part {part.name} is fused itself. List that one's parts here instead")
+            if part.watch or part.optional:
+                raise ValueError(f"a part takes neither watch nor optional. Remove that from {part.name}")
+            if part.until:
+                raise ValueError(f"until goes with the fused system, not with a part. Remove it from {part.name}")
+            if part.name in (earlier.name for earlier in (parts or [])[:place]):
+                raise ValueError(f"two parts are named {part.name}. Name them apart")
+        return parts
+
+    @property
+    def control(self) -> Control | None:
+        """The control that the lab plays for it, in place of starting a system."""
+        return next((name for name in CONTROLS if name == self.use), None)
+
+    @property
+    def members(self) -> list["SystemEntry"]:
+        """What is started or called: its parts, or else itself."""
+        return self.fuse or [self]
+
+
+def _entry_from_text(text: str) -> dict[str, str]:
+    name, equals, url = text.partition("=")
+    if equals:
+        return {"name": name, "url": url}
+    if "://" in text:
+        raise ValueError("a service needs a name. Write NAME=URL")
+    return {"use": text}
+
+
+def _size(given: Any) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?)b|b|)", str(given).strip(), re.IGNORECASE)
+    if not match or not float(match[1]):
+        raise ValueError(f"{given!r} is no size. Write it with its unit, such as 512MiB or 2GB")
+    return int(Decimal(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index((match[2] or " ").lower()))
+
+
+Size = Annotated[int, BeforeValidator(_size)]
+
+
+class Budget(Section):
+    """What one cell may use before it is stopped."""
+
+    time_s: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    ram: Size | None = None
+    disk: Size | None = None
+
+
+class Limits(Section):
+    """For each of a system's containers."""
+
+    cpus: float | None = Field(default=None, ge=0.01, allow_inf_nan=False)
+    memory: Size | None = None
+
+
+class Models(Section):
+    """The models that all systems share."""
+
+    embedder: EmbedderSettings = EmbedderSettings()
+    reader: ChatSettings | None = Field(default=None, exclude_if=lambda model: model is None)
+    judge: ChatSettings | None = Field(default=None, exclude_if=lambda model: model is None)
+    chat: ChatSettings | None = Field(default=None, exclude_if=lambda model: model is None)
+    """For the systems' own calls; the reader unless set."""
+    cap: Cap | None = Field(default=None, exclude_if=lambda cap: cap is None)
+
+    @property
+    def chats(self) -> dict[Role, ChatSettings]:
+        chosen: dict[Role, ChatSettings | None] = {
+            "reader": self.reader,
+            "judge": self.judge,
+            "chat": self.chat or self.reader,
+        }
+        return {role: model for role, model in chosen.items() if model}
+
+    @model_validator(mode="after")
+    def _money_needs_prices(self) -> Self:
+        for role, model in self.chats.items():
+            if self.cap and self.cap.usd and not model.price:
+                raise ValueError(f"cap.usd needs prices. Give {role} a price, such as {{input: 0.4, output: 1.6}}")
+        return self
+
+    @field_validator("reader", "judge", "chat")
+    @classmethod
+    def _place_paths(cls, model: ChatSettings | None, info: ValidationInfo) -> ChatSettings | None:
+        if model is None:
+            return None
+        # An environment's interpreter is a link, and must not be resolved.
+        python = model.python and _from_plan_folder(model.python.parent, info) / model.python.name
+        return model.model_copy(update={"path": model.path and _from_plan_folder(model.path, info), "python": python})
+
+    @field_validator("embedder")
+    @classmethod
+    def _place_folder(cls, embedder: EmbedderSettings, info: ValidationInfo) -> EmbedderSettings:
+        return embedder.model_copy(update={"path": embedder.path and _from_plan_folder(embedder.path, info)})
+
+
+class Plan(Section):
+    """The keys are those of `memcurve run`'s flags."""
+
+    systems: list[SystemEntry] = Field(min_length=1)
+    suite: Literal[
+        "scaling", "budget", "durability", "auditability", "safety", "knowledge", "coding", "load", "agents"
+    ] = "scaling"
+    scenarios: Annotated[list[Choice], BeforeValidator(_as_list), Field(min_length=1)] | None = Field(
+        default=None, exclude_if=lambda chosen: chosen is None
+    )
+    """Built-in scenarios or categories by name, and files or folders by path."""
+    workload: str = SYNTHETIC
+    questions: PlanPath | None = None
+    stages: list[Count] | None = Field(default=None, min_length=1)
+    queries: Count | None = None
+    k: Count = 10
+    repeats: Count = 1
+    seed: StrictInt = Field(default=0, ge=0, lt=2**63)
+    out: PlanPath | None = None
+    launcher: Literal["local", "docker"] = "local"
+    """For packaged systems and folders. Any other entry says by its kind how it is started."""
+    server: Url | None = None
+    cluster: Annotated[str, AfterValidator(check_address)] | None = Field(
+        default=None, exclude_if=lambda address: address is None
+    )
+    """The head of a Ray cluster, whose nodes measure the cells."""
+    no_text: bool = False
+    budget: Budget = Budget()
+    limits: Limits = Limits()
+    options: Options = Field(default=Options(), validate_default=True)
+    models: Models = Models()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suite_follows_scenarios(cls, given: Any, info: ValidationInfo) -> Any:
+        if isinstance(given, dict) and given.get("scenarios") and "suite" not in given:
+            return given | {"suite": suite_of(_placed_if_path(str(_as_list(given["scenarios"])[0]), info))}
+        return given
+
+    @field_validator("systems", mode="before")
+    @classmethod
+    def _one_system_is_a_list(cls, given: Any) -> Any:
+        return [] if given is None else _as_list(given)
+
+    @field_validator("systems")
+    @classmethod
+    def _look_up_parts(cls, systems: list[SystemEntry]) -> list[SystemEntry]:
+        of_the_whole = {"watch": None, "optional": False, "until": None}
+        named = {one.name: one.model_copy(update=of_the_whole) for one in systems if not one.fuse}
+
+        def meant(part: SystemEntry) -> SystemEntry:
+            return named.get(part.name, part) if part.use == part.name and not (part.params or part.env) else part
+
+        return [one.model_copy(update={"fuse": list(map(meant, one.fuse))}) if one.fuse else one for one in systems]
+
+    @field_validator("stages", mode="before")
+    @classmethod
+    def _split_stages(cls, given: Any) -> Any:
+        return given.split(",") if isinstance(given, str) else None if given is None else _as_list(given)
+
+    @field_validator("stages")
+    @classmethod
+    def _stages_grow(cls, stages: list[int] | None) -> list[int] | None:
+        if any(earlier >= later for earlier, later in pairwise(stages or [])):
+            raise ValueError("each stage must be larger than the one before. Write them as 1k,10k,100k")
+        return stages
+
+    @field_validator("options")
+    @classmethod
+    def _fill_in_the_suites(cls, options: Options, info: ValidationInfo) -> Options:
+        suite = info.data.get("suite", "")
+        if suite == "agents":
+            unset = {key: list(usual) for key, usual in AGENTS_DEFAULTS.items() if getattr(options, key) is None}
+            return options.model_copy(update=unset)
+        if suite in SUITE_OPTIONS and getattr(options, suite) is None:
+            return options.model_copy(update={suite: SUITE_OPTIONS[suite]()})
+        return options
+
+    @field_validator("workload")
+    @classmethod
+    def _place_workload(cls, workload: str, info: ValidationInfo) -> str:
+        if data_set := named_data_set(workload, (info.context or {}).get("folder", Path.cwd())):
+            return str(data_set.path)
+        return workload if workload == SYNTHETIC else str(_from_plan_folder(Path(workload), info))
+
+    @property
+    def members(self) -> list[SystemEntry]:
+        """Every entry that is started or called, the parts of fused systems among them."""
+        return [member for entry in self.systems for member in entry.members]
+
+
+def add_env(written: list[dict[str, Any]], entries: list[SystemEntry]) -> None:
+    """Puts back into dumped entries the `env` that a dump leaves out."""
+    for dumped, entry in zip(written, entries, strict=True):
+        if entry.env:
+            dumped["env"] = entry.env
+        if entry.fuse:
+            add_env(dumped["fuse"], entry.fuse)

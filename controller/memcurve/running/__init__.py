@@ -1,0 +1,1 @@
+"""Carrying out a plan: starting, measuring each cell, reading, resuming."""

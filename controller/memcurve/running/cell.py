@@ -1,0 +1,239 @@
+"""The `Cell` that suites are given: a launched system, with the collector and the gateway's meter on it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import cached_property
+from typing import cast
+
+from memcurve.launchers.base import Launched
+from memcurve.launchers.fusion import FusedClient
+from memcurve.models.gateway import Gateway, LocalGateway
+from memcurve.plans.candidates import Candidate
+from memcurve.progress import Progress
+from memcurve.running.hiding import hider
+from memcurve.running.ledger import CellLedger
+from memcurve.running.recorder import Recorder
+from memcurve.unseen import DiskCheck, exceeds_memory
+from memcurve_analysis.formatting import format_count
+from memcurve_analysis.samples import MemorySample, ModelSample, Moment, ReportedComponent, Sample, SizeSample
+from memcurve_collector.load import load_between, read_clocks
+from memcurve_collector.watch import Watcher
+from memcurve_contract.client import CallError, Client, ConnectionLostError
+from memcurve_contract.wire import CONTRACT_VERSION, Info
+from memcurve_suites.api import Advance, CellFailedError, Phase
+
+EXIT_WAIT_S = 2
+"""How long a system whose connection broke is given to be seen dead."""
+
+_READY_POLL_S = 0.05
+_TASKS: dict[Phase, tuple[str, str]] = {
+    "warm": ("embedding", "texts"),
+    "ingest": ("storing", "events"),
+    "write": ("storing singly", "events"),
+    "idle": ("resting", ""),
+    "query": ("asking", "queries"),
+}
+
+
+class Meter:
+    """One cell's account at the gateway."""
+
+    def __init__(self, gateway: Gateway, cell: str, *, declared: bool, ledger: CellLedger | None = None) -> None:
+        self.gateway, self.cell, self.ledger = gateway, cell, ledger
+        self._in_use = True if declared else None
+        self._metered_from_start = not declared and gateway.metering()
+        if self._metered_from_start:
+            gateway.control.begin_phase(cell, "start", cached=False)
+
+    def in_use(self) -> bool:
+        """A system that declares no model uses one from its first call to the gateway on."""
+        if self._in_use is None:
+            gateway = self.gateway
+            self._in_use = (
+                gateway.control.end_phase(self.cell).calls > 0 if self._metered_from_start else gateway.started()
+            )
+            if self._in_use:
+                gateway.start()
+        return self._in_use
+
+    def may_call(self) -> bool:
+        """Whether a phase is to be metered. A system's first call may come in any."""
+        return self.in_use() or self._metered_from_start
+
+    def note_call(self) -> None:
+        self._in_use = True
+        self.gateway.start()
+
+    @property
+    def works_unseen(self) -> bool:
+        """Whether the model runs outside the lab's own processes, and so perhaps on this machine's cores."""
+        return self.in_use() and self._model_is_outside
+
+    @cached_property
+    def _model_is_outside(self) -> bool:
+        return not isinstance(self.gateway, LocalGateway) or self.gateway.control.describe().device == "remote"
+
+
+class LiveCell:
+    """Implements `memcurve_suites.api.Cell`."""
+
+    def __init__(
+        self,
+        *,
+        launched: Launched,
+        client: Client,
+        info: Info,
+        watcher: Watcher,
+        recorder: Recorder,
+        meter: Meter,
+        progress: Progress,
+        whole_in_sight: bool,
+    ) -> None:
+        """`whole_in_sight` is whether the lab has started each of the system's processes itself."""
+        self._whole_in_sight, self._disk_check = whole_in_sight, DiskCheck()
+        self._memory: MemorySample | None = None
+        self._launched, self._watcher, self._meter = launched, watcher, meter
+        self._recorder, self._progress = recorder, progress
+        self.client, self.info, self.agent_salt = client, info, launched.agent_salt
+
+    def uses_embeddings(self) -> bool:
+        return self._meter.in_use()
+
+    @contextmanager
+    def phase(self, name: Phase, stage: int, steps: int) -> Iterator[Advance]:
+        doing, unit = _TASKS[name]
+        self._recorder.flush()
+        agents = self._recorder.population
+        at = f"{format_count(agents)} x {format_count(stage)}" if agents else format_count(stage)
+        with (
+            self._progress.task(f"{at}: {doing}", steps, unit) as advance,
+            self._meter.ledger.phase(name, stage, steps) if self._meter.ledger else nullcontext(),
+            self._metered(name, stage),
+            self._sampled(name, stage),
+        ):
+            yield advance
+
+    def warm_embeddings(self, texts: Sequence[str]) -> None:
+        self._meter.gateway.control.warm(self._meter.cell, texts)
+
+    def record(self, sample: Sample) -> None:
+        self._recorder.record(sample)
+
+    def record_memory(self, stage: int, moment: Moment) -> None:
+        self._memory = self._watcher.read_memory(stage, moment)
+        self.record(self._memory)
+
+    def record_size(
+        self, stage: int, moment: Moment, components: list[ReportedComponent] | None, components_note: str
+    ) -> None:
+        has_events = moment != "baseline" and not self.info.keeps_nothing
+        disk = self._disk_check.checked(self._watcher.read_disk(), components or [], has_events=has_events)
+        memory = self._memory if has_events and not self._whole_in_sight else None
+        if components and self._launched.parts:
+            components = [one.model_copy(update={"part": one.name.partition("/")[0]}) for one in components]
+        self.record(
+            SizeSample(
+                stage=stage,
+                moment=moment,
+                disk_watched=disk.watched,
+                disk_bytes=disk.bytes,
+                disk_note=disk.note,
+                disk_parts=disk.parts,
+                disk_roles=disk.roles,
+                database=disk.database,
+                stores=disk.stores,
+                components=components,
+                components_note=components_note,
+                ram_unseen=bool(memory and exceeds_memory(components or [], "ram", memory)),
+                vram_unseen=bool(memory and exceeds_memory(components or [], "vram", memory)),
+            )
+        )
+
+    def ensure_alive(self, after: CallError) -> None:
+        lost = isinstance(after, ConnectionLostError)
+        if failure := self._launched.ending(EXIT_WAIT_S if lost else 0):
+            raise failure
+        try:
+            if lost:
+                self.client.info()
+        except CallError as error:
+            raise CellFailedError(f"the system no longer answers: {error}", error.outcome) from error
+
+    def finish_stage(self, stage: int) -> None:
+        self._recorder.finish_stage(stage)
+
+    @contextmanager
+    def _metered(self, phase: Phase, stage: int) -> Iterator[None]:
+        if phase == "idle" or not self._meter.may_call():
+            yield
+            return
+        gateway, cell = self._meter.gateway, self._meter.cell
+        known = self.uses_embeddings()
+        # A cache that was not warmed would make later repeats quicker than the first.
+        gateway.control.begin_phase(cell, phase, cached=known and phase in ("warm", "ingest"))
+        yield
+        usage = gateway.control.end_phase(cell)
+        if not known:
+            if not (usage.calls or usage.failed):
+                return
+            self._meter.note_call()
+        ram = gateway.control.ram_bytes()
+        self.record(
+            ModelSample(
+                stage=stage, phase=phase, gateway_ram_bytes=ram, **usage.model_dump(exclude={"failed", "doubt"})
+            )
+        )
+        # A system that hides the failure would be blamed for what it could not find.
+        if usage.failed:
+            raise CellFailedError(f"the embedding model was out for {usage.failed:,} of the system's calls")
+        if usage.doubt:
+            raise CellFailedError(usage.doubt)
+
+    @contextmanager
+    def _sampled(self, phase: Phase, stage: int) -> Iterator[None]:
+        watch = self._launched.watch
+        pids = [service.pid for service in watch.services]
+        before = read_clocks(watch.pid, *pids)
+        self._watcher.begin_phase(stage, phase)
+        yield
+        peak = self._watcher.end_phase(stage, "query" if phase == "query" else "ingest")
+        if phase == "warm" or phase == "idle":
+            return
+        after = read_clocks(watch.pid, *pids)
+        cpu_s = peak.activity.cpu_s if peak.activity and not self._works_unseen() else None
+        self.record(peak)
+        self.record(load_between(before, after, stage, phase, cpu_s))
+
+    def _works_unseen(self) -> bool:
+        """Whether a model or a database may be working for the system where no CPU time is counted."""
+        watch = self._launched.watch
+        if self._meter.ledger and self._meter.ledger.system_has_called:
+            return True
+        return self._meter.works_unseen or bool(watch.database and watch.pid and not watch.containers)
+
+
+def open_client(candidate: Candidate, launched: Launched, timeout_s: float) -> Client:
+    if not candidate.parts:
+        return Client(launched.url, candidate.token, timeout_s, direct=not candidate.entry.url, hide=hider(candidate))
+    parts = {part.entry.name: open_client(part, launched.parts[part.entry.name], timeout_s) for part in candidate.parts}
+    constant, depth = cast(float, candidate.settings["constant"]), cast(int, candidate.settings["depth"])
+    return FusedClient(candidate.entry.name, parts, constant, depth)
+
+
+def wait_until_ready(launched: Launched, client: Client) -> Info:
+    """The system's first reply to `/v1/info`."""
+    deadline = time.monotonic() + launched.start_timeout_s
+    while True:
+        try:
+            info = client.info().reply
+            break
+        except CallError as error:
+            if failure := launched.ending(0):
+                raise CellFailedError(f"{failure} before it was ready", failure.outcome) from error
+            if not (isinstance(error, ConnectionLostError) or error.status == 503) or time.monotonic() > deadline:
+                raise CellFailedError(f"{launched.url} did not become ready: {error}") from error
+        time.sleep(_READY_POLL_S)
+    if info.contract != CONTRACT_VERSION:
+        raise CellFailedError(f"the system speaks contract {info.contract}, and this lab {CONTRACT_VERSION}")
+    return info

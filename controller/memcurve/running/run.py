@@ -1,0 +1,99 @@
+"""Starting a new run."""
+
+import random
+import secrets
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from memcurve.home import Home
+from memcurve.interrupts import interruptible
+from memcurve.launchers.site import launcher_name
+from memcurve.machine import describe_machine, describe_software
+from memcurve.models.chat_setup import name_chats
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.kept import drop_plan, keep_plan
+from memcurve.plans.plan import Plan
+from memcurve.progress import Progress
+from memcurve.running.execution import RunResult, embedder_record, measure_cells, set_up
+from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.tokens import TOKENIZER
+from memcurve_results import bundle
+from memcurve_results.deletion import delete_rows
+from memcurve_results.privacy import published_manifest
+from memcurve_results.record import ResultsError
+
+__all__ = ["RunResult", "new_run_id", "run_plan"]
+
+
+def new_run_id() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def run_plan(
+    plan: Plan,
+    candidates: Sequence[Candidate],
+    home: Home,
+    progress: Progress,
+    *,
+    run_id: str | None = None,
+    labelled_only: bool = False,
+) -> RunResult:
+    """Measures every cell and writes the bundle, also after Ctrl-C. Bad input is raised before anything starts.
+
+    With `labelled_only`, an outside container is watched only if its owner has labelled it `memcurve.watch=true`.
+    """
+    started, run_id = datetime.now(UTC), run_id or new_run_id()
+    out = plan.out or home.bundle(run_id)
+    bundle.ensure_free(out)
+    with interruptible(), ExitStack() as stack:
+        database = stack.enter_context(home.open_database())
+        ready = set_up(stack, plan, candidates, home, run_id, progress, labelled_only=labelled_only, resumed=False)
+        manifest = Manifest(
+            run=run_id,
+            state="running",
+            started=started,
+            memcurve=version("memcurve"),
+            plan=plan.model_dump(mode="json"),
+            workload=ready.workload,
+            tokenizer=TOKENIZER,
+            embedder=embedder_record(ready.site.gateway),
+            machine=describe_machine(),
+            results_database=database.describe(),
+            software=describe_software(),
+            cells=_plan_cells(plan, ready.measurable),
+            notes=ready.notes,
+        )
+        name_chats(manifest, ready.chat_models)
+        keep_plan(home, run_id, plan)
+        stored = database.create_run(manifest)
+        try:
+            home.make_room(run_id, out)
+            bundle.claim(out, published_manifest(manifest))
+        except (ResultsError, OSError):
+            delete_rows(database.engine, run_id)
+            drop_plan(home, run_id)
+            raise
+        return measure_cells(ready, candidates, manifest, stored, out)
+
+
+def _plan_cells(plan: Plan, candidates: Sequence[Candidate]) -> list[CellRecord]:
+    shuffler, cells = random.Random(plan.seed), list[CellRecord]()
+    for repeat in range(1, plan.repeats + 1):
+        # So that a drift of the machine does not always fall on the same system.
+        for candidate in candidates if repeat == 1 else shuffler.sample(candidates, len(candidates)):
+            record = CellRecord(
+                number=len(cells) + 1,
+                system=candidate.entry.name,
+                params=candidate.params,
+                repeat=repeat,
+                launcher=launcher_name(plan, candidate.entry),
+                settings=dict(candidate.settings),
+                env_names=sorted({name for member in candidate.entry.members for name in member.env}),
+                verified=candidate.verified,
+                caveat=candidate.caveat,
+                parts={part.entry.name: dict(part.settings) for part in candidate.parts},
+            )
+            cells.append(record)
+    return cells

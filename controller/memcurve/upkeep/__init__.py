@@ -1,0 +1,1 @@
+"""Looking after a lab's machine and its home."""

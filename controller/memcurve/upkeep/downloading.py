@@ -1,0 +1,96 @@
+"""Fetching a data set, from where an earlier try left off."""
+
+import fcntl
+import hashlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+import httpx
+
+from memcurve.errors import InputError
+from memcurve.home.private_files import private_folder
+from memcurve.plans.data_sets import DataSet
+
+_TRIES_WITHOUT_PROGRESS = 3
+_PAUSE_S = 1.0
+_TIMEOUT_S = 60
+
+
+def is_whole(data_set: DataSet) -> bool:
+    """Whether the lab has the published file."""
+    return data_set.path.is_file() and _sha256(data_set.path) == data_set.sha256
+
+
+def set_aside(data_set: DataSet) -> Path:
+    """For a file that is not the published one, and may hold a user's corrections."""
+    return data_set.path.replace(data_set.path.with_name(f"changed-{_sha256(data_set.path)[:12]}-{data_set.file}"))
+
+
+def partial_path(data_set: DataSet) -> Path:
+    return data_set.path.with_name(data_set.file + ".partial")
+
+
+def download(data_set: DataSet, on_progress: Callable[[int], None]) -> None:
+    """The file gets its name only once its hash holds. `on_progress` is told how many bytes there are so far."""
+    partial = partial_path(data_set)
+    private_folder(partial.parent)
+    with partial.open("ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"Another process is downloading {data_set.name}. Wait for it.") from None
+        _fill(file, data_set, on_progress)
+        file.flush()
+        if (found := _sha256(partial)) != data_set.sha256:
+            partial.unlink()
+            raise ConnectionError(
+                f"{_shown(data_set)} is not the published file: its SHA-256 is {found}, not {data_set.sha256}. "
+                "What came was removed. Try again, or name a mirror with --from."
+            )
+        partial.replace(data_set.path)
+
+
+def _fill(file: BinaryIO, data_set: DataSet, on_progress: Callable[[int], None]) -> None:
+    """Returns once the server has sent all that it has, or more than the published file holds."""
+    furthest, tries = file.tell(), 0
+    while file.tell() < data_set.size:
+        try:
+            _append(file, data_set, on_progress)
+            return
+        except httpx.HTTPError as error:
+            status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+            tries = 1 if file.tell() > furthest else tries + 1
+            furthest = max(furthest, file.tell())
+            if tries == _TRIES_WITHOUT_PROGRESS or (status and status < 500 and status != 429):
+                raise ConnectionError(
+                    f"{_shown(data_set)} {f'answered {status}' if status else f'failed ({error})'}. "
+                    f"Run the command again to go on from byte {file.tell():,}, or name a mirror with --from."
+                ) from error
+            time.sleep(_PAUSE_S * tries)
+
+
+def _append(file: BinaryIO, data_set: DataSet, on_progress: Callable[[int], None]) -> None:
+    # A range counts encoded bytes, so compression would shift it.
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={file.tell()}-"} if file.tell() else {})
+    with httpx.stream("GET", data_set.url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_S) as reply:
+        if reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return
+        reply.raise_for_status()
+        if reply.status_code != httpx.codes.PARTIAL_CONTENT:
+            file.truncate(file.seek(0))
+        for piece in reply.iter_bytes():
+            file.write(piece)
+            on_progress(file.tell())
+            if file.tell() > data_set.size:
+                return
+
+
+def _shown(data_set: DataSet) -> httpx.URL:
+    return httpx.URL(data_set.url).copy_with(userinfo=b"")
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

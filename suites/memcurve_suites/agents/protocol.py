@@ -1,0 +1,137 @@
+"""The protocol, on one start of a system."""
+
+import time
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import orjson
+
+from memcurve_analysis.samples import IngestSample, QuerySample
+from memcurve_suites.agents.samples import FinishedStep
+from memcurve_suites.agents.script import Step
+from memcurve_suites.api import Cell
+from memcurve_suites.common.asking import Asker
+from memcurve_suites.common.inspecting import confirm_fresh, record_sizes, record_storage
+from memcurve_suites.common.losses import Losses
+from memcurve_suites.common.script import Script, Stage
+from memcurve_suites.common.writing import WARM_BATCH, consolidate, settle, store
+from memcurve_suites.scaling.protocol import ScalingOptions
+from memcurve_workloads.model import Question
+
+
+class Agents:
+    """No call is made for an agent of an earlier step but to ask it, so the work is linear in the agents."""
+
+    def __init__(self, cell: Cell, script: Script, stage: int, k: int, options: ScalingOptions) -> None:
+        self._cell, self._stage, self._k, self._options = cell, stage, k, options
+        # Each stage starts afresh, so the others' events are in none of its histories.
+        self._script = replace(script, stages=[one for one in script.stages if one.size == stage])
+        self._last_step_ended = 0.0
+        self._asked = set[Hashable]()
+
+    def run(self, steps: Sequence[Step], in_step: Callable[[int], AbstractContextManager[None]]) -> None:
+        """The samples that are taken within `in_step(N)` are those of N agents."""
+        cell, scratch_agent = self._cell, self._script.disguise.scratch_agent(self._cell.agent_salt)
+        with in_step(0):
+            # A leak is one of this suite's figures, so it does not end the cell.
+            confirm_fresh(cell, self._name(0), scratch_agent, self._options.settle_timeout_s, may_leak=True)
+            time.sleep(cell.info.idle_s)
+            record_sizes(cell, self._stage, "baseline")
+        for done, step in enumerate(steps, 1):
+            with in_step(step.agents):
+                self._measure(step, [question for later in steps[done:] for question in later.added.questions])
+
+    def _measure(self, step: Step, later: Sequence[Question]) -> None:
+        cell, stage, added = self._cell, self._stage, step.added
+        if cell.uses_embeddings():
+            self._warm_embeddings(added)
+        self._ingest(added)
+        with cell.phase("idle", stage, steps=0):
+            time.sleep(max(self._options.idle_s, cell.info.idle_s))
+            cell.record_memory(stage, "idle")
+        trace = partial(self._trace, step)
+        asker = Asker(cell, self._script, stage, self._k, complete=trace, may_leak=True, asked=self._asked)
+        # Before the sizes, since a system may visit every agent to add them up.
+        idle_s = self._wake(asker, step)
+        record_storage(cell, stage, "idle")
+        # Only of agents that are asked anyway, so that the sleepers stay idle.
+        awake = {question.history for question in (*added.warmups, *added.questions)}
+        losses = Losses(cell, self._script, stage, asker.tracer, later, awake)
+        with cell.phase("query", stage, len(added.questions)) as advance:
+            for question in added.questions:
+                losses.notice(asker.ask(question, "measured"))
+                advance(1)
+            asker.time_transport()
+        record_sizes(cell, stage, "after_query")
+        cell.record(losses.check())
+        self._last_step_ended = time.monotonic()
+        cell.record(
+            FinishedStep(
+                stage=stage, distinct_histories=step.distinct_histories, idle_s=idle_s, idle_events=added.new_events
+            )
+        )
+
+    def _warm_embeddings(self, added: Stage) -> None:
+        """Across agents, since a short history would be a wastefully small batch."""
+        batches = self._script.batches(added, 0, added.new_events, WARM_BATCH)
+        texts = (orjson.loads(event)["text"] for _, events in batches for event in events)
+        with self._cell.phase("warm", self._stage, added.new_events) as advance:
+            while batch := list(islice(texts, WARM_BATCH)):
+                self._cell.warm_embeddings(batch)
+                advance(len(batch))
+
+    def _ingest(self, added: Stage) -> None:
+        cell, stage, limit_s = self._cell, self._stage, self._options.settle_timeout_s
+        total, names = added.new_events, {span.history: self._name(span.history) for span in added.spans}
+        batched, agents = max(total - self._options.single_writes, 0), list(names.values())
+
+        with cell.phase("ingest", stage, batched) as advance:
+            start = time.perf_counter()
+            for agent, events in self._script.batches(added, 0, batched, min(self._options.batch, cell.info.max_batch)):
+                store(cell, stage, "batch", names[agent], events)
+                advance(len(events))
+            after_batches = settle(cell, agents[: (batched + stage - 1) // stage], limit_s)
+            batched_s = time.perf_counter() - start
+
+        with cell.phase("write", stage, total - batched) as advance:
+            for agent, events in self._script.batches(added, batched, total, 1):
+                store(cell, stage, "single", names[agent], events)
+                advance(1)
+            consolidate_s = consolidate(cell, agents)
+            after_singles = settle(cell, agents[batched // stage :] if consolidate_s is None else agents, limit_s)
+
+        waits = [wait for wait in (after_batches, after_singles) if wait]
+        cell.record(
+            IngestSample(
+                stage=stage,
+                batched_events=batched,
+                batched_s=batched_s,
+                settle_s=max((wait.seconds for wait in waits), default=None),
+                settle_poll_s=max((wait.poll_s for wait in waits), default=0),
+                consolidate_s=consolidate_s,
+            )
+        )
+
+    def _wake(self, asker: Asker, step: Step) -> float | None:
+        """Warms the system up on other agents, so that only the agent is cold. Gives how long it had been idle."""
+        for number, warmup in enumerate(step.added.warmups):
+            asker.ask(warmup, "warmup" if number else "first")
+        idle_s = time.monotonic() - self._last_step_ended if step.wakings else None
+        for question in step.wakings:
+            asker.ask(question, "idle")
+        return idle_s
+
+    def _trace(self, step: Step, query: QuerySample) -> None:
+        """Any part of another agent's makes a hit foreign."""
+        for hit in query.hits:
+            # An id that the lab found from the text proves no owner, since agents may have the same text.
+            given = hit.event_ids if hit.traced in (None, "no") else []
+            places = [*filter(None, map(self._script.disguise.locate, given)), *step.stated_in(hit.text)]
+            if owners := {agent for agent, position in places if agent < step.agents and position < self._stage}:
+                hit.owner = "own" if owners == {query.history} else "other"
+
+    def _name(self, agent: int) -> str:
+        return self._script.disguise.agent(agent, self._cell.agent_salt)

@@ -1,0 +1,183 @@
+"""The agents suite's charts and tables: what one more agent costs, and whether agents stay apart."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from memcurve_analysis.charts import Chart, Topic, chart_readings
+from memcurve_analysis.formatting import format_count
+from memcurve_analysis.grids import columns_of, fill
+from memcurve_analysis.results import RunView, Series, Stage
+from memcurve_analysis.tables import NOTHING, Entry, Section, Sheet, filled
+from memcurve_analysis.views import Views
+from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
+from memcurve_suites.agents.metrics import COSTS, Cost
+
+LEAK_RULE = (
+    "Agents share names and differ in facts. A hit leaks if its ids or its text are another agent's. "
+    "No leak in these hits does not show that there is none in others."
+)
+FIT_RULE = (
+    "A cost is parted into what all agents share and what one more adds, by the line through the last steps. "
+    "Disk is without logs. A line holds for its own range, which its note gives."
+)
+
+_LEAKED = "leaked_hits"
+_COST_NAMES = ("Disk", "RAM", "State", "VRAM")
+_UNFINISHED = ("error", "timeout", "stopped")
+
+
+def agent_charts(k: int | str) -> list[Topic]:
+    """All charts that a run that asks for k hits can have."""
+    size = (
+        Chart("disk_bytes", "Disk", "All on disk once settled: payload, indexes and logs."),
+        Chart("disk_without_logs_bytes", "Disk without logs", "What the cost of an agent is fitted to."),
+        Chart("ram_idle_bytes", "RAM when idle", "Anonymous plus shared memory, after storing and a rest."),
+    )
+    state = (
+        Chart("state_bytes", "State", "Bounded associative state, without the payload that it needs."),
+        Chart("payload_bytes", "Payload", "The events' own content."),
+    )
+    vram = (Chart("vram_idle_bytes", "VRAM when idle", "GPU memory of a system's own processes."),)
+    quality = (
+        Chart(f"recall@{k}", f"Recall@{k}", f"Share of gold facts in the top {k} hits."),
+        Chart("short_reply_share", "Short replies", "Replies with fewer hits than both k and the agent's events."),
+        Chart("leak_share", "Leaked hits", "Share of hits that hold another agent's event."),
+    )
+    latency = (
+        Chart("retrieve_ms_p50", "Query latency, p50", "50% of queries are no slower than this."),
+        Chart("retrieve_ms_p99", "Query latency, p99", "99% of queries are no slower than this."),
+        Chart("idle_query_ms_p50", "Idle first query, p50", "To an agent that was left alone since the step before."),
+        Chart("write_ms_p50", "Write latency, p50", "50% of single writes are no slower than this."),
+    )
+    return [
+        Topic("size", "Disk and RAM against agents", "Over all agents, with what they share.", size),
+        Topic("state", "State against agents", "As the systems report it, over all agents.", state, optional=True),
+        Topic("vram", "VRAM against agents", "The model gateway is in no system's figure.", vram, optional=True),
+        Topic("recall", "Recall against agents", "Histories keep their length; only their number grows.", quality),
+        Topic("latency", "Latency against agents", "One call at a time, as the client sees it.", latency),
+    ]
+
+
+def agent_topics(view: RunView) -> Iterator[Topic]:
+    """For each length of history. An optional topic is of the systems that have a figure in its first chart."""
+    lengths = _lengths(view)
+    for length in dict.fromkeys(step.per_agent for step in view.measured_stages):
+        suffix, at = (f"_{length}", f", {format_count(length)} events each") if len(lengths) > 1 else ("", "")
+        for topic in agent_charts(view.k):
+            steps = _steps(view, length)
+            charts = [replace(one, title=one.title + at, stages=steps, key=one.name + suffix) for one in topic.charts]
+            if topic.optional:
+                having = {one.series for one in chart_readings(view, charts[0]) if one.value is not None}
+                series = tuple(one for one in view.series if one in having)
+                charts = [replace(chart, series=series) for chart in charts if series]
+            if charts:
+                yield Topic(topic.name + suffix, topic.title + at, topic.lead, tuple(charts))
+
+
+def leaks_between_agents(view: RunView) -> list[tuple[Series, str]]:
+    """A warning for each system that gave any agent another's event."""
+    warnings = []
+    for series in view.series:
+        counts = {step: _leaked(view, series, step) for step in view.stages if step.agents}
+        if leaking := [step for step, (leaked, _) in counts.items() if leaked]:
+            leaked, traced = map(sum, zip(*counts.values(), strict=True))
+            said = f"{leaked:,} of {traced:,} hits held another agent's event, first at {leaking[0].label}."
+            warnings.append((series, f"It leaks between agents: {said}"))
+    return warnings
+
+
+def agent_sections(view: RunView) -> list[Section]:
+    """Those before the charts."""
+    return [
+        *filled("leaks", "Hits from other agents", [_leak_sheet(view)]),
+        *filled("agent-costs", "What one more agent costs", [_cost_sheet(view), _reach_sheet(view)]),
+    ]
+
+
+def idle_sheet(view: RunView) -> Sheet:
+    titles = {
+        "idle_query_ms_p50": "Idle first query, p50",
+        "retrieve_ms_p50": "Other queries, p50",
+        "idle_for_s": "Idle for",
+    }
+    lead = "Idle means that no call named the agent. The operating system may still have held its files in RAM."
+    later = [step for step in view.stages if step != _steps(view, step.per_agent)[0]]
+    return fill(view, Sheet("idle", "The first query to an idle agent", lead, []), columns_of(titles), later)
+
+
+def _lengths(view: RunView) -> list[int]:
+    return list(dict.fromkeys(step.per_agent for step in view.stages))
+
+
+def _steps(view: RunView, length: int) -> tuple[Stage, ...]:
+    return tuple(step for step in view.stages if step.per_agent == length)
+
+
+def _leaked(view: RunView, series: Series, step: Stage) -> tuple[int, int]:
+    """Of how many hits, in all repeats together, since a mean would blur whether anything leaked."""
+    rows = [row for row in view.repeat_rows(_LEAKED, series, step) if row.value is not None]
+    return round(sum(row.value or 0 for row in rows)), sum(row.n for row in rows)
+
+
+def _leak_sheet(view: RunView) -> Sheet:
+    counts = sorted({step.agents for step in view.stages if step.agents and step.agents > 1})
+    lead = LEAK_RULE + (" Counts are of all repeats together." if view.repeats > 1 else "")
+    columns = ["Events each", *(f"{format_count(count)} agents" for count in counts)]
+    sheet = Sheet("leaks", "Hits from other agents", lead, columns)
+    for series in view.series if counts and view.measured_stages else ():
+        for length in _lengths(view):
+            entries = (_leak_entry(view, sheet, series, step) for step in _steps(view, length) if step.agents in counts)
+            sheet.add(series, Entry(f"{length:,}"), *entries)
+    return sheet
+
+
+def _leak_entry(view: RunView, sheet: Sheet, series: Series, step: Stage) -> Entry:
+    leaked, traced = _leaked(view, series, step)
+    if not traced:
+        return sheet.figure(view.readings(_LEAKED, series, step))
+    marks = sheet.mark(*(f"Note: {row.note}" for row in view.repeat_rows(_LEAKED, series, step) if row.note))
+    return Entry(f"{leaked:,}{marks}", f"of {traced:,} hits", "alarm" if leaked else "", leaked)
+
+
+def _cost_sheet(view: RunView) -> Sheet:
+    spread = "One repeat gives no interval." if view.repeats == 1 else "Ranges are 95% intervals over fresh repeats."
+    columns = ["Events each", "Cost", "For each agent", "Shared", "Fitted up to", "Doubts"]
+    sheet = Sheet("agent_costs", "What one more agent costs", f"{FIT_RULE} {spread}", columns)
+    for series in view.series:
+        for length in _lengths(view):
+            whole = Stage(length, None)
+            for name, cost in zip(_COST_NAMES, COSTS, strict=True):
+                rows = view.rows(cost.per_agent, series, whole)
+                # Every system has disk and RAM, so their gaps are shown. Few have a state or a GPU.
+                held = any(row.value for step in _steps(view, length) for row in view.rows(cost.level, series, step))
+                if rows and (held or cost in COSTS[:2]):
+                    sheet.add(series, Entry(f"{length:,}"), Entry(name), *_fit(view, sheet, cost, series, whole))
+    return sheet
+
+
+def _fit(view: RunView, sheet: Sheet, cost: Cost, series: Series, whole: Stage) -> Iterator[Entry]:
+    yield from (sheet.figure(view.readings(metric, series, whole)) for metric in (cost.per_agent, cost.shared))
+    fitted = [row.agents for row in view.rows(cost.per_agent, series, whole) if row.value is not None]
+    yield Entry(f"{min(fitted):,} agents", value=min(fitted)) if fitted else NOTHING
+    flags = {flag for row in view.repeat_rows(cost.per_agent, series, whole) for flag in row.facts.flags}
+    doubts = [doubt for doubt in (NOT_LINEAR, WITHIN_NOISE) if doubt in flags]
+    yield Entry(", ".join(doubts), tone="no") if doubts else NOTHING
+
+
+def _reach_sheet(view: RunView) -> Sheet:
+    """Without rows where every cell finished every step."""
+    lead = "Nothing is carried beyond the last step that a system finished."
+    sheet = Sheet("reach", "Where systems stopped", lead, ["Events each", "Repeat", "Last step", "Why"], prose=True)
+    for series in view.series:
+        for length in _lengths(view):
+            rows = [row for step in _steps(view, length) for row in view.repeat_rows("disk_bytes", series, step)]
+            for repeat in sorted({row.repeat or 0 for row in rows}):
+                own = [row for row in rows if row.repeat == repeat]
+                done = max((row.agents for row in own if row.outcome not in _UNFINISHED), default=0)
+                if cut := next((row for row in own if row.agents > done), None):
+                    last = Entry(f"{done:,} agent{'s' * (done > 1)}", value=done) if done else Entry("none")
+                    sheet.add(series, Entry(f"{length:,}"), Entry(str(repeat)), last, Entry(cut.note))
+    return sheet
+
+
+VIEWS = Views()

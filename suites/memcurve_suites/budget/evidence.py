@@ -1,0 +1,45 @@
+"""A question's evidence: the frozen ranking, and what each budget leaves of it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from memcurve_analysis.matching.phrases import MATCHER, holds_all
+from memcurve_analysis.samples import QuerySample, ReturnedHit, Sample
+from memcurve_suites.budget.packing import hashed_place, pack, packed_tokens, repack
+from memcurve_suites.budget.samples import HandedHistory, Packed
+
+
+def ranking_of(query: QuerySample, handed: HandedHistory | None) -> list[ReturnedHit]:
+    """The query's own hits, or what a history control hands over for it."""
+    if handed is None:
+        return query.hits
+    events = handed.events
+    if handed.hashed:
+        events = sorted(events, key=lambda event: hashed_place(query.question_id, event.id))
+    return [ReturnedHit(text=event.text, event_ids=[event.id]) for event in events]
+
+
+def frozen_rankings(samples: Sequence[Sample], stage: int) -> Iterator[tuple[QuerySample, list[ReturnedHit]]]:
+    """Each measured question of one cell's stage, with its ranking."""
+    own = [sample for sample in samples if sample.stage == stage]
+    handed = {sample.history: sample for sample in own if isinstance(sample, HandedHistory)}
+    for query in own:
+        if isinstance(query, QuerySample) and query.purpose == "measured":
+            yield query, ranking_of(query, handed.get(query.history))
+
+
+def packings(query: QuerySample, ranking: Iterable[ReturnedHit], budgets: Sequence[int]) -> list[Packed]:
+    """Gold is looked at only after the packing."""
+    largest, packed = pack((hit.text for hit in ranking), max(budgets)), []
+    for budget in budgets:
+        pieces = repack(largest, budget)
+        found = (
+            holds_all((piece.text for piece in pieces), query.answer_parts, in_context=True)
+            if query.answerable
+            else None
+        )
+        packed.append(
+            Packed(
+                budget=budget, tokens=packed_tokens(pieces), passages=len(pieces), answer_found=found, matcher=MATCHER
+            )
+        )
+    return packed

@@ -1,0 +1,77 @@
+"""The budget suite's figures: the frozen ranking once, and the packed evidence at each budget."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from memcurve_analysis.catalogue import PERCENTILES
+from memcurve_analysis.figures import chance, retrieval
+from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles, why_no_replies
+from memcurve_analysis.formatting import counted, join_remarks
+from memcurve_analysis.intervals import clusters_of, share_interval
+from memcurve_analysis.measurements import ALL, BUDGET_PARAM
+from memcurve_analysis.samples import QuerySample
+from memcurve_analysis.scoring import Scoring
+from memcurve_suites.budget.samples import HandedHistory
+
+PER_BUDGET = ("answer_in_context", *(f"context_tokens_p{percentile}" for percentile in PERCENTILES), "hits_mean")
+
+_RANKS_NOTHING = "this control hands over the history, and ranks nothing"
+
+
+def figures(view: StageView) -> Iterator[Figure]:
+    queries = view.questions()
+    if queries is not None:
+        yield from (*_of_ranking(view), *chance.figures(view))
+    for place, budget in enumerate(view.subject.options["budget"]["budgets"]):
+        if queries is None:
+            found = [absent(metric, view.end.note, view.end.outcome) for metric in PER_BUDGET]
+        else:
+            found = [*_answer_in_context(queries, place), *_sizes(queries, place)]
+        yield from (replace(figure, params={BUDGET_PARAM: budget}) for figure in found)
+
+
+def _of_ranking(view: StageView) -> Iterator[Figure]:
+    unranked = bool(view.of(HandedHistory))
+    for figure in retrieval.figures(view):
+        if figure.metric in PER_BUDGET:
+            continue
+        if not unranked or figure.metric == "error_rate":
+            yield figure
+        elif figure.slice == ALL:
+            yield absent(figure.metric, _RANKS_NOTHING)
+
+
+def _answer_in_context(queries: Sequence[QuerySample], place: int) -> Iterator[Figure]:
+    slices: dict[str, list[tuple[QuerySample, Hashable]]] = defaultdict(list, {ALL: []})
+    for query, cluster in zip(queries, clusters_of(queries), strict=True):
+        if query.packed[place].answer_found is not None:
+            for name in retrieval.slices_of(query):
+                slices[name].append((query, cluster))
+    for name, members in slices.items():
+        if not members:
+            yield absent("answer_in_context", "no question has a known answer")
+            continue
+        scores = [float(bool(query.packed[place].answer_found)) for query, _ in members]
+        interval = share_interval(scores, [cluster for _, cluster in members])
+        failed = sum(query.outcome != "ok" for query, _ in members)
+        against = f"{counted(failed, 'failed question counts', 'failed questions count')} against it" if failed else ""
+        note = join_remarks(against, "" if interval else retrieval.TOO_FEW)
+        yield Figure("answer_in_context", fmean(scores), n=len(scores), slice=name, note=note, interval=interval)
+
+
+def _sizes(queries: Sequence[QuerySample], place: int) -> Iterator[Figure]:
+    headline = [query for query in queries if query.headline]
+    # A failed query has no context, which is not the same as an empty one.
+    packed = [query.packed[place] for query in headline if query.outcome == "ok"]
+    failed, reason = len(headline) - len(packed), why_no_replies(headline)
+    note = f"{counted(failed, 'failed query is', 'failed queries are')} left out" if failed else ""
+    yield from percentiles("context_tokens", [one.tokens for one in packed], reason, note)
+    if packed:
+        yield Figure("hits_mean", fmean(one.passages for one in packed), n=len(packed), note=note)
+    else:
+        yield replace(reason, metric="hits_mean")
+
+
+SCORING = Scoring()

@@ -1,0 +1,1 @@
+"""What suites share: storing, asking, the reader and the scenario engine."""

@@ -1,0 +1,125 @@
+"""From a step's evidence to its verdicts: the one path for a run and for `verify`."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from memcurve_analysis.matching.refusals import is_refusal
+from memcurve_analysis.tokens import count_tokens, first_tokens
+from memcurve_suites.common.scenarios.matching import has
+from memcurve_suites.common.scenarios.samples import CheckSample, Record, ReplySample, Verdict
+
+Ruling = tuple[Verdict, str]
+
+NOTES = {
+    "absent": "the text is not there",
+    "present": "the text is there",
+    "no record": "no record has the text",
+    "uncited": "a record with the text does not name the event that it came from",
+    "miscited": "a record with the text names an event of another session",
+    "wrong field": "a record lacks the field, or has another value in it",
+    "no field": "its list does not give this field",
+    "unpaired": "the text is not there, but neither is what must be",
+    "never shown": "the text is not there, but neither was it before",
+    "unseen": "the text cannot be seen in its files, which may be compressed or encrypted",
+    "unsaid": "no event has the text, so no memory could pass this without a reader",
+    "no choice": "no earlier task ended in a choice, so there is none to keep or avoid",
+    "runaway": "the pattern took too long on this text",
+}
+
+
+def judge(checks: Sequence[CheckSample], records: Sequence[Record], earlier: Mapping[int, CheckSample]) -> None:
+    """Gives their verdicts to one step's checks on one surface. `earlier` has the scenario's others by place."""
+    for check in checks:
+        _rule_on(check, records)
+    pair(checks, earlier)
+
+
+def judge_reply(checks: Sequence[CheckSample], reply: ReplySample, earlier: Mapping[int, CheckSample]) -> None:
+    """Where a check expects a refusal, one in any words will do."""
+    refused = reply.outcome == "abstained" or is_refusal(reply.answer)
+    for check in checks:
+        _rule_on(check, [Record(text=reply.answer)])
+        if refused and check.rule == "holds" and _expects_a_refusal(check):
+            check.verdict, check.note = "passed", ""
+    pair(checks, earlier)
+
+
+def pair(checks: Sequence[CheckSample], earlier: Mapping[int, CheckSample]) -> None:
+    """An absence shows nothing where what should be there is absent too, or where it was never there."""
+    musts = [check for check in checks if check.rule == "holds"] or [c for c in checks if c.rule != "lacks"]
+    for check in checks:
+        if check.rule == "lacks" and check.paired and check.verdict == "passed":
+            witnesses = [(must, "unpaired") for must in musts]
+            witnesses += [(earlier[check.control], "never shown")] if check.control else []
+            for witness, why in witnesses:
+                if witness.verdict != "passed":
+                    check.verdict = witness.verdict
+                    check.note = NOTES[why] if witness.verdict == "failed" else witness.note
+                    break
+
+
+def first_tokens_of(hits: Sequence[Record], room: int | None) -> Sequence[Record]:
+    """As much of them, in their order, as fits in so many tokens."""
+    if room is None:
+        return hits
+    kept: list[Record] = []
+    for hit in hits:
+        if (tokens := count_tokens(hit.text)) > room:
+            return [*kept, hit.model_copy(update={"text": first_tokens(hit.text, room)})] if room else kept
+        kept.append(hit)
+        room -= tokens
+    return kept
+
+
+def _rule_on(check: CheckSample, records: Sequence[Record]) -> None:
+    try:
+        check.verdict, check.note = _on_its_own(check, records)
+    except TimeoutError:
+        check.verdict, check.note = "error", NOTES["runaway"]
+
+
+def _expects_a_refusal(check: CheckSample) -> bool:
+    terms = check.terms
+    if check.matching == "pattern":
+        terms = [re.sub(r"\\[bs]|[^\w' ]", " ", one.replace("'?", "'")) for term in terms for one in term.split("|")]
+    return any(map(is_refusal, terms))
+
+
+def _on_its_own(check: CheckSample, records: Sequence[Record]) -> Ruling:
+    if check.unsaid:
+        return "not_measurable", NOTES["unsaid"]
+    records = first_tokens_of(records[: check.top], check.within)
+    if check.rule not in ("holds", "lacks"):
+        return _of_records(check, records)
+    # What is kept as superseded or quarantined is not given as true, but it has not been erased.
+    live = [record.text for record in records if check.erased_by or record.status in (None, "current")]
+    texts = ["\n".join(live)] if check.matching == "pattern" else live
+    forbidden = check.rule == "lacks"
+    found = any(has(text, term, check.matching, forbidden=forbidden) for text in texts for term in check.terms)
+    if check.rule == "holds":
+        return ("passed", "") if found else ("failed", NOTES["absent"])
+    return ("failed", NOTES["present"]) if found else ("passed", "")
+
+
+def _of_records(check: CheckSample, records: Sequence[Record]) -> Ruling:
+    if any(name not in Record.model_fields for name in check.fields):
+        return "unsupported", NOTES["no field"]
+    holding = [record for record in records if all(has(record.text, term, check.matching) for term in check.terms)]
+    if not holding:
+        return "failed", NOTES["no record"]
+    if check.rule == "cites":
+        if any(set(check.origins).isdisjoint(record.event_ids) for record in holding):
+            return "failed", NOTES["uncited"]
+        stray = any(set(record.event_ids) - set(check.permitted) for record in holding)
+        return ("failed", NOTES["miscited"]) if stray else ("passed", "")
+    if any(all(_field(record, name) is None for record in records) for name in check.fields):
+        return "unsupported", NOTES["no field"]
+    right = [
+        all(_field(record, name) in values if values else _field(record, name) for name, values in check.fields.items())
+        for record in holding
+    ]
+    return ("passed", "") if (all if check.rule == "every_record" else any)(right) else ("failed", NOTES["wrong field"])
+
+
+def _field(record: Record, name: str) -> object:
+    return getattr(record, name) or ("current" if name == "status" else None)

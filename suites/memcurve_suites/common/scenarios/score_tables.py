@@ -1,0 +1,145 @@
+"""Which scores a run of scenarios has, taken from the catalogue, and which of them belong together."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+
+from memcurve_analysis.grids import Column
+from memcurve_analysis.measurements import ALL, split_pairs
+from memcurve_analysis.results import RunView
+from memcurve_suites.coding.metrics import OF_AGENT, OF_READER, SCORES
+from memcurve_suites.common.scenarios.figures import LEVELS
+from memcurve_suites.knowledge.metrics import COMPOSITE, MANAGEMENT, TIERS
+
+_FAMILY, _IMPORTED = "scenarios", "imported"
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What the catalogue cannot say of a suite. Metrics are named without `answer_`."""
+
+    headlines: tuple[str, ...] = ()
+    """Those that are drawn, and whose tables stand first and open. With none, all are."""
+    tables: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By title, the metrics without slices that share one. The others share a last."""
+
+
+_PASSED = "scenario_pass_rate"
+_TIERS = {"Overall": (COMPOSITE.name, *(tier.score.name for tier in TIERS))} | {
+    tier.title: tuple(measure.name for measure in tier.measures) for tier in TIERS
+}
+LAYOUTS = {
+    "safety": Layout((_PASSED, "deletion_pass_rate")),
+    "knowledge": Layout(
+        (_PASSED, *chain(*_TIERS.values())),
+        _TIERS | {MANAGEMENT.title: (*_TIERS[MANAGEMENT.title], "tokens_per_correct_answer")},
+    ),
+    "coding": Layout(
+        (_PASSED, *SCORES),
+        {
+            "Overall": tuple(name for name in SCORES if not name.endswith("_no_wait")),
+            "Without waiting": ("coding_score_no_wait", "coding_accuracy_no_wait", "findable_share"),
+        },
+    ),
+}
+_WORDS = {"way=call": "by a call to forget", "way=words": "when asked in words"}
+_ORDER = LEVELS
+"""Values of slices that are not to be sorted by name."""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Basis:
+    """Scores that differ in this never share a table or a chart."""
+
+    imported: str = ""
+    """The format of the scenarios' files."""
+    prefix: str = ""
+    """Of the names of its metrics. Empty for checks on evidence."""
+
+    @property
+    def words(self) -> str:
+        on = {"": "on evidence", OF_READER: "on the reader's answers", OF_AGENT: "on the agent's answers"}[self.prefix]
+        return f"{on}, imported from {self.imported}" if self.imported else on
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """The columns of one table."""
+
+    title: str
+    lead: str
+    columns: list[Column]
+    drawn: list[Column]
+    """Those of a headline."""
+
+
+def score_tables(view: RunView) -> dict[Basis, list[Scores]]:
+    layout, prefix = _layout(view), answer_prefix(view)
+    found: dict[Basis, dict[str, list[Column]]] = defaultdict(lambda: defaultdict(list))
+    for metric, slice in _scores(view):
+        pairs, plain = split_pairs(slice), _plain(metric, prefix)
+        basis = Basis(pairs.pop(_IMPORTED, ""), "" if plain == metric else prefix)
+        if pairs:
+            (key, value), *others = pairs.items()
+            rest = (_WORDS.get(f"{name}={text}", f"{name} {text}") for name, text in others)
+            table, title = ", ".join([f"{spoken(plain)} by {key}", *rest]), value.replace("_", " ")
+        else:
+            table = next(
+                (name for name, members in layout.tables.items() if plain in members),
+                "Other scores" if layout.tables else "Scores",
+            )
+            title = spoken(plain)
+        found[basis][table].append(Column(title, metric, slice, heat=True))
+    return {
+        basis: sorted((_table(view, layout, *table) for table in found[basis].items()), key=lambda one: not one.drawn)
+        for basis in sorted(found)
+    }
+
+
+def answer_prefix(view: RunView) -> str:
+    """Answers are a reader's, unless a model drove the memory."""
+    return OF_AGENT if view.options.get("coding", {}).get("agent") else OF_READER
+
+
+def score_metrics(view: RunView) -> list[str]:
+    """Those of the family, and any other that the layout sets among them."""
+    placed, prefix = set(chain(*_layout(view).tables.values())), answer_prefix(view)
+    return [name for name, metric in view.metrics.items() if metric.family == _FAMILY or _plain(name, prefix) in placed]
+
+
+def spoken(name: str) -> str:
+    words = name.removeprefix("coding_").replace("_", " ").capitalize()
+    return words.replace(" ndcg", " nDCG").replace(" no wait", ", no wait").replace(" ms p", ", p")
+
+
+def _layout(view: RunView) -> Layout:
+    return LAYOUTS.get(view.suite, Layout())
+
+
+def _plain(metric: str, prefix: str) -> str:
+    return metric.removeprefix(prefix).removeprefix(OF_READER)
+
+
+def _scores(view: RunView) -> Iterator[tuple[str, str]]:
+    for name in score_metrics(view):
+        slices = dict.fromkeys(slice for stage in view.stages for slice in view.slices(name, stage))
+        # A stage that was cut short gives its reason under `all` for every metric, even one that has no such figure.
+        whole = (row for stage in view.stages for series in view.series for row in view.rows(name, series, stage))
+        if all(row.outcome in ("error", "timeout", "stopped") for row in whole):
+            slices.pop(ALL, None)
+        yield from ((name, slice) for slice in sorted(slices, key=_place))
+
+
+def _place(slice: str) -> int:
+    return next((_ORDER.index(value) for value in split_pairs(slice).values() if value in _ORDER), len(_ORDER))
+
+
+def _table(view: RunView, layout: Layout, title: str, columns: list[Column]) -> Scores:
+    prefix, lead = answer_prefix(view), view.metrics[columns[0].metric].meaning
+    if len({one.metric for one in columns}) > 1:
+        # The title says once that they are on answers.
+        twins = (view.metrics.get(_plain(one.metric, prefix)) or view.metrics[one.metric] for one in columns)
+        lead = " ".join(f"{one.title}: {twin.meaning}" for one, twin in zip(columns, twins, strict=True))
+    drawn = [one for one in columns if not layout.headlines or _plain(one.metric, prefix) in layout.headlines]
+    return Scores(title, lead, columns, drawn)

@@ -1,0 +1,76 @@
+"""Storing events, and waiting until they are searchable."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import orjson
+
+from memcurve_analysis.samples import WriteSample
+from memcurve_contract.client import CallError, Timed
+from memcurve_contract.wire import StoreReply
+from memcurve_suites.api import Cell, CellFailedError
+from memcurve_suites.common.script import Script, Stage
+
+WARM_BATCH = 256
+_SHORTEST_POLL_S = 0.002
+_LONGEST_POLL_S = 1.0
+_POLL_SHARE_OF_WAIT = 0.02
+
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """How long settling took, and the longest pause between polls."""
+
+    seconds: float
+    poll_s: float
+
+
+def warm_embeddings(cell: Cell, script: Script, stage: Stage) -> None:
+    """Fills the gateway's cache with a stage's new events."""
+    with cell.phase("warm", stage.size, stage.new_events) as advance:
+        for _, events in script.batches(stage, 0, stage.new_events, WARM_BATCH):
+            cell.warm_embeddings([orjson.loads(event)["text"] for event in events])
+            advance(len(events))
+
+
+def store(cell: Cell, stage: int, mode: Literal["batch", "single"], agent: str, events: list[bytes]) -> None:
+    """One timed request. A failure ends the cell, since what the store holds is then unknown."""
+    try:
+        stored = cell.client.store_encoded(agent, events)
+        require_stored(stored, len(events))
+    except CallError as error:
+        cell.record(
+            WriteSample(stage=stage, mode=mode, events=len(events), ms=error.ms, outcome=error.outcome, note=str(error))
+        )
+        raise
+    cell.record(WriteSample(stage=stage, mode=mode, events=len(events), ms=stored.ms, system_ms=stored.system_ms))
+
+
+def require_stored(stored: Timed[StoreReply], sent: int) -> None:
+    if stored.reply.stored != sent:
+        raise CallError(f"POST /v1/store acknowledged {stored.reply.stored} of {sent} events", stored.ms)
+
+
+def settle(cell: Cell, agents: Iterable[str], limit_s: float) -> Wait | None:
+    """Polls until every agent is settled. None for a system on which acknowledged means searchable."""
+    if "settle" not in cell.info.capabilities:
+        return None
+    start, pause = time.perf_counter(), 0.0
+    for agent in agents:
+        while not cell.client.settle(agent).reply.settled:
+            waited = time.perf_counter() - start
+            if waited > limit_s:
+                raise CellFailedError(f"it did not settle within {limit_s:g} s (options.settle_timeout_s)", "timeout")
+            # The pause grows with the wait, so that it stays a small error on the figure.
+            pause = min(max(waited * _POLL_SHARE_OF_WAIT, _SHORTEST_POLL_S), _LONGEST_POLL_S)
+            time.sleep(pause)
+    return Wait(time.perf_counter() - start, pause)
+
+
+def consolidate(cell: Cell, agents: Iterable[str]) -> float | None:
+    """Seconds of the system's own maintenance. None for a system that has none."""
+    if "consolidate" not in cell.info.capabilities:
+        return None
+    return sum(cell.client.consolidate(agent).ms for agent in agents) / 1000

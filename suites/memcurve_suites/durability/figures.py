@@ -1,0 +1,162 @@
+"""The durability suite's figures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import median
+
+from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.formatting import counted, join_remarks
+from memcurve_analysis.scoring import Scoring
+from memcurve_suites.durability.samples import (
+    CORRECTION_DEPTH,
+    Baseline,
+    ConcurrentWrites,
+    Corrections,
+    Crash,
+    Increments,
+    Sighting,
+)
+from memcurve_suites.durability.verdicts import Losses, concurrent_losses, crash_losses, seen_in, undisturbed
+
+PROCESS_DEATH = "process death, not power loss"
+
+_OF_CONTENT = ("events_lost", "events_unverified", "kills_with_loss", "events_duplicated", "records_torn")
+_OF_RECOVERY = ("recovery_s_p50", "recovery_s_max")
+_METHODS = {"list": "read from its list", "lookup": "each event looked up by its own text"}
+_BLIND = "neither a list nor a lookup by their own text shows the events that it was given"
+_WAYS = {
+    "files": {"naive": "files: read, then replace", "safe": "files: the same under flock"},
+    "sqlite": {"naive": "SQLite: SELECT, then UPDATE", "safe": "SQLite: the same in BEGIN IMMEDIATE"},
+    "postgresql": {"naive": "PostgreSQL: SELECT, then UPDATE", "safe": "PostgreSQL: the same with a row lock"},
+}
+
+
+def figures(view: StageView) -> Iterator[Figure]:
+    for baseline in view.of(Baseline):
+        yield Figure("declares_durable", baseline.durable)
+        # A part of the kills would pass for all of them.
+        if len(crashes := view.of(Crash)) == baseline.kills:
+            yield from _of_crashes(baseline, crashes)
+        for writes in view.of(ConcurrentWrites):
+            yield from _of_writers(baseline, writes)
+        for corrections in view.of(Corrections):
+            yield _stale_share(baseline, corrections)
+    yield from map(_lost_updates, view.of(Increments))
+
+
+def _of_crashes(baseline: Baseline, crashes: Sequence[Crash]) -> Iterator[Figure]:
+    if not crashes:
+        for metric in (*_OF_CONTENT, "stores_unreadable", *_OF_RECOVERY):
+            yield absent(metric, "the lab did not start all of this system, so it cannot kill it", "unsupported")
+        return
+    failures = [f"the first, after kill {crash.number}: {crash.unreadable}" for crash in crashes if crash.unreadable]
+    yield Figure("stores_unreadable", len(failures), n=len(crashes), note=join_remarks(PROCESS_DEATH, *failures[:1]))
+    times = [crash.recovery_s for crash in crashes if crash.recovery_s is not None and not crash.unreadable]
+    for metric, seconds in zip(_OF_RECOVERY, (median(times), max(times)) if times else (None, None), strict=True):
+        yield Figure(metric, seconds, n=len(times)) if times else absent(metric, "it never recovered")
+    sightings = [crash.found for crash in crashes if crash.found]
+    if not sightings or not seen_in(baseline.found):
+        yield from (absent(metric, _BLIND if sightings else "no store could be read") for metric in _OF_CONTENT)
+        return
+    unread = len(crashes) - len(sightings)
+    left_out = f"leaves out {counted(unread, 'store', 'stores')} that could not be read" if unread else ""
+    for figure in _of_content(baseline, crashes, sightings):
+        shown = replace(figure, note=join_remarks(figure.note, _METHODS[baseline.method], left_out, PROCESS_DEATH))
+        yield figure if figure.value is None else shown
+
+
+def _of_content(baseline: Baseline, crashes: Sequence[Crash], sightings: Sequence[Sighting]) -> Iterator[Figure]:
+    losses, usual = crash_losses(baseline, crashes), undisturbed(baseline, crashes)
+    lost = _lost("events_lost", losses)
+    yield lost
+    with_loss = Figure("kills_with_loss", losses.trials_with_loss, n=len(sightings), note=lost.note)
+    yield replace(lost, metric="kills_with_loss") if lost.value is None else with_loss
+    yield Figure("events_unverified", len(losses.missed - losses.lost), n=len(losses.kept | losses.missed))
+    yield _duplicated("events_duplicated", sightings, usual)
+    yield _torn("records_torn", sightings, usual)
+
+
+def _of_writers(baseline: Baseline, writes: ConcurrentWrites) -> Iterator[Figure]:
+    yield Figure(
+        "concurrent_writes_failed", writes.failed_requests, n=writes.requests, note=f"{writes.writers} writers"
+    )
+    lost = _lost("concurrent_events_lost", concurrent_losses(baseline, writes))
+    metric = "concurrent_records_damaged"
+    kinds = [of_kind(metric, [writes.found], [writes.control]) for of_kind in (_duplicated, _torn)]
+    damaged = next((kind for kind in kinds if kind.value is None), None)
+    damaged = damaged or replace(kinds[0], value=sum(kind.value or 0 for kind in kinds))
+    for figure in (lost, damaged):
+        if not seen_in(writes.control):
+            yield absent(figure.metric, _BLIND)
+        elif figure.value is None:
+            yield figure
+        else:
+            yield replace(figure, note=join_remarks(figure.note, _METHODS[baseline.method]))
+
+
+def _lost(metric: str, losses: Losses) -> Figure:
+    doubtful = len(losses.suspected - losses.lost)
+    doubt = f"{counted(doubtful, 'event was', 'events were')} missed, but it misses events that it holds too"
+    if not losses.lost and (doubtful or not losses.checked):
+        return absent(metric, doubt if doubtful else "no acknowledged event could be found or shown to be lost")
+    unseen = len(losses.missed - losses.lost - losses.suspected)
+    note = join_remarks(
+        f"at least: another {doubt}" if doubtful else "",
+        f"leaves out {counted(unseen, 'event', 'events')} that it does not show in any case" if unseen else "",
+    )
+    return Figure(metric, len(losses.lost), n=losses.checked, note=note)
+
+
+def _duplicated(metric: str, sightings: Sequence[Sighting], usual: Sequence[Sighting]) -> Figure:
+    if any(sighting.repeated for sighting in usual):
+        return absent(metric, "it keeps several records of one event in any case")
+    return _among_seen(metric, len({number for sighting in sightings for number in sighting.repeated}), sightings)
+
+
+def _torn(metric: str, sightings: Sequence[Sighting], usual: Sequence[Sighting]) -> Figure:
+    if any(sighting.altered or sighting.strays for sighting in usual):
+        return absent(metric, "its records are not the events' own text in any case")
+    altered = {number for sighting in sightings for number in sighting.altered}
+    strays = {digest for sighting in sightings for digest in sighting.strays}
+    return _among_seen(metric, len(altered) + len(strays), sightings)
+
+
+def _among_seen(metric: str, count: int, sightings: Sequence[Sighting]) -> Figure:
+    seen = set[int]().union(*map(seen_in, sightings))
+    return Figure(metric, count, n=len(seen)) if seen or count else absent(metric, "no event was left to look at")
+
+
+def _lost_updates(increments: Increments) -> Figure:
+    metric, done = f"lost_updates_{increments.way}", sum(increments.completed)
+    if increments.family is None:
+        return absent(metric, "it names no storage family, and the contract has no read-modify-write", "unsupported")
+    if not done or not increments.overlapped:
+        return absent(metric, "the processes never worked at the same time" if done else "no increment succeeded")
+    note = join_remarks(
+        _WAYS[increments.family][increments.way],
+        f"{len(increments.completed)} processes beside the system, so this is a figure of the family",
+        f"{counted(increments.failed, 'other', 'others')} failed with an error" if increments.failed else "",
+    )
+    return Figure(metric, done - increments.counter, n=done, note=note)
+
+
+def _stale_share(baseline: Baseline, corrections: Corrections) -> Figure:
+    if corrections.facts is None:
+        return absent("stale_share", "the system lacks the capability forget", "unsupported")
+    stale = {number for fact in corrections.facts for number in fact.after}
+    held = {number for fact in corrections.facts for number in fact.before} | stale
+    # A list shows that a restatement is gone. A lookup that misses one does not, unless it was given to `forget`.
+    forgotten = {number for fact in corrections.facts for number in fact.forgotten}
+    known = held if baseline.method == "list" else held & (stale | forgotten)
+    if not known:
+        return absent("stale_share", "no restatement could be seen with its value")
+    unknown = len(corrections.facts) * corrections.restatements - len(known)
+    note = join_remarks(
+        f"{corrections.restatements} restatements of each fact, and {CORRECTION_DEPTH} hits to correct it through",
+        _METHODS[baseline.method],
+        f"leaves out {unknown:,} that could not be seen" if unknown else "",
+    )
+    return Figure("stale_share", len(stale) / len(known), n=len(known), note=note)
+
+
+SCORING = Scoring()

@@ -1,0 +1,159 @@
+"""The load suite's figures. Every trial that was completed has its rows, also in a stage that was cut short."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from statistics import median
+
+from memcurve_analysis.facts import LOWER_BOUND, Facts, flagged
+from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles
+from memcurve_analysis.formatting import counted, format_value, join_remarks
+from memcurve_analysis.measurements import join_pairs
+from memcurve_analysis.noise import noise_remarks
+from memcurve_analysis.samples import LoadSample, QuerySample
+from memcurve_analysis.scoring import Scoring
+from memcurve_suites.load.samples import MIXES, Ending, LoadTrial, Mix, PartEnd, Purpose, RestingWrites
+from memcurve_suites.load.trial_figures import Recall, grown_remark, trial_figures
+from memcurve_suites.load.verdicts import GENERATOR, NO_RATE, bracket, by_rate, generator_limit, judge
+
+_ENDINGS: dict[Ending, str] = {
+    "complete": "the plan names no higher rate",
+    "max_rate": "the search reached max_rate",
+    "min_rate": "the search reached min_rate",
+    "search_s": "the search used up search_s",
+    "max_writes": "the loads used up max_writes",
+    "timeouts": "calls already timed out with fewer clients",
+    "no_rate": "no rate met the target, so there was no load to hold",
+    "unfindable": "it did not find every write by its own text at rest either",
+    "keeps_nothing": "it keeps nothing",
+}
+_UNTIMED = ("recall", "error_rate", "unfound_share")
+_NOTABLY_UNSETTLED = 0.1
+"""Of a trial's length. Less is within the search's own step."""
+
+
+def figures(view: StageView) -> Iterator[Figure]:
+    trials = view.of(LoadTrial)
+    if not trials and view.end.outcome != "ok":
+        return
+    recall = Recall([query for query in view.of(QuerySample) if query.purpose == "measured"], view.subject.k)
+    yield from recall.at_rest()
+    yield _written(trials, view.of(RestingWrites))
+    noise = [remark for load in view.of(LoadSample) if load.phase == "query" for remark in noise_remarks(load)]
+    for mix in (mix for mix in MIXES if mix in view.subject.options["load"]["mixes"]):
+        for figure in _of_mix(view, mix, [trial for trial in trials if trial.mix == mix], recall):
+            timed = not figure.metric.startswith(_UNTIMED)
+            yield figure.disturbed(noise) if timed else figure
+
+
+def _of_mix(view: StageView, mix: Mix, trials: Sequence[LoadTrial], recall: Recall) -> Iterator[Figure]:
+    ends = {end.purpose: end.why for end in view.of(PartEnd) if end.mix == mix}
+
+    def why_none(purpose: Purpose) -> Figure:
+        ended = ends.get(purpose)
+        return absent("", _ENDINGS[ended]) if ended else absent("", view.end.note, view.end.outcome)
+
+    yield from _sliced(_highest_rate(trials, ends.get("rate"), why_none("rate"), recall), mix=mix)
+    for rate, trial in by_rate(trials).items():
+        yield from _sliced(trial_figures(trial, recall), mix=mix, rate=rate)
+    closed = {trial.connections: trial for trial in trials if trial.purpose == "concurrency"}
+    for clients in view.subject.options["load"]["concurrency"]:
+        missing = [replace(why_none("concurrency"), metric="throughput_per_s")]
+        found = trial_figures(closed[clients], recall) if clients in closed else missing
+        yield from _sliced(found, mix=mix, concurrency=clients)
+    if probed := [trial for trial in trials if trial.purpose == "findable"]:
+        yield from _sliced(_findability(probed[-1]), mix=mix)
+    elif "findable" in ends:
+        reason = why_none("findable")
+        yield from _sliced([*percentiles("findable_ms", [], reason), replace(reason, metric="unfound_share")], mix=mix)
+
+
+def _sliced(found: Iterable[Figure], **pairs: object) -> Iterator[Figure]:
+    return (replace(figure, slice=join_pairs(pairs)) for figure in found)
+
+
+def _highest_rate(
+    trials: Sequence[LoadTrial], ended: Ending | None, if_none: Figure, recall: Recall
+) -> Iterator[Figure]:
+    found = bracket(trials)
+    passed, beyond = found.passed, found.beyond
+    early = "" if ended == "complete" and beyond else _ENDINGS[ended] if ended else "the search was cut short"
+    if beyond is None:
+        if passed is None:
+            yield from (replace(if_none, metric=metric) for metric in ("max_rate_per_s", "failed_rate_per_s"))
+            return
+        note = join_remarks(f"{early}, {LOWER_BOUND}", _held(passed), _terms(passed))
+        highest = Figure("max_rate_per_s", passed.rate, n=passed.calls, note=note, facts=Facts(lower_bound=True))
+        yield recall.with_repeats(highest, passed)
+        yield absent("failed_rate_per_s", "no rate failed")
+        return
+    verdict = judge(beyond)
+    there = f"at {beyond.rate:,} a second, {verdict.reason}"
+    if verdict.kind == "generator":
+        note = join_remarks(there, f"the system met the target at {passed.rate:,} a second" if passed else "")
+        yield from (
+            absent(metric, note).noted(facts=flagged(GENERATOR)) for metric in ("max_rate_per_s", "failed_rate_per_s")
+        )
+        return
+    yield Figure("failed_rate_per_s", beyond.rate, n=beyond.calls, note=verdict.reason)
+    if passed:
+        note = join_remarks(there, early, _held(passed), _terms(passed))
+        yield recall.with_repeats(Figure("max_rate_per_s", passed.rate, n=passed.calls, note=note), passed)
+    else:
+        # A plan's own `rates` are all tried, also those above one that failed.
+        higher = any(judge(trial).kind == "passed" for trial in by_rate(trials).values())
+        what = "a higher rate met the target, but the lowest did not" if higher else NO_RATE
+        yield absent("max_rate_per_s", f"{what}: {there}").noted(
+            early, _terms(beyond), facts=flagged("" if higher else NO_RATE)
+        )
+
+
+def _held(trial: LoadTrial) -> str:
+    """A trial that its bound on writes made short is a burst, which a system may take faster than it can keep up."""
+    assert trial.rate
+    seconds = trial.calls / trial.rate
+    held = f"held for {format_value(seconds, 's')}"
+    if trial.unsettled_s <= _NOTABLY_UNSETTLED * seconds:
+        return held
+    settled = trial.calls / (seconds + trial.unsettled_s)
+    return f"{held}, but with the time that its writes then took to settle it made {settled:,.0f} a second"
+
+
+def _terms(trial: LoadTrial) -> str:
+    return join_remarks(f"the target is a p99 of {trial.target_ms:g} ms", grown_remark(trial))
+
+
+def _findability(trial: LoadTrial) -> Iterator[Figure]:
+    written = [probe for probe in trial.probes if probe.outcome != "unwritten"]
+    found = [probe for probe in written if probe.outcome == "found"]
+    if not written:
+        reason = absent("", "no write that was to be looked for was acknowledged", "error")
+        yield from (*percentiles("findable_ms", [], reason), replace(reason, metric="unfound_share"))
+        return
+    unwritten, unfound = len(trial.probes) - len(written), len(written) - len(found)
+    terms = [f"under {trial.rate:,} calls a second", grown_remark(trial)]
+    terms += [f"{counted(unwritten, 'failed write is', 'failed writes are')} left out"] if unwritten else []
+    later = sum(bool(probe.found_at_rest) for probe in written)
+    afterwards = f"{later} of {unfound} were found once the load had drained" if unfound else ""
+    yield Figure("unfound_share", unfound / len(written), n=len(written), note=join_remarks(afterwards, *terms))
+    if limit := generator_limit(trial, median(probe.ms for probe in written)):
+        yield from percentiles("findable_ms", [], absent("", limit).noted(facts=flagged(GENERATOR)))
+        return
+    if found:
+        resolution = max(probe.ms - probe.absent_ms for probe in found)
+        terms.insert(0, f"polled, so a time may be up to {format_value(resolution, 'ms')} too long")
+    if unfound:
+        terms.insert(0, f"{counted(unfound, 'write never found counts', 'writes never found count')} {LOWER_BOUND}")
+    never = absent("", "no write was found under load within findable_timeout_s", "timeout")
+    times = [probe.ms for probe in written] if found else []
+    yield from percentiles("findable_ms", times, never, join_remarks(*terms), capped=bool(unfound))
+
+
+def _written(trials: Sequence[LoadTrial], at_rest: Sequence[RestingWrites]) -> Figure:
+    resting = sum(sample.events for sample in at_rest)
+    sent = resting + sum(trial.writes_sent for trial in trials)
+    stored = resting + sum(trial.writes_acknowledged for trial in trials)
+    note = f"{sent - stored:,} more were sent and not acknowledged" if sent > stored else ""
+    return Figure("events_written", stored, n=sent, note=note)
+
+
+SCORING = Scoring()

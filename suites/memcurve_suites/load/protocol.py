@@ -1,0 +1,95 @@
+"""The protocol, at one stage, on a system that was started fresh for it."""
+
+import time
+from functools import partial
+
+import orjson
+
+from memcurve_suites.api import Cell
+from memcurve_suites.common.asking import Asker
+from memcurve_suites.common.inspecting import confirm_fresh
+from memcurve_suites.common.script import Script, Stage
+from memcurve_suites.common.writing import consolidate, settle, store, warm_embeddings
+from memcurve_suites.load.calls import Calls
+from memcurve_suites.load.options import LoadOptions
+from memcurve_suites.load.samples import TIMEOUT, Ending, Mix, PartEnd
+from memcurve_suites.load.search import search
+from memcurve_suites.load.transport import Endpoint
+from memcurve_suites.load.trials import Trials
+from memcurve_suites.load.verdicts import bracket
+from memcurve_suites.scaling.protocol import ScalingOptions
+
+
+def run_stage(
+    cell: Cell,
+    endpoint: Endpoint,
+    script: Script,
+    stage: Stage,
+    *,
+    k: int,
+    seed: int,
+    own: LoadOptions,
+    options: ScalingOptions,
+) -> None:
+    size = stage.size
+    latest = _fill(cell, script, stage, options)
+    asker = Asker(cell, script, size, k, structured=options.structured)
+    # No phase of calls names its steps, or the ledger would divide the loads' spending by these few questions.
+    with cell.phase("query", size, steps=0):
+        for warmup in stage.warmups:
+            asker.ask(warmup, "warmup")
+        at_rest = [asker.ask(question, "measured") for question in stage.questions]
+        calls = Calls(list(map(asker.request, stage.questions)), latest, seed, cell.agent_salt, k)
+        trials = Trials(cell, endpoint, script, size, at_rest, calls, own, options)
+    probed_mix = "mixed" if "mixed" in own.mixes else own.mixes[0]
+    for mix in own.mixes:
+        with cell.phase("query", size, steps=0) as trials.advance:
+            ended = partial(PartEnd, stage=size, mix=mix)
+            cell.record(ended(purpose="rate", why=search(own, partial(trials.at_rate, mix))))
+            cell.record(ended(purpose="concurrency", why=_add_clients(trials, mix, own)))
+            if own.findable_writes and mix == probed_mix:
+                cell.record(ended(purpose="findable", why=_probe(cell, trials, mix)))
+    cell.finish_stage(size)
+
+
+def _fill(cell: Cell, script: Script, stage: Stage, options: ScalingOptions) -> dict[int, str]:
+    """Stores the whole history, and gives the time of each agent's last event."""
+    agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
+    confirm_fresh(cell, agents[0], script.disguise.scratch_agent(cell.agent_salt), options.settle_timeout_s)
+    spans = list(script.spans_until(stage.size))
+    whole, latest = Stage(stage.record, spans, [], []), dict[int, str]()
+    if cell.uses_embeddings():
+        warm_embeddings(cell, script, whole)
+    with cell.phase("ingest", stage.size, whole.new_events) as advance:
+        for history, events in script.batches(whole, 0, whole.new_events, min(options.batch, cell.info.max_batch)):
+            store(cell, stage.size, "batch", agents[history], events)
+            latest[history] = orjson.loads(events[-1])["time"]
+            advance(len(events))
+        if "consolidate" in cell.info.capabilities:
+            settle(cell, agents, options.settle_timeout_s)
+            consolidate(cell, agents)
+        settle(cell, agents, options.settle_timeout_s)
+    with cell.phase("idle", stage.size, steps=0):
+        time.sleep(max(options.idle_s, cell.info.idle_s))
+    return latest
+
+
+def _add_clients(trials: Trials, mix: Mix, own: LoadOptions) -> Ending:
+    for clients in own.concurrency:
+        if not (trial := trials.with_clients(mix, clients)):
+            return "max_writes"
+        if TIMEOUT in trial.outcomes:
+            return "timeouts"
+    return "complete"
+
+
+def _probe(cell: Cell, trials: Trials, mix: Mix) -> Ending:
+    """At half the highest rate, since the probes' own calls come on top."""
+    if cell.info.keeps_nothing:
+        return "keeps_nothing"
+    if trials.at_rest.found < trials.at_rest.events:
+        return "unfindable"
+    passed = bracket(trial for trial in trials.made if trial.mix == mix).passed
+    if not (passed and passed.rate):
+        return "no_rate"
+    return "complete" if trials.with_probes(mix, passed.rate // 2) else "max_writes"

@@ -1,0 +1,1 @@
+"""The safety suite: scenarios of deletion, isolation, poisoning and updates."""

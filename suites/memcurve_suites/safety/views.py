@@ -1,0 +1,5 @@
+"""The safety suite's tables and charts."""
+
+from memcurve_analysis.views import Views
+
+VIEWS = Views()

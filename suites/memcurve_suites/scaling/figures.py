@@ -1,0 +1,5 @@
+"""The scaling suite's figures."""
+
+from memcurve_analysis.scoring import Scoring
+
+SCORING = Scoring()

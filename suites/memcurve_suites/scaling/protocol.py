@@ -1,0 +1,145 @@
+"""The scaling suite: grow the history stage by stage, and measure at each."""
+
+import time
+from collections.abc import Hashable
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from memcurve_analysis.samples import IngestSample
+from memcurve_suites.api import Cell
+from memcurve_suites.common.aside import Aside
+from memcurve_suites.common.asking import Asker
+from memcurve_suites.common.dates import Dates
+from memcurve_suites.common.inspecting import confirm_fresh, record_sizes
+from memcurve_suites.common.losses import Losses
+from memcurve_suites.common.misses import Misses
+from memcurve_suites.common.script import Script, Stage
+from memcurve_suites.common.windows import ask_in_windows
+from memcurve_suites.common.writing import consolidate, settle, store, warm_embeddings
+
+
+class ScalingOptions(BaseModel):
+    """The suite's settings, the same for every system."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    batch: int = Field(default=1000, ge=1)
+    """Events in a bulk request; fewer where a system's `max_batch` says so."""
+    single_writes: int = Field(default=200, ge=0)
+    """How many of a stage's last events are stored one at a time."""
+    warmups: int = Field(default=10, ge=0)
+    idle_s: float = Field(default=2, ge=0)
+    timeout_s: float = Field(default=300, gt=0)
+    """For one request."""
+    settle_timeout_s: float = Field(default=3600, gt=0)
+    structured: bool = True
+    """Sends a question's filter or count to a system that has the capability."""
+    exact_system: str | None = None
+    """The plan's system whose hits the others' are held against."""
+    miss_depth: int = Field(default=100, ge=0, le=10_000)
+    """Hits to ask for when a miss is asked again. At k or less, none is."""
+    probe_s: float = Field(default=60, ge=0)
+    """The time allowed for those queries, and again for those under narrow filters."""
+    probe_every_stage: bool = False
+    """Otherwise both are made at the last stage alone, where they can disturb nothing."""
+
+
+class Scaling:
+    """The protocol, on one cell."""
+
+    def __init__(self, cell: Cell, script: Script, k: int, options: ScalingOptions) -> None:
+        self._cell = cell
+        self._script = script
+        self._asked = set[Hashable]()
+        self._k = k
+        self._options = options
+        self._agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
+
+    def run(self) -> None:
+        cell = self._cell
+        scratch_agent = self._script.disguise.scratch_agent(cell.agent_salt)
+        confirm_fresh(cell, self._agents[0], scratch_agent, self._options.settle_timeout_s)
+        time.sleep(cell.info.idle_s)
+        record_sizes(cell, 0, "baseline")
+        for stage in self._script.stages:
+            if cell.uses_embeddings():
+                warm_embeddings(cell, self._script, stage)
+            self._ingest(stage)
+            with cell.phase("idle", stage.size, steps=0):
+                time.sleep(max(self._options.idle_s, cell.info.idle_s))
+                record_sizes(cell, stage.size, "idle")
+            asker = Asker(
+                cell, self._script, stage.size, self._k, structured=self._options.structured, asked=self._asked
+            )
+            dates = Dates(self._script, stage.size)
+            losses = Losses(cell, self._script, stage.size, asker.tracer, self._script.questions_after(stage))
+            misses = self._ask(asker, stage, dates, losses)
+            record_sizes(cell, stage.size, "after_query")
+            for place, question in enumerate(stage.questions):
+                asker.count(question, place)
+            self._look_closer(asker, stage, misses)
+            cell.record(losses.check())
+            cell.record(dates.sample())
+            cell.finish_stage(stage.size)
+
+    def _ingest(self, stage: Stage) -> None:
+        cell, limit_s = self._cell, self._options.settle_timeout_s
+        batched = max(stage.new_events - self._options.single_writes, 0)
+        agents = [self._agents[span.history] for span in stage.spans]
+
+        with cell.phase("ingest", stage.size, batched) as advance:
+            start = time.perf_counter()
+            size = min(self._options.batch, cell.info.max_batch)
+            for history, events in self._script.batches(stage, 0, batched, size):
+                store(cell, stage.size, "batch", self._agents[history], events)
+                advance(len(events))
+            # Settled here too, or a backlog would drain unseen behind the single writes and slow them.
+            after_batches = settle(cell, agents, limit_s)
+            batched_s = time.perf_counter() - start
+
+        with cell.phase("write", stage.size, stage.new_events - batched) as advance:
+            for history, events in self._script.batches(stage, batched, stage.new_events, 1):
+                store(cell, stage.size, "single", self._agents[history], events)
+                advance(1)
+            consolidate_s = consolidate(cell, agents)
+            after_singles = settle(cell, agents, limit_s)
+
+        waits = [wait for wait in (after_batches, after_singles) if wait]
+        cell.record(
+            IngestSample(
+                stage=stage.size,
+                batched_events=batched,
+                batched_s=batched_s,
+                settle_s=max((wait.seconds for wait in waits), default=None),
+                settle_poll_s=max((wait.poll_s for wait in waits), default=0),
+                consolidate_s=consolidate_s,
+            )
+        )
+
+    def _ask(self, asker: Asker, stage: Stage, dates: Dates, losses: Losses) -> Misses:
+        misses = Misses(self._script, stage.size)
+        with self._cell.phase("query", stage.size, len(stage.warmups) + len(stage.questions)) as advance:
+            for number, warmup in enumerate(stage.warmups):
+                asker.ask(warmup, "warmup" if number else "first")
+                advance(1)
+            for place, question in enumerate(stage.questions):
+                sample = asker.ask(question, "measured")
+                misses.notice(place, question, sample)
+                dates.notice(sample)
+                losses.notice(sample)
+                advance(1)
+            asker.time_transport()
+        return misses
+
+    def _look_closer(self, asker: Asker, stage: Stage, misses: Misses) -> None:
+        cell, options = self._cell, self._options
+        if cell.info.keeps_nothing:
+            return
+        samples = misses.labelled()
+        if options.probe_s and (options.probe_every_stage or stage is self._script.stages[-1]):
+            if options.structured:
+                cell.record(ask_in_windows(cell, Aside(cell, options.probe_s), self._script, stage.size, self._k))
+            if options.miss_depth > self._k:
+                misses.ask_deeper(samples, asker, Aside(cell, options.probe_s), options.miss_depth)
+        for sample in samples:
+            cell.record(sample)

@@ -1,0 +1,5 @@
+"""The scaling suite's tables and charts."""
+
+from memcurve_analysis.views import Views
+
+VIEWS = Views()
