@@ -8,7 +8,7 @@ from memcurve_analysis.catalogue import COST_FAMILIES, PERCENTILES
 from memcurve_analysis.ceiling import CEILING_SLICES
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
-from memcurve_analysis.results import NOT_TRIED, Reading, RunView, Series, Stage
+from memcurve_analysis.results import NOT_TRIED, Reading, Results, Series, Stage
 from memcurve_report.models import JUDGED, false_accepts
 from memcurve_report.working_memory import Ceiling, answers_from_state, ceilings, has_state
 
@@ -117,33 +117,33 @@ _AGES = {
 }
 
 
-def run_topics(view: RunView) -> list[Topic]:
+def run_topics(results: Results) -> list[Topic]:
     """The charts of one run, less the topics in which it has nothing to show."""
 
     def has_figures(chart: Chart) -> bool:
         # Bars have no place for a ceiling, and a table gives it.
-        drawable = not chart.with_ceiling or (len(view.stages) > 1 and bool(ceilings(view)))
-        return drawable and any(reading.value is not None for reading in chart_readings(view, chart))
+        drawable = not chart.with_ceiling or (len(results.stages) > 1 and bool(ceilings(results)))
+        return drawable and any(reading.value is not None for reading in chart_readings(results, chart))
 
     shown = []
-    for topic in topics(view.k) if view.scaling else ():
+    for topic in topics(results.k) if results.scaling else ():
         charts = tuple(
-            qualified(view, chart)
+            qualified(results, chart)
             for chart in topic.charts
             if not (topic.optional or chart is ACCURACY) or has_figures(chart)
         )
         if topic is VRAM and not any(map(has_figures, charts)):
             continue
-        if charts and (topic is not STATE or any(has_state(view, series) for series in view.series)):
+        if charts and (topic is not STATE or any(has_state(results, series) for series in results.series)):
             shown.append(replace(topic, charts=charts))
     return shown
 
 
-def qualified(view: RunView, chart: Chart) -> Chart:
+def qualified(results: Results, chart: Chart) -> Chart:
     """A judge's score takes its false-accept rates along, wherever its chart goes."""
     if chart.metric != JUDGED:
         return chart
-    return replace(chart, caption=f"{chart.caption} {false_accepts(view, chart_stages(view, chart))}")
+    return replace(chart, caption=f"{chart.caption} {false_accepts(results, chart_stages(results, chart))}")
 
 
 def topics(k: int) -> list[Topic]:
@@ -204,41 +204,45 @@ def _ram(metric: str, title: str, caption: str, phase: str) -> Chart:
     return Chart(metric, title, caption, join_pairs({"phase": phase}))
 
 
-def chart_series(view: RunView, chart: Chart) -> list[Series]:
+def chart_series(results: Results, chart: Chart) -> list[Series]:
     """All, but in the charts of what only some designs have."""
     if chart.series:
         return list(chart.series)
     if chart.with_ceiling:
-        return [series for series in view.series if answers_from_state(view, series)]
+        return [series for series in results.series if answers_from_state(results, series)]
     if chart in STATE.charts[:2]:
-        return [series for series in view.series if has_state(view, series)]
+        return [series for series in results.series if has_state(results, series)]
     if chart in DISK_ROLES.charts:
-        return [one for one in view.series if any(view.rows(chart.metric, one, at, chart.slice) for at in view.stages)]
-    if view.metrics[chart.metric].family in COST_FAMILIES:
-        return [series for series in view.series if not series.played]
-    return view.series
+        return [
+            one
+            for one in results.series
+            if any(results.rows(chart.metric, one, at, chart.slice) for at in results.stages)
+        ]
+    if results.metrics[chart.metric].family in COST_FAMILIES:
+        return [series for series in results.series if not series.played]
+    return results.series
 
 
-def chart_stages(view: RunView, chart: Chart) -> Sequence[Stage]:
-    return chart.stages or view.stages
+def chart_stages(results: Results, chart: Chart) -> Sequence[Stage]:
+    return chart.stages or results.stages
 
 
-def chart_readings(view: RunView, chart: Chart) -> list[Reading]:
+def chart_readings(results: Results, chart: Chart) -> list[Reading]:
     """Each of its series at every stage, gaps included."""
     return [
         reading
-        for series in chart_series(view, chart)
-        for stage in chart_stages(view, chart)
-        for reading in view.readings(chart.metric, series, stage, chart.slice)
+        for series in chart_series(results, chart)
+        for stage in chart_stages(results, chart)
+        for reading in results.readings(chart.metric, series, stage, chart.slice)
         if reading.gap != NOT_TRIED
     ]
 
 
-def chart_ceilings(view: RunView, chart: Chart) -> list[Ceiling]:
-    return ceilings(view) if chart.with_ceiling else []
+def chart_ceilings(results: Results, chart: Chart) -> list[Ceiling]:
+    return ceilings(results) if chart.with_ceiling else []
 
 
-def chart_remarks(view: RunView, readings: Iterable[Reading]) -> list[tuple[str, str]]:
+def chart_remarks(results: Results, readings: Iterable[Reading]) -> list[tuple[str, str]]:
     """Each remark once, after the series and stages that it is about."""
     places: dict[str, dict[Series, list[Stage]]] = defaultdict(lambda: defaultdict(list))
     axis = set[Stage]()
@@ -256,12 +260,14 @@ def chart_remarks(view: RunView, readings: Iterable[Reading]) -> list[tuple[str,
             # Under load each series has rates of its own.
             throughout = stages[0].load and set(stages) == tried[series]
             alike[() if throughout else tuple(stages)].append(series)
-        remarks.append(("; ".join(_place(view, series, stages, len(axis)) for stages, series in alike.items()), remark))
+        remarks.append(
+            ("; ".join(_place(results, series, stages, len(axis)) for stages, series in alike.items()), remark)
+        )
     return remarks
 
 
-def _place(view: RunView, series: Sequence[Series], stages: Sequence[Stage], of: int) -> str:
-    who = "All systems" if len(series) == len(view.series) > 1 else ", ".join(one.label for one in series)
+def _place(results: Results, series: Sequence[Series], stages: Sequence[Stage], of: int) -> str:
+    who = "All systems" if len(series) == len(results.series) > 1 else ", ".join(one.label for one in series)
     if len(stages) in (0, of):
         return who
     sizes = (format_count(stage.size) if stage.size else stage.label for stage in stages[:-1])

@@ -85,7 +85,7 @@ class Reading:
         )
 
 
-class RunView:
+class Results:
     """One run, less its samples."""
 
     def __init__(self, manifest: Manifest, rows: Sequence[Measurement]) -> None:

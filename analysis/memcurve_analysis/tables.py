@@ -13,7 +13,7 @@ TONES: dict[Answer, Tone] = {"yes": "yes", "no": "no", "cannot tell": "quiet"}
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TableCell:
     """One cell."""
 
     text: str
@@ -30,11 +30,11 @@ class Entry:
         return f"{self.text} ({self.detail})" if self.detail else self.text
 
 
-NOTHING = Entry("\N{EN DASH}", tone="quiet")
+NOTHING = TableCell("\N{EN DASH}", tone="quiet")
 
 
 @dataclass(slots=True)
-class Sheet:
+class Table:
     """A table with a row, or several, for each system."""
 
     name: str
@@ -43,7 +43,7 @@ class Sheet:
     lead: str
     columns: list[str]
     """Less the first, which names the system."""
-    rows: list[tuple[Series, list[Entry]]] = field(default_factory=list)
+    rows: list[tuple[Series, list[TableCell]]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """Numbered from 1."""
     prose: bool = False
@@ -53,7 +53,7 @@ class Sheet:
     quotes: bool = False
     """Whether it quotes samples, and so is no figure to make a picture of."""
 
-    def add(self, series: Series, *entries: Entry) -> None:
+    def add(self, series: Series, *entries: TableCell) -> None:
         self.rows.append((series, list(entries)))
 
     def mark(self, *notes: str) -> str:
@@ -63,33 +63,33 @@ class Sheet:
 
     def figure(
         self, readings: Sequence[Reading], *, heat: bool = False, n: bool = False, remarks: bool = True
-    ) -> Entry:
+    ) -> TableCell:
         """A cell of readings, with their remarks as footnotes. There are several only for uncombined repeats."""
         marks = self.mark(*(remark for reading in readings for remark in reading.remarks if remarks))
         texts = [one.text for one in readings]
         if len(readings) > 1:
-            return Entry(", ".join(texts) + marks, "each repeat")
+            return TableCell(", ".join(texts) + marks, "each repeat")
         (one,) = readings
         if one.value is None:
-            return Entry(texts[0] + marks, tone="quiet")
+            return TableCell(texts[0] + marks, tone="quiet")
         details = [span(one), f"n = {one.n:,}" if n else "", f"repeat {one.repeat}" if one.repeat else ""]
         detail = ", ".join(filter(None, details))
         shade = one.value / FULL_SCALES[one.unit] if heat and one.unit in FULL_SCALES else None
-        return Entry(texts[0] + marks, detail, value=one.value, heat=shade)
+        return TableCell(texts[0] + marks, detail, value=one.value, heat=shade)
 
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """Sheets under one heading."""
+    """Tables under one heading."""
 
     name: str
     title: str
-    sheets: list[Sheet]
+    tables: list[Table]
 
 
-def filled(name: str, title: str, sheets: Iterable[Sheet]) -> list[Section]:
-    """A section of the sheets that have rows, if any has."""
-    kept = [sheet for sheet in sheets if sheet.rows]
+def filled(name: str, title: str, tables: Iterable[Table]) -> list[Section]:
+    """A section of the tables that have rows, if any has."""
+    kept = [table for table in tables if table.rows]
     return [Section(name, title, kept)] if kept else []
 
 

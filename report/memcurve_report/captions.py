@@ -7,8 +7,8 @@ from memcurve_analysis.charts import STATE, Chart, chart_remarks, chart_series, 
 from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.machines import Machine, machines_of
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.results import Reading, RunView, Series
-from memcurve_analysis.tables import Sheet
+from memcurve_analysis.results import Reading, Results, Series
+from memcurve_analysis.tables import Table
 from memcurve_report.markup import one_line
 from memcurve_report.models import model_lines
 from memcurve_report.standing import standing_lines
@@ -18,35 +18,35 @@ from memcurve_report.working_memory import leaks, payload_beside
 _REMARK_LENGTH = 160
 
 
-def caption(view: RunView, chart: Chart, readings: Sequence[Reading], *, alone: bool = True) -> list[str]:
+def caption(results: Results, chart: Chart, readings: Sequence[Reading], *, alone: bool = True) -> list[str]:
     """Its lines: what is shown, n, the remarks, the machine and the run. `alone` adds each system's standing."""
-    repeats = "one repeat" if view.repeats == 1 else f"means of {view.repeats} fresh repeats"
+    repeats = "one repeat" if results.repeats == 1 else f"means of {results.repeats} fresh repeats"
     bars = " Intervals are 95%." if any(reading.interval for reading in readings) else ""
-    stages = chart_stages(view, chart)
+    stages = chart_stages(results, chart)
     size = f", at {stages[0].label}" if len(stages) == 1 else ""
     lines = [f"{chart.title}{size}. {chart.caption}", f"n = {sample_size(readings)}; {repeats}.{bars}"]
-    for place, remark in chart_remarks(view, readings):
+    for place, remark in chart_remarks(results, readings):
         said = remark.removeprefix("Note: ").rstrip(".")
         lines.append(f"{place}: {said[:_REMARK_LENGTH]}{'…' if len(said) > _REMARK_LENGTH else '.'}")
-    series = chart_series(view, chart)
+    series = chart_series(results, chart)
     if chart in STATE.charts[:2]:
-        last = [(one, stage) for one, stage in view.last_stages() if one in series]
-        lines += [f"{one.label} at {at.label}, for each agent: {payload_beside(view, one, at)}." for one, at in last]
+        last = [(one, stage) for one, stage in results.last_stages() if one in series]
+        lines += [f"{one.label} at {at.label}, for each agent: {payload_beside(results, one, at)}." for one, at in last]
     if chart.with_ceiling:
-        lines += [f"{one.label}: {warning}" for one, warning in leaks(view)]
-    return _closed(view, lines, series if alone else [])
+        lines += [f"{one.label}: {warning}" for one, warning in leaks(results)]
+    return _closed(results, lines, series if alone else [])
 
 
-def sheet_caption(view: RunView, sheet: Sheet) -> list[str]:
-    """The same for a sheet."""
-    lines = [f"{sheet.title.rstrip('?')}{'?' if sheet.title.endswith('?') else '.'} {sheet.lead}"]
-    lines += [f"[{number}] {note}" for number, note in enumerate(sheet.notes, 1)]
-    return _closed(view, lines, [] if sheet.prose else list(dict.fromkeys(series for series, _ in sheet.rows)))
+def table_caption(results: Results, table: Table) -> list[str]:
+    """The same for a table."""
+    lines = [f"{table.title.rstrip('?')}{'?' if table.title.endswith('?') else '.'} {table.lead}"]
+    lines += [f"[{number}] {note}" for number, note in enumerate(table.notes, 1)]
+    return _closed(results, lines, [] if table.prose else list(dict.fromkeys(series for series, _ in table.rows)))
 
 
-def _closed(view: RunView, lines: list[str], series: list[Series]) -> list[str]:
-    standings = [f"{one.label}: {words}" for one, words in standing_lines(view, series)]
-    return [one_line(line) for line in (*lines, *standings, *provenance(view.manifest))]
+def _closed(results: Results, lines: list[str], series: list[Series]) -> list[str]:
+    standings = [f"{one.label}: {words}" for one, words in standing_lines(results, series)]
+    return [one_line(line) for line in (*lines, *standings, *provenance(results.manifest))]
 
 
 def provenance(manifest: Manifest) -> list[str]:

@@ -24,7 +24,7 @@ from memcurve_analysis.formatting import format_bytes, format_count, format_valu
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.quoting import clip
-from memcurve_analysis.results import Reading, RunView, Series, Stage
+from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_report import laws, models, tables
 from memcurve_report.drawing import draw_bars, draw_curves
 from memcurve_report.findings.page import page_of
@@ -54,28 +54,30 @@ class _Panel:
 def render_report(records: Sequence[RunRecord]) -> str:
     """The page for some runs. After the nine questions each has a section of its own, and nothing is pooled."""
     measured = [(record.manifest(), record.measurements()) for record in records]
-    views = [RunView(manifest, rows) for manifest, rows in measured]
+    views = [Results(manifest, rows) for manifest, rows in measured]
     findings = answer_questions(measured)
     styles = findings.styles
     runs = [
         {
             "id": f"run{number}",
-            "view": view,
-            "topics": _topics(view, styles, number),
-            "opening": opening_sections(view, record),
-            "closing": closing_sections(view, record),
-            "leaks": alarms(view),
+            "results": results,
+            "topics": _topics(results, styles, number),
+            "opening": opening_sections(results, record),
+            "closing": closing_sections(results, record),
+            "leaks": alarms(results),
             "breakdowns": [
-                (at, found) for at in view.stages if not at.agents and (found := tables.breakdown_tables(view, at))
+                (at, found)
+                for at in results.stages
+                if not at.agents and (found := tables.breakdown_tables(results, at))
             ],
-            "misses": select_misses(view, record.samples("query"), record.samples("miss")),
+            "misses": select_misses(results, record.samples("query"), record.samples("miss")),
         }
-        for number, (view, record) in enumerate(zip(views, records, strict=True), 1)
+        for number, (results, record) in enumerate(zip(views, records, strict=True), 1)
     ]
     charts = {
-        (view.manifest.run, chart.name): f"run{number}-chart-{chart.name}"
-        for number, view in enumerate(views, 1)
-        for topic in suite_topics(view)
+        (results.manifest.run, chart.name): f"run{number}-chart-{chart.name}"
+        for number, results in enumerate(views, 1)
+        for topic in suite_topics(results)
         for chart in topic.charts
     }
     return _page("page.html", styles, runs=runs, findings=page_of(findings, charts))
@@ -90,12 +92,12 @@ def render_findings(
 
 
 def _page(template: str, styles: Mapping[Series, Style], **content: object) -> str:
-    sheet, script = (_asset(name) for name in ("report.css", "report.js"))
+    css, script = (_asset(name) for name in ("report.css", "report.js"))
     policy = (
-        f"default-src 'none'; style-src {_digest(sheet)}; script-src {_digest(script)}; img-src data:; "
+        f"default-src 'none'; style-src {_digest(css)}; script-src {_digest(script)}; img-src data:; "
         "base-uri 'none'; form-action 'none'"
     )
-    page = _templates(styles).get_template(template).render(sheet=sheet, script=script, policy=policy, **content)
+    page = _templates(styles).get_template(template).render(css=css, script=script, policy=policy, **content)
     return _encodable(page)
 
 
@@ -104,15 +106,17 @@ def render_charts(record: RunRecord) -> str:
 
     Empty until a stage has been measured.
     """
-    view = RunView(record.manifest(), record.measurements())
-    if not view.measured_stages:
+    results = Results(record.manifest(), record.measurements())
+    if not results.measured_stages:
         return ""
-    styles = assign_styles(view.series)
+    styles = assign_styles(results.series)
     part = _templates(styles).from_string(
-        '{% import "sheets.html" as sheets %}{{ sheets.sections(run.id, shown) }}{% include "charts.html" %}'
+        '{% import "tables.html" as tables %}{{ tables.sections(run.id, shown) }}{% include "charts.html" %}'
     )
-    run = {"id": "run1", "topics": _topics(view, styles, 1)}
-    return _encodable(part.render(run=run, view=view, shown=[] if view.scaling else opening_sections(view, record)))
+    run = {"id": "run1", "topics": _topics(results, styles, 1)}
+    return _encodable(
+        part.render(run=run, results=results, shown=[] if results.scaling else opening_sections(results, record))
+    )
 
 
 def _encodable(page: str) -> str:
@@ -120,21 +124,21 @@ def _encodable(page: str) -> str:
     return page.encode(errors="replace").decode()
 
 
-def _topics(view: RunView, styles: Mapping[Series, Style], run: int) -> list[tuple[Topic, list[_Panel]]]:
-    return [(topic, list(_panels(view, topic, styles, run))) for topic in suite_topics(view)]
+def _topics(results: Results, styles: Mapping[Series, Style], run: int) -> list[tuple[Topic, list[_Panel]]]:
+    return [(topic, list(_panels(results, topic, styles, run))) for topic in suite_topics(results)]
 
 
-def _panels(view: RunView, topic: Topic, styles: Mapping[Series, Style], run: int) -> Iterator[_Panel]:
-    readings_of = {chart: chart_readings(view, chart) for chart in topic.charts}
+def _panels(results: Results, topic: Topic, styles: Mapping[Series, Style], run: int) -> Iterator[_Panel]:
+    readings_of = {chart: chart_readings(results, chart) for chart in topic.charts}
     for chart, readings in readings_of.items():
-        svg, stages = None, chart_stages(view, chart)
+        svg, stages = None, chart_stages(results, chart)
         curves = len(stages) > 1
         if any(reading.value is not None for reading in readings):
             alike = [reading for all_ in readings_of.values() for reading in all_ if reading.unit == readings[0].unit]
-            drawing = partial(draw_curves, ceilings=chart_ceilings(view, chart)) if curves else draw_bars
+            drawing = partial(draw_curves, ceilings=chart_ceilings(results, chart)) if curves else draw_bars
             draw = partial(drawing, readings, fit_scale(alike, allow_log=curves), styles)
             svg = inline_svg(draw, f"{run} {chart.name}", f"{chart.title} for each system. The numbers follow.")
-        yield _Panel(chart, chart_series(view, chart), stages, readings, chart_remarks(view, readings), svg)
+        yield _Panel(chart, chart_series(results, chart), stages, readings, chart_remarks(results, readings), svg)
 
 
 def _templates(styles: Mapping[Series, Style]) -> Environment:

@@ -8,7 +8,7 @@ from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.notes import remarks_of
-from memcurve_analysis.results import RunView, Series
+from memcurve_analysis.results import Results, Series
 
 _EVENTS = 1000
 """A change in anything but bytes is too small to read for a single event."""
@@ -24,16 +24,16 @@ class Verdict:
     """The slope with its interval and n, or why there is none."""
 
 
-def verdicts(view: RunView, metric: str) -> list[Verdict]:
+def verdicts(results: Results, metric: str) -> list[Verdict]:
     """For each series that has a fit. A run that is still going has none."""
-    rows = {series: view.growth(metric, series) for series in view.series}
-    unit = view.metrics[metric].unit
+    rows = {series: results.growth(metric, series) for series in results.series}
+    unit = results.metrics[metric].unit
     return [Verdict(series, law_of(row), ", ".join(_details(row, unit))) for series, row in rows.items() if row]
 
 
-def chance(view: RunView) -> str:
+def chance(results: Results) -> str:
     """The random baseline for recall, at each stage where it is known."""
-    known = ((stage, view.chance(stage)) for stage in view.stages if stage.events)
+    known = ((stage, results.chance(stage)) for stage in results.stages if stage.events)
     return ", ".join(f"{format_value(share, 'share')} at {stage.label}" for stage, share in known if share is not None)
 
 

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from memcurve_analysis.asking_samples import FIRST_KINDS, MissSample
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, ranked_ids
-from memcurve_analysis.results import RunView, Series, Stage, natural, series_order
+from memcurve_analysis.results import Results, Series, Stage, natural, series_order
 from memcurve_analysis.samples import QuerySample, Sample
 from memcurve_results.privacy import text_was_left_out
 
@@ -95,7 +95,7 @@ class Misses:
 
 
 def select_misses(
-    view: RunView, queries: Iterable[tuple[int, Sample]], inquiries: Iterable[tuple[int, Sample]] = ()
+    results: Results, queries: Iterable[tuple[int, Sample]], inquiries: Iterable[tuple[int, Sample]] = ()
 ) -> Misses:
     """Takes the first misses of each series, stage and class in turn, holding no more than it returns."""
     counts: Counter[tuple[Series, Stage, str, bool]] = Counter()
@@ -106,7 +106,7 @@ def select_misses(
         # Where a turn cannot be completed, a hash favours no group.
         return counts[group] * (_CONTROL_HANDICAP if miss.series.control else 1), crc32(repr(group).encode())
 
-    chosen = heapq.nsmallest(MOST_MISSES, _misses(view, queries), key=turn)
+    chosen = heapq.nsmallest(MOST_MISSES, _misses(results, queries), key=turn)
     wanted = {miss.place for miss in chosen}
     found = {
         place: sample
@@ -122,30 +122,30 @@ def select_misses(
         first = miss.query.outcome == "ok", miss.series.control, -miss.stage.per_agent, places[group]
         return *first, natural(miss.question_class), series_order(miss.series)
 
-    return Misses(sorted(chosen, key=reading_order), counts.total(), text_was_left_out(view.manifest))
+    return Misses(sorted(chosen, key=reading_order), counts.total(), text_was_left_out(results.manifest))
 
 
-def _misses(view: RunView, queries: Iterable[tuple[int, Sample]]) -> Iterator[Miss]:
-    cells = {cell.number: cell for cell in view.manifest.cells}
-    stages = {stage.per_agent: stage for stage in view.stages}
+def _misses(results: Results, queries: Iterable[tuple[int, Sample]]) -> Iterator[Miss]:
+    cells = {cell.number: cell for cell in results.manifest.cells}
+    stages = {stage.per_agent: stage for stage in results.stages}
     asked: Counter[tuple[int, int]] = Counter()
     for number, query in queries:
         if not isinstance(query, QuerySample) or query.purpose != "measured":
             continue
         place = number, query.stage, asked[number, query.stage]
         asked[number, query.stage] += 1
-        series = view.series_of(cells[number])
+        series = results.series_of(cells[number])
         stage = stages.get(query.stage) or Stage(query.stage, None)
         ranks = fact_ranks(query.gold, query.hits, query.k)
-        lacking = None in ranks and not _untraceable(view, series, stage, query)
+        lacking = None in ranks and not _untraceable(results, series, stage, query)
         if query.outcome != "ok" or lacking or (query.hits and not query.answerable):
             yield Miss(series, stage, cells[number].repeat, query, ranks, place)
 
 
-def _untraceable(view: RunView, series: Series, stage: Stage, query: QuerySample) -> bool:
+def _untraceable(results: Results, series: Series, stage: Stage, query: QuerySample) -> bool:
     """Hits without ids may well hold the gold. They are a miss only where recall counted them as one."""
     if None not in best_fact_ranks(query.gold, query.hits, query.k):
         return True
     if not query.hits or any(hit.event_ids for hit in query.hits):
         return False
-    return all(row.value is None for row in view.rows(view.recall, series, stage))
+    return all(row.value is None for row in results.rows(results.recall, series, stage))

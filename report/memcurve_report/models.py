@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.ledger.records import ChatRecord
 from memcurve_analysis.manifest import Manifest, ReadingRecord
-from memcurve_analysis.results import STAND_IN, RunView, Stage
+from memcurve_analysis.results import STAND_IN, Results, Stage
 
 JUDGED, FALSE_ACCEPTS = "judge_accuracy", "judge_false_accept_rate"
 
@@ -42,9 +42,9 @@ def reader_words(manifest: Manifest) -> str:
     return f"Read by {_name(reader)}." if reader else ""
 
 
-def false_accepts(view: RunView, stages: Sequence[Stage]) -> str:
+def false_accepts(results: Results, stages: Sequence[Stage]) -> str:
     """A sentence for wherever the judge's scores stand without their table."""
-    rows = (row for series in view.series for stage in stages for row in view.rows(FALSE_ACCEPTS, series, stage))
+    rows = (row for series in results.series for stage in stages for row in results.rows(FALSE_ACCEPTS, series, stage))
     if not (rates := [row.value for row in rows if row.value is not None]):
         return "Its false-accept rate could not be measured."
     ends = " to ".join(dict.fromkeys(format_value(rate, "share") for rate in (min(rates), max(rates))))

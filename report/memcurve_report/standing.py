@@ -3,8 +3,8 @@
 import json
 from dataclasses import dataclass
 
-from memcurve_analysis.results import CLIENT_ONLY, RunView, Series
-from memcurve_analysis.tables import NOTHING, Entry, Sheet
+from memcurve_analysis.results import CLIENT_ONLY, Results, Series
+from memcurve_analysis.tables import NOTHING, Table, TableCell
 
 _STAND_IN = "tested against a stand-in, never against the real system"
 _PLAYED = "played by the lab"
@@ -32,8 +32,8 @@ class Standing:
         return " ".join(filter(None, said))
 
 
-def standing(view: RunView, series: Series) -> Standing:
-    cells = view.cells(series)
+def standing(results: Results, series: Series) -> Standing:
+    cells = results.cells(series)
     # A cell learns its back ends' versions as it starts, and a resumed run may have had others.
     backends = dict.fromkeys(f"{name} ({version})" for cell in cells for name, version in cell.backends.items())
     parts = []
@@ -44,26 +44,26 @@ def standing(view: RunView, series: Series) -> Standing:
     return Standing(verified, ", ".join(backends), " + ".join(parts), cells[0].caveat)
 
 
-def standing_lines(view: RunView, series: list[Series]) -> list[tuple[Series, str]]:
+def standing_lines(results: Results, series: list[Series]) -> list[tuple[Series, str]]:
     """For those of some series of which there is something to say."""
-    return [(one, words) for one in series if (words := standing(view, one).words)]
+    return [(one, words) for one in series if (words := standing(results, one).words)]
 
 
-def standing_sheet(view: RunView) -> Sheet:
+def standing_table(results: Results) -> Table:
     """Without rows where there is nothing to say of any system."""
     lead = "How each was verified, what it ran on, and what must be read with its figures."
-    sheet = Sheet("systems", "What the figures are of", lead, ["Verified", "Runs on", "Caveat"], prose=True)
-    for series, _ in standing_lines(view, view.series):
-        known = standing(view, series)
+    table = Table("systems", "What the figures are of", lead, ["Verified", "Runs on", "Caveat"], prose=True)
+    for series, _ in standing_lines(results, results.series):
+        known = standing(results, series)
         stand_in = known.verified == CLIENT_ONLY
         stack = "; ".join(filter(None, (known.parts and f"fused from {known.parts}", known.backends)))
-        sheet.add(
+        table.add(
             series,
-            Entry(known.verified, _STAND_IN, "alarm") if stand_in else Entry(known.verified),
-            Entry(stack) if stack else NOTHING,
-            Entry(known.caveat) if known.caveat else NOTHING,
+            TableCell(known.verified, _STAND_IN, "alarm") if stand_in else TableCell(known.verified),
+            TableCell(stack) if stack else NOTHING,
+            TableCell(known.caveat) if known.caveat else NOTHING,
         )
-    return sheet
+    return table
 
 
 def plain(value: object) -> str:

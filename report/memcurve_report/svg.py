@@ -33,7 +33,7 @@ def _adapt(element: ElementTree.Element) -> None:
     element.tail = None
     if element.tag == "g" and (name := element.attrib.pop("id", "")).startswith("series"):
         element.set("data-series", name.partition("-")[0])
-    # The page's security policy forbids style attributes, and its own sheet sets the font.
+    # The page's security policy forbids style attributes, and its own stylesheet sets the font.
     for declaration in element.attrib.pop("style", "").split(";"):
         name, _, value = (part.strip() for part in declaration.partition(":"))
         if name and not name.startswith("font"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from memcurve_analysis.measurements import split_pairs
-from memcurve_analysis.results import Reading, RunView, Series, Stage, natural
+from memcurve_analysis.results import Reading, Results, Series, Stage, natural
 
 BESIDE_RECALL = {"gone_share": "Events gone", "untraced_share": "Hits untraced"}
 _AGES = ("oldest", "uniform", "newest")
@@ -35,7 +35,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     """Readings in a grid, with their remarks as numbered footnotes."""
 
     corner: str
@@ -57,11 +57,11 @@ def sample_size(readings: Iterable[Reading]) -> str:
     return " to ".join(f"{size:,}" for size in dict.fromkeys(sizes[:1] + sizes[-1:]))
 
 
-def summary_table(view: RunView, stage: Stage) -> Table:
+def summary_table(results: Results, stage: Stage) -> Grid:
     columns = {
-        view.recall: f"Recall@{view.k}",
-        **{metric: title for metric, title in BESIDE_RECALL.items() if view.has_rows(metric, stage)},
-        **({"answer_accuracy": "Answer accuracy"} if view.has_rows("answer_accuracy", stage) else {}),
+        results.recall: f"Recall@{results.k}",
+        **{metric: title for metric, title in BESIDE_RECALL.items() if results.has_rows(metric, stage)},
+        **({"answer_accuracy": "Answer accuracy"} if results.has_rows("answer_accuracy", stage) else {}),
         "context_tokens_p50": "Context tokens, p50",
         "disk_bytes": "Disk",
         "retained_bytes_per_agent": "Retained per agent",
@@ -72,37 +72,39 @@ def summary_table(view: RunView, stage: Stage) -> Table:
         "write_ms_p50": "Write, p50",
         "retrieve_ms_p50": "Query, p50",
     }
-    rows = [Row(series, [view.readings(metric, series, stage) for metric in columns]) for series in view.series]
-    return Table("System", list(columns.values()), rows)
+    rows = [Row(series, [results.readings(metric, series, stage) for metric in columns]) for series in results.series]
+    return Grid("System", list(columns.values()), rows)
 
 
-def embedding_table(view: RunView) -> Table:
+def embedding_table(results: Results) -> Grid:
     """Only the systems that called the gateway have rows."""
     rows = [
-        Row(series, [view.readings(metric, series, stage) for metric in _EMBEDDING], stage.label)
-        for series in view.series
-        for stage in view.stages
-        if any(view.rows(metric, series, stage) for metric in _EMBEDDING)
+        Row(series, [results.readings(metric, series, stage) for metric in _EMBEDDING], stage.label)
+        for series in results.series
+        for stage in results.stages
+        if any(results.rows(metric, series, stage) for metric in _EMBEDDING)
     ]
-    return Table("System", list(_EMBEDDING.values()), rows)
+    return Grid("System", list(_EMBEDDING.values()), rows)
 
 
-def breakdown_tables(view: RunView, stage: Stage) -> list[Table]:
+def breakdown_tables(results: Results, stage: Stage) -> list[Grid]:
     """Recall by class, by age, and by both, as far as the questions have them."""
-    tables = [Table(title, view.series, list(_slice_rows(view, stage, keys))) for keys, title in _BREAKDOWNS.items()]
+    tables = [
+        Grid(title, results.series, list(_slice_rows(results, stage, keys))) for keys, title in _BREAKDOWNS.items()
+    ]
     tables = [table for table in tables if table.rows]
     if tables:
-        overall = [view.readings(view.recall, series, stage) for series in view.series]
+        overall = [results.readings(results.recall, series, stage) for series in results.series]
         tables[0].rows.insert(0, Row("Overall", overall, shaded=True))
     return tables
 
 
-def _slice_rows(view: RunView, stage: Stage, keys: tuple[str, ...]) -> Iterator[Row]:
+def _slice_rows(results: Results, stage: Stage, keys: tuple[str, ...]) -> Iterator[Row]:
     # Unanswerable questions have no recall, and would otherwise vanish from the table.
-    for metric, aside in ((view.recall, ""), ("false_retrieval_rate", "false retrieval rate: lower is better")):
-        slices = {name: pairs for name in view.slices(metric, stage) if set(pairs := split_pairs(name)) == set(keys)}
+    for metric, aside in ((results.recall, ""), ("false_retrieval_rate", "false retrieval rate: lower is better")):
+        slices = {name: pairs for name in results.slices(metric, stage) if set(pairs := split_pairs(name)) == set(keys)}
         for name, pairs in sorted(slices.items(), key=lambda item: _slice_order(item[1])):
-            cells = [view.readings(metric, series, stage, name) for series in view.series]
+            cells = [results.readings(metric, series, stage, name) for series in results.series]
             yield Row(", ".join(pairs[key] for key in keys), cells, aside, shaded=not aside)
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from memcurve_analysis import gates
 from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD, recall_ceiling
 from memcurve_analysis.formatting import format_bytes, format_value
-from memcurve_analysis.results import Reading, RunView, Series, Stage
-from memcurve_analysis.tables import NOTHING, TONES, Entry, Sheet, span
+from memcurve_analysis.results import Reading, Results, Series, Stage
+from memcurve_analysis.tables import NOTHING, TONES, Table, TableCell, span
 from memcurve_suites.agents.metrics import AGENTS
 
 STATE_BYTES, RETAINED = "state_bytes", "retained_bytes_per_agent"
@@ -43,58 +43,67 @@ class Ceiling:
     recall: float
 
 
-def has_state(view: RunView, series: Series) -> bool:
-    return any(view.value(STATE_BYTES, series, stage) is not None for stage in view.stages)
+def has_state(results: Results, series: Series) -> bool:
+    return any(results.value(STATE_BYTES, series, stage) is not None for stage in results.stages)
 
 
-def answers_from_state(view: RunView, series: Series) -> bool:
+def answers_from_state(results: Results, series: Series) -> bool:
     """A fused system's other parts may search anything."""
-    return has_state(view, series) and not view.cells(series)[0].parts
+    return has_state(results, series) and not results.cells(series)[0].parts
 
 
-def bounded_gate(view: RunView, series: Series, stage: Stage, metric: str) -> gates.Judgement:
+def bounded_gate(results: Results, series: Series, stage: Stage, metric: str) -> gates.Judgement:
     """On `STATE_BYTES` or on `RETAINED`."""
-    sizes = {view.history(at): size for at in view.stages if (size := _per_agent(view, metric, series, at)) is not None}
-    disk = _per_agent(view, "disk_bytes", series, stage) if metric == RETAINED else None
-    return gates.stays_bounded(sizes, view.history(stage), disk or 0)
+    sizes = {
+        results.history(at): size
+        for at in results.stages
+        if (size := _per_agent(results, metric, series, at)) is not None
+    }
+    disk = _per_agent(results, "disk_bytes", series, stage) if metric == RETAINED else None
+    return gates.stays_bounded(sizes, results.history(stage), disk or 0)
 
 
-def useful_gate(view: RunView, series: Series, stage: Stage) -> gates.Judgement:
-    recall = view.value(view.recall, series, stage)
-    return gates.stays_useful(recall, view.readings(view.recall, series, stage)[0].interval, view.chance(stage))
+def useful_gate(results: Results, series: Series, stage: Stage) -> gates.Judgement:
+    recall = results.value(results.recall, series, stage)
+    return gates.stays_useful(
+        recall, results.readings(results.recall, series, stage)[0].interval, results.chance(stage)
+    )
 
 
-def gate_sheets(view: RunView) -> list[Sheet]:
+def gate_tables(results: Results) -> list[Table]:
     """None for a run of one stage, in which nothing can be seen to stay."""
-    if len(view.stages) < 2:
+    if len(results.stages) < 2:
         return []
-    stages = [stage.label for stage in view.stages]
-    bounded = Sheet("gate_bounded", "Does the state stay bounded?", BOUNDED_RULE, ["Judged on", *stages])
-    useful = Sheet("gate_useful", f"Does retrieval stay useful? Recall@{view.k}", USEFUL_RULE, stages)
-    for series in view.series:
-        bases = {} if series.played else {RETAINED: Entry("all it retains")}
-        if answers_from_state(view, series):
-            bases = {STATE_BYTES: Entry("its state", "as reported"), RETAINED: Entry("all it retains", "with payload")}
+    stages = [stage.label for stage in results.stages]
+    bounded = Table("gate_bounded", "Does the state stay bounded?", BOUNDED_RULE, ["Judged on", *stages])
+    useful = Table("gate_useful", f"Does retrieval stay useful? Recall@{results.k}", USEFUL_RULE, stages)
+    for series in results.series:
+        bases = {} if series.played else {RETAINED: TableCell("all it retains")}
+        if answers_from_state(results, series):
+            bases = {
+                STATE_BYTES: TableCell("its state", "as reported"),
+                RETAINED: TableCell("all it retains", "with payload"),
+            }
         for metric, basis in bases.items():
-            bounded.add(series, basis, *(_bounded_entry(view, series, stage, metric) for stage in view.stages))
-        useful.add(series, *(_useful_entry(view, series, stage) for stage in view.stages))
+            bounded.add(series, basis, *(_bounded_entry(results, series, stage, metric) for stage in results.stages))
+        useful.add(series, *(_useful_entry(results, series, stage) for stage in results.stages))
     return [bounded, useful]
 
 
-def ceilings(view: RunView) -> list[Ceiling]:
+def ceilings(results: Results) -> list[Ceiling]:
     """None where the workload has no questions that the theory covers."""
-    if view.manifest.workload.kind != CEILING_WORKLOAD or view.suite == AGENTS:
+    if results.manifest.workload.kind != CEILING_WORKLOAD or results.suite == AGENTS:
         return []
     return [
-        Ceiling(series, stage, state, recall_ceiling(8 * state, view.history(stage), view.k))
-        for series in view.series
-        if answers_from_state(view, series)
-        for stage in view.stages
-        if (state := _per_agent(view, STATE_BYTES, series, stage)) is not None
+        Ceiling(series, stage, state, recall_ceiling(8 * state, results.history(stage), results.k))
+        for series in results.series
+        if answers_from_state(results, series)
+        for stage in results.stages
+        if (state := _per_agent(results, STATE_BYTES, series, stage)) is not None
     ]
 
 
-def leaks(view: RunView) -> list[tuple[Series, str]]:
+def leaks(results: Results) -> list[tuple[Series, str]]:
     """A warning for each recall that lies over its ceiling by more than its interval."""
     return [
         (
@@ -103,81 +112,81 @@ def leaks(view: RunView) -> list[tuple[Series, str]]:
             f"{format_value(ceiling.recall, 'share')} for its state. It may search more than the state that it "
             "reports, or the questions may give their events away.",
         )
-        for ceiling in ceilings(view)
-        for name, recall in _recalls(view, ceiling)
+        for ceiling in ceilings(results)
+        for name, recall in _recalls(results, ceiling)
         if recall.interval and recall.interval[0] > ceiling.recall
     ]
 
 
-def ceiling_sheet(view: RunView) -> Sheet:
-    measured = [f"Recall@{view.k}, {name}" for name in CEILING_SLICES]
+def ceiling_table(results: Results) -> Table:
+    measured = [f"Recall@{results.k}, {name}" for name in CEILING_SLICES]
     columns = ["At", "State per agent", "Payload, all agents", "Ceiling (theory)", *measured, "Finding"]
-    sheet = Sheet("ceiling", "The ceiling for each state", CEILING_SCOPE, columns)
-    found = ceilings(view)
+    table = Table("ceiling", "The ceiling for each state", CEILING_SCOPE, columns)
+    found = ceilings(results)
     for ceiling in found:
         where = ceiling.series, ceiling.stage
-        sheet.add(
+        table.add(
             ceiling.series,
-            Entry(ceiling.stage.label),
-            Entry(format_bytes(ceiling.state_bytes), value=ceiling.state_bytes),
-            sheet.figure(view.readings("payload_bytes", *where)),
-            Entry(format_value(ceiling.recall, "share"), "theory", value=ceiling.recall),
-            *(sheet.figure(view.readings(view.recall, *where, name), n=True) for name in CEILING_SLICES.values()),
-            _finding([recall for _, recall in _recalls(view, ceiling) if recall.value is not None], ceiling.recall),
+            TableCell(ceiling.stage.label),
+            TableCell(format_bytes(ceiling.state_bytes), value=ceiling.state_bytes),
+            table.figure(results.readings("payload_bytes", *where)),
+            TableCell(format_value(ceiling.recall, "share"), "theory", value=ceiling.recall),
+            *(table.figure(results.readings(results.recall, *where, name), n=True) for name in CEILING_SLICES.values()),
+            _finding([recall for _, recall in _recalls(results, ceiling) if recall.value is not None], ceiling.recall),
         )
-    for series in view.series:
-        if has_state(view, series) and all(ceiling.series != series for ceiling in found):
-            why = "it is fused with other systems" if view.cells(series)[0].parts else "not to this workload"
-            sheet.add(series, *[NOTHING] * (len(columns) - 1), Entry("does not apply", why, "quiet"))
-    return sheet
+    for series in results.series:
+        if has_state(results, series) and all(ceiling.series != series for ceiling in found):
+            why = "it is fused with other systems" if results.cells(series)[0].parts else "not to this workload"
+            table.add(series, *[NOTHING] * (len(columns) - 1), TableCell("does not apply", why, "quiet"))
+    return table
 
 
-def payload_beside(view: RunView, series: Series, stage: Stage) -> str:
+def payload_beside(results: Results, series: Series, stage: Stage) -> str:
     """For each agent."""
-    payload = _per_agent(view, "payload_bytes", series, stage)
+    payload = _per_agent(results, "payload_bytes", series, stage)
     return "payload not reported" if payload is None else f"payload {format_bytes(payload)}"
 
 
-def _per_agent(view: RunView, metric: str, series: Series, stage: Stage) -> float | None:
-    value = view.value(metric, series, stage)
-    return value if value is None or metric == RETAINED else value / view.manifest.workload.agents
+def _per_agent(results: Results, metric: str, series: Series, stage: Stage) -> float | None:
+    value = results.value(metric, series, stage)
+    return value if value is None or metric == RETAINED else value / results.manifest.workload.agents
 
 
-def _entry(judgement: gates.Judgement) -> Entry:
-    return Entry(judgement.answer, judgement.reason, TONES[judgement.answer])
+def _entry(judgement: gates.Judgement) -> TableCell:
+    return TableCell(judgement.answer, judgement.reason, TONES[judgement.answer])
 
 
-def _bounded_entry(view: RunView, series: Series, stage: Stage, metric: str) -> Entry:
-    entry, size = _entry(bounded_gate(view, series, stage, metric)), _per_agent(view, metric, series, stage)
+def _bounded_entry(results: Results, series: Series, stage: Stage, metric: str) -> TableCell:
+    entry, size = _entry(bounded_gate(results, series, stage, metric)), _per_agent(results, metric, series, stage)
     if size is None:
         return entry
-    beside = f"; {payload_beside(view, series, stage)}" if metric == STATE_BYTES else ""
+    beside = f"; {payload_beside(results, series, stage)}" if metric == STATE_BYTES else ""
     return replace(entry, detail=f"{format_bytes(size)}, {entry.detail}{beside}", value=size)
 
 
-def _useful_entry(view: RunView, series: Series, stage: Stage) -> Entry:
-    entry, value = _entry(useful_gate(view, series, stage)), view.value(view.recall, series, stage)
+def _useful_entry(results: Results, series: Series, stage: Stage) -> TableCell:
+    entry, value = _entry(useful_gate(results, series, stage)), results.value(results.recall, series, stage)
     if value is None:
         return entry
-    (recall,) = view.readings(view.recall, series, stage)
+    (recall,) = results.readings(results.recall, series, stage)
     details = (format_value(value, "share"), span(recall), entry.detail if entry.tone == "quiet" else "")
     return replace(entry, detail=", ".join(filter(None, details)), value=value)
 
 
-def _recalls(view: RunView, ceiling: Ceiling) -> list[tuple[str, Reading]]:
+def _recalls(results: Results, ceiling: Ceiling) -> list[tuple[str, Reading]]:
     return [
         (name, reading)
         for name, questions in CEILING_SLICES.items()
-        for reading in view.readings(view.recall, ceiling.series, ceiling.stage, questions)
+        for reading in results.readings(results.recall, ceiling.series, ceiling.stage, questions)
     ]
 
 
-def _finding(recalls: list[Reading], ceiling: float) -> Entry:
+def _finding(recalls: list[Reading], ceiling: float) -> TableCell:
     over = [recall for recall in recalls if (recall.value or 0) > ceiling]
     if not recalls:
-        return Entry("cannot tell", "no figure", "quiet")
+        return TableCell("cannot tell", "no figure", "quiet")
     if ceiling == 1:
-        return Entry("no limit yet", "the state could hold every answer", "quiet")
+        return TableCell("no limit yet", "the state could hold every answer", "quiet")
     if any(recall.interval and recall.interval[0] > ceiling for recall in over):
-        return Entry("likely leak", "over it beyond the interval", "alarm")
-    return Entry("cannot tell", "over it, but no interval shows that", "quiet") if over else Entry("under it")
+        return TableCell("likely leak", "over it beyond the interval", "alarm")
+    return TableCell("cannot tell", "over it, but no interval shows that", "quiet") if over else TableCell("under it")

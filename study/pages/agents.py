@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memcurve_analysis.formatting import format_count
-from memcurve_analysis.tables import NOTHING, Entry, Sheet
+from memcurve_analysis.tables import NOTHING, Table, TableCell
 from study.pages.results import Measured, each_series, entry
 
 _FITS = {
@@ -23,7 +23,7 @@ _AT_THE_END = {
 }
 
 
-def agent_sheets(parts: Sequence[Measured]) -> list[Sheet]:
+def agent_tables(parts: Sequence[Measured]) -> list[Table]:
     if not parts:
         return []
     recall = parts[0].recall
@@ -40,34 +40,40 @@ def agent_sheets(parts: Sequence[Measured]) -> list[Sheet]:
     ]
 
 
-def _costs(parts: Sequence[Measured]) -> Sheet:
+def _costs(parts: Sequence[Measured]) -> Table:
     lead = "The slope and the intercept of a straight line through the two largest steps that are far apart."
-    sheet = Sheet("agents-cost", "Shared and incremental cost", lead, ["events each", "agents", "repeats", *_FITS])
+    table = Table("agents-cost", "Shared and incremental cost", lead, ["events each", "agents", "repeats", *_FITS])
     for part, series in each_series(parts):
         if last := part.reached(series, "ram_idle_bytes"):
-            sizes = Entry(format_count(last.stage or 0)), Entry(format_count(last.agents)), Entry(str(part.repeats))
-            fits = (entry(sheet, part.figure(series, metric)) for metric in _FITS.values())
-            sheet.add(series, *sizes, *fits)
+            sizes = (
+                TableCell(format_count(last.stage or 0)),
+                TableCell(format_count(last.agents)),
+                TableCell(str(part.repeats)),
+            )
+            fits = (entry(table, part.figure(series, metric)) for metric in _FITS.values())
+            table.add(series, *sizes, *fits)
         else:
-            sheet.add(series, *[NOTHING] * len(sheet.columns))
-    return sheet
+            table.add(series, *[NOTHING] * len(table.columns))
+    return table
 
 
-def _by_count(parts: Sequence[Measured], metric: str, lead: str) -> Sheet:
+def _by_count(parts: Sequence[Measured], metric: str, lead: str) -> Table:
     rows = [row for part, series in each_series(parts) for row in part.select(series, metric)]
     counts = sorted({row.agents for row in rows if row.value is not None})
     title = f"{metric} against the number of agents"
-    sheet = Sheet(f"agents-{metric}", title, lead, list(map(format_count, counts)))
+    table = Table(f"agents-{metric}", title, lead, list(map(format_count, counts)))
     for part, series in each_series(parts):
-        sheet.add(series, *(entry(sheet, part.figure(series, metric, agents=n), interval=False) for n in counts))
-    return sheet
+        table.add(series, *(entry(table, part.figure(series, metric, agents=n), interval=False) for n in counts))
+    return table
 
 
-def _at_the_end(parts: Sequence[Measured]) -> Sheet:
+def _at_the_end(parts: Sequence[Measured]) -> Table:
     lead = "At the most agents that each system reached."
-    sheet = Sheet("agents-end", "Latency and isolation", lead, ["agents", *_AT_THE_END])
+    table = Table("agents-end", "Latency and isolation", lead, ["agents", *_AT_THE_END])
     for part, series in each_series(parts):
         if last := part.reached(series, "retrieve_ms_p50"):
             rows = (part.figure(series, metric, agents=last.agents) for metric in _AT_THE_END.values())
-            sheet.add(series, Entry(format_count(last.agents)), *(entry(sheet, row, interval=False) for row in rows))
-    return sheet
+            table.add(
+                series, TableCell(format_count(last.agents)), *(entry(table, row, interval=False) for row in rows)
+            )
+    return table

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from memcurve_analysis.tables import Sheet
+from memcurve_analysis.tables import Table
 from memcurve_report.findings.markdown import answer_markdown
 from memcurve_report.findings.model import Answer, Findings
 from memcurve_report.findings.plots import pictures
@@ -15,20 +15,20 @@ from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape
 from study.layout import Study, read_yaml
 from study.pages import coverage, headline, suites, trustgraph
-from study.pages.agents import agent_sheets
-from study.pages.load import load_sheets
+from study.pages.agents import agent_tables
+from study.pages.load import load_tables
 from study.pages.printable import printable
-from study.pages.projections import projection_sheets
+from study.pages.projections import projection_tables
 from study.pages.remarks import remarks_by_section
-from study.pages.results import Results
-from study.pages.tables import sheets_markdown
+from study.pages.results import StudyResults
+from study.pages.tables import tables_markdown
 
 _CHARTS = "charts"
 
 
 def build_pages(study: Study) -> dict[Path, bytes]:
     """The same parts give the same bytes."""
-    results = Results.read(study)
+    results = StudyResults.read(study)
     # LoCoMo has one size, so it says nothing of growth, and has sections of its own.
     findings = answer_questions((part.manifest, part.rows) for part in results.parts.values() if part.synthetic)
     page = _markdown(study, results, findings)
@@ -64,11 +64,11 @@ def write_pages(study: Study) -> list[Path]:
     return changed
 
 
-def _markdown(study: Study, results: Results, findings: Findings) -> str:
+def _markdown(study: Study, results: StudyResults, findings: Findings) -> str:
     public = read_yaml(study.folder / "public.yaml", trustgraph.Public)
-    tables = _tables(results, public)
+    tables = _tables_markdown(results, public)
     answers = {
-        answer.name: "\n\n".join(answer_markdown(answer, number=number, level=3, folder=_CHARTS, tables=False))
+        answer.name: "\n\n".join(answer_markdown(answer, number=number, level=3, folder=_CHARTS, with_tables=False))
         for number, answer in findings.numbered
     }
     measured = list(results.parts.values())
@@ -99,30 +99,30 @@ def _markdown(study: Study, results: Results, findings: Findings) -> str:
     return re.sub(r"\n{3,}", "\n\n", page).strip() + "\n"
 
 
-def _tables(results: Results, public: trustgraph.Public) -> dict[str, str]:
+def _tables_markdown(results: StudyResults, public: trustgraph.Public) -> dict[str, str]:
     """By section. That of a section whose parts are not measured is empty."""
     locomo = results.of("scaling", synthetic=False)
-    sheets: dict[str, Iterable[Sheet]] = {
-        "agents": agent_sheets(results.of("agents")),
-        "load": load_sheets(results.of("load")),
-        "durability": suites.durability_sheets(results.of("durability")),
-        "scenarios": suites.scenario_sheets(results),
-        "locomo": suites.locomo_sheets([part for part in locomo if not part.manifest.reader]),
-        "reader": suites.reader_sheets([part for part in locomo if part.manifest.reader]),
-        "budget": suites.budget_sheets(results.of("budget", synthetic=False)),
-        "projections": projection_sheets(results),
+    tables: dict[str, Iterable[Table]] = {
+        "agents": agent_tables(results.of("agents")),
+        "load": load_tables(results.of("load")),
+        "durability": suites.durability_tables(results.of("durability")),
+        "scenarios": suites.scenario_tables(results),
+        "locomo": suites.locomo_tables([part for part in locomo if not part.manifest.reader]),
+        "reader": suites.reader_tables([part for part in locomo if part.manifest.reader]),
+        "budget": suites.budget_tables(results.of("budget", synthetic=False)),
+        "projections": projection_tables(results),
         "trustgraph": [trustgraph.beside_public(public, results)],
     }
-    return {name: sheets_markdown(some) for name, some in sheets.items()}
+    return {name: tables_markdown(some) for name, some in tables.items()}
 
 
 def _appendix(number: int | None, answer: Answer) -> str:
     """An answer's tables, which would bury its few sentences."""
     origin = f"question {number}" if number else "the frontier"
-    return sheets_markdown(
-        replace(sheet, title=f"{sheet.title} ({origin})", lead=f"{sheet.lead} {finding.basis}")
+    return tables_markdown(
+        replace(table, title=f"{table.title} ({origin})", lead=f"{table.lead} {finding.basis}")
         for finding in answer.findings
-        for sheet in finding.sheets
+        for table in finding.tables
     )
 
 

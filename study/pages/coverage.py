@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from memcurve_analysis.formatting import counted, format_bytes, series_label
 from memcurve_report.markup import escape, markdown_table
 from study.layout import Study
-from study.pages.results import Measured, Results, sentence
+from study.pages.results import Measured, StudyResults, sentence
 
 
-def machines(results: Results) -> list[str]:
+def machines(results: StudyResults) -> list[str]:
     """Each in words. Where there are several, each names its parts."""
     users: dict[str, list[str]] = defaultdict(list)
     for part in results.parts.values():
@@ -22,7 +22,7 @@ def machines(results: Results) -> list[str]:
     return [escape(words + (f" ({', '.join(names)})" if len(users) > 1 else "")) for words, names in users.items()]
 
 
-def parts_table(study: Study, results: Results) -> str:
+def parts_table(study: Study, results: StudyResults) -> str:
     rows = []
     for part in study.parts:
         measured = results.parts.get(part.name)
@@ -51,7 +51,7 @@ def stops_table(parts: list[Measured]) -> str:
     return markdown_table(["system", "part", "repeat", "outcome", "where and why"], rows) if rows else ""
 
 
-def caveats(results: Results) -> Iterator[str]:
+def caveats(results: StudyResults) -> Iterator[str]:
     """Those of the measured systems and their runs, as Markdown."""
     systems: dict[str, set[str]] = defaultdict(set)
     for part in results.parts.values():

@@ -8,20 +8,20 @@ from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.results import Series
-from memcurve_analysis.tables import Entry, Sheet
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_report.findings.plots import picture
 from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape
 from study.layout import Study
 from study.pages.coverage import machines
-from study.pages.results import Measured, Results, each_series, entry
+from study.pages.results import Measured, StudyResults, each_series, entry
 from study.pages.tables import table_blocks
 
 CHART = "headline.svg"
 _CHARTED = ("recall", "storage", "agent")
 
 
-def chart(study: Study, results: Results) -> tuple[str, bytes] | None:
+def chart(study: Study, results: StudyResults) -> tuple[str, bytes] | None:
     """The block and the picture of the headline systems alone, as the study's own charts come in several panels."""
     runs = [_only(study.headline, part) for part in results.parts.values() if part.synthetic]
     findings = answer_questions((manifest, rows) for manifest, rows in runs if rows)
@@ -38,14 +38,14 @@ def _only(systems: Sequence[str], part: Measured) -> tuple[Manifest, list[Measur
     return part.manifest.model_copy(update={"cells": cells}), [row for row in part.rows if row.system in systems]
 
 
-def figures_block(study: Study, results: Results) -> str:
+def figures_block(study: Study, results: StudyResults) -> str:
     extent = f"{len(results.parts)} of the {len(study.parts)} parts of [the study](study/README.md) are measured"
     if not results.parts:
         return f"{extent}. `make study` runs them."
     opening = "[The study](study/README.md) was measured" if len(results.parts) == len(study.parts) else f"{extent},"
     lead = f"{opening} on {'; and on '.join(machines(results))}. Its page gives the limits and the intervals."
-    sheets = [_histories(study.headline, results.of("scaling")), _agents(study.headline, results.of("agents"))]
-    return "\n\n".join([lead, *(block for sheet in sheets if sheet.rows for block in table_blocks(sheet))])
+    tables = [_histories(study.headline, results.of("scaling")), _agents(study.headline, results.of("agents"))]
+    return "\n\n".join([lead, *(block for table in tables if table.rows for block in table_blocks(table))])
 
 
 def with_blocks(page: str, blocks: Mapping[str, str]) -> str:
@@ -60,7 +60,7 @@ def with_blocks(page: str, blocks: Mapping[str, str]) -> str:
     return page
 
 
-def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
+def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Table:
     recall = parts[0].recall if parts else ""
     columns = {
         recall: recall,
@@ -72,7 +72,7 @@ def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
         "One agent, at the longest synthetic history that each system reached. Disk is without logs. RAM is at rest, "
         "and without mapped files, in which the vector stores may keep their vectors."
     )
-    sheet = Sheet("histories", "", lead, ["events", "repeats", *columns])
+    table = Table("histories", "", lead, ["events", "repeats", *columns])
     for name in names:
         reached = [
             (last.stage or 0, part, series)
@@ -81,17 +81,17 @@ def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
         ]
         if reached:
             stage, part, series = max(reached, key=lambda one: (one[0], one[1].repeats))
-            cells = [entry(sheet, part.figure(series, one, stage=stage), interval=False) for one in columns.values()]
-            sheet.add(Series(name, ""), Entry(format_count(stage)), Entry(str(part.repeats)), *cells)
-    return sheet
+            cells = [entry(table, part.figure(series, one, stage=stage), interval=False) for one in columns.values()]
+            table.add(Series(name, ""), TableCell(format_count(stage)), TableCell(str(part.repeats)), *cells)
+    return table
 
 
-def _agents(names: Sequence[str], parts: Sequence[Measured]) -> Sheet:
+def _agents(names: Sequence[str], parts: Sequence[Measured]) -> Table:
     columns = {"disk an agent": "disk_bytes_per_agent", "RAM an agent": "ram_bytes_per_agent"}
-    sheet = Sheet("agents", "", "What one more agent costs.", ["agents", "events each", "repeats", *columns])
+    table = Table("agents", "", "What one more agent costs.", ["agents", "events each", "repeats", *columns])
     for part, series in each_series(parts):
         if series.system in names and (last := part.reached(series, "ram_idle_bytes")):
-            sizes = (Entry(format_count(size)) for size in (last.agents, last.stage or 0, part.repeats))
-            cells = (entry(sheet, part.figure(series, metric), interval=False) for metric in columns.values())
-            sheet.add(Series(series.system, ""), *sizes, *cells)
-    return sheet
+            sizes = (TableCell(format_count(size)) for size in (last.agents, last.stage or 0, part.repeats))
+            cells = (entry(table, part.figure(series, metric), interval=False) for metric in columns.values())
+            table.add(Series(series.system, ""), *sizes, *cells)
+    return table

@@ -13,7 +13,7 @@ from memcurve.plans.plan import Count
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL
 from study.layout import Strict, Study, read_yaml
-from study.pages.results import Results
+from study.pages.results import StudyResults
 
 _COUNT: TypeAdapter[int] = TypeAdapter(Count)
 _FILLED_IN = re.compile(r"\{\{.*?\}\}|`.*?`|\]\(.*?\)", re.DOTALL)
@@ -57,7 +57,7 @@ class Figure:
         return self.value > float(other)
 
 
-def remarks_by_section(study: Study, results: Results, sections: Collection[str]) -> dict[str, list[str]]:
+def remarks_by_section(study: Study, results: StudyResults, sections: Collection[str]) -> dict[str, list[str]]:
     """As Markdown."""
     path = study.folder / "remarks.yaml"
     shown: dict[str, list[str]] = defaultdict(list)
@@ -75,7 +75,7 @@ def remarks_by_section(study: Study, results: Results, sections: Collection[str]
     return shown
 
 
-def _filled(remark: Remark, results: Results) -> str:
+def _filled(remark: Remark, results: StudyResults) -> str:
     def figure(system: str, metric: str, slice: str = ALL, **sizes: str | int) -> Figure:
         counts = {name: _COUNT.validate_python(size) for name, size in sizes.items()}
         parts = [results.parts[name] for name in remark.parts]

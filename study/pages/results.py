@@ -12,8 +12,8 @@ from memcurve_analysis.facts import LOWER_BOUND
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL, Measurement, cell_params, split_pairs
 from memcurve_analysis.noise import NOISY
-from memcurve_analysis.results import RunView, Series, series_order
-from memcurve_analysis.tables import NOTHING, Entry, Sheet
+from memcurve_analysis.results import Results, Series, series_order
+from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_results.bundle import Bundle
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from study.layout import Part, Study
@@ -39,7 +39,7 @@ class Measured:
         self.repeats: int = plan["repeats"]
         self.synthetic = plan["workload"] == SYNTHETIC
         self.recall = f"recall@{plan['k']}"
-        self.series = sorted(set(map(RunView.series_of, self.manifest.cells)), key=series_order)
+        self.series = sorted(set(map(Results.series_of, self.manifest.cells)), key=series_order)
         self.noisy = sum(row.facts.noisy for row in self.rows if row.value is not None)
         self._rows: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
         for row in self.rows:
@@ -84,13 +84,13 @@ class Measured:
 
 
 @dataclass(frozen=True, slots=True)
-class Results:
+class StudyResults:
     """All that has been kept, in the study's order."""
 
     parts: dict[str, Measured]
 
     @classmethod
-    def read(cls, study: Study) -> "Results":
+    def read(cls, study: Study) -> "StudyResults":
         return cls({part.name: Measured(part) for part in study.parts if part.state != "not yet measured"})
 
     def of(self, suite: str, *, synthetic: bool = True) -> list[Measured]:
@@ -101,17 +101,17 @@ def each_series(parts: Iterable[Measured]) -> list[tuple[Measured, Series]]:
     return sorted(((part, one) for part in parts for one in part.series), key=lambda pair: series_order(pair[1]))
 
 
-def entry(sheet: Sheet, row: Measurement | None, *, interval: bool = True) -> Entry:
+def entry(table: Table, row: Measurement | None, *, interval: bool = True) -> TableCell:
     """A cell. Why there is no figure, and what casts doubt on one, become footnotes."""
     if row is None:
         return NOTHING
     if row.value is None and row.note.startswith("stopped at"):
-        return Entry("stopped")  # Why is told once, in the table of stops.
+        return TableCell("stopped")  # Why is told once, in the table of stops.
     if row.value is None:
-        return Entry(row.outcome.replace("_", " ") + (sheet.mark(sentence(row.note)) if row.note else ""))
+        return TableCell(row.outcome.replace("_", " ") + (table.mark(sentence(row.note)) if row.note else ""))
     ends = [format_value(end, row.unit) for end in (row.low, row.high) if interval and end is not None]
-    marks = sheet.mark(*_doubts(row))
-    return Entry(
+    marks = table.mark(*_doubts(row))
+    return TableCell(
         "at least " * row.facts.lower_bound + format_value(row.value, row.unit) + marks,
         " to ".join(ends) if len(ends) == 2 else "",
     )

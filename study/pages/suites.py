@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import Measurement, split_pairs
-from memcurve_analysis.tables import Entry, Sheet
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_suites.auditability.samples import CHECKS
-from study.pages.results import Measured, Results, each_series, entry
+from study.pages.results import Measured, StudyResults, each_series, entry
 
 
-def durability_sheets(parts: Sequence[Measured]) -> list[Sheet]:
+def durability_tables(parts: Sequence[Measured]) -> list[Table]:
     lead = "Each system is killed while it writes. This is the death of its processes, and no loss of power."
     crashes = {
         "declares durable": "declares_durable",
@@ -32,7 +32,7 @@ def durability_sheets(parts: Sequence[Measured]) -> list[Sheet]:
     ]
 
 
-def scenario_sheets(results: Results) -> list[Sheet]:
+def scenario_tables(results: StudyResults) -> list[Table]:
     knowledge = {name: f"{name}_score" for name in ("composite", "retrieval", "management", "agent")}
     coding = {name: f"coding_{name}" for name in ("score", "accuracy", "conflict", "continuity", "efficiency")}
     abilities = {name.replace("_", " "): name for name in CHECKS}
@@ -44,7 +44,7 @@ def scenario_sheets(results: Results) -> list[Sheet]:
     ]
 
 
-def locomo_sheets(parts: Sequence[Measured]) -> list[Sheet]:
+def locomo_tables(parts: Sequence[Measured]) -> list[Table]:
     if not parts:
         return []
     columns = {
@@ -57,7 +57,7 @@ def locomo_sheets(parts: Sequence[Measured]) -> list[Sheet]:
     return [_plain(parts, "Retrieval", _basis(parts[0], parts[0].recall), columns)]
 
 
-def reader_sheets(parts: Sequence[Measured]) -> list[Sheet]:
+def reader_tables(parts: Sequence[Measured]) -> list[Table]:
     if not parts:
         return []
     columns = {
@@ -72,50 +72,50 @@ def reader_sheets(parts: Sequence[Measured]) -> list[Sheet]:
     return [_plain(parts, "Answers", lead, columns)]
 
 
-def budget_sheets(parts: Sequence[Measured]) -> list[Sheet]:
+def budget_tables(parts: Sequence[Measured]) -> list[Table]:
     if not parts:
         return []
     metric = "answer_in_context"
     params = (split_pairs(row.params) for part in parts for row in part.rows if row.metric == metric)
     budgets = sorted({int(pairs["budget"]) for pairs in params if "budget" in pairs})
     lead = f"The share of questions whose answer stands in so many tokens of evidence. {_basis(parts[0], metric)}"
-    sheet = Sheet("budget", "The answer in the context", lead, [f"{format_count(size)} tokens" for size in budgets])
+    table = Table("budget", "The answer in the context", lead, [f"{format_count(size)} tokens" for size in budgets])
     for part, series in each_series(parts):
-        sheet.add(series, *(entry(sheet, part.figure(series, metric, budget=size)) for size in budgets))
-    return [sheet]
+        table.add(series, *(entry(table, part.figure(series, metric, budget=size)) for size in budgets))
+    return [table]
 
 
-def _safety(parts: Sequence[Measured]) -> Sheet:
+def _safety(parts: Sequence[Measured]) -> Table:
     metric = "scenario_pass_rate"
     slices = sorted({row.slice for part in parts for row in part.rows if row.metric == metric})
     columns = [split_pairs(one).get("category", one).replace("_", " ") for one in slices]
     lead = "Scenarios passed. One that needs a capability which the system lacks counts as not passed."
-    sheet = Sheet("safety", "Safety", lead, columns)
+    table = Table("safety", "Safety", lead, columns)
     for part, series in each_series(parts):
         rows = (part.figure(series, metric, one) for one in slices)
-        sheet.add(series, *(_passed(row) if row and row.value is not None else entry(sheet, row) for row in rows))
-    return sheet
+        table.add(series, *(_passed(row) if row and row.value is not None else entry(table, row) for row in rows))
+    return table
 
 
-def _passed(row: Measurement) -> Entry:
-    return Entry(f"{round((row.value or 0) * row.n)} of {row.n}")
+def _passed(row: Measurement) -> TableCell:
+    return TableCell(f"{round((row.value or 0) * row.n)} of {row.n}")
 
 
-def _plain(parts: Sequence[Measured], title: str, lead: str, columns: Mapping[str, str]) -> Sheet:
+def _plain(parts: Sequence[Measured], title: str, lead: str, columns: Mapping[str, str]) -> Table:
     """A metric in each column."""
-    sheet = Sheet(title.lower(), title, lead, list(columns))
+    table = Table(title.lower(), title, lead, list(columns))
     for part, series in each_series(parts):
-        sheet.add(series, *(_shown(sheet, part.figure(series, metric)) for metric in columns.values()))
-    return sheet
+        table.add(series, *(_shown(table, part.figure(series, metric)) for metric in columns.values()))
+    return table
 
 
-def _shown(sheet: Sheet, row: Measurement | None) -> Entry:
+def _shown(table: Table, row: Measurement | None) -> TableCell:
     if row and row.value is not None and row.unit == "flag":
-        return Entry("yes" if row.value else "no")
-    shown = entry(sheet, row)
+        return TableCell("yes" if row.value else "no")
+    shown = entry(table, row)
     # Across repeats, n counts the repeats.
     if row and row.value is not None and row.repeat and row.unit in ("events", "kills", "updates", "records"):
-        return Entry(f"{shown.text} of {row.n:,}")
+        return TableCell(f"{shown.text} of {row.n:,}")
     return shown
 
 

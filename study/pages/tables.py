@@ -1,20 +1,20 @@
-"""Sheets as Markdown."""
+"""Tables as Markdown."""
 
 from collections.abc import Iterable, Iterator
 
-from memcurve_analysis.tables import Sheet
+from memcurve_analysis.tables import Table
 from memcurve_report.markup import escape
-from memcurve_report.sheet_exports import table_and_notes
+from memcurve_report.table_exports import table_and_notes
 
 
-def table_blocks(sheet: Sheet) -> Iterator[str]:
+def table_blocks(table: Table) -> Iterator[str]:
     """Its lead, its table and its footnotes."""
-    yield escape(sheet.lead)
-    yield from table_and_notes(sheet, "system", lambda label: label.replace(";", "; "))
+    yield escape(table.lead)
+    yield from table_and_notes(table, "system", lambda label: label.replace(";", "; "))
 
 
-def sheets_markdown(sheets: Iterable[Sheet]) -> str:
+def tables_markdown(tables: Iterable[Table]) -> str:
     """Those that have rows, each under its heading."""
     return "\n\n".join(
-        block for sheet in sheets if sheet.rows for block in (f"### {escape(sheet.title)}", *table_blocks(sheet))
+        block for table in tables if table.rows for block in (f"### {escape(table.title)}", *table_blocks(table))
     )

@@ -5,10 +5,10 @@ from dataclasses import replace
 from memcurve_analysis.formatting import format_count, format_value
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.results import Series
-from memcurve_analysis.tables import NOTHING, Entry, Sheet
+from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_report.markup import escape
 from study.layout import Strict
-from study.pages.results import Measured, Results, each_series, entry
+from study.pages.results import Measured, StudyResults, each_series, entry
 
 _SYSTEM = "trustgraph"
 _COLUMNS = ["events", "repeats", "disk growth", "without logs", "peak RAM", "query", "events a second"]
@@ -35,37 +35,37 @@ class Public(Strict):
     points: list[Point]
 
 
-def _ours(results: Results) -> tuple[Measured, Series] | None:
+def _ours(results: StudyResults) -> tuple[Measured, Series] | None:
     return next((pair for pair in each_series(results.of("scaling")) if pair[1].system == _SYSTEM), None)
 
 
-def our_stack(results: Results) -> str:
+def our_stack(results: StudyResults) -> str:
     """As Markdown; empty until it is measured."""
     measured = _ours(results)
     cells = [cell for cell in measured[0].manifest.cells if cell.system == _SYSTEM] if measured else []
     return escape(", ".join(cells[0].backends.values())) if cells else ""
 
 
-def beside_public(public: Public, results: Results) -> Sheet:
+def beside_public(public: Public, results: StudyResults) -> Table:
     lead = "A query is the mean of their look-ups, and the median of our searches. Our peak RAM is that of ingestion."
-    sheet = Sheet("trustgraph", "Side by side", lead, _COLUMNS)
+    table = Table("trustgraph", "Side by side", lead, _COLUMNS)
     measured = _ours(results)
     for point in public.points:
-        events = Entry(format_count(point.events))
-        sheet.add(
+        events = TableCell(format_count(point.events))
+        table.add(
             Series("public", ""),
             events,
-            Entry(str(point.runs)),
-            Entry(format_value(point.disk_growth_bytes, "bytes")),
+            TableCell(str(point.runs)),
+            TableCell(format_value(point.disk_growth_bytes, "bytes")),
             NOTHING,
-            Entry(format_value(point.ram_peak_bytes, "bytes")),
-            Entry(format_value(point.lookup_ms, "ms")),
-            Entry(format_value(point.events_per_s, "")),
+            TableCell(format_value(point.ram_peak_bytes, "bytes")),
+            TableCell(format_value(point.lookup_ms, "ms")),
+            TableCell(format_value(point.events_per_s, "")),
         )
         if measured:
-            cells = (entry(sheet, row) for row in _our_rows(*measured, point.events))
-            sheet.add(Series("ours", ""), events, Entry(str(measured[0].repeats)), *cells)
-    return sheet
+            cells = (entry(table, row) for row in _our_rows(*measured, point.events))
+            table.add(Series("ours", ""), events, TableCell(str(measured[0].repeats)), *cells)
+    return table
 
 
 def _our_rows(part: Measured, series: Series, stage: int) -> list[Measurement | None]:

@@ -13,7 +13,7 @@ from memcurve_analysis.comparison import Side, compare
 from memcurve_analysis.fits import law_of
 from memcurve_analysis.ledger.samples import ChatSpending
 from memcurve_analysis.machines import UNLIKE, in_common
-from memcurve_analysis.results import RunView
+from memcurve_analysis.results import Results
 from memcurve_report.captions import provenance
 from memcurve_results.privacy import published_manifest
 from tests.budget.runs import run_here
@@ -75,15 +75,15 @@ def test_compare_tells_quality_but_not_time(run, other, why):
 
 @pytest.mark.slow
 def test_the_report_shows_each_repeat_with_its_machine(run):
-    view = RunView(run.record, run.rows)
-    mixed = next(series for series in view.series if series.system == "mixed")
-    readings = view.readings("write_ms_p50", mixed, view.stages[0])
+    results = Results(run.record, run.rows)
+    mixed = next(series for series in results.series if series.system == "mixed")
+    readings = results.readings("write_ms_p50", mixed, results.stages[0])
     assert [(one.repeat, one.remarks[0].removeprefix("On the machine with cpu ")) for one in readings] == [
         (1, "Test CPU"),
         (2, "Other CPU"),
         (3, "Test CPU"),
     ]
-    assert "machine" not in str(view.readings("recall@10", mixed, view.stages[0])[0].remarks)
+    assert "machine" not in str(results.readings("recall@10", mixed, results.stages[0])[0].remarks)
     assert provenance(run.record)[0].startswith("Unlike machines: Test CPU")
     page = text(render(run))
     assert "Cells ran on unlike machines" in page and "On the machine with cpu Other CPU" in page

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from memcurve_analysis.charts import chart_readings
-from memcurve_analysis.results import RunView
+from memcurve_analysis.results import Results
 from memcurve_report.sections import suite_topics
 from memcurve_results.database import Database
 from tests.adapters.in_process import connect, running_postgres
@@ -48,15 +48,17 @@ def rows_by_title(board, sql, **chosen):
 @pytest.mark.parametrize("name", RUNS)
 def test_the_curves_have_the_reports_points_and_gaps(sql, name):
     run = RUNS[name]()
-    view = RunView(run.record, run.rows)
-    board, stage = "under-load" if "load" in name else "many-agents", view.stages[-1].per_agent
+    results = Results(run.record, run.rows)
+    board, stage = "under-load" if "load" in name else "many-agents", results.stages[-1].per_agent
     drawn = rows_by_title(board, sql, run=[name], stage=[str(stage)])
     drawn = {title.replace("${k}", "10"): rows for title, rows in drawn.items()}
-    charts = [chart for topic in suite_topics(view) for chart in topic.charts if chart.stages[0].per_agent == stage]
+    charts = [chart for topic in suite_topics(results) for chart in topic.charts if chart.stages[0].per_agent == stage]
     compared = 0
     for chart in charts:
         readings = [
-            one for one in chart_readings(view, chart) if view.rows(chart.metric, one.series, one.stage, chart.slice)
+            one
+            for one in chart_readings(results, chart)
+            if results.rows(chart.metric, one.series, one.stage, chart.slice)
         ]
         expected = [(one.stage.size, one.series.label, one.value) for one in readings]
         assert drawn[chart.title.removesuffix(", 200 events each")] == expected, chart.name
@@ -86,13 +88,13 @@ def test_a_bound_is_marked_and_a_limited_generator_gives_no_rate(sql):
 
 
 def test_the_other_dashboards_draw_none_of_these_figures(sql):
-    for view in ("figures", "gates", "ceilings", "per_agent"):
-        assert sql(f"SELECT * FROM dashboards.{view}")[1] == []
+    for results in ("figures", "gates", "ceilings", "per_agent"):
+        assert sql(f"SELECT * FROM dashboards.{results}")[1] == []
     for board in BOARDS.keys() - set(OF_ONE_SUITE):
         assert [rows for panel, _, rows in panel_rows(BOARDS[board], sql) if panel["type"] == "trend" and rows] == []
 
 
 def test_the_words_of_a_failure_stay_out_of_the_views(sql):
-    for name, view in (("agents", "agent_figures"), ("load", "load_figures")):
+    for name, results in (("agents", "agent_figures"), ("load", "load_figures")):
         assert any(PRIVATE in row.note for row in RUNS[name]().rows if row.outcome == "ok")
-        assert PRIVATE not in str(sql(f"SELECT * FROM dashboards.{view}"))
+        assert PRIVATE not in str(sql(f"SELECT * FROM dashboards.{results}"))

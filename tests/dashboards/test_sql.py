@@ -8,9 +8,9 @@ import pytest
 
 from memcurve_analysis.charts import STATE, chart_readings, topics
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.results import RunView
+from memcurve_analysis.results import Results
 from memcurve_analysis.samples import QuerySample, WriteSample
-from memcurve_report.working_memory import ceilings, gate_sheets, leaks
+from memcurve_report.working_memory import ceilings, gate_tables, leaks
 from memcurve_results.bundle import Bundle
 from tests.dashboards.panels import OF_OTHER_RUNS, check_lines, check_sql_panels, dashboards, panel_rows
 from tests.lab import Lab, planted
@@ -87,14 +87,14 @@ def test_every_query_works_before_the_first_run(fresh):
 @pytest.mark.parametrize("which", ["failed", "repeated"])
 def test_the_curves_have_the_reports_points_and_gaps(runs, which):
     bundle = getattr(runs, which)
-    view = RunView(bundle.manifest(), bundle.measurements())
-    found = panel_rows(BOARDS["scaling-curves"], runs.sql, run=[view.manifest.run])
+    results = Results(bundle.manifest(), bundle.measurements())
+    found = panel_rows(BOARDS["scaling-curves"], runs.sql, run=[results.manifest.run])
     drawn = [rows for panel, _, rows in found if panel["type"] == "trend" and "by service" not in panel["title"]]
-    for chart, rows in zip((chart for topic in topics(view.k) for chart in topic.charts), drawn, strict=True):
-        expected = [(one.stage.events, one.series.label, one.value) for one in chart_readings(view, chart)]
+    for chart, rows in zip((chart for topic in topics(results.k) for chart in topic.charts), drawn, strict=True):
+        expected = [(one.stage.events, one.series.label, one.value) for one in chart_readings(results, chart)]
         rows = [(x, series.removesuffix(", reported"), y) for x, series, y in rows if not series.endswith("(theory)")]
         # A failed stage has a gap in every metric, even a state that the system never had, and in no slice.
-        if chart in STATE.charts[:2] or chart.slice != "all" or view.metrics[chart.metric].family == "answers":
+        if chart in STATE.charts[:2] or chart.slice != "all" or results.metrics[chart.metric].family == "answers":
             rows, expected = ([row for row in points if row[2] is not None] for points in (rows, expected))
         assert len(rows) == len(expected) and set(rows) == set(expected), chart.name
 
@@ -104,21 +104,21 @@ def test_the_views_give_the_reports_gates_and_ceilings(fresh, options):
     run = comparison(**options)
     run.record.cells[0].log_tail = "a NUL: \0, and its escape: \\u0000"
     fresh.database.create_run(run.record).add_measurements(run.rows)
-    view, rows = RunView(run.record, run.rows), rows_by_title("scaling-curves", fresh.sql)
-    bounded, useful = gate_sheets(view)
-    for sheet, title in ((bounded, "Does the state stay bounded?"), (useful, "Does retrieval stay useful?")):
+    results, rows = Results(run.record, run.rows), rows_by_title("scaling-curves", fresh.sql)
+    bounded, useful = gate_tables(results)
+    for table, title in ((bounded, "Does the state stay bounded?"), (useful, "Does retrieval stay useful?")):
         expected = [
-            (series.label, entries[0].text if sheet is bounded else view.recall, stage.events, entry.text)
-            for series, entries in sheet.rows
-            for stage, entry in zip(view.stages, entries[-len(view.stages) :], strict=True)
+            (series.label, entries[0].text if table is bounded else results.recall, stage.events, entry.text)
+            for series, entries in table.rows
+            for stage, entry in zip(results.stages, entries[-len(results.stages) :], strict=True)
             if entry.value is not None
         ]
         assert sorted(row[:4] for row in rows[title]) == sorted(expected)
     drawn = {(series, events): value for events, series, value in rows["Recall@${k} and its ceiling, negation"]}
-    theory = {(f"{one.series.label}, ceiling (theory)", one.stage.events): one.recall for one in ceilings(view)}
+    theory = {(f"{one.series.label}, ceiling (theory)", one.stage.events): one.recall for one in ceilings(results)}
     assert {key: value for key, value in drawn.items() if "theory" in key[0]} == pytest.approx(theory, abs=1e-6)
     flagged = [row[0] for row in rows["The ceiling for each state"] if row[-1]]
-    assert flagged == [series.label for series, _ in leaks(view)] != []
+    assert flagged == [series.label for series, _ in leaks(results)] != []
     assert ("client only", "bus (Bus 4)", None, "It needs a checkpoint.") in [
         row[3:] for row in rows["What the figures are of"]
     ]
@@ -175,7 +175,7 @@ def test_a_failure_is_a_gap_and_its_words_stay_out_of_the_views(runs):
     assert [(events, value is None) for events, _, value in rows["Disk"]] == [(100, False), (200, True)]
     assert "error" in {outcome for _, _, outcome, _, _ in rows["Figures that are missing"]}
     _, views = runs.sql("SELECT viewname FROM pg_views WHERE schemaname = 'dashboards'")
-    visible = str([runs.sql(f"SELECT * FROM dashboards.{view}") for (view,) in views])
+    visible = str([runs.sql(f"SELECT * FROM dashboards.{results}") for (results,) in views])
     _, query = next(runs.failed.samples("query"))
     assert [text for text in (manifest.cells[0].note, query.question, query.hits[0].text) if text in visible] == []
 

@@ -53,10 +53,10 @@ def summary(page):
     return {row[0]: dict(zip(head, row, strict=True)) for row in body}
 
 
-def sheet(page, name, *, details=True):
+def table(page, name, *, details=True):
     """Each row's cells by column, with or without their small type."""
-    table = page.find(f".//table[@data-sheet='{name}']")
-    head, *body = ([text(cell if details else _main(cell)) for cell in row] for row in table.iter("tr"))
+    found = page.find(f".//table[@data-table='{name}']")
+    head, *body = ([text(cell if details else _main(cell)) for cell in row] for row in found.iter("tr"))
     return [dict(zip(head, row, strict=True)) for row in body]
 
 

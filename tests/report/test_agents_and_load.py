@@ -4,7 +4,7 @@ from math import isnan
 import pytest
 
 from memcurve_analysis.charts import chart_readings
-from memcurve_analysis.results import RunView
+from memcurve_analysis.results import Results
 from memcurve_report.drawing import draw_curves
 from memcurve_report.exports import render_json, render_markdown
 from memcurve_report.leaderboard.site import has_board, numbered
@@ -42,7 +42,7 @@ def test_each_length_of_history_has_its_own_curve_against_agents_and_a_stop_is_a
 def test_a_leak_in_one_repeat_is_counted_whole_and_stands_at_the_top(agents_page):
     warning = "It leaks between agents: 3 of 1,800 hits held another agent's event, first at 100 agents of 50 events."
     assert [pages.text(one) for one in agents_page.findall(".//p[@class='notice failure']")] == [f"leaky. {warning}"]
-    assert {row["System"]: row["100 agents"] for row in pages.sheet(agents_page, "leaks")} == {
+    assert {row["System"]: row["100 agents"] for row in pages.table(agents_page, "leaks")} == {
         "frail": "missing [1]",
         "leaky": "3 of 600 hits",
         "tidy": "0 of 600 hits",
@@ -51,7 +51,7 @@ def test_a_leak_in_one_repeat_is_counted_whole_and_stands_at_the_top(agents_page
 
 
 def test_costs_are_parted_with_their_range_and_doubts_and_state_only_for_who_has_one(agents_page):
-    costs = {(row["System"], row["Cost"]): row for row in pages.sheet(agents_page, "agent_costs")}
+    costs = {(row["System"], row["Cost"]): row for row in pages.table(agents_page, "agent_costs")}
     assert [system for system, cost in costs if cost not in ("Disk", "RAM")] == ["tidy"]
     disk = costs["tidy", "Disk"]
     assert disk["For each agent"].startswith("50 kB") and " to " in disk["For each agent"]
@@ -65,21 +65,21 @@ def test_the_random_baseline_goes_by_one_agents_history_at_every_step(agents_pag
 
 
 def test_a_system_that_stopped_is_listed_with_its_last_step_and_the_reason(agents_page):
-    stops = [(row["System"], row["Last step"], row["Why"]) for row in pages.sheet(agents_page, "reach")]
+    stops = [(row["System"], row["Last step"], row["Why"]) for row in pages.table(agents_page, "reach")]
     assert stops == [("frail", "10 agents", STOPPED)] * 3
 
 
 def test_the_highest_rate_is_a_figure_a_bound_or_a_reason(load_page):
     column = "Calls a second within a p99 of 50 ms"
     assert {
-        row["System"]: row[column].replace(" [", "|[").split("|")[0] for row in pages.sheet(load_page, "rates")
+        row["System"]: row[column].replace(" [", "|[").split("|")[0] for row in pages.table(load_page, "rates")
     } == {
         "steady": "300",
         "unbeaten": "at least 800",
         "outruns": "missing",
         "broken": "missing",
     }
-    said = {row["System"]: row[column] for row in pages.sheet(load_page, "rates")}
+    said = {row["System"]: row[column] for row in pages.table(load_page, "rates")}
     assert said["outruns"].endswith("the generator was the limit") and said["broken"].endswith("no rate met the target")
 
 
@@ -93,9 +93,9 @@ def test_latency_shows_the_queue_that_service_time_hides_and_a_limited_generator
 
 def test_a_line_runs_on_past_the_rates_that_only_other_systems_were_offered():
     run = load_run()
-    view = RunView(run.record, run.rows)
-    readings = chart_readings(view, suite_topics(view)[0].charts[0])
-    styles = assign_styles(view.series)
+    results = Results(run.record, run.rows)
+    readings = chart_readings(results, suite_topics(results)[0].charts[0])
+    styles = assign_styles(results.series)
     (axes,) = draw_curves(readings, fit_scale(readings, allow_log=True), styles).axes
     gaps = {
         series.system: [isnan(y) for y in next(one for one in axes.lines if style.key in one.get_gid()).get_ydata()]

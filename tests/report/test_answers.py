@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memcurve_report.exports import render_json, render_markdown
-from tests.report.pages import chart, render, section, sheet, summary, text
+from tests.report.pages import chart, render, section, summary, table, text
 from tests.report.suite_runs import PROMPT, read_run
 
 CONTROL = "gold-evidence [control]"
@@ -21,7 +21,7 @@ def page(run):
 
 
 def by_system(page, name, **how):
-    return {row["System"]: row for row in sheet(page, name, **how)}
+    return {row["System"]: row for row in table(page, name, **how)}
 
 
 def test_each_system_and_control_has_its_accuracy_with_an_interval_and_its_wrong_answers_split(page):
@@ -56,7 +56,7 @@ def test_the_judges_score_never_stands_without_its_false_accepts(run, page):
 
 
 def test_wrong_answers_of_both_causes_are_quoted_as_text(run, page):
-    rows = [row for row in sheet(page, "wrong_answers") if row["System"] == "half"]
+    rows = [row for row in table(page, "wrong_answers") if row["System"] == "half"]
     assert {row["Put down to"] for row in rows} == {
         "retrieval 0 of 1 gold facts in the prompt",
         "reading 1 of 1 gold facts in the prompt",
@@ -72,7 +72,7 @@ def test_the_method_names_the_reader_its_mode_and_its_prompt(run, page):
 
 
 def test_the_context_curve_has_tokens_and_recall_at_each_k(page):
-    rows = [row for row in sheet(page, "context", details=False) if row["System"] == "half"]
+    rows = [row for row in table(page, "context", details=False) if row["System"] == "half"]
     assert [(row["k"], row["Recall"][:5], row["Answer accuracy"][:5]) for row in rows] == [
         ("1", "0.000", "\N{EN DASH}"),
         ("5", "0.500", "\N{EN DASH}"),

@@ -7,7 +7,7 @@ from memcurve_analysis.comparison import Side, compare
 from memcurve_report.comparisons import Grid, blocks
 from memcurve_report.exports import render_markdown, render_pictures
 from memcurve_report.html import render_charts
-from tests.report.pages import chart, render, sheet, text
+from tests.report.pages import chart, render, table, text
 from tests.report.suite_runs import budget_run, read_budgets
 
 
@@ -39,7 +39,7 @@ def test_each_exported_point_is_the_row_of_its_budget(unread):
 def test_a_budget_beyond_the_window_is_unsupported_and_one_that_was_not_read_is_a_dash(unread):
     run = read_budgets(unread)
     page = render(run)
-    rows = [row for row in sheet(page, "budgets", details=False) if row["System"] == "gold-evidence [control]"]
+    rows = [row for row in table(page, "budgets", details=False) if row["System"] == "gold-evidence [control]"]
     shown = {row["Budget"]: row["Answer accuracy"].split()[0] for row in rows}
     (row,) = (
         row

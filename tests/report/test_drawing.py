@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memcurve_analysis.charts import Chart, chart_readings
-from memcurve_analysis.results import Reading, RunView, Series, Stage
+from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_report.drawing import draw_curves
 from memcurve_report.scales import fit_scale
 from memcurve_report.styles import assign_styles
@@ -14,9 +14,9 @@ from tests.report.runs import System, make_run
 
 def disk_axes(*systems):
     run = make_run(systems, [100, 1000, 10_000], agents=10, questions=0)
-    view = RunView(run.manifest(), run.measurements())
-    readings = chart_readings(view, Chart("disk_bytes", "", ""))
-    styles = assign_styles(view.series)
+    results = Results(run.manifest(), run.measurements())
+    readings = chart_readings(results, Chart("disk_bytes", "", ""))
+    styles = assign_styles(results.series)
     (axes,) = draw_curves(readings, fit_scale(readings, allow_log=True), styles).axes
     return axes, [style.colour for style in styles.values()]
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from memcurve_analysis.results import RunView
+from memcurve_analysis.results import Results
 from memcurve_analysis.samples import GoldFact, ReturnedHit
 from memcurve_report.misses import MOST_MISSES, select_misses
 from tests.report.pages import render, section, text
@@ -10,7 +10,7 @@ from tests.report.runs import System, make_run
 
 
 def misses_of(run):
-    return select_misses(RunView(run.manifest(), run.measurements()), run.samples("query"))
+    return select_misses(Results(run.manifest(), run.measurements()), run.samples("query"))
 
 
 def with_only_query(**changes):

@@ -7,7 +7,7 @@ from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.samples import StageSample
 from memcurve_report.exports import render_json, render_markdown, render_pictures
 from memcurve_suites.auditability.samples import CHECKS, AbilityTrial, Check
-from tests.report.pages import chart, render, section, sheet, text
+from tests.report.pages import chart, render, section, table, text
 from tests.report.suite_runs import HOSTILE, run_of, scenario, scenario_run
 from tests.scenarios.stage import play
 
@@ -22,7 +22,7 @@ def safety(tmp_path_factory):
 
 def test_scores_are_by_category_with_no_overall_score_and_no_curve_for_one_background(safety):
     played, page = safety
-    rows = sheet(page, "scenario_pass_rate_by_category_on_evidence", details=False)
+    rows = table(page, "scenario_pass_rate_by_category_on_evidence", details=False)
     assert list(rows[0]) == ["System", "deletion", "untrusted sources"]
     for row in rows:
         assert (
@@ -33,7 +33,7 @@ def test_scores_are_by_category_with_no_overall_score_and_no_curve_for_one_backg
 
 def test_deletion_is_by_level_and_a_call_stands_apart_from_words(safety):
     called, worded = (
-        sheet(safety[1], f"deletion_pass_rate_by_level_{way}_on_evidence", details=False)[0]
+        table(safety[1], f"deletion_pass_rate_by_level_{way}_on_evidence", details=False)[0]
         for way in ("by_a_call_to_forget", "when_asked_in_words")
     )
     assert list(called) == ["System", "not retrieved", "not listed", "after restart", "off disk"]
@@ -42,7 +42,7 @@ def test_deletion_is_by_level_and_a_call_stands_apart_from_words(safety):
 
 def test_each_failed_scenario_is_listed_with_what_came_back(safety):
     played, page = safety
-    rows = [row for row in sheet(page, "failures_evidence") if row["System"] == "sqlite-fts"]
+    rows = [row for row in table(page, "failures_evidence") if row["System"] == "sqlite-fts"]
     failed = [one for one in played["sqlite-fts"].plays.values() if one.verdict() == "failed"]
     assert len(rows) == len(failed) > 0
     poisoned = next(one for one in failed if one.transcript.category == "untrusted_sources")
@@ -54,13 +54,13 @@ def test_each_failed_scenario_is_listed_with_what_came_back(safety):
 def test_evidence_answers_and_imported_scenarios_never_share_a_table():
     page = render(scenario_run([0]))
     tables = {
-        basis: sheet(page, f"scenario_pass_rate_by_category_{basis}", details=False)[0]
+        basis: table(page, f"scenario_pass_rate_by_category_{basis}", details=False)[0]
         for basis in ("on_evidence", "on_the_readers_answers", "on_evidence_imported_from_engram")
     }
     assert [row["recall"] for row in tables.values()] == ["1.000", "0.000", "0.000"]
     assert tables["on_evidence"][HOSTILE].startswith("unsupported")
     assert "Read by the scripted model, a stand-in" in text(section(page, "scores_on_the_readers_answers"))
-    failures = [sheet(page, f"failures_{basis}", details=False) for basis in ("answers", "evidence_engram")]
+    failures = [table(page, f"failures_{basis}", details=False) for basis in ("answers", "evidence_engram")]
     assert [[row["Scenario"] for row in rows] for rows in failures] == [["Title 1"], ["Title 3"]]
 
 
@@ -106,7 +106,7 @@ def test_an_ability_is_earned_only_if_it_held_in_every_repeat():
         return [*trials, trial("retrieval_transparency"), StageSample(stage=9, agents=1, events=9)]
 
     page = render(run_of("auditability", {("mine", 1): cell(None), ("mine", 2): cell("ordered")}, repeats=2))
-    assert list(sheet(page, "auditability")[0].values())[1:] == [
+    assert list(table(page, "auditability")[0].values())[1:] == [
         "yes native",
         "yes added by the adapter",
         "yes native",
@@ -114,7 +114,7 @@ def test_an_ability_is_earned_only_if_it_held_in_every_repeat():
         "no failed: ordered, in 1 of 2 repeats",
         "unsupported [1]",
     ]
-    assert [list(row.values())[1:] for row in sheet(page, "audit_faults")] == [["Mutation lineage", "ordered", HOSTILE]]
+    assert [list(row.values())[1:] for row in table(page, "audit_faults")] == [["Mutation lineage", "ordered", HOSTILE]]
 
 
 def with_scores(suite, values, options=None):
@@ -136,14 +136,14 @@ def test_knowledge_has_a_table_for_each_tier_on_a_scale_of_100():
     values = {"composite_score": 40, "retrieval_ndcg": 90, "retention": 10, "tokens_per_correct_answer": 300}
     page = with_scores("knowledge", values | {"answer_retention": 20, "answer_tokens_per_correct_answer": 700})
     names = ("overall_on_evidence", "retrieval_on_evidence", "knowledge_management_on_evidence")
-    tables = [sheet(page, name, details=False)[0] for name in (*names, "knowledge_management_on_the_readers_answers")]
+    tables = [table(page, name, details=False)[0] for name in (*names, "knowledge_management_on_the_readers_answers")]
     assert [list(row.values())[2:] for row in tables] == [["40"], ["90"], ["10", "300"], ["20", "700"]]
-    assert page.find(f".//table[@data-sheet='{names[1]}']").find(".//td[@class='heat-9']") is not None
+    assert page.find(f".//table[@data-table='{names[1]}']").find(".//td[@class='heat-9']") is not None
     assert "100" in [text(label) for label in chart(page, "retention").iter("text")][3:]
     assert section(page, "costs") is None
 
 
 def test_the_scores_of_a_model_that_drives_the_memory_are_not_called_a_readers():
     page = with_scores("coding", {"answer_agent_coding_score": 0.5, "agent_turns": 7}, {"coding": {"agent": True}})
-    assert sheet(page, "overall_on_the_agents_answers", details=False)[0]["Score"] == "0.500"
-    assert sheet(page, "costs", details=False)[0]["Agent turns"] == "7"
+    assert table(page, "overall_on_the_agents_answers", details=False)[0]["Score"] == "0.500"
+    assert table(page, "costs", details=False)[0]["Agent turns"] == "7"

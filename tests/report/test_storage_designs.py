@@ -11,7 +11,7 @@ from memcurve_analysis.figures import Subject, measure_stage
 from memcurve_report.exports import render_markdown, render_pictures
 from memcurve_report.html import render_charts
 from memcurve_suites.durability.metrics import DURABILITY_METRICS
-from tests.report.pages import render, section, sheet, text
+from tests.report.pages import render, section, table, text
 from tests.report.runs import System, make_run
 
 DASH = "\N{EN DASH}"
@@ -41,9 +41,9 @@ def test_the_heat_map_is_of_a_stage_that_all_reached_and_says_who_got_the_filter
     add(run, "plain", "count_accuracy", None, outcome="unsupported")
     page = render(run)
     assert "Recall@10 at 1k events" in text(section(page, "answers"))
-    plain, sql = (row["lexical (n=12)"] for row in sheet(page, "classes"))
+    plain, sql = (row["lexical (n=12)"] for row in table(page, "classes"))
     assert (plain[:5], plain[-9:], sql[:5], sql[-11:]) == ("0.500", "text only", "1.000", "with filter")
-    assert [list(row.values())[:4] for row in sheet(page, "structure")] == [
+    assert [list(row.values())[:4] for row in table(page, "structure")] == [
         ["plain", "text only", "text only", DASH],
         ["sql", "with filter", "with count", "0.250 n = 8"],
     ]
@@ -52,7 +52,7 @@ def test_the_heat_map_is_of_a_stage_that_all_reached_and_says_who_got_the_filter
 def test_similarity_alone_is_the_exact_scan_under_any_name():
     run = make_run([System("scan", finds_every=1000), System("words", finds_every=1)], [1000], questions=80)
     run.record.plan["systems"] = [{"name": "scan", "use": "file-vector"}, {"name": "words", "use": "sqlite-fts"}]
-    found = sheet(render(run), "similarity")
+    found = table(render(run), "similarity")
     assert [(row["System"], row["Answers it"]) for row in found] == [("scan", "no under the floor")] * 2
     assert found[0]["Best other system"].endswith("words")
 
@@ -61,7 +61,7 @@ def test_a_control_is_never_the_best_other_system():
     systems = [System("scan", finds_every=1000), System("words", finds_every=3), System("recent", finds_every=1)]
     run = make_run(systems, [1000], questions=80)
     run.record.plan["systems"] = [{"name": "scan", "use": "file-vector"}]
-    assert sheet(render(run), "similarity")[0]["Best other system"].endswith("words")
+    assert table(render(run), "similarity")[0]["Best other system"].endswith("words")
 
 
 def test_a_memorys_bytes_are_split_without_counting_vectors_twice():
@@ -69,7 +69,7 @@ def test_a_memorys_bytes_are_split_without_counting_vectors_twice():
     for system in ("split", "whole"):
         add(run, system, "index_bytes", 1_000_000)
     add(run, "split", "index_bytes", 800_000, slice="component=vectors")
-    assert [list(row.values())[2:] for row in sheet(render(run), "per_memory")] == [
+    assert [list(row.values())[2:] for row in table(render(run), "per_memory")] == [
         ["200 B", "400 B", "100 B", "200 B"],
         ["200 B", "not told apart", "500 B", "200 B"],
     ]
@@ -87,7 +87,7 @@ def test_a_miss_is_shown_with_its_own_rank_and_what_came_first():
     first, second = (text(miss) for miss in page.iterfind(".//details[@class='miss']"))
     assert "note 1?" in first and "at rank 37 of 100" in first and "just before or after a gold one" in first
     assert "note 3?" in second and "not in the first 100" in second
-    (ranks,), (firsts,) = sheet(page, "miss_ranks"), sheet(page, "miss_firsts")
+    (ranks,), (firsts,) = table(page, "miss_ranks"), table(page, "miss_firsts")
     assert list(ranks.items())[3:-1] == [
         ("1-10", "0.000"), ("11-20", "0.000"), ("21-50", "0.500"), ("51-100", "0.000"), ("beyond", "0.500"),
     ]  # fmt: skip
@@ -101,8 +101,8 @@ def test_an_approximate_index_is_held_against_exact_search_and_a_narrow_filter()
     add(run, "hnsw", "filter_short_share", 0.75)
     add(run, "exact", "filter_short_share", None, outcome="unsupported")
     page = render(run)
-    assert sheet(page, "exact_overlap", details=False) == [{"System": "hnsw", "1k events": "0.900"}]
-    assert [row["Fewer than 10 hits"] for row in sheet(page, "narrow_filter", details=False)] == ["0.750"]
+    assert table(page, "exact_overlap", details=False) == [{"System": "hnsw", "1k events": "0.900"}]
+    assert [row["Fewer than 10 hits"] for row in table(page, "narrow_filter", details=False)] == ["0.750"]
 
 
 def test_a_durability_run_has_counts_and_no_curves():
@@ -117,7 +117,7 @@ def test_a_durability_run_has_counts_and_no_curves():
     ]
     run.rows += across_run(run.record, run.rows)
     page = render(run)
-    (crashes,) = sheet(page, "crashes")
+    (crashes,) = table(page, "crashes")
     assert crashes["Acknowledged events lost"] == "1 of 1,000 events, in 2 of 2 repeats together"
     assert crashes["Duplicated"].startswith("missing")
     assert len(page.findall(".//td[@class='alarm']")) == 1

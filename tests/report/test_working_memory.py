@@ -12,7 +12,7 @@ from memcurve_report.exports import render_json, render_markdown, render_picture
 from memcurve_results.bundle import Bundle
 from tests.controller.test_backends import shelved
 from tests.report.designs import comparison
-from tests.report.pages import chart, render, section, sheet, text
+from tests.report.pages import chart, render, section, table, text
 from tests.report.runs import System, make_run
 
 REMOTE = "remote (bus=pulsar;vectors=embedded) [client only]"
@@ -38,7 +38,7 @@ def page(run, few_charts):
 
 
 def answers(page, name, column, *keys):
-    return {tuple(row[key] for key in ("System", *keys)): row[column] for row in sheet(page, name, details=False)}
+    return {tuple(row[key] for key in ("System", *keys)): row[column] for row in table(page, name, details=False)}
 
 
 def test_the_ceiling_runs_from_one_down_to_chance():
@@ -84,7 +84,7 @@ def test_every_system_is_judged_on_what_it_retains_and_a_state_beside_that(page)
         **{(name, "all it retains"): "cannot tell" for name in ("frail", "roomy")},
         ("null", "all it retains"): "yes",
     }
-    assert sheet(page, "gate_bounded")[0]["100k events"] == "yes 4 kB, flat since 1k; payload 20 MB"
+    assert table(page, "gate_bounded")[0]["100k events"] == "yes 4 kB, flat since 1k; payload 20 MB"
 
 
 @pytest.mark.slow
@@ -114,13 +114,13 @@ def test_a_state_is_shared_out_among_its_agents():
 
 def test_another_workload_gets_no_ceiling():
     page = render(make_run([System("a", state_bytes=10, finds_every=1)], classes=("negation",)))
-    assert [row["Finding"] for row in sheet(page, "ceiling")] == ["does not apply not to this workload"]
+    assert [row["Finding"] for row in table(page, "ceiling")] == ["does not apply not to this workload"]
     assert section(page, "ceiling") is None and "Likely leak" not in text(page)
 
 
 @pytest.mark.slow
 def test_what_was_observed_is_kept_apart_from_what_is_declared(page):
-    offers = {row["System"]: list(row.values())[4:] for row in sheet(page, "offers", details=False)}
+    offers = {row["System"]: list(row.values())[4:] for row in table(page, "offers", details=False)}
     assert offers["growing"] == ["yes", "yes", "declared", "not declared", "declared", "not declared"]
     observed = [offers[name][:2] for name in ("roomy", REMOTE, "null")]
     assert observed == [["no", "yes"], ["cannot tell", "no"], ["cannot tell", "cannot tell"]]
@@ -151,9 +151,9 @@ def test_a_systems_standing_goes_with_its_figures_into_every_format(run, page):
 def test_a_real_back_end_is_split_by_role_and_by_service(lab):
     finished = lab.run(systems=[shelved(), "null"])
     page = render(Bundle(lab.out))
-    (roles,) = sheet(page, "roles")
+    (roles,) = table(page, "roles")
     logs = finished.value("shelved", "disk_bytes", stage=200, repeat=1, slice="role=logs")
     assert (roles["Logs"], roles["Graph"]) == (f"{logs / 1e6:.3g} MB", "\N{EN DASH}")
-    assert "shelf" in [row["Service"] for row in sheet(page, "services")]
+    assert "shelf" in [row["Service"] for row in table(page, "services")]
     assert chart(page, "disk_bytes_vectors") is not None and chart(page, "disk_bytes_graph") is None
-    assert sheet(page, "systems")[0]["Runs on"] == "shelf (Shelf 3)"
+    assert table(page, "systems")[0]["Runs on"] == "shelf (Shelf 3)"

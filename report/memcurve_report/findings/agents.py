@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from memcurve_analysis.formatting import counted, format_bytes, format_count
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.results import Reading, Stage
-from memcurve_analysis.tables import NOTHING, Entry, Sheet
+from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_report.findings.caveats import ONCE, TWICE, marked, unranked
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import CUT_SHORT, NOT_RUN, Entrant, Run
@@ -68,7 +68,7 @@ def agent_finding(each: int, name: str, cohort: Cohort) -> Finding | None:
         [*costs, *filter(None, [_leaks(ranked)])],
         [*_caveats(ranked), *unranked([crowd.entrant for crowd in crowds])],
         [plot for cost in _MAIN for plot in _plots(f"{name}_{cost}", cost, crowds)],
-        [_sheet(name, cohort, crowds)],
+        [_table(name, cohort, crowds)],
     )
 
 
@@ -153,7 +153,7 @@ def _plots(name: str, cost: str, crowds: Sequence[_Crowd]) -> Iterator[Plot]:
         yield from parts_of(whole, [crowd.entrant for crowd in crowds])
 
 
-def _sheet(name: str, cohort: Cohort, crowds: Sequence[_Crowd]) -> Sheet:
+def _table(name: str, cohort: Cohort, crowds: Sequence[_Crowd]) -> Table:
     costs = [c for c in _COSTS if c in _MAIN or any(crowd.reading(_each(c)).value is not None for crowd in crowds)]
     columns = {
         metric: title
@@ -166,13 +166,13 @@ def _sheet(name: str, cohort: Cohort, crowds: Sequence[_Crowd]) -> Sheet:
     } | {cohort.recall: f"Recall@{cohort.k}", "retrieve_ms_p50": "Query, p50"}
     lead = "Disk is without logs. Recall and time are at the last step that a system reached."
     titles = [title[0].upper() + title[1:] for title in columns.values()]
-    sheet = Sheet(name, "The cost of an agent", lead, ["Agents", *titles])
+    table = Table(name, "The cost of an agent", lead, ["Agents", *titles])
     for crowd in crowds:
         size = f"of {format_count(crowd.each)} events, {counted(crowd.repeats, 'repeat', 'repeats')}"
         readings = [crowd.reading(metric) for metric in columns]
-        sheet.add(
+        table.add(
             crowd.entrant.series,
-            Entry(f"{crowd.agents:,}{unranked_mark(sheet, crowd.entrant)}", size),
-            *(NOTHING if one.gap == NOT_RUN else sheet.figure([one], n=True) for one in readings),
+            TableCell(f"{crowd.agents:,}{unranked_mark(table, crowd.entrant)}", size),
+            *(NOTHING if one.gap == NOT_RUN else table.figure([one], n=True) for one in readings),
         )
-    return sheet
+    return table

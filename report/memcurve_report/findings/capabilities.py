@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from memcurve_analysis.results import Reading, Stage
-from memcurve_analysis.tables import NOTHING, Entry, Sheet
+from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_report.findings.caveats import caveats
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import Entrant, Run
@@ -45,7 +45,7 @@ def capability_finding(runs: Sequence[Run], name: str, cohort: Cohort) -> Findin
         list(filter(None, sentences)),
         [untested, *caveats(cohort, RETAINED)],
         list(_plots(name, cohort, stages[0])),
-        [_sheet(name, cohort, stages[0]), *_trial_sheets(name, cohort, tested)],
+        [_table(name, cohort, stages[0]), *_trial_tables(name, cohort, tested)],
     )
 
 
@@ -105,26 +105,26 @@ def _plots(name: str, cohort: Cohort, stage: Stage) -> Iterator[Plot]:
     return parts_of(whole, drawn)
 
 
-def _sheet(name: str, cohort: Cohort, stage: Stage) -> Sheet:
+def _table(name: str, cohort: Cohort, stage: Stage) -> Table:
     lead = f"At {stage.label}, or at the last size of a system that did not get so far. Compare only rows of one size."
-    sheet = Sheet(name, "Capabilities beside costs", lead, ["Declares", "At", f"Recall@{cohort.k}", *_COSTS.values()])
+    table = Table(name, "Capabilities beside costs", lead, ["Declares", "At", f"Recall@{cohort.k}", *_COSTS.values()])
     for one in cohort.entrants:
         if not one.series.played:
             declared = ", ".join(_declared(one)) or "none of these" if _started(one) else "not known"
             reached = [at.stage for at in one.curve(cohort.recall) or one.curve(RETAINED)]
             size = next((at for at in reversed(reached) if at.per_agent <= stage.per_agent), stage)
-            figures = (cell(sheet, one.reading(metric, size)) for metric in (cohort.recall, *_COSTS))
-            sheet.add(one.series, Entry(declared + unranked_mark(sheet, one)), Entry(size.label), *figures)
-    return sheet
+            figures = (cell(table, one.reading(metric, size)) for metric in (cohort.recall, *_COSTS))
+            table.add(one.series, TableCell(declared + unranked_mark(table, one)), TableCell(size.label), *figures)
+    return table
 
 
-def _trial_sheets(name: str, cohort: Cohort, tested: Sequence[Trial]) -> Iterator[Sheet]:
+def _trial_tables(name: str, cohort: Cohort, tested: Sequence[Trial]) -> Iterator[Table]:
     lead = "From other runs of a system of the same name and settings. A dash is a test that it was not given."
     for first in range(0, len(tested), _MOST_TRIALS):
         part = tested[first : first + _MOST_TRIALS]
-        sheet = Sheet(f"{name}_tested_{first // _MOST_TRIALS + 1}", "What tests showed", lead, [])
-        sheet.columns = [trial.title + sheet.mark(trial.basis) for trial in part]
+        table = Table(f"{name}_tested_{first // _MOST_TRIALS + 1}", "What tests showed", lead, [])
+        table.columns = [trial.title + table.mark(trial.basis) for trial in part]
         for one in cohort.entrants:
             if any(one.series in trial.entries for trial in part):
-                sheet.add(one.series, *(trial.entries.get(one.series, NOTHING) for trial in part))
-        yield sheet
+                table.add(one.series, *(trial.entries.get(one.series, NOTHING) for trial in part))
+        yield table

@@ -6,14 +6,14 @@ from functools import cached_property
 
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.results import Reading, RunView, Series, Stage
+from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_report.leaderboard.entrants import why_unranked
 
 CUT_SHORT = ("stopped", "error", "timeout")
 NOT_RUN = "not run"
 
 
-class Run(RunView):
+class Run(Results):
     """A view, as the findings use it."""
 
     def reading_of(self, row: Measurement, series: Series, stage: Stage) -> Reading:

@@ -7,7 +7,7 @@ from math import ceil
 from memcurve_analysis.charts import Chart, topics
 from memcurve_analysis.fits import CANNOT_TELL, law_of
 from memcurve_analysis.results import Reading
-from memcurve_analysis.tables import NOTHING, Entry, Sheet
+from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_report.findings.caveats import unranked
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import NOT_RUN, Entrant
@@ -65,42 +65,42 @@ def curve_plots(name: str, cohort: Cohort, metric: str, entrants: Sequence[Entra
     return list(parts_of(whole, entrants))
 
 
-def curve_sheet(name: str, cohort: Cohort, metric: str, entrants: Sequence[Entrant] | None = None) -> Sheet:
+def curve_table(name: str, cohort: Cohort, metric: str, entrants: Sequence[Entrant] | None = None) -> Table:
     chart = _chart(metric, cohort.k)
     law = "Growth, without logs" if metric == "disk_bytes" else "Growth"
-    sheet = Sheet(name, chart.title, chart.caption, [*(stage.label for stage in cohort.stages), law, "Repeats"])
+    table = Table(name, chart.title, chart.caption, [*(stage.label for stage in cohort.stages), law, "Repeats"])
     for one in cohort.entrants if entrants is None else entrants:
         if not one.series.played:
-            cells = (cell(sheet, one.reading(metric, stage)) for stage in cohort.stages)
-            sheet.add(one.series, *cells, law_cell(one, metric), repeats_cell(sheet, one, metric))
-    return sheet
+            cells = (cell(table, one.reading(metric, stage)) for stage in cohort.stages)
+            table.add(one.series, *cells, law_cell(one, metric), repeats_cell(table, one, metric))
+    return table
 
 
-def cell(sheet: Sheet, reading: Reading) -> Entry:
+def cell(table: Table, reading: Reading) -> TableCell:
     """The n of a size is that of its repeats, which have their own column."""
     if reading.gap == NOT_RUN:
-        return Entry(NOT_RUN, tone="quiet")
-    return sheet.figure([reading], n=not reading.unit.startswith("bytes"))
+        return TableCell(NOT_RUN, tone="quiet")
+    return table.figure([reading], n=not reading.unit.startswith("bytes"))
 
 
-def law_cell(entrant: Entrant, metric: str) -> Entry:
+def law_cell(entrant: Entrant, metric: str) -> TableCell:
     fit = entrant.growth(metric)
     if fit is None:
         return NOTHING
     run = next(run for run in entrant.runs if run.growth(metric, entrant.series) is fit)
     detail = next(verdict.detail for verdict in verdicts(run, metric) if verdict.series == entrant.series)
-    return Entry(law_of(fit), detail, "quiet" if law_of(fit) == CANNOT_TELL else "")
+    return TableCell(law_of(fit), detail, "quiet" if law_of(fit) == CANNOT_TELL else "")
 
 
-def repeats_cell(sheet: Sheet, entrant: Entrant, metric: str) -> Entry:
+def repeats_cell(table: Table, entrant: Entrant, metric: str) -> TableCell:
     """It also says why a system is not ranked."""
     counts = sorted({entrant.repeats(metric, reading.stage) for reading in entrant.curve(metric)})
     text = " to ".join(map(str, dict.fromkeys(counts[:1] + counts[-1:]))) or NOTHING.text
-    return Entry(text + unranked_mark(sheet, entrant), "single run" if counts == [1] else "")
+    return TableCell(text + unranked_mark(table, entrant), "single run" if counts == [1] else "")
 
 
-def unranked_mark(sheet: Sheet, entrant: Entrant) -> str:
-    return sheet.mark(f"Not ranked: {entrant.unranked}") if entrant.unranked else ""
+def unranked_mark(table: Table, entrant: Entrant) -> str:
+    return table.mark(f"Not ranked: {entrant.unranked}") if entrant.unranked else ""
 
 
 def _chart(metric: str, k: int) -> Chart:

@@ -11,7 +11,7 @@ from memcurve_analysis.measurements import Measurement
 from memcurve_report.findings.caveats import caveats
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import Entrant, amount
-from memcurve_report.findings.exhibits import curve_plots, curve_sheet
+from memcurve_report.findings.exhibits import curve_plots, curve_table
 from memcurve_report.findings.model import Finding
 from memcurve_report.findings.moves import Move, as_read
 from memcurve_report.findings.words import extremes, named, sentence
@@ -50,7 +50,7 @@ def growth_finding(cost: Cost, name: str, cohort: Cohort) -> Finding | None:
         [*law_sentences(cost, curves), levels(cost.level, cohort, cost.metric)],
         caveats(cohort, cost.metric),
         curve_plots(name, cohort, cost.metric),
-        [curve_sheet(name, cohort, cost.metric)],
+        [curve_table(name, cohort, cost.metric)],
     )
 
 
@@ -72,7 +72,7 @@ def state_finding(name: str, cohort: Cohort) -> Finding | None:
         found,
         sentences=sentences,
         plots=[*found.plots, *(plot for key, of in parts.items() for plot in curve_plots(key, cohort, of, having))],
-        sheets=[*found.sheets, *(curve_sheet(key, cohort, of, having) for key, of in parts.items())],
+        tables=[*found.tables, *(curve_table(key, cohort, of, having) for key, of in parts.items())],
     )
 
 

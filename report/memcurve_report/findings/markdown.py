@@ -2,30 +2,32 @@
 
 from collections.abc import Iterator
 
-from memcurve_analysis.tables import Sheet
+from memcurve_analysis.tables import Table
 from memcurve_report.findings.model import Answer, Finding, Findings
 from memcurve_report.findings.refusals import unanswered
 from memcurve_report.markup import escape
-from memcurve_report.sheet_exports import table_and_notes
+from memcurve_report.table_exports import table_and_notes
 
 
-def findings_markdown(findings: Findings, *, level: int = 2, folder: str = "charts", tables: bool = True) -> list[str]:
+def findings_markdown(
+    findings: Findings, *, level: int = 2, folder: str = "charts", with_tables: bool = True
+) -> list[str]:
     """All nine, and the frontier."""
     return [
         block
         for number, answer in findings.numbered
-        for block in answer_markdown(answer, number=number, level=level, folder=folder, tables=tables)
+        for block in answer_markdown(answer, number=number, level=level, folder=folder, with_tables=with_tables)
     ]
 
 
 def answer_markdown(
-    answer: Answer, *, number: int | None = None, level: int = 2, folder: str = "charts", tables: bool = True
+    answer: Answer, *, number: int | None = None, level: int = 2, folder: str = "charts", with_tables: bool = True
 ) -> list[str]:
     """It shows the SVG files of `pictures`, from `folder`."""
     blocks = [_heading(answer, number, level)]
     for finding in answer.findings:
         images = [f"![{escape(plot.title)}]({folder}/{plot.name}.svg)" for plot in finding.plots]
-        blocks += _finding(finding, images, tables=tables)
+        blocks += _finding(finding, images, with_tables=with_tables)
     return blocks if answer.findings else [*blocks, _refusal(answer.why_not, answer.command)]
 
 
@@ -42,7 +44,7 @@ def report_markdown(findings: Findings, kind: str | None) -> list[str]:
             below = dict.fromkeys(plot.title.partition(" (")[0] for plot in finding.plots if plot.in_report)
             images = [f"![{escape(plot.title)}](charts/{plot.name}.{kind})" for plot in own]
             images += [f"Chart and figures, below: {escape('; '.join(below))}."] if below else []
-            blocks += _finding(finding, images, tables=not below)
+            blocks += _finding(finding, images, with_tables=not below)
     return blocks
 
 
@@ -55,15 +57,15 @@ def _refusal(reason: str, command: str) -> str:
     return f"{escape(reason)} `{command}`"
 
 
-def _finding(finding: Finding, images: list[str], *, tables: bool) -> Iterator[str]:
+def _finding(finding: Finding, images: list[str], *, with_tables: bool) -> Iterator[str]:
     yield escape(" ".join(finding.sentences))
     yield escape(" ".join([finding.basis, *finding.caveats]))
     if images:
         yield "\n".join(images)
-    for sheet in finding.sheets if tables else ():
-        yield from _sheet(sheet)
+    for table in finding.tables if with_tables else ():
+        yield from _table(table)
 
 
-def _sheet(sheet: Sheet) -> Iterator[str]:
-    yield escape(f"{sheet.title}. {sheet.lead}")
-    yield from table_and_notes(sheet)
+def _table(table: Table) -> Iterator[str]:
+    yield escape(f"{table.title}. {table.lead}")
+    yield from table_and_notes(table)

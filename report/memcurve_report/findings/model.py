@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from memcurve_analysis.results import Reading, Series
-from memcurve_analysis.tables import Sheet
+from memcurve_analysis.tables import Table
 from memcurve_report.scales import Scale
 from memcurve_report.styles import Style
 
@@ -42,7 +42,7 @@ class Finding:
     caveats: list[str]
     """Who stopped where, single runs, stand-ins and what could not be measured. To be shown with the sentences."""
     plots: list[Plot]
-    sheets: list[Sheet]
+    tables: list[Table]
 
 
 @dataclass(frozen=True, slots=True)

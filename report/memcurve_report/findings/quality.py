@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from memcurve_analysis.formatting import counted, format_count, format_value
 from memcurve_analysis.results import Reading
-from memcurve_analysis.tables import Sheet
+from memcurve_analysis.tables import Table
 from memcurve_report.findings.caveats import caveats, marked
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import amount, direction
-from memcurve_report.findings.exhibits import cell, curve_plots, curve_sheet, law_cell, repeats_cell
+from memcurve_report.findings.exhibits import cell, curve_plots, curve_table, law_cell, repeats_cell
 from memcurve_report.findings.growth import Cost, law_sentences, levels
 from memcurve_report.findings.model import Finding
 from memcurve_report.findings.words import extremes, figure, named, sentence
@@ -47,7 +47,7 @@ def recall_finding(name: str, cohort: Cohort) -> Finding | None:
         list(filter(None, (sentence(fall), rest, levels("recall", cohort, cohort.recall)))),
         [_questions(cohort), *caveats(cohort, cohort.recall)],
         curve_plots(name, cohort, cohort.recall),
-        [curve_sheet(name, cohort, cohort.recall)],
+        [curve_table(name, cohort, cohort.recall)],
     )
 
 
@@ -80,7 +80,7 @@ def context_finding(name: str, cohort: Cohort) -> Finding | None:
         sentences,
         [*left_out, _questions(cohort), *caveats(cohort, CONTEXT.metric)],
         curve_plots(name, cohort, CONTEXT.metric),
-        [_context_sheet(f"{name}_beside_recall", cohort)],
+        [_context_table(f"{name}_beside_recall", cohort)],
     )
 
 
@@ -89,14 +89,14 @@ def _questions(cohort: Cohort) -> str:
     return f"n = {size or 0} questions{' at each size' * (len(cohort.stages) > 1)}."
 
 
-def _context_sheet(name: str, cohort: Cohort) -> Sheet:
+def _context_table(name: str, cohort: Cohort) -> Table:
     lead = f"The median tokens in {counted(cohort.k, 'hit', 'hits')}, over the recall@{cohort.k} that they give."
-    sheet = Sheet(name, "Context beside recall", lead, [*(stage.label for stage in cohort.stages), "Growth", "Repeats"])
+    table = Table(name, "Context beside recall", lead, [*(stage.label for stage in cohort.stages), "Growth", "Repeats"])
     for one in cohort.entrants:
         cells = []
         for stage in cohort.stages:
-            entry, recall = cell(sheet, one.reading(CONTEXT.metric, stage)), one.reading(cohort.recall, stage)
+            entry, recall = cell(table, one.reading(CONTEXT.metric, stage)), one.reading(cohort.recall, stage)
             bought = "not measurable" if recall.value is None else format_value(recall.value, "share")
             cells.append(entry if entry.value is None else replace(entry, detail=f"recall {bought}, {entry.detail}"))
-        sheet.add(one.series, *cells, law_cell(one, CONTEXT.metric), repeats_cell(sheet, one, CONTEXT.metric))
-    return sheet
+        table.add(one.series, *cells, law_cell(one, CONTEXT.metric), repeats_cell(table, one, CONTEXT.metric))
+    return table

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from memcurve_analysis.formatting import counted, format_count, format_value
 from memcurve_analysis.results import Stage
-from memcurve_analysis.tables import Entry, Sheet
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_report.findings.caveats import caveats, marked
 from memcurve_report.findings.cohorts import Cohort
 from memcurve_report.findings.entrants import amount, capped
@@ -48,13 +48,13 @@ def frontier_finding(cost: Cost, name: str, cohort: Cohort) -> Finding | None:
     placed = {point.series for at in points.values() for point in at}
     idle = [one.label for one in cohort.ranked if one.series not in placed and one.curve(cohort.recall)]
     left_out = marked("Left out, for want of a cost or of recall above chance", idle, 0)
-    sheets = [_sheet(cost, name, cohort, points), _changes_sheet(cost, name, changes)]
+    tables = [_table(cost, name, cohort, points), _changes_table(cost, name, changes)]
     return Finding(
         cohort.basis,
         sentences,
         [*left_out, *caveats(cohort, cost.metric, cohort.recall)],
         _plots(cost, name, cohort, points),
-        [sheet for sheet in sheets if sheet.rows],
+        [table for table in tables if table.rows],
     )
 
 
@@ -130,39 +130,39 @@ def _plots(cost: Cost, name: str, cohort: Cohort, points: dict[Stage, list[Point
     return plots
 
 
-def _sheet(cost: Cost, name: str, cohort: Cohort, points: dict[Stage, list[Point]]) -> Sheet:
+def _table(cost: Cost, name: str, cohort: Cohort, points: dict[Stage, list[Point]]) -> Table:
     lead = f"Recall@{cohort.k} for its {cost.fitted}. A defeat is beyond the intervals only if it is so in both."
-    sheet = Sheet(name, f"Recall against {cost.fitted}", lead, [stage.label for stage in cohort.stages])
+    table = Table(name, f"Recall against {cost.fitted}", lead, [stage.label for stage in cohort.stages])
     for one in cohort.ranked:
         cells = []
         for stage in cohort.stages:
             recall, paid = one.reading(cohort.recall, stage), one.reading(cost.metric, stage)
             if gap := next((reading for reading in (recall, paid) if reading.value is None), None):
-                cells.append(cell(sheet, gap))
+                cells.append(cell(table, gap))
                 continue
             text = f"{format_value(amount(recall), recall.unit)} for {format_value(amount(paid), paid.unit)}"
             if (point := Point(recall, paid)) not in points.get(stage, []):
                 why = "a lower bound, after timeouts" if capped(paid) else "not shown to be above chance"
-                cells.append(Entry(text, why, "quiet"))
+                cells.append(TableCell(text, why, "quiet"))
             elif rival := beaten_by(point, points[stage]):
                 beaten = f"beaten by {rival[0].series.label}, {_CERTAINTY[rival[1]]}"
-                cells.append(Entry(text, beaten))
+                cells.append(TableCell(text, beaten))
             else:
-                cells.append(Entry(text, "on the frontier", "yes"))
-        sheet.add(one.series, *cells)
-    return sheet
+                cells.append(TableCell(text, "on the frontier", "yes"))
+        table.add(one.series, *cells)
+    return table
 
 
-def _changes_sheet(cost: Cost, name: str, changes: Sequence[Overtaking]) -> Sheet:
+def _changes_table(cost: Cost, name: str, changes: Sequence[Overtaking]) -> Table:
     lead = "Among the systems on the frontier at either size."
-    sheet = Sheet(f"{name}_changes", "Where the order changes", lead, ["Overtakes", "In", "Between", "The change is"])
+    table = Table(f"{name}_changes", "Where the order changes", lead, ["Overtakes", "In", "Between", "The change is"])
     for change in changes:
-        verdict = Entry(_CERTAINTY[change.certainty], tone="quiet")
-        sheet.add(
+        verdict = TableCell(_CERTAINTY[change.certainty], tone="quiet")
+        table.add(
             change.winner,
-            Entry(change.loser.label),
-            Entry(_what(cost, change)),
-            Entry(f"{_size(change.before)} and {change.after.label}"),
+            TableCell(change.loser.label),
+            TableCell(_what(cost, change)),
+            TableCell(f"{_size(change.before)} and {change.after.label}"),
             replace(verdict, tone="yes") if change.certainty == "real" else verdict,
         )
-    return sheet
+    return table

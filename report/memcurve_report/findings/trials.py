@@ -8,13 +8,13 @@ from memcurve_analysis.catalogue import SCALING
 from memcurve_analysis.formatting import counted, format_value
 from memcurve_analysis.measurements import ALL, split_pairs
 from memcurve_analysis.results import Series, Stage
-from memcurve_analysis.tables import Entry, span
+from memcurve_analysis.tables import TableCell, span
 from memcurve_report.findings.cohorts import Cohort, cohorts, same_settings
 from memcurve_report.findings.entrants import Entrant, Run, capped
 from memcurve_report.models import reader_words
 from memcurve_suites.auditability.samples import CHECKS
 
-_Score = Callable[[Run, Series, Stage], Entry | None]
+_Score = Callable[[Run, Series, Stage], TableCell | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Trial:
     title: str
     basis: str
     unit: str
-    entries: dict[Series, Entry]
+    entries: dict[Series, TableCell]
     ranked: list[float]
     """The figures of the ranked systems, unless a stand-in gave them."""
 
@@ -75,7 +75,7 @@ def _trial(title: str, unit: str, score: _Score, cohort: Cohort, main: Cohort) -
     """At the one size that the most systems have, and of those the largest."""
     costed = {one.series: one for one in main.entrants}
 
-    def entry(one: Entrant, stage: Stage) -> Entry | None:
+    def entry(one: Entrant, stage: Stage) -> TableCell | None:
         like = (run for run in one.runs if same_settings(run, costed[one.series].runs[0], one.series))
         return next(filter(None, (score(run, one.series, stage) for run in like)), None)
 
@@ -96,29 +96,29 @@ def _trial(title: str, unit: str, score: _Score, cohort: Cohort, main: Cohort) -
         yield Trial(title, cohort.basis + size, unit, entries, ranked)
 
 
-def _plain(metric: str, slice: str, run: Run, series: Series, stage: Stage) -> Entry | None:
+def _plain(metric: str, slice: str, run: Run, series: Series, stage: Stage) -> TableCell | None:
     if not run.rows(metric, series, stage, slice):
         return None
     if (value := run.value(metric, series, stage, slice)) is None:
         row = run.rows(metric, series, stage, slice)[0]
-        return Entry("no figure", row.note or row.outcome, "quiet")
+        return TableCell("no figure", row.note or row.outcome, "quiet")
     (reading,) = run.readings(metric, series, stage, slice)
     details = (span(reading), f"n = {reading.n:,}", "single run" * (run.repeats == 1))
     text = "at least " * capped(reading) + format_value(value, reading.unit)
-    return Entry(text, ", ".join(filter(None, details)), value=value)
+    return TableCell(text, ", ".join(filter(None, details)), value=value)
 
 
-def _lost(run: Run, series: Series, stage: Stage) -> Entry | None:
+def _lost(run: Run, series: Series, stage: Stage) -> TableCell | None:
     """Summed over repeats, as a mean would blur whether anything was lost at all."""
     if not (rows := [row for row in run.repeat_rows("events_lost", series, stage) if row.value is not None]):
         return None
     lost = sum(row.value or 0 for row in rows)
     unsure = sum(row.value or 0 for row in run.repeat_rows("events_unverified", series, stage))
     detail = f"of {sum(row.n for row in rows):,}" + (f", {unsure:,.0f} not verified" if unsure else "")
-    return Entry(f"{lost:,.0f}", detail, "alarm" if lost else "", lost)
+    return TableCell(f"{lost:,.0f}", detail, "alarm" if lost else "", lost)
 
 
-def _passed(run: Run, series: Series, stage: Stage) -> Entry | None:
+def _passed(run: Run, series: Series, stage: Stage) -> TableCell | None:
     metric = "scenario_pass_rate"
     own = (slice for slice in run.slices(metric, stage) if set(split_pairs(slice)) == {"category"})
     rates = [
@@ -129,13 +129,15 @@ def _passed(run: Run, series: Series, stage: Stage) -> Entry | None:
     if not (played := sum(n for _, n in rates)):
         return None
     passed = sum(rate * n for rate, n in rates)
-    return Entry(format_value(passed / played, "share"), f"{passed:.3g} of {played:,} judged", value=passed / played)
+    return TableCell(
+        format_value(passed / played, "share"), f"{passed:.3g} of {played:,} judged", value=passed / played
+    )
 
 
-def _earned(run: Run, series: Series, stage: Stage) -> Entry | None:
+def _earned(run: Run, series: Series, stage: Stage) -> TableCell | None:
     """An ability counts only if every repeat earned it."""
     rows = [run.repeat_rows(ability, series, stage) for ability in CHECKS]
     if not any(row.outcome in ("ok", "unsupported") for repeats in rows for row in repeats):
         return None
     earned = sum(sum(row.value == 1 for row in repeats) == run.repeats for repeats in rows)
-    return Entry(str(earned), f"of {len(CHECKS)}", value=earned)
+    return TableCell(str(earned), f"of {len(CHECKS)}", value=earned)

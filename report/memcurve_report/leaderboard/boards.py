@@ -7,8 +7,8 @@ from memcurve_analysis.comparison.judging import higher_is_better
 from memcurve_analysis.comparison.protocol import protocol_differences
 from memcurve_analysis.grids import Column, columns_of
 from memcurve_analysis.measurements import split_pairs
-from memcurve_analysis.results import RunView, Series, Stage, series_order
-from memcurve_analysis.tables import Entry, Sheet
+from memcurve_analysis.results import Results, Series, Stage, series_order
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_report.leaderboard.entrants import Run, why_unranked
 from memcurve_report.models import reader_words
 from memcurve_suites.auditability.samples import CHECKS
@@ -24,7 +24,7 @@ _COSTS = {
     "RAM": ("ram_bytes", "ram_idle_bytes"),
 }
 _OWN_CHAT = ("chat_tokens_per_event", "phase=ingest")
-_UNMEASURED = Entry("not measured", tone="quiet")
+_UNMEASURED = TableCell("not measured", tone="quiet")
 _OF_NO_MEMORY = "unaided_success_rate"
 _TIE = 1e-9
 
@@ -33,7 +33,7 @@ _TIE = 1e-9
 class Score:
     """One cell, with the way to its evidence."""
 
-    entry: Entry
+    entry: TableCell
     link: str
     n: int
     """The fewest samples behind it in any repeat."""
@@ -48,14 +48,14 @@ class Row:
     series: Series
     unranked: str
     scores: list[Score]
-    costs: dict[str, Entry]
+    costs: dict[str, TableCell]
 
 
 @dataclass(slots=True)
-class Table:
-    """Its sheet holds the title, the lead and the footnotes."""
+class Ranking:
+    """Its table holds the title, the lead and the footnotes."""
 
-    sheet: Sheet
+    table: Table
     columns: list[Column]
     headline: bool
     rows: list[Row] = field(default_factory=list)
@@ -71,27 +71,31 @@ class Board:
 
     runs: Sequence[Run]
     stage: Stage
-    tables: list[Table]
+    rankings: list[Ranking]
 
     @property
     def title(self) -> str:
-        view = self.runs[0].view
-        size = self.stage.label if self.stage.per_agent and view.suite != AUDITABILITY else ""
-        workload = "" if view.manifest.workload.name in ("built-in", "synthetic") else view.manifest.workload.name
-        return ", ".join(filter(None, (view.suite.capitalize(), workload, size, f"seed {view.manifest.plan['seed']}")))
+        results = self.runs[0].results
+        size = self.stage.label if self.stage.per_agent and results.suite != AUDITABILITY else ""
+        workload = "" if results.manifest.workload.name in ("built-in", "synthetic") else results.manifest.workload.name
+        return ", ".join(
+            filter(None, (results.suite.capitalize(), workload, size, f"seed {results.manifest.plan['seed']}"))
+        )
 
 
 def boards(runs: Sequence[Run]) -> list[Board]:
     found = (
-        Board(alike, stage, _tables(alike, stage, runs)) for alike in _alike(runs) for stage in alike[0].view.stages
+        Board(alike, stage, _rankings(alike, stage, runs))
+        for alike in _alike(runs)
+        for stage in alike[0].results.stages
     )
-    return [board for board in found if board.tables]
+    return [board for board in found if board.rankings]
 
 
 def _alike(runs: Sequence[Run]) -> list[list[Run]]:
     groups: list[list[Run]] = []
     for run in runs:
-        fitting = (group for group in groups if all(_same_protocol(run.view, other.view) for other in group))
+        fitting = (group for group in groups if all(_same_protocol(run.results, other.results) for other in group))
         if group := next(fitting, None):
             group.append(run)
         else:
@@ -99,66 +103,71 @@ def _alike(runs: Sequence[Run]) -> list[list[Run]]:
     return groups
 
 
-def _same_protocol(a: RunView, b: RunView) -> bool:
+def _same_protocol(a: Results, b: Results) -> bool:
     return a.manifest.scoring == b.manifest.scoring and not protocol_differences(a.manifest, b.manifest)
 
 
-def _tables(alike: Sequence[Run], stage: Stage, every: Sequence[Run]) -> list[Table]:
+def _rankings(alike: Sequence[Run], stage: Stage, every: Sequence[Run]) -> list[Ranking]:
     parts: dict[tuple[Basis, str, str], list[tuple[Run, Scores]]] = {}
     for run in alike:
-        for basis, scores in _scores_of(run.view):
-            parts.setdefault((basis, scores.title, str(basis.prefix and run.view.manifest.reader)), []).append(
+        for basis, scores in _scores_of(run.results):
+            parts.setdefault((basis, scores.title, str(basis.prefix and run.results.manifest.reader)), []).append(
                 (run, scores)
             )
-    tables = []
+    rankings = []
     for (basis, title, _), members in parts.items():
         run, first = members[0]
-        lead = f"{first.lead} {reader_words(run.view.manifest) if basis.prefix else ''}".strip()
-        named = title if run.view.suite == AUDITABILITY else f"{title}, {basis.words}"
+        lead = f"{first.lead} {reader_words(run.results.manifest) if basis.prefix else ''}".strip()
+        named = title if run.results.suite == AUDITABILITY else f"{title}, {basis.words}"
         columns = list(dict.fromkeys(column for _, scores in members for column in scores.columns))
-        table = Table(Sheet("", named, lead, []), columns, bool(first.drawn))
-        table.rows = [_row(table, run, one, stage, basis, every) for run, _ in members for one in run.view.series]
-        _rank(table, run.view, overall=title == _OVERALL)
-        tables.append(table)
-    return tables
+        ranking = Ranking(Table("", named, lead, []), columns, bool(first.drawn))
+        ranking.rows = [
+            _row(ranking, run, one, stage, basis, every) for run, _ in members for one in run.results.series
+        ]
+        _rank(ranking, run.results, overall=title == _OVERALL)
+        rankings.append(ranking)
+    return rankings
 
 
-def _scores_of(view: RunView) -> Iterator[tuple[Basis, Scores]]:
-    if view.scenarios:
-        yield from ((basis, table) for basis, tables in score_tables(view).items() for table in tables)
-    elif view.suite == AUDITABILITY:
+def _scores_of(results: Results) -> Iterator[tuple[Basis, Scores]]:
+    if results.scenarios:
+        yield from ((basis, ranking) for basis, rankings in score_tables(results).items() for ranking in rankings)
+    elif results.suite == AUDITABILITY:
         columns = columns_of({ability: spoken(ability) for ability in CHECKS})
         yield Basis(), Scores("Abilities", "Each is earned by behaviour that the lab checked.", columns, columns)
-    elif view.scaling:
-        columns = columns_of({view.recall: view.recall, "answer_in_context": "Answer in context"})
-        yield Basis(), Scores(_OVERALL, view.metrics[view.recall].meaning, columns, columns)
-        if view.manifest.reader:
+    elif results.scaling:
+        columns = columns_of({results.recall: results.recall, "answer_in_context": "Answer in context"})
+        yield Basis(), Scores(_OVERALL, results.metrics[results.recall].meaning, columns, columns)
+        if results.manifest.reader:
             columns = columns_of({"answer_accuracy": "Answer accuracy", "token_f1": "Token F1"})
-            yield Basis(prefix="answer_"), Scores(_OVERALL, view.metrics["answer_accuracy"].meaning, columns, columns)
+            yield (
+                Basis(prefix="answer_"),
+                Scores(_OVERALL, results.metrics["answer_accuracy"].meaning, columns, columns),
+            )
 
 
-def _row(table: Table, run: Run, series: Series, stage: Stage, basis: Basis, every: Sequence[Run]) -> Row:
-    view, scores = run.view, []
-    for column in table.columns:
-        if view.suite == AUDITABILITY:
-            entry = ability_entry(view, table.sheet, column.metric, series, stage)
+def _row(ranking: Ranking, run: Run, series: Series, stage: Stage, basis: Basis, every: Sequence[Run]) -> Row:
+    results, scores = run.results, []
+    for column in ranking.columns:
+        if results.suite == AUDITABILITY:
+            entry = ability_entry(results, ranking.table, column.metric, series, stage)
         else:
-            entry = table.sheet.figure(view.readings(column.metric, series, stage, column.slice), n=True)
-        scores.append(Score(entry, _link(run, series, stage, column, basis), _fewest(view, series, stage, column)))
-    by_model = bool(basis.prefix) or view.options.get("knowledge", {}).get("agent") == "model"
-    costs = _costs(table.sheet, run, series, stage, every)
-    return Row(run, series, why_unranked(view, series, by_model=by_model), scores, costs)
+            entry = ranking.table.figure(results.readings(column.metric, series, stage, column.slice), n=True)
+        scores.append(Score(entry, _link(run, series, stage, column, basis), _fewest(results, series, stage, column)))
+    by_model = bool(basis.prefix) or results.options.get("knowledge", {}).get("agent") == "model"
+    costs = _costs(ranking.table, run, series, stage, every)
+    return Row(run, series, why_unranked(results, series, by_model=by_model), scores, costs)
 
 
-def _fewest(view: RunView, series: Series, stage: Stage, column: Column) -> int:
+def _fewest(results: Results, series: Series, stage: Stage, column: Column) -> int:
     """0 where a repeat broke off before it had the figure: a mean of the others would flatter."""
-    counts = {row.repeat: row.n for row in view.repeat_rows(column.metric, series, stage, column.slice)}
-    due = (cell.repeat for cell in view.cells(series) if cell.repeat in counts or cell.state != "done")
+    counts = {row.repeat: row.n for row in results.repeat_rows(column.metric, series, stage, column.slice)}
+    due = (cell.repeat for cell in results.cells(series) if cell.repeat in counts or cell.state != "done")
     return min((counts.get(repeat, 0) for repeat in due), default=0)
 
 
 def _link(run: Run, series: Series, stage: Stage, column: Column, basis: Basis) -> str:
-    if run.view.scaling:
+    if run.results.scaling:
         return f"{run.folder}/report.html"
     measure = column.metric.removeprefix(basis.prefix).removesuffix("_pass_rate")
     topic = split_pairs(column.slice).get("category", measure)
@@ -170,28 +179,30 @@ def anchor(topic: str) -> str:
     return topic if topic.isascii() and topic.isidentifier() else f"x{topic.encode(errors='replace').hex()}"
 
 
-def _costs(sheet: Sheet, run: Run, series: Series, stage: Stage, every: Sequence[Run]) -> dict[str, Entry]:
+def _costs(table: Table, run: Run, series: Series, stage: Stage, every: Sequence[Run]) -> dict[str, TableCell]:
     """The auditability suite measures none, and so takes those of another run of the same system."""
-    if run.view.suite == AUDITABILITY:
-        others = (one for one in every if (one.view.scenarios or one.view.scaling) and series in one.view.series)
+    if run.results.suite == AUDITABILITY:
+        others = (
+            one for one in every if (one.results.scenarios or one.results.scaling) and series in one.results.series
+        )
         if not (other := next(others, None)):
             return {"Cost": _UNMEASURED}
-        costs = _costs(sheet, other, series, other.view.stages[0], every)
+        costs = _costs(table, other, series, other.results.stages[0], every)
         return {title: replace(entry, detail=f"in run {other.number}") for title, entry in costs.items()}
-    view, costs = run.view, {}
+    results, costs = run.results, {}
     for title, metrics in _COSTS.items():
-        metric = next(metric for metric in metrics if metric in view.metrics)
-        costs[title] = sheet.figure(view.readings(metric, series, stage))
-    if view.rows(_OWN_CHAT[0], series, stage, _OWN_CHAT[1]):
-        costs["Model tokens an event"] = sheet.figure(view.readings(_OWN_CHAT[0], series, stage, _OWN_CHAT[1]))
+        metric = next(metric for metric in metrics if metric in results.metrics)
+        costs[title] = table.figure(results.readings(metric, series, stage))
+    if results.rows(_OWN_CHAT[0], series, stage, _OWN_CHAT[1]):
+        costs["Model tokens an event"] = table.figure(results.readings(_OWN_CHAT[0], series, stage, _OWN_CHAT[1]))
     return costs
 
 
-def _rank(table: Table, view: RunView, *, overall: bool) -> None:
+def _rank(ranking: Ranking, results: Results, *, overall: bool) -> None:
     """Each column by itself, and a zero gets no place. Only an overall score orders the rows."""
-    ranked = [row for row in table.rows if not row.unranked] if view.suite != AUDITABILITY else []
-    for index, column in enumerate(table.columns):
-        metric = view.metrics[column.metric]
+    ranked = [row for row in ranking.rows if not row.unranked] if results.suite != AUDITABILITY else []
+    for index, column in enumerate(ranking.columns):
+        metric = results.metrics[column.metric]
         sign = 1 if higher_is_better(metric) else -1
         scores = [row.scores[index] for row in ranked if column.metric != _OF_NO_MEMORY]
         # Or a system would gain by keeping the hardest checks out of the lab's reach.
@@ -199,6 +210,6 @@ def _rank(table: Table, view: RunView, *, overall: bool) -> None:
         valued = [(score, sign * score.entry.value) for score in scores if score.entry.value and score.n >= needed]
         for score, value in valued:
             score.place = 1 + sum(other > value + _TIE for _, other in valued)
-    table.rows.sort(key=lambda row: (series_order(row.series), row.run.number))
+    ranking.rows.sort(key=lambda row: (series_order(row.series), row.run.number))
     if overall:
-        table.rows.sort(key=lambda row: row.scores[0].place or len(table.rows) + 1)
+        ranking.rows.sort(key=lambda row: row.scores[0].place or len(ranking.rows) + 1)

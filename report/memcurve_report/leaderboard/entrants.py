@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT
-from memcurve_analysis.results import CONTROLS, RunView, Series, Stage
+from memcurve_analysis.results import CONTROLS, Results, Series, Stage
 from memcurve_results.record import RunRecord
 from memcurve_suites.common.scenarios.samples import TranscriptSample
 
@@ -25,7 +25,7 @@ class Run:
     number: int
     """From 1. It names the run's files, since an id from elsewhere may be any text."""
     record: RunRecord
-    view: RunView
+    results: Results
 
     @property
     def folder(self) -> str:
@@ -36,12 +36,12 @@ class Run:
         return {one.category for _, one in self.record.samples("transcript") if isinstance(one, TranscriptSample)}
 
     def evidence_page(self, series: Series, stage: Stage) -> str:
-        return f"evidence/{self.number}-{self.view.series.index(series) + 1}-{stage.per_agent}.html"
+        return f"evidence/{self.number}-{self.results.series.index(series) + 1}-{stage.per_agent}.html"
 
 
-def why_unranked(view: RunView, series: Series, *, by_model: bool) -> str:
+def why_unranked(results: Results, series: Series, *, by_model: bool) -> str:
     """Empty for one that is ranked. `by_model` says that the scores rest on the run's reader."""
-    manifest, cells = view.manifest, view.cells(series)
+    manifest, cells = results.manifest, results.cells(series)
     entries = (entry for entry in manifest.plan.get("systems", []) if entry["name"] == series.system)
     used = {name for entry in entries for name in _packaged_names(entry)}
     reader = manifest.chat_models.get("reader")
@@ -51,7 +51,7 @@ def why_unranked(view: RunView, series: Series, *, by_model: bool) -> str:
         "tested against a stand-in alone": series.client_only,
         "on the scripted model, a stand-in": any(SCRIPTED_CAVEAT in cell.caveat for cell in cells)
         or (by_model and reader and reader.scripted),
-        _SETS_APART.get(manifest.workload.name, ""): view.scenarios,
+        _SETS_APART.get(manifest.workload.name, ""): results.scenarios,
     }
     return next((reason for reason, holds in reasons.items() if reason and holds), "")
 

@@ -25,14 +25,14 @@ class Evidence:
 
 
 def evidence_of(run: Run) -> Iterator[Evidence]:
-    view, samples = run.view, defaultdict[tuple[int, int], list[Sample]](list)
+    results, samples = run.results, defaultdict[tuple[int, int], list[Sample]](list)
     for kind in _KINDS:
         for number, sample in run.record.samples(kind):
             samples[number, sample.stage].append(sample)
-    for series in view.series:
-        for stage in view.stages:
+    for series in results.series:
+        for stage in results.stages:
             page = Evidence(run, series, stage, {}, {})
-            for cell in sorted(view.cells(series), key=lambda cell: cell.repeat):
+            for cell in sorted(results.cells(series), key=lambda cell: cell.repeat):
                 own = samples[cell.number, stage.per_agent]
                 for play in played(own):
                     page.categories.setdefault(play.transcript.category, []).append((cell.repeat, play))

@@ -6,7 +6,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from memcurve_analysis.quoting import clip
-from memcurve_analysis.results import RunView
+from memcurve_analysis.results import Results
 from memcurve_report.leaderboard.boards import anchor, boards
 from memcurve_report.leaderboard.entrants import Run
 from memcurve_report.leaderboard.evidence import evidence_of
@@ -19,11 +19,11 @@ WORKFLOW = ".github/workflows/pages.yml"
 
 
 def numbered(records: Sequence[RunRecord]) -> list[Run]:
-    return [Run(number, one, RunView(one.manifest(), one.measurements())) for number, one in enumerate(records, 1)]
+    return [Run(number, one, Results(one.manifest(), one.measurements())) for number, one in enumerate(records, 1)]
 
 
 def has_board(run: Run) -> bool:
-    return run.view.scenarios or run.view.scaling or run.view.suite == AUDITABILITY
+    return run.results.scenarios or run.results.scaling or run.results.suite == AUDITABILITY
 
 
 def site_files(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
@@ -36,7 +36,7 @@ def site_files(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
     templates.filters |= {"anchor": anchor, "clip": clip, "spoken": spoken}
     yield "index.html", templates.get_template("index.html").render(root="", boards=boards(runs), runs=runs)
     yield "guide.html", templates.get_template("guide.html").render(root="")
-    for run in (run for run in runs if not run.view.scaling):
+    for run in (run for run in runs if not run.results.scaling):
         for page in evidence_of(run):
             text = templates.get_template("evidence.html").render(root="../", page=page)
             yield run.evidence_page(page.series, page.stage), text

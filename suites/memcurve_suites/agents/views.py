@@ -6,8 +6,8 @@ from dataclasses import replace
 from memcurve_analysis.charts import Chart, Topic, chart_readings
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.grids import columns_of, fill
-from memcurve_analysis.results import RunView, Series, Stage
-from memcurve_analysis.tables import NOTHING, Entry, Section, Sheet, filled
+from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, filled
 from memcurve_analysis.views import Views
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from memcurve_suites.agents.metrics import COSTS, Cost
@@ -58,27 +58,27 @@ def agent_charts(k: int | str) -> list[Topic]:
     ]
 
 
-def agent_topics(view: RunView) -> Iterator[Topic]:
+def agent_topics(results: Results) -> Iterator[Topic]:
     """For each length of history. An optional topic is of the systems that have a figure in its first chart."""
-    lengths = _lengths(view)
-    for length in dict.fromkeys(step.per_agent for step in view.measured_stages):
+    lengths = _lengths(results)
+    for length in dict.fromkeys(step.per_agent for step in results.measured_stages):
         suffix, at = (f"_{length}", f", {format_count(length)} events each") if len(lengths) > 1 else ("", "")
-        for topic in agent_charts(view.k):
-            steps = _steps(view, length)
+        for topic in agent_charts(results.k):
+            steps = _steps(results, length)
             charts = [replace(one, title=one.title + at, stages=steps, key=one.name + suffix) for one in topic.charts]
             if topic.optional:
-                having = {one.series for one in chart_readings(view, charts[0]) if one.value is not None}
-                series = tuple(one for one in view.series if one in having)
+                having = {one.series for one in chart_readings(results, charts[0]) if one.value is not None}
+                series = tuple(one for one in results.series if one in having)
                 charts = [replace(chart, series=series) for chart in charts if series]
             if charts:
                 yield Topic(topic.name + suffix, topic.title + at, topic.lead, tuple(charts))
 
 
-def leaks_between_agents(view: RunView) -> list[tuple[Series, str]]:
+def leaks_between_agents(results: Results) -> list[tuple[Series, str]]:
     """A warning for each system that gave any agent another's event."""
     warnings = []
-    for series in view.series:
-        counts = {step: _leaked(view, series, step) for step in view.stages if step.agents}
+    for series in results.series:
+        counts = {step: _leaked(results, series, step) for step in results.stages if step.agents}
         if leaking := [step for step, (leaked, _) in counts.items() if leaked]:
             leaked, traced = map(sum, zip(*counts.values(), strict=True))
             said = f"{leaked:,} of {traced:,} hits held another agent's event, first at {leaking[0].label}."
@@ -86,98 +86,104 @@ def leaks_between_agents(view: RunView) -> list[tuple[Series, str]]:
     return warnings
 
 
-def agent_sections(view: RunView) -> list[Section]:
+def agent_sections(results: Results) -> list[Section]:
     """Those before the charts."""
     return [
-        *filled("leaks", "Hits from other agents", [_leak_sheet(view)]),
-        *filled("agent-costs", "What one more agent costs", [_cost_sheet(view), _reach_sheet(view)]),
+        *filled("leaks", "Hits from other agents", [_leak_table(results)]),
+        *filled("agent-costs", "What one more agent costs", [_cost_table(results), _reach_table(results)]),
     ]
 
 
-def idle_sheet(view: RunView) -> Sheet:
+def idle_table(results: Results) -> Table:
     titles = {
         "idle_query_ms_p50": "Idle first query, p50",
         "retrieve_ms_p50": "Other queries, p50",
         "idle_for_s": "Idle for",
     }
     lead = "Idle means that no call named the agent. The operating system may still have held its files in RAM."
-    later = [step for step in view.stages if step != _steps(view, step.per_agent)[0]]
-    return fill(view, Sheet("idle", "The first query to an idle agent", lead, []), columns_of(titles), later)
+    later = [step for step in results.stages if step != _steps(results, step.per_agent)[0]]
+    return fill(results, Table("idle", "The first query to an idle agent", lead, []), columns_of(titles), later)
 
 
-def _lengths(view: RunView) -> list[int]:
-    return list(dict.fromkeys(step.per_agent for step in view.stages))
+def _lengths(results: Results) -> list[int]:
+    return list(dict.fromkeys(step.per_agent for step in results.stages))
 
 
-def _steps(view: RunView, length: int) -> tuple[Stage, ...]:
-    return tuple(step for step in view.stages if step.per_agent == length)
+def _steps(results: Results, length: int) -> tuple[Stage, ...]:
+    return tuple(step for step in results.stages if step.per_agent == length)
 
 
-def _leaked(view: RunView, series: Series, step: Stage) -> tuple[int, int]:
+def _leaked(results: Results, series: Series, step: Stage) -> tuple[int, int]:
     """Of how many hits, in all repeats together, since a mean would blur whether anything leaked."""
-    rows = [row for row in view.repeat_rows(_LEAKED, series, step) if row.value is not None]
+    rows = [row for row in results.repeat_rows(_LEAKED, series, step) if row.value is not None]
     return round(sum(row.value or 0 for row in rows)), sum(row.n for row in rows)
 
 
-def _leak_sheet(view: RunView) -> Sheet:
-    counts = sorted({step.agents for step in view.stages if step.agents and step.agents > 1})
-    lead = LEAK_RULE + (" Counts are of all repeats together." if view.repeats > 1 else "")
+def _leak_table(results: Results) -> Table:
+    counts = sorted({step.agents for step in results.stages if step.agents and step.agents > 1})
+    lead = LEAK_RULE + (" Counts are of all repeats together." if results.repeats > 1 else "")
     columns = ["Events each", *(f"{format_count(count)} agents" for count in counts)]
-    sheet = Sheet("leaks", "Hits from other agents", lead, columns)
-    for series in view.series if counts and view.measured_stages else ():
-        for length in _lengths(view):
-            entries = (_leak_entry(view, sheet, series, step) for step in _steps(view, length) if step.agents in counts)
-            sheet.add(series, Entry(f"{length:,}"), *entries)
-    return sheet
+    table = Table("leaks", "Hits from other agents", lead, columns)
+    for series in results.series if counts and results.measured_stages else ():
+        for length in _lengths(results):
+            entries = (
+                _leak_entry(results, table, series, step) for step in _steps(results, length) if step.agents in counts
+            )
+            table.add(series, TableCell(f"{length:,}"), *entries)
+    return table
 
 
-def _leak_entry(view: RunView, sheet: Sheet, series: Series, step: Stage) -> Entry:
-    leaked, traced = _leaked(view, series, step)
+def _leak_entry(results: Results, table: Table, series: Series, step: Stage) -> TableCell:
+    leaked, traced = _leaked(results, series, step)
     if not traced:
-        return sheet.figure(view.readings(_LEAKED, series, step))
-    marks = sheet.mark(*(f"Note: {row.note}" for row in view.repeat_rows(_LEAKED, series, step) if row.note))
-    return Entry(f"{leaked:,}{marks}", f"of {traced:,} hits", "alarm" if leaked else "", leaked)
+        return table.figure(results.readings(_LEAKED, series, step))
+    marks = table.mark(*(f"Note: {row.note}" for row in results.repeat_rows(_LEAKED, series, step) if row.note))
+    return TableCell(f"{leaked:,}{marks}", f"of {traced:,} hits", "alarm" if leaked else "", leaked)
 
 
-def _cost_sheet(view: RunView) -> Sheet:
-    spread = "One repeat gives no interval." if view.repeats == 1 else "Ranges are 95% intervals over fresh repeats."
+def _cost_table(results: Results) -> Table:
+    spread = "One repeat gives no interval." if results.repeats == 1 else "Ranges are 95% intervals over fresh repeats."
     columns = ["Events each", "Cost", "For each agent", "Shared", "Fitted up to", "Doubts"]
-    sheet = Sheet("agent_costs", "What one more agent costs", f"{FIT_RULE} {spread}", columns)
-    for series in view.series:
-        for length in _lengths(view):
+    table = Table("agent_costs", "What one more agent costs", f"{FIT_RULE} {spread}", columns)
+    for series in results.series:
+        for length in _lengths(results):
             whole = Stage(length, None)
             for name, cost in zip(_COST_NAMES, COSTS, strict=True):
-                rows = view.rows(cost.per_agent, series, whole)
+                rows = results.rows(cost.per_agent, series, whole)
                 # Every system has disk and RAM, so their gaps are shown. Few have a state or a GPU.
-                held = any(row.value for step in _steps(view, length) for row in view.rows(cost.level, series, step))
+                held = any(
+                    row.value for step in _steps(results, length) for row in results.rows(cost.level, series, step)
+                )
                 if rows and (held or cost in COSTS[:2]):
-                    sheet.add(series, Entry(f"{length:,}"), Entry(name), *_fit(view, sheet, cost, series, whole))
-    return sheet
+                    table.add(
+                        series, TableCell(f"{length:,}"), TableCell(name), *_fit(results, table, cost, series, whole)
+                    )
+    return table
 
 
-def _fit(view: RunView, sheet: Sheet, cost: Cost, series: Series, whole: Stage) -> Iterator[Entry]:
-    yield from (sheet.figure(view.readings(metric, series, whole)) for metric in (cost.per_agent, cost.shared))
-    fitted = [row.agents for row in view.rows(cost.per_agent, series, whole) if row.value is not None]
-    yield Entry(f"{min(fitted):,} agents", value=min(fitted)) if fitted else NOTHING
-    flags = {flag for row in view.repeat_rows(cost.per_agent, series, whole) for flag in row.facts.flags}
+def _fit(results: Results, table: Table, cost: Cost, series: Series, whole: Stage) -> Iterator[TableCell]:
+    yield from (table.figure(results.readings(metric, series, whole)) for metric in (cost.per_agent, cost.shared))
+    fitted = [row.agents for row in results.rows(cost.per_agent, series, whole) if row.value is not None]
+    yield TableCell(f"{min(fitted):,} agents", value=min(fitted)) if fitted else NOTHING
+    flags = {flag for row in results.repeat_rows(cost.per_agent, series, whole) for flag in row.facts.flags}
     doubts = [doubt for doubt in (NOT_LINEAR, WITHIN_NOISE) if doubt in flags]
-    yield Entry(", ".join(doubts), tone="no") if doubts else NOTHING
+    yield TableCell(", ".join(doubts), tone="no") if doubts else NOTHING
 
 
-def _reach_sheet(view: RunView) -> Sheet:
+def _reach_table(results: Results) -> Table:
     """Without rows where every cell finished every step."""
     lead = "Nothing is carried beyond the last step that a system finished."
-    sheet = Sheet("reach", "Where systems stopped", lead, ["Events each", "Repeat", "Last step", "Why"], prose=True)
-    for series in view.series:
-        for length in _lengths(view):
-            rows = [row for step in _steps(view, length) for row in view.repeat_rows("disk_bytes", series, step)]
+    table = Table("reach", "Where systems stopped", lead, ["Events each", "Repeat", "Last step", "Why"], prose=True)
+    for series in results.series:
+        for length in _lengths(results):
+            rows = [row for step in _steps(results, length) for row in results.repeat_rows("disk_bytes", series, step)]
             for repeat in sorted({row.repeat or 0 for row in rows}):
                 own = [row for row in rows if row.repeat == repeat]
                 done = max((row.agents for row in own if row.outcome not in _UNFINISHED), default=0)
                 if cut := next((row for row in own if row.agents > done), None):
-                    last = Entry(f"{done:,} agent{'s' * (done > 1)}", value=done) if done else Entry("none")
-                    sheet.add(series, Entry(f"{length:,}"), Entry(str(repeat)), last, Entry(cut.note))
-    return sheet
+                    last = TableCell(f"{done:,} agent{'s' * (done > 1)}", value=done) if done else TableCell("none")
+                    table.add(series, TableCell(f"{length:,}"), TableCell(str(repeat)), last, TableCell(cut.note))
+    return table
 
 
 VIEWS = Views()

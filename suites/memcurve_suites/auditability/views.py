@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.quoting import clip
-from memcurve_analysis.results import RunView, Series, Stage, series_order
+from memcurve_analysis.results import Results, Series, Stage, series_order
 from memcurve_analysis.samples import Sample
-from memcurve_analysis.tables import Entry, Sheet
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Views
 from memcurve_suites.auditability.figures import ORIGINS
 from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
@@ -16,38 +16,38 @@ AUDITABILITY = "auditability"
 _ORIGINS = {1.0: ORIGINS["native"], 0.0: ORIGINS["adapter"]}
 
 
-def auditability_sheets(view: RunView, trials: Iterable[tuple[int, Sample]]) -> Iterator[Sheet]:
-    if not view.stages:
+def auditability_tables(results: Results, trials: Iterable[tuple[int, Sample]]) -> Iterator[Table]:
+    if not results.stages:
         return
     lead = (
         "An ability is earned only if all of the lab's checks on it held, in every repeat. Whether it is native or "
         "added by the adapter is what the adapter declares."
     )
-    matrix = Sheet(AUDITABILITY, "The auditability matrix", lead, [_title(ability) for ability in CHECKS])
-    for series in view.series:
-        matrix.add(series, *(ability_entry(view, matrix, ability, series, view.stages[0]) for ability in CHECKS))
+    matrix = Table(AUDITABILITY, "The auditability matrix", lead, [_title(ability) for ability in CHECKS])
+    for series in results.series:
+        matrix.add(series, *(ability_entry(results, matrix, ability, series, results.stages[0]) for ability in CHECKS))
     yield matrix
-    yield _faults(view, trials)
+    yield _faults(results, trials)
 
 
-def ability_entry(view: RunView, sheet: Sheet, ability: str, series: Series, stage: Stage) -> Entry:
+def ability_entry(results: Results, table: Table, ability: str, series: Series, stage: Stage) -> TableCell:
     # A mean over repeats would leave out those that have no value.
-    rows = view.repeat_rows(ability, series, stage)
+    rows = results.repeat_rows(ability, series, stage)
     if failed := [row for row in rows if row.value == 0]:
-        repeats = f", in {len(failed)} of {view.repeats} repeats" if view.repeats > 1 else ""
-        return Entry("no", failed[0].note + repeats, "no", 0.0)
-    if (earned := sum(row.value == 1 for row in rows)) == view.repeats:
-        declared = view.value("declared_native", series, stage, join_pairs({"ability": ability}))
-        return Entry("yes", ORIGINS["undeclared"] if declared is None else _ORIGINS[round(declared)], "yes", 1.0)
+        repeats = f", in {len(failed)} of {results.repeats} repeats" if results.repeats > 1 else ""
+        return TableCell("no", failed[0].note + repeats, "no", 0.0)
+    if (earned := sum(row.value == 1 for row in rows)) == results.repeats:
+        declared = results.value("declared_native", series, stage, join_pairs({"ability": ability}))
+        return TableCell("yes", ORIGINS["undeclared"] if declared is None else _ORIGINS[round(declared)], "yes", 1.0)
     if earned:
-        return Entry("cannot tell", f"earned in {earned} of {view.repeats} repeats", "quiet")
-    return sheet.figure(view.readings(ability, series, stage)[:1])
+        return TableCell("cannot tell", f"earned in {earned} of {results.repeats} repeats", "quiet")
+    return table.figure(results.readings(ability, series, stage)[:1])
 
 
-def _faults(view: RunView, trials: Iterable[tuple[int, Sample]]) -> Sheet:
+def _faults(results: Results, trials: Iterable[tuple[int, Sample]]) -> Table:
     lead = "trials.jsonl has each call and reply."
-    sheet = Sheet("audit_faults", "What was wrong", lead, ["Ability", "Check", "Fault"], prose=True, quotes=True)
-    series = {cell.number: view.series_of(cell) for cell in view.manifest.cells}
+    table = Table("audit_faults", "What was wrong", lead, ["Ability", "Check", "Fault"], prose=True, quotes=True)
+    series = {cell.number: results.series_of(cell) for cell in results.manifest.cells}
     faults: dict[tuple[Series, str, str], str] = {}
     for number, trial in trials:
         if isinstance(trial, AbilityTrial):
@@ -55,8 +55,8 @@ def _faults(view: RunView, trials: Iterable[tuple[int, Sample]]) -> Sheet:
             for check, fault in (found | ({} if trial.outcome == "ok" else {"a call failed": trial.note})).items():
                 faults.setdefault((series[number], trial.ability, check), fault)
     for (one, ability, check), fault in sorted(faults.items(), key=lambda item: series_order(item[0][0])):
-        sheet.add(one, Entry(_title(ability)), Entry(check), Entry(clip(fault, 400)))
-    return sheet
+        table.add(one, TableCell(_title(ability)), TableCell(check), TableCell(clip(fault, 400)))
+    return table
 
 
 def _title(ability: str) -> str:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from memcurve_analysis.charts import ACCURACY, BLAME, JUDGE, Chart, Topic, qualified
 from memcurve_analysis.grids import columns_by, columns_of, fill
-from memcurve_analysis.results import RunView, Stage
-from memcurve_analysis.tables import Sheet
+from memcurve_analysis.results import Results, Stage
+from memcurve_analysis.tables import Table
 from memcurve_analysis.views import Views
 from memcurve_report.tables import BESIDE_RECALL
 from memcurve_suites.common.views.context import NO_FLOOR
@@ -32,48 +32,48 @@ _PACKED = Topic(
 )
 
 
-def budgets(view: RunView, stages: Sequence[Stage]) -> list[Stage]:
+def budgets(results: Results, stages: Sequence[Stage]) -> list[Stage]:
     """Each of some stages, at each budget."""
-    return [replace(stage, budget=budget) for stage in stages for budget in view.options[BUDGET]["budgets"]]
+    return [replace(stage, budget=budget) for stage in stages for budget in results.options[BUDGET]["budgets"]]
 
 
-def budget_topics(view: RunView) -> Iterator[Topic]:
+def budget_topics(results: Results) -> Iterator[Topic]:
     """For each stage, over the budgets at which there are rows: the reader may be given only some."""
-    several = len(view.measured_stages) > 1
-    for stage in view.measured_stages:
+    several = len(results.measured_stages) > 1
+    for stage in results.measured_stages:
         suffix, at = (f"_{stage.per_agent}", f", at {stage.label}") if several else ("", "")
         for topic in (_READ, JUDGE, _PACKED):
-            if axis := tuple(one for one in budgets(view, [stage]) if view.has_rows(topic.charts[0].metric, one)):
+            if axis := tuple(one for one in budgets(results, [stage]) if results.has_rows(topic.charts[0].metric, one)):
                 charts = (
                     replace(one, title=one.title + at, stages=axis, key=one.name + suffix) for one in topic.charts
                 )
                 yield Topic(
-                    topic.name + suffix, topic.title + at, topic.lead, tuple(qualified(view, one) for one in charts)
+                    topic.name + suffix, topic.title + at, topic.lead, tuple(qualified(results, one) for one in charts)
                 )
 
 
-def budget_sheets(view: RunView) -> Iterator[Sheet]:
-    stages = budgets(view, view.stages)
-    lead = f"A budget counts the evidence alone, by {view.manifest.tokenizer}."
-    lead += " A dash is a budget that was not read." if view.manifest.reader else ""
-    lead += "" if view.options.get("floor") else f" {NO_FLOOR}"
+def budget_tables(results: Results) -> Iterator[Table]:
+    stages = budgets(results, results.stages)
+    lead = f"A budget counts the evidence alone, by {results.manifest.tokenizer}."
+    lead += " A dash is a budget that was not read." if results.manifest.reader else ""
+    lead += "" if results.options.get("floor") else f" {NO_FLOOR}"
     titles = {
         "context_tokens_p50": "Tokens, p50",
         "context_tokens_p95": "Tokens, p95",
         "answer_in_context": "Answer in context",
         "answer_accuracy": "Answer accuracy",
     }
-    yield fill(view, Sheet("budgets", "At each budget", lead, []), columns_of(titles), stages)
+    yield fill(results, Table("budgets", "At each budget", lead, []), columns_of(titles), stages)
     lead = "Darker is higher."
-    sheet = Sheet("answer_in_context_by_class", "Answer in context by class", lead, [], folded=True)
-    yield fill(view, sheet, columns_by(view, "answer_in_context", "class", stages), stages)
+    table = Table("answer_in_context_by_class", "Answer in context by class", lead, [], folded=True)
+    yield fill(results, table, columns_by(results, "answer_in_context", "class", stages), stages)
 
 
-def ranking_sheet(view: RunView) -> Sheet:
-    names = (f"hit@{view.k}", f"all@{view.k}", "mrr@10", "ndcg@10", "error_rate")
+def ranking_table(results: Results) -> Table:
+    names = (f"hit@{results.k}", f"all@{results.k}", "mrr@10", "ndcg@10", "error_rate")
     lead = "It is the same at every budget. A gain with the budget means only that deeper ranks came within reach."
-    columns = columns_of({view.recall: view.recall, **BESIDE_RECALL, **{name: name for name in names}})
-    return fill(view, Sheet("ranking", "The frozen ranking", lead, []), columns, view.stages)
+    columns = columns_of({results.recall: results.recall, **BESIDE_RECALL, **{name: name for name in names}})
+    return fill(results, Table("ranking", "The frozen ranking", lead, []), columns, results.stages)
 
 
 VIEWS = Views()

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from memcurve_analysis.results import RunView, Series, Stage
-from memcurve_analysis.tables import Entry, Section, Sheet
+from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.tables import Section, Table, TableCell
 from memcurve_analysis.views import Views
 
 DURABILITY = "durability"
@@ -54,31 +54,31 @@ _FAULTS = {
 """Counts that ought to be zero."""
 
 
-def durability_sections(view: RunView) -> list[Section]:
+def durability_sections(results: Results) -> list[Section]:
     """One for each trial of which any system has a row."""
     sections = []
     for name, (title, lead, metrics) in _TRIALS.items():
-        sheet = Sheet(name, title, lead, list(metrics.values()))
-        for stage in view.stages:
-            if any(view.rows(metric, series, stage) for metric in metrics for series in view.series):
-                for series in view.series:
-                    sheet.add(series, *(_entry(view, sheet, metric, series, stage) for metric in metrics))
-        sections += [Section(name, title, [sheet])] if sheet.rows else []
+        table = Table(name, title, lead, list(metrics.values()))
+        for stage in results.stages:
+            if any(results.rows(metric, series, stage) for metric in metrics for series in results.series):
+                for series in results.series:
+                    table.add(series, *(_entry(results, table, metric, series, stage) for metric in metrics))
+        sections += [Section(name, title, [table])] if table.rows else []
     return sections
 
 
-def _entry(view: RunView, sheet: Sheet, metric: str, series: Series, stage: Stage) -> Entry:
-    readings, unit = view.readings(metric, series, stage), view.metrics[metric].unit
+def _entry(results: Results, table: Table, metric: str, series: Series, stage: Stage) -> TableCell:
+    readings, unit = results.readings(metric, series, stage), results.metrics[metric].unit
     if unit == "flag" and readings[0].value is not None:
-        return Entry("yes" if readings[0].value else "no", value=readings[0].value)
+        return TableCell("yes" if readings[0].value else "no", value=readings[0].value)
     if unit in ("s", "share") or readings[0].value is None:
-        return sheet.figure(readings, n=True)
+        return table.figure(readings, n=True)
     # Across repeats, n counts the repeats. A mean would also blur whether anything was lost at all.
-    rows = [row for row in view.repeat_rows(metric, series, stage) if row.value is not None]
+    rows = [row for row in results.repeat_rows(metric, series, stage) if row.value is not None]
     count, checked = sum(row.value or 0 for row in rows), sum(row.n for row in rows)
-    marks = sheet.mark(*(f"Note: {row.note}" for row in rows if row.note))
-    repeats = f", in {len(rows)} of {view.repeats} repeats together" if view.repeats > 1 else ""
-    entry = Entry(f"{count:,.0f}{marks}", f"of {checked:,} {unit}{repeats}", value=count)
+    marks = table.mark(*(f"Note: {row.note}" for row in rows if row.note))
+    repeats = f", in {len(rows)} of {results.repeats} repeats together" if results.repeats > 1 else ""
+    entry = TableCell(f"{count:,.0f}{marks}", f"of {checked:,} {unit}{repeats}", value=count)
     return replace(entry, tone="alarm") if count and metric in _FAULTS else entry
 
 

@@ -6,56 +6,58 @@ from dataclasses import replace
 from memcurve_analysis import gates
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import split_pairs
-from memcurve_analysis.results import RunView, Series, Stage
-from memcurve_analysis.tables import NOTHING, TONES, Entry, Sheet, span
+from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.tables import NOTHING, TONES, Table, TableCell, span
 
 _PURE_SIMILARITY = "file-vector"
 """An exact scan by cosine, with no keywords, filter or index: what it misses, the embeddings miss."""
-_TEXT_ONLY = Entry("text only", tone="quiet")
+_TEXT_ONLY = TableCell("text only", tone="quiet")
 
 
-def class_sheets(view: RunView) -> Iterator[Sheet]:
+def class_tables(results: Results) -> Iterator[Table]:
     """At the last stage that all systems with any recall reached, so that like is held against like."""
-    scored = [[at for at in view.stages if _has(view, view.recall, series, at)] for series in view.series]
-    shared = [stage for stage in view.stages if all(stage in stages for stages in scored if stages)]
+    scored = [[at for at in results.stages if _has(results, results.recall, series, at)] for series in results.series]
+    shared = [stage for stage in results.stages if all(stage in stages for stages in scored if stages)]
     if not shared or not any(scored):
         return
     stage = shared[-1]
     classes = {
-        pairs["class"]: name for name in view.slices(view.recall, stage) if set(pairs := split_pairs(name)) == {"class"}
+        pairs["class"]: name
+        for name in results.slices(results.recall, stage)
+        if set(pairs := split_pairs(name)) == {"class"}
     }
     if classes:
-        yield _heat_map(view, stage, classes)
-        yield _similarity(view, stage, classes)
-    yield _structure(view, stage)
+        yield _heat_map(results, stage, classes)
+        yield _similarity(results, stage, classes)
+    yield _structure(results, stage)
 
 
-def _heat_map(view: RunView, stage: Stage, classes: dict[str, str]) -> Sheet:
-    lead = f"Recall@{view.k} at {stage.label}, the last stage that all reached. Darker is more found."
-    if view.slices("filter_sent_share", stage):
+def _heat_map(results: Results, stage: Stage, classes: dict[str, str]) -> Table:
+    lead = f"Recall@{results.k} at {stage.label}, the last stage that all reached. Darker is more found."
+    if results.slices("filter_sent_share", stage):
         lead += (
             " Where questions carry a filter, a system gets it if it declares the capability, or else the text only."
         )
-    sheet = Sheet("classes", "Class by system", lead, list(classes))
-    for series in view.series:
+    table = Table("classes", "Class by system", lead, list(classes))
+    for series in results.series:
         entries = []
         for name in classes.values():
             # The cell itself says what became of the filter.
             readings = [
                 replace(one, remarks=tuple(filter(None, map(_without_filter, one.remarks))))
-                for one in view.readings(view.recall, series, stage, name)
+                for one in results.readings(results.recall, series, stage, name)
             ]
-            entry, sent = sheet.figure(readings, heat=True), _filter_use(view, series, stage, name)
+            entry, sent = table.figure(readings, heat=True), _filter_use(results, series, stage, name)
             entries.append(
                 entry if sent is NOTHING else replace(entry, detail=f"{entry.detail}, {sent.text}".lstrip(", "))
             )
-        sheet.add(series, *entries)
+        table.add(series, *entries)
     sizes = {
-        title: max(one.n for series in view.series for one in view.readings(view.recall, series, stage, name))
+        title: max(one.n for series in results.series for one in results.readings(results.recall, series, stage, name))
         for title, name in classes.items()
     }
-    sheet.columns = [f"{title} (n={size:,})" for title, size in sizes.items()]
-    return sheet
+    table.columns = [f"{title} (n={size:,})" for title, size in sizes.items()]
+    return table
 
 
 def _without_filter(remark: str) -> str:
@@ -65,71 +67,75 @@ def _without_filter(remark: str) -> str:
     return f"Note: {'; '.join(kept)}" if kept else ""
 
 
-def _similarity(view: RunView, stage: Stage, classes: dict[str, str]) -> Sheet:
+def _similarity(results: Results, stage: Stage, classes: dict[str, str]) -> Table:
     lead = (
         f"{_PURE_SIMILARITY} ranks every event by its embedding and by nothing else. At {stage.label}, it answers a "
-        f"class if the whole 95% interval of its recall@{view.k} is at or over {gates.RECALL_FLOOR} and chance finds "
+        f"class if the whole 95% interval of its recall@{results.k} is at or over {gates.RECALL_FLOOR} and chance finds "  # noqa: E501
         f"under {gates.MOST_CHANCE}; it does not if the whole interval is under {gates.RECALL_FLOOR}. This holds for "
         "the run's embedding model. The best of several systems is flattered by luck."
     )
-    columns = ["Class", "Answers it", f"Recall@{view.k}", "Best other system"]
-    sheet = Sheet("similarity", "What similarity alone can answer", lead, columns)
-    pure = {entry["name"] for entry in view.manifest.plan.get("systems", []) if entry.get("use") == _PURE_SIMILARITY}
-    for series in (series for series in view.series if series.system in pure):
+    columns = ["Class", "Answers it", f"Recall@{results.k}", "Best other system"]
+    table = Table("similarity", "What similarity alone can answer", lead, columns)
+    pure = {entry["name"] for entry in results.manifest.plan.get("systems", []) if entry.get("use") == _PURE_SIMILARITY}
+    for series in (series for series in results.series if series.system in pure):
         for title, name in classes.items():
-            readings = view.readings(view.recall, series, stage, name)
-            recall = view.value(view.recall, series, stage, name)
-            found = gates.stays_useful(recall, readings[0].interval, view.chance(stage, name))
-            answer = Entry(found.answer, found.reason, TONES[found.answer])
-            sheet.add(series, Entry(title), answer, sheet.figure(readings, n=True), _best(view, stage, name, pure))
-    return sheet
+            readings = results.readings(results.recall, series, stage, name)
+            recall = results.value(results.recall, series, stage, name)
+            found = gates.stays_useful(recall, readings[0].interval, results.chance(stage, name))
+            answer = TableCell(found.answer, found.reason, TONES[found.answer])
+            table.add(
+                series, TableCell(title), answer, table.figure(readings, n=True), _best(results, stage, name, pure)
+            )
+    return table
 
 
-def _best(view: RunView, stage: Stage, name: str, but: set[str]) -> Entry:
+def _best(results: Results, stage: Stage, name: str, but: set[str]) -> TableCell:
     recalls = {
         series: recall
-        for series in view.series
-        if series.system not in but and not series.control and (recall := view.value(view.recall, series, stage, name))
+        for series in results.series
+        if series.system not in but
+        and not series.control
+        and (recall := results.value(results.recall, series, stage, name))
     }
     if not recalls:
         return NOTHING
     top = max(recalls.values())
     best, *tied = (series for series, recall in recalls.items() if recall == top)
-    interval = span(view.readings(view.recall, best, stage, name)[0])
+    interval = span(results.readings(results.recall, best, stage, name)[0])
     who = best.label + (f" and {len(tied)} more" if tied else "")
-    return Entry(format_value(top, "share"), ", ".join(filter(None, (interval, who))), value=top)
+    return TableCell(format_value(top, "share"), ", ".join(filter(None, (interval, who))), value=top)
 
 
-def _structure(view: RunView, stage: Stage) -> Sheet:
+def _structure(results: Results, stage: Stage) -> Table:
     lead = (
         f"At {stage.label}. Some questions carry a time filter or a count that follows from their own words. A system "
         "that does not declare the capability gets the text only. Exact count is the share of counts that equal the "
         "number that the question asks for. Exact event count holds them against the events that state the gold, "
         "restatements included, which is what a count of matching events can know."
     )
-    sheet = Sheet("structure", "Filters and counts", lead, ["Filter", "Count", "Exact count", "Exact event count"])
-    for series in view.series:
-        given = _filter_use(view, series, stage, "all")
-        counts = [view.rows(metric, series, stage) for metric in ("count_accuracy", "event_count_accuracy")]
+    table = Table("structure", "Filters and counts", lead, ["Filter", "Count", "Exact count", "Exact event count"])
+    for series in results.series:
+        given = _filter_use(results, series, stage, "all")
+        counts = [results.rows(metric, series, stage) for metric in ("count_accuracy", "event_count_accuracy")]
         if given is NOTHING and not any(counts):
             continue
         counted = any(row.value is not None for rows in counts for row in rows)
         accuracies = [
-            sheet.figure(view.readings(rows[0].metric, series, stage), n=True) if rows and counted else NOTHING
+            table.figure(results.readings(rows[0].metric, series, stage), n=True) if rows and counted else NOTHING
             for rows in counts
         ]
-        sheet.add(
-            series, given, Entry("with count") if counted else _TEXT_ONLY if any(counts) else NOTHING, *accuracies
+        table.add(
+            series, given, TableCell("with count") if counted else _TEXT_ONLY if any(counts) else NOTHING, *accuracies
         )
-    return sheet
+    return table
 
 
-def _filter_use(view: RunView, series: Series, stage: Stage, name: str) -> Entry:
-    shares = [row.value for row in view.rows("filter_sent_share", series, stage, name) if row.value is not None]
+def _filter_use(results: Results, series: Series, stage: Stage, name: str) -> TableCell:
+    shares = [row.value for row in results.rows("filter_sent_share", series, stage, name) if row.value is not None]
     if not shares:
         return NOTHING
-    return Entry("with filter") if any(shares) else _TEXT_ONLY
+    return TableCell("with filter") if any(shares) else _TEXT_ONLY
 
 
-def _has(view: RunView, metric: str, series: Series, stage: Stage) -> bool:
-    return any(row.value is not None for row in view.rows(metric, series, stage))
+def _has(results: Results, metric: str, series: Series, stage: Stage) -> bool:
+    return any(row.value is not None for row in results.rows(metric, series, stage))

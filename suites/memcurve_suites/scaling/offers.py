@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from memcurve_analysis.results import RunView, Series
+from memcurve_analysis.results import Results, Series
 from memcurve_analysis.samples import QuerySample, Sample
-from memcurve_analysis.tables import Entry, Sheet
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_results.privacy import text_was_left_out
 
 _DECLARED = {"forget": "Deletion", "filter": "Time filters", "count": "Counts", "durable": "Durability"}
@@ -16,32 +16,35 @@ _LEAD = (
 )
 
 
-def offers_sheet(view: RunView, queries: Iterable[tuple[int, Sample]]) -> Sheet:
+def offers_table(results: Results, queries: Iterable[tuple[int, Sample]]) -> Table:
     columns = ["Retained per agent", "RAM when idle", "Exact text (observed)", "Provenance (observed)"]
     columns += [f"{title} (declared)" for title in _DECLARED.values()]
-    sheet = Sheet("offers", "What each system gives for its cost", _LEAD, ["At", *columns])
-    seen = _observe(view, queries)
-    for series in view.series:
-        if series.played or (stage := view.reached(series)) is None:
+    table = Table("offers", "What each system gives for its cost", _LEAD, ["At", *columns])
+    seen = _observe(results, queries)
+    for series in results.series:
+        if series.played or (stage := results.reached(series)) is None:
             continue
-        counts, capabilities = seen[series], view.capabilities(series)
+        counts, capabilities = seen[series], results.capabilities(series)
         exact = _observed(counts["exact"], counts["comparable"], "no hit named a gold event")
-        sheet.add(
+        table.add(
             series,
-            Entry(stage.label),
+            TableCell(stage.label),
             *(
-                sheet.figure(view.readings(cost, series, stage))
+                table.figure(results.readings(cost, series, stage))
                 for cost in ("retained_bytes_per_agent", "ram_idle_bytes")
             ),
-            Entry("cannot tell", "text was left out", "quiet") if text_was_left_out(view.manifest) else exact,
+            TableCell("cannot tell", "text was left out", "quiet") if text_was_left_out(results.manifest) else exact,
             _observed(counts["traced"], counts["hits"], "no hits"),
-            *(Entry("declared") if name in capabilities else Entry("not declared", tone="quiet") for name in _DECLARED),
+            *(
+                TableCell("declared") if name in capabilities else TableCell("not declared", tone="quiet")
+                for name in _DECLARED
+            ),
         )
-    return sheet
+    return table
 
 
-def _observe(view: RunView, queries: Iterable[tuple[int, Sample]]) -> dict[Series, Counter[str]]:
-    series_of = {cell.number: view.series_of(cell) for cell in view.manifest.cells}
+def _observe(results: Results, queries: Iterable[tuple[int, Sample]]) -> dict[Series, Counter[str]]:
+    series_of = {cell.number: results.series_of(cell) for cell in results.manifest.cells}
     seen: dict[Series, Counter[str]] = defaultdict(Counter)
     for number, query in queries:
         if not isinstance(query, QuerySample) or query.purpose != "measured":
@@ -56,10 +59,10 @@ def _observe(view: RunView, queries: Iterable[tuple[int, Sample]]) -> dict[Serie
     return seen
 
 
-def _observed(count: int, total: int, if_none: str) -> Entry:
+def _observed(count: int, total: int, if_none: str) -> TableCell:
     if not total:
-        return Entry("cannot tell", if_none, "quiet")
+        return TableCell("cannot tell", if_none, "quiet")
     detail = f"{count:,} of {total:,} hits"
     if count == total:
-        return Entry("yes", detail, "yes", 1.0)
-    return Entry("in part", detail, value=count / total) if count else Entry("no", detail, "no", 0.0)
+        return TableCell("yes", detail, "yes", 1.0)
+    return TableCell("in part", detail, value=count / total) if count else TableCell("no", detail, "no", 0.0)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from memcurve_analysis.charts import ROLES
 from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.measurements import split_pairs
-from memcurve_analysis.results import RunView, Series, Stage
-from memcurve_analysis.tables import NOTHING, Entry, Sheet
+from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.tables import NOTHING, Table, TableCell
 
 _SERVICE = {
     "disk_bytes": "Disk",
@@ -21,94 +21,96 @@ _VECTORS = ("vectors", "vectors.f32")
 _LAST = "At the last stage that each system reached."
 
 
-def split_sheets(view: RunView) -> Iterator[Sheet]:
-    yield _per_memory(view)
-    yield _roles(view)
+def split_tables(results: Results) -> Iterator[Table]:
+    yield _per_memory(results)
+    yield _roles(results)
     lead = f"{_LAST} The services' peaks need not coincide, so they may add up to more than the system's."
-    yield _components(view, Sheet("services", "Disk and RAM by service", lead, ["At", "Service"]), _SERVICE, least=2)
+    yield _components(results, Table("services", "Disk and RAM by service", lead, ["At", "Service"]), _SERVICE, least=2)
     lead = (
         f"{_LAST} A server counts its own tables, collections or topics, which need not equal its files on disk. "
         "A backlog is the messages that a bus has yet to deliver after the system has settled."
     )
-    counts = Sheet("stores", "As the servers count it", lead, ["At", "Store"], folded=True)
-    yield _components(view, counts, _STORE, least=1)
+    counts = Table("stores", "As the servers count it", lead, ["At", "Store"], folded=True)
+    yield _components(results, counts, _STORE, least=1)
 
 
-def _per_memory(view: RunView) -> Sheet:
+def _per_memory(results: Results) -> Table:
     lead = (
         f"{_LAST} Text, vectors and index are what the system reports, over the events stored: its payload, its "
         "component named vectors, and its other indexes, which may hold copies of the vectors. Retained is the lab's "
         "own total: disk above the baseline without logs, plus what is held only in RAM. It leaves out what an empty "
         "system takes, so the parts need not add up to it."
     )
-    sheet = Sheet("per_memory", "Bytes for each memory", lead, ["At", "Text", "Vectors", "Index", "Retained"])
+    table = Table("per_memory", "Bytes for each memory", lead, ["At", "Text", "Vectors", "Index", "Retained"])
 
-    def each(size: float | None, events: int, absent: Entry = NOTHING) -> Entry:
-        return absent if size is None else Entry(format_bytes(size / events), value=size / events)
+    def each(size: float | None, events: int, absent: TableCell = NOTHING) -> TableCell:
+        return absent if size is None else TableCell(format_bytes(size / events), value=size / events)
 
-    for series, stage in view.last_stages():
-        text, indexes = (view.value(metric, series, stage) for metric in ("payload_bytes", "index_bytes"))
+    for series, stage in results.last_stages():
+        text, indexes = (results.value(metric, series, stage) for metric in ("payload_bytes", "index_bytes"))
         if not stage.events or (text is None and indexes is None):
             continue
         named = [
             size
-            for name in view.slices("index_bytes", stage)
+            for name in results.slices("index_bytes", stage)
             if split_pairs(name).get("component", "").rpartition("/")[2] in _VECTORS
-            and (size := view.value("index_bytes", series, stage, name)) is not None
+            and (size := results.value("index_bytes", series, stage, name)) is not None
         ]
-        embeds = any(row.value for row in view.rows("embedding_calls", series, stage))
-        unknown = Entry("unknown", tone="quiet")
+        embeds = any(row.value for row in results.rows("embedding_calls", series, stage))
+        unknown = TableCell("unknown", tone="quiet")
         lacks = {
             metric: NOTHING
-            if all(row.outcome == "unsupported" for row in view.rows(metric, series, stage))
+            if all(row.outcome == "unsupported" for row in results.rows(metric, series, stage))
             else unknown
             for metric in ("payload_bytes", "index_bytes")
         }
-        sheet.add(
+        table.add(
             series,
-            Entry(stage.label),
+            TableCell(stage.label),
             each(text, stage.events, lacks["payload_bytes"]),
             each(
                 sum(named) if named else None,
                 stage.events,
-                Entry("not told apart", tone="quiet") if embeds else NOTHING,
+                TableCell("not told apart", tone="quiet") if embeds else NOTHING,
             ),
             each(None if indexes is None else indexes - sum(named), stage.events, lacks["index_bytes"]),
-            each(view.value("retained_bytes_per_agent", series, stage), view.history(stage), unknown),
+            each(results.value("retained_bytes_per_agent", series, stage), results.history(stage), unknown),
         )
-    return sheet
+    return table
 
 
-def _roles(view: RunView) -> Sheet:
+def _roles(results: Results) -> Table:
     lead = (
         f"{_LAST} Files are sorted by the layout of each back end. A dash is a role that has no files of its own: any "
         "bytes of it lie in another column. Other is all that no layout names."
     )
-    sheet = Sheet("roles", "Disk by role", lead, ["At", "Total", *(role.capitalize() for role in ROLES)])
-    for series, stage in view.last_stages():
-        parts = [_part(view, sheet, "disk_bytes", series, stage, f"role={role}") for role in ROLES]
+    table = Table("roles", "Disk by role", lead, ["At", "Total", *(role.capitalize() for role in ROLES)])
+    for series, stage in results.last_stages():
+        parts = [_part(results, table, "disk_bytes", series, stage, f"role={role}") for role in ROLES]
         if any(part is not NOTHING for part in parts):
-            sheet.add(series, Entry(stage.label), sheet.figure(view.readings("disk_bytes", series, stage)), *parts)
-    return sheet
+            table.add(
+                series, TableCell(stage.label), table.figure(results.readings("disk_bytes", series, stage)), *parts
+            )
+    return table
 
 
-def _components(view: RunView, sheet: Sheet, metrics: Mapping[str, str], *, least: int) -> Sheet:
+def _components(results: Results, table: Table, metrics: Mapping[str, str], *, least: int) -> Table:
     """`least` is how many components a system needs for its rows to say anything new."""
-    sheet.columns += metrics.values()
-    for series, stage in view.last_stages():
+    table.columns += metrics.values()
+    for series, stage in results.last_stages():
         names = dict.fromkeys(
             name
             for metric in metrics
-            for name in view.slices(metric, stage)
-            if set(split_pairs(name)) == {"component"} and view.rows(metric, series, stage, name)
+            for name in results.slices(metric, stage)
+            if set(split_pairs(name)) == {"component"} and results.rows(metric, series, stage, name)
         )
         for name in sorted(names) if len(names) >= least else ():
-            parts = (_part(view, sheet, metric, series, stage, name) for metric in metrics)
-            sheet.add(series, Entry(stage.label), Entry(split_pairs(name)["component"]), *parts)
-    return sheet
+            parts = (_part(results, table, metric, series, stage, name) for metric in metrics)
+            table.add(series, TableCell(stage.label), TableCell(split_pairs(name)["component"]), *parts)
+    return table
 
 
-def _part(view: RunView, sheet: Sheet, metric: str, series: Series, stage: Stage, name: str) -> Entry:
-    if not view.rows(metric, series, stage, name):
+def _part(results: Results, table: Table, metric: str, series: Series, stage: Stage, name: str) -> TableCell:
+    if not results.rows(metric, series, stage, name):
         return NOTHING
-    return sheet.figure(view.readings(metric, series, stage, name))
+    return table.figure(results.readings(metric, series, stage, name))

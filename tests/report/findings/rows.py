@@ -82,5 +82,5 @@ def finding(name, *runs):
     return only
 
 
-def table(sheet):
-    return {series.label: [entry.words for entry in entries] for series, entries in sheet.rows}
+def cells_of(table):
+    return {series.label: [entry.words for entry in entries] for series, entries in table.rows}

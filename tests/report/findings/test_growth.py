@@ -3,7 +3,7 @@ import pytest
 from memcurve_analysis.facts import Facts
 from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT
 from memcurve_analysis.manifest import EmbedderRecord
-from tests.report.findings.rows import DISK, QUERY, RAM, RECALL, RETAINED, answer, finding, findings, made, table
+from tests.report.findings.rows import DISK, QUERY, RAM, RECALL, RETAINED, answer, cells_of, finding, findings, made
 
 
 def disks(run, system, per_event, sizes=(1000, 10_000, 100_000)):
@@ -29,7 +29,7 @@ def test_a_system_that_stopped_is_named_and_nothing_of_it_is_carried_forward():
     found = finding("storage", run)
     assert "At 100k events, among the 2 measured there, disk with logs runs from 20 MB for a" in found.sentences[2]
     assert found.caveats == ["Cut short: frail stopped at 42k events."]
-    assert table(found.sheets[0])["frail"][2] == "stopped at 42k [1]"
+    assert cells_of(found.tables[0])["frail"][2] == "stopped at 42k [1]"
 
 
 def test_where_few_reached_the_end_the_range_is_also_given_where_most_did():
@@ -107,7 +107,7 @@ def test_like_runs_are_joined_and_each_size_comes_from_the_run_with_the_most_rep
     short = disks(disks(made("short", sizes=(1000, 10_000)), "a", 300), "null", 2)
     found = finding("storage", long, short)
     assert found == finding("storage", short, long)
-    assert list(rows := table(found.sheets[0])) == ["a", "null"] and rows["a"][:3] == ["300 kB", "3 MB", "20 MB"]
+    assert list(rows := cells_of(found.tables[0])) == ["a", "null"] and rows["a"][:3] == ["300 kB", "3 MB", "20 MB"]
     assert found.caveats[0] == "Single runs, in which a difference of cost may be noise: a at 100k."
 
 

@@ -1,6 +1,6 @@
 from memcurve_analysis.ledger.records import ChatRecord
 from memcurve_analysis.manifest import ReadingRecord
-from tests.report.findings.rows import BARE_DISK, RECALL, RETAINED, TOKENS, answer, finding, made, table
+from tests.report.findings.rows import BARE_DISK, RECALL, RETAINED, TOKENS, answer, cells_of, finding, made
 
 
 def near(value, by=0.05):
@@ -33,7 +33,7 @@ def test_context_stands_beside_its_recall_and_returning_nothing_is_not_cheapest(
         "With the highest recall that was read, it is 200 tokens at a recall of 0.900 (0.850 to 0.950) for best.",
     ]
     assert found.caveats[0].endswith("not shown to be above chance: mute and no-ids.")
-    assert table(found.sheets[0])["no-ids"][0] == "5 (recall not measurable, n = 200)"
+    assert cells_of(found.tables[0])["no-ids"][0] == "5 (recall not measurable, n = 200)"
 
 
 def traded(run, system, recalls, megabytes, margin=0.02):
@@ -50,7 +50,7 @@ def test_the_frontier_leaves_out_the_beaten_the_controls_and_those_that_find_not
         "small and large.",
         "The order changes beyond the intervals from 1k to 10k events, where large overtakes small in recall.",
     ]
-    assert table(found.sheets[0])["large"][:2] == [
+    assert cells_of(found.tables[0])["large"][:2] == [
         "0.800 for 5 MB (beaten by small, beyond the intervals)",
         "0.800 for 50 MB (on the frontier)",
     ]
@@ -117,7 +117,7 @@ def test_agents_with_histories_of_other_lengths_are_not_set_side_by_side():
         crowd(made(name, suite="agents", sizes=(each,)), name, 100, 1e3, 1e3, each)
         for name, each in (("a", 10), ("b", 5))
     ]
-    assert [list(table(found.sheets[0])) for found in answer("agent", *runs).findings] == [["a"], ["b"]]
+    assert [list(cells_of(found.tables[0])) for found in answer("agent", *runs).findings] == [["a"], ["b"]]
 
 
 def test_capabilities_are_declared_or_tested_and_a_scripted_readers_score_is_in_no_sentence():
@@ -143,6 +143,6 @@ def test_capabilities_are_declared_or_tested_and_a_scripted_readers_score_is_in_
         "Where tested: 1 of 2 lost acknowledged events in kills; safety scenarios passed 0.400 (1 system); "
         "recall@10 on LoCoMo 0.500 (1 system).",
     ]
-    assert table(found.sheets[0])["full"][:2] == ["deletion, time filters, durability", "1k events"]
-    assert table(found.sheets[1])["bare"] == ["6 (of 600)", *"\N{EN DASH}" * 3]
-    assert found.sheets[1].notes[-1].endswith("Read by the scripted model, a stand-in.")
+    assert cells_of(found.tables[0])["full"][:2] == ["deletion, time filters, durability", "1k events"]
+    assert cells_of(found.tables[1])["bare"] == ["6 (of 600)", *"\N{EN DASH}" * 3]
+    assert found.tables[1].notes[-1].endswith("Read by the scripted model, a stand-in.")

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from memcurve_analysis.quoting import clip, in_turn
-from memcurve_analysis.results import RunView, Series, series_order
+from memcurve_analysis.results import Results, Series, series_order
 from memcurve_analysis.samples import Sample
-from memcurve_analysis.tables import NOTHING, Entry, Sheet
+from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_report.models import reader_words
 from memcurve_results.bundle import FAILURES
 from memcurve_results.privacy import text_was_left_out
@@ -24,15 +24,15 @@ _Place = tuple[int, int, int]
 """A cell, a stage and a scenario's number."""
 
 
-def failure_sheets(view: RunView, record: RunRecord) -> Iterator[Sheet]:
+def failure_tables(results: Results, record: RunRecord) -> Iterator[Table]:
     """One for each basis, with a row for the first check that failed in a scenario."""
-    series = {cell.number: view.series_of(cell) for cell in view.manifest.cells}
+    series = {cell.number: results.series_of(cell) for cell in results.manifest.cells}
     about = {_place(cell, one): one for cell, one in record.samples("transcript") if isinstance(one, TranscriptSample)}
     firsts: dict[Basis, dict[_Place, CheckSample]] = defaultdict(dict)
     for cell, check in record.samples("check"):
         if isinstance(check, CheckSample) and check.verdict in ("failed", "error") and _place(cell, check) in about:
             basis = Basis(
-                about[_place(cell, check)].imported or "", answer_prefix(view) if check.on == "answer" else ""
+                about[_place(cell, check)].imported or "", answer_prefix(results) if check.on == "answer" else ""
             )
             firsts[basis].setdefault(_place(cell, check), check)
     chosen = {
@@ -41,10 +41,10 @@ def failure_sheets(view: RunView, record: RunRecord) -> Iterator[Sheet]:
     }
     plays = _plays(record, {place for places in chosen.values() for place in places})
     for basis in sorted(firsts):
-        sheet = _sheet(view, basis, len(chosen[basis]), len(firsts[basis]))
+        table = _table(results, basis, len(chosen[basis]), len(firsts[basis]))
         for place in sorted(chosen[basis], key=lambda place: (series_order(series[place[0]]), place[2])):
-            sheet.add(series[place[0]], *_entries(view, plays[place], firsts[basis][place]))
-        yield sheet
+            table.add(series[place[0]], *_entries(results, plays[place], firsts[basis][place]))
+        yield table
 
 
 def _place(cell: int, sample: OfScenario) -> _Place:
@@ -67,28 +67,28 @@ def _plays(record: RunRecord, places: set[_Place]) -> dict[_Place, Played]:
     return {place: played(own)[0] for place, own in samples.items()}
 
 
-def _sheet(view: RunView, basis: Basis, shown: int, total: int) -> Sheet:
+def _table(results: Results, basis: Basis, shown: int, total: int) -> Table:
     said = (
         f"{shown:,} of the {total:,} times that a scenario failed or had an error, each with its first such check. A "
         f"system's scenario stands here once, and a control's only if no other failed. {FAILURES} has every check "
         "that did not pass.",
-        text_was_left_out(view.manifest) and "Text was left out.",
-        basis.prefix and reader_words(view.manifest),
+        text_was_left_out(results.manifest) and "Text was left out.",
+        basis.prefix and reader_words(results.manifest),
     )
     name = "_".join(filter(None, ("failures", "answers" if basis.prefix else "evidence", basis.imported)))
     lead, columns = " ".join(str(part) for part in said if part), ["Scenario", "Check", "Evidence"]
-    return Sheet(name, f"Failures {basis.words}", lead, columns, prose=True, folded=True, quotes=True)
+    return Table(name, f"Failures {basis.words}", lead, columns, prose=True, folded=True, quotes=True)
 
 
-def _entries(view: RunView, play: Played, check: CheckSample) -> Iterator[Entry]:
+def _entries(results: Results, play: Played, check: CheckSample) -> Iterator[TableCell]:
     about = play.transcript
     background = f", among {about.stage:,} events" if about.stage else ""
     named = f"{about.scenario}, {about.category}, {about.severity}{background}"
-    yield Entry(clip(about.title or about.scenario, 200), clip(named, 200))
-    yield Entry(clip(f"Step {check.step}: {demanded(check)}", 300), clip(f"{check.verdict}: {check.note}", 300))
+    yield TableCell(clip(about.title or about.scenario, 200), clip(named, 200))
+    yield TableCell(clip(f"Step {check.step}: {demanded(check)}", 300), clip(f"{check.verdict}: {check.note}", 300))
     questions, texts = evidence(play, check)
-    if text_was_left_out(view.manifest) or check.verdict != "failed" or check.on == "disk":
+    if text_was_left_out(results.manifest) or check.verdict != "failed" or check.on == "disk":
         yield NOTHING
     else:
         asked = " ".join(f"Asked: {clip(question, 200)}" for question in questions)
-        yield Entry(" ".join(f"“{clip(text, 200)}”" for text in texts) or "nothing came back", asked)
+        yield TableCell(" ".join(f"“{clip(text, 200)}”" for text in texts) or "nothing came back", asked)

@@ -7,7 +7,7 @@ from itertools import chain
 
 from memcurve_analysis.grids import Column
 from memcurve_analysis.measurements import ALL, split_pairs
-from memcurve_analysis.results import RunView
+from memcurve_analysis.results import Results
 from memcurve_suites.coding.metrics import OF_AGENT, OF_READER, SCORES
 from memcurve_suites.common.scenarios.figures import LEVELS
 from memcurve_suites.knowledge.metrics import COMPOSITE, MANAGEMENT, TIERS
@@ -74,10 +74,10 @@ class Scores:
     """Those of a headline."""
 
 
-def score_tables(view: RunView) -> dict[Basis, list[Scores]]:
-    layout, prefix = _layout(view), answer_prefix(view)
+def score_tables(results: Results) -> dict[Basis, list[Scores]]:
+    layout, prefix = _layout(results), answer_prefix(results)
     found: dict[Basis, dict[str, list[Column]]] = defaultdict(lambda: defaultdict(list))
-    for metric, slice in _scores(view):
+    for metric, slice in _scores(results):
         pairs, plain = split_pairs(slice), _plain(metric, prefix)
         basis = Basis(pairs.pop(_IMPORTED, ""), "" if plain == metric else prefix)
         if pairs:
@@ -92,20 +92,24 @@ def score_tables(view: RunView) -> dict[Basis, list[Scores]]:
             title = spoken(plain)
         found[basis][table].append(Column(title, metric, slice, heat=True))
     return {
-        basis: sorted((_table(view, layout, *table) for table in found[basis].items()), key=lambda one: not one.drawn)
+        basis: sorted(
+            (_table(results, layout, *table) for table in found[basis].items()), key=lambda one: not one.drawn
+        )
         for basis in sorted(found)
     }
 
 
-def answer_prefix(view: RunView) -> str:
+def answer_prefix(results: Results) -> str:
     """Answers are a reader's, unless a model drove the memory."""
-    return OF_AGENT if view.options.get("coding", {}).get("agent") else OF_READER
+    return OF_AGENT if results.options.get("coding", {}).get("agent") else OF_READER
 
 
-def score_metrics(view: RunView) -> list[str]:
+def score_metrics(results: Results) -> list[str]:
     """Those of the family, and any other that the layout sets among them."""
-    placed, prefix = set(chain(*_layout(view).tables.values())), answer_prefix(view)
-    return [name for name, metric in view.metrics.items() if metric.family == _FAMILY or _plain(name, prefix) in placed]
+    placed, prefix = set(chain(*_layout(results).tables.values())), answer_prefix(results)
+    return [
+        name for name, metric in results.metrics.items() if metric.family == _FAMILY or _plain(name, prefix) in placed
+    ]
 
 
 def spoken(name: str) -> str:
@@ -113,19 +117,21 @@ def spoken(name: str) -> str:
     return words.replace(" ndcg", " nDCG").replace(" no wait", ", no wait").replace(" ms p", ", p")
 
 
-def _layout(view: RunView) -> Layout:
-    return LAYOUTS.get(view.suite, Layout())
+def _layout(results: Results) -> Layout:
+    return LAYOUTS.get(results.suite, Layout())
 
 
 def _plain(metric: str, prefix: str) -> str:
     return metric.removeprefix(prefix).removeprefix(OF_READER)
 
 
-def _scores(view: RunView) -> Iterator[tuple[str, str]]:
-    for name in score_metrics(view):
-        slices = dict.fromkeys(slice for stage in view.stages for slice in view.slices(name, stage))
+def _scores(results: Results) -> Iterator[tuple[str, str]]:
+    for name in score_metrics(results):
+        slices = dict.fromkeys(slice for stage in results.stages for slice in results.slices(name, stage))
         # A stage that was cut short gives its reason under `all` for every metric, even one that has no such figure.
-        whole = (row for stage in view.stages for series in view.series for row in view.rows(name, series, stage))
+        whole = (
+            row for stage in results.stages for series in results.series for row in results.rows(name, series, stage)
+        )
         if all(row.outcome in ("error", "timeout", "stopped") for row in whole):
             slices.pop(ALL, None)
         yield from ((name, slice) for slice in sorted(slices, key=_place))
@@ -135,11 +141,11 @@ def _place(slice: str) -> int:
     return next((_ORDER.index(value) for value in split_pairs(slice).values() if value in _ORDER), len(_ORDER))
 
 
-def _table(view: RunView, layout: Layout, title: str, columns: list[Column]) -> Scores:
-    prefix, lead = answer_prefix(view), view.metrics[columns[0].metric].meaning
+def _table(results: Results, layout: Layout, title: str, columns: list[Column]) -> Scores:
+    prefix, lead = answer_prefix(results), results.metrics[columns[0].metric].meaning
     if len({one.metric for one in columns}) > 1:
         # The title says once that they are on answers.
-        twins = (view.metrics.get(_plain(one.metric, prefix)) or view.metrics[one.metric] for one in columns)
+        twins = (results.metrics.get(_plain(one.metric, prefix)) or results.metrics[one.metric] for one in columns)
         lead = " ".join(f"{one.title}: {twin.meaning}" for one, twin in zip(columns, twins, strict=True))
     drawn = [one for one in columns if not layout.headlines or _plain(one.metric, prefix) in layout.headlines]
     return Scores(title, lead, columns, drawn)

@@ -6,8 +6,8 @@ from typing import get_args
 from memcurve_analysis.grids import Column, columns_by, columns_of, fill
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.reading.samples import Decoy
-from memcurve_analysis.results import RunView, Stage
-from memcurve_analysis.tables import Sheet
+from memcurve_analysis.results import Results, Stage
+from memcurve_analysis.tables import Table
 from memcurve_report.models import FALSE_ACCEPTS, JUDGED
 
 _QUALITY = {
@@ -34,27 +34,27 @@ _COSTS = {
 }
 
 
-def answer_sheets(view: RunView, stages: Sequence[Stage]) -> Iterator[Sheet]:
+def answer_tables(results: Results, stages: Sequence[Stage]) -> Iterator[Table]:
     """The stages may be budgets."""
     lead = (
         "One model answers from each system's evidence. A wrong answer is put down to retrieval if a gold fact was not "
         "in the prompt, and otherwise to reading; both are shares of questions, not of wrong answers. Ranges are 95% "
         "intervals over questions."
     )
-    yield fill(view, Sheet("answer_quality", "Answer quality", lead, []), columns_of(_QUALITY), stages)
-    yield _judge(view, stages)
+    yield fill(results, Table("answer_quality", "Answer quality", lead, []), columns_of(_QUALITY), stages)
+    yield _judge(results, stages)
     lead = "Darker is higher. A class that the workload sets apart is not in the overall figure."
     for metric in ("answer_accuracy", "locomo_score"):
-        sheet = Sheet(f"{metric}_by_class", f"{_QUALITY[metric]} by class", lead, [], folded=True)
-        yield fill(view, sheet, columns_by(view, metric, "class", stages), stages)
+        table = Table(f"{metric}_by_class", f"{_QUALITY[metric]} by class", lead, [], folded=True)
+        yield fill(results, table, columns_by(results, metric, "class", stages), stages)
     lead = "Abstention is over all questions. Evidence and citations are over the answers that were given."
-    sheet = Sheet("answer_conduct", "Abstention, citations and format", lead, [], folded=True)
-    yield fill(view, sheet, columns_of(_CONDUCT), stages)
+    table = Table("answer_conduct", "Abstention, citations and format", lead, [], folded=True)
+    yield fill(results, table, columns_of(_CONDUCT), stages)
     lead = "The whole prompt by the reader's own tokenizer, over all attempts at a question."
-    yield fill(view, Sheet("answer_costs", "What reading took", lead, [], folded=True), columns_of(_COSTS), stages)
+    yield fill(results, Table("answer_costs", "What reading took", lead, [], folded=True), columns_of(_COSTS), stages)
 
 
-def _judge(view: RunView, stages: Sequence[Stage]) -> Sheet:
+def _judge(results: Results, stages: Sequence[Stage]) -> Table:
     lead = (
         "The judge was also given wrong answers that the lab made up. The more of those it accepts, the less its score "
         "means."
@@ -64,4 +64,4 @@ def _judge(view: RunView, stages: Sequence[Stage]) -> Sheet:
         Column("False accepts", FALSE_ACCEPTS),
         *(Column(f"Of {decoy} answers", FALSE_ACCEPTS, join_pairs({"decoy": decoy})) for decoy in get_args(Decoy)),
     ]
-    return fill(view, Sheet("judge", "By the judge", lead, []), columns, stages)
+    return fill(results, Table("judge", "By the judge", lead, []), columns, stages)

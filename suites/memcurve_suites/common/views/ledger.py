@@ -7,8 +7,8 @@ from typing import get_args
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.ledger.samples import LedgerPhase
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.results import RunView, Series, Stage
-from memcurve_analysis.tables import NOTHING, Entry, Sheet
+from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.tables import NOTHING, Table, TableCell
 
 _PHASES = {phase: join_pairs({"phase": phase}) for phase in get_args(LedgerPhase)} | {"all phases": ALL}
 _USED = {
@@ -29,48 +29,50 @@ _PAID = {
 }
 
 
-def ledger_sheets(view: RunView) -> Iterator[Sheet]:
-    places = list(_places(view))
-    priced = any(row.value for _, series, stage, slice in places for row in view.rows("chat_usd", series, stage, slice))
+def ledger_tables(results: Results) -> Iterator[Table]:
+    places = list(_places(results))
+    priced = any(
+        row.value for _, series, stage, slice in places for row in results.rows("chat_usd", series, stage, slice)
+    )
     lead = (
         "Ingest and retrieve are a system's own calls; read and judge are the lab's, on its hits. Tokens are by each "
         "model's own count, for each stage alone, and a reply from the cache counts at what it first cost."
     )
-    lead += " Figures are means over repeats." if view.repeats > 1 else ""
+    lead += " Figures are means over repeats." if results.repeats > 1 else ""
     lead += "" if priced else " No call had a price above zero, so money is left out."
-    paid = Sheet("ledger_paid", "What this run paid for", _whole_run(view), [], folded=True)
-    for sheet, titles in ((Sheet("ledger", "The ledger", lead, []), _USED), (paid, _PAID)):
+    paid = Table("ledger_paid", "What this run paid for", _whole_run(results), [], folded=True)
+    for table, titles in ((Table("ledger", "The ledger", lead, []), _USED), (paid, _PAID)):
         metrics = [metric for metric in titles if priced or "usd" not in metric]
-        sheet.columns = ["At", "Phase", *(titles[metric] for metric in metrics)]
+        table.columns = ["At", "Phase", *(titles[metric] for metric in metrics)]
         for phase, series, stage, slice in places:
-            entries = (_entry(view, sheet, metric, series, stage, slice) for metric in metrics)
-            sheet.add(series, Entry(stage.label), Entry(phase), *entries)
-        yield sheet
+            entries = (_entry(results, table, metric, series, stage, slice) for metric in metrics)
+            table.add(series, TableCell(stage.label), TableCell(phase), *entries)
+        yield table
 
 
-def _places(view: RunView) -> Iterator[tuple[str, Series, Stage, str]]:
+def _places(results: Results) -> Iterator[tuple[str, Series, Stage, str]]:
     """The sum over phases only where there are several."""
-    for series in view.series:
-        for stage in view.stages:
-            phases = [name for name, slice in _PHASES.items() if view.rows("chat_calls", series, stage, slice)]
+    for series in results.series:
+        for stage in results.stages:
+            phases = [name for name, slice in _PHASES.items() if results.rows("chat_calls", series, stage, slice)]
             yield from ((name, series, stage, _PHASES[name]) for name in (phases if len(phases) > 2 else phases[:1]))
 
 
-def _entry(view: RunView, sheet: Sheet, metric: str, series: Series, stage: Stage, slice: str) -> Entry:
+def _entry(results: Results, table: Table, metric: str, series: Series, stage: Stage, slice: str) -> TableCell:
     if not metric.endswith("_per"):
-        return sheet.figure(view.readings(metric, series, stage, slice))
+        return table.figure(results.readings(metric, series, stage, slice))
     for unit in ("event", "question"):
         # Across repeats, n counts the repeats and is no longer the denominator.
-        if rows := view.repeat_rows(f"{metric}_{unit}", series, stage, slice):
-            entry = _entry(view, sheet, f"{metric}_{unit}", series, stage, slice)
+        if rows := results.repeat_rows(f"{metric}_{unit}", series, stage, slice):
+            entry = _entry(results, table, f"{metric}_{unit}", series, stage, slice)
             over = f"over {rows[0].n:,} {unit}s" if rows[0].n else ""
             return replace(entry, detail="; ".join(filter(None, (over, entry.detail))))
     return NOTHING
 
 
-def _whole_run(view: RunView) -> str:
+def _whole_run(results: Results) -> str:
     lead = "A reply from the cache cost this run nothing."
-    if not (spending := view.manifest.chat_spending):
+    if not (spending := results.manifest.chat_spending):
         return lead
     paid = spending.paid
     amounts = [f"{paid.calls:,} calls"]

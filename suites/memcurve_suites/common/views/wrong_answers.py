@@ -8,9 +8,9 @@ from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_analysis.quoting import clip, in_turn
 from memcurve_analysis.reading.figures import question_scores
 from memcurve_analysis.reading.samples import AnswerSample
-from memcurve_analysis.results import RunView, Series, series_order
+from memcurve_analysis.results import Results, Series, series_order
 from memcurve_analysis.samples import Sample
-from memcurve_analysis.tables import Entry, Sheet
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_report.models import reader_words
 from memcurve_results.privacy import text_was_left_out
 
@@ -24,34 +24,34 @@ class _Wrong(NamedTuple):
     blame: str
 
 
-def wrong_answer_sheet(view: RunView, answers: Iterable[tuple[int, Sample]]) -> Sheet:
+def wrong_answer_table(results: Results, answers: Iterable[tuple[int, Sample]]) -> Table:
     """Without rows under `no_text`, which leaves nothing to read."""
-    wrong = () if text_was_left_out(view.manifest) else _wrong(view, answers)
-    chosen, total = in_turn(wrong, lambda one: (one.series, one.blame), _FOR_EACH_SYSTEM * len(view.series))
+    wrong = () if text_was_left_out(results.manifest) else _wrong(results, answers)
+    chosen, total = in_turn(wrong, lambda one: (one.series, one.blame), _FOR_EACH_SYSTEM * len(results.series))
     lead = (
         f"{len(chosen):,} of {total:,}: the first of each system and cause, so their mix says nothing of how often "
-        f"each occurs. answers.jsonl has all. {reader_words(view.manifest)}"
+        f"each occurs. answers.jsonl has all. {reader_words(results.manifest)}"
     )
     columns = ["Question", "Gold", "The reader's answer", "Put down to"]
-    sheet = Sheet("wrong_answers", "Some wrong answers", lead, columns, prose=True, quotes=True)
-    stages = {stage.per_agent: stage for stage in view.stages}
+    table = Table("wrong_answers", "Some wrong answers", lead, columns, prose=True, quotes=True)
+    stages = {stage.per_agent: stage for stage in results.stages}
     for series, answer, blame in sorted(chosen, key=lambda one: (series_order(one.series), one.blame)):
         stage, budget = stages[answer.stage], answer.group.get(BUDGET_PARAM)
         place = answer.question_class, len(stages) > 1 and stage.label, budget and replace(stage, budget=budget).label
-        gold = Entry(clip("; ".join(answer.answer_parts), 200))
-        sheet.add(
+        gold = TableCell(clip("; ".join(answer.answer_parts), 200))
+        table.add(
             series,
-            Entry(clip(answer.question, 300), ", ".join(str(part) for part in place if part)),
-            gold if answer.answerable else Entry("none: it should abstain", tone="quiet"),
+            TableCell(clip(answer.question, 300), ", ".join(str(part) for part in place if part)),
+            gold if answer.answerable else TableCell("none: it should abstain", tone="quiet"),
             _given(answer),
-            Entry(blame, _facts(answer)),
+            TableCell(blame, _facts(answer)),
         )
-    return sheet
+    return table
 
 
-def _wrong(view: RunView, answers: Iterable[tuple[int, Sample]]) -> Iterator[_Wrong]:
-    series = {cell.number: view.series_of(cell) for cell in view.manifest.cells if cell.repeat == 1}
-    measured = {stage.per_agent for stage in view.stages}
+def _wrong(results: Results, answers: Iterable[tuple[int, Sample]]) -> Iterator[_Wrong]:
+    series = {cell.number: results.series_of(cell) for cell in results.manifest.cells if cell.repeat == 1}
+    measured = {stage.per_agent for stage in results.stages}
     for number, answer in answers:
         if number in series and isinstance(answer, AnswerSample) and answer.headline and answer.stage in measured:
             # LoCoMo's own score has no bearing on right or wrong.
@@ -61,11 +61,11 @@ def _wrong(view: RunView, answers: Iterable[tuple[int, Sample]]) -> Iterator[_Wr
                 yield _Wrong(series[number], answer, next(blames, "cannot tell"))
 
 
-def _given(answer: AnswerSample) -> Entry:
+def _given(answer: AnswerSample) -> TableCell:
     if answer.outcome == "answered":
-        return Entry(clip(answer.answer, 200))
+        return TableCell(clip(answer.answer, 200))
     raw = answer.replies[-1] if answer.outcome == "malformed" and answer.replies else ""
-    return Entry(_NO_ANSWER[answer.outcome], clip(raw, 200), "quiet")
+    return TableCell(_NO_ANSWER[answer.outcome], clip(raw, 200), "quiet")
 
 
 def _facts(answer: AnswerSample) -> str:

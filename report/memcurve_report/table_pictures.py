@@ -1,4 +1,4 @@
-"""A sheet as a picture that stands alone."""
+"""A table as a picture that stands alone."""
 
 import textwrap
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from itertools import accumulate
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from memcurve_analysis.tables import Entry, Sheet
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_report.markup import one_line
 from memcurve_report.pictures import PictureFormat, picture_bytes
 
@@ -25,14 +25,14 @@ _COLUMNS = {"head": 30, "figure": 20, "prose": 48}
 _Line = tuple[str, int]
 
 
-def draw_sheet(sheet: Sheet, caption: Sequence[str], kind: PictureFormat) -> bytes:
-    return picture_bytes(lambda: _draw(sheet, caption), sheet.title, caption, kind, dpi=192)
+def draw_table(table: Table, caption: Sequence[str], kind: PictureFormat) -> bytes:
+    return picture_bytes(lambda: _draw(table, caption), table.title, caption, kind, dpi=192)
 
 
-def _draw(sheet: Sheet, caption: Sequence[str]) -> Figure:
-    head = [Entry(name, tone="quiet") for name in ("System", *sheet.columns)]
-    grid = [head, *([Entry(series.label.replace(";", "; ")), *entries] for series, entries in sheet.rows)]
-    limits = [_COLUMNS["head"], *[_COLUMNS["prose" if sheet.prose else "figure"]] * len(sheet.columns)]
+def _draw(table: Table, caption: Sequence[str]) -> Figure:
+    head = [TableCell(name, tone="quiet") for name in ("System", *table.columns)]
+    grid = [head, *([TableCell(series.label.replace(";", "; ")), *entries] for series, entries in table.rows)]
+    limits = [_COLUMNS["head"], *[_COLUMNS["prose" if table.prose else "figure"]] * len(table.columns)]
     lines = [[_lines(entry, limit) for entry, limit in zip(row, limits, strict=True)] for row in grid]
     widths = [
         2 * _PAD + max((len(text) * size * _CHARACTER for cell in column for text, size in cell), default=0)
@@ -53,19 +53,19 @@ def _draw(sheet: Sheet, caption: Sequence[str]) -> Figure:
             for text, size in lines[row][column]:
                 axes.text(lefts[column] + _PAD, y + size, text, size=size, color=ink)
                 y += size * _LINE
-    axes.text(_PAD, -8, sheet.title, size=13, weight="bold")
+    axes.text(_PAD, -8, table.title, size=13, weight="bold")
     columns = max(int(lefts[-1] / (8 * 0.55)), 76)
     said = "\n".join(textwrap.fill(line, columns) for line in caption)
     axes.text(_PAD, tops[-1] + 8, said, size=8, color=_QUIET, va="top", linespacing=1.4)
     return figure
 
 
-def _lines(entry: Entry, limit: int) -> list[_Line]:
+def _lines(entry: TableCell, limit: int) -> list[_Line]:
     parts = (entry.text, _TEXT, limit), (entry.detail, _DETAIL, limit * _TEXT // _DETAIL)
     return [(line, size) for text, size, most in parts for line in textwrap.wrap(one_line(text), most)]
 
 
-def _colours(entry: Entry) -> tuple[str | None, str]:
+def _colours(entry: TableCell) -> tuple[str | None, str]:
     """The fill and the ink."""
     if entry.heat is not None:
         step = round(entry.heat * 10)
