@@ -18,8 +18,8 @@ import numpy as np
 
 from benchmarks.lab import run_lab
 from benchmarks.target import Target
+from memcurve.containers.addresses import backends_variable
 from memcurve.home import Home
-from memcurve.launchers.backends import backends_variable
 from memcurve.launchers.processes import Processes, place_backends
 from memcurve.launchers.site import open_site
 from memcurve.plans.plan import Plan

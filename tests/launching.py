@@ -7,10 +7,10 @@ from pathlib import Path
 import httpx
 
 from memcurve.launchers.base import LaunchRequest
+from memcurve.launchers.clients import open_client, wait_until_ready
 from memcurve.launchers.local import LocalLauncher
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.plan import Plan
-from memcurve.running.cell import open_client, wait_until_ready
 from memcurve_collector.watch import WatchSpec
 from memcurve_suites.api import CellFailedError
 from tests.adapters.serving import Hosted

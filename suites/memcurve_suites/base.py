@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from memcurve.cells.session import Session
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.session import Session
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_analysis.reading.tasks import ReadingTask
 from memcurve_analysis.samples import Sample

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psycopg
 
-from memcurve.launchers.backends import backends_variable
+from memcurve.containers.addresses import backends_variable
 from memcurve.launchers.processes import Processes, place_backends
 from memcurve_adapters.backend_manifest import needed_backends
 from memcurve_adapters.backends.postgres.programs import find_programs

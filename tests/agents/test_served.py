@@ -2,7 +2,7 @@
 
 import pytest
 
-from memcurve.running.recorder import Recorder
+from memcurve.cells.recorder import Recorder
 from memcurve.server import worker
 from memcurve_analysis.recomputing import compare_figures
 from memcurve_results.bundle import Bundle, samples_by_cell

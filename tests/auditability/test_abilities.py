@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve.running.forging import overwrite
+from memcurve.cells.data_files import overwrite
 from memcurve_adapters.calls import CALLS, describe
 from memcurve_adapters.memory import Setup
 from memcurve_adapters.systems.supersede.adapter import Supersede

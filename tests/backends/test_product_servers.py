@@ -6,10 +6,10 @@ import re
 import pytest
 import yaml
 
+from memcurve.containers.addresses import Placed
 from memcurve.containers.backends import compose_variables
 from memcurve.containers.compose import read_project
 from memcurve.containers.project import objections
-from memcurve.launchers.backends import Placed
 from memcurve_adapters.backends.neo4j import recipe
 from tests.backends.servers import manifest
 

@@ -6,12 +6,12 @@ from statistics import median
 import pytest
 
 from memcurve.bundles.verification import verify_bundle
+from memcurve.cells.recorder import Recorder
 from memcurve.cli.comparing import compare_runs
 from memcurve.cli.summary import print_summary
 from memcurve.home import Home
 from memcurve.plans.source import PlanError, PlanSource, checked_plan
 from memcurve.progress import Progress
-from memcurve.running.recorder import Recorder
 from memcurve.running.resume import resume_run
 from memcurve_analysis.consistency import inconsistencies
 from memcurve_analysis.controls import CONTROLS

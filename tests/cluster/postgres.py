@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memcurve.child import run_child
-from memcurve.launchers.backends import backends_variable
+from memcurve.containers.addresses import backends_variable
 from memcurve.launchers.processes import place_backends
 from memcurve.launchers.provisions import step_command
 from memcurve_adapters.backend_manifest import needed_backends

@@ -3,11 +3,11 @@
 import pytest
 
 from memcurve.bundles.verification import verify_bundle
+from memcurve.cells.cell_runner import CellRunner
 from memcurve.home import Home
 from memcurve.machine import describe_machine
 from memcurve.progress import Progress
 from memcurve.running import resume
-from memcurve.running.cell_runner import CellRunner
 from memcurve_analysis.across import across_run
 from memcurve_analysis.comparison import Side, compare
 from memcurve_analysis.fits import law_of

@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
+from memcurve.cells import budget
 from memcurve.plans.plan import Budget
-from memcurve.running import budget
 
 
 def test_time_off_the_clock_stays_off_it_after_a_new_start_of_the_system(monkeypatch):

@@ -1,6 +1,6 @@
 """Further tests for a product that keeps every plain fact, lists, forgets and is durable."""
 
-from memcurve.running.cell import wait_until_ready
+from memcurve.launchers.clients import wait_until_ready
 from memcurve_contract.client import Client
 from tests.adapters.serving import event
 from tests.products.harness import settle

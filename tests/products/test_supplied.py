@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from memcurve.containers.addresses import Placed
 from memcurve.containers.backends import compose_variables
 from memcurve.containers.compose import read_project
 from memcurve.containers.project import objections
 from memcurve.errors import InputError
-from memcurve.launchers.backends import Placed
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.plan import Plan
 from memcurve_adapters.installing import MissingError

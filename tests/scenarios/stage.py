@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 
-from memcurve.running.file_search import texts_in_files
+from memcurve.cells.data_files import texts_in_files
 from memcurve_adapters.calls import CALLS, SizeRequest, describe
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import packaged_systems

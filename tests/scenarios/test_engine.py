@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve.running import file_search
+from memcurve.cells import data_files as file_search
 from memcurve_adapters.memory import Memory
 from memcurve_adapters.systems.supersede.adapter import Supersede
 from memcurve_suites.api import CellFailedError

@@ -5,9 +5,9 @@ import os
 import pytest
 
 from memcurve.containers import compose
+from memcurve.containers.addresses import Placed
 from memcurve.containers.backends import add_backends, compose_variables
 from memcurve.containers.project import image_project
-from memcurve.launchers.backends import Placed
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.plan import Plan
 from tests.trustgraph.runs import assert_measured, small_run

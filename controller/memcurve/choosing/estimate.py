@@ -12,11 +12,11 @@ from memcurve.choosing.rates import History, Rates, assumed_rates
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
 from memcurve.models.chat_setup import refuse_without_chat
+from memcurve.models.reading import PHASES
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
 from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve.running.reading.cell import PHASES
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.tokens import count_tokens
 from memcurve_models.chat.settings import DEFAULT_LOCAL_MODEL, SCRIPTED, Role

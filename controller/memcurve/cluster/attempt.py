@@ -13,19 +13,18 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from memcurve.cells.cell_runner import CellRunner
 from memcurve.cluster.order import INPUTS, ORDER, REPORT, Order, Report
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.launchers.site import Site, open_site
 from memcurve.machine import describe_machine
 from memcurve.models.chat_setup import start_chats
-from memcurve.models.gateway import Gateway
+from memcurve.models.gateway import Gateway, embedder_record
 from memcurve.plans.candidates import Candidate, resolve_candidates
 from memcurve.plans.plan import Plan
 from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve.running.cell_runner import CellRunner
-from memcurve.running.execution import embedder_record
 from memcurve_analysis.manifest import Manifest
 from memcurve_models.chat.settings import Role
 from memcurve_models.chat.wire import ChatSelection, Choice

@@ -5,8 +5,8 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from memcurve.running.cell_runner import INTERRUPTED, CellRunner
-from memcurve.running.recorder import Recorder
+from memcurve.cells.cell_runner import INTERRUPTED, CellRunner
+from memcurve.cells.recorder import Recorder
 from memcurve_analysis.figures import measure_stage
 from memcurve_analysis.machines import in_common, machine_of
 from memcurve_analysis.manifest import CellRecord, Manifest

@@ -9,6 +9,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
+from memcurve.cells.cell_runner import CellRunner
 from memcurve.cluster.closing import close_cells, name_machines
 from memcurve.cluster.connection import connected, lost_among, measuring_nodes, probe
 from memcurve.cluster.order import Order, Report
@@ -21,7 +22,6 @@ from memcurve.interrupts import shielded
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.cell_runner import CellRunner
 from memcurve_analysis.machines import kinds_among
 from memcurve_analysis.manifest import CellRecord
 from memcurve_results.database import Database

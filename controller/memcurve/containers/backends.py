@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 
 from memcurve.containers import compose
+from memcurve.containers.addresses import Placed, backends_variable
 from memcurve.containers.engine import EngineError
 from memcurve.containers.project import SOLE_SERVICE, objections
-from memcurve.launchers.backends import Placed, backends_variable
 
 _SECTIONS = ("services", "volumes", "configs")
 

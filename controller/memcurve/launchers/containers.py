@@ -13,6 +13,7 @@ from docker.models.containers import Container
 from docker.models.networks import Network
 
 from memcurve.containers import compose
+from memcurve.containers.addresses import Placed, backends_variable, new_password, watched_database
 from memcurve.containers.backends import add_backends, compose_variables
 from memcurve.containers.engine import CELL_LABEL, RUN_LABEL, EngineError, engine_errors, remove_labelled
 from memcurve.containers.images import content_id, ensure_program_image, ensure_system_image, find_image, packages_in
@@ -20,12 +21,11 @@ from memcurve.containers.project import SOLE_SERVICE, cell_project, image_projec
 from memcurve.containers.running import SERVICE_LABEL, Containers, jobs_of
 from memcurve.errors import InputError
 from memcurve.interrupts import shielded
-from memcurve.launchers.backends import Placed, backends_variable, new_password, watched_database
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.plans.candidates import Candidate
-from memcurve.plans.outside import keys_of
+from memcurve.plans.external_services import keys_of
 from memcurve.plans.plan import Limits, SystemEntry
-from memcurve.plans.supplied import SERVER_TOKEN
+from memcurve.plans.user_programs import SERVER_TOKEN
 from memcurve.plans.versions import Version, code_digest, version_of
 from memcurve.progress import Progress
 from memcurve_adapters.sources import files_digest

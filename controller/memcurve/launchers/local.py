@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 
 from memcurve.child import LOOPBACK, free_port
+from memcurve.containers.addresses import ADAPTER_SERVICE, Placed, backends_variable, watched_database
 from memcurve.home import Home
-from memcurve.launchers.backends import ADAPTER_SERVICE, Placed, backends_variable, watched_database
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.launchers.processes import Processes, place_backends
 from memcurve.launchers.provisions import Provisions, host_variables, provide
 from memcurve.plans.candidates import Candidate
-from memcurve.plans.outside import keys_of
-from memcurve.plans.supplied import SERVER_TOKEN
+from memcurve.plans.external_services import keys_of
+from memcurve.plans.user_programs import SERVER_TOKEN
 from memcurve.plans.versions import Version, version_of
 from memcurve.progress import Progress
 from memcurve_collector.watch import Service, WatchSpec

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memcurve.child import LOOPBACK, Child, kill_at_once, run_child
-from memcurve.launchers.backends import ADAPTER_SERVICE, Placed, new_password
+from memcurve.containers.addresses import ADAPTER_SERVICE, Placed, new_password
 from memcurve.launchers.provisions import step_command
 from memcurve_adapters.backend_manifest import BackendManifest
 from memcurve_suites.api import CellFailedError

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from memcurve.home import Home, journal
 from memcurve.launchers.base import Launched, Launcher, LaunchRequest
+from memcurve.launchers.clients import wait_until_ready
 from memcurve.launchers.external import ExternalLauncher
 from memcurve.launchers.sweeping import START_TIMEOUT_S, SweepRequest, sweep_cell, with_variables
 from memcurve.plans.candidates import Candidate
-from memcurve.plans.outside import keys_of
+from memcurve.plans.external_services import keys_of
 from memcurve.plans.versions import Version
 from memcurve.progress import Progress
-from memcurve.running.cell import wait_until_ready
 from memcurve_contract.client import Client
 
 _ELSEWHERE = "the memory lies in a service that the lab did not start; only its client runs here"

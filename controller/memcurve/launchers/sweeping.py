@@ -7,11 +7,11 @@ from pathlib import Path
 
 from memcurve.home import Home, journal
 from memcurve.launchers.base import Launcher, LaunchRequest
+from memcurve.launchers.clients import open_client, wait_until_ready
 from memcurve.plans.candidates import Candidate, find_system
-from memcurve.plans.outside import is_stand_in, keys_of
+from memcurve.plans.external_services import is_stand_in, keys_of
 from memcurve.plans.plan import SystemEntry
 from memcurve.progress import Progress
-from memcurve.running.cell import open_client, wait_until_ready
 from memcurve_collector.watch import WatchSpec
 from memcurve_suites.api import CellFailedError
 

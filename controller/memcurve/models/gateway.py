@@ -13,6 +13,7 @@ from typing import Protocol, Self
 import httpx
 
 from memcurve.child import Child, run_child
+from memcurve_analysis.manifest import EmbedderRecord
 from memcurve_models.chat.wire import ChatSelection
 from memcurve_models.control import GatewayControl, GatewayError
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable
@@ -164,3 +165,10 @@ class LocalGateway:
                 if ending := child.ending(_POLL_S):
                     return child.log_tail().rpartition("\n")[2] or f"The model gateway {ending}."
         return "The run ended first."
+
+
+def embedder_record(gateway: Gateway) -> EmbedderRecord | None:
+    if gateway.started():
+        with suppress(GatewayError):
+            return EmbedderRecord.model_validate(gateway.control.describe(), from_attributes=True)
+    return None

@@ -11,10 +11,10 @@ from pathlib import Path
 import psutil
 
 from memcurve.errors import InputError, suggest
-from memcurve.plans.outside import caveat_of, outside_hosts
+from memcurve.plans.external_services import caveat_of, outside_hosts
 from memcurve.plans.plan import Plan, SystemEntry
 from memcurve.plans.source import Location
-from memcurve.plans.supplied import check_supplied, short_values
+from memcurve.plans.user_programs import check_supplied, short_values
 from memcurve_adapters.backend_manifest import BackendManifest, needed_backends
 from memcurve_adapters.manifest import ManifestError, Parameter, SystemManifest, load_system, packaged_systems
 from memcurve_analysis.controls import CONTROLS

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 
-from memcurve.plans.outside import unset_keys
+from memcurve.plans.external_services import unset_keys
 from memcurve_adapters.backend_manifest import needed_backends
 from memcurve_adapters.manifest import SystemManifest
 

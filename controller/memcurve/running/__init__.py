@@ -1,1 +1,1 @@
-"""Carrying out a plan: starting, measuring each cell, reading, resuming."""
+"""Carrying out a plan: starting, resuming, and reading the answers."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy.exc import DBAPIError
 
 from memcurve.bundles.outputs import write_outputs
+from memcurve.cells.cell_runner import AT_THE_CAP, CellRunner
 from memcurve.choosing.fitting import prepare_if_it_fits
 from memcurve.cluster.admission import admit
 from memcurve.errors import CutShortError, InputError
@@ -20,23 +21,21 @@ from memcurve.launchers.site import Site, open_site
 from memcurve.launchers.sweeping import sweep_abandoned
 from memcurve.models.chat_setup import note_spending, refuse_without_chat, start_chats
 from memcurve.models.chats import ChatOutageError, SpendingCapError
-from memcurve.models.gateway import Gateway
+from memcurve.models.gateway import Gateway, embedder_record
+from memcurve.models.reading import refuse_idle_judge
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.disclosure import disclosures
 from memcurve.plans.kept import drop_plan
 from memcurve.plans.plan import Plan
 from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve.running.cell_runner import AT_THE_CAP, CellRunner
-from memcurve.running.reading.protocol import refuse_idle_judge
 from memcurve.running.reading.run import RunReading
 from memcurve.upkeep.deletion import wipe_if_owed
 from memcurve_analysis.across import across_run
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.ledger.records import ChatRecord
-from memcurve_analysis.manifest import EmbedderRecord, Manifest, RunState, WorkloadRecord
+from memcurve_analysis.manifest import Manifest, RunState, WorkloadRecord
 from memcurve_analysis.measurements import Measurement
-from memcurve_models.control import GatewayError
 from memcurve_models.settings import ModelUnavailable
 from memcurve_results.database import StoredRun
 from memcurve_results.record import ResultsError
@@ -216,13 +215,6 @@ def _with_their_models(
         notes.append(f"{names} {WITHOUT_MODEL}. {error}")
         return [c for c in candidates if not (c.needs_embeddings and c.entry.optional)] or candidates
     return candidates
-
-
-def embedder_record(gateway: Gateway) -> EmbedderRecord | None:
-    if gateway.started():
-        with suppress(GatewayError):
-            return EmbedderRecord.model_validate(gateway.control.describe(), from_attributes=True)
-    return None
 
 
 def _conclude(runner: CellRunner, state: RunState, out: Path) -> None:

@@ -10,20 +10,13 @@ from memcurve.home import Home
 from memcurve.interrupts import interruptible
 from memcurve.machine import describe_machine, describe_software
 from memcurve.models.chat_setup import with_cap
+from memcurve.models.gateway import embedder_record
 from memcurve.plans.candidates import Candidate, resolve_candidates
 from memcurve.plans.cluster_address import check_address
 from memcurve.plans.kept import has_kept_plan, keep_plan, kept_plan
 from memcurve.plans.versions import change_since
 from memcurve.progress import Progress
-from memcurve.running.execution import (
-    RESULT_STATES,
-    WITHOUT_MODEL,
-    RunResult,
-    SetUp,
-    embedder_record,
-    measure_cells,
-    set_up,
-)
+from memcurve.running.execution import RESULT_STATES, WITHOUT_MODEL, RunResult, SetUp, measure_cells, set_up
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED
 from memcurve_analysis.manifest import SCORING, CellRecord, Manifest
 from memcurve_results.bundle import ensure_own, ensure_sealed, holds_run

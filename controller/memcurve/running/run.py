@@ -12,11 +12,12 @@ from memcurve.interrupts import interruptible
 from memcurve.launchers.site import launcher_name
 from memcurve.machine import describe_machine, describe_software
 from memcurve.models.chat_setup import name_chats
+from memcurve.models.gateway import embedder_record
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.kept import drop_plan, keep_plan
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.execution import RunResult, embedder_record, measure_cells, set_up
+from memcurve.running.execution import RunResult, measure_cells, set_up
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.tokens import TOKENIZER
 from memcurve_results import bundle

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
 from memcurve.launchers.base import Launched, LaunchRequest
+from memcurve.launchers.clients import open_client, wait_until_ready
 from memcurve.launchers.site import open_site
 from memcurve.models.chat_setup import refuse_without_chat, start_chats
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.cell import open_client, wait_until_ready
 from memcurve.running.run import new_run_id
 from memcurve_collector.watch import WatchSpec
 from memcurve_suites.api import CellFailedError

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from memcurve.cells.recorder import Recorder
+from memcurve.cells.session import Session
 from memcurve.plans.plan import SYNTHETIC, Plan
 from memcurve.progress import Progress
 from memcurve.running.inputs import opened_workload
-from memcurve.running.recorder import Recorder
-from memcurve.running.session import Session
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_suites.agents.figures import SCORING
 from memcurve_suites.agents.protocol import Agents

@@ -4,10 +4,10 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from memcurve.cells.data_files import overwrite
+from memcurve.cells.session import Session
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.forging import overwrite
-from memcurve.running.session import Session
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_suites.auditability.facts import HISTORIES
 from memcurve_suites.auditability.figures import SCORING

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
+from memcurve.cells.session import Session
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve.running.inputs import prepare_inputs
-from memcurve.running.session import Session
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_analysis.tokens import TOKENIZER
 from memcurve_suites.api import PlanEndsError

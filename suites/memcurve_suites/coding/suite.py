@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from memcurve.cells.session import Session
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.session import Session
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_suites.coding.agent import Agent, for_an_agent
 from memcurve_suites.coding.figures import SCORING

@@ -8,12 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from memcurve.cells.cell import LiveCell
+from memcurve.cells.session import Session
 from memcurve.launchers.base import Launched
+from memcurve.launchers.clients import key_masker
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.cell import LiveCell
-from memcurve.running.hiding import hider
-from memcurve.running.session import Session
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_contract.client import Client
 from memcurve_suites.api import Advance, CellFailedError
@@ -62,7 +62,7 @@ class RestartableSystem:
             self.cell = self._attachment.enter_context(session.attach(self._launched))
         except CellFailedError as failure:
             # The cell goes on, so the log is this trial's and not the cell's.
-            said = hider(session.request.candidate)(f"{failure}\n{session.record.log_tail}").strip().splitlines()
+            said = key_masker(session.request.candidate)(f"{failure}\n{session.record.log_tail}").strip().splitlines()
             session.record.log_tail = ""
             raise CellFailedError(" … ".join(dict.fromkeys((said[0], said[-1]))), failure.outcome) from failure
         return session.ready_at - start

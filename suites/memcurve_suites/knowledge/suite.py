@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from memcurve.running.session import Session
+from memcurve.cells.session import Session
 from memcurve_suites.common.reading.options import ReadingOptions
 from memcurve_suites.common.scenarios.steps import Handler
 from memcurve_suites.common.scenarios.suite import scenario_suite

@@ -4,10 +4,10 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+from memcurve.cells.session import Session
 from memcurve.plans.plan import SYNTHETIC, SYNTHETIC_LOAD_STAGES, Plan
 from memcurve.progress import Progress
 from memcurve.running.inputs import prepare_inputs
-from memcurve.running.session import Session
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_suites.api import PlanEndsError
 from memcurve_suites.base import Suite

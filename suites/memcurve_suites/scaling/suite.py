@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from memcurve.cells.session import Session
 from memcurve.running.inputs import prepare_inputs
-from memcurve.running.session import Session
 from memcurve_analysis.reading.tasks import hits_as_they_came
 from memcurve_suites.api import PlanEndsError
 from memcurve_suites.base import Suite

@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 
 from memcurve.interrupts import shielded
+from memcurve.models.reading import PHASES
 from memcurve_analysis.figures import measure_stage
-from memcurve_analysis.ledger.samples import ChatSample, LedgerPhase
+from memcurve_analysis.ledger.samples import ChatSample
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.reading.samples import AnswerSample, Grouped, PassSample, Role, VerdictSample
 from memcurve_analysis.recomputing import subject_of
@@ -14,7 +15,6 @@ from memcurve_results.database import Revision, StoredRun
 
 Kind = TypeVar("Kind", bound=Grouped)
 
-PHASES: dict[Role, LedgerPhase] = {"reader": "read", "judge": "judge"}
 _KINDS = ("answer", "verdict", "pass", "chat")
 
 

@@ -8,10 +8,10 @@ from typing import get_args
 from memcurve.interrupts import shielded
 from memcurve.models.chats import ChatOutageError, GatewayChat, SpendingCapError
 from memcurve.models.gateway import Gateway
+from memcurve.models.reading import PHASES, reading_record, settled_options
 from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve.running.reading.cell import PHASES, CellReading
-from memcurve.running.reading.protocol import reading_record, settled_options
+from memcurve.running.reading.cell import CellReading
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import SCORING, Manifest, ReadingRecord
 from memcurve_analysis.measurements import join_pairs

@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from memcurve.cells.cell import LiveCell
+from memcurve.cells.data_files import texts_in_files
+from memcurve.cells.session import Session
 from memcurve.launchers.base import Launched
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.cell import LiveCell
-from memcurve.running.file_search import texts_in_files
-from memcurve.running.session import Session
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_suites.api import PlanEndsError

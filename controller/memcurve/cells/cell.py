@@ -1,32 +1,26 @@
 """The `Cell` that suites are given: a launched system, with the collector and the gateway's meter on it."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
-from typing import cast
 
+from memcurve.cells.ledger import CellLedger
+from memcurve.cells.recorder import Recorder
+from memcurve.cells.unseen import DiskCheck, exceeds_memory
 from memcurve.launchers.base import Launched
-from memcurve.launchers.fusion import FusedClient
 from memcurve.models.gateway import Gateway, LocalGateway
-from memcurve.plans.candidates import Candidate
 from memcurve.progress import Progress
-from memcurve.running.hiding import hider
-from memcurve.running.ledger import CellLedger
-from memcurve.running.recorder import Recorder
-from memcurve.unseen import DiskCheck, exceeds_memory
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.samples import MemorySample, ModelSample, Moment, ReportedComponent, Sample, SizeSample
 from memcurve_collector.load import load_between, read_clocks
 from memcurve_collector.watch import Watcher
 from memcurve_contract.client import CallError, Client, ConnectionLostError
-from memcurve_contract.wire import CONTRACT_VERSION, Info
+from memcurve_contract.wire import Info
 from memcurve_suites.api import Advance, CellFailedError, Phase
 
 EXIT_WAIT_S = 2
 """How long a system whose connection broke is given to be seen dead."""
 
-_READY_POLL_S = 0.05
 _TASKS: dict[Phase, tuple[str, str]] = {
     "warm": ("embedding", "texts"),
     "ingest": ("storing", "events"),
@@ -211,29 +205,3 @@ class LiveCell:
         if self._meter.ledger and self._meter.ledger.system_has_called:
             return True
         return self._meter.works_unseen or bool(watch.database and watch.pid and not watch.containers)
-
-
-def open_client(candidate: Candidate, launched: Launched, timeout_s: float) -> Client:
-    if not candidate.parts:
-        return Client(launched.url, candidate.token, timeout_s, direct=not candidate.entry.url, hide=hider(candidate))
-    parts = {part.entry.name: open_client(part, launched.parts[part.entry.name], timeout_s) for part in candidate.parts}
-    constant, depth = cast(float, candidate.settings["constant"]), cast(int, candidate.settings["depth"])
-    return FusedClient(candidate.entry.name, parts, constant, depth)
-
-
-def wait_until_ready(launched: Launched, client: Client) -> Info:
-    """The system's first reply to `/v1/info`."""
-    deadline = time.monotonic() + launched.start_timeout_s
-    while True:
-        try:
-            info = client.info().reply
-            break
-        except CallError as error:
-            if failure := launched.ending(0):
-                raise CellFailedError(f"{failure} before it was ready", failure.outcome) from error
-            if not (isinstance(error, ConnectionLostError) or error.status == 503) or time.monotonic() > deadline:
-                raise CellFailedError(f"{launched.url} did not become ready: {error}") from error
-        time.sleep(_READY_POLL_S)
-    if info.contract != CONTRACT_VERSION:
-        raise CellFailedError(f"the system speaks contract {info.contract}, and this lab {CONTRACT_VERSION}")
-    return info

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from memcurve.cells.recorder import Recorder
 from memcurve.models.chat_setup import mark_scripted
 from memcurve.models.chats import ChatOutageError, GatewayChat, SpendingCapError
 from memcurve.models.gateway import Gateway
-from memcurve.running.recorder import Recorder
 from memcurve_analysis.ledger.samples import ChatSample, LedgerPhase
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_models.chat.settings import Role

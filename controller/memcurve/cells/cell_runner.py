@@ -5,8 +5,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from memcurve.cells.cell import Meter
+from memcurve.cells.controls import play_control
+from memcurve.cells.ledger import CellLedger
+from memcurve.cells.recorder import Recorder
+from memcurve.cells.session import Session
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import LaunchRequest
+from memcurve.launchers.clients import key_masker
 from memcurve.launchers.site import Site
 from memcurve.models.chat_setup import note_spending
 from memcurve.models.chats import ChatOutageError, SpendingCapError
@@ -14,12 +20,6 @@ from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
 from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve.running.cell import Meter
-from memcurve.running.controls import play_control
-from memcurve.running.hiding import hider
-from memcurve.running.ledger import CellLedger
-from memcurve.running.recorder import Recorder
-from memcurve.running.session import Session
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.recomputing import subject_of
 from memcurve_collector.watch import CollectorError, WatchSpec
@@ -49,7 +49,7 @@ class CellRunner:
 
     def run(self, record: CellRecord, candidate: Candidate) -> None:
         """A failure of the system is written down as the cell's result. Any other is written down and raised."""
-        recorder, hide = self._recorder(record), hider(candidate)
+        recorder, hide = self._recorder(record), key_masker(candidate)
         recorder.others_were_going = self.others_were_going
         # What went on before this cell is no concern of its own.
         self.others_were_going()

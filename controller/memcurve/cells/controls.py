@@ -1,6 +1,6 @@
 """A control's cell, in which no system is started."""
 
-from memcurve.running.session import Session
+from memcurve.cells.session import Session
 from memcurve_analysis.controls import Control
 from memcurve_analysis.formatting import format_count
 from memcurve_suites.api import PlanEndsError

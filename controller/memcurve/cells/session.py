@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
+from memcurve.cells.budget import Watchdog
+from memcurve.cells.cell import EXIT_WAIT_S, LiveCell, Meter
+from memcurve.cells.recorder import Recorder
 from memcurve.launchers.base import Launched, LaunchRequest
+from memcurve.launchers.clients import open_client, wait_until_ready
 from memcurve.launchers.site import Site
 from memcurve.models.chats import GatewayChat
+from memcurve.models.reading import reading_record, settled_options
 from memcurve.plans.plan import Plan
 from memcurve.plans.versions import change_since
 from memcurve.progress import Progress
-from memcurve.running.budget import Watchdog
-from memcurve.running.cell import EXIT_WAIT_S, LiveCell, Meter, open_client, wait_until_ready
-from memcurve.running.reading.protocol import reading_record, settled_options
-from memcurve.running.recorder import Recorder
 from memcurve_analysis.ledger.samples import LedgerPhase
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.recomputing import subject_of

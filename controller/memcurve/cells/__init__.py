@@ -1,0 +1,1 @@
+"""Measuring one cell: starting its system, watching it, and recording its samples."""
