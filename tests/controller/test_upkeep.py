@@ -12,7 +12,8 @@ import yaml
 from docker.errors import APIError
 from typer.testing import CliRunner
 
-from memcurve.cli import app, terminal
+from memcurve import terminal
+from memcurve.cli import app
 from memcurve.containers.pruning import remove_built_images
 from memcurve.home import Home, journal
 from memcurve.launchers.provisions import provide

@@ -13,7 +13,6 @@ from memcurve.calibration.cases import FLOOR, QUERY_MS, SYSTEMS
 from memcurve.calibration.checks import Check, Finding
 from memcurve.calibration.load import LOAD_PLAN
 from memcurve.calibration.workload import STAGES, K, write_workload
-from memcurve.cli.terminal import TerminalProgress
 from memcurve.errors import CutShortError
 from memcurve.home import Home
 from memcurve.plans.candidates import resolve_candidates
@@ -21,6 +20,7 @@ from memcurve.plans.kept import drop_plan
 from memcurve.plans.plan import Plan
 from memcurve.running.inputs import FILLED_IN
 from memcurve.running.run import new_run_id, run_plan
+from memcurve.terminal import TerminalProgress
 from memcurve_analysis.catalogue import SCALING
 from memcurve_analysis.manifest import CellRecord
 from memcurve_analysis.measurements import Measurement

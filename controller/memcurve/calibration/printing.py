@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from memcurve.calibration.checks import Finding
-from memcurve.cli.terminal import plain_console, printable
+from memcurve.terminal import plain_console, printable
 
 _STYLES = {"held": None, "off": "bold red", "not measurable": "yellow"}
 

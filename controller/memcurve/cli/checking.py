@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import typer
 
 from memcurve.cli.exits import FAILED
-from memcurve.cli.terminal import TerminalProgress
 from memcurve.home import Home
 from memcurve.plans.candidates import packaged_members
 from memcurve.plans.source import PlanSource
 from memcurve.running.standalone import standalone
+from memcurve.terminal import TerminalProgress
 from memcurve_contract.check import Finding, check_service
 from memcurve_models.settings import ModelUnavailable
 from memcurve_suites.api import CellFailedError

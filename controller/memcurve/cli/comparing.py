@@ -10,10 +10,10 @@ from pydantic import TypeAdapter, ValidationError
 from rich import box
 from rich.table import Table
 
-from memcurve.cli.records import open_record
-from memcurve.cli.terminal import plain_console
+from memcurve.bundles.records import open_record
 from memcurve.errors import InputError, suggest
 from memcurve.plans.plan import Count
+from memcurve.terminal import plain_console
 from memcurve_analysis.comparison import ComparisonError, Side, compare, parse_rules
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import BUDGET_PARAM, join_pairs, split_pairs

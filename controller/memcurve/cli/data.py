@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import httpx
 
-from memcurve.cli.terminal import TerminalProgress, plain_console
 from memcurve.errors import InputError, suggest
 from memcurve.plans.data_sets import DATA_SETS, DataSet
+from memcurve.terminal import TerminalProgress, plain_console
 from memcurve.upkeep.downloading import download, is_whole, partial_path, set_aside
 from memcurve_analysis.formatting import format_bytes
 

@@ -8,13 +8,13 @@ from rich.table import Table
 
 from memcurve.choosing.estimate import Estimate, Tokens, estimate_plan
 from memcurve.choosing.rates import ASSUMED
-from memcurve.cli.terminal import TerminalProgress, plain_console, printable
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.launchers.provisions import validate
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.disclosure import disclosures
 from memcurve.plans.plan import Plan
+from memcurve.terminal import TerminalProgress, plain_console, printable
 from memcurve_analysis.formatting import format_bytes
 from memcurve_models.chat.settings import Cap
 from memcurve_suites.api import CellFailedError

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from memcurve.bundles.errata import listed_and_asked, read_errata
-from memcurve.cli.terminal import printable
 from memcurve.errors import InputError
+from memcurve.terminal import printable
 from memcurve_analysis.errata import Rescored, rescore
 from memcurve_analysis.figures.base import Figure
 from memcurve_analysis.recomputing import subject_of

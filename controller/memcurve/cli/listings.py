@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from memcurve.cli.system_pages import print_systems
-from memcurve.cli.terminal import plain_console, printable
+from memcurve.terminal import plain_console, printable
 from memcurve_contract.check import Finding
 
 __all__ = ["print_findings", "print_systems"]

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Table
 
 from memcurve.choosing.gap_plans import gap_plans
-from memcurve.cli.terminal import plain_console, printable
 from memcurve.errors import InputError
+from memcurve.terminal import plain_console, printable
 from memcurve_analysis.formatting import format_bytes, format_value, series_label
 from memcurve_analysis.projection.amounts import Amount, total
 from memcurve_analysis.projection.checking import Check

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from memcurve.bundles.outputs import write_outputs
-from memcurve.cli.records import open_record
+from memcurve.bundles.records import open_record
 from memcurve.errors import InputError
 from memcurve.home.own_files import head, refuse_file
 from memcurve_report.leaderboard.entrants import Run

@@ -4,8 +4,8 @@ from rich import box
 from rich.table import Table
 
 from memcurve.cli.figure_text import figure_text, legend_of_marks
-from memcurve.cli.terminal import printable
 from memcurve.running.run import RunResult
+from memcurve.terminal import printable
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import ALL, Measurement
 

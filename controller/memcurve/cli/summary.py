@@ -6,8 +6,8 @@ from rich.table import Table
 from memcurve.cli.figure_text import figure_text, legend_of_marks
 from memcurve.cli.losses_summary import GONE_HEADING, loss_lines, text_or_dash
 from memcurve.cli.reading_summary import answers_table
-from memcurve.cli.terminal import plain_console, printable
 from memcurve.running.run import RunResult
+from memcurve.terminal import plain_console, printable
 from memcurve_analysis.figures.losses import GONE
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import CellRecord

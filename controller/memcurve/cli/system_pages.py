@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterator, Mapping
 
-from memcurve.cli.terminal import plain_console, printable
 from memcurve.plans.readiness import here
+from memcurve.terminal import plain_console, printable
 from memcurve_adapters.manifest import Parameter, SystemManifest, packaged_systems
 from memcurve_analysis.controls import CONTROLS
 

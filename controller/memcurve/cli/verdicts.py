@@ -6,7 +6,7 @@ import typer
 
 from memcurve.bundles.verification import verify_bundle
 from memcurve.cli.exits import FAILED
-from memcurve.cli.terminal import printable
+from memcurve.terminal import printable
 
 _FAULTS_SHOWN = 20
 

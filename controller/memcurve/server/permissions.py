@@ -7,11 +7,11 @@ from typing import Any
 from memcurve.plans.data_sets import DATA_SETS
 from memcurve.plans.plan import SYNTHETIC
 from memcurve.plans.source import Location
-from memcurve.server.chat_permissions import chat_models, chat_needs
 from memcurve.server.faults import Fault
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import is_upload_id
 from memcurve_adapters.manifest import packaged_systems
+from memcurve_models.chat.settings import ROLES, SCRIPTED
 from memcurve_workloads.scenarios.names import is_path
 
 _TOKEN_VARIABLE = re.compile(r"MEMCURVE_TOKEN_[A-Za-z0-9_]+")
@@ -132,3 +132,29 @@ def _embedder(plan: dict[str, Any]) -> dict[str, Any]:
 def _section(parent: dict[str, Any], key: str) -> dict[str, Any]:
     section = parent.get(key)
     return section if isinstance(section, dict) else {}
+
+
+_REPOSITORY = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+
+
+def chat_models(plan: dict[str, Any]) -> Iterator[tuple[Location, dict[str, Any]]]:
+    """Each with its short form spelt out. What has no such form is left for validation to refuse."""
+    models = plan.get("models")
+    for role in ROLES:
+        model = models.get(role) if isinstance(models, dict) else None
+        if isinstance(model, str):
+            name, _, url = model.partition("=")
+            model = {"name": name, "url": url}
+        if isinstance(model, dict):
+            yield ["models", role], model
+
+
+def chat_needs(plan: dict[str, Any]) -> Iterator[tuple[Location, str, tuple[str, ...]]]:
+    for place, model in chat_models(plan):
+        name, on_a_server = model.get("name"), model.get("url") or model.get("api") == "anthropic"
+        if model.get("python") is not None:
+            yield [*place, "python"], "this runs a program on the server", ("commands", "paths")
+        if model.get("path") is not None:
+            yield [*place, "path"], "this names a path on the server", ("paths",)
+        elif isinstance(name, str) and name != SCRIPTED and not on_a_server and not _REPOSITORY.fullmatch(name):
+            yield [*place, "name"], "this is no owner/model, and may be a path on the server", ("paths",)

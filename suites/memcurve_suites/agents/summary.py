@@ -6,8 +6,8 @@ from rich.table import Table
 
 from memcurve.cli.figure_text import figure_text, legend_of_marks
 from memcurve.cli.losses_summary import GONE_HEADING, text_or_dash
-from memcurve.cli.terminal import printable
 from memcurve.running.run import RunResult
+from memcurve.terminal import printable
 from memcurve_analysis.figures.losses import GONE
 from memcurve_analysis.formatting import format_bytes, series_label
 from memcurve_analysis.measurements import ALL, Measurement

@@ -2,8 +2,8 @@
 
 from rich.table import Table
 
-from memcurve.cli.terminal import printable
 from memcurve.running.run import RunResult
+from memcurve.terminal import printable
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs
 from memcurve_suites.auditability.samples import CHECKS

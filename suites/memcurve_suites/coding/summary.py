@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.table import Table
 
-from memcurve.cli.terminal import printable
 from memcurve.running.run import RunResult
+from memcurve.terminal import printable
 from memcurve_analysis.facts import ERRORS, UNSUPPORTED
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL, Measurement

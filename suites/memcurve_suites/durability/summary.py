@@ -2,8 +2,8 @@
 
 from rich.table import Table
 
-from memcurve.cli.terminal import printable
 from memcurve.running.run import RunResult
+from memcurve.terminal import printable
 from memcurve_analysis.formatting import format_value, series_label
 from memcurve_analysis.measurements import Measurement
 

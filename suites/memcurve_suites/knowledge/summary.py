@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from rich.table import Table
 
-from memcurve.cli.terminal import printable
 from memcurve.running.run import RunResult
+from memcurve.terminal import printable
 from memcurve_analysis.facts import ERRORS
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_results.bundle import FAILURES

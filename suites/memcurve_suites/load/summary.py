@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from rich.table import Table
 
 from memcurve.cli.figure_text import figure_text
-from memcurve.cli.terminal import printable
 from memcurve.running.run import RunResult
+from memcurve.terminal import printable
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs
 from memcurve_analysis.noise import NOISY

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from rich.table import Table
 
-from memcurve.cli.terminal import printable
 from memcurve.running.run import RunResult
+from memcurve.terminal import printable
 from memcurve_analysis.facts import ERRORS, LEFT_OUT, UNSUPPORTED
 from memcurve_analysis.formatting import format_count, series_label
 from memcurve_analysis.measurements import Measurement, split_pairs

@@ -20,8 +20,8 @@ def command(
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would go, and remove nothing.")] = False,
 ) -> None:
     """Free environments, images and caches, and remove leftovers from hosted services. Results stay."""
-    from memcurve.cli.terminal import TerminalProgress
     from memcurve.home import Home
+    from memcurve.terminal import TerminalProgress
     from memcurve.upkeep.cleaning import Cleaning
     from memcurve_results.record import ResultsError
 

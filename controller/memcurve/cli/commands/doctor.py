@@ -9,7 +9,7 @@ _STYLES = {"ok": None, "note": "yellow", "broken": "bold red"}
 
 def command() -> None:
     """Check this machine, and say what is lacking for which systems."""
-    from memcurve.cli.terminal import plain_console
+    from memcurve.terminal import plain_console
     from memcurve.upkeep.doctor import examine
 
     console, verdicts = plain_console(), set()

@@ -16,8 +16,8 @@ def command(
     """Score a run with and without the questions of an errata list, and flag scores above its ceiling."""
     from contextlib import ExitStack
 
+    from memcurve.bundles.records import open_record
     from memcurve.cli.errata import print_rescored
-    from memcurve.cli.records import open_record
     from memcurve_results.record import ResultsError
 
     with explaining(ResultsError), ExitStack() as stack:

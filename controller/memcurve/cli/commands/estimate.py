@@ -28,10 +28,10 @@ def command(
     """Project disk, RAM, machines, tokens and cost to a size that was not measured."""
     from contextlib import ExitStack
 
+    from memcurve.bundles.records import open_record
     from memcurve.choosing.demand_flags import demand_from
     from memcurve.choosing.prices import read_prices
     from memcurve.cli.projections import print_checks, print_projections
-    from memcurve.cli.records import open_record
     from memcurve.errors import InputError
     from memcurve_analysis.projection.amounts import ProjectionError
     from memcurve_analysis.projection.checking import check_projections

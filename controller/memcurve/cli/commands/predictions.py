@@ -16,7 +16,7 @@ def command(
     from contextlib import ExitStack
 
     from memcurve.bundles.predictions import write_predictions
-    from memcurve.cli.records import open_record
+    from memcurve.bundles.records import open_record
     from memcurve_results.record import ResultsError
 
     with explaining(ResultsError), ExitStack() as stack:

@@ -29,10 +29,10 @@ def command(
     """Have a model write questions about your events, as a file that you can edit."""
     import shlex
 
-    from memcurve.cli.terminal import TerminalProgress
     from memcurve.home import Home
     from memcurve.plans.source import PlanSource
     from memcurve.running.question_file import write_questions
+    from memcurve.terminal import TerminalProgress
     from memcurve_workloads.model import WorkloadError
 
     out = out or Path(f"{file.name.partition('.')[0]}.questions.jsonl")

@@ -20,12 +20,12 @@ def command(
     out: Annotated[Path | None, Option(metavar="DIR", help="For the bundle. [default: where it is]")] = None,
 ) -> None:
     """Add or change a run's reader or judge, without measuring again."""
-    from memcurve.cli.records import run_in_lab
+    from memcurve.bundles.records import run_in_lab
     from memcurve.cli.summary import print_summary
-    from memcurve.cli.terminal import TerminalProgress
     from memcurve.home import Home
     from memcurve.plans.source import PlanSource
     from memcurve.running.reading.again import read_again
+    from memcurve.terminal import TerminalProgress
     from memcurve_results.record import ResultsError
 
     with explaining(ResultsError):

@@ -19,7 +19,7 @@ def command(
     ] = None,
 ) -> None:
     """Write the report of one or more runs again, or their figures for publishing."""
-    from memcurve.cli.reporting import write_report
+    from memcurve.bundles.reports import write_report
     from memcurve_results.record import ResultsError
 
     with explaining(ResultsError):

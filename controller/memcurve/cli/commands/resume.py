@@ -20,9 +20,9 @@ def command(
 ) -> None:
     """Finish a run: keep the cells that gave a result, and start the others over."""
     from memcurve.cli.summary import print_summary
-    from memcurve.cli.terminal import TerminalProgress
     from memcurve.home import Home
     from memcurve.running.resume import resume_run
+    from memcurve.terminal import TerminalProgress
     from memcurve_results.bundle import Bundle
     from memcurve_results.record import ResultsError
     from memcurve_workloads.model import WorkloadError

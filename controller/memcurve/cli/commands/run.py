@@ -68,14 +68,14 @@ def command(
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate time, disk and tokens, and start nothing.")] = False,
 ) -> None:
     """Measure systems, and write a bundle with a report."""
-    from memcurve.cli.remote import run_on_server
     from memcurve.cli.summary import print_summary
-    from memcurve.cli.terminal import TerminalProgress
     from memcurve.home import Home
     from memcurve.plans.candidates import resolve_candidates
     from memcurve.plans.disclosure import disclosures
     from memcurve.plans.source import PlanSource
     from memcurve.running.run import run_plan
+    from memcurve.server.client import run_on_server
+    from memcurve.terminal import TerminalProgress
     from memcurve_results.record import ResultsError
     from memcurve_workloads.model import WorkloadError
 

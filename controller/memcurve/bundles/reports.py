@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from memcurve.cli.records import open_record
+from memcurve.bundles.records import open_record
 from memcurve.errors import InputError, suggest
 from memcurve.home.own_files import is_report, names_a_file, refuse_foreign
 from memcurve_report.exports import render_json, render_markdown, render_pictures, run_folder
