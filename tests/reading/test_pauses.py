@@ -12,9 +12,9 @@ from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.kept import has_kept_plan
 from memcurve.plans.source import checked_plan
 from memcurve.progress import Progress
+from memcurve.remote.status import describe
 from memcurve.running.reading.again import read_again
 from memcurve.running.run import run_plan
-from memcurve.server.status import describe
 from memcurve_analysis.comparison.changes import find_change
 from memcurve_analysis.comparison.sides import Side
 from memcurve_analysis.reading.metrics import JUDGE_METRICS

@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from typer.testing import CliRunner
 
 from memcurve.cli import app
-from memcurve.server.client import unpack
+from memcurve.remote.client import unpack
 from tests.adapters.serving import served
 from tests.lab import QUICK, Finished, Lab, planted, wait_until
 from tests.server.servers import ENDLESS, forwarded, serving

@@ -11,8 +11,8 @@ from typing import Literal
 
 from starlette.concurrency import run_in_threadpool
 
+from memcurve.remote.status import RunStatus
 from memcurve.server.lab import Lab
-from memcurve.server.status import RunStatus
 from memcurve_results.bundle import REPORT, Bundle
 from memcurve_results.record import ResultsError
 from memcurve_results.seal import SEAL, Seal

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from memcurve.bundles.outputs import write_outputs
 from memcurve.home import Home
+from memcurve.remote.status import RunStatus, describe
 from memcurve.running.run import new_run_id
 from memcurve.server.admission import admit
 from memcurve.server.settings import Policy
-from memcurve.server.status import RunStatus, describe
 from memcurve.server.uploads import Uploads
 from memcurve.upkeep.deletion import note_uploads
 from memcurve_analysis.across import across_run

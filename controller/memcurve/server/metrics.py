@@ -8,8 +8,8 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from memcurve.remote.status import RunStatus, describe
 from memcurve.server.lab import Lab
-from memcurve.server.status import RunStatus, describe
 from memcurve_analysis.manifest import RunState
 
 

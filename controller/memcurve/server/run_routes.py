@@ -11,10 +11,10 @@ from starlette.concurrency import run_in_threadpool
 
 from memcurve.errors import suggest
 from memcurve.plans.kept import has_kept_plan
+from memcurve.remote.status import RunStatus
 from memcurve.server.exports import Exports
 from memcurve.server.faults import refusal
 from memcurve.server.lab import Lab
-from memcurve.server.status import RunStatus
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.measurements import FigureSource, Measurement, Outcome
 

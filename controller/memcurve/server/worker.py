@@ -14,13 +14,13 @@ from memcurve.errors import CutShortError, InputError
 from memcurve.home import Home
 from memcurve.interrupts import shielded
 from memcurve.progress import Progress
+from memcurve.remote.status import Activity
 from memcurve.running.resume import resume_run
 from memcurve.running.run import run_plan
 from memcurve.server.addresses import refuse_link_local_connections
 from memcurve.server.admission import admit
 from memcurve.server.lab import SERVER_STOPPED, Lab
 from memcurve.server.settings import Policy
-from memcurve.server.status import Activity
 from memcurve_analysis.manifest import CellRecord, RunState
 from memcurve_results.queue import Queue
 from memcurve_results.record import ResultsError

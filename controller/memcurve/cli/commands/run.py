@@ -73,8 +73,8 @@ def command(
     from memcurve.plans.candidates import resolve_candidates
     from memcurve.plans.disclosure import disclosures
     from memcurve.plans.source import PlanSource
+    from memcurve.remote.client import run_on_server
     from memcurve.running.run import run_plan
-    from memcurve.server.client import run_on_server
     from memcurve.terminal import TerminalProgress
     from memcurve_results.record import ResultsError
     from memcurve_workloads.model import WorkloadError

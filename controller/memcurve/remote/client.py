@@ -20,9 +20,9 @@ from memcurve.interrupts import interruptible, shielded
 from memcurve.plans.data_sets import ensure_downloaded
 from memcurve.plans.plan import SYNTHETIC, Plan, add_env
 from memcurve.plans.source import Location
+from memcurve.remote.status import RunStatus
 from memcurve.running.run import RunResult
 from memcurve.server.settings import api_token, is_loopback
-from memcurve.server.status import RunStatus
 from memcurve.terminal import TerminalProgress, printable
 from memcurve_results import bundle
 from memcurve_results.seal import Seal
