@@ -7,9 +7,7 @@ import pytest
 import yaml
 
 from memcurve.containers.addresses import Placed
-from memcurve.containers.backends import compose_variables
-from memcurve.containers.compose import read_project
-from memcurve.containers.project import objections
+from memcurve.containers.compose import compose_variables, read_project, validation_errors
 from tests.backends.servers import manifest
 
 NAMES = ["cassandra", "pulsar", "rabbitmq"]
@@ -46,7 +44,7 @@ def images_of(name):
 def test_compose_accepts_the_file_and_it_keeps_to_its_cell(engine, name):
     project = project_of(name)
     service = project["services"][name]
-    assert list(objections(project, name)) == []
+    assert list(validation_errors(project, name)) == []
     assert "healthcheck" in service and "ports" not in service
     assert all(re.search(r":\d", image) for image in images_of(name))
     (volume,) = service["volumes"]

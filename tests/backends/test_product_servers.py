@@ -7,9 +7,7 @@ import pytest
 import yaml
 
 from memcurve.containers.addresses import Placed
-from memcurve.containers.backends import compose_variables
-from memcurve.containers.compose import read_project
-from memcurve.containers.project import objections
+from memcurve.containers.compose import compose_variables, read_project, validation_errors
 from memcurve_adapters.backends.neo4j import recipe
 from tests.backends.servers import manifest
 
@@ -20,7 +18,7 @@ def test_compose_accepts_the_file_and_it_keeps_to_its_cell(engine, name):
     variables = compose_variables([Placed(backend, name, backend.ports, "secret")], {}, "")
     project = read_project(backend.folder / "compose.yaml", os.environ | variables)
     service, (port,) = project["services"][name], backend.ports.values()
-    assert list(objections(project, name)) == []
+    assert list(validation_errors(project, name)) == []
     assert service["healthcheck"]["test"][-1].endswith(f"/{port}") and "ports" not in service
     assert [volume["target"] for volume in service.get("volumes", [])] == ([backend.data] if backend.data else [])
 

@@ -6,8 +6,7 @@ import os
 import pytest
 import yaml
 
-from memcurve.containers.compose import read_project
-from memcurve.containers.project import objections
+from memcurve.containers.compose import read_project, validation_errors
 from memcurve_adapters.backend_manifest import needed_backends
 from memcurve_adapters.backends.qdrant.recipe import Qdrant
 from memcurve_adapters.installing import MissingError
@@ -98,7 +97,7 @@ def test_the_probe_of_a_real_server_gives_the_lengths_of_its_segments_files(tmp_
 def test_the_compose_file_passes_config_and_keeps_to_its_cell(engine):
     project = read_project(COMPOSE, os.environ)
     service = project["services"]["qdrant"]
-    assert list(objections(project, "qdrant")) == []
+    assert list(validation_errors(project, "qdrant")) == []
     assert service["environment"]["QDRANT__TELEMETRY_DISABLED"] == "true" and "ports" not in service
     assert [mount["target"] for mount in service["volumes"]] == [BACKEND.data]
 

@@ -7,10 +7,16 @@ import threading
 import pytest
 
 from memcurve.child import free_port
-from memcurve.cluster import admission, shipping
-from memcurve.cluster.fitness import why_hindered
-from memcurve.cluster.resources import Node, Request, refuse_shared_machines, refuse_unfit, request_of
-from memcurve.cluster.versions import why_unlike
+from memcurve.cluster import admission, order
+from memcurve.cluster.nodes import (
+    CellResources,
+    Node,
+    refuse_shared_machines,
+    refuse_unfit,
+    request_of,
+    why_hindered,
+    why_unlike,
+)
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.plans.candidates import resolve_candidates
@@ -86,10 +92,10 @@ def test_a_cluster_must_offer_whole_nodes(nodes, said):
 @pytest.mark.parametrize(
     ("system", "nodes", "expected"),
     [
-        ("sqlite-fts", [node(GPU=1), node(GPU=1, CPU=4)], Request(4, 0)),
-        ("file-vector", [node(GPU=1), node(GPU=2)], Request(8, 1)),
-        ("file-vector", [node(GPU=1), node()], Request(8, 0)),
-        ({"use": "fast-weights", "params": {"device": "cuda"}}, [node(GPU=1), node(CPU=2)], Request(8, 1)),
+        ("sqlite-fts", [node(GPU=1), node(GPU=1, CPU=4)], CellResources(4, 0)),
+        ("file-vector", [node(GPU=1), node(GPU=2)], CellResources(8, 1)),
+        ("file-vector", [node(GPU=1), node()], CellResources(8, 0)),
+        ({"use": "fast-weights", "params": {"device": "cuda"}}, [node(GPU=1), node(CPU=2)], CellResources(8, 1)),
     ],
 )
 def test_a_cell_asks_for_a_gpu_only_where_it_uses_one(system, nodes, expected):
@@ -103,10 +109,10 @@ def test_a_package_counts_only_where_both_have_it():
 
 
 def on_a_node(plan, folder):
-    shipment = shipping.Shipment(plan)
-    parcels, pieces = shipment.send(bytes)
-    shipping.unpack(parcels, iter(pieces), folder)
-    return Plan.model_validate(shipment.plan, context={"folder": folder})
+    portable = order.PortablePlan(plan)
+    files, pieces = portable.send(bytes)
+    order.unpack(files, iter(pieces), folder)
+    return Plan.model_validate(portable.plan, context={"folder": folder})
 
 
 def prepared(plan, scratch):
@@ -115,7 +121,7 @@ def prepared(plan, scratch):
 
 
 def test_a_node_gets_the_same_workload_from_its_own_copy(tmp_path, monkeypatch):
-    monkeypatch.setattr(shipping, "_PIECE_BYTES", 7)
+    monkeypatch.setattr(order, "_PIECE_BYTES", 7)
     (events := tmp_path / "my notes.csv").write_text("id,text\na,the port is 8080\nb,the host is é\n")
     (questions := tmp_path / "asked.csv").write_text("question,evidence\nwhich port,a\n")
     system = {"name": "f", "fuse": ["null", {"use": PLANTED, "env": {"KEY": "v"}}]}
@@ -139,14 +145,14 @@ def test_a_node_gets_the_same_scenarios(tmp_path):
 def test_a_pipe_cannot_be_sent(tmp_path):
     os.mkfifo(tmp_path / "events.jsonl")
     with pytest.raises(InputError, match="Save it to a file"):
-        shipping.Shipment(plan_of(workload=str(tmp_path / "events.jsonl")))
+        order.PortablePlan(plan_of(workload=str(tmp_path / "events.jsonl")))
 
 
 def test_only_named_keys_are_sent(monkeypatch):
     for name in ("MY_KEY", "UNNAMED"):
         monkeypatch.setenv(name, "secret")
     plan = plan_of(models={"reader": {"name": "m", "url": "http://127.0.0.1:1/v1", "key_env": "MY_KEY"}})
-    assert shipping.named_keys(plan, resolve_candidates(plan, str)) == {"MY_KEY": "secret"}
+    assert order.named_keys(plan, resolve_candidates(plan, str)) == {"MY_KEY": "secret"}
 
 
 def test_two_nodes_on_one_machine_are_refused():

@@ -1,7 +1,7 @@
 import pytest
 
+from memcurve.containers.compose import cell_project, image_project, validation_errors
 from memcurve.containers.images import content_tag
-from memcurve.containers.project import cell_project, image_project, objections
 from memcurve.plans.plan import Limits
 
 
@@ -22,12 +22,12 @@ def bind(source, **more):
     ],
 )
 def test_a_project_that_reaches_beyond_its_cell_is_refused(service, rest, objection):
-    (found,) = objections({"services": {"api": service}, **rest}, "api")
+    (found,) = validation_errors({"services": {"api": service}, **rest}, "api")
     assert objection in found
 
 
 def test_a_read_only_file_is_no_objection():
-    assert not list(objections({"services": {"api": bind("/srv/settings.ini", read_only=True)}}, "api"))
+    assert not list(validation_errors({"services": {"api": bind("/srv/settings.ini", read_only=True)}}, "api"))
 
 
 def test_a_cell_has_the_labels_and_limits_and_takes_text_as_text():
@@ -45,7 +45,7 @@ def test_a_tag_follows_names_content_and_arguments():
 
 
 def test_a_service_has_the_same_open_files_under_any_engine_unless_it_sets_its_own(monkeypatch):
-    monkeypatch.setattr("memcurve.containers.project.getrlimit", lambda _: (1024, 524288))
+    monkeypatch.setattr("memcurve.containers.compose.getrlimit", lambda _: (1024, 524288))
     project = {"services": {"api": {}, "db": {"ulimits": {"nofile": 4096}}}}
     services = cell_project(project, "api", {}, Limits(), {})["services"]
     assert [one["ulimits"]["nofile"] for one in services.values()] == [{"soft": 65535, "hard": 65535}, 4096]

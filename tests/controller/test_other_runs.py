@@ -5,8 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from memcurve.bundles.verification import verify_bundle
-from memcurve.home import Home
-from memcurve.home.other_runs import measuring
+from memcurve.home import Home, measuring
 from memcurve_analysis.noise import BESIDE_RUN
 
 

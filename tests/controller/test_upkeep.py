@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 
 from memcurve import terminal
 from memcurve.cli import app
-from memcurve.containers.pruning import remove_built_images
-from memcurve.home import Home, journal
+from memcurve.containers.engine import remove_built_images
+from memcurve.home import Home, hosted_cells
 from memcurve.launchers.provisions import provide
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.plan import Plan
@@ -129,11 +129,11 @@ def test_cleaning_sweeps_hosted_services(home, monkeypatch):
     service = Memstate()
     monkeypatch.setenv(*next(iter(service.keys.items())))
     with served(service) as url:
-        with journal.noted(home, "memstate", {"endpoint": url}, service.keys) as entry:
+        with hosted_cells.noted(home, "memstate", {"endpoint": url}, service.keys) as entry:
             service.plant(f"{entry.cell}_1")
         assert "1 cell may have left text" in memcurve("doctor")[1]
         assert memcurve("clean", "services")[0] == 0
-    assert (service.held(), list(journal.abandoned(home))) == (set(), [])
+    assert (service.held(), list(hosted_cells.abandoned(home))) == (set(), [])
 
 
 @pytest.mark.parametrize("running", [[], ["a cell's container"]])

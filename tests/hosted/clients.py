@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from memcurve.home import Home, journal
+from memcurve.home import Home, hosted_cells
 from memcurve.launchers.local import LocalLauncher
-from memcurve.launchers.sweeping import sweep_abandoned
+from memcurve.launchers.remote import clean_up_abandoned
 from memcurve.plans.candidates import packaged_members
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
@@ -139,17 +139,17 @@ class ClientTests:
         assert "failed" in said.partition(":")[2]
 
 
-def assert_sweeps(name, stand_in, home, suffixes=("_1", "_2", "_3")):
+def assert_cleans_up(name, stand_in, home, suffixes=("_1", "_2", "_3")):
     """What a dead cell created under its name and these suffixes, past pages of what is not its own."""
     with served(stand_in) as url, _environment(stand_in.keys):
         plan = Plan.model_validate({"systems": [{"use": name, "params": {"endpoint": url}}]})
         (candidate,) = packaged_members(plan)
-        with journal.noted(Home(home), name, candidate.settings, stand_in.keys) as entry:
+        with hosted_cells.noted(Home(home), name, candidate.settings, stand_in.keys) as entry:
             others = {"a_users_own", "b_users_own", f"copy_of_{entry.cell}_1", f"memcurve{'0' * 16}_1"}
             for created in [*sorted(others), *(entry.cell + suffix for suffix in suffixes)]:
                 stand_in.plant(created)
         stand_in.page_size, stand_in.throttled = 2, 1
         environment = {name: value for name, value in os.environ.items() if not name.startswith("MEMCURVE_")}
         launcher = LocalLauncher(environment, Path(os.environ["MEMCURVE_INSTALLS"]))
-        assert sweep_abandoned(Home(home), launcher, Progress()) == [True]
+        assert clean_up_abandoned(Home(home), launcher, Progress()) == [True]
     assert (stand_in.held(), stand_in.refusals) == (others, [])

@@ -2,8 +2,8 @@ import secrets
 
 import httpx
 
-from memcurve.containers.pruning import remove_built_images
-from memcurve.home import Home, journal
+from memcurve.containers.engine import remove_built_images
+from memcurve.home import Home, hosted_cells
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve.running.standalone import standalone
@@ -29,5 +29,5 @@ def test_a_client_in_a_container_gets_its_key_and_is_swept(engine, tmp_path, mon
                 assert remove_built_images(engine, dry_run=True)[0] == []
     finally:
         network.remove()
-    assert (service.held(), list(journal.abandoned(home))) == (set(), [])
+    assert (service.held(), list(hosted_cells.abandoned(home))) == (set(), [])
     assert any(tag.startswith("memcurve-system:") for tag in remove_built_images(engine, dry_run=True)[0])

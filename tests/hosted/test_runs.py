@@ -8,12 +8,11 @@ from types import SimpleNamespace
 import pytest
 
 from memcurve.errors import InputError
-from memcurve.home import Home, journal
+from memcurve.home import Home, hosted_cells
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.launchers.local import LocalLauncher
-from memcurve.launchers.remote import RemoteLauncher
+from memcurve.launchers.remote import RemoteLauncher, clean_up_abandoned
 from memcurve.launchers.site import _without_secrets
-from memcurve.launchers.sweeping import sweep_abandoned
 from memcurve.new_system import write_system
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.disclosure import disclosures
@@ -125,23 +124,23 @@ def test_a_stand_ins_leftovers_wait_for_the_key_that_made_them(tmp_path, monkeyp
     home, service, progress = Home(tmp_path), Memstate(), Warnings()
     monkeypatch.setenv("MEMCURVE_MEMSTATE_KEY", key)
     with served(service) as url:
-        with journal.noted(home, "memstate", {"endpoint": url}, service.keys) as entry:
-            assert list(journal.abandoned(home)) == [], "a live cell is not swept"
-        assert sweep_abandoned(home, LocalLauncher(os.environ, tmp_path), progress) == [False]
+        with hosted_cells.noted(home, "memstate", {"endpoint": url}, service.keys) as entry:
+            assert list(hosted_cells.abandoned(home)) == [], "a live cell is not swept"
+        assert clean_up_abandoned(home, LocalLauncher(os.environ, tmp_path), progress) == [False]
     assert said in progress.said[0]
     assert service.calls == []
-    assert journal.path_of(home, entry.cell).exists()
+    assert hosted_cells.path_of(home, entry.cell).exists()
 
 
 def test_a_sweep_that_the_service_refuses_stays_in_the_journal(tmp_path, monkeypatch):
     home, progress = Home(tmp_path), Warnings()
     monkeypatch.setenv("MEMCURVE_MEMSTATE_KEY", "revoked")
     with served(Memstate()) as url:
-        with journal.noted(home, "memstate", {"endpoint": url}, {"MEMCURVE_MEMSTATE_KEY": "revoked"}):
+        with hosted_cells.noted(home, "memstate", {"endpoint": url}, {"MEMCURVE_MEMSTATE_KEY": "revoked"}):
             pass
-        assert sweep_abandoned(home, LocalLauncher(os.environ, tmp_path), progress) == [False]
+        assert clean_up_abandoned(home, LocalLauncher(os.environ, tmp_path), progress) == [False]
     assert "answered 401" in progress.said[0]
-    assert len(list(journal.abandoned(home))) == 1
+    assert len(list(hosted_cells.abandoned(home))) == 1
 
 
 @pytest.mark.slow
@@ -149,14 +148,16 @@ def test_a_sweep_that_the_service_refuses_stays_in_the_journal(tmp_path, monkeyp
 def test_another_key_closes_an_entry_only_if_it_finds_what_was_left(tmp_path, monkeypatch, same_account):
     home, service, progress = Home(tmp_path), Memstate(), Warnings()
     monkeypatch.setenv("MEMCURVE_MEMSTATE_KEY", KEY)
-    monkeypatch.setattr("memcurve.launchers.sweeping.is_stand_in", lambda *_: False)
+    monkeypatch.setattr("memcurve.launchers.remote.is_stand_in", lambda *_: False)
     with served(service) as url:
-        with journal.noted(home, "memstate", {"endpoint": url}, {"MEMCURVE_MEMSTATE_KEY": "an earlier key"}) as entry:
+        with hosted_cells.noted(
+            home, "memstate", {"endpoint": url}, {"MEMCURVE_MEMSTATE_KEY": "an earlier key"}
+        ) as entry:
             if same_account:
                 service.plant(f"{entry.cell}_1")
-        assert sweep_abandoned(home, LocalLauncher(os.environ, tmp_path), progress) == [same_account]
+        assert clean_up_abandoned(home, LocalLauncher(os.environ, tmp_path), progress) == [same_account]
     assert not service.held()
-    assert journal.path_of(home, entry.cell).exists() != same_account
+    assert hosted_cells.path_of(home, entry.cell).exists() != same_account
     assert same_account or "stored with another key" in progress.said[0]
 
 

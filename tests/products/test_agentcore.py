@@ -1,6 +1,6 @@
 import pytest
 
-from tests.hosted.clients import ClientTests, assert_sweeps, client_fixture
+from tests.hosted.clients import ClientTests, assert_cleans_up, client_fixture
 from tests.hosted.stand_ins.agentcore import AgentCore
 
 pytestmark = pytest.mark.product("agentcore")
@@ -12,4 +12,4 @@ class TestAgentCore(ClientTests):
 
 
 def test_a_dead_cells_leftovers_are_removed_and_nothing_else(tmp_path):
-    assert_sweeps("agentcore", AgentCore(), tmp_path, suffixes=[""])
+    assert_cleans_up("agentcore", AgentCore(), tmp_path, suffixes=[""])

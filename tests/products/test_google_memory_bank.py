@@ -1,7 +1,7 @@
 import pytest
 
 from tests.adapters.serving import event
-from tests.hosted.clients import ClientTests, all_listed, assert_sweeps, client_fixture, failure
+from tests.hosted.clients import ClientTests, all_listed, assert_cleans_up, client_fixture, failure
 from tests.hosted.stand_ins.google import Google
 
 pytestmark = pytest.mark.product("google-memory-bank")
@@ -23,4 +23,4 @@ class TestGoogle(ClientTests):
 
 
 def test_a_dead_cells_leftovers_are_removed_and_nothing_else(tmp_path):
-    assert_sweeps("google-memory-bank", Google(), tmp_path, suffixes=[""])
+    assert_cleans_up("google-memory-bank", Google(), tmp_path, suffixes=[""])

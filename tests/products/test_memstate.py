@@ -1,6 +1,6 @@
 import pytest
 
-from tests.hosted.clients import ClientTests, assert_sweeps, client_fixture
+from tests.hosted.clients import ClientTests, assert_cleans_up, client_fixture
 from tests.hosted.stand_ins.memstate import Memstate
 
 pytestmark = pytest.mark.product("memstate")
@@ -12,4 +12,4 @@ class TestMemstate(ClientTests):
 
 
 def test_a_dead_cells_leftovers_are_removed_and_nothing_else(tmp_path):
-    assert_sweeps("memstate", Memstate(), tmp_path)
+    assert_cleans_up("memstate", Memstate(), tmp_path)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.adapters.serving import event
-from tests.hosted.clients import ClientTests, assert_sweeps, client_fixture, failure
+from tests.hosted.clients import ClientTests, assert_cleans_up, client_fixture, failure
 from tests.hosted.stand_ins.supermemory import Supermemory
 
 pytestmark = pytest.mark.product("supermemory")
@@ -17,4 +17,4 @@ class TestSupermemory(ClientTests):
 
 
 def test_a_dead_cells_leftovers_are_removed_and_nothing_else(tmp_path):
-    assert_sweeps("supermemory", Supermemory(), tmp_path)
+    assert_cleans_up("supermemory", Supermemory(), tmp_path)

@@ -8,9 +8,7 @@ from pathlib import Path
 import pytest
 
 from memcurve.containers.addresses import Placed
-from memcurve.containers.backends import compose_variables
-from memcurve.containers.compose import read_project
-from memcurve.containers.project import objections
+from memcurve.containers.compose import compose_variables, read_project, validation_errors
 from memcurve.errors import InputError
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.plan import Plan
@@ -125,4 +123,4 @@ def test_compose_accepts_a_supplied_images_file(engine, name):
     (backend,) = candidate.backends
     variables = compose_variables([Placed(backend, name, backend.ports, "secret")], candidate.settings, URL)
     project = read_project(Path(backend.folder, "compose.yaml"), os.environ | variables)
-    assert list(objections(project, name)) == [] and project["services"][name]["image"] == "mine:1"
+    assert list(validation_errors(project, name)) == [] and project["services"][name]["image"] == "mine:1"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.hosted.clients import ClientTests, assert_sweeps, client_fixture
+from tests.hosted.clients import ClientTests, assert_cleans_up, client_fixture
 from tests.hosted.stand_ins.zep import Zep
 from tests.products.harness import settle
 
@@ -18,4 +18,4 @@ class TestZep(ClientTests):
 
 
 def test_a_dead_cells_leftovers_are_removed_and_nothing_else(tmp_path):
-    assert_sweeps("zep", Zep(), tmp_path)
+    assert_cleans_up("zep", Zep(), tmp_path)

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve.cells import data_files as file_search
+from memcurve.cells import data_files
 from memcurve_adapters.memory import Memory
 from memcurve_adapters.systems.supersede.adapter import Supersede
 from memcurve_suites.api import CellFailedError
@@ -55,7 +55,7 @@ def test_text_that_the_lab_never_saw_on_disk_is_not_counted_as_gone(tmp_path):
     class Compressed(System):
         def on_disk(self, texts):
             (self.setup.data.parent / "packed").write_bytes(zlib.compress(" ".join(texts).encode() * 9))
-            return file_search.texts_in_files([self.setup.data.parent / "packed"], texts)
+            return data_files.texts_in_files([self.setup.data.parent / "packed"], texts)
 
     outcome = play("supersede", tmp_path, "forget-call-disk", "forget-call-listed", system=Compressed)
     assert outcome.plays["forget-call-disk"].verdict() == "not_measurable"
@@ -64,12 +64,12 @@ def test_text_that_the_lab_never_saw_on_disk_is_not_counted_as_gone(tmp_path):
 
 
 def test_files_are_searched_across_chunks_and_encodings_but_not_through_links(tmp_path, monkeypatch):
-    monkeypatch.setattr(file_search, "_CHUNK_BYTES", 8)
+    monkeypatch.setattr(data_files, "_CHUNK_BYTES", 8)
     (root := tmp_path / "data/deep").mkdir(parents=True)
     (root / "one").write_bytes(b"......SECRET.." + "Wide".encode("utf-16-le"))
     (tmp_path / "outside").write_text("beyond")
     (root / "link").symlink_to(tmp_path / "outside")
-    assert file_search.texts_in_files([root.parent], {"Secret", "wide", "beyond", "absent"}) == {"Secret", "wide"}
+    assert data_files.texts_in_files([root.parent], {"Secret", "wide", "beyond", "absent"}) == {"Secret", "wide"}
 
 
 def test_a_failed_restart_costs_only_the_scenarios_that_waited_for_it(tmp_path):

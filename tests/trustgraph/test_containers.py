@@ -6,8 +6,7 @@ import pytest
 
 from memcurve.containers import compose
 from memcurve.containers.addresses import Placed
-from memcurve.containers.backends import add_backends, compose_variables
-from memcurve.containers.project import image_project
+from memcurve.containers.compose import add_backends, compose_variables, image_project
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.plan import Plan
 from tests.trustgraph.runs import assert_measured, small_run

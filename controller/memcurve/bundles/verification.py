@@ -18,7 +18,7 @@ _RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
 @dataclass(slots=True)
-class Verdict:
+class Verification:
     """A bundle holds if it has no faults."""
 
     root: str = ""
@@ -28,57 +28,57 @@ class Verdict:
     faults: list[str] = field(default_factory=list)
 
 
-def verify_bundle(folder: Path, root: str | None = None) -> Verdict:
+def verify_bundle(folder: Path, root: str | None = None) -> Verification:
     """`root` is the Merkle root that was published for it. Each step is taken only if those before it held."""
     if not any((folder / name).exists() for name in (bundle.MANIFEST, SEAL)):
         raise InputError(
             f"{folder} holds no bundle. Name the folder that a run's --out received, or unzip an archive first."
         )
-    verdict = Verdict()
+    result = Verification()
     try:
-        _check_files(folder, root, verdict)
+        _check_files(folder, root, result)
         for check in (_check_figures, _check_plan, _check_report, _check_digests):
-            if not verdict.faults:
-                check(folder, verdict)
+            if not result.faults:
+                check(folder, result)
     except ResultsError as error:
-        verdict.faults.append(str(error))
+        result.faults.append(str(error))
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
         # Scoring and drawing trust their input, which here is a stranger's.
-        verdict.faults.append(f"{folder} holds what no run writes, and cannot be scored ({error!r}). Restore it.")
-    return verdict
+        result.faults.append(f"{folder} holds what no run writes, and cannot be scored ({error!r}). Restore it.")
+    return result
 
 
-def _check_files(folder: Path, root: str | None, verdict: Verdict) -> None:
+def _check_files(folder: Path, root: str | None, result: Verification) -> None:
     seal = Seal.read(folder)
-    verdict.root = seal.root
-    verdict.faults += seal.faults(folder)
+    result.root = seal.root
+    result.faults += seal.faults(folder)
     if root is not None and root.strip().lower() != seal.root:
-        verdict.faults.append(f"{folder / SEAL} has the root {seal.root}, not {root}. This is another bundle.")
-    if verdict.faults:
+        result.faults.append(f"{folder / SEAL} has the root {seal.root}, not {root}. This is another bundle.")
+    if result.faults:
         return
     for name in bundle.FILES:
         if name not in seal.hashes and not bundle.Bundle(folder).lacks(name):
-            verdict.faults.append(f"{folder / SEAL} does not list {name}, which is part of a bundle. Restore both.")
+            result.faults.append(f"{folder / SEAL} does not list {name}, which is part of a bundle. Restore both.")
     if extra := sorted({path.name for path in folder.iterdir()} - {SEAL, *seal.hashes}):
-        verdict.remarks.append(f"Not part of the bundle, and not checked: {', '.join(extra)}.")
-    if not verdict.faults:
-        verdict.held.append(f"{len(seal.hashes)} files are as they were sealed.")
+        result.remarks.append(f"Not part of the bundle, and not checked: {', '.join(extra)}.")
+    if not result.faults:
+        result.held.append(f"{len(seal.hashes)} files are as they were sealed.")
 
 
-def _check_figures(folder: Path, verdict: Verdict) -> None:
+def _check_figures(folder: Path, result: Verification) -> None:
     record = bundle.Bundle(folder)
     manifest = record.manifest()
     _ensure_checkable(folder / bundle.MANIFEST, manifest)
     samples = bundle.samples_by_cell(record)
-    verdict.faults += (f"{folder / bundle.MANIFEST}: {fault}" for fault in inconsistencies(manifest, samples))
-    if verdict.faults:
+    result.faults += (f"{folder / bundle.MANIFEST}: {fault}" for fault in inconsistencies(manifest, samples))
+    if result.faults:
         return
-    verdict.held.append(f"{sum(map(len, samples.values())):,} samples fit the manifest, with like questions for all.")
+    result.held.append(f"{sum(map(len, samples.values())):,} samples fit the manifest, with like questions for all.")
     comparison = compare_figures(manifest, record.measurements(), samples)
-    verdict.faults += (f"{folder / bundle.MEASUREMENTS}: {fault}" for fault in comparison.faults)
-    verdict.remarks += comparison.remarks
-    if not verdict.faults:
-        verdict.held.append(f"{comparison.compared:,} figures follow from the samples.")
+    result.faults += (f"{folder / bundle.MEASUREMENTS}: {fault}" for fault in comparison.faults)
+    result.remarks += comparison.remarks
+    if not result.faults:
+        result.held.append(f"{comparison.compared:,} figures follow from the samples.")
 
 
 def _ensure_checkable(path: Path, manifest: Manifest) -> None:
@@ -91,36 +91,36 @@ def _ensure_checkable(path: Path, manifest: Manifest) -> None:
         )
 
 
-def _check_plan(folder: Path, verdict: Verdict) -> None:
+def _check_plan(folder: Path, result: Verification) -> None:
     texts = _text(folder / bundle.PLAN), rerun_plan(bundle.Bundle(folder).manifest())
     found, expected = ([line for line in text.splitlines() if not line.startswith("#")] for text in texts)
     if found != expected:
-        verdict.faults.append(f"{folder / bundle.PLAN} is not the plan in {bundle.MANIFEST}. Restore it.")
+        result.faults.append(f"{folder / bundle.PLAN} is not the plan in {bundle.MANIFEST}. Restore it.")
 
 
-def _check_report(folder: Path, verdict: Verdict) -> None:
+def _check_report(folder: Path, result: Verification) -> None:
     if _text(folder / bundle.RENDERER) != renderer():
-        verdict.remarks.append(
+        result.remarks.append(
             f"{bundle.REPORT} was drawn by other code or libraries, so it was not held against the figures. "
             f"`memcurve report {folder} --out FILE` draws one from them."
         )
     elif _text(folder / bundle.REPORT) != draw_report(folder):
-        verdict.faults.append(f"{folder / bundle.REPORT} is not the report that these figures give. Restore it.")
+        result.faults.append(f"{folder / bundle.REPORT} is not the report that these figures give. Restore it.")
     else:
-        verdict.held.append(f"{bundle.REPORT} is the report that they give.")
+        result.held.append(f"{bundle.REPORT} is the report that they give.")
 
 
-def _check_digests(folder: Path, verdict: Verdict) -> None:
+def _check_digests(folder: Path, result: Verification) -> None:
     same_code = _text(folder / bundle.RENDERER) == renderer()
     for name, text in scenario_digests(folder).items():
         if name not in Seal.read(folder).hashes:
-            verdict.faults.append(f"{folder / SEAL} does not list {name}, which is part of a bundle. Restore both.")
+            result.faults.append(f"{folder / SEAL} does not list {name}, which is part of a bundle. Restore both.")
         elif not same_code:
-            verdict.remarks.append(f"{name} was written by other code, so it was not held against the samples.")
+            result.remarks.append(f"{name} was written by other code, so it was not held against the samples.")
         elif _text(folder / name) != text:
-            verdict.faults.append(f"{folder / name} is not what the samples give. Restore it.")
+            result.faults.append(f"{folder / name} is not what the samples give. Restore it.")
         else:
-            verdict.held.append(f"{name} is what the samples give.")
+            result.held.append(f"{name} is what the samples give.")
 
 
 def _text(path: Path) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from memcurve.cells.cell_runner import CellRunner
-from memcurve.cluster.order import INPUTS, ORDER, REPORT, Order, Report
+from memcurve.cluster.order import INPUTS, ORDER, REPORT, AttemptReport, Order
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.launchers.site import Site, open_site
@@ -136,13 +136,13 @@ def main(scratch: Path) -> None:
     (scratch / ORDER).unlink()
     try:
         attempt(order, scratch, progress)
-        report = Report(warnings=progress.messages)
+        report = AttemptReport(warnings=progress.messages)
     except SupersededError as error:
-        report = Report(outcome="lost", reason=str(error))
+        report = AttemptReport(outcome="lost", reason=str(error))
     except (InputError, WorkloadError, ModelUnavailable) as error:
-        report = Report(outcome="unfit", reason=str(error))
+        report = AttemptReport(outcome="unfit", reason=str(error))
     except (ResultsError, OSError) as error:
-        report = Report(outcome="failed", reason=str(error))
+        report = AttemptReport(outcome="failed", reason=str(error))
     (scratch / REPORT).write_text(report.model_dump_json())
 
 

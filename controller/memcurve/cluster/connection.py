@@ -11,7 +11,7 @@ import ray
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from memcurve.cluster.resources import RESOURCE, Node
+from memcurve.cluster.nodes import RESOURCE, Node
 from memcurve.errors import InputError
 from memcurve_analysis.machines import Machine
 
@@ -91,7 +91,7 @@ def _probing() -> Callable[[dict[str, str], str], tuple[dict[str, Any], str | No
         from importlib import metadata
 
         try:
-            from memcurve.cluster.fitness import examine
+            from memcurve.cluster.nodes import examine
         except ImportError as error:
             try:
                 found = f"another version of memcurve, {metadata.version('memcurve')}, or a broken one ({error})"

@@ -12,11 +12,9 @@ from ray.exceptions import RayError, RayTaskError
 from memcurve.cells.cell_runner import CellRunner
 from memcurve.cluster.closing import close_cells, name_machines
 from memcurve.cluster.connection import connected, lost_among, measuring_nodes, probe
-from memcurve.cluster.order import Order, Report
-from memcurve.cluster.resources import RESOURCE, Request, refuse_shared_machines, refuse_unfit, request_of
-from memcurve.cluster.shipping import Shipment, named_keys
+from memcurve.cluster.nodes import RESOURCE, CellResources, refuse_shared_machines, refuse_unfit, request_of, versions
+from memcurve.cluster.order import AttemptReport, Order, PortablePlan, named_keys
 from memcurve.cluster.tasks import LostError, measure_cell
-from memcurve.cluster.versions import versions
 from memcurve.errors import CutShortError, InputError
 from memcurve.interrupts import shielded
 from memcurve.plans.candidates import Candidate
@@ -43,8 +41,8 @@ _UNLIKE_NODES = (
 class Cluster:
     """One that has been joined, and can run the plan."""
 
-    shipment: Shipment
-    requests: Mapping[tuple[str, str], Request]
+    portable: PortablePlan
+    requests: Mapping[tuple[str, str], CellResources]
     versions: dict[str, str]
     database_url: str
     keys: dict[str, str]
@@ -59,14 +57,14 @@ class Cluster:
         runner.stored.save_manifest(manifest)
         tasks = _Tasks(runner, self.requests)
         try:
-            parcels, pieces = self.shipment.send(ray.put)
+            files, pieces = self.portable.send(ray.put)
             for record in (cell for cell in manifest.cells if cell.state == "waiting"):
                 order = Order(
                     run=manifest.run,
                     cell=record.number,
                     versions=self.versions,
-                    plan=self.shipment.plan,
-                    parcels=parcels,
+                    plan=self.portable.plan,
+                    files=files,
                     database_url=self.database_url,
                     keys=self.keys,
                 )
@@ -83,7 +81,7 @@ class Cluster:
 def join(plan: Plan, candidates: Sequence[Candidate], database_url: str, progress: Progress) -> Iterator[Cluster]:
     """Raises InputError unless the cluster can run every cell."""
     assert plan.cluster
-    shipment, own = Shipment(plan), versions()
+    portable, own = PortablePlan(plan), versions()
     with connected(plan.cluster):
         # Ray lists a dead node as alive until it has missed several heartbeats.
         while True:
@@ -102,11 +100,11 @@ def join(plan: Plan, candidates: Sequence[Candidate], database_url: str, progres
             )
         if len(kinds_among(machines)) > 1:
             progress.warn(_UNLIKE_NODES)
-        yield Cluster(shipment, requests, own, database_url, named_keys(plan, candidates))
+        yield Cluster(portable, requests, own, database_url, named_keys(plan, candidates))
 
 
 class _Tasks:
-    def __init__(self, runner: CellRunner, requests: Mapping[tuple[str, str], Request]) -> None:
+    def __init__(self, runner: CellRunner, requests: Mapping[tuple[str, str], CellResources]) -> None:
         self._runner, self._requests = runner, requests
         self._remote: Any = ray.remote(measure_cell)
         self._pending: dict[Any, CellRecord] = {}
@@ -155,7 +153,7 @@ class _Tasks:
         progress, run = self._runner.progress, self._runner.manifest.run
         resume = f"Finished cells are kept. Mend that, then run: memcurve resume {run}"
         try:
-            report = Report.model_validate_json(ray.get(task))
+            report = AttemptReport.model_validate_json(ray.get(task))
         except RayError as error:
             said = str(error.cause if isinstance(error, RayTaskError) else error).strip().partition("\n")[0]
             self.failures[record.number] = CellFailedError(f"the cluster could not finish it: {said}")

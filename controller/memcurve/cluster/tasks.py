@@ -13,9 +13,8 @@ import psutil
 import ray
 
 from memcurve.child import run_child
-from memcurve.cluster.fitness import examine
-from memcurve.cluster.order import INPUTS, ORDER, REPORT, Order, Report
-from memcurve.cluster.shipping import unpack
+from memcurve.cluster.nodes import examine
+from memcurve.cluster.order import INPUTS, ORDER, REPORT, AttemptReport, Order, unpack
 from memcurve.home import Home
 
 _CANCEL_WITHIN_S = 0.5
@@ -26,12 +25,12 @@ class LostError(Exception):
 
 
 def measure_cell(order_json: str, pieces: Sequence[Any]) -> str:
-    """Gives a `Report`. If this worker dies, `run_child` ends the cell's process, and that one's ends its system."""
+    """Gives an `AttemptReport`. If this worker dies, `run_child` ends the cell's process, and so its system."""
     # Ray cancels by this signal, which a node that was started in a shell's background would ignore.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     order = Order.model_validate_json(order_json)
     if fault := examine(order.versions, order.database_url)[1]:
-        report = Report(outcome="unfit", reason=fault)
+        report = AttemptReport(outcome="unfit", reason=fault)
     else:
         with Home.from_environment().occupy(f"{order.run}-cell{order.cell}-{secrets.token_hex(4)}") as scratch:
             report = _attempt(order, pieces, scratch)
@@ -41,9 +40,9 @@ def measure_cell(order_json: str, pieces: Sequence[Any]) -> str:
     return report.model_dump_json()
 
 
-def _attempt(order: Order, pieces: Sequence[Any], scratch: Path) -> Report:
+def _attempt(order: Order, pieces: Sequence[Any], scratch: Path) -> AttemptReport:
     (scratch / INPUTS).mkdir(mode=0o700)
-    unpack(order.parcels, (ray.get(piece) for piece in pieces), scratch / INPUTS)
+    unpack(order.files, (ray.get(piece) for piece in pieces), scratch / INPUTS)
     (scratch / ORDER).touch(mode=0o600)
     (scratch / ORDER).write_text(order.model_dump_json())
     command = [sys.executable, "-m", "memcurve.cluster.attempt", str(scratch)]
@@ -51,10 +50,10 @@ def _attempt(order: Order, pieces: Sequence[Any], scratch: Path) -> Report:
         while not (ending := child.ending(_CANCEL_WITHIN_S)):
             pass
     if child.status == 0:
-        return Report.model_validate_json((scratch / REPORT).read_text())
+        return AttemptReport.model_validate_json((scratch / REPORT).read_text())
     assert child.status is not None
     reason = f"the cell's process {ending}\n{child.log_tail()}".strip()
-    return Report(outcome="lost" if child.status < 0 else "failed", reason=reason)
+    return AttemptReport(outcome="lost" if child.status < 0 else "failed", reason=reason)
 
 
 def _environment() -> dict[str, str]:

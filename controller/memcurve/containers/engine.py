@@ -1,16 +1,21 @@
-"""The engine, and the labels by which the lab knows its own."""
+"""The engine, the labels by which the lab knows its own, and removing those."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 
 import docker
-from docker.errors import DockerException, NotFound
+from docker.errors import APIError, DockerException, NotFound
 from docker.models.networks import Network
 from docker.models.volumes import Volume
+
+from memcurve.home import Home
 
 LAB_LABEL = "memcurve.lab"
 RUN_LABEL = "memcurve.run"
 CELL_LABEL = "memcurve.cell"
+
+# Each before the one that it is built on. The stack's own images are not among them.
+_BUILT = ("memcurve-system", "memcurve-built", "memcurve-environment", "memcurve-runtime")
 
 
 class EngineError(Exception):
@@ -59,3 +64,31 @@ def labelled_runs(client: docker.DockerClient, lab: str) -> set[str]:
             *(client.api.volumes(filters=wanted)["Volumes"] or []),
         ]
     return {resource["Labels"][RUN_LABEL] for resource in found}
+
+
+def remove_leftovers(client: docker.DockerClient, lab: str, home: Home, starting: str | None = None) -> None:
+    """Removes what this lab's dead runs left. Another lab's containers, and a live run's, are not touched.
+
+    `starting` holds its lock already, and whatever it has on the engine is from before it was resumed.
+    """
+    for run in labelled_runs(client, lab):
+        if run == starting or not home.is_running(run):
+            remove_labelled(client, {LAB_LABEL: lab, RUN_LABEL: run})
+
+
+def remove_built_images(client: docker.DockerClient, *, dry_run: bool) -> tuple[list[str], list[str]]:
+    """The tags removed, and those kept. Images are shared by all labs on an engine, so any run there keeps them all."""
+    with engine_errors("Listing images"):
+        tags = [tag for image in client.images.list() for tag in image.tags]
+        built = [tag for name in _BUILT for tag in tags if tag.partition(":")[0] == name]
+        if client.api.containers(filters={"label": RUN_LABEL}):
+            return [], built
+    removed, kept = [], []
+    for tag in built:
+        try:
+            if not dry_run:
+                client.images.remove(tag)
+            removed.append(tag)
+        except APIError:  # A container still has it.
+            kept.append(tag)
+    return removed, kept

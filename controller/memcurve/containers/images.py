@@ -19,9 +19,8 @@ from docker.errors import BuildError, ImageNotFound
 from docker.models.images import Image
 from docker.types import LogConfig
 
+from memcurve.containers.dockerfiles import with_node, with_program, with_requirements
 from memcurve.containers.engine import EngineError, engine_errors
-from memcurve.containers.environment import with_requirements
-from memcurve.containers.layers import with_node, with_program
 from memcurve_adapters.installing import MissingError
 from memcurve_adapters.manifest import SystemManifest, packaged_systems
 from memcurve_adapters.packages import Packages

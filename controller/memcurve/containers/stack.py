@@ -15,9 +15,8 @@ import docker
 from docker.models.containers import Container
 from docker.models.networks import Network
 
-from memcurve.containers.engine import LAB_LABEL, EngineError, connect, engine_errors, remove_labelled
+from memcurve.containers.engine import LAB_LABEL, EngineError, connect, engine_errors, remove_labelled, remove_leftovers
 from memcurve.containers.gpu import GpuServices, gpu_services
-from memcurve.containers.leftovers import sweep_engine
 from memcurve.home import Home, in_stack
 
 _PORTS = {"models": 8200, "collector": 8300}
@@ -91,7 +90,7 @@ def serving_stack() -> Iterator[ServingStack]:
     with connect() as client:
         stack = Stack.find(client, Home.from_environment())
         twin_labels = {LAB_LABEL: stack.project, _TWIN_LABEL: "true"}
-        sweep_engine(client, stack.project, stack.home)
+        remove_leftovers(client, stack.project, stack.home)
         stack.twins_file.unlink(missing_ok=True)
         remove_labelled(client, twin_labels)
         subnets = [ip_network(pool["Subnet"]) for pool in stack.systems_network().attrs["IPAM"]["Config"]]

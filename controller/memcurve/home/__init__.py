@@ -1,4 +1,4 @@
-"""Where a lab keeps its files."""
+"""Where a lab keeps its files, and the locks by which its runs and `memcurve clean` keep out of each other's way."""
 
 import fcntl
 import os
@@ -6,18 +6,20 @@ import re
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from memcurve.errors import InputError
-from memcurve.home.caches import using
 from memcurve.home.private_files import SCRATCH, close_home, close_to_others, private_folder, write_private
 from memcurve_results.database import Database
 from memcurve_results.record import ResultsError
 
 _LOCK = "lock"
+
+_CACHE_LOCK = ".in-use"
+_MEASURING_LOCK = "measuring"
 
 
 def in_stack() -> bool:
@@ -168,3 +170,63 @@ def _remove_scratch(folder: Path) -> None:
         if list(folder.iterdir()) == [folder / _LOCK]:
             (folder / _LOCK).unlink()
             folder.rmdir()
+
+
+@contextmanager
+def using(*folders: Path) -> Iterator[None]:
+    """Runs share a lock on each cache, which cleaning takes alone. Waits for a cleaning that has begun."""
+    with ExitStack() as held:
+        for folder in folders:
+            # A cache that this user cannot write, this user does not clean.
+            with suppress(OSError):
+                private_folder(folder)
+                fcntl.flock(held.enter_context((folder / _CACHE_LOCK).open("a")), fcntl.LOCK_SH)
+        yield
+
+
+@contextmanager
+def alone_in(folder: Path) -> Iterator[bool]:
+    """False if a run uses the folder. Otherwise none starts to until the block ends."""
+    private_folder(folder)
+    with (folder / _CACHE_LOCK).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            alone = True
+        except BlockingIOError:
+            alone = False
+        yield alone
+
+
+@contextmanager
+def measuring(home: Home, run: str) -> Iterator[Callable[[], bool]]:
+    """For a run that has its scratch folder. Gives a test of whether another has been going since the last test.
+
+    Another run shares the cores, the disk and the pages of libraries with this one.
+    """
+    own = home.scratch(run) / _MEASURING_LOCK
+    with own.open("w") as lock, (home.root / ".runs-begun").open("ab", buffering=0) as tally:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        # A byte for each run tells of one that began and ended between two tests.
+        tally.write(b".")
+
+        def look() -> tuple[int, bool]:
+            begun = os.fstat(tally.fileno()).st_size
+            return begun, any(_is_held(path) for path in home.scratch("").glob(f"*/{_MEASURING_LOCK}") if path != own)
+
+        last = look()
+
+        def others_were_going() -> bool:
+            nonlocal last
+            (begun, going), last = last, look()
+            return going or last != (begun, False)
+
+        yield others_were_going
+
+
+def _is_held(path: Path) -> bool:
+    try:
+        with path.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False

@@ -1,4 +1,4 @@
-"""Connecting to a launched system. Keys are masked in what it says, since its errors and its log go into the results."""
+"""Connecting to a launched system. Keys are masked in what it says, since its errors and log go into the results."""
 
 import os
 import re

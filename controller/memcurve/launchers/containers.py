@@ -14,11 +14,17 @@ from docker.models.networks import Network
 
 from memcurve.containers import compose
 from memcurve.containers.addresses import Placed, backends_variable, new_password, watched_database
-from memcurve.containers.backends import add_backends, compose_variables
+from memcurve.containers.cell_containers import SERVICE_LABEL, Containers, jobs_of
+from memcurve.containers.compose import (
+    SOLE_SERVICE,
+    add_backends,
+    cell_project,
+    compose_variables,
+    image_project,
+    validation_errors,
+)
 from memcurve.containers.engine import CELL_LABEL, RUN_LABEL, EngineError, engine_errors, remove_labelled
 from memcurve.containers.images import content_id, ensure_program_image, ensure_system_image, find_image, packages_in
-from memcurve.containers.project import SOLE_SERVICE, cell_project, image_project, objections
-from memcurve.containers.running import SERVICE_LABEL, Containers, jobs_of
 from memcurve.errors import InputError
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
@@ -71,7 +77,7 @@ class DockerLauncher:
             project = compose.read_project(entry.compose, {**self._environment, **entry.env})
         except EngineError as error:
             raise InputError(f"{entry.compose}: {error}") from None
-        faults = list(objections(project, str(entry.service)))
+        faults = list(validation_errors(project, str(entry.service)))
         database = entry.watch and entry.watch.database
         if database and urlsplit(database).hostname not in project["services"]:
             faults.append("the host in watch.database is none of its services. Name the one that runs PostgreSQL")

@@ -1,21 +1,32 @@
-"""Systems whose adapter the lab starts, but whose memory lies in a server elsewhere."""
+"""Systems whose adapter the lab starts, but whose memory lies in a server elsewhere.
 
-from collections.abc import Iterator
+To remove from a hosted service what a cell created there, its system is started once more, for that alone.
+"""
+
+import tempfile
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
-from memcurve.home import Home, journal
+from memcurve.home import Home, hosted_cells
 from memcurve.launchers.base import Launched, Launcher, LaunchRequest
-from memcurve.launchers.clients import wait_until_ready
+from memcurve.launchers.clients import open_client, wait_until_ready
 from memcurve.launchers.external import ExternalLauncher
-from memcurve.launchers.sweeping import START_TIMEOUT_S, SweepRequest, sweep_cell, with_variables
-from memcurve.plans.candidates import Candidate
-from memcurve.plans.external_services import keys_of
+from memcurve.plans.candidates import Candidate, find_system
+from memcurve.plans.external_services import is_stand_in, keys_of
+from memcurve.plans.plan import SystemEntry
 from memcurve.plans.versions import Version
 from memcurve.progress import Progress
+from memcurve_collector.watch import WatchSpec
 from memcurve_contract.client import Client
+from memcurve_suites.api import CellFailedError
 
 _ELSEWHERE = "the memory lies in a service that the lab did not start; only its client runs here"
+
+START_TIMEOUT_S = 900
+"""A service may take minutes to create a store, or to delete hundreds under its quota."""
+_INFO_TIMEOUT_S = 60
 
 
 class RemoteLauncher:
@@ -33,26 +44,26 @@ class RemoteLauncher:
     @contextmanager
     def launch(self, request: LaunchRequest) -> Iterator[Launched]:
         manifest = request.candidate.manifest
-        if isinstance(request, SweepRequest) or not (manifest and request.candidate.outside_hosts):
+        if isinstance(request, _CleanUpRequest) or not (manifest and request.candidate.outside_hosts):
             with self._inner.launch(request) as launched:
                 yield launched
             return
-        with (self._swept if manifest.hosted else self._cleared)(request) as launched:
+        with (self._cleaned_up if manifest.hosted else self._cleared)(request) as launched:
             # Measuring or killing the client would say nothing of the server.
             yield replace(launched, watch=launched.watch.model_copy(update={"spoiled": _ELSEWHERE}), revival=None)
 
     @contextmanager
-    def _swept(self, request: LaunchRequest) -> Iterator[Launched]:
-        """The sweep comes after the client has ended, so that no write is still on its way."""
+    def _cleaned_up(self, request: LaunchRequest) -> Iterator[Launched]:
+        """The clean-up comes after the client has ended, so that no write is still on its way."""
         candidate, entry = request.candidate, request.candidate.entry
         keys = keys_of(candidate.manifest, entry.env)
-        with journal.noted(self._home, str(entry.use), candidate.settings, keys) as noted:
-            named = replace(request, candidate=with_variables(candidate, {"MEMCURVE_CELL": noted.cell}))
+        with hosted_cells.noted(self._home, str(entry.use), candidate.settings, keys) as noted:
+            named = replace(request, candidate=_with_variables(candidate, {"MEMCURVE_CELL": noted.cell}))
             try:
                 with self._inner.launch(named) as launched:
                     yield replace(launched, start_timeout_s=START_TIMEOUT_S)
             finally:
-                sweep_cell(self._home, noted.cell, candidate, self._inner, self._progress)
+                _clean_up_cell(self._home, noted.cell, candidate, self._inner, self._progress)
 
     @contextmanager
     def _cleared(self, request: LaunchRequest) -> Iterator[Launched]:
@@ -66,3 +77,78 @@ class RemoteLauncher:
             external = ExternalLauncher(self._progress.warn, labelled_only=False, resumed=self._resumed)
             with external.launch(replace(request, candidate=at_url)) as salted:
                 yield replace(launched, agent_salt=salted.agent_salt)
+
+
+class _CleanUpRequest(LaunchRequest):
+    """A start under an earlier cell's name, which is no cell itself."""
+
+
+def _with_variables(candidate: Candidate, variables: Mapping[str, str]) -> Candidate:
+    return replace(candidate, entry=candidate.entry.model_copy(update={"env": {**candidate.entry.env, **variables}}))
+
+
+def _clean_up_cell(
+    home: Home, cell: str, candidate: Candidate, launcher: Launcher, progress: Progress, *, same_key: bool = True
+) -> bool:
+    """Removes the cell's entry from `hosted_cells`, or else warns and leaves it for the next time."""
+    path = hosted_cells.path_of(home, cell)
+    # Another key may be another account's, in which finding nothing proves nothing.
+    variables = {"MEMCURVE_CELL": cell, "MEMCURVE_SWEEP": "1" if same_key else "expected"}
+    try:
+        with progress.task(f"removing what {candidate.entry.name} holds in its service", None, ""):
+            _start(_with_variables(candidate, variables), cell, launcher)
+    except CellFailedError as failure:
+        _warn(path, failure, progress)
+        return False
+    path.unlink()
+    return True
+
+
+def clean_up_abandoned(home: Home, launcher: Launcher, progress: Progress) -> list[bool]:
+    """Whether each cell that has ended without its own clean-up is cleaned up now."""
+    cleaned = []
+    for path in hosted_cells.abandoned(home):
+        try:
+            candidate, same_key = _candidate_of(hosted_cells.Entry.model_validate_json(path.read_bytes()))
+        except (CellFailedError, ValueError) as failure:
+            _warn(path, failure, progress)
+            cleaned.append(False)
+        else:
+            cleaned.append(_clean_up_cell(home, path.stem, candidate, launcher, progress, same_key=same_key))
+    return cleaned
+
+
+def _candidate_of(entry: hosted_cells.Entry) -> tuple[Candidate, bool]:
+    """And whether the key that is set now is the one with which it ran."""
+    manifest = find_system(entry.use)
+    settings = manifest.settings({name: value for name, value in entry.settings.items() if name in manifest.params})
+    same_key = entry.has_key(keys_of(manifest, {}))
+    # Another key will do for the service itself, where tokens expire. A stand-in must never be sent the real one.
+    if not same_key and is_stand_in(manifest, settings):
+        raise CellFailedError(f"it ran at {settings['endpoint']} with another key than the one that is set now")
+    return Candidate(SystemEntry(name=manifest.name, use=entry.use), manifest, settings=settings), same_key
+
+
+def _start(candidate: Candidate, cell: str, launcher: Launcher) -> None:
+    """It becomes ready only once it has removed everything."""
+    launcher.prepare(candidate)
+    with tempfile.TemporaryDirectory(prefix="memcurve-") as scratch:
+        request = _CleanUpRequest(
+            candidate=candidate,
+            folder=Path(scratch, f"sweep-{cell}"),
+            models_url="",
+            watch=WatchSpec(run="sweep", system=candidate.entry.name, params="", repeat=1),
+            agents=lambda salt: [],
+        )
+        with launcher.launch(request) as launched, open_client(candidate, launched, _INFO_TIMEOUT_S) as client:
+            try:
+                wait_until_ready(replace(launched, start_timeout_s=START_TIMEOUT_S), client)
+            except CellFailedError as failure:
+                raise CellFailedError(launched.log_tail().rpartition("\n")[2][:300] or str(failure)) from failure
+
+
+def _warn(path: Path, failure: Exception, progress: Progress) -> None:
+    progress.warn(
+        f"A hosted service may still hold what is named {path.stem}…: {str(failure).rstrip('.')}. "
+        f"The next run, or `memcurve clean services`, tries again. To give up, delete {path}."
+    )

@@ -10,7 +10,7 @@ from memcurve.errors import InputError
 from memcurve.home import Home, in_stack
 from memcurve.launchers.base import Launcher
 from memcurve.launchers.external import ExternalLauncher
-from memcurve.launchers.fused import FusedLauncher
+from memcurve.launchers.fusion import FusedLauncher
 from memcurve.launchers.local import LocalLauncher
 from memcurve.launchers.remote import RemoteLauncher
 from memcurve.models.gateway import Gateway, LocalGateway
@@ -64,15 +64,15 @@ def open_site(
             yield Site(gateway, LocalCollector(), launchers)
         return
     # Imported late: the Docker SDK is slow to load, and most local runs never need it.
-    from memcurve.containers.place import open_place
+    from memcurve.containers.instruments import open_docker_instruments
     from memcurve.launchers.containers import DockerLauncher
 
     turn = home.turn(progress.warn) if in_stack() else nullcontext()
-    with turn, open_place(plan.models.embedder, home, run) as place:
+    with turn, open_docker_instruments(plan.models.embedder, home, run) as on_engine:
         docker = DockerLauncher(
-            place.client,
-            place.network,
-            labels=place.labels,
+            on_engine.client,
+            on_engine.network,
+            labels=on_engine.labels,
             limits=plan.limits,
             environment=environment,
             installs=home.installs,
@@ -81,7 +81,7 @@ def open_site(
         for entry in plan.members:
             docker.check(entry)
         launchers["docker"] = RemoteLauncher(docker, home, progress, resumed=resumed)
-        yield Site(place.gateway, place.collector, launchers)
+        yield Site(on_engine.gateway, on_engine.collector, launchers)
 
 
 def _without_secrets(plan: Plan) -> dict[str, str]:

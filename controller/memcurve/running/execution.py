@@ -14,11 +14,10 @@ from memcurve.cells.cell_runner import AT_THE_CAP, CellRunner
 from memcurve.choosing.fitting import prepare_if_it_fits
 from memcurve.cluster.admission import admit
 from memcurve.errors import CutShortError, InputError
-from memcurve.home import Home, in_stack
-from memcurve.home.other_runs import measuring
+from memcurve.home import Home, in_stack, measuring
 from memcurve.interrupts import shielded
+from memcurve.launchers.remote import clean_up_abandoned
 from memcurve.launchers.site import Site, open_site
-from memcurve.launchers.sweeping import sweep_abandoned
 from memcurve.models.chat_setup import note_spending, refuse_without_chat, start_chats
 from memcurve.models.chats import ChatOutageError, SpendingCapError
 from memcurve.models.gateway import Gateway, embedder_record
@@ -111,7 +110,7 @@ def set_up(
     measurable = _with_their_models(candidates, site.gateway, notes, progress)
     for note in notes:
         progress.warn(note)
-    sweep_abandoned(home, site.launchers.get(plan.launcher, site.launchers["local"]), progress)
+    clean_up_abandoned(home, site.launchers.get(plan.launcher, site.launchers["local"]), progress)
     unready = {} if cluster else _prepare(plan, site, measurable, progress)
     return SetUp(plan, home, progress, site, script, workload, measurable, notes, others, unready, chat_models, cluster)
 

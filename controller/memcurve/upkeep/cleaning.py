@@ -8,11 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from memcurve.home import Home, journal
-from memcurve.home.caches import alone_in
+from memcurve.home import Home, alone_in, hosted_cells
 from memcurve.home.private_files import EMBEDDINGS, REPLIES, named
 from memcurve.launchers.local import LocalLauncher
-from memcurve.launchers.sweeping import sweep_abandoned
+from memcurve.launchers.remote import clean_up_abandoned
 from memcurve.progress import Progress
 from memcurve.upkeep.deletion import unused_uploads
 from memcurve_adapters.installing import is_install
@@ -38,7 +37,7 @@ class Cleaning:
 
     @property
     def kinds(self) -> dict[str, Callable[[], Cleaned]]:
-        """Services first, since sweeping them takes their clients' environments."""
+        """Services first, since cleaning them takes their clients' environments."""
         return {
             "services": self.services,
             "installs": self.installs,
@@ -50,12 +49,14 @@ class Cleaning:
 
     def services(self) -> Cleaned:
         if self.dry_run:
-            return Cleaned(f"would sweep after {counted(len(list(journal.abandoned(self.home))), 'cell', 'cells')}")
+            return Cleaned(
+                f"would sweep after {counted(len(list(hosted_cells.abandoned(self.home))), 'cell', 'cells')}"
+            )
         environment = {name: value for name, value in os.environ.items() if not name.startswith("MEMCURVE_")}
         # Also clears away the folders of dead runs.
         with self.home.occupy(f"clean-{secrets.token_hex(4)}"):
             launcher = LocalLauncher(environment, self.home.installs, self.progress)
-            swept = sweep_abandoned(self.home, launcher, self.progress)
+            swept = clean_up_abandoned(self.home, launcher, self.progress)
         left = "" if all(swept) else f", and {swept.count(False)} left"
         return Cleaned(f"swept after {counted(sum(swept), 'cell', 'cells')}{left}", all(swept))
 
@@ -83,8 +84,7 @@ class Cleaning:
 
     def images(self) -> Cleaned:
         # Imported late: the Docker SDK is slow to load.
-        from memcurve.containers.engine import EngineError, connect
-        from memcurve.containers.pruning import remove_built_images
+        from memcurve.containers.engine import EngineError, connect, remove_built_images
 
         try:
             with connect() as client:

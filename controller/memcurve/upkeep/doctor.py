@@ -13,7 +13,7 @@ import psutil
 from sqlalchemy.exc import SQLAlchemyError
 
 from memcurve.errors import InputError
-from memcurve.home import Home, journal
+from memcurve.home import Home, hosted_cells
 from memcurve.machine import describe_machine
 from memcurve.plans.readiness import lacks
 from memcurve_adapters.manifest import ManifestError, packaged_systems
@@ -70,7 +70,7 @@ def _home() -> Iterator[Diagnosis]:
             )
     except (ResultsError, SQLAlchemyError, OSError) as error:
         yield Diagnosis("broken", "results", str(error))
-    if left := len(list(journal.abandoned(home))):
+    if left := len(list(hosted_cells.abandoned(home))):
         cells = counted(left, "cell", "cells")
         yield Diagnosis("note", "services", f"{cells} may have left text in a service. Run `memcurve clean services`.")
 

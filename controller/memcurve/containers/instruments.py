@@ -10,8 +10,15 @@ import docker
 from docker.models.networks import Network
 
 from memcurve.containers.compose import compose_command
-from memcurve.containers.engine import LAB_LABEL, RUN_LABEL, EngineError, connect, engine_errors, remove_labelled
-from memcurve.containers.leftovers import sweep_engine
+from memcurve.containers.engine import (
+    LAB_LABEL,
+    RUN_LABEL,
+    EngineError,
+    connect,
+    engine_errors,
+    remove_labelled,
+    remove_leftovers,
+)
 from memcurve.containers.stack import Stack
 from memcurve.errors import InputError
 from memcurve.home import Home, in_stack
@@ -24,7 +31,7 @@ from memcurve_models.settings import EmbedderSettings
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class DockerInstruments:
     """`network` is the one that systems share with the gateway, the collector and the controller."""
 
     client: docker.DockerClient
@@ -35,32 +42,36 @@ class Place:
 
 
 @contextmanager
-def open_place(embedder: EmbedderSettings, home: Home, run: str) -> Iterator[Place]:
+def open_docker_instruments(embedder: EmbedderSettings, home: Home, run: str) -> Iterator[DockerInstruments]:
     with ExitStack() as stack:
         try:
-            place = (_in_compose if in_stack() else _on_host)(
+            instruments = (_in_compose if in_stack() else _on_host)(
                 stack, stack.enter_context(connect()), embedder, home, run
             )
         except (EngineError, GatewayError) as error:
             remedy = "See `docker compose ps`" if in_stack() else "Start Docker, or use the local launcher"
             raise InputError(f"{error}. {remedy}.") from None
-        yield place
+        yield instruments
 
 
 def _in_compose(
     stack: ExitStack, client: docker.DockerClient, embedder: EmbedderSettings, home: Home, run: str
-) -> Place:
+) -> DockerInstruments:
     lab = Stack.find(client, home)
-    sweep_engine(client, lab.project, home, run)
+    remove_leftovers(client, lab.project, home, run)
     gateway = stack.enter_context(ServiceGateway(embedder, lab.url("models"), lab.token))
     collector = RemoteCollector(lab.url("collector"), lab.token)
-    return Place(client, gateway, collector, lab.systems_network(), {LAB_LABEL: lab.project, RUN_LABEL: run})
+    return DockerInstruments(
+        client, gateway, collector, lab.systems_network(), {LAB_LABEL: lab.project, RUN_LABEL: run}
+    )
 
 
-def _on_host(stack: ExitStack, client: docker.DockerClient, embedder: EmbedderSettings, home: Home, run: str) -> Place:
+def _on_host(
+    stack: ExitStack, client: docker.DockerClient, embedder: EmbedderSettings, home: Home, run: str
+) -> DockerInstruments:
     compose_command()
     labels = {LAB_LABEL: sha256(bytes(home.root.resolve())).hexdigest()[:16], RUN_LABEL: run}
-    sweep_engine(client, labels[LAB_LABEL], home, run)
+    remove_leftovers(client, labels[LAB_LABEL], home, run)
     stack.callback(remove_labelled, client, labels)
     with engine_errors("Making a network"):
         network = client.networks.create(f"memcurve-{run}", internal=True, labels=labels)
@@ -73,4 +84,4 @@ def _on_host(stack: ExitStack, client: docker.DockerClient, embedder: EmbedderSe
             "The engine's networks are not this machine's, as with Docker Desktop or a rootless or remote engine. "
             "Start the lab with `docker compose up`, and run with --server http://127.0.0.1:8000."
         ) from None
-    return Place(client, stack.enter_context(gateway), LocalCollector(), network, labels)
+    return DockerInstruments(client, stack.enter_context(gateway), LocalCollector(), network, labels)
