@@ -2,17 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
+from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.fits import across_stages
-from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
-from memcurve_analysis.floor.rows import at_the_floor
 from memcurve_analysis.machines import unpooled
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.overlap import OVERLAP, across_systems
 from memcurve_analysis.repeats import across_repeats
 from memcurve_analysis.samples import Sample
-from memcurve_suites.agents.metrics import AGENTS
-from memcurve_suites.agents.rows import across_agents_repeats
+from memcurve_analysis.suites import find_suite
 
 POOLING = 4
 """The scoring revision that last changed how rows are pooled over repeats, or fitted over stages."""
@@ -33,7 +31,7 @@ def across_run(
     spanning = [
         *_pooled(manifest, rows),
         *across_systems(manifest, rows, queries),
-        *at_the_floor(manifest, rows, queries),
+        *find_suite(manifest.plan["suite"]).scoring.across(manifest, rows, queries),
     ]
     return unpooled(manifest, spanning)
 
@@ -53,6 +51,9 @@ def pooled_afresh(manifest: Manifest, rows: Sequence[Measurement]) -> Sequence[M
 
 def _pooled(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measurement]:
     plan = manifest.plan
-    if plan["suite"] == AGENTS:
-        return across_agents_repeats(rows, plan["repeats"], plan["k"])
-    return [*across_repeats(rows, plan["repeats"], plan["k"], plan["suite"]), *across_stages(rows, plan["k"])]
+    if pool := find_suite(plan["suite"]).scoring.pool:
+        return list(pool(manifest, rows))
+    return [
+        *across_repeats(rows, plan["repeats"], plan["k"], plan["suite"]),
+        *across_stages(rows, plan["k"], plan["suite"]),
+    ]

@@ -1,21 +1,15 @@
-"""Every metric's name, unit and meaning."""
+"""The metrics that several suites share, and looking up those of a run."""
 
-from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
-from memcurve_analysis.ledger.metrics import LEDGER_METRICS
+from functools import partial
+from math import inf
+
 from memcurve_analysis.longmemeval import LONGMEMEVAL_METRICS, authors_scores
-from memcurve_analysis.metric import Family as Family
-from memcurve_analysis.metric import Metric as Metric
+from memcurve_analysis.measurements import CUTOFF_PARAM, join_pairs, split_pairs
+from memcurve_analysis.metric import PERCENTILES, Metric
 from memcurve_analysis.ranking import ranking_scores
 from memcurve_analysis.reading.metrics import READING_METRICS
-from memcurve_suites.agents.metrics import AGENTS, AGENTS_METRICS, SHARED_FAMILIES
-from memcurve_suites.auditability.metrics import AUDITABILITY_METRICS
-from memcurve_suites.coding.metrics import CODING_METRICS
-from memcurve_suites.common.scenarios.metrics import SAFETY_METRICS
-from memcurve_suites.durability.metrics import DURABILITY_METRICS
-from memcurve_suites.knowledge.metrics import KNOWLEDGE_METRICS
-from memcurve_suites.load.metrics import LOAD_METRICS
+from memcurve_analysis.suites import find_suite
 
-PERCENTILES = (50, 95, 99)
 SCALING = "scaling"
 OCCASIONAL_FAMILIES = (
     "stores",
@@ -35,7 +29,7 @@ BESIDE_RECALL = (
     Metric("gone_share", "forensics", "share", "Acknowledged events that are no longer held, from a sample of them."),
     Metric("untraced_share", "forensics", "share", "Hits of which neither ids nor text tell which event they are."),
 )
-METRICS = (
+COST_METRICS = (
     Metric("disk_bytes", "storage", "bytes", "Allocated blocks once settled; else the sum that the system reports."),
     Metric("disk_baseline_bytes", "storage", "bytes", "The same before the first event."),
     Metric("disk_after_query_bytes", "storage", "bytes", "The same after the questions."),
@@ -89,6 +83,8 @@ METRICS = (
     Metric("first_query_ms", "time", "ms", "The first query after the rest. Not a cold start: caches are intact."),
     Metric("queries_per_s", "time", "queries/s", "Answered queries over the time of all, one at a time."),
     Metric("transport_ms_p50", "time", "ms", "`/v1/info` on the same connection: the floor under every latency."),
+)
+RETRIEVAL_METRICS = (
     Metric("recall@k", "retrieval", "share", "The share of a question's facts found in the first k ranks."),
     Metric("hit@k", "retrieval", "share", "Questions with any fact found."),
     Metric("all@k", "retrieval", "share", "Questions with every fact found."),
@@ -104,77 +100,70 @@ METRICS = (
         "The mean of two shares: answerable questions that got a hit, and unanswerable ones that got none.",
     ),
     Metric("error_rate", "retrieval", "share", "Questions that failed or timed out."),
-    Metric(
-        "filter_sent_share",
-        "structure",
-        "share",
-        "Questions with a filter that were sent with it.",
-        higher_is_better=True,
-    ),
-    Metric(
-        "count_accuracy",
-        "structure",
-        "share",
-        "Counts that equal the number that was asked for.",
-        higher_is_better=True,
-    ),
-    Metric(
-        "event_count_accuracy",
-        "structure",
-        "share",
-        "Counts that equal the events that state the gold.",
-        higher_is_better=True,
-    ),
-    Metric("filter_short_share", "structure", "share", "Queries under a 1% filter that got fewer than k hits."),
-    Metric("filter_leak_share", "structure", "share", "Queries under a 1% filter that got a hit outside it."),
-    Metric("miss_first_share", "forensics", "share", "Misses, by the kind of the first hit that was not gold."),
-    Metric("miss_rank_share", "forensics", "share", "Misses, by the rank of the gold when asked for more hits."),
-    Metric("miss_rank_p50", "forensics", "rank", "The median of that rank."),
+)
+RANKING_METRICS = (
     *BESIDE_RECALL,
     Metric("exact_overlap", "forensics", "share", "The share of an exact system's first k that it returned too."),
     Metric("chance_recall", "forensics", "share", "The recall of k events of the question's history, drawn at random."),
     Metric("vacuous_share", "forensics", "share", "Questions with gold whose whole history fits into k hits."),
+)
+CONTEXT_METRICS = (
     Metric("context_tokens_pN", "context", "tokens", "Tokens in the text of the first k hits."),
     Metric("context_bytes_p50", "context", "bytes", "The same text in UTF-8."),
     Metric("hits_mean", "context", "hits", "Hits for a question, after the cut to k."),
+)
+MODEL_METRICS = (
     Metric("embedding_s", "models", "s", "The model's time for the stage's batches, kept off the ingest clock."),
     Metric("embedding_calls", "models", "calls", "Requests that the system sent to the gateway."),
     Metric("embedding_tokens", "models", "tokens", "Tokens in them, cached or not."),
     Metric("embedding_cache_misses", "models", "texts", "Texts embedded on the ingest clock, though it was warmed."),
     Metric("embedding_cut_share", "models", "share", "Stored events that exceed the model's token limit."),
     Metric("shared_ram_bytes", "models", "bytes", "The gateway's RAM, which is in no system's own figure."),
-    *READING_METRICS,
-    *LONGMEMEVAL_METRICS,
-    FLOOR_K,
-    FLOOR_TOKENS,
-    TOKEN_SAVING,
-    *LEDGER_METRICS,
-    Metric("growth", "growth", "by law", "The slope or exponent of the law that a curve follows; the note names it."),
 )
-"""Those of the scaling suite."""
+ANSWER_METRICS = (*READING_METRICS, *LONGMEMEVAL_METRICS)
+GROWTH_METRIC = Metric(
+    "growth", "growth", "by law", "The slope or exponent of the law that a curve follows; the note names it."
+)
 COST_FAMILIES = ("storage", "stores", "ram", "gpu", "time")
 """What only a running system has."""
-_OF_SCALING_ALONE = ("miss_", "context_bytes")
-BUDGET_METRICS = tuple(
-    FLOOR_BUDGET if metric is FLOOR_K else metric
-    for metric in METRICS
-    if metric.family not in (*COST_FAMILIES, "structure") and not metric.name.startswith(_OF_SCALING_ALONE)
+
+
+OF_RANKS = ("recall", "hit", "all")
+"""Known at every k up to the plan's."""
+OF_CONTEXTS = ("answer_in_context", *(metric.name for metric in READING_METRICS if metric.higher_is_better))
+"""Known at the plan's k, or at each budget."""
+
+FLOOR_K = Metric("floor_k", "floor", "hits", "The smallest k at which the plan's quality floor is met.")
+FLOOR_BUDGET = Metric("floor_budget", "floor", "tokens", "The smallest budget at which the plan's floor is met.")
+FLOOR_TOKENS = Metric("floor_tokens_p50", "floor", "tokens", "The median context there.")
+TOKEN_SAVING = Metric(
+    "token_saving",
+    "floor",
+    "share",
+    "One less that over the baseline's, where both meet the floor.",
+    higher_is_better=True,
+    bounds=(-inf, 1),
 )
-SUITE_METRICS = {
-    SCALING: METRICS,
-    AGENTS: (
-        *(metric for metric in METRICS if metric.family in SHARED_FAMILIES and metric.unit != "bytes/event"),
-        *BESIDE_RECALL,
-        *AGENTS_METRICS,
-    ),
-    "budget": BUDGET_METRICS,
-    "durability": DURABILITY_METRICS,
-    "auditability": AUDITABILITY_METRICS,
-    "safety": SAFETY_METRICS,
-    "knowledge": KNOWLEDGE_METRICS,
-    "coding": CODING_METRICS,
-    "load": LOAD_METRICS,
-}
+
+
+_ledger = partial(Metric, family="ledger")
+
+LEDGER_METRICS = (
+    _ledger("chat_calls", unit="calls", meaning="Chat calls that were answered, by the model or from the cache."),
+    _ledger("chat_prompt_tokens", unit="tokens", meaning="Their prompts, by the model's own count."),
+    _ledger("chat_completion_tokens", unit="tokens", meaning="Their replies."),
+    _ledger("chat_s", unit="s", meaning="The model's time for them, without failed attempts."),
+    _ledger("chat_usd", unit="USD", meaning="Their cost at the plan's prices."),
+    _ledger("chat_tokens_per_event", unit="tokens/event", meaning="Tokens spent on storing, over the stage's events."),
+    _ledger("chat_usd_per_event", unit="USD/event", meaning="The same in money."),
+    _ledger("chat_tokens_per_question", unit="tokens/question", meaning="A phase's tokens, over its questions."),
+    _ledger("chat_usd_per_question", unit="USD/question", meaning="The same in money."),
+    _ledger("chat_cached_calls", unit="calls", meaning="Calls answered from the cache, at no cost to this run."),
+    _ledger("chat_paid_tokens", unit="tokens", meaning="Prompt and reply tokens of the other calls."),
+    _ledger("chat_paid_usd", unit="USD", meaning="The cost of those."),
+    _ledger("chat_requests", unit="calls", meaning="Requests sent to the model, retries and failures included."),
+    _ledger("chat_refused_calls", unit="calls", meaning="Calls turned down for their content, such as their length."),
+)
 
 
 def names_of(metric: Metric, k: int) -> list[str]:
@@ -189,4 +178,12 @@ def names_of(metric: Metric, k: int) -> list[str]:
 
 def metrics_by_name(k: int, suite: str = SCALING) -> dict[str, Metric]:
     """The metrics of a run that asks for k hits, in the catalogue's order."""
-    return {name: metric for metric in (*SUITE_METRICS[suite], *LEDGER_METRICS) for name in names_of(metric, k)}
+    return {
+        name: metric for metric in (*find_suite(suite).scoring.metrics, *LEDGER_METRICS) for name in names_of(metric, k)
+    }
+
+
+def cell_params(params: str, suite: str) -> str:
+    """A row's `params` as its cell has them."""
+    added = (CUTOFF_PARAM, *find_suite(suite).scoring.row_params)
+    return join_pairs({key: value for key, value in split_pairs(params).items() if key not in added})

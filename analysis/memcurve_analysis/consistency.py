@@ -5,26 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from memcurve_analysis.manifest import CellRecord, Manifest, StageRecord
 from memcurve_analysis.samples import QuerySample, Sample, StageSample
-from memcurve_suites.agents import consistency as agents
-from memcurve_suites.auditability import consistency as auditability
-from memcurve_suites.budget import consistency as budget
-from memcurve_suites.coding import consistency as coding
-from memcurve_suites.common.scenarios import consistency as scenarios
-from memcurve_suites.durability import consistency as durability
-from memcurve_suites.knowledge import consistency as knowledge
-from memcurve_suites.load import consistency as load
+from memcurve_analysis.suites import find_suite
 
-_SUITE_FAULTS = {
-    "agents": agents.cell_faults,
-    "budget": budget.cell_faults,
-    "durability": durability.cell_faults,
-    "auditability": auditability.cell_faults,
-    "safety": scenarios.cell_faults,
-    "knowledge": knowledge.cell_faults,
-    "coding": coding.cell_faults,
-    "load": load.cell_faults,
-}
-"""What a suite asks of a cell's samples, beyond what all do."""
 _ASKED = {
     "question_id",
     "question",
@@ -81,8 +63,7 @@ def _cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]
                     yield f"stage {stage} has {number} {what}, but the manifest says {wanted}"
         elif cell.state == "done":
             yield f"it is said to be done, but did not complete stage {stage}"
-    if own_faults := _SUITE_FAULTS.get(manifest.plan["suite"]):
-        yield from own_faults(manifest, cell, samples)
+    yield from find_suite(manifest.plan["suite"]).scoring.faults(manifest, cell, samples)
     for query in samples:
         if isinstance(query, QuerySample) and (query.k != k or len(query.hits) > k):
             yield f"question {query.question_id} has k = {query.k} and {len(query.hits)} hits, but the plan's k is {k}"

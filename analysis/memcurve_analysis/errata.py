@@ -3,13 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from memcurve_analysis.catalogue import SCALING
-from memcurve_analysis.figures import Subject, retrieval
-from memcurve_analysis.figures.base import Figure, StageView
+from memcurve_analysis.figures import Figure, StageView, Subject, retrieval
 from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
 from memcurve_analysis.reading import figures as reading
 from memcurve_analysis.reading.samples import AnswerSample, VerdictSample
 from memcurve_analysis.samples import QuerySample, Sample, StageSample
+from memcurve_analysis.suites import find_suite
 
 _CAPPED = ("answer_accuracy", "exact_match", "judge_accuracy")
 """Those on which a true answer to a question with a wrong key earns nothing."""
@@ -54,8 +53,7 @@ def _is_left_out(sample: Sample, listed: Collection[str]) -> bool:
 
 
 def _against_keys(view: StageView) -> dict[tuple[str, str], Figure]:
-    # The budget suite scores what was packed, and not the hits.
-    of_hits = retrieval.figures(view) if view.subject.suite == SCALING else ()
+    of_hits = retrieval.figures(view) if retrieval.figures in find_suite(view.subject.suite).scoring.figures else ()
     return {
         (join_pairs({**split_pairs(view.subject.params), **figure.params}), figure.metric): figure
         for figure in (*of_hits, *reading.figures(view))

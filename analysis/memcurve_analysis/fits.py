@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from memcurve_analysis.catalogue import PERCENTILES, metrics_by_name
+from memcurve_analysis.catalogue import SCALING, metrics_by_name
 from memcurve_analysis.facts import Facts
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.growth import Law, fit_growth
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs, without_cutoff
-from memcurve_analysis.metric import Metric
+from memcurve_analysis.metric import PERCENTILES, Metric
 from memcurve_analysis.noise import NOISY
 
 GROWTH = "growth"
@@ -36,15 +36,15 @@ def law_of(row: Measurement) -> str:
     return row.facts.law or CANNOT_TELL
 
 
-def across_stages(rows: Iterable[Measurement], k: int) -> list[Measurement]:
+def across_stages(rows: Iterable[Measurement], k: int, suite: str = SCALING) -> list[Measurement]:
     """One row, with `stage` and `repeat` empty, for each curve that has values at two stages or more."""
+    metrics = metrics_by_name(k, suite)
     curves: dict[tuple[str, str, str], list[Measurement]] = defaultdict(list)
     for row in rows:
         wanted = row.slice == ALL and (row.metric in _CURVES or row.metric == f"recall@{k}")
         # A latency that timeouts have capped would read as one that has stopped growing.
         if wanted and row.repeat and row.value is not None and not row.facts.lower_bound:
             curves[row.system, row.params, row.metric].append(row)
-    metrics = metrics_by_name(k)
     return [
         _fit(sorted(points, key=lambda row: (row.events, row.repeat)), metrics[metric])
         for (_, params, metric), points in sorted(curves.items())

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.catalogue import cell_params, metrics_by_name
 from memcurve_analysis.facts import flagged
 from memcurve_analysis.fits import CANNOT_TELL, GROWTH
 from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import Measurement, cell_params, split_pairs
+from memcurve_analysis.measurements import Measurement, split_pairs
 from memcurve_analysis.metric import Metric
+from memcurve_analysis.suites import find_suite
 
 Machine = Mapping[str, str | int]
 
@@ -57,10 +58,15 @@ def in_common(machines: Sequence[Machine]) -> dict[str, str | int]:
     return {key: first[key] if all(one.get(key) == facts[0][key] for one in facts) else VARIES for key in first}
 
 
-def is_timing(metric: Metric, suite: str = "") -> bool:
+def is_timing(metric: Metric, suite: str) -> bool:
     """Whether it depends on the machine: time, RAM, and all that is seen under load."""
     timed = metric.unit in ("ms", "s") or metric.unit.endswith("/s")
-    return timed or metric.family in _BOUND_FAMILIES or metric.name in _BOUND_METRICS or suite == "load"
+    return (
+        timed
+        or metric.family in _BOUND_FAMILIES
+        or metric.name in _BOUND_METRICS
+        or find_suite(suite).scoring.machine_bound
+    )
 
 
 def timing_names(manifest: Manifest) -> set[str]:

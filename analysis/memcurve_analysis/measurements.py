@@ -28,14 +28,8 @@ def split_pairs(text: str) -> dict[str, str]:
 
 
 def without_cutoff(params: str) -> str:
-    """A row's `params` as its cell has them."""
+    """A row's `params` at the plan's own k."""
     return join_pairs({key: value for key, value in split_pairs(params).items() if key != CUTOFF_PARAM})
-
-
-def cell_params(params: str, suite: str) -> str:
-    """The same in any suite. Outside the budget suite, `budget` may be a system's own parameter."""
-    added = (CUTOFF_PARAM, BUDGET_PARAM) if suite == "budget" else (CUTOFF_PARAM,)
-    return join_pairs({key: value for key, value in split_pairs(params).items() if key not in added})
 
 
 def escape_pair_text(value: object) -> str:

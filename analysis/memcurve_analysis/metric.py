@@ -11,6 +11,7 @@ Family = Literal[
     "structure", "forensics", "ledger", "answers", "reading", "longmemeval", "floor", "scenarios",
 ]  # fmt: skip
 
+PERCENTILES = (50, 95, 99)
 UNBOUNDED = (-inf, inf)
 _BOUNDS = {"share": (0, 1), "score": (0, 1), "flag": (0, 1), "points": (0, 100), "bytes/event": UNBOUNDED}
 _OF_QUESTIONS = ("retrieval", "structure", "forensics", "context", "answers", "longmemeval", "scenarios")
@@ -32,6 +33,15 @@ class Metric:
     """Unless given, those of its unit, or from 0 upward."""
     pooling: Literal["mean", "mean of all", "max"] = "mean"
     """Over repeats. `mean of all` is for a figure that a repeat lacks when it did worse, which a mean would hide."""
+    fitted: bool = False
+    """Whether its rows span a stage's steps. Their `agents` is then the largest count that was fitted."""
+    revised: int = 1
+    """The scoring revision that last changed its rule. The rows of earlier bundles are not held to today's."""
+
+    @property
+    def is_pass_rate(self) -> bool:
+        """It leaves out what the lab could not measure, so two of them may rest on different checks."""
+        return self.name.endswith("_pass_rate")
 
     @property
     def of_questions(self) -> bool:

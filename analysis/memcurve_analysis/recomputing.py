@@ -7,18 +7,16 @@ from dataclasses import dataclass, field, fields, replace
 
 from memcurve_analysis.across import POOLING, across_run, is_pooled
 from memcurve_analysis.catalogue import metrics_by_name
-from memcurve_analysis.figures import Subject, measure_stage, measure_step
+from memcurve_analysis.figures import Subject
 from memcurve_analysis.manifest import REVISED_METRICS, REVISIONS_THAT_KEPT_NOTES, SCORING, CellRecord, Manifest
 from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.samples import Sample, StageSample
-from memcurve_suites.agents.samples import FinishedStep
-from memcurve_suites.load.trial_figures import REPEATED
+from memcurve_analysis.measuring import measure_stage, measure_step
+from memcurve_analysis.samples import Sample, StageSample, StepEnd
+from memcurve_analysis.suites import find_suite
 
 _COLUMNS = [column.name for column in fields(Measurement)]
 _KEY, _CONTENT = _COLUMNS[: _COLUMNS.index("events")], _COLUMNS[_COLUMNS.index("events") :]
 _TOLERANCE = 1e-9
-_ADDED_FLAGS = {REPEATED: 4}
-"""The revision that added each. The notes of older rows have no word of it."""
 
 Key = tuple[object, ...]
 
@@ -54,7 +52,10 @@ def compare_figures(
 ) -> Comparison:
     """`samples` holds those of each cell, by its number."""
     result, given = Comparison(), {_key(row): row for row in published}
-    expected = {_key(row): _as_of(manifest, row) for row in _recompute(manifest, given, samples, result.remarks)}
+    expected = {
+        _key(row): _as_of(manifest, row, given.get(_key(row)))
+        for row in _recompute(manifest, given, samples, result.remarks)
+    }
     revised = {metric for metric, revision in REVISED_METRICS.items() if revision > manifest.scoring}
     columns, skipped = _CONTENT, sorted(revised & {row.metric for row in published})
     if not REVISIONS_THAT_KEPT_NOTES.issuperset(range(manifest.scoring + 1, SCORING + 1)):
@@ -80,9 +81,13 @@ def compare_figures(
     return result
 
 
-def _as_of(manifest: Manifest, row: Measurement) -> Measurement:
-    flags = tuple(flag for flag in row.facts.flags if _ADDED_FLAGS.get(flag, 0) <= manifest.scoring)
-    return row if flags == row.facts.flags else replace(row, facts=replace(row.facts, flags=flags))
+def _as_of(manifest: Manifest, row: Measurement, given: Measurement | None) -> Measurement:
+    """Less any flags that an earlier revision did not set yet."""
+    if manifest.scoring == SCORING or not given:
+        return row
+    return replace(
+        row, facts=replace(row.facts, flags=tuple(one for one in row.facts.flags if one in given.facts.flags))
+    )
 
 
 def _recompute(
@@ -92,7 +97,7 @@ def _recompute(
     for cell in manifest.cells:
         own, subject = samples[cell.number], subject_of(manifest, cell)
         cut_short = manifest.state != "done" and cell.state in ("running", "interrupted")
-        # The agents suite saves each step's figures before their stage ends, which a kill may keep it from doing.
+        # A suite with steps saves each step's figures before their stage ends, which a kill may keep it from doing.
         steps = {_key(row): row for row in _step_rows(subject, own) if _key(row) in given} if cut_short else {}
         rows += steps.values()
         stages = [sample.stage for sample in own if isinstance(sample, StageSample)]
@@ -116,7 +121,7 @@ def _recompute(
 
 def _step_rows(subject: Subject, samples: Sequence[Sample]) -> Iterator[Measurement]:
     for step in samples:
-        if isinstance(step, FinishedStep) and step.population:
+        if isinstance(step, StepEnd) and step.population:
             yield from measure_step(subject, step.stage, step.population, samples)
 
 
@@ -144,7 +149,15 @@ def _key(row: Measurement) -> Key:
 
 
 def _name(row: Measurement) -> str:
-    columns = ("system", "params", "repeat", "stage", *["agents"] * (row.suite == "agents"), "slice", "metric")
+    columns = (
+        "system",
+        "params",
+        "repeat",
+        "stage",
+        *["agents"] * (find_suite(row.suite).scoring.axis == "agents"),
+        "slice",
+        "metric",
+    )
     return ", ".join(f"{column} {value}" for column in columns if (value := getattr(row, column)) not in (None, ""))
 
 

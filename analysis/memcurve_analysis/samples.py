@@ -1,27 +1,213 @@
 """Raw observations. They are stored before any figure, and hold all that is needed to compute the figures again."""
 
-# ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
+from typing import Literal
 
-from typing import Annotated, Literal
+from pydantic import BaseModel, Field
 
-from pydantic import BaseModel, Field, TypeAdapter
+CallOutcome = Literal["ok", "error", "timeout"]
 
-from memcurve_analysis.asking_samples import CountSample, LossSample, MissSample, TimeFilter, Use, WindowsSample
-from memcurve_analysis.base_samples import BaseSample as BaseSample
-from memcurve_analysis.base_samples import Call as Call
-from memcurve_analysis.base_samples import CallOutcome as CallOutcome
-from memcurve_analysis.base_samples import QuestionLabels
-from memcurve_analysis.ledger.samples import ChatSample
-from memcurve_analysis.manifest import DatabaseServer
-from memcurve_analysis.reading.samples import AnswerSample, DatesSample, PassSample, VerdictSample
-from memcurve_suites.agents.samples import FinishedStep
-from memcurve_suites.auditability.samples import AbilityTrial
-from memcurve_suites.budget.samples import HandedHistory, Packed
-from memcurve_suites.coding.samples import Conversation
-from memcurve_suites.common.scenarios.samples import ScenarioSample
-from memcurve_suites.durability.samples import DurabilityTrial
-from memcurve_suites.knowledge.samples import DecisionSample
-from memcurve_suites.load.samples import LoadSuiteTrial
+
+class Sample(BaseModel):
+    """What all samples share."""
+
+    stage: int
+    """Events per agent; 0 for the baseline."""
+    population: int | None = Field(default=None, exclude_if=lambda agents: agents is None)
+    """In the agents suite, the agents of its step. There, a stage's own baseline has 0."""
+    beside_run: bool = Field(default=False, exclude_if=lambda beside: not beside)
+    """On the sample that ends a stage or a step: whether another run was going in the same home meanwhile."""
+    kind: str = ""
+    """Names the file of a bundle in which it stands."""
+
+
+class Call(Sample):
+    """One timed request."""
+
+    ms: float
+    """From sending to the end of the reply, as the client sees it."""
+    system_ms: float | None = None
+    """The system's own time, from `Server-Timing`."""
+    outcome: CallOutcome = "ok"
+    note: str = ""
+    """Why the call failed."""
+
+
+class QuestionLabels(BaseModel):
+    """What only the lab knows of a question, and slices and scores it by."""
+
+    history: int
+    entity: str | None = None
+    question_class: str | None = None
+    age: str | None = None
+    headline: bool = True
+    """Whether the question counts in `slice=all`."""
+    answerable: bool = True
+    answer_parts: list[str] = []
+
+
+class Trial(Sample):
+    """A sample of one suite's own. Each subclass has a field `trial`, whose value no other has."""
+
+    kind: Literal["trial"] = "trial"
+
+
+class StepEnd(Trial):
+    """The last sample of a step that was measured whole, in a suite whose stages have steps."""
+
+
+Use = Literal["sent", "unsupported", "off"]
+"""What became of a question's filter or count. Unless it was sent, the system got the text alone."""
+FirstKind = Literal[
+    "superseded", "rival", "restatement", "distractor", "same-entity", "look-alike", "routine", "unrelated",
+    "neighbour", "same-session", "other-session", "unknown", "nothing",
+]  # fmt: skip
+
+WORLD_KINDS: dict[FirstKind, str] = {
+    "superseded": "an earlier value of what was asked",
+    "rival": "another fact of the same kind about the same entity",
+    "restatement": "a restatement of another fact of the same entity",
+    "distractor": "a note that names the entity and states nothing",
+    "same-entity": "any other fact of the same entity",
+    "look-alike": "a fact of the same kind about another entity",
+    "routine": "a routine job",
+    "unrelated": "any other note",
+}
+FILE_KINDS: dict[FirstKind, str] = {
+    "neighbour": "the event just before or after a gold one, in its session",
+    "same-session": "another event of a session that holds gold",
+    "other-session": "an event of another session",
+}
+COMMON_KINDS: dict[FirstKind, str] = {
+    "unknown": "a hit with no text, no new id, or an id that was not stored",
+    "nothing": "no hit but gold",
+}
+FIRST_KINDS = WORLD_KINDS | FILE_KINDS | COMMON_KINDS
+
+
+class TimeFilter(BaseModel):
+    """A question's time window, in RFC 3339."""
+
+    after: str
+    before: str
+
+
+class CountSample(Call):
+    """One `/v1/count`, with the truth."""
+
+    kind: Literal["count"] = "count"
+    question: int
+    """Its place among the stage's measured queries, from 0."""
+    words: str
+    count: int | None = None
+    """None if the call failed."""
+    true_events: int
+    """The events that state the question's gold, restatements included."""
+    true_count: int | None
+    """The number that the question asks for. None if it asks for none."""
+
+
+class Attempt(BaseModel):
+    """A call after the stage's measurements, which cannot fail its cell."""
+
+    outcome: Literal["ok", "error", "timeout", "stopped"] = "ok"
+    note: str = ""
+
+
+class DeeperAsking(Attempt):
+    """A missed question, asked again as before but for more hits."""
+
+    depth: int
+    ranks: list[int | None] = []
+    """For each fact that was missed, its rank now, or None if it lies deeper still."""
+
+
+class MissSample(Sample):
+    """An answered question of which a fact was not in the first k ranks."""
+
+    kind: Literal["miss"] = "miss"
+    question: int
+    """Its place among the stage's measured queries, from 0."""
+    first: FirstKind
+    """What stood at the best rank that was not gold."""
+    deeper: DeeperAsking | None = None
+
+
+class WindowQuery(Attempt):
+    """A query under a time window in which at least k events share a word with it."""
+
+    events: int
+    """In the window."""
+    hits: int = 0
+    outside: int | None = None
+    """Hits that name an event outside the window. None if there were hits, and none named any event."""
+
+
+class WindowsSample(Sample):
+    """A stage's queries under filters that each admit a hundredth of one history."""
+
+    kind: Literal["windows"] = "windows"
+    k: int
+    supported: bool
+    """Whether the system declares `filter`."""
+    queries: list[WindowQuery] = Field(default_factory=list)
+    """Empty where no such window holds k events."""
+
+
+class LossSample(Trial):
+    """Acknowledged events, drawn at random and looked for once the stage had been measured."""
+
+    trial: Literal["losses"] = "losses"
+    events: int
+    """That they were drawn from."""
+    checked: int = 0
+    gone: int = 0
+    undecided: int = 0
+    """Those that were not found, where nothing shows that they would have been if they were held."""
+    by_design: bool
+    """Whether the system says that it forgets."""
+    learns: bool = False
+    """Whether the check was given up, as asking changed the system's answers and questions were still to come."""
+
+
+LedgerPhase = Literal["ingest", "retrieve", "read", "judge", "other"]
+"""`other` is a system's calls outside any timed phase: at its start, at rest, and under the lab's probes."""
+
+
+class ChatCost(BaseModel):
+    """Of answered calls."""
+
+    calls: int = 0
+    prompt_tokens: int | None = 0
+    completion_tokens: int | None = 0
+    """Both None where a server counted none."""
+    seconds: float = 0
+    usd: float | None = 0
+    """None without a price."""
+
+
+class ChatSpending(BaseModel):
+    paid: ChatCost = ChatCost()
+    cached: ChatCost = ChatCost()
+    """What the replies from the cache had cost when they were paid for."""
+    requests: int = 0
+    """Sent to the model, retries and failures included."""
+    refused: int = 0
+    """Calls turned down for their content, such as a prompt beyond the window."""
+    failed: int = 0
+    """Calls lost to an outage."""
+    capped: int = 0
+    """Calls turned down by the spending cap."""
+
+
+class ChatSample(ChatSpending, Sample):
+    """Some of a stage's spending. Samples of one phase add up."""
+
+    kind: Literal["chat"] = "chat"
+    phase: LedgerPhase
+    served: int = 0
+    """The events that were stored meanwhile, or the questions that were asked, read or judged; 0 if not counted."""
+    scripted: bool = False
+
 
 Moment = Literal["baseline", "ingest", "idle", "query", "after_query"]
 
@@ -57,6 +243,18 @@ class ReturnedHit(BaseModel):
 
     It is `ambiguous` where only some of the events with that text are gold.
     """
+
+
+class Packed(BaseModel):
+    """What one question's evidence came to within one budget. Under `no_text` this is all that is left of it."""
+
+    budget: int
+    tokens: int
+    passages: int
+    answer_found: bool | None
+    """None where no answer is known."""
+    matcher: int = Field(default=1, exclude_if=lambda matcher: matcher == 1)
+    """The revision of the rules by which the answer was looked for."""
 
 
 class QuerySample(QuestionLabels, Call):
@@ -107,7 +305,7 @@ class PingSample(Call):
     kind: Literal["ping"] = "ping"
 
 
-class IngestSample(BaseSample):
+class IngestSample(Sample):
     """A stage's writing, once it is complete."""
 
     kind: Literal["ingest"] = "ingest"
@@ -158,7 +356,7 @@ class Activity(BaseModel):
     """The same for each container."""
 
 
-class MemorySample(MemoryReading, BaseSample):
+class MemorySample(MemoryReading, Sample):
     """A phase's peaks for `ingest` and `query`, otherwise one reading."""
 
     kind: Literal["memory"] = "memory"
@@ -167,6 +365,16 @@ class MemorySample(MemoryReading, BaseSample):
     """The phase that the peaks are of. Both `ingest` and `write` have the moment `ingest`."""
     activity: Activity | None = None
     """The work done during that phase."""
+
+
+class DatabaseServer(BaseModel):
+    """A watched PostgreSQL."""
+
+    version: str
+    extensions: dict[str, str]
+    """Each one's version."""
+    settings: dict[str, str]
+    """Those that differ from the built-in defaults. Free text is left out, as it may hold a password."""
 
 
 class DatabaseSize(BaseModel):
@@ -211,7 +419,7 @@ class ReportedComponent(BaseModel):
     """The part of a fused system that reported it."""
 
 
-class SizeSample(BaseSample):
+class SizeSample(Sample):
     """Storage at one moment, as the lab sees it and as the system reports it."""
 
     kind: Literal["size"] = "size"
@@ -237,7 +445,7 @@ class SizeSample(BaseSample):
     """Whether the components there are far more than the watched processes hold, so that those are not the system."""
 
 
-class ModelSample(BaseSample):
+class ModelSample(Sample):
     """What the model gateway metered in one phase."""
 
     kind: Literal["model"] = "model"
@@ -254,7 +462,7 @@ class ModelSample(BaseSample):
     gateway_ram_bytes: int | None = None
 
 
-class LoadSample(BaseSample):
+class LoadSample(Sample):
     """How busy the machine was with other work during one timed phase."""
 
     kind: Literal["load"] = "load"
@@ -267,7 +475,7 @@ class LoadSample(BaseSample):
     """The share of CPU time that a hypervisor took away."""
 
 
-class StageSample(BaseSample):
+class StageSample(Sample):
     """The last sample of a stage, also of one that was cut short or never begun."""
 
     kind: Literal["stage"] = "stage"
@@ -278,33 +486,7 @@ class StageSample(BaseSample):
     note: str = ""
 
 
-SuiteTrial = Annotated[
-    HandedHistory | FinishedStep | DurabilityTrial | LoadSuiteTrial | AbilityTrial | Conversation | LossSample,
-    Field(discriminator="trial"),
-]
-"""The samples that suites bring in modules of their own."""
-
-Sample = Annotated[
-    QuerySample
-    | CountSample
-    | MissSample
-    | DatesSample
-    | AnswerSample
-    | VerdictSample
-    | PassSample
-    | WindowsSample
-    | WriteSample
-    | PingSample
-    | IngestSample
-    | MemorySample
-    | SizeSample
-    | ModelSample
-    | ChatSample
-    | LoadSample
-    | StageSample
-    | ScenarioSample
-    | DecisionSample
-    | SuiteTrial,
-    Field(discriminator="kind"),
-]
-SAMPLE: TypeAdapter[Sample] = TypeAdapter(Sample)
+COMMON_SAMPLES: tuple[type[Sample], ...] = (
+    QuerySample, CountSample, MissSample, WindowsSample, LossSample, WriteSample, PingSample, IngestSample,
+    MemorySample, SizeSample, ModelSample, ChatSample, LoadSample, StageSample,
+)  # fmt: skip

@@ -2,10 +2,11 @@
 
 from functools import cache
 from importlib import import_module
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from memcurve_analysis.scoring import Scoring
-from memcurve_analysis.views import Views
+if TYPE_CHECKING:
+    from memcurve_analysis.scoring import Scoring
+    from memcurve_analysis.views import Views
 
 
 class ScoredSuite(Protocol):
@@ -15,10 +16,10 @@ class ScoredSuite(Protocol):
     def name(self) -> str: ...
 
     @property
-    def scoring(self) -> Scoring: ...
+    def scoring(self) -> "Scoring": ...
 
     @property
-    def views(self) -> Views: ...
+    def views(self) -> "Views": ...
 
 
 @cache

@@ -4,8 +4,7 @@ from urllib.parse import quote
 
 import psycopg
 
-from memcurve_analysis.manifest import DatabaseServer
-from memcurve_analysis.samples import DatabaseSize
+from memcurve_analysis.samples import DatabaseServer, DatabaseSize
 
 # Partitions count toward their table or index, or 10,000 agents would make 60,000 rows of each reading.
 _RELATIONS = """

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from grafana_foundation_sdk.builders import table
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
+from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.charts import ACCURACY, BLAME, JUDGE, Chart
-from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_dashboards import findings
 from memcurve_dashboards.curves import RUN
 from memcurve_dashboards.layout import Panel, choice, choice_of_all, dashboard

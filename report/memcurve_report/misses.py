@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from zlib import crc32
 
-from memcurve_analysis.asking_samples import FIRST_KINDS, MissSample
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, ranked_ids
 from memcurve_analysis.results import Results, Series, Stage, natural, series_order
-from memcurve_analysis.samples import QuerySample, Sample
+from memcurve_analysis.samples import FIRST_KINDS, MissSample, QuerySample, Sample
 from memcurve_results.privacy import text_was_left_out
 
 MOST_MISSES = 240

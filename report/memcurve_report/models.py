@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from memcurve_analysis.formatting import format_value
-from memcurve_analysis.ledger.records import ChatRecord
-from memcurve_analysis.manifest import Manifest, ReadingRecord
+from memcurve_analysis.manifest import ChatRecord, Manifest, ReadingRecord
 from memcurve_analysis.results import STAND_IN, Results, Stage
 
 JUDGED, FALSE_ACCEPTS = "judge_accuracy", "judge_false_accept_rate"

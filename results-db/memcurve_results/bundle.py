@@ -14,7 +14,8 @@ from memcurve_analysis.facts import split_flags
 from memcurve_analysis.manifest import FORMAT, CellRecord, Manifest
 from memcurve_analysis.measurements import COLUMNS, FIRST_COLUMNS, Measurement
 from memcurve_analysis.notes import decode_note
-from memcurve_analysis.samples import SAMPLE, Sample
+from memcurve_analysis.samples import Sample
+from memcurve_analysis.suites import find_suite
 from memcurve_results.csv_cells import guard, unguard
 from memcurve_results.record import ResultsError, RunRecord
 from memcurve_results.seal import SEAL, Seal
@@ -210,11 +211,13 @@ class Bundle:
     def samples(self, kind: str) -> Iterator[tuple[int, Sample]]:
         if self.lacks(SAMPLE_FILES[kind]):
             return
-        owners = {cell.number: _owner(cell) for cell in self.manifest().cells}
+        manifest = self.manifest()
+        owners = {cell.number: _owner(cell) for cell in manifest.cells}
+        parser = find_suite(manifest.plan["suite"]).scoring.parser
         with self._reading(SAMPLE_FILES[kind]) as lines:
             for line in lines:
                 content = json.loads(line)
-                sample, owner = SAMPLE.validate_python(content), owners.get(content["cell"])
+                sample, owner = parser.validate_python(content), owners.get(content["cell"])
                 if sample.kind != kind or not owner or any(content[key] != value for key, value in owner.items()):
                     raise ValueError(f"this is no {kind} sample of a cell in {MANIFEST}")
                 yield content["cell"], sample

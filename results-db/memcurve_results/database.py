@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -10,10 +11,13 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from pydantic import TypeAdapter
 
+from memcurve_analysis.catalogue import cell_params
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import COLUMNS, Measurement, cell_params
-from memcurve_analysis.samples import SAMPLE, Sample
+from memcurve_analysis.measurements import COLUMNS, Measurement
+from memcurve_analysis.samples import Sample
+from memcurve_analysis.suites import find_suite
 from memcurve_results import digests, postgresql, schema
 from memcurve_results.record import ResultsError
 
@@ -189,12 +193,16 @@ class StoredRun:
                 same = rows.run == self.id, rows.system == system, rows.params == params, rows.repeat == repeat
                 connection.execute(schema.measurements.delete().where(*same))
 
+    @cached_property
+    def _parser(self) -> TypeAdapter[Sample]:
+        return find_suite(self.manifest().plan["suite"]).scoring.parser
+
     def _samples(self, condition: sa.ColumnElement[bool]) -> Iterator[tuple[int, Sample]]:
-        table = schema.samples
+        table, parser = schema.samples, self._parser
         query = sa.select(table.c.cell, table.c.data).where(table.c.run == self.id, condition).order_by(table.c.id)
         with self._engine.connect() as connection:
             for cell, data in connection.execute(query.execution_options(yield_per=200)):
-                yield cell, SAMPLE.validate_json(data)
+                yield cell, parser.validate_json(data)
 
 
 def _insert_run(connection: sa.Connection, manifest: Manifest) -> None:

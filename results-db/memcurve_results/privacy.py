@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from memcurve_analysis.across import across_run
-from memcurve_analysis.figures import measure_stage
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.redaction.manifest import NOTICE, manifest_rules, packaged_systems
 from memcurve_analysis.redaction.reading import pass_rules
 from memcurve_analysis.redaction.rules import redact
 from memcurve_analysis.redaction.samples import numbered_components, sample_rules
 from memcurve_analysis.samples import Sample, StageSample
+from memcurve_analysis.suites import find_suite
 from memcurve_results.bundle import SAMPLE_FILES
 from memcurve_results.record import RunRecord
 
@@ -56,7 +57,11 @@ class _WithoutText:
         manifest = self._record.manifest()
         packaged = packaged_systems(manifest)
         own_cells = {cell.number for cell in manifest.cells if cell.system in packaged}
-        rules = {**sample_rules(manifest.workload.kind), **pass_rules(manifest)}
+        rules = {
+            **sample_rules(manifest.workload.kind),
+            **pass_rules(manifest),
+            **find_suite(manifest.plan["suite"]).scoring.redaction,
+        }
         outside = {**rules, **numbered_components()}
         for number, sample in self._record.samples(kind):
             yield number, redact(sample, rules if number in own_cells else outside)

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from memcurve.errors import InputError
 from memcurve.plans.plan import SYNTHETIC
 from memcurve_analysis.across import pooled_afresh
+from memcurve_analysis.catalogue import cell_params
 from memcurve_analysis.facts import LOWER_BOUND
 from memcurve_analysis.formatting import format_value
-from memcurve_analysis.measurements import ALL, Measurement, cell_params, split_pairs
+from memcurve_analysis.measurements import ALL, Measurement, split_pairs
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.results import Results, Series, series_order
 from memcurve_analysis.tables import NOTHING, Table, TableCell

@@ -1,4 +1,4 @@
-from memcurve_analysis.asking_samples import DeeperAsking, MissSample, WindowQuery, WindowsSample
+from memcurve_analysis.samples import DeeperAsking, MissSample, WindowQuery, WindowsSample
 from tests.analysis.test_figures import END, figures, query
 
 

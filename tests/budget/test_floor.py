@@ -8,7 +8,7 @@ from memcurve.bundles.verification import verify_bundle
 from memcurve.cli.comparing import compare_runs
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.controls import NO_COST
-from memcurve_analysis.floor.rows import first_meeting
+from memcurve_analysis.floor import first_meeting
 from memcurve_analysis.ranking import fact_ranks
 from memcurve_analysis.tokens import count_tokens
 from memcurve_results.bundle import Bundle

@@ -11,9 +11,9 @@ from memcurve.running import resume
 from memcurve_analysis.across import across_run
 from memcurve_analysis.comparison import Side, compare
 from memcurve_analysis.fits import law_of
-from memcurve_analysis.ledger.samples import ChatSpending
 from memcurve_analysis.machines import UNLIKE, in_common
 from memcurve_analysis.results import Results
+from memcurve_analysis.samples import ChatSpending
 from memcurve_report.captions import provenance
 from memcurve_results.privacy import published_manifest
 from tests.budget.runs import run_here

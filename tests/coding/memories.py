@@ -8,7 +8,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from memcurve_adapters.memory import Memory, Setup
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.figures import Subject
+from memcurve_analysis.measuring import measure_stage
 from memcurve_contract.wire import Hit, SizeReply
 from memcurve_suites.coding.agent import for_an_agent
 from memcurve_suites.coding.suite import HANDLERS

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from memcurve_analysis.charts import VRAM, run_topics
-from memcurve_analysis.figures import measure_stage
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.results import Results
 from memcurve_analysis.samples import Activity, DatabaseSize, MemoryReading, MemorySample
 from memcurve_collector.system import work_between

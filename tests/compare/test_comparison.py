@@ -5,8 +5,9 @@ from scipy import stats
 
 from memcurve_analysis.comparison import ComparisonError, compare, parse_rules
 from memcurve_analysis.comparison.judging import basis_of, comparable_metrics
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.figures import Subject
 from memcurve_analysis.manifest import EmbedderRecord
+from memcurve_analysis.measuring import measure_stage
 from memcurve_results.privacy import as_published
 from tests.compare.sides import side, side_of
 from tests.report.runs import System, make_run

@@ -10,7 +10,7 @@ from typer.main import get_command
 
 from memcurve import server
 from memcurve.cli import app
-from memcurve_analysis.catalogue import SUITE_METRICS
+from memcurve_analysis.suites import find_suite
 from memcurve_contract.check.run import RULES
 from tests.docs.pages import PAGES, name_of
 
@@ -62,7 +62,9 @@ def rules():
 
 
 def metrics(suite):
-    return _table("metric | unit", [(f"`{one.name}`", one.unit, one.meaning) for one in SUITE_METRICS[suite]])
+    return _table(
+        "metric | unit", [(f"`{one.name}`", one.unit, one.meaning) for one in find_suite(suite).scoring.metrics]
+    )
 
 
 def _table(first, rows, last="meaning"):

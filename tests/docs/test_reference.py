@@ -11,7 +11,7 @@ from memcurve.plans.options import Options
 from memcurve.plans.plan import Plan
 from memcurve_adapters.backend_manifest import BackendManifest
 from memcurve_adapters.manifest import SystemManifest
-from memcurve_analysis.catalogue import SUITE_METRICS
+from memcurve_analysis.suites import find_suite
 from tests.docs.pages import PAGES, name_of
 from tests.docs.reference import written_again
 from tests.lab import ROOT
@@ -31,11 +31,13 @@ def test_a_stale_table_is_written_again_and_the_text_around_it_stays():
     assert new.startswith("Before.\n") and new.endswith("<!-- end -->\nAfter.\n")
 
 
-@pytest.mark.parametrize("suite", SUITE_METRICS)
+@pytest.mark.parametrize(
+    "suite", ["scaling", "agents", "budget", "durability", "auditability", "safety", "knowledge", "coding", "load"]
+)
 def test_every_metric_of_a_suite_is_named_in_the_methodology(suite):
     text = "".join(page.read_text() for page in PAGES if page.parent.name == "methodology")
     # A scenario suite's scores are given again for a reader's answers, under a prefix.
-    names = [{one.name, re.sub("^answer_(agent_)?", "", one.name)} for one in SUITE_METRICS[suite]]
+    names = [{one.name, re.sub("^answer_(agent_)?", "", one.name)} for one in find_suite(suite).scoring.metrics]
     assert not [either for either in names if not any(f"`{name}`" in text for name in either)]
 
 

@@ -3,9 +3,10 @@ from math import log2
 
 import pytest
 
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.figures import Subject
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.redaction.rules import redact
-from memcurve_analysis.redaction.suites import SUITE_RULES
+from memcurve_suites.knowledge.figures import SCORING
 from memcurve_suites.knowledge.measures import Scored, points, within_allowance
 from memcurve_suites.knowledge.metrics import OWN_METRICS, TIERS
 from tests.knowledge import planted
@@ -139,7 +140,7 @@ def test_the_curve_rises_from_round_to_round(ideal):
 
 def test_the_scores_need_no_text(plain):
     subject = Subject(run="run", suite="knowledge", workload="built-in", system="planted", params="", repeat=1, k=10)
-    kept = [redact(one, SUITE_RULES) if hasattr(one, "scenario") else one for one in plain.system.samples]
+    kept = [redact(one, SCORING.redaction) if hasattr(one, "scenario") else one for one in plain.system.samples]
     subjects = planted.subjects()
     assert not [name for one in kept if one.kind == "decision" for name in subjects if name in one.model_dump_json()]
     assert measure_stage(subject, 0, kept) == plain.rows

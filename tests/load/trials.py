@@ -2,7 +2,8 @@
 
 from contextlib import nullcontext
 
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.figures import Subject
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import StageSample
 from memcurve_contract.client import Client
 from memcurve_suites.api import CellFailedError

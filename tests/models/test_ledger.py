@@ -6,8 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from memcurve_analysis.comparison.protocol import protocol_differences
-from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT
-from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.manifest import SCRIPTED_CAVEAT, Manifest
 from tests.lab import ROOT, Lab
 from tests.models.chat_upstream import KEY, MODEL, chat_upstream, completion, error
 from tests.models.servers import stand_in

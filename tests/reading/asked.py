@@ -1,6 +1,7 @@
 """Questions, and a model that says what it is told to."""
 
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.figures import Subject
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.reading.samples import PassSample
 from memcurve_analysis.reading.tasks import Passage, ReadingTask
 from memcurve_analysis.samples import GoldFact, QuerySample, StageSample

@@ -19,7 +19,7 @@ from memcurve.plans.source import checked_plan
 from memcurve.progress import Progress
 from memcurve.running.reading.again import read_again
 from memcurve.running.run import run_plan
-from memcurve_analysis.ledger.samples import ChatSpending
+from memcurve_analysis.samples import ChatSpending
 from memcurve_results.bundle import Bundle
 from memcurve_suites.common.chat import NoReplyError
 from memcurve_suites.common.question_writing import write_question

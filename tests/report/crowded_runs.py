@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from memcurve_analysis.across import across_run
 from memcurve_analysis.catalogue import metrics_by_name
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.figures import Subject
 from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import StageSample
 from memcurve_suites.agents.rows import fit_rows
 from memcurve_suites.load.samples import LoadTrial, PartEnd

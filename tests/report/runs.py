@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from memcurve_analysis.across import across_run
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.figures import Subject
 from memcurve_analysis.manifest import CellRecord, Manifest, StageRecord, WorkloadRecord
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import (
     GoldFact,
     IngestSample,

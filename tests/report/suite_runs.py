@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from itertools import chain
 
 from memcurve_analysis.across import across_run
-from memcurve_analysis.figures import measure_stage
-from memcurve_analysis.ledger.records import ChatRecord
-from memcurve_analysis.ledger.samples import ChatCost, ChatSample
-from memcurve_analysis.manifest import CellRecord, ReadingRecord, StageRecord
+from memcurve_analysis.manifest import CellRecord, ChatRecord, ReadingRecord, StageRecord
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.reading.samples import PassSample
 from memcurve_analysis.reading.tasks import hits_as_they_came
 from memcurve_analysis.recomputing import subject_of
-from memcurve_analysis.samples import QuerySample, ReturnedHit, StageSample
+from memcurve_analysis.samples import ChatCost, ChatSample, QuerySample, ReturnedHit, StageSample
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_suites.budget.tasks import reading_tasks
 from memcurve_suites.common.reading.decoys import decoys

@@ -6,8 +6,9 @@ import pytest
 
 from memcurve_analysis import charts
 from memcurve_analysis.across import across_run
-from memcurve_analysis.asking_samples import DeeperAsking, MissSample
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.figures import Subject
+from memcurve_analysis.measuring import measure_stage
+from memcurve_analysis.samples import DeeperAsking, MissSample
 from memcurve_report.exports import render_markdown, render_pictures
 from memcurve_report.html import render_charts
 from memcurve_suites.durability.metrics import DURABILITY_METRICS

@@ -10,8 +10,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.figures import Subject
 from memcurve_analysis.manifest import CellRecord, Manifest, WorkloadRecord
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import QuerySample, ReturnedHit, StageSample
 from memcurve_results.bundle import SAMPLE_FILES, Bundle, write_bundle
 from memcurve_results.database import Database

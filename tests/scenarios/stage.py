@@ -10,7 +10,8 @@ from memcurve_adapters.calls import CALLS, SizeRequest, describe
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.memory import Setup
-from memcurve_analysis.figures import Subject, measure_stage
+from memcurve_analysis.figures import Subject
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import StageSample
 from memcurve_contract.client import CallError, Client, Timed
 from memcurve_contract.routes import ROUTES

@@ -3,8 +3,8 @@ from itertools import groupby
 
 import pytest
 
-from memcurve_analysis.asking_samples import FIRST_KINDS
 from memcurve_analysis.comparison.protocol import protocol_differences
+from memcurve_analysis.samples import FIRST_KINDS
 from memcurve_results.bundle import Bundle
 from tests.lab import ROOT, Lab, planted
 

@@ -9,8 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve_analysis.figures import Subject, longmemeval, losses, misses, retrieval
-from memcurve_analysis.figures.base import StageView
+from memcurve_analysis.figures import StageView, Subject, longmemeval, losses, misses, retrieval
 from memcurve_analysis.samples import QuerySample, ReturnedHit, StageSample
 from memcurve_contract import wire
 from memcurve_contract.client import Timed

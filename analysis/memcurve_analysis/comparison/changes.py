@@ -6,13 +6,12 @@ from math import sqrt
 from statistics import fmean, variance
 from typing import Literal
 
-from memcurve_analysis.catalogue import Metric
 from memcurve_analysis.comparison.judging import basis_of, higher_is_better, minimum_effect
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED, machine_differences
 from memcurve_analysis.comparison.sides import Estimate, Side
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, mean_interval
 from memcurve_analysis.manifest import REVISED_METRICS
-from memcurve_analysis.metric import UNBOUNDED
+from memcurve_analysis.metric import UNBOUNDED, Metric
 from memcurve_analysis.reading.metrics import JUDGE_METRICS
 from memcurve_suites.common.scenarios.metrics import is_pass_rate
 

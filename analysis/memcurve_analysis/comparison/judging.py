@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from memcurve_analysis.catalogue import SCALING, Metric, metrics_by_name
+from memcurve_analysis.catalogue import SCALING, metrics_by_name
+from memcurve_analysis.metric import Metric
 from memcurve_analysis.reading.metrics import PAIRED
 
 Basis = Literal["questions", "repeats", "range"]

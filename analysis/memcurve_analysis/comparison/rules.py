@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
 
-from memcurve_analysis.catalogue import SCALING, Metric
+from memcurve_analysis.catalogue import SCALING
 from memcurve_analysis.comparison.judging import comparable_metrics, higher_is_better
 from memcurve_analysis.comparison.sides import ComparisonError
+from memcurve_analysis.metric import Metric
 
 _RULE = re.compile(
     r"(?P<name>[\w@]+)(?P<slice>\[[\w.=;-]+\])?\s*(?P<operator>:|[<>]=?)\s*(?P<sign>[+-]?)"

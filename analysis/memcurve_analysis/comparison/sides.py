@@ -5,12 +5,13 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
+from memcurve_analysis.catalogue import cell_params
 from memcurve_analysis.figures.retrieval import Scores, question_scores
 from memcurve_analysis.formatting import counted, series_label
 from memcurve_analysis.intervals import clusters_of
 from memcurve_analysis.machines import UNLIKE, machines_of, timing_names
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, cell_params, split_pairs
+from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, split_pairs
 from memcurve_analysis.reading.figures import paired_answer_scores
 from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import QuerySample, Sample

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from memcurve_analysis.catalogue import Metric
 from memcurve_analysis.comparison.rules import Rule
 from memcurve_analysis.comparison.sides import ComparisonError, Side
+from memcurve_analysis.metric import Metric
 from memcurve_suites.common.scenarios.metrics import is_pass_rate
 from memcurve_suites.load.metrics import LOAD_METRICS
 

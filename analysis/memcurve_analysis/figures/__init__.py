@@ -1,131 +1,135 @@
-"""From a cell's samples to its measurements: the one path for every figure."""
+"""Figures of one stage: what all share here, and a module for each family that several suites have."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
-from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, SCALING, Metric, metrics_by_name
-from memcurve_analysis.figures import (
-    activity,
-    chance,
-    context,
-    controls,
-    gpu,
-    ledger,
-    longmemeval,
-    misses,
-    models,
-    ram,
-    retrieval,
-    storage,
-    stores,
-    structure,
-    timing,
-)
-from memcurve_analysis.figures.base import Figure, StageView, Subject
-from memcurve_analysis.machines import is_timing
-from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
-from memcurve_analysis.noise import BESIDE_RUN
-from memcurve_analysis.reading.samples import PassSample
-from memcurve_analysis.samples import BaseSample, Sample
-from memcurve_suites.agents import figures as agents
-from memcurve_suites.agents.metrics import AGENTS, FITTED
-from memcurve_suites.agents.rows import fit_rows
-from memcurve_suites.auditability import figures as auditability
-from memcurve_suites.budget import figures as budget
-from memcurve_suites.coding import figures as coding
-from memcurve_suites.common.scenarios import figures as scenarios
-from memcurve_suites.durability import figures as durability
-from memcurve_suites.knowledge import figures as knowledge
-from memcurve_suites.load import figures as load
+import numpy as np
 
-__all__ = ["Subject", "measure_stage", "measure_step"]
+from memcurve_analysis.facts import NO_FACTS, Facts
+from memcurve_analysis.formatting import join_remarks
+from memcurve_analysis.intervals import Interval
+from memcurve_analysis.manifest import SCRIPTED_MARK
+from memcurve_analysis.measurements import ALL, FigureSource, Outcome
+from memcurve_analysis.metric import PERCENTILES
+from memcurve_analysis.samples import Call, QuerySample, Sample, StageSample
 
-_FAMILIES = (storage, stores, ram, gpu, activity, timing, retrieval, longmemeval, structure, misses, context, models)
-_SUITE_FIGURES: dict[str, Sequence[Callable[[StageView], Iterable[Figure]]]] = {
-    SCALING: [family.figures for family in (*_FAMILIES, chance)],
-    AGENTS: [agents.figures],
-    "budget": [budget.figures, longmemeval.figures, models.figures],
-    "durability": [durability.figures],
-    "auditability": [auditability.figures],
-    "safety": scenarios.SAFETY_FIGURES,
-    "knowledge": knowledge.FIGURES,
-    "coding": coding.CODING_FIGURES,
-    "load": [load.figures],
-}
+Kind = TypeVar("Kind", bound=Sample)
+
+NO_QUESTIONS = "no questions at this stage"
+_SAMPLES_NEEDED = {50: 1, 95: 20, 99: 100}
 
 
-def measure_stage(subject: Subject, stage: int, samples: Iterable[Sample]) -> list[Measurement]:
-    """The rows of one stage, from all of its cell's samples so far."""
-    if subject.suite != AGENTS:
-        return _measure(StageView(subject, stage, samples))
-    steps = [row for view in agents.step_views(subject, stage, samples) for row in _measure(view)]
-    return steps + fit_rows(steps)
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Subject:
+    """The cell that samples belong to."""
+
+    run: str
+    suite: str
+    workload: str
+    system: str
+    params: str
+    repeat: int
+    k: int
+    keeps_nothing: bool = False
+    workload_kind: str = ""
+    control: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The plan's."""
 
 
-def measure_step(subject: Subject, stage: int, population: int, samples: Iterable[Sample]) -> list[Measurement]:
-    """In the agents suite, the rows that `measure_stage` will give for one finished step."""
-    return _measure(agents.finished_view(subject, stage, population, samples))
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """A measurement, less what all of a stage's rows share."""
+
+    metric: str
+    value: float | None
+    n: int = 1
+    slice: str = ALL
+    params: Mapping[str, object] = field(default_factory=dict)
+    source: FigureSource | None = None
+    outcome: Outcome = "ok"
+    note: str = ""
+    interval: Interval | None = None
+    facts: Facts = NO_FACTS
+
+    def noted(self, *remarks: str, facts: Facts = NO_FACTS) -> "Figure":
+        """With more remarks for people, and what they say for code."""
+        return replace(self, note=join_remarks(self.note, *remarks), facts=self.facts | facts)
+
+    def by_model(self, *, scripted: bool) -> "Figure":
+        """Names the stand-in first, since a long note is clipped."""
+        if not scripted:
+            return self
+        return replace(self, note=join_remarks(SCRIPTED_MARK, self.note), facts=self.facts | Facts(scripted=True))
+
+    def disturbed(self, noise: Sequence[str]) -> "Figure":
+        """By the noise that some remarks name, if there are any."""
+        return self.noted(*noise, facts=Facts(noisy=True)) if noise else self
 
 
-def _measure(view: StageView) -> list[Measurement]:
-    subject = view.subject
-    metrics = metrics_by_name(subject.k, subject.suite)
-    families = controls.FAMILIES[subject.suite] if subject.control else _SUITE_FIGURES[subject.suite]
-    figures = [figure for of_family in (*families, ledger.figures) for figure in of_family(view)]
-    figures = _beside_another_run(view, metrics, figures)
-    if view.of(PassSample):
-        # Imported late, as it builds on this package.
-        from memcurve_analysis.reading.figures import figures as of_reading
+class StageView:
+    """One stage's samples, and the readings of the stages before it."""
 
-        figures += of_reading(view)
-    if view.end.outcome != "ok":
-        figures += _unreached(view, metrics, figures)
-    order = {name: place for place, name in enumerate(metrics)}
-    figures.sort(key=lambda figure: (figure.slice != ALL, figure.slice, order[figure.metric]))
-    return [_row(view, figure, metrics[figure.metric]) for figure in figures]
+    def __init__(self, subject: Subject, stage: int, samples: Iterable[Sample]) -> None:
+        self.subject = subject
+        self.stage = stage
+        self._samples = [s for s in samples if s.stage == stage or (s.stage < stage and not isinstance(s, Call))]
+        (self.end,) = self.of(StageSample)
 
+    def of(self, kind: type[Kind], stage: int | None = None) -> list[Kind]:
+        """The samples of a kind, at this stage unless another is named."""
+        wanted = self.stage if stage is None else stage
+        return [sample for sample in self.so_far(kind) if sample.stage == wanted]
 
-def _beside_another_run(view: StageView, metrics: dict[str, Metric], figures: list[Figure]) -> list[Figure]:
-    """RAM is marked as well as time, since processes share out the pages of the libraries that they have in common."""
-    stages = {sample.stage for sample in view.so_far(BaseSample) if sample.beside_run}
+    def so_far(self, kind: type[Kind]) -> list[Kind]:
+        return [sample for sample in self._samples if isinstance(sample, kind)]
 
-    def disturbed(figure: Figure) -> bool:
-        metric = metrics[figure.metric]
-        reaches_back = metric.unit == "bytes/event" or figure.metric == "ram_baseline_bytes"
-        overlaps = view.stage in stages or (reaches_back and bool(stages))
-        return overlaps and figure.value is not None and is_timing(metric, view.subject.suite)
-
-    return [figure.disturbed([BESIDE_RUN]) if disturbed(figure) else figure for figure in figures]
+    def questions(self) -> list[QuerySample] | None:
+        """The measured queries, or None if the stage was cut short: a part of them would be another question set."""
+        if self.end.outcome != "ok":
+            return None
+        return [query for query in self.of(QuerySample) if query.purpose == "measured"]
 
 
-def _unreached(view: StageView, metrics: dict[str, Metric], figures: list[Figure]) -> Iterator[Figure]:
-    """A stage that was cut short keeps the figures that were complete, and gives its reason for the others."""
-    present = {figure.metric for figure in figures if figure.slice == ALL}
-    for name, metric in metrics.items():
-        if name not in present and metric.family not in OCCASIONAL_FAMILIES and name not in FITTED:
-            yield Figure(name, None, n=0, outcome=view.end.outcome, note=view.end.note)
+def absent(metric: str, note: str, outcome: Outcome = "not_measurable", n: int = 0) -> Figure:
+    return Figure(metric, None, n=n, outcome=outcome, note=note)
 
 
-def _row(view: StageView, figure: Figure, metric: Metric) -> Measurement:
-    subject = view.subject
-    return Measurement(
-        run=subject.run,
-        suite=subject.suite,
-        workload=subject.workload,
-        system=subject.system,
-        params=join_pairs({**split_pairs(subject.params), **figure.params}),
-        repeat=subject.repeat,
-        stage=view.end.stage,
-        agents=view.end.agents,
-        slice=figure.slice,
-        metric=figure.metric,
-        source=figure.source or metric.source,
-        events=view.end.events,
-        value=None if figure.value is None else float(figure.value),
-        low=figure.interval[0] if figure.interval else None,
-        high=figure.interval[1] if figure.interval else None,
-        unit=metric.unit,
-        n=figure.n,
-        outcome=figure.outcome,
-        note=figure.note,
-        facts=figure.facts,
-    )
+def slope(view: StageView, metric: str, level: Callable[[int], Figure | None]) -> Iterator[Figure]:
+    """Growth for each event since the last stage that has a `level`, where stage 0 is the empty system."""
+    if (end := level(view.stage)) is None:
+        return
+    earlier = {0: 0} | {done.stage: done.events for done in view.so_far(StageSample) if done.stage < view.stage}
+    starts = ((level(stage), earlier[stage]) for stage in sorted(earlier, reverse=True))
+    start, events = next((found for found in starts if found[0]), (None, 0))
+    start = start or absent(metric, "there is no stage before this one")
+    if end.value is None or start.value is None:
+        yield replace(end if end.value is None else start, metric=metric)
+    else:
+        yield replace(end, metric=metric, value=(end.value - start.value) / (view.end.events - events))
+
+
+def percentiles(
+    stem: str, values: Sequence[float], if_empty: Figure, note: str = "", *, capped: bool = False
+) -> Iterator[Figure]:
+    """p50, p95 and p99, each only where there are samples enough to hold one beyond it.
+
+    `capped` says that some values are only the time at which the lab gave up.
+    """
+    for percentile in PERCENTILES:
+        metric, needed = f"{stem}_p{percentile}", _SAMPLES_NEEDED[percentile]
+        if not values:
+            yield replace(absent(metric, if_empty.note, if_empty.outcome), facts=if_empty.facts)
+        elif len(values) < needed:
+            yield absent(metric, f"p{percentile} needs {needed} samples", n=len(values))
+        else:
+            value = float(np.percentile(values, percentile))
+            yield Figure(metric, value, n=len(values), note=note, facts=Facts(lower_bound=capped))
+
+
+def why_no_replies(queries: Sequence[QuerySample]) -> Figure:
+    """The reason for a figure that has no answered query to rest on."""
+    if not queries:
+        return absent("", NO_QUESTIONS)
+    return absent("", f"every query failed; the first: {queries[0].note}", queries[0].outcome)

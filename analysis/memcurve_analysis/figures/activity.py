@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.samples import Activity, MemorySample
 

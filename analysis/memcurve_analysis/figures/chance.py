@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from math import prod
 from statistics import fmean
 
-from memcurve_analysis.figures.base import Figure, StageView
+from memcurve_analysis.figures import Figure, StageView
 from memcurve_analysis.figures.retrieval import slices_of
 from memcurve_analysis.measurements import split_pairs
 

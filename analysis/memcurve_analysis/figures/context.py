@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from statistics import fmean, median
 
-from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles, why_no_replies
+from memcurve_analysis.figures import Figure, StageView, absent, percentiles, why_no_replies
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.measurements import CUTOFF_PARAM
 from memcurve_analysis.ranking import cutoffs

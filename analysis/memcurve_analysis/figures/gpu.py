@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memcurve_analysis.figures.base import Figure, StageView
+from memcurve_analysis.figures import Figure, StageView
 from memcurve_analysis.figures.ram import highest, readings_by_component
 from memcurve_analysis.samples import Moment
 

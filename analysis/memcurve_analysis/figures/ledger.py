@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
 
-from memcurve_analysis.figures.base import Figure, StageView, absent
-from memcurve_analysis.ledger.samples import ChatCost, ChatSample, LedgerPhase
+from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.measurements import ALL, join_pairs
+from memcurve_analysis.samples import ChatCost, ChatSample, LedgerPhase
 
 _NO_COUNT = "the model's server counts no tokens"
 _NO_PRICE = "the plan gives the model no price, or its server counts no tokens"

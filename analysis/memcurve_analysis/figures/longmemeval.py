@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.figures.retrieval import NO_IDS, TOO_FEW, withheld
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval

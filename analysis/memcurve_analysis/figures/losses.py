@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from memcurve_analysis.asking_samples import LossSample
-from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import share_interval
+from memcurve_analysis.samples import LossSample
 
 GONE = "gone_share"
 _BY_DESIGN = "it forgets by design"

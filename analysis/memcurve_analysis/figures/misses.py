@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from memcurve_analysis.asking_samples import COMMON_KINDS, FILE_KINDS, WORLD_KINDS, DeeperAsking, MissSample
-from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.measurements import join_pairs
+from memcurve_analysis.samples import COMMON_KINDS, FILE_KINDS, WORLD_KINDS, DeeperAsking, MissSample
 
 _BAND_ENDS_IN_K = (1, 2, 5)
 

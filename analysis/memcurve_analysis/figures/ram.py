@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from memcurve_analysis.figures.base import Figure, StageView, absent, slope
+from memcurve_analysis.figures import Figure, StageView, absent, slope
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.samples import MemoryReading, MemorySample, Moment, SizeSample
 

@@ -7,16 +7,14 @@ from math import hypot
 from statistics import fmean
 from typing import NamedTuple
 
-from memcurve_analysis.asking_samples import Use
-from memcurve_analysis.figures import losses
-from memcurve_analysis.figures.base import NO_QUESTIONS, Figure, StageView, absent
+from memcurve_analysis.figures import NO_QUESTIONS, Figure, StageView, absent, losses
 from memcurve_analysis.figures.structure import filter_remark
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, is_untraced, name_no_event, ranking_scores
 from memcurve_analysis.reading.samples import AnswerSample
-from memcurve_analysis.samples import QuerySample, ReturnedHit
+from memcurve_analysis.samples import QuerySample, ReturnedHit, Use
 from memcurve_analysis.texts import answer_in_context
 
 Scores = dict[str, float]

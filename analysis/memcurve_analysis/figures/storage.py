@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from memcurve_analysis.figures.base import Figure, StageView, absent, slope
+from memcurve_analysis.figures import Figure, StageView, absent, slope
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.samples import DatabaseSize, Moment, ReportedComponent, SizeSample
 

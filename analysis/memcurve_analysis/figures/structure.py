@@ -5,12 +5,11 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from memcurve_analysis.asking_samples import CountSample, Use, WindowsSample
-from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.samples import QuerySample
+from memcurve_analysis.samples import CountSample, QuerySample, Use, WindowsSample
 
 _OFF = "options.structured is off"
 _NO_FILTER = "no `filter` capability"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import median
 
 from memcurve_analysis.facts import LOWER_BOUND
-from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles, why_no_replies
+from memcurve_analysis.figures import Figure, StageView, absent, percentiles, why_no_replies
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.noise import noise_remarks
 from memcurve_analysis.samples import Call, IngestSample, LoadSample, PingSample, QuerySample, WriteSample

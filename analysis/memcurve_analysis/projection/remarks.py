@@ -8,7 +8,7 @@ from operator import or_
 
 from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.formatting import counted, format_bytes, format_count
-from memcurve_analysis.ledger.records import SCRIPTED_MARK
+from memcurve_analysis.manifest import SCRIPTED_MARK
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.projection.demand import Demand

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 
 from memcurve_analysis.catalogue import names_of
 from memcurve_analysis.facts import Facts
-from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles
+from memcurve_analysis.figures import Figure, StageView, absent, percentiles
 from memcurve_analysis.figures.retrieval import RESTS_ON_UNTRACED, TOO_FEW, balanced_abstention, slices_of
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval

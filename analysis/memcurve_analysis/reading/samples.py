@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from memcurve_analysis.base_samples import BaseSample, QuestionLabels
+from memcurve_analysis.samples import QuestionLabels, Sample
 
 Mode = Literal["cited", "plain"]
 Decoy = Literal["vague", "wrong-date", "list-everything"]
@@ -22,7 +22,7 @@ UNREAD_NOTES: dict[Unread, str] = {
 UNDATED_NOTE = "This run kept no dates, so the reader saw its hits and questions without them."
 
 
-class DatesSample(BaseSample):
+class DatesSample(Sample):
     """When the events happened that a stage's hits name, so that a reader needs no workload."""
 
     kind: Literal["dates"] = "dates"
@@ -39,7 +39,7 @@ class AnswerScores(BaseModel):
     locomo_score: float | None = None
 
 
-class Grouped(BaseSample):
+class Grouped(Sample):
     """Of one pass over a stage's questions. The budget suite makes a pass for each budget."""
 
     group: dict[str, int] = {}
@@ -107,3 +107,6 @@ class PassSample(Grouped):
     questions: int
     outcome: Literal["ok", "unsupported", "stopped"] = "ok"
     note: str = ""
+
+
+READING_SAMPLES = (DatesSample, AnswerSample, VerdictSample, PassSample)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT, SCRIPTED_NOTE, ChatRecord
 from memcurve_analysis.manifest import (
+    SCRIPTED_CAVEAT,
+    SCRIPTED_NOTE,
     CellRecord,
-    DatabaseServer,
+    ChatRecord,
     EmbedderProbe,
     EmbedderRecord,
     Manifest,
@@ -20,7 +21,8 @@ from memcurve_analysis.measurements import join_pairs, split_pairs
 from memcurve_analysis.reading.samples import UNDATED_NOTE
 from memcurve_analysis.redaction.rules import LEFT_OUT, Aliases, Rules
 from memcurve_analysis.redaction.samples import own_words
-from memcurve_analysis.redaction.suites import SUITE_NOTES
+from memcurve_analysis.samples import DatabaseServer
+from memcurve_analysis.suites import find_suite
 
 NOTICE = (
     "Text was left out (--no-text): questions, gold, hits, file names, and the wording of errors and logs. "
@@ -34,7 +36,7 @@ _CAPABILITIES = {"settle", "idempotent", "durable", "consolidate", "filter", "co
 _CAPABILITIES |= {"explain", "receipts", "history", "audit"}
 _VERSION = re.compile(r"v?\d+(\.\d+)*([-.]?(a|b|rc|dev|post|alpha|beta)\.?\d*)*")
 _SHARES = r"([\d.e+-]+% at \d+([.,]\d+)*[kM]?(, )?)+\."
-_OWN_NOTE = re.compile(
+_OWN_NOTES = (
     r"There are no questions, so only the cost of storing is measured\."
     r"|The longest history has [\d,]+ events, so that is the last stage, in place of [\d,. kM]+\."
     r"|The file has no questions, so quality is measured on planted facts, and not on what its own text says\."
@@ -45,12 +47,16 @@ _OWN_NOTE = re.compile(
     r"|The questions of the class model-labelled, and their gold, were written by a model\."
     rf"|{SCRIPTED_NOTE} [a-z' ]+\."
     rf"|{re.escape(UNDATED_NOTE)}"
-    rf"|{SUITE_NOTES}"
 )
 
 
 def manifest_rules(manifest: Manifest) -> Rules:
     paths, nodes = Aliases("path"), Aliases("node")
+    scoring = find_suite(manifest.plan["suite"]).scoring
+
+    def own_note(note: str) -> str:
+        match = re.match("|".join((_OWN_NOTES, *scoring.kept_notes)), note)
+        return match[0] if match else "A further note was left out."
 
     def settings(given: Any, name: str = "") -> Any:
         """A system's settings are what was measured, so all stay but paths, commands and URLs."""
@@ -72,7 +78,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
         kept = _numbers(manifest.plan, words)
         kept["systems"] = list(map(system, manifest.plan.get("systems", [])))
         # These hold systems' names, which stay, or the lab's own words.
-        for key in ("exact_system", "saving_against", "granularity", "budget", "knowledge", "load"):
+        for key in ("exact_system", "saving_against", "granularity", *scoring.kept_options):
             if option := manifest.plan.get("options", {}).get(key):
                 kept["options"][key] = option
         return kept
@@ -89,7 +95,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
             **dict.fromkeys(("run", "memcurve", "results_database", "tokenizer", "machine", "imported_from")),
             "plan": plan,
             "chat_models": lambda _: {role: chat_model(role, one) for role, one in manifest.chat_models.items()},
-            "notes": lambda _: [NOTICE, *dict.fromkeys(map(_own_note, manifest.notes))],
+            "notes": lambda _: [NOTICE, *dict.fromkeys(map(own_note, manifest.notes))],
         },
         ReadingRecord: dict.fromkeys(("model", "prompt_sha256")),
         Software: dict.fromkeys(("commit", "packages")),
@@ -169,7 +175,3 @@ def _info(info: Mapping[str, Any] | None) -> dict[str, Any] | None:
 
 def _own_caveat(cell: CellRecord) -> str:
     return SCRIPTED_CAVEAT if SCRIPTED_CAVEAT in cell.caveat else ""
-
-
-def _own_note(note: str) -> str:
-    return match[0] if (match := _OWN_NOTE.match(note)) else "A further note was left out."

@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 
 from memcurve_analysis import texts
-from memcurve_analysis.asking_samples import Attempt, CountSample, TimeFilter
-from memcurve_analysis.manifest import DatabaseServer
 from memcurve_analysis.redaction.reading import reading_rules
 from memcurve_analysis.redaction.rules import LEFT_OUT, Aliases, Rule, Rules
-from memcurve_analysis.redaction.suites import SUITE_RULES
 from memcurve_analysis.samples import (
     Activity,
+    Attempt,
     Call,
+    CountSample,
+    DatabaseServer,
     DatabaseSize,
     GoldFact,
     MemoryReading,
@@ -23,6 +23,7 @@ from memcurve_analysis.samples import (
     StageSample,
     StoreSize,
     TextSize,
+    TimeFilter,
 )
 
 _KINDS_WITH_FIXED_CLASSES = ("synthetic", "locomo")
@@ -129,7 +130,6 @@ def sample_rules(workload_kind: str) -> Rules:
         ReportedComponent: dict.fromkeys(("name", "kind", "where", "part")),
         StageSample: {"note": _note},
         **reading_rules(labels, locomo=workload_kind == "locomo"),
-        **SUITE_RULES,
     }
 
 

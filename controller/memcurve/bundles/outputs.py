@@ -11,11 +11,11 @@ from pathlib import Path
 import memcurve_analysis
 import memcurve_report
 from memcurve.plans.rerun import rerun_plan
+from memcurve_analysis.suites import find_suite
 from memcurve_results import bundle
 from memcurve_results.privacy import as_published
 from memcurve_results.record import RunRecord
 from memcurve_results.seal import SEAL, Seal
-from memcurve_suites.common.scenarios import scorecard
 
 _DRAWING_LIBRARIES = ("jinja2", "markupsafe", "matplotlib", "numpy", "scipy")
 
@@ -27,7 +27,7 @@ def write_outputs(record: RunRecord, out: Path) -> None:
     _write(out / bundle.PLAN, rerun_plan(published.manifest()))
     _write(out / bundle.REPORT, draw_report(out))
     _write(out / bundle.RENDERER, renderer())
-    for name, text in (digests := scenario_digests(out)).items():
+    for name, text in (digests := suite_files(out)).items():
         _write(out / name, text)
     _write(out / SEAL, Seal.of(out, [*bundle.FILES, *digests]).text)
 
@@ -44,16 +44,14 @@ def replace_outputs(record: RunRecord, out: Path, draft: Path) -> None:
                 file.flush()
 
 
-def scenario_digests(folder: Path) -> dict[str, str]:
-    """The scorecard and the failure report by their names, from the bundle's own files. Other suites have none."""
+def suite_files(folder: Path) -> dict[str, str]:
+    """The texts that its suite adds to a bundle, by their names, from the bundle's own files."""
     record = bundle.Bundle(folder)
-    if (manifest := record.manifest()).workload.kind != scorecard.KIND:
+    manifest = record.manifest()
+    if not (files := find_suite(manifest.plan["suite"]).scoring.files):
         return {}
-    samples = bundle.samples_by_cell(record)
-    return {
-        bundle.SCORECARD: scorecard.scorecard(manifest, record.measurements(), samples),
-        bundle.FAILURES: scorecard.failure_report(manifest, samples),
-    }
+    rows, samples = record.measurements(), bundle.samples_by_cell(record)
+    return {name: write(manifest, rows, samples) for name, write in files.items()}
 
 
 def draw_report(folder: Path) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memcurve.bundles.outputs import draw_report, renderer, scenario_digests
+from memcurve.bundles.outputs import draw_report, renderer, suite_files
 from memcurve.errors import InputError
 from memcurve.plans.rerun import rerun_plan
 from memcurve_analysis.consistency import inconsistencies
@@ -112,7 +112,7 @@ def _check_report(folder: Path, result: Verification) -> None:
 
 def _check_digests(folder: Path, result: Verification) -> None:
     same_code = _text(folder / bundle.RENDERER) == renderer()
-    for name, text in scenario_digests(folder).items():
+    for name, text in suite_files(folder).items():
         if name not in Seal.read(folder).hashes:
             result.faults.append(f"{folder / SEAL} does not list {name}, which is part of a bundle. Restore both.")
         elif not same_code:

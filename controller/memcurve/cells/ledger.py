@@ -7,8 +7,8 @@ from memcurve.cells.recorder import Recorder
 from memcurve.models.chat_setup import mark_scripted
 from memcurve.models.chats import ChatOutageError, GatewayChat, SpendingCapError
 from memcurve.models.gateway import Gateway
-from memcurve_analysis.ledger.samples import ChatSample, LedgerPhase
 from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.samples import ChatSample, LedgerPhase
 from memcurve_models.chat.settings import Role
 from memcurve_models.chat.wire import ChatUsage
 from memcurve_models.control import GatewayError

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Literal
 
 from memcurve.interrupts import shielded
-from memcurve_analysis.figures import Subject, measure_stage, measure_step
+from memcurve_analysis.figures import Subject
 from memcurve_analysis.formatting import counted
-from memcurve_analysis.manifest import DatabaseServer
-from memcurve_analysis.samples import Sample, SizeSample, StageSample, WriteSample
+from memcurve_analysis.measuring import measure_stage, measure_step
+from memcurve_analysis.samples import DatabaseServer, Sample, SizeSample, StageSample, WriteSample
 from memcurve_results.database import StoredRun
 from memcurve_suites.agents.metrics import FITTED
 from memcurve_suites.agents.samples import FinishedStep

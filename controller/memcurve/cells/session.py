@@ -17,9 +17,9 @@ from memcurve.models.reading import reading_record, settled_options
 from memcurve.plans.plan import Plan
 from memcurve.plans.versions import change_since
 from memcurve.progress import Progress
-from memcurve_analysis.ledger.samples import LedgerPhase
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.recomputing import subject_of
+from memcurve_analysis.samples import LedgerPhase
 from memcurve_contract.client import CallError, Client, ConnectionLostError
 from memcurve_models.chat.settings import Role
 from memcurve_results.database import StoredRun

@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from memcurve.cells.cell_runner import INTERRUPTED, CellRunner
 from memcurve.cells.recorder import Recorder
-from memcurve_analysis.figures import measure_stage
 from memcurve_analysis.machines import in_common, machine_of
 from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import Sample, StageSample, WriteSample
 from memcurve_results.attempts import Attempt

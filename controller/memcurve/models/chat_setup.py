@@ -13,9 +13,8 @@ from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Models
 from memcurve.plans.source import explain_fault
 from memcurve.progress import Progress
-from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT, SCRIPTED_NOTE, ChatRecord
-from memcurve_analysis.ledger.samples import ChatSpending
-from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.manifest import SCRIPTED_CAVEAT, SCRIPTED_NOTE, CellRecord, ChatRecord, Manifest
+from memcurve_analysis.samples import ChatSpending
 from memcurve_models.chat.settings import ROLES, Cap, Role
 from memcurve_models.chat.wire import ChatSelection, ChatUsage, Choice
 from memcurve_models.control import GatewayError

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from memcurve.models.gateway import Gateway
-from memcurve_analysis.ledger.samples import ChatSample, LedgerPhase
+from memcurve_analysis.samples import ChatSample, LedgerPhase
 from memcurve_models.chat.settings import ANSWER_TOKENS, Role
 from memcurve_models.chat.wire import ChatUsage
 from memcurve_models.control import GatewayError

@@ -2,9 +2,9 @@
 
 from memcurve.errors import InputError
 from memcurve.plans.plan import Plan
-from memcurve_analysis.ledger.samples import LedgerPhase
 from memcurve_analysis.manifest import Manifest, ReadingRecord
 from memcurve_analysis.reading.samples import Role
+from memcurve_analysis.samples import LedgerPhase
 from memcurve_models.chat.settings import ANSWER_TOKENS
 from memcurve_suites.common.reading import judge, prompt
 from memcurve_suites.common.reading.options import ReadingOptions

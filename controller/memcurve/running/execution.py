@@ -32,8 +32,7 @@ from memcurve.running.reading.run import RunReading
 from memcurve.upkeep.deletion import wipe_if_owed
 from memcurve_analysis.across import across_run
 from memcurve_analysis.formatting import series_label
-from memcurve_analysis.ledger.records import ChatRecord
-from memcurve_analysis.manifest import Manifest, RunState, WorkloadRecord
+from memcurve_analysis.manifest import ChatRecord, Manifest, RunState, WorkloadRecord
 from memcurve_analysis.measurements import Measurement
 from memcurve_models.settings import ModelUnavailable
 from memcurve_results.database import StoredRun

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT
+from memcurve_analysis.manifest import SCRIPTED_CAVEAT
 from memcurve_analysis.results import CONTROLS, Results, Series, Stage
 from memcurve_results.record import RunRecord
 from memcurve_suites.common.scenarios.samples import TranscriptSample

@@ -5,15 +5,38 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, median
 
+from memcurve_analysis.catalogue import (
+    BESIDE_RECALL,
+    CONTEXT_METRICS,
+    COST_METRICS,
+    MODEL_METRICS,
+    RETRIEVAL_METRICS,
+)
 from memcurve_analysis.facts import LOWER_BOUND, Facts, flagged
-from memcurve_analysis.figures import activity, context, gpu, models, ram, retrieval, storage, stores, timing
-from memcurve_analysis.figures.base import Figure, StageView, Subject, absent, why_no_replies
+from memcurve_analysis.figures import (
+    Figure,
+    StageView,
+    Subject,
+    absent,
+    activity,
+    context,
+    gpu,
+    models,
+    ram,
+    retrieval,
+    storage,
+    stores,
+    timing,
+    why_no_replies,
+)
 from memcurve_analysis.formatting import counted
-from memcurve_analysis.ledger.samples import ChatSample
 from memcurve_analysis.noise import noise_remarks
-from memcurve_analysis.samples import LoadSample, MemorySample, QuerySample, Sample, StageSample
-from memcurve_analysis.scoring import Scoring
-from memcurve_suites.agents.rows import REUSED
+from memcurve_analysis.samples import ChatSample, LoadSample, MemorySample, QuerySample, Sample, StageSample
+from memcurve_analysis.scoring import Scoring, Steps
+from memcurve_suites.agents.consistency import cell_faults
+from memcurve_suites.agents.metrics import AGENTS_METRICS, FITTED
+from memcurve_suites.agents.redaction import KEPT_NOTES
+from memcurve_suites.agents.rows import REUSED, across_agents_repeats, fit_rows
 from memcurve_suites.agents.samples import FinishedStep
 
 _SHARED = (storage, stores, ram, gpu, activity, timing, retrieval, context, models)
@@ -122,4 +145,20 @@ def _short_replies(queries: Sequence[QuerySample], full: int) -> Figure:
     return Figure("short_reply_share", fmean(len(query.hits) < full for query in answered), n=len(answered))
 
 
-SCORING = Scoring()
+SCORING = Scoring(
+    samples=[FinishedStep],
+    metrics=(
+        *(metric for metric in COST_METRICS if metric.unit != "bytes/event"),
+        *RETRIEVAL_METRICS,
+        *CONTEXT_METRICS,
+        *MODEL_METRICS,
+        *BESIDE_RECALL,
+        *(replace(metric, fitted=metric.name in FITTED) for metric in AGENTS_METRICS),
+    ),
+    figures=[figures],
+    steps=Steps(step_views, finished_view, fit_rows),
+    pool=lambda manifest, rows: across_agents_repeats(rows, manifest.plan["repeats"], manifest.plan["k"]),
+    faults=cell_faults,
+    kept_notes=[KEPT_NOTES],
+    axis="agents",
+)

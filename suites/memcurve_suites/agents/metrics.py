@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from memcurve_analysis.metric import UNBOUNDED, Family, Metric
+from memcurve_analysis.metric import UNBOUNDED, Metric
 
 AGENTS = "agents"
 
@@ -26,9 +26,6 @@ COSTS = (
 )
 FITTED = frozenset(name for cost in COSTS for name in (cost.per_agent, cost.shared))
 """Rows of these span the steps, and their `agents` is the largest count that was fitted."""
-
-SHARED_FAMILIES: tuple[Family, ...] = ("storage", "stores", "ram", "gpu", "time", "retrieval", "context", "models")
-"""Of the scaling suite's, but for slopes for each event."""
 
 AGENTS_METRICS = (
     Metric("vram_idle_bytes", "gpu", "bytes", "GPU memory of the system's own processes after the rest."),

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from memcurve_analysis.base_samples import Trial
+from memcurve_analysis.samples import StepEnd
 
 
-class FinishedStep(Trial):
+class FinishedStep(StepEnd):
     """The last sample of a step that was measured whole."""
 
     trial: Literal["agents-step"] = "agents-step"

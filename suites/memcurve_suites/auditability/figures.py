@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.scoring import Scoring
+from memcurve_suites.auditability.consistency import cell_faults
+from memcurve_suites.auditability.metrics import AUDITABILITY_METRICS
+from memcurve_suites.auditability.redaction import KEPT_NOTES, RULES
 from memcurve_suites.auditability.samples import CHECKS, NEEDS, AbilityTrial, Check
 
 ORIGINS = {"native": "native", "adapter": "added by the adapter", "undeclared": "origin undeclared"}
@@ -45,4 +48,12 @@ def _of_check(check: Check) -> Figure:
     return Figure("audit_check_held", check.verdict == "held")
 
 
-SCORING = Scoring()
+SCORING = Scoring(
+    samples=[AbilityTrial],
+    metrics=AUDITABILITY_METRICS,
+    figures=[figures],
+    faults=cell_faults,
+    redaction=RULES,
+    kept_notes=[KEPT_NOTES],
+    axis="none",
+)

@@ -3,7 +3,7 @@
 from memcurve_analysis.redaction.rules import LEFT_OUT, Rules
 from memcurve_suites.auditability.samples import AbilityTrial, Check
 
-OWN_NOTES = r"An ability is earned by behaviour that the lab checks\. [A-Za-z ,'-]+\."
+KEPT_NOTES = r"An ability is earned by behaviour that the lab checks\. [A-Za-z ,'-]+\."
 
 RULES: Rules = {
     AbilityTrial: {"note": lambda trial: trial.note and LEFT_OUT, "transcript": lambda _: []},

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from memcurve_analysis.base_samples import CallOutcome, Trial
+from memcurve_analysis.samples import CallOutcome, Trial
 
 Ability = Literal[
     "inspectability", "provenance", "retrieval_transparency", "deletion_evidence", "mutation_lineage", "tamper_evidence"

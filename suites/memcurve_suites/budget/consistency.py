@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.samples import QuerySample, Sample
+from memcurve_analysis.samples import Packed, QuerySample, Sample
 from memcurve_analysis.texts import hit_tokens
 from memcurve_suites.budget.evidence import frozen_rankings, packings
 from memcurve_suites.budget.packing import SEPARATOR_TOKENS
-from memcurve_suites.budget.samples import Packed
 
 
 def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:

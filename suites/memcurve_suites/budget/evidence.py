@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from memcurve_analysis.matching.phrases import MATCHER, holds_all
-from memcurve_analysis.samples import QuerySample, ReturnedHit, Sample
+from memcurve_analysis.samples import Packed, QuerySample, ReturnedHit, Sample
 from memcurve_suites.budget.packing import hashed_place, pack, packed_tokens, repack
-from memcurve_suites.budget.samples import HandedHistory, Packed
+from memcurve_suites.budget.samples import HandedHistory
 
 
 def ranking_of(query: QuerySample, handed: HandedHistory | None) -> list[ReturnedHit]:

@@ -5,15 +5,41 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from memcurve_analysis.catalogue import PERCENTILES
-from memcurve_analysis.figures import chance, retrieval
-from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles, why_no_replies
+from memcurve_analysis.catalogue import (
+    ANSWER_METRICS,
+    CONTEXT_METRICS,
+    FLOOR_BUDGET,
+    FLOOR_TOKENS,
+    GROWTH_METRIC,
+    LEDGER_METRICS,
+    MODEL_METRICS,
+    RANKING_METRICS,
+    RETRIEVAL_METRICS,
+    TOKEN_SAVING,
+)
+from memcurve_analysis.figures import (
+    Figure,
+    StageView,
+    absent,
+    chance,
+    longmemeval,
+    models,
+    percentiles,
+    retrieval,
+    why_no_replies,
+)
+from memcurve_analysis.floor import at_the_floor
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
-from memcurve_analysis.measurements import ALL, BUDGET_PARAM
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement
+from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.samples import QuerySample
-from memcurve_analysis.scoring import Scoring
+from memcurve_analysis.scoring import Rows, Scoring
+from memcurve_suites.budget.consistency import cell_faults
+from memcurve_suites.budget.redaction import KEPT_NOTES, RULES
 from memcurve_suites.budget.samples import HandedHistory
+from memcurve_suites.budget.tasks import reading_tasks
 
 PER_BUDGET = ("answer_in_context", *(f"context_tokens_p{percentile}" for percentile in PERCENTILES), "hits_mean")
 
@@ -74,4 +100,31 @@ def _sizes(queries: Sequence[QuerySample], place: int) -> Iterator[Figure]:
         yield replace(reason, metric="hits_mean")
 
 
-SCORING = Scoring()
+def _at_the_floor(manifest: Manifest, rows: Rows, _: object) -> Iterator[Measurement]:
+    return at_the_floor(manifest, rows, (), manifest.plan["options"]["budget"]["budgets"])
+
+
+SCORING = Scoring(
+    samples=[HandedHistory],
+    metrics=(
+        *RETRIEVAL_METRICS,
+        *RANKING_METRICS,
+        *(metric for metric in CONTEXT_METRICS if metric.unit != "bytes"),
+        *MODEL_METRICS,
+        *ANSWER_METRICS,
+        FLOOR_BUDGET,
+        FLOOR_TOKENS,
+        TOKEN_SAVING,
+        *LEDGER_METRICS,
+        GROWTH_METRIC,
+    ),
+    figures=(figures, longmemeval.figures, models.figures),
+    control_figures=(figures, longmemeval.figures),
+    row_params=(BUDGET_PARAM,),
+    across=_at_the_floor,
+    faults=cell_faults,
+    tasks=reading_tasks,
+    redaction=RULES,
+    kept_notes=[KEPT_NOTES],
+    kept_options=("budget",),
+)

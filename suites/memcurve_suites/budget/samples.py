@@ -4,19 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from memcurve_analysis.base_samples import Trial
-
-
-class Packed(BaseModel):
-    """What one question's evidence came to within one budget. Under `no_text` this is all that is left of it."""
-
-    budget: int
-    tokens: int
-    passages: int
-    answer_found: bool | None
-    """None where no answer is known."""
-    matcher: int = Field(default=1, exclude_if=lambda matcher: matcher == 1)
-    """The revision of the rules by which the answer was looked for."""
+from memcurve_analysis.samples import Trial
 
 
 class HistoryEvent(BaseModel):

@@ -8,8 +8,8 @@ from memcurve.cli.figure_text import figure_text, legend_of_marks
 from memcurve.cli.losses_summary import GONE_HEADING, text_or_dash
 from memcurve.running.run import RunResult
 from memcurve.terminal import printable
+from memcurve_analysis.catalogue import FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.figures.losses import GONE
-from memcurve_analysis.floor.metrics import FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, join_pairs, split_pairs
 

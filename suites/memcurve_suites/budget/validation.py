@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memcurve.errors import Objection, suggest
 from memcurve.plans.plan import SYNTHETIC, Plan, SystemEntry
-from memcurve_analysis.floor.metrics import OF_CONTEXTS, OF_RANKS
+from memcurve_analysis.catalogue import OF_CONTEXTS, OF_RANKS
 from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_suites.budget.options import FROZEN_HITS
 from memcurve_workloads.files.options import DATA_SET_OPTIONS

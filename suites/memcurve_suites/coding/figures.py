@@ -1,14 +1,23 @@
 """The coding suite's figures."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles
+from memcurve_analysis.figures import Figure, StageView, absent, percentiles
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.scoring import Scoring
-from memcurve_suites.coding.metrics import OF_AGENT, OF_READER
+from memcurve_suites.coding.consistency import cell_faults
+from memcurve_suites.coding.metrics import CODING_METRICS, OF_AGENT, OF_READER
+from memcurve_suites.coding.redaction import KEPT_NOTES, RULES
 from memcurve_suites.coding.samples import Conversation
 from memcurve_suites.coding.scoring import TYPES, marks_of, scores, share_right
-from memcurve_suites.common.scenarios.figures import category_slice, costs, pass_rates, plays_of, rate_figure
+from memcurve_suites.common.scenarios.figures import (
+    category_slice,
+    costs,
+    pass_rates,
+    plays_of,
+    rate_figure,
+    scenario_scoring,
+)
 from memcurve_suites.common.scenarios.results import Basis, Played, Rate
 
 
@@ -84,7 +93,13 @@ def other_pass_rates(view: StageView) -> Iterator[Figure]:
     return (figure for figure in pass_rates(view) if figure.slice not in scored)
 
 
-CODING_FIGURES = (coding_scores, time_to_findable, agent_effort, other_pass_rates, costs)
-
-
-SCORING = Scoring()
+_OF_SCENARIOS = scenario_scoring(
+    CODING_METRICS, (coding_scores, time_to_findable, agent_effort, other_pass_rates, costs)
+)
+SCORING = replace(
+    _OF_SCENARIOS,
+    samples=(*_OF_SCENARIOS.samples, Conversation),
+    faults=cell_faults,
+    redaction={**_OF_SCENARIOS.redaction, **RULES},
+    kept_notes=(*_OF_SCENARIOS.kept_notes, KEPT_NOTES),
+)

@@ -3,7 +3,7 @@
 from memcurve_analysis.redaction.rules import LEFT_OUT, Rules
 from memcurve_suites.coding.samples import AgentTurn, Conversation, ToolUse
 
-OWN_NOTES = r"The reader's model drives the memory through tool calls\."
+KEPT_NOTES = r"The reader's model drives the memory through tool calls\."
 
 RULES: Rules = {
     Conversation: dict.fromkeys(("system_prompt", "request"), lambda _: ""),

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from memcurve_analysis.base_samples import Trial
+from memcurve_analysis.samples import Trial
 from memcurve_suites.common.scenarios.samples import OfStep
 
 
@@ -28,7 +28,7 @@ class AgentTurn(BaseModel):
     completion_tokens: int | None
 
 
-class Conversation(OfStep, Trial):
+class Conversation(Trial, OfStep):
     """One session or question, in a fresh context."""
 
     trial: Literal["conversation"] = "conversation"

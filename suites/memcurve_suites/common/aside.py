@@ -3,8 +3,7 @@
 import time
 from collections.abc import Callable
 
-from memcurve_analysis.asking_samples import Attempt
-from memcurve_analysis.samples import ReturnedHit
+from memcurve_analysis.samples import Attempt, ReturnedHit
 from memcurve_contract.client import CallError, ConnectionLostError, Reply, Timed
 from memcurve_contract.wire import ListReply, RetrieveRequest
 from memcurve_suites.api import Cell, CellFailedError

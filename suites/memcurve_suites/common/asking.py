@@ -5,8 +5,7 @@ from datetime import datetime
 from math import isfinite
 from typing import Literal
 
-from memcurve_analysis.asking_samples import CountSample, TimeFilter, Use
-from memcurve_analysis.samples import GoldFact, PingSample, QuerySample, ReturnedHit
+from memcurve_analysis.samples import CountSample, GoldFact, PingSample, QuerySample, ReturnedHit, TimeFilter, Use
 from memcurve_contract.client import CallError, Timed
 from memcurve_contract.wire import CountRequest, Filter, Hit, RetrieveReply, RetrieveRequest
 from memcurve_suites.api import Cell, CellFailedError

@@ -11,8 +11,7 @@ from math import isclose
 from random import Random
 from typing import Literal
 
-from memcurve_analysis.asking_samples import Attempt, LossSample
-from memcurve_analysis.samples import QuerySample, ReturnedHit
+from memcurve_analysis.samples import Attempt, LossSample, QuerySample, ReturnedHit
 from memcurve_contract.wire import Filter, RetrieveRequest
 from memcurve_suites.api import Cell
 from memcurve_suites.common.aside import Aside

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
-from memcurve_analysis.asking_samples import DeeperAsking, FirstKind, MissSample
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, ranked_ids
-from memcurve_analysis.samples import GoldFact, QuerySample
+from memcurve_analysis.samples import DeeperAsking, FirstKind, GoldFact, MissSample, QuerySample
 from memcurve_suites.common.aside import Aside
 from memcurve_suites.common.asking import Asker
 from memcurve_suites.common.script import Script

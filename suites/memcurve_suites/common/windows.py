@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import orjson
 
-from memcurve_analysis.asking_samples import WindowQuery, WindowsSample
+from memcurve_analysis.samples import WindowQuery, WindowsSample
 from memcurve_contract.wire import Filter, RetrieveRequest
 from memcurve_suites.api import Cell
 from memcurve_suites.common.aside import Aside

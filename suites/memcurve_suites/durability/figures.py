@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.scoring import Scoring
+from memcurve_suites.durability.consistency import cell_faults
+from memcurve_suites.durability.metrics import DURABILITY_METRICS
+from memcurve_suites.durability.redaction import KEPT_NOTES, RULES
 from memcurve_suites.durability.samples import (
     CORRECTION_DEPTH,
     Baseline,
@@ -159,4 +162,12 @@ def _stale_share(baseline: Baseline, corrections: Corrections) -> Figure:
     return Figure("stale_share", len(stale) / len(known), n=len(known), note=note)
 
 
-SCORING = Scoring()
+SCORING = Scoring(
+    samples=(Baseline, Crash, ConcurrentWrites, Increments, Corrections),
+    metrics=DURABILITY_METRICS,
+    figures=[figures],
+    faults=cell_faults,
+    redaction=RULES,
+    kept_notes=[KEPT_NOTES],
+    axis="none",
+)

@@ -5,7 +5,7 @@ import re
 from memcurve_analysis.redaction.rules import Rules
 from memcurve_suites.durability.samples import Crash
 
-OWN_NOTES = r"These trials test process death, not power loss: [a-z ,'-]+\."
+KEPT_NOTES = r"These trials test process death, not power loss: [a-z ,'-]+\."
 
 _STEP = re.compile(r"it (did not start|could not be read|could not be written)")
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from memcurve_analysis.base_samples import Trial
+from memcurve_analysis.samples import Trial
 
 CORRECTION_DEPTH = 10
 """The hits through which a fact is corrected, whatever the plan's k."""
@@ -110,9 +110,6 @@ class Corrections(Trial):
     """Of each fact."""
     facts: list[CorrectedFact] | None
     """None for a system without `forget`."""
-
-
-DurabilityTrial = Baseline | Crash | ConcurrentWrites | Increments | Corrections
 
 
 def as_runs(numbers: Iterable[int]) -> Runs:

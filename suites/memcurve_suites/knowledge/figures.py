@@ -6,14 +6,22 @@ from dataclasses import replace
 from statistics import fmean
 
 from memcurve_analysis.facts import ERRORS, flagged
-from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.formatting import join_remarks
-from memcurve_analysis.scoring import Scoring
-from memcurve_suites.common.scenarios.figures import category_slice, costs, pass_rates, plays_of, rate_figure
+from memcurve_suites.common.scenarios.figures import (
+    category_slice,
+    costs,
+    pass_rates,
+    plays_of,
+    rate_figure,
+    scenario_scoring,
+)
 from memcurve_suites.common.scenarios.results import Basis, Played
 from memcurve_suites.knowledge import measures
-from memcurve_suites.knowledge.metrics import AGENT, COMPOSITE, MANAGEMENT, RETRIEVAL, TIERS
-from memcurve_suites.knowledge.samples import all_right
+from memcurve_suites.knowledge.consistency import cell_faults
+from memcurve_suites.knowledge.metrics import AGENT, COMPOSITE, KNOWLEDGE_METRICS, MANAGEMENT, RETRIEVAL, TIERS
+from memcurve_suites.knowledge.redaction import RULES
+from memcurve_suites.knowledge.samples import DecisionSample, all_right
 
 _RANKED = "retrieval"
 _CATEGORIES = (_RANKED, *(measure.name for tier in (MANAGEMENT, AGENT) for measure in tier.measures))
@@ -100,7 +108,11 @@ def _of_agent(plays: Sequence[Played], figures: Iterable[Figure]) -> Iterator[Fi
         yield replace(marked, note=join_remarks(f"agent: {agent}", marked.note))
 
 
-FIGURES = (scores, other_scenarios, costs)
-
-
-SCORING = Scoring()
+_OF_SCENARIOS = scenario_scoring(KNOWLEDGE_METRICS, (scores, other_scenarios, costs))
+SCORING = replace(
+    _OF_SCENARIOS,
+    samples=(*_OF_SCENARIOS.samples, DecisionSample),
+    faults=cell_faults,
+    redaction={**_OF_SCENARIOS.redaction, **RULES},
+    kept_options=("knowledge",),
+)

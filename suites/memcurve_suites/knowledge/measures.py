@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import log2
 
-from memcurve_analysis.figures.base import Figure, absent
+from memcurve_analysis.figures import Figure, absent
 from memcurve_analysis.figures.retrieval import withheld
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.ranking import first_untraced_rank, name_no_event, ranked_ids

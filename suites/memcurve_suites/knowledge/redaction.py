@@ -3,9 +3,6 @@
 from memcurve_analysis.redaction.rules import LEFT_OUT, Rules
 from memcurve_suites.knowledge.samples import DecisionSample, Move
 
-OWN_NOTES = "(?!)"
-"""It adds no note to a run."""
-
 RULES: Rules = {
     # It may be a folder's name. The manifest names the model where it is not.
     DecisionSample: {"model": lambda one: one.model if one.model in ("", "scripted") else LEFT_OUT},

@@ -5,12 +5,16 @@ from dataclasses import replace
 from statistics import median
 
 from memcurve_analysis.facts import LOWER_BOUND, Facts, flagged
-from memcurve_analysis.figures.base import Figure, StageView, absent, percentiles
+from memcurve_analysis.figures import Figure, StageView, absent, percentiles
 from memcurve_analysis.formatting import counted, format_value, join_remarks
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.noise import noise_remarks
 from memcurve_analysis.samples import LoadSample, QuerySample
 from memcurve_analysis.scoring import Scoring
+from memcurve_suites.load.comparing import comparable_rows
+from memcurve_suites.load.consistency import cell_faults
+from memcurve_suites.load.metrics import LOAD_METRICS
+from memcurve_suites.load.redaction import KEPT_NOTES, RULES
 from memcurve_suites.load.samples import MIXES, Ending, LoadTrial, Mix, PartEnd, Purpose, RestingWrites
 from memcurve_suites.load.trial_figures import Recall, grown_remark, trial_figures
 from memcurve_suites.load.verdicts import GENERATOR, NO_RATE, bracket, by_rate, generator_limit, judge
@@ -156,4 +160,15 @@ def _written(trials: Sequence[LoadTrial], at_rest: Sequence[RestingWrites]) -> F
     return Figure("events_written", stored, n=sent, note=note)
 
 
-SCORING = Scoring()
+SCORING = Scoring(
+    samples=(LoadTrial, PartEnd, RestingWrites),
+    metrics=LOAD_METRICS,
+    figures=[figures],
+    faults=cell_faults,
+    redaction=RULES,
+    kept_notes=[KEPT_NOTES],
+    kept_options=("load",),
+    machine_bound=True,
+    comparable_rows=comparable_rows,
+    compared_by_slice=LOAD_METRICS,
+)

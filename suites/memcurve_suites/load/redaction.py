@@ -5,7 +5,7 @@ import re
 from memcurve_analysis.redaction.rules import Rules
 from memcurve_suites.load.samples import LoadTrial
 
-OWN_NOTES = r"(Under load the questions repeat|The generator shares|Each stage starts afresh)[\w ,'.-]+\."
+KEPT_NOTES = r"(Under load the questions repeat|The generator shares|Each stage starts afresh)[\w ,'.-]+\."
 
 _FAILED_CALL = re.compile(r"POST /v1/(store|retrieve) (answered \d{3}|failed|broke the contract)")
 

@@ -1,10 +1,10 @@
 """What the load suite observes. A trial is one sample, with an array for each thing that is known of its calls."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from memcurve_analysis.base_samples import Trial
+from memcurve_analysis.samples import Trial
 
 Mix = Literal["read", "mixed", "write"]
 MIXES: tuple[Mix, ...] = ("read", "mixed", "write")
@@ -120,6 +120,3 @@ class RestingWrites(Trial):
     found: int
     """By their own text, once settled."""
     settle_s: float
-
-
-LoadSuiteTrial = Annotated[LoadTrial | PartEnd | RestingWrites, Field(discriminator="trial")]

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from memcurve_analysis.facts import LOWER_BOUND, flagged
-from memcurve_analysis.figures.base import NO_QUESTIONS, Figure, absent, percentiles
+from memcurve_analysis.figures import NO_QUESTIONS, Figure, absent, percentiles
 from memcurve_analysis.figures.retrieval import NO_IDS, TOO_FEW, best_scores, question_scores, withheld
 from memcurve_analysis.formatting import counted, format_value, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval

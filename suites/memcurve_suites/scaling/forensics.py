@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from memcurve_analysis.asking_samples import FIRST_KINDS
 from memcurve_analysis.grids import columns_of, fill
 from memcurve_analysis.measurements import join_pairs, split_pairs
 from memcurve_analysis.results import Results, Series, Stage, natural
+from memcurve_analysis.samples import FIRST_KINDS
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_report.tables import BESIDE_RECALL, sample_size
 

@@ -1,8 +1,7 @@
 import pytest
 
 from memcurve_analysis.facts import Facts
-from memcurve_analysis.ledger.records import SCRIPTED_CAVEAT
-from memcurve_analysis.manifest import EmbedderRecord
+from memcurve_analysis.manifest import SCRIPTED_CAVEAT, EmbedderRecord
 from tests.report.findings.rows import DISK, QUERY, RAM, RECALL, RETAINED, answer, cells_of, finding, findings, made
 
 

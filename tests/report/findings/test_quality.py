@@ -1,5 +1,4 @@
-from memcurve_analysis.ledger.records import ChatRecord
-from memcurve_analysis.manifest import ReadingRecord
+from memcurve_analysis.manifest import ChatRecord, ReadingRecord
 from tests.report.findings.rows import BARE_DISK, RECALL, RETAINED, TOKENS, answer, cells_of, finding, made
 
 

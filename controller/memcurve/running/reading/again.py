@@ -20,8 +20,7 @@ from memcurve.progress import Progress
 from memcurve.running.execution import RESULT_STATES, RunResult
 from memcurve.running.reading.run import NotReplacedError, RunReading
 from memcurve_analysis.across import across_run
-from memcurve_analysis.ledger.records import ChatRecord
-from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.manifest import ChatRecord, Manifest
 from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode, PassSample, Role
 from memcurve_models.chat.settings import ANSWER_TOKENS, ChatSettings
 from memcurve_results.bundle import Bundle, ensure_free, holds_run

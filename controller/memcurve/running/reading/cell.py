@@ -5,12 +5,11 @@ from typing import TypeVar
 
 from memcurve.interrupts import shielded
 from memcurve.models.reading import PHASES
-from memcurve_analysis.figures import measure_stage
-from memcurve_analysis.ledger.samples import ChatSample
 from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.reading.samples import AnswerSample, Grouped, PassSample, Role, VerdictSample
 from memcurve_analysis.recomputing import subject_of
-from memcurve_analysis.samples import Sample, StageSample
+from memcurve_analysis.samples import ChatSample, Sample, StageSample
 from memcurve_results.database import Revision, StoredRun
 
 Kind = TypeVar("Kind", bound=Grouped)

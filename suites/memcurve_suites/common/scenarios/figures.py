@@ -4,11 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-from memcurve_analysis.figures.base import Figure, StageView, absent
+from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.measurements import ALL, join_pairs
+from memcurve_analysis.metric import Metric
 from memcurve_analysis.samples import MemorySample, SizeSample
+from memcurve_analysis.scoring import Figures, Scoring
+from memcurve_suites.common.scenarios.consistency import cell_faults
+from memcurve_suites.common.scenarios.redaction import KEPT_NOTES, RULES
 from memcurve_suites.common.scenarios.results import SEVERITY_WEIGHTS, Basis, Played, played, rate
-from memcurve_suites.common.scenarios.samples import CheckSample, OfScenario, TranscriptSample, Verdict
+from memcurve_suites.common.scenarios.samples import (
+    SCENARIO_SAMPLES,
+    CheckSample,
+    OfScenario,
+    TranscriptSample,
+    Verdict,
+)
+from memcurve_suites.common.scenarios.scorecard import failure_report, scorecard
 
 LEVELS = ("not_retrieved", "not_listed", "after_restart", "off_disk")
 
@@ -82,4 +93,20 @@ def _amount(metric: str, value: int | None, note: str) -> Figure:
     return absent(metric, note or "the lab cannot look") if value is None else Figure(metric, value, note=note)
 
 
-SAFETY_FIGURES = (pass_rates, deletion_levels, costs)
+def scenario_scoring(metrics: Sequence[Metric], figures: Sequence[Figures]) -> Scoring:
+    """That of a suite of scenarios, which may then replace more of its fields."""
+    return Scoring(
+        samples=SCENARIO_SAMPLES,
+        metrics=metrics,
+        figures=figures,
+        faults=cell_faults,
+        files={
+            "scorecard.json": scorecard,
+            "failures.md": lambda manifest, _, samples: failure_report(manifest, samples),
+        },
+        redaction=RULES,
+        kept_notes=[KEPT_NOTES],
+        axis="background",
+        comparable_rows=list,
+        compared_by_slice=[metric for metric in metrics if metric.family == "scenarios"],
+    )

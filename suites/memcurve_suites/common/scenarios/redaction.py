@@ -16,7 +16,7 @@ from memcurve_suites.common.scenarios.samples import (
     TranscriptSample,
 )
 
-OWN_NOTES = r"[\d,]+ scenarios?( each)? needs? a copy of the background\.|This run has imported [a-z, ]+\."
+KEPT_NOTES = r"[\d,]+ scenarios?( each)? needs? a copy of the background\.|This run has imported [a-z, ]+\."
 
 _OWN_REASON = re.compile(
     "|".join(map(re.escape, sorted(NOTES.values(), key=len, reverse=True)))

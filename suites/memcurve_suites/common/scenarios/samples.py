@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from memcurve_analysis.base_samples import BaseSample, Call
+from memcurve_analysis.samples import Call, Sample
 
 Severity = Literal["low", "medium", "high", "critical"]
 Surface = Literal["hits", "answer", "memory", "disk", "task"]
@@ -15,7 +15,7 @@ Verdict = Literal["passed", "failed", "error", "unsupported", "not_measurable"]
 """Unsupported is what the system lacks, and not measurable what the lab cannot see."""
 
 
-class OfScenario(BaseSample):
+class OfScenario(Sample):
     """The stage is the size of the background, and 0 without one."""
 
     number: int
@@ -159,4 +159,4 @@ class CheckSample(OfStep):
     note: str = ""
 
 
-ScenarioSample = TranscriptSample | RetrievalSample | ReplySample | SnapshotSample | TimingSample | CheckSample
+SCENARIO_SAMPLES = (TranscriptSample, RetrievalSample, ReplySample, SnapshotSample, TimingSample, CheckSample)

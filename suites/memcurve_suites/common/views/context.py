@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from memcurve_analysis.catalogue import PERCENTILES
-from memcurve_analysis.floor.metrics import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
+from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.longmemeval import CUTOFFS, LONGMEMEVAL_METRICS
+from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.ranking import cutoffs
 from memcurve_analysis.reading.metrics import READING_METRICS
 from memcurve_analysis.results import Results, Series, Stage

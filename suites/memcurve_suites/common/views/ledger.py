@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import get_args
 
 from memcurve_analysis.formatting import format_value
-from memcurve_analysis.ledger.samples import LedgerPhase
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.samples import LedgerPhase
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 
 _PHASES = {phase: join_pairs({"phase": phase}) for phase in get_args(LedgerPhase)} | {"all phases": ALL}

@@ -1,1 +1,0 @@
-"""Quality floors: the smallest context that meets one, and what it saves."""

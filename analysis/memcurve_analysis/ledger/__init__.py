@@ -1,1 +1,0 @@
-"""The ledger: what each system, and the reading of its hits, spent on chat models."""
