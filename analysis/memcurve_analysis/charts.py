@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from memcurve_analysis.catalogue import COST_FAMILIES
 from memcurve_analysis.ceiling import CEILING_SLICES
+from memcurve_analysis.chat_models import JUDGED, false_accepts
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.results import NOT_TRIED, Reading, Results, Series, Stage
-from memcurve_report.models import JUDGED, false_accepts
-from memcurve_report.working_memory import Ceiling, answers_from_state, ceilings, has_state
+from memcurve_suites.common.views.working_memory import Ceiling, answers_from_state, ceilings, has_state
 
 ROLES = ("graph", "provenance", "payload", "vectors", "indexes", "logs", "other")
 

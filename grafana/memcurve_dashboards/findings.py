@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memcurve_dashboards.layout import Panel
 from memcurve_dashboards.panels import curve, sql_table
-from memcurve_report.working_memory import BOUNDED_RULE, CEILING_SCOPE, USEFUL_RULE
+from memcurve_suites.common.views.working_memory import BOUNDED_RULE, CEILING_SCOPE, USEFUL_RULE
 from memcurve_suites.durability.metrics import DURABILITY_METRICS
 
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from datetime import UTC
 
 from memcurve_analysis.charts import STATE, Chart, chart_remarks, chart_series, chart_stages
+from memcurve_analysis.chat_models import model_lines
 from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.machines import Machine, machines_of
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import Reading, Results, Series
 from memcurve_analysis.tables import Table
 from memcurve_report.markup import one_line
-from memcurve_report.models import model_lines
 from memcurve_report.standing import standing_lines
 from memcurve_report.tables import sample_size
-from memcurve_report.working_memory import leaks, payload_beside
+from memcurve_suites.common.views.working_memory import leaks, payload_beside
 
 _REMARK_LENGTH = 160
 

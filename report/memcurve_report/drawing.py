@@ -13,7 +13,7 @@ from memcurve_analysis.formatting import format_count
 from memcurve_analysis.results import UNSUPPORTED, Reading, Series, Stage
 from memcurve_report.scales import Scale, tick_label
 from memcurve_report.styles import Style
-from memcurve_report.working_memory import Ceiling
+from memcurve_suites.common.views.working_memory import Ceiling
 
 Point = tuple[float, float]
 

@@ -11,6 +11,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from memcurve_analysis import chat_models as models
 from memcurve_analysis.charts import (
     Chart,
     Topic,
@@ -25,17 +26,17 @@ from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.quoting import clip
 from memcurve_analysis.results import Reading, Results, Series, Stage
-from memcurve_report import laws, models, tables
+from memcurve_report import laws, tables
 from memcurve_report.drawing import draw_bars, draw_curves
 from memcurve_report.findings.page import page_of
 from memcurve_report.findings.questions import answer_questions
-from memcurve_report.misses import select_misses
 from memcurve_report.scales import fit_scale
 from memcurve_report.sections import alarms, closing_sections, opening_sections, suite_topics
 from memcurve_report.standing import plain, standing_lines
 from memcurve_report.styles import Style, assign_styles
 from memcurve_report.svg import inline_svg
 from memcurve_results.record import RunRecord
+from memcurve_suites.scaling.misses import select_misses
 
 __all__ = ["render_charts", "render_findings", "render_report"]
 

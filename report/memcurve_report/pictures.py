@@ -16,7 +16,7 @@ from memcurve_report.drawing import draw_bars, draw_curves
 from memcurve_report.markup import one_line
 from memcurve_report.scales import fit_scale
 from memcurve_report.styles import Style
-from memcurve_report.working_memory import Ceiling
+from memcurve_suites.common.views.working_memory import Ceiling
 
 PictureFormat = Literal["svg", "png"]
 

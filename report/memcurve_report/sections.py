@@ -4,7 +4,6 @@ from memcurve_analysis.charts import Topic, run_topics
 from memcurve_analysis.results import Results, Series
 from memcurve_analysis.tables import Section, filled
 from memcurve_report.standing import standing_table
-from memcurve_report.working_memory import ceiling_table, gate_tables, leaks
 from memcurve_results.record import RunRecord
 from memcurve_suites.agents.metrics import AGENTS
 from memcurve_suites.agents.views import agent_sections, agent_topics, idle_table, leaks_between_agents
@@ -12,17 +11,15 @@ from memcurve_suites.auditability.views import AUDITABILITY, auditability_tables
 from memcurve_suites.budget.views import BUDGET, budget_tables, budget_topics, budgets, ranking_table
 from memcurve_suites.common.scenarios.failure_tables import failure_tables
 from memcurve_suites.common.scenarios.views import cost_table, score_sections, score_topics
-from memcurve_suites.common.views.answers import answer_tables
+from memcurve_suites.common.views.answers import answer_tables, wrong_answer_table
 from memcurve_suites.common.views.context import context_table, floor_table, longmemeval_table
 from memcurve_suites.common.views.ledger import ledger_tables
-from memcurve_suites.common.views.wrong_answers import wrong_answer_table
+from memcurve_suites.common.views.working_memory import ceiling_table, gate_tables, leaks
 from memcurve_suites.durability.views import DURABILITY, durability_sections
 from memcurve_suites.load.metrics import LOAD
 from memcurve_suites.load.views import load_sections, load_topics, trial_tables
-from memcurve_suites.scaling.classes import class_tables
-from memcurve_suites.scaling.forensics import index_tables, losses_table, miss_tables
-from memcurve_suites.scaling.offers import offers_table
-from memcurve_suites.scaling.splits import split_tables
+from memcurve_suites.scaling.cost_tables import offers_table, split_tables
+from memcurve_suites.scaling.question_tables import class_tables, index_tables, losses_table, miss_tables
 
 
 def alarms(results: Results) -> list[tuple[Series, str]]:

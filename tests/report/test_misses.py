@@ -4,7 +4,7 @@ import pytest
 
 from memcurve_analysis.results import Results
 from memcurve_analysis.samples import GoldFact, ReturnedHit
-from memcurve_report.misses import MOST_MISSES, select_misses
+from memcurve_suites.scaling.misses import MOST_MISSES, select_misses
 from tests.report.pages import render, section, text
 from tests.report.runs import System, make_run
 

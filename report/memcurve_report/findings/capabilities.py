@@ -13,7 +13,7 @@ from memcurve_report.findings.model import Finding, Plot
 from memcurve_report.findings.trials import Trial, trials
 from memcurve_report.findings.words import extremes, figure, listed, sentence
 from memcurve_report.scales import Scale
-from memcurve_report.working_memory import RETAINED
+from memcurve_suites.common.views.working_memory import RETAINED
 
 _DECLARED = {
     "forget": "deletion",

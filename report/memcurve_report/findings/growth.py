@@ -16,7 +16,7 @@ from memcurve_report.findings.model import Finding
 from memcurve_report.findings.moves import Move, as_read
 from memcurve_report.findings.words import extremes, named, sentence
 from memcurve_report.laws import slope_words
-from memcurve_report.working_memory import RETAINED, STATE_BYTES
+from memcurve_suites.common.views.working_memory import RETAINED, STATE_BYTES
 
 _PAYLOAD = "payload_bytes"
 _LAWS = {"linear": "is linear in the history", "power": "follows a power law", "log": "is logarithmic"}

@@ -16,8 +16,8 @@ from memcurve_report.findings.quality import CONTEXT, context_finding, recall_fi
 from memcurve_report.findings.refusals import command, why_not
 from memcurve_report.findings.tradeoffs import COSTS, frontier_finding
 from memcurve_report.styles import assign_styles
-from memcurve_report.working_memory import RETAINED
 from memcurve_suites.agents.metrics import AGENTS
+from memcurve_suites.common.views.working_memory import RETAINED
 
 _RECALL, _CONTEXT = "recall@k", CONTEXT.metric
 _ONE_SIZE = "It takes figures at two sizes or more, each of more than k events."

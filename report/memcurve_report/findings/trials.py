@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from memcurve_analysis.catalogue import SCALING
+from memcurve_analysis.chat_models import reader_words
 from memcurve_analysis.formatting import counted, format_value
 from memcurve_analysis.measurements import ALL, split_pairs
 from memcurve_analysis.results import Series, Stage
 from memcurve_analysis.tables import TableCell, span
 from memcurve_report.findings.cohorts import Cohort, cohorts, same_settings
 from memcurve_report.findings.entrants import Entrant, Run, capped
-from memcurve_report.models import reader_words
 from memcurve_suites.auditability.samples import CHECKS
 
 _Score = Callable[[Run, Series, Stage], TableCell | None]

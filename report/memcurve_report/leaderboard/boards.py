@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from memcurve_analysis.chat_models import reader_words
 from memcurve_analysis.comparison.judging import higher_is_better
 from memcurve_analysis.comparison.protocol import protocol_differences
-from memcurve_analysis.grids import Column, columns_of
 from memcurve_analysis.measurements import split_pairs
 from memcurve_analysis.results import Results, Series, Stage, series_order
-from memcurve_analysis.tables import Table, TableCell
+from memcurve_analysis.tables import Column, Table, TableCell, columns_of
 from memcurve_report.leaderboard.entrants import Run, why_unranked
-from memcurve_report.models import reader_words
 from memcurve_suites.auditability.samples import CHECKS
 from memcurve_suites.auditability.views import AUDITABILITY, ability_entry
 from memcurve_suites.common.scenarios.metrics import is_pass_rate
-from memcurve_suites.common.scenarios.score_tables import Basis, Scores, score_tables, spoken
+from memcurve_suites.common.scenarios.views import Basis, Scores, score_tables, spoken
 
 _OVERALL = "Overall"
 _COSTS = {

@@ -12,8 +12,8 @@ from memcurve_report.leaderboard.entrants import Run
 from memcurve_report.leaderboard.evidence import evidence_of
 from memcurve_results.record import RunRecord
 from memcurve_suites.auditability.views import AUDITABILITY
-from memcurve_suites.common.scenarios.score_tables import spoken
 from memcurve_suites.common.scenarios.scorecard import demanded, evidence
+from memcurve_suites.common.scenarios.views import spoken
 
 WORKFLOW = ".github/workflows/pages.yml"
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from memcurve_analysis.charts import Chart, Topic, chart_readings
 from memcurve_analysis.formatting import format_count
-from memcurve_analysis.grids import columns_of, fill
 from memcurve_analysis.results import Results, Series, Stage
-from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, filled
+from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled
 from memcurve_analysis.views import Views
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from memcurve_suites.agents.metrics import COSTS, Cost

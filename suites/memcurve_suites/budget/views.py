@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from memcurve_analysis.charts import ACCURACY, BLAME, JUDGE, Chart, Topic, qualified
-from memcurve_analysis.grids import columns_by, columns_of, fill
 from memcurve_analysis.results import Results, Stage
-from memcurve_analysis.tables import Table
+from memcurve_analysis.tables import Table, columns_by, columns_of, fill
 from memcurve_analysis.views import Views
 from memcurve_report.tables import BESIDE_RECALL
 from memcurve_suites.common.views.context import NO_FLOOR

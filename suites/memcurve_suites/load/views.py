@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from memcurve_analysis.charts import Chart, Topic
-from memcurve_analysis.grids import columns_of, fill
 from memcurve_analysis.measurements import Measurement, join_pairs, split_pairs
 from memcurve_analysis.results import Results, Series, Stage
-from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, filled
+from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled
 from memcurve_analysis.views import Views
 from memcurve_suites.load.metrics import LOAD
 from memcurve_suites.load.samples import MIXES

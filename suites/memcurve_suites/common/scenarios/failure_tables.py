@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from memcurve_analysis.chat_models import reader_words
 from memcurve_analysis.quoting import clip, in_turn
 from memcurve_analysis.results import Results, Series, series_order
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import NOTHING, Table, TableCell
-from memcurve_report.models import reader_words
 from memcurve_results.bundle import FAILURES
 from memcurve_results.privacy import text_was_left_out
 from memcurve_results.record import RunRecord
 from memcurve_suites.common.scenarios.results import Played, played
 from memcurve_suites.common.scenarios.samples import CheckSample, OfScenario, TranscriptSample
-from memcurve_suites.common.scenarios.score_tables import Basis, answer_prefix
 from memcurve_suites.common.scenarios.scorecard import demanded, evidence
+from memcurve_suites.common.scenarios.views import Basis, answer_prefix
 
 MOST_FAILURES = 60
 """In each table."""

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
+from memcurve_analysis.chat_models import JUDGED, false_accepts, reader_words
 from memcurve_analysis.longmemeval import CUTOFFS, LONGMEMEVAL_METRICS
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.ranking import cutoffs
 from memcurve_analysis.reading.metrics import READING_METRICS
 from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, Table, TableCell
-from memcurve_report.models import JUDGED, false_accepts, reader_words
 
 NO_FLOOR = "The plan declares no quality floor, so no saving of tokens is claimed."
 
