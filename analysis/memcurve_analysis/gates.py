@@ -1,15 +1,20 @@
-"""The two gates: does the state stay bounded, and does retrieval stay useful?
+"""The two gates (does the state stay bounded, does retrieval stay useful?) and the recall ceiling, as rows.
 
-The thresholds are the same for every system and run. methodology/working-memory.md gives the reasons. The view
-`dashboards.gates` states the same rules in SQL, so a change here needs a migration.
+The thresholds are the same for every system and run. methodology/working-memory.md gives the reasons.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD, recall_ceiling
+from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.intervals import Interval
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.metric import Metric
 
 Answer = Literal["yes", "no", "cannot tell"]
 
@@ -23,6 +28,24 @@ RECORD_BYTES = 100
 RECALL_FLOOR = 0.5
 MOST_CHANCE = 0.25
 """Where picking blindly finds this much, passing the floor shows little."""
+
+STATE_BYTES, RETAINED, DISK, CHANCE = "state_bytes", "retained_bytes_per_agent", "disk_bytes", "chance_recall"
+BOUNDED = {STATE_BYTES: "state_stays_bounded", RETAINED: "retained_stays_bounded"}
+"""The gate on each size."""
+USEFUL, CEILING, LEAK = "recall_stays_useful", "recall_ceiling", "likely_leak"
+GATE_METRICS = (
+    Metric(BOUNDED[STATE_BYTES], "gates", "flag", "The first gate, on `state_bytes`. No value where it cannot tell."),
+    Metric(BOUNDED[RETAINED], "gates", "flag", "The same on `retained_bytes_per_agent`."),
+    Metric(USEFUL, "gates", "flag", "The second gate, on recall at the plan's k."),
+    Metric(CEILING, "gates", "share", "Theory, and no measurement: the most that a state of this size can recall."),
+    Metric(LEAK, "gates", "flag", "Whether the whole interval of a class's recall lies over that ceiling."),
+)
+GATE_NAMES = frozenset(metric.name for metric in GATE_METRICS)
+SLICES = (ALL, *CEILING_SLICES.values())
+_VALUES: dict[Answer, float | None] = {"yes": 1.0, "no": 0.0, "cannot tell": None}
+
+_Figures = Mapping[tuple[str, str], Measurement]
+"""One system's at one stage, by metric and slice."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,3 +87,93 @@ def stays_useful(recall: float | None, interval: Interval | None, chance: float 
     if chance >= MOST_CHANCE:
         return Judgement("cannot tell", "chance finds too much")
     return Judgement("yes", "over the floor")
+
+
+def answer_of(gate: Measurement) -> Answer:
+    return next(answer for answer, value in _VALUES.items() if value == gate.value)
+
+
+def judged_metrics(k: int) -> tuple[str, ...]:
+    """With `CHANCE`, all that `gate_rows` reads, and only in `SLICES`."""
+    return STATE_BYTES, RETAINED, DISK, f"recall@{k}"
+
+
+def per_agent(manifest: Manifest, row: Measurement) -> float:
+    """The value of a judged figure, for one agent."""
+    assert row.value is not None
+    return row.value / manifest.workload.agents if row.metric in (STATE_BYTES, DISK) else row.value
+
+
+def history_of(manifest: Manifest, row: Measurement) -> int:
+    """The mean number of events that an agent has at the row's stage."""
+    events = next((stage.events for stage in manifest.workload.stages if stage.stage == row.stage), row.events)
+    return max(events // manifest.workload.agents, 1) if events else row.stage or 1
+
+
+def judged_rows(manifest: Manifest, rows: Iterable[Measurement]) -> list[Measurement]:
+    """Only a figure that stands for all repeats is judged."""
+    metrics, single = judged_metrics(manifest.plan["k"]), manifest.plan["repeats"] == 1
+    found = (row for row in rows if row.metric in metrics and row.slice in SLICES and row.value is not None)
+    return [row for row in found if single or row.repeat is None]
+
+
+def gate_rows(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measurement]:
+    """From a run's rows, the pooled ones included. A figure that is missing has no gate."""
+    chances = {r.stage: r.value for r in rows if (r.metric, r.slice) == (CHANCE, ALL) and r.value is not None}
+    systems: dict[tuple[str, str], dict[int, dict[tuple[str, str], Measurement]]] = defaultdict(dict)
+    for row in judged_rows(manifest, rows):
+        systems[row.system, row.params].setdefault(row.stage or 0, {})[row.metric, row.slice] = row
+    # A fused system's other parts may search anything, so its state says nothing of what it can recall.
+    fused = {(cell.system, cell.params) for cell in manifest.cells if cell.parts}
+    found = list[Measurement]()
+    for system, stages in sorted(systems.items()):
+        for metric in (RETAINED,) if system in fused else BOUNDED:
+            found += _bounded(manifest, [at for _, at in sorted(stages.items()) if (metric, ALL) in at], metric)
+        for stage, figures in sorted(stages.items()):
+            found += _useful(manifest, figures, chances.get(stage))
+            if manifest.workload.kind == CEILING_WORKLOAD and system not in fused and (STATE_BYTES, ALL) in figures:
+                found += _ceiling(manifest, figures)
+    return found
+
+
+def _bounded(manifest: Manifest, stages: Sequence[_Figures], metric: str) -> Iterator[Measurement]:
+    sizes = {history_of(manifest, at[metric, ALL]): per_agent(manifest, at[metric, ALL]) for at in stages}
+    for at in stages:
+        room = per_agent(manifest, at[DISK, ALL]) if metric == RETAINED and (DISK, ALL) in at else 0
+        size = at[metric, ALL]
+        yield _gate(size, BOUNDED[metric], stays_bounded(sizes, history_of(manifest, size), room))
+
+
+def _useful(manifest: Manifest, figures: _Figures, chance: float | None) -> Iterator[Measurement]:
+    k = manifest.plan["k"]
+    if recall := figures.get((f"recall@{k}", ALL)):
+        # Earlier releases stored none. With one agent, its history is the stage's events.
+        if chance is None and manifest.workload.agents == 1:
+            chance = k / history_of(manifest, recall)
+        interval = None if recall.low is None or recall.high is None else (recall.low, recall.high)
+        yield _gate(recall, USEFUL, stays_useful(recall.value, interval, chance))
+
+
+def _ceiling(manifest: Manifest, figures: _Figures) -> Iterator[Measurement]:
+    k, state = manifest.plan["k"], figures[STATE_BYTES, ALL]
+    ceiling = recall_ceiling(8 * per_agent(manifest, state), history_of(manifest, state), k)
+    yield replace(_gate(state, CEILING, Judgement("yes", "theory, not a measurement")), value=ceiling, unit="share")
+    for questions in CEILING_SLICES.values():
+        if recall := figures.get((f"recall@{k}", questions)):
+            yield _gate(recall, LEAK, _leaks(recall, ceiling))
+
+
+def _leaks(recall: Measurement, ceiling: float) -> Judgement:
+    if ceiling == 1:
+        return Judgement("no", "the state could hold every answer")
+    if (recall.low or 0) > ceiling:
+        return Judgement("yes", "over it beyond the interval")
+    if (recall.value or 0) > ceiling:
+        return Judgement("cannot tell", "over it, but no interval shows that")
+    return Judgement("no", "under it")
+
+
+def _gate(judged: Measurement, metric: str, judgement: Judgement) -> Measurement:
+    value = _VALUES[judgement.answer]
+    row = replace(judged, repeat=None, metric=metric, unit="flag", low=None, high=None, facts=NO_FACTS)
+    return replace(row, value=value, outcome="not_measurable" if value is None else "ok", note=judgement.reason)
