@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
 from memcurve_analysis.comparison import Comparison, Side
-from memcurve_analysis.comparison.changes import Change
+from memcurve_analysis.comparison.changes import Change, basis_of, higher_is_better, minimum_effect
 from memcurve_analysis.comparison.gate import format_change
-from memcurve_analysis.comparison.judging import basis_of, higher_is_better, minimum_effect
 from memcurve_analysis.comparison.sides import Estimate
 from memcurve_analysis.formatting import format_count, format_value
 from memcurve_report.markup import escape, markdown_table

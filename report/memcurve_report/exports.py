@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from io import StringIO
 
 from memcurve_analysis.charts import Chart, Topic, chart_ceilings, chart_readings, chart_series, chart_stages
+from memcurve_analysis.findings.model import Findings
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import ALL
@@ -17,7 +18,6 @@ from memcurve_report import laws, tables
 from memcurve_report.captions import caption, provenance, table_caption
 from memcurve_report.findings import plots
 from memcurve_report.findings.markdown import report_markdown
-from memcurve_report.findings.model import Findings
 from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape, markdown_table, one_line
 from memcurve_report.pictures import PictureFormat, draw_picture

@@ -28,7 +28,7 @@ from memcurve_analysis.quoting import clip
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_report import laws, tables
 from memcurve_report.drawing import draw_bars, draw_curves
-from memcurve_report.findings.page import page_of
+from memcurve_report.findings.plots import page_of
 from memcurve_report.findings.questions import answer_questions
 from memcurve_report.scales import fit_scale
 from memcurve_report.sections import alarms, closing_sections, opening_sections, suite_topics

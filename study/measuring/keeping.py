@@ -1,25 +1,73 @@
-"""From a run's whole bundle to the small folder that is committed."""
+"""From a run's whole bundle to the small folder that is committed, which must not tell where it was measured."""
 
 import csv
+import getpass
 import json
+import re
 import shutil
+import socket
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from memcurve.errors import InputError
 from memcurve.plans.plan import SYNTHETIC
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import COLUMNS, split_pairs
+from memcurve_analysis.redaction.rules import LEFT_OUT
 from memcurve_results.bundle import MANIFEST, MEASUREMENTS, PLAN, Bundle, ensure_sealed
 from memcurve_results.privacy import text_was_left_out
 from study.layout import Part
-from study.measuring.scrubbing import Scrubber, own_names
 
 ENDED = ("done", "stopped", "error", "timeout")
 
 
-def objections(manifest: Manifest) -> Iterator[str]:
+_URL = r"\b[a-z][a-z0-9+.-]*://[^\s'\")]+"
+_HOST = r"\b(?:[a-z0-9-]+\.)+(?:com|org|net|io|co|dev|internal|local)\b(?![.\w-]*\w)"
+_ADDRESS = r"(?<![\w.])(?!127\.0\.0\.1\b)\d{1,3}(?:\.\d{1,3}){3}(?![\w.]*\d)"
+# The contract's routes, and names such as pulsar/tg/flow, are no paths.
+_PATH = r"(?<![\w/.)])~?(?!/v1/)(?:/[\w.@+-]*[\w@+-]){2,}"
+PLACE = re.compile("|".join((_URL, _HOST, _ADDRESS, _PATH)))
+"""What no kept file may hold."""
+
+
+def own_names() -> list[str]:
+    """Of this machine, its user and their home."""
+    names = [str(Path.home()), socket.gethostname()]
+    with suppress(KeyError, OSError):
+        names.append(getpass.getuser())
+    return [name for name in names if len(name) > 1]
+
+
+class Scrubber:
+    """A name may be any word, even a system's, so names are sought only in notes, which quote errors."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._names = re.compile("|".join(rf"(?<![\w-]){re.escape(name)}(?![\w-])" for name in names) or "(?!)")
+
+    def note(self, text: str) -> str:
+        return self._names.sub(LEFT_OUT, self.text(text))
+
+    @staticmethod
+    def text(text: str) -> str:
+        return PLACE.sub(LEFT_OUT, text)
+
+    def content(self, content: Any, key: str = "") -> Any:
+        """A manifest as JSON has it."""
+        if isinstance(content, dict):
+            return {self.text(name): self.content(value, name) for name, value in content.items()}
+        if isinstance(content, list):
+            return [self.content(value, key) for value in content]
+        if not isinstance(content, str):
+            return content
+        if key in ("log_tail", "out"):
+            return "" if key == "log_tail" else None
+        return self.note(content) if key in ("note", "notes") else self.text(content)
+
+
+def why_unpublishable(manifest: Manifest) -> Iterator[str]:
     """Why a run may not be published."""
     if not manifest.software or manifest.software.dirty is not False:
         yield "it was not measured at a clean commit"
@@ -36,7 +84,7 @@ def objections(manifest: Manifest) -> Iterator[str]:
 def keep(part: Part, bundle: Path, plan: Path) -> None:
     """`plan` is the file that the bundle was measured with. The folder appears only once it is whole."""
     ensure_sealed(bundle)
-    if reasons := list(objections(Bundle(bundle).manifest())):
+    if reasons := list(why_unpublishable(Bundle(bundle).manifest())):
         raise InputError(f"{bundle} cannot be kept: {'; '.join(reasons)}. Remove it, and measure it again.")
     scrubber = Scrubber(own_names())
     partial = part.kept.with_name(f".{part.name}")

@@ -1,29 +1,40 @@
 """Every file that is generated, from the kept parts alone."""
 
 import re
-from collections.abc import Iterable
+from base64 import b64encode
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown_it import MarkdownIt
 
+from memcurve_analysis.findings.model import Answer, Findings
 from memcurve_analysis.tables import Table
 from memcurve_report.findings.markdown import answer_markdown
-from memcurve_report.findings.model import Answer, Findings
 from memcurve_report.findings.plots import pictures
 from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape
 from study.layout import Study, read_yaml
 from study.pages import coverage, headline, suites, trustgraph
-from study.pages.agents import agent_tables
-from study.pages.load import load_tables
-from study.pages.printable import printable
-from study.pages.projections import projection_tables
 from study.pages.remarks import remarks_by_section
-from study.pages.results import StudyResults
-from study.pages.tables import tables_markdown
+from study.pages.results import StudyResults, tables_markdown
+from study.pages.suites import agent_tables, load_tables, projection_tables
 
 _CHARTS = "charts"
+
+
+_FINDING = re.compile(r"(<p>.*</p>\n<p>.*</p>)\n<p>((?:<img .*? />\n?)+)</p>")
+"""An answer's sentences, their basis and its charts, which are set side by side."""
+_UNIT = re.compile(r"(?<=\d) (?=(?:[kMGT]?B|ms|s)\b)")
+_INTERVAL = re.compile(r" (\([-\d][^()<]* to [^()<]*\))(?=</td>)")
+"""One that ends a table's cell, where it gets a line of its own."""
+_HEAD = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+"""
 
 
 def build_pages(study: Study) -> dict[Path, bytes]:
@@ -128,3 +139,26 @@ def _appendix(number: int | None, answer: Answer) -> str:
 
 def _names(names: Iterable[str]) -> str:
     return ", ".join(f"`{name}`" for name in names)
+
+
+def printable(markdown: str, charts: Mapping[str, bytes]) -> str:
+    """`charts` are by the paths that the Markdown gives them."""
+    body = MarkdownIt("commonmark", {"html": False}).enable("table").render(markdown)
+    body = _INTERVAL.sub(r" <small>\1</small>", _UNIT.sub("\N{NO-BREAK SPACE}", body))
+    body = _FINDING.sub(r'<div class="finding"><div>\1</div>\2</div>', body)
+    body = re.sub(r'<img src="([^"]+)"', lambda image: f'<img src="{_inline(charts[image[1]])}"', body)
+    body = re.sub(
+        r"<(h[23])>(.+?)</\1>", lambda head: f'<{head[1]} id="{_anchor(head[2])}">{head[2]}</{head[1]}>', body
+    )
+    title = markdown.partition("\n")[0].removeprefix("# ")
+    style = Path(__file__).with_name("study.css").read_text(encoding="utf-8")
+    return f"{_HEAD}<title>{title}</title>\n<style>\n{style}</style>\n{body}</html>\n"
+
+
+def _inline(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+
+
+def _anchor(heading: str) -> str:
+    """As GitHub makes it, so that the same links work in both."""
+    return re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")

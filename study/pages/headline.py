@@ -14,8 +14,7 @@ from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape
 from study.layout import Study
 from study.pages.coverage import machines
-from study.pages.results import Measured, StudyResults, each_series, entry
-from study.pages.tables import table_blocks
+from study.pages.results import Measured, StudyResults, each_series, entry, table_blocks
 
 CHART = "headline.svg"
 _CHARTED = ("recall", "storage", "agent")

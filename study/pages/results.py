@@ -15,10 +15,12 @@ from memcurve_analysis.measurements import ALL, Measurement, split_pairs
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.results import Results, Series, series_order
 from memcurve_analysis.tables import NOTHING, Table, TableCell
+from memcurve_report.markup import escape
+from memcurve_report.table_exports import table_and_notes
 from memcurve_results.bundle import Bundle
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from study.layout import Part, Study
-from study.measuring.keeping import objections
+from study.measuring.keeping import why_unpublishable
 
 NOISY_REMARK = "Timed on a noisy machine."
 
@@ -33,7 +35,7 @@ class Measured:
             bundle.manifest(),
             pooled_afresh(bundle.manifest(), bundle.measurements()),
         )
-        if reasons := list(objections(self.manifest)):
+        if reasons := list(why_unpublishable(self.manifest)):
             raise InputError(f"{part.kept} cannot be published: {'; '.join(reasons)}. Remove it, and measure it again.")
         plan = self.manifest.plan
         self.suite: str = plan["suite"]
@@ -135,3 +137,16 @@ def _doubts(row: Measurement) -> Iterator[str]:
 
 def sentence(note: str) -> str:
     return note[0].upper() + note[1:].rstrip(".") + "."
+
+
+def table_blocks(table: Table) -> Iterator[str]:
+    """Its lead, its table and its footnotes."""
+    yield escape(table.lead)
+    yield from table_and_notes(table, "system", lambda label: label.replace(";", "; "))
+
+
+def tables_markdown(tables: Iterable[Table]) -> str:
+    """Those that have rows, each under its heading."""
+    return "\n\n".join(
+        block for table in tables if table.rows for block in (f"### {escape(table.title)}", *table_blocks(table))
+    )

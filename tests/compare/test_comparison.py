@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from memcurve_analysis.comparison import ComparisonError, compare, parse_rules
-from memcurve_analysis.comparison.judging import basis_of, comparable_metrics
+from memcurve_analysis.comparison.changes import basis_of, comparable_metrics
 from memcurve_analysis.figures import Subject
 from memcurve_analysis.manifest import EmbedderRecord
 from memcurve_analysis.measuring import measure_stage

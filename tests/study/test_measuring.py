@@ -7,8 +7,8 @@ import pytest
 from memcurve.errors import InputError
 from memcurve_results.bundle import Bundle, write_bundle
 from study.layout import Study
+from study.measuring.keeping import Scrubber
 from study.measuring.running import Runner, run_memcurve
-from study.measuring.scrubbing import Scrubber
 from tests.evidence.bundles import reseal, seal
 from tests.report.runs import System
 from tests.study.studies import PLAN, keep_run, make_study, publishable_run

@@ -1,4 +1,4 @@
-from study.pages.printable import printable
+from study.pages.building import printable
 
 
 def test_a_figure_stays_with_its_unit_and_a_cells_interval_gets_its_own_line():

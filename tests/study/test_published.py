@@ -3,7 +3,7 @@ import pytest
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.source import PlanSource
 from study.layout import Study
-from study.measuring.scrubbing import PLACE
+from study.measuring.keeping import PLACE
 from study.pages.building import build_pages, drifted
 from tests.lab import ROOT
 

@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memcurve_analysis.comparison.changes import Change, find_change
-from memcurve_analysis.comparison.gate import Check, check_rule
-from memcurve_analysis.comparison.judging import comparable_metrics
+from memcurve_analysis.comparison.changes import Change, comparable_metrics, find_change
+from memcurve_analysis.comparison.gate import Rule, RuleCheck, check_rule, for_each_slice, parse_rules, sliced_metrics
 from memcurve_analysis.comparison.protocol import Difference, machine_differences, protocol_differences
-from memcurve_analysis.comparison.rules import Rule, parse_rules
 from memcurve_analysis.comparison.sides import ComparisonError, Side
-from memcurve_analysis.comparison.slices import for_each_slice, sliced_metrics
 
 __all__ = ["Comparison", "ComparisonError", "Side", "compare", "parse_rules"]
 
@@ -22,7 +19,7 @@ class Comparison:
     b: Side
     machine_differences: list[Difference]
     changes: list[Change]
-    checks: list[Check]
+    checks: list[RuleCheck]
 
 
 def compare(a: Side, b: Side, rules: Sequence[Rule] = (), stages: Sequence[int] = ()) -> Comparison:
@@ -40,7 +37,7 @@ def compare(a: Side, b: Side, rules: Sequence[Rule] = (), stages: Sequence[int] 
     sliced = sliced_metrics(a, b, metrics)
     rules = list(for_each_slice(rules, sliced))
     metrics |= sliced | {rule.name: rule.metric for rule in rules}
-    changes, checks = list[Change](), list[Check]()
+    changes, checks = list[Change](), list[RuleCheck]()
     for stage in sorted(set(stages)) or known:
         found = {name: find_change(a, b, stage, name, metric) for name, metric in metrics.items()}
         changes += [change for change in found.values() if (change.a.value, change.b.value) != (None, None)]

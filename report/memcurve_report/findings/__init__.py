@@ -1,1 +1,1 @@
-"""The nine questions and the frontier, answered from runs' manifests and measurements alone."""
+"""The nine questions and the frontier: gathering the suites' answers, and showing them."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from memcurve_analysis.findings.model import Answer, Finding, Findings
 from memcurve_analysis.tables import Table
-from memcurve_report.findings.model import Answer, Finding, Findings
 from memcurve_report.findings.refusals import unanswered
 from memcurve_report.markup import escape
 from memcurve_report.table_exports import table_and_notes

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from memcurve_analysis.catalogue import SCALING
+from memcurve_analysis.findings.groups import Run
+from memcurve_analysis.findings.model import Findings
+from memcurve_analysis.findings.words import listed
 from memcurve_analysis.results import CONTROLS
-from memcurve_report.findings.entrants import Run
-from memcurve_report.findings.model import Findings
-from memcurve_report.findings.words import listed
 from memcurve_suites.agents.metrics import AGENTS
 
 _FLAGS = {SCALING: "--stages 1k,10k,100k --repeats 3", AGENTS: "--suite agents --repeats 3"}

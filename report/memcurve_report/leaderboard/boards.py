@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from memcurve_analysis.chat_models import reader_words
-from memcurve_analysis.comparison.judging import higher_is_better
+from memcurve_analysis.comparison.changes import higher_is_better
 from memcurve_analysis.comparison.protocol import protocol_differences
 from memcurve_analysis.measurements import split_pairs
 from memcurve_analysis.results import Results, Series, Stage, series_order

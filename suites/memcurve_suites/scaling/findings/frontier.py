@@ -1,28 +1,22 @@
-"""The frontier of recall against one cost, as sentences, a chart and tables."""
+"""Who is not beaten on both recall and a cost, at each size, and where the order changes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
+from typing import Literal
 
+from memcurve_analysis.findings.groups import Group, amount, capped, direction
+from memcurve_analysis.findings.model import Finding, Plot
+from memcurve_analysis.findings.words import caveats, listed, marked, named, sentence
 from memcurve_analysis.formatting import counted, format_count, format_value
-from memcurve_analysis.results import Stage
+from memcurve_analysis.results import Reading, Series, Stage
 from memcurve_analysis.tables import Table, TableCell
-from memcurve_report.findings.caveats import caveats, marked
-from memcurve_report.findings.cohorts import Cohort
-from memcurve_report.findings.entrants import amount, capped
-from memcurve_report.findings.exhibits import MOST_IN_A_CHART, cell
-from memcurve_report.findings.frontier import (
-    Certainty,
-    Overtaking,
-    Point,
-    beaten_by,
-    overtakings,
-    points_by_stage,
-    unbeaten,
-)
-from memcurve_report.findings.growth import Cost
-from memcurve_report.findings.model import Finding, Plot
-from memcurve_report.findings.words import listed, named, sentence
+from memcurve_suites.scaling.findings.growth import MOST_IN_A_CHART, Cost, cell
+
+Certainty = Literal["real", "noise", "untested"]
+"""Beyond the intervals, within them, or without any."""
+
 
 COSTS = {
     "disk": Cost("disk_without_logs_bytes", "disk without logs"),
@@ -38,22 +32,106 @@ _MOST_NAMED = 5
 _NONE_SHOWN = "no change of order lies beyond the intervals"
 
 
-def frontier_finding(cost: Cost, name: str, cohort: Cohort) -> Finding | None:
+@dataclass(frozen=True, slots=True)
+class Point:
+    """One system at one size."""
+
+    recall: Reading
+    cost: Reading
+
+    @property
+    def series(self) -> Series:
+        return self.recall.series
+
+    def beats(self, other: "Point") -> bool:
+        gains = amount(self.recall) - amount(other.recall), amount(other.cost) - amount(self.cost)
+        return min(gains) >= 0 and max(gains) > 0
+
+
+@dataclass(frozen=True, slots=True)
+class Overtaking:
+    """One system was behind another at one size, and ahead of it at the next."""
+
+    before: Stage
+    after: Stage
+    winner: Series
+    loser: Series
+    in_recall: bool
+    """Otherwise in the cost."""
+    certainty: Certainty
+
+
+def points_by_stage(group: Group, metric: str) -> dict[Stage, list[Point]]:
+    """Of the ranked systems that find more than chance, from the cheapest. To keep nothing is no way to be cheap."""
+    placed = {stage: _useful(group, _points(group, metric, stage).values()) for stage in group.stages}
+    return {stage: points for stage, points in placed.items() if points}
+
+
+def _points(group: Group, metric: str, stage: Stage) -> dict[Series, Point]:
+    recalls = {one.series: one for one in group.figures(group.recall, stage)}
+    costs = (cost for cost in group.figures(metric, stage) if cost.series in recalls and not capped(cost))
+    return {cost.series: Point(recalls[cost.series], cost) for cost in costs}
+
+
+def _useful(group: Group, points: Iterable[Point]) -> list[Point]:
+    return [point for point in points if group.beats_chance(point.recall)]
+
+
+def unbeaten(points: Sequence[Point]) -> list[Point]:
+    return [point for point in points if not any(other.beats(point) for other in points)]
+
+
+def beaten_by(point: Point, points: Sequence[Point]) -> tuple[Point, Certainty] | None:
+    """The one that beats it most surely. That is real only if both of its leads lie beyond the intervals."""
+    rivals = [
+        (other, _certainty(direction(point.recall, other.recall), direction(point.cost, other.cost)))
+        for other in points
+        if other.beats(point)
+    ]
+    return max(rivals, key=lambda rival: (rival[1] == "real", amount(rival[0].recall)), default=None)
+
+
+def overtakings(group: Group, metric: str) -> Iterator[Overtaking]:
+    """Among those on the frontier at either of two neighbouring sizes.
+
+    One that stopped has changed no order, but one whose recall sank to chance has.
+    """
+    for before, after in pairwise(points_by_stage(group, metric)):
+        early, late = (_points(group, metric, stage) for stage in (before, after))
+        both = [series for series in late if series in early]
+        front = {one.series for at in (early, late) for one in unbeaten(_useful(group, map(at.__getitem__, both)))}
+        for a, b in combinations((series for series in both if series in front), 2):
+            for in_recall in (True, False):
+                pairs = [
+                    (at[a].recall, at[b].recall) if in_recall else (at[b].cost, at[a].cost) for at in (early, late)
+                ]
+                leads = [amount(ours) - amount(theirs) for ours, theirs in pairs]
+                if leads[0] * leads[1] < 0:
+                    winner, loser = (a, b) if leads[1] > 0 else (b, a)
+                    certainty = _certainty(*(direction(*pair) for pair in pairs))
+                    yield Overtaking(before, after, winner, loser, in_recall, certainty)
+
+
+def _certainty(*directions: int | None) -> Certainty:
+    return "noise" if 0 in directions else "untested" if None in directions else "real"
+
+
+def frontier_finding(cost: Cost, name: str, group: Group) -> Finding | None:
     """None unless two systems can be compared at some size."""
-    points = points_by_stage(cohort, cost.metric)
+    points = points_by_stage(group, cost.metric)
     if all(len(at) < 2 for at in points.values()):
         return None
-    changes = list(overtakings(cohort, cost.metric))
+    changes = list(overtakings(group, cost.metric))
     sentences = [_members(cost, points), *(_order(cost, changes) if len(points) > 1 else ())]
     placed = {point.series for at in points.values() for point in at}
-    idle = [one.label for one in cohort.ranked if one.series not in placed and one.curve(cohort.recall)]
+    idle = [one.label for one in group.ranked if one.series not in placed and one.curve(group.recall)]
     left_out = marked("Left out, for want of a cost or of recall above chance", idle, 0)
-    tables = [_table(cost, name, cohort, points), _changes_table(cost, name, changes)]
+    tables = [_table(cost, name, group, points), _changes_table(cost, name, changes)]
     return Finding(
-        cohort.basis,
+        group.basis,
         sentences,
-        [*left_out, *caveats(cohort, cost.metric, cohort.recall)],
-        _plots(cost, name, cohort, points),
+        [*left_out, *caveats(group, cost.metric, group.recall)],
+        _plots(cost, name, group, points),
         [table for table in tables if table.rows],
     )
 
@@ -100,7 +178,7 @@ def _what(cost: Cost, change: Overtaking) -> str:
     return "recall" if change.in_recall else cost.fitted
 
 
-def _plots(cost: Cost, name: str, cohort: Cohort, points: dict[Stage, list[Point]]) -> list[Plot]:
+def _plots(cost: Cost, name: str, group: Group, points: dict[Stage, list[Point]]) -> list[Plot]:
     """One for all sizes where there are few systems, and otherwise one for each."""
 
     def plot(key: str, title: str, caption: str, shown: Sequence[Point], faint: Sequence[Point] = ()) -> Plot:
@@ -109,9 +187,9 @@ def _plots(cost: Cost, name: str, cohort: Cohort, points: dict[Stage, list[Point
             f"Recall against {cost.fitted}{title}",
             f"{caption} Up and to the left is better.",
             [point.recall for point in shown],
-            cohort.recall,
+            group.recall,
             against=[point.cost for point in shown],
-            axes=(cost.fitted, cohort.recall),
+            axes=(cost.fitted, group.recall),
             front=[point.recall for at in points.values() for point in unbeaten(at)],
             background=[(point.recall, point.cost) for point in faint],
         )
@@ -130,13 +208,13 @@ def _plots(cost: Cost, name: str, cohort: Cohort, points: dict[Stage, list[Point
     return plots
 
 
-def _table(cost: Cost, name: str, cohort: Cohort, points: dict[Stage, list[Point]]) -> Table:
-    lead = f"Recall@{cohort.k} for its {cost.fitted}. A defeat is beyond the intervals only if it is so in both."
-    table = Table(name, f"Recall against {cost.fitted}", lead, [stage.label for stage in cohort.stages])
-    for one in cohort.ranked:
+def _table(cost: Cost, name: str, group: Group, points: dict[Stage, list[Point]]) -> Table:
+    lead = f"Recall@{group.k} for its {cost.fitted}. A defeat is beyond the intervals only if it is so in both."
+    table = Table(name, f"Recall against {cost.fitted}", lead, [stage.label for stage in group.stages])
+    for one in group.ranked:
         cells = []
-        for stage in cohort.stages:
-            recall, paid = one.reading(cohort.recall, stage), one.reading(cost.metric, stage)
+        for stage in group.stages:
+            recall, paid = one.reading(group.recall, stage), one.reading(cost.metric, stage)
             if gap := next((reading for reading in (recall, paid) if reading.value is None), None):
                 cells.append(cell(table, gap))
                 continue

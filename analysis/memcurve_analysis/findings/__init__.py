@@ -1,0 +1,1 @@
+"""What suites need to answer the nine questions, from runs' manifests and measurements alone."""

@@ -1,0 +1,287 @@
+"""Which systems of which runs may be set side by side.
+
+A system's figure is from whichever of some like runs measured it best. Nothing is pooled.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from memcurve_analysis.comparison.protocol import protocol_differences
+from memcurve_analysis.formatting import counted, format_count
+from memcurve_analysis.machines import Machine, hardware, machines_of
+from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.results import Reading, Results, Series, Stage, series_order
+from memcurve_report.leaderboard.entrants import why_unranked
+from memcurve_suites.agents.metrics import AGENTS
+
+CUT_SHORT = ("stopped", "error", "timeout")
+NOT_RUN = "not run"
+
+
+_SYNTHETIC = "synthetic"
+_HARDWARE = {"cpu": "{}", "cores": "{} cores", "ram_bytes": "{} RAM", "gpu": "GPU {}", "os": "{}"}
+_FREE = ("stages", "options.timeout_s", "options.settle_timeout_s", "options.single_writes", "options.agents")
+"""They decide how far a system gets and how large an n is, and not what a figure is of."""
+_OF_TIMING = ("options.idle_s", "options.warmups")
+_OF_QUESTIONS = ("questions at stage", "fingerprint of the questions")
+_OF_AGENTS = ("agents", "options.events_per_agent", "fingerprint of the", "questions at stage")
+
+
+class Run(Results):
+    """A view, as the findings use it."""
+
+    def reading_of(self, row: Measurement, series: Series, stage: Stage) -> Reading:
+        return self._reading(row, series, stage)
+
+    def unranked(self, series: Series) -> str:
+        return why_unranked(self, series, by_model=False)
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """One system, with the runs that have it: the one with the most repeats first."""
+
+    series: Series
+    runs: Sequence[Run]
+    _sources: dict[tuple[str, Stage, str], Run | None] = field(default_factory=dict, repr=False)
+
+    @property
+    def label(self) -> str:
+        return self.series.label
+
+    @cached_property
+    def unranked(self) -> str:
+        """Why no sentence sets it against the others, if so."""
+        return next(filter(None, (run.unranked(self.series) for run in self.runs)), "")
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        """Those at which it was meant to be measured."""
+        return sorted({stage for run in self.runs for stage in run.stages}, key=lambda stage: stage.per_agent)
+
+    def source(self, metric: str, stage: Stage, slice: str = ALL) -> Run | None:
+        """The run that gives a figure."""
+        if (metric, stage, slice) not in self._sources:
+            having = (run for run in self.runs if run.value(metric, self.series, stage, slice) is not None)
+            self._sources[metric, stage, slice] = next(having, None)
+        return self._sources[metric, stage, slice]
+
+    def reading(self, metric: str, stage: Stage, slice: str = ALL) -> Reading:
+        """The figure that stands for all repeats, or the gap with its reason."""
+        if run := self.source(metric, stage, slice):
+            return run.readings(metric, self.series, stage, slice)[0]
+        planned = next((run for run in self.runs if stage in run.stages), None)
+        gap = Reading(series=self.series, stage=stage, unit=self.runs[0].metrics[metric].unit, gap=NOT_RUN)
+        if planned is None:
+            return gap
+        first = planned.readings(metric, self.series, stage, slice)[0]
+        if self.stopped_at is not None and stage.per_agent > self._reached:
+            why = first.remarks if first.value is None and planned.rows(metric, self.series, stage, slice) else ()
+            return replace(gap, gap=f"stopped at {format_count(self.stopped_at)}", remarks=why)
+        if first.value is None:
+            return replace(first, repeat=None)
+        return replace(gap, gap="unfinished", remarks=("Its repeats have yet to be combined",))
+
+    def curve(self, metric: str) -> list[Reading]:
+        """Its figures, without the gaps."""
+        return [self.reading(metric, stage) for stage in self.stages if self.source(metric, stage)]
+
+    def repeats(self, metric: str, stage: Stage) -> int:
+        """How many stand behind a figure."""
+        run = self.source(metric, stage)
+        if run is None:
+            return 0
+        return sum(row.value is not None for row in run.repeat_rows(metric, self.series, stage))
+
+    def growth(self, metric: str) -> Measurement | None:
+        """The fit that reaches furthest, and of those the one over the most stages."""
+        fits = (fit for run in self.runs if (fit := run.growth(metric, self.series)))
+        return max(fits, key=lambda fit: (fit.events, fit.n), default=None)
+
+    @cached_property
+    def stopped_at(self) -> int | None:
+        """The events that it held when it was cut short, unless another run or repeat took it further."""
+        held = [
+            row.events
+            for run in self.runs
+            for stage in run.stages
+            for row in run.repeat_rows(run.recall, self.series, stage)
+            if stage.per_agent > self._reached and row.outcome in CUT_SHORT
+        ]
+        return max(held, default=None)
+
+    @cached_property
+    def _reached(self) -> int:
+        return max((stage.per_agent for run in self.runs if (stage := self._finished(run))), default=0)
+
+    def _finished(self, run: Run) -> Stage | None:
+        def whole(stage: Stage) -> bool:
+            return any(row.outcome not in CUT_SHORT for row in run.repeat_rows(run.recall, self.series, stage))
+
+        return next(filter(whole, reversed(run.stages)), None)
+
+
+def amount(reading: Reading) -> float:
+    """The value of one that is known to have one."""
+    assert reading.value is not None
+    return reading.value
+
+
+def capped(reading: Reading) -> bool:
+    """Whether timeouts made it a lower bound."""
+    return reading.facts.lower_bound
+
+
+def direction(a: Reading, b: Reading) -> int | None:
+    """1 or -1 where b's interval lies wholly over or under a's, 0 where they overlap, and None where one has none."""
+    if not (a.interval and b.interval):
+        return None
+    if b.interval[0] > a.interval[1] and not capped(a):
+        return 1
+    return -1 if b.interval[1] < a.interval[0] and not capped(b) else 0
+
+
+_Member = tuple[Run, Series]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Systems that were measured alike."""
+
+    systems: list[System]
+    machine: str = ""
+    """In words, where the figures depend on it."""
+    apart: str = ""
+    """What keeps it from a larger one of the same workload."""
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        return list(dict.fromkeys(run for system in self.systems for run in system.runs))
+
+    @cached_property
+    def ranked(self) -> list[System]:
+        return [system for system in self.systems if not system.unranked]
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        stages = {stage for system in self.systems for stage in system.stages if stage.events is not None}
+        return sorted(stages, key=lambda stage: stage.per_agent)
+
+    @property
+    def recall(self) -> str:
+        return self.runs[0].recall
+
+    @property
+    def k(self) -> int:
+        return self.runs[0].k
+
+    @property
+    def basis(self) -> str:
+        workload = self.runs[0].manifest.workload
+        sizes = " to ".join(
+            dict.fromkeys(format_count(stage.events or 0) for stage in self.stages[:1] + self.stages[-1:])
+        )
+        embedder = next((run.manifest.embedder.name for run in self.runs if run.manifest.embedder), "")
+        said = [f"The {workload.name} workload"]
+        if self.runs[0].scaling:
+            said.append(f"{sizes} events" + (f" over {workload.agents:,} agents" if workload.agents > 1 else ""))
+        said += [f"k = {self.k}", embedder and f"embedder {embedder}", self.machine]
+        said.append(f"from {counted(len(self.runs), 'run', 'runs')}" if len(self.runs) > 1 else "")
+        apart = f" It differs from the other runs of that workload in {self.apart}." if self.apart else ""
+        return ", ".join(filter(None, said)) + "." + apart
+
+    def figures(self, metric: str, stage: Stage) -> list[Reading]:
+        """Of the ranked systems that have one, from the least."""
+        return sorted((one.reading(metric, stage) for one in self.ranked if one.source(metric, stage)), key=amount)
+
+    def telling_stages(self, metric: str) -> list[Stage]:
+        """The largest that half of the ranked systems reached, and the largest that any did."""
+        counts = {stage: count for stage in self.stages if (count := len(self.figures(metric, stage)))}
+        most = max(counts.values(), default=0)
+        common = [stage for stage, count in counts.items() if 2 * count >= most and count >= min(most, 2)]
+        return list(dict.fromkeys([*common[-1:], *list(counts)[-1:]]))
+
+    def chance(self, stage: Stage) -> float:
+        """The recall of picking blindly. Where no run stored it, it is judged by the mean history."""
+        known = (share for run in self.runs if stage in run.stages and (share := run.chance(stage)) is not None)
+        return max(known, default=min(self.k / self.runs[0].history(stage), 1))
+
+    def beats_chance(self, recall: Reading) -> bool:
+        least = recall.interval[0] if recall.interval else recall.value
+        return least is not None and least > self.chance(recall.stage)
+
+
+def like_groups(runs: Iterable[Run], suite: str, *, asked: bool, timed: bool) -> list[Group]:
+    """The largest first. `asked` says that the figures depend on the questions, and `timed` on the machine."""
+    gathered: list[list[_Member]] = []
+    chosen = sorted((run for run in runs if run.suite == suite), key=_preference)
+    unlike = {(a, b): _difference(a, b, asked=asked, timed=timed) for a in chosen for b in chosen}
+    machines = {(run, series): _machine(run, series) if timed else "" for run in chosen for series in run.series}
+    for member, machine in machines.items():
+        fitting = (g for g in gathered if machines[g[0]] == machine and not any(unlike[member[0], b] for b, _ in g))
+        if members := next(fitting, None):
+            members.append(member)
+        else:
+            gathered.append([member])
+    found = [Group(_systems(members), machines[members[0]]) for members in gathered]
+    found.sort(key=lambda group: (-min(len(group.stages), 2), -len(group.ranked)))
+
+    def apart(group: Group) -> str:
+        workload = group.runs[0].manifest.workload.name
+        first = next(one for one in found if one.runs[0].manifest.workload.name == workload)
+        reasons = (unlike[a, b] for a in group.runs for b in first.runs)
+        return "" if first is group else next(filter(None, reasons), "the machine")
+
+    return [replace(group, apart=apart(group)) for group in found]
+
+
+def _preference(run: Run) -> tuple[int, float, str]:
+    return -run.repeats, -run.manifest.started.timestamp(), run.manifest.run
+
+
+def _systems(members: Sequence[_Member]) -> list[System]:
+    runs_of: dict[Series, list[Run]] = {}
+    for run, series in members:
+        runs = runs_of.setdefault(series, [])
+        # One name may stand for other settings in another plan, and a curve must be of one thing.
+        if not runs or same_settings(runs[0], run, series):
+            runs.append(run)
+    return [System(series, runs_of[series]) for series in sorted(runs_of, key=series_order)]
+
+
+def same_settings(a: Run, b: Run, series: Series) -> bool:
+    ours, theirs = a.cells(series)[0].settings, b.cells(series)[0].settings
+    return all(theirs.get(name, value) == value for name, value in ours.items())
+
+
+def _difference(a: Run, b: Run, *, asked: bool, timed: bool) -> str:
+    """The first thing that forbids setting two runs side by side, if there is any."""
+    if a is b:
+        return ""
+    one, other = a.manifest, b.manifest
+    synthetic = one.workload.kind == other.workload.kind == _SYNTHETIC
+    free = (*_FREE, *(() if asked else _OF_QUESTIONS), *(() if timed else _OF_TIMING))
+    # The seed and the options fix the whole synthetic world, however much of it a run took.
+    free += _OF_AGENTS if synthetic and a.suite == AGENTS else ()
+    shared = {stage.per_agent for stage in a.stages} & {stage.per_agent for stage in b.stages}
+    devices = {manifest.embedder.device for manifest in (one, other) if manifest.embedder}
+    differing = {
+        "the workload": one.workload.name != other.workload.name,
+        **{found.what: not found.what.startswith(free) for found in protocol_differences(one, other)},
+        "the stages": not (shared or synthetic),
+        "the number of questions": asked and not shared and one.plan.get("queries") != other.plan.get("queries"),
+        "the launcher": timed and one.plan.get("launcher") != other.plan.get("launcher"),
+        "the embedder's device": timed and len(devices) > 1,
+    }
+    return next((what for what, differs in differing.items() if differs), "")
+
+
+def _machine(run: Run, series: Series) -> str:
+    """In words that are the same only for machines that are alike."""
+    return "on " + " and ".join(sorted(map(_spelled, machines_of(run.manifest, run.cells(series)))))
+
+
+def _spelled(machine: Machine) -> str:
+    facts = ((key, value) for key, value in hardware(machine).items() if value != "none")
+    return ", ".join(_HARDWARE.get(key, key.replace("_", " ") + " {}").format(value) for key, value in facts)
