@@ -111,8 +111,8 @@ def test_a_broken_probe_fails_its_case_with_status_1(sabotage, system, off, monk
     ],
 )
 def test_a_missing_figure_never_holds_and_only_ram_and_disk_may_be_hidden(rows, name, outcome, verdict):
-    finding = named(name).judge([replace(row, value=None, outcome=outcome, note="why") for row in rows])
-    assert (finding.verdict, finding.measured, finding.note) == (verdict, None, "why")
+    result = named(name).judge([replace(row, value=None, outcome=outcome, note="why") for row in rows])
+    assert (result.verdict, result.measured, result.note) == (verdict, None, "why")
 
 
 def test_no_check_holds_without_rows():

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from math import log2
+from pathlib import Path
 from statistics import median
 
-from memcurve.calibration.agents import AGENTS_CHECKS, AGENTS_SYSTEMS
-from memcurve.calibration.checks import Check, Figures
-from memcurve.calibration.load import LOAD_CHECKS, LOAD_SYSTEMS
+from memcurve.calibration.checks import Expectation, Figures
 from memcurve.calibration.workload import HITS, STAGES, K, note
 from memcurve_analysis.fits import GROWTH, curve_slice, law_of
-from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.measurements import ALL, Measurement, join_pairs
 
 QUERY_MS = 20
 FLOOR = "paced"
@@ -21,6 +20,12 @@ _SPARSE_WRITTEN = 4_000_000
 _HEAP_AN_EVENT = 20_000
 _BLOCK_OF_RAM = 128_000_000
 _LAG_S = 2
+
+_EVENTS_AN_AGENT = 2
+"""Few, so that what the host keeps from parsing them is little beside the planted RAM."""
+_AN_AGENT, _SHARED_BY_AGENTS = 64 * 1024, 100_000_000
+
+_LOAD_EVENTS, _RATE, _TRIAL_S, _STALL_MS = 100, 100, 10, 1000
 
 SYSTEMS: dict[str, tuple[str, dict[str, object]]] = {
     "constant": ("ballast", {"law": "constant", "disk_bytes": 1_000_000}),
@@ -35,16 +40,17 @@ SYSTEMS: dict[str, tuple[str, dict[str, object]]] = {
     FLOOR: ("obedient", {}),
     "slow": ("obedient", {"query_ms": QUERY_MS}),
     "lagging": ("obedient", {"lag_s": _LAG_S, "late_notes": _FIRST}),
-    **AGENTS_SYSTEMS,
-    **LOAD_SYSTEMS,
+    "tenanted": ("tenement", {"shared_bytes": _SHARED_BY_AGENTS, "agent_bytes": _AN_AGENT}),
+    "vacant": ("tenement", {}),
+    "stalling": ("stalling", {"query": _RATE * _TRIAL_S // 2, "stall_s": _STALL_MS / 1000}),
 }
 """Each planted system's folder and parameters."""
 
 Read = Callable[[Figures], float]
 
 
-def _figure(metric: str, stage: int = _FIRST) -> Read:
-    return lambda figures: figures.value(metric, stage)
+def _figure(metric: str, stage: int = _FIRST, slice: str = ALL) -> Read:
+    return lambda figures: figures.value(metric, stage, slice)
 
 
 def _above(metric: str, base: str) -> Read:
@@ -68,8 +74,8 @@ def _disk_fit(figures: Figures) -> Measurement:
     return figures.row(GROWTH, None, curve_slice("disk_bytes"))
 
 
-def _law(system: str, planted: str) -> Check:
-    return Check(f"{system} growth: law", system, lambda figures: law_of(_disk_fit(figures)), planted)
+def _law(system: str, planted: str) -> Expectation:
+    return Expectation(f"{system} growth: law", system, lambda figures: law_of(_disk_fit(figures)), planted)
 
 
 def _exponent(figures: Figures) -> float | str:
@@ -77,15 +83,39 @@ def _exponent(figures: Figures) -> float | str:
     return fit.value if fit.value is not None and law_of(fit) == "power" else law_of(fit)
 
 
-def _size(name: str, system: str, read: Read, planted: int, share: float) -> Check:
-    return Check(name, system, read, planted, planted * share, "bytes")
+def _size(name: str, system: str, read: Read, planted: int, share: float) -> Expectation:
+    return Expectation(name, system, read, planted, planted * share, "bytes")
 
 
-def _score(name: str, question_class: str, metric: str, planted: float, system: str = "prompt") -> Check:
-    def read(figures: Figures) -> float:
-        return figures.value(metric, _FIRST, f"class={question_class}")
+def _score(name: str, question_class: str, metric: str, planted: float, system: str = "prompt") -> Expectation:
+    read = _figure(metric, _FIRST, f"class={question_class}")
+    return Expectation(f"{name}: {metric}", system, read, planted, unit="score")
 
-    return Check(f"{name}: {metric}", system, read, planted, unit="score")
+
+def _agents_plan(folder: Path) -> dict[str, object]:
+    options = {"agents": [1, 10, 100, 500], "events_per_agent": _EVENTS_AN_AGENT, "idle_s": 0, "warmups": 2}
+    return {"suite": "agents", "k": 1, "queries": 5, "options": options}
+
+
+def _of_agents(name: str, read: Read, planted: int, beside: str | None = None) -> Expectation:
+    return Expectation(name, "tenanted", read, planted, planted * 0.05, "bytes", beside, _agents_plan)
+
+
+def _shared_ram(figures: Figures) -> float:
+    """It includes the interpreter's own, which the same program shows with nothing planted."""
+    read = _figure("ram_shared_bytes", _EVENTS_AN_AGENT)
+    return read(figures) - read(figures.of("vacant"))
+
+
+def _load_plan(folder: Path) -> dict[str, object]:
+    trial = {"mixes": ["read"], "rates": [_RATE], "trial_s": _TRIAL_S, "connections": 1}
+    options = {"idle_s": 0, "load": trial | {"concurrency": [], "findable_writes": 0}}
+    return {"suite": "load", "k": K, "stages": [_LOAD_EVENTS], "queries": 5, "options": options}
+
+
+def _under_load(name: str, metric: str, planted: float, within: float) -> Expectation:
+    read = _figure(metric, _LOAD_EVENTS, join_pairs({"mix": "read", "rate": _RATE}))
+    return Expectation(name, "stalling", read, planted, within, "ms", plan=_load_plan)
 
 
 CHECKS = (
@@ -95,7 +125,7 @@ CHECKS = (
     _size("shared by two: idle", "shared", _above("ram_idle_bytes", "ram_baseline_bytes"), _BLOCK_OF_RAM, 0.05),
     _size("shared by two: peak", "shared", _above("ram_query_peak_bytes", "ram_baseline_bytes"), _BLOCK_OF_RAM, 0.05),
     _size("0.5 s spike: peak", "spike", _above("ram_query_peak_bytes", "ram_idle_bytes"), _BLOCK_OF_RAM, 0.05),
-    Check(
+    Expectation(
         "0.5 s spike: afterwards",
         "spike",
         _above("ram_after_query_bytes", "ram_idle_bytes"),
@@ -103,10 +133,10 @@ CHECKS = (
         _BLOCK_OF_RAM * 0.05,
         "bytes",
     ),
-    Check("query: over the floor", "slow", _over_the_floor, QUERY_MS, 1, "ms", beside=FLOOR),
-    Check("query: inside the system", "slow", _figure("retrieve_system_ms_p50", _LAST), QUERY_MS, 1, "ms"),
-    Check("indexing lag: settle_s", "lagging", _figure("settle_s"), _LAG_S, 0.1, "s"),
-    Check("no lag: settle_s", "prompt", _figure("settle_s"), 0, 0.01, "s"),
+    Expectation("query: over the floor", "slow", _over_the_floor, QUERY_MS, 1, "ms", beside=FLOOR),
+    Expectation("query: inside the system", "slow", _figure("retrieve_system_ms_p50", _LAST), QUERY_MS, 1, "ms"),
+    Expectation("indexing lag: settle_s", "lagging", _figure("settle_s"), _LAG_S, 0.1, "s"),
+    Expectation("no lag: settle_s", "prompt", _figure("settle_s"), 0, 0.01, "s"),
     _score("indexing lag", "third", "recall@5", 1, "lagging"),
     _score("gold 3rd", "third", "recall@1", 0),
     _score("gold 3rd", "third", "recall@5", 1),
@@ -118,13 +148,18 @@ CHECKS = (
     _score("gold 61st id of a hit", "stuffed", "recall@10", 0),
     _score("gold 5th id of a hit", "crowded", "mrr@10", 1 / 5),
     _score("gold 11th", "eleventh", "recall@10", 0),
-    Check(f"{HITS} hits: hits_mean", "prompt", _figure("hits_mean"), K),
-    Check(f"{HITS} hits: context", "prompt", _figure("context_bytes_p50"), K * len(note(0)), unit="bytes"),
+    Expectation(f"{HITS} hits: hits_mean", "prompt", _figure("hits_mean"), K),
+    Expectation(f"{HITS} hits: context", "prompt", _figure("context_bytes_p50"), K * len(note(0)), unit="bytes"),
     _law("constant", "constant"),
     _law("logarithmic", "log"),
     _law("linear", "linear"),
     _law("quadratic", "power"),
-    Check("quadratic growth: exponent", "quadratic", _exponent, 2, 0.05),
-    *AGENTS_CHECKS,
-    *LOAD_CHECKS,
+    Expectation("quadratic growth: exponent", "quadratic", _exponent, 2, 0.05),
+    _of_agents("disk an agent", _figure("disk_bytes_per_agent", _EVENTS_AN_AGENT), _AN_AGENT),
+    _of_agents("disk that agents share", _figure("disk_shared_bytes", _EVENTS_AN_AGENT), _SHARED_BY_AGENTS),
+    _of_agents("RAM an agent", _figure("ram_bytes_per_agent", _EVENTS_AN_AGENT), _AN_AGENT),
+    _of_agents("RAM that agents share", _shared_ram, _SHARED_BY_AGENTS, "vacant"),
+    # The slowest hundredth of the trial are the calls that were due in the stall's first tenth of a second.
+    _under_load("1 s stall: latency p99", "latency_ms_p99", 0.9 * _STALL_MS, 50),
+    _under_load("1 s stall: service p99", "service_ms_p99", 0, 20),
 )

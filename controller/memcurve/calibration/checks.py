@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
+from memcurve.calibration.workload import notes_plan
 from memcurve_analysis.measurements import ALL, Measurement
 
 # A machine may hide these from the lab. Any other figure that is missing is a fault.
 _MAY_BE_HIDDEN = ("ram_", "disk_")
+
+PlanKeys = Callable[[Path], dict[str, object]]
+"""A plan less its systems, given a folder for its inputs."""
 
 
 class _NoFigureError(Exception):
@@ -40,17 +45,17 @@ class Figures:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Calibrated:
     """How a check came out. Where there is no figure, `note` says why."""
 
-    check: "Check"
+    check: "Expectation"
     verdict: Literal["held", "off", "not measurable"]
     measured: float | str | None
     note: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class Expectation:
     """One figure of one planted system, and what it must read."""
 
     name: str
@@ -61,21 +66,21 @@ class Check:
     unit: str = ""
     beside: str | None = None
     """Another system whose figures it reads."""
-    suite: str = "scaling"
+    plan: PlanKeys = notes_plan
     """That of the run in which it is measured."""
 
     @property
     def is_timing(self) -> bool:
         return self.unit in ("ms", "s")
 
-    def judge(self, rows: Sequence[Measurement]) -> Finding:
+    def judge(self, rows: Sequence[Measurement]) -> Calibrated:
         try:
             measured = self.read(Figures(rows, self.system))
         except _NoFigureError as error:
-            return Finding(self, "not measurable" if error.hidden else "off", None, str(error))
+            return Calibrated(self, "not measurable" if error.hidden else "off", None, str(error))
         if isinstance(measured, str) or isinstance(self.planted, str):
             held = measured == self.planted
         else:
             # Exact means as far as floating point goes.
             held = abs(measured - self.planted) <= max(self.tolerance, 1e-12)
-        return Finding(self, "held" if held else "off", measured)
+        return Calibrated(self, "held" if held else "off", measured)

@@ -8,11 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from memcurve.calibration.agents import AGENTS_PLAN
 from memcurve.calibration.cases import FLOOR, QUERY_MS, SYSTEMS
-from memcurve.calibration.checks import Check, Finding
-from memcurve.calibration.load import LOAD_PLAN
-from memcurve.calibration.workload import STAGES, K, write_workload
+from memcurve.calibration.checks import Calibrated, Expectation, PlanKeys
+from memcurve.calibration.workload import notes_plan
 from memcurve.errors import CutShortError
 from memcurve.home import Home
 from memcurve.plans.candidates import resolve_candidates
@@ -21,21 +19,15 @@ from memcurve.plans.plan import Plan
 from memcurve.running.inputs import FILLED_IN
 from memcurve.running.run import new_run_id, run_plan
 from memcurve.terminal import TerminalProgress
-from memcurve_analysis.catalogue import SCALING
 from memcurve_analysis.manifest import CellRecord
 from memcurve_analysis.measurements import Measurement
 from memcurve_results.database import Database
 from memcurve_suites.api import Advance
 
-# Small batches, so that what the host keeps from parsing one is little beside the planted RAM.
-_OPTIONS = {"idle_s": 0, "batch": 200, "single_writes": 10, "warmups": 2}
-_OTHER_PLANS = {"agents": AGENTS_PLAN, "load": LOAD_PLAN}
-"""By suite, a plan less its systems."""
-
 
 @dataclass(frozen=True, slots=True)
 class _ScratchHome(Home):
-    """The lab's own disk and locks, so that its runs and this one never sweep each other away, but not its database."""
+    """The lab's own disk and locks, so that no run removes another's files, but not its database."""
 
     database: Path
 
@@ -64,39 +56,34 @@ class _Pacing(TerminalProgress):
         yield lambda steps: time.sleep(QUERY_MS / 1000) if paced else None
 
 
-def calibrate(checks: Sequence[Check], launcher: str, out: Path | None) -> list[Finding]:
+def calibrate(checks: Sequence[Expectation], launcher: str, out: Path | None) -> list[Calibrated]:
     """Measures the systems that the checks name. Bundles are kept only if `out` is given.
 
-    That of the scaling suite is `out` itself, and each other's is a folder in it, named after its suite.
+    That of the notes is `out` itself, and each other's is a folder in it, named after its suite.
     """
-    rows = {}
-    for suite in dict.fromkeys(check.suite for check in checks):
-        own = [check for check in checks if check.suite == suite]
-        rows[suite] = _measure(suite, own, launcher, out and (out if suite == SCALING else out / suite))
-    return [check.judge(rows[check.suite]) for check in checks]
+    plans = dict.fromkeys(check.plan for check in checks)
+    rows = {plan: _measure(plan, [one for one in checks if one.plan is plan], launcher, out) for plan in plans}
+    return [check.judge(rows[check.plan]) for check in checks]
 
 
-def _scaling_plan(folder: Path) -> dict[str, object]:
-    events, questions = write_workload(folder)
-    return {"workload": str(events), "questions": questions, "stages": list(STAGES), "options": _OPTIONS}
-
-
-def _measure(suite: str, checks: Sequence[Check], launcher: str, out: Path | None) -> Sequence[Measurement]:
+def _measure(
+    plan_keys: PlanKeys, checks: Sequence[Expectation], launcher: str, out: Path | None
+) -> Sequence[Measurement]:
     planted = files("memcurve_adapters") / "planted"
     needed = {system for check in checks for system in (check.system, check.beside)}
     with TemporaryDirectory(prefix="memcurve-calibration-") as name:
         folder = Path(name)
-        keys = {
-            "suite": suite,
+        keys = plan_keys(folder)
+        if out and plan_keys is not notes_plan:
+            out /= str(keys["suite"])
+        keys |= {
             "systems": [
                 {"name": system, "use": str(planted / use), "params": params}
                 for system, (use, params) in SYSTEMS.items()
                 if system in needed
             ],
-            "k": K,
             "launcher": launcher,
             "out": out or folder / "bundle",
-            **(_scaling_plan(folder) if suite == SCALING else _OTHER_PLANS[suite]),
         }
         plan, run = Plan.model_validate(keys), new_run_id()
         home = _ScratchHome(Home.from_environment().root, folder / "results.sqlite")

@@ -17,10 +17,17 @@ def note(number: int) -> str:
     return f"note-{number:05}"
 
 
-def write_workload(folder: Path) -> tuple[Path, Path]:
-    """The files of events and of questions."""
+def notes_plan(folder: Path) -> dict[str, object]:
+    """Writes the files of events and of questions, and gives the plan's keys that replay them."""
     events = ({"id": note(number), "text": note(number)} for number in range(STAGES[-1]))
-    return _write(folder / "notes.jsonl", events), _write(folder / "questions.jsonl", _questions())
+    return {
+        "workload": str(_write(folder / "notes.jsonl", events)),
+        "questions": _write(folder / "questions.jsonl", _questions()),
+        "stages": list(STAGES),
+        "k": K,
+        # Small batches, so that what the host keeps from parsing one is little beside the planted RAM.
+        "options": {"idle_s": 0, "batch": 200, "single_writes": 10, "warmups": 2},
+    }
 
 
 def _questions() -> Iterator[dict[str, object]]:

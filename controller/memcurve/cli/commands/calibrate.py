@@ -23,11 +23,11 @@ def command(
     """Measure systems with planted behaviour, and print planted against measured."""
     from memcurve.calibration.cases import CHECKS
     from memcurve.calibration.measuring import calibrate
-    from memcurve.calibration.printing import print_findings
+    from memcurve.cli.calibration import print_calibration
     from memcurve_results.record import ResultsError
 
     checks = [check for check in CHECKS if not (no_timings and check.is_timing)]
     with explaining(ResultsError):
-        findings = calibrate(checks, launcher.value, out)
-    print_findings(findings, left_out=len(CHECKS) - len(checks))
-    raise typer.Exit(FAILED if any(finding.verdict == "off" for finding in findings) else 0)
+        results = calibrate(checks, launcher.value, out)
+    print_calibration(results, left_out=len(CHECKS) - len(checks))
+    raise typer.Exit(FAILED if any(result.verdict == "off" for result in results) else 0)
