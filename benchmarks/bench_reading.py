@@ -12,7 +12,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.target import Target
-from memcurve_workloads.files import open_workload
+from memcurve_workloads.opening import open_workload
 
 _LARGE_BYTES = 10**9
 _SMALL_BYTES = _LARGE_BYTES // 10

@@ -14,7 +14,7 @@ from memcurve_analysis.tokens import count_tokens
 from memcurve_suites.common import writing
 from memcurve_suites.common.reading.options import ReadingOptions
 from memcurve_suites.common.reading.reader import Reader
-from memcurve_workloads.files import open_workload
+from memcurve_workloads.opening import open_workload
 from tests.analysis.test_figures import figures, query
 from tests.lab import ROOT, Lab, planted
 from tests.reading.asked import Parrot, task

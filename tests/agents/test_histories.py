@@ -11,8 +11,8 @@ from memcurve_analysis.matching.phrases import holds_all
 from memcurve_suites.agents.script import prepare_steps
 from memcurve_workloads.agents.namesakes import Namesakes
 from memcurve_workloads.agents.stretches import Stretches
-from memcurve_workloads.files import open_workload
 from memcurve_workloads.model import WorkloadError
+from memcurve_workloads.opening import open_workload
 
 
 def prepared(tmp_path, counts, length=5):

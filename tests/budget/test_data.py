@@ -46,7 +46,7 @@ def publisher(tmp_path, monkeypatch):
             0,
         )
         server.url, server.official = f"http://127.0.0.1:{server.server_port}", DATA_SETS["locomo"]
-        small = replace(server.official, size=len(CONTENT), sha256=sha256(CONTENT).hexdigest(), folder_url=server.url)
+        small = replace(server.official, size=len(CONTENT), sha256=sha256(CONTENT).hexdigest(), folder=server.url)
         monkeypatch.setitem(DATA_SETS, "locomo", small)
         monkeypatch.setenv("MEMCURVE_HOME", str(tmp_path / "home"))
         monkeypatch.setattr(downloading, "_PAUSE_S", 0)
@@ -110,7 +110,7 @@ def test_a_file_of_the_same_name_is_still_read_as_a_file(publisher, tmp_path, mo
 
 def test_the_official_locomo_has_the_pinned_size_and_hash(publisher, locomo_file, monkeypatch):
     publisher.content = locomo_file.read_bytes()
-    monkeypatch.setitem(DATA_SETS, "locomo", replace(publisher.official, folder_url=f"{publisher.url}/unused"))
+    monkeypatch.setitem(DATA_SETS, "locomo", replace(publisher.official, folder=f"{publisher.url}/unused"))
     assert data("locomo", "--from", publisher.url).exit_code == 0
     assert workload().read_bytes() == publisher.content
 

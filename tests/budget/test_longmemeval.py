@@ -9,8 +9,8 @@ from memcurve.bundles.predictions import write_predictions
 from memcurve.errors import InputError
 from memcurve_analysis.longmemeval import authors_scores
 from memcurve_analysis.reading.samples import AnswerSample, PassSample
-from memcurve_workloads.files import FileOptions, open_workload
 from memcurve_workloads.model import WorkloadError
+from memcurve_workloads.opening import FileOptions, open_workload
 from tests.budget.runs import row_of, run_here
 from tests.lab import ROOT
 

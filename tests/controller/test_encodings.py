@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from memcurve.cli import app
 from memcurve.plans.plan import Plan
 from memcurve.plans.source import PlanSource
-from memcurve_workloads.files import FileOptions, open_workload
+from memcurve_workloads.opening import FileOptions, open_workload
 
 POLISH = "Zażółć gęślą jaźń"
 

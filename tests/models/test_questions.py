@@ -12,7 +12,7 @@ from memcurve.progress import Progress
 from memcurve.running.inputs import prepare_inputs
 from memcurve.running.question_file import _no_formula, write_questions
 from memcurve_suites.common.question_writing import write_question
-from memcurve_workloads.files import open_workload
+from memcurve_workloads.opening import open_workload
 from tests.lab import ROOT
 from tests.models.chat_upstream import completion
 

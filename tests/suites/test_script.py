@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from memcurve_suites.common import encoding
 from memcurve_suites.common.id_mapping import Disguise
 from memcurve_suites.common.script import prepare_script
-from memcurve_workloads.files import open_workload
+from memcurve_workloads.opening import open_workload
 from memcurve_workloads.synthetic import SyntheticWorld
 
 

@@ -16,7 +16,7 @@ from memcurve_contract.client import Timed
 from memcurve_suites.common.script import prepare_script
 from memcurve_suites.common.tracing import Tracer
 from memcurve_suites.scaling.protocol import Scaling, ScalingOptions
-from memcurve_workloads.files import open_workload
+from memcurve_workloads.opening import open_workload
 from memcurve_workloads.synthetic import SyntheticWorld
 
 K = 10

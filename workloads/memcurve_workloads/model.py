@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple, Protocol
 from memcurve_contract.wire import Source
 
 Age = Literal["oldest", "uniform", "newest"]
+Granularity = Literal["turn", "session"]
+"""What one event is, in a data set that can be read either way."""
 Relation = Literal[
     "superseded", "rival", "restatement", "distractor", "same-entity", "look-alike", "routine", "unrelated"
 ]
@@ -76,7 +78,8 @@ class Provenance:
     """Where a workload came from, for the manifest."""
 
     name: str
-    kind: Literal["synthetic", "locomo", "longmemeval", "user", "chat"]
+    kind: str
+    """`synthetic`, `user`, `chat`, or the name of a data set's module."""
     details: Mapping[str, str | int | float] = field(default_factory=dict)
     """Settings, file hashes, credit."""
     repairs: Mapping[str, int] = field(default_factory=dict)

@@ -16,7 +16,7 @@ from memcurve_analysis.projection.evidence import AGENTS, LOAD, Source
 from memcurve_analysis.projection.projecting import Gap, Projection
 from memcurve_analysis.redaction.rules import LEFT_OUT
 from memcurve_workloads.agents.population import MOST_AGENTS, MOST_EVENTS_AN_AGENT
-from memcurve_workloads.files import FileOptions
+from memcurve_workloads.opening import FileOptions
 from memcurve_workloads.synthetic.world import MAX_EVENTS
 
 _KEPT_KEYS = ("workload", "questions", "k", "seed", "launcher", "limits", "models")

@@ -6,10 +6,11 @@ from dataclasses import replace
 import httpx
 
 from memcurve.errors import InputError, suggest
-from memcurve.plans.data_sets import DATA_SETS, DataSet
+from memcurve.plans.data_sets import DATA_SETS
 from memcurve.terminal import TerminalProgress, plain_console
 from memcurve.upkeep.downloading import download, is_whole, partial_path, set_aside
 from memcurve_analysis.formatting import format_bytes
+from memcurve_workloads.datasets import PublishedFile, data_sets
 
 
 def list_data_sets() -> None:
@@ -28,7 +29,7 @@ def get_data_sets(names: Sequence[str], mirror: str | None) -> None:
         raise InputError("--from: this is no http(s) URL. Give that of a folder which holds the published files.")
     console = plain_console()
     for name in dict.fromkeys(names):
-        data_set = replace(DATA_SETS[name], folder_url=mirror) if mirror else DATA_SETS[name]
+        data_set = replace(DATA_SETS[name], folder=mirror) if mirror else DATA_SETS[name]
         console.print(_terms(data_set))
         if not is_whole(data_set):
             if data_set.path.is_file():
@@ -37,7 +38,7 @@ def get_data_sets(names: Sequence[str], mirror: str | None) -> None:
         console.print(f"{data_set.path} has the published SHA-256. Use it with --workload {name}.", style="bold")
 
 
-def _download(data_set: DataSet) -> None:
+def _download(data_set: PublishedFile) -> None:
     told = 0
     with TerminalProgress().task(f"downloading {data_set.name}", data_set.size, "bytes") as advance:
 
@@ -57,11 +58,12 @@ def _is_web_address(text: str) -> bool:
     return url.scheme in ("http", "https") and bool(url.host)
 
 
-def _terms(data_set: DataSet) -> str:
-    return f"{data_set.credit}. Licence: {data_set.licence}."
+def _terms(file: PublishedFile) -> str:
+    data_set = next(one for one in data_sets().values() if any(file.name == own.name for own in one.files))
+    return f"{data_set.credit}. Licence: {data_set.licence}{'' if data_set.commercial_use else ' (no commercial use)'}."
 
 
-def _state(data_set: DataSet) -> str:
+def _state(data_set: PublishedFile) -> str:
     if data_set.path.is_file():
         return f"in {data_set.path}" if data_set.path.stat().st_size == data_set.size else "changed; download it again"
     partial = partial_path(data_set)

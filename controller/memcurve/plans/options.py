@@ -12,7 +12,7 @@ from memcurve_suites.durability.options import DurabilityOptions
 from memcurve_suites.knowledge.options import KnowledgeOptions
 from memcurve_suites.load.options import LoadOptions
 from memcurve_suites.scaling.protocol import ScalingOptions
-from memcurve_workloads.files import FileOptions
+from memcurve_workloads.opening import FileOptions
 
 SUITE_OPTIONS: dict[str, type[BaseModel]] = {
     "budget": BudgetOptions,

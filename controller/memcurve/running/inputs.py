@@ -12,8 +12,8 @@ from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_suites.common.question_writing import MODEL_LABELLED
 from memcurve_suites.common.script import Script, prepare_script, total_events
-from memcurve_workloads.files import open_workload
 from memcurve_workloads.model import Workload
+from memcurve_workloads.opening import open_workload
 from memcurve_workloads.planting import Mix, Supplemented
 from memcurve_workloads.synthetic import SyntheticWorld
 

@@ -24,8 +24,8 @@ from memcurve_models.chat.store import forget_replies
 from memcurve_models.chat.wire import ChatUsage
 from memcurve_suites.common.chat import HOPELESS_AFTER, NoReplyError
 from memcurve_suites.common.question_writing import MODEL_LABELLED, events_to_try, write_question
-from memcurve_workloads.files import open_workload
-from memcurve_workloads.files.stored_workload import StoredWorkload
+from memcurve_workloads.files.store import StoredWorkload
+from memcurve_workloads.opening import open_workload
 
 _TRIES_FOR_EACH = 3
 

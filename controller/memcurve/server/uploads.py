@@ -14,8 +14,8 @@ from memcurve.home import Home
 from memcurve.home.private_files import private_folder
 from memcurve.plans.plan import SYNTHETIC, Plan
 from memcurve.server.faults import refusal
-from memcurve_workloads.files import open_workload
 from memcurve_workloads.model import WorkloadError
+from memcurve_workloads.opening import open_workload
 
 _ID = r"upload-[0-9a-f]{32}"
 _LONGEST_NAME_BYTES = 255

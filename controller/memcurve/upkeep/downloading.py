@@ -11,28 +11,28 @@ import httpx
 
 from memcurve.errors import InputError
 from memcurve.home.private_files import private_folder
-from memcurve.plans.data_sets import DataSet
+from memcurve_workloads.datasets import PublishedFile
 
 _TRIES_WITHOUT_PROGRESS = 3
 _PAUSE_S = 1.0
 _TIMEOUT_S = 60
 
 
-def is_whole(data_set: DataSet) -> bool:
+def is_whole(data_set: PublishedFile) -> bool:
     """Whether the lab has the published file."""
     return data_set.path.is_file() and _sha256(data_set.path) == data_set.sha256
 
 
-def set_aside(data_set: DataSet) -> Path:
+def set_aside(data_set: PublishedFile) -> Path:
     """For a file that is not the published one, and may hold a user's corrections."""
     return data_set.path.replace(data_set.path.with_name(f"changed-{_sha256(data_set.path)[:12]}-{data_set.file}"))
 
 
-def partial_path(data_set: DataSet) -> Path:
+def partial_path(data_set: PublishedFile) -> Path:
     return data_set.path.with_name(data_set.file + ".partial")
 
 
-def download(data_set: DataSet, on_progress: Callable[[int], None]) -> None:
+def download(data_set: PublishedFile, on_progress: Callable[[int], None]) -> None:
     """The file gets its name only once its hash holds. `on_progress` is told how many bytes there are so far."""
     partial = partial_path(data_set)
     private_folder(partial.parent)
@@ -52,7 +52,7 @@ def download(data_set: DataSet, on_progress: Callable[[int], None]) -> None:
         partial.replace(data_set.path)
 
 
-def _fill(file: BinaryIO, data_set: DataSet, on_progress: Callable[[int], None]) -> None:
+def _fill(file: BinaryIO, data_set: PublishedFile, on_progress: Callable[[int], None]) -> None:
     """Returns once the server has sent all that it has, or more than the published file holds."""
     furthest, tries = file.tell(), 0
     while file.tell() < data_set.size:
@@ -71,7 +71,7 @@ def _fill(file: BinaryIO, data_set: DataSet, on_progress: Callable[[int], None])
             time.sleep(_PAUSE_S * tries)
 
 
-def _append(file: BinaryIO, data_set: DataSet, on_progress: Callable[[int], None]) -> None:
+def _append(file: BinaryIO, data_set: PublishedFile, on_progress: Callable[[int], None]) -> None:
     # A range counts encoded bytes, so compression would shift it.
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={file.tell()}-"} if file.tell() else {})
     with httpx.stream("GET", data_set.url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_S) as reply:
@@ -87,7 +87,7 @@ def _append(file: BinaryIO, data_set: DataSet, on_progress: Callable[[int], None
                 return
 
 
-def _shown(data_set: DataSet) -> httpx.URL:
+def _shown(data_set: PublishedFile) -> httpx.URL:
     return httpx.URL(data_set.url).copy_with(userinfo=b"")
 
 

@@ -7,7 +7,7 @@ from memcurve.plans.plan import SYNTHETIC, Plan, SystemEntry
 from memcurve_analysis.catalogue import OF_CONTEXTS, OF_RANKS
 from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_suites.budget.options import FROZEN_HITS
-from memcurve_workloads.files.options import DATA_SET_OPTIONS
+from memcurve_workloads.opening import data_set_options
 
 _SUITES = ("scaling", "budget")
 
@@ -33,9 +33,9 @@ def objections_to_arms(plan: Plan) -> Iterator[Objection]:
             yield [*place, "fuse"], f"{parts[0]} is a control, and cannot be fused. List it by itself."
         if plan.suite == "budget" and BUDGET_PARAM in entry.params:
             yield [*place, "params", BUDGET_PARAM], "in this suite's rows, that name is the token budget. Remove it."
-    for key, data_set in DATA_SET_OPTIONS.items():
-        if plan.workload == SYNTHETIC and getattr(plan.options, key):
-            yield ["options", key], f"this is for {data_set}, not the synthetic world. Remove it."
+    for key, titles in data_set_options(plan.options).items():
+        if plan.workload == SYNTHETIC:
+            yield ["options", key], f"this is for {' and '.join(titles)}, not the synthetic world. Remove it."
 
 
 def objections_to_floor(plan: Plan) -> Iterator[Objection]:

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from memcurve_workloads.files import FileOptions, open_workload
 from memcurve_workloads.model import WorkloadError
+from memcurve_workloads.opening import FileOptions, open_workload
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from memcurve_workloads.files import FileOptions
+from memcurve_workloads.opening import FileOptions
 from tests.workloads.files.samples import all_questions, gold, history
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memcurve_workloads.files import input_file
+from memcurve_workloads.files import records
 from memcurve_workloads.model import WorkloadError
 from tests.workloads.files.samples import history, texts
 
@@ -77,7 +77,7 @@ def test_wide_text_with_no_mark_is_read_only_by_name(load, refusal, saved, named
 @pytest.mark.parametrize("size", [1, 2, 3, 7])
 @pytest.mark.parametrize("form", ["crlf", "json lines from powershell", "json array", "indented objects"])
 def test_a_file_reads_the_same_wherever_its_chunks_end(load, monkeypatch, form, size):
-    monkeypatch.setattr(input_file, "_CHUNK", size)
+    monkeypatch.setattr(records, "_CHUNK", size)
     assert texts(load(SAVED_FORMS[form])) == TEXTS
     assert texts(load([{"x": [True, None, -1.5e-9], "text": "😀" * 9}] * 2)) == ["😀" * 9] * 2
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memcurve_workloads.files import open_workload
 from memcurve_workloads.model import Event, Fact, Provenance, Question, WorkloadError
+from memcurve_workloads.opening import open_workload
 from memcurve_workloads.planting import Supplemented
 from memcurve_workloads.planting.topics import PAIRS
 from memcurve_workloads.planting.vocabulary import unused_vocabulary

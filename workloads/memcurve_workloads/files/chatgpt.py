@@ -2,8 +2,19 @@
 
 from pydantic import BaseModel
 
-from memcurve_workloads.files.exports import ABANDONED, Conversation, Time, branch, newest_leaf, time_of
-from memcurve_workloads.files.message_text import EMPTY_MESSAGES, REASONING, source_of, text_of
+from memcurve_workloads.files.chats import (
+    ABANDONED,
+    EMPTY_MESSAGES,
+    REASONING,
+    Conversation,
+    Time,
+    branch,
+    export_format,
+    newest_leaf,
+    source_of,
+    text_of,
+    time_of,
+)
 from memcurve_workloads.files.records import RESTORE, Record
 
 # Some models' summaries of their reasoning are exported as the messages of a tool.
@@ -95,3 +106,6 @@ def _is_reasoning(message: _Message) -> bool:
         or message.channel == "analysis"
         or metadata.is_thinking_preamble_message
     )
+
+
+FORMAT = export_format("chatgpt", "mapping", conversation)

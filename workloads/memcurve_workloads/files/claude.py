@@ -2,8 +2,18 @@
 
 from pydantic import BaseModel
 
-from memcurve_workloads.files.exports import ABANDONED, Conversation, Time, branch, newest_leaf, time_of
-from memcurve_workloads.files.message_text import EMPTY_MESSAGES, REASONING, source_of
+from memcurve_workloads.files.chats import (
+    ABANDONED,
+    EMPTY_MESSAGES,
+    REASONING,
+    Conversation,
+    Time,
+    branch,
+    export_format,
+    newest_leaf,
+    source_of,
+    time_of,
+)
 from memcurve_workloads.files.records import RESTORE, Record, quoted
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
@@ -89,3 +99,6 @@ def _fields(message: _Message, record: Record) -> dict[str, str] | None:
         return None
     source = source_of(message.sender, record)
     return {"text": "\n".join(parts), "source": source, "time": time_of(message.created_at, record)}
+
+
+FORMAT = export_format("claude", "chat_messages", conversation)

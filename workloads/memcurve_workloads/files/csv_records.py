@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from memcurve_workloads.files import limits
 from memcurve_workloads.files.columns import HEADER_WITHIN_ROWS, Columns
-from memcurve_workloads.files.records import Record, quoted
-from memcurve_workloads.files.text_file import TextFile
+from memcurve_workloads.files.records import Record, TextFile, quoted
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"

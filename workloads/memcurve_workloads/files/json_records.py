@@ -7,9 +7,8 @@ from decimal import Decimal, InvalidOperation
 from itertools import count
 
 from memcurve_workloads.files import limits
-from memcurve_workloads.files.input_file import SURROGATE
-from memcurve_workloads.files.records import Record
-from memcurve_workloads.files.text_file import TextFile
+from memcurve_workloads.files.formats import TextFormat
+from memcurve_workloads.files.records import SURROGATE, Record, TextFile
 from memcurve_workloads.model import WorkloadError
 
 _OPENING = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
@@ -19,10 +18,6 @@ _SPACE = re.compile(r"[ \t\n\ufeff]*")
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 _SPLIT = "Split it, such as into one event or message a line."
 _CUT_SHORT = "the file ends in the middle of its JSON. Get or export it again."
-
-
-def recognises(file: TextFile) -> bool:
-    return _OPENING.match(file.start) is not None
 
 
 def read(file: TextFile) -> Iterator[Record]:
@@ -158,3 +153,6 @@ class _Cursor:
         line = self._line + self._text.count("\n", self._at, position)
         noticed = "" if self.place == f"line {line}" else f" on line {line}"
         return self.error(f"this is not valid JSON ({cause.removesuffix(' at')}{noticed}). Mend or export it again.")
+
+
+FORMAT = TextFormat(_OPENING, lambda file, _: read(file))

@@ -1,16 +1,16 @@
 """OpenAI-style message lists as rows of events: each user is an agent, and each conversation a session."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import compress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from hashlib import blake2b
+from itertools import accumulate, compress
 from typing import NamedTuple
 
-from memcurve_workloads.files.columns import Columns
-from memcurve_workloads.files.message_text import EMPTY_MESSAGES, REASONING, call_text, source_of, text_of
-from memcurve_workloads.files.own_rows import as_label
+from memcurve_workloads.files.chats import EMPTY_MESSAGES, REASONING, call_text, source_of, text_of
+from memcurve_workloads.files.columns import Columns, as_label
+from memcurve_workloads.files.formats import ChatFormat
 from memcurve_workloads.files.records import Record
-from memcurve_workloads.files.request_logs import Requests
-from memcurve_workloads.files.store import Notes
+from memcurve_workloads.files.store import ReaderState, Store
 
 KEYS = {
     "agent": ("user_id", "userid", "user", "agent_id", "agent"),
@@ -33,8 +33,8 @@ class _Message(NamedTuple):
     text: str
 
 
-def rows(records: Iterable[Record], columns: Columns, notes: Notes) -> Iterator[Record]:
-    log = _Log(columns, notes)
+def rows(records: Iterable[Record], columns: Columns, store: Store) -> Iterator[Record]:
+    log = _Log(columns, store.reader_state())
     item = None
     for number, record in enumerate(records, 1):
         item = Record(record.file, record.place, _lowered(record.fields))
@@ -44,10 +44,10 @@ def rows(records: Iterable[Record], columns: Columns, notes: Notes) -> Iterator[
 
 
 class _Log:
-    def __init__(self, columns: Columns, notes: Notes) -> None:
+    def __init__(self, columns: Columns, state: ReaderState) -> None:
         self._keys = KEYS | {column: (name.lower(),) for column, name in columns.renamed.items()}
         self.used_keys: dict[str, str] = {}
-        self._requests = Requests(notes)
+        self._requests = _Requests(state)
 
     def lone_message(self, item: Record) -> Iterator[Record]:
         labels = {column: self._label(item, column) for column in KEYS}
@@ -146,3 +146,72 @@ def _without_reasoning(text: str, message: Record) -> str:
 def _row(message: _Message, agent: str, session: str, time: str) -> Record:
     fields = {"text": message.text, "source": message.source, "agent": agent, "session": session, "time": time}
     return Record(message.record.file, message.record.place, fields)
+
+
+Said = tuple[str, str]
+"""A message's source and text."""
+_LONGEST_WINDOW = 200
+_MOST_ALIKE = 20
+
+
+class _Requests:
+    """A log of requests repeats the conversation so far in each. This tells the repeats from what is new."""
+
+    def __init__(self, state: ReaderState) -> None:
+        self._state = state
+
+    def add(self, agent: str, named: str, fresh: str, messages: Sequence[Said]) -> tuple[str, list[bool]]:
+        """Returns the session, and whether each message is new. `named` is the log's own name for the session."""
+        # An application may write its system prompt afresh for each request, so that is no part of the match.
+        turns = [message for message in messages if message[0] != "system"]
+        marks = [_digest(turn).hex() for turn in turns]
+        latest, *openings = accumulate(marks, _digest, initial=_digest(agent, named))
+        first_asked = next((at for at, (source, _) in enumerate(turns) if source == "user"), len(turns))
+
+        session, repeated = self._whole_earlier_request(openings, first_asked, is_named=bool(named))
+        if before := self._state.get(latest):
+            overlap = _overlap(before["marks"], marks, least=max(first_asked + 1, 1 if named else 2))
+            if overlap > repeated:
+                session, repeated = before["session"], overlap
+        session = session or named or fresh
+        self._state.put(latest, {"session": session, "marks": marks[-_LONGEST_WINDOW:]})
+        if openings:
+            alike = self._state.get(openings[-1]) or {"sessions": []}
+            sessions = [*alike["sessions"], session][-_MOST_ALIKE:]
+            self._state.put(openings[-1], {"sessions": sessions, "continues": repeated > 0})
+
+        new, turn = [], 0
+        for message in messages:
+            if message[0] == "system":
+                key = _digest(agent, session, message)
+                new.append(not (repeated and self._state.get(key)))
+                self._state.put(key, True)
+            else:
+                new.append(turn >= repeated)
+                turn += 1
+        return session, new
+
+    def _whole_earlier_request(self, openings: Sequence[bytes], first_asked: int, *, is_named: bool) -> tuple[str, int]:
+        """The session and the length of the longest that this one begins with."""
+        for length in range(len(openings), first_asked, -1):
+            earlier = self._state.get(openings[length - 1])
+            # Two short chats may be alike. Only a request that itself went on from another is being sent again.
+            if earlier and earlier["sessions"] and (length < len(openings) or earlier["continues"]):
+                if not is_named and not earlier["continues"]:
+                    # Many chats open with the same greeting, so one that ends there is continued only once.
+                    self._state.put(openings[length - 1], earlier | {"sessions": earlier["sessions"][:-1]})
+                return earlier["sessions"][-1], length
+        return "", 0
+
+
+def _overlap(before: Sequence[str], marks: Sequence[str], least: int) -> int:
+    """An application that sends only the last few messages begins each request with the end of the one before."""
+    lengths = range(min(len(before), len(marks) - 1), least - 1, -1)
+    return next((length for length in lengths if before[-length:] == marks[:length]), 0)
+
+
+def _digest(*parts: object) -> bytes:
+    return blake2b(repr(parts).encode(), digest_size=16).digest()
+
+
+FORMAT = ChatFormat("messages", {"messages", "role"}, rows, columns=KEYS)

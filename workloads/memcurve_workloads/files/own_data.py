@@ -1,19 +1,143 @@
-"""A user's questions, with their evidence traced to events."""
+"""A user's events, of which each agent's rows in file order are a history, and questions traced to them."""
 
 import ast
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import get_args
 
-from memcurve_workloads.files.columns import Columns
-from memcurve_workloads.files.dates import Dates
+from memcurve_contract.wire import Source
+from memcurve_workloads.files.columns import Columns, ReadOptions, as_label, as_text, label, rows, text
 from memcurve_workloads.files.formats import read_records
-from memcurve_workloads.files.input_file import InputFile
-from memcurve_workloads.files.options import FileOptions
-from memcurve_workloads.files.own_rows import as_label, as_text, label, rows, text
-from memcurve_workloads.files.records import Record, quoted
-from memcurve_workloads.files.store import Store, StoredQuestion
-from memcurve_workloads.files.times import rfc3339
+from memcurve_workloads.files.records import InputFile, Record, quoted
+from memcurve_workloads.files.store import RepeatedIdError, Store, StoredQuestion
+from memcurve_workloads.files.times import parse_time, rfc3339
+from memcurve_workloads.model import Event
+
+ORDERS = {True: "day first", False: "month first"}
+
+
+class Dates:
+    """The plan gives the order, or else the first date that has one reading, such as 13/04/2025."""
+
+    def __init__(self, day_first: bool | None, all_rows: Callable[[], Iterable[Record]]) -> None:
+        self.day_first = day_first
+        self._is_given = day_first is not None
+        self._all_rows = all_rows
+        self._settled_by = ""
+
+    def time(self, row: Record, written: str) -> datetime:
+        if self._is_given or _is_year_first(written):
+            return row.time(written, self.day_first)
+        if _reads(written, None):
+            self._note_order(row, written)
+        elif _reads(written, True) or _reads(written, False):
+            if self.day_first is None:
+                self._look_ahead()
+            if self.day_first is not None:
+                row.file.repairs[f"dates with two readings, taken {ORDERS[self.day_first]} like the file's others"] += 1
+        return row.time(written, self.day_first)
+
+    def _look_ahead(self) -> None:
+        for row in self._all_rows():
+            if not _is_year_first(written := label(row, "time")) and _reads(written, None):
+                self._note_order(row, written)
+                if self.day_first is not None:
+                    return
+
+    def _note_order(self, row: Record, written: str) -> None:
+        if self.day_first is None:
+            if (day_first := _reads(written, True)) != _reads(written, False):
+                self.day_first, self._settled_by = day_first, f"{row.place} has {quoted(written)}, {ORDERS[day_first]}"
+        elif not _reads(written, self.day_first):
+            raise row.error(
+                f"time {quoted(written)} is {ORDERS[not self.day_first]}, but {self._settled_by}. "
+                "Write them all in one order, or as year-month-day."
+            )
+
+
+def _is_year_first(written: str) -> bool:
+    return written[:4].isdecimal()
+
+
+def _reads(written: str, day_first: bool | None) -> bool:
+    try:
+        parse_time(written, day_first)
+    except ValueError:
+        return False
+    return True
+
+
+_SOURCES: dict[str, Source] = {source: source for source in get_args(Source)}
+_FIRST_TIME = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+class Histories:
+    """Takes rows that have memcurve's columns, and fills in what they leave out."""
+
+    def __init__(self, store: Store, dates: Dates) -> None:
+        self.agents: dict[str, int] = {}
+        """Each agent's history. A file that names no agent has one, under the empty name."""
+        self._store = store
+        self._dates = dates
+        self._latest: dict[int, datetime] = {}
+        self._folded_names: set[str] = set()
+
+    def add(self, row: Record, event_id: str | None = None) -> None:
+        history = self._history(row)
+        time = self._latest[history] = _time(row, self._latest.get(history), self._dates)
+        session = _or_default(row, "session", "default", "put in one session")
+        event = Event(text(row, "text"), rfc3339(time), session, _source(row))
+        self._store.add_event(history, event, event_id, row.place if event_id else "")
+
+    def _history(self, row: Record) -> int:
+        agent = _or_default(row, "agent", "", "put in one history")
+        if agent not in self.agents:
+            if self.agents and (not agent or "" in self.agents):
+                raise row.error("some events name an agent and some do not. Name one for every event, or for none.")
+            self.agents[agent] = self._store.add_history()
+            self._store.agents.append(agent)
+            row.file.repairs["agents named alike but for case, kept apart"] += agent.casefold() in self._folded_names
+            self._folded_names.add(agent.casefold())
+        return self.agents[agent]
+
+
+def read_events(records: Iterable[Record], columns: Columns, histories: Histories, store: Store) -> None:
+    try:
+        for number, row in enumerate(rows(records, columns), 1):
+            histories.add(row, _or_default(row, "id", str(number), "given their row number"))
+        store.index_ids()
+    except RepeatedIdError as repeat:
+        problem = f"id {quoted(repeat.event_id)} is repeated. Give each event of an agent an id of its own."
+        raise row.file.error(problem, repeat.place) from None
+
+
+def _or_default(row: Record, column: str, default: str, outcome: str) -> str:
+    if value := label(row, column):
+        return value
+    row.file.repairs[f"events with no {column}, {outcome}"] += 1
+    return default
+
+
+def _time(row: Record, previous: datetime | None, dates: Dates) -> datetime:
+    if written := _or_default(row, "time", "", "put a second after the one before"):
+        time = dates.time(row, written)
+        if previous and time < previous:
+            row.file.repairs["events earlier than the one before, kept in file order"] += 1
+        return time
+    try:
+        return previous + timedelta(seconds=1) if previous else _FIRST_TIME
+    except OverflowError:
+        raise row.error("it has no time, and follows the last second of the year 9999. Give it a time.") from None
+
+
+def _source(row: Record) -> Source:
+    written = _or_default(row, "source", "user", "taken as the user's")
+    if source := _SOURCES.get(written.lower()):
+        return source
+    raise row.error(f"source {quoted(written)} is unknown. Use one of {', '.join(_SOURCES)}, or rename the column.")
+
 
 # pandas writes 7 as 7.0 in a column with gaps.
 _FLOAT = re.compile(r"^(-?\d+)\.0$")
@@ -22,7 +146,7 @@ _ITEM = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|-?\d++(?:\.\d++)?+"""
 _LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM})(?:[,\s]++|(?=])))*+]")
 
 
-def read(file: InputFile, agents: Mapping[str, int], store: Store, options: FileOptions) -> None:
+def read_questions(file: InputFile, agents: Mapping[str, int], store: Store, options: ReadOptions) -> None:
     columns = Columns.of_questions(options)
     dates = Dates(options.day_first, lambda: rows(read_records(file.uncounted(), columns), columns))
     number = 0

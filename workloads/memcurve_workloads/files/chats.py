@@ -1,0 +1,140 @@
+"""What the formats of chats share: a message's text, and an export's conversations as rows of events."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from decimal import Decimal
+from itertools import chain
+from typing import NamedTuple
+
+from memcurve_contract.wire import Source
+from memcurve_workloads.files.formats import ChatFormat
+from memcurve_workloads.files.records import RESTORE, Record, quoted
+from memcurve_workloads.files.store import Store
+from memcurve_workloads.files.times import rfc3339
+
+EMPTY_MESSAGES = "messages with no text, dropped"
+REASONING = "passages of a model's reasoning, dropped"
+_SOURCES: dict[str, Source] = {
+    "user": "user",
+    "human": "user",
+    "assistant": "assistant",
+    "ai": "assistant",
+    "model": "assistant",
+    "system": "system",
+    "developer": "system",
+    "tool": "tool",
+    "function": "tool",
+}
+_REASONING_TYPES = ("reasoning", "reasoning_text", "thinking", "redacted_thinking")
+_CALL_TYPES = ("function_call", "tool_use", "tool_call")
+
+
+def source_of(role: object, message: Record) -> Source:
+    if isinstance(role, str) and (source := _SOURCES.get(role.strip().lower())):
+        return source
+    found = "has no role" if role is None else f"has the unknown role {quoted(role)}"
+    raise message.error(f"the message {found}. Give it one of user, assistant, system, developer, tool.")
+
+
+def text_of(content: object, message: Record) -> str:
+    """One line or more for each part that has words."""
+    if content is None or isinstance(content, str):
+        return content or ""
+    if isinstance(content, list):
+        return "\n".join(text for part in content if (text := text_of(part, message)).strip())
+    if not isinstance(content, dict):
+        return _as_json(content)
+    kind = content.get("type") or content.get("content_type")
+    if kind is None and "text" not in content:
+        # Such as a tool's result that was logged unencoded.
+        return _as_json(content)
+    if kind in _REASONING_TYPES or content.get("thought") is True:
+        message.file.repairs[REASONING] += 1
+        return ""
+    if kind in _CALL_TYPES:
+        return call_text(content, message)
+    for key in ("text", "refusal", "content", "value"):
+        if key in content:
+            return text_of(content[key], message)
+    message.file.repairs["parts that are not text (images, sound, files), dropped"] += 1
+    return ""
+
+
+def call_text(call: object, message: Record) -> str:
+    """As in weather({"city": "Faro"})."""
+    if isinstance(call, dict):
+        call = call.get("function") or call.get("custom") or call
+    if not isinstance(call, dict) or not isinstance(call.get("name"), str):
+        raise message.error('a tool call has no name. Write it as {"function": {"name": …, "arguments": …}}.')
+    arguments = next((call[key] for key in ("arguments", "input", "args") if call.get(key) is not None), "")
+    message.file.repairs["tool calls written as name(arguments)"] += 1
+    return f"{call['name']}({arguments if isinstance(arguments, str) else _as_json(arguments)})"
+
+
+def _as_json(value: object) -> str:
+    # The parser gives fractions as Decimal.
+    return json.dumps(value, ensure_ascii=False, default=float)
+
+
+Time = str | int | Decimal | None
+ABANDONED = "messages on abandoned branches, dropped"
+
+
+class Conversation(NamedTuple):
+    messages: list[dict[str, str]]
+    """The text, source and time of each."""
+    created: str
+    agent: str = "user"
+
+
+def export_format(name: str, key: str, read: Callable[[Record], Conversation]) -> ChatFormat:
+    """That of an application's export, in which each item is a conversation and has this key."""
+    return ChatFormat(name, {key}, lambda records, _, store: _rows(records, read, store))
+
+
+def _rows(records: Iterator[Record], read: Callable[[Record], Conversation], store: Store) -> Iterator[Record]:
+    """Conversations are sessions, in the order they began."""
+    first = next(records)
+    for number, body in enumerate(store.sorted(_by_start(chain([first], records), read)), 1):
+        place, agent, messages = json.loads(body)
+        for fields in messages:
+            yield Record(first.file, place, fields | {"agent": agent, "session": number})
+
+
+def _by_start(records: Iterable[Record], read: Callable[[Record], Conversation]) -> Iterator[tuple[float, str]]:
+    start = 0.0
+    for record in records:
+        messages, created, agent = read(record)
+        if not messages:
+            record.file.repairs["conversations with no text, dropped"] += 1
+            continue
+        began = created or next((message["time"] for message in messages if message["time"]), "")
+        if began:
+            start = record.time(began).timestamp()
+            messages[0]["time"] = messages[0]["time"] or began
+        else:
+            record.file.repairs["conversations with no time, put after the one before"] += 1
+        yield start, json.dumps([record.place, agent, messages])
+
+
+def branch(parents: Mapping[str, str | None], leaf: str | None, record: Record) -> list[str]:
+    """From the first message to the leaf. Editing a prompt or asking again leaves earlier ones on another branch."""
+    path: dict[str, None] = {}
+    while leaf is not None and leaf in parents:
+        if leaf in path:
+            raise record.error(f"node {quoted(leaf)} is its own ancestor. {RESTORE}")
+        path[leaf] = None
+        leaf = parents[leaf]
+    return list(reversed(path))
+
+
+def newest_leaf(parents: Mapping[str, str | None], times: Mapping[str, Time], record: Record) -> str:
+    def written(key: str) -> float:
+        return record.time(str(times[key])).timestamp() if times.get(key) else 0
+
+    inner = set(parents.values())
+    return max([key for key in reversed(list(parents)) if key not in inner] or parents, key=written)
+
+
+def time_of(written: Time, record: Record) -> str:
+    return rfc3339(record.time(str(written))) if written else ""

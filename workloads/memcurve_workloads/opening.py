@@ -1,0 +1,151 @@
+"""Recognises a file by its content and has the right reader fill a store."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import create_model
+
+from memcurve_workloads.datasets import DataSet, data_sets
+from memcurve_workloads.files.columns import Columns, ReadOptions, ignored_id_column, rows
+from memcurve_workloads.files.formats import ChatFormat, formats, read_records
+from memcurve_workloads.files.own_data import ORDERS, Dates, Histories, read_events, read_questions
+from memcurve_workloads.files.records import InputFile, Record
+from memcurve_workloads.files.store import Store, StoredWorkload
+from memcurve_workloads.model import Granularity, Provenance, Workload, WorkloadError
+
+if TYPE_CHECKING:
+    FileOptions = ReadOptions
+else:
+    FileOptions = create_model(
+        "FileOptions",
+        __doc__="What a plan may say about how its files are read, with every data set's own options.",
+        __base__=(*dict.fromkeys(one.options for one in data_sets().values()), ReadOptions),
+    )
+
+
+def data_set_options(options: ReadOptions) -> dict[str, list[str]]:
+    """Those that are set of the options that only data sets take, each with the titles of the ones that do."""
+    return {
+        key: titles
+        for key in options.model_dump(exclude_defaults=True)
+        if (titles := [one.authors.title for one in data_sets().values() if key in one.options.model_fields])
+    }
+
+
+def open_workload(
+    path: Path,
+    questions: Path | None,
+    scratch: Path,
+    *,
+    options: FileOptions | None = None,
+    on_progress: Callable[[int], None] | None = None,
+    granularity: Granularity = "turn",
+) -> Workload:
+    """Reads and checks the whole input, or raises WorkloadError.
+
+    The workload keeps a copy of the events under `scratch` until it is closed. `on_progress` is told now and then how
+    many events have been read. `granularity` holds for a data set where the options give none.
+    """
+    options = options or FileOptions()
+    repairs: Counter[str] = Counter()
+    file = InputFile(path, repairs, options.encoding)
+    questions_file = InputFile(questions, repairs, options.encoding) if questions else None
+    try:
+        with ExitStack() as on_failure:
+            store = Store(scratch, on_progress)
+            on_failure.callback(store.close)
+            provenance = _read(file, questions_file, store, options, granularity)
+            store.finish()
+            on_failure.pop_all()
+    except (OSError, sqlite3.OperationalError) as error:
+        raise WorkloadError(
+            f"{scratch}: cannot keep a working copy of {path} here ({error}). Make room, or use a writable folder."
+        ) from error
+    return StoredWorkload(store, provenance)
+
+
+def _read(
+    file: InputFile, questions: InputFile | None, store: Store, options: FileOptions, granularity: Granularity
+) -> Provenance:
+    details: dict[str, str | int | float] = {"file": file.name, "sha256": file.sha256}
+    if options.encoding:
+        details["encoding"] = options.encoding
+    columns = Columns.of_events(options)
+    records = read_records(file, columns)
+    first = next(records, None)
+    if first is None:
+        raise file.error("it holds no events. Add at least one, with a text.")
+    records = chain([first], records)
+    keys = {key.strip().lower() for key in first.fields}
+    # A text column makes it a user's events, whatever else it has.
+    keys = set() if "text" in columns.renamed or "text" in keys else keys
+    for kind, data_set in data_sets().items():
+        if data_set.recognises(keys):
+            _refuse_what_does_not_apply(data_set, file, questions, options)
+            own = data_set.options.model_validate({"granularity": granularity} | options.model_dump(exclude_none=True))
+            details |= data_set.read(file, records, store, own)
+            details |= {"credit": data_set.credit, "licence": data_set.licence}
+            return Provenance(kind, kind, details, dict(+file.repairs))
+    chat = _chat_format(first, keys)
+    _refuse_what_does_not_apply(chat, file, questions, options)
+
+    def rows_of(items: Iterator[Record]) -> Iterator[Record]:
+        return chat.rows(items, columns, store) if chat else rows(items, columns)
+
+    dates = Dates(options.day_first, lambda: rows_of(read_records(file.uncounted(), columns)))
+    histories = Histories(store, dates)
+    if chat:
+        details["format"] = chat.name
+        for row in rows_of(records):
+            histories.add(row)
+        if not histories.agents:
+            raise file.error(f'it holds no message with any text in "content". {columns.remedy}')
+    else:
+        # Numbers in the evidence would silently be taken for row numbers.
+        if questions and (column := ignored_id_column(first, columns)):
+            raise first.error(
+                f'there is no "id", and evidence may mean the column "{column}". Rename it to id, or say so in the '
+                f"plan: options: {{columns: {{id: {column}}}}}. If evidence means row numbers, remove that column."
+            )
+        read_events(records, columns, histories, store)
+    if questions:
+        read_questions(questions, histories.agents, store, options)
+        details |= {"questions_file": questions.name, "questions_sha256": questions.sha256}
+    if dates.day_first is not None:
+        details["date_order"] = ORDERS[dates.day_first]
+    name = f"{file.name} (file)" if file.name in ("synthetic", *data_sets()) else file.name
+    return Provenance(name, "chat" if chat else "user", details, dict(+file.repairs))
+
+
+def _chat_format(first: Record, keys: set[str]) -> ChatFormat | None:
+    chat = next((one for one in formats(ChatFormat) if keys & one.keys), None)
+    if not chat and "conversations" in keys:
+        raise first.error(
+            "this looks like a chat export of a kind that memcurve cannot read. "
+            'Write each message as one line of JSON Lines, such as {"role": "user", "content": "…"}.'
+        )
+    return chat
+
+
+def _refuse_what_does_not_apply(
+    layout: DataSet | ChatFormat | None, file: InputFile, questions: InputFile | None, options: FileOptions
+) -> None:
+    """`layout` is None for a user's own events."""
+    if questions and isinstance(layout, DataSet):
+        raise questions.error(f"{file.path} is a data set with questions of its own. Leave out --questions.")
+    if questions and layout:
+        raise questions.error(f"{file.path} is a chat log, whose messages evidence cannot name. Leave out --questions.")
+    if not questions and (options.question_columns or options.question_sheet):
+        raise file.error("the options describe a file of questions, and there is none. Give it with --questions.")
+    for key, titles in data_set_options(options).items():
+        if not (isinstance(layout, DataSet) and key in layout.options.model_fields):
+            takers = " and ".join(titles)
+            raise file.error(f"options.{key} is for {takers}, and this is another kind of file. Remove it.")
+    usable = layout.columns if isinstance(layout, ChatFormat) else ()
+    if layout and (unusable := [column for column in options.columns if column not in usable]):
+        raise file.error(f"options.columns.{unusable[0]} does not apply to this kind of file. Remove it.")
