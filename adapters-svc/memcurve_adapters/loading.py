@@ -1,7 +1,10 @@
 """Finds the code in a system's or a back end's folder."""
 
+import hashlib
 import importlib
 import inspect
+import json
+import pickle
 import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
@@ -15,6 +18,16 @@ from memcurve_adapters.memory import Memory
 
 def load_memory_class(folder: Path) -> type[Memory]:
     return load_subclass(folder, "adapter", Memory)
+
+
+def load_pickled_class(folder: Path) -> Any:
+    """The class that a script gave to `memcurve.run`. Only the adapter.py that was written with it calls this."""
+    imports = json.loads((folder / "imports.json").read_text())
+    for file, digest in imports["files"].items():
+        if hashlib.sha256(Path(file).read_bytes()).hexdigest() != digest:
+            raise ManifestError(f"{file} has changed since the run began. Restore it and resume, or start a new run.")
+    sys.path[:] = dict.fromkeys([*imports["path"], *sys.path])
+    return pickle.loads((folder / "class.pickle").read_bytes())
 
 
 def load_module(folder: Path, name: str) -> ModuleType:

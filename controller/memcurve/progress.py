@@ -23,3 +23,12 @@ class Progress:
 
     def warn(self, message: str) -> None:
         pass
+
+    def note(self, message: str) -> None:
+        pass
+
+    def show_task(self, label: str, done: int, steps: int | None, unit: str, per_second: float | None) -> None:
+        """For a task that is counted elsewhere."""
+
+    def erase(self) -> None:
+        """Takes away the line of the task in hand."""

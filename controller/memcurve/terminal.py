@@ -1,10 +1,11 @@
-"""Progress on standard error: one moving line on a terminal, and plain lines in a log."""
+"""Progress: one moving line on a terminal or in a notebook, and plain lines in a log."""
 
 import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from importlib import import_module
 
 from rich.console import Console
 
@@ -56,7 +57,7 @@ class TerminalProgress(Progress):
             self.erase()
         if done:
             seconds = time.monotonic() - start
-            self._print(f"{label}  {done:,} {unit} in {format_value(seconds, 's')} ({_rate(done / seconds)})")
+            self._task_ended(f"{label}  {done:,} {unit} in {format_value(seconds, 's')} ({_rate(done / seconds)})")
 
     def cell_started(self, cell: CellRecord, of: int) -> None:
         repeat = f", repeat {cell.repeat}" if cell.repeat > 1 else ""
@@ -79,12 +80,14 @@ class TerminalProgress(Progress):
         self._print(message)
 
     def show_task(self, label: str, done: int, steps: int | None, unit: str, per_second: float | None) -> None:
-        """For a task that is counted elsewhere."""
         self._show(f"{label}  {_status(done, steps, unit, done / per_second)}" if done and per_second else f"{label}…")
 
     def _print(self, line: str, style: str | None = None) -> None:
         self.erase()
         self._console.print(self._indent + printable(line), style=style)
+
+    def _task_ended(self, line: str) -> None:
+        self._print(line)
 
     def _show(self, line: str) -> None:
         if self._moving:
@@ -96,6 +99,35 @@ class TerminalProgress(Progress):
     def erase(self) -> None:
         if self._moving:
             self._console.file.write("\r\x1b[K")
+
+
+class _NotebookProgress(TerminalProgress):
+    """One output, which is drawn anew. Of a finished cell, only its name and its warnings stay."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._moving = True
+        self._lines: list[str] = []
+        self._output = import_module("IPython.display").display({"text/plain": ""}, raw=True, display_id=True)
+
+    def _print(self, line: str, style: str | None = None) -> None:
+        self._lines.append(self._indent + printable(line))
+        self.erase()
+
+    def _task_ended(self, line: str) -> None:
+        pass
+
+    def _show(self, line: str) -> None:
+        self._output.update(
+            {"text/plain": "\n".join([*self._lines, self._indent + printable(line)]).rstrip()}, raw=True
+        )
+
+    def erase(self) -> None:
+        self._show("")
+
+
+def shown_progress() -> Progress:
+    return _NotebookProgress() if Console().is_jupyter else TerminalProgress()
 
 
 def _status(done: int, steps: int | None, unit: str, seconds: float) -> str:

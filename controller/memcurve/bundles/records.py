@@ -1,37 +1,78 @@
-"""Finding a run by its bundle's folder or by its id."""
+"""Finding a run by its bundle's folder or by its id, and one system's part of it."""
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from memcurve.bundles.importing import import_bundle
-from memcurve.cli.verdicts import verify_or_exit
+from memcurve.errors import InputError, suggest
 from memcurve.home import Home
-from memcurve_results.bundle import Bundle, ensure_sealed
+from memcurve_analysis.formatting import series_label
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import Measurement, split_pairs
+from memcurve_analysis.samples import Sample
+from memcurve_report.markup import one_line
+from memcurve_results.bundle import Bundle, ensure_sealed, holds_run
 from memcurve_results.privacy import as_published
 from memcurve_results.record import RunRecord
 
+Configuration = tuple[str, str]
+"""A system's name and its params."""
 
-def open_record(run: str, stack: ExitStack) -> RunRecord:
+
+def is_folder(run: str) -> bool:
+    return Path(run).exists() or "/" in run
+
+
+def open_record(run: str, stack: ExitStack, home: Home | None = None) -> RunRecord:
     """As it may be shown: without text, where its plan says so. A changed or unsealed bundle is refused."""
-    if Path(run).exists() or "/" in run:
+    if is_folder(run):
         bundle = Bundle(folder := Path(run))
         ensure_sealed(folder)
         return as_published(bundle)
-    return as_published(stack.enter_context(Home.from_environment().open_database()).run(run))
+    return as_published(stack.enter_context((home or Home.from_environment()).open_database()).run(run))
 
 
-def run_in_lab(run: str, home: Home) -> tuple[str, Path | None]:
-    """Its id, and its folder if that was named. A bundle that the lab lacks is verified and imported."""
-    if not (Path(run).exists() or "/" in run):
-        return run, None
-    folder = Path(run).absolute()
-    run_id = Bundle(folder).manifest().run
-    with home.open_database() as database:
-        known = run_id in database.run_ids()
-        # A run that has not ended has no seal yet, and is refused for that.
-        if known and database.run(run_id).manifest().finished:
-            ensure_sealed(folder)
-    if not known:
-        verify_or_exit(folder, None)
-        import_bundle(folder, home)
-    return run_id, folder
+def bundle_of(manifest: Manifest, home: Home) -> Path | None:
+    """Where a run of this lab has its bundle, if it is still there."""
+    places = filter(None, (manifest.plan.get("out"), home.bundle(manifest.run)))
+    return next((Path(place) for place in places if holds_run(Path(place), manifest.run)), None)
+
+
+def spelled(system: Configuration) -> str:
+    return ":".join(filter(None, system))
+
+
+def configurations(manifest: Manifest, name: str = "") -> list[Configuration]:
+    """Those of a run's systems that a name stands for, or all."""
+    systems = list(dict.fromkeys((cell.system, cell.params) for cell in manifest.cells))
+    chosen = [system for system in systems if name in ("", system[0], spelled(system), series_label(*system))]
+    if not chosen:
+        raise InputError(one_line(f"Run {manifest.run} has no system {name!r}. {suggest(name, map(spelled, systems))}"))
+    return chosen
+
+
+class Part:
+    """A run's record, less all but one system's cells."""
+
+    def __init__(self, record: RunRecord, system: str) -> None:
+        self._record, self._whole = record, record.manifest()
+        self._chosen = configurations(self._whole, system)
+
+    def manifest(self) -> Manifest:
+        cells = [cell for cell in self._whole.cells if (cell.system, cell.params) in self._chosen]
+        return self._whole.model_copy(update={"cells": cells})
+
+    def measurements(self) -> list[Measurement]:
+        rows = self._record.measurements()
+        own = {key for key in {(row.system, row.params) for row in rows} if self._owner(*key) in self._chosen}
+        return [row for row in rows if (row.system, row.params) in own]
+
+    def samples(self, kind: str) -> Iterator[tuple[int, Sample]]:
+        numbers = {cell.number for cell in self.manifest().cells}
+        return ((number, sample) for number, sample in self._record.samples(kind) if number in numbers)
+
+    def _owner(self, system: str, params: str) -> Configuration:
+        """A row's params are its cell's, and may add to them."""
+        pairs = split_pairs(params).items()
+        own = (cell.params for cell in self._whole.cells if cell.system == system)
+        return system, max((one for one in own if split_pairs(one).items() <= pairs), key=len, default=params)

@@ -1,10 +1,8 @@
-"""`memcurve report`: finding runs by folder or id, and writing their figures where no bundle comes to harm."""
+"""`memcurve report`: writing runs' figures where no bundle comes to harm."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
-from memcurve.bundles.records import open_record
 from memcurve.errors import InputError, suggest
 from memcurve.home.own_files import is_report, names_a_file, refuse_foreign
 from memcurve_report.exports import render_json, render_markdown, render_pictures, run_folder
@@ -19,8 +17,13 @@ _PICTURES: tuple[PictureFormat, ...] = ("svg", "png")
 _SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json", ".svg": "svg", ".png": "png"}
 
 
-def write_report(runs: Sequence[str], formats: Sequence[str], out: Path | None) -> list[str]:
-    """Returns what to tell the user. Writes nothing if any file in the way is not the lab's own."""
+def write_report(
+    records: Sequence[RunRecord], formats: Sequence[str], out: Path | None, bundle: Path | None
+) -> tuple[Path, list[str]]:
+    """Gives the one file or else the folder, and what to tell the user. Without `out`, a lone page goes into `bundle`.
+
+    Writes nothing if any file in the way is not the lab's own.
+    """
     is_file = out is not None and names_a_file(out)
     if out and is_file and not (formats or out.exists() or out.suffix.lower() in _SUFFIXES):
         raise InputError(
@@ -31,28 +34,26 @@ def write_report(runs: Sequence[str], formats: Sequence[str], out: Path | None) 
     if is_file and (len(chosen) > 1 or chosen[0] in _PICTURES):
         raise InputError(f"--out: {out} names a file, and {' with '.join(chosen)} makes several. Name a folder.")
     pictures = [kind for kind in _PICTURES if kind in chosen]
-    with ExitStack() as stack:
-        records = [open_record(run, stack) for run in runs]
-        folder = out or _usual_folder(runs, records, chosen)
-        files: dict[Path, bytes] = {}
-        said: list[str] = []
-        for kind in (kind for kind in chosen if kind in _DOCUMENTS):
-            content = _document(records, kind, pictures[0] if pictures else None).encode()
-            wanted = folder if is_file else folder / _DOCUMENTS[kind]
-            if (path := _off_the_bundle(wanted, content)) != wanted:
-                said.append(f"{wanted} is sealed with its bundle, and stays as it is. The new page goes beside it.")
-            files[path] = content
-            said.append(f"Report: {path.absolute()}")
-        for kind in pictures:
-            drawn = {folder / name: content for name, content in render_pictures(records, kind)}
-            files |= drawn
-            count, place = sum(path.suffix == f".{kind}" for path in drawn), (folder / "charts").absolute()
-            said.append(f"Charts: {count} as {kind.upper()}, with data and captions, in {place}")
+    folder = out or _usual_folder(bundle, records, chosen)
+    files: dict[Path, bytes] = {}
+    said: list[str] = []
+    for kind in (kind for kind in chosen if kind in _DOCUMENTS):
+        content = _document(records, kind, pictures[0] if pictures else None).encode()
+        wanted = folder if is_file else folder / _DOCUMENTS[kind]
+        if (path := _off_the_bundle(wanted, content)) != wanted:
+            said.append(f"{wanted} is sealed with its bundle, and stays as it is. The new page goes beside it.")
+        files[path] = content
+        said.append(f"Report: {path.absolute()}")
+    for kind in pictures:
+        drawn = {folder / name: content for name, content in render_pictures(records, kind)}
+        files |= drawn
+        count, place = sum(path.suffix == f".{kind}" for path in drawn), (folder / "charts").absolute()
+        said.append(f"Charts: {count} as {kind.upper()}, with data and captions, in {place}")
     changed = [path for path, content in files.items() if not (path.is_file() and path.read_bytes() == content)]
     refuse_foreign(changed, is_report)
     for path in changed:
         _write(path, files[path])
-    return said
+    return (next(iter(files)) if len(files) == 1 else folder).absolute(), said
 
 
 def _formats(given: Sequence[str]) -> list[str]:
@@ -64,9 +65,9 @@ def _formats(given: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _usual_folder(runs: Sequence[str], records: Sequence[RunRecord], formats: Sequence[str]) -> Path:
+def _usual_folder(bundle: Path | None, records: Sequence[RunRecord], formats: Sequence[str]) -> Path:
     if formats == ["html"]:
-        return Path(runs[0]) if len(runs) == 1 and Path(runs[0]).is_dir() else Path()
+        return bundle or Path()
     return Path(f"figures-{run_folder(records[0].manifest())}" if len(records) == 1 else "figures")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from memcurve.bundles.outputs import draw_report, renderer, suite_files
 from memcurve.errors import InputError
 from memcurve.plans.rerun import rerun_plan
+from memcurve.terminal import printable
 from memcurve_analysis.consistency import inconsistencies
 from memcurve_analysis.manifest import SCORING, Manifest
 from memcurve_analysis.recomputing import compare_figures
@@ -14,10 +15,11 @@ from memcurve_results import bundle
 from memcurve_results.record import ResultsError
 from memcurve_results.seal import SEAL, Seal
 
+_FAULTS_SHOWN = 20
 _RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, repr=False)
 class Verification:
     """A bundle holds if it has no faults."""
 
@@ -26,6 +28,16 @@ class Verification:
     remarks: list[str] = field(default_factory=list)
     """What was not checked."""
     faults: list[str] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return not self.faults
+
+    def __repr__(self) -> str:
+        more = [f"and {len(self.faults) - _FAULTS_SHOWN:,} more."] * (len(self.faults) > _FAULTS_SHOWN)
+        marked = {"ok": self.held, "note": self.remarks, "FAILED": self.faults[:_FAULTS_SHOWN] + more}
+        # A bundle's text must not pass for a line of ours.
+        lines = [f"{mark:<8}{printable(' '.join(line.splitlines()))}" for mark in marked for line in marked[mark]]
+        return "\n".join(lines + [f"Verified. Merkle root: {self.root}"] * bool(self))
 
 
 def verify_bundle(folder: Path, root: str | None = None) -> Verification:

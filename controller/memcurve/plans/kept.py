@@ -4,6 +4,9 @@ The manifest will not do: it lacks `env`, and one that came in a bundle from els
 """
 
 import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from memcurve.errors import InputError
@@ -33,6 +36,17 @@ def kept_plan(home: Home, run: str) -> Plan:
 
 def drop_plan(home: Home, run: str) -> None:
     _path(home, run).unlink(missing_ok=True)
+    shutil.rmtree(_path(home, run).with_suffix(".classes"), ignore_errors=True)
+
+
+@contextmanager
+def classes_of(home: Home, run: str) -> Iterator[Path]:
+    """For the folders of a new run's `Memory` classes. They may hold a user's data, and stay only as the plan does."""
+    try:
+        yield _path(home, run).with_suffix(".classes")
+    finally:
+        if not has_kept_plan(home, run):
+            drop_plan(home, run)
 
 
 def _path(home: Home, run: str) -> Path:

@@ -120,35 +120,48 @@ class PlanSource:
         if key == "models" and self._model_flags:
             flagged = [flag for flag in self._model_flags if flag in location[1:2] or len(location) == 1]
             if flagged:
-                return f"--{flagged[-1]}"
+                return self._flag(f"--{flagged[-1]}", [flagged[-1], *location[2:]])
         if key == "options" and len(location) > 1 and location[1] in self._option_flags:
-            return f"--{location[1]}".replace("_", "-")
+            return self._flag(f"--{location[1]}".replace("_", "-"), location[1:])
         if key == "systems" and key in self._flags and len(location) > 1:
-            return f"--system {self._flags[key][int(location[1])].partition('=')[0]}"
+            return self._flag(f"--system {str(self._flags[key][int(location[1])]).partition('=')[0]}", location)
         if key == "scenarios" and key in self._flags:
-            return "--scenario"
+            return self._flag("--scenario", location)
         if key in self._flags or self._file is None:
-            return f"--{key}"
-        dotted = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
-        return f"{self._path}, line {self._file.line(location)}, {dotted}"
+            return self._flag(f"--{key}", location)
+        return f"{self._path}, line {self._file.line(location)}, {dotted(location)}"
+
+    def _flag(self, flag: str, location: Location) -> str:
+        """How the user gave a value that is not in the file."""
+        return flag
 
     def _flag_value(self, key: str, value: Any) -> Any:
         """Paths in flags start at the current folder. --system picks the plan's entry of that name, if there is one."""
         if key == "systems":
             entries = self._written.get("systems")
             named = {str(e.get("name")): e for e in entries if isinstance(e, dict)} if isinstance(entries, list) else {}
-            return [named.get(text) or (_absolute(text) if _is_folder(text) else text) for text in value]
+            return [named.get(one) or _placed(one) if isinstance(one, str) else one for one in value]
+        if isinstance(value, dict) and isinstance(section := self._written.get(key), dict):
+            return section | value
         if key == "scenarios":
-            return [_absolute(choice) if is_path(choice) else choice for choice in value]
-        if key == "workload" and (data_set := named_data_set(value, Path.cwd())):
+            choices = map(str, value if isinstance(value, list) else [value])
+            return [_absolute(choice) if is_path(choice) else choice for choice in choices]
+        if not isinstance(value, str | Path):
+            return value
+        if key == "workload" and (data_set := named_data_set(str(value), Path.cwd())):
             return str(data_set.path)
         if key in ("questions", "out") or (key == "workload" and value != SYNTHETIC):
             return _absolute(value)
         return value
 
 
-def _is_folder(system: str) -> bool:
-    return "/" in system and "=" not in system and "://" not in system
+def dotted(location: Location) -> str:
+    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+
+
+def _placed(system: str) -> str:
+    is_folder = "/" in system and "=" not in system and "://" not in system
+    return _absolute(system) if is_folder else system
 
 
 def _absolute(path: str | Path) -> str:

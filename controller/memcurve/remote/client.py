@@ -1,4 +1,4 @@
-"""Calls to a lab's REST API."""
+"""`memcurve run --server`: a run on another lab, as if it were here."""
 
 import os
 import re
@@ -18,12 +18,14 @@ from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.interrupts import interruptible, shielded
 from memcurve.plans.data_sets import ensure_downloaded
+from memcurve.plans.disclosure import disclosures
 from memcurve.plans.plan import SYNTHETIC, Plan, add_env
 from memcurve.plans.source import Location
+from memcurve.progress import Progress
+from memcurve.remote.access import api_token, is_loopback
 from memcurve.remote.status import RunStatus
 from memcurve.running.run import RunResult
-from memcurve.server.settings import api_token, is_loopback
-from memcurve.terminal import TerminalProgress, printable
+from memcurve.terminal import printable
 from memcurve_results import bundle
 from memcurve_results.seal import Seal
 from memcurve_workloads.scenarios.names import files_in, is_path
@@ -157,9 +159,11 @@ def _lines(reply: httpx.Response) -> Iterator[bytes]:
 _LOG_EVERY_S = 10
 
 
-def run_on_server(plan: Plan, place: Callable[[Location], str]) -> RunResult:
+def run_on_server(plan: Plan, place: Callable[[Location], str], terminal: Progress) -> RunResult:
     """Ctrl-C cancels the run, and still fetches what it has measured."""
-    home, terminal = Home.from_environment(), TerminalProgress()
+    home = Home.from_environment()
+    for sentence in disclosures(plan):
+        terminal.warn(sentence)
     if plan.out:
         _ensure_writable(plan.out)
     with closing(ApiClient(str(plan.server), place)) as api:
@@ -187,7 +191,7 @@ def _ensure_writable(out: Path) -> None:
         raise InputError(f"{existing} cannot be written. Give --out a new folder that you can write.")
 
 
-def _with_uploads(api: ApiClient, plan: Plan, terminal: TerminalProgress) -> dict[str, Any]:
+def _with_uploads(api: ApiClient, plan: Plan, terminal: Progress) -> dict[str, Any]:
     """Only the keys that the user set, so that the server's own defaults hold."""
     body = plan.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude={"server", "out"})
     add_env(body["systems"], plan.systems)
@@ -202,7 +206,7 @@ def _with_uploads(api: ApiClient, plan: Plan, terminal: TerminalProgress) -> dic
     return body
 
 
-def _see_through(api: ApiClient, body: dict[str, Any], terminal: TerminalProgress) -> RunStatus:
+def _see_through(api: ApiClient, body: dict[str, Any], terminal: Progress) -> RunStatus:
     mirror, run = _Mirror(terminal), None
     try:
         with interruptible():
@@ -222,7 +226,7 @@ def _see_through(api: ApiClient, body: dict[str, Any], terminal: TerminalProgres
 class _Mirror:
     """Shows a remote run's progress as a local run would."""
 
-    def __init__(self, terminal: TerminalProgress) -> None:
+    def __init__(self, terminal: Progress) -> None:
         self._terminal = terminal
         self._started: set[int] = set()
         self._ended: set[int] = set()

@@ -14,9 +14,9 @@ from memcurve.plans.candidates import Candidate, resolve_candidates
 from memcurve.plans.data_sets import DATA_SETS
 from memcurve.plans.limits import BOUNDS
 from memcurve.plans.plan import Limits, Plan
-from memcurve.plans.source import Location, PlanError, checked_plan
+from memcurve.plans.source import Location, PlanError, checked_plan, dotted
 from memcurve.server.addresses import LINK_LOCAL, leads_to_link_local
-from memcurve.server.faults import Fault, RefusedError, dotted, refusal
+from memcurve.server.faults import Fault, RefusedError, refusal
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import Uploads, is_upload_id

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from memcurve.errors import InputError
-from memcurve.plans.source import Location
+from memcurve.plans.source import Location, dotted
 
 _MOST_FAULTS = 20
 
@@ -20,7 +20,7 @@ class Fault(BaseModel):
 
     @classmethod
     def at(cls, location: Location, detail: str) -> Self:
-        return cls(field=dotted(location), detail=detail)
+        return cls(field=dotted(location) or "body", detail=detail)
 
 
 class RefusedError(InputError):
@@ -33,7 +33,3 @@ class RefusedError(InputError):
 
 def refusal(location: Location, detail: str) -> RefusedError:
     return RefusedError([Fault.at(location, detail)])
-
-
-def dotted(location: Location) -> str:
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".") or "body"

@@ -13,8 +13,9 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memcurve.plans.limits import MOST_BYTES
+from memcurve.remote.access import is_loopback
 from memcurve.server.problems import problem
-from memcurve.server.settings import Settings, is_loopback
+from memcurve.server.settings import Settings
 
 Networks = Sequence[IPv4Network | IPv6Network]
 

@@ -1,14 +1,13 @@
 """What the operator of a server decides."""
 
-import ipaddress
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from memcurve.errors import InputError, suggest
+from memcurve.remote.access import api_token, is_loopback
 
 PERMISSIONS = ("commands", "images", "processes", "paths", "load")
 
@@ -74,21 +73,6 @@ class Settings:
             grafana_url=grafana_url,
             max_upload_bytes=int(most),
         )
-
-
-def api_token() -> str:
-    """Empty where there is none."""
-    token = os.environ.get("MEMCURVE_API_TOKEN", "")
-    if not re.fullmatch(r"[!-~]*", token):
-        raise InputError("MEMCURVE_API_TOKEN cannot go in a header. Use visible ASCII characters only.")
-    return token
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _words(text: str) -> list[str]:

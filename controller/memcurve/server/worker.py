@@ -10,13 +10,14 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from memcurve.api import measure
 from memcurve.errors import CutShortError, InputError
 from memcurve.home import Home
 from memcurve.interrupts import shielded
+from memcurve.plans.source import dotted
 from memcurve.progress import Progress
 from memcurve.remote.status import Activity
 from memcurve.running.resume import resume_run
-from memcurve.running.run import run_plan
 from memcurve.server.addresses import refuse_link_local_connections
 from memcurve.server.admission import admit
 from memcurve.server.lab import SERVER_STOPPED, Lab
@@ -111,8 +112,8 @@ def _measure(lab: Lab, run: str, body: bytes) -> RunState:
             progress = _SavedProgress(lab.queue, run)
             if not body:
                 return resume_run(run, None, lab.home, progress, labelled_only=True).manifest.state
-            plan, candidates = admit(body, lab.policy, lab.uploads)
-            return run_plan(plan, candidates, lab.home, progress, run_id=run, labelled_only=True).manifest.state
+            plan, _ = admit(body, lab.policy, lab.uploads)
+            return measure(plan, dotted, progress, run_id=run, labelled_only=True).manifest.state
         finally:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
     return "cancelled"

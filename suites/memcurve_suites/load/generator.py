@@ -2,8 +2,10 @@
 
 import asyncio
 import math
+import threading
 import time
 from collections.abc import Callable, Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -59,8 +61,32 @@ def generate(
     A `companion` runs beside the schedule on a further connection, and no call is sent once it has ended.
     """
     clock = WaitClock()
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _generate_on_a_thread(endpoint, schedule, check, companion)
     with asyncio.Runner(loop_factory=clock.loop) as runner:
         return runner.run(_Generator(schedule, check, clock).run(endpoint, companion))
+
+
+def _generate_on_a_thread(
+    endpoint: Endpoint, schedule: Schedule, check: Callable[[], None], companion: Companion | None
+) -> Sent:
+    """A notebook's thread has an event loop already. It waits here, and passes an interruption on."""
+    left = threading.Event()
+
+    def check_both() -> None:
+        if left.is_set():
+            raise asyncio.CancelledError
+        check()
+
+    with ThreadPoolExecutor(1, "load") as thread:
+        try:
+            return thread.submit(generate, endpoint, schedule, check_both, companion).result()
+        finally:
+            left.set()
 
 
 class _Generator:

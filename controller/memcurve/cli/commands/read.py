@@ -20,8 +20,8 @@ def command(
     out: Annotated[Path | None, Option(metavar="DIR", help="For the bundle. [default: where it is]")] = None,
 ) -> None:
     """Add or change a run's reader or judge, without measuring again."""
-    from memcurve.bundles.records import run_in_lab
     from memcurve.cli.summary import print_summary
+    from memcurve.cli.verdicts import run_in_lab
     from memcurve.home import Home
     from memcurve.plans.source import PlanSource
     from memcurve.running.reading.again import read_again

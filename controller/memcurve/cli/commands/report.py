@@ -19,9 +19,13 @@ def command(
     ] = None,
 ) -> None:
     """Write the report of one or more runs again, or their figures for publishing."""
+    from contextlib import ExitStack
+
+    from memcurve.bundles.records import open_record
     from memcurve.bundles.reports import write_report
     from memcurve_results.record import ResultsError
 
-    with explaining(ResultsError):
-        for line in write_report(runs, format or [], out):
-            print(line)
+    with explaining(ResultsError), ExitStack() as stack:
+        bundle = Path(runs[0]) if len(runs) == 1 and Path(runs[0]).is_dir() else None
+        _, said = write_report([open_record(run, stack) for run in runs], format or [], out, bundle)
+    print("\n".join(said))

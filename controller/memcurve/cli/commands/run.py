@@ -68,13 +68,10 @@ def command(
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate time, disk and tokens, and start nothing.")] = False,
 ) -> None:
     """Measure systems, and write a bundle with a report."""
+    from memcurve.api import measure
     from memcurve.cli.summary import print_summary
-    from memcurve.home import Home
     from memcurve.plans.candidates import resolve_candidates
-    from memcurve.plans.disclosure import disclosures
     from memcurve.plans.source import PlanSource
-    from memcurve.remote.client import run_on_server
-    from memcurve.running.run import run_plan
     from memcurve.terminal import TerminalProgress
     from memcurve_results.record import ResultsError
     from memcurve_workloads.model import WorkloadError
@@ -111,12 +108,6 @@ def command(
 
             print_dry_run(whole, resolve_candidates(whole, source.place))
             return
-        if whole.server:
-            for sentence in disclosures(whole):
-                TerminalProgress().warn(sentence)
-            result = run_on_server(whole, source.place)
-        else:
-            candidates = resolve_candidates(whole, source.place)
-            result = run_plan(whole, candidates, Home.from_environment(), TerminalProgress())
+        result = measure(whole, source.place, TerminalProgress())
     print_summary(result)
     raise typer.Exit(run_status(result.manifest.state))
