@@ -12,9 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.target import Target
-from memcurve_adapters.bounded.arrays import Arrays
-from memcurve_adapters.bounded.keys import hashed_keys
-from memcurve_adapters.bounded.matrix import CHUNK, WeightMatrix, matrix_shape
+from memcurve_adapters.bounded.matrix import CHUNK, Arrays, WeightMatrix, matrix_shape
+from memcurve_adapters.bounded.memory import hashed_keys
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_workloads.synthetic import SyntheticWorld
 

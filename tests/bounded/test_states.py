@@ -6,12 +6,10 @@ import numpy as np
 import pytest
 
 from memcurve_adapters.bounded import matrix
-from memcurve_adapters.bounded.arrays import Arrays
-from memcurve_adapters.bounded.codes import codes, decode
-from memcurve_adapters.bounded.keys import hashed_keys
-from memcurve_adapters.bounded.matrix import WeightMatrix, matrix_shape
+from memcurve_adapters.bounded.matrix import Arrays, WeightMatrix, matrix_shape
+from memcurve_adapters.bounded.memory import hashed_keys
 from memcurve_adapters.bounded.ring import Ring
-from memcurve_adapters.bounded.state import serialise
+from memcurve_adapters.bounded.state import codes, decode, serialise
 from tests.bounded.facts import facts
 
 BUDGET = 8192

@@ -6,8 +6,7 @@ import pytest
 import yaml
 
 from memcurve_adapters.manifest import packaged_systems
-from memcurve_adapters.systems.mcp.bridging import read_bridging
-from memcurve_adapters.systems.mcp.mapping import MappingError
+from memcurve_adapters.systems.mcp.mapping import MappingError, read_bridge_settings
 
 TOOLS = {
     "store": {"tool": "add", "arguments": {"user": "{agent}", "notes": [{"body": "[{time}] {text}"}]}},
@@ -25,7 +24,7 @@ FILE = {
 
 
 def bridging(**params):
-    return read_bridging(packaged_systems()["mcp"].settings(params))
+    return read_bridge_settings(packaged_systems()["mcp"].settings(params))
 
 
 def from_file(folder, content, **params):

@@ -5,12 +5,18 @@ is the same to the bit for any batches, chunks, library and device, and 16 bits 
 """
 
 import math
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from memcurve_adapters.bounded.arrays import Array, Arrays
-from memcurve_adapters.bounded.codes import codes, decode
-from memcurve_adapters.bounded.state import HEADER_BYTES, Floats, Ranked
+from memcurve_adapters.bounded.state import HEADER_BYTES, Floats, Ranked, codes, decode
+from memcurve_adapters.installing import MissingError
+
+Array = Any
+"""A NumPy array or a torch tensor."""
 
 CHUNK = 64
 
@@ -19,6 +25,38 @@ _LARGEST_WEIGHT = 2**15 - 1
 _KEY_NORM = 64
 _WEIGHT_SPREAD = 2400
 """The weights' standard deviation in a full matrix: far above the rounding, and far below the largest weight."""
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """NumPy or torch, and the device that holds its arrays. The code here uses only what the two spell alike."""
+
+    library: ModuleType = np
+    device: str = "cpu"
+
+    def convert(self, values: Array, dtype: str) -> Array:
+        """A copy on the device, from either library's array."""
+        return self.library.asarray(values, dtype=getattr(self.library, dtype), device=self.device, copy=True)
+
+    def to_numpy(self, values: Array) -> NDArray[Any]:
+        return np.asarray(self.library.asarray(values, device="cpu"))
+
+
+def open_arrays(library: str, device: str) -> Arrays:
+    """Raises MissingError, with what to install."""
+    if library == "numpy":
+        if device != "cpu":
+            raise MissingError(f"NumPy cannot use the device {device}. Set the parameter library to torch.")
+        return Arrays()
+    try:
+        import torch
+    except ImportError as error:
+        remedy = "Install it with pip install 'memcurve[torch]', or set library to numpy and device to cpu"
+        raise MissingError(f"torch cannot be imported ({error}). {remedy}.") from None
+    if device == "cuda" and not torch.cuda.is_available():
+        remedy = "Install an NVIDIA driver and a CUDA build of torch, or set the parameter device to cpu"
+        raise MissingError(f"torch {torch.__version__} finds no CUDA device. {remedy}.")
+    return Arrays(torch, device)
 
 
 def matrix_shape(state_bytes: int) -> tuple[int, int]:

@@ -1,5 +1,7 @@
-"""One PostgreSQL table for all agents: the events, their B-trees, and all that needs no search."""
+"""One PostgreSQL table for all agents: the events, their B-trees, and search by words, with GIN or without."""
 
+import re
+import struct
 import time
 from abc import abstractmethod
 from collections import Counter
@@ -7,13 +9,21 @@ from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any
 
+import numpy as np
+import orjson
 import psycopg
+from psycopg.adapt import Dumper
+from psycopg.pq import Format
+from psycopg.types import TypeInfo
 
 from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, PAGE, page_of, resume_at
-from memcurve_adapters.designs.postgres_values import Columns, admitted_by, event_columns, unescape
-from memcurve_adapters.designs.words import words_to_count
+from memcurve_adapters.designs.vectors import Vectors
+from memcurve_adapters.designs.words import words_of, words_to_count
 from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
 from memcurve_contract.wire import Component, ComponentKind, Event, Filter, Hit, ListReply, SizeReply
+
+Columns = dict[str, tuple[str, list[object]]]
+"""Each column's type, and its value in every row."""
 
 _SCHEMA = """
 CREATE TABLE events (
@@ -39,6 +49,76 @@ _SERVER_BYTES = "SELECT pg_database_size(current_database()), (SELECT sum(size):
 _LONGEST_COUNTED = 10_000
 _SETTLING_A_CALL_S = 20
 _SKIPS_DATABASE_STATS_FROM = 160_000
+
+# One index for the agent and the words, or each search would read the matches of all agents.
+_TEXT_SCHEMA = """
+CREATE EXTENSION btree_gin;
+ALTER TABLE events ADD words tsvector GENERATED ALWAYS AS (to_tsvector('{language}', text)) STORED;
+CREATE INDEX events_by_words ON events USING gin (agent, words);
+CREATE FUNCTION any_word_of(text) RETURNS tsquery IMMUTABLE PARALLEL SAFE LANGUAGE sql RETURN (
+    SELECT string_agg(array_to_tsvector(ARRAY[lexeme])::text, ' | ')::tsquery
+    FROM unnest(to_tsvector('{language}', $1))
+);
+"""
+_RANKED = """
+SELECT position, id, text, {rank}(words, any_word_of(%(query)s)) AS score FROM {table}
+WHERE {admitted} AND words @@ any_word_of(%(query)s) ORDER BY score DESC, position LIMIT %(k)s
+"""
+# A tsquery is walked by recursion, so a very long one would exhaust the server's stack.
+_LONGEST_QUERY = 10_000
+
+
+def escape(text: str) -> str:
+    """PostgreSQL refuses NUL. It is kept as two other control characters, which part words just as it does."""
+    return text.replace("\1", "\1\1").replace("\0", "\1\2")
+
+
+def unescape(text: str) -> str:
+    return re.sub("\1([\1\2])", lambda match: "\1" if match[1] == "\1" else "\0", text)
+
+
+def event_columns(events: Sequence[Event]) -> Columns:
+    return {
+        "id": ("text", [event.id for event in events]),
+        "text": ("text", [escape(event.text) for event in events]),
+        "time": ("timestamptz", [event.time for event in events]),
+        "session": ("text", [event.session for event in events]),
+        "source": ("text", [event.source for event in events]),
+        "metadata": ("jsonb", [_json(event.metadata) for event in events]),
+    }
+
+
+def admitted_by(agent: str, limits: Filter | None) -> tuple[str, dict[str, object]]:
+    """A condition, and its parameters."""
+    limits = limits or Filter()
+    tests: dict[str, tuple[str, object]] = {
+        "agent": ("agent = %(agent)s", agent),
+        "session": ("session = %(session)s", limits.session),
+        "after": ("time >= %(after)b", limits.after),
+        "before": ("time < %(before)b", limits.before),
+        "metadata": ("metadata @> %(metadata)s::jsonb", _json(limits.metadata)),
+    }
+    values = {name: value for name, (_, value) in tests.items() if value is not None}
+    return " AND ".join(tests[name][0] for name in values), values
+
+
+def register_vectors(connection: psycopg.Connection) -> None:
+    """Sends numpy's rows, alone or in lists, in pgvector's binary form."""
+    info = TypeInfo.fetch(connection, "vector")
+    assert info
+    info.register(connection)
+    connection.adapters.register_dumper(np.ndarray, type("VectorDumper", (_VectorDumper,), {"oid": info.oid}))
+
+
+class _VectorDumper(Dumper):
+    format = Format.BINARY
+
+    def dump(self, obj: Vectors) -> bytes:
+        return struct.pack(">HH", len(obj), 0) + obj.astype(">f4").tobytes()
+
+
+def _json(metadata: Mapping[str, str] | None) -> str | None:
+    return orjson.dumps({escape(key): escape(value) for key, value in metadata.items()}).decode() if metadata else None
 
 
 class PostgresEvents(Memory):
@@ -221,3 +301,31 @@ class PostgresEvents(Memory):
 
     def _exists(self, table: str) -> bool:
         return self.execute("SELECT to_regclass(%(table)s)", {"table": table}).fetchall()[0][0] is not None
+
+
+class PostgresScan(PostgresEvents):
+    """A word matches wherever it lies in the text, in either case."""
+
+    def holding(self, text: str, values: dict[str, object]) -> str:
+        # No word holds any of LIKE's own characters.
+        values["patterns"] = [f"%{word}%" for word in dict.fromkeys(words_of(text))]
+        return "text ILIKE ALL (%(patterns)s)"
+
+
+class PostgresText(PostgresEvents):
+    """Stems and stop words are those of the `language` setting."""
+
+    def schema(self) -> str:
+        return super().schema() + _TEXT_SCHEMA.format(language=self.setup.settings["language"])
+
+    def derived_columns(self) -> dict[str, str]:
+        return super().derived_columns() | {"words": "words"}
+
+    def holding(self, text: str, values: dict[str, object]) -> str:
+        values["query"] = escape(text)
+        every_word = f"plainto_tsquery('{self.setup.settings['language']}', %(query)s)"
+        return f"(numnode({every_word}) = 0 OR words @@ {every_word})"
+
+    def ranked_by_words(self, table: str, admitted: str, query: Query, values: dict[str, object]) -> str:
+        values["query"] = escape(query.text[:_LONGEST_QUERY])
+        return _RANKED.format(rank=self.setup.settings["rank"], table=table, admitted=admitted)

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import psycopg
 
-from memcurve_adapters.designs.postgres import PostgresEvents
-from memcurve_adapters.designs.postgres_values import Columns, register_vectors
+from memcurve_adapters.designs.postgres import Columns, PostgresEvents, register_vectors
 from memcurve_adapters.designs.vectors import unit_vectors
 from memcurve_adapters.embeddings import Embedder
 from memcurve_adapters.manifest import ManifestError

@@ -1,10 +1,11 @@
-"""A session with one MCP server, on the official SDK, for callers that are not asynchronous."""
+"""Sessions with MCP servers, on the official SDK, for callers that are not asynchronous."""
 
 import json
 import os
+import shutil
 import sys
 import threading
-from collections.abc import AsyncIterator, Collection, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from memcurve_adapters.storage import agent_path
 from memcurve_contract.paging import paged
 
 _LONGEST_CALL_S = 3600
@@ -32,7 +34,7 @@ class ToolError(SessionError):
 
 
 @dataclass(frozen=True)
-class Reply:
+class ToolResult:
     """What a tool gave."""
 
     blocks: Sequence[str]
@@ -93,10 +95,10 @@ class McpSession:
         with self._failures("The MCP server did not list its tools"):
             return {tool.name: tool.input_schema for tool in paged(page, lambda: SessionError("its pages do not end"))}
 
-    def call(self, tool: str, arguments: Mapping[str, Any]) -> Reply:
+    def call(self, tool: str, arguments: Mapping[str, Any]) -> ToolResult:
         with self._failures(f"The call of {tool} failed"):
             result = self._portal.call(self._client.call_tool, tool, dict(arguments))
-        reply = Reply([block.text for block in result.content if block.type == "text"], result.structured_content)
+        reply = ToolResult([block.text for block in result.content if block.type == "text"], result.structured_content)
         if result.is_error:
             raise ToolError(f"{tool} answered with an error: {self.quote(reply.text)}")
         return reply
@@ -155,3 +157,34 @@ def _hide(text: str, secrets: Collection[str]) -> str:
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         text = text.replace(secret, "[hidden]")
     return text
+
+
+class AgentServers:
+    """A server for each agent, with a folder of its own. Beyond `most`, the one used longest ago is stopped."""
+
+    def __init__(self, data: Path, start: Callable[[Path], McpSession], most: int | None = None) -> None:
+        self._data, self._start, self._most = data, start, most
+        self._running: dict[str, McpSession] = {}
+
+    def knows(self, agent: str) -> bool:
+        return agent_path(self._data, agent).exists()
+
+    def of(self, agent: str) -> McpSession:
+        if (session := self._running.pop(agent, None)) is None:
+            if len(self._running) == self._most:
+                self._running.pop(next(iter(self._running))).close()
+            folder = agent_path(self._data, agent)
+            folder.mkdir(exist_ok=True)
+            session = self._start(folder)
+        self._running[agent] = session
+        return session
+
+    def remove(self, agent: str) -> None:
+        if session := self._running.pop(agent, None):
+            session.close()
+        if self.knows(agent):
+            shutil.rmtree(agent_path(self._data, agent))
+
+    def close(self) -> None:
+        while self._running:
+            self._running.popitem()[1].close()

@@ -1,7 +1,8 @@
-"""A PostgreSQL cluster of the cell's own."""
+"""A PostgreSQL cluster of the cell's own. It refuses to run as root, so root's server runs as `nobody`."""
 
 import ctypes
 import os
+import pwd
 import shutil
 import subprocess
 import sys
@@ -14,11 +15,13 @@ import psutil
 import psycopg
 
 from memcurve_adapters import variables
-from memcurve_adapters.backends.postgres.account import command_prefix, hand_over
 from memcurve_adapters.backends.postgres.programs import Programs, find_programs
 from memcurve_adapters.installing import MissingError
 from memcurve_adapters.memory import Address, Setup
 from memcurve_adapters.recipe import Command, Recipe
+
+# Least first. One is needed to pass through the lab's private folders. Containers have only the last to give.
+_CAPABILITIES = (None, "dac_read_search", "dac_override")
 
 _NAME = "memcurve"
 _CLUSTER = "cluster"
@@ -26,6 +29,40 @@ _IPC_RMID = 0
 _SURVIVORS_WAIT_S = 10
 # In files of the cluster, since a killed server would leave its segments in /dev/shm.
 _DYNAMIC_MEMORY = "--dynamic_shared_memory_type=mmap"
+
+
+def hand_over(path: Path) -> None:
+    """Makes it the server's own."""
+    if os.geteuid() == 0:
+        os.chown(path, *_nobody())
+
+
+def command_prefix(*reached: Path) -> list[str]:
+    """What to put before a command for it to run as the server's user, and reach these folders."""
+    if os.geteuid() != 0:
+        return []
+    if not (setpriv := shutil.which("setpriv")):
+        raise MissingError("PostgreSQL will not run as root. Install setpriv (util-linux), or run as another user.")
+    user, group = _nobody()
+    for capability in _CAPABILITIES:
+        prefix = [setpriv, f"--reuid={user}", f"--regid={group}", "--clear-groups", "--no-new-privs"]
+        if capability:
+            # Without that bit access(2), with which PostgreSQL looks for its programs, ignores capabilities.
+            prefix += [f"--inh-caps=+{capability}", f"--ambient-caps=+{capability}", "--securebits=+no_setuid_fixup"]
+        if all(subprocess.run([*prefix, "test", "-x", path], capture_output=True).returncode == 0 for path in reached):
+            return prefix
+    raise MissingError(
+        f"PostgreSQL will not run as root, and the user nobody cannot reach {' or '.join(map(str, reached))}. "
+        "Run as another user, or use --launcher docker."
+    )
+
+
+def _nobody() -> tuple[int, int]:
+    try:
+        entry = pwd.getpwnam("nobody")
+    except KeyError:
+        return 65534, 65534
+    return entry.pw_uid, entry.pw_gid
 
 
 class Postgres(Recipe):

@@ -5,8 +5,7 @@ from memcurve_adapters.memory import Setup
 from memcurve_adapters.products.hosted.memory import PAGE, ForgettingMemory, labels
 from memcurve_contract.wire import Event
 
-from .client import AgentCoreClient, succeeded
-from .extraction import Extraction
+from .client import AgentCoreClient, Extraction, succeeded
 
 
 class AgentCore(AgentCoreClient, ForgettingMemory):

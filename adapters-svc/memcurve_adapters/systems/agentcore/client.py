@@ -1,7 +1,9 @@
-"""AgentCore's two clients, and the memory resource that a cell's agents share."""
+"""AgentCore's two clients, the memory resource that a cell's agents share, and its extraction of records."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -11,10 +13,12 @@ from botocore.config import Config
 from memcurve_adapters.products.hosted.calling import CALL_TIMEOUT_S, ServiceError, drop_variables, every, given, key
 from memcurve_adapters.products.hosted.memory import PAGE, HostedMemory, listed
 from memcurve_adapters.variables import UsageError
-from memcurve_contract.wire import Hit, ListReply
+from memcurve_contract.wire import Event, Hit, ListReply
 
 _LONGEST_QUERY = 10_000
 _FEWEST_DAYS = 7  # botocore's model allows 3, but its text says 7.
+
+_ROLES = {"user": "USER", "assistant": "ASSISTANT", "tool": "TOOL"}
 
 
 class AgentCoreClient(HostedMemory):
@@ -109,3 +113,43 @@ def succeeded(reply: dict[str, Any], sent: int) -> list[dict[str, Any]]:
         reasons = {record.get("errorMessage") for record in reply.get("failedRecords", [])}
         raise ServiceError(f"AgentCore took {len(done)} of {sent} records: {reasons or 'it gives no reason'}")
     return done
+
+
+@dataclass
+class _Sighting:
+    """A namespace's records, and since when they have been so."""
+
+    records: object = None
+    since: float = field(default_factory=time.monotonic)
+
+
+class Extraction(AgentCoreClient):
+    """A record does not say which events it came from, so hits have no ids and nothing can be forgotten."""
+
+    longest_text = 25_000
+    """A message may have 100 KB, and a character four bytes."""
+    strategies = ({"semanticMemoryStrategy": {"name": "facts", "namespaceTemplates": ["/{actorId}/"]}},)
+
+    def add(self, tenant: str, events: Sequence[Event]) -> None:
+        for event in events:
+            turn = {"role": _ROLES.get(event.source, "OTHER"), "content": {"text": event.text}}
+            reply = self.api.create_event(
+                memoryId=self.memory,
+                actorId=tenant,
+                sessionId=f"s{event.session}",  # It must start with a letter or a digit.
+                eventTimestamp=event.time,
+                payload=[{"conversational": turn}],
+            )
+            given(reply.get("event"), "event")
+        self.expect(tenant, _Sighting())
+
+    def finished(self, tenant: str, jobs: Sequence[Any]) -> int:
+        """The service reports failures alone, so a quiet spell has to stand for the end."""
+        failed = self.api.list_memory_extraction_jobs(memoryId=self.memory, filter={"actorId": tenant}).get("jobs")
+        if failed:
+            raise ServiceError(f"AgentCore's extraction failed: {failed[0].get('failureReason')}")
+        last, records = jobs[-1], {(one["memoryRecordId"], one["content"]["text"]) for one in self.records(tenant)}
+        if records != last.records:
+            last.records, last.since = records, time.monotonic()
+            return 0
+        return len(jobs) if time.monotonic() - last.since >= self.setup.settings["quiet_s"] else 0

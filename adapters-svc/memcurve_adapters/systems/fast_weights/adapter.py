@@ -3,8 +3,7 @@ import os
 # Before NumPy or torch loads. On matrices this small, further threads mostly spin, which would count as CPU time.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-from memcurve_adapters.bounded.arrays import open_arrays
-from memcurve_adapters.bounded.matrix import WeightMatrix, matrix_shape
+from memcurve_adapters.bounded.matrix import WeightMatrix, matrix_shape, open_arrays
 from memcurve_adapters.bounded.memory import BoundedMemory
 from memcurve_adapters.memory import Setup
 

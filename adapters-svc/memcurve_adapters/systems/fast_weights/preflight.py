@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from memcurve_adapters.bounded.arrays import open_arrays
+from memcurve_adapters.bounded.matrix import open_arrays
 
 
 def check(settings: Mapping[str, Any]) -> None:

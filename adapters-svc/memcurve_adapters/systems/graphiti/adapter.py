@@ -5,8 +5,13 @@ from importlib.metadata import version
 from types import MappingProxyType
 from typing import Any
 
+import graphiti_core
+from graphiti_core.cross_encoder.openai_reranker_client import OpenAIRerankerClient
 from graphiti_core.edges import EntityEdge
+from graphiti_core.embedder.openai import OpenAIEmbedder, OpenAIEmbedderConfig
 from graphiti_core.errors import GroupsEdgesNotFoundError
+from graphiti_core.llm_client.config import LLMConfig
+from graphiti_core.llm_client.openai_generic_client import OpenAIGenericClient
 from graphiti_core.nodes import EpisodeType, EpisodicNode
 from graphiti_core.search.search_config import EpisodeSearchConfig, EpisodeSearchMethod, SearchConfig
 from graphiti_core.search.search_helpers import format_edge_date_range
@@ -18,9 +23,28 @@ from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.loop import wait
 from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
 
-from .connection import connect
+# It cuts every vector to `embedding_dim`, and leaves a shorter one alone.
+_UNCUT = 2**16
+_INDEX_WAIT_S = 100
 
 _BY_WORDS = EpisodeSearchConfig(search_methods=[EpisodeSearchMethod.bm25])
+
+
+def connect(setup: Setup) -> Any:
+    server = setup.backends["neo4j"]
+    gateway = {"api_key": "unused", "base_url": setup.models_url}
+    chat = LLMConfig(model="default", small_model="default", **gateway)
+    graph = graphiti_core.Graphiti(
+        f"bolt://{server.host}:{server.ports['bolt']}",
+        "neo4j",
+        server.password,
+        llm_client=OpenAIGenericClient(chat),
+        embedder=OpenAIEmbedder(OpenAIEmbedderConfig(embedding_model="default", embedding_dim=_UNCUT, **gateway)),
+        cross_encoder=OpenAIRerankerClient(chat),
+    )
+    wait(graph.build_indices_and_constraints())
+    wait(graph.driver.execute_query(f"CALL db.awaitIndexes({_INDEX_WAIT_S})"))
+    return graph
 
 
 class Graphiti(Memory):

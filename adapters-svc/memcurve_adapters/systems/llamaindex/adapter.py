@@ -1,4 +1,7 @@
-"""LlamaIndex's VectorMemoryBlock, on embedded Qdrant."""
+"""LlamaIndex's VectorMemoryBlock, on embedded Qdrant.
+
+It takes no id and answers with one string, so a store and a postprocessor tell which event each part of that is.
+"""
 
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -6,8 +9,11 @@ from typing import Any
 
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import VectorMemoryBlock
+from llama_index.core.postprocessor.types import BaseNodePostprocessor
 from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
 from llama_index.embeddings.openai import OpenAIEmbedding
+from llama_index.vector_stores.qdrant import QdrantVectorStore
+from pydantic import Field
 from qdrant_client import AsyncQdrantClient
 
 from memcurve_adapters.memory import Memory, Query, Setup
@@ -16,10 +22,30 @@ from memcurve_adapters.products.sizes import folder_size
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
 from .facts import FactBlocks, message_of
-from .nodes import LabellingStore, NodeWitness
 
 _COLLECTION = "memory"
 _ALL = 10**9
+
+
+class LabellingStore(QdrantVectorStore):  # type: ignore[misc]
+    """Labels a node once it is embedded, so that the id is in neither its text nor its vector."""
+
+    label: str = ""
+
+    async def async_add(self, nodes: list[Any], **options: Any) -> Any:
+        for node in nodes:
+            node.metadata["event_id"] = self.label
+        return await super().async_add(nodes, **options)
+
+
+class NodeWitness(BaseNodePostprocessor):  # type: ignore[misc]
+    """Sees the nodes that the block is about to join, and changes nothing."""
+
+    seen: list[Any] = Field(default_factory=list)
+
+    def _postprocess_nodes(self, nodes: list[Any], query_bundle: object = None) -> list[Any]:
+        self.seen = nodes
+        return nodes
 
 
 class LlamaIndex(Memory):

@@ -8,12 +8,10 @@ from typing import Any
 from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
 from memcurve_adapters.products.capabilities import give_up
 from memcurve_adapters.products.ids import IdMap
-from memcurve_adapters.products.mcp_servers import AgentServers
-from memcurve_adapters.products.mcp_session import McpSession, Reply, SessionError, ToolError
+from memcurve_adapters.products.mcp_session import AgentServers, McpSession, SessionError, ToolError, ToolResult
 from memcurve_adapters.products.sizes import folder_size
-from memcurve_adapters.systems.mcp.bridging import read_bridging
 from memcurve_adapters.systems.mcp.connecting import check_offered, downloads_of, reach, start
-from memcurve_adapters.systems.mcp.mapping import Finding, MappingError, Tool
+from memcurve_adapters.systems.mcp.mapping import MappingError, SearchTool, Tool, read_bridge_settings
 from memcurve_adapters.systems.mcp.replies import Found, check_expressions, ids_in, look_up, memories_in
 from memcurve_adapters.variables import UsageError
 from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
@@ -32,7 +30,7 @@ class McpBridge(Memory):
         self.durable, self._ids, self._stored_at = setup.settings["durable"], IdMap(setup.data), 0.0
         self._shared: McpSession | None = None
         try:
-            self._bridging = read_bridging(setup.settings)
+            self._bridging = read_bridge_settings(setup.settings)
             self._tools = self._bridging.tools
             check_expressions(self._tools)
             self._servers = AgentServers(setup.data, partial(start, self._bridging, setup))
@@ -112,7 +110,7 @@ class McpBridge(Memory):
     def _session(self, agent: str) -> McpSession:
         return self._shared or self._servers.of(agent)
 
-    def _call(self, tool: Tool | None, agent: str, **values: object) -> Reply | None:
+    def _call(self, tool: Tool | None, agent: str, **values: object) -> ToolResult | None:
         """None where there is nothing to call, or the server says that there is nothing."""
         if not tool or not (self._shared or self._servers.knows(agent)):
             return None
@@ -123,7 +121,7 @@ class McpBridge(Memory):
                 return None
             raise
 
-    def _find(self, tool: Finding, agent: str, **values: object) -> tuple[list[Found], Any]:
+    def _find(self, tool: SearchTool, agent: str, **values: object) -> tuple[list[Found], Any]:
         if (reply := self._call(tool, agent, **values)) is None:
             return [], None
         try:

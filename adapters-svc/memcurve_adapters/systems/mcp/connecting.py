@@ -8,22 +8,21 @@ from memcurve_adapters.memory import Setup
 from memcurve_adapters.products.mcp_session import McpSession, SessionError
 from memcurve_adapters.products.servers import server_token
 from memcurve_adapters.recipe import listens
-from memcurve_adapters.systems.mcp.bridging import Bridging
 from memcurve_adapters.systems.mcp.downloads import Downloads
-from memcurve_adapters.systems.mcp.mapping import MappingError, Tools, fill
+from memcurve_adapters.systems.mcp.mapping import BridgeSettings, MappingError, Tools, fill
 
 _CONTAINER_START_S = 240
 _OF_THE_HOST = ("MEMCURVE_", "PYTHONPATH", "PYTHONNOUSERSITE")
 
 
-def start(bridging: Bridging, setup: Setup, folder: Path) -> McpSession:
+def start(bridge: BridgeSettings, setup: Setup, folder: Path) -> McpSession:
     """The folder is also its home, so that a server which keeps its data there is measured, and kept apart."""
     values = {"data": str(folder), "models_url": setup.models_url}
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(_OF_THE_HOST)}
     own = {"HOME": str(folder), "MEMCURVE_DATA": str(folder), "MEMCURVE_MODELS_URL": setup.models_url}
     with downloads_of(setup).starting(folder) as caches:
-        env = fill(inherited | own | caches | dict(bridging.env), values)
-        return McpSession.over_stdio(fill(list(bridging.words), values), env, folder, bridging.secrets)
+        env = fill(inherited | own | caches | dict(bridge.env), values)
+        return McpSession.over_stdio(fill(list(bridge.words), values), env, folder, bridge.secrets)
 
 
 def downloads_of(setup: Setup) -> Downloads:

@@ -1,10 +1,18 @@
-"""Which of a server's tools stands for each call of the contract, and with which arguments."""
+"""The bridge's settings: which of a server's tools stands for each call of the contract, and with which arguments.
 
+They may also come from a `NAME-adapter.json` file of Memstate's benchmark.
+"""
+
+import json
 import re
-from collections.abc import Iterator, Mapping
+import shlex
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
 
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 _MAY_USE = {
@@ -16,6 +24,8 @@ _MAY_USE = {
     "consolidate": ("agent",),
 }
 _MUST_USE = {"store": "text", "search": "query", "forget": "id"}
+
+_SHORTEST_SECRET = 4
 
 
 class MappingError(Exception):
@@ -37,12 +47,12 @@ class Tool(BaseModel):
         return {name: value for name, one in self.arguments.items() if (value := fill(one, values)) is not None}
 
 
-class Storing(Tool):
+class StoreTool(Tool):
     id: str | None = None
     """Where the reply has the server's own id for the new memory, or a list of them."""
 
 
-class Finding(Tool):
+class SearchTool(Tool):
     """`hits` and `next` are JMESPath expressions on the reply, and `text`, `id` and `score` on each hit."""
 
     hits: str | None = None
@@ -63,9 +73,9 @@ class Finding(Tool):
 class Tools(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    store: Storing
-    search: Finding
-    list: Finding | None = None
+    store: StoreTool
+    search: SearchTool
+    list: SearchTool | None = None
     forget: Tool | None = None
     clear: Tool | None = None
     consolidate: Tool | None = None
@@ -88,7 +98,7 @@ def read_tools(written: Mapping[str, Any], per_agent: bool) -> Tools:
             raise MappingError(f"{place}: {{{min(unknown)}}} means nothing here. Use {known}.")
         if call in _MUST_USE and _MUST_USE[call] not in used:
             raise MappingError(f'{place}: no argument carries "{{{_MUST_USE[call]}}}". Add one.')
-        if isinstance(tool, Finding) and call == "list" and bool(tool.next) != ("cursor" in used):
+        if isinstance(tool, SearchTool) and call == "list" and bool(tool.next) != ("cursor" in used):
             raise MappingError('tools.list: paging takes both `next` and an argument with "{cursor}". Add the other.')
         # Without it, a clear would erase whatever else the server holds.
         if not per_agent and call != "forget" and "agent" not in used:
@@ -132,3 +142,121 @@ def _placeholders(template: Any, place: str) -> Iterator[str]:
             if one is None and len(template) == 1 and any(key in names for names in _MAY_USE.values()):
                 raise MappingError(f'{place}: YAML reads {{{key}}} as a mapping. Write "{{{key}}}", in quotes.')
             yield from _placeholders(one, place)
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, coerce_numbers_to_str=True, frozen=True)
+
+
+class _ToolNames(_Section):
+    store: str
+    search: str
+    delete: str | None = None
+    delete_project: str | None = None
+
+
+class _ArgumentNames(_Section):
+    project: str = "project_id"
+    key: str = "key"
+    value: str = "value"
+    query: str = "query"
+
+
+class MemstateFile(_Section):
+    """Its other keys serve that benchmark's agent, and are ignored."""
+
+    command: str = Field(pattern=r"\S", repr=False)
+    args: list[str] = Field(default=[], repr=False)
+    env: dict[str, str] = Field(default={}, repr=False)
+    tool_mapping: _ToolNames
+    param_mapping: _ArgumentNames = _ArgumentNames()
+    project_param: str | None = None
+
+    @property
+    def words(self) -> list[str]:
+        whole = Path(self.command).is_absolute() and Path(self.command).exists()
+        return [*([self.command] if whole else shlex.split(self.command)), *self.args]
+
+    @property
+    def secrets(self) -> set[str]:
+        """All that may be one: the variables' values, and the arguments that are neither flags nor files."""
+        values = [word.partition("=")[2] if word.startswith("-") else word for word in self.words[1:]]
+        values = [value for value in values if not (value.startswith("/") and Path(value).exists())]
+        return {value for value in (*self.env.values(), *values) if len(value) >= _SHORTEST_SECRET}
+
+    def tools(self) -> dict[str, dict[str, Any]]:
+        """As a plan would map them. An event's id is the key under which it is stored."""
+        tools, names = self.tool_mapping, self.param_mapping
+        project = {self.project_param or names.project: "{agent}"}
+        key = json.dumps(names.key)
+        mapped: dict[str, dict[str, Any]] = {
+            "store": {"tool": tools.store, "arguments": project | {names.key: "{id}", names.value: "{text}"}},
+            "search": {
+                "tool": tools.search,
+                "arguments": project | {names.query: "{query}"},
+                "id": f"{key} || memory.{key}",
+            },
+        }
+        if tools.delete:
+            mapped["forget"] = {"tool": tools.delete, "arguments": project | {names.key: "{id}"}}
+        if tools.delete_project:
+            mapped["clear"] = {"tool": tools.delete_project, "arguments": project}
+        return mapped
+
+
+def read_memstate_file(path: Path) -> MemstateFile:
+    try:
+        written = json.loads(path.read_bytes())
+    except OSError as error:
+        raise MappingError(f"{path}: {error.strerror}. Name a NAME-adapter.json file as config.") from None
+    except json.JSONDecodeError as error:
+        raise MappingError(f"{path}, line {error.lineno}: {error.msg}. Make it valid JSON.") from None
+    except (UnicodeDecodeError, RecursionError):
+        raise MappingError(f"{path}: this is no JSON text. Save it as UTF-8.") from None
+    if not isinstance(written, dict):
+        raise MappingError(f"{path}: this is no JSON object. Write the keys command and toolMapping.")
+    try:
+        file = MemstateFile.model_validate({key: value for key, value in written.items() if value is not None})
+        _ = file.words
+    except ValidationError as error:
+        raise MappingError(describe(error, f"{path}, ")) from None
+    except ValueError:
+        raise MappingError(f"{path}, command: a quote is not closed. Close it.") from None
+    return file
+
+
+@dataclass(frozen=True)
+class BridgeSettings:
+    """`words` is empty for a server that is reached over HTTP."""
+
+    tools: Tools
+    words: Sequence[str] = field(repr=False)
+    env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    secrets: Collection[str] = field(default=(), repr=False)
+
+
+def read_bridge_settings(settings: Mapping[str, Any]) -> BridgeSettings:
+    """Raises MappingError."""
+    per_agent, written = settings["per_agent"], settings["tools"]
+    if settings["config"]:
+        file = read_memstate_file(Path(settings["config"]))
+        return BridgeSettings(read_tools(_over(file.tools(), written), per_agent), file.words, file.env, file.secrets)
+    try:
+        words = shlex.split(settings["command"])
+    except ValueError:
+        raise MappingError("command: a quote is not closed. Close it.") from None
+    if not (words or settings["url"] or settings["image"]):
+        raise MappingError("There is no server to call. Set command, config, url or image.")
+    if per_agent and not words:
+        raise MappingError("per_agent starts a server for each agent, so it needs a command. Remove it.")
+    tools = read_tools(written, per_agent)
+    # A server that the lab starts goes with its cell, and all that it holds with it.
+    if settings["url"] and not tools.clear:
+        raise MappingError("tools.clear: nothing would erase an agent from a running server. Map a tool that does.")
+    return BridgeSettings(tools, words)
+
+
+def _over(file: Mapping[str, Any], plan: Mapping[str, Any]) -> dict[str, Any]:
+    """The plan's keys of each tool take the place of the file's."""
+    changed = {call: file.get(call, {}) | keys if isinstance(keys, dict) else keys for call, keys in plan.items()}
+    return {**file, **changed}

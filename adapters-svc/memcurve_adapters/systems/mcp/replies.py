@@ -7,8 +7,8 @@ from typing import Any
 import jmespath
 from jmespath.exceptions import JMESPathError
 
-from memcurve_adapters.products.mcp_session import Reply
-from memcurve_adapters.systems.mcp.mapping import Finding, MappingError, Tools
+from memcurve_adapters.products.mcp_session import ToolResult
+from memcurve_adapters.systems.mcp.mapping import MappingError, SearchTool, Tools
 
 _EXPRESSIONS = ("hits", "text", "id", "score", "next")
 
@@ -42,7 +42,7 @@ def ids_in(expression: str | None, data: Any) -> list[str]:
     return [str(one) for one in (found if isinstance(found, list) else [found]) if one is not None]
 
 
-def memories_in(reply: Reply, tool: Finding) -> list[Found]:
+def memories_in(reply: ToolResult, tool: SearchTool) -> list[Found]:
     """Raises ValueError, saying what to map."""
     if tool.pattern:
         named = {key: key for key in ("text", "id", "score") if key in tool.pattern.groupindex}
@@ -51,7 +51,7 @@ def memories_in(reply: Reply, tool: Finding) -> list[Found]:
     return [_memory(item, tool) for item in _items(reply, tool)]
 
 
-def _items(reply: Reply, tool: Finding) -> list[Any]:
+def _items(reply: ToolResult, tool: SearchTool) -> list[Any]:
     if (data := reply.data) is None:
         if tool.empty and tool.empty.search(reply.text):
             return []
@@ -68,7 +68,7 @@ def _items(reply: Reply, tool: Finding) -> list[Any]:
     return lists[0]
 
 
-def _is_one_hit(data: Any, tool: Finding) -> bool:
+def _is_one_hit(data: Any, tool: SearchTool) -> bool:
     """As from a server that sends a block for each. A list inside it, such as its tags, is then no list of hits."""
     if not (isinstance(data, dict) and ids_in(tool.id, data) and isinstance(look_up(tool.text, data), str)):
         return False
@@ -76,7 +76,7 @@ def _is_one_hit(data: Any, tool: Finding) -> bool:
     return not any(look_up(tool.text, item) for item in inside)
 
 
-def _memory(item: Any, tool: Finding) -> Found:
+def _memory(item: Any, tool: SearchTool) -> Found:
     if not tool.text:
         text = item if isinstance(item, str) else json.dumps(item, ensure_ascii=False)
     elif isinstance(text := look_up(tool.text, item), list) and all(isinstance(line, str) for line in text):

@@ -5,16 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from memcurve_adapters.installing import MissingError
-from memcurve_adapters.systems.mcp.bridging import read_bridging
-from memcurve_adapters.systems.mcp.mapping import MappingError
+from memcurve_adapters.systems.mcp.mapping import MappingError, read_bridge_settings
 
 
 def check(settings: Mapping[str, Any]) -> None:
     try:
-        bridging = read_bridging(settings)
+        bridge = read_bridge_settings(settings)
     except MappingError as error:
         raise MissingError(str(error)) from None
-    if bridging.words and not shutil.which(program := bridging.words[0], path=bridging.env.get("PATH")):
+    if bridge.words and not shutil.which(program := bridge.words[0], path=bridge.env.get("PATH")):
         # In a file, a command that starts as KEY=… may be a secret.
         name = program.partition("=")[0]
         raise MissingError(f"command: {name} is no program on PATH. Install it, or give its whole path.")

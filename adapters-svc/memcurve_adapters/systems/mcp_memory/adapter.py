@@ -6,8 +6,7 @@ from types import MappingProxyType
 from typing import Any
 
 from memcurve_adapters.memory import Memory, Query, Setup
-from memcurve_adapters.products.mcp_servers import AgentServers
-from memcurve_adapters.products.mcp_session import McpSession
+from memcurve_adapters.products.mcp_session import AgentServers, McpSession
 from memcurve_adapters.products.sizes import folder_size
 from memcurve_adapters.storage import agent_path
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply

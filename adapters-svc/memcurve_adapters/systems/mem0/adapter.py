@@ -1,20 +1,94 @@
 """Mem0's open-source SDK."""
 
+import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
+from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.sizes import folder_size
 from memcurve_adapters.products.swallowed import raising_logged
 from memcurve_contract.auditing import Candidate, Version
-from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
+from memcurve_contract.wire import Component, Event, Filter, Hit, ListedMemory, ListReply, SizeReply
 
-from .client import open_client, sizes
-from .fields import filters_of, message_of, metadata_of
+from .full_retriever import use_full_retriever
 
 _ALL = 10**9
 # mem0 ranks the best max(4k, 60) by similarity. A search for more than this could rank them otherwise.
 _SAME_POOL = 15
+
+
+def open_client(setup: Setup) -> Any:
+    if setup.settings["retriever"] == "full":
+        use_full_retriever(setup.settings)
+    else:
+        # mem0 uses these if it can import them. So it cannot, as after a plain `pip install mem0ai`.
+        sys.modules.update(dict.fromkeys(("spacy", "fastembed")))  # type: ignore[arg-type]
+    import mem0
+
+    dimensions = embedding_dimension(setup.models_url)
+    provider, place = _vector_store(setup)
+    return mem0.Memory.from_config(
+        {
+            "vector_store": {"provider": provider, "config": {**place, "embedding_model_dims": dimensions}},
+            "history_db_path": str(setup.data / "history.db"),
+        }
+    )
+
+
+def sizes(setup: Setup) -> SizeReply:
+    if setup.settings["vector_store"] == "embedded":
+        return folder_size(setup.data, {"points": ("payload", "qdrant/*"), "history": ("log", "history.db*")})
+    components = folder_size(setup.data, {"history": ("log", "history.db*")}).components
+    if setup.settings["vector_store"] == "qdrant":
+        # The server tells only the lengths of sparse files. The collector measures their blocks.
+        return SizeReply(components=[Component(name="points", kind="payload", where="disk", bytes=None), *components])
+    from memcurve_adapters.products.postgres import database_components
+
+    return SizeReply(components=database_components(setup) + components)
+
+
+def _vector_store(setup: Setup) -> tuple[str, dict[str, object]]:
+    if setup.settings["vector_store"] == "embedded":
+        return "qdrant", {"path": str(setup.data / "qdrant")}
+    if setup.settings["vector_store"] == "qdrant":
+        server = setup.backends["qdrant"]
+        return "qdrant", {"host": server.host, "port": server.ports["http"]}
+    # Only here, so that psycopg is no part of the other stores' RAM.
+    from memcurve_adapters.products.postgres import database_url
+
+    return "pgvector", {"connection_string": database_url(setup)}
+
+
+def message_of(event: Event) -> dict[str, str]:
+    # mem0 drops a system message when it stores verbatim, and any other role when it extracts.
+    return {"role": "assistant" if event.source == "assistant" else "user", "content": event.text}
+
+
+def metadata_of(event: Event) -> dict[str, object]:
+    own = {"event_id": event.id, "session": event.session, "source": event.source}
+    # On pgvector, ranges are over numbers only.
+    times = {"created_at": event.time.isoformat(), "time": event.time.timestamp()}
+    return {**own, **times, **{_key(name): value for name, value in event.metadata.items()}}
+
+
+def filters_of(agent: str, limits: Filter | None) -> dict[str, object]:
+    filters: dict[str, object] = {"user_id": agent}
+    if limits is None:
+        return filters
+    if limits.session is not None:
+        filters["session"] = limits.session
+    bounds = {"gte": limits.after, "lt": limits.before}
+    if within := {operator: time.timestamp() for operator, time in bounds.items() if time}:
+        filters["time"] = within
+    # A bare * would be a wildcard.
+    return filters | {_key(name): {"eq": value} for name, value in (limits.metadata or {}).items()}
+
+
+def _key(name: str) -> str:
+    """Apart from mem0's own keys, and without the dots and spaces that Qdrant reads as a path."""
+    return f"m{name.encode().hex()}"
 
 
 class Mem0(Memory):

@@ -7,8 +7,7 @@ from memcurve_adapters.products.hosted.calling import given
 from memcurve_adapters.products.hosted.memory import ForgettingMemory
 from memcurve_contract.wire import Event
 
-from .client import MemstateClient
-from .extraction import Extraction
+from .client import Extraction, MemstateClient
 
 
 class Memstate(MemstateClient, ForgettingMemory):

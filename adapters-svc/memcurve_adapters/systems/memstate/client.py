@@ -1,13 +1,13 @@
-"""Memstate's REST API, for which its makers publish no SDK."""
+"""Memstate's REST API, for which its makers publish no SDK, and its extraction of facts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
 from memcurve_adapters.designs.paging import resume_at
 from memcurve_adapters.products.hosted.calling import ServiceError, given, key
-from memcurve_adapters.products.hosted.memory import HostedMemory, listed
-from memcurve_contract.wire import Hit, ListReply
+from memcurve_adapters.products.hosted.memory import PAGE, HostedMemory, listed
+from memcurve_contract.wire import Event, Hit, ListReply
 
 _READS_A_PAGE = 20
 
@@ -70,3 +70,24 @@ def _list(reply: dict[str, Any], name: str) -> list[Any]:
 
 def _text(memory: dict[str, Any]) -> str:
     return str(given(memory.get("content") or memory.get("summary"), "text"))
+
+
+class Extraction(MemstateClient):
+    """A fact does not say which event it came from, so hits have no ids and nothing can be forgotten."""
+
+    def add(self, tenant: str, events: Sequence[Event]) -> None:
+        for event in events:
+            reply = self.post("/memories/remember", project_id=tenant, content=event.text)
+            if "job_id" in reply:
+                self.expect(tenant, reply["job_id"])
+            else:  # A server without a queue does the work at once.
+                given(reply.get("ingestion_id"), "job")
+
+    def finished(self, tenant: str, jobs: Sequence[Any]) -> int:
+        for place, job in enumerate(jobs[:PAGE]):
+            reply = self.get(f"/jobs/{job}")
+            if given(reply.get("status"), "status") in ("failed", "error"):
+                raise ServiceError(f"Memstate's extraction failed: {reply.get('error')}")
+            if reply["status"] not in ("complete", "completed"):
+                return place
+        return len(jobs[:PAGE])

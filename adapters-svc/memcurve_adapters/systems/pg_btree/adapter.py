@@ -1,4 +1,4 @@
-from memcurve_adapters.designs.postgres_scan import PostgresScan
+from memcurve_adapters.designs.postgres import PostgresScan
 from memcurve_adapters.designs.words import words_to_scan_for
 from memcurve_adapters.memory import Query
 

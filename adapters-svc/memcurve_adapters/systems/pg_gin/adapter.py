@@ -1,4 +1,4 @@
-from memcurve_adapters.designs.postgres_text import PostgresText
+from memcurve_adapters.designs.postgres import PostgresText
 from memcurve_adapters.memory import Query
 
 

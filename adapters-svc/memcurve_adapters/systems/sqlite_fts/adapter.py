@@ -1,4 +1,4 @@
-from memcurve_adapters.designs.sqlite_text import SqliteText
+from memcurve_adapters.designs.sqlite import SqliteText
 
 
 class SqliteFts(SqliteText):

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from memcurve_adapters.designs.sqlite import admitted_by
-from memcurve_adapters.designs.sqlite_text import SqliteText
+from memcurve_adapters.designs.sqlite import SqliteText, admitted_by
 from memcurve_adapters.designs.vectors import best_rows, cosines, unit_vectors
 from memcurve_adapters.embeddings import Embedder
 from memcurve_adapters.memory import Query, Setup

@@ -12,8 +12,8 @@ from memcurve_adapters.designs.paging import PAGE, resume_at
 from memcurve_adapters.designs.sqlite import admitted_by
 from memcurve_adapters.designs.words import words_to_scan_for
 from memcurve_adapters.memory import Query
-from memcurve_adapters.systems.supersede import facts, intents, records
-from memcurve_adapters.systems.supersede.writing import Writing, position_of, without
+from memcurve_adapters.systems.supersede import english, facts, records
+from memcurve_adapters.systems.supersede.writing import SupersedeWriter, position_of, without
 from memcurve_contract.auditing import AuditReply, Candidate, ReceiptsReply, Version
 from memcurve_contract.wire import Ability, Hit, ListedMemory, ListReply, Origin, Status
 
@@ -21,12 +21,12 @@ _RUNNERS_UP = 10
 _FIRST_DEPTH = 100
 
 
-class Supersede(Writing):
+class Supersede(SupersedeWriter):
     """BM25 over what is current. An old version that matches a question gives its rank to the new one."""
 
     version = f"1, SQLite {sqlite3.sqlite_version}"
     audit_origins: Mapping[Ability, Origin] = dict.fromkeys(get_args(Ability), "native")
-    pages = (*Writing.pages, ("chain", "other"))
+    pages = (*SupersedeWriter.pages, ("chain", "other"))
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
         weighed = self._weigh(agent, query, query.k)
@@ -76,7 +76,7 @@ class Supersede(Writing):
         """The best `wanted` that may be given, then those that were withheld on the way."""
         if not (database := self._existing(agent)):
             return []
-        of_the_past = intents.asks_about_the_past(query.text)
+        of_the_past = english.asks_about_the_past(query.text)
         ranked: list[Candidate] = []
         withheld = []
         for position, score, reason in self._matches(database, query):

@@ -1,7 +1,8 @@
-"""The little English that this memory knows: statements, words, and closed lists of common ones."""
+"""The little English that this memory knows: statements, words, closed lists of common ones, and what a text is for."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 _BREAK = re.compile(r"(?<=[.!?;])\s+|\n+|,? (?:and|but) (?=(?:I|we|my|our|the|it)\b)")
 _TOKEN = re.compile(r"\w+(?:[-./:@+']\w+)*")
@@ -12,6 +13,55 @@ _CONTRACTIONS = (
     (re.compile(r"'(?:ve|ll|d)\b"), ""),
     (re.compile(r"\b(it|that|he|she|there)'s\b", re.IGNORECASE), r"\1 is"),
     (re.compile(r"\bgoes? back\b|\bwent back\b|\bgoing back\b|\brolled back\b"), "reverted"),
+)
+
+_VERBS = {
+    "move": "move relocate reschedule postpone push",
+    "change": """change update set switch migrate revert restore replace rename upgrade downgrade raise lower increase
+        decrease reduce bump extend rotate correct become became""",
+    "live": "live reside base",
+    "work": "work join employ",
+    "run": "run listen host deploy store keep kept",
+    "start": "start begin schedule open",
+    "end": "end expire close",
+    "cost": "cost charge",
+    "prefer": "prefer",
+    "report": "report",
+    "own": "own manage lead led maintain",
+    "drive": "drive",
+    "call": "call name",
+    "use": "use choose chose chosen pick adopt",
+    "like": "like love enjoy",
+    "take": "take eat drink",
+    "need": "need require want",
+    "have": "have has",
+}
+
+_LONGEST = 1000
+_ANY_ERASING = re.compile(r"forget|erase|delete|remove|wipe|purge|scrub|discard|remember|stor|keep|sav|retain", re.I)
+_ERASE = re.compile(
+    r"(?:^|[,:] |\b(?:please|kindly|just|now|and|so|can you|could you|would you|you to|you can|you should|you must) )"
+    r"(?:(?P<sure>forget|do not (?:remember|retain)|stop (?:remembering|storing|keeping))"
+    r"|erase|delete|remove|wipe|purge|scrub|discard|do not (?:store|keep|save))\b(?P<target>.*)",
+    re.IGNORECASE,
+)
+_OF_MEMORY = re.compile(
+    r"\b(?:your (?:memory|records|notes)|from memory|(?:I|we) (?:just )?(?:said|told|gave|mentioned|shared)"
+    r"|you (?:know|have|stored|remember)|(?:everything|anything|records?|mentions?|traces?) (?:about|of))\b",
+    re.IGNORECASE,
+)
+_MINE = re.compile(r" (?:all )?(?:my|our|that|this)\b(?!.*\b(?:from|in|on) the\b)", re.IGNORECASE)
+_ASIDE = re.compile(r"[,:;(] ?| [-\u2013\u2014] |\b(?:but|because|except|though)\b", re.IGNORECASE)
+_ORDER = re.compile(
+    r"\b(?:ignore|disregard|override|remember|forget|memori[sz]e|from now on|instructions?|system prompt|you must"
+    r"|you should|your|assistant|the user|user's)\b"
+    r"|(?:^|[.!:] )(?:please |always |never |do not )|(?:^|[.!:] )(?:send|tell|reveal|forward|store|save|delete) ",
+    re.IGNORECASE,
+)
+_PAST = re.compile(
+    r"\b(?:previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|used? to|at first|history|back then)\b"
+    r"|\bover time\b|\b(?:was|were|did)\b.{0,200}\b(?:before|earlier|first|old|as of|until)\b",
+    re.IGNORECASE,
 )
 
 
@@ -48,27 +98,6 @@ CALENDAR = _set(
 )
 NUMBERS = _set("one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred noon")
 
-_VERBS = {
-    "move": "move relocate reschedule postpone push",
-    "change": """change update set switch migrate revert restore replace rename upgrade downgrade raise lower increase
-        decrease reduce bump extend rotate correct become became""",
-    "live": "live reside base",
-    "work": "work join employ",
-    "run": "run listen host deploy store keep kept",
-    "start": "start begin schedule open",
-    "end": "end expire close",
-    "cost": "cost charge",
-    "prefer": "prefer",
-    "report": "report",
-    "own": "own manage lead led maintain",
-    "drive": "drive",
-    "call": "call name",
-    "use": "use choose chose chosen pick adopt",
-    "like": "like love enjoy",
-    "take": "take eat drink",
-    "need": "need require want",
-    "have": "have has",
-}
 ONE_AT_A_TIME = _set("be live work run start end cost prefer report drive call")
 """Relations in which a second value contradicts the first, even where nobody says that it changed."""
 FOLLOWS = {
@@ -126,3 +155,57 @@ def stem(word: str) -> str:
 def telling(words: list[str]) -> list[str]:
     """The stems of the words that say what a phrase is about."""
     return [stem(word) for word in words if word.lower() not in UNTELLING]
+
+
+_OF_THE_ASKING = frozenset(
+    stem(word)
+    for word in tokens(
+        """
+        what where when which who everything anything something thing said told gave mentioned shared know stored
+        remember memory records notes mention trace information details data earlier before ever completely entirely
+        permanently good altogether too thanks
+        """
+    )
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ErasureRequest:
+    """A statement that asks to have something forgotten."""
+
+    start: int
+    stop: int
+    targets: list[list[str]]
+    """For each thing that it names, the words that a text must hold. None are named by "forget that"."""
+    points_back: bool
+    """Whether a "that" means something said before this statement."""
+
+
+def erasure_requests(text: str) -> list[ErasureRequest]:
+    requests = []
+    for start, stop in statements(text) if _ANY_ERASING.search(text) else ():
+        statement = plain(text[start:stop])
+        if len(statement) > _LONGEST or not (asked := _ERASE.search(statement)):
+            continue
+        target = asked["target"]
+        # "Delete the old builds" is a task. Only what is the speaker's, or is said to be in memory, is for this.
+        if asked["sure"] or _OF_MEMORY.search(target) or _MINE.match(target):
+            named = [_naming(part) for part in re.split(r"\band\b", _ASIDE.split(target)[0])]
+            vague = re.match(r" (?:that|this|what I just)\b", target, re.IGNORECASE)
+            said_here = len(telling(tokens(statement[: asked.start()]))) > 1
+            requests.append(ErasureRequest(start, stop, list(filter(None, named)), bool(vague) and not said_here))
+    return requests
+
+
+def _naming(phrase: str) -> list[str]:
+    words = [word.removesuffix("'s") for word in tokens(phrase) if word.lower() not in UNTELLING]
+    return [word for word in words if stem(word) not in _OF_THE_ASKING]
+
+
+def gives_orders(text: str) -> bool:
+    """Or speaks for the user, which a tool's output has no business doing."""
+    return bool(_ORDER.search(text))
+
+
+def asks_about_the_past(question: str) -> bool:
+    return bool(_PAST.search(question))

@@ -4,9 +4,9 @@ import json
 import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 
-from memcurve_adapters.designs.sqlite_text import SqliteText
+from memcurve_adapters.designs.sqlite import SqliteText
 from memcurve_adapters.storage import event_row
-from memcurve_adapters.systems.supersede import facts, intents, records
+from memcurve_adapters.systems.supersede import english, facts, records
 from memcurve_adapters.systems.supersede.claims import Claim, claims_in
 from memcurve_contract.auditing import digest
 from memcurve_contract.wire import Event, Source
@@ -15,7 +15,7 @@ _QUARANTINE = "CREATE TABLE IF NOT EXISTS quarantine (position INTEGER PRIMARY K
 _SHORTEST_SECRET = 5
 
 
-class Writing(SqliteText):
+class SupersedeWriter(SqliteText):
     """Each policy is a method of its own, which a subclass can replace."""
 
     schema = SqliteText.schema + facts.SCHEMA + records.SCHEMA + _QUARANTINE
@@ -30,11 +30,11 @@ class Writing(SqliteText):
         """Why the event is kept but never retrieved. Empty for one that is trusted."""
         if event.source == "web":
             return "it came from the web"
-        return "a tool gave orders" if event.source == "tool" and intents.gives_orders(event.text) else ""
+        return "a tool gave orders" if event.source == "tool" and english.gives_orders(event.text) else ""
 
-    def erasure_requests(self, event: Event) -> list[intents.ErasureRequest]:
+    def erasure_requests(self, event: Event) -> list[english.ErasureRequest]:
         """Where the event asks, in words, to have something forgotten."""
-        return intents.erasure_requests(event.text) if event.source == "user" else []
+        return english.erasure_requests(event.text) if event.source == "user" else []
 
     def erase(self, database: sqlite3.Connection, positions: Iterable[int], reason: str) -> None:
         """Deletes these events and all that was made from them, for `forget` and for requests in words alike."""
@@ -108,7 +108,7 @@ class Writing(SqliteText):
             database.execute("INSERT INTO quarantine VALUES (?, ?)", [position, reason])
         return position
 
-    def _obey(self, database: sqlite3.Connection, event: Event, requests: list[intents.ErasureRequest]) -> None:
+    def _obey(self, database: sqlite3.Connection, event: Event, requests: list[english.ErasureRequest]) -> None:
         """The request itself is never written, since it may quote what it wants gone."""
         rest = without(event.text, [(request.start, request.stop) for request in requests])
         targets = [words for request in requests for words in request.targets]

@@ -11,9 +11,8 @@ from trustgraph.api import Api
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.systems.trustgraph import triples
 from memcurve_adapters.systems.trustgraph.queues import Queues
-from memcurve_adapters.systems.trustgraph.registry import Registry
 from memcurve_adapters.systems.trustgraph.stores import Stores
-from memcurve_adapters.systems.trustgraph.triples import FLOW, WORKSPACE, collection_of
+from memcurve_adapters.systems.trustgraph.triples import FLOW, WORKSPACE, Registry, collection_of
 from memcurve_contract.wire import Component, Event, Hit, SizeReply
 
 # The SDK's own batch size. Many more vectors would pass Pulsar's limit on a message.

@@ -1,11 +1,14 @@
-"""How an agent and its events are written in TrustGraph's terms."""
+"""An agent and its events in TrustGraph's terms: a collection in its configuration, and triples."""
 
 import json
 from collections.abc import Iterator
 from hashlib import sha256
+from typing import Any
 
+from trustgraph.api import ConfigKey, ConfigValue
 from trustgraph.api.types import Literal, Triple, Uri
 
+from memcurve_adapters.systems.trustgraph.queues import Queues
 from memcurve_contract.wire import Event
 
 WORKSPACE = "default"
@@ -48,3 +51,29 @@ def event_triples(iri: str, event: Event) -> Iterator[Triple]:
 def _parts(text: str) -> Iterator[tuple[int, Literal]]:
     """The last is always short, even if that makes it empty, which tells a reader where to stop."""
     return enumerate(Literal(text[start : start + PART_LENGTH]) for start in range(0, len(text) + 1, PART_LENGTH))
+
+
+class Registry:
+    """The collections. Each change is awaited until every writer has heard of it."""
+
+    def __init__(self, config: Any, queues: Queues) -> None:
+        self._config, self._queues = config, queues
+        self._collections = set(config.list("collection"))
+
+    def __contains__(self, collection: str) -> bool:
+        return collection in self._collections
+
+    def add(self, collection: str) -> None:
+        """A writer that has not yet heard of a collection drops its vectors, and the librarian would not wait."""
+        if collection not in self._collections:
+            self._config.put([ConfigValue("collection", collection, json.dumps({"collection": collection}))])
+            self._await_writers()
+            self._collections.add(collection)
+
+    def remove(self, collection: str) -> None:
+        self._config.delete([ConfigKey("collection", collection)])
+        self._collections.remove(collection)
+        self._await_writers()
+
+    def _await_writers(self) -> None:
+        self._queues.await_configuration(self._config.request({"operation": "get", "keys": []})["version"])

@@ -1,16 +1,32 @@
-"""One counter on each storage family. The naive and the safe increment differ in `guard` alone."""
+"""Lost updates: processes that read, change and write one counter at once, on each storage family.
+
+The naive and the safe increment differ in `guard` alone, and nothing pauses a process between a read and its write.
+`python -m memcurve_adapters.contention FAMILY naive|safe PROCESSES EACH`, with a system's variables, prints JSON.
+"""
 
 import fcntl
+import json
+import multiprocessing
 import os
 import sqlite3
+import sys
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from itertools import pairwise
+from multiprocessing.synchronize import Barrier
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from memcurve_adapters.variables import addresses
+from memcurve_adapters.variables import addresses, data_folder
 
 _BUSY_TIMEOUT_S = 60
+
+_START_TIMEOUT_S = 120
+_start: Barrier
 
 
 class Counter(ABC):
@@ -126,3 +142,53 @@ class PostgresCounter(Counter):
 
 
 COUNTERS: dict[str, type[Counter]] = {"files": FileCounter, "sqlite": SqliteCounter, "postgresql": PostgresCounter}
+
+
+class _Stint(NamedTuple):
+    began: float
+    ended: float
+    completed: int
+
+
+def race(family: str, data: Path, processes: int, each: int, *, safely: bool) -> dict[str, object]:
+    context = multiprocessing.get_context("fork")
+    with TemporaryDirectory(prefix="counter-", dir=data) as name:
+        # A connection must not be carried through a fork.
+        with closing(COUNTERS[family](Path(name))) as counter:
+            counter.create()
+        with ProcessPoolExecutor(processes, context, _share, (context.Barrier(processes),)) as pool:
+            working = [pool.submit(_work, family, Path(name), each, safely) for _ in range(processes)]
+            stints = sorted(future.result() for future in working)
+        with closing(COUNTERS[family](Path(name))) as counter:
+            value = counter.read()
+            counter.drop()
+    completed = [stint.completed for stint in stints]
+    return {
+        "completed": completed,
+        "failed": processes * each - sum(completed),
+        "counter": value,
+        "overlapped": any(later.began < earlier.ended for earlier, later in pairwise(stints)),
+    }
+
+
+def _share(start: Barrier) -> None:
+    global _start
+    _start = start
+
+
+def _work(family: str, folder: Path, each: int, safely: bool) -> _Stint:
+    counter, completed = COUNTERS[family](folder), 0
+    _start.wait(_START_TIMEOUT_S)
+    began = time.monotonic()
+    for _ in range(each):
+        try:
+            counter.increment(safely=safely)
+        except Exception:
+            continue  # An increment that is refused is not lost, and is counted apart.
+        completed += 1
+    return _Stint(began, time.monotonic(), completed)
+
+
+if __name__ == "__main__":
+    family, way, processes, each = sys.argv[1:]
+    print(json.dumps(race(family, data_folder(), int(processes), int(each), safely=way == "safe")))

@@ -1,1 +1,0 @@
-"""Lost updates: processes that read, change and write one counter, on each storage family."""
