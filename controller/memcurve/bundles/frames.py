@@ -1,6 +1,6 @@
 """A run's measurements and questions as pandas DataFrames."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -76,11 +76,14 @@ def _question_rows(record: RunRecord) -> Iterator[dict[str, object]]:
     answers: dict[tuple[object, ...], list[AnswerSample]] = defaultdict(list)
     for number, answer in record.samples("answer"):
         if isinstance(answer, AnswerSample):
-            answers[number, answer.stage, answer.history, answer.question_id].append(answer)
+            answers[number, answer.stage, answer.place].append(answer)
+    # By place, since ids are left out under no_text.
+    asked = Counter[tuple[int, int]]()
     for number, query in record.samples("query"):
         if not isinstance(query, QuerySample) or query.purpose != "measured":
             continue
-        cell, read = cells[number], answers[number, query.stage, query.history, query.question_id]
+        cell, read = cells[number], answers[number, query.stage, asked[number, query.stage]]
+        asked[number, query.stage] += 1
         row = {"run": manifest.run, "agents": query.population or manifest.workload.agents, **_described(cell, query)}
         row |= {_column("answer", answer.group): answer.answer for answer in read}
         for group, scores in _scores(query, read, manifest.workload.kind):
