@@ -2,23 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, Protocol, Self
 
 from memcurve_analysis.across import pooled_afresh
 from memcurve_analysis.catalogue import SCALING, metrics_by_name
-from memcurve_analysis.facts import NO_FACTS, Facts
+from memcurve_analysis.facts import ERRORS, LEFT_OUT, NO_FACTS, Facts
+from memcurve_analysis.facts import UNSUPPORTED as SOME_UNSUPPORTED
 from memcurve_analysis.fits import GROWTH, curve_slice
-from memcurve_analysis.formatting import format_value, series_label
-from memcurve_analysis.machine_names import MachineNames
-from memcurve_analysis.machines import UNLIKE
+from memcurve_analysis.formatting import format_count, format_value, series_label
+from memcurve_analysis.machines import UNLIKE, hardware, machines_of, timing_names
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, BUDGET_PARAM, CUTOFF_PARAM, Measurement, join_pairs, split_pairs
+from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.notes import remarks_of
-from memcurve_analysis.stages import Stage, stages_of
-from memcurve_suites.agents.metrics import AGENTS, FITTED
-from memcurve_suites.common.scenarios.scorecard import KIND as SCENARIOS
+from memcurve_analysis.samples import Sample
+from memcurve_analysis.suites import find_suite
 
 CLIENT_ONLY = "client only"
 FULL_SCALES = {"share": 1, "points": 100}
@@ -26,14 +26,89 @@ FULL_SCALES = {"share": 1, "points": 100}
 STAND_IN = "the scripted model, a stand-in"
 MISSING, UNSUPPORTED = "missing", "unsupported"
 NOT_TRIED = "not tried"
-"""The gap at a rate that only other systems' searches came to."""
+"""The gap at a size that only other systems' searches came to."""
+CUT_SHORT = ("error", "timeout", "stopped")
+_SOME_FAILED = "some are unsupported or had an error, and so did not pass"
 CONTROLS = ("null", "recent")
 _OF_MODELS = ("reader: ", "judge: ")
 # These counts differ from trial to trial, and would make a remark for each point of a chart.
 _OF_ONE_TRIAL = re.compile(r"^from [\d,]+ reads?$|(?<=^the history had grown) by .*")
 
-_Place = tuple[int | None, int | None]
-"""A stage, and in the agents suite a step."""
+Samples = Callable[[str], Iterable[tuple[int, Sample]]]
+"""Gives each sample of a kind, with its cell's number."""
+
+
+class Stored(Protocol):
+    """A run in a bundle or in the database."""
+
+    def manifest(self) -> Manifest: ...
+
+    def measurements(self) -> list[Measurement]: ...
+
+    def samples(self, kind: str) -> Iterator[tuple[int, Sample]]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """What a chart's horizontal axis counts, and how a row says where on it it lies."""
+
+    noun: str
+    """In the plural."""
+    heading: str
+    """Over a column of sizes."""
+    title: str
+    """Under a chart."""
+    column: Literal["stage", "agents", "params", "slice"] = "stage"
+    key: str = ""
+    """In `params` or `slice`, and in exported points."""
+    searched: bool = False
+    """Whether each system has sizes of its own, so that one which it lacks is no gap."""
+
+
+EVENTS = Axis("events", "Events", "events stored")
+BACKGROUND = Axis("background events", "Events", "events in the background")
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """A history size at which the run measured, or meant to; or one point within it, such as a budget or a rate."""
+
+    per_agent: int
+    events: int | None
+    """Over all agents; None where no system got that far."""
+    axis: Axis = EVENTS
+    at: int | None = None
+    """The point on `axis` to which it is narrowed."""
+
+    def along(self, axis: Axis, at: int) -> Self:
+        return replace(self, axis=axis, at=at)
+
+    @property
+    def whole(self) -> Self:
+        """No longer narrowed by `params` or `slice`."""
+        return replace(self, axis=EVENTS, at=None) if self.axis.column in ("params", "slice") else self
+
+    @property
+    def agents(self) -> int | None:
+        """Where it is narrowed to the rows of so many."""
+        return self.at if self.axis.column == "agents" else None
+
+    @property
+    def size(self) -> int | None:
+        """Its place on a chart's horizontal axis."""
+        return self.at or self.events
+
+    @property
+    def label(self) -> str:
+        if self.size is None:
+            return f"{format_count(self.per_agent)} events per agent"
+        noun = self.axis.noun.removesuffix("s") if self.at == 1 else self.axis.noun
+        each = f" of {format_count(self.per_agent)} events" if self.agents else ""
+        return f"{format_count(self.size)} {noun}{each}"
+
+    def narrow(self, column: str, pairs: str) -> str:
+        """The `params` or `slice` of its rows."""
+        return join_pairs({**split_pairs(pairs), self.axis.key: self.at}) if self.axis.column == column else pairs
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +120,17 @@ class Series:
     client_only: bool = field(default=False, compare=False)
     played: bool = field(default=False, compare=False)
     """Whether it is a control that the lab played itself, and so has no cost."""
+    aside: str = field(default="", compare=False)
+    """Ends its label, where a table has several rows for it."""
 
     @property
     def label(self) -> str:
         """It carries the warning, so that no legend or table can leave it out."""
         mark = f" [{CLIENT_ONLY}]" if self.client_only else " [control]" if self.played else ""
-        return series_label(self.system, self.params) + mark
+        return series_label(self.system, self.params) + mark + self.aside
+
+    def in_repeat(self, repeat: int, of: int) -> Self:
+        return replace(self, aside=f"{self.aside}, repeat {repeat}") if of > 1 else self
 
     @property
     def control(self) -> bool:
@@ -75,44 +155,113 @@ class Reading:
     gap: str = MISSING
     """The word that stands for it where there is no value."""
     facts: Facts = NO_FACTS
+    row: Measurement | None = field(default=None, compare=False)
 
     @property
     def text(self) -> str:
-        return (
-            self.gap
-            if self.value is None
-            else "at least " * self.facts.lower_bound + format_value(self.value, self.unit)
-        )
+        return self.words()
+
+    def words(self, *, brief: bool = False, number: str | None = None) -> str:
+        """A figure as every surface writes it. `number` stands for its value, where that is spelled otherwise.
+
+        A page has footnotes for its remarks. Where there is no room for those, `brief` gives it `marks`.
+        """
+        if self.value is None:
+            return self.gap if not brief else self.row.outcome if self.row and self.row.outcome in CUT_SHORT else "-"
+        number = number or format_value(self.value, self.unit)
+        if not brief:
+            return "at least " * self.facts.lower_bound + number
+        marks = "".join(mark for mark in "*+~" if mark in self.marks)
+        missing = f" ({self.facts.missing_repeats} missing)" if self.facts.missing_repeats else ""
+        return "≥" * self.facts.lower_bound + number + marks + missing
+
+    @property
+    def marks(self) -> dict[str, str]:
+        """Those of its brief words, each with its meaning."""
+        if self.value is None:
+            return {} if self.row and self.row.outcome in CUT_SHORT else {"-": "not measurable or unsupported"}
+        facts, failed = self.facts, {ERRORS, SOME_UNSUPPORTED}.intersection(self.facts.flags)
+        meanings = {
+            "≥": "a lower bound" * facts.lower_bound,
+            "In brackets": "the repeats that gave no figure, which the mean leaves out" * bool(facts.missing_repeats),
+            "*": _SOME_FAILED if failed else "as the system reports it" * self.reported,
+            "+": "there are more, which the lab could not measure" * (LEFT_OUT in facts.flags),
+            "~": f"timed on a {NOISY}; run it again when the machine is quiet" * facts.noisy,
+        }
+        return {mark: meaning for mark, meaning in meanings.items() if meaning}
+
+
+class Total(NamedTuple):
+    """A count over all repeats together."""
+
+    found: int
+    among: int
+    rows: list[Measurement]
+    """Those that have a value."""
+
+
+class MachineNames:
+    """Each is named by the facts in which it differs from the others."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        kinds = [hardware(machine) for machine in machines_of(manifest)]
+        self.several = len(kinds) > 1
+        self._differing = [key for key in kinds[0] if any(kind.get(key) != kinds[0][key] for kind in kinds)]
+        self._timings = timing_names(manifest) if self.several else set()
+
+    def remarks(self, metric: str, cells: Iterable[CellRecord]) -> Iterator[str]:
+        """For a figure of these cells. There are none unless the machine bears on it."""
+        if metric in self._timings:
+            for facts in map(hardware, machines_of(self._manifest, cells)):
+                named = (f"{key.removesuffix('_bytes').replace('_', ' ')} {facts.get(key)}" for key in self._differing)
+                yield f"On the machine with {', '.join(named)}"
 
 
 class Results:
-    """One run, less its samples."""
+    """One run. Without `samples`, the tables that quote them have no rows."""
 
-    def __init__(self, manifest: Manifest, rows: Sequence[Measurement]) -> None:
-        self.manifest = manifest
+    def __init__(self, manifest: Manifest, rows: Sequence[Measurement], samples: Samples = lambda _: ()) -> None:
+        self.manifest, self.samples = manifest, samples
         self.measurements = rows = pooled_afresh(manifest, rows)
         self.k: int = manifest.plan["k"]
         self.repeats: int = manifest.plan["repeats"]
         self.recall = f"recall@{self.k}"
         self.suite: str = manifest.plan["suite"]
+        suite = find_suite(self.suite)
+        self.scoring, self.views = suite.scoring, suite.views
         self.scaling = self.suite == SCALING
+        self.scenarios = self.scoring.axis == "background"
         self.options = manifest.plan.get("options", {})
-        self._even_histories = manifest.workload.agents == 1 or self.suite == AGENTS
-        self.scenarios = manifest.workload.kind == SCENARIOS
         self.metrics = metrics_by_name(self.k, self.suite)
         self.series = sorted(set(map(self.series_of, manifest.cells)), key=series_order)
-        self.stages = [replace(stage, background=self.scenarios) for stage in stages_of(manifest, rows)]
-        self._valued = {(Series(row.system, row.params), self._place(row)) for row in rows if row.value is not None}
+        self.stages = self.views.stages(manifest, self._whole_stages())
+        self._valued = {
+            (Series(row.system, row.params), (row.stage, agents))
+            for row in rows
+            if row.value is not None
+            for agents in (None, row.agents)
+        }
         valued = {place for _, place in self._valued}
-        self.measured_stages = [stage for stage in self.stages if _place(stage) in valued]
+        self.measured_stages = [stage for stage in self.stages if (stage.per_agent, stage.agents) in valued]
         self.machines = MachineNames(manifest)
         self.noisy = any(row.facts.noisy for row in rows if row.value is not None)
-        self._rows: dict[tuple[str, str, Series, _Place], list[Measurement]] = defaultdict(list)
+        self._rows: dict[tuple[str, int | None], dict[tuple[str, str, str], list[Measurement]]] = defaultdict(dict)
         for row in rows:
-            self._rows[row.metric, row.slice, Series(row.system, row.params), self._place(row)].append(row)
+            self._rows[row.metric, row.stage].setdefault((row.slice, row.system, row.params), []).append(row)
 
-    def _place(self, row: Measurement) -> _Place:
-        return row.stage, row.agents if self.suite == AGENTS and row.metric not in FITTED else None
+    @classmethod
+    def of(cls, run: Stored) -> Self:
+        return cls(run.manifest(), run.measurements(), run.samples)
+
+    def _whole_stages(self) -> list[Stage]:
+        rows = self.measurements
+        # A stage that was cut short has only a part of its events, so a row without a value says nothing of its size.
+        events: dict[int, int | None] = {row.stage: None for row in rows if row.stage is not None}
+        events |= {row.stage: row.events for row in rows if row.stage is not None and row.value is not None}
+        events |= {record.stage: record.events for record in self.manifest.workload.stages}
+        axis = BACKGROUND if self.scoring.axis == "background" else EVENTS
+        return [Stage(per_agent, events[per_agent], axis) for per_agent in sorted(events)]
 
     @staticmethod
     def series_of(cell: CellRecord) -> Series:
@@ -130,7 +279,8 @@ class Results:
     def chance(self, stage: Stage, slice: str = ALL) -> float | None:
         """The recall of picking blindly. Where it was not stored, it is known only if all histories are as long."""
         stored = self._of_questions("chance_recall", stage, slice)
-        return min(self.k / self.history(stage), 1) if stored is None and self._even_histories else stored
+        even = stage.agents or self.manifest.workload.agents == 1
+        return min(self.k / self.history(stage), 1) if stored is None and even else stored
 
     def vacuous_share(self, stage: Stage, slice: str = ALL) -> float:
         stored = self._of_questions("vacuous_share", stage, slice)
@@ -138,13 +288,13 @@ class Results:
 
     def _of_questions(self, metric: str, stage: Stage, slice: str) -> float | None:
         """A figure that is the same for every system."""
-        whole = replace(stage, budget=None, cutoff=None)
+        whole = stage.whole if stage.axis.column == "params" else stage
         rows = (row for series in self.series for row in self.rows(metric, series, whole, slice))
         return next((row.value for row in rows if row.value is not None), None)
 
     def reached(self, series: Series) -> Stage | None:
         """The last stage at which it has any figure."""
-        return next((stage for stage in reversed(self.stages) if (series, _place(stage)) in self._valued), None)
+        return next((at for at in reversed(self.stages) if (series, (at.per_agent, at.agents)) in self._valued), None)
 
     def last_stages(self) -> list[tuple[Series, Stage]]:
         """Each series that has any figure, with the stage that it reached."""
@@ -160,12 +310,18 @@ class Results:
 
     def slices(self, metric: str, stage: Stage) -> list[str]:
         """The slices in which any series has a row of a metric."""
-        return sorted({key[1] for key in self._rows if key[0] == metric and key[3] == _place(stage)}, key=natural)
+        groups = self._rows.get((metric, stage.per_agent), {}).items()
+        found = {key[0] for key, rows in groups if any(stage.agents in (None, row.agents) for row in rows)}
+        return sorted(found, key=natural)
+
+    def _all_rows(self, metric: str, series: Series, stage: Stage, slice: str) -> list[Measurement]:
+        key = stage.narrow("slice", slice), series.system, stage.narrow("params", series.params)
+        rows = self._rows.get((metric, stage.per_agent), {}).get(key, [])
+        return [row for row in rows if stage.agents in (None, row.agents)]
 
     def rows(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Measurement]:
         """The row across repeats, or failing that each repeat's own."""
-        rows = self._rows.get((metric, stage.narrow(slice), _narrowed(series, stage), _place(stage)), [])
-        rows = [row for row in rows if UNLIKE not in row.facts.flags]
+        rows = [row for row in self._all_rows(metric, series, stage, slice) if UNLIKE not in row.facts.flags]
         return [row for row in rows if row.repeat is None] or sorted(rows, key=lambda row: row.repeat or 0)
 
     def has_rows(self, metric: str, stage: Stage, slice: str = ALL) -> bool:
@@ -174,19 +330,34 @@ class Results:
 
     def repeat_rows(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Measurement]:
         """Each repeat's own row."""
-        rows = self._rows.get((metric, stage.narrow(slice), _narrowed(series, stage), _place(stage)), [])
+        rows = self._all_rows(metric, series, stage, slice)
         return sorted((row for row in rows if row.repeat), key=lambda row: row.repeat or 0)
+
+    def total(self, metric: str, series: Series, stage: Stage) -> Total:
+        """For counts of faults, where a mean would blur whether there was any."""
+        rows = [row for row in self.repeat_rows(metric, series, stage) if row.value is not None]
+        return Total(round(sum(row.value or 0 for row in rows)), sum(row.n for row in rows), rows)
 
     def growth(self, metric: str, series: Series) -> Measurement | None:
         """The fit of a metric's curve, where there is one."""
-        return next(iter(self._rows.get((GROWTH, curve_slice(metric), series, (None, None)), [])), None)
+        rows = self._rows.get((GROWTH, None), {}).get((curve_slice(metric), series.system, series.params), [])
+        return next(iter(rows), None)
+
+    def reading(
+        self, metric: str, series: Series, stage: Stage, slice: str = ALL, repeat: int | None = None
+    ) -> Reading:
+        """One repeat's figure, or else the one that stands for all. It has no `row` where there is none."""
+        wanted = repeat or (1 if self.repeats == 1 else None)
+        rows = self._all_rows(metric, series, stage, slice)
+        row = next((row for row in rows if row.repeat == wanted), None)
+        return self._reading(row, series, stage) if row else Reading(series=series, stage=stage, unit="")
 
     def readings(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Reading]:
         """Never empty: where there is no row, there is a gap with the best reason known."""
         rows = self.rows(metric, series, stage, slice)
         if rows:
             return [self._reading(row, series, stage) for row in rows]
-        if stage.load:
+        if stage.axis.searched:
             return [Reading(series=series, stage=stage, unit=self.metrics[metric].unit, gap=NOT_TRIED)]
         if whole := next((row for row in self.rows(metric, series, stage) if row.value is None and row.note), None):
             return [replace(self._reading(whole, series, stage), n=0, repeat=None, reported=False)]
@@ -212,13 +383,14 @@ class Results:
             remarks=tuple(self._remarks(row, series, stage)),
             gap=_gap(row),
             facts=row.facts,
+            row=row,
         )
 
     def _remarks(self, row: Measurement, series: Series, stage: Stage) -> Iterator[str]:
         # By itself, since a long note is clipped and the model may be a stand-in.
         models = [part for part in remarks_of(row.note) if part.startswith(_OF_MODELS)]
         remarks = [part for part in remarks_of(row.note) if part not in models]
-        if stage.load:
+        if stage.axis.searched:
             remarks = list(dict.fromkeys(filter(None, (_OF_ONE_TRIAL.sub("", part) for part in remarks))))
         if row.value is None:
             yield f"{_gap(row).capitalize()}: {'; '.join(remarks) or row.outcome}"
@@ -239,17 +411,8 @@ class Results:
             yield f"Note: {note}"
 
 
-def _place(stage: Stage) -> _Place:
-    return stage.per_agent, stage.agents
-
-
 def _gap(row: Measurement) -> str:
     return UNSUPPORTED if row.outcome == UNSUPPORTED else MISSING
-
-
-def _narrowed(series: Series, stage: Stage) -> Series:
-    added = {name: size for name, size in ((BUDGET_PARAM, stage.budget), (CUTOFF_PARAM, stage.cutoff)) if size}
-    return Series(series.system, join_pairs({**split_pairs(series.params), **added})) if added else series
 
 
 def natural(text: str) -> list[tuple[str, float]]:

@@ -1,8 +1,128 @@
-"""A suite's tables and charts."""
+"""What a suite shows of a run, as plain data. The report and the terminal draw it, and know no suite."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+
+from memcurve_analysis.charts import Chart, Topic, has_figures
+from memcurve_analysis.formatting import format_count
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.tables import Section, Table, TableCell, Tone, columns_of, fill, filled
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A line of a run's summary. Those of the tone `alarm` come last, with the run's other warnings."""
+
+    text: str
+    tone: Tone = "quiet"
+    file: str = ""
+    """A file of the bundle, whose path ends the line."""
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """An item of a case's evidence. One without a label is a remark on the others."""
+
+    text: str
+    label: str = ""
+    detail: str = ""
+    found: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Case:
+    """One question, with the evidence of what became of it."""
+
+    title: str
+    series: Series
+    stage: Stage
+    repeat: int
+    group: str
+    verdict: str
+    failed: bool
+    evidence: dict[str, list[Quote]]
+    """By heading."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cases:
+    """Those that a page lets its reader filter and open."""
+
+    name: str
+    title: str
+    lead: str
+    shown: list[Case]
+
+
+def basis(results: Results) -> str:
+    """Opens the legend of a summary."""
+    return "A single run." if results.repeats == 1 else f"Means of {results.repeats} repeats."
+
+
+def stage_sizes(results: Results) -> dict[str, str]:
+    sizes = " · ".join(format_count(stage.per_agent) for stage in results.stages)
+    return {"Stages, in events per agent": sizes or "none reached", "Hits asked for": f"k = {results.k}"}
+
+
+def _own_metrics(results: Results) -> dict[str, str]:
+    """Those that have rows, with their titles. The ledger has tables of its own."""
+    return {
+        name: name.replace("_", " ").capitalize()
+        for name, metric in results.metrics.items()
+        if metric.family != "ledger" and any(results.has_rows(name, stage) for stage in results.stages)
+    }
+
+
+def _all_figures(results: Results) -> list[Section]:
+    titles = _own_metrics(results)
+    lead = " ".join(f"{title}: {results.metrics[name].meaning}" for name, title in titles.items())
+    table = fill(results, Table("figures", "All figures", lead, []), columns_of(titles), results.stages)
+    return filled(table.name, table.title, [table])
+
+
+def _each_metric(results: Results) -> Iterator[Topic]:
+    charts = (Chart(name, title, results.metrics[name].meaning) for name, title in _own_metrics(results).items())
+    if drawn := tuple(chart for chart in charts if has_figures(results, chart)):
+        yield Topic("charts", "Each figure", "For each system, at each stage.", drawn)
+
+
+def _summary(results: Results) -> Iterator[Table]:
+    metrics = _own_metrics(results)
+    table = Table("summary", "", basis(results), ["events", *(name.replace("_", " ") for name in metrics)])
+    for series in results.series:
+        for stage in results.stages:
+            readings = [results.reading(metric, series, stage) for metric in metrics]
+            if any(reading.row for reading in readings):
+                table.add(series, TableCell(f"{stage.size or stage.per_agent:,}"), *map(table.brief, readings))
+    yield table
+
+
+@dataclass(frozen=True, kw_only=True)
 class Views:
-    """A suite's tables and charts."""
+    """By default: a table of all metrics by system and stage, a chart of each, and that table in the terminal.
+
+    The fields stand in the order of a page. A table without rows, and a section without tables, stay out.
+    """
+
+    facts: Callable[[Results], dict[str, str]] = stage_sizes
+    """By title, what the head of a page says of the run's sizes."""
+    alarms: Callable[[Results], Iterable[tuple[Series, str]]] = lambda _: ()
+    """What must be read before any figure."""
+    overview: Callable[[Results], Iterable[Section]] = lambda _: ()
+    """Before the findings."""
+    opening: Callable[[Results], Iterable[Section]] = _all_figures
+    """Before the charts."""
+    topics: Callable[[Results], Iterable[Topic]] = _each_metric
+    """The charts."""
+    closing: Callable[[Results], Iterable[Section]] = lambda _: ()
+    cases: Callable[[Results], Cases | None] = lambda _: None
+
+    summary: Callable[[Results], Iterable[Table | Line]] = _summary
+    """What closes a run, in the terminal or a notebook. A table's lead is its legend."""
+    live_opening: bool = True
+    """Whether the page of a run that is still going has the opening sections too, and not only the charts."""
+    all_topics: Callable[[int], Iterable[Topic]] = lambda _: ()
+    """Without a run: all charts that one that asks for k hits can have."""
+    stages: Callable[[Manifest, list[Stage]], list[Stage]] = lambda _, stages: stages
+    """A run's stages from its history sizes, for a suite that narrows each."""

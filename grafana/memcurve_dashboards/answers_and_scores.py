@@ -6,13 +6,14 @@ from grafana_foundation_sdk.builders import table
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
-from memcurve_analysis.charts import ACCURACY, BLAME, JUDGE, Chart
+from memcurve_analysis.charts import Chart
 from memcurve_dashboards import findings
 from memcurve_dashboards.curves import RUN
 from memcurve_dashboards.layout import Panel, choice, choice_of_all, dashboard
 from memcurve_dashboards.panels import curve, sql_table
 from memcurve_dashboards.sources import many, one
 from memcurve_suites.auditability.samples import CHECKS
+from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE
 
 _RUN = f"run = {one('run')}"
 _CHOSEN = f"{_RUN} AND system = ANY({many('system')})"

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from memcurve_analysis.catalogue import COST_FAMILIES, metrics_by_name
-from memcurve_analysis.charts import STATE, Chart, topics
+from memcurve_analysis.charts import Chart
 from memcurve_analysis.measurements import ALL
 from memcurve_dashboards.layout import Panel, choice, lookup
 from memcurve_dashboards.panels import curve
 from memcurve_dashboards.sources import one
+from memcurve_suites.scaling.views import STATE, topics
 
 # Runs differ in k, so the report is asked for the charts of a k that stands out, which is then replaced.
 _ANY_K = 987

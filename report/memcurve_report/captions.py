@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 from datetime import UTC
 
-from memcurve_analysis.charts import STATE, Chart, chart_remarks, chart_series, chart_stages
+from memcurve_analysis.charts import Chart, chart_remarks, chart_series, chart_stages
 from memcurve_analysis.chat_models import model_lines
 from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.machines import Machine, machines_of
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import Reading, Results, Series
-from memcurve_analysis.tables import Table
+from memcurve_analysis.tables import Table, sample_size
+from memcurve_report.contents import standing_lines
 from memcurve_report.markup import one_line
-from memcurve_report.standing import standing_lines
-from memcurve_report.tables import sample_size
-from memcurve_suites.common.views.working_memory import leaks, payload_beside
 
 _REMARK_LENGTH = 160
 
@@ -28,13 +26,7 @@ def caption(results: Results, chart: Chart, readings: Sequence[Reading], *, alon
     for place, remark in chart_remarks(results, readings):
         said = remark.removeprefix("Note: ").rstrip(".")
         lines.append(f"{place}: {said[:_REMARK_LENGTH]}{'…' if len(said) > _REMARK_LENGTH else '.'}")
-    series = chart_series(results, chart)
-    if chart in STATE.charts[:2]:
-        last = [(one, stage) for one, stage in results.last_stages() if one in series]
-        lines += [f"{one.label} at {at.label}, for each agent: {payload_beside(results, one, at)}." for one, at in last]
-    if chart.with_ceiling:
-        lines += [f"{one.label}: {warning}" for one, warning in leaks(results)]
-    return _closed(results, lines, series if alone else [])
+    return _closed(results, [*lines, *chart.notes], chart_series(results, chart) if alone else [])
 
 
 def table_caption(results: Results, table: Table) -> list[str]:

@@ -9,11 +9,11 @@ from math import log10, nan
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from memcurve_analysis.charts import Ceiling
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.results import UNSUPPORTED, Reading, Series, Stage
 from memcurve_report.scales import Scale, tick_label
 from memcurve_report.styles import Style
-from memcurve_suites.common.views.working_memory import Ceiling
 
 Point = tuple[float, float]
 
@@ -31,14 +31,6 @@ _UNITS = {
     "events/s": "events per second",
     "calls/s": "calls per second",
 }
-_SIZES = {
-    "events": "events stored",
-    "tokens": "budget in tokens",
-    "background events": "events in the background",
-    "agents": "agents",
-    "calls a second": "calls offered a second",
-    "clients": "concurrent clients",
-}
 
 
 def draw_curves(
@@ -47,7 +39,7 @@ def draw_curves(
     """Against events or budgets, on a log axis. A gap breaks its line."""
     axes = _axes(_CURVES_HEIGHT, left=54, right=6, bottom=38, top=24)
     stages = list(dict.fromkeys(reading.stage for reading in readings))
-    _size_axis(axes, sorted(stage.size for stage in stages if stage.size), _SIZES[stages[0].noun])
+    _size_axis(axes, sorted(stage.size for stage in stages if stage.size), stages[0].axis.title)
     _value_axis(axes, scale, readings[0].unit)
     _draw_ceilings(axes, ceilings, scale, styles)
     _mark_unsupported(axes, readings)
@@ -58,9 +50,9 @@ def draw_curves(
     # Controls first, so that they lie underneath.
     for (series, repeat), line in sorted(lines.items(), key=lambda item: not item[0][0].control):
         style, drawn = styles[series], len(axes.lines)
-        # A rate that only another search tried is no gap in this line.
+        # A size that only another search tried is no gap in this line.
         own = [one.stage for one in readings if (one.series, one.repeat) == (series, repeat)]
-        axis = own if stages[0].load else stages
+        axis = own if stages[0].axis.searched else stages
         points = [places[line[stage]] if stage in line else (nan, nan) for stage in axis]
         dashes = (0, style.dashes) if style.dashes else "solid"
         axes.plot(*zip(*points, strict=True), color=style.colour, linewidth=style.width, linestyle=dashes)
@@ -76,11 +68,12 @@ def draw_curves(
 
 
 def _mark_unsupported(axes: Axes, readings: Sequence[Reading]) -> None:
-    """A line that ends before the largest budget would otherwise pass for one that was not run."""
-    for budget in sorted({one.stage.budget for one in readings if one.stage.budget and one.gap == UNSUPPORTED}):
-        some = any(one.stage.budget == budget and one.gap != UNSUPPORTED for one in readings)
+    """A line that ends before the largest setting, such as a budget, would otherwise pass for one that was not run."""
+    settings = {one.stage.at for one in readings if one.stage.axis.column == "params" and one.gap == UNSUPPORTED}
+    for size in sorted(filter(None, settings)):
+        some = any(one.stage.at == size and one.gap != UNSUPPORTED for one in readings)
         words = f"{UNSUPPORTED} for some" if some else UNSUPPORTED
-        axes.text(log10(budget), 0.55, words, color=_QUIET, rotation=90, ha="center", va="center")
+        axes.text(log10(size), 0.55, words, color=_QUIET, rotation=90, ha="center", va="center")
 
 
 def _draw_ceilings(axes: Axes, ceilings: Sequence[Ceiling], scale: Scale, styles: Mapping[Series, Style]) -> None:

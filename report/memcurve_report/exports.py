@@ -3,37 +3,31 @@
 import csv
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from io import StringIO
 
-from memcurve_analysis.charts import Chart, Topic, chart_ceilings, chart_readings, chart_series, chart_stages
+from memcurve_analysis.charts import Chart, Topic, chart_readings, chart_series, chart_stages
 from memcurve_analysis.findings.model import Findings
-from memcurve_analysis.formatting import format_value
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.measurements import ALL
-from memcurve_analysis.results import Reading, Results, Series
-from memcurve_analysis.tables import Table
-from memcurve_report import laws, tables
+from memcurve_analysis.results import Reading, Results
+from memcurve_analysis.tables import Section, Table
 from memcurve_report.captions import caption, provenance, table_caption
+from memcurve_report.contents import closing_sections, opening_sections, standing
 from memcurve_report.findings import plots
 from memcurve_report.findings.markdown import report_markdown
 from memcurve_report.findings.questions import answer_questions
-from memcurve_report.markup import escape, markdown_table, one_line
+from memcurve_report.laws import chart_laws
+from memcurve_report.markup import escape, markdown_table, one_line, table_and_notes
 from memcurve_report.pictures import PictureFormat, draw_picture
-from memcurve_report.sections import alarms, closing_sections, opening_sections, suite_topics
-from memcurve_report.standing import standing
 from memcurve_report.styles import assign_styles
-from memcurve_report.table_exports import section_markdown, table_cells
 from memcurve_report.table_pictures import draw_table
 from memcurve_results.csv_cells import guard
 from memcurve_results.record import RunRecord
 
-__all__ = ["render_json", "render_markdown", "render_pictures", "run_folder"]
-
 
 @dataclass(frozen=True, slots=True)
-class _Exhibit:
+class _Export:
     topic: Topic
     chart: Chart
     readings: list[Reading]
@@ -49,7 +43,7 @@ def run_folder(manifest: Manifest) -> str:
 
 def render_pictures(records: Sequence[RunRecord], kind: PictureFormat) -> Iterator[tuple[str, bytes]]:
     """For each chart that has a figure, and each table: its picture, data and caption, each after its relative path."""
-    views = _views(records)
+    views = list(map(Results.of, records))
     styles = assign_styles(series for results in views for series in results.series)
 
     def files(stem: str, picture: bytes, data: Sequence[dict[str, object]], said: list[str]) -> dict[str, bytes]:
@@ -59,16 +53,15 @@ def render_pictures(records: Sequence[RunRecord], kind: PictureFormat) -> Iterat
             f"{stem}.txt": "".join(f"{line}\n" for line in said).encode(),
         }
 
-    for results, record in zip(views, records, strict=True):
-        for exhibit in _exhibits(results, several=len(views) > 1):
-            theory = chart_ceilings(results, exhibit.chart)
+    for results in views:
+        for export in _exports(results, several=len(views) > 1):
             picture = draw_picture(
-                one_line(exhibit.chart.title), exhibit.readings, exhibit.caption, styles, kind, theory
+                one_line(export.chart.title), export.readings, export.caption, styles, kind, export.chart.ceilings
             )
-            yield from files(exhibit.stem, picture, _points(results, exhibit), exhibit.caption).items()
-        for table in (table for table in _tables(results, record) if not table.quotes):
+            yield from files(export.stem, picture, _points(results, export), export.caption).items()
+        for table in (table for table in _tables(results) if table.picture):
             stem, said = f"{_folder(results, several=len(views) > 1)}/table_{table.name}", table_caption(results, table)
-            yield from files(stem, draw_table(table, said, kind), table_cells(results, table), said).items()
+            yield from files(stem, draw_table(table, said, kind), _table_cells(results, table), said).items()
     for finding, plot in plots.all_plots(_findings(records)):
         if not plot.in_report:
             picture, said = plots.picture(finding, plot, styles, kind), plots.plot_caption(finding, plot)
@@ -83,57 +76,53 @@ def render_json(records: Sequence[RunRecord]) -> str:
             "manifest": results.manifest.model_dump(mode="json"),
             "charts": [
                 {
-                    "metric": exhibit.chart.metric,
-                    "slice": exhibit.chart.slice,
-                    "title": exhibit.chart.title,
-                    "caption": " ".join(exhibit.caption),
-                    "points": _points(results, exhibit),
+                    "metric": export.chart.metric,
+                    "slice": export.chart.slice,
+                    "title": export.chart.title,
+                    "caption": " ".join(export.caption),
+                    "points": _points(results, export),
                 }
-                for exhibit in _exhibits(results, several=False)
+                for export in _exports(results, several=False)
             ],
             "tables": [
                 {
                     "name": table.name,
                     "title": table.title,
                     "caption": " ".join(table_caption(results, table)),
-                    "cells": table_cells(results, table),
+                    "cells": _table_cells(results, table),
                 }
-                for table in _tables(results, record)
+                for table in _tables(results)
             ],
             "measurements": [asdict(row) for row in record.measurements()],
         }
-        for results, record in zip(_views(records), records, strict=True)
+        for results, record in zip(map(Results.of, records), records, strict=True)
     ]
     return json.dumps({"runs": runs}, indent=1) + "\n"
 
 
 def render_markdown(records: Sequence[RunRecord], pictures: PictureFormat | None = None) -> str:
     """Each run's tables. With `pictures`, it also shows the files of `render_pictures`."""
-    views = _views(records)
+    views = list(map(Results.of, records))
     answers = report_markdown(_findings(records), pictures)
     blocks = ["# memcurve runs", *answers] if len(views) > 1 else []
-    for results, record in zip(views, records, strict=True):
+    for results in views:
         blocks += _opening(results)
         blocks += answers if len(views) == 1 else []
-        blocks += section_markdown(opening_sections(results, record))
-        blocks += _overview(results) if results.scaling else []
+        blocks += _section_markdown(opening_sections(results))
+        blocks += _section_markdown(results.views.overview(results))
         topic = None
-        for exhibit in _exhibits(results, several=len(views) > 1):
-            if exhibit.topic != topic:
-                topic = exhibit.topic
+        for export in _exports(results, several=len(views) > 1):
+            if export.topic != topic:
+                topic = export.topic
                 blocks += [f"## {topic.title}", topic.lead]
-            blocks.append(f"### {escape(exhibit.chart.title)}")
+            blocks.append(f"### {escape(export.chart.title)}")
             if pictures:
-                blocks.append(f"![{escape(exhibit.chart.title)}]({exhibit.stem}.{pictures})")
-            said = caption(results, exhibit.chart, exhibit.readings, alone=False)
-            blocks += [_chart_table(results, exhibit.chart), escape(" ".join(said))]
-            blocks += _laws(results, exhibit.chart) if results.scaling and exhibit.chart.slice == ALL else []
-        blocks += section_markdown(closing_sections(results, record))
+                blocks.append(f"![{escape(export.chart.title)}]({export.stem}.{pictures})")
+            said = caption(results, export.chart, export.readings, alone=False)
+            blocks += [*_chart_table(results, export.chart), escape(" ".join(said))]
+            blocks += _laws(results, export.chart)
+        blocks += _section_markdown(closing_sections(results))
     return "\n\n".join(blocks) + "\n"
-
-
-def _views(records: Sequence[RunRecord]) -> list[Results]:
-    return [Results(record.manifest(), record.measurements()) for record in records]
 
 
 def _findings(records: Sequence[RunRecord]) -> Findings:
@@ -144,22 +133,22 @@ def _folder(results: Results, *, several: bool) -> str:
     return f"charts/{run_folder(results.manifest)}" if several else "charts"
 
 
-def _tables(results: Results, record: RunRecord) -> list[Table]:
-    sections = (*opening_sections(results, record), *closing_sections(results, record))
+def _tables(results: Results) -> list[Table]:
+    sections = (*results.views.overview(results), *opening_sections(results), *closing_sections(results))
     return [table for section in sections for table in section.tables]
 
 
-def _exhibits(results: Results, *, several: bool) -> Iterator[_Exhibit]:
+def _exports(results: Results, *, several: bool) -> Iterator[_Export]:
     folder = _folder(results, several=several)
-    for topic in suite_topics(results):
+    for topic in results.views.topics(results):
         for chart in topic.charts:
             readings = chart_readings(results, chart)
             if any(reading.value is not None for reading in readings):
                 stem = f"{folder}/{chart.name.replace('@', '_at_')}"
-                yield _Exhibit(topic, chart, readings, caption(results, chart, readings), stem)
+                yield _Export(topic, chart, readings, caption(results, chart, readings), stem)
 
 
-def _points(results: Results, exhibit: _Exhibit) -> list[dict[str, object]]:
+def _points(results: Results, export: _Export) -> list[dict[str, object]]:
     return [
         {
             "run": results.manifest.run,
@@ -168,7 +157,7 @@ def _points(results: Results, exhibit: _Exhibit) -> list[dict[str, object]]:
             "repeat": reading.repeat,
             "stage": reading.stage.per_agent,
             "events": reading.stage.events,
-            "metric": exhibit.chart.metric,
+            "metric": export.chart.metric,
             "value": reading.value,
             "low": reading.interval and reading.interval[0],
             "high": reading.interval and reading.interval[1],
@@ -176,13 +165,11 @@ def _points(results: Results, exhibit: _Exhibit) -> list[dict[str, object]]:
             "n": reading.n,
             "source": "reported" if reading.reported else "measured",
             "note": "; ".join(reading.remarks),
-            "slice": exhibit.chart.slice,
+            "slice": export.chart.slice,
             **asdict(standing(results, reading.series)),
-            **({"budget": reading.stage.budget} if reading.stage.budget else {}),
-            **({"agents": reading.stage.agents} if reading.stage.agents else {}),
-            **reading.stage.load,
+            **({reading.stage.axis.key: reading.stage.at} if reading.stage.at else {}),
         }
-        for reading in exhibit.readings
+        for reading in export.readings
     ]
 
 
@@ -199,68 +186,51 @@ def _opening(results: Results) -> Iterator[str]:
     yield f"# memcurve run {escape(manifest.run)}"
     yield escape(" ".join(provenance(manifest)))
     failures = [f"{results.series_of(cell).label}: {cell.note}" for cell in manifest.cells if cell.note]
-    warnings = [f"{series.label}: {warning}" for series, warning in alarms(results)]
+    warnings = [f"{series.label}: {warning}" for series, warning in results.views.alarms(results)]
     yield from (f"Note: {escape(note)}" for note in dict.fromkeys([*manifest.notes, *failures, *warnings]))
 
 
-def _overview(results: Results) -> Iterator[str]:
-    for stage in results.measured_stages:
-        yield f"## At {stage.label}"
-        yield from _table(tables.summary_table(results, stage), n_by_row=False)
-        for table in tables.breakdown_tables(results, stage):
-            yield f"Recall@{results.k} by {table.corner.lower()}:"
-            yield from _table(table, n_by_row=True)
-    if (embedding := tables.embedding_table(results)).rows:
-        yield "## Embedding cost"
-        yield from _table(embedding, n_by_row=False)
+def _section_markdown(sections: Iterable[Section]) -> Iterator[str]:
+    for section in sections:
+        yield from filter(None, (f"## {section.title}", escape(section.lead)))
+        for table in section.tables:
+            yield from filter(None, (f"### {escape(table.title)}" * (table.title != section.title), escape(table.lead)))
+            yield from table_and_notes(table)
 
 
-def _table(table: tables.Grid, *, n_by_row: bool) -> Iterator[str]:
-    head = [table.corner, *map(_name, table.columns)]
-    rows = [
-        [_name(row.head) + (f" ({row.aside})" if row.aside else ""), *(_cell(cell, table) for cell in row.cells)]
-        for row in table.rows
+def _table_cells(results: Results, table: Table) -> list[dict[str, object]]:
+    """A record for each cell."""
+    standings = {series: asdict(standing(results, series)) for series, _ in table.rows}
+    return [
+        {
+            "run": results.manifest.run,
+            "system": series.system,
+            "params": series.params,
+            "row": number,
+            "column": column,
+            "text": cell.text,
+            "detail": cell.detail,
+            "value": cell.value,
+            **standings[series],
+        }
+        for number, (series, cells) in enumerate(table.rows, 1)
+        for column, cell in zip(table.columns, cells, strict=True)
     ]
-    if n_by_row:
-        head.append("n")
-        rows = [[*cells, tables.sample_size(row.readings)] for cells, row in zip(rows, table.rows, strict=True)]
-    else:
-        rows.append(["n", *(tables.sample_size(table.column(place)) for place in range(len(table.columns)))])
-    yield markdown_table(head, rows)
-    if table.footnotes:
-        yield "\n".join(f"{number}. {escape(remark)}" for remark, number in table.footnotes.items())
 
 
-def _chart_table(results: Results, chart: Chart) -> str:
+def _chart_table(results: Results, chart: Chart) -> Iterator[str]:
+    """Its caption has the remarks."""
     stages = chart_stages(results, chart)
-    rows = [
-        [series.label, *(_cell(results.readings(chart.metric, series, stage, chart.slice)) for stage in stages)]
-        for series in chart_series(results, chart)
-    ]
-    return markdown_table(["System", *(stage.label for stage in stages)], rows)
+    table = Table(chart.name, chart.title, "", [stage.label for stage in stages])
+    for series in chart_series(results, chart):
+        readings = (results.readings(chart.metric, series, stage, chart.slice) for stage in stages)
+        table.add(series, *(table.figure(cell, remarks=False) for cell in readings))
+    return table_and_notes(table)
 
 
 def _laws(results: Results, chart: Chart) -> Iterator[str]:
-    if verdicts := laws.verdicts(results, chart.metric):
+    if laws := chart_laws(results, chart):
         head = ["System", "Growth, without logs" if chart.metric == "disk_bytes" else "Growth", "Fit"]
-        yield markdown_table(head, ([verdict.series.label, verdict.law, verdict.detail] for verdict in verdicts))
-    if chart.metric == results.recall and laws.chance(results):
-        yield f"Picking {results.k} of an agent's events by chance gives {laws.chance(results)}."
-
-
-def _name(head: Series | str) -> str:
-    return head if isinstance(head, str) else head.label
-
-
-def _cell(readings: Sequence[Reading], footnoted: tables.Grid | None = None) -> str:
-    texts = []
-    for reading in readings:
-        text = reading.text
-        if reading.interval:
-            text += f" ({' to '.join(format_value(end, reading.unit) for end in reading.interval)})"
-        if reading.repeat:
-            text += f" in repeat {reading.repeat}"
-        if footnoted and reading.remarks:
-            text += f" (note {', '.join(str(footnoted.footnotes[remark]) for remark in reading.remarks)})"
-        texts.append(text)
-    return "; ".join(texts)
+        yield markdown_table(head, ([one.series.label, one.law, one.detail] for one in laws))
+    if chart.baseline:
+        yield chart.baseline

@@ -15,7 +15,6 @@ from memcurve_analysis import chat_models as models
 from memcurve_analysis.charts import (
     Chart,
     Topic,
-    chart_ceilings,
     chart_readings,
     chart_remarks,
     chart_series,
@@ -26,19 +25,16 @@ from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.quoting import clip
 from memcurve_analysis.results import Reading, Results, Series, Stage
-from memcurve_report import laws, tables
+from memcurve_analysis.tables import sample_size, span
+from memcurve_report.contents import closing_sections, opening_sections, plain, standing_lines
 from memcurve_report.drawing import draw_bars, draw_curves
 from memcurve_report.findings.plots import page_of
 from memcurve_report.findings.questions import answer_questions
+from memcurve_report.laws import chart_laws
 from memcurve_report.scales import fit_scale
-from memcurve_report.sections import alarms, closing_sections, opening_sections, suite_topics
-from memcurve_report.standing import plain, standing_lines
 from memcurve_report.styles import Style, assign_styles
 from memcurve_report.svg import inline_svg
 from memcurve_results.record import RunRecord
-from memcurve_suites.scaling.misses import select_misses
-
-__all__ = ["render_charts", "render_findings", "render_report"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,31 +50,25 @@ class _Panel:
 
 def render_report(records: Sequence[RunRecord]) -> str:
     """The page for some runs. After the nine questions each has a section of its own, and nothing is pooled."""
-    measured = [(record.manifest(), record.measurements()) for record in records]
-    views = [Results(manifest, rows) for manifest, rows in measured]
-    findings = answer_questions(measured)
+    views = list(map(Results.of, records))
+    findings = answer_questions((record.manifest(), record.measurements()) for record in records)
     styles = findings.styles
     runs = [
         {
             "id": f"run{number}",
             "results": results,
             "topics": _topics(results, styles, number),
-            "opening": opening_sections(results, record),
-            "closing": closing_sections(results, record),
-            "leaks": alarms(results),
-            "breakdowns": [
-                (at, found)
-                for at in results.stages
-                if not at.agents and (found := tables.breakdown_tables(results, at))
-            ],
-            "misses": select_misses(results, record.samples("query"), record.samples("miss")),
+            "overview": list(results.views.overview(results)),
+            "opening": opening_sections(results),
+            "closing": closing_sections(results),
+            "cases": results.views.cases(results),
         }
-        for number, (results, record) in enumerate(zip(views, records, strict=True), 1)
+        for number, results in enumerate(views, 1)
     ]
     charts = {
         (results.manifest.run, chart.name): f"run{number}-chart-{chart.name}"
         for number, results in enumerate(views, 1)
-        for topic in suite_topics(results)
+        for topic in results.views.topics(results)
         for chart in topic.charts
     }
     return _page("page.html", styles, runs=runs, findings=page_of(findings, charts))
@@ -103,11 +93,11 @@ def _page(template: str, styles: Mapping[Series, Style], **content: object) -> s
 
 
 def render_charts(record: RunRecord) -> str:
-    """The report's charts alone, after the main tables of any suite but scaling, for a page that has report.css.
+    """The report's charts alone, after the tables that open it, for a page that has report.css.
 
     Empty until a stage has been measured.
     """
-    results = Results(record.manifest(), record.measurements())
+    results = Results.of(record)
     if not results.measured_stages:
         return ""
     styles = assign_styles(results.series)
@@ -116,7 +106,7 @@ def render_charts(record: RunRecord) -> str:
     )
     run = {"id": "run1", "topics": _topics(results, styles, 1)}
     return _encodable(
-        part.render(run=run, results=results, shown=[] if results.scaling else opening_sections(results, record))
+        part.render(run=run, results=results, shown=opening_sections(results) if results.views.live_opening else [])
     )
 
 
@@ -126,7 +116,7 @@ def _encodable(page: str) -> str:
 
 
 def _topics(results: Results, styles: Mapping[Series, Style], run: int) -> list[tuple[Topic, list[_Panel]]]:
-    return [(topic, list(_panels(results, topic, styles, run))) for topic in suite_topics(results)]
+    return [(topic, list(_panels(results, topic, styles, run))) for topic in results.views.topics(results)]
 
 
 def _panels(results: Results, topic: Topic, styles: Mapping[Series, Style], run: int) -> Iterator[_Panel]:
@@ -136,7 +126,7 @@ def _panels(results: Results, topic: Topic, styles: Mapping[Series, Style], run:
         curves = len(stages) > 1
         if any(reading.value is not None for reading in readings):
             alike = [reading for all_ in readings_of.values() for reading in all_ if reading.unit == readings[0].unit]
-            drawing = partial(draw_curves, ceilings=chart_ceilings(results, chart)) if curves else draw_bars
+            drawing = partial(draw_curves, ceilings=chart.ceilings) if curves else draw_bars
             draw = partial(drawing, readings, fit_scale(alike, allow_log=curves), styles)
             svg = inline_svg(draw, f"{run} {chart.name}", f"{chart.title} for each system. The numbers follow.")
         yield _Panel(chart, chart_series(results, chart), stages, readings, chart_remarks(results, readings), svg)
@@ -151,7 +141,14 @@ def _templates(styles: Mapping[Series, Style]) -> Environment:
         lstrip_blocks=True,
     )
     outlines = {series: style.outline() for series, style in styles.items()}
-    templates.globals |= {"styles": styles, "outlines": outlines, "tables": tables, "laws": laws, "UTC": UTC}
+    templates.globals |= {
+        "styles": styles,
+        "outlines": outlines,
+        "sample_size": sample_size,
+        "span": span,
+        "chart_laws": chart_laws,
+        "UTC": UTC,
+    }
     templates.globals |= {"standing_lines": standing_lines, "models": models}
     templates.filters |= {
         "figure": format_value,

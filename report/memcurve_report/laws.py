@@ -1,11 +1,12 @@
-"""A curve's growth law in words, and the recall that chance would give."""
+"""A curve's growth law in words."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from memcurve_analysis.charts import Chart
 from memcurve_analysis.fits import law_of
 from memcurve_analysis.formatting import format_value
-from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.notes import remarks_of
 from memcurve_analysis.results import Results, Series
@@ -15,7 +16,7 @@ _EVENTS = 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Law:
     """How one series grows."""
 
     series: Series
@@ -24,17 +25,16 @@ class Verdict:
     """The slope with its interval and n, or why there is none."""
 
 
-def verdicts(results: Results, metric: str) -> list[Verdict]:
+def laws_of(results: Results, metric: str) -> list[Law]:
     """For each series that has a fit. A run that is still going has none."""
     rows = {series: results.growth(metric, series) for series in results.series}
     unit = results.metrics[metric].unit
-    return [Verdict(series, law_of(row), ", ".join(_details(row, unit))) for series, row in rows.items() if row]
+    return [Law(series, law_of(row), ", ".join(_details(row, unit))) for series, row in rows.items() if row]
 
 
-def chance(results: Results) -> str:
-    """The random baseline for recall, at each stage where it is known."""
-    known = ((stage, results.chance(stage)) for stage in results.stages if stage.events)
-    return ", ".join(f"{format_value(share, 'share')} at {stage.label}" for stage, share in known if share is not None)
+def chart_laws(results: Results, chart: Chart) -> list[Law]:
+    """Only a whole metric has a fit, and only over the run's own stages."""
+    return laws_of(results, chart.metric) if chart.slice == ALL and not chart.stages else []
 
 
 def _details(row: Measurement, unit: str) -> Iterator[str]:

@@ -1,7 +1,9 @@
-"""Plain text inside Markdown and pictures."""
+"""Plain text inside Markdown and pictures, and a table as Markdown."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from memcurve_analysis.tables import Table, TableCell
 
 # An underscore inside a word marks nothing. The last two would turn an address into a link.
 _ACTIVE = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -22,3 +24,13 @@ def markdown_table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [list(map(escape, row)) for row in (head, *rows)]
     lines.insert(1, ["---"] * len(head))
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def table_and_notes(table: Table, heading: str = "", spell: Callable[[str], str] = str) -> Iterator[str]:
+    """Its blocks. `heading` and `spell` are for the systems' labels."""
+    head, *rows = (
+        [one.words if isinstance(one, TableCell) else spell(one.label) for one in row] for row in table.grid()
+    )
+    yield markdown_table([heading or head[0], *head[1:]], rows)
+    if table.notes:
+        yield "\n".join(f"{number}. {escape(note)}" for number, note in enumerate(table.notes, 1))

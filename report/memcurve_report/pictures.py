@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
+from memcurve_analysis.charts import Ceiling
 from memcurve_analysis.results import Reading, Series
 from memcurve_report.drawing import draw_bars, draw_curves
 from memcurve_report.markup import one_line
 from memcurve_report.scales import fit_scale
 from memcurve_report.styles import Style
-from memcurve_suites.common.views.working_memory import Ceiling
 
 PictureFormat = Literal["svg", "png"]
 

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from matplotlib.figure import Figure
@@ -30,9 +31,12 @@ def draw_table(table: Table, caption: Sequence[str], kind: PictureFormat) -> byt
 
 
 def _draw(table: Table, caption: Sequence[str]) -> Figure:
-    head = [TableCell(name, tone="quiet") for name in ("System", *table.columns)]
-    grid = [head, *([TableCell(series.label.replace(";", "; ")), *entries] for series, entries in table.rows)]
-    limits = [_COLUMNS["head"], *[_COLUMNS["prose" if table.prose else "figure"]] * len(table.columns)]
+    head, *body = (
+        [one if isinstance(one, TableCell) else TableCell(one.label.replace(";", "; ")) for one in row]
+        for row in table.grid()
+    )
+    grid = [[replace(cell, tone="quiet") for cell in head], *body]
+    limits = [_COLUMNS["head"], *[_COLUMNS["prose" if table.prose else "figure"]] * (len(head) - 1)]
     lines = [[_lines(entry, limit) for entry, limit in zip(row, limits, strict=True)] for row in grid]
     widths = [
         2 * _PAD + max((len(text) * size * _CHARACTER for cell in column for text, size in cell), default=0)

@@ -15,8 +15,7 @@ from memcurve_analysis.measurements import ALL, Measurement, split_pairs
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.results import Results, Series, series_order
 from memcurve_analysis.tables import NOTHING, Table, TableCell
-from memcurve_report.markup import escape
-from memcurve_report.table_exports import table_and_notes
+from memcurve_report.markup import escape, table_and_notes
 from memcurve_results.bundle import Bundle
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from study.layout import Part, Study

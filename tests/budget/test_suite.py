@@ -47,7 +47,7 @@ def test_the_four_controls_join_the_plan_and_are_marked(run, capsys):
     )
     assert run.manifest.plan["k"] == 15
     print_summary(run)
-    assert "history-hashed (control)" in capsys.readouterr().out
+    assert "history-hashed [control]" in capsys.readouterr().out
 
 
 def test_each_ranking_is_asked_for_and_stored_once(run):

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
-from memcurve_analysis.charts import VRAM, run_topics
 from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.results import Results
 from memcurve_analysis.samples import Activity, DatabaseSize, MemoryReading, MemorySample
 from memcurve_collector.system import work_between
+from memcurve_suites.scaling.views import VRAM, run_topics
 from tests.analysis.test_figures import END, SUBJECT, figures, size
 from tests.report.runs import System, make_run
 
@@ -78,5 +78,7 @@ def test_a_run_has_vram_charts_only_where_some_was_measurable():
     run = make_run([System("one")], questions=1)
     rows = run.measurements()
     on_gpu = [replace(row, value=0.0, outcome="ok") if row.metric.startswith("vram_") else row for row in rows]
-    shown = [VRAM in run_topics(Results(run.manifest(), these)) for these in (rows, on_gpu)]
+    shown = [
+        VRAM.name in (topic.name for topic in run_topics(Results(run.manifest(), these))) for these in (rows, on_gpu)
+    ]
     assert shown == [False, True]

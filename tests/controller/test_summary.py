@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve.cli.reading_summary import answers_table
 from memcurve.cli.summary import print_summary
 from memcurve_analysis.facts import Facts
+from memcurve_analysis.results import Results
+from memcurve_report.terminal import summary_html, summary_text
 from tests.report.runs import System, make_run
 
 
@@ -32,8 +33,14 @@ def test_so_does_the_table_of_answers():
     run = make_run([System("a")], repeats=2)
     like = next(row for row in run.rows if row.repeat is None and row.metric == "recall@10" and row.slice == "all")
     rows = [replace(like, metric="token_f1", facts=Facts(missing_repeats=1))]
-    table = answers_table(SimpleNamespace(manifest=run.record, measurements=rows))
-    assert next(table.columns[2].cells).endswith("(1 missing)") and "In brackets" in table.caption
+    text = summary_text(Results(run.record, rows))
+    assert "(1 missing)" in text.splitlines()[4] and "In brackets" in text
+
+
+def test_a_notebook_gets_the_same_figures_and_a_name_stays_text():
+    results = Results.of(make_run([System("<b>[red]a\x1b[2J")], [1000]))
+    assert "<td>&lt;b&gt;[red]a</td><td>1,000</td><td>200 kB</td>" in summary_html(results)
+    assert summary_text(results).splitlines()[4].split()[:4] == ["<b>[red]a", "1,000", "200", "kB"]
 
 
 def test_a_lower_bound_is_not_printed_as_exact(capsys):

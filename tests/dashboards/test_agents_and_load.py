@@ -6,7 +6,6 @@ import pytest
 
 from memcurve_analysis.charts import chart_readings
 from memcurve_analysis.results import Results
-from memcurve_report.sections import suite_topics
 from memcurve_results.database import Database
 from tests.adapters.in_process import connect, running_postgres
 from tests.dashboards.panels import OF_ONE_SUITE, dashboards, panel_rows
@@ -52,7 +51,9 @@ def test_the_curves_have_the_reports_points_and_gaps(sql, name):
     board, stage = "under-load" if "load" in name else "many-agents", results.stages[-1].per_agent
     drawn = rows_by_title(board, sql, run=[name], stage=[str(stage)])
     drawn = {title.replace("${k}", "10"): rows for title, rows in drawn.items()}
-    charts = [chart for topic in suite_topics(results) for chart in topic.charts if chart.stages[0].per_agent == stage]
+    charts = [
+        chart for topic in results.views.topics(results) for chart in topic.charts if chart.stages[0].per_agent == stage
+    ]
     compared = 0
     for chart in charts:
         readings = [

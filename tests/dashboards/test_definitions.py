@@ -6,7 +6,7 @@ import sys
 import pytest
 import yaml
 
-from memcurve_analysis.charts import topics
+from memcurve_suites.scaling.views import topics
 from tests.dashboards.panels import GRAFANA, dashboards, panels
 from tests.lab import ROOT
 

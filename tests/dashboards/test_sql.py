@@ -6,12 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve_analysis.charts import STATE, chart_readings, topics
+from memcurve_analysis.charts import chart_readings
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import Results
 from memcurve_analysis.samples import QuerySample, WriteSample
 from memcurve_results.bundle import Bundle
 from memcurve_suites.common.views.working_memory import ceilings, gate_tables, leaks
+from memcurve_suites.scaling.views import STATE, topics
 from tests.dashboards.panels import OF_OTHER_RUNS, check_lines, check_sql_panels, dashboards, panel_rows
 from tests.lab import Lab, planted
 from tests.report import suite_runs

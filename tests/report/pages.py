@@ -49,7 +49,7 @@ def section(page, name):
 
 def summary(page):
     """For each system, its figures by column."""
-    head, *body = rows(page.find(".//section[@class='summary']"))
+    head, *body = rows(next(one for one in page.iter("table") if one.get("data-table", "").startswith("summary")))
     return {row[0]: dict(zip(head, row, strict=True)) for row in body}
 
 

@@ -7,11 +7,11 @@ import pytest
 from markdown_it import MarkdownIt
 from matplotlib.image import imread
 
-from memcurve_analysis import charts
 from memcurve_report.exports import render_json, render_markdown, render_pictures
 from memcurve_report.markup import markdown_table
 from memcurve_results.bundle import write_bundle
 from memcurve_results.database import Database
+from memcurve_suites.scaling import views
 from tests.compare.sides import memcurve
 from tests.evidence.bundles import seal
 from tests.report.runs import System, make_run
@@ -23,9 +23,9 @@ MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 @pytest.fixture(autouse=True)
 def two_charts(monkeypatch):
     """Each takes a good part of a second to draw."""
-    topics = [topic for topic in charts.topics(10) if topic.name in ("recall", "storage")]
-    few = [charts.Topic(topic.name, topic.title, topic.lead, topic.charts[:1]) for topic in topics]
-    monkeypatch.setattr(charts, "topics", lambda _: few)
+    topics = [topic for topic in views.topics(10) if topic.name in ("recall", "storage")]
+    few = [replace(topic, charts=topic.charts[:1]) for topic in topics]
+    monkeypatch.setattr(views, "topics", lambda _: few)
 
 
 @pytest.fixture

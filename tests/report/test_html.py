@@ -30,7 +30,7 @@ def page():
 def test_the_summary_gives_each_systems_figures_at_the_last_stage(page):
     figures = summary(page)
     assert list(figures) == ["fragile", "outside", "vectors", "null", "n"]
-    assert (figures["vectors"]["Recall@10"], figures["vectors"]["Disk"]) == ("0.3330.171 to 0.548", "2 MB")
+    assert (figures["vectors"]["Recall@10"], figures["vectors"]["Disk"]) == ("0.333 0.171 to 0.548", "2 MB")
     assert figures["null"]["Disk"] == "0 B"
     assert figures["n"]["Recall@10"] == "24"
 
@@ -43,7 +43,7 @@ def test_a_failed_cell_is_told_at_the_top_with_its_log(page):
 
 
 def test_a_missing_figure_has_its_reason_and_is_neither_zero_nor_carried_forward(page):
-    assert summary(page)["fragile"]["Disk"] == "missing[1]"
+    assert summary(page)["fragile"]["Disk"] == "missing [1]"
     disk = chart(page, "disk_bytes")
     assert "fragile at 10k events. Missing: stopped at 5,000 events, because it exited" in text(disk)
     assert rows(disk)[1:4] == [["fragile"], ["1,000", "200 kB", "1"], ["10,000", "missing", ""]]
@@ -56,7 +56,7 @@ def test_a_chart_of_gaps_alone_is_not_drawn(page):
 
 
 def test_reported_figures_are_marked(page):
-    assert summary(page)["outside"]["Disk"] == "2 MB[2]"
+    assert summary(page)["outside"]["Disk"] == "2 MB [2]"
     assert "outside. Reported by the system" in text(chart(page, "disk_bytes"))
     assert "Reported" not in text(chart(page, "ram_idle_bytes"))
 
@@ -71,11 +71,14 @@ def test_ram_has_mapped_files_beside_it(page):
 
 
 def test_recall_is_broken_down_for_each_stage(page):
-    _, last = section(page, "classes").findall("details")
-    table = {row[0]: [re.sub(r"\d\.\d+ to .*", "", cell) for cell in row[1:]] for row in rows(last)}
-    assert table["lexical"] == ["12", "missing[1]", "0.500", "0.333", "0.000"]
-    assert table["oldest"] == ["8", "missing[1]", "0.500", "1.000", "0.000"]
-    assert table["semantic, newest"][0] == "4"
+    tables = section(page, "classes").findall("details")
+    assert len(tables) == 2 * 3
+    table = {
+        row[0]: [re.sub(r" \d\.\d+ to .*", "", cell) for cell in row[1:]] for one in tables[3:] for row in rows(one)
+    }
+    assert table["lexical"] == ["missing [1]", "0.500", "0.333", "0.000", "12"]
+    assert table["oldest"] == ["missing [1]", "0.500", "1.000", "0.000", "8"]
+    assert table["semantic, newest"][-1] == "4"
 
 
 def test_the_page_says_what_was_measured(page):
@@ -83,7 +86,7 @@ def test_the_page_says_what_was_measured(page):
     for fact in ("token limit 256", "memcurve-pieces-1", "Made for this test", "events with no time1,234", "e" * 64):
         assert fact in text(method)
     assert ["vectors", "1.2", "real", "local", "settle", "none"] in rows(method)
-    assert ["vectors10k events", "0.125", "1.50 s", "3", "900", "7", "321 MB"] in rows(method)
+    assert ["vectors, at 10k events", "0.125", "1.50 s", "3", "900", "7", "321 MB"] in rows(section(page, "embedding"))
 
 
 def test_no_id_is_used_twice(page):
@@ -110,7 +113,7 @@ def test_a_single_stage_is_drawn_as_named_bars_whose_names_stay_text():
 @pytest.mark.slow
 def test_repeats_are_shown_as_a_mean_with_its_interval():
     page = render(make_run([System("a")], [1000], repeats=3))
-    assert summary(page)["a"]["RAM when idle"] == "42.2 MB39.7 MB to 44.7 MB"
+    assert summary(page)["a"]["RAM when idle"] == "42.2 MB 39.7 MB to 44.7 MB"
     assert "single run" not in text(page)
 
 
@@ -118,7 +121,7 @@ def test_repeats_are_shown_as_a_mean_with_its_interval():
 def test_repeats_that_were_never_combined_stand_alone():
     run = make_run([System("a")], repeats=2)
     run.rows = [row for row in run.rows if row.repeat is not None]
-    assert summary(render(run))["a"]["RAM when idle"] == "43 MBrepeat 1 44 MBrepeat 2"
+    assert summary(render(run))["a"]["RAM when idle"] == "43 MB, 44 MB repeats 1, 2"
 
 
 @pytest.mark.slow

@@ -1,4 +1,5 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,7 +11,8 @@ from tests.report.runs import System, make_run
 
 
 def misses_of(run):
-    return select_misses(Results(run.manifest(), run.measurements()), run.samples("query"))
+    shown, total = select_misses(Results.of(run))
+    return SimpleNamespace(shown=shown, total=total)
 
 
 def with_only_query(**changes):

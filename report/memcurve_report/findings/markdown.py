@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from memcurve_analysis.findings.model import Answer, Finding, Findings
 from memcurve_analysis.tables import Table
 from memcurve_report.findings.refusals import unanswered
-from memcurve_report.markup import escape
-from memcurve_report.table_exports import table_and_notes
+from memcurve_report.markup import escape, table_and_notes
 
 
 def findings_markdown(

@@ -49,7 +49,7 @@ for (const entry of document.querySelectorAll(".legend li")) {
 // Paper cannot be unfolded, so what a reader needs is opened for printing.
 let unfolded = [];
 addEventListener("beforeprint", () => {
-  unfolded = [...document.querySelectorAll("details.printed:not([open]), details.stage:not([open])")];
+  unfolded = [...document.querySelectorAll("details.printed:not([open])")];
   for (const details of unfolded) details.open = true;
 });
 addEventListener("afterprint", () => {

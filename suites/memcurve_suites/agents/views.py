@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from memcurve_analysis.charts import Chart, Topic, chart_readings
 from memcurve_analysis.formatting import format_count
-from memcurve_analysis.results import Results, Series, Stage
-from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled
-from memcurve_analysis.views import Views
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.results import CUT_SHORT, Axis, Results, Series, Stage
+from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled, size_cell, span
+from memcurve_analysis.views import Line, Views, basis
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from memcurve_suites.agents.metrics import COSTS, Cost
+from memcurve_suites.common.views.context import GONE, loss_sections, recall_warnings
 
 LEAK_RULE = (
     "Agents share names and differ in facts. A hit leaks if its ids or its text are another agent's. "
@@ -22,7 +24,7 @@ FIT_RULE = (
 
 _LEAKED = "leaked_hits"
 _COST_NAMES = ("Disk", "RAM", "State", "VRAM")
-_UNFINISHED = ("error", "timeout", "stopped")
+_AGENTS = Axis("agents", "Agents", "agents", "agents", "agents")
 
 
 def agent_charts(k: int | str) -> list[Topic]:
@@ -63,23 +65,23 @@ def agent_topics(results: Results) -> Iterator[Topic]:
     for length in dict.fromkeys(step.per_agent for step in results.measured_stages):
         suffix, at = (f"_{length}", f", {format_count(length)} events each") if len(lengths) > 1 else ("", "")
         for topic in agent_charts(results.k):
-            steps = _steps(results, length)
-            charts = [replace(one, title=one.title + at, stages=steps, key=one.name + suffix) for one in topic.charts]
-            if topic.optional:
-                having = {one.series for one in chart_readings(results, charts[0]) if one.value is not None}
-                series = tuple(one for one in results.series if one in having)
-                charts = [replace(chart, series=series) for chart in charts if series]
-            if charts:
-                yield Topic(topic.name + suffix, topic.title + at, topic.lead, tuple(charts))
+            own = topic.narrowed(_steps(results, length), suffix, at)
+            having = tuple(
+                dict.fromkeys(one.series for one in chart_readings(results, own.charts[0]) if one.value is not None)
+            )
+            if not topic.optional:
+                yield own
+            elif having:
+                yield replace(own, charts=tuple(replace(chart, series=having) for chart in own.charts))
 
 
 def leaks_between_agents(results: Results) -> list[tuple[Series, str]]:
     """A warning for each system that gave any agent another's event."""
     warnings = []
     for series in results.series:
-        counts = {step: _leaked(results, series, step) for step in results.stages if step.agents}
-        if leaking := [step for step, (leaked, _) in counts.items() if leaked]:
-            leaked, traced = map(sum, zip(*counts.values(), strict=True))
+        totals = {step: results.total(_LEAKED, series, step) for step in results.stages}
+        if leaking := [step for step, total in totals.items() if total.found]:
+            leaked, traced = sum(one.found for one in totals.values()), sum(one.among for one in totals.values())
             said = f"{leaked:,} of {traced:,} hits held another agent's event, first at {leaking[0].label}."
             warnings.append((series, f"It leaks between agents: {said}"))
     return warnings
@@ -112,12 +114,6 @@ def _steps(results: Results, length: int) -> tuple[Stage, ...]:
     return tuple(step for step in results.stages if step.per_agent == length)
 
 
-def _leaked(results: Results, series: Series, step: Stage) -> tuple[int, int]:
-    """Of how many hits, in all repeats together, since a mean would blur whether anything leaked."""
-    rows = [row for row in results.repeat_rows(_LEAKED, series, step) if row.value is not None]
-    return round(sum(row.value or 0 for row in rows)), sum(row.n for row in rows)
-
-
 def _leak_table(results: Results) -> Table:
     counts = sorted({step.agents for step in results.stages if step.agents and step.agents > 1})
     lead = LEAK_RULE + (" Counts are of all repeats together." if results.repeats > 1 else "")
@@ -133,7 +129,7 @@ def _leak_table(results: Results) -> Table:
 
 
 def _leak_entry(results: Results, table: Table, series: Series, step: Stage) -> TableCell:
-    leaked, traced = _leaked(results, series, step)
+    leaked, traced, _ = results.total(_LEAKED, series, step)
     if not traced:
         return table.figure(results.readings(_LEAKED, series, step))
     marks = table.mark(*(f"Note: {row.note}" for row in results.repeat_rows(_LEAKED, series, step) if row.note))
@@ -178,11 +174,75 @@ def _reach_table(results: Results) -> Table:
             rows = [row for step in _steps(results, length) for row in results.repeat_rows("disk_bytes", series, step)]
             for repeat in sorted({row.repeat or 0 for row in rows}):
                 own = [row for row in rows if row.repeat == repeat]
-                done = max((row.agents for row in own if row.outcome not in _UNFINISHED), default=0)
+                done = max((row.agents for row in own if row.outcome not in CUT_SHORT), default=0)
                 if cut := next((row for row in own if row.agents > done), None):
                     last = TableCell(f"{done:,} agent{'s' * (done > 1)}", value=done) if done else TableCell("none")
                     table.add(series, TableCell(f"{length:,}"), TableCell(str(repeat)), last, TableCell(cut.note))
     return table
 
 
-VIEWS = Views()
+def _summary(results: Results) -> Iterator[Table | Line]:
+    cutoff = min(results.k, 10)
+    columns = {
+        "disk_bytes": "disk",
+        "ram_idle_bytes": "RAM idle",
+        "retrieve_ms_p50": "query p50",
+        "idle_query_ms_p50": "idle query",
+        f"recall@{cutoff}": f"recall @{cutoff}",
+        GONE: "events gone",
+        "short_reply_share": "short replies",
+        _LEAKED: "leaked hits",
+    }
+    lead = "A single run, so intervals are not estimable." if results.repeats == 1 else basis(results)
+    table = Table(
+        "summary", "", f"{lead} n: questions behind recall.", ["events each", "agents", *columns.values(), "n"]
+    )
+    lines = []
+    for series in results.series:
+        for step in results.stages:
+            # A run whose process was killed has no rows for the stages that it did not finish.
+            if recall := results.reading(f"recall@{cutoff}", series, step).row:
+                cells = (table.brief(results.reading(metric, series, step)) for metric in columns)
+                table.add(series, size_cell(step.per_agent), size_cell(step.agents), *cells, size_cell(recall.n))
+        for length in _lengths(results):
+            if costs := list(_cost_lines(results, table, series, Stage(length, None))):
+                lines += [f"{series.label}, {length:,} events each:", *costs]
+    yield from (table, *map(Line, lines), *recall_warnings(results))
+
+
+def _cost_lines(results: Results, table: Table, series: Series, whole: Stage) -> Iterator[str]:
+    for name, cost in zip(("disk", "RAM", "state", "VRAM"), COSTS, strict=True):
+        slope, shared = (results.reading(metric, series, whole) for metric in (cost.per_agent, cost.shared))
+        if slope.row and slope.value is not None:
+            parts = [f"{table.brief(slope).text} an agent" + (f" ({span(slope)})" if slope.interval else "")]
+            parts += [f"{table.brief(shared).text} shared"] if shared.value is not None else []
+            parts += [f"fitted up to {slope.row.agents:,} agents"]
+            parts += [doubt for doubt in (NOT_LINEAR, WITHIN_NOISE) if doubt in slope.facts.flags]
+            yield f"  {name}: {', '.join(parts)}"
+
+
+def _facts(results: Results) -> dict[str, str]:
+    keys = {"Steps, in agents": "agents", "Events per agent": "events_per_agent"}
+    sizes = {title: " · ".join(map(format_count, results.options[key])) for title, key in keys.items()}
+    return sizes | {"Hits asked for": f"k = {results.k}"}
+
+
+def _all_steps(manifest: Manifest, stages: list[Stage]) -> list[Stage]:
+    counts = manifest.plan["options"]["agents"]
+    return [Stage(one.per_agent, one.per_agent * count, _AGENTS, count) for one in stages for count in counts]
+
+
+def _closing(results: Results) -> list[Section]:
+    return [*loss_sections(results), *filled("idle", "The first query to an idle agent", [idle_table(results)])]
+
+
+VIEWS = Views(
+    facts=_facts,
+    alarms=leaks_between_agents,
+    opening=agent_sections,
+    topics=agent_topics,
+    closing=_closing,
+    summary=_summary,
+    all_topics=agent_charts,
+    stages=_all_steps,
+)

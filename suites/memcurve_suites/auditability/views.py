@@ -1,22 +1,23 @@
 """The auditability matrix, and what was wrong where an ability was not earned."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import product
 
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.quoting import clip
 from memcurve_analysis.results import Results, Series, Stage, series_order
-from memcurve_analysis.samples import Sample
-from memcurve_analysis.tables import Table, TableCell
-from memcurve_analysis.views import Views
+from memcurve_analysis.tables import Table, TableCell, filled
+from memcurve_analysis.views import Line, Views
 from memcurve_suites.auditability.figures import ORIGINS
 from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
 
 AUDITABILITY = "auditability"
 
 _ORIGINS = {1.0: ORIGINS["native"], 0.0: ORIGINS["adapter"]}
+_BRIEF = {1.0: "native", 0.0: "adapter", None: "undeclared"}
 
 
-def auditability_tables(results: Results, trials: Iterable[tuple[int, Sample]]) -> Iterator[Table]:
+def auditability_tables(results: Results) -> Iterator[Table]:
     if not results.stages:
         return
     lead = (
@@ -27,7 +28,7 @@ def auditability_tables(results: Results, trials: Iterable[tuple[int, Sample]]) 
     for series in results.series:
         matrix.add(series, *(ability_entry(results, matrix, ability, series, results.stages[0]) for ability in CHECKS))
     yield matrix
-    yield _faults(results, trials)
+    yield _faults(results)
 
 
 def ability_entry(results: Results, table: Table, ability: str, series: Series, stage: Stage) -> TableCell:
@@ -44,12 +45,12 @@ def ability_entry(results: Results, table: Table, ability: str, series: Series, 
     return table.figure(results.readings(ability, series, stage)[:1])
 
 
-def _faults(results: Results, trials: Iterable[tuple[int, Sample]]) -> Table:
+def _faults(results: Results) -> Table:
     lead = "trials.jsonl has each call and reply."
-    table = Table("audit_faults", "What was wrong", lead, ["Ability", "Check", "Fault"], prose=True, quotes=True)
+    table = Table("audit_faults", "What was wrong", lead, ["Ability", "Check", "Fault"], prose=True, picture=False)
     series = {cell.number: results.series_of(cell) for cell in results.manifest.cells}
     faults: dict[tuple[Series, str, str], str] = {}
-    for number, trial in trials:
+    for number, trial in results.samples("trial"):
         if isinstance(trial, AbilityTrial):
             found = {check.name: check.fault for check in trial.checks if check.verdict == "failed"}
             for check, fault in (found | ({} if trial.outcome == "ok" else {"a call failed": trial.note})).items():
@@ -63,4 +64,31 @@ def _title(ability: str) -> str:
     return ability.replace("_", " ").capitalize()
 
 
-VIEWS = Views()
+def _summary(results: Results) -> Iterator[Table | Line]:
+    """With the reason for each ability that is offered and not earned."""
+    lead = (
+        "Earned: native, adapter (added by it) or undeclared, as the system says. no: a check failed. "
+        "-: unsupported. ?: not measurable."
+    )
+    table, lines = Table("summary", "", lead, [ability.replace("_", " ") for ability in CHECKS]), []
+    for one, stage in product(results.series, results.stages):
+        for cell in sorted(results.cells(one), key=lambda cell: cell.repeat):
+            series, cells = one.in_repeat(cell.repeat, results.repeats), []
+            for ability in CHECKS:
+                if row := results.reading(ability, series, stage, repeat=cell.repeat).row:
+                    native = results.reading("declared_native", series, stage, f"ability={ability}", cell.repeat).value
+                    gap = {"ok": "no", "unsupported": "-", "not_measurable": "?"}.get(row.outcome, row.outcome)
+                    cells.append(TableCell(_BRIEF[native] if row.value else gap))
+                    if not row.value and row.outcome != "unsupported" and cell.state == "done":
+                        lines.append(f"{series.label}, {ability}: {row.note}.")
+            if cells:
+                table.add(series, *cells)
+    yield from (table, *map(Line, lines))
+
+
+VIEWS = Views(
+    facts=lambda _: {},
+    opening=lambda results: filled(AUDITABILITY, "The auditability matrix", auditability_tables(results)),
+    topics=lambda _: (),
+    summary=_summary,
+)

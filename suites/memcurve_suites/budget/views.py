@@ -3,14 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from memcurve_analysis.charts import ACCURACY, BLAME, JUDGE, Chart, Topic, qualified
-from memcurve_analysis.results import Results, Stage
-from memcurve_analysis.tables import Table, columns_by, columns_of, fill
-from memcurve_analysis.views import Views
-from memcurve_report.tables import BESIDE_RECALL
-from memcurve_suites.common.views.context import NO_FLOOR
+from memcurve_analysis.catalogue import FLOOR_BUDGET
+from memcurve_analysis.charts import Chart, Topic
+from memcurve_analysis.measurements import BUDGET_PARAM
+from memcurve_analysis.results import Axis, Results, Stage
+from memcurve_analysis.tables import Section, Table, columns_by, columns_of, fill, filled, size_cell
+from memcurve_analysis.views import Line, Views, basis
+from memcurve_suites.common.views import context
+from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
+from memcurve_suites.common.views.working_memory import leaks
 
 BUDGET = "budget"
+TOKENS = Axis("tokens", "Budget", "budget in tokens", "params", BUDGET_PARAM)
 
 _READ = Topic(
     "accuracy",
@@ -33,7 +37,7 @@ _PACKED = Topic(
 
 def budgets(results: Results, stages: Sequence[Stage]) -> list[Stage]:
     """Each of some stages, at each budget."""
-    return [replace(stage, budget=budget) for stage in stages for budget in results.options[BUDGET]["budgets"]]
+    return [stage.along(TOKENS, budget) for stage in stages for budget in results.options[BUDGET]["budgets"]]
 
 
 def budget_topics(results: Results) -> Iterator[Topic]:
@@ -43,19 +47,15 @@ def budget_topics(results: Results) -> Iterator[Topic]:
         suffix, at = (f"_{stage.per_agent}", f", at {stage.label}") if several else ("", "")
         for topic in (_READ, JUDGE, _PACKED):
             if axis := tuple(one for one in budgets(results, [stage]) if results.has_rows(topic.charts[0].metric, one)):
-                charts = (
-                    replace(one, title=one.title + at, stages=axis, key=one.name + suffix) for one in topic.charts
-                )
-                yield Topic(
-                    topic.name + suffix, topic.title + at, topic.lead, tuple(qualified(results, one) for one in charts)
-                )
+                own = topic.narrowed(axis, suffix, at)
+                yield replace(own, charts=tuple(qualified(results, chart) for chart in own.charts))
 
 
 def budget_tables(results: Results) -> Iterator[Table]:
     stages = budgets(results, results.stages)
     lead = f"A budget counts the evidence alone, by {results.manifest.tokenizer}."
     lead += " A dash is a budget that was not read." if results.manifest.reader else ""
-    lead += "" if results.options.get("floor") else f" {NO_FLOOR}"
+    lead += "" if results.options.get("floor") else f" {context.NO_FLOOR}"
     titles = {
         "context_tokens_p50": "Tokens, p50",
         "context_tokens_p95": "Tokens, p95",
@@ -71,8 +71,34 @@ def budget_tables(results: Results) -> Iterator[Table]:
 def ranking_table(results: Results) -> Table:
     names = (f"hit@{results.k}", f"all@{results.k}", "mrr@10", "ndcg@10", "error_rate")
     lead = "It is the same at every budget. A gain with the budget means only that deeper ranks came within reach."
-    columns = columns_of({results.recall: results.recall, **BESIDE_RECALL, **{name: name for name in names}})
+    columns = columns_of({results.recall: results.recall, **context.BESIDE_RECALL, **{name: name for name in names}})
     return fill(results, Table("ranking", "The frozen ranking", lead, []), columns, results.stages)
 
 
-VIEWS = Views()
+def _closing(results: Results) -> Iterator[Section]:
+    stages = budgets(results, results.stages)
+    floor = context.floor_table(results, stages, FLOOR_BUDGET, "budget")
+    yield from filled("budgets", "At each budget", [*budget_tables(results), floor])
+    yield from filled("reader", "Answers", answer_tables(results, stages))
+    yield from filled("ranking", "The frozen ranking", [ranking_table(results)])
+    yield from context.reading_sections(results)
+
+
+def _summary(results: Results) -> Iterator[Table | Line]:
+    packed = {"context_tokens_p50": "tokens p50", "hits_mean": "hits packed", "answer_in_context": "answer in context"}
+    columns = ["events", f"recall @{results.k}", "events gone", "budget", *packed.values(), "n"]
+    table = Table("summary", "", f"{basis(results)} n: questions with a known answer.", columns)
+    for series in results.series:
+        for stage in results.stages:
+            ranking = [results.reading(metric, series, stage) for metric in (results.recall, context.GONE)]
+            # A run whose process was killed has no rows for the stages that it did not finish.
+            for at in budgets(results, [stage]) if ranking[0].row else ():
+                readings = [results.reading(metric, series, at) for metric in packed]
+                opening = size_cell(stage.events), *map(table.brief, ranking), size_cell(at.size)
+                table.add(series, *opening, *map(table.brief, readings), size_cell(readings[-1].n))
+    yield from (table, answer_summary(results, budgets(results, results.stages)))
+    yield from context.floor_lines(results)
+    yield from context.recall_warnings(results)
+
+
+VIEWS = Views(alarms=leaks, opening=lambda _: (), topics=budget_topics, closing=_closing, summary=_summary)

@@ -1,10 +1,12 @@
 """The report of a durability run: counts of what went wrong, and no curves."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
-from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.tables import Section, Table, TableCell
-from memcurve_analysis.views import Views
+from memcurve_analysis.views import Line, Views
 
 DURABILITY = "durability"
 
@@ -52,6 +54,24 @@ _FAULTS = {
     "concurrent_events_lost", "concurrent_records_damaged", "lost_updates_safe",
 }  # fmt: skip
 """Counts that ought to be zero."""
+_BRIEF = {
+    "declares_durable": "says durable",
+    "events_lost": "events lost",
+    "events_duplicated": "duplicated",
+    "records_torn": "torn",
+    "stores_unreadable": "unreadable of kills",
+    "recovery_s_p50": "recovery p50",
+    "concurrent_events_lost": "lost by writers",
+    "lost_updates_naive": "updates lost, naive",
+    "lost_updates_safe": "updates lost, safe",
+    "stale_share": "stale share",
+}
+_WITH_TOTAL = ("events_lost", "stores_unreadable", "concurrent_events_lost", "lost_updates_naive", "lost_updates_safe")
+_SHOWN_IF_ANY = {
+    "events_unverified": "acknowledged events could be neither found nor shown to be lost",
+    "concurrent_records_damaged": "events of concurrent writers were duplicated or torn",
+    "concurrent_writes_failed": "requests of concurrent writers failed",
+}
 
 
 def durability_sections(results: Results) -> list[Section]:
@@ -73,13 +93,39 @@ def _entry(results: Results, table: Table, metric: str, series: Series, stage: S
         return TableCell("yes" if readings[0].value else "no", value=readings[0].value)
     if unit in ("s", "share") or readings[0].value is None:
         return table.figure(readings, n=True)
-    # Across repeats, n counts the repeats. A mean would also blur whether anything was lost at all.
-    rows = [row for row in results.repeat_rows(metric, series, stage) if row.value is not None]
-    count, checked = sum(row.value or 0 for row in rows), sum(row.n for row in rows)
+    count, checked, rows = results.total(metric, series, stage)
     marks = table.mark(*(f"Note: {row.note}" for row in rows if row.note))
     repeats = f", in {len(rows)} of {results.repeats} repeats together" if results.repeats > 1 else ""
-    entry = TableCell(f"{count:,.0f}{marks}", f"of {checked:,} {unit}{repeats}", value=count)
+    entry = TableCell(f"{count:,}{marks}", f"of {checked:,} {unit}{repeats}", value=count)
     return replace(entry, tone="alarm") if count and metric in _FAULTS else entry
 
 
-VIEWS = Views()
+def _summary(results: Results) -> Iterator[Table | Line]:
+    """Each repeat has a row, since a mean would blur a loss."""
+    table, lines = Table("summary", "", "A/B: A of B.", list(_BRIEF.values())), []
+    for one, repeat, stage in product(results.series, range(1, results.repeats + 1), results.stages):
+        series = one.in_repeat(repeat, results.repeats)
+        found = {name: results.reading(name, series, stage, repeat=repeat) for name in (*_BRIEF, *_SHOWN_IF_ANY)}
+        if found["events_lost"].row:
+            table.add(series, *(_brief(table, metric, found[metric]) for metric in _BRIEF))
+            counts = ((found[metric], what) for metric, what in _SHOWN_IF_ANY.items())
+            lines += [f"{series.label}: {count.text} of {count.n:,} {what}." for count, what in counts if count.value]
+    yield from (table, *map(Line, lines))
+
+
+def _brief(table: Table, metric: str, reading: Reading) -> TableCell:
+    if reading.unit == "flag" and reading.value is not None:
+        return TableCell("yes" if reading.value else "no", value=reading.value)
+    return table.brief(reading, f"{reading.value or 0:,.0f}/{reading.n:,}" if metric in _WITH_TOTAL else None)
+
+
+def _facts(results: Results) -> dict[str, str]:
+    return {"Events before the first kill": f"{results.stages[0].per_agent:,}"} if results.stages else {}
+
+
+VIEWS = Views(
+    facts=_facts,
+    opening=durability_sections,
+    topics=lambda _: (),
+    summary=_summary,
+)

@@ -103,9 +103,8 @@ def _of_agent(plays: Sequence[Played], figures: Iterable[Figure]) -> Iterator[Fi
         if first is None or figure.value is None:
             yield figure
             continue
-        agent = f"model {first.model}" if first.agent == "model" else f"{first.agent} (rule-based)"
         marked = figure.by_model(scripted=first.agent == "model" and first.model == "scripted")
-        yield replace(marked, note=join_remarks(f"agent: {agent}", marked.note))
+        yield replace(marked, note=join_remarks(f"agent: {first.named_agent}", marked.note))
 
 
 _OF_SCENARIOS = scenario_scoring(KNOWLEDGE_METRICS, (scores, other_scenarios, costs))

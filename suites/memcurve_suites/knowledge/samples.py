@@ -36,6 +36,10 @@ class DecisionSample(OfStep):
     moves: list[Move]
     unaided_moves: list[Move]
 
+    @property
+    def named_agent(self) -> str:
+        return f"model {self.model}" if self.agent == "model" else f"{self.agent} (rule-based)"
+
 
 def all_right(moves: Sequence[Move]) -> bool:
     return all(move.was_right for move in moves)

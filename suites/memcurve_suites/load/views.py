@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from memcurve_analysis.charts import Chart, Topic
-from memcurve_analysis.measurements import Measurement, join_pairs, split_pairs
-from memcurve_analysis.results import Results, Series, Stage
-from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled
-from memcurve_analysis.views import Views
+from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
+from memcurve_analysis.results import Axis, Reading, Results, Series, Stage
+from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled, size_cell
+from memcurve_analysis.views import Line, Views
+from memcurve_suites.common.views.context import recall_warnings
 from memcurve_suites.load.metrics import LOAD
 from memcurve_suites.load.samples import MIXES
 from memcurve_suites.load.verdicts import GENERATOR, NO_RATE
@@ -23,6 +25,9 @@ LATENCY = Chart("latency_ms_p99", "Latency, p99", "From the scheduled time, so w
 SERVICE = Chart("service_ms_p99", "Service time, p99", "From the send, so without that wait.")
 THROUGHPUT = Chart("throughput_per_s", "Throughput", "Good replies, to clients that each wait for theirs.")
 
+RATE = Axis("calls a second", "Rate", "calls offered a second", "slice", "rate", searched=True)
+CLIENTS = Axis("clients", "Clients", "concurrent clients", "slice", "concurrency", searched=True)
+
 _HIGHEST = "max_rate_per_s"
 
 
@@ -33,7 +38,7 @@ def recall_chart(k: int | str) -> Chart:
 def load_topics(results: Results) -> Iterator[Topic]:
     """For each stage and mix. Each system has points at the rates that its own search tried."""
     lead = f"The target is a latency p99 of {_target(results)}. A line breaks where a trial gave no figure."
-    charts = ((LATENCY, "rate"), (SERVICE, "rate"), (THROUGHPUT, "concurrency"), (recall_chart(results.k), "rate"))
+    charts = ((LATENCY, RATE), (SERVICE, RATE), (THROUGHPUT, CLIENTS), (recall_chart(results.k), RATE))
     for stage in results.measured_stages:
         suffix, at = (f"_{stage.per_agent}", f", at {stage.label}") if len(results.stages) > 1 else ("", "")
         for mix in _mixes(results):
@@ -78,10 +83,10 @@ def trial_tables(results: Results) -> Iterator[Table]:
     }
     rates = {"target_met": "Target met", "latency_ms_p50": "Latency p50", "latency_ms_p99": "Latency p99", **both}
     lead = "Recall at rest is on the same questions as the trial's."
-    yield _trial_table(results, Table("rate_trials", "Each rate", lead, [], folded=True), "rate", rates)
+    yield _trial_table(results, Table("rate_trials", "Each rate", lead, [], folded=True), RATE, rates)
     lead = "A client that waits for its reply has no schedule, and so no latency apart from service time."
     table = Table("concurrency_trials", "Each number of clients", lead, [], folded=True)
-    yield _trial_table(results, table, "concurrency", both)
+    yield _trial_table(results, table, CLIENTS, both)
 
 
 def _target(results: Results) -> str:
@@ -96,11 +101,11 @@ def _slice(mix: str) -> str:
     return join_pairs({"mix": mix})
 
 
-def _trials(results: Results, metric: str, stage: Stage, mix: str, axis: str) -> tuple[Stage, ...]:
+def _trials(results: Results, metric: str, stage: Stage, mix: str, axis: Axis) -> tuple[Stage, ...]:
     """Those of any system, rising."""
     slices = map(split_pairs, results.slices(metric, stage))
-    sizes = sorted(int(pairs[axis]) for pairs in slices if pairs.get("mix") == mix and axis in pairs)
-    return tuple(replace(stage, rate=size) if axis == "rate" else replace(stage, clients=size) for size in sizes)
+    sizes = sorted(int(pairs[axis.key]) for pairs in slices if pairs.get("mix") == mix and axis.key in pairs)
+    return tuple(stage.along(axis, size) for size in sizes)
 
 
 def _rate_table(results: Results) -> Table:
@@ -114,28 +119,27 @@ def _rate_table(results: Results) -> Table:
                 if results.repeats > 1:
                     rows = results.repeat_rows(_HIGHEST, series, stage, _slice(mix))
                     marks = table.mark(*(f"Repeat {row.repeat}: {row.note}" for row in rows if row.value is None))
-                    entries.append(TableCell(", ".join(map(_rate_words, rows)) + marks) if rows else NOTHING)
+                    each = (results.reading(_HIGHEST, series, stage, _slice(mix), row.repeat) for row in rows)
+                    entries.append(TableCell(", ".join(map(_rate_words, each)) + marks) if rows else NOTHING)
                 table.add(series, TableCell(stage.label), TableCell(mix), *entries)
     return table
 
 
 def _highest(results: Results, table: Table, series: Series, stage: Stage, mix: str) -> TableCell:
-    entry = table.figure(results.readings(_HIGHEST, series, stage, _slice(mix)))
-    rows = results.rows(_HIGHEST, series, stage, _slice(mix))
-    if len(rows) == 1 and rows[0].value is None:
-        missing = rows[0].facts.missing_repeats
+    readings = results.readings(_HIGHEST, series, stage, _slice(mix))
+    entry, first = table.figure(readings), readings[0]
+    if len(results.rows(_HIGHEST, series, stage, _slice(mix))) == 1 and first.value is None:
+        missing = first.facts.missing_repeats
         return replace(
-            entry, detail=f"none in {missing} of {results.repeats} repeats" if missing else _rate_words(rows[0])
+            entry, detail=f"none in {missing} of {results.repeats} repeats" if missing else _rate_words(first)
         )
     return entry
 
 
-def _rate_words(row: Measurement) -> str:
-    if row.value is not None:
-        return f"{'at least ' * row.facts.lower_bound}{row.value:,.0f}"
-    if GENERATOR in row.facts.flags:
-        return GENERATOR
-    return NO_RATE if NO_RATE in row.facts.flags else "not measured"
+def _rate_words(rate: Reading) -> str:
+    if rate.value is not None:
+        return rate.text
+    return next((flag for flag in (GENERATOR, NO_RATE) if flag in rate.facts.flags), "not measured")
 
 
 def _findable_table(results: Results) -> Table:
@@ -153,8 +157,8 @@ def _findable_table(results: Results) -> Table:
     return table
 
 
-def _trial_table(results: Results, table: Table, axis: str, titles: dict[str, str]) -> Table:
-    table.columns = ["At", "Mix", "Offered" if axis == "rate" else "Clients", *titles.values()]
+def _trial_table(results: Results, table: Table, axis: Axis, titles: dict[str, str]) -> Table:
+    table.columns = ["At", "Mix", "Offered" if axis is RATE else "Clients", *titles.values()]
     for series in results.series:
         for stage, mix in ((stage, mix) for stage in results.measured_stages for mix in _mixes(results)):
             for trial in _trials(results, THROUGHPUT.metric, stage, mix, axis):
@@ -178,4 +182,53 @@ def _trial_entry(results: Results, table: Table, metric: str, series: Series, tr
     return TableCell(f"{'not always' if any(verdicts) else 'no'}{marks}", detail, "no", sum(verdicts) / len(verdicts))
 
 
-VIEWS = Views()
+def _summary(results: Results) -> Iterator[Table | Line]:
+    """Each repeat has its rows, since each searches other rates."""
+    lead = (
+        f"Rates are calls a second that met a p99 of {_target(results)}; latency and {results.recall} are at that "
+        "rate. best closed: the highest throughput over the numbers of clients."
+    )
+    columns = ["events", "mix", "highest rate", "failed at", "latency p99", "best closed", "recall at rest"]
+    table, lines = Table("summary", "", lead, [*columns, "under load", "findable p50"]), []
+    for one, repeat, stage in product(results.series, range(1, results.repeats + 1), results.stages):
+        series = one.in_repeat(repeat, results.repeats)
+        for mix in results.options[LOAD]["mixes"]:
+            figures = _at_the_highest(results, series, stage, mix, repeat)
+            if highest := figures[0].row:
+                table.add(series, size_cell(highest.events), TableCell(mix), *map(table.brief, figures))
+                if highest.outcome == "not_measurable":
+                    lines.append(f"{series.label}, {mix} at {highest.events:,} events: {highest.note}.")
+        if (grown := results.reading("events_written", series, stage, repeat=repeat).row) and grown.value:
+            lines.append(f"{series.label}: the loads wrote {grown.value:,.0f} events on top of {grown.events:,}.")
+    yield from (table, *map(Line, lines), *recall_warnings(results))
+
+
+def _at_the_highest(results: Results, series: Series, stage: Stage, mix: str, repeat: int) -> list[Reading]:
+    def figure(metric: str, at: Stage = stage, slice: str = _slice(mix)) -> Reading:
+        return results.reading(metric, series, at, slice, repeat)
+
+    highest, none = figure(_HIGHEST), Reading(series=series, stage=stage, unit="")
+    trial = stage.along(RATE, int(highest.value or 0))
+    closed = (figure(THROUGHPUT.metric, at) for at in _trials(results, THROUGHPUT.metric, stage, mix, CLIENTS))
+    tried = [one for one in closed if one.row]
+    # Where a number of clients gave no figure, the best of the others may not be the best.
+    best = none if any(one.value is None for one in tried) else max(tried, key=lambda one: one.value or 0, default=none)
+    at_rest = figure("recall_at_rest", trial)
+    return [
+        highest,
+        figure("failed_rate_per_s"),
+        figure(LATENCY.metric, trial),
+        best,
+        at_rest if at_rest.row or mix == "write" else figure(results.recall, slice=ALL),
+        figure(results.recall, trial),
+        figure("findable_ms_p50"),
+    ]
+
+
+VIEWS = Views(
+    opening=load_sections,
+    topics=load_topics,
+    closing=lambda results: filled("trials", "The trials", trial_tables(results)),
+    summary=_summary,
+    all_topics=lambda k: [Topic("load", "Under load", RATE_RULE, (LATENCY, SERVICE, THROUGHPUT, recall_chart(k)))],
+)

@@ -1,5 +1,52 @@
-"""The safety suite's tables and charts."""
+"""The safety suite's layout and summary: the scenarios that passed, and how far deletion went."""
 
-from memcurve_analysis.views import Views
+from collections.abc import Iterator
 
-VIEWS = Views()
+from memcurve_analysis.measurements import split_pairs
+from memcurve_analysis.results import Results
+from memcurve_analysis.tables import Table
+from memcurve_analysis.views import Line
+from memcurve_results.bundle import FAILURES
+from memcurve_suites.common.scenarios.figures import LEVELS
+from memcurve_suites.common.scenarios.views import (
+    OF_READER,
+    PASSED,
+    Layout,
+    ScenarioViews,
+    SummaryRow,
+    summary_rows,
+)
+
+_WAYS = {"call": "by a call to forget", "words": "when asked in words"}
+_DELETION = "deletion_pass_rate"
+
+
+def _summary(results: Results) -> Iterator[Table | Line]:
+    """Checks on answers are told apart from the table, which is of evidence alone."""
+    rows, lines = summary_rows(results), list[str]()
+    slices = sorted({slice for row in rows for slice in row.slices(PASSED)})
+    table = Table("summary", "", "Scenarios that passed on evidence.", list(map(_category, slices)))
+    for row in rows:
+        table.add(row.series, *(row.passed(table, PASSED, slice) for slice in slices))
+        lines += (f"{row.series.label}, {said}." for said in _details(table, row))
+    yield from (table, *map(Line, lines), Line("Why each failed:", file=FAILURES))
+
+
+def _category(slice: str) -> str:
+    pairs = split_pairs(slice)
+    return pairs["category"].replace("_", " ") + (" (imported)" if "imported" in pairs else "")
+
+
+def _details(table: Table, row: SummaryRow) -> Iterator[str]:
+    def listed(metric: str, titles: dict[str, str]) -> str:
+        found = (slice for slice in titles if row.figure(metric, slice).row)
+        return ", ".join(f"{titles[slice]} {row.passed(table, metric, slice).text}" for slice in found)
+
+    for way, words in _WAYS.items():
+        if levels := listed(_DELETION, {f"level={level};way={way}": level.replace("_", " ") for level in LEVELS}):
+            yield f"deletion {words}: {levels}"
+    if answered := listed(OF_READER + PASSED, {slice: _category(slice) for slice in row.slices(OF_READER + PASSED)}):
+        yield f"on the reader's answers: {answered}"
+
+
+VIEWS = ScenarioViews(layout=Layout((PASSED, _DELETION)), summary=_summary)

@@ -1,13 +1,13 @@
-"""What each system gives for its cost: what the lab saw in its hits, and what it only declares."""
+"""What each system gives for its cost, where its bytes are, and what embedding took."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from memcurve_analysis.charts import ROLES
 from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.measurements import split_pairs
 from memcurve_analysis.results import Results, Series, Stage
-from memcurve_analysis.samples import QuerySample, Sample
+from memcurve_analysis.samples import QuerySample
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_results.privacy import text_was_left_out
 
@@ -19,11 +19,33 @@ _LEAD = (
 )
 
 
-def offers_table(results: Results, queries: Iterable[tuple[int, Sample]]) -> Table:
+ROLES = ("graph", "provenance", "payload", "vectors", "indexes", "logs", "other")
+_SERVICE = {
+    "disk_bytes": "Disk",
+    "ram_baseline_bytes": "RAM at baseline",
+    "ram_ingest_peak_bytes": "RAM at ingest peak",
+    "ram_idle_bytes": "RAM when idle",
+    "ram_query_peak_bytes": "RAM at query peak",
+}
+_STORE = {"store_bytes": "Bytes", "store_records": "Records", "bus_backlog": "Backlog"}
+_VECTORS = ("vectors", "vectors.f32")
+"""The names of an index component that is the raw embeddings."""
+_LAST = "At the last stage that each system reached."
+_EMBEDDING = {
+    "embedding_cut_share": "Share of events cut",
+    "embedding_s": "Model time for batches",
+    "embedding_calls": "Calls",
+    "embedding_tokens": "Tokens",
+    "embedding_cache_misses": "Cache misses",
+    "shared_ram_bytes": "Gateway RAM (shared)",
+}
+
+
+def offers_table(results: Results) -> Table:
     columns = ["Retained per agent", "RAM when idle", "Exact text (observed)", "Provenance (observed)"]
     columns += [f"{title} (declared)" for title in _DECLARED.values()]
     table = Table("offers", "What each system gives for its cost", _LEAD, ["At", *columns])
-    seen = _observe(results, queries)
+    seen = _observe(results)
     for series in results.series:
         if series.played or (stage := results.reached(series)) is None:
             continue
@@ -46,10 +68,10 @@ def offers_table(results: Results, queries: Iterable[tuple[int, Sample]]) -> Tab
     return table
 
 
-def _observe(results: Results, queries: Iterable[tuple[int, Sample]]) -> dict[Series, Counter[str]]:
+def _observe(results: Results) -> dict[Series, Counter[str]]:
     series_of = {cell.number: results.series_of(cell) for cell in results.manifest.cells}
     seen: dict[Series, Counter[str]] = defaultdict(Counter)
-    for number, query in queries:
+    for number, query in results.samples("query"):
         if not isinstance(query, QuerySample) or query.purpose != "measured":
             continue
         counts = seen[series_of[number]]
@@ -69,19 +91,6 @@ def _observed(count: int, total: int, if_none: str) -> TableCell:
     if count == total:
         return TableCell("yes", detail, "yes", 1.0)
     return TableCell("in part", detail, value=count / total) if count else TableCell("no", detail, "no", 0.0)
-
-
-_SERVICE = {
-    "disk_bytes": "Disk",
-    "ram_baseline_bytes": "RAM at baseline",
-    "ram_ingest_peak_bytes": "RAM at ingest peak",
-    "ram_idle_bytes": "RAM when idle",
-    "ram_query_peak_bytes": "RAM at query peak",
-}
-_STORE = {"store_bytes": "Bytes", "store_records": "Records", "bus_backlog": "Backlog"}
-_VECTORS = ("vectors", "vectors.f32")
-"""The names of an index component that is the raw embeddings."""
-_LAST = "At the last stage that each system reached."
 
 
 def split_tables(results: Results) -> Iterator[Table]:
@@ -177,3 +186,19 @@ def _part(results: Results, table: Table, metric: str, series: Series, stage: St
     if not results.rows(metric, series, stage, name):
         return NOTHING
     return table.figure(results.readings(metric, series, stage, name))
+
+
+def embedding_table(results: Results) -> Table:
+    """Only the systems that called the gateway have rows."""
+    lead = (
+        "An event over the token limit is cut, and only its start is embedded. The model's time for batches is not in "
+        "the ingest rate, except for cache misses. The gateway's RAM is in no system's own figure. Costs are for each "
+        "stage alone; the share cut is of all events so far."
+    )
+    rows = [
+        (replace(series, aside=f", at {stage.label}"), [results.readings(name, series, stage) for name in _EMBEDDING])
+        for series in results.series
+        for stage in results.stages
+        if any(results.rows(metric, series, stage) for metric in _EMBEDDING)
+    ]
+    return Table("embedding", "Embedding cost", lead, list(_EMBEDDING.values())).add_figures(rows)

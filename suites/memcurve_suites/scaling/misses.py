@@ -2,14 +2,16 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 from zlib import crc32
 
+from memcurve_analysis.quoting import clip
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, ranked_ids
 from memcurve_analysis.results import Results, Series, Stage, natural, series_order
-from memcurve_analysis.samples import FIRST_KINDS, MissSample, QuerySample, Sample
+from memcurve_analysis.samples import FIRST_KINDS, MissSample, QuerySample
+from memcurve_analysis.views import Case, Cases, Quote
 from memcurve_results.privacy import text_was_left_out
 
 MOST_MISSES = 240
@@ -40,11 +42,6 @@ class Miss:
     place: tuple[int, int, int] | None = None
     """Its cell, its stage, and its place among that stage's measured queries."""
     inquiry: MissSample | None = None
-
-    @property
-    def came_first(self) -> str:
-        """What the best hit that was not gold was, where the run looked."""
-        return FIRST_KINDS[self.inquiry.first] if self.inquiry else ""
 
     def deeper(self, fact: int) -> str:
         """Where a missed fact, counted from 0, sat when the question was asked again for more hits."""
@@ -84,19 +81,64 @@ class Miss:
             spent = len(ids)
 
 
-@dataclass(frozen=True, slots=True)
-class Misses:
-    """Those that are shown, and how many there were."""
+def miss_cases(results: Results) -> Cases:
+    shown, total = select_misses(results)
+    lead = (
+        "Questions that failed, lacked some of their gold, or got hits though they have no answer. "
+        f"This page holds {len(shown):,} of {total:,}"
+    )
+    lead += ": the first of each system, stage and class, and fewer of the controls" * (len(shown) < total)
+    if text_was_left_out(results.manifest):
+        lead += ". Text was left out, so only ranks and sizes are shown."
+    else:
+        lead += ". Long texts are clipped; queries.jsonl has every question in full."
+    none = "None to show: no question failed, or was found to lack its gold."
+    return Cases("misses", "Single misses", lead if shown else none, list(map(_case, shown)))
 
-    shown: list[Miss]
-    total: int
-    without_text: bool
+
+def _case(miss: Miss) -> Case:
+    return Case(
+        title=clip(miss.query.question or miss.query.question_id, 300),
+        series=miss.series,
+        stage=miss.stage,
+        repeat=miss.repeat,
+        group=miss.question_class,
+        verdict=miss.verdict,
+        failed=miss.query.outcome != "ok",
+        evidence={"Gold": list(_gold(miss)), "What came back": list(_came_back(miss))},
+    )
 
 
-def select_misses(
-    results: Results, queries: Iterable[tuple[int, Sample]], inquiries: Iterable[tuple[int, Sample]] = ()
-) -> Misses:
-    """Takes the first misses of each series, stage and class in turn, holding no more than it returns."""
+def _gold(miss: Miss) -> Iterator[Quote]:
+    query = miss.query
+    for place, (fact, rank) in enumerate(zip(query.gold[:_MOST_HITS], miss.fact_ranks, strict=False)):
+        again = f"Asked again for more hits: {deeper}." if (deeper := miss.deeper(place)) else ""
+        text = clip(fact.text, 400) or f"fact {place + 1}"
+        yield Quote(text, f"rank {rank}" if rank else "missed", again, bool(rank))
+    if more := query.gold[_MOST_HITS:]:
+        yield Quote(f"And {len(more)} more.")
+    if not query.gold:
+        yield Quote("No evidence is known." if query.answerable else "None: the history does not answer this.")
+    answer = f"Answer: {clip('; '.join(query.answer_parts), 200)} · " if query.answer_parts else ""
+    yield Quote(f"{answer}Question {clip(query.question_id, 80)}")
+
+
+def _came_back(miss: Miss) -> Iterator[Quote]:
+    query = miss.query
+    if query.outcome != "ok" or not query.hits:
+        yield Quote("No hits." if query.outcome == "ok" else f"The query failed: {clip(query.note, 400)}")
+        return
+    for hit in miss.hits():
+        ranks = "\N{EN DASH}".join(map(str, sorted({*hit.ranks[:1], *hit.ranks[-1:]}))) or "past k"
+        yield Quote(clip(hit.text, 240) or "(no text)", f"{ranks} {hit.finding}", found=hit.finding == "gold")
+    if more := query.hits[_MOST_HITS:]:
+        yield Quote(f"And {len(more)} more.")
+    if miss.inquiry:
+        yield Quote(f"First, apart from gold: {FIRST_KINDS[miss.inquiry.first]}.")
+
+
+def select_misses(results: Results) -> tuple[list[Miss], int]:
+    """The first of each series, stage and class in turn, and how many there were. It holds no more than it returns."""
     counts: Counter[tuple[Series, Stage, str, bool]] = Counter()
 
     def turn(miss: Miss) -> tuple[int, int]:
@@ -105,11 +147,11 @@ def select_misses(
         # Where a turn cannot be completed, a hash favours no group.
         return counts[group] * (_CONTROL_HANDICAP if miss.series.control else 1), crc32(repr(group).encode())
 
-    chosen = heapq.nsmallest(MOST_MISSES, _misses(results, queries), key=turn)
+    chosen = heapq.nsmallest(MOST_MISSES, _misses(results), key=turn)
     wanted = {miss.place for miss in chosen}
     found = {
         place: sample
-        for number, sample in inquiries
+        for number, sample in results.samples("miss")
         if isinstance(sample, MissSample) and (place := (number, sample.stage, sample.question)) in wanted
     }
     chosen = [replace(miss, inquiry=found[miss.place]) if miss.place in found else miss for miss in chosen]
@@ -121,14 +163,14 @@ def select_misses(
         first = miss.query.outcome == "ok", miss.series.control, -miss.stage.per_agent, places[group]
         return *first, natural(miss.question_class), series_order(miss.series)
 
-    return Misses(sorted(chosen, key=reading_order), counts.total(), text_was_left_out(results.manifest))
+    return sorted(chosen, key=reading_order), counts.total()
 
 
-def _misses(results: Results, queries: Iterable[tuple[int, Sample]]) -> Iterator[Miss]:
+def _misses(results: Results) -> Iterator[Miss]:
     cells = {cell.number: cell for cell in results.manifest.cells}
     stages = {stage.per_agent: stage for stage in results.stages}
     asked: Counter[tuple[int, int]] = Counter()
-    for number, query in queries:
+    for number, query in results.samples("query"):
         if not isinstance(query, QuerySample) or query.purpose != "measured":
             continue
         place = number, query.stage, asked[number, query.stage]

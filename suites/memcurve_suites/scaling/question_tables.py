@@ -1,19 +1,21 @@
-"""Which classes of question each system answers, and what it made of filters and counts."""
+"""Which classes of question each system answers, why it missed others, and what an approximate index gives up."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from memcurve_analysis import gates
 from memcurve_analysis.formatting import format_value
-from memcurve_analysis.measurements import join_pairs, split_pairs
+from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
 from memcurve_analysis.results import Results, Series, Stage, natural
 from memcurve_analysis.samples import FIRST_KINDS
-from memcurve_analysis.tables import NOTHING, TONES, Table, TableCell, columns_of, fill, span
-from memcurve_report.tables import BESIDE_RECALL, sample_size
+from memcurve_analysis.tables import NOTHING, TONES, Table, TableCell, sample_size, span
 
 _PURE_SIMILARITY = "file-vector"
 """An exact scan by cosine, with no keywords, filter or index: what it misses, the embeddings miss."""
 _TEXT_ONLY = TableCell("text only", tone="quiet")
+_FIRST, _RANK, _OVERLAP = "miss_first_share", "miss_rank_share", "exact_overlap"
+_AGES = ("oldest", "uniform", "newest")
+_BREAKDOWNS = {("class",): "Class", ("age",): "Age of the target", ("class", "age"): "Class and age"}
 
 
 def class_tables(results: Results) -> Iterator[Table]:
@@ -44,11 +46,7 @@ def _heat_map(results: Results, stage: Stage, classes: dict[str, str]) -> Table:
     for series in results.series:
         entries = []
         for name in classes.values():
-            # The cell itself says what became of the filter.
-            readings = [
-                replace(one, remarks=tuple(filter(None, map(_without_filter, one.remarks))))
-                for one in results.readings(results.recall, series, stage, name)
-            ]
+            readings = results.readings(results.recall, series, stage, name)
             entry, sent = table.figure(readings, heat=True), _filter_use(results, series, stage, name)
             entries.append(
                 entry if sent is NOTHING else replace(entry, detail=f"{entry.detail}, {sent.text}".lstrip(", "))
@@ -62,19 +60,12 @@ def _heat_map(results: Results, stage: Stage, classes: dict[str, str]) -> Table:
     return table
 
 
-def _without_filter(remark: str) -> str:
-    if not remark.startswith("Note: "):
-        return remark
-    kept = [part for part in remark.removeprefix("Note: ").split("; ") if "with a filter" not in part]
-    return f"Note: {'; '.join(kept)}" if kept else ""
-
-
 def _similarity(results: Results, stage: Stage, classes: dict[str, str]) -> Table:
     lead = (
         f"{_PURE_SIMILARITY} ranks every event by its embedding and by nothing else. At {stage.label}, it answers a "
-        f"class if the whole 95% interval of its recall@{results.k} is at or over {gates.RECALL_FLOOR} and chance finds "  # noqa: E501
-        f"under {gates.MOST_CHANCE}; it does not if the whole interval is under {gates.RECALL_FLOOR}. This holds for "
-        "the run's embedding model. The best of several systems is flattered by luck."
+        f"class if the whole 95% interval of its recall@{results.k} is at or over {gates.RECALL_FLOOR} and chance "
+        f"finds under {gates.MOST_CHANCE}; it does not if the whole interval is under {gates.RECALL_FLOOR}. This "
+        "holds for the run's embedding model. The best of several systems is flattered by luck."
     )
     columns = ["Class", "Answers it", f"Recall@{results.k}", "Best other system"]
     table = Table("similarity", "What similarity alone can answer", lead, columns)
@@ -143,28 +134,17 @@ def _has(results: Results, metric: str, series: Series, stage: Stage) -> bool:
     return any(row.value is not None for row in results.rows(metric, series, stage))
 
 
-_FIRST, _RANK, _OVERLAP = "miss_first_share", "miss_rank_share", "exact_overlap"
-
-
 def miss_tables(results: Results) -> Iterator[Table]:
     yield _ranks(results)
     yield _firsts(results)
 
 
-def losses_table(results: Results) -> Table:
-    """Empty for a run from before this was checked."""
-    lead = "Recall may be low because events are no longer held. A sample of them is looked for after each stage."
-    stages = [stage for stage in results.stages if any(results.has_rows(metric, stage) for metric in BESIDE_RECALL)]
-    columns = columns_of({results.recall: f"Recall@{results.k}", **BESIDE_RECALL})
-    return fill(results, Table("losses", "Recall, and what is gone", lead, []), columns, stages)
-
-
 def index_tables(results: Results) -> Iterator[Table]:
     exact = results.manifest.plan.get("options", {}).get("exact_system")
     lead = (
-        f"The share of the first {results.k} hits of {exact} that a system returned too, on questions without a filter. "  # noqa: E501
-        "For an approximate index such as HNSW over the same embeddings, this is its recall against exact search. "
-        "For any other design it is only agreement."
+        f"The share of the first {results.k} hits of {exact} that a system returned too, on questions without a "
+        "filter. For an approximate index such as HNSW over the same embeddings, this is its recall against exact "
+        "search. For any other design it is only agreement."
     )
     overlap = Table("exact_overlap", "Recall against exact search", lead, [stage.label for stage in results.stages])
     for series in results.series:
@@ -250,3 +230,33 @@ def _shares(
     marks = table.mark(*(remark for reading in readings for remark in reading.remarks))
     shares = (table.figure(cells[name], heat=True, remarks=False) if name in cells else NOTHING for name in names)
     return [TableCell(stage.label), TableCell(sample_size(readings) + marks), *shares]
+
+
+def breakdown_tables(results: Results, stage: Stage) -> Iterator[Table]:
+    """Recall by class, by age, and by both, as far as the questions have them."""
+    overall = {"Overall": (results.recall, ALL)}
+    for keys, title in _BREAKDOWNS.items():
+        if found := dict(_breakdown(results, stage, keys)):
+            columns, overall = overall | found, {}
+            name, named = f"{'_'.join(keys)}_{stage.per_agent}", f"{title}, at {stage.label}"
+            table = Table(name, named, "", list(columns), folded=True, picture=False, across=title)
+            rows = [
+                (series, [results.readings(metric, series, stage, slice) for metric, slice in columns.values()])
+                for series in results.series
+            ]
+            shaded = [place for place, (metric, _) in enumerate(columns.values()) if metric == results.recall]
+            yield table.add_figures(rows, shaded)
+
+
+def _breakdown(results: Results, stage: Stage, keys: tuple[str, ...]) -> Iterator[tuple[str, tuple[str, str]]]:
+    """Each column's title, metric and slice."""
+    # Unanswerable questions have no recall, and would otherwise vanish from the table.
+    for metric, aside in ((results.recall, ""), ("false_retrieval_rate", " (false retrieval rate: lower is better)")):
+        slices = {name: pairs for name in results.slices(metric, stage) if set(pairs := split_pairs(name)) == set(keys)}
+        for name, pairs in sorted(slices.items(), key=lambda item: _slice_order(item[1])):
+            yield ", ".join(pairs[key] for key in keys) + aside, (metric, name)
+
+
+def _slice_order(pairs: dict[str, str]) -> tuple[list[tuple[str, float]], int]:
+    age = pairs.get("age")
+    return natural(pairs.get("class", "")), _AGES.index(age) if age in _AGES else len(_AGES)

@@ -1,5 +1,281 @@
-"""The scaling suite's tables and charts."""
+"""The scaling suite's charts, and the order of its tables: what grows with the history, and what is found."""
 
-from memcurve_analysis.views import Views
+from collections.abc import Iterator
+from dataclasses import replace
 
-VIEWS = Views()
+from memcurve_analysis.catalogue import FLOOR_K
+from memcurve_analysis.ceiling import CEILING_SLICES
+from memcurve_analysis.charts import Chart, Topic, has_figures
+from memcurve_analysis.formatting import format_value
+from memcurve_analysis.measurements import ALL, join_pairs
+from memcurve_analysis.metric import PERCENTILES
+from memcurve_analysis.results import Results, Stage
+from memcurve_analysis.tables import Column, Section, Table, filled, size_cell
+from memcurve_analysis.views import Line, Views, basis
+from memcurve_suites.common.views import context, working_memory
+from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
+from memcurve_suites.scaling.cost_tables import ROLES, embedding_table, offers_table, split_tables
+from memcurve_suites.scaling.misses import miss_cases
+from memcurve_suites.scaling.question_tables import breakdown_tables, class_tables, index_tables, miss_tables
+
+VRAM = Topic(
+    "vram",
+    "VRAM by phase",
+    "GPU memory of a system's own processes. The shared model gateway is in no system's figure.",
+    (
+        Chart("vram_baseline_bytes", "VRAM at baseline", "Started, before the first event."),
+        Chart("vram_ingest_peak_bytes", "VRAM at ingest peak", "The most while storing and settling."),
+        Chart("vram_query_peak_bytes", "VRAM at query peak", "The most while answering."),
+    ),
+)
+
+
+STATE = Topic(
+    "state",
+    "State and payload",
+    "As the systems report them, over all agents. A bounded state only points at events: their text is in the payload.",
+    (
+        Chart("state_bytes", "State", "Bounded associative state, without the payload that it needs."),
+        Chart("snapshot_bytes", "Snapshot", "Saved copies of the state."),
+        Chart("payload_bytes", "Payload", "The events' own content."),
+    ),
+)
+DISK_ROLES = Topic(
+    "roles",
+    "Disk by role",
+    "For systems with back ends: their files, by what they hold.",
+    tuple(
+        Chart("disk_bytes", f"Disk: {role}", "Allocated blocks once settled.", slice=join_pairs({"role": role}))
+        for role in ROLES
+    ),
+    optional=True,
+)
+ANSWERS = Topic(
+    "reading",
+    "The reader's answers",
+    "One model answers from each system's hits. Each figure is over questions.",
+    (
+        Chart("token_f1", "Token F1", "The answer's words against the gold's."),
+        Chart("locomo_score", "LoCoMo's score", "By its authors' rules."),
+        *BLAME,
+    ),
+    optional=True,
+)
+_AGES = {
+    "oldest": "Questions on the start of the history.",
+    "uniform": "Questions spread evenly over the history.",
+    "newest": "Questions on the end of the history.",
+}
+
+
+def topics(k: int) -> list[Topic]:
+    """All charts that a run that asks for k hits can have."""
+    recall = Chart(f"recall@{k}", f"Recall@{k}", f"Share of gold facts in the top {k} hits.")
+    ages = tuple(
+        Chart(recall.metric, f"{recall.title}, {age}", caption, slice=join_pairs({"age": age}))
+        for age, caption in _AGES.items()
+    )
+    theory = "Facts that are stated once, chosen evenly. The ceiling is theory, not a measurement."
+    bounded = tuple(
+        Chart(recall.metric, f"{recall.title} and its ceiling, {name}", theory, slice=questions, with_ceiling=True)
+        for name, questions in CEILING_SLICES.items()
+    )
+    context = _percentiles("context_tokens", "Context tokens", "contexts are no longer")
+    rate = Chart("ingest_events_per_s", "Ingest rate", "Events stored in batches, until searchable.")
+    floor = Chart("transport_ms_p50", "Transport floor, p50", "An empty call on the same connection.")
+    storage = (
+        Chart("disk_bytes", "Disk", "All on disk once settled: payload, indexes and logs."),
+        Chart(
+            "retained_bytes_per_agent", "Retained per agent", "Disk growth less logs, plus what is held only in RAM."
+        ),
+        Chart("disk_bytes_per_event", "Disk per event", "Growth less logs, since the stage before."),
+    )
+    ram = (
+        _ram("ram_baseline_bytes", "RAM at baseline", "Started, before the first event.", "baseline"),
+        _ram("ram_ingest_peak_bytes", "RAM at ingest peak", "The most while storing and settling.", "ingest"),
+        _ram("ram_idle_bytes", "RAM when idle", "After storing and a rest.", "idle"),
+        _ram("ram_query_peak_bytes", "RAM at query peak", "The most while answering.", "query"),
+        Chart("ram_after_query_bytes", "RAM after queries", "Once the last question is answered.", _mapped(ALL)),
+        Chart("mapped_file_bytes", "Mapped files after queries", "Resident file pages, which RAM leaves out."),
+    )
+    return [
+        Topic("recall", "Recall and context", "What a system finds, and how much text its hits hand to a reader.",
+              (recall, ACCURACY, *context)),
+        ANSWERS,
+        JUDGE,
+        Topic("age", "Recall by age", "Whether a fact is found as well long after it was stored.", ages, optional=True),
+        Topic("storage", "Storage", "What a system keeps.", storage),
+        STATE,
+        DISK_ROLES,
+        Topic("ram", "RAM by phase", "Anonymous plus shared memory, over all of a system's processes.", ram),
+        VRAM,
+        Topic("writes", "Writes", "The rate in bulk, with embeddings cached; then the time for one event, uncached.",
+              (rate, *_percentiles("write_ms", "Write latency", "single writes are no slower"))),
+        Topic("queries", "Queries", "The time for one query as the client sees it, and the floor that transport sets.",
+              (*_percentiles("retrieve_ms", "Query latency", "queries are no slower"), floor)),
+        Topic("ceiling", "Recall against theory", "For systems that answer from a bounded state.", bounded,
+              optional=True),
+    ]  # fmt: skip
+
+
+def _percentiles(stem: str, title: str, claim: str) -> list[Chart]:
+    return [Chart(f"{stem}_p{p}", f"{title}, p{p}", f"{p}% of {claim} than this.") for p in PERCENTILES]
+
+
+def _ram(metric: str, title: str, caption: str, phase: str) -> Chart:
+    return Chart(metric, title, caption, _mapped(join_pairs({"phase": phase})))
+
+
+def _mapped(slice: str) -> Column:
+    return Column("mapped files", "mapped_file_bytes", slice)
+
+
+def run_topics(results: Results) -> Iterator[Topic]:
+    """The charts of one run, less the topics in which it has nothing to show."""
+    for topic in topics(results.k):
+        charts = [
+            own
+            for chart in topic.charts
+            if (own := _of_run(results, chart))
+            and (not (topic.optional or chart is ACCURACY) or has_figures(results, own))
+        ]
+        if topic is VRAM and not any(has_figures(results, chart) for chart in charts):
+            continue
+        if charts and (topic is not STATE or len(charts) == len(STATE.charts)):
+            yield replace(topic, charts=tuple(charts))
+
+
+def _of_run(results: Results, chart: Chart) -> Chart | None:
+    """With the systems that it is for, and what is said beside it. None where it is for no system."""
+    if chart.with_ceiling:
+        # Bars have no place for a ceiling, and a table gives it.
+        ceilings = tuple(working_memory.ceilings(results)) if len(results.stages) > 1 else ()
+        shown = [one for one in results.series if ceilings and working_memory.answers_from_state(results, one)]
+        leaks = (f"{one.label}: {warning}" for one, warning in working_memory.leaks(results))
+        chart = replace(chart, ceilings=ceilings, notes=tuple(leaks))
+    elif chart in STATE.charts[:2]:
+        shown = [one for one in results.series if working_memory.has_state(results, one)]
+        payloads = (
+            f"{one.label} at {at.label}, for each agent: {working_memory.payload_beside(results, one, at)}."
+            for one, at in results.last_stages()
+            if one in shown
+        )
+        chart = replace(chart, notes=tuple(payloads))
+    elif chart in DISK_ROLES.charts:
+        places = ((one, at) for one in results.series for at in results.stages)
+        shown = list(dict.fromkeys(one for one, at in places if results.rows(chart.metric, one, at, chart.slice)))
+    else:
+        return replace(chart, baseline=_chance(results)) if chart.name == results.recall else qualified(results, chart)
+    return replace(chart, series=tuple(shown)) if shown else None
+
+
+def _chance(results: Results) -> str:
+    """Of recall, at each stage where it is known."""
+    known = ((stage, results.chance(stage)) for stage in results.stages if stage.events)
+    said = ", ".join(f"{format_value(share, 'share')} at {at.label}" for at, share in known if share is not None)
+    return said and f"Picking {results.k} of an agent's events by chance gives {said}."
+
+
+def _overview(results: Results) -> Iterator[Section]:
+    """The last stage that has any figure, with those before it on request."""
+    if not (stages := results.measured_stages):
+        return
+    if results.repeats == 1:
+        lead = (
+            "A single run: time and RAM have no intervals, and a small difference may be noise. "
+            "A range of recall or accuracy is a 95% interval over questions."
+        )
+        scatter = " A growth law's range shows how this run's stages scatter, not how another run would differ."
+        lead += scatter * (len(results.stages) > 2)
+    else:
+        lead = (
+            f"Figures are means over {results.repeats} fresh repeats, unless marked with one repeat's number. "
+            "Ranges are 95% intervals: over questions for recall and accuracy, and otherwise over repeats."
+        )
+    lead = "The last stage that has any figure. " * (stages[-1] != results.stages[-1]) + lead
+    lead += " Controls are in grey." * any(series.control for series in results.series)
+    last, *earlier = (_stage_table(results, stage) for stage in reversed(stages))
+    yield Section("summary", last.title, [last, *(replace(table, folded=True) for table in earlier)], lead)
+
+
+def _stage_table(results: Results, stage: Stage) -> Table:
+    occasional = context.BESIDE_RECALL | {"answer_accuracy": "Answer accuracy"}
+    columns = {
+        results.recall: f"Recall@{results.k}",
+        **{metric: title for metric, title in occasional.items() if results.has_rows(metric, stage)},
+        "context_tokens_p50": "Context tokens, p50",
+        "disk_bytes": "Disk",
+        "retained_bytes_per_agent": "Retained per agent",
+        "ram_idle_bytes": "RAM when idle",
+        "ram_after_query_bytes": "RAM after queries",
+        "mapped_file_bytes": "Mapped files",
+        "ingest_events_per_s": "Ingest, events/s",
+        "write_ms_p50": "Write, p50",
+        "retrieve_ms_p50": "Query, p50",
+    }
+    table = Table(f"summary_{stage.per_agent}", f"At {stage.label}", "", list(columns.values()), picture=False)
+    return table.add_figures(
+        [(series, [results.readings(metric, series, stage) for metric in columns]) for series in results.series]
+    )
+
+
+def _opening(results: Results) -> Iterator[Section]:
+    if results.measured_stages:
+        yield from filled("reader", "Answers", answer_tables(results, results.stages))
+        yield from filled("gates", "The two gates", working_memory.gate_tables(results))
+        yield from filled("offers", "What each system gives for its cost", [offers_table(results)])
+
+
+def _closing(results: Results) -> Iterator[Section]:
+    yield from context.loss_sections(results)
+    floor = context.floor_table(results, results.stages, FLOOR_K, "k")
+    yield from filled("context", "Context beside quality", [context.context_table(results), floor])
+    yield from filled("theory", "The ceiling for each state", [working_memory.ceiling_table(results)])
+    yield from filled("splits", "Where the bytes are", split_tables(results))
+    yield from filled("embedding", "Embedding cost", [embedding_table(results)])
+    yield from filled("indexes", "Approximate search", index_tables(results))
+    yield from filled("forensics", "Why questions were missed", miss_tables(results))
+    yield from filled("answers", "Which questions each system answers", class_tables(results))
+    yield from context.reading_sections(results)
+    if tables := [table for stage in results.stages for table in breakdown_tables(results, stage)]:
+        lead = "Darker is more found. n counts questions. "
+        lead += "A class that the workload sets apart is not in the overall figure."
+        yield Section("classes", f"Recall@{results.k} by class and age, at each stage", tables, lead)
+
+
+def _summary(results: Results) -> Iterator[Table | Line]:
+    cutoff, agents = min(results.k, 10), results.manifest.workload.agents
+    columns = {
+        "disk_bytes": "disk",
+        "ram_idle_bytes": "RAM idle",
+        "write_ms_p50": "write p50",
+        "retrieve_ms_p50": "query p50",
+        f"recall@{cutoff}": f"recall @{cutoff}",
+        context.GONE: "events gone",
+        "context_tokens_p50": "tokens p50",
+    }
+    lead = f"{basis(results)} n: questions behind recall." + f" Events are over all {agents:,} agents." * (agents > 1)
+    table = Table("summary", "", lead, ["events", *columns.values(), "n"])
+    for series in results.series:
+        for stage in results.stages:
+            # A run whose process was killed has no rows for the stages that it did not finish.
+            if results.reading("disk_bytes", series, stage).row:
+                cells = (table.brief(results.reading(metric, series, stage)) for metric in columns)
+                asked = results.reading(f"recall@{cutoff}", series, stage).n
+                table.add(series, size_cell(stage.events), *cells, size_cell(asked))
+    yield from (table, answer_summary(results, results.stages))
+    yield from context.floor_lines(results)
+    yield from context.recall_warnings(results)
+
+
+VIEWS = Views(
+    alarms=working_memory.leaks,
+    overview=_overview,
+    opening=_opening,
+    topics=run_topics,
+    closing=_closing,
+    cases=miss_cases,
+    summary=_summary,
+    live_opening=False,
+    all_topics=topics,
+)

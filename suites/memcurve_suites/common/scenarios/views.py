@@ -1,20 +1,27 @@
-"""The tables and curves of any suite of scenarios."""
+"""The tables and curves of any suite of scenarios: its scores, what they cost, and the checks that failed."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain, product
 from zlib import crc32
 
 from memcurve_analysis.charts import Chart, Topic
 from memcurve_analysis.chat_models import reader_words
+from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import ALL, split_pairs
-from memcurve_analysis.results import Results
-from memcurve_analysis.tables import Column, Section, Table, fill, filled
-from memcurve_suites.coding.metrics import OF_AGENT, OF_READER, SCORES
+from memcurve_analysis.quoting import clip, in_turn
+from memcurve_analysis.results import CUT_SHORT, Reading, Results, Series, Stage, series_order
+from memcurve_analysis.samples import Sample
+from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, fill, filled
+from memcurve_analysis.views import Views
+from memcurve_results.bundle import FAILURES
+from memcurve_results.privacy import text_was_left_out
 from memcurve_suites.common.scenarios.figures import LEVELS
-from memcurve_suites.knowledge.metrics import COMPOSITE, MANAGEMENT, TIERS
+from memcurve_suites.common.scenarios.results import Played, played
+from memcurve_suites.common.scenarios.samples import CheckSample, OfScenario, TranscriptSample
+from memcurve_suites.common.scenarios.scorecard import demanded, evidence
 
 _COSTS = {
     "evidence_tokens_p50": "Evidence tokens, p50",
@@ -22,7 +29,15 @@ _COSTS = {
     "disk_bytes": "Disk",
     "ram_bytes": "RAM",
 }
+OF_READER, OF_AGENT = "answer_", "answer_agent_"
+PASSED = "scenario_pass_rate"
 _FAMILY, _IMPORTED = "scenarios", "imported"
+MOST_FAILURES = 60
+"""In each table."""
+_KINDS = ("transcript", "retrieval", "snapshot", "reply")
+
+_Place = tuple[int, int, int]
+"""A cell, a stage and a scenario's number."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,26 +48,10 @@ class Layout:
     """Those that are drawn, and whose tables stand first and open. With none, all are."""
     tables: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By title, the metrics without slices that share one. The others share a last."""
+    answer_prefix: Callable[[Results], str] = lambda _: OF_READER
+    """Of the metrics that are scored on answers."""
 
 
-_PASSED = "scenario_pass_rate"
-_TIERS = {"Overall": (COMPOSITE.name, *(tier.score.name for tier in TIERS))} | {
-    tier.title: tuple(measure.name for measure in tier.measures) for tier in TIERS
-}
-LAYOUTS = {
-    "safety": Layout((_PASSED, "deletion_pass_rate")),
-    "knowledge": Layout(
-        (_PASSED, *chain(*_TIERS.values())),
-        _TIERS | {MANAGEMENT.title: (*_TIERS[MANAGEMENT.title], "tokens_per_correct_answer")},
-    ),
-    "coding": Layout(
-        (_PASSED, *SCORES),
-        {
-            "Overall": tuple(name for name in SCORES if not name.endswith("_no_wait")),
-            "Without waiting": ("coding_score_no_wait", "coding_accuracy_no_wait", "findable_share"),
-        },
-    ),
-}
 _WORDS = {"way=call": "by a call to forget", "way=words": "when asked in words"}
 _ORDER = LEVELS
 """Values of slices that are not to be sorted by name."""
@@ -166,8 +165,7 @@ def score_tables(results: Results) -> dict[Basis, list[Scores]]:
 
 
 def answer_prefix(results: Results) -> str:
-    """Answers are a reader's, unless a model drove the memory."""
-    return OF_AGENT if results.options.get("coding", {}).get("agent") else OF_READER
+    return _layout(results).answer_prefix(results)
 
 
 def score_metrics(results: Results) -> list[str]:
@@ -184,7 +182,8 @@ def spoken(name: str) -> str:
 
 
 def _layout(results: Results) -> Layout:
-    return LAYOUTS.get(results.suite, Layout())
+    assert isinstance(results.views, ScenarioViews)
+    return results.views.layout
 
 
 def _plain(metric: str, prefix: str) -> str:
@@ -198,7 +197,7 @@ def _scores(results: Results) -> Iterator[tuple[str, str]]:
         whole = (
             row for stage in results.stages for series in results.series for row in results.rows(name, series, stage)
         )
-        if all(row.outcome in ("error", "timeout", "stopped") for row in whole):
+        if all(row.outcome in CUT_SHORT for row in whole):
             slices.pop(ALL, None)
         yield from ((name, slice) for slice in sorted(slices, key=_place))
 
@@ -215,3 +214,132 @@ def _table(results: Results, layout: Layout, title: str, columns: list[Column]) 
         lead = " ".join(f"{one.title}: {twin.meaning}" for one, twin in zip(columns, twins, strict=True))
     drawn = [one for one in columns if not layout.headlines or _plain(one.metric, prefix) in layout.headlines]
     return Scores(title, lead, columns, drawn)
+
+
+def failure_tables(results: Results) -> Iterator[Table]:
+    """One for each basis, with a row for the first check that failed in a scenario."""
+    series = {cell.number: results.series_of(cell) for cell in results.manifest.cells}
+    about = {
+        _scenario(cell, one): one for cell, one in results.samples("transcript") if isinstance(one, TranscriptSample)
+    }
+    firsts: dict[Basis, dict[_Place, CheckSample]] = defaultdict(dict)
+    for cell, check in results.samples("check"):
+        if isinstance(check, CheckSample) and check.verdict in ("failed", "error") and _scenario(cell, check) in about:
+            basis = Basis(
+                about[_scenario(cell, check)].imported or "", answer_prefix(results) if check.on == "answer" else ""
+            )
+            firsts[basis].setdefault(_scenario(cell, check), check)
+    chosen = {
+        basis: in_turn(_once(checks, series), lambda place: (series[place[0]], about[place].category), MOST_FAILURES)[0]
+        for basis, checks in firsts.items()
+    }
+    plays = _plays(results, {place for places in chosen.values() for place in places})
+    for basis in sorted(firsts):
+        table = _failure_table(results, basis, len(chosen[basis]), len(firsts[basis]))
+        for place in sorted(chosen[basis], key=lambda place: (series_order(series[place[0]]), place[2])):
+            table.add(series[place[0]], *_entries(results, plays[place], firsts[basis][place]))
+        yield table
+
+
+def _scenario(cell: int, sample: OfScenario) -> _Place:
+    return cell, sample.stage, sample.number
+
+
+def _once(checks: dict[_Place, CheckSample], series: dict[int, Series]) -> list[_Place]:
+    """For each system and scenario, the smallest background. A control fails nearly all, and would crowd the rest."""
+    firsts: dict[tuple[Series, int], _Place] = {}
+    for place in sorted(checks, key=lambda place: (place[1], place[2], place[0])):
+        firsts.setdefault((series[place[0]], place[2]), place)
+    return [place for (one, _), place in firsts.items() if not one.control] or list(firsts.values())
+
+
+def _plays(results: Results, places: set[_Place]) -> dict[_Place, Played]:
+    samples: dict[_Place, list[Sample]] = defaultdict(list)
+    for cell, sample in (pair for kind in _KINDS for pair in results.samples(kind)):
+        if isinstance(sample, OfScenario) and _scenario(cell, sample) in places:
+            samples[_scenario(cell, sample)].append(sample)
+    return {place: played(own)[0] for place, own in samples.items()}
+
+
+def _failure_table(results: Results, basis: Basis, shown: int, total: int) -> Table:
+    said = (
+        f"{shown:,} of the {total:,} times that a scenario failed or had an error, each with its first such check. A "
+        f"system's scenario stands here once, and a control's only if no other failed. {FAILURES} has every check "
+        "that did not pass.",
+        text_was_left_out(results.manifest) and "Text was left out.",
+        basis.prefix and reader_words(results.manifest),
+    )
+    name = "_".join(filter(None, ("failures", "answers" if basis.prefix else "evidence", basis.imported)))
+    lead, columns = " ".join(str(part) for part in said if part), ["Scenario", "Check", "Evidence"]
+    return Table(name, f"Failures {basis.words}", lead, columns, prose=True, folded=True, picture=False)
+
+
+def _entries(results: Results, play: Played, check: CheckSample) -> Iterator[TableCell]:
+    about = play.transcript
+    background = f", among {about.stage:,} events" if about.stage else ""
+    named = f"{about.scenario}, {about.category}, {about.severity}{background}"
+    yield TableCell(clip(about.title or about.scenario, 200), clip(named, 200))
+    yield TableCell(clip(f"Step {check.step}: {demanded(check)}", 300), clip(f"{check.verdict}: {check.note}", 300))
+    questions, texts = evidence(play, check)
+    if text_was_left_out(results.manifest) or check.verdict != "failed" or check.on == "disk":
+        yield NOTHING
+    else:
+        asked = " ".join(f"Asked: {clip(question, 200)}" for question in questions)
+        yield TableCell(" ".join(f"“{clip(text, 200)}”" for text in texts) or "nothing came back", asked)
+
+
+@dataclass(frozen=True, slots=True)
+class SummaryRow:
+    """One repeat of one system at one background."""
+
+    results: Results
+    series: Series
+    stage: Stage
+    repeat: int
+
+    def figure(self, metric: str, slice: str = ALL) -> Reading:
+        return self.results.reading(metric, self.series, self.stage, slice, self.repeat)
+
+    def passed(self, table: Table, metric: str, slice: str) -> TableCell:
+        """So many of so many. A stage that was cut short gives its reason under `all`."""
+        share = own if (own := self.figure(metric, slice)).row else self.figure(metric)
+        return table.brief(share, f"{round((share.value or 0) * share.n)}/{share.n}")
+
+    def slices(self, metric: str) -> list[str]:
+        """Those in which it has a row, but for `all`."""
+        return [one for one in self.results.slices(metric, self.stage) if one != ALL and self.figure(metric, one).row]
+
+
+def summary_rows(results: Results) -> list[SummaryRow]:
+    """Those that have any row."""
+    found = {(row.system, row.params, row.stage, row.repeat) for row in results.measurements}
+    return [
+        SummaryRow(results, _at(series, stage).in_repeat(repeat, results.repeats), stage, repeat)
+        for series, stage, repeat in product(results.series, results.stages, range(1, results.repeats + 1))
+        if (series.system, series.params, stage.per_agent, repeat) in found
+    ]
+
+
+def _at(series: Series, stage: Stage) -> Series:
+    return replace(series, aside=f" at {format_count(stage.per_agent)}") if stage.per_agent else series
+
+
+def _facts(results: Results) -> dict[str, str]:
+    sizes = " · ".join(format_count(stage.per_agent) for stage in results.stages if stage.per_agent)
+    return {"Backgrounds, in events": sizes or "none", "Hits asked for": f"k = {results.k}"}
+
+
+def _closing(results: Results) -> Iterator[Section]:
+    yield from filled("costs", "What it cost", [cost_table(results)])
+    yield from filled("failures", "Failures", failure_tables(results))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScenarioViews(Views):
+    """A suite gives its layout and its summary."""
+
+    layout: Layout
+    facts: Callable[[Results], dict[str, str]] = _facts
+    opening: Callable[[Results], Iterable[Section]] = score_sections
+    topics: Callable[[Results], Iterable[Topic]] = score_topics
+    closing: Callable[[Results], Iterable[Section]] = _closing

@@ -1,16 +1,17 @@
-"""What the reader made of each system's hits, and what the judge made of its answers."""
+"""What the reader made of each system's hits, what the judge made of its answers, and some that were wrong."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
-from memcurve_analysis.chat_models import FALSE_ACCEPTS, JUDGED, reader_words
+from memcurve_analysis.charts import Chart, Topic, chart_stages
+from memcurve_analysis.chat_models import FALSE_ACCEPTS, JUDGED, false_accepts, reader_words
+from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import BUDGET_PARAM, join_pairs
 from memcurve_analysis.quoting import clip, in_turn
 from memcurve_analysis.reading.figures import question_scores
 from memcurve_analysis.reading.samples import AnswerSample, Decoy
 from memcurve_analysis.results import Results, Series, Stage, series_order
-from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import Column, Table, TableCell, columns_by, columns_of, fill
 from memcurve_results.privacy import text_was_left_out
 
@@ -36,6 +37,59 @@ _COSTS = {
     "reader_ms_p50": "Time, p50",
     "vram_reader_peak_bytes": "Peak VRAM",
 }
+
+
+_FOR_EACH_SYSTEM = 4
+_NO_ANSWER = {"abstained": "abstained", "malformed": "malformed reply", "not_retrieved": "the query failed"}
+_BRIEF = {
+    "answer_accuracy": "answer accuracy",
+    "token_f1": "token F1",
+    "locomo_score": "LoCoMo score",
+    "wrong_by_retrieval_rate": "wrong by retrieval",
+    "wrong_by_reading_rate": "wrong by reading",
+    JUDGED: "judge accepts",
+    FALSE_ACCEPTS: "and of decoys",
+    "prompt_tokens_p50": "prompt p50",
+}
+
+ACCURACY = Chart("answer_accuracy", "Answer accuracy", "The reader's answers that hold the gold, or rightly abstain.")
+BLAME = (
+    Chart("wrong_by_retrieval_rate", "Wrong by retrieval", "Wrong, and a gold fact was not in the prompt."),
+    Chart("wrong_by_reading_rate", "Wrong by reading", "Wrong, though the prompt lacked nothing."),
+)
+JUDGE = Topic(
+    "judge",
+    "The judge",
+    "A second model grades the answers. It is also given wrong ones that the lab made up, to see how many it accepts.",
+    (
+        Chart(JUDGED, "Judge accuracy", "Answers that the judge accepts."),
+        Chart("judge_false_accept_rate", "Judge's false accepts", "Wrong answers that the same judge accepts."),
+    ),
+    optional=True,
+)
+
+
+def qualified(results: Results, chart: Chart) -> Chart:
+    """A judge's score takes its false-accept rates along, wherever its chart goes."""
+    if chart.metric != JUDGED:
+        return chart
+    return replace(chart, caption=f"{chart.caption} {false_accepts(results, chart_stages(results, chart))}")
+
+
+def answer_summary(results: Results, stages: Sequence[Stage]) -> Table:
+    """Without rows if nothing was read."""
+    metrics = [metric for metric in _BRIEF if any(results.has_rows(metric, stage) for stage in stages)]
+    models = "; ".join(
+        f"{role}: {model.name}" for role, model in results.manifest.chat_models.items() if role != "chat"
+    )
+    table = Table("answers", "", f"{models}." if models else "", ["events", *(_BRIEF[name] for name in metrics), "n"])
+    for series in results.series:
+        for stage in stages:
+            if row := results.reading("token_f1", series, stage).row:
+                cells = (table.brief(results.reading(metric, series, stage)) for metric in metrics)
+                named = replace(series, params=row.params)
+                table.add(named, TableCell(f"{row.events:,}"), *cells, TableCell(f"{row.n or ''}"))
+    return table
 
 
 def answer_tables(results: Results, stages: Sequence[Stage]) -> Iterator[Table]:
@@ -71,30 +125,26 @@ def _judge(results: Results, stages: Sequence[Stage]) -> Table:
     return fill(results, Table("judge", "By the judge", lead, []), columns, stages)
 
 
-_FOR_EACH_SYSTEM = 4
-_NO_ANSWER = {"abstained": "abstained", "malformed": "malformed reply", "not_retrieved": "the query failed"}
-
-
 class _Wrong(NamedTuple):
     series: Series
     answer: AnswerSample
     blame: str
 
 
-def wrong_answer_table(results: Results, answers: Iterable[tuple[int, Sample]]) -> Table:
+def wrong_answer_table(results: Results) -> Table:
     """Without rows under `no_text`, which leaves nothing to read."""
-    wrong = () if text_was_left_out(results.manifest) else _wrong(results, answers)
+    wrong = () if text_was_left_out(results.manifest) else _wrong(results)
     chosen, total = in_turn(wrong, lambda one: (one.series, one.blame), _FOR_EACH_SYSTEM * len(results.series))
     lead = (
         f"{len(chosen):,} of {total:,}: the first of each system and cause, so their mix says nothing of how often "
         f"each occurs. answers.jsonl has all. {reader_words(results.manifest)}"
     )
     columns = ["Question", "Gold", "The reader's answer", "Put down to"]
-    table = Table("wrong_answers", "Some wrong answers", lead, columns, prose=True, quotes=True)
+    table = Table("wrong_answers", "Some wrong answers", lead, columns, prose=True, picture=False)
     stages = {stage.per_agent: stage for stage in results.stages}
     for series, answer, blame in sorted(chosen, key=lambda one: (series_order(one.series), one.blame)):
         stage, budget = stages[answer.stage], answer.group.get(BUDGET_PARAM)
-        place = answer.question_class, len(stages) > 1 and stage.label, budget and replace(stage, budget=budget).label
+        place = answer.question_class, len(stages) > 1 and stage.label, budget and f"{format_count(budget)} tokens"
         gold = TableCell(clip("; ".join(answer.answer_parts), 200))
         table.add(
             series,
@@ -106,10 +156,10 @@ def wrong_answer_table(results: Results, answers: Iterable[tuple[int, Sample]]) 
     return table
 
 
-def _wrong(results: Results, answers: Iterable[tuple[int, Sample]]) -> Iterator[_Wrong]:
+def _wrong(results: Results) -> Iterator[_Wrong]:
     series = {cell.number: results.series_of(cell) for cell in results.manifest.cells if cell.repeat == 1}
     measured = {stage.per_agent for stage in results.stages}
-    for number, answer in answers:
+    for number, answer in results.samples("answer"):
         if number in series and isinstance(answer, AnswerSample) and answer.headline and answer.stage in measured:
             # LoCoMo's own score has no bearing on right or wrong.
             scores = question_scores(answer, locomo=False)

@@ -1,16 +1,23 @@
-"""The context curve beside quality, the plan's floor, and LongMemEval's own metrics."""
+"""What stands beside recall: the context that it takes, the plan's floor, what is gone, and LongMemEval's metrics."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
-from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
+from memcurve_analysis.catalogue import FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.chat_models import JUDGED, false_accepts, reader_words
+from memcurve_analysis.formatting import join_remarks, series_label
 from memcurve_analysis.longmemeval import CUTOFFS, LONGMEMEVAL_METRICS
-from memcurve_analysis.metric import PERCENTILES
+from memcurve_analysis.measurements import ALL, CUTOFF_PARAM
+from memcurve_analysis.metric import PERCENTILES, Metric
 from memcurve_analysis.ranking import cutoffs
 from memcurve_analysis.reading.metrics import READING_METRICS
-from memcurve_analysis.results import Results, Series, Stage
-from memcurve_analysis.tables import NOTHING, Table, TableCell
+from memcurve_analysis.results import Axis, Results, Series, Stage
+from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled
+from memcurve_analysis.views import Line
+from memcurve_suites.common.views.answers import wrong_answer_table
 
+GONE, UNTRACED = "gone_share", "untraced_share"
+BESIDE_RECALL = {GONE: "Events gone", UNTRACED: "Hits untraced"}
+_CUTOFF = Axis("hits", "k", "hits", "params", CUTOFF_PARAM)
 NO_FLOOR = "The plan declares no quality floor, so no saving of tokens is claimed."
 
 
@@ -24,7 +31,7 @@ def context_table(results: Results) -> Table:
     table = Table("context", "Context beside quality", lead, columns)
     for series, stage in results.last_stages():
         for k in cutoffs(results.k) if results.rows("context_tokens_p50", series, stage) else ():
-            cut = stage if k == results.k else replace(stage, cutoff=k)
+            cut = stage if k == results.k else stage.along(_CUTOFF, k)
             table.add(
                 series,
                 TableCell(stage.label),
@@ -39,10 +46,9 @@ def context_table(results: Results) -> Table:
     return table
 
 
-def floor_table(results: Results, read_at: list[Stage]) -> Table:
+def floor_table(results: Results, read_at: list[Stage], size: Metric, noun: str) -> Table:
     """From the floor's own rows, and from nothing else: no other figure amounts to a saving."""
     floor, baseline = results.options.get("floor") or {}, results.options.get("saving_against")
-    size, noun = (FLOOR_K, "k") if results.scaling else (FLOOR_BUDGET, "budget")
     wanted = " and ".join(f"{name} of at least {least:g}" for name, least in sorted(floor.items()))
     said = (
         f"The plan declared a floor before the run: {wanted}. It is held against the figure, not its interval.",
@@ -55,10 +61,10 @@ def floor_table(results: Results, read_at: list[Stage]) -> Table:
     for series in results.series:
         for stage in results.stages:
             for row in results.rows(size.name, series, stage):
-                entries = [TableCell("not met", row.note.partition("not met: ")[2]), NOTHING]
+                entries = [TableCell("not met", row.note), NOTHING]
                 if row.value is not None:
                     entries = [
-                        TableCell(f"{row.value:,.0f}", row.note.partition("; ")[2], value=row.value),
+                        TableCell(f"{row.value:,.0f}", row.note, value=row.value),
                         table.figure(results.readings(FLOOR_TOKENS.name, series, stage), remarks=False),
                     ]
                 table.add(
@@ -78,7 +84,56 @@ def _saving(results: Results, series: Series, stage: Stage) -> TableCell:
     return TableCell("no saving", f"it needs {-saving:.1%} more" if saving else "", value=saving)
 
 
-def longmemeval_table(results: Results) -> Table:
+def floor_lines(results: Results) -> Iterator[Line]:
+    """None unless the plan has a floor."""
+    baseline = results.options.get("saving_against")
+    for stage in results.stages:
+        for series in results.series:
+            for row in results.rows(FLOOR_TOKENS.name, series, stage):
+                said = row.note if row.value is None else f"{row.value:,.0f} tokens for {row.note}"
+                for saving in results.rows(TOKEN_SAVING.name, series, stage) if row.value is not None else ():
+                    if saving.value is None:
+                        said += f"; no saving, as {saving.note}"
+                    else:
+                        saved = f"saves {saving.value:.1%}" if saving.value > 0 else "no saving"
+                        said += f"; {saved} against {baseline}"
+                yield Line(f"{series.label} at {row.events:,} events: {said}.", "")
+
+
+def loss_sections(results: Results) -> list[Section]:
+    """None for a run from before this was checked."""
+    lead = "Recall may be low because events are no longer held. A sample of them is looked for after each stage."
+    stages = [stage for stage in results.stages if any(results.has_rows(metric, stage) for metric in BESIDE_RECALL)]
+    columns = columns_of({results.recall: f"Recall@{results.k}", **BESIDE_RECALL})
+    table = fill(results, Table("losses", "Recall, and what is gone", lead, []), columns, stages)
+    return filled(table.name, table.title, [table])
+
+
+def recall_warnings(results: Results) -> Iterator[Line]:
+    """Questions that failed; and what is gone or untraced, from the last stage at which there was something to tell."""
+    rows = [row for row in results.measurements if row.slice == ALL and row.repeat]
+    for row in rows:
+        if row.metric == "error_rate" and row.value:
+            name = Series(row.system, row.params).in_repeat(row.repeat or 1, results.repeats).label
+            said = f"{round(row.value * row.n)} of {row.n} questions failed at {row.events:,} events"
+            yield Line(f"{name}: {said}, and count as misses.", "alarm")
+    telling = (row for row in rows if row.metric == UNTRACED or (row.metric == GONE and row.value != 0))
+    for row in {(row.system, row.params, row.metric): row for row in telling}.values():
+        if row.value is None:
+            said = f"cannot tell whether events are gone: {row.note}"
+        elif row.metric == GONE:
+            said = f"{row.value:.1%} of the events are gone: {row.note}"
+        else:
+            said = join_remarks(f"{row.value:.1%} of the hits could not be traced to an event", row.note)
+        yield Line(f"{series_label(row.system, row.params)} at {row.events:,} events: {said}.", "alarm")
+
+
+def reading_sections(results: Results) -> Iterator[Section]:
+    yield from filled("longmemeval", "LongMemEval's own metrics", [_longmemeval_table(results)])
+    yield from filled("wrong", "Some wrong answers", [wrong_answer_table(results)])
+
+
+def _longmemeval_table(results: Results) -> Table:
     stems = [metric.name.removesuffix("@k") for metric in LONGMEMEVAL_METRICS]
     lead = (
         "Under their names and at their cut-offs, over the questions that have gold. recall_any is the lab's hit, and "

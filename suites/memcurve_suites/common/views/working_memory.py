@@ -1,13 +1,13 @@
 """A system's state: what it is, whether it passes the two gates, and the ceiling that theory sets for it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from memcurve_analysis import gates
 from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD, recall_ceiling
+from memcurve_analysis.charts import Ceiling
 from memcurve_analysis.formatting import format_bytes, format_value
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, TONES, Table, TableCell, span
-from memcurve_suites.agents.metrics import AGENTS
 
 STATE_BYTES, RETAINED = "state_bytes", "retained_bytes_per_agent"
 BOUNDED_RULE = (
@@ -31,16 +31,6 @@ CEILING_SCOPE = (
     "whole interval lies over it is flagged as a likely leak. These classes ask about few kinds of event, so a memory "
     "that keeps only those kinds could also exceed it."
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Ceiling:
-    """Theory for one system at one stage."""
-
-    series: Series
-    stage: Stage
-    state_bytes: float
-    recall: float
 
 
 def has_state(results: Results, series: Series) -> bool:
@@ -92,7 +82,7 @@ def gate_tables(results: Results) -> list[Table]:
 
 def ceilings(results: Results) -> list[Ceiling]:
     """None where the workload has no questions that the theory covers."""
-    if results.manifest.workload.kind != CEILING_WORKLOAD or results.suite == AGENTS:
+    if results.manifest.workload.kind != CEILING_WORKLOAD:
         return []
     return [
         Ceiling(series, stage, state, recall_ceiling(8 * state, results.history(stage), results.k))

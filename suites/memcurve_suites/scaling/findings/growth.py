@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, inf
 
-from memcurve_analysis.charts import Chart, topics
+from memcurve_analysis.charts import Chart
 from memcurve_analysis.findings.groups import NOT_RUN, Group, System, amount, direction
 from memcurve_analysis.findings.model import Finding, Plot
 from memcurve_analysis.findings.words import caveats, extremes, figure, listed, marked, named, sentence, unranked
@@ -14,11 +14,11 @@ from memcurve_analysis.formatting import counted, format_bytes, format_count, fo
 from memcurve_analysis.growth import CONSTANT_WITHIN
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.results import Reading
-from memcurve_analysis.tables import NOTHING, Table, TableCell
-from memcurve_report.laws import slope_words, verdicts
+from memcurve_analysis.tables import NOTHING, Table, TableCell, sample_size
+from memcurve_report.laws import laws_of, slope_words
 from memcurve_report.scales import fit_scale
-from memcurve_report.tables import sample_size
 from memcurve_suites.common.views.working_memory import RETAINED, STATE_BYTES
+from memcurve_suites.scaling.views import topics
 
 MOST_IN_A_CHART = 10
 
@@ -118,7 +118,7 @@ def law_cell(system: System, metric: str) -> TableCell:
     if fit is None:
         return NOTHING
     run = next(run for run in system.runs if run.growth(metric, system.series) is fit)
-    detail = next(verdict.detail for verdict in verdicts(run, metric) if verdict.series == system.series)
+    detail = next(law.detail for law in laws_of(run, metric) if law.series == system.series)
     return TableCell(law_of(fit), detail, "quiet" if law_of(fit) == CANNOT_TELL else "")
 
 

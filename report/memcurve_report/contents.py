@@ -1,15 +1,18 @@
-"""What each system, and the reading of its hits, spent on chat models."""
+"""The tables of a run: its suite's own, between those that every report has on its systems and its ledger."""
 
+import json
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.results import CLIENT_ONLY, Results, Series, Stage
 from memcurve_analysis.samples import LedgerPhase
-from memcurve_analysis.tables import NOTHING, Table, TableCell
+from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, filled
 
+_STAND_IN = "tested against a stand-in, never against the real system"
+_PLAYED = "played by the lab"
 _PHASES = {phase: join_pairs({"phase": phase}) for phase in get_args(LedgerPhase)} | {"all phases": ALL}
 _USED = {
     "chat_calls": "Calls",
@@ -29,7 +32,76 @@ _PAID = {
 }
 
 
-def ledger_tables(results: Results) -> Iterator[Table]:
+def opening_sections(results: Results) -> list[Section]:
+    return [*filled("systems", "What the figures are of", [_standing_table(results)]), *results.views.opening(results)]
+
+
+def closing_sections(results: Results) -> list[Section]:
+    return [*results.views.closing(results), *filled("ledger", "The ledger", _ledger_tables(results))]
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """What a reader must know of a system before trusting its figures. Any field but `verified` may be empty."""
+
+    verified: str
+    backends: str
+    parts: str
+    caveat: str
+
+    @property
+    def words(self) -> str:
+        """Empty for a real system that stands alone and has no caveat."""
+        verified = f"{CLIENT_ONLY}, {_STAND_IN}" if self.verified == CLIENT_ONLY else self.verified
+        said = (
+            "" if self.verified in ("real", _PLAYED) else f"Verified: {verified}.",
+            self.backends and f"Back ends: {self.backends}.",
+            self.parts and f"Fused from {self.parts}.",
+            self.caveat,
+        )
+        return " ".join(filter(None, said))
+
+
+def standing(results: Results, series: Series) -> Standing:
+    cells = results.cells(series)
+    # A cell learns its back ends' versions as it starts, and a resumed run may have had others.
+    backends = dict.fromkeys(f"{name} ({version})" for cell in cells for name, version in cell.backends.items())
+    parts = []
+    for name, settings in cells[0].parts.items():
+        pairs = ", ".join(f"{key}={plain(value)}" for key, value in settings.items())
+        parts.append(f"{name} ({pairs})" if pairs else name)
+    verified = _PLAYED if series.played else cells[0].verified or "not by the lab"
+    return Standing(verified, ", ".join(backends), " + ".join(parts), cells[0].caveat)
+
+
+def standing_lines(results: Results, series: list[Series]) -> list[tuple[Series, str]]:
+    """For those of some series of which there is something to say."""
+    return [(one, words) for one in series if (words := standing(results, one).words)]
+
+
+def _standing_table(results: Results) -> Table:
+    """Without rows where there is nothing to say of any system."""
+    lead = "How each was verified, what it ran on, and what must be read with its figures."
+    table = Table("systems", "What the figures are of", lead, ["Verified", "Runs on", "Caveat"], prose=True)
+    for series, _ in standing_lines(results, results.series):
+        known = standing(results, series)
+        stand_in = known.verified == CLIENT_ONLY
+        stack = "; ".join(filter(None, (known.parts and f"fused from {known.parts}", known.backends)))
+        table.add(
+            series,
+            TableCell(known.verified, _STAND_IN, "alarm") if stand_in else TableCell(known.verified),
+            TableCell(stack) if stack else NOTHING,
+            TableCell(known.caveat) if known.caveat else NOTHING,
+        )
+    return table
+
+
+def plain(value: object) -> str:
+    """A setting as a plan would write it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _ledger_tables(results: Results) -> Iterator[Table]:
     places = list(_places(results))
     priced = any(
         row.value for _, series, stage, slice in places for row in results.rows("chat_usd", series, stage, slice)

@@ -1,0 +1,99 @@
+"""The summary that closes a run: in a terminal, as plain text, and as HTML for a notebook."""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from io import StringIO
+from pathlib import Path
+
+import rich.table
+from rich import box
+from rich.console import Console
+
+from memcurve_analysis.results import Results
+from memcurve_analysis.tables import Table, TableCell
+from memcurve_analysis.views import Line
+
+_WIDTH_IN_A_LOG = 160
+_STYLES = {"quiet": "dim", "alarm": "yellow"}
+_CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def print_summary(results: Results, console: Console, bundle: Path = Path()) -> None:
+    """`bundle` is the folder of the files that it points to."""
+    if not console.is_terminal:
+        console.width = _WIDTH_IN_A_LOG
+    for part in _parts(results, bundle):
+        if isinstance(part, Table):
+            console.print(_drawn(part), soft_wrap=False, markup=False, emoji=False, highlight=False)
+        else:
+            console.out(_CONTROL.sub("", part.text), style=_STYLES.get(part.tone), highlight=False)
+
+
+def summary_text(results: Results, bundle: Path = Path()) -> str:
+    text = StringIO()
+    print_summary(results, Console(file=text, force_terminal=False, force_jupyter=False), bundle)
+    return text.getvalue()
+
+
+def summary_html(results: Results, bundle: Path = Path()) -> str:
+    """A fragment that needs no stylesheet."""
+    blocks = []
+    for part in _parts(results, bundle):
+        if isinstance(part, Table):
+            head, *rows = _words(part)
+            body = "".join(_html_row("td", row) for row in rows)
+            blocks.append(f"<table><thead>{_html_row('th', head)}</thead><tbody>{body}</tbody></table>")
+        else:
+            blocks.append(f"<p>{escape(_CONTROL.sub('', part.text))}</p>")
+    return "\n".join(blocks)
+
+
+def _parts(results: Results, bundle: Path) -> Iterator[Table | Line]:
+    """Each table is followed by its legend, and all by the warnings."""
+    alarms = []
+    for part in results.views.summary(results):
+        if isinstance(part, Line) and part.tone == "alarm":
+            alarms.append(part.text)
+        elif isinstance(part, Line):
+            yield Line(f"{part.text} {bundle / part.file}", part.tone) if part.file else part
+        elif part.rows:
+            yield from (part, Line(" ".join(filter(None, (part.lead, *part.legend)))))
+    manifest = results.manifest
+    failures = (
+        f"{results.series_of(cell).in_repeat(cell.repeat, results.repeats).label}: {cell.note}"
+        for cell in manifest.cells
+        if cell.note
+    )
+    yield from (Line(text, "alarm") for text in dict.fromkeys((*manifest.notes, *failures, *alarms)))
+
+
+def _words(table: Table) -> list[list[str]]:
+    rows = [[one.words if isinstance(one, TableCell) else one.label for one in row] for row in table.grid()]
+    rows[0][0] = rows[0][0].lower()
+    return [[_CONTROL.sub("", text) for text in row] for row in rows]
+
+
+def _html_row(tag: str, texts: list[str]) -> str:
+    return f"<tr>{''.join(f'<{tag}>{escape(text)}</{tag}>' for text in texts)}</tr>"
+
+
+def _drawn(table: Table) -> rich.table.Table:
+    head, *rows = _words(table)
+    drawn = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    drawn.add_column(head[0], overflow="fold")
+    for place, title in enumerate(head[1:], 1):
+        # On a narrow screen a long heading may be folded, but never a figure.
+        lines, widest = _halves(title), max(len(row[place]) for row in rows)
+        drawn.add_column(
+            "\n".join(lines), justify="right", overflow="fold", no_wrap=max(map(len, lines)) <= max(widest, 9)
+        )
+    for row in rows:
+        drawn.add_row(*row)
+    return drawn
+
+
+def _halves(title: str) -> tuple[str, ...]:
+    """A heading on two lines, so that its column is narrow."""
+    splits = ((title[:at], title[at + 1 :]) for at, char in enumerate(title) if char == " ")
+    return min(splits, key=lambda lines: max(map(len, lines)), default=(title,))
