@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.fits import across_stages
+from memcurve_analysis.gates import GATE_NAMES, USEFUL, gate_rows
 from memcurve_analysis.machines import unpooled
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
@@ -33,7 +34,8 @@ def across_run(
         *across_systems(manifest, rows, queries),
         *find_suite(manifest.plan["suite"]).scoring.across(manifest, rows, queries),
     ]
-    return unpooled(manifest, spanning)
+    spanning = unpooled(manifest, spanning)
+    return spanning + _gates(manifest, [*rows, *spanning])
 
 
 def is_pooled(row: Measurement) -> bool:
@@ -42,11 +44,18 @@ def is_pooled(row: Measurement) -> bool:
 
 
 def pooled_afresh(manifest: Manifest, rows: Sequence[Measurement]) -> Sequence[Measurement]:
-    """An earlier release's rows, with today's intervals and pooling: its own claimed more than they could."""
-    if manifest.scoring >= POOLING or not any(map(is_pooled, rows)):
-        return rows
-    kept = [row for row in rows if not is_pooled(row)]
-    return kept + unpooled(manifest, _pooled(manifest, [row for row in kept if row.repeat]))
+    """An earlier release's rows, with today's intervals and pooling: its own claimed more than they could.
+
+    Those, and the rows of a run that is still going, also get the gates that they lack.
+    """
+    if manifest.scoring < POOLING and any(map(is_pooled, rows)):
+        kept = [row for row in rows if not is_pooled(row)]
+        rows = kept + unpooled(manifest, _pooled(manifest, [row for row in kept if row.repeat]))
+    return rows if any(row.metric in GATE_NAMES for row in rows) else [*rows, *_gates(manifest, rows)]
+
+
+def _gates(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measurement]:
+    return gate_rows(manifest, rows) if find_suite(manifest.plan["suite"]).scoring.has_metric(USEFUL) else []
 
 
 def _pooled(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measurement]:

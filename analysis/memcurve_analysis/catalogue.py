@@ -12,6 +12,7 @@ from memcurve_analysis.suites import find_suite
 
 SCALING = "scaling"
 OCCASIONAL_FAMILIES = (
+    "gates",
     "stores",
     "structure",
     "forensics",

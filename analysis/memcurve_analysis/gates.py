@@ -33,12 +33,15 @@ STATE_BYTES, RETAINED, DISK, CHANCE = "state_bytes", "retained_bytes_per_agent",
 BOUNDED = {STATE_BYTES: "state_stays_bounded", RETAINED: "retained_stays_bounded"}
 """The gate on each size."""
 USEFUL, CEILING, LEAK = "recall_stays_useful", "recall_ceiling", "likely_leak"
-GATE_METRICS = (
-    Metric(BOUNDED[STATE_BYTES], "gates", "flag", "The first gate, on `state_bytes`. No value where it cannot tell."),
-    Metric(BOUNDED[RETAINED], "gates", "flag", "The same on `retained_bytes_per_agent`."),
-    Metric(USEFUL, "gates", "flag", "The second gate, on recall at the plan's k."),
-    Metric(CEILING, "gates", "share", "Theory, and no measurement: the most that a state of this size can recall."),
-    Metric(LEAK, "gates", "flag", "Whether the whole interval of a class's recall lies over that ceiling."),
+GATE_METRICS = tuple(
+    Metric(name, "gates", "share" if name == CEILING else "flag", meaning, revised=4)
+    for name, meaning in {
+        BOUNDED[STATE_BYTES]: "The first gate, on `state_bytes`: 1 is yes and 0 no. The note gives the reason.",
+        BOUNDED[RETAINED]: "The same on `retained_bytes_per_agent`. A gate that cannot tell has no value.",
+        USEFUL: "The second gate, on recall at the plan's k.",
+        CEILING: "Theory, and no measurement: the most that a state of this size can recall.",
+        LEAK: "Whether the whole interval of a class's recall lies over that ceiling.",
+    }.items()
 )
 GATE_NAMES = frozenset(metric.name for metric in GATE_METRICS)
 SLICES = (ALL, *CEILING_SLICES.values())

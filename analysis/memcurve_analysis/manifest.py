@@ -73,6 +73,9 @@ REVISED_METRICS |= dict.fromkeys(
     ),
     4,
 )
+REVISED_METRICS |= dict.fromkeys(
+    ("state_stays_bounded", "retained_stays_bounded", "recall_stays_useful", "recall_ceiling", "likely_leak"), 4
+)
 REVISIONS_THAT_KEPT_NOTES = frozenset({2, 3})
 """Those under which older samples give the same notes as before, so that these can still be checked."""
 

@@ -8,7 +8,7 @@ from memcurve_analysis.measurements import FigureSource
 
 Family = Literal[
     "storage", "stores", "ram", "gpu", "time", "retrieval", "context", "models", "growth", "integrity", "contention",
-    "structure", "forensics", "ledger", "answers", "reading", "longmemeval", "floor", "scenarios",
+    "structure", "forensics", "ledger", "answers", "reading", "longmemeval", "floor", "scenarios", "gates",
 ]  # fmt: skip
 
 PERCENTILES = (50, 95, 99)

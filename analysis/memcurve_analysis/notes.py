@@ -3,10 +3,15 @@
 import re
 
 from memcurve_analysis.facts import ERRORS, LEFT_OUT, LOWER_BOUND, UNSUPPORTED, Facts, flagged
+from memcurve_analysis.measurements import Measurement
 
 _REPEATS = re.compile(r"mean of (\d+) of (\d+) repeats")
 _LAW = re.compile(r"(constant|log|linear|power): ")
 _SAID_BY_FACTS = re.compile(r"mean of (\d+) of \1 repeats|scripted model|\w+: the scripted model, a stand-in")
+_FIRST_ERROR = re.compile(r"(^|; )the first[:,] .*", re.DOTALL)
+_OF_A_FIT = re.compile(
+    "mean of |the line |not linear|within noise|two steps|a fit needs|histories are reused|interval not estimable"
+)
 _OWN_FLAGS = (
     "not linear",
     "within noise",
@@ -40,3 +45,13 @@ def remarks_of(note: str) -> list[str]:
     """A note's remarks, less those that a page says once or takes from the facts."""
     remarks = note.removeprefix("cannot tell: ").split("; ")
     return [remark for remark in remarks if remark and not _SAID_BY_FACTS.fullmatch(remark)]
+
+
+def public_note(row: Measurement, *, fitted: bool) -> str:
+    """Without the words of a failure, which may quote the system, and so the user's text.
+
+    A fit's note can end with those of the step that it lacks, and an error rate's with the first error.
+    """
+    if row.outcome in ("error", "timeout", "stopped"):
+        return "the report gives the reason"
+    return "; ".join(filter(_OF_A_FIT.match, row.note.split("; "))) if fitted else _FIRST_ERROR.sub("", row.note)

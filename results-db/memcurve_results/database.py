@@ -10,12 +10,13 @@ from typing import Any, NamedTuple, Self
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
 from alembic.util import CommandError
 from pydantic import TypeAdapter
 
 from memcurve_analysis.catalogue import cell_params
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import COLUMNS, Measurement
+from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.suites import find_suite
 from memcurve_results import digests, postgresql, schema
@@ -121,14 +122,11 @@ class StoredRun:
 
     def manifest(self) -> Manifest:
         with self._engine.connect() as connection:
-            query = sa.select(schema.runs.c.manifest).where(schema.runs.c.id == self.id)
-            return Manifest.model_validate_json(connection.execute(query).scalar_one())
+            return digests.stored_manifest(connection, self.id)
 
     def measurements(self) -> list[Measurement]:
-        table = schema.measurements
-        query = sa.select(*(table.c[name] for name in COLUMNS)).where(table.c.run == self.id).order_by(table.c.id)
         with self._engine.connect() as connection:
-            return [Measurement.of_columns(dict(zip(COLUMNS, row, strict=True))) for row in connection.execute(query)]
+            return digests.stored_rows(connection, self.id)
 
     def samples(self, kind: str) -> Iterator[tuple[int, Sample]]:
         return self._samples(schema.samples.c.kind == kind)
@@ -183,15 +181,15 @@ class StoredRun:
         _insert_measurements(connection, rows)
 
     def _drop_rows(self, connection: sa.Connection, of_cells: Sequence[CellRecord]) -> None:
-        rows = schema.measurements.c
-        stale = rows.repeat.is_(None) | rows.stage.is_(None)
         cells = {(cell.system, cell.params, cell.repeat) for cell in of_cells}
-        connection.execute(schema.measurements.delete().where(rows.run == self.id, stale))
-        keys = sa.select(rows.suite, rows.system, rows.params, rows.repeat).where(rows.run == self.id).distinct()
-        for suite, system, params, repeat in connection.execute(keys).all():
-            if (system, cell_params(params, suite), repeat) in cells:
-                same = rows.run == self.id, rows.system == system, rows.params == params, rows.repeat == repeat
-                connection.execute(schema.measurements.delete().where(*same))
+        for table in (schema.measurements, schema.figures, schema.judged):
+            rows = table.c
+            connection.execute(table.delete().where(rows.run == self.id, rows.repeat.is_(None) | rows.stage.is_(None)))
+            keys = sa.select(rows.suite, rows.system, rows.params, rows.repeat).where(rows.run == self.id).distinct()
+            for suite, system, params, repeat in connection.execute(keys).all():
+                if (system, cell_params(params, suite), repeat) in cells:
+                    same = rows.run == self.id, rows.system == system, rows.params == params, rows.repeat == repeat
+                    connection.execute(table.delete().where(*same))
 
     @cached_property
     def _parser(self) -> TypeAdapter[Sample]:
@@ -218,6 +216,7 @@ def _insert_samples(connection: sa.Connection, run: str, cell: int, samples: Seq
 def _insert_measurements(connection: sa.Connection, rows: Sequence[Measurement]) -> None:
     if values := [row.columns() for row in rows]:
         connection.execute(schema.measurements.insert(), values)
+        digests.add_measurements(connection, rows)
 
 
 def _save_manifest(connection: sa.Connection, manifest: Manifest) -> None:
@@ -256,4 +255,8 @@ def _migrate(engine: sa.Engine) -> None:
         else:
             postgresql.lock_schema(connection)
         config.attributes["connection"] = connection
+        revision = MigrationContext.configure(connection).get_current_revision
+        before = revision()
         command.upgrade(config, "head")
+        if revision() != before:
+            digests.rebuild(connection)

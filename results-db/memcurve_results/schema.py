@@ -1,6 +1,7 @@
 """The tables. A change here needs a migration; a test compares the two."""
 
 import re
+from typing import Any
 
 from sqlalchemy import (
     BigInteger,
@@ -23,6 +24,8 @@ METADATA = MetaData()
 
 # SQLite numbers rows by itself only in a column that is declared INTEGER.
 _SERIAL = BigInteger().with_variant(Integer, "sqlite")
+
+CAPABILITIES = ("forget", "filter", "count", "durable")
 
 
 class AnyText(TypeDecorator[str]):
@@ -90,7 +93,7 @@ measurements = Table(
     Index("measurements_by_metric", "run", "metric"),
 )
 
-# The rest repeat what the dashboards' views need of manifests and samples, whose JSON PostgreSQL cannot always read.
+# The rest are digests: all that the dashboards' views select from. digests.py writes them.
 
 summaries = Table(
     "summaries",
@@ -116,6 +119,15 @@ cells = Table(
     Column("repeat", Integer, nullable=False),
     Column("launcher", Text, nullable=False),
     Column("state", Text, nullable=False),
+    Column("series", AnyText),
+)
+
+systems = Table(
+    "systems",
+    METADATA,
+    Column("run", Text, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False, index=True),
+    *(Column(name, AnyText) for name in ("system", "params", "verified", "caveat", "backends", "parts")),
+    *(Column(f"declares_{capability}", Boolean) for capability in CAPABILITIES),
 )
 
 stages = Table(
@@ -140,4 +152,39 @@ ticks = Table(
     Column("write_ms", Double),
     Column("query_ms", Double),
     Index("ticks_by_cell", "run", "cell"),
+)
+
+
+def _of_rows(name: str, *columns: Column[Any]) -> Table:
+    """A digest of measurements, which is dropped with them."""
+    return Table(
+        name,
+        METADATA,
+        Column("run", Text, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
+        *(Column(name, AnyText) for name in ("suite", "system", "params", "series", "slice", "metric")),
+        Column("repeat", Integer),
+        *(Column(name, BigInteger) for name in ("stage", "n")),
+        *(Column(name, Double) for name in ("value", "low", "high")),
+        *columns,
+        Index(f"{name}_by_metric", "run", "metric"),
+    )
+
+
+figures = _of_rows(
+    "figures",
+    *(
+        Column(name, AnyText)
+        for name in ("shown_in", "source", "unit", "outcome", "note", "series_over_budgets", "mix")
+    ),
+    *(Column(name, Integer) for name in ("agents", "step")),
+    *(Column(name, BigInteger) for name in ("budget", "rate", "concurrency")),
+    *(Column(name, Boolean) for name in ("control", "fitted", "lower_bound")),
+)
+
+judged = _of_rows(
+    "judged",
+    *(Column(name, Text) for name in ("gate", "judged_on", "answer")),
+    Column("history", BigInteger),
+    *(Column(name, Double) for name in ("ceiling", "state_bytes")),
+    Column("likely_leak", Boolean),
 )

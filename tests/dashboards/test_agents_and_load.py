@@ -6,8 +6,6 @@ import pytest
 
 from memcurve_analysis.charts import chart_readings
 from memcurve_analysis.results import Results
-from memcurve_results.database import Database
-from tests.adapters.in_process import connect, running_postgres
 from tests.dashboards.panels import OF_ONE_SUITE, dashboards, panel_rows
 from tests.report.crowded_runs import PRIVATE, agents_run, load_run
 
@@ -23,21 +21,14 @@ RUNS = {
 
 
 @pytest.fixture(scope="module")
-def sql(tmp_path_factory):
-    with running_postgres(tmp_path_factory.mktemp("postgres")) as server:
-        with Database(f"postgresql://memcurve@{server.host}:{server.ports['sql']}/memcurve", server.password) as stored:
-            stored.grant_reader("grafana", "password")
-            for name, make in RUNS.items():
-                run = make()
-                rows = [replace(row, run=name) for row in run.rows]
-                stored.create_run(run.record.model_copy(update={"run": name})).add_measurements(rows)
-        with connect(server, user="grafana", password="password") as connection:
-
-            def run_sql(query):
-                cursor = connection.execute(query)
-                return [column.name for column in cursor.description], cursor.fetchall()
-
-            yield run_sql
+def sql(new_database):
+    empty = new_database()
+    with empty.open() as stored:
+        for name, make in RUNS.items():
+            run = make()
+            rows = [replace(row, run=name) for row in run.rows]
+            stored.create_run(run.record.model_copy(update={"run": name})).add_measurements(rows)
+    return empty.sql
 
 
 def rows_by_title(board, sql, **chosen):

@@ -5,25 +5,16 @@
 
 import pytest
 
-from memcurve_results.database import Database
-from tests.adapters.in_process import connect, running_postgres
 from tests.dashboards.panels import dashboards, panel_rows
 from tests.report.designs import comparison
 
 pytestmark = pytest.mark.slow
 
 
-def test_every_panel_and_variable_can_be_drawn_with_no_run_and_with_figures_at_zero_events(tmp_path):
-    with (
-        running_postgres(tmp_path) as server,
-        Database(f"postgresql://memcurve@{server.host}:{server.ports['sql']}/memcurve", server.password) as stored,
-    ):
-        stored.grant_reader("grafana", "password")
-
-        def run_sql(query):
-            with connect(server, user="grafana", password="password") as connection:
-                cursor = connection.execute(query)
-                return [column.name for column in cursor.description], cursor.fetchall()
+def test_every_panel_and_variable_can_be_drawn_with_no_run_and_with_figures_at_zero_events(new_database):
+    empty = new_database()
+    with empty.open() as stored:
+        run_sql = empty.sql
 
         def drawn_at():
             found = (one for board in dashboards().values() for one in panel_rows(board, run_sql))

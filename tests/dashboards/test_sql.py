@@ -17,20 +17,10 @@ from tests.dashboards.panels import OF_OTHER_RUNS, check_lines, check_sql_panels
 from tests.lab import Lab, planted
 from tests.report import suite_runs
 from tests.report.designs import comparison
-from tests.results.postgres import running_postgres
+
+pytestmark = pytest.mark.slow
 
 BOARDS = dashboards()
-
-
-def as_grafana(server, database):
-    database.grant_reader("grafana", "password")
-
-    def run_sql(query):
-        with server.connect("grafana", "password") as connection:
-            cursor = connection.execute(query)
-            return [column.name for column in cursor.description], cursor.fetchall()
-
-    return run_sql
 
 
 def rows_by_title(name, run_sql, **chosen):
@@ -38,38 +28,32 @@ def rows_by_title(name, run_sql, **chosen):
 
 
 @pytest.fixture(scope="module")
-def server(engine):
-    with running_postgres(engine) as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def runs(server, tmp_path_factory):
+def runs(new_database, tmp_path_factory):
     """A run at k = 10 in which a system dies in the second stage, and then one with repeats at k = 7."""
     plans = (
         {"systems": [planted("dies", fault="die-storing", after=150)]},
         {"systems": ["sqlite-fts", "null"], "k": 7, "repeats": 2},
     )
-    bundles = []
+    bundles, empty = [], new_database()
     for plan in plans:
         lab = Lab(tmp_path_factory.mktemp("lab"))
-        (lab.folder / "password").write_text(server.password)
+        (lab.folder / "password").write_text(empty.server.password)
         lab.env |= {
-            "MEMCURVE_DATABASE_URL": server.url,
+            "MEMCURVE_DATABASE_URL": empty.url,
             "MEMCURVE_DATABASE_PASSWORD_FILE": str(lab.folder / "password"),
         }
         finished = lab.run(**plan)
         assert (lab.out / "report.html").exists(), finished.output
         bundles.append(Bundle(lab.out))
-    with server.open() as database:
-        return SimpleNamespace(failed=bundles[0], repeated=bundles[1], sql=as_grafana(server, database))
+    with empty.open():
+        return SimpleNamespace(failed=bundles[0], repeated=bundles[1], sql=empty.sql)
 
 
 @pytest.fixture
-def fresh(server):
-    empty = server.new_database()
+def fresh(new_database):
+    empty = new_database()
     with empty.open() as database:
-        yield SimpleNamespace(database=database, sql=as_grafana(empty, database))
+        yield SimpleNamespace(database=database, sql=empty.sql)
 
 
 def begin_like(bundle, database, run):

@@ -1,5 +1,6 @@
 """A made-up comparison in which each rule of the gates and of the ceiling has a system to catch."""
 
+from memcurve_analysis.across import across_run
 from memcurve_analysis.ceiling import CEILING_SLICES
 from tests.report.runs import System, make_run
 
@@ -19,4 +20,6 @@ def comparison(**options):
     ]
     run = make_run(systems, (20, 1000, 100_000), questions=144, classes=tuple(CEILING_SLICES)[:2], **options)
     run.record.workload.kind = run.record.workload.name = "synthetic"
+    run.rows = [row for row in run.rows if row.repeat]
+    run.rows += across_run(run.record, run.rows)
     return run

@@ -37,6 +37,7 @@ from memcurve_analysis.figures import (
     timing,
 )
 from memcurve_analysis.floor import at_the_floor
+from memcurve_analysis.gates import GATE_METRICS
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.metric import Metric
@@ -82,6 +83,7 @@ METRICS = (
     TOKEN_SAVING,
     *LEDGER_METRICS,
     GROWTH_METRIC,
+    *GATE_METRICS,
 )
 _FAMILIES = (
     storage,
