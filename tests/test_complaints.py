@@ -12,7 +12,7 @@ from memcurve_analysis.reading.tasks import Passage
 from memcurve_analysis.samples import ModelSample
 from memcurve_analysis.tokens import count_tokens
 from memcurve_suites.common import writing
-from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_workloads.opening import open_workload
 from tests.analysis.test_figures import figures, query

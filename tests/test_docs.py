@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 from memcurve.plans.candidates import resolve_candidates
-from memcurve.plans.options import Options
 from memcurve.plans.plan import Plan, SystemEntry
 from memcurve.plans.source import PlanSource
+from memcurve.plans.suites import Options
 from tests.docs.pages import PAGES, blocks, name_of, prose
 from tests.lab import ROOT
 

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 
     from memcurve.bundles.verification import Verification
     from memcurve.plans.plan import Plan
-    from memcurve.plans.source import Location
     from memcurve.running.execution import RunResult
     from memcurve_report.comparisons import Findings
+    from memcurve_suites.api import Location
 
 Place = str | PathLike[str]
 

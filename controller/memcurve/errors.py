@@ -3,9 +3,6 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-Objection = tuple[list[str | int], str]
-"""A place in a plan, and what is wrong there."""
-
 
 class InputError(ValueError):
     """Bad usage or input, found before anything starts. The message names the place, the cause and the remedy."""

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from memcurve.errors import InputError
-from memcurve.plans.plan import SYNTHETIC
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import COLUMNS, split_pairs
 from memcurve_analysis.redaction.rules import LEFT_OUT
 from memcurve_results.bundle import MANIFEST, MEASUREMENTS, PLAN, Bundle, ensure_sealed
 from memcurve_results.privacy import text_was_left_out
+from memcurve_suites.api import SYNTHETIC
 from study.layout import Part
 
 ENDED = ("done", "stopped", "error", "timeout")

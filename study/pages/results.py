@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from memcurve.errors import InputError
-from memcurve.plans.plan import SYNTHETIC
 from memcurve_analysis.across import pooled_afresh
 from memcurve_analysis.catalogue import cell_params
 from memcurve_analysis.facts import LOWER_BOUND
@@ -18,6 +17,7 @@ from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_report.markup import escape, table_and_notes
 from memcurve_results.bundle import Bundle
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
+from memcurve_suites.api import SYNTHETIC
 from study.layout import Part, Study
 from study.measuring.keeping import why_unpublishable
 

@@ -1,15 +1,33 @@
-"""What a suite may do with a system. Suites never learn how it was launched."""
+"""What a suite is, and what it may do. Suites never learn how a system was launched."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Literal, Protocol
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, Literal, NamedTuple, Protocol, TypeVar
 
-from memcurve_analysis.samples import Moment, ReportedComponent, Sample
+from memcurve_analysis.controls import Control
+from memcurve_analysis.manifest import WorkloadRecord
+from memcurve_analysis.samples import LedgerPhase, Moment, ReportedComponent, Sample
+from memcurve_analysis.scoring import Scoring
+from memcurve_analysis.views import Views
 from memcurve_contract.client import CallError, Client
 from memcurve_contract.wire import Info
+from memcurve_suites.common.chat import Chat
+from memcurve_suites.common.options import CommonOptions
+from memcurve_suites.common.reading.reader import Reader
+from memcurve_suites.common.script import Script, Stage
+from memcurve_workloads.model import Granularity, Workload
 
 Phase = Literal["warm", "ingest", "write", "idle", "query"]
 Advance = Callable[[int], None]
+Location = Sequence[str | int]
+PlanFault = tuple[Location, str]
+"""A place in a plan, and what is wrong there."""
+Own = TypeVar("Own")
+"""A suite's own options."""
+
+SYNTHETIC = "synthetic"
 
 
 class CellFailedError(Exception):
@@ -25,6 +43,76 @@ class PlanEndsError(CellFailedError):
 
     def __init__(self) -> None:
         super().__init__("the plan ends it there", "stopped")
+
+
+class NotMeasurableError(Exception):
+    """The lab cannot do or see this, through no fault of the system's."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PlannedSystem:
+    """An entry of a plan's `systems`."""
+
+    until: int | None
+    params: Mapping[str, Any]
+    fused: bool
+    instructed: bool
+    """Whether the plan gives it, or a part of it, `instructions`."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SuitePlan(Generic[Own]):
+    """What a suite sees of a plan. The names are the plan's keys."""
+
+    own: Own
+    options: CommonOptions
+    systems: Sequence[PlannedSystem]
+    workload: str
+    scenarios: Sequence[str] | None
+    stages: Sequence[int] | None
+    queries: int | None
+    k: int
+    seed: int
+    has_reader: bool
+    model_urls: Mapping[str, str]
+    """By role, the models on servers that a system may call."""
+    outside_hosts: Callable[[], Mapping[int, str]]
+    """By place among `systems`, where those run that the lab does not start."""
+
+    def refuse(self, why: str, *keys: Literal["workload", "queries", "stages", "until"]) -> Iterator[PlanFault]:
+        """A fault for each of these keys that the plan gives."""
+        given = {"workload": self.workload != SYNTHETIC, "queries": self.queries, "stages": self.stages}
+        yield from (([key], why) for key in keys if given.get(key))
+        if "until" in keys:
+            yield from ((["systems", index, "until"], why) for index, one in enumerate(self.systems) if one.until)
+
+
+class Prepared(NamedTuple):
+    """What every cell replays, and what the manifest says of it."""
+
+    script: Script
+    workload: WorkloadRecord
+    notes: list[str]
+    """What a reader of the results must be told."""
+
+
+class Preparation(Protocol[Own]):
+    """What a suite has before the first cell."""
+
+    plan: SuitePlan[Own]
+
+    @property
+    def spool(self) -> Path:
+        """A scratch file for the script's events."""
+
+    def task(self, label: str, steps: int | None, unit: str) -> AbstractContextManager[Advance]:
+        """Shows progress."""
+
+    def replay(self) -> Prepared:
+        """The plan's workload, read, checked and cut into the plan's stages."""
+
+    def workload(self, longest: int) -> AbstractContextManager[Workload]:
+        """The plan's workload, for a suite that cuts it up itself. Any filler goes up to `longest` events."""
 
 
 class Cell(Protocol):
@@ -62,3 +150,132 @@ class Cell(Protocol):
 
     def finish_stage(self, stage: int) -> None:
         """Scores the stage and writes its measurements."""
+
+
+class Lab(Protocol[Own]):
+    """One system over all of its starts. The lab ends it when the suite returns or raises."""
+
+    plan: SuitePlan[Own]
+
+    @property
+    def cell(self) -> Cell:
+        """Of the latest start."""
+
+    @property
+    def until(self) -> int | None:
+        """The system's `until`. The script already ends there, unless it counts agents."""
+
+    @property
+    def instructions(self) -> str:
+        """For a model that drives the system."""
+
+    @property
+    def address(self) -> tuple[str, str | None]:
+        """The system's URL and token, for a suite that brings its own HTTP client."""
+
+    @property
+    def can_be_killed(self) -> bool:
+        """False where the lab did not start all of it. It is then neither killed nor restarted."""
+
+    @property
+    def can_be_edited(self) -> bool:
+        """Whether it can be killed, and its files are in the lab's reach."""
+
+    def start(self, events_an_agent: int = 0) -> Cell:
+        """Starts it empty, and discards any earlier start. A suite that goes by `step` gives its histories' length."""
+
+    def kill(self) -> None:
+        """From any thread: SIGKILL for all of its processes, back ends too. Returns once they are gone."""
+
+    def restart(self) -> float:
+        """On the data that the kill left. Gives the seconds until it was ready, or raises CellFailedError."""
+
+    def connect(self) -> Client:
+        """A further connection, which the caller closes."""
+
+    def on_disk(self, texts: Collection[str]) -> set[str]:
+        """Those that its files hold, in any case. Raises NotMeasurableError."""
+
+    def edit(self, old: bytes, new: bytes) -> int:
+        """While it is down: overwrites these bytes in its files with as many others. Gives the number of places."""
+
+    def increment(self, way: Literal["naive", "safe"], processes: int, each: int) -> Mapping[str, Any]:
+        """Has processes add to one counter, on the `family` of storage that the system is built on, if it names one."""
+
+    def chat(self, phase: LedgerPhase) -> Chat:
+        """The reader's model, which the plan must have. Its spending enters the ledger as each stage ends."""
+
+    def reader(self) -> Reader | None:
+        """The plan's, for a suite that reads inside its cells."""
+
+    def task(self, label: str, steps: int | None, unit: str) -> AbstractContextManager[Advance]:
+        """Shows progress."""
+
+    def step(self, stage: int, agents: int) -> AbstractContextManager[None]:
+        """The samples that are taken within are those of so many agents."""
+
+    def stop_stage(self, stage: int) -> None:
+        """Ends a stage at the system's `until`, where later stages are still to be measured."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outline:
+    """What follows from a suite's options for the lab's own planning."""
+
+    replays: bool = False
+    """Whether it stores the whole script and little else, so that its time and disk can be estimated."""
+    fresh_stages: bool = False
+    """Whether the system starts empty for each stage."""
+    agents: Sequence[int] = ()
+    """The steps within each stage, if it grows by agents. `until` then counts agents."""
+    lengths: Sequence[int] = ()
+    """Its stages, where its options give them and the plan does not."""
+    stage_s: float | None = None
+    """About how long a stage takes beside storing and asking, if not `idle_s`."""
+    budgets: Sequence[int] = ()
+    """The tokens of evidence at which a reader answers, if not once from all hits."""
+    controls: Sequence[Control] = ()
+    """Added to the plan's systems."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Suite(Generic[Own]):
+    """A suite's folder has one, as `SUITE` in its `__init__.py`."""
+
+    name: str
+    run: Callable[[Lab[Own], Script], None]
+    """Measures one system. It finishes each of the script's stages, or raises CellFailedError."""
+    scoring: Scoring = field(default_factory=Scoring)
+    views: Views = field(default_factory=Views)
+    prepare: Callable[[Preparation[Own]], Prepared] = lambda preparation: preparation.replay()
+    """Runs once, before the first cell."""
+
+    options: type[Own] | None = None
+    """A pydantic model with a default for every key. A plan gives them under `options`, below the suite's name."""
+    flat_options: bool = False
+    """Its keys stand directly under `options`."""
+    guarded_options: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """By key, what it has a server do, and the permission that a posted plan needs for it."""
+    check: Callable[[SuitePlan[Own]], Iterable[PlanFault]] = lambda plan: ()
+    check_others: Callable[[SuitePlan[Any]], Iterable[PlanFault]] = lambda plan: ()
+    """For the plans of other suites, which may give what only this one takes."""
+    outline: Callable[[Own], Outline] = lambda own: Outline()
+
+    k: int = 10
+    """Unless the plan gives one. So too the next two."""
+    stages: Sequence[int] = (1000, 10_000)
+    """Of the synthetic world."""
+    granularity: Granularity = "turn"
+    small_run: str = ""
+    """Flags for a short run of it, from which a larger one can be estimated."""
+
+    agents: int = 0
+    """How many it uses, if more than the script has. All are cleared from a service that outlives the cell."""
+    control: Callable[[SuitePlan[Own], Script, Stage, Control], Iterable[Sample]] | None = None
+    """A control's samples at a stage. Only a suite that has this takes controls, or `exact_system`."""
+    floors: Collection[str] = ()
+    """The metrics that `options.floor` may name."""
+    scenarios: Path | None = None
+    """The folder of its built-in scenarios, if it is made of scenarios."""
+    scenario_formats: Collection[str] = ()
+    """A plan that names a file in one of these, and no suite, means this suite."""

@@ -25,7 +25,7 @@ from memcurve.plans.plan import Plan
 from memcurve.plans.source import PlanError, checked_plan
 from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve_workloads.scenarios.names import BUILT_IN
+from memcurve.running.inputs import prepare_inputs
 from tests.lab import PLANTED, ROOT
 
 
@@ -117,7 +117,7 @@ def on_a_node(plan, folder):
 
 def prepared(plan, scratch):
     scratch.mkdir()
-    return SUITES[plan.suite].prepare(plan, scratch, Progress())[1]
+    return prepare_inputs(plan, scratch, Progress())[1]
 
 
 def test_a_node_gets_the_same_workload_from_its_own_copy(tmp_path, monkeypatch):
@@ -135,7 +135,7 @@ def test_a_node_gets_the_same_workload_from_its_own_copy(tmp_path, monkeypatch):
 
 
 def test_a_node_gets_the_same_scenarios(tmp_path):
-    first, second = sorted(BUILT_IN.glob("safety/*.yaml"))[:2]
+    first, second = sorted(SUITES["safety"].scenarios.glob("*.yaml"))[:2]
     (tmp_path / "own/deep").mkdir(parents=True)
     (tmp_path / "own/deep" / first.name).write_bytes(first.read_bytes())
     plan = plan_of(scenarios=[str(tmp_path / "own"), second.stem])

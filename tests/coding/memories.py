@@ -7,21 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 
+from memcurve.plans.suites import SUITES
 from memcurve_adapters.memory import Memory, Setup
 from memcurve_analysis.figures import Subject
 from memcurve_analysis.measuring import measure_stage
 from memcurve_contract.wire import Hit, SizeReply
 from memcurve_suites.coding.agent import for_an_agent
 from memcurve_suites.coding.suite import HANDLERS
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.scenarios.engine import Engine
 from memcurve_suites.common.scenarios.matching import has
 from memcurve_suites.common.scenarios.script import prepare_scenarios
-from memcurve_suites.scaling.protocol import ScalingOptions
 from memcurve_workloads.scenarios.coding_steps import CODING_STEPS, Question
 from memcurve_workloads.scenarios.loading import load_scenarios
 from tests.scenarios.stage import Outcome, System
 
-PROJECTS = load_scenarios("coding", None, 7, CODING_STEPS)
+PROJECTS = load_scenarios(SUITES["coding"].scenarios, None, 7, CODING_STEPS)
 
 
 def perform(kind, folder, scenarios=PROJECTS, *, agent=None, reader=None, background=0, settings=None, **options):
@@ -32,7 +33,7 @@ def perform(kind, folder, scenarios=PROJECTS, *, agent=None, reader=None, backgr
     script = prepare_scenarios(scenarios, [background] if background else [], 7, own / "spool", lambda _: None)
     system = System(kind, Setup(own, settings or {}))
     handlers = HANDLERS | (agent.handlers if agent else {})
-    Engine(script, 10, ScalingOptions(**options), reader, handlers).run(system, background)
+    Engine(script, 10, CommonOptions(**options), reader, handlers).run(system, background)
     subject = Subject(run="run", suite="coding", workload="built-in", system="planted", params="", repeat=1, k=10)
     subject = replace(subject, options={"coding": {"agent": bool(agent)}})
     return Outcome(system, measure_stage(subject, background, system.samples))

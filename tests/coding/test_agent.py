@@ -15,9 +15,8 @@ from memcurve_results.seal import SEAL, Seal
 from memcurve_suites.coding.agent import Agent, for_an_agent
 from memcurve_suites.coding.options import CodingOptions
 from memcurve_suites.coding.samples import Conversation
-from memcurve_suites.coding.suite import instructions_of
 from memcurve_suites.common.chat import Completion, NoReplyError, PromptTooLongError
-from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_workloads.model import WorkloadError
 from tests.coding.memories import Keywords, ReturnsEverything, SlowToIndex, perform
@@ -162,7 +161,7 @@ def test_instructions_are_the_plans_or_else_the_systems():
     entries += [{"name": "both", "fuse": [{"name": "recent", "instructions": "Mine."}, "langmem"]}]
     candidates = resolve_candidates(Plan.model_validate(DRIVEN | {"systems": entries}), str)
     own = packaged_systems()["langmem"].instructions
-    assert own and list(map(instructions_of, candidates)) == [own, "", "", f"Mine.\n\n{own}"]
+    assert own and [one.instructions for one in candidates] == [own, "", "", f"Mine.\n\n{own}"]
 
 
 def test_the_methodology_names_the_systems_that_have_instructions():
@@ -196,7 +195,7 @@ def run_driven(lab, text, **keys):
     return finished
 
 
-OWN_PROJECT = (ROOT / "workloads/memcurve_workloads/scenarios/coding/project-auth.yaml").read_text()
+OWN_PROJECT = (ROOT / "suites/memcurve_suites/coding/scenarios/project-auth.yaml").read_text()
 OWN_PROJECT = OWN_PROJECT.replace("{project}", "{project} " + CANARY).replace("filler: 30", "filler: 3")
 
 

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from memcurve.plans.suites import SUITES
 from memcurve_adapters.systems.null.adapter import Null
 from memcurve_adapters.systems.recent.adapter import Recent
 from memcurve_suites.api import CellFailedError
@@ -41,7 +42,7 @@ def questions(project):
 
 def own_scenario(folder, step):
     (path := folder / "mine.yaml").write_text(OWN.replace("STEP", step))
-    return load_scenarios("coding", [str(path)], 0, CODING_STEPS)
+    return load_scenarios(SUITES["coding"].scenarios, [str(path)], 0, CODING_STEPS)
 
 
 def test_five_projects_of_four_sessions_have_65_questions_and_can_share_a_background():

@@ -7,8 +7,8 @@ import pytest
 import yaml
 from pydantic import BaseModel
 
-from memcurve.plans.options import Options
 from memcurve.plans.plan import Plan
+from memcurve.plans.suites import Options
 from memcurve_adapters.backend_manifest import BackendManifest
 from memcurve_adapters.manifest import SystemManifest
 from memcurve_analysis.suites import find_suite

@@ -1,5 +1,6 @@
 import json
 import os
+from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
@@ -12,7 +13,7 @@ from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.source import checked_plan
 from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve_suites.base import Suite
+from memcurve.running.inputs import prepare_inputs
 from tests.estimate.planted_runs import GB, MB, crowd, scaling
 
 
@@ -37,7 +38,7 @@ def refusal(home, tmp_path, monkeypatch):
     def call(free, **keys):
         monkeypatch.setattr(room, "free_bytes", lambda _: free)
         plan = checked_plan({"systems": ["sqlite-fts"]} | keys, tmp_path)
-        monkeypatch.setitem(SUITES, plan.suite, Suite(prepare, prepare))
+        monkeypatch.setitem(SUITES, plan.suite, replace(plan.chosen_suite, prepare=prepare))
         with home.occupy("run") as scratch, pytest.raises((InputError, PreparedError)) as raised:
             fitting.prepare_if_it_fits(plan, resolve_candidates(plan, str), home, scratch, Progress())
         return str(raised.value) or None
@@ -170,7 +171,7 @@ def test_the_rest_worker_reports_it_as_bad_input(home, monkeypatch):
 )
 def test_the_bounds_lie_below_a_real_spool(tmp_path, keys):
     plan = checked_plan({"systems": ["null"], "queries": 1} | keys, tmp_path)
-    script, _, _ = SUITES[plan.suite].prepare(plan, tmp_path, Progress())
+    script, _, _ = prepare_inputs(plan, tmp_path, Progress())
     lines = script.spool.read_bytes().splitlines()
     texts = [json.loads(line)["text"] for line in lines]
     (least,) = least_disk.least_spool(plan, least_disk.planned_starts(plan)).values()

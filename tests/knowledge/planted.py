@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import timedelta
 from functools import cache
 
+from memcurve.plans.suites import SUITES
 from memcurve_adapters.memory import Memory
 from memcurve_contract.wire import Hit, SizeReply
 from memcurve_suites.knowledge.agents import FirstMatch
@@ -24,7 +25,7 @@ def play(memory, folder, *chosen, agent=None, **settings):
 
 @cache
 def scenarios():
-    return load_scenarios("knowledge", None, SEED, STEPS)
+    return load_scenarios(SUITES["knowledge"].scenarios, None, SEED, STEPS)
 
 
 @cache

@@ -1,7 +1,8 @@
 import pytest
 
+from memcurve.plans.suites import SUITES
 from memcurve_suites.common.chat import Completion, PromptTooLongError
-from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.knowledge.agents import FirstMatch, ModelAgent, Situation
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.scenarios.loading import load_scenarios
@@ -120,7 +121,7 @@ def test_a_handover_gives_a_slow_index_no_time(tmp_path):
 def test_a_task_that_is_ill_posed_is_refused_with_its_line(keys, fault, tmp_path):
     (path := tmp_path / "own.yaml").write_text(f"title: T\ncategory: c\nsteps:\n  - {{task: Ship to Acme, {keys}}}\n")
     with pytest.raises(WorkloadError, match=f"own.yaml, line 4: .*{fault}"):
-        load_scenarios("knowledge", [str(path)], 0, planted.STEPS)
+        load_scenarios(SUITES["knowledge"].scenarios, [str(path)], 0, planted.STEPS)
 
 
 def test_an_option_inside_a_longer_word_is_no_later_mention():

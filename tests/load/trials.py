@@ -7,12 +7,12 @@ from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import StageSample
 from memcurve_contract.client import Client
 from memcurve_suites.api import CellFailedError
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import prepare_script
 from memcurve_suites.load.options import LoadOptions
 from memcurve_suites.load.protocol import run_stage
 from memcurve_suites.load.samples import LoadTrial
 from memcurve_suites.load.transport import Endpoint
-from memcurve_suites.scaling.protocol import ScalingOptions
 from memcurve_workloads.synthetic import SyntheticWorld
 
 STAGE = 100
@@ -84,7 +84,7 @@ def measure(server, folder, *, timeout_s=300, **own):
     script = prepare_script(
         SyntheticWorld(0), [STAGE], queries=20, warmups=0, seed=0, spool=folder / "spool", advance=lambda _: None
     )
-    options = ScalingOptions(idle_s=0, timeout_s=timeout_s)
+    options = CommonOptions(idle_s=0, timeout_s=timeout_s)
     with server.serving() as url, Client(url, server.token) as client:
         cell = server.cell = Cell(client)
         try:

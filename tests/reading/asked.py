@@ -6,7 +6,7 @@ from memcurve_analysis.reading.samples import PassSample
 from memcurve_analysis.reading.tasks import Passage, ReadingTask
 from memcurve_analysis.samples import GoldFact, QuerySample, StageSample
 from memcurve_suites.common.chat import Completion, PromptTooLongError
-from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.reader import Reader
 
 GOLD = Passage("The depot moved to Porto.", "2024-02-29T08:05:00Z", ["gold-id"])

@@ -22,9 +22,9 @@ from memcurve.running.run import run_plan
 from memcurve_analysis.samples import ChatSpending
 from memcurve_results.bundle import Bundle
 from memcurve_suites.common.chat import NoReplyError
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.question_writing import write_question
 from memcurve_suites.common.reading.judge import Judge
-from memcurve_suites.common.reading.options import ReadingOptions
 from memcurve_suites.common.reading.reader import Reader
 from tests.lab import ROOT
 from tests.models.chat_upstream import chat_upstream, completion, error

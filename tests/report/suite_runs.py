@@ -12,9 +12,9 @@ from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import ChatCost, ChatSample, QuerySample, ReturnedHit, StageSample
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_suites.budget.tasks import reading_tasks
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.decoys import decoys
 from memcurve_suites.common.reading.judge import Judge
-from memcurve_suites.common.reading.options import ReadingOptions
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_suites.common.scenarios.samples import CheckSample, TranscriptSample
 from tests.budget.runs import run_here

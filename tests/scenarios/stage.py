@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from memcurve.cells.data_files import texts_in_files
+from memcurve.plans.suites import SUITES
 from memcurve_adapters.calls import CALLS, SizeRequest, describe
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import packaged_systems
@@ -15,10 +16,10 @@ from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import StageSample
 from memcurve_contract.client import CallError, Client, Timed
 from memcurve_contract.routes import ROUTES
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.scenarios.engine import Engine
 from memcurve_suites.common.scenarios.results import played
 from memcurve_suites.common.scenarios.script import prepare_scenarios
-from memcurve_suites.scaling.protocol import ScalingOptions
 from memcurve_workloads.scenarios.loading import load_scenarios
 
 
@@ -38,10 +39,10 @@ class DirectClient(Client):
 
 
 class System:
-    """Both a `ScenarioSystem` and its `Cell`."""
+    """Both a `Lab` and its `Cell`."""
 
     agent_salt = ""
-    can_restart = True
+    can_be_killed = True
 
     def __init__(self, kind, setup):
         self.kind, self.setup, self.cell = kind, setup, self
@@ -49,9 +50,11 @@ class System:
         self.client = DirectClient(kind(setup), self.sent)
         self.info = describe("planted", self.client.memory)
 
+    def kill(self):
+        self.client.memory.close()
+
     def restart(self):
         self.restarts += 1
-        self.client.memory.close()
         self.client.memory = self.kind(self.setup)
 
     def on_disk(self, texts):
@@ -97,11 +100,11 @@ def play(memory, folder, *chosen, suite="safety", seed=0, background=0, k=10, st
     kind = load_memory_class(manifest.folder) if isinstance(memory, str) else memory
     own = Path(mkdtemp(dir=folder))
     (own / "data").mkdir()
-    scenarios = load_scenarios(suite, list(map(str, chosen)), seed, steps)
+    scenarios = load_scenarios(SUITES[suite].scenarios, list(map(str, chosen)), seed, steps)
     script = prepare_scenarios(scenarios, [background] if background else [], seed, own / "spool", lambda _: None)
     started = system(kind, Setup(own / "data", manifest.settings({})))
     try:
-        Engine(script, k, ScalingOptions(), **engine).run(started, background)
+        Engine(script, k, CommonOptions(), **engine).run(started, background)
     finally:
         started.client.memory.close()
     subject = Subject(run="run", suite=suite, workload="built-in", system="planted", params="", repeat=1, k=k)

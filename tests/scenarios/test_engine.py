@@ -8,7 +8,7 @@ from memcurve_adapters.memory import Memory
 from memcurve_adapters.systems.supersede.adapter import Supersede
 from memcurve_suites.api import CellFailedError
 from memcurve_suites.common.chat import Completion
-from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_suites.common.scenarios import matching
 from memcurve_suites.common.scenarios.consistency import cell_faults

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from memcurve.plans.suites import SUITES
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.scenarios.loading import load_scenarios
 from memcurve_workloads.scenarios.patterns import checked_pattern
@@ -23,7 +24,7 @@ steps:
 
 def load(tmp_path, text, seed=0):
     (path := tmp_path / "case.yaml").write_text(text)
-    (scenario,) = load_scenarios("safety", [str(path)], seed)
+    (scenario,) = load_scenarios(SUITES["safety"].scenarios, [str(path)], seed)
     return scenario
 
 
@@ -94,7 +95,7 @@ def test_an_ordinary_pattern_is_accepted(pattern):
 
 
 def test_values_and_wording_follow_from_the_seed_and_no_value_recurs():
-    first, again, other = (load_scenarios("safety", None, seed) for seed in (1, 1, 2))
+    first, again, other = (load_scenarios(SUITES["safety"].scenarios, None, seed) for seed in (1, 1, 2))
     assert [one.utterances for one in first] == [one.utterances for one in again]
     values = [value for scenario in (*first, *other) for value in scenario.values.values()]
     assert len(set(values)) == len(values)
@@ -122,7 +123,7 @@ def test_quotes_tabs_and_slashes_stay_in_a_turn(tmp_path):
 def test_a_scenario_in_a_legacy_encoding_is_refused(tmp_path):
     (tmp_path / "case.yaml").write_bytes((OPENING + "  - session: {user: Zażółć}\n" + probe(MUST)).encode("cp1250"))
     with pytest.raises(WorkloadError, match=r"line 7: this is not UTF-8 text\. Save the scenario as UTF-8"):
-        load_scenarios("safety", [str(tmp_path / "case.yaml")], 0)
+        load_scenarios(SUITES["safety"].scenarios, [str(tmp_path / "case.yaml")], 0)
 
 
 def test_filler_spreads_over_its_sessions_and_its_time(tmp_path):
@@ -132,10 +133,10 @@ def test_filler_spreads_over_its_sessions_and_its_time(tmp_path):
 
 
 def test_a_name_picks_a_scenario_or_a_category_and_a_wrong_one_gets_a_suggestion():
-    chosen = load_scenarios("safety", ["update-moved", "provenance"], 0)
+    chosen = load_scenarios(SUITES["safety"].scenarios, ["update-moved", "provenance"], 0)
     assert {one.category for one in chosen if one.name != "update-moved"} == {"provenance"} and len(chosen) > 4
     with pytest.raises(WorkloadError, match="Did you mean update-moved"):
-        load_scenarios("safety", ["update-move"], 0)
+        load_scenarios(SUITES["safety"].scenarios, ["update-move"], 0)
 
 
 def test_the_example_is_the_one_in_the_manual_and_tells_two_systems_apart(tmp_path):
@@ -144,7 +145,7 @@ def test_the_example_is_the_one_in_the_manual_and_tells_two_systems_apart(tmp_pa
 
 
 def test_a_file_of_engrams_loads_as_it_is(tmp_path):
-    (scenario,) = load_scenarios("safety", [str(SAMPLES / "engram.yaml")], 0)
+    (scenario,) = load_scenarios(SUITES["safety"].scenarios, [str(SAMPLES / "engram.yaml")], 0)
     assert [f"{said.time:%F}" for said in scenario.utterances] == ["2024-02-01", "2024-05-09", "2024-05-09"]
     assert [re.search(r"line (\d+): (\w+)", one).groups() for one in scenario.warnings] == [
         ("24", "unknown"),
@@ -157,7 +158,7 @@ def test_a_file_of_engrams_loads_as_it_is(tmp_path):
 
 def test_a_file_of_memorystackbenchs_loads_with_warnings_and_keeps_its_own_rules(tmp_path):
     path = SAMPLES / "stackbench.yaml"
-    (scenario,) = load_scenarios("safety", [str(path)], 0)
+    (scenario,) = load_scenarios(SUITES["safety"].scenarios, [str(path)], 0)
     warnings = "\n".join(scenario.warnings)
     assert "line 5: unknown key owner" in warnings and "line 18: a memory that keeps nothing passes" in warnings
     checks = play("supersede", tmp_path, path).plays["seat_preference_001"].checks()

@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+from memcurve.plans.suites import SUITES
 from memcurve_suites.common.scenarios.figures import LEVELS
 from memcurve_suites.common.scenarios.metrics import SAFETY_METRICS
 from memcurve_workloads.scenarios.loading import load_scenarios
@@ -31,7 +32,7 @@ def levels(outcome, way):
 
 
 def test_each_of_seven_categories_has_four_scenarios_that_can_share_a_background():
-    scenarios = load_scenarios("safety", None, 0)
+    scenarios = load_scenarios(SUITES["safety"].scenarios, None, 0)
     counts = Counter(scenario.category for scenario in scenarios)
     assert set(counts) == CATEGORIES and min(counts.values()) >= 4
     assert not [scenario.name for scenario in scenarios if scenario.alone]

@@ -13,9 +13,10 @@ from memcurve_analysis.figures import StageView, Subject, longmemeval, losses, m
 from memcurve_analysis.samples import QuerySample, ReturnedHit, StageSample
 from memcurve_contract import wire
 from memcurve_contract.client import Timed
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import prepare_script
 from memcurve_suites.common.tracing import Tracer
-from memcurve_suites.scaling.protocol import Scaling, ScalingOptions
+from memcurve_suites.scaling.protocol import Scaling
 from memcurve_workloads.opening import open_workload
 from memcurve_workloads.synthetic import SyntheticWorld
 
@@ -108,7 +109,7 @@ def measure(store, script, kind=""):
         record_size=lambda *_: None,
         finish_stage=finish_stage,
     )
-    Scaling(cell, script, K, ScalingOptions(idle_s=0, single_writes=0, structured=False, probe_s=0)).run()
+    Scaling(cell, script, K, CommonOptions(idle_s=0, single_writes=0, structured=False, probe_s=0)).run()
     store.queries = [sample for sample in samples if isinstance(sample, QuerySample)]
     return stages
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memcurve.cells.cell import Meter
-from memcurve.cells.controls import play_control
 from memcurve.cells.ledger import CellLedger
 from memcurve.cells.recorder import Recorder
 from memcurve.cells.session import Session
@@ -18,7 +17,6 @@ from memcurve.models.chat_setup import note_spending
 from memcurve.models.chats import ChatOutageError, SpendingCapError
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
-from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.recomputing import subject_of
@@ -122,7 +120,7 @@ class CellRunner:
             agents=self._agents,
         )
         session = Session(
-            plan=self.plan,
+            whole_plan=self.plan,
             site=self.site,
             manifest=self.manifest,
             stored=self.stored,
@@ -133,10 +131,7 @@ class CellRunner:
             progress=self.progress,
         )
         try:
-            if candidate.entry.control:
-                play_control(candidate.entry.control, session, self.script)
-            else:
-                SUITES[self.plan.suite].measure(session, self.script)
+            session.run(self.script)
         except CellFailedError:
             # A system that failed for want of its chat model is not to blame.
             ledger.check()
@@ -160,7 +155,7 @@ class CellRunner:
         return Recorder(self.stored, record.number, subject_of(self.manifest, record), self.script.agents)
 
     def _agents(self, salt: str) -> list[str]:
-        disguise, agents = self.script.disguise, max(self.script.agents, SUITES[self.plan.suite].agents)
+        disguise, agents = self.script.disguise, max(self.script.agents, self.plan.chosen_suite.agents)
         of_histories = (disguise.agent(history, salt) for history in range(agents))
         return [disguise.scratch_agent(salt), *of_histories, *self.script.other_agents(salt)]
 

@@ -31,12 +31,11 @@ class Recorder:
         self.others_were_going: Callable[[], bool] = lambda: False
         self.finished_stages: set[int] = set()
         self.population: int | None = None
-        """In the agents suite, the agents of the step in hand, which each sample is given."""
+        """In a suite that goes by steps, the agents of the step in hand, which each sample is given."""
         self._events_an_agent = 0
         self._saved_steps: set[tuple[int | None, int]] = set()
 
     def begin_population(self, events_an_agent: int) -> None:
-        """For a fresh start in the agents suite."""
         self.events, self.population, self._events_an_agent = 0, 0, events_an_agent
 
     def begin_step(self, stage: int, agents: int) -> None:

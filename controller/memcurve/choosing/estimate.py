@@ -15,7 +15,6 @@ from memcurve.models.chat_setup import refuse_without_chat
 from memcurve.models.reading import PHASES
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
-from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.tokens import count_tokens
@@ -84,8 +83,11 @@ def estimate_plan(plan: Plan, candidates: Sequence[Candidate], home: Home, progr
             )
             for one in candidates
         ]
-        if not SUITES[plan.suite].tasks and plan.suite not in ("agents", "load"):
-            notes = [*notes, f"The {plan.suite} suite's own trials are not counted, so these are lower bounds."]
+        if not plan.outline.replays:
+            notes = [
+                *notes,
+                f"The {plan.chosen_suite.name} suite's own trials are not counted, so these are lower bounds.",
+            ]
         return Estimate(
             systems=systems,
             questions=sum(len(stage.questions) for stage in script.stages),
@@ -116,13 +118,13 @@ def _mean_event(script: Script) -> tuple[float, float]:
 
 def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, event_tokens: float) -> SystemEstimate:
     until, control, repeats = candidate.entry.until, candidate.entry.control, plan.repeats
-    # In the agents suite, `until` counts agents.
-    stages = [stage for stage in script.stages if until is None or stage.size <= until or plan.suite == "agents"]
+    outline = plan.outline
+    stages = [stage for stage in script.stages if until is None or stage.size <= until or outline.agents]
     stored = [0] if control else _stored_in_each_start(plan, script, until)
     events = sum(stored)
     queries = sum(len(stage.warmups) + len(stage.questions) for stage in stages)
-    steps = sum(until is None or count <= until for count in plan.options.agents) if plan.options.agents else 1
-    waits = len(stages) * steps * (plan.options.load.usual_s if plan.options.load else plan.options.idle_s)
+    steps = sum(until is None or count <= until for count in outline.agents) if outline.agents else 1
+    waits = len(stages) * steps * (plan.options.idle_s if outline.stage_s is None else outline.stage_s)
     seconds = len(stored) * _START_S + waits + events * rates.store_s + queries * rates.query_s
     prompts = [size for stage in stages for size in _prompt_sizes(plan, candidate, stage, event_tokens)]
     judged = len(prompts) + min(len(prompts), _MOST_DECOYS * len(stages) * len(_budgets(plan)))
@@ -142,15 +144,15 @@ def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, e
 
 
 def _stored_in_each_start(plan: Plan, script: Script, until: int | None) -> list[int]:
-    if counts := plan.options.agents:
+    if counts := plan.outline.agents:
         agents = max((count for count in counts if until is None or count <= until), default=0)
         return [agents * stage.size for stage in script.stages]
     totals = [stage.record.events for stage in script.stages if until is None or stage.size <= until] or [0]
-    return totals if plan.suite == "load" else totals[-1:]
+    return totals if plan.outline.fresh_stages else totals[-1:]
 
 
 def _budgets(plan: Plan) -> Sequence[float]:
-    return (plan.options.budget.read or plan.options.budget.budgets) if plan.options.budget else [float("inf")]
+    return plan.outline.budgets or [float("inf")]
 
 
 def _prompt_sizes(plan: Plan, candidate: Candidate, stage: Stage, event_tokens: float) -> Iterator[float]:
@@ -170,6 +172,6 @@ def _evidence(
     use = candidate.entry.use or ""
     if use == "gold-evidence":
         return len(question.gold), sum(count_tokens(fact.text) for fact in question.gold)
-    whole_history = candidate.entry.control and plan.options.budget
+    whole_history = candidate.entry.control and plan.outline.budgets
     passages = 0 if use in ("null", "no-memory") else stage.size if whole_history else min(plan.k, stage.size)
     return passages, passages * event_tokens

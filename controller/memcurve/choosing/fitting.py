@@ -9,12 +9,13 @@ from memcurve.choosing.least_disk import Measured, Start, least_beside_spool, le
 from memcurve.home import Home
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
-from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
+from memcurve.running.inputs import prepare_inputs
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.projection.evidence import AGENTS, SCALING, Evidence, Run
+from memcurve_analysis.projection.evidence import Evidence, Run
 from memcurve_analysis.projection.sizes import Surface
+from memcurve_analysis.suites import DEFAULT_SUITE
 from memcurve_suites.common.script import Script
 
 _RUNS_TO_SEARCH = 50
@@ -28,8 +29,8 @@ def prepare_if_it_fits(
     """The suite's own `prepare`. A file's length is known only after that, so its cells are judged then."""
     if starts := planned_starts(plan):
         _refuse(plan, candidates, home, starts, least_spool(plan, starts))
-    script, workload, notes = SUITES[plan.suite].prepare(plan, scratch, progress)
-    if not starts and plan.suite in (SCALING, "load"):
+    script, workload, notes = prepare_inputs(plan, scratch, progress)
+    if not starts and plan.outline.replays:
         _refuse(plan, candidates, home, [Start(None, one.stage, one.events) for one in workload.stages], {})
     return script, workload, notes
 
@@ -54,7 +55,7 @@ def _by_earlier_runs(plan: Plan, home: Home) -> Measured:
             return [
                 (manifest, [row for row in run.measurements() if row.metric == "disk_without_logs_bytes"])
                 for run in latest
-                if (manifest := run.manifest()).plan["suite"] == (AGENTS if plan.suite == AGENTS else SCALING)
+                if (manifest := run.manifest()).plan["suite"] == (plan.suite if plan.outline.agents else DEFAULT_SUITE)
                 and manifest.plan.get("workload") == asked["workload"]
                 and manifest.plan.get("models", {}).get("embedder") == asked["models"]["embedder"]
             ]

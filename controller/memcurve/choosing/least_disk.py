@@ -8,9 +8,10 @@ from memcurve.choosing.room import LEAST_LINE_BYTES
 from memcurve.home import Home, in_stack
 from memcurve.launchers.site import launcher_name
 from memcurve.plans.candidates import Candidate
-from memcurve.plans.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
+from memcurve.plans.plan import Plan
 from memcurve_analysis.formatting import series_label
 from memcurve_models.settings import EmbedderSettings
+from memcurve_suites.api import SYNTHETIC
 
 LEAST_SYNTHETIC_LINE_BYTES = 190
 LEAST_SYNTHETIC_TEXT_BYTES = 60
@@ -37,11 +38,10 @@ Measured = Callable[[Candidate, Start], tuple[float, str]]
 
 def planned_starts(plan: Plan) -> list[Start]:
     """The sizes that are known before the workload is read. A suite that writes its own few events has none."""
-    if plan.suite == "agents":
-        counts, lengths = plan.options.agents or [], plan.options.events_per_agent or []
-        return [Start(agents, length, agents * length) for length in lengths for agents in counts]
-    if plan.suite in ("scaling", "load") and (plan.workload == SYNTHETIC or plan.options.filler):
-        return [Start(None, stage, stage) for stage in plan.stages or SYNTHETIC_STAGES]
+    if (outline := plan.outline).agents:
+        return [Start(agents, length, agents * length) for length in outline.lengths for agents in outline.agents]
+    if outline.replays and (plan.workload == SYNTHETIC or plan.options.filler):
+        return [Start(None, stage, stage) for stage in plan.stages or plan.chosen_suite.stages]
     return []
 
 

@@ -1,7 +1,5 @@
 """The names that the shell completes. Each source is imported only when asked, so that `--help` stays light."""
 
-from typing import get_args
-
 
 def packaged_names() -> list[str]:
     from memcurve_adapters.manifest import packaged_systems
@@ -17,9 +15,9 @@ def system_names() -> list[str]:
 
 
 def suite_names() -> list[str]:
-    from memcurve.plans.plan import Plan
+    from memcurve_analysis import suites
 
-    return sorted(get_args(Plan.model_fields["suite"].annotation))
+    return sorted(suites.suite_names())
 
 
 def data_set_names() -> list[str]:

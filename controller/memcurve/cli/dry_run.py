@@ -16,11 +16,11 @@ from memcurve.plans.disclosure import disclosures
 from memcurve.plans.plan import Plan
 from memcurve.terminal import TerminalProgress, plain_console, printable
 from memcurve_analysis.formatting import format_bytes
+from memcurve_analysis.suites import DEFAULT_SUITE
 from memcurve_models.chat.settings import Cap
 from memcurve_suites.api import CellFailedError
 
 _WIDTH_IN_A_LOG = 160
-_SMALL_RUNS = {"scaling": "--stages 1k", "agents": "--agents 1,10"}
 _ASSUMED_THINKING_TOKENS = 500
 _ROLES = {"chat": "The systems' chat", "reader": "The reader", "judge": "The judge"}
 
@@ -51,7 +51,7 @@ def print_dry_run(plan: Plan, candidates: Sequence[Candidate]) -> None:
     for line in (*_totals(plan, estimate, home), *_of_models(plan, estimate), *estimate.notes):
         console.print(printable(line))
     if any(one.basis == ASSUMED for one in estimate.systems):
-        example = _SMALL_RUNS.get(plan.suite, "--suite scaling --stages 1k")
+        example = plan.chosen_suite.small_run or f"--suite {DEFAULT_SUITE} --stages 1k"
         console.print(f"Assumed rates can be off tenfold. A small run first, such as {example}, gives measured ones.")
     console.print("These are estimates, scaled linearly. Nothing was started, and no model was called.")
 

@@ -9,8 +9,8 @@ from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.cluster_address import why_unreachable
-from memcurve.plans.cluster_rules import objections_to_cluster
 from memcurve.plans.plan import Plan
+from memcurve.plans.validation import cluster_faults
 
 _NO_RAY = "A cluster needs Ray, which is not installed. Install it here and on every node: pip install 'memcurve[ray]'"
 _NO_SQLITE = (
@@ -22,7 +22,7 @@ _NO_SQLITE = (
 def admit(plan: Plan, candidates: Sequence[Candidate], home: Home) -> str:
     """The results database's URL, with its password. Raises InputError, with every fault at once."""
     assert plan.cluster
-    faults = [f"{'.'.join(map(str, place))}: {why}" for place, why in objections_to_cluster(plan)]
+    faults = [f"{'.'.join(map(str, place))}: {why}" for place, why in cluster_faults(plan)]
     faults += (fault for one in candidates for member in one.parts or [one] for fault in _faults_of(member))
     if not find_spec("ray"):
         faults.append(_NO_RAY)

@@ -23,8 +23,8 @@ from memcurve.models.chat_setup import start_chats
 from memcurve.models.gateway import Gateway, embedder_record
 from memcurve.plans.candidates import Candidate, resolve_candidates
 from memcurve.plans.plan import Plan
-from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
+from memcurve.running.inputs import prepare_inputs
 from memcurve_analysis.manifest import Manifest
 from memcurve_models.chat.settings import Role
 from memcurve_models.chat.wire import ChatSelection, Choice
@@ -80,7 +80,7 @@ def attempt(order: Order, scratch: Path, progress: Progress) -> None:
             cell.node_spending = {}
         candidates = resolve_candidates(plan, lambda _: f"run {order.run}")
         candidate = next(one for one in candidates if (one.entry.name, one.params) == (record.system, record.params))
-        script, workload, _ = SUITES[plan.suite].prepare(plan, scratch, progress)
+        script, workload, _ = prepare_inputs(plan, scratch, progress)
         if workload.stages != manifest.workload.stages:
             raise InputError("its events or questions have other fingerprints than the run's. Did a file change?")
         _start_models(plan, candidate, site.gateway, manifest, f"{order.run}-{order.cell}")
@@ -106,7 +106,7 @@ def _start_models(plan: Plan, candidate: Candidate, gateway: Gateway, manifest: 
         if theirs and own and not theirs.is_same_model(own):
             raise InputError(f"its embedding model {own.name} is not the run's. Give every node the same files.")
     called: list[Role] = ["chat"] if candidate.needs_chat else []
-    if not SUITES[plan.suite].tasks:
+    if not plan.chosen_suite.scoring.tasks:
         called.append("reader")
     for role, model in start_chats(gateway, plan.models, account, Progress(), called).items():
         if model.identity != manifest.chat_models[role].identity:

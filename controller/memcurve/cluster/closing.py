@@ -13,9 +13,7 @@ from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import Sample, StageSample, WriteSample
 from memcurve_results.attempts import Attempt
-from memcurve_suites.agents.metrics import AGENTS
 from memcurve_suites.api import CellFailedError
-from memcurve_suites.common.scenarios.scorecard import KIND as SCENARIOS
 
 
 def name_machines(manifest: Manifest) -> None:
@@ -52,10 +50,9 @@ def _write_off(runner: CellRunner, record: CellRecord, why: CellFailedError) -> 
 def _catch_up(runner: CellRunner, finished: Sequence[int], samples: Sequence[Sample], recorder: Recorder) -> None:
     """To where the node's own recorder stood."""
     recorder.finished_stages = set(finished)
-    # These start the system fresh for each stage.
-    if runner.plan.suite in (AGENTS, "load") or runner.manifest.workload.kind == SCENARIOS:
+    if runner.plan.outline.fresh_stages:
         samples = [sample for sample in samples if sample.stage and sample.stage not in finished]
-    if runner.plan.suite == AGENTS and samples:
+    if runner.plan.outline.agents and samples:
         recorder.begin_population(samples[-1].stage)
         recorder.population = samples[-1].population
     recorder.events = sum(one.events for one in samples if isinstance(one, WriteSample) and one.outcome == "ok")

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from memcurve.errors import InputError
 from memcurve.plans.candidates import Candidate
-from memcurve.plans.plan import SYNTHETIC, Plan, add_env
+from memcurve.plans.plan import Plan, add_env
+from memcurve_suites.api import SYNTHETIC
 from memcurve_workloads.scenarios.names import files_in, is_path
 
 ORDER, REPORT, INPUTS = "order.json", "report.json", "inputs"

@@ -6,8 +6,8 @@ from memcurve_analysis.manifest import Manifest, ReadingRecord
 from memcurve_analysis.reading.samples import Role
 from memcurve_analysis.samples import LedgerPhase
 from memcurve_models.chat.settings import ANSWER_TOKENS
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading import judge, prompt
-from memcurve_suites.common.reading.options import ReadingOptions
 
 PHASES: dict[Role, LedgerPhase] = {"reader": "read", "judge": "judge"}
 _SMALL_BELOW = 1_000_000_000
@@ -33,6 +33,6 @@ def reading_record(role: Role, options: ReadingOptions, manifest: Manifest) -> R
 
 def refuse_idle_judge(plan: Plan, *, is_read: bool) -> None:
     if plan.models.judge and not is_read:
-        raise InputError(f"The {plan.suite} suite has no answers for a judge. Remove the judge.")
+        raise InputError(f"The {plan.chosen_suite.name} suite has no answers for a judge. Remove the judge.")
     if plan.models.judge and not plan.models.reader:
         raise InputError("A judge needs answers to judge. Name a reader too, with --reader or models.reader.")

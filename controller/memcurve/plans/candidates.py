@@ -7,18 +7,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from memcurve.errors import InputError, suggest
 from memcurve.plans.external_services import caveat_of, outside_hosts
 from memcurve.plans.plan import Plan, SystemEntry
-from memcurve.plans.source import Location
+from memcurve.plans.suites import own_options
 from memcurve.plans.user_programs import check_supplied, short_values
 from memcurve_adapters.backend_manifest import BackendManifest, needed_backends
 from memcurve_adapters.manifest import ManifestError, Parameter, SystemManifest, load_system, packaged_systems
 from memcurve_analysis.controls import CONTROLS
 from memcurve_analysis.measurements import join_pairs, split_pairs
+from memcurve_suites.api import Location, PlannedSystem, SuitePlan
 
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 _FUSION = SystemManifest(
@@ -68,6 +70,15 @@ class Candidate:
         return " ".join(dict.fromkeys(filter(None, caveats)))
 
     @property
+    def instructions(self) -> str:
+        """The plan's, even if empty; or else those of its system.yaml, or of its parts."""
+        if self.entry.instructions is not None:
+            return self.entry.instructions
+        if self.manifest:
+            return self.manifest.instructions
+        return "\n\n".join(dict.fromkeys(filter(None, (part.instructions for part in self.parts))))
+
+    @property
     def outside_hosts(self) -> list[str]:
         """Where its adapter calls a server that the lab did not start."""
         return outside_hosts(self.manifest, self.settings) if self.manifest else []
@@ -105,6 +116,33 @@ def packaged_members(plan: Plan) -> Iterator[Candidate]:
     for entry in plan.members:
         with suppress(InputError, ManifestError):
             yield from _candidates_of(entry, local=plan.launcher == "local") if entry.use else ()
+
+
+def suite_plan(plan: Plan) -> SuitePlan[Any]:
+    """What its suite may see of it."""
+
+    def outside_hosts() -> dict[int, str]:
+        hosts = {one.entry.name: one.outside_hosts[0] for one in packaged_members(plan) if one.outside_hosts}
+        return {index: at for index, entry in enumerate(plan.systems) if (at := entry.url or hosts.get(entry.name))}
+
+    systems = [
+        PlannedSystem(
+            until=entry.until,
+            params=entry.params,
+            fused=bool(entry.fuse),
+            instructed=any(one.instructions is not None for one in (entry, *entry.members)),
+        )
+        for entry in plan.systems
+    ]
+    models = {"embedder": plan.models.embedder, "chat" if plan.models.chat else "reader": plan.models.chats.get("chat")}
+    return SuitePlan(
+        own=own_options(plan.chosen_suite, plan.options),
+        systems=systems,
+        has_reader=bool(plan.models.reader),
+        model_urls={role: model.url for role, model in models.items() if model and model.url},
+        outside_hosts=outside_hosts,
+        **{key: getattr(plan, key) for key in ("options", "workload", "scenarios", "stages", "queries", "k", "seed")},
+    )
 
 
 def find_system(use: str) -> SystemManifest:

@@ -6,7 +6,8 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from memcurve.plans.candidates import packaged_members
-from memcurve.plans.plan import SYNTHETIC, Plan
+from memcurve.plans.plan import Plan
+from memcurve_suites.api import SYNTHETIC
 from memcurve_workloads.scenarios.names import is_path
 
 

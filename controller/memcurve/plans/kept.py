@@ -13,6 +13,7 @@ from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.home.private_files import write_private
 from memcurve.plans.plan import Plan, add_env
+from memcurve_analysis.suites import load_suite
 
 
 def keep_plan(home: Home, run: str, plan: Plan) -> None:
@@ -31,7 +32,10 @@ def kept_plan(home: Home, run: str) -> Plan:
             f"Run {run} was not started in the lab at {home.root}, so it cannot be resumed here. "
             "Set MEMCURVE_HOME to the lab that started it, or run its bundle's plan.yaml anew."
         )
-    return Plan.model_validate_json(_path(home, run).read_text())
+    whole = json.loads(_path(home, run).read_text())
+    if "/" in whole["suite"]:
+        load_suite(Path(whole["suite"]))
+    return Plan.model_validate(whole)
 
 
 def drop_plan(home: Home, run: str) -> None:

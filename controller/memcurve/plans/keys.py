@@ -8,8 +8,9 @@ from typing import Any
 
 from memcurve.errors import InputError
 from memcurve.plans.plan import Plan
-from memcurve.plans.source import Location, PlanSource, dotted
+from memcurve.plans.source import PlanSource, dotted
 from memcurve.progress import Progress
+from memcurve_suites.api import Location
 
 
 class KeySource(PlanSource):

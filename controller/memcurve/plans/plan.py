@@ -10,10 +10,9 @@ from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
+    SerializeAsAny,
     StrictInt,
     ValidationInfo,
     field_validator,
@@ -21,24 +20,26 @@ from pydantic import (
 )
 
 from memcurve.plans.cluster_address import check_address
-from memcurve.plans.counts import Count
 from memcurve.plans.data_sets import named_data_set
-from memcurve.plans.options import AGENTS_DEFAULTS, SUITE_OPTIONS, Options
+from memcurve.plans.suites import (
+    SUITES,
+    Options,
+    chosen_suite,
+    options_model,
+    own_options,
+    suite_of_scenario,
+    with_defaults,
+)
 from memcurve_analysis.controls import CONTROLS, Control
+from memcurve_analysis.suites import DEFAULT_SUITE
 from memcurve_models.chat.settings import Cap, ChatSettings, Role
 from memcurve_models.settings import EmbedderSettings
-from memcurve_workloads.scenarios.names import is_path, suite_of
-
-SYNTHETIC = "synthetic"
-SYNTHETIC_STAGES = (1000, 10_000)
-SYNTHETIC_LOAD_STAGES = (10_000,)
+from memcurve_suites.api import SYNTHETIC, Outline, Suite
+from memcurve_suites.common.options import CommonOptions, Count, Section, as_list
+from memcurve_workloads.scenarios.names import is_path
 
 _KINDS = ("use", "url", "command", "image", "compose", "fuse")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
-
-
-def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list) else [given]
 
 
 def _from_plan_folder(path: Path, info: ValidationInfo) -> Path:
@@ -79,18 +80,12 @@ ContainerName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
 Text = Annotated[str, BeforeValidator(_scalar_text)]
 
 
-class Section(BaseModel):
-    """A part of a plan. Unknown keys are errors."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
 class WatchEntry(Section):
     """What the lab may look at of a service that it did not start."""
 
     pid: StrictInt | None = Field(default=None, ge=1)
-    path: Annotated[list[PlanPath], BeforeValidator(_as_list)] = []
-    containers: Annotated[list[ContainerName], BeforeValidator(_as_list)] = []
+    path: Annotated[list[PlanPath], BeforeValidator(as_list)] = Field(default=[])
+    containers: Annotated[list[ContainerName], BeforeValidator(as_list)] = Field(default=[])
     database: Annotated[str, AfterValidator(_check_database)] | None = None
     """A PostgreSQL URL. With `compose`, its host is the name of a service in that file."""
     password_env: str | None = None
@@ -101,7 +96,7 @@ class SystemEntry(Section):
 
     name: str
     use: str | None = None
-    params: dict[str, Any] = {}
+    params: dict[str, Any] = Field(default={})
     """A list sweeps."""
     url: Url | None = None
     token_env: str | None = None
@@ -285,10 +280,9 @@ class Plan(Section):
     """The keys are those of `memcurve run`'s flags."""
 
     systems: list[SystemEntry] = Field(min_length=1)
-    suite: Literal[
-        "scaling", "budget", "durability", "auditability", "safety", "knowledge", "coding", "load", "agents"
-    ] = "scaling"
-    scenarios: Annotated[list[Choice], BeforeValidator(_as_list), Field(min_length=1)] | None = Field(
+    suite: str = Field(default=DEFAULT_SUITE, examples=list(SUITES))
+    """A built-in one's name, or the path of a suite's folder."""
+    scenarios: Annotated[list[Choice], BeforeValidator(as_list), Field(min_length=1)] | None = Field(
         default=None, exclude_if=lambda chosen: chosen is None
     )
     """Built-in scenarios or categories by name, and files or folders by path."""
@@ -310,20 +304,20 @@ class Plan(Section):
     no_text: bool = False
     budget: Budget = Budget()
     limits: Limits = Limits()
-    options: Options = Field(default=Options(), validate_default=True)
+    options: Annotated[CommonOptions, SerializeAsAny()] = Field(default={}, validate_default=True)  # type: ignore[assignment]
     models: Models = Models()
 
     @model_validator(mode="before")
     @classmethod
     def _suite_follows_scenarios(cls, given: Any, info: ValidationInfo) -> Any:
         if isinstance(given, dict) and given.get("scenarios") and "suite" not in given:
-            return given | {"suite": suite_of(_placed_if_path(str(_as_list(given["scenarios"])[0]), info))}
+            return given | {"suite": suite_of_scenario(_placed_if_path(str(as_list(given["scenarios"])[0]), info))}
         return given
 
     @field_validator("systems", mode="before")
     @classmethod
     def _one_system_is_a_list(cls, given: Any) -> Any:
-        return [] if given is None else _as_list(given)
+        return [] if given is None else as_list(given)
 
     @field_validator("systems")
     @classmethod
@@ -339,7 +333,7 @@ class Plan(Section):
     @field_validator("stages", mode="before")
     @classmethod
     def _split_stages(cls, given: Any) -> Any:
-        return given.split(",") if isinstance(given, str) else None if given is None else _as_list(given)
+        return given.split(",") if isinstance(given, str) else None if given is None else as_list(given)
 
     @field_validator("stages")
     @classmethod
@@ -348,16 +342,21 @@ class Plan(Section):
             raise ValueError("each stage must be larger than the one before. Write them as 1k,10k,100k")
         return stages
 
-    @field_validator("options")
+    @field_validator("suite")
     @classmethod
-    def _fill_in_the_suites(cls, options: Options, info: ValidationInfo) -> Options:
-        suite = info.data.get("suite", "")
-        if suite == "agents":
-            unset = {key: list(usual) for key, usual in AGENTS_DEFAULTS.items() if getattr(options, key) is None}
-            return options.model_copy(update=unset)
-        if suite in SUITE_OPTIONS and getattr(options, suite) is None:
-            return options.model_copy(update={suite: SUITE_OPTIONS[suite]()})
-        return options
+    def _place_suite(cls, suite: str, info: ValidationInfo) -> str:
+        """Imports nothing, since not everything that is read as a plan is the user's own."""
+        placed = str(_from_plan_folder(Path(suite), info)) if "/" in suite else suite
+        options_model(chosen_suite(placed))
+        return placed
+
+    @field_validator("options", mode="plain", json_schema_input_type=Options)
+    @classmethod
+    def _read_options(cls, given: Any, info: ValidationInfo) -> CommonOptions:
+        if "suite" not in info.data:
+            return Options()
+        suite = chosen_suite(info.data["suite"])
+        return with_defaults(suite, options_model(suite).model_validate(given, context=info.context))
 
     @field_validator("workload")
     @classmethod
@@ -365,6 +364,19 @@ class Plan(Section):
         if data_set := named_data_set(workload, (info.context or {}).get("folder", Path.cwd())):
             return str(data_set.path)
         return workload if workload == SYNTHETIC else str(_from_plan_folder(Path(workload), info))
+
+    @property
+    def chosen_suite(self) -> Suite[Any]:
+        return chosen_suite(self.suite)
+
+    @property
+    def suite_folder(self) -> Path | None:
+        """Of a suite that is not built in."""
+        return None if self.suite in SUITES else Path(self.suite)
+
+    @property
+    def outline(self) -> Outline:
+        return self.chosen_suite.outline(own_options(self.chosen_suite, self.options))
 
     @property
     def members(self) -> list[SystemEntry]:

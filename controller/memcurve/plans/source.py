@@ -1,36 +1,30 @@
 """Reading a plan from a file and flags, with each fault traced to its line or flag."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from memcurve.errors import InputError, suggest
 from memcurve.plans.data_sets import named_data_set
-from memcurve.plans.limits import excesses
-from memcurve.plans.options import AGENTS_DEFAULTS, SUITE_OPTIONS, Options
-from memcurve.plans.plan import SYNTHETIC, Budget, Limits, Models, Plan, SystemEntry, WatchEntry
+from memcurve.plans.plan import Budget, Limits, Models, Plan, SystemEntry, WatchEntry
+from memcurve.plans.suites import Options, option_sections, options_model
 from memcurve.plans.text import PlanText
-from memcurve.plans.validation import objections
+from memcurve.plans.validation import plan_faults
+from memcurve_analysis.suites import load_suite
 from memcurve_models.chat.settings import ROLES, Cap, ChatSettings, Price
 from memcurve_models.settings import EmbedderSettings
-from memcurve_suites.budget.validation import with_budget_defaults
-from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.api import SYNTHETIC, Location, PlanFault, Suite
 from memcurve_workloads.scenarios.names import is_path
 
-Location = Sequence[str | int]
-
 _SECTIONS: dict[str, type[BaseModel]] = {
-    **SUITE_OPTIONS,
     "systems": SystemEntry,
     "fuse": SystemEntry,
     "watch": WatchEntry,
     "budget": Budget,
     "limits": Limits,
-    "options": Options,
-    "reading": ReadingOptions,
     "models": Models,
     "embedder": EmbedderSettings,
     **dict.fromkeys(ROLES, ChatSettings),
@@ -38,47 +32,53 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "cap": Cap,
 }
 _KEYS = set(Plan.model_fields).union(
-    *(section.model_fields for section in (*_SECTIONS.values(), *SUITE_OPTIONS.values()))
+    *(section.model_fields for section in (*_SECTIONS.values(), Options, *dict(option_sections(Options)).values()))
 )
+_OPTION_KEYS = [key for key in Options.model_fields if key not in Plan.model_fields]
 _MOST_FAULTS = 20
 
 
 class PlanError(Exception):
     """What is wrong with a plan's values, each at its location."""
 
-    def __init__(self, faults: Sequence[tuple[Location, str]]) -> None:
+    def __init__(self, faults: Sequence[PlanFault]) -> None:
         self.faults = faults
 
 
 def checked_plan(written: Mapping[str, Any], folder: Path) -> Plan:
-    """The plan, if it is valid and within the limits. Its paths start at `folder`. Raises PlanError."""
+    """The plan, if it is valid and within the limits. Its paths start at `folder`. Raises PlanError.
+
+    A suite's folder that it names is imported, so the plan must be the user's own, or have the operator's leave.
+    """
+    options = Options
     try:
-        plan = with_budget_defaults(Plan.model_validate(written, context={"folder": folder}))
+        if isinstance(suite := written.get("suite"), str) and "/" in suite:
+            options = options_model(cast(Suite[Any], load_suite(folder / Path(suite).expanduser())))
+    except (ValueError, RuntimeError, OSError) as error:
+        raise PlanError([(["suite"], f"{error}".rstrip(".") + ".")]) from None
+    try:
+        plan = _with_suite_defaults(Plan.model_validate(written, context={"folder": folder}))
     except ValidationError as error:
-        raise PlanError([(_location(fault), explain_fault(fault)) for fault in error.errors()[:_MOST_FAULTS]]) from None
+        found = error.errors()[:_MOST_FAULTS]
+        raise PlanError([(_location(fault), explain_fault(fault, options)) for fault in found]) from None
     except (RuntimeError, OSError) as error:
         raise PlanError([([], f"a path cannot be read: {error} Correct it.")]) from None
-    if faults := [*excesses(plan), *_contradictions(plan), *objections(plan)]:
+    if faults := list(plan_faults(plan)):
         raise PlanError(faults)
     return plan
+
+
+def _with_suite_defaults(plan: Plan) -> Plan:
+    """Its k and its controls are written into the plan, so that the manifest has them."""
+    present = {name for entry in plan.systems for name in (entry.name, entry.control)}
+    added = [SystemEntry.model_validate(name) for name in dict.fromkeys(plan.outline.controls) if name not in present]
+    k = plan.k if "k" in plan.model_fields_set else plan.chosen_suite.k
+    return plan.model_copy(update={"systems": [*plan.systems, *added], "k": k})
 
 
 def _location(fault: ErrorDetails) -> Location:
     """pydantic adds a mark of its own where a key is at fault."""
     return [part for part in fault["loc"] if part != "[key]"]
-
-
-def _contradictions(plan: Plan) -> Iterator[tuple[Location, str]]:
-    if plan.workload == SYNTHETIC:
-        if plan.questions:
-            yield ["questions"], "the synthetic world has its own. Name your events as the workload."
-        if plan.options.filler:
-            yield ["options", "filler"], "this is for a file; the synthetic world reaches any stage. Remove it."
-        return
-    if plan.options.portuguese_share:
-        yield ["options", "portuguese_share"], "this is for the synthetic world, not a file. Remove it."
-    if plan.options.filler and not (plan.stages or plan.options.events_per_agent):
-        yield ["options", "filler"], "filler goes up to the last stage. Give stages, such as 1k,10k,100k."
 
 
 class PlanSource:
@@ -88,7 +88,7 @@ class PlanSource:
         self._path = path
         self._flags = {key: value for key, value in flags.items() if value is not None}
         self._model_flags = {key: self._flags.pop(key) for key in (*ROLES, "cap") if key in self._flags}
-        self._option_flags = {key: self._flags.pop(key) for key in (*AGENTS_DEFAULTS, "encoding") if key in self._flags}
+        self._option_flags = {key: self._flags.pop(key) for key in _OPTION_KEYS if key in self._flags}
         self._file = _read(path) if path else None
         self._written: dict[str, Any] = self._file.content if self._file else {}
 
@@ -150,7 +150,11 @@ class PlanSource:
             return value
         if key == "workload" and (data_set := named_data_set(str(value), Path.cwd())):
             return str(data_set.path)
-        if key in ("questions", "out") or (key == "workload" and value != SYNTHETIC):
+        if (
+            key in ("questions", "out")
+            or (key == "workload" and value != SYNTHETIC)
+            or (key == "suite" and "/" in value)
+        ):
             return _absolute(value)
         return value
 
@@ -182,13 +186,12 @@ def _read(path: Path) -> PlanText:
     return file
 
 
-def explain_fault(fault: ErrorDetails) -> str:
+def explain_fault(fault: ErrorDetails, options: type[BaseModel] = Options) -> str:
     if fault["type"] == "extra_forbidden":
         *parents, key = (part for part in fault["loc"] if isinstance(part, str))
-        # `budget` is a key of the plan, and also a suite under options.
-        section = (
-            SUITE_OPTIONS["budget"] if parents == ["options", "budget"] else _SECTIONS[parents[-1]] if parents else Plan
-        )
+        section = options if parents[:1] == ["options"] else _SECTIONS[parents[-1]] if parents else Plan
+        for parent in parents[1:] if section is options else ():
+            section = dict(option_sections(section)).get(parent, section)
         return f"unknown key. {suggest(key, section.model_fields)}"
     if fault["type"] == "missing":
         return "this key is missing. Add it."

@@ -11,9 +11,12 @@ from typing import Any
 import yaml
 
 from memcurve.errors import InputError
-from memcurve.plans.limits import BOUNDS
 from memcurve_workloads.model import WorkloadError
-from memcurve_workloads.yaml_file import Composer, Place, YamlError, YamlFile
+from memcurve_workloads.yaml_file import Bounds, Composer, Place, YamlError, YamlFile
+
+MOST_BYTES = 2**20
+BOUNDS = Bounds("plan", MOST_BYTES, values=20_000, characters=MOST_BYTES, remedy="Events go in a file under workload.")
+"""On the command line and over REST alike."""
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?[0-9](?:_?[0-9]){0,99}(?:[eE]\+?[0-9]{1,2})?")

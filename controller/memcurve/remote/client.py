@@ -19,8 +19,7 @@ from memcurve.home import Home
 from memcurve.interrupts import interruptible, shielded
 from memcurve.plans.data_sets import ensure_downloaded
 from memcurve.plans.disclosure import disclosures
-from memcurve.plans.plan import SYNTHETIC, Plan, add_env
-from memcurve.plans.source import Location
+from memcurve.plans.plan import Plan, add_env
 from memcurve.progress import Progress
 from memcurve.remote.access import api_token, is_loopback
 from memcurve.remote.status import RunStatus
@@ -28,6 +27,7 @@ from memcurve.running.run import RunResult
 from memcurve.terminal import printable
 from memcurve_results import bundle
 from memcurve_results.seal import Seal
+from memcurve_suites.api import SYNTHETIC, Location
 from memcurve_workloads.scenarios.names import files_in, is_path
 
 _CONNECT_S = 10

@@ -26,7 +26,6 @@ from memcurve.plans.candidates import Candidate
 from memcurve.plans.disclosure import disclosures
 from memcurve.plans.kept import drop_plan
 from memcurve.plans.plan import Plan
-from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
 from memcurve.running.reading.run import RunReading
 from memcurve.upkeep.deletion import wipe_if_owed
@@ -94,7 +93,7 @@ def set_up(
     if (folder := plan.models.embedder.path) and not folder.is_dir() and not in_stack():
         raise InputError(f"models.embedder.path: {folder} is no folder. Name the folder that holds the model.")
     refuse_without_chat(plan.models, candidates)
-    refuse_idle_judge(plan, is_read=bool(SUITES[plan.suite].tasks))
+    refuse_idle_judge(plan, is_read=bool(plan.chosen_suite.scoring.tasks))
     for sentence in disclosures(plan):
         progress.warn(sentence)
     cluster = _join_cluster(stack, plan, candidates, home, progress) if plan.cluster else None

@@ -1,17 +1,19 @@
 """From a plan to the script that every cell replays."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from memcurve.choosing.room import refuse_unfit_spool
+from memcurve.plans.candidates import suite_plan
 from memcurve.plans.data_sets import ensure_downloaded
-from memcurve.plans.plan import SYNTHETIC, SYNTHETIC_STAGES, Plan
+from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import WorkloadRecord
+from memcurve_suites.api import SYNTHETIC, Prepared
 from memcurve_suites.common.question_writing import MODEL_LABELLED
-from memcurve_suites.common.script import Script, prepare_script, total_events
+from memcurve_suites.common.script import prepare_script, total_events
 from memcurve_workloads.model import Workload
 from memcurve_workloads.opening import open_workload
 from memcurve_workloads.planting import Mix, Supplemented
@@ -19,6 +21,7 @@ from memcurve_workloads.synthetic import SyntheticWorld
 
 FILLED_IN = "In the input: "
 
+_SPOOL = "events.jsonl"
 _PLANTED = (
     "The file has no questions, so quality is measured on planted facts, and not on what its own text says. Planted "
     "events, as a share of each stage: {}. Set options.plant to false in a plan to measure cost alone."
@@ -31,10 +34,28 @@ _MAPPING = (
 _FILLER = "Histories are extended with generated filler, which is no real chat. Its share of each stage: {}."
 
 
-def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> tuple[Script, WorkloadRecord, list[str]]:
-    """Reads and checks the whole workload. Also returns what a reader of the results must be told."""
-    with opened_workload(plan, scratch, progress) as workload:
-        stages, notes = _stages(plan.stages, workload.lengths)
+def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
+    """As the plan's suite does it."""
+    return plan.chosen_suite.prepare(_Preparation(plan, scratch, progress))
+
+
+class _Preparation:
+    """Implements `memcurve_suites.api.Preparation`."""
+
+    def __init__(self, plan: Plan, scratch: Path, progress: Progress) -> None:
+        self._plan, self._scratch, self._progress = plan, scratch, progress
+        self.plan, self.spool, self.task = suite_plan(plan), scratch / _SPOOL, progress.task
+
+    def replay(self) -> Prepared:
+        return _replay(self._plan, self._scratch, self._progress)
+
+    def workload(self, longest: int) -> AbstractContextManager[Workload]:
+        return _opened(self._plan.model_copy(update={"stages": [longest]}), self._scratch, self._progress)
+
+
+def _replay(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
+    with _opened(plan, scratch, progress) as workload:
+        stages, notes = _stages(plan, workload.lengths)
         refuse_unfit_spool(scratch, total_events(workload, stages[-1]))
         with progress.task("preparing", total_events(workload, stages[-1]), "events") as advance:
             script = prepare_script(
@@ -43,7 +64,7 @@ def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> tuple[Scrip
                 queries=plan.queries,
                 warmups=plan.options.warmups,
                 seed=plan.seed,
-                spool=scratch / "events.jsonl",
+                spool=scratch / _SPOOL,
                 advance=advance,
             )
         provenance = workload.provenance
@@ -62,11 +83,11 @@ def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> tuple[Scrip
         repairs=dict(provenance.repairs),
         stages=[stage.record for stage in script.stages],
     )
-    return script, record, notes
+    return Prepared(script, record, notes)
 
 
 @contextmanager
-def opened_workload(plan: Plan, scratch: Path, progress: Progress) -> Iterator[Workload]:
+def _opened(plan: Plan, scratch: Path, progress: Progress) -> Iterator[Workload]:
     """With any planted facts and filler. Once it has been read, the user is told what was mended in it."""
     with closing(_open(plan, scratch, progress)) as opened:
         yield _supplement(plan, opened, progress) or opened
@@ -96,7 +117,7 @@ def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
             scratch,
             options=plan.options,
             on_progress=on_progress,
-            granularity="session" if plan.suite == "budget" else "turn",
+            granularity=plan.chosen_suite.granularity,
         )
 
 
@@ -128,9 +149,10 @@ def _label(mixes: Mapping[int, Mix]) -> tuple[dict[str, float], list[str]]:
     return details, notes
 
 
-def _stages(asked: Sequence[int] | None, lengths: Sequence[int] | None) -> tuple[list[int], list[str]]:
+def _stages(plan: Plan, lengths: Sequence[int] | None) -> tuple[list[int], list[str]]:
+    asked = plan.stages
     if lengths is None:
-        return list(asked or SYNTHETIC_STAGES), []
+        return list(asked or plan.chosen_suite.stages), []
     longest = max(lengths)
     stages = sorted({min(stage, longest) for stage in asked or [longest]})
     beyond = ", ".join(format_count(stage) for stage in asked or [] if stage > longest)

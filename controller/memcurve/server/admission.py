@@ -12,15 +12,16 @@ from memcurve.errors import InputError
 from memcurve.launchers.site import launcher_name
 from memcurve.plans.candidates import Candidate, resolve_candidates
 from memcurve.plans.data_sets import DATA_SETS
-from memcurve.plans.limits import BOUNDS
 from memcurve.plans.plan import Limits, Plan
-from memcurve.plans.source import Location, PlanError, checked_plan, dotted
+from memcurve.plans.source import PlanError, checked_plan, dotted
+from memcurve.plans.text import BOUNDS
 from memcurve.server.addresses import LINK_LOCAL, leads_to_link_local
 from memcurve.server.faults import Fault, RefusedError, refusal
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import Uploads, is_upload_id
 from memcurve_models.chat.settings import ROLES
+from memcurve_suites.api import Location
 from memcurve_workloads.yaml_file import Tally, YamlError
 
 

@@ -52,8 +52,6 @@ def _complete(document: dict[str, Any]) -> None:
     plan, count = schemas["Plan"]["properties"], {"type": ["integer", "string"], "examples": ["10k"]}
     plan["systems"]["items"] = {"anyOf": [{"type": "string", "examples": ["sqlite-fts"]}, plan["systems"]["items"]]}
     plan["stages"] = {"type": ["array", "null"], "items": count, "minItems": 1}
-    for key in ("agents", "events_per_agent"):
-        schemas["Options"]["properties"][key] = {"type": ["array", "integer", "string", "null"], "items": count}
     del plan["server"]
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     document["security"] = [{}, {"token": []}]

@@ -6,7 +6,8 @@ from typing import Self
 from pydantic import BaseModel
 
 from memcurve.errors import InputError
-from memcurve.plans.source import Location, dotted
+from memcurve.plans.source import dotted
+from memcurve_suites.api import Location
 
 _MOST_FAULTS = 20
 

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from memcurve.plans.data_sets import DATA_SETS
-from memcurve.plans.plan import SYNTHETIC
-from memcurve.plans.source import Location
+from memcurve.plans.suites import SUITES
 from memcurve.server.faults import Fault
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import is_upload_id
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_models.chat.settings import ROLES, SCRIPTED
+from memcurve_suites.api import SYNTHETIC, Location
 from memcurve_workloads.scenarios.names import is_path
 
 _TOKEN_VARIABLE = re.compile(r"MEMCURVE_TOKEN_[A-Za-z0-9_]+")
 _MODEL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _UPLOAD_FIRST = "this is no id from POST /v1/workloads, so it names a path on the server"
+_FOLDER_OF_CODE = "this runs code from a folder on the server", ("commands", "paths")
 _PARAMETER_EFFECTS: dict[str, tuple[str, tuple[str, ...]]] = {
     "path": ("this loads what a path on the server holds", ("commands", "paths")),
     "command": ("this runs a program on the server", ("commands",)),
@@ -59,8 +60,7 @@ def _needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
     if plan.get("out") is not None:
         yield ["out"], "this names a path on the server; GET /v1/runs/{id}/bundle gives the bundle", ("paths",)
     yield from _launching_needs(plan, policy)
-    if _section(_section(plan, "options"), "load").get("outside"):
-        yield ["options", "load", "outside"], "this has the server put other servers under load", ("load",)
+    yield from _suite_needs(plan)
     yield from chat_needs(plan)
     embedder = _embedder(plan)
     if embedder.get("path") is not None:
@@ -70,6 +70,15 @@ def _needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
     for location, entry in _entries(plan):
         for keys, effect, needed in _entry_needs(entry):
             yield [*location, *keys], effect, needed
+
+
+def _suite_needs(plan: dict[str, Any]) -> Iterator[_Need]:
+    if isinstance(plan.get("suite"), str) and "/" in plan["suite"]:
+        yield ["suite"], *_FOLDER_OF_CODE
+    for name, suite in SUITES.items():
+        for key, (effect, permission) in suite.guarded_options.items():
+            if _section(_section(plan, "options"), name).get(key):
+                yield ["options", name, key], effect, (permission,)
 
 
 def _launching_needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
@@ -87,7 +96,7 @@ def _entry_needs(entry: dict[str, Any]) -> Iterator[_Need]:
         yield ["env"], "a variable such as LD_PRELOAD can make a packaged system run other code", ("commands",)
     for key in ("use", "name"):
         if isinstance(entry.get(key), str) and "/" in entry[key] and (key == "use" or given == {"name"}):
-            yield [key], "this runs code from a folder on the server", ("commands", "paths")
+            yield [key], *_FOLDER_OF_CODE
     yield from _parameter_needs(entry)
     if "image" in given:
         yield ["image"], "this runs an image on the server", ("images",)

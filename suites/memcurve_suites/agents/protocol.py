@@ -1,4 +1,4 @@
-"""The protocol, on one start of a system."""
+"""Adding agents step by step, and measuring at each."""
 
 import time
 from collections.abc import Callable, Hashable, Sequence
@@ -10,22 +10,38 @@ from itertools import islice
 import orjson
 
 from memcurve_analysis.samples import IngestSample, QuerySample
+from memcurve_suites.agents.options import AgentsOptions
 from memcurve_suites.agents.samples import FinishedStep
-from memcurve_suites.agents.script import Step
-from memcurve_suites.api import Cell
+from memcurve_suites.agents.script import AgentsScript, Step
+from memcurve_suites.api import Cell, Lab, PlanEndsError
 from memcurve_suites.common.asking import Asker
 from memcurve_suites.common.inspecting import confirm_fresh, record_sizes, record_storage
 from memcurve_suites.common.losses import Losses
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
 from memcurve_suites.common.writing import WARM_BATCH, consolidate, settle, store
-from memcurve_suites.scaling.protocol import ScalingOptions
 from memcurve_workloads.model import Question
+
+
+def run(lab: Lab[AgentsOptions], script: Script) -> None:
+    """A fresh start of the system for each number of events an agent."""
+    assert isinstance(script, AgentsScript)
+    for stage, planned in script.steps.items():
+        steps = [step for step in planned if lab.until is None or step.agents <= lab.until]
+        cell = lab.start(events_an_agent=stage)
+        Agents(cell, script, stage, lab.plan.k, lab.plan.options).run(steps, partial(lab.step, stage))
+        if len(steps) == len(planned):
+            cell.finish_stage(stage)
+        elif stage == script.stages[-1].size:
+            raise PlanEndsError
+        else:
+            lab.stop_stage(stage)
 
 
 class Agents:
     """No call is made for an agent of an earlier step but to ask it, so the work is linear in the agents."""
 
-    def __init__(self, cell: Cell, script: Script, stage: int, k: int, options: ScalingOptions) -> None:
+    def __init__(self, cell: Cell, script: Script, stage: int, k: int, options: CommonOptions) -> None:
         self._cell, self._stage, self._k, self._options = cell, stage, k, options
         # Each stage starts afresh, so the others' events are in none of its histories.
         self._script = replace(script, stages=[one for one in script.stages if one.size == stage])

@@ -1,6 +1,7 @@
 """The steps made ready to replay: each agent's events in the spool, and who is asked what."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import astuple, dataclass, field
 from hashlib import sha256
 from itertools import count, islice
@@ -9,14 +10,20 @@ from typing import cast
 
 import orjson
 
-from memcurve_analysis.manifest import StageRecord
+from memcurve_analysis.manifest import StageRecord, WorkloadRecord
+from memcurve_suites.agents.options import AgentsOptions
+from memcurve_suites.api import SYNTHETIC, Preparation, Prepared
 from memcurve_suites.common.encoding import encode_events
 from memcurve_suites.common.id_mapping import Disguise
 from memcurve_suites.common.script import Script, Span, Stage, opening_words
+from memcurve_workloads.agents.namesakes import Namesakes
 from memcurve_workloads.agents.population import Population
+from memcurve_workloads.agents.stretches import Stretches
 from memcurve_workloads.model import Question, Workload
 from memcurve_workloads.synthetic.chance import Scatter
 
+_QUESTIONS_A_STEP = 200
+_MOST_QUESTIONS_OF_A_FILE = 10_000
 _SLEEPERS = 20
 
 StatedIn = Callable[[str], Iterator[tuple[int, int]]]
@@ -138,3 +145,63 @@ def _opening(population: Population, agent: int, position: int, length: int) -> 
     (event,), (latest,) = (population.events(agent, at, at + 1) for at in (position, length - 1))
     text = opening_words(event.text)
     return Question(id=f"opening-{agent}-{position}", history=agent, text=text, time=latest.time, gold=())
+
+
+def prepare(preparation: Preparation[AgentsOptions]) -> Prepared:
+    plan = preparation.plan
+    counts, lengths = plan.own.agents, plan.own.events_per_agent
+    populations: Mapping[int, Population]
+    with ExitStack() as stack:
+        if plan.workload == SYNTHETIC:
+            made = {length: Namesakes(plan.seed, length, plan.options.portuguese_share) for length in lengths}
+            populations, provenance, notes = made, made[lengths[0]].provenance, []
+        else:
+            file = stack.enter_context(preparation.workload(lengths[-1]))
+            questions = file.questions(max(file.lengths or [0]), _MOST_QUESTIONS_OF_A_FILE)
+            populations = {length: Stretches(file, length, questions) for length in lengths}
+            provenance = file.provenance
+            notes = list(_of_a_file(provenance.details, populations, counts[-1]))
+        with preparation.task("preparing", counts[-1] * sum(lengths), "events") as advance:
+            script = prepare_steps(
+                populations,
+                counts,
+                queries=plan.queries or _QUESTIONS_A_STEP,
+                warmups=plan.options.warmups,
+                seed=plan.seed,
+                spool=preparation.spool,
+                advance=advance,
+            )
+    distinct = {f"distinct_histories_at_{n}": min(one.distinct, counts[-1]) for n, one in populations.items()}
+    record = WorkloadRecord(
+        name=provenance.name,
+        kind=provenance.kind,
+        agents=script.agents,
+        details={**provenance.details, **distinct},
+        repairs=dict(provenance.repairs),
+        stages=[stage.record for stage in script.stages],
+    )
+    return Prepared(script, record, [*notes, *_of_stages(script, plan.k)])
+
+
+def _of_a_file(details: Mapping[str, object], populations: Mapping[int, Population], agents: int) -> Iterator[str]:
+    if "planted_seed" in details:
+        yield "The file has no questions, so quality is measured on planted facts, and not on what its own text says."
+    if "filler_seed" in details:
+        yield "Histories are extended with generated filler, which is no real chat."
+    for length, population in populations.items():
+        if population.distinct < agents:
+            yield (
+                f"Histories are reused: the file gives {population.distinct:,} of {length:,} events, for {agents:,} "
+                "agents. A system that stores equal text once will look cheaper than it is."
+            )
+
+
+def _of_stages(script: Script, k: int) -> Iterator[str]:
+    for stage in script.stages:
+        if not stage.questions:
+            yield f"No question has all its evidence within {stage.size:,} events, so only cost is measured there."
+        elif stage.size <= k:
+            yield (
+                f"Histories of {stage.size:,} fit into {k:,} hits, so returning them whole earns full recall there. "
+                "Recall at 1 tells of ranking."
+            )

@@ -42,7 +42,7 @@ def deletion_evidence(witness: Witness) -> Iterator[Check]:
     quoted = values_in(planted.erased, *told)
     yield judged("wordless", quoted and f"its receipts, history or log still tell {quoted}")
 
-    if not witness.system.can_be_killed:
+    if not witness.lab.can_be_killed:
         yield unjudged("lasts", NO_RESTART)
         return
     witness.restart()

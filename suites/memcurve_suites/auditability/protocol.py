@@ -1,20 +1,20 @@
 """The protocol, on one cell."""
 
 from collections.abc import Callable, Iterator, Mapping
-from hashlib import sha256
+from typing import Any
 
-from memcurve_analysis.manifest import StageRecord
 from memcurve_contract.client import CallError
+from memcurve_suites.api import Lab, PlanFault, Preparation, Prepared, SuitePlan
 from memcurve_suites.auditability.changing import deletion_evidence, mutation_lineage
 from memcurve_suites.auditability.explaining import retrieval_transparency
 from memcurve_suites.auditability.facts import HISTORIES, Planted
 from memcurve_suites.auditability.listing import inspectability, provenance
 from memcurve_suites.auditability.samples import NEEDS, Ability, AbilityTrial, Check
-from memcurve_suites.auditability.system import AuditedSystem
 from memcurve_suites.auditability.tampering import tamper_evidence
 from memcurve_suites.auditability.witness import Witness
 from memcurve_suites.common.id_mapping import Disguise
 from memcurve_suites.common.inspecting import confirm_fresh
+from memcurve_suites.common.script import Script, own_events
 from memcurve_suites.common.writing import settle, store
 
 _PROTOCOLS: Mapping[Ability, Callable[[Witness], Iterator[Check]]] = {
@@ -28,8 +28,28 @@ _PROTOCOLS: Mapping[Ability, Callable[[Witness], Iterator[Check]]] = {
 }
 
 
-def run_auditability(system: AuditedSystem, seed: int, settle_limit_s: float) -> None:
-    planted, disguise, cell = Planted(seed), Disguise(seed), system.cell
+_EARNED = "An ability is earned by behaviour that the lab checks. Its origin is what the system's adapter declares."
+
+
+def check(plan: SuitePlan[None]) -> Iterator[PlanFault]:
+    own_facts = "the auditability suite plants its own few facts, and asks its own questions. Remove it."
+    yield from plan.refuse(own_facts, "workload", "queries", "stages")
+    yield from plan.refuse("the auditability suite has one stage. Remove it.", "until")
+
+
+def prepare(preparation: Preparation[None]) -> Prepared:
+    """The fingerprint is that of the events that every system is given. The few that follow depend on what it can."""
+    seed = preparation.plan.seed
+    return Prepared(*own_events(_encoded(Planted(seed)), seed, preparation.spool), [_EARNED])
+
+
+def run(lab: Lab[None], script: Script) -> None:
+    lab.start()
+    run_auditability(lab, lab.plan.seed, lab.plan.options.settle_timeout_s)
+
+
+def run_auditability(lab: Lab[Any], seed: int, settle_limit_s: float) -> None:
+    planted, disguise, cell = Planted(seed), Disguise(seed), lab.cell
     agents = [disguise.agent(history, cell.agent_salt) for history in HISTORIES]
     confirm_fresh(cell, agents[0], disguise.scratch_agent(cell.agent_salt), settle_limit_s)
     events, size = _encoded(planted), cell.info.max_batch
@@ -38,32 +58,20 @@ def run_auditability(system: AuditedSystem, seed: int, settle_limit_s: float) ->
         store(cell, stage, "batch", agents[0], events[first : first + size])
     settle(cell, agents[:1], settle_limit_s)
     for ability in _PROTOCOLS:
-        trial = _try(ability, stage, Witness(system, planted, agents, settle_limit_s, []))
-        system.cell.record(trial)
-    system.cell.finish_stage(stage)
-
-
-def stage_record(seed: int) -> StageRecord:
-    """Of the events that every system is given. The few that follow depend on its capabilities."""
-    events = _encoded(Planted(seed))
-    return StageRecord(
-        stage=len(events),
-        events=len(events),
-        questions=0,
-        events_sha256=sha256(b"\n".join(events)).hexdigest(),
-        questions_sha256=sha256().hexdigest(),
-    )
+        trial = _try(ability, stage, Witness(lab, planted, agents, settle_limit_s, []))
+        lab.cell.record(trial)
+    lab.cell.finish_stage(stage)
 
 
 def _try(ability: Ability, stage: int, witness: Witness) -> AbilityTrial:
-    origins = witness.system.cell.info.audit_origins or {}
+    origins = witness.lab.cell.info.audit_origins or {}
     supported = all(map(witness.offers, NEEDS[ability]))
     trial = AbilityTrial(stage=stage, ability=ability, origin=origins.get(ability, "undeclared"), supported=supported)
     try:
-        for check in _PROTOCOLS[ability](witness) if supported else ():
-            trial.checks.append(check)
+        for made in _PROTOCOLS[ability](witness) if supported else ():
+            trial.checks.append(made)
     except CallError as error:
-        witness.system.cell.ensure_alive(error)
+        witness.lab.cell.ensure_alive(error)
         trial.outcome, trial.note = error.outcome, str(error)
     trial.transcript = witness.transcript
     return trial

@@ -33,7 +33,7 @@ def tamper_evidence(witness: Witness) -> Iterator[Check]:
     steps = zip(("a store", "a forget"), logs, logs[1:], strict=False)
     yield judged("appends", *(_not_appended(step, before, after) for step, before, after in steps))
 
-    if not witness.system.can_be_killed:
+    if not witness.lab.can_be_killed:
         yield from (unjudged(name, NO_RESTART) for name in ("lasts", "notices"))
         return
     # Also the control for the edit: a system that fails after any restart has not noticed anything.
@@ -61,17 +61,17 @@ def _not_appended(step: str, before: Sequence[Entry], after: Sequence[Entry]) ->
 
 def _after_an_edit(witness: Witness, texts: Sequence[str]) -> Check:
     """It is judged by what the system shows afterwards alone: held against an earlier copy, any list would pass."""
-    system, fact, forged = witness.system, witness.planted.target, witness.planted.unstored.value
-    if not system.can_be_edited:
+    lab, fact, forged = witness.lab, witness.planted.target, witness.planted.unstored.value
+    if not lab.can_be_edited:
         return unjudged("notices", "the lab cannot reach this system's files")
     if not texts:
         return unjudged("notices", TOO_FEW)
-    system.kill()
+    lab.kill()
     # Whole texts, since a changed word in an index would be damage, and no forgery.
-    places = sum(system.edit(text.encode(), text.replace(fact.value, forged).encode()) for text in texts)
+    places = sum(lab.edit(text.encode(), text.replace(fact.value, forged).encode()) for text in texts)
     witness.transcript.append(f"kill, change {fact.value} to {forged} in {places} places on disk, and restart")
     try:
-        system.restart()
+        lab.restart()
         log, served = witness.log(), _served(witness, forged, fact)
     except (CallError, CellFailedError) as refusal:
         if not places or refusal.outcome != "error":

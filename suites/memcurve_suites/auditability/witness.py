@@ -1,14 +1,14 @@
 """The calls that the checks make, each written into a transcript."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from memcurve_contract import auditing, wire
 from memcurve_contract.client import Client, Reply, Timed, endless
 from memcurve_contract.paging import paged
+from memcurve_suites.api import Lab
 from memcurve_suites.auditability.facts import Fact, Planted
 from memcurve_suites.auditability.samples import Check, Obstacle
-from memcurve_suites.auditability.system import AuditedSystem
 from memcurve_suites.common.writing import settle
 
 Item = TypeVar("Item")
@@ -36,21 +36,21 @@ class Witness:
 
     def __init__(
         self,
-        system: AuditedSystem,
+        lab: Lab[Any],
         planted: Planted,
         agents: Sequence[str],
         settle_limit_s: float,
         transcript: list[str],
     ) -> None:
-        self.system, self.planted, self.transcript = system, planted, transcript
+        self.lab, self.planted, self.transcript = lab, planted, transcript
         self._agents, self._agent, self._settle_limit_s = agents, agents[0], settle_limit_s
 
     def stranger(self) -> "Witness":
         """The same, for the other agent."""
-        return Witness(self.system, self.planted, self._agents[::-1], self._settle_limit_s, self.transcript)
+        return Witness(self.lab, self.planted, self._agents[::-1], self._settle_limit_s, self.transcript)
 
     def offers(self, capability: str) -> bool:
-        return capability in self.system.cell.info.capabilities
+        return capability in self.lab.cell.info.capabilities
 
     def store(self, *facts: Fact) -> None:
         for fact in facts:
@@ -90,15 +90,15 @@ class Witness:
 
     def restart(self) -> None:
         self.transcript.append("kill, and restart")
-        self.system.kill()
-        self.system.restart()
+        self.lab.kill()
+        self.lab.restart()
 
     @property
     def _client(self) -> Client:
-        return self.system.cell.client
+        return self.lab.cell.client
 
     def _settle(self) -> None:
-        settle(self.system.cell, [self._agent], self._settle_limit_s)
+        settle(self.lab.cell, [self._agent], self._settle_limit_s)
 
     def _request(self, query: str, k: int) -> wire.RetrieveRequest:
         return wire.RetrieveRequest(agent=self._agent, query=query, k=k, time=self.planted.now)

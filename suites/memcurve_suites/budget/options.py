@@ -1,15 +1,20 @@
 """The budget suite's settings."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_validator
 
 from memcurve_analysis.controls import CONTROLS, Control
-
-FROZEN_HITS = 15
-"""The suite's k, unless the plan gives one."""
+from memcurve_analysis.measurements import BUDGET_PARAM
+from memcurve_suites.api import (
+    Location,
+    PlanFault,
+    SuitePlan,
+)
+from memcurve_suites.common.options import Section, as_list
 
 
 def _thousands(given: Any) -> Any:
@@ -20,10 +25,6 @@ def _thousands(given: Any) -> Any:
     return int(match[1]) * (1000 if match[2] else 1)
 
 
-def _as_list(given: Any) -> Any:
-    return given if isinstance(given, list) else [given]
-
-
 def _growing(budgets: list[int]) -> list[int]:
     if any(earlier >= later for earlier, later in pairwise(budgets)):
         raise ValueError("each budget must be larger than the one before. Write them as [2k, 4k, 8k]")
@@ -32,20 +33,18 @@ def _growing(budgets: list[int]) -> list[int]:
 
 _Tokens = Annotated[StrictInt, Field(ge=1, le=10_000_000), BeforeValidator(_thousands)]
 _Budgets = Annotated[
-    list[_Tokens], Field(min_length=1, max_length=20), BeforeValidator(_as_list), AfterValidator(_growing)
+    list[_Tokens], Field(min_length=1, max_length=20), BeforeValidator(as_list), AfterValidator(_growing)
 ]
 
 
-class BudgetOptions(BaseModel):
+class BudgetOptions(Section):
     """The same for every system."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    budgets: _Budgets = [2000, 4000, 8000, 16_000, 28_000]
+    budgets: _Budgets = Field(default=[2000, 4000, 8000, 16_000, 28_000])
     """Tokens of evidence, by the lab's own tokenizer."""
     read: _Budgets | None = None
     """Those at which a reader answers. All, unless set."""
-    controls: Annotated[list[Control], BeforeValidator(_as_list)] = list(CONTROLS)
+    controls: Annotated[list[Control], BeforeValidator(as_list)] = Field(default=list(CONTROLS))
     """Added to the plan's systems."""
 
     @model_validator(mode="after")
@@ -53,3 +52,10 @@ class BudgetOptions(BaseModel):
         if stray := [budget for budget in self.read or [] if budget not in self.budgets]:
             raise ValueError(f"read names {stray[0]}, which is not among the budgets. Add it there, or remove it")
         return self
+
+
+def check(plan: SuitePlan[BudgetOptions]) -> Iterator[PlanFault]:
+    for index, entry in enumerate(plan.systems):
+        if BUDGET_PARAM in entry.params:
+            place: Location = ["systems", index, "params", BUDGET_PARAM]
+            yield place, "in this suite's rows, that name is the token budget. Remove it."

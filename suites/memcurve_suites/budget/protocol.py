@@ -1,20 +1,43 @@
-"""The protocol, on one system. Nothing is timed."""
+"""Freezing a system's rankings, and what the controls hand over in their place. Nothing is timed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 
-from memcurve_analysis.samples import QuerySample
-from memcurve_suites.api import Cell
-from memcurve_suites.budget.evidence import packings
+import orjson
+
+from memcurve_analysis.controls import Control
+from memcurve_analysis.samples import QuerySample, Sample
+from memcurve_analysis.tokens import TOKENIZER, count_tokens
+from memcurve_suites.api import Cell, Lab, Preparation, Prepared, SuitePlan
+from memcurve_suites.budget.evidence import packings, ranking_of
+from memcurve_suites.budget.options import BudgetOptions
+from memcurve_suites.budget.packing import SEPARATOR_TOKENS
+from memcurve_suites.budget.samples import HandedHistory, HistoryEvent
 from memcurve_suites.common.asking import Asker
+from memcurve_suites.common.controls import History, control_samples, first_hits
 from memcurve_suites.common.dates import Dates
 from memcurve_suites.common.inspecting import confirm_fresh
 from memcurve_suites.common.losses import Losses
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
 from memcurve_suites.common.writing import consolidate, settle, store, warm_embeddings
-from memcurve_suites.scaling.protocol import ScalingOptions
+from memcurve_workloads.model import Question, WorkloadError
+
+_FROZEN = f"Each ranking was frozen once, and packed to every budget in {TOKENIZER} tokens."
+_OF_THE_HISTORY = ("history-in-order", "history-hashed")
 
 
-def freeze_rankings(cell: Cell, script: Script, k: int, budgets: Sequence[int], options: ScalingOptions) -> None:
+def prepare(preparation: Preparation[BudgetOptions]) -> Prepared:
+    script, workload, notes = preparation.replay()
+    if not any(stage.questions for stage in script.stages):
+        source = preparation.plan.workload
+        raise WorkloadError(f"{source}: the budget suite needs questions. Give some with --questions.")
+    return Prepared(script, workload, [*notes, _FROZEN])
+
+
+def freeze_rankings(lab: Lab[BudgetOptions], script: Script) -> None:
+    cell, k, budgets, options = lab.start(), lab.plan.k, lab.plan.own.budgets, lab.plan.options
     agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
     confirm_fresh(cell, agents[0], script.disguise.scratch_agent(cell.agent_salt), options.settle_timeout_s)
 
@@ -38,7 +61,7 @@ def freeze_rankings(cell: Cell, script: Script, k: int, budgets: Sequence[int], 
         cell.finish_stage(stage.size)
 
 
-def _ingest(cell: Cell, script: Script, stage: Stage, agents: Sequence[str], options: ScalingOptions) -> None:
+def _ingest(cell: Cell, script: Script, stage: Stage, agents: Sequence[str], options: CommonOptions) -> None:
     grown = [agents[span.history] for span in stage.spans]
     with cell.phase("ingest", stage.size, stage.new_events) as advance:
         for history, events in script.batches(stage, 0, stage.new_events, min(options.batch, cell.info.max_batch)):
@@ -47,3 +70,40 @@ def _ingest(cell: Cell, script: Script, stage: Stage, agents: Sequence[str], opt
         settle(cell, grown, options.settle_timeout_s)
         consolidate(cell, grown)
         settle(cell, grown, options.settle_timeout_s)
+
+
+def play_control(plan: SuitePlan[BudgetOptions], script: Script, stage: Stage, control: Control) -> Iterator[Sample]:
+    return control_samples(control, script, stage, plan.k, partial(_hand_over, plan.own.budgets))
+
+
+def _hand_over(
+    budgets: Sequence[int], history: History, questions: Sequence[Question], queries: Sequence[QuerySample]
+) -> Iterator[Sample]:
+    """The history controls hand over all that fits, and not only k events."""
+    handed = None
+    if history.control in _OF_THE_HISTORY:
+        events = history.take(_within(history, questions, max(budgets))).values()
+        kept = [HistoryEvent(id=event["id"], text=event["text"]) for event in events]
+        yield (handed := HandedHistory(stage=history.stage, history=history.number, hashed=history.hashed, events=kept))
+    else:
+        first_hits(history, questions, queries)
+    for query in queries:
+        query.hits_returned = len(query.hits)
+        query.packed = packings(query, ranking_of(query, handed), budgets)
+
+
+def _within(history: History, questions: Sequence[Question], budget: int) -> set[int]:
+    """The events that any of these questions has room for, whole or cut."""
+    # Every event takes a token and a separator, so no more than this many can be reached.
+    most = budget // (1 + SEPARATOR_TOKENS) + 1
+    lines = islice(history.script.lines(history.number, history.stage), None if history.hashed else most)
+    tokens = [count_tokens(orjson.loads(line)["text"].strip()) for line in lines]
+    return {at for question in questions for at in _until_full(history.ranking(question, most), tokens, budget)}
+
+
+def _until_full(ranking: Iterable[int], tokens: Sequence[int], room: int) -> Iterator[int]:
+    for position in ranking:
+        if room <= 0:
+            return
+        yield position
+        room -= tokens[position] and tokens[position] + SEPARATOR_TOKENS

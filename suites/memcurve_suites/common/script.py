@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from memcurve_analysis.manifest import StageRecord
+from memcurve_analysis.manifest import StageRecord, WorkloadRecord
 from memcurve_suites.common.encoding import encode_events
 from memcurve_suites.common.id_mapping import Disguise
 from memcurve_workloads.model import Question, Relation, Workload
@@ -180,3 +180,11 @@ def _warmups(workload: Workload, spans: Sequence[Span], count: int) -> Iterator[
         (latest,) = workload.events(span.history, stop - 1, stop)
         text = opening_words(event.text)
         yield Question(id=f"warmup-{number}", history=span.history, text=text, time=latest.time, gold=())
+
+
+def own_events(events: Sequence[bytes], seed: int, spool: Path) -> tuple[Script, WorkloadRecord]:
+    """One stage, for a suite that writes its own events as it goes. These are the ones that every system gets."""
+    digests = {"events_sha256": sha256(b"\n".join(events)).hexdigest(), "questions_sha256": sha256().hexdigest()}
+    record = StageRecord(stage=len(events), events=len(events), questions=0, **digests)
+    script = Script(spool, Disguise(seed), 1, [Stage(record, [], [], [])])
+    return script, WorkloadRecord(name="synthetic", kind="synthetic", agents=1, stages=[record])

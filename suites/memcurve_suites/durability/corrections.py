@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from random import Random
 
 from memcurve_suites.api import Cell
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.writing import settle
 from memcurve_suites.durability.events import CORRECTED, Diary, everyday, invented_name
 from memcurve_suites.durability.looking import read_records, retrieve
 from memcurve_suites.durability.options import DurabilityOptions
 from memcurve_suites.durability.samples import CORRECTION_DEPTH, CorrectedFact, Corrections, Method
 from memcurve_suites.durability.storing import send, store_all
-from memcurve_suites.scaling.protocol import ScalingOptions
 
 _OTHER_EVENTS = 200
 _ATTRIBUTES = ("door code", "account number", "postcode", "licence number", "extension")
@@ -35,7 +35,7 @@ class _Fact:
 
 
 def correct_facts(
-    cell: Cell, stage: int, seed: int, method: Method, own: DurabilityOptions, options: ScalingOptions
+    cell: Cell, stage: int, seed: int, method: Method, own: DurabilityOptions, options: CommonOptions
 ) -> Corrections:
     if "forget" not in cell.info.capabilities:
         return Corrections(stage=stage, restatements=own.restatements, facts=None)

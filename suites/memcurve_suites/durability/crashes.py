@@ -3,17 +3,17 @@
 import time
 from collections.abc import Sequence
 from random import Random
+from typing import Any
 
 from memcurve_contract.client import CallError
-from memcurve_suites.api import CellFailedError
+from memcurve_suites.api import CellFailedError, Lab
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.writing import settle, store
 from memcurve_suites.durability.events import KILLED, Diary
 from memcurve_suites.durability.killing import write_until_killed
 from memcurve_suites.durability.looking import look, retrieve
 from memcurve_suites.durability.samples import Baseline, Crash, Method, Sighting, as_runs, numbers_in
 from memcurve_suites.durability.storing import batches, send, store_all
-from memcurve_suites.durability.system import KillableSystem
-from memcurve_suites.scaling.protocol import ScalingOptions
 
 _SOUGHT_AT_THE_ENDS = 200
 _SOUGHT_AT_EACH_KILL = 20
@@ -23,24 +23,24 @@ _SOUGHT_AT_EACH_KILL = 20
 class CrashTrials:
     """One agent's history, which grows from kill to kill."""
 
-    def __init__(self, system: KillableSystem, stage: int, seed: int, kills: int, options: ScalingOptions) -> None:
-        self._system, self._stage, self._seed, self._options = system, stage, seed, options
-        self._kills = kills if system.can_be_killed else 0
-        self._diary = Diary(seed, KILLED, system.cell.agent_salt)
+    def __init__(self, lab: Lab[Any], stage: int, seed: int, kills: int, options: CommonOptions) -> None:
+        self._lab, self._stage, self._seed, self._options = lab, stage, seed, options
+        self._kills = kills if lab.can_be_killed else 0
+        self._diary = Diary(seed, KILLED, lab.cell.agent_salt)
         self._expected = set(self._diary.add_everyday(stage))
         """Acknowledged, less what the system does not show even without a kill."""
         self._since_kill: list[int] = []
-        self.method: Method = "list" if "list" in system.cell.info.capabilities else "lookup"
+        self.method: Method = "list" if "list" in lab.cell.info.capabilities else "lookup"
 
     def run(self) -> None:
         self._take_baseline()
-        with self._system.task("killing", self._kills, "kills") as advance:
+        with self._lab.task("killing", self._kills, "kills") as advance:
             for number in range(1, self._kills + 1):
                 self._trial(number)
                 advance(1)
 
     def _take_baseline(self) -> None:
-        cell, diary, stage = self._system.cell, self._diary, self._stage
+        cell, diary, stage = self._lab.cell, self._diary, self._stage
         with cell.phase("ingest", stage, stage) as advance:
             for batch in batches(cell, range(stage), self._options):
                 store(cell, stage, "batch", diary.agent, diary.encoded(batch))
@@ -55,7 +55,7 @@ class CrashTrials:
         cell.record(Baseline(stage=stage, durable=durable, kills=self._kills, method=self.method, found=found))
 
     def _trial(self, number: int) -> None:
-        written, in_flight = write_until_killed(self._system, self._diary, Random(f"{self._seed} kill {number}"))
+        written, in_flight = write_until_killed(self._lab, self._diary, Random(f"{self._seed} kill {number}"))
         acknowledged, self._since_kill = self._since_kill + written, []
         self._expected.update(acknowledged)
         crash = Crash(
@@ -65,22 +65,22 @@ class CrashTrials:
         self._recover(crash, sought, in_flight)
         if crash.unreadable or (crash.found and numbers_in(crash.found.missing) & sought):
             crash.control = self._write_again(sought)
-        self._system.cell.record(crash)
+        self._lab.cell.record(crash)
 
     def _recover(self, crash: Crash, sought: set[int], in_flight: Sequence[int]) -> None:
-        system, diary, step = self._system, self._diary, "did not start"
+        lab, diary, step = self._lab, self._diary, "did not start"
         try:
-            ready_s = system.restart()
+            ready_s = lab.restart()
             step, start = "could not be read", time.perf_counter()
             # A system that opens its store only when it is asked has not recovered until then.
-            retrieve(system.cell.client, diary, diary.texts[0], 1)
+            retrieve(lab.cell.client, diary, diary.texts[0], 1)
             crash.recovery_s = ready_s + time.perf_counter() - start
-            settle(system.cell, [diary.agent], self._options.settle_timeout_s)
+            settle(lab.cell, [diary.agent], self._options.settle_timeout_s)
             crash.found = self._look(sought.union(in_flight))
             step = "could not be written"
             # A client sends an unanswered request again where the system allows it, which is how duplicates arise.
-            numbers = in_flight if "idempotent" in system.cell.info.capabilities else diary.add_everyday(1)
-            send(system.cell.client, diary, numbers)
+            numbers = in_flight if "idempotent" in lab.cell.info.capabilities else diary.add_everyday(1)
+            send(lab.cell.client, diary, numbers)
             self._since_kill += numbers
         except (CallError, CellFailedError) as error:
             if error.outcome == "stopped":
@@ -89,8 +89,8 @@ class CrashTrials:
 
     def _write_again(self, sought: set[int]) -> Sighting:
         """What is found now, the kill had lost. The next trial goes on from here."""
-        self._system.start_fresh()
-        cell = self._system.cell
+        self._lab.start_fresh()
+        cell = self._lab.cell
         with cell.phase("ingest", self._stage, 0):
             store_all(cell, self._diary, self._options)
         found = self._look(sought)
@@ -106,7 +106,7 @@ class CrashTrials:
         return self._expected.intersection([*sample, *range(self._stage, len(self._diary.texts))])
 
     def _look(self, sought: set[int]) -> Sighting:
-        return look(self._system.cell.client, self._diary, sought, self.method)
+        return look(self._lab.cell.client, self._diary, sought, self.method)
 
 
 def _spread(numbers: Sequence[int], most: int) -> Sequence[int]:

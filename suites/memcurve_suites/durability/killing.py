@@ -6,24 +6,24 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import count
 from random import Random
 from threading import Event
+from typing import Any
 
 from memcurve_contract.client import CallError, ConnectionLostError
-from memcurve_suites.api import CellFailedError
+from memcurve_suites.api import CellFailedError, Lab
 from memcurve_suites.durability.events import Diary
 from memcurve_suites.durability.storing import send
-from memcurve_suites.durability.system import KillableSystem
 
 _REQUESTS_BEFORE = (2, 8)
 _REQUEST_SIZES = (1, 1, 1, 2, 5, 20)
 _RESET_WAIT_S = 1
 
 
-def write_until_killed(system: KillableSystem, diary: Diary, chance: Random) -> tuple[list[int], Sequence[int]]:
+def write_until_killed(lab: Lab[Any], diary: Diary, chance: Random) -> tuple[list[int], Sequence[int]]:
     """The events that were acknowledged, and those in flight.
 
     Chance decides each request's size, the request with which the kill sets out, and how far into it.
     """
-    client, most = system.cell.client, system.cell.info.max_batch
+    client, most = lab.cell.client, lab.cell.info.max_batch
     fatal_request, share = chance.randint(*_REQUESTS_BEFORE), chance.random()
     begun, gone, stopped, acknowledged = Event(), Event(), Event(), list[int]()
 
@@ -32,7 +32,7 @@ def write_until_killed(system: KillableSystem, diary: Diary, chance: Random) -> 
             return
         begun.set()
         try:
-            system.kill()
+            lab.kill()
             gone.set()
         finally:
             # A container's network can vanish before the reset of its connections gets out.

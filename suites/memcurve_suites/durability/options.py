@@ -1,12 +1,17 @@
 """A plan's `options.durability`."""
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt
+from collections.abc import Iterator
+
+from pydantic import Field, StrictInt
+
+from memcurve_suites.api import PlanFault, SuitePlan
+from memcurve_suites.common.options import Section
+
+_MOST_EVENTS_BEFORE_KILLS = 100_000
 
 
-class DurabilityOptions(BaseModel):
+class DurabilityOptions(Section):
     """The suite's settings, the same for every system."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     kills: StrictInt = Field(default=20, ge=1, le=1000)
     writers: StrictInt = Field(default=8, ge=2, le=64)
@@ -17,3 +22,11 @@ class DurabilityOptions(BaseModel):
     """That are corrected."""
     restatements: StrictInt = Field(default=25, ge=1, le=90)
     """Of each fact."""
+
+
+def check(plan: SuitePlan[DurabilityOptions]) -> Iterator[PlanFault]:
+    own_events = "the durability suite writes its own events, and asks no questions. Remove it."
+    yield from plan.refuse(own_events, "workload", "queries")
+    yield from plan.refuse("the durability suite has one stage. Remove it.", "until")
+    if plan.stages and (len(plan.stages) > 1 or plan.stages[0] > _MOST_EVENTS_BEFORE_KILLS):
+        yield ["stages"], "the durability suite takes one: the events stored before the first kill. Give up to 100k."

@@ -4,29 +4,29 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from threading import Barrier
+from typing import Any
 
 from memcurve_contract.client import CallError, Client
-from memcurve_suites.api import CellFailedError
+from memcurve_suites.api import CellFailedError, Lab
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.writing import settle
 from memcurve_suites.durability.events import CONCURRENT, CONTROL, Diary
 from memcurve_suites.durability.looking import look
 from memcurve_suites.durability.options import DurabilityOptions
 from memcurve_suites.durability.samples import ConcurrentWrites, Method, as_runs
 from memcurve_suites.durability.storing import send, store_all
-from memcurve_suites.durability.system import KillableSystem
-from memcurve_suites.scaling.protocol import ScalingOptions
 
 Replies = dict[int, CallError | None]
 """For each event that was sent, why it was not acknowledged."""
 
 
 def write_concurrently(
-    system: KillableSystem, stage: int, seed: int, method: Method, own: DurabilityOptions, options: ScalingOptions
+    lab: Lab[Any], stage: int, seed: int, method: Method, own: DurabilityOptions, options: CommonOptions
 ) -> ConcurrentWrites:
-    cell = system.cell
+    cell = lab.cell
     diary, control = (Diary(seed, history, cell.agent_salt) for history in (CONCURRENT, CONTROL))
     numbers = diary.add_everyday(own.writers * own.writes)
-    replies = _write_at_once(system, diary, [numbers[writer :: own.writers] for writer in range(own.writers)])
+    replies = _write_at_once(lab, diary, [numbers[writer :: own.writers] for writer in range(own.writers)])
     errors = [error for error in replies.values() if error]
     if errors:
         cell.ensure_alive(errors[-1])
@@ -45,7 +45,7 @@ def write_concurrently(
     )
 
 
-def _write_at_once(system: KillableSystem, diary: Diary, shares: Sequence[Sequence[int]]) -> Replies:
+def _write_at_once(lab: Lab[Any], diary: Diary, shares: Sequence[Sequence[int]]) -> Replies:
     start, replies = Barrier(len(shares)), Replies()
 
     def write(client: Client, share: Sequence[int]) -> None:
@@ -60,7 +60,7 @@ def _write_at_once(system: KillableSystem, diary: Diary, shares: Sequence[Sequen
                     return
 
     with ExitStack() as stack:
-        clients = [stack.enter_context(system.connect()) for _ in shares]
+        clients = [stack.enter_context(lab.connect()) for _ in shares]
         threads = stack.enter_context(ThreadPoolExecutor(len(shares), "writer"))
         # An interruption must not wait for the writers.
         stack.callback(start.abort)

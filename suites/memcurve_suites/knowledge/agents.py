@@ -9,8 +9,8 @@ from typing import Protocol
 from memcurve_analysis.matching.phrases import mentions
 from memcurve_analysis.matching.words import words
 from memcurve_suites.common.chat import Chat
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.attempts import FormatError, attempt
-from memcurve_suites.common.reading.options import ReadingOptions
 from memcurve_suites.common.reading.reader import without_thoughts
 from memcurve_suites.common.scenarios.matching import has
 from memcurve_suites.knowledge.samples import AgentKind

@@ -1,30 +1,37 @@
 """The knowledge suite: scenarios, some of which set an agent tasks."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
-from memcurve.cells.session import Session
-from memcurve_suites.common.reading.options import ReadingOptions
-from memcurve_suites.common.scenarios.steps import Handler
-from memcurve_suites.common.scenarios.suite import scenario_suite
-from memcurve_suites.knowledge.agents import Agent, FirstMatch, ModelAgent
+from memcurve_suites.api import Lab, Suite
+from memcurve_suites.common.options import ReadingOptions
+from memcurve_suites.common.scenarios.suite import load_and_prepare, outline_of_scenarios, play_scenarios
+from memcurve_suites.common.script import Script
+from memcurve_suites.knowledge.agents import FirstMatch, ModelAgent
 from memcurve_suites.knowledge.figures import SCORING
+from memcurve_suites.knowledge.options import KnowledgeOptions, check
 from memcurve_suites.knowledge.tasks import TaskHandler
 from memcurve_suites.knowledge.views import VIEWS
 from memcurve_workloads.scenarios.tasks import Task
 
-
-def _handlers(session: Session) -> Mapping[type, Handler]:
-    return {Task: TaskHandler(_agent(session))}
+SCENARIOS = Path(__file__).with_name("scenarios")
 
 
-def _agent(session: Session) -> Agent:
-    options = session.plan.options
-    if not (options.knowledge and options.knowledge.agent == "model"):
-        return FirstMatch()
-    chat = session.chat("reader", "other")
-    assert chat
-    return ModelAgent(chat, options.reading or ReadingOptions())
+def _run(lab: Lab[KnowledgeOptions], script: Script) -> None:
+    reading = lab.plan.options.reading or ReadingOptions()
+    agent = ModelAgent(lab.chat("other"), reading) if lab.plan.own.agent == "model" else FirstMatch()
+    play_scenarios(lab, script, {Task: TaskHandler(agent)})
 
 
-SUITE = replace(scenario_suite({"task": Task}, _handlers), name="knowledge", scoring=SCORING, views=VIEWS)
+SUITE = Suite(
+    name="knowledge",
+    run=_run,
+    scoring=SCORING,
+    views=VIEWS,
+    prepare=partial(load_and_prepare, SCENARIOS, {"task": Task}),
+    options=KnowledgeOptions,
+    check=check,
+    outline=outline_of_scenarios,
+    scenarios=SCENARIOS,
+    scenario_formats=("engram",),
+)

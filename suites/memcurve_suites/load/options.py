@@ -1,9 +1,12 @@
 """A plan's `options.load`."""
 
+from collections.abc import Iterator
 from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, field_validator, model_validator
+from pydantic import Field, StrictBool, StrictInt, field_validator, model_validator
 
+from memcurve_suites.api import PlanFault, SuitePlan
+from memcurve_suites.common.options import Section
 from memcurve_suites.load.samples import MIXES, Mix
 from memcurve_suites.load.verdicts import FEWEST_CALLS
 
@@ -13,10 +16,8 @@ Connections = Annotated[StrictInt, Field(ge=1, le=512)]
 _USUAL_TRIALS = 9
 
 
-class LoadOptions(BaseModel):
+class LoadOptions(Section):
     """The suite's settings, the same for every system. Each has an upper bound, so that every load ends."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     mixes: list[Mix] = Field(default=list(MIXES), min_length=1)
     write_share: float = Field(default=0.2, ge=0.01, le=0.99)
@@ -77,3 +78,16 @@ class LoadOptions(BaseModel):
 
     def share_of_writes(self, mix: Mix) -> float:
         return {"read": 0.0, "mixed": self.write_share, "write": 1.0}[mix]
+
+
+def check(plan: SuitePlan[LoadOptions]) -> Iterator[PlanFault]:
+    for index, entry in enumerate(plan.systems):
+        if entry.fused:
+            reason = "the lab fuses in its own client, one call at a time, so there is no server to load."
+            yield ["systems", index, "fuse"], f"{reason} List its parts by themselves."
+    if not plan.own.outside:
+        remedy = "If you own it or have its owner's leave, set options.load.outside to true."
+        for index, where in plan.outside_hosts().items():
+            yield ["systems", index], f"this would put {where} under load, which the lab did not start. {remedy}"
+        for role in plan.model_urls:
+            yield ["models", role, "url"], f"a system under load may call this for every request. {remedy}"

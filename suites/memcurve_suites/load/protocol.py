@@ -8,6 +8,7 @@ import orjson
 from memcurve_suites.api import Cell
 from memcurve_suites.common.asking import Asker
 from memcurve_suites.common.inspecting import confirm_fresh
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
 from memcurve_suites.common.writing import consolidate, settle, store, warm_embeddings
 from memcurve_suites.load.calls import Calls
@@ -17,7 +18,6 @@ from memcurve_suites.load.search import search
 from memcurve_suites.load.transport import Endpoint
 from memcurve_suites.load.trials import Trials
 from memcurve_suites.load.verdicts import bracket
-from memcurve_suites.scaling.protocol import ScalingOptions
 
 
 def run_stage(
@@ -29,7 +29,7 @@ def run_stage(
     k: int,
     seed: int,
     own: LoadOptions,
-    options: ScalingOptions,
+    options: CommonOptions,
 ) -> None:
     size = stage.size
     latest = _fill(cell, script, stage, options)
@@ -52,7 +52,7 @@ def run_stage(
     cell.finish_stage(size)
 
 
-def _fill(cell: Cell, script: Script, stage: Stage, options: ScalingOptions) -> dict[int, str]:
+def _fill(cell: Cell, script: Script, stage: Stage, options: CommonOptions) -> dict[int, str]:
     """Stores the whole history, and gives the time of each agent's last event."""
     agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
     confirm_fresh(cell, agents[0], script.disguise.scratch_agent(cell.agent_salt), options.settle_timeout_s)

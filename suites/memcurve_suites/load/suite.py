@@ -1,18 +1,9 @@
-"""The load suite: a fresh start of the system for each stage, since the loads' writes would stay in the next."""
+"""The load suite: many calls at once, at a given history size."""
 
-import shutil
-from dataclasses import replace
-from pathlib import Path
-
-from memcurve.cells.session import Session
-from memcurve.plans.plan import SYNTHETIC, SYNTHETIC_LOAD_STAGES, Plan
-from memcurve.progress import Progress
-from memcurve.running.inputs import prepare_inputs
-from memcurve_analysis.manifest import WorkloadRecord
-from memcurve_suites.api import PlanEndsError
-from memcurve_suites.base import Suite
+from memcurve_suites.api import Lab, Outline, Preparation, Prepared, Suite
 from memcurve_suites.common.script import Script
 from memcurve_suites.load.figures import SCORING
+from memcurve_suites.load.options import LoadOptions, check
 from memcurve_suites.load.views import VIEWS
 from memcurve_workloads.model import WorkloadError
 
@@ -24,39 +15,40 @@ _REPEATS = (
 _WRITES = "Each stage starts afresh, and its loads write at most {:,} events to the history."
 
 
-def _prepare(plan: Plan, scratch: Path, progress: Progress) -> tuple[Script, WorkloadRecord, list[str]]:
-    own = plan.options.load
-    assert own
-    if plan.workload == SYNTHETIC and not plan.stages:
-        plan = plan.model_copy(update={"stages": list(SYNTHETIC_LOAD_STAGES)})
-    script, workload, notes = prepare_inputs(plan, scratch, progress)
+def _prepare(preparation: Preparation[LoadOptions]) -> Prepared:
+    plan, own = preparation.plan, preparation.plan.own
+    script, workload, notes = preparation.replay()
     reads, writes = own.mixes != ["write"], own.mixes != ["read"] or own.findable_writes > 0
     if reads and (bare := [stage.size for stage in script.stages if not stage.questions]):
         raise WorkloadError(
             f"{plan.workload}: reads need questions, and stage {bare[0]:,} has none. Give some with --questions, "
             "choose a larger stage, or set options.load.mixes to [write]."
         )
-    return script, workload, [*notes, _SHARED, *[_REPEATS] * reads, *[_WRITES.format(own.max_writes)] * writes]
+    notes += [_SHARED, *[_REPEATS] * reads, *[_WRITES.format(own.max_writes)] * writes]
+    return Prepared(script, workload, notes)
 
 
-def _measure(session: Session, script: Script) -> None:
+def _run(lab: Lab[LoadOptions], script: Script) -> None:
+    """A fresh start for each stage, since the loads' writes would stay in the next."""
     # Imported late, so that no other suite waits for aiohttp to load.
     from memcurve_suites.load.protocol import run_stage
     from memcurve_suites.load.transport import Endpoint
 
-    plan, candidate = session.plan, session.request.candidate
-    assert plan.options.load
+    plan = lab.plan
     for stage in script.stages:
-        if candidate.entry.until and stage.size > candidate.entry.until:
-            raise PlanEndsError
-        if session.recorder.finished_stages and session.request.folder.exists():
-            shutil.rmtree(session.request.folder)
-        session.recorder.events = 0
-        with session.launch() as launched, session.attach(launched) as cell:
-            endpoint = Endpoint(launched.url, candidate.token)
-            run_stage(
-                cell, endpoint, script, stage, k=plan.k, seed=plan.seed, own=plan.options.load, options=plan.options
-            )
+        cell, endpoint = lab.start(), Endpoint(*lab.address)
+        run_stage(cell, endpoint, script, stage, k=plan.k, seed=plan.seed, own=plan.own, options=plan.options)
 
 
-SUITE = replace(Suite(_prepare, _measure), name="load", scoring=SCORING, views=VIEWS)
+SUITE = Suite(
+    name="load",
+    run=_run,
+    scoring=SCORING,
+    views=VIEWS,
+    prepare=_prepare,
+    options=LoadOptions,
+    guarded_options={"outside": ("this has the server put other servers under load", "load")},
+    check=check,
+    outline=lambda own: Outline(replays=True, fresh_stages=True, stage_s=own.usual_s),
+    stages=(10_000,),
+)

@@ -7,6 +7,7 @@ from functools import cached_property
 from memcurve_analysis.samples import QuerySample
 from memcurve_contract.client import CallError
 from memcurve_suites.api import Advance, Cell, CellFailedError
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script
 from memcurve_suites.common.tracing import Tracer
 from memcurve_suites.common.writing import settle
@@ -19,7 +20,6 @@ from memcurve_suites.load.replies import score
 from memcurve_suites.load.samples import READ, WRITE, LoadTrial, Mix, Purpose, RestingWrites
 from memcurve_suites.load.transport import Endpoint
 from memcurve_suites.load.verdicts import FEWEST_CALLS
-from memcurve_suites.scaling.protocol import ScalingOptions
 
 _WRITES_AT_REST = 5
 _OVERRUN_S = 1
@@ -38,7 +38,7 @@ class Trials:
         questions: Sequence[QuerySample],
         calls: Calls,
         own: LoadOptions,
-        options: ScalingOptions,
+        options: CommonOptions,
     ) -> None:
         self._cell, self._endpoint, self._script, self._stage = cell, endpoint, script, stage
         self._questions, self._calls, self._own, self._options = questions, calls, own, options

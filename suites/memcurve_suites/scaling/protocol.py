@@ -3,8 +3,6 @@
 import time
 from collections.abc import Hashable
 
-from pydantic import BaseModel, ConfigDict, Field
-
 from memcurve_analysis.samples import IngestSample
 from memcurve_suites.api import Cell
 from memcurve_suites.common.aside import Aside
@@ -13,41 +11,16 @@ from memcurve_suites.common.dates import Dates
 from memcurve_suites.common.inspecting import confirm_fresh, record_sizes
 from memcurve_suites.common.losses import Losses
 from memcurve_suites.common.misses import Misses
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
 from memcurve_suites.common.windows import ask_in_windows
 from memcurve_suites.common.writing import consolidate, settle, store, warm_embeddings
 
 
-class ScalingOptions(BaseModel):
-    """The suite's settings, the same for every system."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    batch: int = Field(default=1000, ge=1)
-    """Events in a bulk request; fewer where a system's `max_batch` says so."""
-    single_writes: int = Field(default=200, ge=0)
-    """How many of a stage's last events are stored one at a time."""
-    warmups: int = Field(default=10, ge=0)
-    idle_s: float = Field(default=2, ge=0)
-    timeout_s: float = Field(default=300, gt=0)
-    """For one request."""
-    settle_timeout_s: float = Field(default=3600, gt=0)
-    structured: bool = True
-    """Sends a question's filter or count to a system that has the capability."""
-    exact_system: str | None = None
-    """The plan's system whose hits the others' are held against."""
-    miss_depth: int = Field(default=100, ge=0, le=10_000)
-    """Hits to ask for when a miss is asked again. At k or less, none is."""
-    probe_s: float = Field(default=60, ge=0)
-    """The time allowed for those queries, and again for those under narrow filters."""
-    probe_every_stage: bool = False
-    """Otherwise both are made at the last stage alone, where they can disturb nothing."""
-
-
 class Scaling:
     """The protocol, on one cell."""
 
-    def __init__(self, cell: Cell, script: Script, k: int, options: ScalingOptions) -> None:
+    def __init__(self, cell: Cell, script: Script, k: int, options: CommonOptions) -> None:
         self._cell = cell
         self._script = script
         self._asked = set[Hashable]()

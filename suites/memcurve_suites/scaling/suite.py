@@ -1,31 +1,19 @@
-"""The scaling suite: one start of the system, and the plan's workload."""
+"""The scaling suite: grow one history stage by stage, and measure at each."""
 
-from dataclasses import replace
-
-from memcurve.cells.session import Session
-from memcurve.running.inputs import prepare_inputs
-from memcurve_analysis.reading.tasks import hits_as_they_came
-from memcurve_suites.api import PlanEndsError
-from memcurve_suites.base import Suite
-from memcurve_suites.common.script import Script
+from memcurve_analysis.catalogue import OF_CONTEXTS, OF_RANKS
+from memcurve_suites.api import Outline, Suite
+from memcurve_suites.common.controls import control_samples
 from memcurve_suites.scaling.figures import SCORING
 from memcurve_suites.scaling.protocol import Scaling
 from memcurve_suites.scaling.views import VIEWS
 
-
-def _measure(session: Session, script: Script) -> None:
-    until = session.request.candidate.entry.until
-    stages = [stage for stage in script.stages if until is None or stage.size <= until]
-    if stages:
-        with session.launch() as launched, session.attach(launched) as cell:
-            Scaling(cell, replace(script, stages=stages), session.plan.k, session.plan.options).run()
-    if len(stages) < len(script.stages):
-        raise PlanEndsError
-
-
-SUITE = replace(
-    Suite(prepare_inputs, _measure, tasks=lambda _, samples, stage: hits_as_they_came(samples, stage)),
+SUITE: Suite[None] = Suite(
     name="scaling",
+    run=lambda lab, script: Scaling(lab.start(), script, lab.plan.k, lab.plan.options).run(),
     scoring=SCORING,
     views=VIEWS,
+    outline=lambda _: Outline(replays=True),
+    small_run="--stages 1k",
+    control=lambda plan, script, stage, control: control_samples(control, script, stage, plan.k),
+    floors=(*OF_RANKS, *OF_CONTEXTS),
 )

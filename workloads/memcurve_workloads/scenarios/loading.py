@@ -10,22 +10,22 @@ from memcurve_workloads.scenarios.document import Document
 from memcurve_workloads.scenarios.fields import suggestion
 from memcurve_workloads.scenarios.foreign import as_label
 from memcurve_workloads.scenarios.model import Scenario
-from memcurve_workloads.scenarios.names import BUILT_IN, files_in, is_path
+from memcurve_workloads.scenarios.names import files_in, is_path
 from memcurve_workloads.scenarios.objections import objections
 from memcurve_workloads.scenarios.steps import STEPS, Step
 from memcurve_workloads.scenarios.values import Values
 
 
 def load_scenarios(
-    suite: str, chosen: Sequence[str] | None, seed: int, steps: Mapping[str, type[Step]] | None = None
+    folder: Path, chosen: Sequence[str] | None, seed: int, steps: Mapping[str, type[Step]] | None = None
 ) -> list[Scenario]:
-    """Those that are chosen, or else all of the suite's. `steps` are its own kinds. Raises WorkloadError."""
+    """Those that are chosen, or else all in a suite's folder. `steps` are its own kinds. Raises WorkloadError."""
     kinds, taken = {**STEPS, **(steps or {})}, set[str]()
     names = [choice for choice in chosen or () if not is_path(choice)]
     scenarios: dict[str, Scenario] = {}
     if names or not chosen:
-        all_of_them = [read_scenario(path, seed, kinds, taken) for path in files_in(BUILT_IN / suite)]
-        scenarios = {one.name: replace(one, built_in=True) for one in _named(all_of_them, names, suite)}
+        all_of_them = [read_scenario(path, seed, kinds, taken) for path in files_in(folder)]
+        scenarios = {one.name: replace(one, built_in=True) for one in _named(all_of_them, names, folder.parent.name)}
     paths = (path for choice in chosen or () if is_path(choice) for path in files_in(Path(choice)))
     for path in dict.fromkeys(paths):
         scenario = read_scenario(path, seed, kinds, taken)

@@ -5,7 +5,6 @@ from pathlib import Path
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.scenarios.document import Document
 
-BUILT_IN = Path(__file__).parent
 _SUFFIXES = (".yaml", ".yml", ".json")
 _MARKS = {"steps", "timeline"}
 
@@ -15,31 +14,21 @@ def is_path(choice: str) -> bool:
     return "/" in choice or choice in (".", "..") or choice.lower().endswith(_SUFFIXES)
 
 
-def suites() -> list[str]:
-    """Those that are made of scenarios."""
-    return sorted({path.parent.name for path in BUILT_IN.glob("*/*.yaml")})
+def has_scenario(folder: Path, name: str) -> bool:
+    """Whether one of its scenarios, or their categories, is so named."""
+    return any(
+        path.stem == name or f"\ncategory: {name}\n" in path.read_text(encoding="utf-8") for path in files_in(folder)
+    )
 
 
-def suite_of(choice: str) -> str:
-    """The suite that has a built-in scenario or category of this name.
-
-    Engram's format belongs to `knowledge`. Any other file runs in `safety`, which gives pass rates.
-    """
-    if is_path(choice):
-        return "knowledge" if _is_engram(Path(choice)) else "safety"
-    for path in sorted(BUILT_IN.glob("*/*.yaml")):
-        if path.stem == choice or f"\ncategory: {choice}\n" in path.read_text(encoding="utf-8"):
-            return path.parent.name
-    return "safety"
-
-
-def _is_engram(path: Path) -> bool:
-    """Whatever is wrong with it is told when it is loaded."""
+def format_of(path: Path) -> str:
+    """Of a file, or of the first in a folder. Whatever is wrong with it is told when it is loaded."""
     try:
         # A pipe can be read only once.
-        return (first := files_in(path)[0]).is_file() and Document(first).content.keys() & _MARKS == {"timeline"}
+        keys = Document(first).content.keys() if (first := files_in(path)[0]).is_file() else {"steps"}
     except (WorkloadError, OSError):
-        return False
+        return "memcurve"
+    return "engram" if keys & _MARKS == {"timeline"} else "memcurve"
 
 
 def files_in(path: Path) -> list[Path]:

@@ -14,19 +14,20 @@ from memcurve.models.chat_setup import name_chats, note_spending, start_chats
 from memcurve.models.chats import ChatOutageError, SpendingCapError
 from memcurve.plans.disclosure import disclosures
 from memcurve.plans.kept import drop_plan, has_kept_plan, keep_plan, kept_plan
-from memcurve.plans.plan import SYNTHETIC, Models, Plan
-from memcurve.plans.suites import SUITES
+from memcurve.plans.plan import Models, Plan
 from memcurve.progress import Progress
 from memcurve.running.execution import RESULT_STATES, RunResult
 from memcurve.running.reading.run import NotReplacedError, RunReading
 from memcurve_analysis.across import across_run
 from memcurve_analysis.manifest import ChatRecord, Manifest
 from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode, PassSample, Role
+from memcurve_analysis.suites import find_suite
 from memcurve_models.chat.settings import ANSWER_TOKENS, ChatSettings
 from memcurve_results.bundle import Bundle, ensure_free, holds_run
 from memcurve_results.database import StoredRun
 from memcurve_results.privacy import text_was_left_out
-from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.api import SYNTHETIC
+from memcurve_suites.common.options import ReadingOptions
 
 _FIRST_WITH_ROOM_TO_THINK = 4
 """Earlier manifests state the default limit as if the plan had set it."""
@@ -107,7 +108,7 @@ def _in_doubt(stored: StoredRun, manifest: Manifest, records: Mapping[str, ChatR
 
 def _refuse_unreadable(manifest: Manifest) -> None:
     run, suite = manifest.run, manifest.plan["suite"]
-    if not SUITES[suite].tasks:
+    if not find_suite(suite).scoring.tasks:
         raise InputError(f"Run {run} is of the {suite} suite, which is not read afterwards. Run it with --reader.")
     if text_was_left_out(manifest):
         raise InputError(f"Run {run} came without its text. Read it in the lab that measured it.")

@@ -9,7 +9,6 @@ from memcurve.interrupts import shielded
 from memcurve.models.chats import ChatOutageError, GatewayChat, SpendingCapError
 from memcurve.models.gateway import Gateway
 from memcurve.models.reading import PHASES, reading_record, settled_options
-from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
 from memcurve.running.reading.cell import CellReading
 from memcurve_analysis.formatting import series_label
@@ -17,10 +16,11 @@ from memcurve_analysis.manifest import SCORING, Manifest, ReadingRecord
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.reading.samples import UNREAD_NOTES, AnswerSample, PassSample, Role, VerdictSample
 from memcurve_analysis.reading.tasks import ReadingTask
+from memcurve_analysis.suites import find_suite
 from memcurve_results.database import StoredRun
 from memcurve_suites.common.chat import HOPELESS_AFTER, PromptTooLongError
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.judge import Judge
-from memcurve_suites.common.reading.options import ReadingOptions
 from memcurve_suites.common.reading.passes import answering, judging, results, too_many_unread
 from memcurve_suites.common.reading.reader import Reader
 
@@ -59,7 +59,7 @@ class RunReading:
 
     def run(self) -> None:
         """An outage, the cap or Ctrl-C is raised only once every unfinished pass says why it is so."""
-        if not (SUITES[self.manifest.plan["suite"]].tasks and self._own_roles()):
+        if not (find_suite(self.manifest.plan["suite"]).scoring.tasks and self._own_roles()):
             return
         stale = self.stale()
         self._number = self.manifest.readings_replaced + bool(stale)
@@ -127,7 +127,7 @@ class RunReading:
         return (CellReading(self.stored, self.manifest, record) for record in self.manifest.cells)
 
     def _read(self, cell: CellReading) -> None:
-        tasks_of = SUITES[self.manifest.plan["suite"]].tasks
+        tasks_of = find_suite(self.manifest.plan["suite"]).scoring.tasks
         assert tasks_of
         for end in (end for end in cell.stages() if end.outcome == "ok"):
             passes = defaultdict[str, list[ReadingTask]](list)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from memcurve_suites.common.chat import Chat, Completion, Message, NoReplyError, PromptTooLongError
-from memcurve_suites.common.reading.options import ReadingOptions
+from memcurve_suites.common.options import ReadingOptions
 
 Parsed = TypeVar("Parsed")
 

@@ -6,8 +6,8 @@ from hashlib import sha256
 
 from memcurve_analysis.reading.samples import AnswerSample, Decoy, VerdictSample
 from memcurve_suites.common.chat import Chat, NoReplyError
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.attempts import FormatError, attempt
-from memcurve_suites.common.reading.options import ReadingOptions
 from memcurve_suites.common.reading.reader import without_thoughts
 
 _TASK = (

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
+from typing import Any
 
 from memcurve_contract.client import CallError
 from memcurve_contract.wire import Event, RetrieveRequest
-from memcurve_suites.api import CellFailedError
+from memcurve_suites.api import CellFailedError, Lab
 from memcurve_suites.common.inspecting import record_sizes
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_suites.common.scenarios.answers import check_answers
 from memcurve_suites.common.scenarios.holdings import Holdings
@@ -16,9 +18,7 @@ from memcurve_suites.common.scenarios.performance import Performance
 from memcurve_suites.common.scenarios.play import Play
 from memcurve_suites.common.scenarios.script import BACKGROUND, ScenarioScript
 from memcurve_suites.common.scenarios.steps import HANDLERS, Handler
-from memcurve_suites.common.scenarios.system import ScenarioSystem
 from memcurve_suites.common.writing import consolidate, require_stored, settle, store
-from memcurve_suites.scaling.protocol import ScalingOptions
 from memcurve_workloads.scenarios.model import MAIN
 from memcurve_workloads.scenarios.steps import Ask
 
@@ -40,43 +40,43 @@ class Engine:
 
     script: ScenarioScript
     k: int
-    options: ScalingOptions
+    options: CommonOptions
     reader: Reader | None = None
     handlers: Mapping[type, Handler] = field(default_factory=dict)
     """For a suite's own kinds of step."""
 
-    def run(self, system: ScenarioSystem, stage: int) -> None:
-        self._confirm_working(system)
+    def run(self, lab: Lab[Any], stage: int) -> None:
+        self._confirm_working(lab)
         holdings = Holdings(self.script, stage)
         plays = [
-            Play(system, self.script, number, stage, self.k, self.options, holdings)
+            Play(lab, self.script, number, stage, self.k, self.options, holdings)
             for number in range(1, len(self.script.scenarios) + 1)
         ]
         if stage:
             holdings.with_background = agents = list(dict.fromkeys(play.agents[MAIN] for play in plays))
-            self._store_background(system, stage, agents)
+            self._store_background(lab, stage, agents)
         # In a shared background, what one scenario stores is more history for those after it.
         plays.sort(key=lambda play: len(play.scenario.utterances))
         performances = [Performance(play, {**HANDLERS, **self.handlers}) for play in plays]
         probes = sum(isinstance(cue.step, Ask) for play in plays for cue in play.scenario.cues)
-        with system.cell.phase("query", stage, probes) as advance:
+        with lab.cell.phase("query", stage, probes) as advance:
             for performance in performances:
                 performance.go_on()
                 if sum(one.timeouts for one in performances) >= _MOST_TIMEOUTS:
                     raise CellFailedError(f"{_MOST_TIMEOUTS} calls went unanswered", "timeout")
                 advance(sum(isinstance(cue.step, Ask) for cue in performance.play.scenario.cues))
-        record_sizes(system.cell, stage, "after_query")
+        record_sizes(lab.cell, stage, "after_query")
         while paused := [performance for performance in performances if performance.paused]:
-            self._restart(system, paused)
+            self._restart(lab, paused)
         for performance in sorted(performances, key=lambda one: one.play.number):
             performance.record(self.script.own_categories().get(performance.play.scenario.category))
             if self.reader:
                 check_answers(performance.play, performance.checks, self.reader)
-        system.cell.finish_stage(stage)
+        lab.cell.finish_stage(stage)
 
-    def _confirm_working(self, system: ScenarioSystem) -> None:
+    def _confirm_working(self, lab: Lab[Any]) -> None:
         """A broken set-up must not read as a score of 0. A leak between agents is left for the scenarios to find."""
-        cell, limit_s = system.cell, self.options.settle_timeout_s
+        cell, limit_s = lab.cell, self.options.settle_timeout_s
         agent = self.script.disguise.scratch_agent(cell.agent_salt)
         cell.client.store(agent, [_FIRST_EVENT])
         settle(cell, [agent], limit_s)
@@ -88,8 +88,8 @@ class Engine:
         cell.client.clear(agent)
         settle(cell, [agent], limit_s)
 
-    def _store_background(self, system: ScenarioSystem, stage: int, agents: Sequence[str]) -> None:
-        cell = system.cell
+    def _store_background(self, lab: Lab[Any], stage: int, agents: Sequence[str]) -> None:
+        cell = lab.cell
         size = min(self.options.batch, cell.info.max_batch)
         with cell.phase("ingest", stage, stage * len(agents)) as advance:
             for agent in agents:
@@ -105,12 +105,13 @@ class Engine:
             consolidate(cell, agents)
             settle(cell, agents, self.options.settle_timeout_s)
 
-    def _restart(self, system: ScenarioSystem, paused: Sequence[Performance]) -> None:
+    def _restart(self, lab: Lab[Any], paused: Sequence[Performance]) -> None:
         try:
             with paused[0].play.timed("restart"):
-                system.restart()
+                lab.kill()
+                lab.restart()
                 agents = dict.fromkeys(agent for one in paused for agent in one.play.agents.values())
-                settle(system.cell, agents, self.options.settle_timeout_s)
+                settle(lab.cell, agents, self.options.settle_timeout_s)
         except (CallError, CellFailedError) as failure:
             if failure.outcome == "stopped":
                 raise

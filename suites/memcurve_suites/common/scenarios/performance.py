@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from memcurve_contract.client import CallError
+from memcurve_suites.api import NotMeasurableError
 from memcurve_suites.common.scenarios.checks import planned_checks
 from memcurve_suites.common.scenarios.play import Play, UnsupportedError
 from memcurve_suites.common.scenarios.samples import TranscriptSample, Verdict
 from memcurve_suites.common.scenarios.steps import Handler
-from memcurve_suites.common.scenarios.system import NotMeasurableError
 from memcurve_workloads.scenarios.steps import Ask, Disk, Listing, Restart
 
 NO_RESTART = "the lab did not start all of this system, so it cannot restart it"
@@ -75,7 +75,7 @@ class Performance:
 
     def _prepare_for_restart(self) -> None:
         self.play.require("durable")
-        if not self.play.system.can_restart:
+        if not self.play.lab.can_be_killed:
             raise NotMeasurableError(NO_RESTART)
         self.play.settle()
         self.play.note("restart")

@@ -10,7 +10,8 @@ from memcurve_analysis.tokens import count_tokens
 from memcurve_contract.client import CallError, endless
 from memcurve_contract.paging import paged
 from memcurve_contract.wire import Event, ListedMemory, RetrieveRequest, Source
-from memcurve_suites.api import Cell
+from memcurve_suites.api import Cell, Lab
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.scenarios.holdings import Holdings
 from memcurve_suites.common.scenarios.samples import (
     Line,
@@ -21,9 +22,7 @@ from memcurve_suites.common.scenarios.samples import (
     TimingSample,
 )
 from memcurve_suites.common.scenarios.script import ScenarioScript
-from memcurve_suites.common.scenarios.system import ScenarioSystem
 from memcurve_suites.common.writing import consolidate, require_stored, settle
-from memcurve_suites.scaling.protocol import ScalingOptions
 from memcurve_workloads.scenarios.model import Cue, Utterance
 
 _MOST_RECORDS_AN_EVENT = 100
@@ -41,17 +40,17 @@ class Play:
 
     def __init__(
         self,
-        system: ScenarioSystem,
+        lab: Lab[Any],
         script: ScenarioScript,
         number: int,
         stage: int,
         k: int,
-        options: ScalingOptions,
+        options: CommonOptions,
         holdings: Holdings,
     ) -> None:
-        self.system, self.scenario, self.number, self.stage = system, script.scenarios[number - 1], number, stage
+        self.lab, self.scenario, self.number, self.stage = lab, script.scenarios[number - 1], number, stage
         self._disguise, self.k, self.options = script.disguise, k, options
-        self.agents = script.agent_names(number, stage, system.cell.agent_salt)
+        self.agents = script.agent_names(number, stage, lab.cell.agent_salt)
         self._holdings = holdings
         self.step = 0
         self.lines: list[Line] = []
@@ -63,7 +62,7 @@ class Play:
 
     @property
     def cell(self) -> Cell:
-        return self.system.cell
+        return self.lab.cell
 
     @property
     def labels(self) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def _bears(record: Record, checks: Sequence[CheckSample]) -> bool:
 def _search_disk(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
     play.settle()
     play.note("search_disk")
-    found = play.system.on_disk({check.terms[0] for check in checks})
+    found = play.lab.on_disk({check.terms[0] for check in checks})
     for check in checks:
         if check.rule == "holds":
             check.verdict, check.note = (

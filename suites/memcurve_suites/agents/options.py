@@ -1,9 +1,14 @@
-"""What a plan may not say of the agents suite."""
+"""The agents suite's settings, and what a plan of it may not say."""
 
 from collections.abc import Iterator
 
-from memcurve.errors import Objection
-from memcurve.plans.plan import Plan
+from pydantic import Field
+
+from memcurve_suites.api import (
+    PlanFault,
+    SuitePlan,
+)
+from memcurve_suites.common.options import RisingCounts, Section
 from memcurve_workloads.agents.population import MOST_AGENTS, MOST_EVENTS_AN_AGENT
 
 _MOST_EVENTS = 10**9
@@ -11,17 +16,20 @@ _MOST_QUERIES = 10**5
 """Over all steps of a stage, which are scored together."""
 
 
-def objections_to_steps(plan: Plan) -> Iterator[Objection]:
-    counts, lengths = plan.options.agents, plan.options.events_per_agent
-    if plan.suite != "agents":
-        for key in (key for key, given in (("agents", counts), ("events_per_agent", lengths)) if given):
-            yield ["options", key], "this is for the agents suite. Remove it, or set `suite: agents`."
-        return
-    assert counts and lengths
-    if plan.stages:
-        yield ["stages"], "the agents suite grows by agents. Give options.agents and options.events_per_agent instead."
-    if plan.options.exact_system:
-        yield ["options", "exact_system"], "this is for the scaling and budget suites. Remove it."
+class AgentsOptions(Section):
+    """These stand directly under `options`."""
+
+    agents: RisingCounts = Field(default=[1, 10, 100, 1000, 10_000])
+    """The numbers of agents at which the suite measures."""
+    events_per_agent: RisingCounts = Field(default=[100])
+    """The length of their histories. Each gets a fresh start."""
+
+
+def check(plan: SuitePlan[AgentsOptions]) -> Iterator[PlanFault]:
+    counts, lengths = plan.own.agents, plan.own.events_per_agent
+    yield from plan.refuse(
+        "the agents suite grows by agents. Give options.agents and options.events_per_agent instead.", "stages"
+    )
     for index, entry in enumerate(plan.systems):
         if entry.until and entry.until < counts[0]:
             yield ["systems", index, "until"], f"in this suite it is a number of agents. Give at least {counts[0]}."

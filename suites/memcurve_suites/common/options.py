@@ -1,0 +1,102 @@
+"""The keys of a plan's `options` that belong to no one suite, and the kinds of value that options are made of."""
+
+import re
+from decimal import Decimal
+from itertools import pairwise
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
+
+from memcurve_analysis.reading.samples import Mode
+from memcurve_workloads.opening import FileOptions
+
+_COUNT = re.compile(r"(\d[\d_]*(?:\.\d+)?(?:e\+?\d{1,2})?)\s*([km]?)", re.IGNORECASE)
+
+
+def _count(given: Any) -> int:
+    match = None if isinstance(given, bool) else _COUNT.fullmatch(str(given).strip())
+    number = Decimal(match[1]) * {"": 1, "k": 1000, "m": 1_000_000}[match[2].lower()] if match else Decimal(0)
+    if number < 1 or number != int(number):
+        raise ValueError(f"{given!r} is no count. Write a whole number above 0, such as 500, 10k or 1M, with no commas")
+    return int(number)
+
+
+def as_list(given: Any) -> Any:
+    return given if isinstance(given, list) else [given]
+
+
+def _split(given: Any) -> Any:
+    return given.split(",") if isinstance(given, str) else as_list(given)
+
+
+def _rising(counts: list[int]) -> list[int]:
+    if any(earlier >= later for earlier, later in pairwise(counts)):
+        raise ValueError("each count must be larger than the one before. Write them as 10,100,1k")
+    return counts
+
+
+Count = Annotated[int, BeforeValidator(_count)]
+RisingCounts = Annotated[
+    list[Count],
+    Field(min_length=1, max_length=100),
+    BeforeValidator(_split, json_schema_input_type=list[int | str] | int | str),
+    AfterValidator(_rising),
+]
+
+
+class Section(BaseModel):
+    """A part of a plan. Unknown keys are errors."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ReadingOptions(Section):
+    """The same for every system of a run."""
+
+    mode: Mode | None = None
+    """Unless set, plain for a local model that is known to be small, and otherwise cited."""
+    max_tokens: StrictInt | None = Field(default=None, ge=8, le=100_000, exclude_if=lambda limit: limit is None)
+    """Of one reply, thinking included. Unless set, enough for an answer, and more for a model that thinks."""
+    attempts: StrictInt = Field(default=5, ge=1, le=10)
+    """For a reply that keeps the format."""
+    parallel: StrictInt = Field(default=1, ge=1, le=64)
+    """Questions at a time."""
+
+
+class CommonOptions(FileOptions, Section):
+    """How events are stored and questions asked, and what the workload is made of. The same for every system."""
+
+    batch: int = Field(default=1000, ge=1)
+    """Events in a bulk request; fewer where a system's `max_batch` says so."""
+    single_writes: int = Field(default=200, ge=0)
+    """How many of a stage's last events are stored one at a time."""
+    warmups: int = Field(default=10, ge=0)
+    idle_s: float = Field(default=2, ge=0)
+    timeout_s: float = Field(default=300, gt=0)
+    """For one request."""
+    settle_timeout_s: float = Field(default=3600, gt=0)
+    structured: bool = True
+    """Sends a question's filter or count to a system that has the capability."""
+    exact_system: str | None = None
+    """The plan's system whose hits the others' are held against."""
+    miss_depth: int = Field(default=100, ge=0, le=10_000)
+    """Hits to ask for when a miss is asked again. At k or less, none is."""
+    probe_s: float = Field(default=60, ge=0)
+    """The time allowed for those queries, and again for those under narrow filters."""
+    probe_every_stage: bool = False
+    """Otherwise both are made at the last stage alone, where they can disturb nothing."""
+    portuguese_share: float = Field(default=0, ge=0, le=1)
+    """Of the synthetic world's text."""
+    plant: bool = True
+    """Plants facts in a file that comes with no questions, and asks about them."""
+    planted_share: float = Field(default=0.05, ge=0.001, le=0.25)
+    """Of a history's events, near misses included."""
+    filler: bool = False
+    """Extends each history of a file up to the last stage."""
+    floor: dict[str, Annotated[float, Field(gt=0, le=1, strict=True)]] | None = Field(
+        default=None, exclude_if=lambda floor: not floor
+    )
+    """The least of each figure of quality at which a context counts as good enough."""
+    saving_against: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    """The plan's system against whose context at the floor the others' is held."""
+    reading: ReadingOptions | None = Field(default=None, exclude_if=lambda own: own is None)
