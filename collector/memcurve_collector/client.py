@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from memcurve_analysis.samples import MemorySample, Moment
 from memcurve_collector.watch import CollectorError, DiskReading, GpuInfo, Watcher, WatchSpec
 
-Reply = TypeVar("Reply", bound=BaseModel)
+Shape = TypeVar("Shape", bound=BaseModel)
 
 # Counting a volume of millions of files takes minutes.
 _TIMEOUT = httpx.Timeout(600, connect=10)
@@ -79,7 +79,7 @@ def _send(http: httpx.Client, request: httpx.Request, *, stream: bool = False) -
     raise CollectorError(detail)
 
 
-def _parse(model: type[Reply], reply: httpx.Response) -> Reply:
+def _parse(model: type[Shape], reply: httpx.Response) -> Shape:
     try:
         return model.model_validate_json(reply.content)
     except ValidationError as error:

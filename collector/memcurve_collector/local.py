@@ -1,26 +1,71 @@
-"""The collector in the caller's own process."""
+"""The collector in the caller's own process: one system's figures, as sums over its processes, containers and files."""
 
 import threading
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from memcurve_analysis.samples import Activity, DatabaseSize, MemorySample, Moment
-from memcurve_collector.disk import read_files
-from memcurve_collector.gpu import Gpus
-from memcurve_collector.memory import Member, PeakSampler, Unwatched
+from memcurve_analysis.samples import Activity, DatabaseSize, MemoryReading, MemorySample, Moment
+from memcurve_collector.containers import OutOfSightError
+from memcurve_collector.folders import Counted, allocated_bytes, bytes_by_role
+from memcurve_collector.gpu import Gpus, VramUnknownError
+from memcurve_collector.memory import SIZES, Member, PeakSampler, Unwatched
 from memcurve_collector.processes import unlinked_files, watch_process_tree
 from memcurve_collector.stores import read_store
-from memcurve_collector.system import SystemProbe, work_between
-from memcurve_collector.watch import CollectorError, DiskReading, Watcher, WatchSpec
+from memcurve_collector.watch import CollectorError, DiskReading, Service, Watcher, WatchSpec
 
 if TYPE_CHECKING:
     from memcurve_collector.engine import ContainerGroup
 
 _NO_PROCESS = "no process or container is watched; give `watch: {pid: …}` or `watch: {containers: […]}` in a plan"
 _DATABASE_ELSEWHERE = "the watched database is larger than the watched files; watch its container or folder too"
+_COUNTERS = {"cpu_s": "cpu_note", "block_read_bytes": "block_note", "block_write_bytes": "block_note"}
+
+
+class SystemProbe:
+    """Implements `MemoryProbe`. With `by_part`, each member is also given by its name."""
+
+    def __init__(self, members: Mapping[str, Member], gpus: Gpus, *, by_part: bool) -> None:
+        self._members, self._gpus, self._by_part = members, gpus, by_part
+
+    def read(self) -> MemoryReading:
+        return self._whole({name: member.read() for name, member in self._members.items()})
+
+    def sample(self, peak: int) -> MemoryReading:
+        # The peak of a sum says nothing of what one of several members may leave unconfirmed.
+        own_peak = peak if len(self._members) == 1 else 0
+        return self._whole({name: member.sample(own_peak) for name, member in self._members.items()})
+
+    def activity(self) -> Activity:
+        """The work since each member started."""
+        parts = {name: member.activity() for name, member in self._members.items()}
+        return Activity(**_sums(parts, _COUNTERS), parts=parts if self._by_part else {})
+
+    def _whole(self, parts: dict[str, MemoryReading]) -> MemoryReading:
+        self._add_vram(parts)
+        return MemoryReading(**_sums(parts, SIZES), parts=parts if self._by_part else {})
+
+    def _add_vram(self, parts: Mapping[str, MemoryReading]) -> None:
+        try:
+            usage = self._gpus.bytes_by_process()
+        except VramUnknownError as error:
+            for part in parts.values():
+                part.vram_note = str(error)
+            return
+        for name, part in parts.items():
+            # A member whose processes are out of sight owns none, which is not the same as holding no VRAM.
+            if part.rss_bytes is None:
+                part.vram_note = part.note
+                continue
+            own = self._members[name].own(usage) if usage else set()
+            if hidden := [pid for pid in own if usage[pid] is None]:
+                part.vram_note = f"NVML does not say how much process {hidden[0]} holds"
+            else:
+                part.vram_bytes = sum(usage[pid] or 0 for pid in own)
 
 
 class LocalCollector:
@@ -122,3 +167,68 @@ def _process_tree(pid: int) -> Member:
         return watch_process_tree(pid)
     except (psutil.Error, ValueError):
         return Unwatched(f"process {pid} is gone, or may not be read")
+
+
+def read_files(spec: WatchSpec, containers: "ContainerGroup | None") -> DiskReading:
+    if not (spec.paths or containers or spec.services):
+        return DiskReading(watched=False, note="no path, container or database is watched")
+    if spec.spoiled:
+        return DiskReading(watched=True, note=spec.spoiled)
+    # Each file is read once, so that the roles add up to their service even while it writes.
+    counted = Counted()
+    try:
+        roles = {one.name: _laid_out(one, containers, counted) for one in spec.services if one.store}
+        parts = containers.disk_bytes(counted) if containers else {}
+        parts |= {one.name: allocated_bytes(one.paths, counted=counted) for one in spec.services if not one.container}
+        unnamed = allocated_bytes(spec.paths, counted=counted)
+    except (OutOfSightError, CollectorError) as error:
+        return DiskReading(watched=True, note=str(error))
+    except OSError as error:
+        return DiskReading(watched=True, note=f"{error.filename}: {error.strerror}")
+    for service in spec.services:
+        if service.store and service.name in parts:
+            roles[service.name][service.store.role] += parts[service.name]
+            parts[service.name] = roles[service.name].total()
+    by_role = {name: dict(held) for name, held in roles.items() if name in parts}
+    return DiskReading(
+        watched=True,
+        bytes=unnamed + sum(parts.values()),
+        parts=parts,
+        roles=by_role,
+        file_bytes=counted.file_bytes,
+        changed_ns=counted.changed_ns,
+    )
+
+
+def _laid_out(service: Service, containers: "ContainerGroup | None", counted: set[tuple[int, int]]) -> Counter[str]:
+    assert service.store
+    root: Path | None = service.store.root
+    if root and service.container and containers:
+        root = containers.path_in(service.name, root)
+    return bytes_by_role(root, service.store.layout, counted) if root else Counter()
+
+
+def work_between(before: Activity, after: Activity) -> Activity:
+    """What the counters have gained."""
+    work = Activity(parts={name: work_between(before.parts[name], part) for name, part in after.parts.items()})
+    for counter, note in _COUNTERS.items():
+        start, end = getattr(before, counter), getattr(after, counter)
+        setattr(work, note, getattr(work, note) or getattr(before if start is None else after, note))
+        if start is None or end is None:
+            continue
+        if (gain := round(end - start, 6)) < 0:
+            setattr(work, note, "a process ended and took its count with it")
+        else:
+            setattr(work, counter, gain)
+    return work
+
+
+def _sums(parts: Mapping[str, MemoryReading | Activity], fields: Mapping[str, str]) -> dict[str, Any]:
+    """Each field's sum, which is unknown if any term is, and the notes that go with them."""
+    sums: dict[str, Any] = {}
+    for field in fields:
+        terms = [getattr(part, field) for part in parts.values()]
+        sums[field] = None if None in terms else sum(terms)
+    for note in set(fields.values()):
+        sums[note] = "; ".join(dict.fromkeys(filter(None, (getattr(part, note) for part in parts.values()))))
+    return sums

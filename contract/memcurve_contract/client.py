@@ -1,17 +1,19 @@
 """A timed, synchronous client for the adapter contract."""
 
 import re
+import socket
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic, Literal, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import httpx
 import orjson
 from pydantic import BaseModel, ValidationError
 
 from memcurve_contract import auditing, wire
-from memcurve_contract.cutter import Cutter
 from memcurve_contract.retrying import rate_limit_pause_s, retried
 
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -69,7 +71,7 @@ class Client:
             headers["authorization"] = f"Bearer {token}"
         self._url = url.rstrip("/")
         self._timeout_s = timeout_s
-        self._cutter = Cutter(check_every_s=min(timeout_s / 10, 1))
+        self._watch = DeadlineWatch(check_every_s=min(timeout_s / 10, 1))
         self._abort: Exception | None = None
         self._http = httpx.Client(
             headers=headers,
@@ -82,13 +84,13 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._cutter.close()
+        self._watch.close()
         self._http.close()
 
     def abort(self, error: Exception) -> None:
         """From any thread: makes the call in hand, and every later one, raise this error."""
         self._abort = self._abort or error
-        self._cutter.cut()
+        self._watch.cut()
 
     @property
     def aborted(self) -> Exception | None:
@@ -149,11 +151,11 @@ class Client:
         return self._call(route, request.model_dump_json(exclude_none=True).encode(), shape)
 
     def _call(self, route: str, body: bytes | None, shape: type[Reply]) -> Timed[Reply]:
-        method, extensions = "GET" if body is None else "POST", {"trace": self._cutter.trace}
+        method, extensions = "GET" if body is None else "POST", {"trace": self._watch.trace}
         request = self._http.build_request(method, f"{self._url}/v1/{route}", content=body, extensions=extensions)
         place = f"{method} /v1/{route}"
         start = time.perf_counter()
-        self._cutter.deadline = deadline = start + self._timeout_s
+        self._watch.deadline = deadline = start + self._timeout_s
         try:
             response, content = self._exchange(request, deadline)
         except (httpx.TransportError, TimeoutError) as error:
@@ -166,7 +168,7 @@ class Client:
         except (httpx.DecodingError, OverflowError) as error:
             raise CallError(f"{place} gave an unreadable reply: {error}", _ms_since(start)) from error
         finally:
-            self._cutter.deadline = None
+            self._watch.deadline = None
         ms = _ms_since(start)
         if not response.is_success:
             status = response.status_code
@@ -223,3 +225,32 @@ def _problem_text(content: bytearray) -> str:
 
 def _ms_since(start: float) -> float:
     return (time.perf_counter() - start) * 1000
+
+
+class DeadlineWatch:
+    """Shuts a connection that outlasts its deadline. A socket's own timeout starts anew with every byte."""
+
+    def __init__(self, check_every_s: float) -> None:
+        self.deadline: float | None = None
+        """By `time.perf_counter`; None between calls."""
+        self._socket: socket.socket | None = None
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, args=[check_every_s], name="call deadline", daemon=True).start()
+
+    def trace(self, event: str, info: Mapping[str, Any]) -> None:
+        """httpx's `trace` extension, which alone shows the socket before a reply has begun."""
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            self._socket = info["return_value"].get_extra_info("socket")
+
+    def cut(self) -> None:
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _watch(self, every_s: float) -> None:
+        while not self._closed.wait(every_s):
+            if (deadline := self.deadline) is not None and time.perf_counter() > deadline:
+                self.cut()

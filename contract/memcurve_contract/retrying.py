@@ -11,12 +11,12 @@ from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from typing import TypeVar
 
-Reply = TypeVar("Reply")
+Sent = TypeVar("Sent")
 
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 
 
-def retried(send: Callable[[], Reply], pause_after: Callable[[Reply, int], float | None]) -> Reply:
+def retried(send: Callable[[], Sent], pause_after: Callable[[Sent, int], float | None]) -> Sent:
     """The first reply for which `pause_after`, given it and the attempts so far, names no seconds to wait."""
     attempts = 1
     while (pause := pause_after(reply := send(), attempts)) is not None:

@@ -3,12 +3,12 @@
 import hashlib
 import sqlite3
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from memcurve_models.embedder import Embedding
 
@@ -91,15 +91,13 @@ class EmbeddingCache:
 
 def prepare(db: sqlite3.Connection, schema: str) -> None:
     # SQLite does not wait when two connections switch a new file to WAL at once.
-    deadline = time.monotonic() + _BUSY_S
-    while True:
-        try:
-            db.executescript(schema)
-            return
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                raise
-            time.sleep(0.05)
+    Retrying(retry=retry_if_exception(_is_busy), stop=stop_after_delay(_BUSY_S), wait=wait_fixed(0.05), reraise=True)(
+        db.executescript, schema
+    )
+
+
+def _is_busy(error: BaseException) -> bool:
+    return isinstance(error, sqlite3.OperationalError) and error.sqlite_errorname.startswith("SQLITE_BUSY")
 
 
 def forget_run(folder: Path, run: str) -> int:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel
 
-from memcurve_models.chat.control import ChatControl
+from memcurve_models.chat.wire import ChatControl
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable
 
 _WARM_BATCH = 1000

@@ -58,8 +58,8 @@ class Selection:
                 return UpstreamEmbedder(settings.url, settings.name, key, self.folders.cache)
         # Read once, when huggingface_hub is imported. A gateway for a server imports neither library.
         os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
-        from memcurve_models.hub import fetch
         from memcurve_models.local import LocalEmbedder
+        from memcurve_models.model_files import fetch
 
         folder = settings.path.expanduser() if settings.path else fetch(settings.name, self.folders.default_model)
         return LocalEmbedder(folder, settings)

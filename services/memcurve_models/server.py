@@ -17,8 +17,7 @@ from starlette.exceptions import HTTPException
 from memcurve_models.chat.routes import ChatRoutes
 from memcurve_models.control import Description, Usage
 from memcurve_models.embedder import EmbeddingFailed, Vectors
-from memcurve_models.gateway import Gateway, WrongPhase, total
-from memcurve_models.metrics import own_ram_bytes
+from memcurve_models.gateway import Gateway, WrongPhase, own_ram_bytes, total
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable
 
 

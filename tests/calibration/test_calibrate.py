@@ -8,7 +8,7 @@ from memcurve.calibration import cases
 from memcurve.calibration.cases import CHECKS
 from memcurve.cli.commands.calibrate import command
 from memcurve_adapters.manifest import packaged_systems
-from memcurve_collector import disk, memory, processes
+from memcurve_collector import local, memory, processes
 from memcurve_results.bundle import Bundle
 from memcurve_suites.common.asking import Asker
 from tests.engine import inventory
@@ -62,7 +62,7 @@ def count_lengths(patch):
     def lengths(roots, counted):
         return sum(path.stat().st_size for root in roots for path in root.rglob("*"))
 
-    patch.setattr(disk, "allocated_bytes", lengths)
+    patch.setattr(local, "allocated_bytes", lengths)
 
 
 def sum_resident_sizes(patch):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memcurve_collector.cgroups import Cgroup, CgroupError
+from memcurve_collector.containers import Cgroup, CgroupError
 from tests.collector.watching import MIB
 
 ID = "c0ffee" * 10 + "abcd"
@@ -78,7 +78,7 @@ def test_what_is_swapped_out_still_counts(tmp_path, layout):
 
 def test_what_passes_through_a_stacked_device_counts_once(tmp_path, monkeypatch):
     (tmp_path / "devices/998:0/slaves/sdb1").mkdir(parents=True)
-    monkeypatch.setattr("memcurve_collector.cgroups._BLOCK_DEVICES", tmp_path / "devices")
+    monkeypatch.setattr("memcurve_collector.containers._BLOCK_DEVICES", tmp_path / "devices")
     assert laid_out(tmp_path, *LAYOUTS["v2"]).activity().block_write_bytes == 4000
 
 

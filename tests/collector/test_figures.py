@@ -7,7 +7,7 @@ import pytest
 from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.results import Results
 from memcurve_analysis.samples import Activity, DatabaseSize, MemoryReading, MemorySample
-from memcurve_collector.system import work_between
+from memcurve_collector.local import work_between
 from memcurve_suites.scaling.views import VRAM, run_topics
 from tests.analysis.test_figures import END, SUBJECT, figures, size
 from tests.report.runs import System, make_run

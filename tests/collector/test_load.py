@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from memcurve_collector.load import Clocks, load_between, read_clocks
+from memcurve_collector.processes import Clocks, load_between, read_clocks
 
 _WORKER = "import time\ninput()\nwhile time.process_time() < 0.3: pass\nprint(flush=True)\ninput()"
 BEFORE, AFTER = Clocks(wall=10, busy=100, stolen=5, lab=7), Clocks(wall=12, busy=103.5, stolen=5.4, lab=8)

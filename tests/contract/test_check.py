@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from memcurve_contract.check import UnreachableError, check_service, service
-from memcurve_contract.check.run import RULES
+from memcurve_contract.check import RULES, check_service, service
+from memcurve_contract.check.transport import UnreachableError
 from tests.adapters.serving import free_port, served
 from tests.contract.faulty_service import AUDITED, FaultyService
 
@@ -163,7 +163,7 @@ def test_a_reply_that_trickles_for_ever_is_cut_off(monkeypatch):
                 connection.sendall(b"z")
                 time.sleep(0.02)
 
-    monkeypatch.setattr("memcurve_contract.check.run.PROBE_LIMIT_S", 0.3)
+    monkeypatch.setattr("memcurve_contract.check.PROBE_LIMIT_S", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=trickle, args=[listener], daemon=True).start()
         with pytest.raises(UnreachableError, match="no whole reply"):

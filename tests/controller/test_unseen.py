@@ -7,7 +7,7 @@ import pytest
 
 from memcurve.cells.unseen import DiskCheck
 from memcurve_analysis.samples import ReportedComponent
-from memcurve_collector.disk import read_files
+from memcurve_collector.local import read_files
 from memcurve_collector.watch import WatchSpec
 from tests.controller.libraries import write_system
 from tests.lab import EXAMPLE

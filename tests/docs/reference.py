@@ -11,7 +11,7 @@ from typer.main import get_command
 from memcurve import server
 from memcurve.cli import app
 from memcurve_analysis.suites import find_suite
-from memcurve_contract.check.run import RULES
+from memcurve_contract.check import RULES
 from tests.docs.pages import PAGES, name_of
 
 _GENERATED = re.compile(r"^(<!-- generated: ([\w -]+) -->\n).*?^(<!-- end -->)$", re.DOTALL | re.MULTILINE)

@@ -1,6 +1,6 @@
 import pytest
 
-from memcurve_models.hub import fetch
+from memcurve_models.model_files import fetch
 from memcurve_models.settings import DEFAULT_MODEL, ModelUnavailable
 from tests.conftest import missing
 

@@ -14,7 +14,7 @@ from memcurve.plans.disclosure import disclosures
 from memcurve.plans.plan import Plan
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
-from memcurve_models.chat.local.files import files_identity
+from memcurve_models.chat.local.installing import files_identity
 from memcurve_models.chat.settings import DEFAULT_LOCAL_MODEL
 from memcurve_suites.common.chat import PromptTooLongError
 from tests.models.chat_upstream import completion

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 import pytest
 
 from memcurve.models.chats import ChatOutageError
-from memcurve_models.chat.local.prompting import calls_in, worker_request
-from memcurve_models.chat.request import ChatRequest
+from memcurve_models.chat.backend import ChatRequest
+from memcurve_models.chat.local.model import calls_in, worker_request
 from memcurve_models.settings import ModelUnavailable
 from memcurve_suites.common.chat import PromptTooLongError
 from tests.conftest import missing

@@ -9,7 +9,7 @@ from memcurve.models.chats import ChatOutageError
 from memcurve.models.gateway import ServiceGateway
 from memcurve.plans.plan import Models
 from memcurve.progress import Progress
-from memcurve_models.chat.remote.closed_schema import closed_schema
+from memcurve_models.chat.remote.anthropic import closed_schema
 from memcurve_suites.common.chat import PromptTooLongError
 from tests.models.chat_upstream import AT_ONCE, KEY, MODEL, completion, error
 from tests.models.chatting import WEATHER, said

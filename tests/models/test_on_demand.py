@@ -6,8 +6,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from memcurve_models.gateway import Gateway
-from memcurve_models.hub import fetch
-from memcurve_models.model_files import holds_minilm
+from memcurve_models.model_files import fetch, holds_minilm
 from memcurve_models.selection import Folders
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable
 from tests.models.servers import running_gateway, stand_in, stand_in_vector

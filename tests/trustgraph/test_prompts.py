@@ -8,8 +8,7 @@ import yaml
 
 from memcurve_adapters.installing import MissingError
 from memcurve_adapters.systems.trustgraph_rag.preflight import check
-from memcurve_models.scripted.prompt import Prompt, Turn
-from memcurve_models.scripted.rules.trustgraph import reply
+from memcurve_models.scripted.rules import Prompt, Turn, trustgraph
 from tests.backends.servers import manifest
 
 CONFIGURATION = yaml.safe_load((manifest("trustgraph").folder / "prompts.yaml").read_text())
@@ -19,7 +18,7 @@ PROMPTS = CONFIGURATION["prompt"]
 def scripted(name, text, statements=""):
     task = re.sub(r"\{% for.*endfor %\}", statements, PROMPTS[f"template.{name}"]["prompt"], flags=re.DOTALL)
     task = task.replace("{{text}}", text).replace("{{query}}", text)
-    return reply(Prompt(turns=[Turn("user", f"{PROMPTS['system']}\n\n{task}")], tools={}))
+    return trustgraph(Prompt(turns=[Turn("user", f"{PROMPTS['system']}\n\n{task}")], tools={}))
 
 
 @pytest.mark.parametrize(
@@ -47,7 +46,7 @@ def test_no_reply_to_a_question_is_empty_which_trustgraph_would_fail_on():
 
 
 def test_other_callers_are_left_alone():
-    assert reply(Prompt(turns=[Turn("user", "Answer the question briefly.")], tools={})) is None
+    assert trustgraph(Prompt(turns=[Turn("user", "Answer the question briefly.")], tools={})) is None
 
 
 @pytest.mark.parametrize(

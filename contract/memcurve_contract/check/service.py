@@ -1,23 +1,49 @@
-"""The service under check, as rules see it: typed calls, scratch agents and recognisable events."""
+"""What a rule is, and the service under check as rules see it: typed calls, scratch agents and recognisable events."""
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from memcurve_contract import wire
-from memcurve_contract.check.rule import BrokenError, CallFailedError, SkippedError
 from memcurve_contract.check.transport import Body, Exchange, Transport
 
-Reply = TypeVar("Reply", bound=BaseModel)
-
+Shape = TypeVar("Shape", bound=BaseModel)
 CALL_LIMIT_S = 120.0
 CHECK_LIMIT_S = 600.0
 PROBE_LIMIT_S = 15.0
 NOW = "2025-06-01T12:00:00Z"
+
+
+@dataclass(frozen=True)
+class RuleResult:
+    """How one rule fared."""
+
+    rule: str
+    """A short name that never changes."""
+    statement: str
+    verdict: Literal["held", "broken", "skipped"]
+    detail: str = ""
+    """If broken, what was sent and what came back. If skipped, why."""
+
+
+class BrokenError(Exception):
+    """The rule being tried is broken."""
+
+
+class CallFailedError(BrokenError):
+    """A call gave no reply of the contract's shape."""
+
+    def __init__(self, route: str, detail: str) -> None:
+        super().__init__(detail)
+        self.route = route
+
+
+class SkippedError(Exception):
+    """The rule being tried cannot be judged on this service."""
 
 
 def _made_up_word() -> str:
@@ -91,7 +117,7 @@ class Service:
             self._stopped_because = "The service has stopped answering."
         raise CallFailedError(route, f"{self._stopped_because or 'The call failed.'} {exchange}")
 
-    def call(self, route: str, body: Body, shape: type[Reply]) -> Reply:
+    def call(self, route: str, body: Body, shape: type[Shape]) -> Shape:
         exchange = self.send(route, body)
         if not exchange.succeeded:
             hint = " The token is missing or wrong." if exchange.status in (401, 403) else ""
@@ -140,3 +166,23 @@ class Service:
         for agent in self._agents:
             if self.transport.send("clear", {"agent": agent}, deadline - time.monotonic()).failure:
                 return
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A statement, and the calls that try it."""
+
+    name: str
+    statement: str
+    attempt: Callable[[Service], None]
+    needs: tuple[str, ...]
+    """Rules without which this one would accuse falsely. It is skipped if one of them is broken."""
+    strains: tuple[str, ...]
+    """Routes that it sends unusual requests to. A call that fails on any other breaks that route's own rule."""
+
+
+def rule(
+    name: str, statement: str, needs: tuple[str, ...] = (), strains: tuple[str, ...] = ()
+) -> Callable[[Callable[[Service], None]], Rule]:
+    """Makes a rule of the function that tries it."""
+    return lambda attempt: Rule(name, statement, attempt, needs, strains)

@@ -12,7 +12,7 @@ from memcurve.models.gateway import Gateway, LocalGateway
 from memcurve.progress import Progress
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.samples import MemorySample, ModelSample, Moment, ReportedComponent, Sample, SizeSample
-from memcurve_collector.load import load_between, read_clocks
+from memcurve_collector.processes import load_between, read_clocks
 from memcurve_collector.watch import Watcher
 from memcurve_contract.client import CallError, Client, ConnectionLostError
 from memcurve_contract.wire import Info

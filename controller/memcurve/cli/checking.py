@@ -10,12 +10,13 @@ from memcurve.plans.candidates import packaged_members
 from memcurve.plans.source import PlanSource
 from memcurve.running.standalone import standalone
 from memcurve.terminal import TerminalProgress
-from memcurve_contract.check import Finding, check_service
+from memcurve_contract.check import check_service
+from memcurve_contract.check.service import RuleResult
 from memcurve_models.settings import ModelUnavailable
 from memcurve_suites.api import CellFailedError
 
 
-def check_system(use: str, launcher: str, chat: str = "scripted") -> Sequence[Finding]:
+def check_system(use: str, launcher: str, chat: str = "scripted") -> Sequence[RuleResult]:
     flags, progress = {"systems": [use], "launcher": launcher}, TerminalProgress()
     plan = PlanSource(None, flags).plan()
     if any(candidate.needs_chat for candidate in packaged_members(plan)):

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from memcurve.cli.system_pages import print_systems
 from memcurve.terminal import plain_console, printable
-from memcurve_contract.check import Finding
+from memcurve_contract.check.service import RuleResult
 
 __all__ = ["print_findings", "print_systems"]
 
 _STYLES = {"held": None, "broken": "bold red", "skipped": "dim"}
 
 
-def print_findings(findings: Sequence[Finding]) -> None:
+def print_findings(findings: Sequence[RuleResult]) -> None:
     console = plain_console()
     width = max(len(finding.rule) for finding in findings)
     for finding in findings:

@@ -16,7 +16,9 @@ from memcurve.server.permissions import foreign_variable
 from memcurve.server.run_routes import TheLab
 from memcurve.server.uploads import Upload
 from memcurve_adapters.manifest import Parameter, packaged_systems
-from memcurve_contract.check import Finding, UnreachableError, check_service
+from memcurve_contract.check import check_service
+from memcurve_contract.check.service import RuleResult
+from memcurve_contract.check.transport import UnreachableError
 
 _FILE_BODY = {
     "required": True,
@@ -53,7 +55,7 @@ class CheckReply(BaseModel):
     """How a service fared against the contract."""
 
     conforms: bool
-    findings: list[Finding]
+    findings: list[RuleResult]
 
 
 class Gpu(BaseModel):

@@ -2,19 +2,19 @@
 
 import fcntl
 import hashlib
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
 import httpx
+from tenacity import Retrying, retry_if_exception, wait_fixed
 
 from memcurve.errors import InputError
 from memcurve.home.private_files import private_folder
 from memcurve_workloads.datasets import PublishedFile
 
 _TRIES_WITHOUT_PROGRESS = 3
-_PAUSE_S = 1.0
+_PAUSE_S = 1.5
 _TIMEOUT_S = 60
 
 
@@ -54,24 +54,38 @@ def download(data_set: PublishedFile, on_progress: Callable[[int], None]) -> Non
 
 def _fill(file: BinaryIO, data_set: PublishedFile, on_progress: Callable[[int], None]) -> None:
     """Returns once the server has sent all that it has, or more than the published file holds."""
-    furthest, tries = file.tell(), 0
-    while file.tell() < data_set.size:
-        try:
-            _append(file, data_set, on_progress)
-            return
-        except httpx.HTTPError as error:
-            status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
-            tries = 1 if file.tell() > furthest else tries + 1
-            furthest = max(furthest, file.tell())
-            if tries == _TRIES_WITHOUT_PROGRESS or (status and status < 500 and status != 429):
-                raise ConnectionError(
-                    f"{_shown(data_set)} {f'answered {status}' if status else f'failed ({error})'}. "
-                    f"Run the command again to go on from byte {file.tell():,}, or name a mirror with --from."
-                ) from error
-            time.sleep(_PAUSE_S * tries)
+    furthest: list[int] = []
+
+    def is_stuck(_: object) -> bool:
+        furthest.append(max([file.tell(), *furthest]))
+        return furthest.count(furthest[-1]) == _TRIES_WITHOUT_PROGRESS
+
+    retry = retry_if_exception(_may_pass)
+    try:
+        Retrying(retry=retry, stop=is_stuck, wait=wait_fixed(_PAUSE_S), reraise=True)(
+            _append, file, data_set, on_progress
+        )
+    except httpx.HTTPError as error:
+        outcome = (
+            f"answered {error.response.status_code}"
+            if isinstance(error, httpx.HTTPStatusError)
+            else f"failed ({error})"
+        )
+        raise ConnectionError(
+            f"{_shown(data_set)} {outcome}. "
+            f"Run the command again to go on from byte {file.tell():,}, or name a mirror with --from."
+        ) from error
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, httpx.HTTPStatusError):
+        return error.response.is_server_error or error.response.status_code == httpx.codes.TOO_MANY_REQUESTS
+    return isinstance(error, httpx.HTTPError)
 
 
 def _append(file: BinaryIO, data_set: PublishedFile, on_progress: Callable[[int], None]) -> None:
+    if file.tell() >= data_set.size:
+        return
     # A range counts encoded bytes, so compression would shift it.
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={file.tell()}-"} if file.tell() else {})
     with httpx.stream("GET", data_set.url, headers=headers, follow_redirects=True, timeout=_TIMEOUT_S) as reply:

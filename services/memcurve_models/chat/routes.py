@@ -1,23 +1,25 @@
 """The chat routes: OpenAI's for the systems, and the controller's."""
 
 import asyncio
+import secrets
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
-from memcurve_models.chat.backend import IN_FLIGHT
-from memcurve_models.chat.replies import completion, events
-from memcurve_models.chat.request import ChatRequest, parse_request
+from memcurve_models.chat.backend import IN_FLIGHT, ChatRequest, parse_request
 from memcurve_models.chat.service import RunChats
 from memcurve_models.chat.settings import Role
 from memcurve_models.chat.store import forget_replies
-from memcurve_models.chat.wire import Account, ChatDescription, ChatSelection, ChatUsage, Outcome
+from memcurve_models.chat.wire import Account, ChatDescription, ChatReply, ChatSelection, ChatUsage, Outcome
 
 _ERRORS = {
     "refused": (400, "invalid_request_error", None),
@@ -117,3 +119,39 @@ def _error(outcome: Outcome) -> Response:
     error = {"message": f"{outcome.reason}.", "type": kind, "param": None, "code": code}
     # The gateway has retried already. OpenAI's and Anthropic's clients obey this header.
     return JSONResponse({"error": error}, status, headers={"x-should-retry": "false"})
+
+
+def completion(reply: ChatReply, model: str) -> bytes:
+    choice = {"index": 0, "message": _message(reply), "logprobs": None, "finish_reason": reply.finish_reason}
+    return orjson.dumps(_head("chat.completion", model) | {"choices": [choice], "usage": _usage(reply)})
+
+
+def events(reply: ChatReply, model: str, *, with_usage: bool) -> bytes:
+    """The whole message in one chunk. It was awaited whole, so that it could be retried and counted."""
+    head, delta = _head("chat.completion.chunk", model), _message(reply)
+    if reply.tool_calls:
+        delta["tool_calls"] = [{"index": index, **call} for index, call in enumerate(reply.tool_calls)]
+    chunks = [
+        head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
+        head | {"choices": [{"index": 0, "delta": {}, "finish_reason": reply.finish_reason}]},
+        *([head | {"choices": [], "usage": _usage(reply)}] if with_usage else []),
+    ]
+    return b"".join(b"data: " + orjson.dumps(chunk) + b"\n\n" for chunk in chunks) + b"data: [DONE]\n\n"
+
+
+def _head(kind: str, model: str) -> dict[str, Any]:
+    return {"id": f"chatcmpl-{secrets.token_hex(12)}", "object": kind, "created": int(time.time()), "model": model}
+
+
+def _message(reply: ChatReply) -> dict[str, Any]:
+    return {
+        "role": "assistant",
+        "content": reply.text,
+        **({"tool_calls": reply.tool_calls} if reply.tool_calls else {}),
+    }
+
+
+def _usage(reply: ChatReply) -> dict[str, int]:
+    # OpenAI's clients require numbers here. The meter keeps "unknown" apart from zero.
+    prompt, generated = reply.prompt_tokens or 0, reply.completion_tokens or 0
+    return {"prompt_tokens": prompt, "completion_tokens": generated, "total_tokens": prompt + generated}

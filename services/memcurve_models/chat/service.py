@@ -2,28 +2,113 @@
 
 import json
 import math
+import os
+import re
 import sqlite3
 import threading
 from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from memcurve_models.chat.backend import ChatFailed
-from memcurve_models.chat.loading import Slot
-from memcurve_models.chat.request import ChatRequest, Message
-from memcurve_models.chat.room import ReplyRoom
+from memcurve_models.chat.backend import ChatBackend, ChatFailed, ChatRequest, Message, Sending
+from memcurve_models.chat.remote.anthropic import AnthropicModel
+from memcurve_models.chat.remote.openai import OpenAIModel
 from memcurve_models.chat.settings import ANSWER_TOKENS, ROOM_TO_THINK, THINKING_TOKENS, Role
-from memcurve_models.chat.spending import Spending, cost_of
-from memcurve_models.chat.store import ChatStore
-from memcurve_models.chat.wire import Account, ChatDescription, ChatSelection, ChatUsage, Cost, Outcome
+from memcurve_models.chat.store import ChatStore, Spending, cost_of
+from memcurve_models.chat.wire import (
+    Account,
+    ChatDescription,
+    ChatReply,
+    ChatSelection,
+    ChatUsage,
+    Choice,
+    Cost,
+    Outcome,
+)
 from memcurve_models.embedder import identity_of
-from memcurve_models.settings import ModelUnavailable
+from memcurve_models.scripted.model import ScriptedModel
+from memcurve_models.settings import ModelUnavailable, usable_key
 
+_BYTES_A_TOKEN = 4
+_ABOUT_THE_LIMIT = re.compile(r"max_(completion_|output_|new_)?tokens")
+_THINKING_TAG = re.compile(r"[<\[]/?think(ing)?[>\]]|<\|channel\|>", re.IGNORECASE)
 _TRIAL = ChatRequest(messages=[Message(role="user", content="Say OK.")], max_tokens=16, temperature=0)
 _MAY_BE_THE_PROMPTS_FAULT = (403, 451, 500)
 """Moderation and a prompt that breaks a server get these, as do a lost key and a broken server."""
 _LIMITS = {"max_tokens", "max_completion_tokens"}
 _COUNTED_AS = {"refused": "refused", "too_long": "refused", "outage": "failed", "cap": "capped"}
+
+
+class _LazyModel:
+    """One model, loaded at most once, whichever roles it has. A failure is kept."""
+
+    def __init__(self, choice: Choice, cache: Path) -> None:
+        self._choice, self._cache = choice, cache
+        self._lock = threading.Lock()
+        self._backend: ChatBackend | None = None
+        self._failure = ""
+
+    def load(self) -> ChatBackend:
+        with self._lock:
+            if self._backend is None and not self._failure:
+                try:
+                    self._backend = self._open()
+                except ModelUnavailable as error:
+                    self._failure = " ".join(str(error).split())
+            if self._backend is None:
+                raise ModelUnavailable(self._failure)
+            return self._backend
+
+    def close(self) -> None:
+        with self._lock:
+            backend, self._backend, self._failure = self._backend, None, "The run that chose this model has ended."
+        if backend:
+            backend.close()
+
+    def _open(self) -> ChatBackend:
+        settings = self._choice.settings
+        if settings.backend == "scripted":
+            return ScriptedModel(settings)
+        if settings.url:
+            kind = AnthropicModel if settings.backend == "anthropic" else OpenAIModel
+            return kind(settings, settings.url, usable_key(settings.key_env, self._choice.key, "chat"))
+        # Read once, when huggingface_hub is imported, which only a local model needs.
+        os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
+        from memcurve_models.chat.local.model import LocalModel
+
+        return LocalModel(settings, Path(os.environ.get("MEMCURVE_INSTALLS") or self._cache.parent / "installs"))
+
+
+class _ReplyLimit:
+    """How many tokens a reply may take: more for a model that thinks, and no more than it has shown to have."""
+
+    def __init__(self) -> None:
+        self.thinks = False
+        self._most: int | None = None
+
+    def complete(self, model: ChatBackend, request: ChatRequest, sending: Sending) -> ChatReply:
+        """A large limit is a ceiling, and is lowered until the model takes it. A refusal costs nothing."""
+        asked = request.reply_limit or 0
+        least, room = min(asked, ANSWER_TOKENS), min(asked, self._most or asked)
+        if window := model.description.window:
+            prompt = sum(len(message.text.encode()) for message in request.messages) // _BYTES_A_TOKEN
+            room = max(least, min(room, window - prompt))
+        above_its_most = False
+        while True:
+            try:
+                reply = model.complete(request if room == asked else request.with_limit(room), sending)
+                break
+            except ChatFailed as failure:
+                above_its_most = failure.kind == "refused" and bool(_ABOUT_THE_LIMIT.search(str(failure)))
+                if failure.billed or room <= least or not (above_its_most or failure.kind == "too_long"):
+                    raise
+                room = max(least, room // 2)
+        if above_its_most:
+            self._most = room
+        unseen = reply.cut_short and not (reply.tool_calls or (reply.text or "").strip())
+        if reply.thought or unseen or _THINKING_TAG.search(reply.text or ""):
+            self.thinks = True
+        return reply.model_copy(update={"thought": self.thinks})
 
 
 class _Turn:
@@ -45,14 +130,14 @@ class RunChats:
                 f"The chat cache in {folder} cannot be opened ({error}); make the folder writable, or empty it."
             ) from error
         self._spending = Spending(self._store, selection.run, selection.cap, selection.spent)
-        shared: dict[str, Slot] = {}
+        shared: dict[str, _LazyModel] = {}
         self._slots = {
-            role: shared.setdefault(choice.settings.model_dump_json(exclude={"price"}), Slot(choice, folder))
+            role: shared.setdefault(choice.settings.model_dump_json(exclude={"price"}), _LazyModel(choice, folder))
             for role, choice in selection.models.items()
         }
         self._lock = threading.Lock()
-        self._rooms = {slot: ReplyRoom() for slot in shared.values()}
-        self._tried: dict[Slot, str | None] = {}
+        self._rooms = {slot: _ReplyLimit() for slot in shared.values()}
+        self._tried: dict[_LazyModel, str | None] = {}
         """With what a server called the model."""
         self._accounts: dict[str, Account] = {}
         self._turns: WeakValueDictionary[str, _Turn] = WeakValueDictionary()

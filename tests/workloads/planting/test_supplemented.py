@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from memcurve_workloads.model import Event, Fact, Provenance, Question, WorkloadError
 from memcurve_workloads.opening import open_workload
 from memcurve_workloads.planting import Supplemented
-from memcurve_workloads.planting.topics import PAIRS
-from memcurve_workloads.planting.vocabulary import unused_vocabulary
+from memcurve_workloads.planting.wording import PAIRS, unused_vocabulary
 from tests.workloads.files.samples import all_questions, gold, history, texts
 
 NOUNS = sorted((topic.noun for pair in PAIRS for topic in pair.topics), key=len, reverse=True)

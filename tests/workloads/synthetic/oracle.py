@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from memcurve_workloads.synthetic.concepts import CASE_PARTS
 from memcurve_workloads.synthetic.episode import ATTRIBUTES
-from memcurve_workloads.synthetic.note_forms import NOTE_FORMS
-from memcurve_workloads.synthetic.question_forms import QUESTION_FORMS
+from memcurve_workloads.synthetic.forms import NOTE_FORMS, QUESTION_FORMS
 
 WORDED = {**CASE_PARTS, "attribute": ATTRIBUTES}
 PATTERNS = {

@@ -8,11 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memcurve_workloads.synthetic import SyntheticWorld
+from memcurve_workloads.synthetic import MAX_EVENTS, SyntheticWorld
 from memcurve_workloads.synthetic.concepts import CASE_PARTS
-from memcurve_workloads.synthetic.note_forms import NOTE_FORMS
-from memcurve_workloads.synthetic.question_forms import QUESTION_FORMS
-from memcurve_workloads.synthetic.world import MAX_EVENTS
+from memcurve_workloads.synthetic.forms import NOTE_FORMS, QUESTION_FORMS
 from tests.workloads.synthetic.oracle import Oracle, read_question
 
 CLASSES = (

@@ -10,9 +10,8 @@ from memcurve_workloads.model import Event, Fact, Provenance, Question
 from memcurve_workloads.synthetic.chance import DRAW_RANGE, draws
 from memcurve_workloads.synthetic.concepts import SYMPTOMS
 from memcurve_workloads.synthetic.episode import ATTRIBUTES
+from memcurve_workloads.synthetic.forms import NOTE_FORMS, QUESTION_FORMS
 from memcurve_workloads.synthetic.names import Names
-from memcurve_workloads.synthetic.note_forms import NOTE_FORMS
-from memcurve_workloads.synthetic.question_forms import QUESTION_FORMS
 from memcurve_workloads.synthetic.timeline import times
 
 GENERATOR_VERSION = 1

@@ -27,6 +27,8 @@ _SOURCES: dict[str, Source] = {
 }
 _REASONING_TYPES = ("reasoning", "reasoning_text", "thinking", "redacted_thinking")
 _CALL_TYPES = ("function_call", "tool_use", "tool_call")
+Time = str | int | Decimal | None
+ABANDONED = "messages on abandoned branches, dropped"
 
 
 def source_of(role: object, message: Record) -> Source:
@@ -74,10 +76,6 @@ def call_text(call: object, message: Record) -> str:
 def _as_json(value: object) -> str:
     # The parser gives fractions as Decimal.
     return json.dumps(value, ensure_ascii=False, default=float)
-
-
-Time = str | int | Decimal | None
-ABANDONED = "messages on abandoned branches, dropped"
 
 
 class Conversation(NamedTuple):

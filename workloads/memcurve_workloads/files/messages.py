@@ -25,6 +25,10 @@ _OUTSIDE_KEYS = ("system", "response", "choices", "completion")
 _REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "thinking")
 # Where the chat template opens the block, the reply has only its end, on a line of its own.
 _THINKING = re.compile(r"\s*<(think|thinking)>.*?(</\1>\s*|\Z)|(?!.*<think>).*?^</think>$\s*", re.DOTALL | re.MULTILINE)
+Said = tuple[str, str]
+"""A message's source and text."""
+_LONGEST_WINDOW = 200
+_MOST_ALIKE = 20
 
 
 class _Message(NamedTuple):
@@ -146,12 +150,6 @@ def _without_reasoning(text: str, message: Record) -> str:
 def _row(message: _Message, agent: str, session: str, time: str) -> Record:
     fields = {"text": message.text, "source": message.source, "agent": agent, "session": session, "time": time}
     return Record(message.record.file, message.record.place, fields)
-
-
-Said = tuple[str, str]
-"""A message's source and text."""
-_LONGEST_WINDOW = 200
-_MOST_ALIKE = 20
 
 
 class _Requests:

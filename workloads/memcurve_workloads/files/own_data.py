@@ -16,6 +16,13 @@ from memcurve_workloads.files.times import parse_time, rfc3339
 from memcurve_workloads.model import Event
 
 ORDERS = {True: "day first", False: "month first"}
+_SOURCES: dict[str, Source] = {source: source for source in get_args(Source)}
+_FIRST_TIME = datetime(2000, 1, 1, tzinfo=UTC)
+# pandas writes 7 as 7.0 in a column with gaps.
+_FLOAT = re.compile(r"^(-?\d+)\.0$")
+_ITEM = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|-?\d++(?:\.\d++)?+"""
+# numpy puts no commas between the items.
+_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM})(?:[,\s]++|(?=])))*+]")
 
 
 class Dates:
@@ -67,10 +74,6 @@ def _reads(written: str, day_first: bool | None) -> bool:
     except ValueError:
         return False
     return True
-
-
-_SOURCES: dict[str, Source] = {source: source for source in get_args(Source)}
-_FIRST_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 class Histories:
@@ -137,13 +140,6 @@ def _source(row: Record) -> Source:
     if source := _SOURCES.get(written.lower()):
         return source
     raise row.error(f"source {quoted(written)} is unknown. Use one of {', '.join(_SOURCES)}, or rename the column.")
-
-
-# pandas writes 7 as 7.0 in a column with gaps.
-_FLOAT = re.compile(r"^(-?\d+)\.0$")
-_ITEM = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|-?\d++(?:\.\d++)?+"""
-# numpy puts no commas between the items.
-_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM})(?:[,\s]++|(?=])))*+]")
 
 
 def read_questions(file: InputFile, agents: Mapping[str, int], store: Store, options: ReadOptions) -> None:

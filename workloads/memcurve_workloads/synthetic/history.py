@@ -1,21 +1,30 @@
 """One history: writes the events of any round, and finds where any note of an episode stands."""
 
+import re
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from memcurve_workloads.model import Event
+from memcurve_workloads.model import Event, Question, Relation
 from memcurve_workloads.synthetic.chance import DRAW_RANGE, draws
 from memcurve_workloads.synthetic.episode import build_episode, chore
+from memcurve_workloads.synthetic.forms import NOTE_FORMS, form_of
 from memcurve_workloads.synthetic.names import Names
-from memcurve_workloads.synthetic.note_forms import NOTE_FORMS, form_of
 from memcurve_workloads.synthetic.timeline import ROUND, WAVE_OF, Layout, episodes_in, layout, round_of, times
 
 _ROLES = {role: (wave, form_of(role)) for role, wave in WAVE_OF.items()}
 # Enough for most later waves to find their episode still built.
 _CACHED = 256
+_SAME_TOPIC = {
+    "correction": "setting",
+    "handover": "on_call",
+    "counterclaim": "claim",
+    "rejected": "adopted",
+    "barred": "allowed",
+}
+_CHANGING = ("setting", "on_call")
 
 
-class _Dice(NamedTuple):
+class _Draws(NamedTuple):
     layout: Layout
     wordings: tuple[int, ...]
     """For each slot, a draw whose size picks the language and whose remainder picks the template."""
@@ -64,6 +73,30 @@ class History:
         return self._dice(number).wordings[slot] < self._portuguese_below
 
 
-def _roll(key: str, round_number: int) -> _Dice:
+def _roll(key: str, round_number: int) -> _Draws:
     chances = draws(f"round/{key}/{round_number}", 1 + ROUND)
-    return _Dice(layout(chances[0]), chances[1:])
+    return _Draws(layout(chances[0]), chances[1:])
+
+
+def relation(history: History, question: Question, position: int) -> Relation:
+    if (note := history.note_at(position)) is None:
+        return "routine"
+    episode, role = note
+    gold = [found for fact in question.gold if (found := history.note_at(fact.positions[0]))]
+    topic = _topic(role)
+    own_topics = {_topic(gold_role) for gold_episode, gold_role in gold if gold_episode == episode}
+    if not own_topics:
+        return "look-alike" if any(_topic(gold_role) == topic for _, gold_role in gold) else "unrelated"
+    if role.endswith("_distractor"):
+        return "distractor"
+    if role.endswith("_again"):
+        return "restatement"
+    if topic in own_topics:
+        # Only the latest value of these is ever asked for, so any other is an earlier one.
+        return "superseded" if topic in _CHANGING else "rival"
+    return "same-entity"
+
+
+def _topic(role: str) -> str:
+    stem = re.sub(r"\d|_again$", "", role)
+    return _SAME_TOPIC.get(stem, stem)

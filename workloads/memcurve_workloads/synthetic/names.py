@@ -4,7 +4,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from memcurve_workloads.synthetic.chance import Scatter
+from memcurve_workloads.synthetic.chance import Permutation
 from memcurve_workloads.synthetic.concepts import CASE_PARTS, Concept
 
 _SYLLABLES = ["".join(letters) for letters in product("bdfglmnprstvz", "aeiou")]
@@ -30,7 +30,7 @@ _LOWEST_INCIDENT = 10_000_000
 _CASES = prod(len(concepts) for concepts in CASE_PARTS.values())
 
 
-class Cast(NamedTuple):
+class EpisodeNames(NamedTuple):
     service: str
     near_miss: str
     """A service that exists nowhere, named much like the real one."""
@@ -44,14 +44,14 @@ class Names:
     """Names depend on the seed alone, so all histories share them."""
 
     def __init__(self, seed: int) -> None:
-        self._words = Scatter(f"words/{seed}", len(_HEADS) * len(_TAILS))
-        self._incidents = Scatter(f"incidents/{seed}", 9 * _LOWEST_INCIDENT)
-        self._cases = Scatter(f"cases/{seed}", _CASES)
+        self._words = Permutation(f"words/{seed}", len(_HEADS) * len(_TAILS))
+        self._incidents = Permutation(f"incidents/{seed}", 9 * _LOWEST_INCIDENT)
+        self._cases = Permutation(f"cases/{seed}", _CASES)
 
-    def cast(self, episode: int) -> Cast:
+    def cast(self, episode: int) -> EpisodeNames:
         numbers = self._words.run(episode * _WORDS, _WORDS)
         words = [_word(number) for number in numbers[1:]]
-        return Cast(
+        return EpisodeNames(
             service=_service(numbers[0]),
             near_miss=_service(numbers[0], kinds_off=1),
             people=[f"{_FIRST_NAMES[numbers[n] % len(_FIRST_NAMES)]} {words[n].title()}" for n in range(_PEOPLE)],

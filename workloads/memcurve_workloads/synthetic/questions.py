@@ -2,15 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 from itertools import count
 from typing import TypeVar
 
-from memcurve_workloads.model import Age, Fact, Question
-from memcurve_workloads.synthetic.chance import Scatter, draws
+from memcurve_workloads.model import Age, Fact, Question, Structure
+from memcurve_workloads.synthetic.chance import Permutation, draws
+from memcurve_workloads.synthetic.episode import Fields
+from memcurve_workloads.synthetic.forms import QUESTION_FORMS
 from memcurve_workloads.synthetic.history import History
 from memcurve_workloads.synthetic.probes import CLASSES, EpisodeSoFar, Probe
-from memcurve_workloads.synthetic.question_forms import QUESTION_FORMS
-from memcurve_workloads.synthetic.structure import structure_of
 from memcurve_workloads.synthetic.timeline import ROUND, episodes_in
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ T = TypeVar("T")
 _AGE_WINDOW = 2000
 
 
-class Examiner:
+class QuestionChooser:
     """Its work is bounded by the age windows and by the number of questions taken, whatever the stage."""
 
     def __init__(self, history: History, stage: int) -> None:
@@ -73,7 +74,7 @@ class Examiner:
         """One probe from each episode, in scattered order, before a second from any."""
         episodes = _rounds_begun(self._stage)
         key = f"uniform/{self._history.key}/{name}"
-        order = Scatter(key, episodes)
+        order = Permutation(key, episodes)
         for lap in count():
             found = False
             for index in range(episodes):
@@ -126,3 +127,22 @@ def _in_turn(streams: Iterable[Iterator[T]]) -> Iterator[T]:
         if (item := next(stream, None)) is not None:
             yield item
             waiting.append(stream)
+
+
+def structure_of(form: str, fields: Fields, now: str, *, portuguese: bool) -> Structure | None:
+    """The filter or the count that an agent would send, from the question's words and the asker's clock.
+
+    No gold is at hand here, so a question that has no answer gets the same as one that has.
+    """
+    match form:
+        case "release_on":
+            # A note may be written any time after its release, so the day itself would be too narrow a window.
+            until = datetime.fromisoformat(now) + timedelta(seconds=1)
+            return Structure(window=(f"{fields['date']}T00:00:00Z", f"{until:%Y-%m-%dT%H:%M:%SZ}"))
+        case "load":
+            return Structure(count=f"{fields['witness']} {fields['service']}")
+        case "witness":
+            return Structure(count=f"{fields['load']} {fields['service']}")
+        case "incidents":
+            return Structure(count=f"{'incidente' if portuguese else 'incident'} {fields['service']}", asks_number=True)
+    return None

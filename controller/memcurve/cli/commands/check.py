@@ -30,7 +30,8 @@ def command(
 ) -> None:
     """Check a service against the adapter contract. Relevance is never judged."""
     from memcurve.cli.listings import print_findings
-    from memcurve_contract.check import UnreachableError, check_service
+    from memcurve_contract.check import check_service
+    from memcurve_contract.check.transport import UnreachableError
 
     with explaining(UnreachableError):
         if token_env and not os.environ.get(token_env):

@@ -7,13 +7,10 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from memcurve_models.chat.backend import ChatFailed, Sending
-from memcurve_models.chat.remote.closed_schema import closed_schema
-from memcurve_models.chat.remote.model import RemoteModel
-from memcurve_models.chat.remote.server import RefusedError, Server
-from memcurve_models.chat.request import ChatRequest, Message, tool_call
+from memcurve_models.chat.backend import ChatFailed, ChatRequest, Message, Sending, tool_call
+from memcurve_models.chat.remote.server import RefusedError, RemoteModel, Server
 from memcurve_models.chat.settings import ChatSettings
-from memcurve_models.chat.wire import Reply
+from memcurve_models.chat.wire import ChatReply
 
 _VERSION = "2023-06-01"
 _REPLY_LIMIT = 4096
@@ -25,6 +22,8 @@ _FINISH = {
 }
 _TOOLS_ASKED_FOR = "an instruction for a forced tool_choice"
 _FENCED = re.compile(r"\s*```(?:json)?\s*(.*?)\s*```\s*", re.DOTALL)
+_KEPT = ("type", "$ref", "enum", "const", "title", "description", "required")
+_CHOICES = {"anyOf": "anyOf", "oneOf": "anyOf", "allOf": "allOf"}
 
 
 class _Usage(BaseModel):
@@ -58,7 +57,7 @@ class AnthropicModel(RemoteModel):
         model = self._server.look_up(f"/models/{quote(self._settings.name, safe='')}")
         return model.get("max_input_tokens") if isinstance(model, dict) else None
 
-    def _ask(self, request: ChatRequest, sending: Sending) -> Reply:
+    def _ask(self, request: ChatRequest, sending: Sending) -> ChatReply:
         forcing = request.must_call and _TOOLS_ASKED_FOR not in self.description.adapted
         body = {"model": self._settings.name, **messages_request(request if forcing else _unforced(request))}
         planned = self._as_planned(body)
@@ -80,7 +79,7 @@ class AnthropicModel(RemoteModel):
             text = fenced[1]
         calls = [tool_call(block.id, block.name, block.input) for block in message.content if block.type == "tool_use"]
         cached = usage.cache_read_input_tokens or 0
-        reply = Reply(
+        reply = ChatReply(
             text=text if text or not calls else None,
             tool_calls=calls,
             finish_reason=_FINISH.get(message.stop_reason or "", "stop"),
@@ -163,3 +162,41 @@ def _turns(messages: list[Message]) -> list[dict[str, Any]]:
         else:
             turns.append({"role": role, "content": blocks})
     return turns
+
+
+class _OpenEndedError(Exception):
+    pass
+
+
+def closed_schema(schema: dict[str, Any]) -> dict[str, Any] | None:
+    """None if some value may have any type, or any keys: closing such a schema would forbid what it asks for."""
+    try:
+        return _closed(schema)
+    except _OpenEndedError:
+        return None
+
+
+def _closed(schema: Any) -> dict[str, Any]:
+    if not isinstance(schema, dict) or not schema.keys() & {"type", "$ref", "enum", "const", *_CHOICES}:
+        raise _OpenEndedError
+    closed, asked = {}, {}
+    for key, value in schema.items():
+        if key in _KEPT:
+            closed[key] = value
+        elif key in _CHOICES:
+            closed[_CHOICES[key]] = list(map(_closed, value))
+        elif key in ("properties", "$defs", "definitions"):
+            closed[key] = {name: _closed(inner) for name, inner in value.items()}
+        elif key == "items":
+            closed[key] = _closed(value)
+        elif key != "additionalProperties":
+            asked[key] = value
+    kinds = schema.get("type", [])
+    if "object" in kinds:
+        if schema.get("additionalProperties", not schema.get("properties")) is not False:
+            raise _OpenEndedError
+        closed |= {"properties": closed.get("properties", {}), "additionalProperties": False}
+    if asked:
+        # Such as a minimum or a pattern: the model reads them, and nothing enforces them.
+        closed["description"] = f"{closed.get('description', '')} {json.dumps(asked)}".strip()
+    return closed

@@ -7,13 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
-from memcurve_models.chat.backend import Sending
-from memcurve_models.chat.remote.model import RemoteModel
-from memcurve_models.chat.remote.responses import responses_reply, responses_request
-from memcurve_models.chat.remote.server import RefusedError, Server
-from memcurve_models.chat.request import ChatRequest
+from memcurve_models.chat.backend import ChatFailed, ChatRequest, Message, Sending
+from memcurve_models.chat.remote.server import RefusedError, RemoteModel, Server
 from memcurve_models.chat.settings import ChatSettings
-from memcurve_models.chat.wire import Reply
+from memcurve_models.chat.wire import ChatReply
 
 _FILTERED = re.compile(r'"code": ?"(content_filter|content_policy_violation|invalid_prompt)"')
 _OUT_OF_ROOM = re.compile(r"max_tokens or model output limit was reached")
@@ -24,6 +21,8 @@ _DISPENSABLE = ("temperature", "top_p", "seed", "frequency_penalty", "presence_p
 _NEWER_LIMIT = "max_completion_tokens for max_tokens"
 _TOOLS_UNTHINKING = "reasoning_effort none with tools"
 _TOOLS_BY_RESPONSES = "the Responses API with tools"
+_PASSED_ON = ("model", "temperature", "top_p", "parallel_tool_calls", "service_tier")
+_FINISH = {"max_output_tokens": "length", "content_filter": "content_filter"}
 
 
 class _Details(BaseModel):
@@ -69,7 +68,7 @@ class OpenAIModel(RemoteModel):
                     return model.get("max_model_len") or model.get("context_length") or model["meta"]["n_ctx"]
         return None
 
-    def _ask(self, request: ChatRequest, sending: Sending) -> Reply:
+    def _ask(self, request: ChatRequest, sending: Sending) -> ChatReply:
         adapted = self.description.adapted
         body = self._body(request, adapted)
         try:
@@ -84,9 +83,11 @@ class OpenAIModel(RemoteModel):
         except RefusedError as error:
             # These two are this prompt's answer, and no later attempt would get another.
             if _FILTERED.search(error.body):
-                return Reply(text="", finish_reason="content_filter", prompt_tokens=0, completion_tokens=0, seconds=0)
+                return ChatReply(
+                    text="", finish_reason="content_filter", prompt_tokens=0, completion_tokens=0, seconds=0
+                )
             if _OUT_OF_ROOM.search(error.body):
-                return Reply(text="", finish_reason="length", prompt_tokens=0, completion_tokens=0, seconds=0)
+                return ChatReply(text="", finish_reason="length", prompt_tokens=0, completion_tokens=0, seconds=0)
             changes = [change for change in self._remedies(body, error.body) if change not in adapted]
             if error.kind != "refused" or not changes:
                 raise
@@ -119,7 +120,7 @@ class OpenAIModel(RemoteModel):
                 yield _TOOLS_BY_RESPONSES
 
 
-def _reply(completion: _Completion, seconds: float) -> Reply:
+def _reply(completion: _Completion, seconds: float) -> ChatReply:
     choice, usage = completion.choices[0], completion.usage or _Usage()
     text = choice.message.content
     if isinstance(text, list):
@@ -127,7 +128,7 @@ def _reply(completion: _Completion, seconds: float) -> Reply:
     # No prompt has 0 tokens: such a server does not count.
     counted = bool(usage.prompt_tokens)
     details = usage.completion_tokens_details or _Details()
-    return Reply(
+    return ChatReply(
         text=choice.message.refusal if text is None else text,
         thought=bool(choice.message.reasoning or choice.message.reasoning_content or details.reasoning_tokens),
         served_as=completion.model,
@@ -138,3 +139,86 @@ def _reply(completion: _Completion, seconds: float) -> Reply:
         server_cached_tokens=(usage.prompt_tokens_details or _Details()).cached_tokens or 0,
         seconds=seconds,
     )
+
+
+class _ResponseDetails(BaseModel):
+    cached_tokens: NonNegativeInt = 0
+
+
+class _ResponseUsage(BaseModel):
+    input_tokens: NonNegativeInt | None = None
+    output_tokens: NonNegativeInt | None = None
+    input_tokens_details: _ResponseDetails | None = None
+
+
+class _Item(BaseModel):
+    type: str
+    content: list[dict[str, Any]] | None = None
+    call_id: str = ""
+    name: str = ""
+    arguments: str = "{}"
+
+
+class _Response(BaseModel):
+    output: list[_Item]
+    incomplete_details: dict[str, str | None] | None = None
+    usage: _ResponseUsage | None = None
+
+
+# The Responses API, where alone some models that think may call tools.
+def responses_request(chat: Mapping[str, Any]) -> dict[str, Any]:
+    """From a body for /chat/completions that has tools."""
+    request = ChatRequest.model_validate(chat)
+    if not all(message.only_text for message in request.messages):
+        raise ChatFailed("refused", "The gateway passes only text to the Responses API; leave out images and files")
+    functions = (tool.function.model_dump(exclude_none=True) for tool in request.tools or [])
+    body = {key: chat[key] for key in _PASSED_ON if key in chat} | {
+        "input": [item for message in request.messages for item in _items(message)],
+        # Unlike chat, this API is strict about schemas and keeps the conversation, unless it is told otherwise.
+        "tools": [{"type": "function", "strict": False, "parameters": None} | function for function in functions],
+        "store": False,
+    }
+    if request.tool_choice:
+        named = not isinstance(request.tool_choice, str)
+        body["tool_choice"] = {"type": "function", "name": request.callable[0].name} if named else request.tool_choice
+    if request.reply_limit:
+        body["max_output_tokens"] = request.reply_limit
+    if effort := chat.get("reasoning_effort"):
+        body["reasoning"] = {"effort": effort}
+    if form := chat.get("response_format"):
+        body["text"] = {"format": {"type": form["type"], **(form.get("json_schema") or {})}}
+    return body
+
+
+def responses_reply(content: bytes, seconds: float) -> ChatReply:
+    """Raises ValidationError."""
+    response = _Response.model_validate_json(content)
+    parts = [part for item in response.output if item.type == "message" for part in item.content or []]
+    calls = [
+        {"id": item.call_id, "type": "function", "function": {"name": item.name, "arguments": item.arguments}}
+        for item in response.output
+        if item.type == "function_call"
+    ]
+    usage, reason = response.usage or _ResponseUsage(), (response.incomplete_details or {}).get("reason")
+    if any(part.get("type") == "refusal" for part in parts):
+        reason = "content_filter"
+    return ChatReply(
+        text="".join(str(part.get("text") or part.get("refusal") or "") for part in parts) or None,
+        tool_calls=calls,
+        finish_reason=_FINISH.get(reason or "", "tool_calls" if calls else "stop"),
+        thought=any(item.type == "reasoning" for item in response.output),
+        prompt_tokens=usage.input_tokens,
+        completion_tokens=usage.output_tokens,
+        server_cached_tokens=(usage.input_tokens_details or _ResponseDetails()).cached_tokens,
+        seconds=seconds,
+    )
+
+
+def _items(message: Message) -> Iterator[dict[str, Any]]:
+    if message.role == "tool":
+        yield {"type": "function_call_output", "call_id": message.tool_call_id, "output": message.text}
+    elif message.text:
+        yield {"role": message.role, "content": message.text}
+    for call in message.tool_calls or []:
+        function = call.function
+        yield {"type": "function_call", "call_id": call.id, "name": function.name, "arguments": function.arguments}
