@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from memcurve_contract.wire import Source
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.synthetic import GENERATOR_VERSION, MAX_EVENTS, SyntheticWorld
-from memcurve_workloads.synthetic.chance import Permutation
+from memcurve_workloads.synthetic.chance import Scatter
 from memcurve_workloads.synthetic.forms import NOTE_FORMS
 from memcurve_workloads.synthetic.names import _CASES, _HEADS, _TAILS, _WORDS
 from memcurve_workloads.synthetic.timeline import ROUND, WAVE_OF, episodes_in, round_of
@@ -173,7 +173,7 @@ def test_a_note_is_in_the_round_where_it_is_looked_for(episode, role):
 
 @given(st.text("abc"), st.integers(1, 3000))
 def test_scattering_is_a_permutation(key, size):
-    scatter = Permutation(key, size)
+    scatter = Scatter(key, size)
     assert sorted(scatter.run(0, size)) == list(range(size))
     assert scatter.run(size // 2, 2) == [scatter.at(size // 2), scatter.at(size // 2 + 1)]
 

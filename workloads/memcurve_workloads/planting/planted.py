@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memcurve_workloads.model import Age, Event, Fact, Question
 from memcurve_workloads.planting.wording import MENTIONS, PAIRS, RELATIONS, STATEMENTS, Vocabulary, literal_question
-from memcurve_workloads.synthetic.chance import Permutation, draws
+from memcurve_workloads.synthetic.chance import Scatter, draws
 
 Events = Callable[[int, int, int], Iterator[Event]]
 _DEFAULT_QUESTIONS = 200
@@ -54,7 +54,7 @@ class Facts:
         self._seed = seed
         self._gap = round(GROUP * (1 - share) / share)
         self._vocabulary = vocabulary
-        self._people = Permutation(f"planted people/{seed}", len(vocabulary.people) or 1)
+        self._people = Scatter(f"planted people/{seed}", len(vocabulary.people) or 1)
         self.most = min(
             len(vocabulary.people) // 2 * len(PAIRS), *(len(pool) // _STATED for pool in vocabulary.values.values())
         )
@@ -78,7 +78,7 @@ class Facts:
         side, paraphrased, *forms = draws(f"planted wording/{self._seed}/{history}/{number}", 2 + GROUP)
         topic, twin = topics[side % 2], topics[1 - side % 2]
         pool = self._vocabulary.values[kind]
-        scatter = Permutation(f"planted values/{self._seed}/{history}", len(pool))
+        scatter = Scatter(f"planted values/{self._seed}/{history}", len(pool))
         values = [pool[index] for index in scatter.run(_STATED * number, _STATED)]
         told = (
             (STATEMENTS, person, topic, values[0]),

@@ -12,7 +12,7 @@ def draws(key: str, count: int) -> tuple[int, ...]:
     return struct.unpack(f"<{count}I", shake_128(key.encode()).digest(4 * count))
 
 
-class Permutation:
+class Scatter:
     """A permutation of range(size) that needs no table, and spreads any run of inputs over the whole range."""
 
     def __init__(self, key: str, size: int) -> None:

@@ -4,7 +4,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from memcurve_workloads.synthetic.chance import Permutation
+from memcurve_workloads.synthetic.chance import Scatter
 from memcurve_workloads.synthetic.concepts import CASE_PARTS, Concept
 
 _SYLLABLES = ["".join(letters) for letters in product("bdfglmnprstvz", "aeiou")]
@@ -44,9 +44,9 @@ class Names:
     """Names depend on the seed alone, so all histories share them."""
 
     def __init__(self, seed: int) -> None:
-        self._words = Permutation(f"words/{seed}", len(_HEADS) * len(_TAILS))
-        self._incidents = Permutation(f"incidents/{seed}", 9 * _LOWEST_INCIDENT)
-        self._cases = Permutation(f"cases/{seed}", _CASES)
+        self._words = Scatter(f"words/{seed}", len(_HEADS) * len(_TAILS))
+        self._incidents = Scatter(f"incidents/{seed}", 9 * _LOWEST_INCIDENT)
+        self._cases = Scatter(f"cases/{seed}", _CASES)
 
     def cast(self, episode: int) -> EpisodeNames:
         numbers = self._words.run(episode * _WORDS, _WORDS)

@@ -7,7 +7,7 @@ from itertools import count
 from typing import TypeVar
 
 from memcurve_workloads.model import Age, Fact, Question, Structure
-from memcurve_workloads.synthetic.chance import Permutation, draws
+from memcurve_workloads.synthetic.chance import Scatter, draws
 from memcurve_workloads.synthetic.episode import Fields
 from memcurve_workloads.synthetic.forms import QUESTION_FORMS
 from memcurve_workloads.synthetic.history import History
@@ -74,7 +74,7 @@ class QuestionChooser:
         """One probe from each episode, in scattered order, before a second from any."""
         episodes = _rounds_begun(self._stage)
         key = f"uniform/{self._history.key}/{name}"
-        order = Permutation(key, episodes)
+        order = Scatter(key, episodes)
         for lap in count():
             found = False
             for index in range(episodes):
