@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from memcurve_workloads.synthetic.world import MAX_EVENTS
 from pydantic import ValidationError
 
 from memcurve.plans.plan import Plan
@@ -18,6 +17,7 @@ from memcurve_analysis.projection.projecting import Gap, Projection
 from memcurve_analysis.redaction.rules import LEFT_OUT
 from memcurve_workloads.agents.population import MOST_AGENTS, MOST_EVENTS_AN_AGENT
 from memcurve_workloads.opening import FileOptions
+from memcurve_workloads.synthetic import MAX_EVENTS
 
 _KEPT_KEYS = ("workload", "questions", "k", "seed", "launcher", "limits", "models")
 _KEPT_OPTIONS = (*FileOptions.model_fields, "portuguese_share", "plant", "planted_share")
