@@ -79,6 +79,14 @@ class Scoring:
     """Those that can be held against another run's."""
     compared_by_slice: Collection[Metric] = ()
     """The metrics that are compared as `metric[slice]`."""
+    compared_at: Callable[[Mapping[str, Any]], Sequence[Mapping[str, object]]] = lambda _: [{}]
+    """From the plan's `options`, the values of its `row_params`. Each gets a comparison of its own."""
+    headlines: tuple[str, ...] = ()
+    """The metrics that a comparison shows unasked, beside the usual ones."""
+    free_options: tuple[str, ...] = ()
+    """Those of its own options in which two runs that are compared may differ."""
+    model_acts: Callable[[Mapping[str, Any]], bool] = lambda _: False
+    """From the plan's `options`, whether the reader's model acts in its tasks, so that every score rests on it."""
 
     def has_metric(self, name: str) -> bool:
         """By its name in the catalogue, such as `recall@k`."""

@@ -1,15 +1,18 @@
-"""A comparison as tables of plain text, as Markdown and as JSON."""
+"""A comparison as lines and tables, as Markdown and as JSON."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 
-from memcurve_analysis.comparison import Comparison, Side
-from memcurve_analysis.comparison.changes import Change, basis_of, higher_is_better, minimum_effect
+from memcurve_analysis.comparison import Comparison
+from memcurve_analysis.comparison.changes import Change, basis_of, higher_is_better, is_only_sliced, minimum_effect
 from memcurve_analysis.comparison.gate import format_change
-from memcurve_analysis.comparison.sides import Estimate
-from memcurve_analysis.formatting import format_count, format_value
+from memcurve_analysis.comparison.sides import Estimate, Side
+from memcurve_analysis.facts import Facts
+from memcurve_analysis.formatting import format_count
+from memcurve_analysis.results import Reading, Series, Stage
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_report.markup import escape, markdown_table
 
 _HEADLINE = (
@@ -28,19 +31,6 @@ _HEADLINE = (
     "error_rate",
     "context_tokens_p50",
 )
-_HEADLINES_OF_SUITES = {
-    "budget": ("answer_in_context",),
-    "knowledge": ("composite_score", "retrieval_score", "management_score", "agent_score"),
-    "coding": ("coding_score", "coding_score_no_wait", "answer_coding_score", "answer_agent_coding_score"),
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Grid:
-    """A table of plain text."""
-
-    head: list[str]
-    rows: list[list[str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,27 +64,29 @@ def title(comparison: Comparison) -> str:
     return f"{comparison.b.label} (B) against {comparison.a.label} (A)"
 
 
-def blocks(comparison: Comparison, *, every_metric: bool) -> Iterator[str | Grid]:
+def blocks(comparison: Comparison, *, every_metric: bool) -> Iterator[str | Table]:
     """Lines and tables. Unless every metric is asked for: the main and the gated ones."""
     yield from (f"{letter}: {_describe(side)}" for letter, side in (("A", comparison.a), ("B", comparison.b)))
-    plan = comparison.a.manifest.plan
-    shown = {*_HEADLINE, *_HEADLINES_OF_SUITES.get(plan["suite"], ()), f"recall@{plan['k']}"}
-    shown |= {
-        change.name for change in comparison.changes if change.metric.name in ("scenario_pass_rate", "max_rate_per_s")
-    }
-    shown |= {check.rule.name for check in comparison.checks}
-    changes = [c for c in comparison.changes if every_metric or c.name in shown]
-    notes = {text: number for number, text in enumerate(dict.fromkeys(c.reason for c in changes if c.reason), 1)}
-    head = ["stage", "metric", "A", "B", "change", "interval", "n", "verdict"]
-    yield Grid(head, [_row(change, notes) for change in changes]) if changes else "Neither side has any figure."
-    yield from (f"({number}) {note}" for note, number in notes.items())
-    for verdict in () if every_metric else ("worse", "better"):
-        unshown = (c.name for c in comparison.changes if c.verdict == verdict and c.name not in shown)
+    shown = comparison.changes if every_metric else _main_changes(comparison)
+    figures = _figures_table(comparison, shown)
+    yield figures if shown else "Neither side has any figure."
+    yield from (f"({number}) {note}" for number, note in enumerate(figures.notes, 1))
+    names = {change.name for change in shown}
+    for verdict in "worse", "better":
+        unshown = (c.name for c in comparison.changes if c.verdict == verdict and c.name not in names)
         if others := dict.fromkeys(re.sub(r"\[.*", "[…]", name) for name in unshown):
             yield f"Also {verdict}, as --all shows: {', '.join(others)}."
     if comparison.checks:
-        rows = [[c.rule.text, format_count(c.change.stage), c.result, c.reason] for c in comparison.checks]
-        yield Grid(["rule", "stage", "result", "why"], rows)
+        rules = Table("rules", title(comparison), "", ["rule", "stage", "result", "why"], prose=True)
+        for check in comparison.checks:
+            texts = check.rule.text, format_count(check.change.stage), check.result, check.reason
+            rules.add(_series(comparison.b), *map(TableCell, texts))
+        yield rules
+
+
+def texts_of(table: Table) -> list[list[str]]:
+    """Without the column of the system, which the title names."""
+    return [[cell.text for cell in cells] for _, cells in table.rows]
 
 
 def render_markdown(findings: Findings, *, every_metric: bool) -> str:
@@ -102,7 +94,7 @@ def render_markdown(findings: Findings, *, every_metric: bool) -> str:
     for comparison in findings.comparisons:
         parts.append(f"### {escape(title(comparison))}")
         for block in blocks(comparison, every_metric=every_metric):
-            parts.append(escape(block) if isinstance(block, str) else markdown_table(block.head, block.rows))
+            parts.append(escape(block) if isinstance(block, str) else markdown_table(block.columns, texts_of(block)))
     return "\n\n".join([*parts, *(f"**{escape(line)}**" for line in findings.closing())])
 
 
@@ -137,28 +129,48 @@ def _describe(side: Side) -> str:
     return f"{side.label}{version}, in run {side.manifest.run}, {repeats}"
 
 
-def _row(change: Change, notes: dict[str, int]) -> list[str]:
-    basis = basis_of(change.metric)
-    relative, interval = basis != "questions", change.interval
-    counts = [side.n if basis == "questions" else len(side.values) for side in (change.a, change.b)]
-    return [
-        format_count(change.stage),
-        change.name,
-        _value(change.a, change.metric.unit),
-        _value(change.b, change.metric.unit),
-        "" if change.difference is None else format_change(change, change.difference, relative=relative),
-        " to ".join(format_change(change, end, relative=relative) for end in interval)
-        if interval and interval[0] != interval[1]
-        else "",
-        ", ".join(f"{count:,}" for count in dict.fromkeys(counts)),
-        change.verdict + (f" ({notes[change.reason]})" if change.reason else ""),
-    ]
+def _main_changes(comparison: Comparison) -> list[Change]:
+    """All, in a suite that has none of the usual metrics and names none of its own."""
+    own = comparison.a.scoring.headlines
+    main = {*_HEADLINE, *own, f"recall@{comparison.a.manifest.plan['k']}"}
+    main |= {c.name for c in comparison.changes if c.metric.name in own and is_only_sliced(c.metric)}
+    if not any(change.name in main for change in comparison.changes):
+        return comparison.changes
+    main |= {check.rule.name for check in comparison.checks}
+    return [change for change in comparison.changes if change.name in main]
 
 
-def _value(estimate: Estimate, unit: str) -> str:
-    if estimate.value is None:
-        return "missing"
-    return format_value(estimate.value, unit) + (" (reported)" if estimate.reported else "")
+def _series(side: Side) -> Series:
+    return Series(side.system, side.params)
+
+
+def _figures_table(comparison: Comparison, changes: Sequence[Change]) -> Table:
+    columns = ["stage", "metric", "A", "B", "change", "interval", "n", "verdict"]
+    notes = list(dict.fromkeys(change.reason for change in changes if change.reason))
+    table = Table("figures", title(comparison), "", columns, notes=notes)
+    for change in changes:
+        relative = basis_of(change.metric) != "questions"
+        ends = change.interval if change.interval and change.interval[0] != change.interval[1] else ()
+        counts = (len(side.values) if relative else side.n for side in (change.a, change.b))
+        difference = "" if change.difference is None else format_change(change, change.difference, relative=relative)
+        table.add(
+            _series(comparison.b),
+            TableCell(format_count(change.stage)),
+            TableCell(change.name),
+            _value(comparison.a, change.a, change),
+            _value(comparison.b, change.b, change),
+            TableCell(difference, value=change.difference),
+            TableCell(" to ".join(format_change(change, end, relative=relative) for end in ends)),
+            TableCell(", ".join(f"{count:,}" for count in dict.fromkeys(counts))),
+            TableCell(change.verdict + (f" ({notes.index(change.reason) + 1})" if change.reason else "")),
+        )
+    return table
+
+
+def _value(side: Side, estimate: Estimate, change: Change) -> TableCell:
+    stage, facts = Stage(change.stage, None), Facts(lower_bound=estimate.lower_bound)
+    reading = Reading(series=_series(side), stage=stage, unit=change.metric.unit, value=estimate.value, facts=facts)
+    return TableCell(reading.text + " (reported)" * estimate.reported, value=estimate.value)
 
 
 def _side_json(side: Side) -> dict[str, object]:

@@ -9,7 +9,8 @@ from memcurve.machine import describe_machine
 from memcurve.progress import Progress
 from memcurve.running import resume
 from memcurve_analysis.across import across_run
-from memcurve_analysis.comparison import Side, compare
+from memcurve_analysis.comparison import compare
+from memcurve_analysis.comparison.sides import Side
 from memcurve_analysis.fits import law_of
 from memcurve_analysis.machines import UNLIKE, in_common
 from memcurve_analysis.results import Results

@@ -3,7 +3,7 @@
 from typer.testing import CliRunner
 
 from memcurve.cli import app
-from memcurve_analysis.comparison import Side
+from memcurve_analysis.comparison.sides import Side
 from tests.report.runs import System, make_run
 
 

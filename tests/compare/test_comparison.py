@@ -3,8 +3,10 @@ from dataclasses import replace
 import pytest
 from scipy import stats
 
-from memcurve_analysis.comparison import ComparisonError, compare, parse_rules
+from memcurve_analysis.comparison import compare
 from memcurve_analysis.comparison.changes import basis_of, comparable_metrics
+from memcurve_analysis.comparison.gate import parse_rules
+from memcurve_analysis.comparison.sides import ComparisonError, Side
 from memcurve_analysis.figures import Subject
 from memcurve_analysis.manifest import EmbedderRecord
 from memcurve_analysis.measuring import measure_stage
@@ -18,11 +20,11 @@ def changes(a, b):
 
 
 def results(a, b, rules, stages=()):
-    return [check.result for check in compare(a, b, parse_rules([rules], 10), stages).checks]
+    return [check.result for check in compare(a, b, parse_rules([rules], 10, "scaling"), stages).checks]
 
 
 def reason(a, b, rule):
-    return compare(a, b, parse_rules([rule], 10)).checks[-1].reason
+    return compare(a, b, parse_rules([rule], 10, "scaling")).checks[-1].reason
 
 
 def with_values(metric, values):
@@ -208,7 +210,7 @@ def test_rules_hold_a_figure_to_its_limit(rule, result):
 )
 def test_a_malformed_rule_is_refused_with_a_remedy(rule, told):
     with pytest.raises(ComparisonError, match=told):
-        parse_rules([rule], 10)
+        parse_rules([rule], 10, "scaling")
 
 
 def test_a_rule_holds_at_every_stage_unless_one_is_named():
@@ -238,4 +240,16 @@ def test_a_baseline_that_answered_nothing_passes_nothing():
 
 @pytest.mark.parametrize(("name", "basis"), [("store_bytes", "range"), ("chat_usd", "range"), ("chat_s", "repeats")])
 def test_counts_and_sizes_need_no_repeats_where_times_do(name, basis):
-    assert basis_of(comparable_metrics(10)[name]) == basis
+    assert basis_of(comparable_metrics(10, "scaling")[name]) == basis
+
+
+def test_a_gate_fails_a_system_that_no_longer_holds_its_events():
+    def holding(share):
+        run = make_run([System("mine")], (1000,))
+        rows = run.measurements()
+        gone = replace(rows[0], metric="gone_share", slice="all", stage=1000, repeat=1, unit="share", value=1 - share)
+        return Side(run.manifest(), "mine", "", [*rows, gone], run.samples("query"))
+
+    for rule in "gone_share:+0.01", "gone_share>0":
+        rules = parse_rules([rule], 10, "scaling")
+        assert [compare(holding(1), holding(b), rules).checks[0].result for b in (1, 0.8)] == ["pass", "fail"]

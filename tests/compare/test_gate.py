@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from memcurve_analysis.comparison import Side, compare, parse_rules
+from memcurve_analysis.comparison import compare
 from memcurve_analysis.comparison.changes import find_change
-from memcurve_analysis.comparison.gate import check_rule
+from memcurve_analysis.comparison.gate import check_rule, parse_rules
+from memcurve_analysis.comparison.sides import Side
 from memcurve_results.bundle import Bundle
 from tests.compare.sides import memcurve, side_of
 from tests.lab import ROOT, Lab
@@ -40,7 +41,7 @@ def test_the_gate_catches_planted_regressions_in_recall_disk_and_latency(runs):
     # Other tests may have kept the machine busy, though not by as much as was planted.
     a, b = (side_of(Bundle(runs[name])) for name in ("baseline", "regressed"))
     a.noisy_stages = b.noisy_stages = set()
-    assert [check.result for check in compare(a, b, parse_rules([GATE], 10)).checks] == ["fail"] * 3
+    assert [check.result for check in compare(a, b, parse_rules([GATE], 10, "scaling")).checks] == ["fail"] * 3
 
 
 @pytest.mark.slow
@@ -53,7 +54,7 @@ def test_an_unchanged_rerun_passes_on_quality_and_disk(runs):
 
 def simulate(rule, rounds, draw_a, draw_b):
     """The share of each result, and of each verdict."""
-    (rule,), counts = parse_rules([rule], 10), Counter()
+    (rule,), counts = parse_rules([rule], 10, "scaling"), Counter()
     for _ in range(rounds):
         change = find_change(draw_a(), draw_b(), 1000, rule.name, rule.metric)
         counts.update([check_rule(rule, change).result, f"verdict {change.verdict}"])

@@ -2,7 +2,9 @@
 
 import pytest
 
-from memcurve_analysis.comparison import ComparisonError, compare, parse_rules
+from memcurve_analysis.comparison import compare
+from memcurve_analysis.comparison.gate import parse_rules
+from memcurve_analysis.comparison.sides import ComparisonError
 from memcurve_analysis.samples import StageSample
 from memcurve_report.comparisons import Findings, render_markdown
 from tests.compare.sides import side_of

@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 from memcurve.bundles.verification import verify_bundle
-from memcurve_analysis.comparison import Side, compare, parse_rules
+from memcurve_analysis.comparison import compare
+from memcurve_analysis.comparison.gate import parse_rules
+from memcurve_analysis.comparison.sides import Side
 from memcurve_analysis.consistency import inconsistencies
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_suites.load.samples import LoadTrial

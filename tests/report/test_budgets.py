@@ -3,8 +3,10 @@ from io import StringIO
 
 import pytest
 
-from memcurve_analysis.comparison import Side, compare
-from memcurve_report.comparisons import Grid, blocks
+from memcurve_analysis.comparison import compare
+from memcurve_analysis.comparison.sides import Side
+from memcurve_analysis.tables import Table
+from memcurve_report.comparisons import blocks, texts_of
 from memcurve_report.exports import render_markdown, render_pictures
 from memcurve_report.html import render_charts
 from tests.report.pages import chart, render, table, text
@@ -60,5 +62,5 @@ def test_a_comparison_shows_the_answer_in_context_unasked(unread):
         Side(unread.manifest(), system, "budget=300", unread.measurements(), unread.samples("query"))
         for system in ("no-memory", "sqlite-fts")
     )
-    (grid,) = (block for block in blocks(compare(a, b), every_metric=False) if isinstance(block, Grid))
-    assert [row[-1] for row in grid.rows if row[1] == "answer_in_context"] == ["better"]
+    (grid,) = (block for block in blocks(compare(a, b), every_metric=False) if isinstance(block, Table))
+    assert [row[-1] for row in texts_of(grid) if row[1] == "answer_in_context"] == ["better"]

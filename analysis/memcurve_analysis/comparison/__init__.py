@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memcurve_analysis.comparison.changes import Change, comparable_metrics, find_change
-from memcurve_analysis.comparison.gate import Rule, RuleCheck, check_rule, for_each_slice, parse_rules, sliced_metrics
+from memcurve_analysis.comparison.gate import Rule, RuleCheck, check_rule, for_each_slice
 from memcurve_analysis.comparison.protocol import Difference, machine_differences, protocol_differences
 from memcurve_analysis.comparison.sides import ComparisonError, Side
-
-__all__ = ["Comparison", "ComparisonError", "Side", "compare", "parse_rules"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +32,8 @@ def compare(a: Side, b: Side, rules: Sequence[Rule] = (), stages: Sequence[int] 
     if unknown := [stage for stage in stages if stage not in known]:
         raise ComparisonError(f"--stage: the runs have no stage {unknown[0]}. Choose from: {str(known)[1:-1]}.")
     metrics = comparable_metrics(a.manifest.plan["k"], a.manifest.plan["suite"])
-    sliced = sliced_metrics(a, b, metrics)
+    sliced = {one: metric for name, metric in metrics.items() for one in sorted(a.sliced(name) | b.sliced(name))}
+    sliced = {name: metric for name, metric in sliced.items() if metric in a.scoring.compared_by_slice}
     rules = list(for_each_slice(rules, sliced))
     metrics |= sliced | {rule.name: rule.metric for rule in rules}
     changes, checks = list[Change](), list[RuleCheck]()

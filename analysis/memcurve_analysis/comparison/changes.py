@@ -6,14 +6,14 @@ from math import sqrt
 from statistics import fmean, variance
 from typing import Literal
 
-from memcurve_analysis.catalogue import SCALING, metrics_by_name
+from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED, machine_differences
 from memcurve_analysis.comparison.sides import Estimate, Side
+from memcurve_analysis.figures.losses import GONE
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, mean_interval
 from memcurve_analysis.manifest import REVISED_METRICS
 from memcurve_analysis.metric import UNBOUNDED, Metric
 from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED
-from memcurve_suites.common.scenarios.metrics import is_pass_rate
 
 Judgement = Literal["better", "worse", "identical", "cannot tell"]
 
@@ -53,6 +53,39 @@ class Change:
         return None if self.a.value is None or self.b.value is None else self.b.value - self.a.value
 
 
+def comparable_metrics(k: int, suite: str) -> dict[str, Metric]:
+    """All that are read at one stage."""
+    return {name: metric for name, metric in metrics_by_name(k, suite).items() if _is_compared(metric)}
+
+
+def _is_compared(metric: Metric) -> bool:
+    if metric.family == "answers" and metric.unit == "share":
+        return metric.name in PAIRED
+    return metric.name == GONE or metric.family not in _NOT_COMPARED
+
+
+def higher_is_better(metric: Metric) -> bool:
+    of_quality = metric.family == "retrieval" and metric.name not in _FAULTS
+    return metric.higher_is_better or metric.unit.endswith("/s") or of_quality
+
+
+def basis_of(metric: Metric) -> Basis:
+    if metric.family == "retrieval" or metric.name in PAIRED:
+        return "questions"
+    steady = metric.name == GONE or (metric.family in _STEADY and metric.name not in _MACHINE_BOUND)
+    return "range" if steady else "repeats"
+
+
+def is_only_sliced(metric: Metric) -> bool:
+    """Whether its slices, if they are compared, have no figure over them all."""
+    return metric.is_pass_rate or metric.family == "time"
+
+
+def minimum_effect(metric: Metric, baseline: float) -> float:
+    """In the metric's unit."""
+    return {"questions": 0.01, "repeats": 0.05 * abs(baseline), "range": 0.02 * abs(baseline)}[basis_of(metric)]
+
+
 def find_change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Change:
     doubt_of_a, doubt_of_b = _doubt("A", a, stage, name, metric), _doubt("B", b, stage, name, metric)
     change = Change(name, metric, stage, a.estimate(name, stage), b.estimate(name, stage), doubt_of_b=doubt_of_b)
@@ -69,7 +102,7 @@ def find_change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Chan
         return replace(change, reason="They had other judges. Give both one with `memcurve read --judge`.")
     if change.a.reported != change.b.reported:
         return replace(change, reason="The lab measured one side, and the other reported itself. Let it watch both.")
-    if is_pass_rate(metric) and change.a.n != change.b.n:
+    if metric.is_pass_rate and change.a.n != change.b.n:
         return replace(change, reason="The lab could not make the same checks on both. Launch and watch both alike.")
     if basis == "questions":
         return _paired(change, a, b)
@@ -137,30 +170,3 @@ def _judged(change: Change, interval: Interval) -> Change:
     if abs(change.difference) < minimum_effect(change.metric, change.a.value) - ROUNDING:
         return replace(change, reason="The change is below the minimum effect.")
     return replace(change, verdict="better" if (change.difference > 0) == higher_is_better(change.metric) else "worse")
-
-
-def comparable_metrics(k: int, suite: str = SCALING) -> dict[str, Metric]:
-    """All that are read at one stage."""
-    return {name: metric for name, metric in metrics_by_name(k, suite).items() if _is_compared(metric)}
-
-
-def _is_compared(metric: Metric) -> bool:
-    if metric.family == "answers" and metric.unit == "share":
-        return metric.name in PAIRED
-    return metric.family not in _NOT_COMPARED
-
-
-def higher_is_better(metric: Metric) -> bool:
-    of_quality = metric.family == "retrieval" and metric.name not in _FAULTS
-    return metric.higher_is_better or metric.unit.endswith("/s") or of_quality
-
-
-def basis_of(metric: Metric) -> Basis:
-    if metric.family == "retrieval" or metric.name in PAIRED:
-        return "questions"
-    return "range" if metric.family in _STEADY and metric.name not in _MACHINE_BOUND else "repeats"
-
-
-def minimum_effect(metric: Metric, baseline: float) -> float:
-    """In the metric's unit."""
-    return {"questions": 0.01, "repeats": 0.05 * abs(baseline), "range": 0.02 * abs(baseline)}[basis_of(metric)]

@@ -9,14 +9,19 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal
 
-from memcurve_analysis.catalogue import SCALING
-from memcurve_analysis.comparison.changes import ROUNDING, Change, basis_of, comparable_metrics, higher_is_better
-from memcurve_analysis.comparison.sides import ComparisonError, Side
+from memcurve_analysis.comparison.changes import (
+    ROUNDING,
+    Change,
+    basis_of,
+    comparable_metrics,
+    higher_is_better,
+    is_only_sliced,
+)
+from memcurve_analysis.comparison.sides import ComparisonError
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.intervals import Interval, repeats_interval
 from memcurve_analysis.metric import Metric
-from memcurve_suites.common.scenarios.metrics import is_pass_rate
-from memcurve_suites.load.metrics import LOAD_METRICS
+from memcurve_analysis.suites import find_suite
 
 Result = Literal["pass", "fail", "cannot tell", "missing"]
 
@@ -57,6 +62,79 @@ class RuleCheck:
     change: Change
     result: Result
     reason: str
+
+
+def parse_rules(given: Iterable[str], k: int, suite: str) -> list[Rule]:
+    """Each text may hold several, with commas between."""
+    return [
+        _parse(text, k, suite) for text in dict.fromkeys(part.strip() for texts in given for part in texts.split(","))
+    ]
+
+
+def _parse(text: str, k: int, suite: str) -> Rule:
+    if not (match := _RULE.fullmatch(text)):
+        raise _error(
+            text, "this is no rule. Write one such as recall@10:-0.02, retrieve_ms_p95:+20% or 'recall@10<0.8'"
+        )
+    name, operator, sign, unit = match["name"], match["operator"], match["sign"], match["unit"].lower()
+    metric = _metric(text, name, k, suite)
+    if match["slice"] and metric not in find_suite(suite).scoring.compared_by_slice:
+        raise _error(text, f"only the scores of scenarios and loads are compared by slice. Remove {match['slice']}")
+    name += match["slice"] or ""
+    worse, beyond = ("-", "<") if higher_is_better(metric) else ("+", ">")
+    relative = operator == ":" and unit == "%"
+    amount = float(match["number"]) * (0.01 if relative else _unit_size(text, metric, unit))
+    # Such a rule would let every regression through.
+    backwards = f"a rule says what fails, and this one would fail a better {name}. Write {name}"
+    if operator != ":":
+        if operator[0] != beyond:
+            raise _error(text, f"{backwards}{beyond}{sign}{match['number']}{match['unit']}")
+        return Rule(text, name, metric, "level", -amount if sign == "-" else amount, operator.endswith("="))
+    if amount and sign not in ("", worse):
+        raise _error(text, f"{backwards}:{worse}{match['number']}{match['unit']}")
+    if amount > 1 and (worse == "-" if relative else metric.unit in _FRACTIONS):
+        raise _error(text, f"{name} cannot change so much, so nothing would fail. Write {name}:{worse}2% or the like")
+    return Rule(text, name, metric, "relative change" if relative else "change", amount if worse == "+" else -amount)
+
+
+def _metric(text: str, name: str, k: int, suite: str) -> Metric:
+    # A cut-off that the run did not ask for is a figure that is missing, and no slip of the pen.
+    cutoff = re.fullmatch(r"\w+@([1-9]\d{0,8})", name)
+    if metric := comparable_metrics(int(cutoff[1]) if cutoff else k, suite).get(name):
+        return metric
+    known = comparable_metrics(k, suite)
+    close = get_close_matches(name.lower(), known, n=3)
+    remedy = f"Did you mean {' or '.join(close)}? Use" if close else "Use"
+    raise _error(
+        text, f"there is no metric {name!r} at a stage. {remedy} a name from the metric column of measurements.csv"
+    )
+
+
+def _unit_size(text: str, metric: Metric, unit: str) -> float:
+    sizes = {"%": 0.01} if metric.unit in _FRACTIONS else _UNITS.get(metric.unit.partition("/")[0], {})
+    if unit and unit not in sizes:
+        raise _error(
+            text, f"this metric is in {metric.unit}. Write a plain number{''.join(f', or {u}' for u in sizes)}"
+        )
+    return sizes.get(unit, 1)
+
+
+def _error(text: str, cause: str) -> ComparisonError:
+    return ComparisonError(f"--fail-on {text!r}: {cause}.")
+
+
+def for_each_slice(rules: Sequence[Rule], sliced: Mapping[str, Metric]) -> Iterator[Rule]:
+    """A pass rate or a load has no figure over all slices, so a rule that names none holds for each."""
+    for rule in rules:
+        own = [name for name in sliced if name.partition("[")[0] == rule.metric.name]
+        if "[" in rule.name and own and rule.name not in own:
+            raise ComparisonError(
+                f"--fail-on {rule.text!r}: the runs have no such slice. Choose from: {', '.join(own)}."
+            )
+        if "[" not in rule.name and own and is_only_sliced(rule.metric):
+            yield from (replace(rule, name=name, text=rule.text.replace(rule.name, name, 1)) for name in own)
+        else:
+            yield rule
 
 
 def check_rule(rule: Rule, change: Change) -> RuleCheck:
@@ -106,84 +184,3 @@ def _against(rule: Rule, change: Change, interval: Interval, limit: float, seen:
     more = "--queries" if basis_of(change.metric) == "questions" else "--repeats"
     remedy = f"Run both with more {more}, or widen the limit."
     return RuleCheck(rule, change, "cannot tell", f"{seen}, which may be on either side of the limit. {remedy}")
-
-
-def parse_rules(given: Iterable[str], k: int, suite: str = SCALING) -> list[Rule]:
-    """Each text may hold several, with commas between."""
-    return [
-        _parse(text, k, suite) for text in dict.fromkeys(part.strip() for texts in given for part in texts.split(","))
-    ]
-
-
-def _parse(text: str, k: int, suite: str) -> Rule:
-    if not (match := _RULE.fullmatch(text)):
-        raise _error(
-            text, "this is no rule. Write one such as recall@10:-0.02, retrieve_ms_p95:+20% or 'recall@10<0.8'"
-        )
-    name, operator, sign, unit = match["name"], match["operator"], match["sign"], match["unit"].lower()
-    metric = _metric(text, name, k, suite)
-    if match["slice"] and metric.family != "scenarios" and suite != "load":
-        raise _error(text, f"only the scores of scenarios and loads are compared by slice. Remove {match['slice']}")
-    name += match["slice"] or ""
-    worse, beyond = ("-", "<") if higher_is_better(metric) else ("+", ">")
-    relative = operator == ":" and unit == "%"
-    amount = float(match["number"]) * (0.01 if relative else _unit_size(text, metric, unit))
-    # Such a rule would let every regression through.
-    backwards = f"a rule says what fails, and this one would fail a better {name}. Write {name}"
-    if operator != ":":
-        if operator[0] != beyond:
-            raise _error(text, f"{backwards}{beyond}{sign}{match['number']}{match['unit']}")
-        return Rule(text, name, metric, "level", -amount if sign == "-" else amount, operator.endswith("="))
-    if amount and sign not in ("", worse):
-        raise _error(text, f"{backwards}:{worse}{match['number']}{match['unit']}")
-    if amount > 1 and (worse == "-" if relative else metric.unit in _FRACTIONS):
-        raise _error(text, f"{name} cannot change so much, so nothing would fail. Write {name}:{worse}2% or the like")
-    return Rule(text, name, metric, "relative change" if relative else "change", amount if worse == "+" else -amount)
-
-
-def _metric(text: str, name: str, k: int, suite: str) -> Metric:
-    # A cut-off that the run did not ask for is a figure that is missing, and no slip of the pen.
-    cutoff = re.fullmatch(r"\w+@([1-9]\d{0,8})", name)
-    if metric := comparable_metrics(int(cutoff[1]) if cutoff else k, suite).get(name):
-        return metric
-    known = comparable_metrics(k, suite)
-    close = get_close_matches(name.lower(), known, n=3)
-    remedy = f"Did you mean {' or '.join(close)}? Use" if close else "Use"
-    raise _error(
-        text, f"there is no metric {name!r} at a stage. {remedy} a name from the metric column of measurements.csv"
-    )
-
-
-def _unit_size(text: str, metric: Metric, unit: str) -> float:
-    sizes = {"%": 0.01} if metric.unit in _FRACTIONS else _UNITS.get(metric.unit.partition("/")[0], {})
-    if unit and unit not in sizes:
-        raise _error(
-            text, f"this metric is in {metric.unit}. Write a plain number{''.join(f', or {u}' for u in sizes)}"
-        )
-    return sizes.get(unit, 1)
-
-
-def _error(text: str, cause: str) -> ComparisonError:
-    return ComparisonError(f"--fail-on {text!r}: {cause}.")
-
-
-def sliced_metrics(a: Side, b: Side, metrics: Mapping[str, Metric]) -> dict[str, Metric]:
-    """Each slice of a score that either side has."""
-    scores = {
-        name: metric for name, metric in metrics.items() if metric.family == "scenarios" or metric in LOAD_METRICS
-    }
-    return {one: metric for name, metric in scores.items() for one in sorted(a.sliced(name) | b.sliced(name))}
-
-
-def for_each_slice(rules: Sequence[Rule], sliced: Mapping[str, Metric]) -> Iterator[Rule]:
-    """A pass rate or a load has no figure over all slices, so a rule that names none holds for each."""
-    for rule in rules:
-        own = [name for name in sliced if name.partition("[")[0] == rule.metric.name]
-        if "[" in rule.name and own and rule.name not in own:
-            raise ComparisonError(
-                f"--fail-on {rule.text!r}: the runs have no such slice. Choose from: {', '.join(own)}."
-            )
-        if "[" not in rule.name and own and (is_pass_rate(rule.metric) or rule.metric in LOAD_METRICS):
-            yield from (replace(rule, name=name, text=rule.text.replace(rule.name, name, 1)) for name in own)
-        else:
-            yield rule

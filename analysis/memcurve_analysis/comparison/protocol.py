@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from memcurve_analysis.comparison.sides import Side
 from memcurve_analysis.machines import hardware, in_common, machines_of
 from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.suites import find_suite
 
 MACHINE_DIFFERED = "The machine differed"
 """In a manifest's note, says that a run was resumed elsewhere."""
 
 _FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s", "floor", "saving_against", "reading")
 """With `structured` off, a system is asked as one without the capabilities is. The others follow the measurements."""
-_FREE_OF_SUITES = ("controls", "read", "outside")
-_COUNTS = ("agents", "events_per_agent")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,22 +45,23 @@ def _differences(a: Mapping[str, object], b: Mapping[str, object]) -> list[Diffe
 
 def _protocol(manifest: Manifest, first: Manifest) -> dict[str, object]:
     plan, stages = manifest.plan, manifest.workload.stages
+    scoring, options = find_suite(plan["suite"]).scoring, plan.get("options", {})
     facts = {key: plan[key] for key in ("suite", "k", "seed")}
     facts |= {"stages": [record.stage for record in stages], "agents": manifest.workload.agents}
     for record in stages:
         facts[f"questions at stage {record.stage}"] = record.questions
         facts[f"fingerprint of the events at stage {record.stage}"] = record.events_sha256
         facts[f"fingerprint of the questions at stage {record.stage}"] = record.questions_sha256
-    for key, value in plan.get("options", {}).items():
+    for key, value in options.items():
         if key in _FREE_OPTIONS:
             continue
         if key == plan["suite"] and isinstance(value, dict):
-            facts |= {f"options.{key}.{name}": own for name, own in value.items() if name not in _FREE_OF_SUITES}
+            facts |= {f"options.{key}.{name}": own for name, own in value.items() if name not in scoring.free_options}
         # A run without text has lost the words in its options, such as the names of columns.
-        elif key in _COUNTS or not (plan.get("no_text") and isinstance(value, str | dict | list)):
+        elif not (plan.get("no_text") and _may_hold_text(value)):
             facts[f"options.{key}"] = value
     facts |= {f"limits.{key}": plan.get("limits", {}).get(key) for key in ("cpus", "memory")}
-    if facts.get("options.knowledge.agent") == "model" and (model := manifest.chat_models.get("reader")):
+    if scoring.model_acts(options) and (model := manifest.chat_models.get("reader")):
         facts["the agent's model"] = f"{model.name} ({model.identity})"
     facts["tokenizer"] = manifest.tokenizer
     if embedder := manifest.embedder:
@@ -69,6 +69,12 @@ def _protocol(manifest: Manifest, first: Manifest) -> dict[str, object]:
     if (chat := manifest.chat_models.get("chat")) and chat.called_by_systems:
         facts["the systems' chat model"] = f"{chat.name} ({chat.identity})"
     return facts
+
+
+def _may_hold_text(value: object) -> bool:
+    if isinstance(value, list):
+        return not value or not all(isinstance(one, int) for one in value)
+    return isinstance(value, str | dict)
 
 
 def _machine(side: Side) -> dict[str, object]:

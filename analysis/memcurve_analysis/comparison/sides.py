@@ -14,11 +14,9 @@ from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, split_pairs
 from memcurve_analysis.reading.figures import paired_answer_scores
 from memcurve_analysis.reading.samples import AnswerSample
+from memcurve_analysis.results import Results
 from memcurve_analysis.samples import QuerySample, Sample
-from memcurve_suites.agents.metrics import FITTED
-from memcurve_suites.common.scenarios.scorecard import KIND as SCENARIOS
-from memcurve_suites.load.comparing import comparable_rows
-from memcurve_suites.load.metrics import LOAD
+from memcurve_analysis.suites import find_suite
 
 
 class ComparisonError(ValueError):
@@ -43,11 +41,16 @@ class Estimate:
         return fmean(self.values) if self.values else None
 
 
+def steps_of(manifest: Manifest) -> list[int]:
+    """The numbers of agents at which it measured, if they grew."""
+    return sorted({stage.agents for stage in Results(manifest, []).stages if stage.agents})
+
+
 class Side:
     """Takes a whole run's measurements, and its query samples followed by any answers, and keeps one system's.
 
-    In the budget suite, `params` also names the budget at which it is taken. In the agents suite it is taken at one
-    step, which is the last unless `agents` names another.
+    `params` also gives the suite's `row_params`, such as the budget at which it is taken. Where the number of agents
+    grows, it is taken at one step, which is the last unless `agents` names another.
     """
 
     def __init__(
@@ -60,7 +63,7 @@ class Side:
         agents: int | None = None,
     ) -> None:
         self.manifest, self.system, self.params = manifest, system, params
-        steps = manifest.plan.get("options", {}).get("agents")
+        self.scoring, steps = find_suite(manifest.plan["suite"]).scoring, steps_of(manifest)
         self.agents: int | None = (agents or steps[-1]) if steps else None
         at_step = f" at {counted(self.agents, 'agent', 'agents')}" if self.agents else ""
         self.label = series_label(system, params) + at_step
@@ -68,14 +71,15 @@ class Side:
         # In any other suite, a parameter of that name is the system's own.
         budget = split_pairs(params).get(BUDGET_PARAM) if of_cells != params else None
         self.cells = [cell for cell in manifest.cells if (cell.system, cell.params) == (system, of_cells)]
-        of_load = manifest.plan["suite"] == LOAD
+        own = [
+            row
+            for row in self.scoring.comparable_rows(rows)
+            if row.system == system and row.params in (params, of_cells)
+        ]
         self._rows = {
             (row.repeat, row.stage, row.metric if row.slice == ALL else f"{row.metric}[{row.slice}]"): row
-            for row in (comparable_rows(rows) if of_load else rows)
-            if row.system == system
-            and row.params in (params, of_cells)
-            and self.agents in (None, row.agents)
-            and (row.slice == ALL or of_load or manifest.workload.kind == SCENARIOS)
+            for row in own
+            if self.agents in (None, row.agents)
         }
         self._kept_apart = timing_names(manifest) if len(machines_of(manifest, self.cells)) > 1 else set()
         self._scores: dict[tuple[int, int], list[Scores]] = defaultdict(list)
@@ -110,7 +114,7 @@ class Side:
         return Estimate(tuple(values), min(row.n for row in rows), reported, capped)
 
     def sliced(self, metric: str) -> set[str]:
-        """The names under which `estimate` gives its slices. Only runs of scenarios and of load have any."""
+        """The names under which `estimate` gives its slices."""
         return {name for _, stage, name in self._rows if stage is not None and name.startswith(f"{metric}[")}
 
     def scores(self, metric: str, stage: int) -> dict[int, float]:
@@ -128,7 +132,7 @@ class Side:
             return row.note or row.outcome
         if cell.state != "done":
             return cell.note or f"its cell is {cell.state}"
-        if self.agents and metric in FITTED:
+        if any(one.fitted and one.name == metric for one in self.scoring.metrics):
             return "a fit stands at the last step alone"
         if "@" in metric:
             return f"the run asked for k = {self.manifest.plan['k']}, and {metric} needs k = {metric.split('@')[1]}"

@@ -1,6 +1,6 @@
 """`memcurve compare`: choosing the systems to set side by side, and printing what was found."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
@@ -8,16 +8,20 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 from rich import box
-from rich.table import Table
+from rich.table import Table as RichTable
 
 from memcurve.bundles.records import open_record
 from memcurve.errors import InputError, suggest
 from memcurve.plans.plan import Count
 from memcurve.terminal import plain_console
-from memcurve_analysis.comparison import ComparisonError, Side, compare, parse_rules
+from memcurve_analysis.comparison import compare
+from memcurve_analysis.comparison.gate import parse_rules
+from memcurve_analysis.comparison.sides import ComparisonError, Side, steps_of
 from memcurve_analysis.formatting import series_label
-from memcurve_analysis.measurements import BUDGET_PARAM, join_pairs, split_pairs
-from memcurve_report.comparisons import Findings, Grid, blocks, render_json, render_markdown, title
+from memcurve_analysis.measurements import join_pairs, split_pairs
+from memcurve_analysis.suites import find_suite
+from memcurve_analysis.tables import Table
+from memcurve_report.comparisons import Findings, blocks, render_json, render_markdown, texts_of, title
 from memcurve_report.markup import one_line
 from memcurve_results.record import RunRecord
 
@@ -53,12 +57,12 @@ def compare_runs(
         try:
             plan = second.record.manifest().plan
             rules, wanted = parse_rules(rule_texts, plan["k"], plan["suite"]), _stages(stages)
-            budgets = _shared_budgets(first.record, second.record)
+            places = find_suite(plan["suite"]).scoring.compared_at(plan.get("options", {}))
             comparisons = [
-                compare(first.side(_at(x, budget), step), second.side(_at(y, budget), step), rules, wanted)
+                compare(first.side(_at(x, place), step), second.side(_at(y, place), step), rules, wanted)
                 for x, y in pairs.items()
-                for budget in budgets
-                for step in _steps(plan.get("options", {}).get("agents"), agents)
+                for place in places
+                for step in _steps(steps_of(second.record.manifest()), agents)
             ]
         except ComparisonError as error:
             raise InputError("\n  ".join(map(one_line, str(error).splitlines()))) from error
@@ -88,24 +92,18 @@ def print_findings(findings: Findings, format: str, *, every_metric: bool) -> No
         console.print(one_line(line), style="bold")
 
 
-def _table(grid: Grid) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in grid.head:
+def _table(table: Table) -> RichTable:
+    drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in table.columns:
         numbers = heading in ("A", "B", "change", "n")
-        table.add_column(heading, justify="right" if numbers else "left", overflow="fold")
-    for row in grid.rows:
-        table.add_row(*map(one_line, row))
-    return table
+        drawn.add_column(heading, justify="right" if numbers else "left", overflow="fold")
+    for row in texts_of(table):
+        drawn.add_row(*map(one_line, row))
+    return drawn
 
 
-def _shared_budgets(a: RunRecord, b: RunRecord) -> Sequence[int | None]:
-    """The budget suite is compared at each budget. Runs that differ in them are refused as unlike protocols."""
-    own, other = (record.manifest().plan.get("options", {}).get("budget") for record in (a, b))
-    return own["budgets"] if own and own["budgets"] == (other or {}).get("budgets") else [None]
-
-
-def _at(system: Configuration, budget: int | None) -> Configuration:
-    return system if budget is None else (system[0], join_pairs({**split_pairs(system[1]), BUDGET_PARAM: budget}))
+def _at(system: Configuration, place: Mapping[str, object]) -> Configuration:
+    return system[0], join_pairs({**split_pairs(system[1]), **place})
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -144,11 +142,11 @@ def _labels(systems: Sequence[Configuration]) -> str:
     return one_line(", ".join(map(_spelled, systems)))
 
 
-def _steps(planned: list[int] | None, given: Sequence[str]) -> Sequence[int | None]:
+def _steps(planned: list[int], given: Sequence[str]) -> Sequence[int | None]:
     steps = _stages(given, "--agents")
     if steps and not planned:
         raise InputError("--agents: this is for runs of the agents suite. Remove it.")
-    if unknown := [step for step in steps if step not in (planned or [])]:
+    if unknown := [step for step in steps if step not in planned]:
         raise InputError(f"--agents: the runs have no step {unknown[0]}. Choose from: {str(planned)[1:-1]}.")
     return steps or [None]
 

@@ -12,7 +12,6 @@ from memcurve_analysis.tables import Column, Table, TableCell, columns_of
 from memcurve_report.leaderboard.entrants import Run, why_unranked
 from memcurve_suites.auditability.samples import CHECKS
 from memcurve_suites.auditability.views import AUDITABILITY, ability_entry
-from memcurve_suites.common.scenarios.metrics import is_pass_rate
 from memcurve_suites.common.scenarios.views import Basis, Scores, score_tables, spoken
 
 _OVERALL = "Overall"
@@ -205,7 +204,7 @@ def _rank(ranking: Ranking, results: Results, *, overall: bool) -> None:
         sign = 1 if higher_is_better(metric) else -1
         scores = [row.scores[index] for row in ranked if column.metric != _OF_NO_MEMORY]
         # Or a system would gain by keeping the hardest checks out of the lab's reach.
-        needed = max([1, *(score.n for score in scores if is_pass_rate(metric))])
+        needed = max([1, *(score.n for score in scores if metric.is_pass_rate)])
         valued = [(score, sign * score.entry.value) for score in scores if score.entry.value and score.n >= needed]
         for score, value in valued:
             score.place = 1 + sum(other > value + _TIE for _, other in valued)

@@ -127,4 +127,7 @@ SCORING = Scoring(
     redaction=RULES,
     kept_notes=[KEPT_NOTES],
     kept_options=("budget",),
+    compared_at=lambda options: [{BUDGET_PARAM: tokens} for tokens in options["budget"]["budgets"]],
+    headlines=("answer_in_context",),
+    free_options=("controls", "read"),
 )

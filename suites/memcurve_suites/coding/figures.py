@@ -102,4 +102,11 @@ SCORING = replace(
     faults=cell_faults,
     redaction={**_OF_SCENARIOS.redaction, **RULES},
     kept_notes=(*_OF_SCENARIOS.kept_notes, KEPT_NOTES),
+    headlines=(
+        "scenario_pass_rate",
+        "coding_score",
+        "coding_score_no_wait",
+        "answer_coding_score",
+        "answer_agent_coding_score",
+    ),
 )

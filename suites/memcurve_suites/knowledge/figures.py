@@ -114,4 +114,6 @@ SCORING = replace(
     faults=cell_faults,
     redaction={**_OF_SCENARIOS.redaction, **RULES},
     kept_options=("knowledge",),
+    headlines=("scenario_pass_rate", "composite_score", "retrieval_score", "management_score", "agent_score"),
+    model_acts=lambda options: options.get("knowledge", {}).get("agent") == "model",
 )

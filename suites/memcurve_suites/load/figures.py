@@ -171,4 +171,6 @@ SCORING = Scoring(
     machine_bound=True,
     comparable_rows=comparable_rows,
     compared_by_slice=LOAD_METRICS,
+    headlines=("max_rate_per_s",),
+    free_options=("outside",),
 )

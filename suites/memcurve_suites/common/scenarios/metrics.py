@@ -7,11 +7,6 @@ def _rate(name: str, meaning: str) -> Metric:
     return Metric(name, "scenarios", "share", meaning, higher_is_better=True)
 
 
-def is_pass_rate(metric: Metric) -> bool:
-    """It leaves out what the lab could not measure, so two of them may rest on different checks."""
-    return metric.name.endswith("_pass_rate")
-
-
 PASS_METRICS = (
     _rate("scenario_pass_rate", "Scenarios of a category whose checks on evidence all passed."),
     _rate("check_pass_rate", "Their checks that passed."),
