@@ -26,16 +26,17 @@ STOP = {"the", "of", "is", "what"}
 WAIT = os.path.abspath("wait")
 
 class Mine(memcurve.Memory):
-    events = []
+    events = {}
 
     def store(self, agent, events):
         while os.path.exists(WAIT):
             open(WAIT + "ing", "w").close()
             time.sleep(0.1)
-        self.events += events
+        self.events.setdefault(agent, []).extend(events)
 
     def retrieve(self, agent, query):
-        ranked = sorted(self.events, key=lambda event: -len(words(query.text) & words(event.text) - STOP))
+        held = self.events.get(agent, [])
+        ranked = sorted(held, key=lambda event: -len(words(query.text) & words(event.text) - STOP))
         return [memcurve.Hit(text=event.text, event_ids=[event.id]) for event in ranked[: query.k]]
 """
 
@@ -56,11 +57,15 @@ def script(lab, last_lines):
 
 def keeping(extra=None):
     class Keeping(memcurve.Memory):
+        def __init__(self, setup):
+            super().__init__(setup)
+            self.kept, self.extra = {}, extra
+
         def store(self, agent, events):
-            self.kept, self.extra = events, extra
+            self.kept[agent] = events
 
         def retrieve(self, agent, query):
-            latest = self.kept[-self.setup.settings.get("last", 1) :]
+            latest = self.kept.get(agent, [])[-3:]
             named = self.setup.settings.get("ids", True)
             return [memcurve.Hit(text=one.text if named else "?", event_ids=[one.id] * named) for one in latest]
 

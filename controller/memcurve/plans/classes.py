@@ -26,7 +26,7 @@ from memcurve_analysis.formatting import format_bytes
 _CODE_ALONE_BYTES = 50_000
 """A pickle above this holds data as well."""
 _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
-_ADAPTER = '''"""{name}, of which the code and data have the digest {digest}."""
+_ADAPTER = '''"""A class whose code and data have the digest {digest}."""
 
 from pathlib import Path
 
@@ -35,6 +35,9 @@ from memcurve_adapters.loading import load_pickled_class
 
 class Adapter(load_pickled_class(Path(__file__).parent)):
     pass
+
+
+Adapter.__name__ = {name!r}
 '''
 
 

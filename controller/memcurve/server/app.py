@@ -1,14 +1,25 @@
-"""The FastAPI application, and its OpenAPI document."""
+"""The FastAPI application with its OpenAPI document, and starting and stopping its server."""
 
-from collections.abc import Callable
+import signal
+import socket
+import sys
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
+from importlib.resources import files
+from types import FrameType
 from typing import Any
 
+import uvicorn
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
+from memcurve.containers.stack import serving_stack
+from memcurve.errors import InputError
+from memcurve.home import Home
 from memcurve.plans.plan import Plan
-from memcurve.server import delete_routes, lab_routes, page_routes, run_routes
+from memcurve.server import lab_routes, page_routes, run_routes
+from memcurve.server.addresses import refuse_link_local_connections
+from memcurve.server.dispatcher import dispatching
 from memcurve.server.exports import Exports
 from memcurve.server.guard import Guard, Networks
 from memcurve.server.lab import Lab
@@ -17,6 +28,7 @@ from memcurve.server.problems import Problem, answer_errors_with_problems
 from memcurve.server.settings import Settings
 from memcurve_contract.routes import PROBLEM_TYPE
 
+_GRACE_S = 3
 _SCHEMAS = "#/components/schemas/{model}"
 _PROBLEM = {
     "description": "A problem.",
@@ -36,7 +48,7 @@ def create_app(lab: Lab, settings: Settings, refused_networks: Networks, gpu: Ca
     )
     app.state.lab, app.state.exports, app.state.settings = lab, Exports(lab), settings
     app.state.gpu, app.state.metrics = gpu, metrics_registry(lab, gpu)
-    for routes in (run_routes, delete_routes, lab_routes, page_routes):
+    for routes in (run_routes, lab_routes, page_routes):
         app.include_router(routes.router)
     answer_errors_with_problems(app)
     app.add_middleware(Guard, settings=settings, refused_networks=refused_networks)
@@ -55,3 +67,54 @@ def _complete(document: dict[str, Any]) -> None:
     del plan["server"]
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     document["security"] = [{}, {"token": []}]
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, lab: Lab) -> None:
+        super().__init__(config)
+        self._lab = lab
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """The run in hand starts to clean up, and event streams end, while the last requests are answered."""
+        self._lab.closing.set()
+        super().handle_exit(sig, frame)
+
+
+def serve(host: str, port: int, allow: Sequence[str]) -> None:
+    """Returns after SIGINT or SIGTERM, once the run in hand has cleaned up."""
+    settings, home = Settings.from_environment(host, allow), Home.from_environment()
+    sys.addaudithook(refuse_link_local_connections)
+    with _listen(host, port) as listener, home.open_database() as database, serving_stack() as stack:
+        if settings.reader_password:
+            database.grant_reader("grafana", settings.reader_password)
+        lab = Lab(home, database, settings.policy)
+        if settings.starter and not lab.queue.run_ids():
+            lab.submit((files("memcurve.server") / "starter.json").read_bytes())
+        config = uvicorn.Config(
+            create_app(lab, settings, stack.refused_networks, stack.gpu),
+            ws="none",
+            lifespan="off",
+            log_level="warning",
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=_GRACE_S,
+        )
+        server = _Server(config, lab)
+        # uvicorn raises the signal again once it has stopped, and the default would end the process before clean-up.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, server.handle_exit)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        print(f"memcurve is serving on {url}. The API is described at {url}/docs", flush=True)
+        with dispatching(lab):
+            server.run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family, kind, protocol, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        bound = socket.create_server((str(address[0]), port), family=family)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"Cannot serve on {host}, port {port}: {error}. Choose another --host or --port.") from None
+    # asyncio sets TCP_NODELAY only on a socket whose protocol is named.
+    return socket.socket(family, kind, protocol, bound.detach())

@@ -37,7 +37,7 @@ def forbidden(plan: dict[str, Any], policy: Policy) -> Iterator[Fault]:
     if plan.get("server") is not None:
         yield Fault.at(["server"], "a posted plan runs on the server that gets it. Remove this key.")
     yield from foreign_variable(["models", "embedder", "key_env"], _embedder(plan).get("key_env"))
-    for location, model in chat_models(plan):
+    for location, model in _chat_models(plan):
         yield from foreign_variable([*location, "key_env"], model.get("key_env"))
     for location, entry in _entries(plan):
         yield from foreign_variable([*location, "token_env"], entry.get("token_env"))
@@ -61,7 +61,7 @@ def _needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
         yield ["out"], "this names a path on the server; GET /v1/runs/{id}/bundle gives the bundle", ("paths",)
     yield from _launching_needs(plan, policy)
     yield from _suite_needs(plan)
-    yield from chat_needs(plan)
+    yield from _chat_needs(plan)
     embedder = _embedder(plan)
     if embedder.get("path") is not None:
         yield ["models", "embedder", "path"], "this names a path on the server", ("paths",)
@@ -143,14 +143,10 @@ def _section(parent: dict[str, Any], key: str) -> dict[str, Any]:
     return section if isinstance(section, dict) else {}
 
 
-_REPOSITORY = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
-
-
-def chat_models(plan: dict[str, Any]) -> Iterator[tuple[Location, dict[str, Any]]]:
+def _chat_models(plan: dict[str, Any]) -> Iterator[tuple[Location, dict[str, Any]]]:
     """Each with its short form spelt out. What has no such form is left for validation to refuse."""
-    models = plan.get("models")
     for role in ROLES:
-        model = models.get(role) if isinstance(models, dict) else None
+        model = _section(plan, "models").get(role)
         if isinstance(model, str):
             name, _, url = model.partition("=")
             model = {"name": name, "url": url}
@@ -158,12 +154,12 @@ def chat_models(plan: dict[str, Any]) -> Iterator[tuple[Location, dict[str, Any]
             yield ["models", role], model
 
 
-def chat_needs(plan: dict[str, Any]) -> Iterator[tuple[Location, str, tuple[str, ...]]]:
-    for place, model in chat_models(plan):
+def _chat_needs(plan: dict[str, Any]) -> Iterator[_Need]:
+    for place, model in _chat_models(plan):
         name, on_a_server = model.get("name"), model.get("url") or model.get("api") == "anthropic"
         if model.get("python") is not None:
             yield [*place, "python"], "this runs a program on the server", ("commands", "paths")
         if model.get("path") is not None:
             yield [*place, "path"], "this names a path on the server", ("paths",)
-        elif isinstance(name, str) and name != SCRIPTED and not on_a_server and not _REPOSITORY.fullmatch(name):
+        elif isinstance(name, str) and name != SCRIPTED and not on_a_server and not _MODEL_NAME.fullmatch(name):
             yield [*place, "name"], "this is no owner/model, and may be a path on the server", ("paths",)

@@ -9,12 +9,13 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 
-from memcurve.errors import suggest
+from memcurve.errors import InputError, suggest
 from memcurve.plans.kept import has_kept_plan
 from memcurve.remote.status import RunStatus
 from memcurve.server.exports import Exports
 from memcurve.server.faults import refusal
 from memcurve.server.lab import Lab
+from memcurve.upkeep.deletion import CacheUnreachableError, Deleted, UnknownRunError, delete_runs
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.measurements import FigureSource, Measurement, Outcome
 
@@ -193,3 +194,15 @@ def _refuse_unknown(filters: Filters, lab: Lab, run: RunStatus, rows: Sequence[M
         for name in getattr(filters, column):
             if name not in names:
                 raise refusal([column], f"this run has no {column} {name!r}. {suggest(name, names)}")
+
+
+@router.delete("/{id}")
+def delete_run(lab: TheLab, run: Run) -> Deleted:
+    """Removes a run that is not going, with the uploads and cached embeddings that no other run uses."""
+    try:
+        (deleted,) = delete_runs([run.id], lab.home, lab.database)
+    except InputError as error:
+        raise HTTPException(404 if isinstance(error, UnknownRunError) else 409, str(error)) from None
+    except CacheUnreachableError as error:
+        raise HTTPException(503, str(error)) from None
+    return deleted

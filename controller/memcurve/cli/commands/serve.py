@@ -16,8 +16,8 @@ def command(
     ] = None,
 ) -> None:
     """Serve the REST API and the live page, and work through the queue of runs."""
-    from memcurve.server import serving
+    from memcurve.server import app
     from memcurve_results.record import ResultsError
 
     with explaining(ResultsError):
-        serving.serve(host, port, allow or [])
+        app.serve(host, port, allow or [])
