@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from memcurve_analysis.catalogue import COST_FAMILIES
-from memcurve_analysis.formatting import format_count
+from memcurve_analysis.formatting import format_count, format_value
 from memcurve_analysis.measurements import ALL, split_pairs
 from memcurve_analysis.results import NOT_TRIED, Reading, Results, Series, Stage
 from memcurve_analysis.tables import Column
@@ -40,8 +40,6 @@ class Chart:
     series: tuple[Series, ...] = ()
     """Those that it shows, where it is not for all."""
     ceilings: tuple[Ceiling, ...] = ()
-    baseline: str = ""
-    """What chance would give, as a sentence."""
     notes: tuple[str, ...] = ()
     """Further lines of its caption, once it has left the report."""
 
@@ -95,6 +93,14 @@ def chart_readings(results: Results, chart: Chart) -> list[Reading]:
 
 def has_figures(results: Results, chart: Chart) -> bool:
     return any(reading.value is not None for reading in chart_readings(results, chart))
+
+
+def chart_baseline(results: Results, chart: Chart) -> str:
+    """For the chart of recall, what chance would give at each stage where that is known."""
+    stages = [stage for stage in results.stages if stage.events and chart.name == results.recall]
+    known = zip(stages, map(results.chance, stages), strict=True)
+    said = ", ".join(f"{format_value(share, 'share')} at {at.label}" for at, share in known if share is not None)
+    return said and f"Picking {results.k} of an agent's events by chance gives {said}."
 
 
 def chart_remarks(results: Results, readings: Iterable[Reading]) -> list[tuple[str, str]]:

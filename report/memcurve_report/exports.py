@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from io import StringIO
 
-from memcurve_analysis.charts import Chart, Topic, chart_readings, chart_series, chart_stages
+from memcurve_analysis.charts import Chart, Topic, chart_baseline, chart_readings, chart_series, chart_stages
 from memcurve_analysis.findings.model import Findings
+from memcurve_analysis.laws import chart_laws
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import Reading, Results
 from memcurve_analysis.tables import Section, Table
@@ -17,11 +18,9 @@ from memcurve_report.contents import closing_sections, opening_sections, standin
 from memcurve_report.findings import plots
 from memcurve_report.findings.markdown import report_markdown
 from memcurve_report.findings.questions import answer_questions
-from memcurve_report.laws import chart_laws
 from memcurve_report.markup import escape, markdown_table, one_line, table_and_notes
-from memcurve_report.pictures import PictureFormat, draw_picture
+from memcurve_report.pictures import PictureFormat, draw_picture, draw_table
 from memcurve_report.styles import assign_styles
-from memcurve_report.table_pictures import draw_table
 from memcurve_results.csv_cells import guard
 from memcurve_results.record import RunRecord
 
@@ -232,5 +231,5 @@ def _laws(results: Results, chart: Chart) -> Iterator[str]:
     if laws := chart_laws(results, chart):
         head = ["System", "Growth, without logs" if chart.metric == "disk_bytes" else "Growth", "Fit"]
         yield markdown_table(head, ([one.series.label, one.law, one.detail] for one in laws))
-    if chart.baseline:
-        yield chart.baseline
+    if baseline := chart_baseline(results, chart):
+        yield baseline

@@ -15,25 +15,25 @@ from memcurve_analysis import chat_models as models
 from memcurve_analysis.charts import (
     Chart,
     Topic,
+    chart_baseline,
     chart_readings,
     chart_remarks,
     chart_series,
     chart_stages,
 )
 from memcurve_analysis.formatting import format_bytes, format_count, format_value
+from memcurve_analysis.laws import chart_laws
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.quoting import clip
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.tables import sample_size, span
 from memcurve_report.contents import closing_sections, opening_sections, plain, standing_lines
-from memcurve_report.drawing import draw_bars, draw_curves
+from memcurve_report.drawing import draw_bars, draw_curves, fit_scale
 from memcurve_report.findings.plots import page_of
 from memcurve_report.findings.questions import answer_questions
-from memcurve_report.laws import chart_laws
-from memcurve_report.scales import fit_scale
+from memcurve_report.pictures import inline_svg
 from memcurve_report.styles import Style, assign_styles
-from memcurve_report.svg import inline_svg
 from memcurve_results.record import RunRecord
 
 
@@ -149,7 +149,7 @@ def _templates(styles: Mapping[Series, Style]) -> Environment:
         "chart_laws": chart_laws,
         "UTC": UTC,
     }
-    templates.globals |= {"standing_lines": standing_lines, "models": models}
+    templates.globals |= {"standing_lines": standing_lines, "chart_baseline": chart_baseline, "models": models}
     templates.filters |= {
         "figure": format_value,
         "bytes": format_bytes,

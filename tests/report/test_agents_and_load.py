@@ -5,10 +5,9 @@ import pytest
 
 from memcurve_analysis.charts import chart_readings
 from memcurve_analysis.results import Results
-from memcurve_report.drawing import draw_curves
+from memcurve_report.drawing import draw_curves, fit_scale
 from memcurve_report.exports import render_json, render_markdown
 from memcurve_report.leaderboard.site import has_board, numbered
-from memcurve_report.scales import fit_scale
 from memcurve_report.styles import assign_styles
 from tests.report import pages
 from tests.report.crowded_runs import STOPPED, agents_run, load_run
@@ -93,7 +92,7 @@ def test_latency_shows_the_queue_that_service_time_hides_and_a_limited_generator
 def test_a_line_runs_on_past_the_rates_that_only_other_systems_were_offered():
     run = load_run()
     results = Results(run.record, run.rows)
-    readings = chart_readings(results, results.views.topics(results)[0].charts[0])
+    readings = chart_readings(results, next(results.views.topics(results)).charts[0])
     styles = assign_styles(results.series)
     (axes,) = draw_curves(readings, fit_scale(readings, allow_log=True), styles).axes
     gaps = {

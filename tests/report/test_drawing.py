@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from memcurve_analysis.charts import Chart, chart_readings
 from memcurve_analysis.results import Reading, Results, Series, Stage
-from memcurve_report.drawing import draw_curves
-from memcurve_report.scales import fit_scale
+from memcurve_report.drawing import draw_curves, fit_scale
 from memcurve_report.styles import assign_styles
 from tests.report.runs import System, make_run
 

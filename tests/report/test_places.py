@@ -17,7 +17,7 @@ def runs_of(samples, repeats=1):
 def places(runs):
     """In deletion, and in isolation."""
     (board,) = boards(runs)
-    return {row.series.system: [score.place for score in row.scores] for row in board.tables[0].rows}
+    return {row.series.system: [score.place for score in row.scores] for row in board.rankings[0].rows}
 
 
 def test_a_rate_over_fewer_checks_gets_no_place():

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from memcurve_analysis import charts
 from memcurve_analysis.across import across_run
 from memcurve_analysis.figures import Subject
 from memcurve_analysis.measuring import measure_stage
@@ -12,6 +11,7 @@ from memcurve_analysis.samples import DeeperAsking, MissSample
 from memcurve_report.exports import render_markdown, render_pictures
 from memcurve_report.html import render_charts
 from memcurve_suites.durability.metrics import DURABILITY_METRICS
+from memcurve_suites.scaling import views
 from tests.report.pages import render, section, table, text
 from tests.report.runs import System, make_run
 
@@ -20,8 +20,8 @@ DASH = "\N{EN DASH}"
 
 @pytest.fixture(autouse=True)
 def no_charts(monkeypatch):
-    few = charts.topics(10)[1:2]
-    monkeypatch.setattr(charts, "topics", lambda _: [replace(few[0], charts=few[0].charts[:1])])
+    few = views.topics(10)[1:2]
+    monkeypatch.setattr(views, "topics", lambda _: [replace(few[0], charts=few[0].charts[:1])])
 
 
 def add(run, system, metric, value, **fields):

@@ -5,11 +5,11 @@ from math import log2
 
 import pytest
 
-from memcurve_analysis import charts
 from memcurve_analysis.ceiling import recall_ceiling
 from memcurve_analysis.gates import stays_bounded, stays_useful
 from memcurve_report.exports import render_json, render_markdown, render_pictures
 from memcurve_results.bundle import Bundle
+from memcurve_suites.scaling import views
 from tests.controller.test_backends import shelved
 from tests.report.designs import comparison
 from tests.report.pages import chart, render, section, table, text
@@ -21,9 +21,9 @@ REMOTE = "remote (bus=pulsar;vectors=embedded) [client only]"
 @pytest.fixture(scope="module", autouse=True)
 def few_charts():
     """Each takes a good part of a second to draw."""
-    few = [topic for topic in charts.topics(10) if topic.name in ("state", "roles", "ceiling")]
+    few = [topic for topic in views.topics(10) if topic.name in ("state", "roles", "ceiling")]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(charts, "topics", lambda _: few)
+        patch.setattr(views, "topics", lambda _: few)
         yield
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from memcurve_analysis.results import Reading, Series
 from memcurve_analysis.tables import Table
-from memcurve_report.scales import Scale
+from memcurve_report.drawing import Scale
 from memcurve_report.styles import Style
 
 

@@ -12,13 +12,11 @@ from memcurve_analysis.findings.groups import amount
 from memcurve_analysis.findings.model import Answer, Finding, Findings, Plot
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.results import Reading, Series, Stage
-from memcurve_report.drawing import blank_axes, draw_bars, draw_curves, draw_markers
+from memcurve_report.drawing import Scale, blank_axes, draw_bars, draw_curves, draw_markers, fit_scale, tick_label
 from memcurve_report.findings.refusals import unanswered
 from memcurve_report.markup import one_line
-from memcurve_report.pictures import PictureFormat, framed_picture
-from memcurve_report.scales import Scale, fit_scale, tick_label
+from memcurve_report.pictures import PictureFormat, framed_picture, inline_svg
 from memcurve_report.styles import Style
-from memcurve_report.svg import inline_svg
 
 _LINE, _FAINT = "#59616c", "#aab0b9"
 _MOST_TICKS = 5

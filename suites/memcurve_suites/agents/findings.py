@@ -11,7 +11,7 @@ from memcurve_analysis.formatting import counted, format_bytes, format_count
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.results import Reading, Stage
 from memcurve_analysis.tables import NOTHING, Table, TableCell
-from memcurve_report.scales import fit_scale
+from memcurve_report.drawing import fit_scale
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from memcurve_suites.agents.rows import REUSED
 from memcurve_suites.scaling.findings.growth import parts_of, unranked_mark

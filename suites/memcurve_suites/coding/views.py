@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table
 from memcurve_analysis.views import Line
-from memcurve_results.bundle import FAILURES
 from memcurve_suites.coding.metrics import SCORES
+from memcurve_suites.common.scenarios.figures import FAILURES
 from memcurve_suites.common.scenarios.views import (
     OF_AGENT,
     OF_READER,

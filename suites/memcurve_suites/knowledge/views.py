@@ -6,7 +6,7 @@ from itertools import chain
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
-from memcurve_results.bundle import FAILURES
+from memcurve_suites.common.scenarios.figures import FAILURES
 from memcurve_suites.common.scenarios.views import (
     OF_READER,
     PASSED,

@@ -6,8 +6,7 @@ from memcurve_analysis.measurements import split_pairs
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table
 from memcurve_analysis.views import Line
-from memcurve_results.bundle import FAILURES
-from memcurve_suites.common.scenarios.figures import LEVELS
+from memcurve_suites.common.scenarios.figures import FAILURES, LEVELS
 from memcurve_suites.common.scenarios.views import (
     OF_READER,
     PASSED,

@@ -6,7 +6,6 @@ from dataclasses import replace
 from memcurve_analysis.catalogue import FLOOR_K
 from memcurve_analysis.ceiling import CEILING_SLICES
 from memcurve_analysis.charts import Chart, Topic, has_figures
-from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.results import Results, Stage
@@ -165,15 +164,8 @@ def _of_run(results: Results, chart: Chart) -> Chart | None:
         places = ((one, at) for one in results.series for at in results.stages)
         shown = list(dict.fromkeys(one for one, at in places if results.rows(chart.metric, one, at, chart.slice)))
     else:
-        return replace(chart, baseline=_chance(results)) if chart.name == results.recall else qualified(results, chart)
+        return qualified(results, chart)
     return replace(chart, series=tuple(shown)) if shown else None
-
-
-def _chance(results: Results) -> str:
-    """Of recall, at each stage where it is known."""
-    known = ((stage, results.chance(stage)) for stage in results.stages if stage.events)
-    said = ", ".join(f"{format_value(share, 'share')} at {at.label}" for at, share in known if share is not None)
-    return said and f"Picking {results.k} of an agent's events by chance gives {said}."
 
 
 def _overview(results: Results) -> Iterator[Section]:

@@ -21,6 +21,7 @@ from memcurve_suites.common.scenarios.samples import (
 )
 from memcurve_suites.common.scenarios.scorecard import failure_report, scorecard
 
+FAILURES = "failures.md"
 LEVELS = ("not_retrieved", "not_listed", "after_restart", "off_disk")
 
 
@@ -102,7 +103,7 @@ def scenario_scoring(metrics: Sequence[Metric], figures: Sequence[Figures]) -> S
         faults=cell_faults,
         files={
             "scorecard.json": scorecard,
-            "failures.md": lambda manifest, _, samples: failure_report(manifest, samples),
+            FAILURES: lambda manifest, _, samples: failure_report(manifest, samples),
         },
         redaction=RULES,
         kept_notes=[KEPT_NOTES],

@@ -16,9 +16,8 @@ from memcurve_analysis.results import CUT_SHORT, Reading, Results, Series, Stage
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, fill, filled
 from memcurve_analysis.views import Views
-from memcurve_results.bundle import FAILURES
 from memcurve_results.privacy import text_was_left_out
-from memcurve_suites.common.scenarios.figures import LEVELS
+from memcurve_suites.common.scenarios.figures import FAILURES, LEVELS
 from memcurve_suites.common.scenarios.results import Played, played
 from memcurve_suites.common.scenarios.samples import CheckSample, OfScenario, TranscriptSample
 from memcurve_suites.common.scenarios.scorecard import demanded, evidence

@@ -39,7 +39,7 @@ def chart_laws(results: Results, chart: Chart) -> list[Law]:
 
 def _details(row: Measurement, unit: str) -> Iterator[str]:
     if row.value is None:
-        yield from remarks_of(row.note)
+        yield from (*remarks_of(row.note), *[NOISY] * row.facts.noisy)
     else:
         yield from (slope_words(row, unit), f"{row.n} stages", *[NOISY] * row.facts.noisy)
 
