@@ -6,13 +6,13 @@ from functools import partial
 from memcurve_analysis.catalogue import SCALING
 from memcurve_analysis.findings.groups import Group, Run, like_groups
 from memcurve_analysis.findings.model import Answer, Finding, Findings
+from memcurve_analysis.gates import RETAINED
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_report.findings.refusals import command, why_not
 from memcurve_report.styles import assign_styles
 from memcurve_suites.agents.findings import DISK_PER_AGENT, agent_finding, lengths
 from memcurve_suites.agents.metrics import AGENTS
-from memcurve_suites.common.views.working_memory import RETAINED
 from memcurve_suites.scaling.findings import growth
 from memcurve_suites.scaling.findings.capabilities import capability_finding
 from memcurve_suites.scaling.findings.frontier import COSTS, frontier_finding

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from memcurve_analysis import gates
-from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD, recall_ceiling
+from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD
 from memcurve_analysis.charts import Ceiling
 from memcurve_analysis.formatting import format_bytes, format_value
-from memcurve_analysis.results import Reading, Results, Series, Stage
+from memcurve_analysis.gates import RETAINED, STATE_BYTES
+from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, TONES, Table, TableCell, span
 
-STATE_BYTES, RETAINED = "state_bytes", "retained_bytes_per_agent"
 BOUNDED_RULE = (
     "A system that reports a state is judged on that, and all that it retains, payload included, stands beside it. Any "
     "other, and a fused one, is judged on all that it retains. No: the size for each agent grew by more than "
@@ -42,24 +42,6 @@ def answers_from_state(results: Results, series: Series) -> bool:
     return has_state(results, series) and not results.cells(series)[0].parts
 
 
-def bounded_gate(results: Results, series: Series, stage: Stage, metric: str) -> gates.Judgement:
-    """On `STATE_BYTES` or on `RETAINED`."""
-    sizes = {
-        results.history(at): size
-        for at in results.stages
-        if (size := _per_agent(results, metric, series, at)) is not None
-    }
-    disk = _per_agent(results, "disk_bytes", series, stage) if metric == RETAINED else None
-    return gates.stays_bounded(sizes, results.history(stage), disk or 0)
-
-
-def useful_gate(results: Results, series: Series, stage: Stage) -> gates.Judgement:
-    recall = results.value(results.recall, series, stage)
-    return gates.stays_useful(
-        recall, results.readings(results.recall, series, stage)[0].interval, results.chance(stage)
-    )
-
-
 def gate_tables(results: Results) -> list[Table]:
     """None for a run of one stage, in which nothing can be seen to stay."""
     if len(results.stages) < 2:
@@ -81,15 +63,12 @@ def gate_tables(results: Results) -> list[Table]:
 
 
 def ceilings(results: Results) -> list[Ceiling]:
-    """None where the workload has no questions that the theory covers."""
-    if results.manifest.workload.kind != CEILING_WORKLOAD:
-        return []
+    """None where the theory covers neither the system nor the workload."""
     return [
-        Ceiling(series, stage, state, recall_ceiling(8 * state, results.history(stage), results.k))
+        Ceiling(series, stage, _per_agent(results, STATE_BYTES, series, stage) or 0, recall)
         for series in results.series
-        if answers_from_state(results, series)
         for stage in results.stages
-        if (state := _per_agent(results, STATE_BYTES, series, stage)) is not None
+        if (recall := results.value(gates.CEILING, series, stage)) is not None
     ]
 
 
@@ -103,8 +82,9 @@ def leaks(results: Results) -> list[tuple[Series, str]]:
             "reports, or the questions may give their events away.",
         )
         for ceiling in ceilings(results)
-        for name, recall in _recalls(results, ceiling)
-        if recall.interval and recall.interval[0] > ceiling.recall
+        for name, questions in CEILING_SLICES.items()
+        if results.value(gates.LEAK, ceiling.series, ceiling.stage, questions)
+        for recall in results.readings(results.recall, ceiling.series, ceiling.stage, questions)
     ]
 
 
@@ -122,7 +102,7 @@ def ceiling_table(results: Results) -> Table:
             table.figure(results.readings("payload_bytes", *where)),
             TableCell(format_value(ceiling.recall, "share"), "theory", value=ceiling.recall),
             *(table.figure(results.readings(results.recall, *where, name), n=True) for name in CEILING_SLICES.values()),
-            _finding([recall for _, recall in _recalls(results, ceiling) if recall.value is not None], ceiling.recall),
+            _finding(results, ceiling),
         )
     for series in results.series:
         if has_state(results, series) and all(ceiling.series != series for ceiling in found):
@@ -142,12 +122,14 @@ def _per_agent(results: Results, metric: str, series: Series, stage: Stage) -> f
     return value if value is None or metric == RETAINED else value / results.manifest.workload.agents
 
 
-def _entry(judgement: gates.Judgement) -> TableCell:
-    return TableCell(judgement.answer, judgement.reason, TONES[judgement.answer])
+def _entry(results: Results, series: Series, stage: Stage, gate: str) -> TableCell:
+    row = next(iter(results.rows(gate, series, stage)), None)
+    answer = gates.answer_of(row) if row else "cannot tell"
+    return TableCell(answer, row.note if row else "no figure", TONES[answer])
 
 
 def _bounded_entry(results: Results, series: Series, stage: Stage, metric: str) -> TableCell:
-    entry, size = _entry(bounded_gate(results, series, stage, metric)), _per_agent(results, metric, series, stage)
+    entry, size = _entry(results, series, stage, gates.BOUNDED[metric]), _per_agent(results, metric, series, stage)
     if size is None:
         return entry
     beside = f"; {payload_beside(results, series, stage)}" if metric == STATE_BYTES else ""
@@ -155,7 +137,7 @@ def _bounded_entry(results: Results, series: Series, stage: Stage, metric: str) 
 
 
 def _useful_entry(results: Results, series: Series, stage: Stage) -> TableCell:
-    entry, value = _entry(useful_gate(results, series, stage)), results.value(results.recall, series, stage)
+    entry, value = _entry(results, series, stage, gates.USEFUL), results.value(results.recall, series, stage)
     if value is None:
         return entry
     (recall,) = results.readings(results.recall, series, stage)
@@ -163,20 +145,15 @@ def _useful_entry(results: Results, series: Series, stage: Stage) -> TableCell:
     return replace(entry, detail=", ".join(filter(None, details)), value=value)
 
 
-def _recalls(results: Results, ceiling: Ceiling) -> list[tuple[str, Reading]]:
-    return [
-        (name, reading)
-        for name, questions in CEILING_SLICES.items()
-        for reading in results.readings(results.recall, ceiling.series, ceiling.stage, questions)
-    ]
-
-
-def _finding(recalls: list[Reading], ceiling: float) -> TableCell:
-    over = [recall for recall in recalls if (recall.value or 0) > ceiling]
-    if not recalls:
+def _finding(results: Results, ceiling: Ceiling) -> TableCell:
+    slices = CEILING_SLICES.values()
+    rows = [row for questions in slices for row in results.rows(gates.LEAK, ceiling.series, ceiling.stage, questions)]
+    by_answer = {gates.answer_of(row): row for row in rows}
+    if not rows:
         return TableCell("cannot tell", "no figure", "quiet")
-    if ceiling == 1:
-        return TableCell("no limit yet", "the state could hold every answer", "quiet")
-    if any(recall.interval and recall.interval[0] > ceiling for recall in over):
-        return TableCell("likely leak", "over it beyond the interval", "alarm")
-    return TableCell("cannot tell", "over it, but no interval shows that", "quiet") if over else TableCell("under it")
+    if ceiling.recall == 1:
+        return TableCell("no limit yet", rows[0].note, "quiet")
+    if leak := by_answer.get("yes"):
+        return TableCell("likely leak", leak.note, "alarm")
+    unsure = by_answer.get("cannot tell")
+    return TableCell("cannot tell", unsure.note, "quiet") if unsure else TableCell("under it")

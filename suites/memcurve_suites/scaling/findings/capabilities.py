@@ -11,12 +11,12 @@ from memcurve_analysis.findings.groups import Group, Run, System, capped, like_g
 from memcurve_analysis.findings.model import Finding, Plot
 from memcurve_analysis.findings.words import caveats, extremes, figure, listed, sentence
 from memcurve_analysis.formatting import counted, format_value
+from memcurve_analysis.gates import RETAINED
 from memcurve_analysis.measurements import ALL, split_pairs
 from memcurve_analysis.results import Reading, Series, Stage
 from memcurve_analysis.tables import NOTHING, Table, TableCell, span
 from memcurve_report.drawing import Scale
 from memcurve_suites.auditability.samples import CHECKS
-from memcurve_suites.common.views.working_memory import RETAINED
 from memcurve_suites.scaling.findings.growth import cell, parts_of, unranked_mark
 
 _DECLARED = {

@@ -11,13 +11,13 @@ from memcurve_analysis.findings.model import Finding, Plot
 from memcurve_analysis.findings.words import caveats, extremes, figure, listed, marked, named, sentence, unranked
 from memcurve_analysis.fits import CANNOT_TELL, law_of
 from memcurve_analysis.formatting import counted, format_bytes, format_count, format_value
+from memcurve_analysis.gates import RETAINED, STATE_BYTES
 from memcurve_analysis.growth import CONSTANT_WITHIN
 from memcurve_analysis.laws import laws_of, slope_words
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.results import Reading
 from memcurve_analysis.tables import NOTHING, Table, TableCell, sample_size
 from memcurve_report.drawing import fit_scale
-from memcurve_suites.common.views.working_memory import RETAINED, STATE_BYTES
 from memcurve_suites.scaling.views import topics
 
 MOST_IN_A_CHART = 10
