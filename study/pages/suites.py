@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import Measurement, join_pairs, split_pairs
-from memcurve_analysis.projection.checking import check_projections
+from memcurve_analysis.projection.sizes import check_projections
 from memcurve_analysis.projection.wording import CHECK_HEADINGS, TERMS, check_cells
 from memcurve_analysis.results import Results, Series
 from memcurve_analysis.tables import NOTHING, Table, TableCell

@@ -12,7 +12,7 @@ from memcurve.home import Home
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.source import PlanSource
 from memcurve_analysis.measurements import COLUMNS
-from memcurve_analysis.projection.demand import Prices
+from memcurve_analysis.projection.evidence import Prices
 from memcurve_results.seal import SEAL, Seal
 from tests.estimate.planted_runs import GB, crowd, load, scaling
 

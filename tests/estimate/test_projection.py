@@ -7,11 +7,10 @@ from pytest import approx
 
 from memcurve_analysis.facts import Facts
 from memcurve_analysis.manifest import StageRecord
-from memcurve_analysis.projection.amounts import ProjectionError
-from memcurve_analysis.projection.checking import check_projections
-from memcurve_analysis.projection.curves import Curve
-from memcurve_analysis.projection.demand import SECONDS_A_MONTH, Demand, Prices
+from memcurve_analysis.projection.curves import Curve, ProjectionError
+from memcurve_analysis.projection.evidence import SECONDS_A_MONTH, Demand, Prices
 from memcurve_analysis.projection.projecting import Gap, project
+from memcurve_analysis.projection.sizes import check_projections
 from memcurve_analysis.projection.wording import CHECK_HEADINGS, check_cells, remarks_on
 from tests.estimate.planted_runs import (
     GB,
@@ -160,7 +159,7 @@ def test_a_rate_that_is_a_lower_bound_leaves_the_fewest_machines_open():
 @pytest.mark.parametrize("runs", [[], [load(read=None, note="no rate met the target")], [load(100, read=100)]])
 def test_without_a_rate_at_this_length_machines_are_not_counted(runs):
     found = one([crowd(), *runs], Prices(machine_month=100), queries_per_s=500)
-    assert (found.machines.value, found.cost.value, found.gaps) == (None, None, [Gap("load", 1, 2000)])
+    assert (found.machines.value, found.cost.value, found.gaps) == (None, None, [Gap("rates", 1, 2000)])
 
 
 def test_tokens_and_cost_follow_the_meter_and_the_prices():

@@ -1,17 +1,19 @@
-"""One curve, carried on to a size that was not measured."""
+"""One curve, carried on to a size that was not measured, and what is known of the amount there."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from math import expm1, log
+from math import expm1, inf, log
 from statistics import fmean
 
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.growth import Growth, fit_growth
 from memcurve_analysis.intervals import repeats_interval
-from memcurve_analysis.projection.amounts import Amount, exactly, spanning, unknown
+
+WIDEST = 2
+"""No figure is given where the top of its range is more than this many times the bottom."""
 
 LEAST_MARGIN = 0.02
 """A few sizes can lie on a curve by luck, so each end of a range away from them is moved out by at least this share."""
@@ -20,6 +22,62 @@ _SIZES_NEEDED, _SPAN_NEEDED = 3, 4
 _SURE_SHARE = 0.8
 _EXPONENT_RANGE = (-2.0, 4.0)
 _Point = tuple[float, float]
+
+
+class ProjectionError(ValueError):
+    """Runs that cannot be projected. The message names the cause and the remedy."""
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    """The range from `low` to `high`, and the best guess in it. Equal ends mean that there is no range."""
+
+    guess: float
+    low: float
+    high: float
+    basis: str = ""
+    doubt: str = ""
+    """Why the guess may not be shown. The range still holds."""
+
+    @property
+    def value(self) -> float | None:
+        return None if self.doubt else self.guess
+
+    @property
+    def bounds(self) -> tuple[float | None, float | None]:
+        """None for an end that is unknown, and for both where a figure has no range."""
+        if self.low == self.high:
+            return None, None
+        return (self.low, self.high) if self.high < inf else (self.low or None, None)
+
+    def times(self, factor: float) -> "Amount":
+        if not factor:
+            return exactly(0)
+        return replace(self, guess=self.guess * factor, low=self.low * factor, high=self.high * factor)
+
+    def doubted_if_wide(self, why: str) -> "Amount":
+        return replace(self, doubt=why) if not self.doubt and self.high > WIDEST * self.low else self
+
+
+def exactly(value: float, basis: str = "") -> Amount:
+    return Amount(value, value, value, basis)
+
+
+def unknown(why: str) -> Amount:
+    return Amount(0, 0, inf, doubt=why)
+
+
+def spanning(guess: float, others: Iterable[float], basis: str = "") -> Amount:
+    """No size, count or price is below zero."""
+    values = [max(value, 0.0) for value in (guess, *others)]
+    return Amount(values[0], min(values), max(values), basis)
+
+
+def total(amounts: Iterable[Amount]) -> Amount:
+    """Ends are added to ends, as the parts' errors need not be independent."""
+    parts = list(amounts)
+    doubt = next((part.doubt for part in parts if part.doubt), "")
+    return Amount(sum(p.guess for p in parts), sum(p.low for p in parts), sum(p.high for p in parts), doubt=doubt)
 
 
 class Curve:

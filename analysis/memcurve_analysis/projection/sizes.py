@@ -1,15 +1,15 @@
-"""One machine's disk or RAM, for so many agents with so many events each."""
+"""Disk and RAM against agents and events, and holding that to a measurement that it was not shown."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from math import inf, log
 from typing import Literal
 
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.projection.amounts import Amount, spanning, total, unknown
-from memcurve_analysis.projection.curves import LEAST_MARGIN, Curve, across
-from memcurve_analysis.projection.evidence import AGENTS, SCALING, Evidence, events_each, readings
+from memcurve_analysis.projection.curves import LEAST_MARGIN, Amount, Curve, across, spanning, total, unknown
+from memcurve_analysis.projection.evidence import Evidence, RunRows, events_each, gather, kind_of, readings
 
 Quantity = Literal["disk", "ram"]
 
@@ -18,17 +18,19 @@ METRICS: dict[Quantity, tuple[str, ...]] = {
     "ram": ("ram_idle_bytes", "ram_query_peak_bytes"),
 }
 
+Axis = Literal["events", "agents"]
+
 
 class Surface:
     """A quantity against agents and events. The agents suite gives the first axis, and either suite the second."""
 
     def __init__(self, evidence: Evidence, quantity: Quantity) -> None:
         self._fills_up = quantity == "ram"
-        scaling = evidence.of(SCALING, *METRICS[quantity])
+        scaling = evidence.of("events", *METRICS[quantity])
         self.by_events = Curve(readings(scaling, events_each), fills_up=self._fills_up)
         self.scaling_agents = max((row.agents for row in scaling), default=0)
         steps: dict[float, list[Measurement]] = defaultdict(list)
-        for row in evidence.of(AGENTS, *METRICS[quantity]):
+        for row in evidence.of("agents", *METRICS[quantity]):
             steps[events_each(row)].append(row)
         self.by_agents = {
             events: Curve(readings(rows, lambda row: row.agents), fills_up=self._fills_up)
@@ -98,3 +100,70 @@ class Surface:
 
 def _other_length(measured: float) -> str:
     return f"the agents run had {format_count(int(measured))} events an agent"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Backtest:
+    """One system's disk or RAM at its largest size, as projected from the smaller ones and as measured."""
+
+    system: str
+    params: str
+    axis: Axis
+    quantity: Quantity
+    agents: int
+    events: int
+    """Of each agent."""
+    fitted_to: int
+    """The largest size on that axis that the projection saw."""
+    projected: float | None
+    low: float | None
+    high: float | None
+    measured: float
+    error: float | None
+    """The projection's excess, as a share of the measurement."""
+    held: bool | None
+    """Whether the range held the measurement; None where there is no range."""
+    basis: str
+    """What the projection rests on, or why there is none."""
+
+
+def check_projections(runs: Iterable[RunRows], reach: float = 1) -> list[Backtest]:
+    """Hides each curve's largest size, and any other from which it is less than `reach` times as far."""
+    return [check for evidence in gather(runs) for one in METRICS for check in _checks(evidence, one, reach)]
+
+
+def _checks(evidence: Evidence, quantity: Quantity, reach: float) -> Iterator[Backtest]:
+    whole = Surface(evidence, quantity)
+    curves: list[tuple[Axis, float, Curve]] = [("events", whole.scaling_agents, whole.by_events)]
+    curves += [("agents", events, curve) for events, curve in whole.by_agents.items()]
+    for axis, other, curve in curves:
+        kept = [size for size in curve.sizes[:-1] if size * reach <= curve.sizes[-1]]
+        if not kept:
+            continue
+        hidden = curve.sizes[-1]
+        agents, events = (other, hidden) if axis == "events" else (hidden, other)
+        amount = Surface(evidence.keeping(_up_to(axis, kept[-1], events)), quantity).at(int(agents), events)
+        measured, (low, high) = curve.at(hidden).guess, amount.bounds
+        yield Backtest(
+            system=evidence.system,
+            params=evidence.params,
+            axis=axis,
+            quantity=quantity,
+            agents=int(agents),
+            events=round(events),
+            fitted_to=round(kept[-1]),
+            projected=amount.value,
+            low=low,
+            high=high,
+            measured=measured,
+            error=amount.value / measured - 1 if amount.value is not None and measured else None,
+            held=None if low is None or high is None else low <= measured <= high,
+            basis=amount.doubt or amount.basis,
+        )
+
+
+def _up_to(axis: Axis, size: float, events: float) -> Callable[[Measurement], bool]:
+    """The rows of the one curve, as no other may give the hidden size away."""
+    if axis == "events":
+        return lambda row: kind_of(row.suite) == "events" and events_each(row) <= size
+    return lambda row: kind_of(row.suite) == "agents" and events_each(row) == events and row.agents <= size

@@ -7,10 +7,8 @@ from statistics import fmean
 
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement, join_pairs
-from memcurve_analysis.projection.amounts import Amount, exactly, spanning, total, unknown
-from memcurve_analysis.projection.curves import Curve
-from memcurve_analysis.projection.demand import SECONDS_A_MONTH, Demand
-from memcurve_analysis.projection.evidence import AGENTS, SCALING, Evidence, events_each, readings
+from memcurve_analysis.projection.curves import Amount, Curve, exactly, spanning, total, unknown
+from memcurve_analysis.projection.evidence import SECONDS_A_MONTH, Demand, Evidence, events_each, kind_of, readings
 
 _METERED = {
     "embedding": ("embedding_tokens", ("ingest", "write"), ("query",)),
@@ -48,8 +46,8 @@ def _finished_steps(evidence: Evidence) -> Iterator[tuple[_Step, int, int]]:
     """Each one's rows by metric and slice, the events that it added, and the queries that were metered."""
     starts: dict[tuple[object, ...], dict[tuple[int, int, int], _Step]] = defaultdict(lambda: defaultdict(dict))
     for row in evidence.rows:
-        if row.suite in (SCALING, AGENTS) and row.repeat and row.stage:
-            start = row.run, row.repeat, row.stage if row.suite == AGENTS else None
+        if kind_of(row.suite) in ("events", "agents") and row.repeat and row.stage:
+            start = row.run, row.repeat, row.stage if kind_of(row.suite) == "agents" else None
             # A step that stored nothing has the events of the one before it.
             starts[start][row.events, row.stage, row.agents or 0][row.metric, row.slice] = row
     manifests = {source.manifest.run: source.manifest for source in evidence.sources}
@@ -65,7 +63,7 @@ def _finished_steps(evidence: Evidence) -> Iterator[tuple[_Step, int, int]]:
 
 def _asked(manifest: Manifest, timed: Measurement) -> int:
     """The agents suite warms up, and wakes its idle agents, outside the phase of asking."""
-    if timed.suite != SCALING:
+    if kind_of(timed.suite) != "events":
         return timed.n
     # The row's n leaves out the questions that are not in the headline.
     questions = next((one.questions for one in manifest.workload.stages if one.stage == timed.stage), timed.n)
@@ -92,7 +90,7 @@ def _rate(evidence: Evidence, metric: str, phases: tuple[str, ...], steps: list[
 
 def _context(evidence: Evidence, events: int) -> Amount:
     """The median reply's. Where it is flat, as k hits are, its scatter is no growth to carry on."""
-    rows = [row for suite in (SCALING, AGENTS) for row in evidence.of(suite, "context_tokens_p50")]
+    rows = evidence.of_sizes("context_tokens_p50")
     found = readings(rows, events_each)
     levels = [fmean(values.values()) for _, values in sorted(found.items())]
     curve = Curve(found)

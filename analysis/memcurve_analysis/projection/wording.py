@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from memcurve_analysis.formatting import format_bytes, format_count, format_value, series_label
-from memcurve_analysis.projection.amounts import Amount
-from memcurve_analysis.projection.checking import Check
-from memcurve_analysis.projection.projecting import Projection
-from memcurve_analysis.projection.remarks import Nearest, size_of
+from memcurve_analysis.projection.curves import Amount
+from memcurve_analysis.projection.projecting import Nearest, Projection, size_of
+from memcurve_analysis.projection.sizes import Backtest
 
 EMPTY = "-"
 CHECK_HEADINGS = ("system", "of", "from", "to", "projected", "range", "measured", "error", "held", "basis")
@@ -70,7 +69,7 @@ def remarks_on(one: Projection) -> Iterator[str]:
     yield from one.cautions
 
 
-def check_cells(check: Check) -> list[str]:
+def check_cells(check: Backtest) -> list[str]:
     """Under `CHECK_HEADINGS`."""
     by_events = check.axis == "events"
     return [

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from memcurve.errors import InputError
 from memcurve.plans.plan import Count, Size
-from memcurve_analysis.projection.demand import SECONDS_A_MONTH, Demand
+from memcurve_analysis.projection.evidence import SECONDS_A_MONTH, Demand
 
 _RATE = re.compile(r"(\d{1,15}(?:\.\d+)?)\s*([km]?)\s*(?:/\s*([a-z]+))?", re.IGNORECASE)
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "day": 86_400, "month": SECONDS_A_MONTH}

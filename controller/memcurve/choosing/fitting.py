@@ -13,7 +13,7 @@ from memcurve.progress import Progress
 from memcurve.running.inputs import prepare_inputs
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.projection.evidence import Evidence, Run
+from memcurve_analysis.projection.evidence import Evidence, RunRows
 from memcurve_analysis.projection.sizes import Surface
 from memcurve_analysis.suites import DEFAULT_SUITE
 from memcurve_suites.common.script import Script
@@ -49,7 +49,7 @@ def _by_earlier_runs(plan: Plan, home: Home) -> Measured:
     asked = plan.model_dump(mode="json")
 
     @cache
-    def runs() -> list[Run]:
+    def runs() -> list[RunRows]:
         with home.open_database() as database:
             latest = (database.run(run) for run in sorted(database.run_ids(), reverse=True)[:_RUNS_TO_SEARCH])
             return [

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memcurve.errors import InputError, suggest
 from memcurve.plans.text import PlanText
-from memcurve_analysis.projection.demand import Prices
+from memcurve_analysis.projection.evidence import Prices
 
 _NAMES = [field.name for field in fields(Prices)]
 _NUMBER = re.compile(r"\+?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE | re.ASCII)

@@ -13,11 +13,10 @@ from memcurve.choosing.gap_plans import gap_plans
 from memcurve.errors import InputError
 from memcurve.terminal import plain_console, printable
 from memcurve_analysis.formatting import format_bytes, format_value, series_label
-from memcurve_analysis.projection.amounts import Amount, total
-from memcurve_analysis.projection.checking import Check
-from memcurve_analysis.projection.demand import Demand, Prices
-from memcurve_analysis.projection.projecting import Projection
-from memcurve_analysis.projection.remarks import size_of
+from memcurve_analysis.projection.curves import Amount, total
+from memcurve_analysis.projection.evidence import Demand, Prices
+from memcurve_analysis.projection.projecting import Projection, size_of
+from memcurve_analysis.projection.sizes import Backtest
 from memcurve_analysis.projection.wording import (
     CHECK_HEADINGS,
     TERMS,
@@ -56,7 +55,7 @@ def print_projections(found: Sequence[Projection], demand: Demand, prices: Price
         console.print(printable(plan), end="", soft_wrap=True)
 
 
-def print_checks(checks: Sequence[Check], *, as_json: bool) -> None:
+def print_checks(checks: Sequence[Backtest], *, as_json: bool) -> None:
     if not checks:
         raise InputError("--check: no system has disk or RAM at two sizes. Give a scaling or agents run with four.")
     if as_json:

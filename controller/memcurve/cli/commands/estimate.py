@@ -33,9 +33,9 @@ def command(
     from memcurve.choosing.prices import read_prices
     from memcurve.cli.projections import print_checks, print_projections
     from memcurve.errors import InputError
-    from memcurve_analysis.projection.amounts import ProjectionError
-    from memcurve_analysis.projection.checking import check_projections
+    from memcurve_analysis.projection.curves import ProjectionError
     from memcurve_analysis.projection.projecting import project
+    from memcurve_analysis.projection.sizes import check_projections
     from memcurve_results.record import ResultsError
 
     with explaining(ResultsError, ProjectionError), ExitStack() as stack:
