@@ -25,9 +25,14 @@ def print_summary(results: Results, console: Console, bundle: Path = Path()) -> 
         console.width = _WIDTH_IN_A_LOG
     for part in _parts(results, bundle):
         if isinstance(part, Table):
-            console.print(_drawn(part), soft_wrap=False, markup=False, emoji=False, highlight=False)
+            print_table(part, console)
         else:
             console.out(_CONTROL.sub("", part.text), style=_STYLES.get(part.tone), highlight=False)
+
+
+def print_table(table: Table, console: Console, *, details_below: bool = False) -> None:
+    drawn = _drawn(_words(table, details_below=details_below), prose=table.prose)
+    console.print(drawn, soft_wrap=False, markup=False, emoji=False, highlight=False)
 
 
 def summary_text(results: Results, bundle: Path = Path()) -> str:
@@ -68,8 +73,11 @@ def _parts(results: Results, bundle: Path) -> Iterator[Table | Line]:
     yield from (Line(text, "alarm") for text in dict.fromkeys((*manifest.notes, *failures, *alarms)))
 
 
-def _words(table: Table) -> list[list[str]]:
-    rows = [[one.words if isinstance(one, TableCell) else one.label for one in row] for row in table.grid()]
+def _words(table: Table, *, details_below: bool = False) -> list[list[str]]:
+    def words(cell: TableCell) -> str:
+        return f"{cell.text}\n{cell.detail}".rstrip() if details_below else cell.words
+
+    rows = [[words(one) if isinstance(one, TableCell) else one.label for one in row] for row in table.grid()]
     rows[0][0] = rows[0][0].lower()
     return [[_CONTROL.sub("", text) for text in row] for row in rows]
 
@@ -78,16 +86,19 @@ def _html_row(tag: str, texts: list[str]) -> str:
     return f"<tr>{''.join(f'<{tag}>{escape(text)}</{tag}>' for text in texts)}</tr>"
 
 
-def _drawn(table: Table) -> rich.table.Table:
-    head, *rows = _words(table)
+def _drawn(words: list[list[str]], *, prose: bool) -> rich.table.Table:
+    """With `prose`, the last column holds sentences, which may be wrapped."""
+    head, *rows = words
     drawn = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     drawn.add_column(head[0], overflow="fold")
-    for place, title in enumerate(head[1:], 1):
+    for place, title in enumerate(head[1 : len(head) - prose], 1):
         # On a narrow screen a long heading may be folded, but never a figure.
         lines, widest = _halves(title), max(len(row[place]) for row in rows)
         drawn.add_column(
             "\n".join(lines), justify="right", overflow="fold", no_wrap=max(map(len, lines)) <= max(widest, 9)
         )
+    if prose:
+        drawn.add_column(head[-1], overflow="fold")
     for row in rows:
         drawn.add_row(*row)
     return drawn

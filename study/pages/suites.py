@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import Measurement, join_pairs, split_pairs
 from memcurve_analysis.projection.sizes import check_projections
-from memcurve_analysis.projection.wording import CHECK_HEADINGS, TERMS, check_cells
-from memcurve_analysis.results import Results, Series
+from memcurve_analysis.projection.wording import TERMS, backtest_table
+from memcurve_analysis.results import Results
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_suites.auditability.samples import CHECKS
 from memcurve_suites.load.samples import MIXES
@@ -255,10 +255,10 @@ def projection_tables(results: StudyResults) -> list[Table]:
     for suite, title in (("scaling", "To a longer history"), ("agents", "To more agents")):
         table = Table(f"projections-{suite}", title, TERMS[0], ["repeats", *_COLUMNS])
         for part in results.of(suite):
-            for check in check_projections([(part.manifest, part.rows)], reach=_REACH):
-                cells = dict(zip(CHECK_HEADINGS, check_cells(check), strict=True))
-                cells["basis"] = table.mark(sentence(check.basis)).strip()
-                entries = (TableCell(cells[heading]) for heading in _COLUMNS)
-                table.add(Series(check.system, check.params), TableCell(str(part.repeats)), *entries)
+            checked = backtest_table(check_projections([(part.manifest, part.rows)], reach=_REACH))
+            for series, row in checked.rows:
+                cells = dict(zip(checked.columns, row, strict=True))
+                cells["basis"] = TableCell(table.mark(sentence(cells["basis"].text)).strip())
+                table.add(series, TableCell(str(part.repeats)), *(cells[heading] for heading in _COLUMNS))
         tables.append(table)
     return tables

@@ -11,7 +11,7 @@ from memcurve_analysis.projection.curves import Curve, ProjectionError
 from memcurve_analysis.projection.evidence import SECONDS_A_MONTH, Demand, Prices
 from memcurve_analysis.projection.projecting import Gap, project
 from memcurve_analysis.projection.sizes import check_projections
-from memcurve_analysis.projection.wording import CHECK_HEADINGS, check_cells, remarks_on
+from memcurve_analysis.projection.wording import backtest_table, remarks_on
 from tests.estimate.planted_runs import (
     GB,
     MACHINE,
@@ -260,7 +260,8 @@ def test_a_check_does_not_see_the_size_that_it_hides():
         ("ram", "agents", True),
     ]
     assert [check.error for check in checks] == approx([-0.5, -0.5, 0, 0], abs=1e-3)
-    cells = dict(zip(CHECK_HEADINGS, check_cells(checks[0]), strict=True))
+    table = backtest_table(checks)
+    cells = {column: cell.text for column, cell in zip(table.columns, table.rows[0][1], strict=True)}
     assert (cells["from"], cells["to"], cells["error"], cells["held"]) == ("100k events", "1M events", "-50.0%", "no")
 
 

@@ -1,14 +1,16 @@
 """Projections and their checks in words, for a terminal or a page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from memcurve_analysis.formatting import format_bytes, format_count, format_value, series_label
-from memcurve_analysis.projection.curves import Amount
+from memcurve_analysis.formatting import format_bytes, format_count, format_value
+from memcurve_analysis.projection.curves import Amount, total
+from memcurve_analysis.projection.evidence import Demand
 from memcurve_analysis.projection.projecting import Nearest, Projection, size_of
 from memcurve_analysis.projection.sizes import Backtest
+from memcurve_analysis.results import Series
+from memcurve_analysis.tables import Table, TableCell
 
 EMPTY = "-"
-CHECK_HEADINGS = ("system", "of", "from", "to", "projected", "range", "measured", "error", "held", "basis")
 TERMS = (
     "A range spans the laws that the measured sizes allow, and the spread of repeats. One repeat has no such spread, "
     "and only three or more give a 95% interval. No range covers a change of law beyond the data, another machine "
@@ -29,17 +31,32 @@ def count_text(value: float) -> str:
     return f"{format_value(value, '')}T"
 
 
-def amount_text(amount: Amount, spell: Callable[[float], str]) -> tuple[str, str]:
-    """The figure, and its range."""
-    return EMPTY if amount.value is None else spell(amount.value), _range(*amount.bounds, spell)
+def projection_table(found: Sequence[Projection], demand: Demand) -> Table:
+    rows = [_projection_cells(one, demand) for one in found]
+    table = Table("projections", "Projections", "", list(rows[0]))
+    for one, row in zip(found, rows, strict=True):
+        table.add(Series(one.system, one.params, aside="\n(stopped short)" * bool(one.stops)), *row.values())
+    return table
 
 
-def nearest_text(found: Nearest | None, unit: str) -> tuple[str, str]:
-    """The figure, and where it was measured."""
-    if found is None:
-        return EMPTY, ""
-    name = f"@{found.metric.partition('@')[2]} " if "@" in found.metric else ""
-    return name + format_value(found.value, unit), f"at {format_count(found.agents)} x {format_count(found.events)}"
+def backtest_table(checks: Iterable[Backtest]) -> Table:
+    columns = ["of", "from", "to", "projected", "range", "measured", "error", "held", "basis"]
+    table = Table("backtests", "Projections against measurements", "", columns, prose=True)
+    for check in checks:
+        by_events = check.axis == "events"
+        texts = (
+            _NAMES[check.quantity],
+            f"{format_count(check.fitted_to)} {check.axis}",
+            f"{format_count(check.events)} events" if by_events else size_of(check.agents, check.events),
+            EMPTY if check.projected is None else format_bytes(check.projected),
+            _range(check.low, check.high, format_bytes) or EMPTY,
+            format_bytes(check.measured),
+            EMPTY if check.error is None else f"{check.error:+z.1%}",
+            {True: "yes", False: "no", None: EMPTY}[check.held],
+            check.basis,
+        )
+        table.add(Series(check.system, check.params), *map(TableCell, texts))
+    return table
 
 
 def remarks_on(one: Projection) -> Iterator[str]:
@@ -69,21 +86,35 @@ def remarks_on(one: Projection) -> Iterator[str]:
     yield from one.cautions
 
 
-def check_cells(check: Backtest) -> list[str]:
-    """Under `CHECK_HEADINGS`."""
-    by_events = check.axis == "events"
-    return [
-        series_label(check.system, check.params),
-        _NAMES[check.quantity],
-        f"{format_count(check.fitted_to)} {check.axis}",
-        f"{format_count(check.events)} events" if by_events else size_of(check.agents, check.events),
-        EMPTY if check.projected is None else format_bytes(check.projected),
-        _range(check.low, check.high, format_bytes) or EMPTY,
-        format_bytes(check.measured),
-        EMPTY if check.error is None else f"{check.error:+z.1%}",
-        {True: "yes", False: "no", None: EMPTY}[check.held],
-        check.basis,
-    ]
+def _projection_cells(one: Projection, demand: Demand) -> dict[str, TableCell]:
+    cells = {
+        "disk": _amount_cell(one.disk, format_bytes),
+        "RAM": _amount_cell(one.ram, format_bytes),
+        "machines": _amount_cell(one.machines, "{:,.0f}".format, one.binds and f" ({one.binds})"),
+    }
+    if demand.writes_per_s or demand.queries_per_s:
+        tokens = one.tokens.a_month
+        cells["embedding tokens/month"] = _amount_cell(tokens["embedding"], count_text)
+        cells["chat tokens/month"] = _amount_cell(total([tokens["chat_input"], tokens["chat_output"]]), count_text)
+        cells["context tokens/month"] = _amount_cell(tokens["context"], count_text)
+    if one.cost:
+        cells["cost/month"] = _amount_cell(one.cost, lambda value: format_value(value, ""))
+    cells["recall, measured at agents x events"] = _nearest_cell(one.recall, "share")
+    cells["p99, measured at agents x events"] = _nearest_cell(one.p99, "ms")
+    return cells
+
+
+def _amount_cell(amount: Amount, spell: Callable[[float], str], after: str = "") -> TableCell:
+    text = EMPTY if amount.value is None else spell(amount.value)
+    return TableCell(text + after, _range(*amount.bounds, spell), value=amount.value)
+
+
+def _nearest_cell(found: Nearest | None, unit: str) -> TableCell:
+    if found is None:
+        return TableCell(EMPTY)
+    name = f"@{found.metric.partition('@')[2]} " if "@" in found.metric else ""
+    where = f"at {format_count(found.agents)} x {format_count(found.events)}"
+    return TableCell(name + format_value(found.value, unit), where, value=found.value)
 
 
 def _range(low: float | None, high: float | None, spell: Callable[[float], str]) -> str:

@@ -1,31 +1,27 @@
 """Printing what `memcurve estimate` found."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from rich import box
 from rich.console import Console
-from rich.table import Table
 
 from memcurve.choosing.gap_plans import gap_plans
 from memcurve.errors import InputError
 from memcurve.terminal import plain_console, printable
 from memcurve_analysis.formatting import format_bytes, format_value, series_label
-from memcurve_analysis.projection.curves import Amount, total
+from memcurve_analysis.projection.curves import Amount
 from memcurve_analysis.projection.evidence import Demand, Prices
 from memcurve_analysis.projection.projecting import Projection, size_of
 from memcurve_analysis.projection.sizes import Backtest
 from memcurve_analysis.projection.wording import (
-    CHECK_HEADINGS,
     TERMS,
-    amount_text,
-    check_cells,
-    count_text,
-    nearest_text,
+    backtest_table,
+    projection_table,
     remarks_on,
 )
+from memcurve_report.terminal import print_table
 
 _WIDTH_IN_A_LOG = 240
 _NARROWEST = 120
@@ -41,8 +37,7 @@ def print_projections(found: Sequence[Projection], demand: Demand, prices: Price
         return
     console = _console()
     console.print(f"PROJECTION, not a measurement: {_asked(demand)}.", style="bold")
-    rows = [_cells(one, demand) for one in found]
-    _print_table(console, list(rows[0]), (row.values() for row in rows))
+    print_table(projection_table(found, demand), console, details_below=True)
     for one in found:
         console.print(printable(series_label(one.system, one.params)), style="bold")
         for remark in remarks_on(one):
@@ -63,7 +58,7 @@ def print_checks(checks: Sequence[Backtest], *, as_json: bool) -> None:
         return
     console = _console()
     console.print("Each largest size, projected from the smaller ones alone and held to its measurement.", style="bold")
-    _print_table(console, CHECK_HEADINGS, map(check_cells, checks))
+    print_table(backtest_table(checks), console)
     console.print(*TERMS, sep="\n")
 
 
@@ -71,15 +66,6 @@ def _console() -> Console:
     console = plain_console()
     console.width = max(console.width, _NARROWEST) if console.is_terminal else _WIDTH_IN_A_LOG
     return console
-
-
-def _print_table(console: Console, headings: Sequence[str], rows: Iterable[Iterable[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in headings:
-        table.add_column(heading, justify="left" if heading in ("system", "of", "basis") else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(printable, row))
-    console.print(table, soft_wrap=False)
 
 
 def _asked(demand: Demand) -> str:
@@ -93,29 +79,6 @@ def _machine(found: Sequence[Projection], demand: Demand) -> str:
     disk = f"{format_bytes(size)} of disk" if (size := demand.machine_disk_bytes) else "the disk that it needs"
     calls = "" if demand.writes_per_s or demand.queries_per_s else " No calls are counted: give --writes and --queries."
     return f"A machine has the processor that was measured, {ram or 'any amount'} of RAM, and {disk}.{calls}"
-
-
-def _cells(one: Projection, demand: Demand) -> dict[str, str]:
-    def cell(amount: Amount, spell: Callable[[float], str]) -> str:
-        return "\n".join(amount_text(amount, spell))
-
-    count, spread = amount_text(one.machines, "{:,.0f}".format)
-    cells = {
-        "system": series_label(one.system, one.params) + "\n(stopped short)" * bool(one.stops),
-        "disk": cell(one.disk, format_bytes),
-        "RAM": cell(one.ram, format_bytes),
-        "machines": f"{count}{f' ({one.binds})' * bool(one.binds)}\n{spread}",
-    }
-    if demand.writes_per_s or demand.queries_per_s:
-        tokens = one.tokens.a_month
-        cells["embedding\ntokens/month"] = cell(tokens["embedding"], count_text)
-        cells["chat\ntokens/month"] = cell(total([tokens["chat_input"], tokens["chat_output"]]), count_text)
-        cells["context\ntokens/month"] = cell(tokens["context"], count_text)
-    if one.cost:
-        cells["cost/month"] = cell(one.cost, lambda value: format_value(value, ""))
-    cells["recall, measured\nat agents x events"] = "\n".join(nearest_text(one.recall, "share"))
-    cells["p99, measured\nat agents x events"] = "\n".join(nearest_text(one.p99, "ms"))
-    return cells
 
 
 def _as_json(one: Projection) -> dict[str, Any]:
