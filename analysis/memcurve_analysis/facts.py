@@ -10,6 +10,9 @@ UNSUPPORTED = "some are unsupported"
 LEFT_OUT = "some were not measurable"
 """Flags of a share of checks. The first two count against it."""
 
+REUSED = "histories are reused"
+"""A flag of sizes that were measured with agents whose histories repeat."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Facts:

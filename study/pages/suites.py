@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import Measurement, join_pairs, split_pairs
 from memcurve_analysis.projection.sizes import check_projections
-from memcurve_analysis.projection.wording import TERMS, backtest_table
+from memcurve_analysis.projection.wording import BACKTEST_COLUMNS, TERMS, backtest_table
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_suites.auditability.samples import CHECKS
@@ -246,19 +246,17 @@ def _throughput(part: Measured) -> Table:
 
 
 _REACH = 10
-_COLUMNS = [heading for heading in CHECK_HEADINGS if heading != "system"]
 
 
 def projection_tables(results: StudyResults) -> list[Table]:
     """Part by part, so that no two runs are pooled."""
     tables = []
     for suite, title in (("scaling", "To a longer history"), ("agents", "To more agents")):
-        table = Table(f"projections-{suite}", title, TERMS[0], ["repeats", *_COLUMNS])
+        table = Table(f"projections-{suite}", title, TERMS[0], ["repeats", *BACKTEST_COLUMNS])
         for part in results.of(suite):
-            checked = backtest_table(check_projections([(part.manifest, part.rows)], reach=_REACH))
-            for series, row in checked.rows:
-                cells = dict(zip(checked.columns, row, strict=True))
-                cells["basis"] = TableCell(table.mark(sentence(cells["basis"].text)).strip())
-                table.add(series, TableCell(str(part.repeats)), *(cells[heading] for heading in _COLUMNS))
+            checks = check_projections([(part.manifest, part.rows)], reach=_REACH)
+            for series, (*cells, basis) in backtest_table(checks).rows:
+                mark = TableCell(table.mark(sentence(basis.text)).strip())
+                table.add(series, TableCell(str(part.repeats)), *cells, mark)
         tables.append(table)
     return tables

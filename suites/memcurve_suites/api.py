@@ -268,6 +268,8 @@ class Suite(Generic[Own]):
     granularity: Granularity = "turn"
     small_run: str = ""
     """Flags for a short run of it, from which a larger one can be estimated."""
+    sized: Callable[[int, int], dict[str, Any]] | None = None
+    """A plan's keys that measure up to so many agents, of so many events each, where a projection lacks that."""
 
     agents: int = 0
     """How many it uses, if more than the script has. All are cleared from a service that outlives the cell."""

@@ -21,11 +21,11 @@ from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.cluster_address import why_unreachable
+from memcurve.plans.inputs import prepare_inputs
 from memcurve.plans.plan import Plan
 from memcurve.plans.source import PlanError, checked_plan
 from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve.running.inputs import prepare_inputs
 from tests.lab import PLANTED, ROOT
 
 

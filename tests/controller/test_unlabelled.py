@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from memcurve.plans.inputs import prepare_inputs
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.inputs import prepare_inputs
 
 
 def write_log(path, users, events):

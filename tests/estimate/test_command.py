@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 from typer.testing import CliRunner
 
-from memcurve.choosing.prices import read_prices
+from memcurve.choosing.demand import read_prices
 from memcurve.cli import app
 from memcurve.errors import InputError
 from memcurve.home import Home

@@ -5,15 +5,15 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
-from memcurve.choosing import fitting, least_disk, room
+from memcurve.choosing import least_disk
 from memcurve.cli import app
 from memcurve.errors import InputError
-from memcurve.home import Home
+from memcurve.home import Home, free_disk
 from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.inputs import prepare_inputs
 from memcurve.plans.source import checked_plan
 from memcurve.plans.suites import SUITES
 from memcurve.progress import Progress
-from memcurve.running.inputs import prepare_inputs
 from tests.estimate.planted_runs import GB, MB, crowd, scaling
 
 
@@ -24,7 +24,7 @@ class PreparedError(Exception):
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("MEMCURVE_HOME", str(tmp_path / "home"))
-    monkeypatch.delenv(room.NO_CHECK, raising=False)
+    monkeypatch.delenv(free_disk.NO_CHECK, raising=False)
     return Home.from_environment()
 
 
@@ -36,11 +36,11 @@ def refusal(home, tmp_path, monkeypatch):
         raise PreparedError
 
     def call(free, **keys):
-        monkeypatch.setattr(room, "free_bytes", lambda _: free)
+        monkeypatch.setattr(free_disk, "free_bytes", lambda _: free)
         plan = checked_plan({"systems": ["sqlite-fts"]} | keys, tmp_path)
         monkeypatch.setitem(SUITES, plan.suite, replace(plan.chosen_suite, prepare=prepare))
         with home.occupy("run") as scratch, pytest.raises((InputError, PreparedError)) as raised:
-            fitting.prepare_if_it_fits(plan, resolve_candidates(plan, str), home, scratch, Progress())
+            least_disk.prepare_if_it_fits(plan, resolve_candidates(plan, str), home, scratch, Progress())
         return str(raised.value) or None
 
     return call
@@ -128,18 +128,18 @@ def test_a_run_that_levelled_off_stopped_or_differed_is_not_carried_on(refusal, 
 
 def test_reserved_blocks_are_not_counted_as_free(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "statvfs", lambda _: os.statvfs_result((4096, 4096, 100, 80, 20, 0, 0, 0, 0, 255)))
-    assert room.free_bytes(tmp_path) == 20 * 4096
+    assert free_disk.free_bytes(tmp_path) == 20 * 4096
 
 
 def test_the_check_can_be_switched_off(refusal, monkeypatch):
-    monkeypatch.setenv(room.NO_CHECK, "1")
+    monkeypatch.setenv(free_disk.NO_CHECK, "1")
     assert refusal(0, stages=["1M"]) is None
 
 
 @pytest.mark.parametrize("flags", [[], ["--dry-run"]])
 @pytest.mark.parametrize("from_file", [False, True])
 def test_the_command_exits_with_2_and_leaves_no_run(home, tmp_path, monkeypatch, flags, from_file):
-    monkeypatch.setattr(room, "free_bytes", lambda _: 5000)
+    monkeypatch.setattr(free_disk, "free_bytes", lambda _: 5000)
     (events := tmp_path / "events.jsonl").write_text("".join(f'{{"text": "note {n}"}}\n' for n in range(100)))
     sizes = ["--workload", str(events)] if from_file else ["--stages", "100"]
     result = CliRunner().invoke(app, ["run", "--system", "null", *sizes, *flags])
@@ -154,7 +154,7 @@ def test_the_rest_worker_reports_it_as_bad_input(home, monkeypatch):
     from memcurve.server.settings import Policy
 
     finished = []
-    monkeypatch.setattr(room, "free_bytes", lambda _: 5000)
+    monkeypatch.setattr(free_disk, "free_bytes", lambda _: 5000)
     # Neither may touch the test's own signals or standard input.
     monkeypatch.setattr(worker, "_stop_with_the_server", lambda: None)
     monkeypatch.setattr(worker.signal, "signal", lambda *_: worker.signal.SIG_DFL)
@@ -179,5 +179,5 @@ def test_the_bounds_lie_below_a_real_spool(tmp_path, keys):
     assert sum(map(len, texts)) > least_disk.LEAST_SYNTHETIC_TEXT_BYTES * len(texts)
     assert len(set(texts)) > least_disk.LEAST_DISTINCT_SHARE * len(texts)
     assert all(
-        len(line) - len(json.dumps(text)) >= room.LEAST_LINE_BYTES for line, text in zip(lines, texts, strict=True)
+        len(line) - len(json.dumps(text)) >= free_disk.LEAST_LINE_BYTES for line, text in zip(lines, texts, strict=True)
     )

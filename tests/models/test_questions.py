@@ -7,9 +7,9 @@ import pytest
 
 from memcurve.errors import InputError
 from memcurve.home import Home
+from memcurve.plans.inputs import prepare_inputs
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.inputs import prepare_inputs
 from memcurve.running.question_file import _no_formula, write_questions
 from memcurve_suites.common.question_writing import write_question
 from memcurve_workloads.opening import open_workload

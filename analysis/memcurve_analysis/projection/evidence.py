@@ -12,7 +12,7 @@ from memcurve_analysis.machines import Machine, hardware, machine_of
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.projection.curves import ProjectionError
-from memcurve_analysis.suites import find_suite
+from memcurve_analysis.suites import SuiteError, find_suite
 
 SECONDS_A_MONTH = 30 * 24 * 3600
 
@@ -103,7 +103,10 @@ class Evidence:
 
 @cache
 def kind_of(suite: str) -> Kind | None:
-    scoring = find_suite(suite).scoring
+    try:
+        scoring = find_suite(suite).scoring
+    except SuiteError:
+        return None
     if scoring.has_metric(PASSED_RATE):
         return "rates"
     axis = scoring.axis

@@ -11,6 +11,7 @@ from memcurve_analysis.results import Series
 from memcurve_analysis.tables import Table, TableCell
 
 EMPTY = "-"
+BACKTEST_COLUMNS = ("of", "from", "to", "projected", "range", "measured", "error", "held", "basis")
 TERMS = (
     "A range spans the laws that the measured sizes allow, and the spread of repeats. One repeat has no such spread, "
     "and only three or more give a 95% interval. No range covers a change of law beyond the data, another machine "
@@ -40,8 +41,7 @@ def projection_table(found: Sequence[Projection], demand: Demand) -> Table:
 
 
 def backtest_table(checks: Iterable[Backtest]) -> Table:
-    columns = ["of", "from", "to", "projected", "range", "measured", "error", "held", "basis"]
-    table = Table("backtests", "Projections against measurements", "", columns, prose=True)
+    table = Table("backtests", "Projections against measurements", "", list(BACKTEST_COLUMNS), prose=True)
     for check in checks:
         by_events = check.axis == "events"
         texts = (

@@ -14,9 +14,9 @@ from memcurve.calibration.workload import notes_plan
 from memcurve.errors import CutShortError
 from memcurve.home import Home
 from memcurve.plans.candidates import resolve_candidates
+from memcurve.plans.inputs import FILLED_IN
 from memcurve.plans.kept import drop_plan
 from memcurve.plans.plan import Plan
-from memcurve.running.inputs import FILLED_IN
 from memcurve.running.run import new_run_id, run_plan
 from memcurve.terminal import TerminalProgress
 from memcurve_analysis.manifest import CellRecord

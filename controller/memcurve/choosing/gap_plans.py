@@ -1,6 +1,6 @@
 """The plans that would measure what a projection lacks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +10,18 @@ from pydantic import ValidationError
 from memcurve.plans.plan import Plan
 from memcurve.plans.rerun import without_unset
 from memcurve.plans.source import PlanError, checked_plan
-from memcurve_analysis.formatting import format_count, series_label
+from memcurve.plans.suites import SUITES
+from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.projection.evidence import AGENTS, LOAD, Source
+from memcurve_analysis.projection.evidence import Kind, Source, kind_of
 from memcurve_analysis.projection.projecting import Gap, Projection
 from memcurve_analysis.redaction.rules import LEFT_OUT
-from memcurve_workloads.agents.population import MOST_AGENTS, MOST_EVENTS_AN_AGENT
+from memcurve_suites.api import Suite
 from memcurve_workloads.opening import FileOptions
 from memcurve_workloads.synthetic import MAX_EVENTS
 
 _KEPT_KEYS = ("workload", "questions", "k", "seed", "launcher", "limits", "models")
 _KEPT_OPTIONS = (*FileOptions.model_fields, "portuguese_share", "plant", "planted_share")
-_MOST_EVENTS = 10**9
 _REPEATS = 3
 
 
@@ -42,7 +42,7 @@ def gap_plans(projections: Iterable[Projection]) -> tuple[list[str], list[str]]:
             except (_NoPlanError, PlanError) as error:
                 why = error.faults[0][1] if isinstance(error, PlanError) else error
                 label = series_label(projection.system, projection.params)
-                reasons.append(f"{label} gets no plan for the {gap.suite} suite, as {why}")
+                reasons.append(f"{label} gets no plan for the {suite_for(gap.kind).name} suite, as {why}")
                 continue
             systems = plans.setdefault(repr(plan), {"systems": []} | plan)["systems"]
             short = system["name"] if system == dict.fromkeys(("name", "use"), system["name"]) else system
@@ -50,6 +50,11 @@ def gap_plans(projections: Iterable[Projection]) -> tuple[list[str], list[str]]:
                 systems.append(short)
     texts = [yaml.safe_dump(plan, sort_keys=False, default_flow_style=None, width=120) for plan in plans.values()]
     return texts, reasons
+
+
+def suite_for(kind: Kind) -> Suite[Any]:
+    """The built-in one whose runs tell a projection this."""
+    return next(suite for suite in SUITES.values() if suite.sized and kind_of(suite.name) == kind)
 
 
 def _as_measured(source: Source) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -93,26 +98,9 @@ def _sweeps_over(entry: dict[str, Any], settings: dict[str, Any]) -> bool:
 
 
 def _with_sizes(alike: dict[str, Any], gap: Gap) -> dict[str, Any]:
-    options = dict(alike.get("options", {}))
-    plan = {"suite": gap.suite, "repeats": _REPEATS} | {key: alike[key] for key in alike if key != "options"}
-    if "workload" in alike:
-        options["filler"] = True
-    if gap.suite == AGENTS:
-        events = min(gap.events, MOST_EVENTS_AN_AGENT)
-        options["agents"] = list(_ladder(1, min(gap.agents, MOST_AGENTS, _MOST_EVENTS // events)))
-        options["events_per_agent"] = _spelled(events)
-    else:
-        events = min(gap.events, MAX_EVENTS)
-        plan["stages"] = list(_ladder(events if gap.suite == LOAD else 1000, events))
+    suite = suite_for(gap.kind)
+    assert suite.sized
+    sizes = suite.sized(gap.agents, gap.events)
+    options = alike.get("options", {}) | ({"filler": True} if "workload" in alike else {}) | sizes.pop("options", {})
+    plan = {"suite": suite.name, "repeats": _REPEATS} | {key: alike[key] for key in alike if key != "options"} | sizes
     return plan | ({"options": options} if options else {})
-
-
-def _ladder(first: int, last: int) -> Iterator[int | str]:
-    """1, 3, 10, 30 and so on: close steps tell a law from its rivals."""
-    rungs = (digit * 10**power for power in range(len(str(last))) for digit in (1, 3))
-    return map(_spelled, [*(size for size in rungs if first <= size < last), last])
-
-
-def _spelled(count: int) -> int | str:
-    text = format_count(count)
-    return text if text[-1] in "kM" and "," not in text else count

@@ -1,17 +1,29 @@
-"""The disk that a plan needs at the very least. Each term errs low, so that a plan which would fit is not refused."""
+"""Refusing a plan that cannot fit the disk, before its spool is written.
+
+Each term of the disk that it needs errs low, so that a plan which would fit is not refused.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from memcurve.choosing.room import LEAST_LINE_BYTES
-from memcurve.home import Home, in_stack
+from memcurve.choosing.gap_plans import suite_for
+from memcurve.home import Home, free_disk, in_stack
+from memcurve.home.free_disk import LEAST_LINE_BYTES
 from memcurve.launchers.site import launcher_name
 from memcurve.plans.candidates import Candidate
+from memcurve.plans.inputs import prepare_inputs
 from memcurve.plans.plan import Plan
+from memcurve.progress import Progress
 from memcurve_analysis.formatting import series_label
+from memcurve_analysis.manifest import WorkloadRecord
+from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.projection.evidence import Evidence, RunRows
+from memcurve_analysis.projection.sizes import Surface
 from memcurve_models.settings import EmbedderSettings
 from memcurve_suites.api import SYNTHETIC
+from memcurve_suites.common.script import Script
 
 LEAST_SYNTHETIC_LINE_BYTES = 190
 LEAST_SYNTHETIC_TEXT_BYTES = 60
@@ -20,6 +32,10 @@ LEAST_DISTINCT_SHARE = 0.5
 
 _DEFAULT_VECTOR_BYTES = 384 * 4
 _LEAST_WRITE_SAMPLE_BYTES = 100
+
+_RUNS_TO_SEARCH = 50
+_AMPLE_BYTES, _AMPLE_BYTES_AN_EVENT = 10**9, 10**5
+"""With this much free, earlier runs are not even read, so that a small run starts at once."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,3 +117,64 @@ def _cache(plan: Plan, candidate: Candidate, events: int, home: Home) -> float:
 def _on_the_same_disk(path: Path, home: Home) -> bool:
     devices = {next(one for one in (at, *at.parents) if one.exists()).stat().st_dev for at in (path, home.scratch(""))}
     return len(devices) == 1
+
+
+def prepare_if_it_fits(
+    plan: Plan, candidates: Sequence[Candidate], home: Home, scratch: Path, progress: Progress
+) -> tuple[Script, WorkloadRecord, list[str]]:
+    """The suite's own `prepare`. A file's length is known only after that, so its cells are judged then."""
+    if starts := planned_starts(plan):
+        _refuse(plan, candidates, home, starts, least_spool(plan, starts))
+    script, workload, notes = prepare_inputs(plan, scratch, progress)
+    if not starts and plan.outline.replays:
+        _refuse(plan, candidates, home, [Start(None, one.stage, one.events) for one in workload.stages], {})
+    return script, workload, notes
+
+
+def _refuse(
+    plan: Plan, candidates: Sequence[Candidate], home: Home, starts: Sequence[Start], spool: dict[str, float]
+) -> None:
+    folder = home.scratch("")
+    ample = free_disk.free_bytes(folder) > _AMPLE_BYTES + _AMPLE_BYTES_AN_EVENT * max(start.events for start in starts)
+    measured: Measured = (lambda *_: (0, "")) if ample else _by_earlier_runs(plan, home)
+    free_disk.refuse_without_room(folder, spool | least_beside_spool(plan, candidates, starts, home, measured))
+
+
+def _by_earlier_runs(plan: Plan, home: Home) -> Measured:
+    """From the lab's runs of the same workload and embedder, and of the system with the same settings."""
+    asked, suite = plan.model_dump(mode="json"), suite_for("agents" if plan.outline.agents else "events")
+
+    @cache
+    def runs() -> list[RunRows]:
+        with home.open_database() as database:
+            latest = (database.run(run) for run in sorted(database.run_ids(), reverse=True)[:_RUNS_TO_SEARCH])
+            return [
+                (manifest, [row for row in run.measurements() if row.metric == "disk_without_logs_bytes"])
+                for run in latest
+                if (manifest := run.manifest()).plan["suite"] == suite.name
+                and manifest.plan.get("workload") == asked["workload"]
+                and manifest.plan.get("models", {}).get("embedder") == asked["models"]["embedder"]
+            ]
+
+    def measured(candidate: Candidate, start: Start) -> tuple[float, str]:
+        # A cell that stopped may have met a limit of the system's, and so may the next.
+        own = (candidate.entry.name, candidate.params, dict(candidate.settings), "local", "done")
+        found = [
+            (_surely_takes(candidate, rows, start), manifest.run)
+            for manifest, rows in runs()
+            if own in [(one.system, one.params, one.settings, one.launcher, one.state) for one in manifest.cells]
+        ]
+        # The latest that can tell, as the system may have changed since the others.
+        return next((one for one in found if one[0]), (0, ""))
+
+    return measured
+
+
+def _surely_takes(candidate: Candidate, rows: Sequence[Measurement], start: Start) -> float:
+    key = candidate.entry.name, candidate.params
+    seen = [row for row in rows if (row.system, row.params) == key and row.source == "measured"]
+    disk = Surface(Evidence(*key, rows=seen), "disk")
+    if start.agents is None:
+        return disk.by_events.surely_reaches(start.events / max(disk.scaling_agents, 1))
+    shorter = (curve for events, curve in disk.by_agents.items() if events <= start.stage)
+    return max((curve.surely_reaches(start.agents) for curve in shorter), default=0)

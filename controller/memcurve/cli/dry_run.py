@@ -3,11 +3,7 @@
 import shutil
 from collections.abc import Iterator, Sequence
 
-from rich import box
-from rich.table import Table
-
-from memcurve.choosing.estimate import Estimate, Tokens, estimate_plan
-from memcurve.choosing.rates import ASSUMED
+from memcurve.choosing.estimate import ASSUMED, Estimate, Tokens, estimate_plan
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.launchers.provisions import validate
@@ -17,7 +13,9 @@ from memcurve.plans.plan import Plan
 from memcurve.terminal import TerminalProgress, plain_console, printable
 from memcurve_analysis.formatting import format_bytes
 from memcurve_analysis.suites import DEFAULT_SUITE
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_models.chat.settings import Cap
+from memcurve_report.terminal import print_table
 from memcurve_suites.api import CellFailedError
 
 _WIDTH_IN_A_LOG = 160
@@ -35,19 +33,17 @@ def print_dry_run(plan: Plan, candidates: Sequence[Candidate]) -> None:
         except CellFailedError as failure:
             raise InputError(f"{member.entry.name} would fail, because {failure}") from None
     estimate = estimate_plan(plan, candidates, home, progress)
-    table, roles = Table(box=box.SIMPLE_HEAD, pad_edge=False), list(plan.models.chats)
-    table.add_column("system", overflow="fold")
-    for heading in ("events", "time", "disk", "embedding tokens", *(f"{role} tokens" for role in roles)):
-        table.add_column(heading, justify="right")
-    table.add_column("rates", overflow="fold")
+    roles = list(plan.models.chats)
+    columns = ["events", "time", "disk", "embedding tokens", *(f"{role} tokens" for role in roles), "rates"]
+    table = Table("dry-run", "What the plan would take", "", columns, prose=True)
     for one in estimate.systems:
         tokens = map(_rough, (one.embedding_tokens, *(_sum(one.chat[role]) for role in roles)))
         sizes = (f"{one.events:,}", _duration(one.seconds), format_bytes(one.disk_bytes))
-        table.add_row(printable(one.label), *sizes, *tokens, one.basis)
+        table.add(one.series, *map(TableCell, (*sizes, *tokens, one.basis)))
     console = plain_console()
     if not console.is_terminal:
         console.width = _WIDTH_IN_A_LOG
-    console.print(table, soft_wrap=False)
+    print_table(table, console)
     for line in (*_totals(plan, estimate, home), *_of_models(plan, estimate), *estimate.notes):
         console.print(printable(line))
     if any(one.basis == ASSUMED for one in estimate.systems):

@@ -22,9 +22,9 @@ from memcurve.machine import describe_machine
 from memcurve.models.chat_setup import start_chats
 from memcurve.models.gateway import Gateway, embedder_record
 from memcurve.plans.candidates import Candidate, resolve_candidates
+from memcurve.plans.inputs import prepare_inputs
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.inputs import prepare_inputs
 from memcurve_analysis.manifest import Manifest
 from memcurve_models.chat.settings import Role
 from memcurve_models.chat.wire import ChatSelection, Choice

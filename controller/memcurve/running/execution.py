@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from memcurve.bundles.outputs import write_outputs
 from memcurve.cells.cell_runner import AT_THE_CAP, CellRunner
-from memcurve.choosing.fitting import prepare_if_it_fits
+from memcurve.choosing.least_disk import prepare_if_it_fits
 from memcurve.cluster.admission import admit
 from memcurve.errors import CutShortError, InputError
 from memcurve.home import Home, in_stack, measuring

@@ -12,7 +12,7 @@ from memcurve_analysis.catalogue import (
     MODEL_METRICS,
     RETRIEVAL_METRICS,
 )
-from memcurve_analysis.facts import LOWER_BOUND, Facts, flagged
+from memcurve_analysis.facts import LOWER_BOUND, REUSED, Facts, flagged
 from memcurve_analysis.figures import (
     Figure,
     StageView,
@@ -36,7 +36,7 @@ from memcurve_analysis.scoring import Scoring, Steps
 from memcurve_suites.agents.consistency import cell_faults
 from memcurve_suites.agents.metrics import AGENTS_METRICS, FITTED
 from memcurve_suites.agents.redaction import KEPT_NOTES
-from memcurve_suites.agents.rows import REUSED, across_agents_repeats, fit_rows
+from memcurve_suites.agents.rows import across_agents_repeats, fit_rows
 from memcurve_suites.agents.samples import FinishedStep
 
 _SHARED = (storage, stores, ram, gpu, activity, timing, retrieval, context, models)

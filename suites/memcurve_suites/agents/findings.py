@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from memcurve_analysis.facts import REUSED
 from memcurve_analysis.findings.groups import CUT_SHORT, NOT_RUN, Group, Run, System
 from memcurve_analysis.findings.model import Finding, Plot
 from memcurve_analysis.findings.words import ONCE, TWICE, extremes, figure, marked, named, sentence, unranked
@@ -13,7 +14,6 @@ from memcurve_analysis.results import Reading, Stage
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_report.drawing import fit_scale
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
-from memcurve_suites.agents.rows import REUSED
 from memcurve_suites.scaling.findings.growth import parts_of, unranked_mark
 
 DISK_PER_AGENT = "disk_bytes_per_agent"

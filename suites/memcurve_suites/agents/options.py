@@ -1,6 +1,7 @@
 """The agents suite's settings, and what a plan of it may not say."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from pydantic import Field
 
@@ -8,7 +9,7 @@ from memcurve_suites.api import (
     PlanFault,
     SuitePlan,
 )
-from memcurve_suites.common.options import RisingCounts, Section
+from memcurve_suites.common.options import RisingCounts, Section, ladder, spelled
 from memcurve_workloads.agents.population import MOST_AGENTS, MOST_EVENTS_AN_AGENT
 
 _MOST_EVENTS = 10**9
@@ -43,3 +44,9 @@ def check(plan: SuitePlan[AgentsOptions]) -> Iterator[PlanFault]:
     for location, what, found, most in limits:
         if found > most:
             yield location, f"the agents suite takes at most {most:,} {what}. Ask for fewer."
+
+
+def sized(agents: int, events: int) -> dict[str, Any]:
+    events = min(events, MOST_EVENTS_AN_AGENT)
+    counts = ladder(1, min(agents, MOST_AGENTS, _MOST_EVENTS // events))
+    return {"options": {"agents": counts, "events_per_agent": spelled(events)}}

@@ -4,16 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from memcurve_analysis.facts import Facts, flagged
+from memcurve_analysis.facts import REUSED, Facts, flagged
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.repeats import across_repeats
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE, fit_line
 from memcurve_suites.agents.metrics import AGENTS, COSTS, FITTED, Cost
-
-REUSED = "histories are reused"
-"""Flags each figure of a step at which a file has too few."""
 
 _ONE_REPEAT = "interval not estimable from one repeat"
 

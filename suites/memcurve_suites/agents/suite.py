@@ -1,7 +1,7 @@
 """The agents suite: add agents to one system step by step, and measure at each."""
 
 from memcurve_suites.agents.figures import SCORING
-from memcurve_suites.agents.options import AgentsOptions, check
+from memcurve_suites.agents.options import AgentsOptions, check, sized
 from memcurve_suites.agents.protocol import run
 from memcurve_suites.agents.script import prepare
 from memcurve_suites.agents.views import VIEWS
@@ -17,5 +17,6 @@ SUITE = Suite(
     flat_options=True,
     check=check,
     outline=lambda own: Outline(replays=True, fresh_stages=True, agents=own.agents, lengths=own.events_per_agent),
+    sized=sized,
     small_run="--agents 1,10",
 )

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
+from memcurve_analysis.formatting import format_count
 from memcurve_analysis.reading.samples import Mode
 from memcurve_workloads.opening import FileOptions
 
@@ -100,3 +101,14 @@ class CommonOptions(FileOptions, Section):
     saving_against: str | None = Field(default=None, exclude_if=lambda name: name is None)
     """The plan's system against whose context at the floor the others' is held."""
     reading: ReadingOptions | None = Field(default=None, exclude_if=lambda own: own is None)
+
+
+def ladder(first: int, last: int) -> list[int | str]:
+    """1, 3, 10, 30 and so on: close steps tell a law from its rivals."""
+    rungs = (digit * 10**power for power in range(len(str(last))) for digit in (1, 3))
+    return [spelled(size) for size in rungs if first <= size < last] + [spelled(last)]
+
+
+def spelled(count: int) -> int | str:
+    text = format_count(count)
+    return text if text[-1] in "kM" and "," not in text else count

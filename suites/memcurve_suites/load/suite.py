@@ -1,11 +1,13 @@
 """The load suite: many calls at once, at a given history size."""
 
 from memcurve_suites.api import Lab, Outline, Preparation, Prepared, Suite
+from memcurve_suites.common.options import spelled
 from memcurve_suites.common.script import Script
 from memcurve_suites.load.figures import SCORING
 from memcurve_suites.load.options import LoadOptions, check
 from memcurve_suites.load.views import VIEWS
 from memcurve_workloads.model import WorkloadError
+from memcurve_workloads.synthetic import MAX_EVENTS
 
 _SHARED = "The generator shares this machine's cores with any system that runs on it, so rates are those of the pair."
 _REPEATS = (
@@ -51,4 +53,5 @@ SUITE = Suite(
     check=check,
     outline=lambda own: Outline(replays=True, fresh_stages=True, stage_s=own.usual_s),
     stages=(10_000,),
+    sized=lambda _, events: {"stages": [spelled(min(events, MAX_EVENTS))]},
 )

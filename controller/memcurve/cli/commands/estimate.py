@@ -29,8 +29,7 @@ def command(
     from contextlib import ExitStack
 
     from memcurve.bundles.records import open_record
-    from memcurve.choosing.demand_flags import demand_from
-    from memcurve.choosing.prices import read_prices
+    from memcurve.choosing.demand import demand_from, read_prices
     from memcurve.cli.projections import print_checks, print_projections
     from memcurve.errors import InputError
     from memcurve_analysis.projection.curves import ProjectionError

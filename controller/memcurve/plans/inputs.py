@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
-from memcurve.choosing.room import refuse_unfit_spool
+from memcurve.home.free_disk import refuse_unfit_spool
 from memcurve.plans.candidates import suite_plan
 from memcurve.plans.data_sets import ensure_downloaded
 from memcurve.plans.plan import Plan
