@@ -33,6 +33,14 @@ class Steps(NamedTuple):
     """The rows that span a stage's steps."""
 
 
+class RateSettings(NamedTuple):
+    """The terms on which a run found its highest rates."""
+
+    p99_ms: float
+    write_share: float
+    """Of the calls in its mixed load."""
+
+
 def _unsliced(rows: Iterable[Measurement]) -> Iterable[Measurement]:
     return (row for row in rows if row.slice == ALL)
 
@@ -87,6 +95,8 @@ class Scoring:
     """Those of its own options in which two runs that are compared may differ."""
     model_acts: Callable[[Mapping[str, Any]], bool] = lambda _: False
     """From the plan's `options`, whether the reader's model acts in its tasks, so that every score rests on it."""
+    rate_settings: Callable[[Mapping[str, Any]], RateSettings | None] = lambda _: None
+    """For projections, from the manifest's plan, where the suite has `max_rate_per_s`."""
 
     def has_metric(self, name: str) -> bool:
         """By its name in the catalogue, such as `recall@k`."""

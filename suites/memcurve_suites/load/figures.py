@@ -1,8 +1,9 @@
 """The load suite's figures. Every trial that was completed has its rows, also in a stage that was cut short."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import median
+from typing import Any
 
 from memcurve_analysis.facts import LOWER_BOUND, Facts, flagged
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
@@ -10,7 +11,7 @@ from memcurve_analysis.formatting import counted, format_value, join_remarks
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.noise import noise_remarks
 from memcurve_analysis.samples import LoadSample, QuerySample
-from memcurve_analysis.scoring import Scoring
+from memcurve_analysis.scoring import RateSettings, Scoring
 from memcurve_suites.load.comparing import comparable_rows
 from memcurve_suites.load.consistency import cell_faults
 from memcurve_suites.load.metrics import LOAD_METRICS
@@ -160,6 +161,11 @@ def _written(trials: Sequence[LoadTrial], at_rest: Sequence[RestingWrites]) -> F
     return Figure("events_written", stored, n=sent, note=note)
 
 
+def _rate_settings(plan: Mapping[str, Any]) -> RateSettings | None:
+    own = plan["options"].get("load")
+    return RateSettings(own["p99_ms"], own["write_share"]) if own else None
+
+
 SCORING = Scoring(
     samples=(LoadTrial, PartEnd, RestingWrites),
     metrics=LOAD_METRICS,
@@ -169,6 +175,7 @@ SCORING = Scoring(
     kept_notes=[KEPT_NOTES],
     kept_options=("load",),
     machine_bound=True,
+    rate_settings=_rate_settings,
     comparable_rows=comparable_rows,
     compared_by_slice=LOAD_METRICS,
     headlines=("max_rate_per_s",),
