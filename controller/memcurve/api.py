@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from html import escape
+from io import StringIO
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,8 +15,9 @@ from memcurve.bundles.records import Part, bundle_of, configurations, is_folder,
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.progress import Progress
-from memcurve.terminal import shown_progress
+from memcurve.terminal import plain_console, printable, shown_progress
 from memcurve_analysis.manifest import Manifest, RunState
+from memcurve_analysis.results import Results
 from memcurve_results.record import ResultsError, RunRecord
 from memcurve_workloads.model import WorkloadError
 
@@ -115,7 +118,25 @@ class Run:
         return verify_bundle(self.folder, root)
 
     def __repr__(self) -> str:
-        return f"<Run {self.id}, {self.state}: {', '.join(self.systems)}>"
+        return f"<{self._title}>"
+
+    def __str__(self) -> str:
+        from memcurve_report.terminal import summary_text
+
+        return self._summary(summary_text) + self._title
+
+    def _repr_html_(self) -> str:
+        from memcurve_report.terminal import summary_html
+
+        return f"{self._summary(summary_html)}<p>{escape(self._title)}</p>"
+
+    @property
+    def _title(self) -> str:
+        return printable(f"Run {self.id}, {self.state}: {', '.join(self.systems)}")
+
+    def _summary(self, draw: Callable[[Results, Path], str]) -> str:
+        with self._open() as record:
+            return draw(Results(record.manifest(), record.measurements(), record.samples), self.folder or Path())
 
     @contextmanager
     def _open(self) -> Iterator[RunRecord]:
@@ -202,10 +223,22 @@ class Comparison:
 
         return changes_frame(json.loads(render_json(self._findings)))
 
-    def __repr__(self) -> str:
-        from memcurve_report.comparisons import render_markdown
+    def show(self, format: str = "table", *, every_metric: bool = False) -> None:
+        """Prints it as `table`, `markdown` or `json`."""
+        from memcurve.bundles.comparing import print_findings
 
-        return render_markdown(self._findings, every_metric=False)
+        print_findings(self._findings, plain_console(), format, every_metric=every_metric)
+
+    def __repr__(self) -> str:
+        from memcurve.bundles.comparing import print_findings
+
+        print_findings(self._findings, plain_console(file=(text := StringIO())), "table", every_metric=False)
+        return text.getvalue().rstrip()
+
+    def _repr_html_(self) -> str:
+        from memcurve.bundles.comparing import findings_html
+
+        return findings_html(self._findings)
 
 
 @_as_input_errors()
@@ -218,7 +251,7 @@ def compare(
     agents: int | str | Sequence[int | str] = (),
 ) -> Comparison:
     """Judges `b` against the baseline `a`, as `memcurve compare` does. Each is a `Run`, a part of one, or its name."""
-    from memcurve.cli.comparing import compare_runs
+    from memcurve.bundles.comparing import compare_runs
 
     first, second = (f"{one._source}:{one._system}" if isinstance(one, Run) else fspath(one) for one in (a, b))
     return Comparison(compare_runs(first, second, None, _listed(fail_on), _listed(stages), _listed(agents)))

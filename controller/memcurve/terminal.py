@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from importlib import import_module
+from typing import TextIO
 
 from rich.console import Console
 
@@ -19,9 +20,11 @@ _LOG_EVERY_S = 10
 _CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def plain_console(*, stderr: bool = False) -> Console:
+def plain_console(*, stderr: bool = False, file: TextIO | None = None) -> Console:
     """Prints text as it is: no markup is read from it, and no path is broken over lines."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    return Console(
+        file=file, stderr=stderr, force_jupyter=False, markup=False, emoji=False, highlight=False, soft_wrap=True
+    )
 
 
 def printable(text: str) -> str:

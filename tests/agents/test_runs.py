@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memcurve.cli.comparing import compare_runs
+from memcurve.bundles.comparing import compare_runs
 from memcurve.errors import InputError
 from memcurve_analysis.consistency import inconsistencies
 from memcurve_analysis.recomputing import compare_figures

@@ -131,7 +131,8 @@ def test_a_script_with_no_main_guard_measures_its_own_class(lab, home):
         assert questions.groupby("system")[metric].mean().to_dict() == pytest.approx(measured)
     assert questions.query("system == 'Mine'")["recall@10"].mean() > 0.5
     assert not memcurve.compare(run["Mine"], run["null"], fail_on="recall@10:-0.02").passed
-    assert memcurve.compare(run[None], run["Mine"], fail_on=["recall@10:-0.02"]).passed
+    assert memcurve.compare(run[None], run["Mine"], fail_on=["recall@10<0.5"]).passed
+    assert "Mine" in str(run["Mine"]) and "null" not in str(run["Mine"])
 
 
 @pytest.mark.slow

@@ -4,8 +4,8 @@ from statistics import fmean, median
 
 import pytest
 
+from memcurve.bundles.comparing import compare_runs
 from memcurve.bundles.verification import verify_bundle
-from memcurve.cli.comparing import compare_runs
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.controls import NO_COST
 from memcurve_analysis.floor import first_meeting

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import memcurve
 from memcurve.cli.exits import FAILED, explaining
 
 
@@ -24,11 +25,8 @@ def command(
     every_metric: Annotated[bool, Option("--all", help="Show every metric, as JSON always does.")] = False,
 ) -> None:
     """Say whether B is better or worse than A, and gate on it."""
-    from memcurve.cli.comparing import check_format, compare_runs, print_findings
-    from memcurve_results.record import ResultsError
-
-    with explaining(ResultsError):
-        check_format(format)
-        findings = compare_runs(a, b, run, fail_on or [], stage or [], agents or [])
-    print_findings(findings, format, every_metric=every_metric)
-    raise typer.Exit(0 if findings.passed else FAILED)
+    with explaining():
+        first, second = (memcurve.load(run)[side] if run else side for side in (a, b))
+        comparison = memcurve.compare(first, second, fail_on=fail_on or (), stages=stage or (), agents=agents or ())
+        comparison.show(format, every_metric=every_metric)
+    raise typer.Exit(0 if comparison.passed else FAILED)

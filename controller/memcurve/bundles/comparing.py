@@ -1,19 +1,20 @@
-"""`memcurve compare`: choosing the systems to set side by side, and printing what was found."""
+"""Comparing runs: choosing the systems to set side by side, and showing what was found."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from html import escape
 from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 from rich import box
+from rich.console import Console
 from rich.table import Table as RichTable
 
-from memcurve.bundles.records import open_record
+from memcurve.bundles.records import Configuration, configurations, open_record, spelled
 from memcurve.errors import InputError, suggest
 from memcurve.plans.plan import Count
-from memcurve.terminal import plain_console
 from memcurve_analysis.comparison import compare
 from memcurve_analysis.comparison.gate import parse_rules
 from memcurve_analysis.comparison.sides import ComparisonError, Side, steps_of
@@ -24,9 +25,6 @@ from memcurve_analysis.tables import Table
 from memcurve_report.comparisons import Findings, blocks, render_json, render_markdown, texts_of, title
 from memcurve_report.markup import one_line
 from memcurve_results.record import RunRecord
-
-Configuration = tuple[str, str]
-"""A system's name and its params."""
 
 _FORMATS = ("table", "markdown", "md", "json")
 _WIDTH_IN_A_LOG = 240
@@ -72,16 +70,12 @@ def compare_runs(
     return Findings(comparisons, bool(rules), only_in_a, only_in_b)
 
 
-def check_format(name: str) -> None:
-    if name not in _FORMATS:
-        raise InputError(f"--format: there is no format {name!r}. {suggest(name, _FORMATS)}")
-
-
-def print_findings(findings: Findings, format: str, *, every_metric: bool) -> None:
+def print_findings(findings: Findings, console: Console, format: str, *, every_metric: bool) -> None:
+    if format not in _FORMATS:
+        raise InputError(f"--format: there is no format {format!r}. {suggest(format, _FORMATS)}")
     if format != "table":
         print(render_json(findings) if format == "json" else render_markdown(findings, every_metric=every_metric))
         return
-    console = plain_console()
     console.width = max(console.width, _NARROWEST) if console.is_terminal else _WIDTH_IN_A_LOG
     for comparison in findings.comparisons:
         console.print(one_line(title(comparison)), style="bold")
@@ -90,6 +84,22 @@ def print_findings(findings: Findings, format: str, *, every_metric: bool) -> No
         console.print()
     for line in findings.closing():
         console.print(one_line(line), style="bold")
+
+
+def findings_html(findings: Findings) -> str:
+    def row(tag: str, texts: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
+
+    parts = []
+    for comparison in findings.comparisons:
+        parts.append(f"<h4>{escape(title(comparison))}</h4>")
+        for block in blocks(comparison, every_metric=False):
+            if isinstance(block, str):
+                parts.append(f"<p>{escape(block)}</p>")
+            else:
+                body = "".join(row("td", texts) for texts in texts_of(block))
+                parts.append(f"<table><thead>{row('th', block.columns)}</thead><tbody>{body}</tbody></table>")
+    return "\n".join([*parts, *(f"<p><b>{escape(line)}</b></p>" for line in findings.closing())])
 
 
 def _table(table: Table) -> RichTable:
@@ -115,11 +125,7 @@ def _split(text: str) -> tuple[str, str]:
 
 def _choose(run: str, name: str, stack: ExitStack) -> _Choice:
     record = open_record(run, stack)
-    systems = list(dict.fromkeys((cell.system, cell.params) for cell in record.manifest().cells))
-    chosen = [system for system in systems if name in ("", system[0], _spelled(system), series_label(*system))]
-    if not chosen:
-        raise InputError(one_line(f"{run} has no system {name!r}. {suggest(name, map(_spelled, systems))}"))
-    return _Choice(record, chosen, bool(name))
+    return _Choice(record, configurations(record.manifest(), name), bool(name))
 
 
 def _pair(a: Sequence[Configuration], b: Sequence[Configuration]) -> dict[Configuration, Configuration]:
@@ -134,12 +140,8 @@ def _pair(a: Sequence[Configuration], b: Sequence[Configuration]) -> dict[Config
     return pairs
 
 
-def _spelled(system: Configuration) -> str:
-    return ":".join(filter(None, system))
-
-
 def _labels(systems: Sequence[Configuration]) -> str:
-    return one_line(", ".join(map(_spelled, systems)))
+    return one_line(", ".join(map(spelled, systems)))
 
 
 def _steps(planned: list[int], given: Sequence[str]) -> Sequence[int | None]:
