@@ -92,7 +92,9 @@ RETRIEVAL_METRICS = (
     Metric("precision@k", "retrieval", "share", "The share of k ranks that bring a new fact."),
     Metric("mrr@10", "retrieval", "score", "One over the first rank that finds a fact; 0 beyond rank 10."),
     Metric("ndcg@10", "retrieval", "score", "Normalised discounted gain with binary labels, as in trec_eval."),
-    Metric("answer_in_context", "retrieval", "share", "Questions whose answer stands word for word in the hits."),
+    Metric(
+        "answer_in_context", "retrieval", "share", "Questions whose answer stands word for word in the hits.", revised=4
+    ),
     Metric("false_retrieval_rate", "retrieval", "share", "Unanswerable questions that got a hit, or failed."),
     Metric(
         "abstention_accuracy",
@@ -105,8 +107,16 @@ RETRIEVAL_METRICS = (
 RANKING_METRICS = (
     *BESIDE_RECALL,
     Metric("exact_overlap", "forensics", "share", "The share of an exact system's first k that it returned too."),
-    Metric("chance_recall", "forensics", "share", "The recall of k events of the question's history, drawn at random."),
-    Metric("vacuous_share", "forensics", "share", "Questions with gold whose whole history fits into k hits."),
+    Metric(
+        "chance_recall",
+        "forensics",
+        "share",
+        "The recall of k events of the question's history, drawn at random.",
+        revised=4,
+    ),
+    Metric(
+        "vacuous_share", "forensics", "share", "Questions with gold whose whole history fits into k hits.", revised=4
+    ),
 )
 CONTEXT_METRICS = (
     Metric("context_tokens_pN", "context", "tokens", "Tokens in the text of the first k hits."),
@@ -134,9 +144,11 @@ OF_RANKS = ("recall", "hit", "all")
 OF_CONTEXTS = ("answer_in_context", *(metric.name for metric in READING_METRICS if metric.higher_is_better))
 """Known at the plan's k, or at each budget."""
 
-FLOOR_K = Metric("floor_k", "floor", "hits", "The smallest k at which the plan's quality floor is met.")
-FLOOR_BUDGET = Metric("floor_budget", "floor", "tokens", "The smallest budget at which the plan's floor is met.")
-FLOOR_TOKENS = Metric("floor_tokens_p50", "floor", "tokens", "The median context there.")
+FLOOR_K = Metric("floor_k", "floor", "hits", "The smallest k at which the plan's quality floor is met.", revised=4)
+FLOOR_BUDGET = Metric(
+    "floor_budget", "floor", "tokens", "The smallest budget at which the plan's floor is met.", revised=4
+)
+FLOOR_TOKENS = Metric("floor_tokens_p50", "floor", "tokens", "The median context there.", revised=4)
 TOKEN_SAVING = Metric(
     "token_saving",
     "floor",
@@ -144,6 +156,7 @@ TOKEN_SAVING = Metric(
     "One less that over the baseline's, where both meet the floor.",
     higher_is_better=True,
     bounds=(-inf, 1),
+    revised=4,
 )
 
 

@@ -4,16 +4,24 @@ import math
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from memcurve_analysis.controls import LAB
-from memcurve_analysis.longmemeval import CUTOFFS, authors_scores
+from memcurve_analysis.notes import decode_cell, decode_manifest
 from memcurve_analysis.samples import ChatSpending, DatabaseServer
 
+FORMAT = 1
+SCORING = 4
+"""The revision of the way from samples to figures. Raise it whenever the same samples would give other rows."""
 SCRIPTED_MARK = "scripted model"
 """In the note of a row that rests on it."""
 SCRIPTED_NOTE = "The scripted model, a fixed program that stands in for a language model, was the"
 SCRIPTED_CAVEAT = "Measured with the scripted model, a stand-in: its quality and tokens say nothing of a real model's."
+
+RunState = Literal["queued", "running", "done", "failed", "cancelled"]
+CellState = Literal["waiting", "running", "done", "error", "timeout", "stopped", "interrupted"]
+"""`stopped` is a result: the system reached a limit or a budget. Resuming starts all others over, but for `done`."""
+Topic = Literal["scripted", "undated", "no_embedder", "resumed"]
 
 
 class ChatRecord(BaseModel):
@@ -30,9 +38,9 @@ class ChatRecord(BaseModel):
     tokenizer: str
     parameters: int | None = None
     """A local model's size."""
-    served_as: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    served_as: str | None = None
     """What its server called it."""
-    adapted: list[str] = Field(default=[], exclude_if=lambda changes: not changes)
+    adapted: list[str] = []
     """What the gateway sent it otherwise than asked, such as `no temperature`, since it refused or needed that."""
     scripted: bool
     called_by_systems: bool = False
@@ -41,47 +49,6 @@ class ChatRecord(BaseModel):
     def served_otherwise(self, now: "ChatRecord") -> bool:
         """Whether its server says that another model stands behind the name."""
         return bool(self.served_as and now.served_as and self.served_as != now.served_as)
-
-
-FORMAT = 1
-SCORING = 4
-"""The revision of the way from samples to figures. Raise it whenever the same samples would give other rows."""
-REVISED_METRICS: dict[str, int] = dict.fromkeys(
-    (
-        "filter_sent_share",
-        "count_accuracy",
-        "event_count_accuracy",
-        "filter_short_share",
-        "filter_leak_share",
-        "miss_first_share",
-        "miss_rank_share",
-        "miss_rank_p50",
-        "exact_overlap",
-        "store_bytes",
-        "store_records",
-        "bus_backlog",
-    ),
-    2,
-) | dict.fromkeys(authors_scores([None], max(CUTOFFS)), 3)
-"""The revision, after the first, that added a metric or last changed its rows. Older bundles are not held to it."""
-REVISED_METRICS |= dict.fromkeys(("chance_recall", "vacuous_share"), 4)
-REVISED_METRICS |= dict.fromkeys(
-    (
-        *("answer_in_context", "answer_accuracy", "exact_match", "token_f1", "tokens_per_correct_answer"),
-        *("wrong_by_retrieval_rate", "wrong_by_reading_rate"),
-        *("floor_k", "floor_budget", "floor_tokens_p50", "token_saving"),
-    ),
-    4,
-)
-REVISED_METRICS |= dict.fromkeys(
-    ("state_stays_bounded", "retained_stays_bounded", "recall_stays_useful", "recall_ceiling", "likely_leak"), 4
-)
-REVISIONS_THAT_KEPT_NOTES = frozenset({2, 3})
-"""Those under which older samples give the same notes as before, so that these can still be checked."""
-
-RunState = Literal["queued", "running", "done", "failed", "cancelled"]
-CellState = Literal["waiting", "running", "done", "error", "timeout", "stopped", "interrupted"]
-"""`stopped` is a result: the system reached a limit or a budget. Resuming starts all others over, but for `done`."""
 
 
 class StageRecord(BaseModel):
@@ -128,7 +95,7 @@ class EmbedderRecord(BaseModel):
     token_limit: int | None
     """None where a server does not say."""
     device: str
-    probe: EmbedderProbe | None = Field(default=None, exclude_if=lambda probe: probe is None)
+    probe: EmbedderProbe | None = None
     """None for a local model, whose files say which it is."""
 
     def is_same_model(self, other: "EmbedderRecord") -> bool:
@@ -184,6 +151,8 @@ class CellRecord(BaseModel):
     """How a packaged system was verified; None for an outside service."""
     caveat: str = ""
     """What the system's folder says that a reader of its figures must know."""
+    scripted: bool = False
+    """Whether some of its figures rest on the scripted model. The caveat then says so."""
     backends: dict[str, str] = {}
     """The servers that it ran on, each with its version or image."""
     parts: dict[str, dict[str, Any]] = {}
@@ -192,22 +161,24 @@ class CellRecord(BaseModel):
     """The system's reply to `/v1/info`."""
     images: dict[str, str] = {}
     """For each service, its image's digest in a registry, or else its id."""
-    packages: dict[str, str] = Field(default={}, exclude_if=lambda packages: not packages)
+    packages: dict[str, str] = {}
     """What the system's own environment held: each one's version, and where it came from if not from an index."""
-    code: str = Field(default="", exclude_if=lambda code: not code)
+    code: str = ""
     """A digest of the user's own code, libraries or image. A system's finished cells all have the same."""
     database: DatabaseServer | None = None
-    machine: dict[str, str | int] | None = Field(default=None, exclude_if=lambda machine: machine is None)
+    machine: dict[str, str | int] | None = None
     """Where it ran: a cluster's node, or where the run was resumed. Unless set, the manifest's machine."""
-    attempts: int = Field(default=0, exclude_if=lambda count: not count)
+    attempts: int = 0
     """How often a cluster's node has begun it. Only the last attempt's samples are kept."""
-    node_spending: dict[str, ChatSpending] = Field(default={}, exclude_if=lambda spent: not spent)
+    node_spending: dict[str, ChatSpending] = {}
     """On chat, by a hash of each node that took it to an end. The run's `chat_spending` includes it."""
     state: CellState = "waiting"
     note: str = ""
     """Why the cell did not finish."""
     log_tail: str = ""
     """The end of a failed system's output."""
+
+    _decode = model_validator(mode="before")(decode_cell)
 
     @property
     def control(self) -> bool:
@@ -235,18 +206,35 @@ class Manifest(BaseModel):
     tokenizer: str
     """What counted `context_tokens`."""
     embedder: EmbedderRecord | None = None
-    chat_models: dict[str, ChatRecord] = Field(default={}, exclude_if=lambda models: not models)
+    chat_models: dict[str, ChatRecord] = {}
     """By role: `reader`, `judge`, and `chat` for the systems' own calls."""
-    readings_replaced: int = Field(default=0, exclude_if=lambda count: not count)
+    readings_replaced: int = 0
     """How often its answers or verdicts were replaced. A server's cached replies serve one reading."""
-    chat_spending: ChatSpending | None = Field(default=None, exclude_if=lambda spending: spending is None)
+    chat_spending: ChatSpending | None = None
     """All of the run's. Beyond its cells' ledgers, it holds the trial calls and what cells spent that started over."""
-    reader: ReadingRecord | None = Field(default=None, exclude_if=lambda record: record is None)
-    judge: ReadingRecord | None = Field(default=None, exclude_if=lambda record: record is None)
+    reader: ReadingRecord | None = None
+    judge: ReadingRecord | None = None
     machine: dict[str, str | int]
     """On a cluster, what its cells' machines have in common."""
     cells: list[CellRecord]
     notes: list[str] = []
     """What a reader must know, such as a system that was left out."""
+    notes_by_topic: dict[Topic, list[str]] = {}
+    """Those of them that may be replaced, withdrawn or shown apart."""
+    text_left_out: bool = False
+    """Whether this is a run as `no_text` publishes it."""
+    machine_differed: bool = False
+    """Whether it was resumed on another machine."""
     imported_from: str | None = None
     """The Merkle root of the bundle from which this lab took the run."""
+
+    _decode = model_validator(mode="before")(decode_manifest)
+
+    def add_note(self, topic: Topic, note: str) -> None:
+        self.notes = [*self.notes, note]
+        self.notes_by_topic = self.notes_by_topic | {topic: [*self.notes_by_topic.get(topic, []), note]}
+
+    def withdraw_notes(self, topic: Topic) -> None:
+        self.notes_by_topic = dict(self.notes_by_topic)
+        withdrawn = self.notes_by_topic.pop(topic, [])
+        self.notes = [one for one in self.notes if one not in withdrawn]

@@ -1,6 +1,7 @@
 """The one place that looks into notes: those of earlier releases, which stored no facts, and trimming for pages."""
 
 import re
+from typing import Any
 
 from memcurve_analysis.facts import ERRORS, LEFT_OUT, LOWER_BOUND, UNSUPPORTED, Facts, flagged
 from memcurve_analysis.measurements import Measurement
@@ -27,6 +28,14 @@ _FLAGS = {flag: flag for flag in _OWN_FLAGS} | {
     "not measurable, and so left out": LEFT_OUT,
 }
 """By the words that scoring revisions 1 to 3 wrote."""
+DECODED_FLAGS = frozenset(_FLAGS.values())
+"""All that a row of those revisions can have."""
+_TOPICS = {
+    "scripted": "The scripted model, a fixed program",
+    "undated": "This run kept no dates",
+    "no_embedder": "cannot be measured without the embedding model",
+    "resumed": "Resumed on ",
+}
 
 
 def decode_note(note: str) -> Facts:
@@ -39,6 +48,26 @@ def decode_note(note: str) -> Facts:
         missing_repeats=int(repeats[2]) - int(repeats[1]) if repeats else 0,
         law=law[1] if law else "",
     )
+
+
+def decode_manifest(stored: Any) -> Any:
+    """The fields of a manifest that was stored when its notes alone told of them."""
+    if not isinstance(stored, dict) or "notes_by_topic" in stored or not isinstance(stored.get("notes"), list):
+        return stored
+    notes = list(map(str, stored["notes"]))
+    topics = {topic: [note for note in notes if words in note] for topic, words in _TOPICS.items()}
+    return {
+        "notes_by_topic": {topic: own for topic, own in topics.items() if own},
+        "text_left_out": any(note.startswith("Text was left out (--no-text)") for note in notes),
+        "machine_differed": any("The machine differed" in note for note in topics["resumed"]),
+    } | stored
+
+
+def decode_cell(stored: Any) -> Any:
+    """The same for a cell and its caveat."""
+    if not isinstance(stored, dict):
+        return stored
+    return {"scripted": "Measured with the scripted model" in str(stored.get("caveat"))} | stored
 
 
 def remarks_of(note: str) -> list[str]:

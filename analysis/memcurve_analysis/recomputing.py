@@ -6,17 +6,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 
 from memcurve_analysis.across import POOLING, across_run, is_pooled
-from memcurve_analysis.catalogue import metrics_by_name
+from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, metrics_by_name
 from memcurve_analysis.figures import Subject
-from memcurve_analysis.manifest import REVISED_METRICS, REVISIONS_THAT_KEPT_NOTES, SCORING, CellRecord, Manifest
+from memcurve_analysis.manifest import SCORING, CellRecord, Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.measuring import measure_stage, measure_step
+from memcurve_analysis.notes import DECODED_FLAGS
 from memcurve_analysis.samples import Sample, StageSample, StepEnd
 from memcurve_analysis.suites import find_suite
 
 _COLUMNS = [column.name for column in fields(Measurement)]
 _KEY, _CONTENT = _COLUMNS[: _COLUMNS.index("events")], _COLUMNS[_COLUMNS.index("events") :]
 _TOLERANCE = 1e-9
+_FACTS_SINCE = 4
 
 Key = tuple[object, ...]
 
@@ -52,18 +54,22 @@ def compare_figures(
 ) -> Comparison:
     """`samples` holds those of each cell, by its number."""
     result, given = Comparison(), {_key(row): row for row in published}
-    expected = {
-        _key(row): _as_of(manifest, row, given.get(_key(row)))
-        for row in _recompute(manifest, given, samples, result.remarks)
-    }
-    revised = {metric for metric, revision in REVISED_METRICS.items() if revision > manifest.scoring}
-    columns, skipped = _CONTENT, sorted(revised & {row.metric for row in published})
-    if not REVISIONS_THAT_KEPT_NOTES.issuperset(range(manifest.scoring + 1, SCORING + 1)):
+    expected = {_key(row): _as_of(manifest, row) for row in _recompute(manifest, given, samples, result.remarks)}
+    metrics = metrics_by_name(manifest.plan["k"], manifest.plan["suite"])
+    columns, skipped, unheld = _CONTENT, list[str](), set[str]()
+    if manifest.scoring < SCORING:
         columns = [column for column in _CONTENT if column != "note"]
-        skipped.insert(0, "the wording of notes")
+        had = {row.metric for row in published}
+        revised = {name for name, metric in metrics.items() if metric.revised > manifest.scoring}
+        usual = {name for name, metric in metrics.items() if metric.family not in OCCASIONAL_FAMILIES}
+        # One that not every stage has, and of which it has no row at all, may have been added since.
+        lacking = {row.metric for row in expected.values()} - had - usual
+        unheld, skipped = revised | lacking, ["the wording of notes", *sorted(revised & had)]
+        if lacking:
+            skipped.append(f"metrics of which it has no rows ({', '.join(sorted(lacking))})")
     if repooled := manifest.scoring < POOLING and any(map(is_pooled, published)):
         skipped.append("the intervals across repeats and stages, which reports work out afresh")
-    metrics = metrics_by_name(manifest.plan["k"], manifest.plan["suite"])
+    repooled_otherwise = {name for name, metric in metrics.items() if metric.pooling != "mean"}
     if skipped:
         result.remarks.append(f"Scored by revision {manifest.scoring} of {SCORING}. Not checked: {', '.join(skipped)}.")
     counts = Counter(map(_key, published))
@@ -72,7 +78,7 @@ def compare_figures(
             result.faults.append(f"{_name(row)}: this row is there {counts[key]} times.")
             continue
         old_pool = repooled and is_pooled(row)
-        if row.metric in revised or (old_pool and key in expected and metrics[row.metric].pooling != "mean"):
+        if row.metric in unheld or (old_pool and key in expected and row.metric in repooled_otherwise):
             continue
         result.compared += 1
         checked = [column for column in columns if column not in ("low", "high")] if old_pool else columns
@@ -81,13 +87,10 @@ def compare_figures(
     return result
 
 
-def _as_of(manifest: Manifest, row: Measurement, given: Measurement | None) -> Measurement:
-    """Less any flags that an earlier revision did not set yet."""
-    if manifest.scoring == SCORING or not given:
-        return row
-    return replace(
-        row, facts=replace(row.facts, flags=tuple(one for one in row.facts.flags if one in given.facts.flags))
-    )
+def _as_of(manifest: Manifest, row: Measurement) -> Measurement:
+    """The rows of earlier revisions stored no flags, and their notes tell only of some."""
+    flags = tuple(flag for flag in row.facts.flags if flag in DECODED_FLAGS or manifest.scoring >= _FACTS_SINCE)
+    return row if flags == row.facts.flags else replace(row, facts=replace(row.facts, flags=flags))
 
 
 def _recompute(

@@ -1,8 +1,12 @@
 """Raw observations. They are stored before any figure, and hold all that is needed to compute the figures again."""
 
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, Field
+
+_Value = TypeVar("_Value")
+Sparse = Annotated[_Value, Field(exclude_if=lambda value: value is None or value is False or value == [])]
+"""For a field that most of a run's many samples leave at its default: it is not written while None, False or []."""
 
 CallOutcome = Literal["ok", "error", "timeout"]
 
@@ -12,9 +16,9 @@ class Sample(BaseModel):
 
     stage: int
     """Events per agent; 0 for the baseline."""
-    population: int | None = Field(default=None, exclude_if=lambda agents: agents is None)
+    population: Sparse[int | None] = None
     """In the agents suite, the agents of its step. There, a stage's own baseline has 0."""
-    beside_run: bool = Field(default=False, exclude_if=lambda beside: not beside)
+    beside_run: Sparse[bool] = False
     """On the sample that ends a stage or a step: whether another run was going in the same home meanwhile."""
     kind: str = ""
     """Names the file of a bundle in which it stands."""
@@ -234,11 +238,11 @@ class ReturnedHit(BaseModel):
     text: str
     event_ids: list[str]
     score: float | None = None
-    left_out: TextSize | None = Field(default=None, exclude_if=lambda size: size is None)
+    left_out: Sparse[TextSize | None] = None
     """Stands in for the text under `no_text`."""
-    owner: Literal["own", "other"] | None = Field(default=None, exclude_if=lambda owner: owner is None)
+    owner: Sparse[Literal["own", "other"] | None] = None
     """In the agents suite, whose events it holds, where its ids or text tell. Another agent's earn nothing."""
-    traced: Literal["by_text", "ambiguous", "no"] | None = Field(default=None, exclude_if=lambda how: how is None)
+    traced: Sparse[Literal["by_text", "ambiguous", "no"] | None] = None
     """None where its ids were all stored. Otherwise, unless `no`, the lab put in their place an event with its text.
 
     It is `ambiguous` where only some of the events with that text are gold.
@@ -253,7 +257,7 @@ class Packed(BaseModel):
     passages: int
     answer_found: bool | None
     """None where no answer is known."""
-    matcher: int = Field(default=1, exclude_if=lambda matcher: matcher == 1)
+    matcher: int = 1
     """The revision of the rules by which the answer was looked for."""
 
 
@@ -265,19 +269,19 @@ class QuerySample(QuestionLabels, Call):
     """Only measured queries enter quality, context and latency figures."""
     question_id: str
     question: str
-    time: str | None = Field(default=None, exclude_if=lambda time: time is None)
+    time: str | None = None
     """The asker's clock, RFC 3339."""
     gold: list[GoldFact] = []
-    history_events: int | None = Field(default=None, exclude_if=lambda events: events is None)
+    history_events: int | None = None
     """How many its history held when it was asked."""
-    asked_before: bool = Field(default=False, exclude_if=lambda again: not again)
+    asked_before: Sparse[bool] = False
     """Whether the agent had this question before, with no write since. Its time is then no measurement."""
-    filter: TimeFilter | None = Field(default=None, exclude_if=lambda window: window is None)
+    filter: Sparse[TimeFilter | None] = None
     """The filter that the question carries, whether or not it was sent."""
-    filter_use: Use | None = Field(default=None, exclude_if=lambda use: use is None)
-    count_use: Use | None = Field(default=None, exclude_if=lambda use: use is None)
+    filter_use: Sparse[Use | None] = None
+    count_use: Sparse[Use | None] = None
     """Both are None for a question that carries no such thing."""
-    asks_number: bool = Field(default=False, exclude_if=lambda asks: not asks)
+    asks_number: Sparse[bool] = False
     k: int
     hits: list[ReturnedHit] = []
     """The first k hits."""
@@ -285,9 +289,9 @@ class QuerySample(QuestionLabels, Call):
     """How many came back before the cut."""
     answer: str | None = None
     """The system's own answer, if it gave one."""
-    answer_was_in_context: bool | None = Field(default=None, exclude_if=lambda found: found is None)
+    answer_was_in_context: bool | None = None
     """Stands in for `answer_parts` under `no_text`."""
-    packed: list[Packed] = Field(default=[], exclude_if=lambda packed: not packed)
+    packed: Sparse[list[Packed]] = []
     """In the budget suite, one for each budget."""
 
 
@@ -415,7 +419,7 @@ class ReportedComponent(BaseModel):
     kind: str
     where: str
     bytes: int | None
-    part: str = Field(default="", exclude_if=lambda part: not part)
+    part: str = ""
     """The part of a fused system that reported it."""
 
 
@@ -432,16 +436,16 @@ class SizeSample(Sample):
     """Why they are missing, or what they leave out."""
     disk_parts: dict[str, int] = {}
     """The same for each container or service."""
-    disk_roles: dict[str, dict[str, int]] = Field(default={}, exclude_if=lambda roles: not roles)
+    disk_roles: dict[str, dict[str, int]] = {}
     """For each service of a back end, its part by what the files hold."""
     database: DatabaseSize | None = None
     """None where none is watched."""
-    stores: list[StoreSize] = Field(default=[], exclude_if=lambda stores: not stores)
+    stores: list[StoreSize] = []
     components: list[ReportedComponent] | None = None
     """None if the system failed to report."""
     components_note: str = ""
-    ram_unseen: bool = Field(default=False, exclude_if=lambda unseen: not unseen)
-    vram_unseen: bool = Field(default=False, exclude_if=lambda unseen: not unseen)
+    ram_unseen: bool = False
+    vram_unseen: bool = False
     """Whether the components there are far more than the watched processes hold, so that those are not the system."""
 
 

@@ -8,7 +8,7 @@ from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.recomputing import subject_of
-from memcurve_analysis.redaction.manifest import NOTICE, manifest_rules, packaged_systems
+from memcurve_analysis.redaction.manifest import manifest_rules, packaged_systems
 from memcurve_analysis.redaction.reading import pass_rules
 from memcurve_analysis.redaction.rules import redact
 from memcurve_analysis.redaction.samples import numbered_components, sample_rules
@@ -29,11 +29,11 @@ def published_manifest(manifest: Manifest) -> Manifest:
 
 
 def text_was_left_out(manifest: Manifest) -> bool:
-    return NOTICE in manifest.notes
+    return manifest.text_left_out
 
 
 def _must_redact(manifest: Manifest) -> bool:
-    return bool(manifest.plan.get("no_text")) and not text_was_left_out(manifest)
+    return bool(manifest.plan.get("no_text")) and not manifest.text_left_out
 
 
 class _WithoutText:

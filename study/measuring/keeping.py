@@ -17,7 +17,6 @@ from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import COLUMNS, split_pairs
 from memcurve_analysis.redaction.rules import LEFT_OUT
 from memcurve_results.bundle import MANIFEST, MEASUREMENTS, PLAN, Bundle, ensure_sealed
-from memcurve_results.privacy import text_was_left_out
 from memcurve_suites.api import SYNTHETIC
 from study.layout import Part
 
@@ -71,7 +70,7 @@ def why_unpublishable(manifest: Manifest) -> Iterator[str]:
     """Why a run may not be published."""
     if not manifest.software or manifest.software.dirty is not False:
         yield "it was not measured at a clean commit"
-    if manifest.plan["workload"] != SYNTHETIC and not text_was_left_out(manifest):
+    if manifest.plan["workload"] != SYNTHETIC and not manifest.text_left_out:
         yield "it may hold a data set's text, as its plan lacks no_text"
     if manifest.finished is None or any(cell.state not in ENDED for cell in manifest.cells):
         yield "it has not finished"

@@ -61,4 +61,6 @@ def caveats(results: StudyResults) -> Iterator[str]:
     for caveat, names in sorted(systems.items(), key=lambda item: sorted(item[1])):
         yield f"{', '.join(f'`{name}`' for name in sorted(names))}: {escape(caveat)}"
     for part in results.parts.values():
-        yield from (f"The part `{part.name}`: {escape(note)}" for note in part.manifest.notes if "Resumed" in note)
+        yield from (
+            f"The part `{part.name}`: {escape(note)}" for note in part.manifest.notes_by_topic.get("resumed", [])
+        )

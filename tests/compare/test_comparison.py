@@ -104,7 +104,7 @@ def test_a_change_below_the_minimum_effect_is_not_called():
     [
         (lambda b: b.manifest.machine.update(cpu="Other CPU"), "A has Test CPU, B has Other CPU"),
         (lambda b: setattr(b.cells[0], "launcher", "docker"), "A has local, B has docker"),
-        (lambda b: b.manifest.notes.append("Resumed. The machine differed: cores was then 4."), "B was resumed"),
+        (lambda b: setattr(b.manifest, "machine_differed", True), "B was resumed"),
     ],
 )
 def test_another_machine_blocks_only_time_and_ram(alter, told):

@@ -2,6 +2,7 @@ import hashlib
 import random
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -146,7 +147,9 @@ def test_a_later_version_holds_a_bundle_to_the_metrics_and_samples_of_its_time(c
         rows[:] = [row for row in rows if row["metric"] != "hit@1"]
     assert "hit@1: the row is missing" in faults(copy)
     monkeypatch.setattr(recomputing, "SCORING", SCORING + 1)
-    monkeypatch.setitem(recomputing.REVISED_METRICS, "hit@1", SCORING + 1)
+    metrics = recomputing.metrics_by_name(10)
+    metrics["hit@1"] = replace(metrics["hit@1"], revised=SCORING + 1)
+    monkeypatch.setattr(recomputing, "metrics_by_name", lambda *_: metrics)
     verdict = verify_bundle(copy)
     assert (verdict.faults, "Not checked: the wording of notes" in verdict.remarks[0]) == ([], True)
     with forging(copy, "measurements.csv") as rows:

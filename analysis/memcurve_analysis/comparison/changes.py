@@ -7,11 +7,10 @@ from statistics import fmean, variance
 from typing import Literal
 
 from memcurve_analysis.catalogue import metrics_by_name
-from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED, machine_differences
+from memcurve_analysis.comparison.protocol import machine_differences
 from memcurve_analysis.comparison.sides import Estimate, Side
 from memcurve_analysis.figures.losses import GONE
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, mean_interval
-from memcurve_analysis.manifest import REVISED_METRICS
 from memcurve_analysis.metric import UNBOUNDED, Metric
 from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED
 
@@ -117,7 +116,7 @@ def find_change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Chan
 def _doubt(letter: str, side: Side, stage: int, name: str, metric: Metric) -> str:
     if missing := side.estimate(name, stage).missing:
         return f"{letter} has no figure: {missing.rstrip('.')}. Put that right, and resume or repeat the run."
-    if side.manifest.scoring < REVISED_METRICS.get(name, 0):
+    if side.manifest.scoring < metric.revised:
         return f"{letter} was scored by an earlier release, whose rule for this figure has changed. Run it again."
     of_replies = metric.family == "context" or name.startswith("retrieve_")
     if of_replies and side.estimate("error_rate", stage).value:
@@ -128,7 +127,7 @@ def _doubt(letter: str, side: Side, stage: int, name: str, metric: Metric) -> st
         return ""
     if len(side.cells) < _FEWEST_REPEATS:
         return f"Time and RAM vary from one fresh start to the next. Run both with --repeats {_FEWEST_REPEATS} or more."
-    if any(MACHINE_DIFFERED in note for note in side.manifest.notes):
+    if side.manifest.machine_differed:
         return f"{letter} was resumed on another machine. Run it again on one."
     if stage in side.noisy_stages:
         return f"The machine was busy with other work while {letter} ran. Run it again on a quiet machine."

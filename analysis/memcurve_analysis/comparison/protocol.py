@@ -9,9 +9,6 @@ from memcurve_analysis.machines import hardware, in_common, machines_of
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.suites import find_suite
 
-MACHINE_DIFFERED = "The machine differed"
-"""In a manifest's note, says that a run was resumed elsewhere."""
-
 _FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s", "floor", "saving_against", "reading")
 """With `structured` off, a system is asked as one without the capabilities is. The others follow the measurements."""
 

@@ -7,14 +7,14 @@ from statistics import fmean
 from typing import NamedTuple, get_args
 
 from memcurve_analysis.catalogue import names_of
-from memcurve_analysis.facts import Facts
+from memcurve_analysis.facts import Facts, flagged
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
 from memcurve_analysis.figures.retrieval import RESTS_ON_UNTRACED, TOO_FEW, balanced_abstention, slices_of
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED, READER_METRICS
-from memcurve_analysis.reading.samples import UNREAD_NOTES, AnswerSample, Decoy, PassSample, VerdictSample
+from memcurve_analysis.reading.samples import UNREAD, UNREAD_NOTES, AnswerSample, Decoy, PassSample, VerdictSample
 from memcurve_analysis.reading.scores import answer_scores, has_rubric
 
 _NO_GOLD = "no question has a known answer"
@@ -55,8 +55,9 @@ def figures(view: StageView) -> Iterator[Figure]:
         else:
             found = _of_judge(answers, verdicts)
         model = f"{end.role}: {'the scripted model, a stand-in' if end.scripted else end.model}"
+        facts = Facts(scripted=end.scripted) | flagged(left_out and UNREAD)
         for figure in found:
-            yield replace(figure.noted(left_out, model, facts=Facts(scripted=end.scripted)), params=end.group)
+            yield replace(figure.noted(left_out, model, facts=facts), params=end.group)
 
 
 def question_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, float]:

@@ -8,18 +8,28 @@ _score = partial(Metric, family="answers", unit="share", higher_is_better=True)
 _fault = partial(Metric, family="answers", unit="share")
 
 READER_METRICS = (
-    _score("answer_accuracy", meaning="Answers that hold every part of the gold, or rightly abstain."),
-    _score("exact_match", meaning="Answers that equal the gold, but for case, punctuation and articles."),
-    _score("token_f1", meaning="F1 of the answer's words against the gold's."),
+    _score("answer_accuracy", meaning="Answers that hold every part of the gold, or rightly abstain.", revised=4),
+    _score("exact_match", meaning="Answers that equal the gold, but for case, punctuation and articles.", revised=4),
+    _score("token_f1", meaning="F1 of the answer's words against the gold's.", revised=4),
     _score("locomo_score", meaning="LoCoMo's official score, on that data set alone."),
     _score("answer_abstention_accuracy", meaning="Abstaining just when there is no answer, balanced over both kinds."),
     _score("citation_correctness", meaning="Of the passages that an answer cites, those that state gold."),
     _fault("unsupported_answer_rate", meaning="Of the answers given, those with no gold evidence in the prompt."),
-    _fault("wrong_by_retrieval_rate", meaning="Questions answered wrongly, with a gold fact missing from the prompt."),
-    _fault("wrong_by_reading_rate", meaning="Questions answered wrongly, though the prompt lacked nothing."),
+    _fault(
+        "wrong_by_retrieval_rate",
+        meaning="Questions answered wrongly, with a gold fact missing from the prompt.",
+        revised=4,
+    ),
+    _fault("wrong_by_reading_rate", meaning="Questions answered wrongly, though the prompt lacked nothing.", revised=4),
     _fault("malformed_reply_rate", meaning="Questions to which no attempt kept the reply's format."),
     Metric("prompt_tokens_pN", "answers", "tokens", "The whole prompt by the reader's own count, over all attempts."),
-    Metric("tokens_per_correct_answer", "answers", "tokens", "Prompt and reply tokens, over the correct answers."),
+    Metric(
+        "tokens_per_correct_answer",
+        "answers",
+        "tokens",
+        "Prompt and reply tokens, over the correct answers.",
+        revised=4,
+    ),
     Metric("reader_ms_pN", "reading", "ms", "The reader's time for a question, over all attempts."),
     Metric("vram_reader_peak_bytes", "reading", "bytes", "The most GPU memory that a local reader held."),
 )

@@ -4,7 +4,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from memcurve_analysis.samples import QuestionLabels, Sample
 
@@ -18,6 +18,9 @@ UNREAD_NOTES: dict[Unread, str] = {
     "cut_off": "the reply was cut off at its limit of tokens (set options.reading.max_tokens higher)",
     "refused": "the model's server refused the prompt",
 }
+
+UNREAD = "the model left some prompts unread"
+"""Flags the figures of a reader's or a judge's pass that leave those questions out."""
 
 UNDATED_NOTE = "This run kept no dates, so the reader saw its hits and questions without them."
 
@@ -60,12 +63,12 @@ class AnswerSample(QuestionLabels, Grouped):
     facts: int = 0
     facts_in_prompt: int | None = 0
     """None where the passages name no events."""
-    untraced: bool = Field(default=False, exclude_if=lambda untraced: not untraced)
+    untraced: bool = False
     """Whether a hit that could not be traced to an event might hold gold too."""
     outcome: Literal["answered", "abstained", "malformed", "not_retrieved", "cut_off", "refused"]
     """`not_retrieved`: the query failed, so nothing was read."""
     answer: str = ""
-    refusal: str = Field(default="", exclude_if=lambda text: not text)
+    refusal: str = ""
     """The words in which it abstained, which a data set's own scorer judges by its own rule."""
     cites: list[int] | None = None
     """None in plain mode."""
@@ -76,7 +79,7 @@ class AnswerSample(QuestionLabels, Grouped):
     seconds: float = 0
     """All three are summed over attempts, whether paid for now or when they entered the cache."""
     vram_peak_bytes: int | None = None
-    left_out: AnswerScores | None = Field(default=None, exclude_if=lambda scores: scores is None)
+    left_out: AnswerScores | None = None
     """Stands in for the answer and its gold under `no_text`."""
 
     @property
@@ -93,7 +96,7 @@ class VerdictSample(Grouped):
     decoy_text: str = ""
     accepted: bool | None
     """None if no attempt gave a yes or a no."""
-    unread: Unread | None = Field(default=None, exclude_if=lambda cause: cause is None)
+    unread: Unread | None = None
     replies: list[str] = []
 
 

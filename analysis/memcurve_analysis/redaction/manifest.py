@@ -24,7 +24,7 @@ from memcurve_analysis.redaction.samples import own_words
 from memcurve_analysis.samples import DatabaseServer
 from memcurve_analysis.suites import find_suite
 
-NOTICE = (
+_NOTICE = (
     "Text was left out (--no-text): questions, gold, hits, file names, and the wording of errors and logs. "
     "Names that came from the data or from an outside system are numbered. The figures are unchanged."
 )
@@ -95,7 +95,11 @@ def manifest_rules(manifest: Manifest) -> Rules:
             **dict.fromkeys(("run", "memcurve", "results_database", "tokenizer", "machine", "imported_from")),
             "plan": plan,
             "chat_models": lambda _: {role: chat_model(role, one) for role, one in manifest.chat_models.items()},
-            "notes": lambda _: [NOTICE, *dict.fromkeys(map(own_note, manifest.notes))],
+            "notes": lambda _: [_NOTICE, *dict.fromkeys(map(own_note, manifest.notes))],
+            "notes_by_topic": lambda _: {
+                topic: list(map(own_note, own)) for topic, own in manifest.notes_by_topic.items()
+            },
+            "text_left_out": lambda _: True,
         },
         ReadingRecord: dict.fromkeys(("model", "prompt_sha256")),
         Software: dict.fromkeys(("commit", "packages")),
@@ -174,4 +178,4 @@ def _info(info: Mapping[str, Any] | None) -> dict[str, Any] | None:
 
 
 def _own_caveat(cell: CellRecord) -> str:
-    return SCRIPTED_CAVEAT if SCRIPTED_CAVEAT in cell.caveat else ""
+    return SCRIPTED_CAVEAT if cell.scripted else ""

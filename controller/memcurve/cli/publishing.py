@@ -13,7 +13,6 @@ from memcurve.home.own_files import head, refuse_file
 from memcurve_report.leaderboard.entrants import Run
 from memcurve_report.leaderboard.site import WORKFLOW, has_board, numbered, site_files
 from memcurve_results.bundle import own_files
-from memcurve_results.privacy import text_was_left_out
 
 _MARK = '<meta name="generator" content="memcurve leaderboard">'
 _INDEX = "index.html"
@@ -59,7 +58,7 @@ def write_site(names: Sequence[str], out: Path) -> Iterator[str]:
 def _quotes_a_file(run: Run) -> bool:
     manifest = run.view.manifest
     own = manifest.workload.kind == "synthetic" or manifest.workload.name in ("built-in", "selection")
-    return not own and not text_was_left_out(manifest)
+    return not own and not manifest.text_left_out
 
 
 def _earlier_pages(out: Path) -> list[Path]:

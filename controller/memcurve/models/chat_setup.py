@@ -90,15 +90,15 @@ def _spent_on_nodes(manifest: Manifest) -> ChatUsage:
 def name_chats(manifest: Manifest, records: dict[str, ChatRecord]) -> None:
     """Puts them in the manifest, in place of any earlier ones in those roles."""
     manifest.chat_models = manifest.chat_models | records
-    manifest.notes = [note for note in manifest.notes if not note.startswith(SCRIPTED_NOTE)]
+    manifest.withdraw_notes("scripted")
     if roles := [_ROLE_NAMES[role] for role, record in manifest.chat_models.items() if record.scripted]:
-        manifest.notes.append(f"{SCRIPTED_NOTE} {' and the '.join(roles)}.")
+        manifest.add_note("scripted", f"{SCRIPTED_NOTE} {' and the '.join(roles)}.")
 
 
 def mark_scripted(cell: CellRecord) -> None:
     """For a cell some of whose figures rest on the scripted model."""
-    if SCRIPTED_CAVEAT not in cell.caveat:
-        cell.caveat = f"{cell.caveat} {SCRIPTED_CAVEAT}".strip()
+    if not cell.scripted:
+        cell.scripted, cell.caveat = True, f"{cell.caveat} {SCRIPTED_CAVEAT}".strip()
 
 
 def note_spending(manifest: Manifest, gateway: Gateway) -> None:

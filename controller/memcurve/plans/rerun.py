@@ -7,7 +7,6 @@ from typing import Any
 import yaml
 
 from memcurve_analysis.manifest import Manifest
-from memcurve_results.privacy import text_was_left_out
 
 _OF_ONE_RUN = ("out", "server", "cluster")
 
@@ -15,7 +14,7 @@ _OF_ONE_RUN = ("out", "server", "cluster")
 def rerun_plan(manifest: Manifest) -> str:
     """Defaults are spelt out, so that a later version's do not take their place."""
     comments = ["`memcurve run plan.yaml` measures the same again. Paths are those of the machine that measured."]
-    if text_was_left_out(manifest):
+    if manifest.text_left_out:
         comments.append("This is a --no-text bundle. First fill in the paths and names that were left out.")
     for system, names in {cell.system: cell.env_names for cell in manifest.cells if cell.env_names}.items():
         comments.append(f"The `env` of {json.dumps(system)} is left out, as it may hold keys. Set {json.dumps(names)}.")

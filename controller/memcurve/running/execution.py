@@ -44,7 +44,6 @@ if TYPE_CHECKING:
 
 RESULT_STATES = ("done", "stopped")
 """A system that stopped at a limit or a budget has given a result, and has not failed."""
-WITHOUT_MODEL = "cannot be measured without the embedding model"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +68,8 @@ class SetUp:
     measurable: Sequence[Candidate]
     """The candidates, less optional ones whose model cannot be had."""
     notes: list[str]
+    no_embedder: list[str]
+    """The note on systems that need the embedding model, if it could not be loaded."""
     others_were_going: Callable[[], bool]
     unready: Mapping[tuple[str, str], CellFailedError] = field(default_factory=dict)
     """By system and params, why its cells will fail."""
@@ -105,12 +106,27 @@ def set_up(
     # A resumed run may have finished its largest cells already.
     script, workload, notes = prepare_if_it_fits(plan, [] if resumed else candidates, home, scratch, progress)
     chat_models = start_chats(site.gateway, plan.models, run, progress, earlier=earlier)
-    measurable = _with_their_models(candidates, site.gateway, notes, progress)
-    for note in notes:
+    no_embedder = list[str]()
+    measurable = _with_their_models(candidates, site.gateway, no_embedder, progress)
+    for note in (*notes, *no_embedder):
         progress.warn(note)
     clean_up_abandoned(home, site.launchers.get(plan.launcher, site.launchers["local"]), progress)
     unready = {} if cluster else _prepare(plan, site, measurable, progress)
-    return SetUp(plan, home, progress, site, script, workload, measurable, notes, others, unready, chat_models, cluster)
+    return SetUp(
+        plan,
+        home,
+        progress,
+        site,
+        script,
+        workload,
+        measurable,
+        notes,
+        no_embedder,
+        others,
+        unready,
+        chat_models,
+        cluster,
+    )
 
 
 def _join_cluster(
@@ -209,7 +225,7 @@ def _with_their_models(
     except ModelUnavailable as error:
         needing = [candidate for candidate in candidates if candidate.needs_embeddings]
         names = ", ".join(dict.fromkeys(candidate.entry.name for candidate in needing))
-        notes.append(f"{names} {WITHOUT_MODEL}. {error}")
+        notes.append(f"{names} cannot be measured without the embedding model. {error}")
         return [c for c in candidates if not (c.needs_embeddings and c.entry.optional)] or candidates
     return candidates
 

@@ -16,8 +16,7 @@ from memcurve.plans.cluster_address import check_address
 from memcurve.plans.kept import has_kept_plan, keep_plan, kept_plan
 from memcurve.plans.versions import change_since
 from memcurve.progress import Progress
-from memcurve.running.execution import RESULT_STATES, WITHOUT_MODEL, RunResult, SetUp, measure_cells, set_up
-from memcurve_analysis.comparison.protocol import MACHINE_DIFFERED
+from memcurve.running.execution import RESULT_STATES, RunResult, SetUp, measure_cells, set_up
 from memcurve_analysis.manifest import SCORING, CellRecord, Manifest
 from memcurve_results.bundle import ensure_own, ensure_sealed, holds_run
 from memcurve_suites.api import CellFailedError
@@ -125,16 +124,17 @@ def _note_resumption(manifest: Manifest, restarting: Sequence[CellRecord], ready
         return
     planned = {entry.name for entry in ready.plan.systems}
     if ready.site.gateway.started() and planned == {cell.system for cell in manifest.cells}:
-        manifest.notes = [note for note in manifest.notes if WITHOUT_MODEL not in note]
+        manifest.withdraw_notes("no_embedder")
     # A cluster's nodes each say what they are.
     now = manifest.machine if ready.cluster else describe_machine()
     changed = [f"{key} was then {now.get(key)}" for key, value in manifest.machine.items() if now.get(key) != value]
     numbers = ", ".join(str(cell.number) for cell in restarting)
     note = f"Resumed on {datetime.now(UTC):%Y-%m-%d %H:%M} UTC for these cells: {numbers}."
     if changed:
-        note += f" {MACHINE_DIFFERED}: {'; '.join(changed)}."
+        manifest.machine_differed = True
+        note += f" The machine differed: {'; '.join(changed)}."
         for cell in restarting:
             cell.machine = now
     if (software := describe_software()) != manifest.software:
         note += f" Other software measured them: commit {software.commit}, or other packages than the manifest names."
-    manifest.notes.append(note)
+    manifest.add_note("resumed", note)

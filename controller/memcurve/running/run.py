@@ -66,6 +66,8 @@ def run_plan(
             cells=_plan_cells(plan, ready.measurable),
             notes=ready.notes,
         )
+        for note in ready.no_embedder:
+            manifest.add_note("no_embedder", note)
         name_chats(manifest, ready.chat_models)
         keep_plan(home, run_id, plan)
         stored = database.create_run(manifest)

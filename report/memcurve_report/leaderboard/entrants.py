@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from memcurve_analysis.manifest import SCRIPTED_CAVEAT
 from memcurve_analysis.results import CONTROLS, Results, Series, Stage
 from memcurve_results.record import RunRecord
 from memcurve_suites.common.scenarios.samples import TranscriptSample
@@ -49,7 +48,7 @@ def why_unranked(results: Results, series: Series, *, by_model: bool) -> str:
         "a control": series.control or (used and used <= set(CONTROLS)),
         "the lab's own reference": _REFERENCE in used,
         "tested against a stand-in alone": series.client_only,
-        "on the scripted model, a stand-in": any(SCRIPTED_CAVEAT in cell.caveat for cell in cells)
+        "on the scripted model, a stand-in": any(cell.scripted for cell in cells)
         or (by_model and reader and reader.scripted),
         _SETS_APART.get(manifest.workload.name, ""): results.scenarios,
     }

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from memcurve_analysis.samples import Trial
+from memcurve_analysis.samples import Sparse, Trial
 
 Mix = Literal["read", "mixed", "write"]
 MIXES: tuple[Mix, ...] = ("read", "mixed", "write")
@@ -23,7 +23,7 @@ class Ranking(BaseModel):
     """Its place among the stage's measured queries, from 0."""
     ranks: list[int | None]
     """For each of its facts, the first rank that stated it. A call that failed or was never sent found none."""
-    untraced_from: int | None = Field(default=None, ge=1, exclude_if=lambda rank: rank is None)
+    untraced_from: Sparse[int | None] = Field(default=None, ge=1)
     """The rank of the first hit that could not be traced to an event."""
     calls: int = Field(ge=1)
 

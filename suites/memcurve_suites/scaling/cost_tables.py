@@ -9,7 +9,6 @@ from memcurve_analysis.measurements import split_pairs
 from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.samples import QuerySample
 from memcurve_analysis.tables import NOTHING, Table, TableCell
-from memcurve_results.privacy import text_was_left_out
 
 _DECLARED = {"forget": "Deletion", "filter": "Time filters", "count": "Counts", "durable": "Durability"}
 _LEAD = (
@@ -58,7 +57,7 @@ def offers_table(results: Results) -> Table:
                 table.figure(results.readings(cost, series, stage))
                 for cost in ("retained_bytes_per_agent", "ram_idle_bytes")
             ),
-            TableCell("cannot tell", "text was left out", "quiet") if text_was_left_out(results.manifest) else exact,
+            TableCell("cannot tell", "text was left out", "quiet") if results.manifest.text_left_out else exact,
             _observed(counts["traced"], counts["hits"], "no hits"),
             *(
                 TableCell("declared") if name in capabilities else TableCell("not declared", tone="quiet")

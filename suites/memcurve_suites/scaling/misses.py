@@ -12,7 +12,6 @@ from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, ranked_ids
 from memcurve_analysis.results import Results, Series, Stage, natural, series_order
 from memcurve_analysis.samples import FIRST_KINDS, MissSample, QuerySample
 from memcurve_analysis.views import Case, Cases, Quote
-from memcurve_results.privacy import text_was_left_out
 
 MOST_MISSES = 240
 _MOST_HITS = 10
@@ -88,7 +87,7 @@ def miss_cases(results: Results) -> Cases:
         f"This page holds {len(shown):,} of {total:,}"
     )
     lead += ": the first of each system, stage and class, and fewer of the controls" * (len(shown) < total)
-    if text_was_left_out(results.manifest):
+    if results.manifest.text_left_out:
         lead += ". Text was left out, so only ranks and sizes are shown."
     else:
         lead += ". Long texts are clipped; queries.jsonl has every question in full."

@@ -25,7 +25,6 @@ from memcurve_analysis.suites import find_suite
 from memcurve_models.chat.settings import ANSWER_TOKENS, ChatSettings
 from memcurve_results.bundle import Bundle, ensure_free, holds_run
 from memcurve_results.database import StoredRun
-from memcurve_results.privacy import text_was_left_out
 from memcurve_suites.api import SYNTHETIC
 from memcurve_suites.common.options import ReadingOptions
 
@@ -59,8 +58,8 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
         name_chats(manifest, records)
         _restate_plan(manifest, models, options)
         restated = _restated_kept_plan(manifest, options, home)
-        if UNDATED_NOTE not in manifest.notes and not any(True for _ in stored.samples("dates")):
-            manifest.notes.append(UNDATED_NOTE)
+        if "undated" not in manifest.notes_by_topic and not any(True for _ in stored.samples("dates")):
+            manifest.add_note("undated", UNDATED_NOTE)
         reading = RunReading(
             manifest=manifest,
             stored=stored,
@@ -110,7 +109,7 @@ def _refuse_unreadable(manifest: Manifest) -> None:
     run, suite = manifest.run, manifest.plan["suite"]
     if not find_suite(suite).scoring.tasks:
         raise InputError(f"Run {run} is of the {suite} suite, which is not read afterwards. Run it with --reader.")
-    if text_was_left_out(manifest):
+    if manifest.text_left_out:
         raise InputError(f"Run {run} came without its text. Read it in the lab that measured it.")
     if manifest.state in ("queued", "running"):
         raise InputError(f"Run {run} has not ended. Finish it first: memcurve resume {run}")

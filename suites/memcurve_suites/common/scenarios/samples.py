@@ -4,7 +4,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from memcurve_analysis.samples import Call, Sample
 
@@ -88,9 +88,9 @@ class RetrievalSample(OfStep, Call):
     hits: list[Record] = []
     blank: list[int] = []
     """The places, from 0, of the hits that have no text."""
-    by_text: dict[int, str] = Field(default={}, exclude_if=lambda events: not events)
+    by_text: dict[int, str] = {}
     """Where events are relevant: by the place of each hit that names no stored event, one that has its text."""
-    untraced: list[int] = Field(default=[], exclude_if=lambda places: not places)
+    untraced: list[int] = []
     """The places of the hits that might be relevant, though they earn nothing."""
     tokens: int = 0
     """In the hits' text."""
@@ -149,7 +149,7 @@ class CheckSample(OfStep):
     """The place of an earlier check that was to show the same text in the same way."""
     erased_by: Literal["call", "words"] | None = None
     """How the system was told to forget what a must-not is about."""
-    unsaid: bool = Field(default=False, exclude_if=lambda unsaid: not unsaid)
+    unsaid: bool = False
     """Whether it asks the evidence for text that no event has, as a check that was written for a reply may."""
     restarted: bool = False
     waited: bool = True

@@ -16,7 +16,6 @@ from memcurve_analysis.results import CUT_SHORT, Reading, Results, Series, Stage
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, fill, filled
 from memcurve_analysis.views import Views
-from memcurve_results.privacy import text_was_left_out
 from memcurve_suites.common.scenarios.figures import FAILURES, LEVELS
 from memcurve_suites.common.scenarios.results import Played, played
 from memcurve_suites.common.scenarios.samples import CheckSample, OfScenario, TranscriptSample
@@ -265,7 +264,7 @@ def _failure_table(results: Results, basis: Basis, shown: int, total: int) -> Ta
         f"{shown:,} of the {total:,} times that a scenario failed or had an error, each with its first such check. A "
         f"system's scenario stands here once, and a control's only if no other failed. {FAILURES} has every check "
         "that did not pass.",
-        text_was_left_out(results.manifest) and "Text was left out.",
+        results.manifest.text_left_out and "Text was left out.",
         basis.prefix and reader_words(results.manifest),
     )
     name = "_".join(filter(None, ("failures", "answers" if basis.prefix else "evidence", basis.imported)))
@@ -280,7 +279,7 @@ def _entries(results: Results, play: Played, check: CheckSample) -> Iterator[Tab
     yield TableCell(clip(about.title or about.scenario, 200), clip(named, 200))
     yield TableCell(clip(f"Step {check.step}: {demanded(check)}", 300), clip(f"{check.verdict}: {check.note}", 300))
     questions, texts = evidence(play, check)
-    if text_was_left_out(results.manifest) or check.verdict != "failed" or check.on == "disk":
+    if results.manifest.text_left_out or check.verdict != "failed" or check.on == "disk":
         yield NOTHING
     else:
         asked = " ".join(f"Asked: {clip(question, 200)}" for question in questions)

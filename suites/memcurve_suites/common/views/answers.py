@@ -13,7 +13,6 @@ from memcurve_analysis.reading.figures import question_scores
 from memcurve_analysis.reading.samples import AnswerSample, Decoy
 from memcurve_analysis.results import Results, Series, Stage, series_order
 from memcurve_analysis.tables import Column, Table, TableCell, columns_by, columns_of, fill
-from memcurve_results.privacy import text_was_left_out
 
 _QUALITY = {
     "answer_accuracy": "Accuracy",
@@ -133,7 +132,7 @@ class _Wrong(NamedTuple):
 
 def wrong_answer_table(results: Results) -> Table:
     """Without rows under `no_text`, which leaves nothing to read."""
-    wrong = () if text_was_left_out(results.manifest) else _wrong(results)
+    wrong = () if results.manifest.text_left_out else _wrong(results)
     chosen, total = in_turn(wrong, lambda one: (one.series, one.blame), _FOR_EACH_SYSTEM * len(results.series))
     lead = (
         f"{len(chosen):,} of {total:,}: the first of each system and cause, so their mix says nothing of how often "
