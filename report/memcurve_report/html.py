@@ -1,5 +1,6 @@
 """report.html: one page that needs nothing else."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from hashlib import sha256
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from memcurve_analysis import chat_models as models
 from memcurve_analysis.charts import (
@@ -157,8 +158,14 @@ def _templates(styles: Mapping[Series, Style]) -> Environment:
         "thousands": "{:,}".format,
         "plain": plain,
         "clip": clip,
+        "raise_marks": _raise_marks,
     }
     return templates
+
+
+def _raise_marks(text: str) -> Markup:
+    """Sets the footnote marks that end a cell in smaller type."""
+    return Markup(re.sub(r"(?: \[\d+\])+$", r"<sup>\g<0></sup>", escape(text)))
 
 
 def _asset(name: str) -> Markup:

@@ -18,7 +18,6 @@ from memcurve_analysis.projection.projecting import Gap, Projection
 from memcurve_analysis.redaction.rules import LEFT_OUT
 from memcurve_suites.api import Suite
 from memcurve_workloads.opening import FileOptions
-from memcurve_workloads.synthetic import MAX_EVENTS
 
 _KEPT_KEYS = ("workload", "questions", "k", "seed", "launcher", "limits", "models")
 _KEPT_OPTIONS = (*FileOptions.model_fields, "portuguese_share", "plant", "planted_share")
