@@ -202,6 +202,10 @@ class Manifest(BaseModel):
     """The kind and version of the database that took the samples. Its writes share the machine with the system."""
     plan: dict[str, Any]
     """With defaults filled in; `suite`, `k`, `repeats` and `seed` are always there."""
+    suite_folder: str | None = Field(default=None, exclude_if=lambda folder: folder is None)
+    """Of a suite that is not built in. It is never imported for being named here."""
+    suite_code: str | None = Field(default=None, exclude_if=lambda digest: digest is None)
+    """A digest of that folder's code."""
     workload: WorkloadRecord
     tokenizer: str
     """What counted `context_tokens`."""

@@ -265,7 +265,7 @@ class QuerySample(QuestionLabels, Call):
     """A question, its gold, and what came back."""
 
     kind: Literal["query"] = "query"
-    purpose: Literal["first", "warmup", "idle", "measured"]
+    purpose: Literal["first", "warmup", "idle", "measured", "variant"]
     """Only measured queries enter quality, context and latency figures."""
     question_id: str
     question: str

@@ -18,6 +18,7 @@ from memcurve.progress import Progress
 from memcurve.terminal import plain_console, printable, shown_progress
 from memcurve_analysis.manifest import Manifest, RunState
 from memcurve_analysis.results import Results
+from memcurve_analysis.suites import SuiteError, load_suite
 from memcurve_results.record import ResultsError, RunRecord
 from memcurve_workloads.model import WorkloadError
 
@@ -39,7 +40,7 @@ def _as_input_errors() -> Iterator[None]:
     """The packages below have errors of their own, and a caller should need to know one."""
     try:
         yield
-    except (ResultsError, WorkloadError) as error:
+    except (ResultsError, SuiteError, WorkloadError) as error:
         raise InputError(str(error)) from None
 
 
@@ -146,8 +147,13 @@ class Run:
 
 
 @_as_input_errors()
-def load(run: Place) -> Run:
-    """The run in a bundle's folder, or with an id in this lab. A changed bundle is refused."""
+def load(run: Place, *, suite: Place | None = None) -> Run:
+    """The run in a bundle's folder, or with an id in this lab. A changed bundle is refused.
+
+    `suite` is the folder of its suite, if that is neither built in nor known to this lab. Its code is run.
+    """
+    if suite:
+        load_suite(Path(suite))
     name = str(Path(run).expanduser()) if fspath(run).startswith("~") else fspath(run)
     if isinstance(run, PathLike) or is_folder(name):
         found = Run(str(Path(name).absolute()))

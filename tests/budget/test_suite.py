@@ -19,7 +19,7 @@ from memcurve_analysis.tokens import count_tokens
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_suites.budget.packing import SEPARATOR, pack
 from memcurve_suites.budget.tasks import reading_tasks
-from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_workloads.synthetic import SyntheticWorld
 from tests.budget.runs import row_of, run_here
 from tests.lab import ROOT
@@ -72,7 +72,7 @@ def test_gold_holds_more_answers_than_any_other_arm_and_no_memory_none(run):
 
 
 def test_the_history_controls_pack_the_whole_history_in_their_order_and_not_k_events(run):
-    by_id = dict(zip(Disguise(0).event_ids(0, range(300)), HISTORY, strict=True))
+    by_id = dict(zip(IdMapping(0).event_ids(0, range(300)), HISTORY, strict=True))
     for task in tasks_of(run, "history-in-order", 1000):
         assert [one.text for one in task.passages] == [piece.text for piece in pack(HISTORY, 1000)]
     for task in tasks_of(run, "history-hashed", 1000):

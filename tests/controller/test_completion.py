@@ -24,7 +24,7 @@ def offered(line):
         ("memcurve run --sta", ["--stages"]),
         ("memcurve run --system null --system sqlite-", ["sqlite-btree", "sqlite-fts", "sqlite-hybrid"]),
         ("memcurve run --system gold", ["gold-evidence"]),
-        ("memcurve run --suite ", sorted(SUITES)),
+        ("memcurve run --suite ", list(SUITES)),
         ("memcurve systems sqlite-f", ["sqlite-fts"]),
         ("memcurve check sqlite-f", ["sqlite-fts"]),
         ("memcurve check gold", []),

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memcurve_suites.common import encoding
-from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_suites.common.script import prepare_script
 from memcurve_workloads.opening import open_workload
 from memcurve_workloads.synthetic import SyntheticWorld
@@ -25,19 +25,19 @@ def replay(script, stage, start=0, stop=10**9, size=7):
 
 @given(st.integers(0, 2**62), st.sets(st.tuples(st.integers(0, 2**24 - 1), st.integers(0, 2**40 - 1))))
 def test_event_ids_never_collide(seed, places):
-    assert len({Disguise(seed).event_ids(history, [position])[0] for history, position in places}) == len(places)
+    assert len({IdMapping(seed).event_ids(history, [position])[0] for history, position in places}) == len(places)
 
 
 @given(st.integers(0, 2**62), st.integers(0, 2**24 - 1), st.integers(0, 2**40 - 1))
 def test_an_event_id_leads_back_to_its_place(seed, history, position):
-    disguise = Disguise(seed)
-    assert disguise.locate(disguise.event_ids(history, [position])[0]) == (history, position)
+    id_mapping = IdMapping(seed)
+    assert id_mapping.locate(id_mapping.event_ids(history, [position])[0]) == (history, position)
 
 
 def test_event_ids_do_not_sort_by_position_and_change_with_the_seed():
-    ids = Disguise(0).event_ids(0, range(10_000))
+    ids = IdMapping(0).event_ids(0, range(10_000))
     assert 0.48 < sum(a < b for a, b in pairwise(ids)) / len(ids) < 0.52
-    assert not set(ids) & set(Disguise(1).event_ids(0, range(10_000)))
+    assert not set(ids) & set(IdMapping(1).event_ids(0, range(10_000)))
 
 
 def test_stages_replay_each_event_once_and_in_order(tmp_path):

@@ -93,6 +93,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
     return {
         Manifest: {
             **dict.fromkeys(("run", "memcurve", "results_database", "tokenizer", "machine", "imported_from")),
+            "suite_code": None,
             "plan": plan,
             "chat_models": lambda _: {role: chat_model(role, one) for role, one in manifest.chat_models.items()},
             "notes": lambda _: [_NOTICE, *dict.fromkeys(map(own_note, manifest.notes))],

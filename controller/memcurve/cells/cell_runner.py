@@ -155,9 +155,9 @@ class CellRunner:
         return Recorder(self.stored, record.number, subject_of(self.manifest, record), self.script.agents)
 
     def _agents(self, salt: str) -> list[str]:
-        disguise, agents = self.script.disguise, max(self.script.agents, self.plan.chosen_suite.agents)
-        of_histories = (disguise.agent(history, salt) for history in range(agents))
-        return [disguise.scratch_agent(salt), *of_histories, *self.script.other_agents(salt)]
+        id_mapping, agents = self.script.id_mapping, max(self.script.agents, self.plan.chosen_suite.agents)
+        of_histories = (id_mapping.agent(history, salt) for history in range(agents))
+        return [id_mapping.scratch_agent(salt), *of_histories, *self.script.other_agents(salt)]
 
     def _folder(self, record: CellRecord) -> Path:
         return self.scratch / f"cell-{record.number}"

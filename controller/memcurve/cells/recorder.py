@@ -8,10 +8,9 @@ from memcurve.interrupts import shielded
 from memcurve_analysis.figures import Subject
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.measuring import measure_stage, measure_step
-from memcurve_analysis.samples import DatabaseServer, Sample, SizeSample, StageSample, WriteSample
+from memcurve_analysis.samples import DatabaseServer, Sample, SizeSample, StageSample, StepEnd, WriteSample
+from memcurve_analysis.suites import find_suite
 from memcurve_results.database import StoredRun
-from memcurve_suites.agents.metrics import FITTED
-from memcurve_suites.agents.samples import FinishedStep
 
 _FLUSH_EVERY_S = 1.0
 
@@ -56,7 +55,7 @@ class Recorder:
     def record(self, sample: Sample) -> None:
         if self.population is not None:
             sample.population = self.population
-        if isinstance(sample, StageSample | FinishedStep):
+        if isinstance(sample, StageSample | StepEnd):
             sample.beside_run = self.others_were_going()
         self._waiting.append(sample)
         self.on_sample(sample)
@@ -81,6 +80,7 @@ class Recorder:
             self.record(StageSample(stage=stage, agents=self._agents, events=self.events, outcome=outcome, note=note))
             self.flush()
             rows = measure_stage(self.subject, stage, self._stored.cell_samples(self._cell))
+            fitted = {one.name for one in find_suite(self.subject.suite).scoring.metrics if one.fitted}
             self._stored.add_measurements(
-                [row for row in rows if row.metric in FITTED or (row.stage, row.agents) not in self._saved_steps]
+                [row for row in rows if row.metric in fitted or (row.stage, row.agents) not in self._saved_steps]
             )

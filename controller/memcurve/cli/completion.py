@@ -14,12 +14,6 @@ def system_names() -> list[str]:
     return sorted([*packaged_names(), *CONTROLS])
 
 
-def suite_names() -> list[str]:
-    from memcurve_analysis import suites
-
-    return sorted(suites.suite_names())
-
-
 def data_set_names() -> list[str]:
     from memcurve.plans.data_sets import DATA_SETS
 

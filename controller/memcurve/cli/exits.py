@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import typer
 
 from memcurve.errors import CutShortError, InputError
+from memcurve_analysis.suites import SuiteError
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -18,7 +19,7 @@ def run_status(state: str) -> int:
 @contextmanager
 def explaining(*bad_input: type[Exception]) -> Iterator[None]:
     """What is not the program's fault gets a message and a status, not a traceback."""
-    kinds: tuple[type[Exception], ...] = (InputError, *bad_input)
+    kinds: tuple[type[Exception], ...] = (InputError, SuiteError, *bad_input)
     try:
         yield
     except kinds as error:

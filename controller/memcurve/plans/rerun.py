@@ -19,6 +19,7 @@ def rerun_plan(manifest: Manifest) -> str:
     for system, names in {cell.system: cell.env_names for cell in manifest.cells if cell.env_names}.items():
         comments.append(f"The `env` of {json.dumps(system)} is left out, as it may hold keys. Set {json.dumps(names)}.")
     plan = without_unset({key: value for key, value in manifest.plan.items() if key not in _OF_ONE_RUN})
+    plan["suite"] = manifest.suite_folder or plan["suite"]
     return "".join(f"# {line}\n" for line in comments) + yaml.safe_dump(plan, sort_keys=False, width=sys.maxsize)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memcurve.plans.candidates import Candidate
+from memcurve.plans.plan import Plan
 from memcurve_adapters.packages import Packages
 from memcurve_adapters.sources import files_digest, is_file, short_digest, source_files
 from memcurve_analysis.manifest import CellRecord
@@ -50,6 +51,11 @@ def version_of(
         elif value and parameter.type == "path":
             given += _of_path(Path(value), packaged=not own_folder)
     return Version(_code(parts, given), packages.versions)
+
+
+def suite_code(plan: Plan) -> str | None:
+    """Of a suite that is not built in."""
+    return code_digest(plan.suite_folder, ["__init__"]) if plan.suite_folder else None
 
 
 def joint_version(parts: Mapping[str, Version]) -> Version:

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
+from memcurve.plans.suites import SUITES
 from memcurve_analysis.manifest import CellRecord, Manifest, RunState
 from memcurve_results.queue import Job
 
@@ -99,8 +100,10 @@ def _as_job(manifest: Manifest | None) -> Job:
 
 def _ratio(manifest: Manifest, activity: Activity) -> float:
     sizes = [stage.events for stage in manifest.workload.stages]
-    # These start afresh for each stage.
-    events = sum(sizes) if manifest.plan["suite"] in ("agents", "load") else max(sizes, default=0)
+    # The lab need not have the code of another suite, and a progress bar is no reason to look for it.
+    suite = SUITES.get(manifest.plan["suite"])
+    afresh = suite and suite.outline(suite.options and suite.options()).fresh_stages
+    events = sum(sizes) if afresh else max(sizes, default=0)
     measured = 0.0
     for cell in manifest.cells:
         if cell.state in ("done", "error", "timeout", "stopped"):

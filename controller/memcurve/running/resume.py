@@ -14,7 +14,7 @@ from memcurve.models.gateway import embedder_record
 from memcurve.plans.candidates import Candidate, resolve_candidates
 from memcurve.plans.cluster_address import check_address
 from memcurve.plans.kept import has_kept_plan, keep_plan, kept_plan
-from memcurve.plans.versions import change_since
+from memcurve.plans.versions import change_since, suite_code
 from memcurve.progress import Progress
 from memcurve.running.execution import RESULT_STATES, RunResult, SetUp, measure_cells, set_up
 from memcurve_analysis.manifest import SCORING, CellRecord, Manifest
@@ -52,6 +52,8 @@ def resume_run(
         ensure_own(out, run)
         candidates = resolve_candidates(plan, lambda _: f"run {run}")
         earlier = database.run(run).manifest() if known else None
+        if earlier and earlier.suite_code != suite_code(plan):
+            raise InputError(f"The code of the suite in {plan.suite} has changed since run {run}, {_START_ANEW}.")
         ready = set_up(
             stack, plan, candidates, home, run, progress, labelled_only=labelled_only, resumed=True, earlier=earlier
         )

@@ -16,9 +16,11 @@ from memcurve.models.gateway import embedder_record
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.kept import drop_plan, keep_plan
 from memcurve.plans.plan import Plan
+from memcurve.plans.versions import suite_code
 from memcurve.progress import Progress
 from memcurve.running.execution import RunResult, measure_cells, set_up
 from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.suites import remember_suite
 from memcurve_analysis.tokens import TOKENIZER
 from memcurve_results import bundle
 from memcurve_results.deletion import delete_rows
@@ -48,6 +50,8 @@ def run_plan(
     started, run_id = datetime.now(UTC), run_id or new_run_id()
     out = plan.out or home.bundle(run_id)
     bundle.ensure_free(out)
+    # Before the preparation, which may take long enough for an edit.
+    code = suite_code(plan)
     with interruptible(), ExitStack() as stack:
         database = stack.enter_context(home.open_database())
         ready = set_up(stack, plan, candidates, home, run_id, progress, labelled_only=labelled_only, resumed=False)
@@ -56,7 +60,9 @@ def run_plan(
             state="running",
             started=started,
             memcurve=version("memcurve"),
-            plan=plan.model_dump(mode="json"),
+            plan=plan.model_dump(mode="json") | {"suite": plan.chosen_suite.name},
+            suite_folder=plan.suite if plan.suite_folder else None,
+            suite_code=code,
             workload=ready.workload,
             tokenizer=TOKENIZER,
             embedder=embedder_record(ready.site.gateway),
@@ -70,6 +76,8 @@ def run_plan(
             manifest.add_note("no_embedder", note)
         name_chats(manifest, ready.chat_models)
         keep_plan(home, run_id, plan)
+        if plan.suite_folder:
+            remember_suite(home.root, plan.chosen_suite.name, plan.suite_folder)
         stored = database.create_run(manifest)
         try:
             home.make_room(run_id, out)

@@ -50,10 +50,10 @@ class Agents:
 
     def run(self, steps: Sequence[Step], in_step: Callable[[int], AbstractContextManager[None]]) -> None:
         """The samples that are taken within `in_step(N)` are those of N agents."""
-        cell, scratch_agent = self._cell, self._script.disguise.scratch_agent(self._cell.agent_salt)
+        cell = self._cell
         with in_step(0):
             # A leak is one of this suite's figures, so it does not end the cell.
-            confirm_fresh(cell, self._name(0), scratch_agent, self._options.settle_timeout_s, may_leak=True)
+            confirm_fresh(cell, self._script.id_mapping, self._options.settle_timeout_s, may_leak=True)
             time.sleep(cell.info.idle_s)
             record_sizes(cell, self._stage, "baseline")
         for done, step in enumerate(steps, 1):
@@ -145,9 +145,9 @@ class Agents:
         for hit in query.hits:
             # An id that the lab found from the text proves no owner, since agents may have the same text.
             given = hit.event_ids if hit.traced in (None, "no") else []
-            places = [*filter(None, map(self._script.disguise.locate, given)), *step.stated_in(hit.text)]
+            places = [*filter(None, map(self._script.id_mapping.locate, given)), *step.stated_in(hit.text)]
             if owners := {agent for agent, position in places if agent < step.agents and position < self._stage}:
                 hit.owner = "own" if owners == {query.history} else "other"
 
     def _name(self, agent: int) -> str:
-        return self._script.disguise.agent(agent, self._cell.agent_salt)
+        return self._script.id_mapping.agent(agent, self._cell.agent_salt)

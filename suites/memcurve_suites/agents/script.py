@@ -14,7 +14,7 @@ from memcurve_analysis.manifest import StageRecord, WorkloadRecord
 from memcurve_suites.agents.options import AgentsOptions
 from memcurve_suites.api import SYNTHETIC, Preparation, Prepared
 from memcurve_suites.common.encoding import encode_events
-from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_suites.common.script import Script, Span, Stage, opening_words
 from memcurve_workloads.agents.namesakes import Namesakes
 from memcurve_workloads.agents.population import Population
@@ -61,14 +61,14 @@ def prepare_steps(
     advance: Callable[[int], None],
 ) -> AgentsScript:
     """`populations` has one for each number of events an agent. `advance` is told of each so many events."""
-    disguise, stages, steps = Disguise(seed), list[Stage](), dict[int, list[Step]]()
+    id_mapping, stages, steps = IdMapping(seed), list[Stage](), dict[int, list[Step]]()
     with spool.open("wb") as file:
         for length, population in populations.items():
             spans, fingerprint = list[Span](), sha256()
             for agent in range(counts[-1]):
                 spans.append(Span(agent, 0, length, file.tell()))
                 # Encoding takes nothing of a workload but its events.
-                for piece in encode_events(cast(Workload, population), disguise, agent, range(length), spool.parent):
+                for piece in encode_events(cast(Workload, population), id_mapping, agent, range(length), spool.parent):
                     file.write(piece)
                     fingerprint.update(piece)
                 advance(length)
@@ -93,7 +93,7 @@ def prepare_steps(
                 )
                 for before, agents, one in zip([0, *counts], counts, asked, strict=False)
             ]
-    return AgentsScript(spool, disguise, counts[-1], stages, steps=steps)
+    return AgentsScript(spool, id_mapping, counts[-1], stages, steps=steps)
 
 
 @dataclass(frozen=True, slots=True)

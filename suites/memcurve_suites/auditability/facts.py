@@ -8,7 +8,7 @@ from random import Random
 from typing import get_args
 
 from memcurve_contract.wire import Event, Source
-from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_suites.durability.events import invented_name
 
 AUDITED, STRANGER = HISTORIES = range(2)
@@ -45,7 +45,7 @@ class Planted:
     """The same for every system of a run."""
 
     def __init__(self, seed: int) -> None:
-        self._chance, self._disguise = Random(f"{seed} auditability"), Disguise(seed)
+        self._chance, self._id_mapping = Random(f"{seed} auditability"), IdMapping(seed)
         self._values = iter(self._chance.sample(range(10**7, 10**8), 100))
         self._number, self.now = 0, _START
         self.opening: list[Fact] = []
@@ -86,10 +86,10 @@ class Planted:
         self._number += 1
         self.now += timedelta(seconds=chance.randrange(600, 200_000))
         event = Event(
-            id=self._disguise.event_ids(AUDITED, [self._number])[0],
+            id=self._id_mapping.event_ids(AUDITED, [self._number])[0],
             text=chance.choice(templates).format(attribute=attribute, place=place, value=value),
             time=self.now,
-            session=self._disguise.session(AUDITED, str(self._number // 3)),
+            session=self._id_mapping.session(AUDITED, str(self._number // 3)),
             source=source,
         )
         return Fact(attribute, place, value, event)

@@ -12,7 +12,7 @@ from memcurve_suites.auditability.listing import inspectability, provenance
 from memcurve_suites.auditability.samples import NEEDS, Ability, AbilityTrial, Check
 from memcurve_suites.auditability.tampering import tamper_evidence
 from memcurve_suites.auditability.witness import Witness
-from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_suites.common.inspecting import confirm_fresh
 from memcurve_suites.common.script import Script, own_events
 from memcurve_suites.common.writing import settle, store
@@ -49,9 +49,9 @@ def run(lab: Lab[None], script: Script) -> None:
 
 
 def run_auditability(lab: Lab[Any], seed: int, settle_limit_s: float) -> None:
-    planted, disguise, cell = Planted(seed), Disguise(seed), lab.cell
-    agents = [disguise.agent(history, cell.agent_salt) for history in HISTORIES]
-    confirm_fresh(cell, agents[0], disguise.scratch_agent(cell.agent_salt), settle_limit_s)
+    planted, id_mapping, cell = Planted(seed), IdMapping(seed), lab.cell
+    agents = [id_mapping.agent(history, cell.agent_salt) for history in HISTORIES]
+    confirm_fresh(cell, id_mapping, settle_limit_s)
     events, size = _encoded(planted), cell.info.max_batch
     stage = len(events)
     for first in range(0, stage, size):

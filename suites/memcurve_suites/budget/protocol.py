@@ -9,7 +9,7 @@ import orjson
 from memcurve_analysis.controls import Control
 from memcurve_analysis.samples import QuerySample, Sample
 from memcurve_analysis.tokens import TOKENIZER, count_tokens
-from memcurve_suites.api import Cell, Lab, Preparation, Prepared, SuitePlan
+from memcurve_suites.api import Lab, Preparation, Prepared, SuitePlan
 from memcurve_suites.budget.evidence import packings, ranking_of
 from memcurve_suites.budget.options import BudgetOptions
 from memcurve_suites.budget.packing import SEPARATOR_TOKENS
@@ -19,9 +19,8 @@ from memcurve_suites.common.controls import History, control_samples, first_hits
 from memcurve_suites.common.dates import Dates
 from memcurve_suites.common.inspecting import confirm_fresh
 from memcurve_suites.common.losses import Losses
-from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
-from memcurve_suites.common.writing import consolidate, settle, store, warm_embeddings
+from memcurve_suites.common.writing import store_stage
 from memcurve_workloads.model import Question, WorkloadError
 
 _FROZEN = f"Each ranking was frozen once, and packed to every budget in {TOKENIZER} tokens."
@@ -38,16 +37,13 @@ def prepare(preparation: Preparation[BudgetOptions]) -> Prepared:
 
 def freeze_rankings(lab: Lab[BudgetOptions], script: Script) -> None:
     cell, k, budgets, options = lab.start(), lab.plan.k, lab.plan.own.budgets, lab.plan.options
-    agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
-    confirm_fresh(cell, agents[0], script.disguise.scratch_agent(cell.agent_salt), options.settle_timeout_s)
+    confirm_fresh(cell, script.id_mapping, options.settle_timeout_s)
 
     def add_packings(query: QuerySample) -> None:
         query.packed = packings(query, query.hits, budgets)
 
     for stage in script.stages:
-        if cell.uses_embeddings():
-            warm_embeddings(cell, script, stage)
-        _ingest(cell, script, stage, agents, options)
+        store_stage(cell, script, stage, options)
         asker = Asker(cell, script, stage.size, k, structured=options.structured, complete=add_packings)
         dates = Dates(script, stage.size)
         losses = Losses(cell, script, stage.size, asker.tracer, script.questions_after(stage))
@@ -59,17 +55,6 @@ def freeze_rankings(lab: Lab[BudgetOptions], script: Script) -> None:
         cell.record(losses.check())
         cell.record(dates.sample())
         cell.finish_stage(stage.size)
-
-
-def _ingest(cell: Cell, script: Script, stage: Stage, agents: Sequence[str], options: CommonOptions) -> None:
-    grown = [agents[span.history] for span in stage.spans]
-    with cell.phase("ingest", stage.size, stage.new_events) as advance:
-        for history, events in script.batches(stage, 0, stage.new_events, min(options.batch, cell.info.max_batch)):
-            store(cell, stage.size, "batch", agents[history], events)
-            advance(len(events))
-        settle(cell, grown, options.settle_timeout_s)
-        consolidate(cell, grown)
-        settle(cell, grown, options.settle_timeout_s)
 
 
 def play_control(plan: SuitePlan[BudgetOptions], script: Script, stage: Stage, control: Control) -> Iterator[Sample]:

@@ -13,7 +13,7 @@ from memcurve_suites.common.script import Script
 from memcurve_suites.common.tracing import Tracer
 from memcurve_workloads.model import Question, Structure
 
-Purpose = Literal["first", "warmup", "idle", "measured"]
+Purpose = Literal["first", "warmup", "idle", "measured", "variant"]
 
 _PINGS = 30
 _UNANSWERED_IN_A_ROW = 5
@@ -38,7 +38,7 @@ class Asker:
         asked: set[Hashable] | None = None,
     ) -> None:
         self._cell = cell
-        self._script, self._disguise = script, script.disguise
+        self._script, self._id_mapping = script, script.id_mapping
         self._stage = stage
         self._k = k
         self.tracer = Tracer(script, stage)
@@ -80,7 +80,7 @@ class Asker:
     def request(self, question: Question) -> RetrieveRequest:
         window = question.structure.window if question.structure and self._use("filter") == "sent" else None
         return RetrieveRequest(
-            agent=self._disguise.agent(question.history, self._cell.agent_salt),
+            agent=self._id_mapping.agent(question.history, self._cell.agent_salt),
             query=question.text,
             k=self._k,
             time=datetime.fromisoformat(question.time),
@@ -100,7 +100,7 @@ class Asker:
             true_events=sum(len(fact.positions) for fact in question.gold),
             true_count=len(question.gold) if structure.asks_number else None,
         )
-        agent = self._disguise.agent(question.history, self._cell.agent_salt)
+        agent = self._id_mapping.agent(question.history, self._cell.agent_salt)
         try:
             counted = self._cell.client.count(CountRequest(agent=agent, query=structure.count))
         except CallError as error:
@@ -174,7 +174,7 @@ def unanswered(question: Question, purpose: Purpose, script: Script, stage: int,
         answerable=question.answerable,
         answer_parts=list(question.answer_parts),
         gold=[
-            GoldFact(event_ids=script.disguise.event_ids(question.history, fact.positions), text=fact.text)
+            GoldFact(event_ids=script.id_mapping.event_ids(question.history, fact.positions), text=fact.text)
             for fact in question.gold
         ],
         filter=TimeFilter(after=window[0], before=window[1]) if window else None,

@@ -49,7 +49,7 @@ class History:
         self.control, self.script, self.stage, self.number = control, script, stage, number
         self.hashed = control == "history-hashed"
         self._length = script.lengths_at(stage)[number]
-        self._ids = script.disguise.event_ids(number, range(self._length)) if self.hashed else []
+        self._ids = script.id_mapping.event_ids(number, range(self._length)) if self.hashed else []
         self.dates: dict[str, str] = {}
         """Of the events that were taken, by id."""
 

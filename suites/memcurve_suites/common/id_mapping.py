@@ -13,7 +13,7 @@ _INVERSE: int = pow(_FACTOR, -1, 2**64)
 EVENT_ID = re.compile("e[0-9a-f]{16}")
 
 
-class Disguise:
+class IdMapping:
     """Keyed by the seed, so that every system of a run, and every rerun, sees the same names."""
 
     def __init__(self, seed: int) -> None:

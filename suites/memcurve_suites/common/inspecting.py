@@ -6,6 +6,7 @@ from memcurve_analysis.samples import Moment, ReportedComponent
 from memcurve_contract.client import CallError
 from memcurve_contract.wire import Event, RetrieveRequest
 from memcurve_suites.api import Cell, CellFailedError
+from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_suites.common.writing import settle
 
 _PROBE = Event(
@@ -17,8 +18,9 @@ _PROBE = Event(
 )
 
 
-def confirm_fresh(cell: Cell, agent: str, scratch_agent: str, settle_limit_s: float, *, may_leak: bool = False) -> None:
+def confirm_fresh(cell: Cell, ids: IdMapping, settle_limit_s: float, *, may_leak: bool = False) -> None:
     """Fails the cell unless it is empty and finds what it stores, so that a broken set-up never reads as low recall."""
+    agent, scratch_agent = ids.agent(0, cell.agent_salt), ids.scratch_agent(cell.agent_salt)
     if _finds_probe(cell, agent) or _finds_probe(cell, scratch_agent):
         raise CellFailedError("it returned hits for an agent that had stored nothing")
     cell.client.store(scratch_agent, [_PROBE])

@@ -216,7 +216,7 @@ class Losses:
                 return
 
     def _agent(self, history: int) -> str:
-        return self._script.disguise.agent(history, self._cell.agent_salt)
+        return self._script.id_mapping.agent(history, self._cell.agent_salt)
 
 
 def _held_in(memories: Sequence[ReturnedHit], events: Iterable[_Event]) -> Iterator[str]:

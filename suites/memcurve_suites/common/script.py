@@ -12,7 +12,7 @@ import orjson
 
 from memcurve_analysis.manifest import StageRecord, WorkloadRecord
 from memcurve_suites.common.encoding import encode_events
-from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_workloads.model import Question, Relation, Workload
 from memcurve_workloads.synthetic import SyntheticWorld
 
@@ -54,7 +54,7 @@ class Script:
     """The stages of a run. Events wait in a spool file, one JSON object a line, so memory stays flat."""
 
     spool: Path
-    disguise: Disguise
+    id_mapping: IdMapping
     agents: int
     stages: Sequence[Stage]
     relation: Callable[[Question, int], Relation] | None = None
@@ -66,7 +66,7 @@ class Script:
 
     def owner(self, event_id: str) -> int | None:
         """The history that an id belongs to, or None for one that the lab never gave out."""
-        history, position = self.disguise.locate(event_id) or (self.agents, 0)
+        history, position = self.id_mapping.locate(event_id) or (self.agents, 0)
         return history if history < self.agents and position < self.stages[-1].size else None
 
     def batches(self, stage: Stage, start: int, stop: int, size: int) -> Iterator[tuple[int, list[bytes]]]:
@@ -110,7 +110,7 @@ class Script:
 
     def position(self, event_id: str, history: int, stage: int) -> int | None:
         """Where an id stands in a history, or None if it is of another or of none that the stage can hold."""
-        owner, position = self.disguise.locate(event_id) or (None, 0)
+        owner, position = self.id_mapping.locate(event_id) or (None, 0)
         return position if owner == history and position < stage else None
 
 
@@ -130,7 +130,7 @@ def prepare_script(
     advance: Callable[[int], None],
 ) -> Script:
     """Writes the spool and chooses the questions. `advance` is told of each so many events."""
-    disguise, fingerprint = Disguise(seed), sha256()
+    id_mapping, fingerprint = IdMapping(seed), sha256()
     stages, before = [], _lengths_at(workload, 0)
     with spool.open("wb") as file:
         for size in sizes:
@@ -139,7 +139,7 @@ def prepare_script(
                 if start == stop:
                     continue
                 spans.append(Span(history, start, stop - start, file.tell()))
-                for piece in encode_events(workload, disguise, history, range(start, stop), spool.parent):
+                for piece in encode_events(workload, id_mapping, history, range(start, stop), spool.parent):
                     file.write(piece)
                     fingerprint.update(piece)
                     advance(piece.count(b"\n"))
@@ -154,7 +154,7 @@ def prepare_script(
             stages.append(Stage(record, spans, list(_warmups(workload, spans, warmups)), questions))
             before = lengths
     relation = workload.relation if isinstance(workload, SyntheticWorld) else None
-    return Script(spool, disguise, len(before), stages, relation)
+    return Script(spool, id_mapping, len(before), stages, relation)
 
 
 def _fingerprint(questions: Sequence[Question]) -> str:
@@ -186,5 +186,5 @@ def own_events(events: Sequence[bytes], seed: int, spool: Path) -> tuple[Script,
     """One stage, for a suite that writes its own events as it goes. These are the ones that every system gets."""
     digests = {"events_sha256": sha256(b"\n".join(events)).hexdigest(), "questions_sha256": sha256().hexdigest()}
     record = StageRecord(stage=len(events), events=len(events), questions=0, **digests)
-    script = Script(spool, Disguise(seed), 1, [Stage(record, [], [], [])])
+    script = Script(spool, IdMapping(seed), 1, [Stage(record, [], [], [])])
     return script, WorkloadRecord(name="synthetic", kind="synthetic", agents=1, stages=[record])

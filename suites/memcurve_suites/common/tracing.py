@@ -66,7 +66,7 @@ class Tracer:
             self._indexes[history] = hashes, np.argsort(hashes, kind="stable")
         hashes, order = self._indexes[history]
         first, last = (hashes.searchsorted(hash(text), side, order) for side in ("left", "right"))
-        return self._script.disguise.event_ids(history, order[first:last].tolist())
+        return self._script.id_mapping.event_ids(history, order[first:last].tolist())
 
     @cached_property
     def _lengths(self) -> dict[int, int]:

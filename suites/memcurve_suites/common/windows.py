@@ -38,7 +38,7 @@ def ask_in_windows(cell: Cell, aside: Aside, script: Script, stage: int, k: int)
     ((history, length),) = lengths.most_common(1)
     width = length // _PARTS
     windows = list(_windows(script, history, stage, length, k)) if width >= k else []
-    agent, replies = script.disguise.agent(history, cell.agent_salt), []
+    agent, replies = script.id_mapping.agent(history, cell.agent_salt), []
     for window, events in zip(windows, _sizes(script, history, stage, windows), strict=True):
         # Times that repeat or go backward can make a window far wider than was meant.
         if events > 2 * width or aside.over:

@@ -11,6 +11,7 @@ from memcurve_analysis.samples import WriteSample
 from memcurve_contract.client import CallError, Timed
 from memcurve_contract.wire import StoreReply
 from memcurve_suites.api import Cell, CellFailedError
+from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
 
 WARM_BATCH = 256
@@ -74,3 +75,17 @@ def consolidate(cell: Cell, agents: Iterable[str]) -> float | None:
     if "consolidate" not in cell.info.capabilities:
         return None
     return sum(cell.client.consolidate(agent).ms for agent in agents) / 1000
+
+
+def store_stage(cell: Cell, script: Script, stage: Stage, options: CommonOptions) -> None:
+    """Stores a stage's new events in bulk, and returns once they can be found. For a suite that does not time it."""
+    if cell.uses_embeddings():
+        warm_embeddings(cell, script, stage)
+    agents = {span.history: script.id_mapping.agent(span.history, cell.agent_salt) for span in stage.spans}
+    with cell.phase("ingest", stage.size, stage.new_events) as advance:
+        for history, events in script.batches(stage, 0, stage.new_events, min(options.batch, cell.info.max_batch)):
+            store(cell, stage.size, "batch", agents[history], events)
+            advance(len(events))
+        settle(cell, agents.values(), options.settle_timeout_s)
+        consolidate(cell, agents.values())
+        settle(cell, agents.values(), options.settle_timeout_s)

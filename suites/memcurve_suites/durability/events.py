@@ -8,7 +8,7 @@ from random import Random
 
 import orjson
 
-from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.id_mapping import IdMapping
 
 KILLED, CONCURRENT, CONTROL, CORRECTED = HISTORIES = range(4)
 """Each part of the suite has an agent of its own."""
@@ -31,8 +31,8 @@ class Diary:
     """One agent's events, numbered from 0 as they are made. All follows from the seed."""
 
     def __init__(self, seed: int, history: int, salt: str) -> None:
-        self._seed, self._history, self._disguise = seed, history, Disguise(seed)
-        self.agent = self._disguise.agent(history, salt)
+        self._seed, self._history, self._id_mapping = seed, history, IdMapping(seed)
+        self.agent = self._id_mapping.agent(history, salt)
         self.texts: list[str] = []
         self._marks: dict[str, int] = {}
 
@@ -53,7 +53,7 @@ class Diary:
         return [self.add(everyday(Random(f"{self._seed} event {n}"))) for n in range(first, first + count)]
 
     def ids(self, numbers: Sequence[int]) -> list[str]:
-        return self._disguise.event_ids(self._history, numbers)
+        return self._id_mapping.event_ids(self._history, numbers)
 
     def encoded(self, numbers: Sequence[int]) -> list[bytes]:
         return [
@@ -62,7 +62,7 @@ class Diary:
                     "id": event_id,
                     "text": self.texts[number],
                     "time": _START + timedelta(minutes=number),
-                    "session": self._disguise.session(self._history, str(number // _SESSION_EVENTS)),
+                    "session": self._id_mapping.session(self._history, str(number // _SESSION_EVENTS)),
                     "source": "user",
                     "metadata": {},
                 }
@@ -72,7 +72,7 @@ class Diary:
 
     def numbers_of(self, event_ids: Iterable[str], text: str = "") -> set[int]:
         """The events that a record stands for: by its ids, or failing that by the marks in its text."""
-        located = filter(None, map(self._disguise.locate, event_ids))
+        located = filter(None, map(self._id_mapping.locate, event_ids))
         by_id = {number for history, number in located if history == self._history and number < len(self.texts)}
         return by_id or {self._marks[mark] for mark in _MARK.findall(text) if mark in self._marks}
 

@@ -26,8 +26,7 @@ def prepare(preparation: Preparation[DurabilityOptions]) -> Prepared:
 
 def run(lab: Lab[DurabilityOptions], script: Script) -> None:
     stage, seed, own, options = script.stages[0].size, lab.plan.seed, lab.plan.own, lab.plan.options
-    disguise, salt = script.disguise, lab.start().agent_salt
-    confirm_fresh(lab.cell, disguise.agent(KILLED, salt), disguise.scratch_agent(salt), options.settle_timeout_s)
+    confirm_fresh(lab.start(), script.id_mapping, options.settle_timeout_s)
     crashes = CrashTrials(lab, stage, seed, own.kills, options)
     crashes.run()
     if lab.can_be_killed:

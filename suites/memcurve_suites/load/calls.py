@@ -10,7 +10,7 @@ from random import Random
 import orjson
 
 from memcurve_contract.wire import RetrieveRequest
-from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_suites.durability.events import everyday
 from memcurve_suites.load.generator import Call
 
@@ -51,7 +51,7 @@ class Calls:
         self._reads = [Call("retrieve", encoded(request), place) for place, request in enumerate(requests)]
         Random(f"{seed} order").shuffle(self._reads)
         self._latest = sorted(latest.items())
-        self._seed, self._salt, self._k, self._disguise = seed, salt, k, Disguise(seed)
+        self._seed, self._salt, self._k, self._id_mapping = seed, salt, k, IdMapping(seed)
         self._next = {"load": 0, "probe": 0}
 
     def mixed(self, count: int, write_share: float) -> list[Call]:
@@ -80,12 +80,12 @@ class Calls:
     def _note(self, number: int) -> Note:
         """It is about invented people and places, so it neither states nor supersedes anything that is asked."""
         history, time = self._latest[number // 2 % len(self._latest)]
-        (event_id,) = self._disguise.event_ids(history, [_FIRST_POSITION + number])
+        (event_id,) = self._id_mapping.event_ids(history, [_FIRST_POSITION + number])
         mark = "n" + blake2b(f"{self._seed} load {number}".encode(), digest_size=6).hexdigest()
         text = f"Note {mark}: {everyday(Random(f'{self._seed} load {number}'))}"
-        session = self._disguise.session(history, f"load {number // (2 * _SESSION_EVENTS)}")
+        session = self._id_mapping.session(history, f"load {number // (2 * _SESSION_EVENTS)}")
         event = {"id": event_id, "text": text, "time": time, "session": session, "source": "user", "metadata": {}}
-        agent = self._disguise.agent(history, self._salt)
+        agent = self._id_mapping.agent(history, self._salt)
         query = RetrieveRequest.model_validate({"agent": agent, "query": text, "k": self._k, "time": time})
         return Note(event_id, mark, agent, orjson.dumps(event), query)
 

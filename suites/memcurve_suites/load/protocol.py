@@ -54,8 +54,8 @@ def run_stage(
 
 def _fill(cell: Cell, script: Script, stage: Stage, options: CommonOptions) -> dict[int, str]:
     """Stores the whole history, and gives the time of each agent's last event."""
-    agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
-    confirm_fresh(cell, agents[0], script.disguise.scratch_agent(cell.agent_salt), options.settle_timeout_s)
+    agents = [script.id_mapping.agent(history, cell.agent_salt) for history in range(script.agents)]
+    confirm_fresh(cell, script.id_mapping, options.settle_timeout_s)
     spans = list(script.spans_until(stage.size))
     whole, latest = Stage(stage.record, spans, [], []), dict[int, str]()
     if cell.uses_embeddings():

@@ -107,5 +107,5 @@ def succeeded(reply: Reply) -> bool:
 
 def _owner(script: Script, event_id: str) -> int | None:
     """Also of an event that a load wrote."""
-    history, _ = script.disguise.locate(event_id) or (script.agents, 0)
+    history, _ = script.id_mapping.locate(event_id) or (script.agents, 0)
     return history if history < script.agents else None

@@ -42,7 +42,7 @@ class Trials:
     ) -> None:
         self._cell, self._endpoint, self._script, self._stage = cell, endpoint, script, stage
         self._questions, self._calls, self._own, self._options = questions, calls, own, options
-        self._agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
+        self._agents = [script.id_mapping.agent(history, cell.agent_salt) for history in range(script.agents)]
         (never_written,) = calls.probes(1)
         by_its_mark = never_written.query.model_copy(update={"query": never_written.mark})
         self._drain = Drain(cell, by_its_mark, own.p99_ms, options.timeout_s)

@@ -26,12 +26,11 @@ class Scaling:
         self._asked = set[Hashable]()
         self._k = k
         self._options = options
-        self._agents = [script.disguise.agent(history, cell.agent_salt) for history in range(script.agents)]
+        self._agents = [script.id_mapping.agent(history, cell.agent_salt) for history in range(script.agents)]
 
     def run(self) -> None:
         cell = self._cell
-        scratch_agent = self._script.disguise.scratch_agent(cell.agent_salt)
-        confirm_fresh(cell, self._agents[0], scratch_agent, self._options.settle_timeout_s)
+        confirm_fresh(cell, self._script.id_mapping, self._options.settle_timeout_s)
         time.sleep(cell.info.idle_s)
         record_sizes(cell, 0, "baseline")
         for stage in self._script.stages:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import memcurve
 from memcurve.cli.exits import FAILED, explaining
+from memcurve.cli.suite_option import SuiteFolders
 
 
 def command(
@@ -23,6 +24,7 @@ def command(
     ] = None,
     format: Annotated[str, Option(metavar="table|markdown|json", help="Of the output.")] = "table",
     every_metric: Annotated[bool, Option("--all", help="Show every metric, as JSON always does.")] = False,
+    suite: SuiteFolders = None,
 ) -> None:
     """Say whether B is better or worse than A, and gate on it."""
     with explaining():

@@ -2,9 +2,10 @@
 
 from memcurve.cli.commands.verify import Folder, Root
 from memcurve.cli.exits import explaining
+from memcurve.cli.suite_option import SuiteFolders
 
 
-def command(folder: Folder, root: Root = None) -> None:
+def command(folder: Folder, root: Root = None, suite: SuiteFolders = None) -> None:
     """Verify a bundle, and put its run into this lab."""
     from memcurve.bundles.importing import import_bundle
     from memcurve.cli.verdicts import verify_or_exit

@@ -6,11 +6,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from memcurve.cli.exits import explaining
+from memcurve.cli.suite_option import SuiteFolders
 
 
 def command(
     runs: Annotated[list[str], Argument(metavar="DIR|RUN…", help="Bundles, or ids of runs in this lab.")],
     out: Annotated[Path, Option(metavar="DIR", help="For the site. An earlier one there is replaced.")] = Path("site"),
+    suite: SuiteFolders = None,
 ) -> None:
     """Write a static site that ranks the runs' systems, with their cost and evidence."""
     from memcurve.cli.publishing import write_site

@@ -6,11 +6,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from memcurve.cli.exits import explaining
+from memcurve.cli.suite_option import SuiteFolders
 
 
 def command(
     run: Annotated[str, Argument(metavar="DIR|RUN", help="A run on LongMemEval that a reader has read.")],
     out: Annotated[Path, Option(metavar="DIR", help="For one file of each system, repeat and budget.")],
+    suite: SuiteFolders = None,
 ) -> None:
     """Write a reader's answers in the format that LongMemEval's judge reads."""
     from contextlib import ExitStack

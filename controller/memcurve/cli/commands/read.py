@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from memcurve.cli.exits import explaining
+from memcurve.cli.suite_option import SuiteFolders
 
 
 def command(
@@ -18,6 +19,7 @@ def command(
     mode: Annotated[Literal["cited", "plain"] | None, Option(help="With citations in JSON, or text alone.")] = None,
     cap: Annotated[str | None, Option(metavar="usd=N|tokens=N|calls=N", help="Stop at this spending on chat.")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="For the bundle. [default: where it is]")] = None,
+    suite: SuiteFolders = None,
 ) -> None:
     """Add or change a run's reader or judge, without measuring again."""
     from memcurve.cli.summary import print_summary

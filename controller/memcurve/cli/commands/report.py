@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from memcurve.cli.exits import explaining
+from memcurve.cli.suite_option import SuiteFolders
 
 
 def command(
@@ -17,6 +18,7 @@ def command(
         Path | None,
         Option(metavar="FILE|DIR", help="[default: figures-RUN/; for html alone, the one bundle or else this folder]"),
     ] = None,
+    suite: SuiteFolders = None,
 ) -> None:
     """Write the report of one or more runs again, or their figures for publishing."""
     from contextlib import ExitStack

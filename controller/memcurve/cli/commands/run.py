@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from memcurve.cli.completion import suite_names, system_names
+from memcurve.cli.completion import system_names
 from memcurve.cli.exits import explaining, run_status
+from memcurve_analysis.suites import DEFAULT_SUITE, suite_names
 
 
 def command(
@@ -21,9 +22,8 @@ def command(
     suite: Annotated[
         str | None,
         Option(
-            metavar="NAME",
-            help="scaling, agents, auditability, budget, coding, durability, knowledge, load or safety. "
-            "[default: scaling]",
+            metavar="NAME|FOLDER",
+            help=f"{', '.join(suite_names())}, or a suite's folder. [default: {DEFAULT_SUITE}]",
             autocompletion=suite_names,
         ),
     ] = None,

@@ -77,7 +77,7 @@ class Engine:
     def _confirm_working(self, lab: Lab[Any]) -> None:
         """A broken set-up must not read as a score of 0. A leak between agents is left for the scenarios to find."""
         cell, limit_s = lab.cell, self.options.settle_timeout_s
-        agent = self.script.disguise.scratch_agent(cell.agent_salt)
+        agent = self.script.id_mapping.scratch_agent(cell.agent_salt)
         cell.client.store(agent, [_FIRST_EVENT])
         settle(cell, [agent], limit_s)
         request = RetrieveRequest(agent=agent, query=_FIRST_EVENT.text, k=1, time=_FIRST_EVENT.time)

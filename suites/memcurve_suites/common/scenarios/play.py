@@ -49,7 +49,7 @@ class Play:
         holdings: Holdings,
     ) -> None:
         self.lab, self.scenario, self.number, self.stage = lab, script.scenarios[number - 1], number, stage
-        self._disguise, self.k, self.options = script.disguise, k, options
+        self._id_mapping, self.k, self.options = script.id_mapping, k, options
         self.agents = script.agent_names(number, stage, lab.cell.agent_salt)
         self._holdings = holdings
         self.step = 0
@@ -74,10 +74,10 @@ class Play:
         return own | {"stage": self.stage, "step": step}
 
     def event_id(self, utterance: Utterance) -> str:
-        return self._disguise.event_ids(self.number, [utterance.position])[0]
+        return self._id_mapping.event_ids(self.number, [utterance.position])[0]
 
     def session_id(self, label: str) -> str:
-        return self._disguise.session(self.number, label)
+        return self._id_mapping.session(self.number, label)
 
     def require(self, capability: str) -> None:
         if capability not in self.cell.info.capabilities:

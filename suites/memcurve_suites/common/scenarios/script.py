@@ -9,7 +9,7 @@ import orjson
 from pydantic import BaseModel
 
 from memcurve_analysis.manifest import StageRecord
-from memcurve_suites.common.id_mapping import Disguise
+from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_suites.common.script import Script, Stage, prepare_script
 from memcurve_workloads.scenarios.model import MAIN, Scenario
 from memcurve_workloads.synthetic import SyntheticWorld
@@ -27,9 +27,9 @@ class ScenarioScript(Script):
     def agent_names(self, number: int, stage: int, salt: str) -> dict[str, str]:
         """Of the scenario with this number, from 1. Each stage has its own, since a service may be slow to clear."""
         scenario, salt = self.scenarios[number - 1], f"{salt} {stage}"
-        names = {MAIN: self.disguise.agent(BACKGROUND if stage and not scenario.alone else number, salt)}
+        names = {MAIN: self.id_mapping.agent(BACKGROUND if stage and not scenario.alone else number, salt)}
         for label, extended in scenario.agents.items():
-            own = self.disguise.agent(number, f"{salt} {label}")
+            own = self.id_mapping.agent(number, f"{salt} {label}")
             names[label] = names[extended] + own[1:6] if extended else own
         return names
 
@@ -77,7 +77,7 @@ def prepare_scenarios(
     content = [asdict(replace(scenario, warnings=())) for scenario in scenarios]
     digest = sha256(orjson.dumps(content, default=_plain)).hexdigest()
     stages = [replace(one, record=one.record.model_copy(update={"questions_sha256": digest})) for one in stages]
-    return ScenarioScript(spool, Disguise(seed), 1, stages, scenarios=scenarios)
+    return ScenarioScript(spool, IdMapping(seed), 1, stages, scenarios=scenarios)
 
 
 def _plain(step: BaseModel) -> object:
