@@ -33,7 +33,7 @@ def mistype(text: str, share: float, chance: Random) -> str:
 
 def run(lab: Lab[TypoOptions], script: Script) -> None:
     plan, cell = lab.plan, lab.start()
-    confirm_fresh(cell, script.disguise, plan.options.settle_timeout_s)
+    confirm_fresh(cell, script.id_mapping, plan.options.settle_timeout_s)
     for stage in script.stages:
         store_stage(cell, script, stage, plan.options)
         # The text alone is sent, since a question's filter would have no typos.
