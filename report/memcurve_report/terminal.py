@@ -31,8 +31,7 @@ def print_summary(results: Results, console: Console, bundle: Path = Path()) -> 
 
 
 def print_table(table: Table, console: Console, *, details_below: bool = False) -> None:
-    drawn = _drawn(_words(table, details_below=details_below), prose=table.prose)
-    console.print(drawn, soft_wrap=False, markup=False, emoji=False, highlight=False)
+    console.print(_drawn(table, details_below), soft_wrap=False, markup=False, emoji=False, highlight=False)
 
 
 def summary_text(results: Results, bundle: Path = Path()) -> str:
@@ -86,18 +85,17 @@ def _html_row(tag: str, texts: list[str]) -> str:
     return f"<tr>{''.join(f'<{tag}>{escape(text)}</{tag}>' for text in texts)}</tr>"
 
 
-def _drawn(words: list[list[str]], *, prose: bool) -> rich.table.Table:
-    """With `prose`, the last column holds sentences, which may be wrapped."""
-    head, *rows = words
+def _drawn(table: Table, details_below: bool) -> rich.table.Table:
+    """In a table of prose, the last column holds the sentences."""
+    head, *rows = _words(table, details_below=details_below)
     drawn = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     drawn.add_column(head[0], overflow="fold")
-    for place, title in enumerate(head[1 : len(head) - prose], 1):
+    for place, title in enumerate(head[1 : len(head) - table.prose], 1):
         # On a narrow screen a long heading may be folded, but never a figure.
         lines, widest = _halves(title), max(len(row[place]) for row in rows)
-        drawn.add_column(
-            "\n".join(lines), justify="right", overflow="fold", no_wrap=max(map(len, lines)) <= max(widest, 9)
-        )
-    if prose:
+        whole = not details_below and max(map(len, lines)) <= max(widest, 9)
+        drawn.add_column("\n".join(lines), justify="right", overflow="fold", no_wrap=whole)
+    if table.prose:
         drawn.add_column(head[-1], overflow="fold")
     for row in rows:
         drawn.add_row(*row)

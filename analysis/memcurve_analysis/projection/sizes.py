@@ -37,7 +37,7 @@ class Surface:
             for events, rows in sorted(steps.items())
         }
         unseen = (row for row in evidence.rows if row.outcome == "not_measurable" and row.slice == ALL)
-        self._why_absent = next((row.note for row in unseen if row.metric in METRICS[quantity]), "")
+        self._unseen = next((row for row in unseen if row.metric in METRICS[quantity]), None)
 
     @property
     def measured(self) -> bool:
@@ -46,11 +46,11 @@ class Surface:
     @property
     def unmeasurable(self) -> bool:
         """Whether runs have tried and could not see it, so that another would not help."""
-        return bool(self._why_absent) and not self.measured
+        return self._unseen is not None and not self.measured
 
     def at(self, agents: int, events: float) -> Amount:
         if not self.measured:
-            return unknown(self._why_absent or "no scaling or agents run measured it")
+            return unknown(self._unseen.note if self._unseen else "no scaling or agents run measured it")
         if agents == self.scaling_agents and events not in self._crowds_with(agents):
             alone = self.by_events.at(events)
             if alone.high < inf or not self.by_agents:

@@ -49,9 +49,8 @@ class Cleaning:
 
     def services(self) -> Cleaned:
         if self.dry_run:
-            return Cleaned(
-                f"would sweep after {counted(len(list(hosted_cells.abandoned(self.home))), 'cell', 'cells')}"
-            )
+            cells = len(list(hosted_cells.abandoned(self.home)))
+            return Cleaned(f"would sweep after {counted(cells, 'cell', 'cells')}")
         environment = {name: value for name, value in os.environ.items() if not name.startswith("MEMCURVE_")}
         # Also clears away the folders of dead runs.
         with self.home.occupy(f"clean-{secrets.token_hex(4)}"):
