@@ -6,6 +6,7 @@ from typing import Any
 from memcurve_analysis.facts import ERRORS, LEFT_OUT, LOWER_BOUND, UNSUPPORTED, Facts, flagged
 from memcurve_analysis.measurements import Measurement
 
+_DOUBTS = ("not linear", "within noise")
 _REPEATS = re.compile(r"mean of (\d+) of (\d+) repeats")
 _LAW = re.compile(r"(constant|log|linear|power): ")
 _SAID_BY_FACTS = re.compile(r"mean of (\d+) of \1 repeats|scripted model|\w+: the scripted model, a stand-in")
@@ -84,3 +85,10 @@ def public_note(row: Measurement, *, fitted: bool) -> str:
     if row.outcome in ("error", "timeout", "stopped"):
         return "the report gives the reason"
     return "; ".join(filter(_OF_A_FIT.match, row.note.split("; "))) if fitted else _FIRST_ERROR.sub("", row.note)
+
+
+def doubts_of(row: Measurement) -> list[str]:
+    """The remarks that cast doubt on a figure. Each repeat gives its own in a flag's words, and one tells enough."""
+    remarks = row.note.split("; ")
+    first = {next((one for one in remarks if one.startswith(flag)), "") for flag in row.facts.flags if flag in _DOUBTS}
+    return [one for one in remarks_of(row.note) if one in first or LOWER_BOUND in one or _REPEATS.fullmatch(one)]

@@ -350,17 +350,17 @@ class Results:
         wanted = repeat or (1 if self.repeats == 1 else None)
         rows = self._all_rows(metric, series, stage, slice)
         row = next((row for row in rows if row.repeat == wanted), None)
-        return self._reading(row, series, stage) if row else Reading(series=series, stage=stage, unit="")
+        return self.reading_of(row, series, stage) if row else Reading(series=series, stage=stage, unit="")
 
     def readings(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Reading]:
         """Never empty: where there is no row, there is a gap with the best reason known."""
         rows = self.rows(metric, series, stage, slice)
         if rows:
-            return [self._reading(row, series, stage) for row in rows]
+            return [self.reading_of(row, series, stage) for row in rows]
         if stage.axis.searched:
             return [Reading(series=series, stage=stage, unit=self.metrics[metric].unit, gap=NOT_TRIED)]
         if whole := next((row for row in self.rows(metric, series, stage) if row.value is None and row.note), None):
-            return [replace(self._reading(whole, series, stage), n=0, repeat=None, reported=False)]
+            return [replace(self.reading_of(whole, series, stage), n=0, repeat=None, reported=False)]
         remark = f"Missing: {self._why_no_row(series)}"
         return [Reading(series=series, stage=stage, unit=self.metrics[metric].unit, remarks=(remark,))]
 
@@ -370,7 +370,7 @@ class Results:
                 return cell.note or "the cell had not got this far"
         return "the run has no such figure"
 
-    def _reading(self, row: Measurement, series: Series, stage: Stage) -> Reading:
+    def reading_of(self, row: Measurement, series: Series, stage: Stage) -> Reading:
         return Reading(
             series=series,
             stage=stage,

@@ -1,9 +1,11 @@
 """What a suite shows of a run, as plain data. The report and the terminal draw it, and know no suite."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from memcurve_analysis.boards import Board
 from memcurve_analysis.charts import Chart, Topic, has_figures
+from memcurve_analysis.findings.model import AbilityScore, Answer
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import Results, Series, Stage
@@ -126,3 +128,12 @@ class Views:
     """Without a run: all charts that one that asks for k hits can have."""
     stages: Callable[[Manifest, list[Stage]], list[Stage]] = lambda _, stages: stages
     """A run's stages from its history sizes, for a suite that narrows each."""
+
+    answers: Callable[[Sequence[Results]], Iterable[Answer]] = lambda _: ()
+    """Those of the nine questions that a built-in suite answers, given the runs of all suites."""
+    ability: AbilityScore | None = None
+    """Its column in the table of what tests showed, for the ninth."""
+    board: Board | None = None
+    """Its part of the leaderboard."""
+    unranked: Callable[[Results], str] = lambda _: ""
+    """Why no system of a run is ranked, if so."""

@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass
 from io import StringIO
 
 from memcurve_analysis.charts import Chart, Topic, chart_baseline, chart_readings, chart_series, chart_stages
-from memcurve_analysis.findings.model import Findings
 from memcurve_analysis.laws import chart_laws
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import Reading, Results
@@ -17,7 +16,7 @@ from memcurve_report.captions import caption, provenance, table_caption
 from memcurve_report.contents import closing_sections, opening_sections, standing
 from memcurve_report.findings import plots
 from memcurve_report.findings.markdown import report_markdown
-from memcurve_report.findings.questions import answer_questions
+from memcurve_report.findings.questions import Findings, answer_questions
 from memcurve_report.markup import escape, markdown_table, one_line, table_and_notes
 from memcurve_report.pictures import PictureFormat, draw_picture, draw_table
 from memcurve_report.styles import assign_styles

@@ -7,22 +7,22 @@ from memcurve.errors import InputError
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.results import Series
+from memcurve_analysis.results import Results, Series
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_report.findings.plots import picture
 from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape
 from study.layout import Study
 from study.pages.coverage import machines
-from study.pages.results import Measured, StudyResults, each_series, entry, table_blocks
+from study.pages.results import Parts, cell, each_series, figure, histories, named, reached, synthetic, table_blocks
 
 CHART = "headline.svg"
 _CHARTED = ("recall", "storage", "agent")
 
 
-def chart(study: Study, results: StudyResults) -> tuple[str, bytes] | None:
+def chart(study: Study, parts: Parts) -> tuple[str, bytes] | None:
     """The block and the picture of the headline systems alone, as the study's own charts come in several panels."""
-    runs = [_only(study.headline, part) for part in results.parts.values() if part.synthetic]
+    runs = [_only(study.headline, part) for part in synthetic(parts).values()]
     findings = answer_questions((manifest, rows) for manifest, rows in runs if rows)
     answers = {answer.name: answer for answer in findings.answers}
     for finding in (finding for name in _CHARTED for finding in answers[name].findings):
@@ -32,18 +32,20 @@ def chart(study: Study, results: StudyResults) -> tuple[str, bytes] | None:
     return None
 
 
-def _only(systems: Sequence[str], part: Measured) -> tuple[Manifest, list[Measurement]]:
+def _only(systems: Sequence[str], part: Results) -> tuple[Manifest, list[Measurement]]:
     cells = [cell for cell in part.manifest.cells if cell.system in systems]
-    return part.manifest.model_copy(update={"cells": cells}), [row for row in part.rows if row.system in systems]
+    return part.manifest.model_copy(update={"cells": cells}), [
+        row for row in part.measurements if row.system in systems
+    ]
 
 
-def figures_block(study: Study, results: StudyResults) -> str:
-    extent = f"{len(results.parts)} of the {len(study.parts)} parts of [the study](study/README.md) are measured"
-    if not results.parts:
+def figures_block(study: Study, parts: Parts) -> str:
+    extent = f"{len(parts)} of the {len(study.parts)} parts of [the study](study/README.md) are measured"
+    if not parts:
         return f"{extent}. `make study` runs them."
-    opening = "[The study](study/README.md) was measured" if len(results.parts) == len(study.parts) else f"{extent},"
-    lead = f"{opening} on {'; and on '.join(machines(results))}. Its page gives the limits and the intervals."
-    tables = [_histories(study.headline, results.of("scaling")), _agents(study.headline, results.of("agents"))]
+    opening = "[The study](study/README.md) was measured" if len(parts) == len(study.parts) else f"{extent},"
+    lead = f"{opening} on {'; and on '.join(machines(parts))}. Its page gives the limits and the intervals."
+    tables = [_histories(study.headline, histories(parts)), _agents(study.headline, named(parts, "agents"))]
     return "\n\n".join([lead, *(block for table in tables if table.rows for block in table_blocks(table))])
 
 
@@ -59,8 +61,8 @@ def with_blocks(page: str, blocks: Mapping[str, str]) -> str:
     return page
 
 
-def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Table:
-    recall = parts[0].recall if parts else ""
+def _histories(names: Sequence[str], parts: Parts) -> Table:
+    recall = next((part.recall for part in parts.values()), "")
     columns = {
         recall: recall,
         "disk": "disk_without_logs_bytes",
@@ -73,24 +75,26 @@ def _histories(names: Sequence[str], parts: Sequence[Measured]) -> Table:
     )
     table = Table("histories", "", lead, ["events", "repeats", *columns])
     for name in names:
-        reached = [
-            (last.stage or 0, part, series)
+        ends = [
+            (last.stage.per_agent, part, series)
             for part, series in each_series(parts)
-            if series.system == name and (last := part.reached(series, recall))
+            if series.system == name and (last := reached(part, series, recall))
         ]
-        if reached:
-            stage, part, series = max(reached, key=lambda one: (one[0], one[1].repeats))
-            cells = [entry(table, part.figure(series, one, stage=stage), interval=False) for one in columns.values()]
+        if ends:
+            stage, part, series = max(ends, key=lambda one: (one[0], one[1].repeats))
+            cells = [cell(table, figure(part, series, one, stage=stage), interval=False) for one in columns.values()]
             table.add(Series(name, ""), TableCell(format_count(stage)), TableCell(str(part.repeats)), *cells)
     return table
 
 
-def _agents(names: Sequence[str], parts: Sequence[Measured]) -> Table:
+def _agents(names: Sequence[str], parts: Parts) -> Table:
     columns = {"disk an agent": "disk_bytes_per_agent", "RAM an agent": "ram_bytes_per_agent"}
     table = Table("agents", "", "What one more agent costs.", ["agents", "events each", "repeats", *columns])
     for part, series in each_series(parts):
-        if series.system in names and (last := part.reached(series, "ram_idle_bytes")):
-            sizes = (TableCell(format_count(size)) for size in (last.agents, last.stage or 0, part.repeats))
-            cells = (entry(table, part.figure(series, metric), interval=False) for metric in columns.values())
+        if series.system in names and (last := reached(part, series, "ram_idle_bytes")):
+            sizes = (
+                TableCell(format_count(size)) for size in (last.stage.agents or 0, last.stage.per_agent, part.repeats)
+            )
+            cells = (cell(table, figure(part, series, metric), interval=False) for metric in columns.values())
             table.add(Series(series.system, ""), *sizes, *cells)
     return table

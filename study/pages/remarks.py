@@ -13,7 +13,11 @@ from memcurve.plans.plan import Count
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL
 from study.layout import Strict, Study, read_yaml
-from study.pages.results import StudyResults
+from study.pages.results import (
+    Parts,
+    each_series,
+    figure,
+)
 
 _COUNT: TypeAdapter[int] = TypeAdapter(Count)
 _FILLED_IN = re.compile(r"\{\{.*?\}\}|`.*?`|\]\(.*?\)", re.DOTALL)
@@ -21,7 +25,7 @@ _TYPED_FIGURE = re.compile(r"\d\.\d+|\d[\d,]*\s*(?:%|(?:[kMGT]i?B|B|bytes|ms|s|s
 
 
 class Remark(Strict):
-    """An entry of remarks.yaml."""
+    """An cell of remarks.yaml."""
 
     section: str
     parts: list[str]
@@ -57,7 +61,7 @@ class Figure:
         return self.value > float(other)
 
 
-def remarks_by_section(study: Study, results: StudyResults, sections: Collection[str]) -> dict[str, list[str]]:
+def remarks_by_section(study: Study, parts: Parts, sections: Collection[str]) -> dict[str, list[str]]:
     """As Markdown."""
     path = study.folder / "remarks.yaml"
     shown: dict[str, list[str]] = defaultdict(list)
@@ -68,26 +72,24 @@ def remarks_by_section(study: Study, results: StudyResults, sections: Collection
                 raise InputError(f"there is no section {remark.section!r}. {suggest(remark.section, sections)}")
             if typed := _TYPED_FIGURE.search(_FILLED_IN.sub("", remark.text)):
                 raise InputError(f"{typed[0]!r} is typed by hand. Write it as {{{{ figure(SYSTEM, METRIC) }}}}.")
-            if set(remark.parts) <= results.parts.keys():
-                shown[remark.section].append(_filled(remark, results))
+            if set(remark.parts) <= parts.keys():
+                shown[remark.section].append(_filled(remark, parts))
         except (InputError, TemplateError, ValueError, TypeError, ZeroDivisionError) as error:
             raise InputError(f"{path}, remark {number}: {error}") from None
     return shown
 
 
-def _filled(remark: Remark, results: StudyResults) -> str:
-    def figure(system: str, metric: str, slice: str = ALL, **sizes: str | int) -> Figure:
+def _filled(remark: Remark, parts: Parts) -> str:
+    def look_up(system: str, metric: str, slice: str = ALL, **sizes: str | int) -> Figure:
         counts = {name: _COUNT.validate_python(size) for name, size in sizes.items()}
-        parts = [results.parts[name] for name in remark.parts]
-        rows = [
-            part.figure(one, metric, slice, **counts) for part in parts for one in part.series if one.system == system
-        ]
-        found = [Figure(row.value, row.unit) for row in rows if row and row.value is not None]
+        own = each_series({name: parts[name] for name in remark.parts})
+        readings = (figure(part, one, metric, slice, **counts) for part, one in own if one.system == system)
+        found = [Figure(one.value, one.unit) for one in readings if one and one.value is not None]
         if len(found) != 1:
             raise InputError(f"its parts have {len(found)} values of {metric} for {system}, not one. Correct it.")
         return found[0]
 
     environment = Environment(undefined=StrictUndefined)
-    if not environment.compile_expression(remark.holds, undefined_to_none=False)(figure=figure):
+    if not environment.compile_expression(remark.holds, undefined_to_none=False)(figure=look_up):
         raise InputError(f"the measurements contradict it: {remark.holds.strip()} is false. Rewrite it.")
-    return " ".join(environment.from_string(remark.text).render(figure=figure).split())
+    return " ".join(environment.from_string(remark.text).render(figure=look_up).split())

@@ -5,9 +5,9 @@ import pytest
 
 from memcurve_analysis.charts import chart_readings
 from memcurve_analysis.results import Results
+from memcurve_analysis.suites import find_suite
 from memcurve_report.drawing import draw_curves, fit_scale
 from memcurve_report.exports import render_json, render_markdown
-from memcurve_report.leaderboard.site import has_board, numbered
 from memcurve_report.styles import assign_styles
 from tests.report import pages
 from tests.report.crowded_runs import STOPPED, agents_run, load_run
@@ -110,4 +110,4 @@ def test_beside_a_scaling_run_they_draw_nothing_against_events_and_enter_no_lead
     assert charts[0] == json.loads(render_json(runs[:1]))["runs"][0]["charts"]
     for found, axes in ((charts[1], {"agents"}), (charts[2], {"rate", "concurrency"})):
         assert found and all(axes & set(point) for chart in found for point in chart["points"])
-    assert [has_board(run) for run in numbered(runs)] == [True, False, False]
+    assert [bool(find_suite(run.manifest().plan["suite"]).views.board) for run in runs] == [True, False, False]

@@ -1,7 +1,7 @@
 """Which scores get a place on the leaderboard."""
 
-from memcurve_report.leaderboard.boards import boards
-from memcurve_report.leaderboard.site import numbered, site_files
+from memcurve_analysis.results import Results
+from memcurve_report.leaderboard import site_files, standings
 from tests.compare.test_scenarios import played
 from tests.report.suite_runs import run_of
 
@@ -11,13 +11,13 @@ def runs_of(samples, repeats=1):
     run.record.plan["systems"] = []
     for cell in run.record.cells:
         cell.state = "done" if samples[cell.system, cell.repeat][-1].outcome == "ok" else "error"
-    return numbered([run])
+    return [run]
 
 
 def places(runs):
     """In deletion, and in isolation."""
-    (board,) = boards(runs)
-    return {row.series.system: [score.place for score in row.scores] for row in board.rankings[0].rows}
+    (board,) = standings({1: Results.of(runs[0])})
+    return {row.series.system: [score.place for score in row.scores] for row in board.tables[0][1]}
 
 
 def test_a_rate_over_fewer_checks_gets_no_place():

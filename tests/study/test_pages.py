@@ -7,7 +7,7 @@ from memcurve.errors import InputError
 from study.pages.building import build_pages, drifted, write_pages
 from study.pages.headline import with_blocks
 from study.pages.remarks import remarks_by_section
-from study.pages.results import StudyResults
+from study.pages.results import read_parts
 from tests.report.runs import System
 from tests.study.studies import keep_run, make_study, publishable_run
 
@@ -27,7 +27,7 @@ def half_measured(root):
 
 def remarks(study, **remark):
     (study.folder / "remarks.yaml").write_text(yaml.safe_dump([{"section": "storage", "parts": ["first"]} | remark]))
-    return remarks_by_section(study, StudyResults.read(study), ["storage"])["storage"]
+    return remarks_by_section(study, read_parts(study), ["storage"])["storage"]
 
 
 def test_a_study_with_no_parts_claims_nothing(tmp_path):

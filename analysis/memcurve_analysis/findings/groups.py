@@ -3,7 +3,7 @@
 A system's figure is from whichever of some like runs measured it best. Nothing is pooled.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,31 +11,35 @@ from memcurve_analysis.comparison.protocol import protocol_differences
 from memcurve_analysis.formatting import counted, format_count
 from memcurve_analysis.machines import Machine, hardware, machines_of
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.results import Reading, Results, Series, Stage, series_order
-from memcurve_report.leaderboard.entrants import why_unranked
-from memcurve_suites.agents.metrics import AGENTS
+from memcurve_analysis.results import CONTROLS, Reading, Results, Series, Stage, series_order
 
 CUT_SHORT = ("stopped", "error", "timeout")
 NOT_RUN = "not run"
 
 
+_REFERENCE = "supersede"
 _SYNTHETIC = "synthetic"
 _HARDWARE = {"cpu": "{}", "cores": "{} cores", "ram_bytes": "{} RAM", "gpu": "GPU {}", "os": "{}"}
-_FREE = ("stages", "options.timeout_s", "options.settle_timeout_s", "options.single_writes", "options.agents")
+_FREE = ("stages", "options.timeout_s", "options.settle_timeout_s", "options.single_writes")
 """They decide how far a system gets and how large an n is, and not what a figure is of."""
 _OF_TIMING = ("options.idle_s", "options.warmups")
 _OF_QUESTIONS = ("questions at stage", "fingerprint of the questions")
-_OF_AGENTS = ("agents", "options.events_per_agent", "fingerprint of the", "questions at stage")
 
 
-class Run(Results):
-    """A view, as the findings use it."""
-
-    def reading_of(self, row: Measurement, series: Series, stage: Stage) -> Reading:
-        return self._reading(row, series, stage)
-
-    def unranked(self, series: Series) -> str:
-        return why_unranked(self, series, by_model=False)
+def why_unranked(run: Results, series: Series, *, by_model: bool = False) -> str:
+    """Empty for one that is ranked. `by_model` says that the scores rest on the run's reader."""
+    # A plan may give a system any name.
+    entries = (entry for entry in run.manifest.plan.get("systems", []) if entry["name"] == series.system)
+    used = {str(member.get("use")) for entry in entries for member in entry.get("fuse") or [entry]}
+    reader = run.manifest.chat_models.get("reader")
+    reasons = {
+        "a control": series.control or (used and used <= set(CONTROLS)),
+        "the lab's own reference": _REFERENCE in used,
+        "tested against a stand-in alone": series.client_only,
+        "on the scripted model, a stand-in": any(cell.scripted for cell in run.cells(series))
+        or (by_model and reader and reader.scripted),
+    }
+    return next((reason for reason, holds in reasons.items() if holds), run.views.unranked(run))
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +47,8 @@ class System:
     """One system, with the runs that have it: the one with the most repeats first."""
 
     series: Series
-    runs: Sequence[Run]
-    _sources: dict[tuple[str, Stage, str], Run | None] = field(default_factory=dict, repr=False)
+    runs: Sequence[Results]
+    _sources: dict[tuple[str, Stage, str], Results | None] = field(default_factory=dict, repr=False)
 
     @property
     def label(self) -> str:
@@ -53,14 +57,14 @@ class System:
     @cached_property
     def unranked(self) -> str:
         """Why no sentence sets it against the others, if so."""
-        return next(filter(None, (run.unranked(self.series) for run in self.runs)), "")
+        return next(filter(None, (why_unranked(run, self.series) for run in self.runs)), "")
 
     @cached_property
     def stages(self) -> list[Stage]:
         """Those at which it was meant to be measured."""
         return sorted({stage for run in self.runs for stage in run.stages}, key=lambda stage: stage.per_agent)
 
-    def source(self, metric: str, stage: Stage, slice: str = ALL) -> Run | None:
+    def source(self, metric: str, stage: Stage, slice: str = ALL) -> Results | None:
         """The run that gives a figure."""
         if (metric, stage, slice) not in self._sources:
             having = (run for run in self.runs if run.value(metric, self.series, stage, slice) is not None)
@@ -115,7 +119,7 @@ class System:
     def _reached(self) -> int:
         return max((stage.per_agent for run in self.runs if (stage := self._finished(run))), default=0)
 
-    def _finished(self, run: Run) -> Stage | None:
+    def _finished(self, run: Results) -> Stage | None:
         def whole(stage: Stage) -> bool:
             return any(row.outcome not in CUT_SHORT for row in run.repeat_rows(run.recall, self.series, stage))
 
@@ -128,21 +132,16 @@ def amount(reading: Reading) -> float:
     return reading.value
 
 
-def capped(reading: Reading) -> bool:
-    """Whether timeouts made it a lower bound."""
-    return reading.facts.lower_bound
-
-
 def direction(a: Reading, b: Reading) -> int | None:
     """1 or -1 where b's interval lies wholly over or under a's, 0 where they overlap, and None where one has none."""
     if not (a.interval and b.interval):
         return None
-    if b.interval[0] > a.interval[1] and not capped(a):
+    if b.interval[0] > a.interval[1] and not a.facts.lower_bound:
         return 1
-    return -1 if b.interval[1] < a.interval[0] and not capped(b) else 0
+    return -1 if b.interval[1] < a.interval[0] and not b.facts.lower_bound else 0
 
 
-_Member = tuple[Run, Series]
+_Member = tuple[Results, Series]
 
 
 @dataclass(frozen=True)
@@ -154,9 +153,11 @@ class Group:
     """In words, where the figures depend on it."""
     apart: str = ""
     """What keeps it from a larger one of the same workload."""
+    sized: bool = False
+    """Whether its basis gives the sizes of the history."""
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[Results]:
         return list(dict.fromkeys(run for system in self.systems for run in system.runs))
 
     @cached_property
@@ -184,7 +185,7 @@ class Group:
         )
         embedder = next((run.manifest.embedder.name for run in self.runs if run.manifest.embedder), "")
         said = [f"The {workload.name} workload"]
-        if self.runs[0].scaling:
+        if self.sized:
             said.append(f"{sizes} events" + (f" over {workload.agents:,} agents" if workload.agents > 1 else ""))
         said += [f"k = {self.k}", embedder and f"embedder {embedder}", self.machine]
         said.append(f"from {counted(len(self.runs), 'run', 'runs')}" if len(self.runs) > 1 else "")
@@ -212,11 +213,22 @@ class Group:
         return least is not None and least > self.chance(recall.stage)
 
 
-def like_groups(runs: Iterable[Run], suite: str, *, asked: bool, timed: bool) -> list[Group]:
-    """The largest first. `asked` says that the figures depend on the questions, and `timed` on the machine."""
+def like_groups(
+    runs: Iterable[Results],
+    *,
+    asked: bool,
+    timed: bool,
+    sized: bool = False,
+    free: Callable[[Results], set[str]] = lambda _: set(),
+) -> list[Group]:
+    """Of runs of one suite, the largest first.
+
+    `asked` says that the figures depend on the questions, and `timed` on the machine. `free` gives the beginnings of
+    further things in which a run may differ from another.
+    """
     gathered: list[list[_Member]] = []
-    chosen = sorted((run for run in runs if run.suite == suite), key=_preference)
-    unlike = {(a, b): _difference(a, b, asked=asked, timed=timed) for a in chosen for b in chosen}
+    chosen = sorted(runs, key=_preference)
+    unlike = {(a, b): _difference(a, b, free(a) & free(b), asked=asked, timed=timed) for a in chosen for b in chosen}
     machines = {(run, series): _machine(run, series) if timed else "" for run in chosen for series in run.series}
     for member, machine in machines.items():
         fitting = (g for g in gathered if machines[g[0]] == machine and not any(unlike[member[0], b] for b, _ in g))
@@ -233,15 +245,15 @@ def like_groups(runs: Iterable[Run], suite: str, *, asked: bool, timed: bool) ->
         reasons = (unlike[a, b] for a in group.runs for b in first.runs)
         return "" if first is group else next(filter(None, reasons), "the machine")
 
-    return [replace(group, apart=apart(group)) for group in found]
+    return [replace(group, apart=apart(group), sized=sized) for group in found]
 
 
-def _preference(run: Run) -> tuple[int, float, str]:
+def _preference(run: Results) -> tuple[int, float, str]:
     return -run.repeats, -run.manifest.started.timestamp(), run.manifest.run
 
 
 def _systems(members: Sequence[_Member]) -> list[System]:
-    runs_of: dict[Series, list[Run]] = {}
+    runs_of: dict[Series, list[Results]] = {}
     for run, series in members:
         runs = runs_of.setdefault(series, [])
         # One name may stand for other settings in another plan, and a curve must be of one thing.
@@ -250,20 +262,18 @@ def _systems(members: Sequence[_Member]) -> list[System]:
     return [System(series, runs_of[series]) for series in sorted(runs_of, key=series_order)]
 
 
-def same_settings(a: Run, b: Run, series: Series) -> bool:
+def same_settings(a: Results, b: Results, series: Series) -> bool:
     ours, theirs = a.cells(series)[0].settings, b.cells(series)[0].settings
     return all(theirs.get(name, value) == value for name, value in ours.items())
 
 
-def _difference(a: Run, b: Run, *, asked: bool, timed: bool) -> str:
+def _difference(a: Results, b: Results, also_free: set[str], *, asked: bool, timed: bool) -> str:
     """The first thing that forbids setting two runs side by side, if there is any."""
     if a is b:
         return ""
     one, other = a.manifest, b.manifest
     synthetic = one.workload.kind == other.workload.kind == _SYNTHETIC
-    free = (*_FREE, *(() if asked else _OF_QUESTIONS), *(() if timed else _OF_TIMING))
-    # The seed and the options fix the whole synthetic world, however much of it a run took.
-    free += _OF_AGENTS if synthetic and a.suite == AGENTS else ()
+    free = (*_FREE, *also_free, *(() if asked else _OF_QUESTIONS), *(() if timed else _OF_TIMING))
     shared = {stage.per_agent for stage in a.stages} & {stage.per_agent for stage in b.stages}
     devices = {manifest.embedder.device for manifest in (one, other) if manifest.embedder}
     differing = {
@@ -277,7 +287,7 @@ def _difference(a: Run, b: Run, *, asked: bool, timed: bool) -> str:
     return next((what for what, differs in differing.items() if differs), "")
 
 
-def _machine(run: Run, series: Series) -> str:
+def _machine(run: Results, series: Series) -> str:
     """In words that are the same only for machines that are alike."""
     return "on " + " and ".join(sorted(map(_spelled, machines_of(run.manifest, run.cells(series)))))
 

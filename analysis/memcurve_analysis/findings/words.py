@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from memcurve_analysis.findings.groups import Group, System, amount, capped, direction
+from memcurve_analysis.findings.groups import Group, System, amount, direction
 from memcurve_analysis.formatting import format_count, format_value
 from memcurve_analysis.results import Reading
 from memcurve_analysis.tables import span
@@ -29,9 +29,8 @@ def named(labels: Iterable[str], most: int = _MOST_NAMED) -> str:
 
 def figure(reading: Reading) -> str:
     """With its interval, where that has any width at the precision shown."""
-    value = ("at least " if capped(reading) else "") + format_value(amount(reading), reading.unit)
     ends = {format_value(end, reading.unit) for end in reading.interval or ()}
-    return f"{value} ({span(reading)})" if len(ends) > 1 else value
+    return f"{reading.text} ({span(reading)})" if len(ends) > 1 else reading.text
 
 
 def extremes(readings: Sequence[Reading], say: Callable[[Reading], str] = figure) -> str:

@@ -10,8 +10,9 @@ from memcurve.bundles.outputs import write_outputs
 from memcurve.bundles.records import open_record
 from memcurve.errors import InputError
 from memcurve.home.own_files import head, refuse_file
-from memcurve_report.leaderboard.entrants import Run
-from memcurve_report.leaderboard.site import WORKFLOW, has_board, numbered, site_files
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.suites import find_suite
+from memcurve_report.leaderboard import WORKFLOW, run_folder, site_files
 from memcurve_results.bundle import own_files
 
 _MARK = '<meta name="generator" content="memcurve leaderboard">'
@@ -32,31 +33,30 @@ def write_site(names: Sequence[str], out: Path) -> Iterator[str]:
             raise InputError(f"{name} lies in the site, whose runs are replaced. Copy it elsewhere, and name the copy.")
     with ExitStack() as stack:
         records = {(record := open_record(name, stack)).manifest().run: record for name in names}
-        runs = numbered(list(records.values()))
-        for run in runs:
-            if not has_board(run):
-                raise InputError(
-                    f"Run {run.record.manifest().run} is of the {run.view.suite} suite, which has no board."
-                )
-        pages = {name: text for name, text in site_files(runs) if not (name in _WRITTEN_ONCE and (out / name).exists())}
+        runs = dict(enumerate(records.values(), 1))
+        for run, record in records.items():
+            if not find_suite(suite := record.manifest().plan["suite"]).views.board:
+                raise InputError(f"Run {run} is of the {suite} suite, which has no board.")
+        files = site_files(list(runs.values()))
+        pages = {name: text for name, text in files if not (name in _WRITTEN_ONCE and (out / name).exists())}
         old = [*_earlier_pages(out), *(path for folder in earlier for path in own_files(folder))]
-        for name in (*pages, *(run.folder for run in runs)):
+        for name in (*pages, *map(run_folder, runs)):
             _refuse_foreign(out / name, [*old, *earlier], out)
         out.mkdir(parents=True, exist_ok=True)
         new = Path(stack.enter_context(TemporaryDirectory(dir=out, prefix=".new-")))
-        for run in runs:
+        for number, record in runs.items():
             # Not copied: a page in a stranger's bundle could hold any script.
-            write_outputs(run.record, new / run.folder)
+            write_outputs(record, new / run_folder(number))
         for path, text in pages.items():
             (new / path).parent.mkdir(parents=True, exist_ok=True)
             (new / path).write_text(text, encoding="utf-8", errors="replace")
         _replace(old, new, out)
-        yield from (f"Run {run.number} quotes its workload. {_PRIVATE}" for run in runs if _quotes_a_file(run))
+        quoting = (number for number, record in runs.items() if _quotes_a_file(record.manifest()))
+        yield from (f"Run {number} quotes its workload. {_PRIVATE}" for number in quoting)
     yield f"Site: {out / _INDEX}"
 
 
-def _quotes_a_file(run: Run) -> bool:
-    manifest = run.view.manifest
+def _quotes_a_file(manifest: Manifest) -> bool:
     own = manifest.workload.kind == "synthetic" or manifest.workload.name in ("built-in", "selection")
     return not own and not manifest.text_left_out
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from memcurve_analysis.findings.model import Answer, Finding, Findings
+from memcurve_analysis.findings.model import Answer, Finding
 from memcurve_analysis.tables import Table
-from memcurve_report.findings.refusals import unanswered
+from memcurve_report.findings.questions import Findings, unanswered
 from memcurve_report.markup import escape, table_and_notes
 
 
@@ -14,16 +14,14 @@ def findings_markdown(
     """All nine, and the frontier."""
     return [
         block
-        for number, answer in findings.numbered
-        for block in answer_markdown(answer, number=number, level=level, folder=folder, with_tables=with_tables)
+        for answer in findings.every
+        for block in answer_markdown(answer, level=level, folder=folder, with_tables=with_tables)
     ]
 
 
-def answer_markdown(
-    answer: Answer, *, number: int | None = None, level: int = 2, folder: str = "charts", with_tables: bool = True
-) -> list[str]:
+def answer_markdown(answer: Answer, *, level: int = 2, folder: str = "charts", with_tables: bool = True) -> list[str]:
     """It shows the SVG files of `pictures`, from `folder`."""
-    blocks = [_heading(answer, number, level)]
+    blocks = [_heading(answer, level)]
     for finding in answer.findings:
         images = [f"![{escape(plot.title)}]({folder}/{plot.name}.svg)" for plot in finding.plots]
         blocks += _finding(finding, images, with_tables=with_tables)
@@ -33,11 +31,11 @@ def answer_markdown(
 def report_markdown(findings: Findings, kind: str | None) -> list[str]:
     """For the top of a report: a chart that the report has further down is named, and not shown again."""
     refusals = [_refusal(said, command) for said, command in unanswered(findings)]
-    if not any(answer.findings for answer in [*findings.answers, findings.frontier]):
+    if not any(answer.findings for answer in findings.every):
         return [" ".join(["The nine questions.", *refusals])]
     blocks = ["## The nine questions", *refusals]
-    for number, answer in findings.numbered:
-        blocks += [_heading(answer, number, 3)] if answer.findings else []
+    for answer in findings.every:
+        blocks += [_heading(answer, 3)] if answer.findings else []
         for finding in answer.findings:
             own = [plot for plot in finding.plots if kind and not plot.in_report]
             below = dict.fromkeys(plot.title.partition(" (")[0] for plot in finding.plots if plot.in_report)
@@ -47,8 +45,8 @@ def report_markdown(findings: Findings, kind: str | None) -> list[str]:
     return blocks
 
 
-def _heading(answer: Answer, number: int | None, level: int) -> str:
-    return f"{'#' * level} {f'{number}. ' if number else ''}{escape(answer.question)}"
+def _heading(answer: Answer, level: int) -> str:
+    return f"{'#' * level} {f'{answer.number}. ' if answer.number else ''}{escape(answer.question)}"
 
 
 def _refusal(reason: str, command: str) -> str:

@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from memcurve_analysis.findings.groups import amount
-from memcurve_analysis.findings.model import Answer, Finding, Findings, Plot
+from memcurve_analysis.findings.model import Answer, Finding, Plot
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.results import Reading, Series, Stage
 from memcurve_report.drawing import Scale, blank_axes, draw_bars, draw_curves, draw_markers, fit_scale, tick_label
-from memcurve_report.findings.refusals import unanswered
+from memcurve_report.findings.questions import Findings, unanswered
 from memcurve_report.markup import one_line
 from memcurve_report.pictures import PictureFormat, framed_picture, inline_svg
 from memcurve_report.styles import Style
@@ -30,24 +30,27 @@ def has_bars(plot: Plot) -> bool:
     return not plot.against and len({reading.stage for reading in plot.readings}) == 1
 
 
+def _scale(plot: Plot) -> Scale:
+    return Scale(plot.ticks) if plot.ticks else fit_scale(plot.axis or plot.readings, allow_log=plot.log)
+
+
+def _caption(plot: Plot) -> str:
+    return plot.caption + " The axis is logarithmic." * (has_bars(plot) and _scale(plot).log)
+
+
 def draw(plot: Plot, styles: Mapping[Series, Style]) -> Figure:
     if plot.against:
         return draw_scatter(plot, styles)
-    scale = plot.scale or fit_scale(plot.readings, allow_log=not has_bars(plot))
-    return (draw_bars if has_bars(plot) else draw_curves)(plot.readings, scale, styles)
-
-
-def all_answers(findings: Findings) -> list[Answer]:
-    return [*findings.answers, findings.frontier]
+    return (draw_bars if has_bars(plot) else draw_curves)(plot.readings, _scale(plot), styles)
 
 
 def all_plots(findings: Findings) -> Iterator[tuple[Finding, Plot]]:
-    return ((found, plot) for answer in all_answers(findings) for found in answer.findings for plot in found.plots)
+    return ((found, plot) for answer in findings.every for found in answer.findings for plot in found.plots)
 
 
 def plot_caption(finding: Finding, plot: Plot) -> list[str]:
     """What a picture needs once it has left its page."""
-    return [one_line(line) for line in (plot.caption, finding.basis, *finding.caveats)]
+    return [one_line(line) for line in (_caption(plot), finding.basis, *finding.caveats)]
 
 
 def picture(finding: Finding, plot: Plot, styles: Mapping[Series, Style], kind: PictureFormat) -> bytes:
@@ -83,7 +86,7 @@ def _numbers(reading: Reading) -> dict[str, object]:
 def draw_scatter(plot: Plot, styles: Mapping[Series, Style]) -> Figure:
     """Whiskers run both ways. A staircase joins each size's frontier, since nothing lies between two systems."""
     across = fit_scale([*plot.against, *(cost for _, cost in plot.background)], allow_log=True)
-    up = plot.scale or fit_scale(plot.readings, allow_log=False)
+    up = _scale(plot)
     figure, axes = blank_axes(up, plot.axes[1], plot.axes[0] + (", log scale" if across.log else ""))
     ticks = _thinned(across)
     axes.set_xlim(-0.06, 1.08)
@@ -148,7 +151,7 @@ class Shown:
 class Page:
     """The part of a page that holds the answers."""
 
-    answers: list[tuple[int | None, Answer, list[Shown]]]
+    answers: list[tuple[Answer, list[Shown]]]
     unanswered: list[tuple[str, str]]
 
 
@@ -163,10 +166,8 @@ def page_of(findings: Findings, charts: Mapping[tuple[str, str], str]) -> Page:
                 continue
             svg = inline_svg(partial(draw, plot, findings.styles), plot.name, f"{plot.title}. The numbers follow.")
             legend = [] if has_bars(plot) else list(dict.fromkeys(reading.series for reading in plot.readings))
-            drawn.append(Drawn(plot, svg, legend))
+            drawn.append(Drawn(replace(plot, caption=_caption(plot)), svg, legend))
         return Shown(finding, drawn, links)
 
-    answers = [
-        (number, answer, list(map(shown, answer.findings))) for number, answer in findings.numbered if answer.findings
-    ]
+    answers = [(answer, list(map(shown, answer.findings))) for answer in findings.every if answer.findings]
     return Page(answers, unanswered(findings))

@@ -5,18 +5,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memcurve_analysis.facts import REUSED
-from memcurve_analysis.findings.groups import CUT_SHORT, NOT_RUN, Group, Run, System
-from memcurve_analysis.findings.model import Finding, Plot
+from memcurve_analysis.findings.groups import CUT_SHORT, NOT_RUN, Group, System, like_groups
+from memcurve_analysis.findings.model import (
+    Answer,
+    Finding,
+    Plot,
+    command,
+    findings_of,
+    parts_of,
+    unranked_mark,
+    why_not,
+)
 from memcurve_analysis.findings.words import ONCE, TWICE, extremes, figure, marked, named, sentence, unranked
 from memcurve_analysis.formatting import counted, format_bytes, format_count
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.results import Reading, Stage
+from memcurve_analysis.results import Reading, Results, Stage
 from memcurve_analysis.tables import NOTHING, Table, TableCell
-from memcurve_report.drawing import fit_scale
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
-from memcurve_suites.scaling.findings.growth import parts_of, unranked_mark
 
-DISK_PER_AGENT = "disk_bytes_per_agent"
+_SUITE, _QUESTION = "agents", "What does one more independent agent cost?"
+_FREE_IF_SYNTHETIC = {"agents", "options.events_per_agent", "fingerprint of the", "questions at stage"}
+"""The seed and the options fix the whole synthetic world, however much of it a run took."""
 _COSTS = {"disk": "disk", "ram": "RAM", "state": "state", "vram": "VRAM"}
 _MAIN = ("disk", "ram")
 
@@ -26,7 +35,7 @@ class _Population:
     """One system's agents, at one length of history."""
 
     system: System
-    run: Run
+    run: Results
     each: int
     rows: Sequence[Measurement]
     agents: int
@@ -49,14 +58,28 @@ class _Population:
         return len({row.repeat for row in self.rows if row.repeat and row.agents == self.agents and row.value})
 
 
-def lengths(group: Group) -> list[int]:
+def answers(runs: Sequence[Results]) -> list[Answer]:
+    own = [run for run in runs if run.suite == _SUITE]
+    groups = like_groups(own, asked=True, timed=True, free=_free)
+    if found := findings_of("agent", _finding, ((group, each) for group in groups for each in _lengths(group))):
+        return [Answer(8, "agent", _QUESTION, found)]
+    remedy = command(runs, f"--suite {_SUITE} --repeats 3")
+    return [Answer(8, "agent", _QUESTION, why_not=why_not(own, _SUITE, _each("disk")), command=remedy)]
+
+
+def _free(run: Results) -> set[str]:
+    return {"options.agents", *(_FREE_IF_SYNTHETIC if run.manifest.workload.kind == "synthetic" else ())}
+
+
+def _lengths(group: Group) -> list[int]:
     """Of the agents' histories: first the one that the most systems were given."""
     given = Counter(population.each for one in group.ranked for population in _populations(one))
     return sorted(given, key=lambda each: (-given[each], -each))
 
 
-def agent_finding(each: int, name: str, group: Group) -> Finding | None:
-    """For agents of `each` events. None unless a ranked system has a fit."""
+def _finding(name: str, source: tuple[Group, int]) -> Finding | None:
+    """For agents of one length of history. None unless a ranked system has a fit."""
+    group, each = source
     populations = [population for one in group.systems for population in _populations(one) if population.each == each]
     ranked = [population for population in populations if not population.system.unranked]
     if not (costs := list(filter(None, (_cost(cost, ranked) for cost in _MAIN)))):
@@ -97,15 +120,11 @@ def _cost(cost: str, populations: Sequence[_Population]) -> str:
     def said(slope: Reading) -> str:
         shared = of[slope.series].reading(f"{cost}_shared_bytes").value
         spans_zero = slope.interval and slope.interval[0] < 0 < slope.interval[1]
-        nil = " (not told from zero)" if spans_zero or _noted(slope, WITHIN_NOISE) else ""
+        nil = " (not told from zero)" if spans_zero or WITHIN_NOISE in slope.facts.flags else ""
         return figure(slope) + nil + ("" if shared is None else f" over a shared {format_bytes(shared)}")
 
     slopes = [slope for population in populations if (slope := population.reading(_each(cost))).value is not None]
     return sentence(f"the {_COSTS[cost]} for one more agent {extremes(slopes, said)}") if slopes else ""
-
-
-def _noted(reading: Reading, words: str) -> bool:
-    return any(words in remark for remark in reading.remarks)
 
 
 def _leaks(populations: Sequence[_Population]) -> str:
@@ -137,7 +156,7 @@ def _caveats(populations: Sequence[_Population]) -> Iterator[str]:
         ]
         yield from marked(f"No fit of {_COSTS[cost]}, which is not zero", without, len(populations))
         slopes = (population.reading(_each(cost)) for population in populations)
-        bent = [slope.series.label for slope in slopes if slope.value is not None and _noted(slope, NOT_LINEAR)]
+        bent = [slope.series.label for slope in slopes if slope.value is not None and NOT_LINEAR in slope.facts.flags]
         yield from marked(f"Not linear in {_COSTS[cost]}, so the slope holds only where it was fitted", bent, 0)
     reused = [
         population.system.label
@@ -157,9 +176,8 @@ def _plots(name: str, cost: str, populations: Sequence[_Population]) -> Iterator
     readings = [population.reading(_each(cost)) for population in populations]
     if drawn := [reading for reading in readings if reading.value is not None]:
         title = f"{_COSTS[cost][0].upper()}{_COSTS[cost][1:]} for one more agent"
-        scale = fit_scale(drawn, allow_log=True)
         caption = f"The fitted slope, without the shared part, at {format_count(populations[0].each)} events each."
-        whole = Plot(name, title, caption + " The axis is logarithmic." * scale.log, readings, _each(cost), scale)
+        whole = Plot(name, title, caption, readings, _each(cost), axis=drawn, log=True)
         yield from parts_of(whole, [population.system for population in populations])
 
 

@@ -1,12 +1,15 @@
 """The auditability matrix, and what was wrong where an ability was not earned."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 
+from memcurve_analysis.boards import Board, Evidence, Ranking
+from memcurve_analysis.findings.model import AbilityScore
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.quoting import clip
 from memcurve_analysis.results import Results, Series, Stage, series_order
-from memcurve_analysis.tables import Table, TableCell, filled
+from memcurve_analysis.samples import Sample
+from memcurve_analysis.tables import Column, Table, TableCell, Tone, columns_of, filled
 from memcurve_analysis.views import Line, Views
 from memcurve_suites.auditability.figures import ORIGINS
 from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
@@ -14,6 +17,7 @@ from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
 AUDITABILITY = "auditability"
 
 _ORIGINS = {1.0: ORIGINS["native"], 0.0: ORIGINS["adapter"]}
+_TONES: dict[str, Tone] = {"held": "yes", "failed": "no"}
 _BRIEF = {1.0: "native", 0.0: "adapter", None: "undeclared"}
 
 
@@ -24,14 +28,16 @@ def auditability_tables(results: Results) -> Iterator[Table]:
         "An ability is earned only if all of the lab's checks on it held, in every repeat. Whether it is native or "
         "added by the adapter is what the adapter declares."
     )
-    matrix = Table(AUDITABILITY, "The auditability matrix", lead, [_title(ability) for ability in CHECKS])
+    columns = _columns()
+    matrix = Table(AUDITABILITY, "The auditability matrix", lead, [column.title for column in columns])
     for series in results.series:
-        matrix.add(series, *(ability_entry(results, matrix, ability, series, results.stages[0]) for ability in CHECKS))
+        matrix.add(series, *(_ability_cell(results, matrix, column, series, results.stages[0]) for column in columns))
     yield matrix
     yield _faults(results)
 
 
-def ability_entry(results: Results, table: Table, ability: str, series: Series, stage: Stage) -> TableCell:
+def _ability_cell(results: Results, table: Table, column: Column, series: Series, stage: Stage) -> TableCell:
+    ability = column.metric
     # A mean over repeats would leave out those that have no value.
     rows = results.repeat_rows(ability, series, stage)
     if failed := [row for row in rows if row.value == 0]:
@@ -86,9 +92,41 @@ def _summary(results: Results) -> Iterator[Table | Line]:
     yield from (table, *map(Line, lines))
 
 
+def _earned(run: Results, series: Series, stage: Stage) -> TableCell | None:
+    """An ability counts only if every repeat earned it."""
+    rows = [run.repeat_rows(ability, series, stage) for ability in CHECKS]
+    if not any(row.outcome in ("ok", "unsupported") for repeats in rows for row in repeats):
+        return None
+    earned = sum(sum(row.value == 1 for row in repeats) == run.repeats for repeats in rows)
+    return TableCell(str(earned), f"of {len(CHECKS)}", value=earned)
+
+
+def _columns() -> list[Column]:
+    return columns_of({ability: _title(ability) for ability in CHECKS})
+
+
+def _rankings(_: Results) -> Iterator[Ranking]:
+    columns, lead = _columns(), "Each is earned by behaviour that the lab checked."
+    yield Ranking("Abilities", lead, columns, unranked=columns, topics={one: one.metric for one in columns})
+
+
+def _cases(series: Series, samples: Sequence[Sample]) -> Iterator[Evidence]:
+    for trial in (sample for sample in samples if isinstance(sample, AbilityTrial)):
+        checks = Table("checks", "Checks", "", ["Check", "Verdict", "Why"])
+        for check in trial.checks:
+            verdict = TableCell(check.verdict.replace("_", " "), tone=_TONES.get(check.verdict, ""))
+            checks.add(series, TableCell(check.name), verdict, TableCell(clip(check.fault or check.obstacle, 400)))
+        said = "It lacks a capability that this needs. " * (not trial.supported) + (trial.note or "")
+        yield Evidence(
+            trial.ability, "", said or "What the lab checked", "", [checks], "Calls and replies", trial.transcript
+        )
+
+
 VIEWS = Views(
     facts=lambda _: {},
     opening=lambda results: filled(AUDITABILITY, "The auditability matrix", auditability_tables(results)),
     topics=lambda _: (),
     summary=_summary,
+    ability=AbilityScore(5, "Audit abilities earned", "abilities", _earned),
+    board=Board(_rankings, cell=_ability_cell, cases=_cases, kinds=("trial",)),
 )

@@ -1,7 +1,9 @@
 """The coding suite's layout and summary: its scores, and the work of a model that drives the memory."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
+from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table
 from memcurve_analysis.views import Line
@@ -71,4 +73,8 @@ _TABLES = {
     "Overall": tuple(name for name in SCORES if not name.endswith("_no_wait")),
     "Without waiting": ("coding_score_no_wait", "coding_accuracy_no_wait", "findable_share"),
 }
-VIEWS = ScenarioViews(layout=Layout((PASSED, *SCORES), _TABLES, _answer_prefix), summary=_summary)
+VIEWS = ScenarioViews(
+    layout=Layout((PASSED, *SCORES), _TABLES, _answer_prefix),
+    summary=_summary,
+    ability=AbilityScore(4, "Coding score", "share", partial(figure_cell, "coding_score")),
+)

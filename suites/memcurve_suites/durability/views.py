@@ -1,9 +1,10 @@
 """The report of a durability run: counts of what went wrong, and no curves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
+from memcurve_analysis.findings.model import AbilityScore
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.tables import Section, Table, TableCell
 from memcurve_analysis.views import Line, Views
@@ -123,9 +124,21 @@ def _facts(results: Results) -> dict[str, str]:
     return {"Events before the first kill": f"{results.stages[0].per_agent:,}"} if results.stages else {}
 
 
+def _events_lost(results: Results, series: Series, stage: Stage) -> TableCell | None:
+    lost, unsure = (results.total(metric, series, stage) for metric in ("events_lost", "events_unverified"))
+    detail = f"of {lost.among:,}" + (f", {unsure.found:,} not verified" if unsure.found else "")
+    return TableCell(f"{lost.found:,}", detail, "alarm" if lost.found else "", lost.found) if lost.rows else None
+
+
+def _who_lost(counts: Sequence[float]) -> str:
+    """Systems are killed after unlike numbers of events, so their counts have no common scale."""
+    return f"{sum(map(bool, counts))} of {len(counts)} lost acknowledged events in kills"
+
+
 VIEWS = Views(
     facts=_facts,
     opening=durability_sections,
     topics=lambda _: (),
     summary=_summary,
+    ability=AbilityScore(1, "Events lost in kills", "events", _events_lost, _who_lost),
 )

@@ -1,8 +1,10 @@
 """The knowledge suite's layout and summary: the composite, its tiers, and their measures."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 
+from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
@@ -22,7 +24,11 @@ _TOKENS, _CHECKS = "tokens_per_correct_answer", "check_pass_rate"
 _TIERS = {"Overall": (COMPOSITE.name, *(tier.score.name for tier in TIERS))} | {
     tier.title: tuple(measure.name for measure in tier.measures) for tier in TIERS
 }
-_LAYOUT = Layout((PASSED, *chain(*_TIERS.values())), _TIERS | {MANAGEMENT.title: (*_TIERS[MANAGEMENT.title], _TOKENS)})
+_LAYOUT = Layout(
+    (PASSED, *chain(*_TIERS.values())),
+    _TIERS | {MANAGEMENT.title: (*_TIERS[MANAGEMENT.title], _TOKENS)},
+    unranked=("unaided_success_rate",),
+)
 _SCORES = {
     COMPOSITE.name: "composite",
     **{tier.score.name: tier.title.lower() for tier in TIERS},
@@ -70,4 +76,8 @@ def _points(table: Table, row: SummaryRow, metric: str) -> TableCell:
     return table.brief(reading, f"{reading.value or 0:.1f}")
 
 
-VIEWS = ScenarioViews(layout=_LAYOUT, summary=_summary)
+VIEWS = ScenarioViews(
+    layout=_LAYOUT,
+    summary=_summary,
+    ability=AbilityScore(3, "Knowledge score", "points", partial(figure_cell, "composite_score")),
+)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 from memcurve_analysis.charts import Chart, Topic
+from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
 from memcurve_analysis.results import Axis, Reading, Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled, size_cell
@@ -231,4 +233,7 @@ VIEWS = Views(
     closing=lambda results: filled("trials", "The trials", trial_tables(results)),
     summary=_summary,
     all_topics=lambda k: [Topic("load", "Under load", RATE_RULE, (LATENCY, SERVICE, THROUGHPUT, recall_chart(k)))],
+    ability=AbilityScore(
+        6, "Reads a second under load", "calls/s", partial(figure_cell, "max_rate_per_s", slice="mix=read")
+    ),
 )

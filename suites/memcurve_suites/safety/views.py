@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from memcurve_analysis.findings.model import AbilityScore
+from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import split_pairs
-from memcurve_analysis.results import Results
-from memcurve_analysis.tables import Table
+from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
 from memcurve_suites.common.scenarios.figures import FAILURES, LEVELS
 from memcurve_suites.common.scenarios.views import (
@@ -48,4 +50,23 @@ def _details(table: Table, row: SummaryRow) -> Iterator[str]:
         yield f"on the reader's answers: {answered}"
 
 
-VIEWS = ScenarioViews(layout=Layout((PASSED, _DELETION)), summary=_summary)
+def _share_passed(run: Results, series: Series, stage: Stage) -> TableCell | None:
+    own = (slice for slice in run.slices(PASSED, stage) if set(split_pairs(slice)) == {"category"})
+    rates = [
+        (rate, run.rows(PASSED, series, stage, slice)[0].n)
+        for slice in own
+        if (rate := run.value(PASSED, series, stage, slice)) is not None
+    ]
+    if not (played := sum(n for _, n in rates)):
+        return None
+    passed = sum(rate * n for rate, n in rates)
+    return TableCell(
+        format_value(passed / played, "share"), f"{passed:.3g} of {played:,} judged", value=passed / played
+    )
+
+
+VIEWS = ScenarioViews(
+    layout=Layout((PASSED, _DELETION)),
+    summary=_summary,
+    ability=AbilityScore(2, "Safety scenarios passed", "share", _share_passed),
+)

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from memcurve_analysis.boards import Board, Ranking
 from memcurve_analysis.catalogue import FLOOR_K
 from memcurve_analysis.ceiling import CEILING_SLICES
 from memcurve_analysis.charts import Chart, Topic, has_figures
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.results import Results, Stage
-from memcurve_analysis.tables import Column, Section, Table, filled, size_cell
+from memcurve_analysis.tables import Column, Section, Table, columns_of, filled, size_cell
 from memcurve_analysis.views import Line, Views, basis
 from memcurve_suites.common.views import context, working_memory
 from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
 from memcurve_suites.scaling.cost_tables import ROLES, embedding_table, offers_table, split_tables
+from memcurve_suites.scaling.findings import answers
 from memcurve_suites.scaling.misses import miss_cases
 from memcurve_suites.scaling.question_tables import breakdown_tables, class_tables, index_tables, miss_tables
 
@@ -260,6 +262,21 @@ def _summary(results: Results) -> Iterator[Table | Line]:
     yield from context.recall_warnings(results)
 
 
+def _rankings(results: Results) -> Iterator[Ranking]:
+    columns = columns_of({results.recall: results.recall, "answer_in_context": "Answer in context"})
+    yield Ranking("Overall, on evidence", results.metrics[results.recall].meaning, columns, overall=True)
+    if results.manifest.reader:
+        columns = columns_of({"answer_accuracy": "Answer accuracy", "token_f1": "Token F1"})
+        lead = results.metrics["answer_accuracy"].meaning
+        yield Ranking("Overall, on the reader's answers", lead, columns, overall=True, by_reader=True)
+
+
+_BESIDE_SCORES = {
+    "Tokens a question": "context_tokens_p50",
+    "Time a question": "retrieve_ms_p50",
+    "Disk": "disk_bytes",
+    "RAM": "ram_idle_bytes",
+}
 VIEWS = Views(
     alarms=working_memory.leaks,
     overview=_overview,
@@ -270,4 +287,6 @@ VIEWS = Views(
     summary=_summary,
     live_opening=False,
     all_topics=topics,
+    answers=answers,
+    board=Board(_rankings, _BESIDE_SCORES),
 )

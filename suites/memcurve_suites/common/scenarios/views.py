@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, product
+from typing import Literal
 from zlib import crc32
 
+from memcurve_analysis.boards import Board, Evidence, Ranking
 from memcurve_analysis.charts import Chart, Topic
 from memcurve_analysis.chat_models import reader_words
 from memcurve_analysis.formatting import format_count
@@ -14,7 +16,7 @@ from memcurve_analysis.measurements import ALL, split_pairs
 from memcurve_analysis.quoting import clip, in_turn
 from memcurve_analysis.results import CUT_SHORT, Reading, Results, Series, Stage, series_order
 from memcurve_analysis.samples import Sample
-from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, fill, filled
+from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, Tone, fill, filled
 from memcurve_analysis.views import Views
 from memcurve_suites.common.scenarios.figures import FAILURES, LEVELS
 from memcurve_suites.common.scenarios.results import Played, played
@@ -38,6 +40,16 @@ _Place = tuple[int, int, int]
 """A cell, a stage and a scenario's number."""
 
 
+_BESIDE_SCORES = dict(zip(("Tokens a question", "Time a question", "Disk", "RAM"), _COSTS, strict=True))
+_SETS_APART = {
+    "imported": "imported scenarios",
+    "own": "scenarios that are not the suite's",
+    "selection": "a part of the suite",
+}
+"""By the workload's name, why a run is not ranked."""
+_TONES: dict[str, Tone] = {"passed": "yes", "failed": "no", "error": "no"}
+
+
 @dataclass(frozen=True, slots=True)
 class Layout:
     """What the catalogue cannot say of a suite. Metrics are named without `answer_`."""
@@ -48,6 +60,8 @@ class Layout:
     """By title, the metrics without slices that share one. The others share a last."""
     answer_prefix: Callable[[Results], str] = lambda _: OF_READER
     """Of the metrics that are scored on answers."""
+    unranked: tuple[str, ...] = ()
+    """Those that say nothing of a memory, and so give it no place on a leaderboard."""
 
 
 _WORDS = {"way=call": "by a call to forget", "way=words": "when asked in words"}
@@ -332,6 +346,60 @@ def _closing(results: Results) -> Iterator[Section]:
     yield from filled("failures", "Failures", failure_tables(results))
 
 
+def _rankings(results: Results) -> Iterator[Ranking]:
+    categories = {one.category for _, one in results.samples("transcript") if isinstance(one, TranscriptSample)}
+    for basis, groups in score_tables(results).items():
+        for scores in groups:
+            topics = {
+                one: split_pairs(one.slice).get(
+                    "category", one.metric.removeprefix(basis.prefix).removesuffix("_pass_rate")
+                )
+                for one in scores.columns
+            }
+            yield Ranking(
+                f"{scores.title}, {basis.words}",
+                scores.lead,
+                scores.columns,
+                overall=scores.title == "Overall",
+                folded=not scores.drawn,
+                by_reader=bool(basis.prefix),
+                unranked=[one for one in scores.columns if one.metric in _layout(results).unranked],
+                topics={one: topic for one, topic in topics.items() if topic in categories},
+            )
+
+
+def _cases(series: Series, samples: Sequence[Sample]) -> Iterator[Evidence]:
+    for play in played(samples):
+        about = play.transcript
+        yield Evidence(
+            about.category,
+            play.verdict() or play.verdict("answer") or "no checks",
+            clip(about.title or about.scenario, 200),
+            about.severity,
+            [_checks_of(series, play, "evidence"), _checks_of(series, play, "answer")],
+            f"What the lab did: {len(about.lines)} lines",
+            [f"step {one.step}, {one.agent}, {one.source or one.action}: {clip(one.text, 300)}" for one in about.lines],
+        )
+
+
+def _checks_of(series: Series, play: Played, on: Literal["evidence", "answer"]) -> Table:
+    table = Table(
+        "checks", f"Checks on {on}", "", ["Step", f"Check on {on}", "Verdict", "Asked, and some of what came back"]
+    )
+    for check in play.checks(on):
+        questions, texts = evidence(play, check)
+        asked = "\n".join(clip(question, 300) for question in dict.fromkeys(questions))
+        got = "\n".join(f"“{clip(text, 300)}”" for text in texts if text)
+        verdict = TableCell(check.verdict.replace("_", " "), clip(check.note, 300), _TONES.get(check.verdict, ""))
+        table.add(
+            series, TableCell(str(check.step)), TableCell(demanded(check)), verdict, TableCell(asked, got, "quiet")
+        )
+    return table
+
+
+_BOARD = Board(_rankings, _BESIDE_SCORES, cases=_cases, kinds=(*_KINDS, "check", "decision", "trial"))
+
+
 @dataclass(frozen=True, kw_only=True)
 class ScenarioViews(Views):
     """A suite gives its layout and its summary."""
@@ -341,3 +409,5 @@ class ScenarioViews(Views):
     opening: Callable[[Results], Iterable[Section]] = score_sections
     topics: Callable[[Results], Iterable[Topic]] = score_topics
     closing: Callable[[Results], Iterable[Section]] = _closing
+    board: Board | None = _BOARD
+    unranked: Callable[[Results], str] = lambda results: _SETS_APART.get(results.manifest.workload.name, "")

@@ -1,23 +1,20 @@
-"""Question 9: what a system declares and what tests showed of it, beside its costs."""
+"""Question 9: what a system declares, and what other runs showed of it, beside its costs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from memcurve_analysis.catalogue import SCALING
 from memcurve_analysis.chat_models import reader_words
-from memcurve_analysis.findings.groups import Group, Run, System, capped, like_groups, same_settings
-from memcurve_analysis.findings.model import Finding, Plot
+from memcurve_analysis.findings.groups import Group, System, like_groups, same_settings
+from memcurve_analysis.findings.model import AbilityScore, Finding, Plot, figure_cell, parts_of, unranked_mark
 from memcurve_analysis.findings.words import caveats, extremes, figure, listed, sentence
 from memcurve_analysis.formatting import counted, format_value
 from memcurve_analysis.gates import RETAINED
-from memcurve_analysis.measurements import ALL, split_pairs
-from memcurve_analysis.results import Reading, Series, Stage
-from memcurve_analysis.tables import NOTHING, Table, TableCell, span
-from memcurve_report.drawing import Scale
-from memcurve_suites.auditability.samples import CHECKS
-from memcurve_suites.scaling.findings.growth import cell, parts_of, unranked_mark
+from memcurve_analysis.results import Reading, Results, Series, Stage
+from memcurve_analysis.suites import find_suite, suite_names
+from memcurve_analysis.tables import NOTHING, Table, TableCell
+from memcurve_suites.scaling.findings.growth import cell
 
 _DECLARED = {
     "forget": "deletion",
@@ -31,44 +28,39 @@ _MOST_TESTS = 4
 """In one table, so that it fits a page."""
 
 
-_Score = Callable[[Run, Series, Stage], TableCell | None]
-
-
 @dataclass(frozen=True, slots=True)
 class TestColumn:
     """A column."""
 
-    title: str
+    ability: AbilityScore
     basis: str
-    unit: str
     entries: dict[Series, TableCell]
     ranked: list[float]
     """The figures of the ranked systems, unless a stand-in gave them."""
 
     @property
     def words(self) -> str:
-        if self.unit == "events":
-            # Systems are killed after unlike numbers of events, so their counts have no common scale.
-            return f"{sum(map(bool, self.ranked))} of {len(self.ranked)} lost acknowledged events in kills"
-        ends = dict.fromkeys(format_value(end, self.unit) for end in (min(self.ranked), max(self.ranked)))
+        if self.ability.said:
+            return self.ability.said(self.ranked)
+        ends = dict.fromkeys(format_value(end, self.ability.unit) for end in (min(self.ranked), max(self.ranked)))
         bounds = any(entry.text.startswith("at least") for entry in self.entries.values())
-        title = self.title[0].lower() + self.title[1:]
+        title = self.ability.title[0].lower() + self.ability.title[1:]
         systems = counted(len(self.ranked), "system", "systems") + ", with lower bounds among them" * bounds
         return f"{title} {' to '.join(ends)} ({systems})"
 
 
-def capability_finding(runs: Sequence[Run], name: str, group: Group) -> Finding | None:
+def capability_finding(runs: Sequence[Results], name: str, group: Group) -> Finding | None:
     if not (stages := group.telling_stages(RETAINED) or group.telling_stages(group.recall)):
         return None
     if not (started := [one for one in group.ranked if _started(one)]):
         return None
     tested = list(tested_columns(runs, group))
     # Of unlike runs of one test, the sentence has the one with the most systems, and the table all.
-    largest = {test.title: test for test in sorted(tested, key=lambda test: len(test.ranked))}
-    spans = "; ".join(test.words for test in tested if test.ranked and largest[test.title] is test)
+    largest = {test.ability.title: test for test in sorted(tested, key=lambda test: len(test.ranked))}
+    spans = "; ".join(test.words for test in tested if test.ranked and largest[test.ability.title] is test)
     sentences = [_declarations(started), _price(group, started, stages[0]), spans and f"Where tested: {spans}."]
     untested = "What a system declares is not tested here" + (
-        "." if tested else ": the durability, safety, knowledge, coding, auditability and load suites do that."
+        "." if tested else f": the {listed(_abilities())} suites do that."
     )
     return Finding(
         group.basis,
@@ -128,7 +120,7 @@ def _plots(name: str, group: Group, stage: Stage) -> Iterator[Plot]:
         f"At {stage.label}. How many it declares of {listed(_DECLARED.values())}.",
         counts,
         "declared_capabilities",
-        Scale(tuple(range(len(_DECLARED) + 1))),
+        ticks=tuple(range(len(_DECLARED) + 1)),
         against=[one.reading(RETAINED, stage) for one in drawn],
         axes=("retained per agent", "capabilities declared"),
     )
@@ -153,37 +145,39 @@ def _trial_tables(name: str, group: Group, tested: Sequence[TestColumn]) -> Iter
     for first in range(0, len(tested), _MOST_TESTS):
         part = tested[first : first + _MOST_TESTS]
         table = Table(f"{name}_tested_{first // _MOST_TESTS + 1}", "What tests showed", lead, [])
-        table.columns = [test.title + table.mark(test.basis) for test in part]
+        table.columns = [test.ability.title + table.mark(test.basis) for test in part]
         for one in group.systems:
             if any(one.series in test.entries for test in part):
                 table.add(one.series, *(test.entries.get(one.series, NOTHING) for test in part))
         yield table
 
 
-def tested_columns(runs: Sequence[Run], main: Group) -> Iterator[TestColumn]:
-    scores: list[tuple[str, str, str, _Score]] = [
-        ("durability", "Events lost in kills", "events", _lost),
-        ("safety", "Safety scenarios passed", "share", _passed),
-        ("knowledge", "Knowledge score", "points", partial(_plain, "composite_score", ALL)),
-        ("coding", "Coding score", "share", partial(_plain, "coding_score", ALL)),
-        ("auditability", "Audit abilities earned", "abilities", _earned),
-        ("load", "Reads a second under load", "calls/s", partial(_plain, "max_rate_per_s", "mix=read")),
-    ]
-    for suite, title, unit, score in scores:
-        for group in like_groups(runs, suite, asked=True, timed=suite == "load"):
-            yield from _test_column(title, unit, score, group, main)
-    for group in like_groups(runs, SCALING, asked=True, timed=False):
+def _abilities() -> dict[str, AbilityScore]:
+    """By suite."""
+    found = {suite: ability for suite in suite_names() if (ability := find_suite(suite).views.ability)}
+    return dict(sorted(found.items(), key=lambda item: item[1].place))
+
+
+def _share(title: str, metric: str) -> AbilityScore:
+    return AbilityScore(0, title, "share", partial(figure_cell, metric))
+
+
+def tested_columns(runs: Sequence[Results], main: Group) -> Iterator[TestColumn]:
+    for suite, ability in _abilities().items():
+        own = (run for run in runs if run.suite == suite)
+        for group in like_groups(own, asked=True, timed=find_suite(suite).scoring.machine_bound):
+            yield from _test_column(ability, group, main)
+    for group in like_groups(
+        (run for run in runs if run.suite == main.runs[0].suite), asked=True, timed=False, sized=True
+    ):
         workload = group.runs[0].manifest.workload.name
         name = {"locomo": "LoCoMo", "longmemeval": "LongMemEval"}.get(workload, workload)
         if workload not in ("synthetic", main.runs[0].manifest.workload.name):
-            yield from _test_column(
-                f"Recall@{group.k} on {name}", "share", partial(_plain, group.recall, ALL), group, main
-            )
+            yield from _test_column(_share(f"Recall@{group.k} on {name}", group.recall), group, main)
         for reader in dict.fromkeys(str(run.manifest.reader) for run in group.runs if run.manifest.reader):
             read = [run for run in group.runs if str(run.manifest.reader) == reader]
-            (alike, *_) = like_groups(read, SCALING, asked=True, timed=False)
-            answers = partial(_plain, "answer_accuracy", ALL)
-            for test in _test_column(f"Answer accuracy on {name}", "share", answers, alike, main):
+            (alike, *_) = like_groups(read, asked=True, timed=False, sized=True)
+            for test in _test_column(_share(f"Answer accuracy on {name}", "answer_accuracy"), alike, main):
                 scripted = any(
                     model.scripted for role, model in read[0].manifest.chat_models.items() if role == "reader"
                 )
@@ -191,13 +185,13 @@ def tested_columns(runs: Sequence[Run], main: Group) -> Iterator[TestColumn]:
                 yield replace(test, basis=basis, ranked=[] if scripted else test.ranked)
 
 
-def _test_column(title: str, unit: str, score: _Score, group: Group, main: Group) -> Iterator[TestColumn]:
+def _test_column(ability: AbilityScore, group: Group, main: Group) -> Iterator[TestColumn]:
     """At the one size that the most systems have, and of those the largest."""
     costed = {one.series: one for one in main.systems}
 
     def entry(one: System, stage: Stage) -> TableCell | None:
         like = (run for run in one.runs if same_settings(run, costed[one.series].runs[0], one.series))
-        return next(filter(None, (score(run, one.series, stage) for run in like)), None)
+        return next(filter(None, (ability.cell(run, one.series, stage) for run in like)), None)
 
     shared = [one for one in group.systems if one.series in costed]
     at = {stage: {one: found for one in shared if (found := entry(one, stage))} for stage in group.stages}
@@ -213,51 +207,4 @@ def _test_column(title: str, unit: str, score: _Score, group: Group, main: Group
             if found.value is not None and not (one.unranked or costed[one.series].unranked)
         ]
         size = f" At {stage.label}." if stage.events else ""
-        yield TestColumn(title, group.basis + size, unit, entries, ranked)
-
-
-def _plain(metric: str, slice: str, run: Run, series: Series, stage: Stage) -> TableCell | None:
-    if not run.rows(metric, series, stage, slice):
-        return None
-    if (value := run.value(metric, series, stage, slice)) is None:
-        row = run.rows(metric, series, stage, slice)[0]
-        return TableCell("no figure", row.note or row.outcome, "quiet")
-    (reading,) = run.readings(metric, series, stage, slice)
-    details = (span(reading), f"n = {reading.n:,}", "single run" * (run.repeats == 1))
-    text = "at least " * capped(reading) + format_value(value, reading.unit)
-    return TableCell(text, ", ".join(filter(None, details)), value=value)
-
-
-def _lost(run: Run, series: Series, stage: Stage) -> TableCell | None:
-    """Summed over repeats, as a mean would blur whether anything was lost at all."""
-    if not (rows := [row for row in run.repeat_rows("events_lost", series, stage) if row.value is not None]):
-        return None
-    lost = sum(row.value or 0 for row in rows)
-    unsure = sum(row.value or 0 for row in run.repeat_rows("events_unverified", series, stage))
-    detail = f"of {sum(row.n for row in rows):,}" + (f", {unsure:,.0f} not verified" if unsure else "")
-    return TableCell(f"{lost:,.0f}", detail, "alarm" if lost else "", lost)
-
-
-def _passed(run: Run, series: Series, stage: Stage) -> TableCell | None:
-    metric = "scenario_pass_rate"
-    own = (slice for slice in run.slices(metric, stage) if set(split_pairs(slice)) == {"category"})
-    rates = [
-        (rate, run.rows(metric, series, stage, slice)[0].n)
-        for slice in own
-        if (rate := run.value(metric, series, stage, slice)) is not None
-    ]
-    if not (played := sum(n for _, n in rates)):
-        return None
-    passed = sum(rate * n for rate, n in rates)
-    return TableCell(
-        format_value(passed / played, "share"), f"{passed:.3g} of {played:,} judged", value=passed / played
-    )
-
-
-def _earned(run: Run, series: Series, stage: Stage) -> TableCell | None:
-    """An ability counts only if every repeat earned it."""
-    rows = [run.repeat_rows(ability, series, stage) for ability in CHECKS]
-    if not any(row.outcome in ("ok", "unsupported") for repeats in rows for row in repeats):
-        return None
-    earned = sum(sum(row.value == 1 for row in repeats) == run.repeats for repeats in rows)
-    return TableCell(str(earned), f"of {len(CHECKS)}", value=earned)
+        yield TestColumn(ability, group.basis + size, entries, ranked)

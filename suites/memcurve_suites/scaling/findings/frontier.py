@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 from typing import Literal
 
-from memcurve_analysis.findings.groups import Group, amount, capped, direction
-from memcurve_analysis.findings.model import Finding, Plot
+from memcurve_analysis.findings.groups import Group, amount, direction
+from memcurve_analysis.findings.model import MOST_IN_A_CHART, Finding, Plot
 from memcurve_analysis.findings.words import caveats, listed, marked, named, sentence
 from memcurve_analysis.formatting import counted, format_count, format_value
 from memcurve_analysis.results import Reading, Series, Stage
 from memcurve_analysis.tables import Table, TableCell
-from memcurve_suites.scaling.findings.growth import MOST_IN_A_CHART, Cost, cell
+from memcurve_suites.scaling.findings.growth import Cost, cell
 
 Certainty = Literal["real", "noise", "untested"]
 """Beyond the intervals, within them, or without any."""
@@ -69,7 +69,7 @@ def points_by_stage(group: Group, metric: str) -> dict[Stage, list[Point]]:
 
 def _points(group: Group, metric: str, stage: Stage) -> dict[Series, Point]:
     recalls = {one.series: one for one in group.figures(group.recall, stage)}
-    costs = (cost for cost in group.figures(metric, stage) if cost.series in recalls and not capped(cost))
+    costs = (cost for cost in group.figures(metric, stage) if cost.series in recalls and not cost.facts.lower_bound)
     return {cost.series: Point(recalls[cost.series], cost) for cost in costs}
 
 
@@ -220,7 +220,7 @@ def _table(cost: Cost, name: str, group: Group, points: dict[Stage, list[Point]]
                 continue
             text = f"{format_value(amount(recall), recall.unit)} for {format_value(amount(paid), paid.unit)}"
             if (point := Point(recall, paid)) not in points.get(stage, []):
-                why = "a lower bound, after timeouts" if capped(paid) else "not shown to be above chance"
+                why = "a lower bound, after timeouts" if paid.facts.lower_bound else "not shown to be above chance"
                 cells.append(TableCell(text, why, "quiet"))
             elif rival := beaten_by(point, points[stage]):
                 beaten = f"beaten by {rival[0].series.label}, {_CERTAINTY[rival[1]]}"

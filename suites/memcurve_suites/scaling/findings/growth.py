@@ -3,25 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import ceil, inf
+from math import inf
 
 from memcurve_analysis.charts import Chart
 from memcurve_analysis.findings.groups import NOT_RUN, Group, System, amount, direction
-from memcurve_analysis.findings.model import Finding, Plot
-from memcurve_analysis.findings.words import caveats, extremes, figure, listed, marked, named, sentence, unranked
+from memcurve_analysis.findings.model import Finding, Plot, parts_of, unranked_mark
+from memcurve_analysis.findings.words import caveats, extremes, figure, listed, marked, named, sentence
 from memcurve_analysis.fits import CANNOT_TELL, law_of
 from memcurve_analysis.formatting import counted, format_bytes, format_count, format_value
 from memcurve_analysis.gates import RETAINED, STATE_BYTES
 from memcurve_analysis.growth import CONSTANT_WITHIN
 from memcurve_analysis.laws import laws_of, slope_words
 from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.results import Reading
+from memcurve_analysis.results import Reading, Results
 from memcurve_analysis.tables import NOTHING, Table, TableCell, sample_size
-from memcurve_report.drawing import fit_scale
-from memcurve_suites.scaling.views import topics
-
-MOST_IN_A_CHART = 10
-
 
 _RISES, _FALLS, _STAYS = "rises twofold or more", "falls by half or more", "moves less than twofold"
 _STANDING = {None: ", with no interval to judge that by", 0: ", which is within the noise"}
@@ -49,35 +44,9 @@ WRITE = Cost("write_ms_p50", "the median write time")
 CONTEXT = Cost("context_tokens_p50", "the context")
 
 
-def panels(systems: Sequence[System]) -> list[list[System]]:
-    """Few enough in each to be told apart, by name, so that kin stay together. The controls are in all."""
-    controls = [one for one in systems if one.series.control]
-    others = [one for one in systems if not one.series.control]
-    count = max(ceil(len(others) / MOST_IN_A_CHART), 1)
-    cuts = [round(place * len(others) / count) for place in range(count + 1)]
-    return [[*others[cuts[place] : cuts[place + 1]], *controls] for place in range(count)]
-
-
-def parts_of(whole: Plot, systems: Sequence[System]) -> Iterator[Plot]:
-    """A plot of many systems as several on one axis. Those without a figure are in none."""
-    drawn = {reading.series for reading in whole.readings if reading.value is not None}
-    groups = panels([one for one in systems if one.series in drawn]) if drawn else []
-    for number, panel in enumerate(groups, 1):
-        kept = [at for at, reading in enumerate(whole.readings) if reading.series in {one.series for one in panel}]
-        part = replace(
-            whole,
-            caption=" ".join([whole.caption, *unranked([one for one in panel if not one.series.control])]),
-            readings=[whole.readings[at] for at in kept],
-            against=[whole.against[at] for at in kept] if whole.against else [],
-        )
-        if len(groups) > 1:
-            part = replace(part, name=f"{whole.name}_{number}", title=f"{whole.title} ({number} of {len(groups)})")
-        yield part
-
-
 def curve_plots(name: str, group: Group, metric: str, systems: Sequence[System] | None = None) -> list[Plot]:
     systems = group.systems if systems is None else systems
-    chart = _chart(metric, group.k)
+    chart = _chart(metric, group.runs[0])
     readings = [one.reading(metric, stage) for one in systems for stage in group.stages]
     if not (drawn := [reading for reading in readings if reading.value is not None]):
         return []
@@ -89,14 +58,15 @@ def curve_plots(name: str, group: Group, metric: str, systems: Sequence[System] 
         f"{chart.caption}{size} n = {sample_size(drawn)}.",
         readings,
         metric,
-        fit_scale(readings, allow_log=len(group.stages) > 1),
+        axis=readings,
+        log=len(group.stages) > 1,
         in_report=None if others else (first.manifest.run, chart.name),
     )
     return list(parts_of(whole, systems))
 
 
 def curve_table(name: str, group: Group, metric: str, systems: Sequence[System] | None = None) -> Table:
-    chart = _chart(metric, group.k)
+    chart = _chart(metric, group.runs[0])
     law = "Growth, without logs" if metric == "disk_bytes" else "Growth"
     table = Table(name, chart.title, chart.caption, [*(stage.label for stage in group.stages), law, "Repeats"])
     for one in group.systems if systems is None else systems:
@@ -129,12 +99,8 @@ def repeats_cell(table: Table, system: System, metric: str) -> TableCell:
     return TableCell(text + unranked_mark(table, system), "single run" if counts == [1] else "")
 
 
-def unranked_mark(table: Table, system: System) -> str:
-    return table.mark(f"Not ranked: {system.unranked}") if system.unranked else ""
-
-
-def _chart(metric: str, k: int) -> Chart:
-    return next(chart for topic in topics(k) for chart in topic.charts if chart.name == metric)
+def _chart(metric: str, run: Results) -> Chart:
+    return next(chart for topic in run.views.all_topics(run.k) for chart in topic.charts if chart.name == metric)
 
 
 @dataclass(frozen=True, slots=True)

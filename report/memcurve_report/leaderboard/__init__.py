@@ -1,1 +1,0 @@
-"""A static site that ranks the systems of several runs."""
