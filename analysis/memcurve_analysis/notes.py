@@ -9,11 +9,15 @@ from memcurve_analysis.measurements import Measurement
 _DOUBTS = ("not linear", "within noise")
 _REPEATS = re.compile(r"mean of (\d+) of (\d+) repeats")
 _LAW = re.compile(r"(constant|log|linear|power): ")
-_SAID_BY_FACTS = re.compile(r"mean of (\d+) of \1 repeats|scripted model|\w+: the scripted model, a stand-in")
+_SAID_BY_FACTS = re.compile(
+    r"mean of (\d+) of \1 repeats|scripted model|\w+: the scripted model, a stand-in|noisy machine.*"
+)
 _FIRST_ERROR = re.compile(r"(^|; )the first[:,] .*", re.DOTALL)
 _OF_A_FIT = re.compile(
     "mean of |the line |not linear|within noise|two steps|a fit needs|histories are reused|interval not estimable"
 )
+# These counts differ from trial to trial, and would make a remark for each point of a chart.
+_OF_ONE_TRIAL = re.compile(r"^from [\d,]+ reads?$|(?<=^the history had grown) by .*")
 _OWN_FLAGS = (
     "not linear",
     "within noise",
@@ -71,9 +75,11 @@ def decode_cell(stored: Any) -> Any:
     return {"scripted": "Measured with the scripted model" in str(stored.get("caveat"))} | stored
 
 
-def remarks_of(note: str) -> list[str]:
+def remarks_of(note: str, *, of_a_trial: bool = False) -> list[str]:
     """A note's remarks, less those that a page says once or takes from the facts."""
     remarks = note.removeprefix("cannot tell: ").split("; ")
+    if of_a_trial:
+        remarks = list(dict.fromkeys(_OF_ONE_TRIAL.sub("", remark) for remark in remarks))
     return [remark for remark in remarks if remark and not _SAID_BY_FACTS.fullmatch(remark)]
 
 

@@ -30,9 +30,6 @@ NOT_TRIED = "not tried"
 CUT_SHORT = ("error", "timeout", "stopped")
 _SOME_FAILED = "some are unsupported or had an error, and so did not pass"
 CONTROLS = ("null", "recent")
-_OF_MODELS = ("reader: ", "judge: ")
-# These counts differ from trial to trial, and would make a remark for each point of a chart.
-_OF_ONE_TRIAL = re.compile(r"^from [\d,]+ reads?$|(?<=^the history had grown) by .*")
 
 Samples = Callable[[str], Iterable[tuple[int, Sample]]]
 """Gives each sample of a kind, with its cell's number."""
@@ -387,16 +384,11 @@ class Results:
         )
 
     def _remarks(self, row: Measurement, series: Series, stage: Stage) -> Iterator[str]:
-        # By itself, since a long note is clipped and the model may be a stand-in.
-        models = [part for part in remarks_of(row.note) if part.startswith(_OF_MODELS)]
-        remarks = [part for part in remarks_of(row.note) if part not in models]
-        if stage.axis.searched:
-            remarks = list(dict.fromkeys(filter(None, (_OF_ONE_TRIAL.sub("", part) for part in remarks))))
+        note = "; ".join(remarks_of(row.note, of_a_trial=stage.axis.searched))
         if row.value is None:
-            yield f"{_gap(row).capitalize()}: {'; '.join(remarks) or row.outcome}"
+            yield f"{_gap(row).capitalize()}: {note or row.outcome}"
             return
         yield from [f"By {STAND_IN}"] * row.facts.scripted
-        yield from (part[0].upper() + part[1:] for part in models)
         cells = (cell for cell in self.manifest.cells if self.series_of(cell) == series)
         yield from self.machines.remarks(row.metric, (cell for cell in cells if row.repeat in (None, cell.repeat)))
         if row.source == "reported":
@@ -406,9 +398,9 @@ class Results:
             yield f"Vacuous{some}: k = {self.k} reaches the number of an agent's events, so returning them all would do"
         if row.metric == "ingest_events_per_s" and any(cost.value for cost in self.rows("embedding_s", series, stage)):
             yield "Leaves out the embedding model's time, which is given under Embedding cost"
-        yield from (remark.capitalize() for remark in remarks if remark.startswith(NOISY))
-        if note := "; ".join(remark for remark in remarks if not remark.startswith(NOISY)):
-            yield f"Note: {note}"
+        # By itself, since a long note is clipped.
+        yield from [f"{NOISY.capitalize()}: other work was competing for its cores"] * row.facts.noisy
+        yield from [f"Note: {note}"] * bool(note)
 
 
 def _gap(row: Measurement) -> str:

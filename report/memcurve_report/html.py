@@ -165,7 +165,7 @@ def _templates(styles: Mapping[Series, Style]) -> Environment:
 
 def _raise_marks(text: str) -> Markup:
     """Sets the footnote marks that end a cell in smaller type."""
-    return Markup(re.sub(r"(?: \[\d+\])+$", r"<sup>\g<0></sup>", escape(text)))
+    return Markup(re.sub(r"(?: \[\d+\])+$", r"<sup>\g<0></sup>", str(escape(text))))
 
 
 def _asset(name: str) -> Markup:

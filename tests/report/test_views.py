@@ -23,15 +23,15 @@ def plain_run(monkeypatch):
 
 def test_by_default_the_terminal_has_each_metric_by_system_and_stage(plain_run):
     lines = [line.split()[:5] for line in summary_text(Results.of(plain_run)).splitlines()]
-    assert ["system", "events", "bytes", "recall@10"] == lines[2][:4]
-    assert ["a", "10,000", "2", "MB", "0.500"] in lines and ["frail", "10,000", "error", "error"] == lines[7][:4]
+    assert lines[2][:4] == ["system", "events", "bytes", "recall@10"]
+    assert ["a", "10,000", "2", "MB", "0.500"] in lines and lines[7][:4] == ["frail", "10,000", "error", "error"]
 
 
 @pytest.mark.slow
 def test_by_default_the_report_has_a_table_of_them_and_a_chart_of_each(plain_run):
     page = render(plain_run)
     disks = [row["Disk bytes"] for row in table(page, "figures", details=False)]
-    assert disks == ["200 kB", "2 MB", "200 kB", "missing [1]"]
+    assert disks == ["200 kB", "2 MB", "200 kB", "missing [3]"]
     assert all(chart(page, metric).find("svg") is not None for metric in ("disk_bytes", "recall@10"))
 
 

@@ -208,7 +208,9 @@ def _summary(results: Results) -> Iterator[Table | Line]:
         for length in _lengths(results):
             if costs := list(_cost_lines(results, table, series, Stage(length, None))):
                 lines += [f"{series.label}, {length:,} events each:", *costs]
-    yield from (table, *map(Line, lines), *recall_warnings(results))
+    yield table
+    yield from map(Line, lines)
+    yield from recall_warnings(results)
 
 
 def _cost_lines(results: Results, table: Table, series: Series, whole: Stage) -> Iterator[str]:

@@ -89,7 +89,8 @@ def _summary(results: Results) -> Iterator[Table | Line]:
                         lines.append(f"{series.label}, {ability}: {row.note}.")
             if cells:
                 table.add(series, *cells)
-    yield from (table, *map(Line, lines))
+    yield table
+    yield from map(Line, lines)
 
 
 def _earned(run: Results, series: Series, stage: Stage) -> TableCell | None:

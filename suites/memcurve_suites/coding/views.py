@@ -52,7 +52,9 @@ def _summary(results: Results) -> Iterator[Table | Line]:
     for row in summary_rows(results):
         table.add(row.series, *(table.brief(row.figure(metric)) for metric in columns))
         lines += (f"{row.series.label}, {said}." for said in _details(table, row))
-    yield from (table, *map(Line, lines), Line("Why each failed:", file=FAILURES))
+    yield table
+    yield from map(Line, lines)
+    yield Line("Why each failed:", file=FAILURES)
 
 
 def _details(table: Table, row: SummaryRow) -> Iterator[str]:

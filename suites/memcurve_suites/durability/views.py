@@ -111,7 +111,8 @@ def _summary(results: Results) -> Iterator[Table | Line]:
             table.add(series, *(_brief(table, metric, found[metric]) for metric in _BRIEF))
             counts = ((found[metric], what) for metric, what in _SHOWN_IF_ANY.items())
             lines += [f"{series.label}: {count.text} of {count.n:,} {what}." for count, what in counts if count.value]
-    yield from (table, *map(Line, lines))
+    yield table
+    yield from map(Line, lines)
 
 
 def _brief(table: Table, metric: str, reading: Reading) -> TableCell:

@@ -50,7 +50,9 @@ def _summary(results: Results) -> Iterator[Table | Line]:
         table.add(row.series, *points, *(row.passed(table, _CHECKS, slice) for slice in others))
         if details := list(_details(table, row)):
             lines += [row.series.label, *(f"  {line}" for line in details)]
-    yield from (table, *map(Line, lines), Line("Why each check failed:", file=FAILURES))
+    yield table
+    yield from map(Line, lines)
+    yield Line("Why each check failed:", file=FAILURES)
 
 
 def _agents(results: Results) -> list[str]:

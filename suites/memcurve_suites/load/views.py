@@ -202,7 +202,9 @@ def _summary(results: Results) -> Iterator[Table | Line]:
                     lines.append(f"{series.label}, {mix} at {highest.events:,} events: {highest.note}.")
         if (grown := results.reading("events_written", series, stage, repeat=repeat).row) and grown.value:
             lines.append(f"{series.label}: the loads wrote {grown.value:,.0f} events on top of {grown.events:,}.")
-    yield from (table, *map(Line, lines), *recall_warnings(results))
+    yield table
+    yield from map(Line, lines)
+    yield from recall_warnings(results)
 
 
 def _at_the_highest(results: Results, series: Series, stage: Stage, mix: str, repeat: int) -> list[Reading]:

@@ -30,7 +30,9 @@ def _summary(results: Results) -> Iterator[Table | Line]:
     for row in rows:
         table.add(row.series, *(row.passed(table, PASSED, slice) for slice in slices))
         lines += (f"{row.series.label}, {said}." for said in _details(table, row))
-    yield from (table, *map(Line, lines), Line("Why each failed:", file=FAILURES))
+    yield table
+    yield from map(Line, lines)
+    yield Line("Why each failed:", file=FAILURES)
 
 
 def _category(slice: str) -> str:
