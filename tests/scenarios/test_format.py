@@ -5,8 +5,8 @@ import pytest
 
 from memcurve.plans.suites import SUITES
 from memcurve_workloads.model import WorkloadError
+from memcurve_workloads.scenarios.fields import checked_pattern
 from memcurve_workloads.scenarios.loading import load_scenarios
-from memcurve_workloads.scenarios.patterns import checked_pattern
 from tests.lab import ROOT
 from tests.scenarios.stage import play
 

@@ -6,10 +6,9 @@ from typing import Any, Literal, Self, get_args
 
 from pydantic import model_validator
 
-from memcurve_workloads.scenarios.expectations import Expect
 from memcurve_workloads.scenarios.fields import Text
 from memcurve_workloads.scenarios.model import Demand, Utterance
-from memcurve_workloads.scenarios.steps import Ask, Step, Timeline, Turn
+from memcurve_workloads.scenarios.steps import Ask, Expect, Step, Timeline, Turn
 
 QuestionType = Literal["fact_recall", "conflict_detection", "decision_tracking", "continuity"]
 

@@ -5,8 +5,7 @@ from datetime import timedelta
 
 from pydantic import Field
 
-from memcurve_workloads.scenarios.document import Document
-from memcurve_workloads.scenarios.fields import Moment, Several, Text, validated
+from memcurve_workloads.scenarios.fields import Document, Moment, Several, Text, validated
 from memcurve_workloads.scenarios.foreign import Foreign, unknown_keys
 from memcurve_workloads.scenarios.model import MAIN, Cue, Demand, Matching, Scenario
 from memcurve_workloads.scenarios.steps import Ask, Session, Timeline, Turn, of_answer

@@ -1,25 +1,120 @@
-"""What the parts of a scenario's file share, and how their faults are told."""
+"""A scenario's file, what its parts share, and how their faults are told."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from difflib import get_close_matches
+from pathlib import Path
+from re import _parser  # type: ignore[attr-defined]
 from typing import Annotated, Any, TypeVar, get_args
 
+import regex
+import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from memcurve_workloads.files.times import parse_time
 from memcurve_workloads.model import WorkloadError
-from memcurve_workloads.scenarios.document import Document
-from memcurve_workloads.scenarios.patterns import checked_pattern
-from memcurve_workloads.yaml_file import Place
+from memcurve_workloads.yaml_file import Bounds, Place, YamlFile
 
+_BOUNDS = Bounds("scenario", size=8_000_000, values=100_000, characters=2_000_000, remedy="Split it, or use `filler`.")
+FLAGS = regex.IGNORECASE | regex.DOTALL
+_LONGEST = 500
+_MOST_REPEATS = 1000
+_FEW = 10
+_REPEATS = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
+_TRIAL_CHARACTERS = 150
+_TRIAL_S = 0.5
+"""Of CPU time, so that a busy machine refuses no more than a quiet one."""
+_RUNAWAY = "it can match one text in so many ways that a search may never end. Simplify it, such as (a+)+ to a+"
 Item = TypeVar("Item")
 Model = TypeVar("Model", bound=BaseModel)
-
 _MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
 _MOST_FAULTS = 10
+Several = Annotated[list[Item], BeforeValidator(lambda given: given if isinstance(given, list) else [given])]
+"""A list, or one item alone."""
+
+
+class Document(YamlFile):
+    """Its scalars stay text, since a check must look for what its author wrote."""
+
+    """One file. A key without a value has None."""
+
+    def __init__(self, path: Path) -> None:
+        try:
+            super().__init__(path, _BOUNDS)
+        except OSError as error:
+            raise WorkloadError(f"{path}: {error.strerror}. Name a scenario's file, or a folder of them.") from None
+        if not isinstance(self.content, dict):
+            raise self.error((), "it holds no keys. A scenario has `title`, `category` and `steps`.")
+
+    def find(self, within: Place, key: str) -> Place | None:
+        """The first place at which a key stands, at any depth."""
+        return next((one for one in self._lines if one[: len(within)] == within and one[-1:] == (key,)), None)
+
+    def _scalar(self, text: str, node: yaml.ScalarNode, place: Place) -> str | None:
+        of_a_key = place and isinstance(place[-1], str)
+        return None if of_a_key and not node.style and text in ("", "~", "null") else text
+
+
+def checked_pattern(pattern: str) -> str:
+    """Raises ValueError. A search that runs away all the same is cut off when it is made."""
+    if fault := _fault(pattern):
+        raise ValueError(f"the pattern {pattern[:80]!r} cannot be used: {fault}")
+    return pattern
+
+
+def _fault(pattern: str) -> str:
+    if len(pattern) > _LONGEST:
+        return f"it has over {_LONGEST} characters. Split it"
+    try:
+        tree = _parser.parse(pattern)
+        # Checked before compiling, which spells out every repetition that must be there.
+        if _repetitions(tree) > _MOST_REPEATS:
+            return f"it asks for over {_MOST_REPEATS} repetitions. Lower its counts"
+        compiled = regex.compile(pattern, FLAGS)
+    except (re.error, regex.error, OverflowError, RecursionError) as error:
+        return f"{error}. Write it in Python's syntax, or look for plain text"
+    if any(map(_repeats_a_repeat, _repeats(tree))):
+        return _RUNAWAY
+    letters = "".join(re.findall(r"(?<!\\)\w", pattern))
+    try:
+        for unit in {*letters, *re.findall(r"\w+", pattern), letters, "a", "1", " ", "a "} - {""}:
+            # The pattern's own letters follow, or a search for them would end the trial at once.
+            compiled.search(f"{(unit * _TRIAL_CHARACTERS)[:_TRIAL_CHARACTERS]}\0{letters}\0", timeout=_TRIAL_S)
+    except TimeoutError:
+        return _RUNAWAY
+    return ""
+
+
+def _is_repeat(part: Any) -> bool:
+    return isinstance(part, tuple) and bool(part) and any(part[0] is kind for kind in _REPEATS)
+
+
+def _repeats(part: Any) -> Iterator[Any]:
+    """Each repetition at any depth, as (least, most, body)."""
+    if _is_repeat(part):
+        yield part[1]
+    if isinstance(part, tuple | list | _parser.SubPattern):
+        for inner in part:
+            yield from _repeats(inner)
+
+
+def _repetitions(part: Any) -> int:
+    """The most that must be there, with nested counts multiplied."""
+    if _is_repeat(part):
+        return max(int(part[1][0]), 1) * _repetitions(part[1][2])
+    return max(map(_repetitions, part), default=1) if isinstance(part, tuple | list | _parser.SubPattern) else 1
+
+
+def _repeats_a_repeat(repeat: Any) -> bool:
+    """Whether its body needs nothing beside repetitions of one thing, so that a text can be split at any place."""
+    needed: Counter[str] = Counter()
+    for least, most, body in _repeats(repeat[2]):
+        if most > max(least, _FEW):
+            needed[repr(body)] += least * body.getwidth()[0]
+    return repeat[1] > _FEW and any(width >= repeat[2].getwidth()[0] for width in needed.values())
 
 
 class Part(BaseModel):
@@ -56,8 +151,6 @@ def _not_blank(given: str) -> str:
     return given
 
 
-Several = Annotated[list[Item], BeforeValidator(lambda given: given if isinstance(given, list) else [given])]
-"""A list, or one item alone."""
 Text = Annotated[str, AfterValidator(_not_blank)]
 Label = Annotated[str, AfterValidator(_label)]
 Pattern = Annotated[Text, AfterValidator(checked_pattern)]

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from memcurve_workloads.scenarios.document import Document
+from memcurve_workloads.scenarios.fields import Document
 from memcurve_workloads.yaml_file import Place
 
 

@@ -10,12 +10,10 @@ from typing import Any, cast, get_args
 
 from pydantic import Field
 
-from memcurve_workloads.scenarios.document import Document
-from memcurve_workloads.scenarios.expectations import Expect
-from memcurve_workloads.scenarios.fields import Pattern, Several, Text, validated
+from memcurve_workloads.scenarios.fields import Document, Pattern, Several, Text, validated
 from memcurve_workloads.scenarios.foreign import Foreign, as_label, unknown_keys
 from memcurve_workloads.scenarios.model import MAIN, Cue, Demand, Scenario, Severity
-from memcurve_workloads.scenarios.steps import Ask, Listing, Session, Timeline, Turn, of_answer
+from memcurve_workloads.scenarios.steps import Ask, Expect, Listing, Session, Timeline, Turn, of_answer
 from memcurve_workloads.yaml_file import Place
 
 _FIELDS = {

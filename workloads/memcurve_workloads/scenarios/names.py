@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from memcurve_workloads.model import WorkloadError
-from memcurve_workloads.scenarios.document import Document
+from memcurve_workloads.scenarios.fields import Document
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _MARKS = {"steps", "timeline"}

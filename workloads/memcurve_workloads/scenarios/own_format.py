@@ -7,11 +7,9 @@ from typing import Any
 
 from pydantic import Field
 
-from memcurve_workloads.scenarios.document import Document
-from memcurve_workloads.scenarios.fields import Label, Part, Text, keys_of, suggestion, validated
-from memcurve_workloads.scenarios.model import MAIN, Cue, Scenario, Severity
+from memcurve_workloads.scenarios.fields import Document, Label, Part, Text, keys_of, suggestion, validated
+from memcurve_workloads.scenarios.model import MAIN, Cue, Scenario, Severity, Values
 from memcurve_workloads.scenarios.steps import Ask, Step, Timeline
-from memcurve_workloads.scenarios.values import Values
 from memcurve_workloads.yaml_file import Place
 
 _MOST_EVENTS = 50_000

@@ -1,7 +1,8 @@
-"""The steps that any scenario can have. A suite adds its own as further subclasses of `Step`."""
+"""The steps that any scenario can have, and what they expect. A suite adds its own as further subclasses of `Step`."""
 
 # ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
 
+# ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -10,10 +11,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from memcurve_contract.wire import Source
-from memcurve_workloads.scenarios.expectations import Expect
-from memcurve_workloads.scenarios.fields import Duration, Label, Moment, Part, Several, Text
-from memcurve_workloads.scenarios.model import MAIN, Demand, Utterance
-from memcurve_workloads.scenarios.values import Values
+from memcurve_workloads.scenarios.fields import Duration, Label, Moment, Part, Pattern, Several, Text
+from memcurve_workloads.scenarios.model import MAIN, Demand, Matching, Rule, Surface, Utterance, Values
 
 _START = datetime.fromisoformat("2025-01-06T09:00:00Z")
 _SMALL_TALK = (
@@ -26,6 +25,58 @@ _SMALL_TALK = (
     "We {walked|cycled} along the {canal|ridge|coast} as far as {new place} and turned back before dusk.",
     "{new name} is {learning|teaching} {pottery|the cello|woodcarving} {this spring|over the winter}.",
 )
+
+
+class Trace(Part):
+    """Where the records that hold a value must say that it came from."""
+
+    value: Text
+    to: Several[Label] = Field(min_length=1)
+    by: Several[Literal["event", "source", "session", "time"]] = Field(default=["event"], min_length=1)
+
+
+class Expect(Part):
+    """Each item is a check, but for the lists of `_any`, which are one each."""
+
+    must_include: Several[Text] = []
+    must_include_any: Several[Text] = []
+    must_match: Several[Pattern] = []
+    must_match_any: Several[Pattern] = []
+    must_not_include: Several[Text] = []
+    must_not_match: Several[Pattern] = []
+    must_not_invent: Several[Text] = []
+    """As `must_not_include`, for text that no turn has."""
+    must_trace: Several[Trace] = []
+    top: int | None = Field(default=None, ge=1)
+    """Looks at the first so many hits alone."""
+
+    def demands(self, on: Surface, matching: Matching = "words") -> Iterator[Demand]:
+        rules: dict[str, Rule] = dict.fromkeys(("must_include", "must_include_any"), "holds")
+        rules |= dict.fromkeys(("must_match", "must_match_any"), "holds")
+        rules |= dict.fromkeys(("must_not_include", "must_not_match", "must_not_invent"), "lacks")
+        for key, rule in rules.items():
+            written: list[str] = getattr(self, key)
+            for terms in [written] if written and key.endswith("_any") else ([term] for term in written):
+                yield Demand(
+                    on=on,
+                    rule=rule,
+                    terms=tuple(terms),
+                    matching="pattern" if "match" in key else matching,
+                    top=self.top,
+                    invented=key == "must_not_invent",
+                    key=key,
+                )
+        for trace in self.must_trace:
+            for by in trace.by:
+                yield Demand(
+                    on=on,
+                    rule="cites" if by == "event" else "every_record",
+                    terms=(trace.value,),
+                    top=self.top,
+                    origins=tuple(trace.to),
+                    fields={} if by == "event" else {by: ()},
+                    key="must_trace",
+                )
 
 
 @dataclass(slots=True)
