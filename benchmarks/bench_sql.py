@@ -20,8 +20,8 @@ from benchmarks.lab import run_lab
 from benchmarks.target import Target
 from memcurve.containers.addresses import backends_variable
 from memcurve.home import Home
+from memcurve.launchers.instruments import open_instruments
 from memcurve.launchers.processes import Processes, place_backends
-from memcurve.launchers.site import open_site
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve.running.run import new_run_id
@@ -87,7 +87,7 @@ def _embed(batches: Sequence[Sequence[Event]], folder: Path) -> dict[str, Vector
     folder.mkdir(exist_ok=True)
     plan, home, run = Plan.model_validate({"systems": ["file-vector"]}), Home(folder), new_run_id()
     vectors: dict[str, Vectors] = {}
-    with home.occupy(run), open_site(plan, home, run, Progress(), labelled_only=False, resumed=False) as site:
+    with home.occupy(run), open_instruments(plan, home, run, Progress(), labelled_only=False, resumed=False) as site:
         site.gateway.start()
         with closing(Embedder(site.gateway.control.cell_url(run))) as embedder:
             for batch in batches:

@@ -10,9 +10,9 @@ import pytest
 from memcurve.errors import InputError
 from memcurve.home import Home, hosted_cells
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
+from memcurve.launchers.instruments import _without_secrets
 from memcurve.launchers.local import LocalLauncher
 from memcurve.launchers.remote import RemoteLauncher, clean_up_abandoned
-from memcurve.launchers.site import _without_secrets
 from memcurve.new_system import write_system
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.disclosure import disclosures

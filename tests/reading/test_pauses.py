@@ -13,7 +13,7 @@ from memcurve.plans.kept import has_kept_plan
 from memcurve.plans.source import checked_plan
 from memcurve.progress import Progress
 from memcurve.remote.status import describe
-from memcurve.running.reading.again import read_again
+from memcurve.running.read_again import read_again
 from memcurve.running.run import run_plan
 from memcurve_analysis.comparison.changes import find_change
 from memcurve_analysis.comparison.sides import Side

@@ -9,7 +9,7 @@ import pytest
 from memcurve.home import Home
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.reading import again
+from memcurve.running import read_again
 from tests.lab import ROOT, Finished, Lab
 
 pytestmark = pytest.mark.slow
@@ -121,8 +121,8 @@ def test_reading_says_where_a_files_text_will_go(lab):
         pytest.raises(LookupError, match=r"sent to far\.invalid, as the reader"),
     ):
         # Whatever else happens, no model is called.
-        patch.setattr(again, "open_site", None)
-        again.read_again(run, given, None, None, Home(lab.folder / "home"), Stops())
+        patch.setattr(read_again, "open_instruments", None)
+        read_again.read_again(run, given, None, None, Home(lab.folder / "home"), Stops())
 
 
 def test_a_bundle_from_elsewhere_is_read_only_by_a_model_named_here(lab):

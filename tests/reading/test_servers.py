@@ -17,7 +17,7 @@ from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.plan import Models
 from memcurve.plans.source import checked_plan
 from memcurve.progress import Progress
-from memcurve.running.reading.again import read_again
+from memcurve.running.read_again import read_again
 from memcurve.running.run import run_plan
 from memcurve_analysis.samples import ChatSpending
 from memcurve_results.bundle import Bundle

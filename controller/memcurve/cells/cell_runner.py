@@ -12,7 +12,7 @@ from memcurve.cells.session import Session
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import LaunchRequest
 from memcurve.launchers.clients import key_masker
-from memcurve.launchers.site import Site
+from memcurve.launchers.instruments import Instruments
 from memcurve.models.chat_setup import note_spending
 from memcurve.models.chats import ChatOutageError, SpendingCapError
 from memcurve.plans.candidates import Candidate
@@ -39,7 +39,7 @@ class CellRunner:
     script: Script
     manifest: Manifest
     stored: StoredRun
-    site: Site
+    instruments: Instruments
     scratch: Path
     progress: Progress
     unready: Mapping[tuple[str, str], CellFailedError] = field(default_factory=dict)
@@ -80,7 +80,7 @@ class CellRunner:
             with shielded():
                 shutil.rmtree(self._folder(record), ignore_errors=True)
                 record.database, record.log_tail = recorder.database, hide(record.log_tail)
-                note_spending(self.manifest, self.site.gateway)
+                note_spending(self.manifest, self.instruments.gateway)
                 self.stored.save_manifest(self.manifest)
                 self.progress.cell_ended(record)
 
@@ -98,17 +98,17 @@ class CellRunner:
         if failure := self.unready.get((record.system, record.params)):
             raise failure
         if candidate.needs_embeddings:
-            self.site.gateway.start()
+            self.instruments.gateway.start()
         elif candidate.entry.command or candidate.entry.image:
             # It has no way to declare a model, and the call that woke the gateway would pass the meter by.
-            self.site.gateway.serve()
+            self.instruments.gateway.serve()
         account = f"{self.manifest.run}-{record.number}"
-        ledger = CellLedger(self.site.gateway, self.manifest, record, recorder)
-        meter = Meter(self.site.gateway, account, declared=candidate.needs_embeddings, ledger=ledger)
+        ledger = CellLedger(self.instruments.gateway, self.manifest, record, recorder)
+        meter = Meter(self.instruments.gateway, account, declared=candidate.needs_embeddings, ledger=ledger)
         request = LaunchRequest(
             candidate=candidate,
             folder=self._folder(record),
-            models_url=self.site.gateway.control.cell_url(account),
+            models_url=self.instruments.gateway.control.cell_url(account),
             watch=WatchSpec(
                 run=self.manifest.run,
                 system=record.system,
@@ -121,7 +121,7 @@ class CellRunner:
         )
         session = Session(
             whole_plan=self.plan,
-            site=self.site,
+            instruments=self.instruments,
             manifest=self.manifest,
             stored=self.stored,
             record=record,

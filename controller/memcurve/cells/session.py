@@ -16,7 +16,7 @@ from memcurve.cells.data_files import overwrite, texts_in_files
 from memcurve.cells.recorder import Recorder
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.launchers.clients import key_masker, open_client, wait_until_ready
-from memcurve.launchers.site import Site
+from memcurve.launchers.instruments import Instruments
 from memcurve.models.chats import GatewayChat
 from memcurve.models.reading import reading_record, settled_options
 from memcurve.plans.candidates import suite_plan
@@ -50,7 +50,7 @@ class Session:
     """Implements `memcurve_suites.api.Lab`: one cell, from its first start to its end."""
 
     whole_plan: Plan
-    site: Site
+    instruments: Instruments
     manifest: Manifest
     stored: StoredRun
     record: CellRecord
@@ -210,7 +210,7 @@ class Session:
         return [path for path in self._paths() if path.resolve().is_relative_to(self.request.folder.resolve())]
 
     def _launching(self) -> AbstractContextManager[Launched]:
-        launcher, record = self.site.launcher_of(self.whole_plan, self.request.candidate), self.record
+        launcher, record = self.instruments.launcher_of(self.whole_plan, self.request.candidate), self.record
         now = launcher.version(self.request.candidate)
         # A suite may start a cell's system several times.
         measured = [cell for cell in self.manifest.cells if cell.state in ("done", "stopped") or cell is record]
@@ -236,7 +236,7 @@ class Session:
                 recorder.subject = subject_of(self.manifest, record)
                 self.stored.save_manifest(self.manifest)
             with (
-                self.site.collector.watch(launched.watch) as watcher,
+                self.instruments.collector.watch(launched.watch) as watcher,
                 Watchdog(self.whole_plan.budget, watcher, client, self.progress.warn, self._budget_started) as watchdog,
             ):
                 recorder.on_sample = watchdog.notice

@@ -11,7 +11,7 @@ from pathlib import Path
 from memcurve.choosing.gap_plans import suite_for
 from memcurve.home import Home, free_disk, in_stack
 from memcurve.home.free_disk import LEAST_LINE_BYTES
-from memcurve.launchers.site import launcher_name
+from memcurve.launchers.instruments import launcher_name
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.inputs import prepare_inputs
 from memcurve.plans.plan import Plan

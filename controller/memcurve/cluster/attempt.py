@@ -17,7 +17,7 @@ from memcurve.cells.cell_runner import CellRunner
 from memcurve.cluster.order import INPUTS, ORDER, REPORT, AttemptReport, Order
 from memcurve.errors import InputError
 from memcurve.home import Home
-from memcurve.launchers.site import Site, open_site
+from memcurve.launchers.instruments import Instruments, open_instruments
 from memcurve.machine import describe_machine
 from memcurve.models.chat_setup import start_chats
 from memcurve.models.gateway import Gateway, embedder_record
@@ -68,9 +68,11 @@ def attempt(order: Order, scratch: Path, progress: Progress) -> None:
     plan = Plan.model_validate(order.plan, context={"folder": scratch / INPUTS})
     with (
         Database(order.database_url) as database,
-        open_site(plan, Home.from_environment(), scratch.name, progress, labelled_only=False, resumed=False) as site,
+        open_instruments(
+            plan, Home.from_environment(), scratch.name, progress, labelled_only=False, resumed=False
+        ) as instruments,
     ):
-        stored = _NodeRun(database.engine, order, site.gateway)
+        stored = _NodeRun(database.engine, order, instruments.gateway)
         if not (manifest := stored.begin(describe_machine())):
             return
         record = stored.own(manifest)
@@ -83,16 +85,16 @@ def attempt(order: Order, scratch: Path, progress: Progress) -> None:
         script, workload, _ = prepare_inputs(plan, scratch, progress)
         if workload.stages != manifest.workload.stages:
             raise InputError("its events or questions have other fingerprints than the run's. Did a file change?")
-        _start_models(plan, candidate, site.gateway, manifest, f"{order.run}-{order.cell}")
+        _start_models(plan, candidate, instruments.gateway, manifest, f"{order.run}-{order.cell}")
         CellRunner(
             plan=plan,
             script=script,
             manifest=manifest,
             stored=stored,
-            site=site,
+            instruments=instruments,
             scratch=scratch,
             progress=progress,
-            unready=_install(plan, candidate, site),
+            unready=_install(plan, candidate, instruments),
         ).run(record, candidate)
 
 
@@ -119,10 +121,10 @@ def _start_models(plan: Plan, candidate: Candidate, gateway: Gateway, manifest: 
         gateway.control.chat.select(ChatSelection(run=account, models=choices))
 
 
-def _install(plan: Plan, candidate: Candidate, site: Site) -> dict[tuple[str, str], CellFailedError]:
+def _install(plan: Plan, candidate: Candidate, instruments: Instruments) -> dict[tuple[str, str], CellFailedError]:
     try:
         if not candidate.entry.control:
-            site.launcher_of(plan, candidate).prepare(candidate)
+            instruments.launcher_of(plan, candidate).prepare(candidate)
     except CellFailedError as failure:
         return {(candidate.entry.name, candidate.params): failure}
     return {}

@@ -9,16 +9,16 @@ import re
 import site
 import sys
 import sysconfig
+from abc import ABCMeta
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import cloudpickle
 import yaml
 
-import memcurve
 from memcurve.errors import InputError
 from memcurve.home.private_files import private_folder
 from memcurve_analysis.formatting import format_bytes
@@ -75,9 +75,10 @@ def write_class(memory: type, params: Mapping[str, Any], parent: Path) -> tuple[
 
 def _check(memory: type) -> None:
     name = memory.__name__
-    if not issubclass(memory, memcurve.Memory):
+    # By name, since the controller imports no code of the adapters.
+    if not any(base.__module__ == "memcurve_adapters.memory" and base.__name__ == "Memory" for base in memory.__mro__):
         raise InputError(f"{name} is no memory. Derive it from memcurve.Memory.")
-    if missing := sorted(memory.__abstractmethods__):
+    if missing := sorted(cast(ABCMeta, memory).__abstractmethods__):
         raise InputError(f"{name} must also define {' and '.join(missing)}.")
     try:
         inspect.signature(memory).bind("setup")

@@ -16,8 +16,8 @@ from memcurve.cluster.admission import admit
 from memcurve.errors import CutShortError, InputError
 from memcurve.home import Home, in_stack, measuring
 from memcurve.interrupts import shielded
+from memcurve.launchers.instruments import Instruments, open_instruments
 from memcurve.launchers.remote import clean_up_abandoned
-from memcurve.launchers.site import Site, open_site
 from memcurve.models.chat_setup import note_spending, refuse_without_chat, start_chats
 from memcurve.models.chats import ChatOutageError, SpendingCapError
 from memcurve.models.gateway import Gateway, embedder_record
@@ -62,7 +62,7 @@ class SetUp:
     plan: Plan
     home: Home
     progress: Progress
-    site: Site
+    instruments: Instruments
     script: Script
     workload: WorkloadRecord
     measurable: Sequence[Candidate]
@@ -100,23 +100,25 @@ def set_up(
     cluster = _join_cluster(stack, plan, candidates, home, progress) if plan.cluster else None
     stack.callback(wipe_if_owed, home, run)
     scratch = stack.enter_context(home.occupy(run))
-    site = stack.enter_context(open_site(plan, home, run, progress, labelled_only=labelled_only, resumed=resumed))
-    # After the site, for which a run in the Compose stack waits idle.
+    instruments = stack.enter_context(
+        open_instruments(plan, home, run, progress, labelled_only=labelled_only, resumed=resumed)
+    )
+    # After the instruments, for which a run in the Compose stack waits idle.
     others = stack.enter_context(measuring(home, run))
     # A resumed run may have finished its largest cells already.
     script, workload, notes = prepare_if_it_fits(plan, [] if resumed else candidates, home, scratch, progress)
-    chat_models = start_chats(site.gateway, plan.models, run, progress, earlier=earlier)
+    chat_models = start_chats(instruments.gateway, plan.models, run, progress, earlier=earlier)
     no_embedder = list[str]()
-    measurable = _with_their_models(candidates, site.gateway, no_embedder, progress)
+    measurable = _with_their_models(candidates, instruments.gateway, no_embedder, progress)
     for note in (*notes, *no_embedder):
         progress.warn(note)
-    clean_up_abandoned(home, site.launchers.get(plan.launcher, site.launchers["local"]), progress)
-    unready = {} if cluster else _prepare(plan, site, measurable, progress)
+    clean_up_abandoned(home, instruments.launchers.get(plan.launcher, instruments.launchers["local"]), progress)
+    unready = {} if cluster else _prepare(plan, instruments, measurable, progress)
     return SetUp(
         plan,
         home,
         progress,
-        site,
+        instruments,
         script,
         workload,
         measurable,
@@ -147,7 +149,7 @@ def measure_cells(
         script=ready.script,
         manifest=manifest,
         stored=stored,
-        site=ready.site,
+        instruments=ready.instruments,
         scratch=ready.home.scratch(manifest.run),
         progress=ready.progress,
         unready=ready.unready,
@@ -165,7 +167,7 @@ def measure_cells(
             RunReading(
                 manifest=manifest,
                 stored=stored,
-                gateway=ready.site.gateway,
+                gateway=ready.instruments.gateway,
                 progress=ready.progress,
                 roles=ready.chat_models,
                 options=ready.plan.options.reading,
@@ -200,13 +202,13 @@ def _stop_at_the_cap(runner: CellRunner, error: SpendingCapError) -> None:
 
 
 def _prepare(
-    plan: Plan, site: Site, candidates: Sequence[Candidate], progress: Progress
+    plan: Plan, instruments: Instruments, candidates: Sequence[Candidate], progress: Progress
 ) -> dict[tuple[str, str], CellFailedError]:
     """Installs now, so that what is missing is known at once, and no download runs beside a measurement."""
     unready = {}
     for candidate in (one for one in candidates if not one.entry.control):
         try:
-            site.launcher_of(plan, candidate).prepare(candidate)
+            instruments.launcher_of(plan, candidate).prepare(candidate)
         except CellFailedError as failure:
             unready[candidate.entry.name, candidate.params] = failure
             progress.warn(f"{series_label(candidate.entry.name, candidate.params)} will fail, because {failure}")
@@ -237,8 +239,8 @@ def _conclude(runner: CellRunner, state: RunState, out: Path) -> None:
             runner.skip(record)
     stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
     manifest.state, manifest.finished = state, datetime.now(UTC)
-    manifest.embedder = manifest.embedder or embedder_record(runner.site.gateway)
-    note_spending(manifest, runner.site.gateway)
+    manifest.embedder = manifest.embedder or embedder_record(runner.instruments.gateway)
+    note_spending(manifest, runner.instruments.gateway)
     stored.save_manifest(manifest)
     with runner.progress.task("writing the bundle and its report", None, ""):
         write_outputs(stored, out)

@@ -94,7 +94,7 @@ def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candi
     _refuse_other_code(manifest, ready, candidates)
     if ready.workload.stages != manifest.workload.stages:
         raise InputError(f"The events or questions of run {manifest.run} have changed, {_START_ANEW}.")
-    then, now = manifest.embedder, embedder_record(ready.site.gateway)
+    then, now = manifest.embedder, embedder_record(ready.instruments.gateway)
     if then and now and not then.is_same_model(now):
         raise InputError(f"The embedding model {then.name} has changed since run {manifest.run}, {_START_ANEW}.")
     for role, model in manifest.chat_models.items():
@@ -110,7 +110,7 @@ def _refuse_other_code(manifest: Manifest, ready: SetUp, candidates: Sequence[Ca
     for one in candidates:
         if (one.entry.name, one.params) in waiting - set(ready.unready) and not (one.entry.control or ready.cluster):
             with suppress(CellFailedError):  # Its cells will say so.
-                now = ready.site.launcher_of(ready.plan, one).version(one)
+                now = ready.instruments.launcher_of(ready.plan, one).version(one)
                 if change := change_since(kept, one.entry.name, one.params, now):
                     raise InputError(f"The {change} since run {manifest.run}, {_START_ANEW}.")
 
@@ -125,7 +125,7 @@ def _note_resumption(manifest: Manifest, restarting: Sequence[CellRecord], ready
     if not restarting:
         return
     planned = {entry.name for entry in ready.plan.systems}
-    if ready.site.gateway.started() and planned == {cell.system for cell in manifest.cells}:
+    if ready.instruments.gateway.started() and planned == {cell.system for cell in manifest.cells}:
         manifest.withdraw_notes("no_embedder")
     # A cluster's nodes each say what they are.
     now = manifest.machine if ready.cluster else describe_machine()

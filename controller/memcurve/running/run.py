@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
-from memcurve.launchers.site import launcher_name
+from memcurve.launchers.instruments import launcher_name
 from memcurve.machine import describe_machine, describe_software
 from memcurve.models.chat_setup import name_chats
 from memcurve.models.gateway import embedder_record
@@ -65,7 +65,7 @@ def run_plan(
             suite_code=code,
             workload=ready.workload,
             tokenizer=TOKENIZER,
-            embedder=embedder_record(ready.site.gateway),
+            embedder=embedder_record(ready.instruments.gateway),
             machine=describe_machine(),
             results_database=database.describe(),
             software=describe_software(),

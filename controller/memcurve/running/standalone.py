@@ -7,7 +7,7 @@ from memcurve.home import Home
 from memcurve.interrupts import interruptible
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.launchers.clients import open_client, wait_until_ready
-from memcurve.launchers.site import open_site
+from memcurve.launchers.instruments import open_instruments
 from memcurve.models.chat_setup import refuse_without_chat, start_chats
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.plan import Plan
@@ -25,17 +25,17 @@ def standalone(plan: Plan, home: Home, progress: Progress) -> Iterator[Launched]
     with (
         interruptible(),
         home.occupy(run) as scratch,
-        open_site(plan, home, run, progress, labelled_only=False, resumed=False) as site,
+        open_instruments(plan, home, run, progress, labelled_only=False, resumed=False) as instruments,
     ):
-        start_chats(site.gateway, plan.models, run, progress, ["chat"])
-        launcher = site.launcher_of(plan, candidate)
+        start_chats(instruments.gateway, plan.models, run, progress, ["chat"])
+        launcher = instruments.launcher_of(plan, candidate)
         launcher.prepare(candidate)
         if candidate.needs_embeddings:
-            site.gateway.start()
+            instruments.gateway.start()
         request = LaunchRequest(
             candidate=candidate,
             folder=scratch / "cell-1",
-            models_url=site.gateway.control.cell_url(run),
+            models_url=instruments.gateway.control.cell_url(run),
             watch=WatchSpec(run=run, system=candidate.entry.name, params=candidate.params, repeat=1),
             agents=lambda salt: [],
         )

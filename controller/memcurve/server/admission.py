@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from memcurve.errors import InputError
-from memcurve.launchers.site import launcher_name
+from memcurve.launchers.instruments import launcher_name
 from memcurve.plans.candidates import Candidate, resolve_candidates
 from memcurve.plans.data_sets import DATA_SETS
 from memcurve.plans.plan import Limits, Plan

@@ -26,7 +26,7 @@ def command(
     from memcurve.cli.verdicts import run_in_lab
     from memcurve.home import Home
     from memcurve.plans.source import PlanSource
-    from memcurve.running.reading.again import read_again
+    from memcurve.running.read_again import read_again
     from memcurve.terminal import TerminalProgress
     from memcurve_results.record import ResultsError
 

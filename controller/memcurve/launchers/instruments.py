@@ -1,4 +1,4 @@
-"""Where a run takes place: which gateway, collector and launchers it has."""
+"""A run's gateway, collector and launchers."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -23,8 +23,8 @@ from memcurve_collector.watch import Collector
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
-    """The instruments of one run."""
+class Instruments:
+    """Of one run."""
 
     gateway: Gateway
     collector: Collector
@@ -47,9 +47,9 @@ def launcher_name(plan: Plan, entry: SystemEntry) -> str:
 
 
 @contextmanager
-def open_site(
+def open_instruments(
     plan: Plan, home: Home, run: str, progress: Progress, *, labelled_only: bool, resumed: bool
-) -> Iterator[Site]:
+) -> Iterator[Instruments]:
     """Starts nothing but, for cells in containers outside the Compose stack, their network."""
     needed = {launcher_name(plan, entry) for entry in plan.members}
     if plan.limits != Limits() and "local" in needed:
@@ -61,7 +61,7 @@ def open_site(
     }
     if "docker" not in needed and not in_stack():
         with LocalGateway(plan.models.embedder, home.embedding_cache, home.scratch(run), LOOPBACK) as gateway:
-            yield Site(gateway, LocalCollector(), launchers)
+            yield Instruments(gateway, LocalCollector(), launchers)
         return
     # Imported late: the Docker SDK is slow to load, and most local runs never need it.
     from memcurve.containers.instruments import open_docker_instruments
@@ -81,7 +81,7 @@ def open_site(
         for entry in plan.members:
             docker.check(entry)
         launchers["docker"] = RemoteLauncher(docker, home, progress, resumed=resumed)
-        yield Site(on_engine.gateway, on_engine.collector, launchers)
+        yield Instruments(on_engine.gateway, on_engine.collector, launchers)
 
 
 def _without_secrets(plan: Plan) -> dict[str, str]:

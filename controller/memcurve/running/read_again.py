@@ -9,7 +9,7 @@ from memcurve.bundles.outputs import replace_outputs
 from memcurve.errors import CutShortError, InputError
 from memcurve.home import Home
 from memcurve.interrupts import interruptible, shielded
-from memcurve.launchers.site import open_site
+from memcurve.launchers.instruments import open_instruments
 from memcurve.models.chat_setup import name_chats, note_spending, start_chats
 from memcurve.models.chats import ChatOutageError, SpendingCapError
 from memcurve.plans.disclosure import disclosures
@@ -49,7 +49,9 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
         plan = Plan.model_validate({"systems": ["null"], "models": models})
         for sentence in disclosures(plan.model_copy(update={"workload": manifest.plan.get("workload") or SYNTHETIC})):
             progress.warn(sentence)
-        gateway = stack.enter_context(open_site(plan, home, run, progress, labelled_only=False, resumed=True)).gateway
+        gateway = stack.enter_context(
+            open_instruments(plan, home, run, progress, labelled_only=False, resumed=True)
+        ).gateway
         records = start_chats(gateway, models, run, progress, roles=("reader", "judge"), earlier=manifest)
         # After a kill, the lab may hold a whole reading that only the bundle lacks.
         unwritten = not keeps_its_bundle and Bundle(out).manifest().readings_replaced < manifest.readings_replaced
