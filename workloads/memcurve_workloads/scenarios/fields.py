@@ -37,9 +37,7 @@ Several = Annotated[list[Item], BeforeValidator(lambda given: given if isinstanc
 
 
 class Document(YamlFile):
-    """Its scalars stay text, since a check must look for what its author wrote."""
-
-    """One file. A key without a value has None."""
+    """Its scalars stay text, since a check must look for what its author wrote. A key without a value has None."""
 
     def __init__(self, path: Path) -> None:
         try:
