@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from memcurve_analysis.boards import Board
 from memcurve_analysis.charts import Chart, Topic, has_figures
+from memcurve_analysis.dashboards import PanelRow
 from memcurve_analysis.findings.model import AbilityScore, Answer
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import Manifest
@@ -126,6 +127,8 @@ class Views:
     """Whether the page of a run that is still going has the opening sections too, and not only the charts."""
     all_topics: Callable[[int], Iterable[Topic]] = lambda _: ()
     """Without a run: all charts that one that asks for k hits can have."""
+    panels: Sequence[PanelRow] = ()
+    """What a built-in suite adds to Grafana's dashboards."""
     stages: Callable[[Manifest, list[Stage]], list[Stage]] = lambda _, stages: stages
     """A run's stages from its history sizes, for a suite that narrows each."""
 

@@ -1,15 +1,23 @@
-"""The kinds of panel."""
+"""Grafana's parts: the two data sources of provisioning/, variables, the kinds of panel, and a dashboard of them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
 from typing import TypeVar
 
-from grafana_foundation_sdk.builders import common, stat, table, timeseries, trend
+from grafana_foundation_sdk.builders import common, prometheus, stat, table, timeseries, trend
+from grafana_foundation_sdk.builders import dashboard as sdk
+from grafana_foundation_sdk.cog.builder import Builder
+from grafana_foundation_sdk.cog.variants import Dataquery
 from grafana_foundation_sdk.models import common as options
-from grafana_foundation_sdk.models.dashboard import DataTransformerConfig, DynamicConfigValue
+from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
-from memcurve_dashboards.sources import PROMETHEUS, RESULTS, Sql, promql
+Panel = Builder[model.Panel]
+RESULTS = options.DataSourceRef(type_val="grafana-postgresql-datasource", uid="memcurve-results")
+PROMETHEUS = options.DataSourceRef(type_val="prometheus", uid="memcurve-prometheus")
 
+_TAG = "memcurve"
 _Graph = TypeVar("_Graph", timeseries.Panel, trend.Panel)
 
 # The catalogue's units, as Grafana names them. Any other is written after the number.
@@ -22,7 +30,9 @@ _SYMLOG: dict[str, dict[str, float]] = {
     "ms": {"log": 10, "linearThreshold": 0.1},
     "events/s": {"log": 10, "linearThreshold": 1},
 }
-_BY_SERIES = DataTransformerConfig(id_val="partitionByValues", options={"fields": ["series"], "keepFields": False})
+_BY_SERIES = model.DataTransformerConfig(
+    id_val="partitionByValues", options={"fields": ["series"], "keepFields": False}
+)
 _X_TITLES = {
     "events": "events stored",
     "budget": "budget in tokens",
@@ -33,12 +43,85 @@ _X_TITLES = {
 _SERIES_NAME = {"displayName": "${__field.labels.series}"}
 
 
+@dataclass(frozen=True)
+class Sql(Dataquery, Builder[Dataquery]):
+    """A query to PostgreSQL, for which the SDK has no builder."""
+
+    text: str
+
+    def build(self) -> Dataquery:
+        return self
+
+    def to_json(self) -> dict[str, object]:
+        return {"refId": "A", "editorMode": "code", "format": "table", "rawQuery": True, "rawSql": self.text}
+
+
+def promql(selector: str) -> prometheus.Dataquery:
+    return prometheus.Dataquery().ref_id("A").expr(selector)
+
+
+def choice(name: str, label: str, sql: str, if_none: str = "(none)") -> sdk.QueryVariable:
+    """A variable that starts on its query's first row."""
+    # With no rows Grafana gets no columns, and marks the variable as broken.
+    options = f"SELECT unnest(coalesce(nullif(ARRAY({sql})::text[], ARRAY[]::text[]), ARRAY['{if_none}'])) AS {name}"
+    refresh = model.VariableRefresh.ON_TIME_RANGE_CHANGED
+    variable = sdk.QueryVariable(name).label(label).datasource(RESULTS).query(options).refresh(refresh)
+    return variable.sort(model.VariableSort.DISABLED).allow_custom_value(False)
+
+
+def choice_of_all(name: str, label: str, sql: str) -> sdk.QueryVariable:
+    """A variable that starts on all of its query's rows."""
+    everything = model.VariableOption(text=["All"], value=["$__all"])
+    return choice(name, label, sql).multi(True).include_all(True).current(everything)
+
+
+def lookup(name: str, sql: str) -> sdk.QueryVariable:
+    """A hidden variable that follows from the others."""
+    return choice(name, name, sql, if_none="").hide(model.VariableHide.HIDE_VARIABLE)
+
+
+def dashboard(
+    title: str,
+    description: str,
+    rows: Mapping[str, Sequence[Panel]],
+    *,
+    refresh: str,
+    variables: Sequence[sdk.QueryVariable] = (),
+) -> model.Dashboard:
+    others = sdk.DashboardLink("Dashboards").type(model.DashboardLinkType.DASHBOARDS).tags([_TAG])
+    # The SDK's default would hide the links in a menu.
+    others.build().placement = None  # type: ignore[assignment]
+    board = (
+        sdk.Dashboard(title)
+        .uid(title.lower().replace(" ", "-"))
+        .description(description)
+        .tags([_TAG])
+        .link(others)
+        .readonly()
+        .refresh(refresh)
+        .time("now-5m", "now")
+        .timezone("browser")
+        .variables(list(variables))
+    )
+    ids = count(1)
+    for heading, panels in rows.items():
+        board.with_row(sdk.Row(heading).id(next(ids)))
+        for panel in panels:
+            panel.build().id_val = next(ids)
+            board.with_panel(panel)
+    return board.build()
+
+
 def curve(title: str, description: str, unit: str, sql: str, x: str = "events") -> trend.Panel:
-    """Rows of x, series and value, in any order, with x on a log axis. A null value breaks its line."""
+    """Rows of x, series, value and lower_bound, in any order, with x on a log axis.
+
+    A null value breaks its line. Lower bounds are drawn again as a series that names them.
+    """
     # An x of 0 on a log axis can hang the browser's tab. With no rows Grafana gets no columns, and shows an error.
     drawn = (
-        f"WITH drawn AS (SELECT {x}, series, value FROM ({sql}) AS given WHERE {x} > 0) "
+        f"WITH drawn AS (SELECT {x}, series, value, lower_bound FROM ({sql}) AS given WHERE {x} > 0) "
         f"SELECT {x}, series, value FROM drawn "
+        f"UNION ALL SELECT {x}, series || ', lower bound', value FROM drawn WHERE lower_bound "
         f"UNION ALL SELECT 1, 'no data', NULL WHERE NOT EXISTS (SELECT FROM drawn) ORDER BY series, {x}"
     )
     x_axis = {
@@ -53,7 +136,7 @@ def curve(title: str, description: str, unit: str, sql: str, x: str = "events") 
         .datasource(RESULTS)
         .with_target(Sql(drawn))
         .with_transformation(_BY_SERIES)
-        .with_transformation(DataTransformerConfig(id_val="joinByField", options={"byField": x, "mode": "outer"}))
+        .with_transformation(model.DataTransformerConfig(id_val="joinByField", options={"byField": x, "mode": "outer"}))
         .show_points(options.VisibilityMode.ALWAYS)
         .override_by_name(x, _properties(x_axis))
         .override_by_name("value", _properties(_SERIES_NAME | _y_axis(unit)))
@@ -91,7 +174,7 @@ def sql_table(title: str, description: str, sql: str) -> table.Panel:
 
 def label_table(title: str, selector: str, labels: Sequence[str], if_absent: str) -> table.Panel:
     """The present labels of an info series."""
-    keep = DataTransformerConfig(id_val="filterFieldsByName", options={"include": {"names": list(labels)}})
+    keep = model.DataTransformerConfig(id_val="filterFieldsByName", options={"include": {"names": list(labels)}})
     panel = table.Panel().title(title).span(12).height(4).no_value(if_absent).datasource(PROMETHEUS)
     # The text for no rows would also fill empty cells.
     return (
@@ -145,5 +228,5 @@ def _y_axis(unit: str) -> dict[str, object]:
     return {"min": 0, "max": 1} if unit == "share" else {"custom.axisSoftMin": 0}
 
 
-def _properties(values: Mapping[str, object]) -> list[DynamicConfigValue]:
-    return [DynamicConfigValue(id_val=name, value=value) for name, value in values.items()]
+def _properties(values: Mapping[str, object]) -> list[model.DynamicConfigValue]:
+    return [model.DynamicConfigValue(id_val=name, value=value) for name, value in values.items()]

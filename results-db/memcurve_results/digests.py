@@ -134,10 +134,11 @@ def _rebuild_rows(connection: sa.Connection, manifest: Manifest) -> None:
 
 
 def _figures(manifest: Manifest, rows: Iterable[Measurement]) -> Iterator[dict[str, Any]]:
-    scoring = find_suite(manifest.plan["suite"]).scoring
+    suite = find_suite(manifest.plan["suite"])
+    scoring = suite.scoring
     fits = {metric.name for metric in scoring.metrics if metric.fitted}
-    # These have many rows at one stage, which the curves against events would take for one.
-    view = "agent_figures" if scoring.steps else "load_figures" if scoring.machine_bound else "figures"
+    # A suite with a view of its own has many rows at one stage, which the curves against events would take for one.
+    view = next((row.dashboard.view for row in suite.views.panels), "figures")
     series = {(cell.system, cell.params): Results.series_of(cell) for cell in manifest.cells}
     for row in rows:
         params, pairs = split_pairs(row.params), split_pairs(row.slice)

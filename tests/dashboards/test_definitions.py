@@ -22,7 +22,7 @@ def test_the_committed_json_is_what_the_code_writes(tmp_path):
 def test_every_chart_of_the_report_is_a_curve_on_a_log_axis():
     curves = [panel for panel in BOARDS["scaling-curves"]["panels"] if panel["type"] == "trend"]
     titles = [panel["title"].replace("${k}", "7").removesuffix(", ${slice}") for panel in curves]
-    assert [title for title in titles if "by service" not in title] == [
+    assert [title for title in titles if not re.search("by service|^Events gone$", title)] == [
         chart.title for topic in topics(7) for chart in topic.charts
     ]
     for panel in curves:

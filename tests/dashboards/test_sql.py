@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from memcurve_analysis.charts import chart_readings
+from memcurve_analysis.facts import Facts
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import Results
 from memcurve_analysis.samples import QuerySample, WriteSample
@@ -17,6 +18,7 @@ from tests.dashboards.panels import OF_OTHER_RUNS, check_lines, check_sql_panels
 from tests.lab import Lab, planted
 from tests.report import suite_runs
 from tests.report.designs import comparison
+from tests.report.runs import System, make_run
 
 pytestmark = pytest.mark.slow
 
@@ -74,7 +76,8 @@ def test_the_curves_have_the_reports_points_and_gaps(runs, which):
     bundle = getattr(runs, which)
     results = Results(bundle.manifest(), bundle.measurements())
     found = panel_rows(BOARDS["scaling-curves"], runs.sql, run=[results.manifest.run])
-    drawn = [rows for panel, _, rows in found if panel["type"] == "trend" and "by service" not in panel["title"]]
+    curves = ((panel["title"], rows) for panel, _, rows in found if panel["type"] == "trend")
+    drawn = [rows for title, rows in curves if "by service" not in title and title != "Events gone"]
     for chart, rows in zip((chart for topic in topics(results.k) for chart in topic.charts), drawn, strict=True):
         expected = [(one.stage.events, one.series.label, one.value) for one in chart_readings(results, chart)]
         rows = [(x, series.removesuffix(", reported"), y) for x, series, y in rows if not series.endswith("(theory)")]
@@ -201,3 +204,46 @@ def test_the_live_run_follows_a_new_run_and_moves_within_a_stage(runs, fresh):
     rows = rows_by_title("live-run", fresh.sql)
     values = [[value for _, _, value in rows[title]] for title in ("Events stored", "Write latency", "Query latency")]
     assert values == [[40, 42, 42], [None, 3, None], [None, None, 8]]
+
+
+def test_gates_follow_a_run_as_it_goes_and_leave_with_a_cell_that_starts_over(fresh):
+    def gates():
+        return set(fresh.sql("SELECT system, events, judged_on, answer FROM dashboards.gates")[1])
+
+    run = comparison()
+    stored = fresh.database.create_run(run.record)
+    stored.add_measurements([row for row in run.rows if row.repeat and row.stage < 100_000])
+    early = gates()
+    stored.add_measurements([row for row in run.rows if row.repeat and row.stage == 100_000])
+    late = gates()
+    assert early == {gate for gate in late if gate[1] < 100_000} != late
+    stored.add_measurements([row for row in run.rows if not row.repeat])
+    assert gates() == late and ("bounded", 100_000, "its state", "yes") in late
+    stored.reopen(run.record, [cell for cell in run.record.cells if cell.system == "bounded"])
+    assert gates() == {gate for gate in late if gate[0] != "bounded"}
+    assert fresh.sql("SELECT FROM dashboards.figures WHERE system = 'bounded'")[1] == []
+
+
+def test_a_lower_bound_is_marked_and_what_is_gone_stands_beside_recall(fresh):
+    run = make_run([System("slow")])
+    median = next(row for row in run.rows if (row.metric, row.slice, row.stage) == ("retrieve_ms_p50", "all", 10_000))
+    rows = [replace(row, facts=Facts(lower_bound=True)) if row is median else row for row in run.rows]
+    gone = replace(median, metric="gone_share", unit="share", value=0.25)
+    fresh.database.create_run(run.record).add_measurements([*rows, gone])
+    drawn = rows_by_title("scaling-curves", fresh.sql)
+    assert [row[:2] for row in drawn["Query latency, p50"]] == [
+        (1000, "slow"),
+        (10_000, "slow"),
+        (10_000, "slow, lower bound"),
+    ]
+    titles = list(drawn)
+    assert drawn[titles[titles.index("Recall@${k}, ${slice}") + 1]] == [(10_000, "slow", 0.25)]
+
+
+def test_runs_with_other_fingerprints_are_called_unlike(fresh):
+    first, second = make_run([System("a")]).record, make_run([System("a")]).record
+    second.run, second.workload.stages[1].questions_sha256 = "r2", "0" * 64
+    for manifest in (first, second):
+        fresh.database.create_run(manifest)
+    verdicts = rows_by_title("compare-runs", fresh.sql)["Same inputs?"]
+    assert verdicts == [(10_000, "UNLIKE: they were asked other questions"), (1000, "alike")]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from memcurve_analysis.charts import Chart, Topic, chart_readings
+from memcurve_analysis.dashboards import ANY_K, FIGURE, Curve, Dashboard, Listing, PanelRow, curves_of
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import CUT_SHORT, Axis, Results, Series, Stage
@@ -28,7 +29,7 @@ _COST_NAMES = ("Disk", "RAM", "State", "VRAM")
 _AGENTS = Axis("agents", "Agents", "agents", "agents", "agents")
 
 
-def agent_charts(k: int | str) -> list[Topic]:
+def agent_charts(k: int) -> list[Topic]:
     """All charts that a run that asks for k hits can have."""
     size = (
         Chart("disk_bytes", "Disk", "All on disk once settled: payload, indexes and logs."),
@@ -239,6 +240,42 @@ def _closing(results: Results) -> list[Section]:
     return [*loss_sections(results), *filled("idle", "The first query to an idle agent", [idle_table(results)])]
 
 
+def _panels() -> Iterator[PanelRow]:
+    board = Dashboard("Many agents", "What grows with the number of agents.", "agent_figures")
+    leaks = Listing(
+        "Hits from other agents",
+        f"{LEAK_RULE} With repeats, a count is their mean.",
+        "metric = 'leaked_hits' AND agents > 1",
+        "series, stage AS events_each, agents, value AS leaked_hits, outcome, note",
+        "value DESC NULLS LAST, series, stage, agents",
+        all_stages=True,
+    )
+    costs = Listing(
+        "What one more agent costs",
+        FIT_RULE,
+        "fitted AND outcome <> 'unsupported' AND (value IS NOT NULL OR metric ~ '^(disk|ram)_')",
+        f"series, metric, agents AS fitted_up_to, {FIGURE}",
+        "series, metric",
+    )
+    stops = Listing(
+        "Where systems stopped",
+        "In every repeat. The report gives the reason.",
+        "metric = 'disk_bytes' AND slice = 'all' AND outcome IN ('error', 'timeout', 'stopped')",
+        "series, stage AS events_each, min(agents) AS first_unfinished_step",
+        "series, stage",
+        group="series, stage",
+        all_stages=True,
+        height=5,
+    )
+    yield from (PanelRow(board, "Leaks", [leaks]), PanelRow(board, "Costs", [costs, stops]))
+    for topic in agent_charts(ANY_K):
+        curves = [Curve(chart, "agents", where="outcome <> 'unsupported'") for chart in curves_of(topic)]
+        yield PanelRow(board, topic.title, curves)
+    lead, keys = "Spending on chat models, for each step alone.", "series, agents, metric, slice"
+    ledger = Listing("The ledger", lead, "starts_with(metric, 'chat_')", f"{keys}, {FIGURE}", keys)
+    yield PanelRow(board, ledger.title, [ledger])
+
+
 VIEWS = Views(
     facts=_facts,
     alarms=leaks_between_agents,
@@ -246,7 +283,7 @@ VIEWS = Views(
     topics=agent_topics,
     closing=_closing,
     summary=_summary,
-    all_topics=agent_charts,
     stages=_all_steps,
     answers=answers,
+    panels=list(_panels()),
 )

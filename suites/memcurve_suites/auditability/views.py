@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from memcurve_analysis.boards import Board, Evidence, Ranking
+from memcurve_analysis.dashboards import SCORES, Listing, PanelRow, among
 from memcurve_analysis.findings.model import AbilityScore
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.quoting import clip
@@ -123,6 +124,9 @@ def _cases(series: Series, samples: Sequence[Sample]) -> Iterator[Evidence]:
         )
 
 
+_LISTING = Listing("Auditability", "1 is earned. The note gives its declared origin.", among(CHECKS))
+
+
 VIEWS = Views(
     facts=lambda _: {},
     opening=lambda results: filled(AUDITABILITY, "The auditability matrix", auditability_tables(results)),
@@ -130,4 +134,5 @@ VIEWS = Views(
     summary=_summary,
     ability=AbilityScore(5, "Audit abilities earned", "abilities", _earned),
     board=Board(_rankings, cell=_ability_cell, cases=_cases, kinds=("trial",)),
+    panels=[PanelRow(SCORES, _LISTING.title, [_LISTING], place=3)],
 )

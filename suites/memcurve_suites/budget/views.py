@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from memcurve_analysis.catalogue import FLOOR_BUDGET
 from memcurve_analysis.charts import Chart, Topic
+from memcurve_analysis.dashboards import SCORES, Curve, Listing, PanelRow
 from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_analysis.results import Axis, Results, Stage
 from memcurve_analysis.tables import Section, Table, columns_by, columns_of, fill, filled, size_cell
@@ -101,4 +102,32 @@ def _summary(results: Results) -> Iterator[Table | Line]:
     yield from context.recall_warnings(results)
 
 
-VIEWS = Views(alarms=leaks, opening=lambda _: (), topics=budget_topics, closing=_closing, summary=_summary)
+def _panels() -> PanelRow:
+    charts = (
+        Chart("answer_in_context", "Answer in context", "The answer stands word for word in the packed evidence."),
+        Chart("context_tokens_p50", "Tokens packed, p50", "The median evidence within the budget."),
+        ACCURACY,
+        *JUDGE.charts,
+    )
+    series = "series_over_budgets || ', ' || events || ' events'"
+    curves = (Curve(replace(chart, title=f"{chart.title}, by budget"), BUDGET_PARAM, series=series) for chart in charts)
+    unsupported = Listing(
+        "Unsupported budgets",
+        "Evidence is never cut to fit a reader.",
+        "budget IS NOT NULL AND outcome = 'unsupported'",
+        "DISTINCT series_over_budgets AS series, events, budget, note",
+        "budget, series, events, note",
+        width=8,
+        height=9,
+    )
+    return PanelRow(SCORES, "At a fixed budget", [*curves, unsupported], place=1)
+
+
+VIEWS = Views(
+    alarms=leaks,
+    opening=lambda _: (),
+    topics=budget_topics,
+    closing=_closing,
+    summary=_summary,
+    panels=[_panels()],
+)

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
+from memcurve_analysis.dashboards import CURVES, Listing, PanelRow, among
 from memcurve_analysis.findings.model import AbilityScore
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.tables import Section, Table, TableCell
 from memcurve_analysis.views import Line, Views
+from memcurve_suites.durability.metrics import DURABILITY_METRICS
 
 DURABILITY = "durability"
 
@@ -136,10 +138,18 @@ def _who_lost(counts: Sequence[float]) -> str:
     return f"{sum(map(bool, counts))} of {len(counts)} lost acknowledged events in kills"
 
 
+_LISTING = Listing(
+    "Durability",
+    "These trials test process death, not power loss.",
+    among(metric.name for metric in DURABILITY_METRICS),
+)
+
+
 VIEWS = Views(
     facts=_facts,
     opening=durability_sections,
     topics=lambda _: (),
     summary=_summary,
     ability=AbilityScore(1, "Events lost in kills", "events", _events_lost, _who_lost),
+    panels=[PanelRow(CURVES, _LISTING.title, [_LISTING], place=1)],
 )

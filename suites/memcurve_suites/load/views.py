@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product
 
 from memcurve_analysis.charts import Chart, Topic
+from memcurve_analysis.dashboards import ANY_K, FIGURE, Curve, Dashboard, Listing, PanelRow, among
 from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
 from memcurve_analysis.results import Axis, Reading, Results, Series, Stage
@@ -33,14 +34,14 @@ CLIENTS = Axis("clients", "Clients", "concurrent clients", "slice", "concurrency
 _HIGHEST = "max_rate_per_s"
 
 
-def recall_chart(k: int | str) -> Chart:
-    return Chart(f"recall@{k}", f"Recall@{k} under load", "A call without a good reply is a miss.")
+def _charts(k: int) -> list[tuple[Chart, Axis]]:
+    recall = Chart(f"recall@{k}", f"Recall@{k} under load", "A call without a good reply is a miss.")
+    return [(LATENCY, RATE), (SERVICE, RATE), (THROUGHPUT, CLIENTS), (recall, RATE)]
 
 
 def load_topics(results: Results) -> Iterator[Topic]:
     """For each stage and mix. Each system has points at the rates that its own search tried."""
     lead = f"The target is a latency p99 of {_target(results)}. A line breaks where a trial gave no figure."
-    charts = ((LATENCY, RATE), (SERVICE, RATE), (THROUGHPUT, CLIENTS), (recall_chart(results.k), RATE))
     for stage in results.measured_stages:
         suffix, at = (f"_{stage.per_agent}", f", at {stage.label}") if len(results.stages) > 1 else ("", "")
         for mix in _mixes(results):
@@ -52,7 +53,7 @@ def load_topics(results: Results) -> Iterator[Topic]:
                     stages=trials,
                     key=f"{chart.metric}_{mix}{suffix}",
                 )
-                for chart, axis in charts
+                for chart, axis in _charts(results.k)
                 if (trials := _trials(results, chart.metric, stage, mix, axis))
             )
             if shown:
@@ -229,13 +230,45 @@ def _at_the_highest(results: Results, series: Series, stage: Stage, mix: str, re
     ]
 
 
+def _panels() -> Iterator[PanelRow]:
+    board = Dashboard("Under load", "How many calls a system carries.", "load_figures")
+    rates = Listing(
+        "The highest rate",
+        f"{RATE_RULE} The note gives the target.",
+        among([_HIGHEST]),
+        "series, mix, value AS calls_a_second, lower_bound, low, high, outcome, note",
+        "mix, series",
+    )
+    found, keys = among(("findable_ms_p50", "findable_ms_p99", "unfound_share")), "series, mix, metric"
+    findable = Listing("How soon a write is found", FINDABLE_RULE, found, f"{keys}, {FIGURE}", keys)
+    yield PanelRow(board, "Limits", [rates, findable])
+    for mix, title in MIX_TITLES.items():
+        curves = [
+            Curve(replace(chart, title=f"{chart.title}: {title.lower()}"), axis.key, f"mix = '{mix}'", width=6)
+            for chart, axis in _charts(ANY_K)
+            if mix != "write" or not chart.metric.startswith("recall@")
+        ]
+        yield PanelRow(board, f"{title} under load", curves)
+    at_rest = Listing(
+        "At rest",
+        "Before any load, and by how much the loads then grew the history.",
+        "slice = 'all' AND metric IN ('recall@' || k, 'error_rate', 'events_written')",
+        f"series, metric, {FIGURE}",
+        "series, metric",
+    )
+    lead, keys = "As where the generator was the limit.", "series, mix, rate, concurrency"
+    missing = f"{among([THROUGHPUT.metric])} AND value IS NULL"
+    gaps = Listing("Trials without figures", lead, missing, f"{keys}, outcome, note", keys)
+    yield PanelRow(board, "Beside the curves", [at_rest, gaps])
+
+
 VIEWS = Views(
     opening=load_sections,
     topics=load_topics,
     closing=lambda results: filled("trials", "The trials", trial_tables(results)),
     summary=_summary,
-    all_topics=lambda k: [Topic("load", "Under load", RATE_RULE, (LATENCY, SERVICE, THROUGHPUT, recall_chart(k)))],
     ability=AbilityScore(
         6, "Reads a second under load", "calls/s", partial(figure_cell, "max_rate_per_s", slice="mix=read")
     ),
+    panels=list(_panels()),
 )

@@ -7,6 +7,7 @@ from memcurve_analysis.boards import Board, Ranking
 from memcurve_analysis.catalogue import FLOOR_K
 from memcurve_analysis.ceiling import CEILING_SLICES
 from memcurve_analysis.charts import Chart, Topic, has_figures
+from memcurve_analysis.dashboards import ANY_K
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.results import Results, Stage
@@ -17,6 +18,7 @@ from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_
 from memcurve_suites.scaling.cost_tables import ROLES, embedding_table, offers_table, split_tables
 from memcurve_suites.scaling.findings import answers
 from memcurve_suites.scaling.misses import miss_cases
+from memcurve_suites.scaling.panels import panel_rows
 from memcurve_suites.scaling.question_tables import breakdown_tables, class_tables, index_tables, miss_tables
 
 VRAM = Topic(
@@ -289,4 +291,5 @@ VIEWS = Views(
     all_topics=topics,
     answers=answers,
     board=Board(_rankings, _BESIDE_SCORES),
+    panels=list(panel_rows(topics(ANY_K))),
 )

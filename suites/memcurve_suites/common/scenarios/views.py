@@ -11,6 +11,7 @@ from zlib import crc32
 from memcurve_analysis.boards import Board, Evidence, Ranking
 from memcurve_analysis.charts import Chart, Topic
 from memcurve_analysis.chat_models import reader_words
+from memcurve_analysis.dashboards import OWN_SUITES, SCORES, Choice, Curve, Listing, PanelRow
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import ALL, split_pairs
 from memcurve_analysis.quoting import clip, in_turn
@@ -400,6 +401,22 @@ def _checks_of(series: Series, play: Played, on: Literal["evidence", "answer"]) 
 _BOARD = Board(_rankings, _BESIDE_SCORES, cases=_cases, kinds=(*_KINDS, "check", "decision", "trial"))
 
 
+def _panels() -> PanelRow:
+    scores, imported = f"{OWN_SUITES} AND unit IN ('share', 'points')", "strpos(slice, 'imported=') > 0"
+    of_answers = "starts_with(metric, 'answer_')"
+    chart = Chart("${score}", "${score}, by background", "Empty for a run without a background.")
+    tables = (
+        Listing(f"{which} {basis}", "", f"{scores} AND {origin} AND {on}", width=12)
+        for which, origin in (("Scores", f"NOT {imported}"), ("Imported scenarios", imported))
+        for basis, on in (("on evidence", f"NOT {of_answers}"), ("on the reader's answers", of_answers))
+    )
+    costs = f"{OWN_SUITES} AND unit NOT IN ('share', 'points') AND NOT starts_with(metric, 'chat_')"
+    curve = Curve(chart, slices=f"NOT {imported}", series="series || ', ' || slice", width=24)
+    order = "metric NOT IN ('scenario_pass_rate', 'composite_score', 'coding_score'), metric"
+    choice = Choice("score", "Score", "metric", f"{scores} AND value IS NOT NULL", order)
+    return PanelRow(SCORES, "Scores", [curve, *tables, Listing("What the scenarios cost", "", costs)], choice, place=2)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ScenarioViews(Views):
     """A suite gives its layout and its summary."""
@@ -411,3 +428,4 @@ class ScenarioViews(Views):
     closing: Callable[[Results], Iterable[Section]] = _closing
     board: Board | None = _BOARD
     unranked: Callable[[Results], str] = lambda results: _SETS_APART.get(results.manifest.workload.name, "")
+    panels: Sequence[PanelRow] = (_panels(),)
