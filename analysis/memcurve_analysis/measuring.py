@@ -3,12 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, metrics_by_name
-from memcurve_analysis.figures import (
-    Figure,
-    StageView,
-    Subject,
-    ledger,
-)
+from memcurve_analysis.figures import Figure, StageView, Subject
+from memcurve_analysis.figures.models import ledger_figures
 from memcurve_analysis.machines import is_timing
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
 from memcurve_analysis.metric import Metric
@@ -38,7 +34,7 @@ def _measure(view: StageView) -> list[Measurement]:
     metrics = metrics_by_name(subject.k, subject.suite)
     scoring = find_suite(subject.suite).scoring
     families = scoring.control_figures if subject.control else scoring.figures
-    figures = [figure for of_family in (*families, ledger.figures) for figure in of_family(view)]
+    figures = [figure for of_family in (*families, ledger_figures) for figure in of_family(view)]
     figures = _beside_another_run(view, metrics, figures)
     if view.of(PassSample):
         figures += of_reading(view)

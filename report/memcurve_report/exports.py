@@ -20,7 +20,7 @@ from memcurve_report.findings.questions import Findings, answer_questions
 from memcurve_report.markup import escape, markdown_table, one_line, table_and_notes
 from memcurve_report.pictures import PictureFormat, draw_picture, draw_table
 from memcurve_report.styles import assign_styles
-from memcurve_results.csv_cells import guard
+from memcurve_results.bundle import guard
 from memcurve_results.record import RunRecord
 
 

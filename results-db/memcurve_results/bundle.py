@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +17,6 @@ from memcurve_analysis.measurements import COLUMNS, FIRST_COLUMNS, Measurement
 from memcurve_analysis.notes import decode_note
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.suites import find_suite
-from memcurve_results.csv_cells import guard, unguard
 from memcurve_results.record import ResultsError, RunRecord
 from memcurve_results.seal import SEAL, Seal
 
@@ -61,6 +61,9 @@ _NULLABLE = {"repeat", "stage", "value", "low", "high"}
 _ROW = TypeAdapter(Measurement)
 _LONGEST_CELL = 2**30
 _REMEDY = "Restore the file from a copy of the bundle."
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
+# Spreadsheets skip leading space, and some take the full-width signs for the plain ones.
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 
 
 def ensure_free(folder: Path) -> None:
@@ -265,3 +268,19 @@ def _cause(error: Exception) -> str:
         fault = error.errors()[0]
         return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
     return f"{error} is missing" if isinstance(error, KeyError) else str(error)
+
+
+def guard(text: str) -> str:
+    """Puts an apostrophe before what a spreadsheet would read as a formula. Numbers are left as they are."""
+    return f"'{text}" if _needs_guard(text) else text
+
+
+def unguard(cell: str) -> str:
+    """The exact inverse of `guard`."""
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell) else cell
+
+
+def _needs_guard(text: str) -> bool:
+    # Text that already looks guarded gets one more apostrophe, or it could not be told from what was.
+    bare = text.lstrip("'")
+    return bool(_FORMULA.match(bare)) and not _NUMBER.fullmatch(bare)

@@ -9,9 +9,8 @@ from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.redaction.manifest import manifest_rules, packaged_systems
-from memcurve_analysis.redaction.reading import pass_rules
 from memcurve_analysis.redaction.rules import redact
-from memcurve_analysis.redaction.samples import numbered_components, sample_rules
+from memcurve_analysis.redaction.samples import numbered_components, pass_rules, sample_rules
 from memcurve_analysis.samples import Sample, StageSample
 from memcurve_analysis.suites import find_suite
 from memcurve_results.bundle import SAMPLE_FILES

@@ -7,9 +7,8 @@ import pytest
 from memcurve.bundles.verification import verify_bundle
 from memcurve.plans.source import PlanError, checked_plan
 from memcurve_analysis.manifest import Manifest
-from memcurve_suites.auditability.consistency import cell_faults
 from memcurve_suites.auditability.facts import Planted
-from memcurve_suites.auditability.metrics import AUDITABILITY_METRICS
+from memcurve_suites.auditability.figures import AUDITABILITY_METRICS, cell_faults
 from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
 from tests.lab import ROOT, Lab
 

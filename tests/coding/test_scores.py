@@ -7,8 +7,8 @@ from memcurve_adapters.systems.null.adapter import Null
 from memcurve_adapters.systems.recent.adapter import Recent
 from memcurve_suites.api import CellFailedError
 from memcurve_suites.coding import findable
-from memcurve_suites.coding.metrics import OWN_METRICS, SCORES
-from memcurve_suites.coding.scoring import TYPES, Mark, scores
+from memcurve_suites.coding.figures import OWN_METRICS, SCORES, Mark, scores
+from memcurve_suites.coding.samples import TYPES
 from memcurve_suites.common.scenarios import play
 from memcurve_suites.common.scenarios.judging import first_tokens_of
 from memcurve_suites.common.scenarios.matching import has

@@ -10,7 +10,7 @@ from memcurve.bundles.verification import verify_bundle
 from memcurve.child import free_port, run_child
 from memcurve.plans.source import PlanError, checked_plan
 from memcurve_adapters.recipe import listens
-from memcurve_suites.durability.metrics import DURABILITY_METRICS
+from memcurve_suites.durability.figures import DURABILITY_METRICS
 from memcurve_suites.durability.options import DurabilityOptions
 from tests.durability.trials import KILLS, SERVER, flawed, plan, run
 from tests.lab import ROOT, wait_until

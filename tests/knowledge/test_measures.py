@@ -6,9 +6,7 @@ import pytest
 from memcurve_analysis.figures import Subject
 from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.redaction.rules import redact
-from memcurve_suites.knowledge.figures import SCORING
-from memcurve_suites.knowledge.measures import Scored, points, within_allowance
-from memcurve_suites.knowledge.metrics import OWN_METRICS, TIERS
+from memcurve_suites.knowledge.figures import OWN_METRICS, SCORING, TIERS, Scored, points, within_allowance
 from tests.knowledge import planted
 from tests.knowledge.planted import FLAWS, play
 from tests.lab import ROOT

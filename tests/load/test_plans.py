@@ -7,7 +7,7 @@ import pytest
 from memcurve.plans.source import _KEYS, PlanError, checked_plan
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy
-from memcurve_suites.load.metrics import LOAD_METRICS
+from memcurve_suites.load.figures import LOAD_METRICS
 from memcurve_suites.load.options import LoadOptions
 from tests.lab import ROOT
 

@@ -3,7 +3,7 @@ from itertools import count
 import pytest
 
 from memcurve_analysis.facts import LOWER_BOUND
-from memcurve_suites.load.comparing import comparable_rows
+from memcurve_suites.load.figures import comparable_rows
 from memcurve_suites.load.options import LoadOptions
 from memcurve_suites.load.samples import PartEnd, Probe
 from memcurve_suites.load.search import search

@@ -8,7 +8,7 @@ from memcurve_analysis.figures import Subject
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import StageSample
-from memcurve_suites.agents.rows import fit_rows
+from memcurve_suites.agents.figures import fit_rows
 from memcurve_suites.load.samples import LoadTrial, PartEnd
 from tests.report.runs import System, make_run
 

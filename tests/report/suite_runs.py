@@ -11,7 +11,7 @@ from memcurve_analysis.reading.tasks import hits_as_they_came
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import ChatCost, ChatSample, QuerySample, ReturnedHit, StageSample
 from memcurve_results.bundle import Bundle, samples_by_cell
-from memcurve_suites.budget.tasks import reading_tasks
+from memcurve_suites.budget.figures import reading_tasks
 from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.decoys import decoys
 from memcurve_suites.common.reading.judge import Judge

@@ -10,7 +10,7 @@ from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import DeeperAsking, MissSample
 from memcurve_report.exports import render_markdown, render_pictures
 from memcurve_report.html import render_charts
-from memcurve_suites.durability.metrics import DURABILITY_METRICS
+from memcurve_suites.durability.figures import DURABILITY_METRICS
 from memcurve_suites.scaling import views
 from tests.report.pages import render, section, table, text
 from tests.report.runs import System, make_run

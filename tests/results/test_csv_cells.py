@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memcurve_results.bundle import Bundle, write_bundle
-from memcurve_results.csv_cells import guard, unguard
+from memcurve_results.bundle import Bundle, guard, unguard, write_bundle
 from memcurve_results.database import Database
 from tests.results.test_storage import store_small_run
 

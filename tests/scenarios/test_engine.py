@@ -11,7 +11,7 @@ from memcurve_suites.common.chat import Completion
 from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_suites.common.scenarios import matching
-from memcurve_suites.common.scenarios.consistency import cell_faults
+from memcurve_suites.common.scenarios.figures import scenario_faults
 from memcurve_suites.common.scenarios.judging import judge, judge_reply
 from memcurve_suites.common.scenarios.results import rate
 from memcurve_suites.common.scenarios.samples import CheckSample, Record, ReplySample
@@ -273,14 +273,14 @@ def test_a_pattern_that_runs_away_on_a_hit_is_an_error(monkeypatch):
 def test_verdicts_are_held_against_their_evidence(tmp_path):
     samples = play("sqlite-fts", tmp_path, "update-correction").system.samples
     manifest = SimpleNamespace(plan={}, scoring=4, workload=SimpleNamespace(details={"scenarios": 1}))
-    assert not list(cell_faults(manifest, None, samples))
+    assert not list(scenario_faults(manifest, None, samples))
     (failed,) = (sample for sample in samples if getattr(sample, "verdict", "") == "failed")
-    (fault,) = cell_faults(manifest, None, [sample for sample in samples if sample is not failed])
+    (fault,) = scenario_faults(manifest, None, [sample for sample in samples if sample is not failed])
     assert "has 1 checks, but its transcript says 2" in fault
-    (fault,) = cell_faults(manifest, None, [sample for sample in samples if sample.kind != "retrieval"])
+    (fault,) = scenario_faults(manifest, None, [sample for sample in samples if sample.kind != "retrieval"])
     assert "verdicts without evidence" in fault
     failed.verdict = "passed"
-    (fault,) = cell_faults(manifest, None, samples)
+    (fault,) = scenario_faults(manifest, None, samples)
     assert "said to be passed, but its evidence gives failed" in fault
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from memcurve.plans.suites import SUITES
 from memcurve_suites.common.scenarios.figures import LEVELS
-from memcurve_suites.common.scenarios.metrics import SAFETY_METRICS
+from memcurve_suites.safety.figures import SAFETY_METRICS
 from memcurve_workloads.scenarios.loading import load_scenarios
 from tests.lab import ROOT
 from tests.scenarios import faults

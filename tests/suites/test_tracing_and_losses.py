@@ -9,13 +9,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve_analysis.figures import StageView, Subject, longmemeval, losses, misses, retrieval
+from memcurve_analysis.figures import StageView, Subject, longmemeval, retrieval
 from memcurve_analysis.samples import QuerySample, ReturnedHit, StageSample
 from memcurve_contract import wire
 from memcurve_contract.client import Timed
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import prepare_script
 from memcurve_suites.common.tracing import Tracer
+from memcurve_suites.scaling.figures import miss_figures
 from memcurve_suites.scaling.protocol import Scaling
 from memcurve_workloads.opening import open_workload
 from memcurve_workloads.synthetic import SyntheticWorld
@@ -95,7 +96,9 @@ def measure(store, script, kind=""):
 
     def finish_stage(stage):
         view = StageView(subject, stage, [*samples, StageSample(stage=stage, agents=1, events=stage)])
-        figures = [figure for family in (retrieval, longmemeval, misses) for figure in family.figures(view)]
+        figures = [
+            figure for family in (retrieval.figures, longmemeval.figures, miss_figures) for figure in family(view)
+        ]
         stages.append({one.metric: one for one in figures if one.slice in ("all", "first=unknown")})
 
     cell = SimpleNamespace(
@@ -178,15 +181,19 @@ def test_only_what_this_agent_has_stored_so_far_is_traced(script):
 @pytest.mark.parametrize("capabilities", [[], ["list"]], ids=["by search", "by its list"])
 def test_dropped_writes_are_shown_at_each_stage(script, capabilities):
     for figures in measure(Store(keeps=lambda number: number % 3, capabilities=capabilities), script):
-        low, high = figures[losses.GONE].interval
-        assert 0.1 < low < 1 / 3 < high < 0.6 and "design" not in figures[losses.GONE].note
-    assert [figures[losses.GONE].value for figures in measure(Store(capabilities=capabilities), script)] == [0, 0]
+        low, high = figures[retrieval.GONE].interval
+        assert 0.1 < low < 1 / 3 < high < 0.6 and "design" not in figures[retrieval.GONE].note
+    assert [figures[retrieval.GONE].value for figures in measure(Store(capabilities=capabilities), script)] == [0, 0]
 
 
 def test_a_short_history_is_checked_whole(tmp_path):
     texts = [f"{name} keeps locker {number}." for number, name in enumerate("ABCDEFGHIJKL")]
     (figures,) = measure(Store(keeps=lambda number: number % 3), of_texts(tmp_path, texts, {"B?": 1}))
-    assert (figures[losses.GONE].value, figures[losses.GONE].n, figures[losses.GONE].interval) == (1 / 3, 12, None)
+    assert (figures[retrieval.GONE].value, figures[retrieval.GONE].n, figures[retrieval.GONE].interval) == (
+        1 / 3,
+        12,
+        None,
+    )
 
 
 class NewestFirst(Store):
@@ -204,8 +211,8 @@ class Fading(Store):
 @pytest.mark.parametrize("kind", [NewestFirst, Fading])
 def test_an_event_that_search_ranks_low_is_not_called_gone(script, kind):
     *_, figures = measure(kind(), script)
-    assert (figures[losses.GONE].value, figures[losses.GONE].outcome) == (None, "not_measurable")
-    assert measure(kind(capabilities=["list"]), script)[-1][losses.GONE].value == 0
+    assert (figures[retrieval.GONE].value, figures[retrieval.GONE].outcome) == (None, "not_measurable")
+    assert measure(kind(capabilities=["list"]), script)[-1][retrieval.GONE].value == 0
 
 
 def test_a_filter_finds_what_search_ranks_low(script):
@@ -216,7 +223,7 @@ def test_a_filter_finds_what_search_ranks_low(script):
                 one for one in ranked if not limits or timedelta(0) <= one.time - limits.after < timedelta(seconds=1)
             ]
 
-    assert measure(Filtering(capabilities=["filter"]), script)[-1][losses.GONE].value == 0
+    assert measure(Filtering(capabilities=["filter"]), script)[-1][retrieval.GONE].value == 0
 
 
 def test_a_list_that_leaves_out_what_search_finds_proves_nothing(script):
@@ -224,7 +231,7 @@ def test_a_list_that_leaves_out_what_search_finds_proves_nothing(script):
         def list_memories(self, agent, cursor):
             return Timed(wire.ListReply(memories=super().list_memories(agent, cursor).reply.memories[:20]), 1, None)
 
-    assert measure(Capped(capabilities=["list"]), script)[-1][losses.GONE].value == 0
+    assert measure(Capped(capabilities=["list"]), script)[-1][retrieval.GONE].value == 0
 
 
 def test_forgetting_by_design_is_named(script):
@@ -232,10 +239,10 @@ def test_forgetting_by_design_is_named(script):
         def rank(self, held, request):
             return super().rank(held[-200:], request)
 
-    early, late = (figures[losses.GONE] for figures in measure(Window(forgets_by_design=True), script))
+    early, late = (figures[retrieval.GONE] for figures in measure(Window(forgets_by_design=True), script))
     assert (early.value, early.note) == (0, "")
     assert late.interval[0] < 0.5 < late.interval[1] and late.note == "it forgets by design"
-    nothing = measure(Store(keeps=lambda number: False, keeps_nothing=True), script)[-1][losses.GONE]
+    nothing = measure(Store(keeps=lambda number: False, keeps_nothing=True), script)[-1][retrieval.GONE]
     assert (nothing.value, nothing.note) == (1, "it forgets by design")
 
 
@@ -250,7 +257,7 @@ def test_a_system_that_strengthens_what_it_returns_is_searched_only_after_its_la
             return super().hit(event).model_copy(update={"score": len(self.searches)})
 
     store = Strengthening()
-    early, late = (figures[losses.GONE] for figures in measure(store, script))
+    early, late = (figures[retrieval.GONE] for figures in measure(store, script))
     assert (early.outcome, late.value) == ("not_measurable", 0)
     first_of_late = next(query for query in store.queries if query.stage == 400).question
     between = store.searches[4 + len(script.stages[0].questions) :]

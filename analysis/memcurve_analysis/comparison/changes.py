@@ -9,7 +9,7 @@ from typing import Literal
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.comparison.protocol import machine_differences
 from memcurve_analysis.comparison.sides import Estimate, Side
-from memcurve_analysis.figures.losses import GONE
+from memcurve_analysis.figures.retrieval import GONE
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, mean_interval
 from memcurve_analysis.metric import UNBOUNDED, Metric
 from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED

@@ -1,11 +1,16 @@
-"""What a system spent at the model gateway."""
+"""What was spent on embeddings and on chat at one stage, phase by phase."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import get_args
 
 from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.samples import ModelSample
+from memcurve_analysis.samples import ChatCost, ChatSample, LedgerPhase, ModelSample
+
+_NO_COUNT = "the model's server counts no tokens"
+_NO_PRICE = "the plan gives the model no price, or its server counts no tokens"
+_SERVES = {"ingest": "event", "retrieve": "question", "read": "question", "judge": "question"}
 
 
 def figures(view: StageView) -> Iterator[Figure]:
@@ -40,3 +45,60 @@ def _cut_share(warmed: list[ModelSample]) -> Figure:
     if not texts or all(sample.cut_texts is None for sample in warmed):
         return absent("embedding_cut_share", "the model's server does not say which texts it cuts")
     return Figure("embedding_cut_share", sum(sample.cut_texts or 0 for sample in warmed) / texts, n=texts)
+
+
+def ledger_figures(view: StageView) -> Iterator[Figure]:
+    """Also of a stage that was cut short, since its spending is no less real."""
+    samples = view.of(ChatSample)
+    slices = {ALL: samples} | {
+        join_pairs({"phase": phase}): [one for one in samples if one.phase == phase] for phase in get_args(LedgerPhase)
+    }
+    for name, own in slices.items():
+        if not own:
+            continue
+        rows = list(_totals(own))
+        if name != ALL and view.end.outcome == "ok":
+            rows += _rates(own)
+        scripted = any(one.scripted and one.paid.calls + one.cached.calls for one in own)
+        cut = "until the stage was cut short" if view.end.outcome != "ok" else ""
+        for row in rows:
+            yield replace(row if row.value is None else row.by_model(scripted=scripted).noted(cut), slice=name)
+
+
+def _totals(samples: Sequence[ChatSample]) -> Iterator[Figure]:
+    paid, both = [one.paid for one in samples], _answered(samples)
+    calls, paid_calls = sum(cost.calls for cost in both), sum(cost.calls for cost in paid)
+    yield Figure("chat_calls", calls, n=calls)
+    yield _total("chat_prompt_tokens", (cost.prompt_tokens for cost in both), calls, _NO_COUNT)
+    yield _total("chat_completion_tokens", (cost.completion_tokens for cost in both), calls, _NO_COUNT)
+    yield Figure("chat_s", sum(cost.seconds for cost in both), n=calls)
+    yield _total("chat_usd", (cost.usd for cost in both), calls, _NO_PRICE)
+    yield Figure("chat_cached_calls", calls - paid_calls, n=calls)
+    yield _total("chat_paid_tokens", _tokens(paid), paid_calls, _NO_COUNT)
+    yield _total("chat_paid_usd", (cost.usd for cost in paid), paid_calls, _NO_PRICE)
+    yield Figure("chat_requests", sum(one.requests for one in samples), n=paid_calls)
+    yield Figure("chat_refused_calls", sum(one.refused for one in samples), n=calls)
+
+
+def _rates(samples: Sequence[ChatSample]) -> Iterator[Figure]:
+    unit, served = _SERVES.get(samples[0].phase), sum(one.served for one in samples)
+    if unit and served:
+        both = _answered(samples)
+        for total in (
+            _total(f"chat_tokens_per_{unit}", _tokens(both), served, _NO_COUNT),
+            _total(f"chat_usd_per_{unit}", (cost.usd for cost in both), served, _NO_PRICE),
+        ):
+            yield total if total.value is None else replace(total, value=total.value / served)
+
+
+def _answered(samples: Sequence[ChatSample]) -> list[ChatCost]:
+    return [cost for one in samples for cost in (one.paid, one.cached)]
+
+
+def _tokens(costs: Sequence[ChatCost]) -> Iterator[int | None]:
+    return (count for cost in costs for count in (cost.prompt_tokens, cost.completion_tokens))
+
+
+def _total(metric: str, parts: Iterable[float | None], n: int, if_unknown: str) -> Figure:
+    values = list(parts)
+    return absent(metric, if_unknown) if None in values else Figure(metric, sum(filter(None, values)), n=n)

@@ -1,4 +1,4 @@
-"""RAM by phase."""
+"""RAM, VRAM, CPU time and block I/O, by phase and by container."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from functools import partial
 
 from memcurve_analysis.figures import Figure, StageView, absent, slope
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.samples import MemoryReading, MemorySample, Moment, SizeSample
+from memcurve_analysis.samples import Activity, MemoryReading, MemorySample, Moment, SizeSample
 
 _METRICS: dict[Moment, str] = {
     "baseline": "ram_baseline_bytes",
@@ -17,9 +17,19 @@ _METRICS: dict[Moment, str] = {
 }
 _COLUMNS = ("heap_bytes", "shmem_bytes", "page_cache_bytes", "mapped_file_bytes", "rss_bytes", "working_set_bytes")
 _UNSEEN = "the system reports far more in {} than the watched processes hold, so it keeps that in another process"
+_VRAM_METRICS: dict[Moment, str] = {
+    "baseline": "vram_baseline_bytes",
+    "ingest": "vram_ingest_peak_bytes",
+    "query": "vram_query_peak_bytes",
+}
+_NOTES = {"cpu_s": "cpu_note", "block_read_bytes": "block_note", "block_write_bytes": "block_note"}
 
 
 def figures(view: StageView) -> Iterator[Figure]:
+    yield from (*_ram(view), *_vram(view), *_activity(view))
+
+
+def _ram(view: StageView) -> Iterator[Figure]:
     for moment, metric in _METRICS.items():
         for pairs, taken in readings_by_component(view, moment):
             yield highest(metric, "ram_bytes", taken, pairs)
@@ -67,3 +77,35 @@ def highest(metric: str, field: str, readings: Sequence[MemoryReading], pairs: M
             note = reading.vram_note if field == "vram_bytes" else reading.note
             return replace(absent(metric, note or "it was not read"), slice=name)
     return Figure(metric, max(getattr(reading, field) for reading in readings), slice=name)
+
+
+def _vram(view: StageView) -> Iterator[Figure]:
+    for moment, metric in _VRAM_METRICS.items():
+        for pairs, taken in readings_by_component(view, moment):
+            figure = highest(metric, "vram_bytes", taken, pairs)
+            # The whole's row gives the reason, which without a GPU every container would only repeat.
+            if figure.value is not None or not pairs:
+                yield figure
+
+
+def _activity(view: StageView) -> Iterator[Figure]:
+    phases = {sample.phase: sample.activity for sample in view.of(MemorySample) if sample.phase and sample.activity}
+    if not phases or view.end.outcome != "ok":
+        return
+    yield from _by_phase(phases, {})
+    for name in next(iter(phases.values())).parts:
+        yield from _by_phase({phase: work.parts[name] for phase, work in phases.items()}, {"component": name})
+
+
+def _by_phase(phases: Mapping[str, Activity], pairs: Mapping[str, str]) -> Iterator[Figure]:
+    for metric, note in _NOTES.items():
+        values = {phase: getattr(work, metric) for phase, work in phases.items()}
+        notes = {phase: getattr(work, note) for phase, work in phases.items()}
+        name = join_pairs(pairs) or ALL
+        if blind := [phase for phase, value in values.items() if value is None]:
+            yield replace(absent(metric, notes[blind[0]]), slice=name)
+        else:
+            yield Figure(metric, sum(values.values()), slice=name, note=next(iter(notes.values())))
+        for phase, value in values.items():
+            if value is not None:
+                yield Figure(metric, value, slice=join_pairs({**pairs, "phase": phase}), note=notes[phase])

@@ -1,29 +1,33 @@
-"""Retrieval quality, over all questions and by class and age."""
+"""What the questions got back: its quality by slice, its size, and what chance or lost events make of it."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from math import hypot
-from statistics import fmean
+from math import hypot, prod
+from statistics import fmean, median
 from typing import NamedTuple
 
-from memcurve_analysis.figures import NO_QUESTIONS, Figure, StageView, absent, losses
-from memcurve_analysis.figures.structure import filter_remark
+from memcurve_analysis.figures import NO_QUESTIONS, Figure, StageView, absent, percentiles, why_no_replies
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, clusters_of, share_interval
-from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, is_untraced, name_no_event, ranking_scores
+from memcurve_analysis.measurements import ALL, CUTOFF_PARAM, join_pairs, split_pairs
+from memcurve_analysis.ranking import best_fact_ranks, cutoffs, fact_ranks, is_untraced, name_no_event, ranking_scores
 from memcurve_analysis.reading.samples import AnswerSample
-from memcurve_analysis.samples import QuerySample, ReturnedHit, Use
-from memcurve_analysis.texts import answer_in_context
+from memcurve_analysis.samples import LossSample, QuerySample, ReturnedHit, Use
+from memcurve_analysis.texts import answer_in_context, hit_bytes, hit_tokens
 
 Scores = dict[str, float]
 
 UNTRACED = "untraced_share"
+STRUCTURE_OFF = "options.structured is off"
+NO_FILTER = "no `filter` capability"
 NO_IDS = "the system's hits carry no event ids"
 RESTS_ON_UNTRACED = "it rests on hits that could not be traced to an event"
 _ROUNDING = 1e-12
 TOO_FEW = f"interval not estimable: fewer than {CLUSTERS_NEEDED} histories or, within one, entities"
+GONE = "gone_share"
+_BY_DESIGN = "it forgets by design"
+_LEARNS = "asking changes its answers, so it is checked only once no question is left"
 
 
 class _Scored(NamedTuple):
@@ -56,7 +60,7 @@ def figures(view: StageView) -> Iterator[Figure]:
             elif figure.n or name == ALL:
                 yield replace(figure, slice=name, note=join_remarks(figure.note, asked) if asked else figure.note)
     yield from _untraced(hits)
-    yield from losses.figures(view)
+    yield from loss_figures(view)
 
 
 def best_scores(query: QuerySample) -> Scores:
@@ -82,6 +86,16 @@ def _untraced(hits: Sequence[ReturnedHit]) -> Iterator[Figure]:
         by_text = sum(hit.traced == "by_text" for hit in hits)
         note = f"{by_text:,} of {counted(len(hits), 'hit', 'hits')} had no stored event's id, and were traced by text"
         yield Figure(UNTRACED, fmean(map(is_untraced, hits)), n=len(hits), note=note if by_text else "")
+
+
+def filter_remark(uses: Sequence[Use | None]) -> str:
+    """What became of these questions' filters. Empty if none has one."""
+    if not (carried := [use for use in uses if use]):
+        return ""
+    questions = counted(len(carried), "question", "questions")
+    if carried[0] == "sent":
+        return f"{questions} sent with a filter"
+    return f"{questions} with a filter sent as text alone: {STRUCTURE_OFF if carried[0] == 'off' else NO_FILTER}"
 
 
 def slices_of(query: QuerySample | AnswerSample) -> Iterator[str]:
@@ -143,3 +157,64 @@ def balanced_abstention(answered: Figure, false: Figure) -> Figure:
     down = hypot(answered.value - answered.interval[0], false.interval[1] - false.value)
     up = hypot(answered.interval[1] - answered.value, false.value - false.interval[0])
     return replace(figure, interval=(value - down / 2, value + up / 2))
+
+
+def loss_figures(view: StageView) -> Iterator[Figure]:
+    """Samples from before this was checked give none."""
+    return map(_gone, view.of(LossSample))
+
+
+def _gone(sample: LossSample) -> Figure:
+    checked, design = sample.checked, _BY_DESIGN * sample.by_design
+    if not checked:
+        return absent(GONE, join_remarks(_LEARNS if sample.learns else "no event could be looked for", design))
+    among = counted(checked, "checked event", "checked events")
+    if sample.undecided:
+        unfound = f"{sample.gone + sample.undecided:,} of {among} could not be found by their own text"
+        return absent(GONE, join_remarks(f"{unfound}, but nothing tells gone from ranked low", design), n=checked)
+    flags = [float(place < sample.gone) for place in range(checked)] if checked < sample.events else []
+    interval = share_interval(flags, range(checked)) if flags else None
+    note = design or f"it acknowledged and no longer holds {sample.gone:,} of {among}"
+    return Figure(GONE, sample.gone / checked, n=checked, note=note if sample.gone else "", interval=interval)
+
+
+def chance_figures(view: StageView) -> Iterator[Figure]:
+    """Over the questions of recall's `slice=all`, and of each class. Samples without `history_events` give none."""
+    k, slices = view.subject.k, defaultdict[str, list[tuple[float, bool]]](list)
+    for query in view.questions() or ():
+        if query.gold and (events := query.history_events):
+            recall = fmean(_chance_of_any(len(fact.event_ids), events, k) for fact in query.gold)
+            for name in slices_of(query):
+                if "age" not in split_pairs(name):
+                    slices[name].append((recall, events <= k))
+    for name, asked in slices.items():
+        yield Figure("chance_recall", fmean(recall for recall, _ in asked), n=len(asked), slice=name)
+        yield Figure("vacuous_share", fmean(vacuous for _, vacuous in asked), n=len(asked), slice=name)
+
+
+def _chance_of_any(stating: int, events: int, k: int) -> float:
+    """That k events, drawn without putting back, include one of those that state a fact."""
+    return 1 - prod(max(events - stating - drawn, 0) / (events - drawn) for drawn in range(min(k, events)))
+
+
+def context_figures(view: StageView) -> Iterator[Figure]:
+    questions = view.questions()
+    if questions is None:
+        return
+    headline = [query for query in questions if query.headline]
+    # A failed query has no context, which is not the same as an empty one.
+    answered = [query for query in headline if query.outcome == "ok"]
+    failed = len(headline) - len(answered)
+    note = f"{counted(failed, 'failed query is', 'failed queries are')} left out" if failed else ""
+    reason = why_no_replies(headline)
+    tokens = [[hit_tokens(hit) for hit in query.hits] for query in answered]
+    for cutoff in cutoffs(view.subject.k):
+        params = {} if cutoff == view.subject.k else {CUTOFF_PARAM: cutoff}
+        for figure in percentiles("context_tokens", [sum(counts[:cutoff]) for counts in tokens], reason, note):
+            yield replace(figure, params=params)
+    if not answered:
+        yield from (absent(metric, reason.note, reason.outcome) for metric in ("context_bytes_p50", "hits_mean"))
+        return
+    sizes = [sum(hit_bytes(hit) for hit in query.hits) for query in answered]
+    yield Figure("context_bytes_p50", median(sizes), n=len(answered), note=note)
+    yield Figure("hits_mean", fmean(len(query.hits) for query in answered), n=len(answered), note=note)

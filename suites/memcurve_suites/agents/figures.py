@@ -1,9 +1,10 @@
-"""The agents suite's figures. Each step is scored as a stage of the scaling suite would be."""
+"""The agents suite's metrics, figures and checks. Each step is scored as a stage would be, and lines are fitted."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, median
+from typing import NamedTuple
 
 from memcurve_analysis.catalogue import (
     BESIDE_RECALL,
@@ -18,30 +19,176 @@ from memcurve_analysis.figures import (
     StageView,
     Subject,
     absent,
-    activity,
-    context,
-    gpu,
     models,
     ram,
     retrieval,
     storage,
-    stores,
     timing,
     why_no_replies,
 )
-from memcurve_analysis.formatting import counted
-from memcurve_analysis.noise import noise_remarks
-from memcurve_analysis.samples import ChatSample, LoadSample, MemorySample, QuerySample, Sample, StageSample
+from memcurve_analysis.figures.retrieval import context_figures
+from memcurve_analysis.formatting import counted, join_remarks
+from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.metric import UNBOUNDED, Metric
+from memcurve_analysis.noise import NOISY, noise_remarks
+from memcurve_analysis.repeats import across_repeats
+from memcurve_analysis.samples import (
+    ChatSample,
+    LoadSample,
+    MemorySample,
+    QuerySample,
+    Sample,
+    StageSample,
+    WriteSample,
+)
 from memcurve_analysis.scoring import Scoring, Steps
-from memcurve_suites.agents.consistency import cell_faults
-from memcurve_suites.agents.metrics import AGENTS_METRICS, FITTED
-from memcurve_suites.agents.redaction import KEPT_NOTES
-from memcurve_suites.agents.rows import across_agents_repeats, fit_rows
+from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE, fit_line
 from memcurve_suites.agents.samples import FinishedStep
 
-_SHARED = (storage, stores, ram, gpu, activity, timing, retrieval, context, models)
+AGENTS = "agents"
+AGENTS_METRICS = (
+    Metric("vram_idle_bytes", "gpu", "bytes", "GPU memory of the system's own processes after the rest."),
+    Metric("idle_query_ms_p50", "time", "ms", "The first query ever to an agent, untouched since the step before."),
+    Metric("idle_for_s", "time", "s", "How long those agents had been left alone, at least."),
+    Metric("leaked_hits", "integrity", "hits", "Hits that hold another agent's event, by their ids or their text."),
+    Metric("leak_share", "integrity", "share", "Their share of the hits whose owner can be told."),
+    Metric("short_reply_share", "integrity", "share", "Replies with fewer hits than both k and the agent's events."),
+    Metric(
+        "disk_bytes_per_agent",
+        "storage",
+        "bytes/agent",
+        "What one more agent adds to disk without logs.",
+        bounds=UNBOUNDED,
+    ),
+    Metric("disk_shared_bytes", "storage", "bytes", "The rest of that disk, the baseline included."),
+    Metric("ram_bytes_per_agent", "ram", "bytes/agent", "What one more agent adds to idle RAM.", bounds=UNBOUNDED),
+    Metric("ram_shared_bytes", "ram", "bytes", "The rest of idle RAM, the baseline included."),
+    Metric(
+        "state_bytes_per_agent",
+        "storage",
+        "bytes/agent",
+        "What one more agent adds to the state.",
+        "reported",
+        bounds=UNBOUNDED,
+    ),
+    Metric("state_shared_bytes", "storage", "bytes", "The rest of the state.", "reported"),
+    Metric(
+        "vram_bytes_per_agent", "gpu", "bytes/agent", "What one more agent adds to idle GPU memory.", bounds=UNBOUNDED
+    ),
+    Metric("vram_shared_bytes", "gpu", "bytes", "The rest of idle GPU memory, the baseline included."),
+)
+_ONE_REPEAT = "interval not estimable from one repeat"
+KEPT_NOTES = (
+    r"Histories are reused: the file gives [\d,]+ of [\d,]+ events, for [\d,]+ agents\. [A-Za-z ]+\."
+    r"|No question has all its evidence within [\d,]+ events, so only cost is measured there\."
+    r"|Histories of [\d,]+ fit into [\d,]+ hits, so returning them whole earns full recall there\. [A-Za-z1 ]+\."
+)
+_SHARED = (storage.figures, ram.figures, timing.figures, retrieval.figures, context_figures, models.figures)
 _LEAKS = ("leaked_hits", "leak_share")
 _NO_SLEEPERS = "no agent of the step before was kept idle: that takes a step that adds two or more"
+
+
+class Cost(NamedTuple):
+    """Something of which agents need more, and the metrics that tell of it."""
+
+    level: str
+    """The figure at each step."""
+    per_agent: str
+    shared: str
+    noise_bytes: int
+    """A change below this says nothing: pages, blocks and allocators' arenas come and go in such sizes."""
+
+
+COSTS = (
+    Cost("disk_without_logs_bytes", "disk_bytes_per_agent", "disk_shared_bytes", 2**16),
+    Cost("ram_idle_bytes", "ram_bytes_per_agent", "ram_shared_bytes", 2**20),
+    Cost("state_bytes", "state_bytes_per_agent", "state_shared_bytes", 0),
+    Cost("vram_idle_bytes", "vram_bytes_per_agent", "vram_shared_bytes", 2**21),
+)
+FITTED = frozenset(name for cost in COSTS for name in (cost.per_agent, cost.shared))
+"""Rows of these span the steps, and their `agents` is the largest count that was fitted."""
+
+
+def fit_rows(steps: Sequence[Measurement]) -> list[Measurement]:
+    """Two for each cost, from the rows of one repeat of one system at one stage."""
+    rows = (row for cost in COSTS for row in _fitted(cost, _levels(cost, steps)))
+    return [row if row.value is None else replace(row, note=join_remarks(row.note, _ONE_REPEAT)) for row in rows]
+
+
+def across_agents_repeats(rows: Sequence[Measurement], repeats: int, k: int) -> list[Measurement]:
+    """Each step's figures and each fit, with `repeat` empty."""
+    combined = across_repeats((row for row in rows if row.metric not in FITTED), repeats, k, AGENTS)
+    starts: dict[tuple[str, str, int], dict[int, list[Measurement]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        if row.repeat and row.stage:
+            starts[row.system, row.params, row.stage][row.repeat].append(row)
+    for key in sorted(starts):
+        for cost in COSTS:
+            fits = list(_over_common_steps(cost, [_levels(cost, own) for own in starts[key].values()]))
+            combined += across_repeats(fits, repeats, k, AGENTS)
+    return combined
+
+
+def _levels(cost: Cost, rows: Iterable[Measurement]) -> list[Measurement]:
+    return sorted((row for row in rows if (row.metric, row.slice) == (cost.level, ALL)), key=lambda row: row.agents)
+
+
+def _over_common_steps(cost: Cost, repeats: Sequence[Sequence[Measurement]]) -> Iterator[Measurement]:
+    """Repeats may stop at different steps, and slopes over unlike ranges have no mean."""
+    measured = [{row.agents for row in levels if row.value is not None} for levels in repeats]
+    enough = [counts for counts in measured if len(counts) > 1]
+    common = set.intersection(*enough) if enough else set()
+    fits = [row for levels in repeats for row in _fitted(cost, levels, common or None)]
+    widest = max(fits, key=lambda row: (row.value is not None, row.agents), default=None)
+    return (replace(row, agents=widest.agents, events=widest.events) for row in fits if widest)
+
+
+def _fitted(cost: Cost, levels: Sequence[Measurement], counts: set[int] | None = None) -> Iterator[Measurement]:
+    if not levels:
+        return
+    values = {
+        row.agents: row.value for row in levels if row.value is not None and row.agents in (counts or [row.agents])
+    }
+    line = fit_line(values, cost.noise_bytes)
+    # Where no step has a value, the row still tells how far the cell came.
+    finished = [row for row in levels if row.outcome in ("ok", "unsupported", "not_measurable")]
+    last = ([row for row in levels if row.agents in values] or finished or levels[:1])[-1]
+    gap = next((row for row in levels if row.value is None), None)
+    reused = REUSED if REUSED in last.facts.flags else ""
+    noisy = any(row.facts.noisy for row in levels if row.agents in values)
+    note = join_remarks(line.note if values else "", reused, NOISY if noisy else "", gap.note if gap else "")
+    facts = flagged(reused, NOT_LINEAR if line.linear is False else "", WITHIN_NOISE if line.within_noise else "")
+    fit = replace(last, n=len(values), note=note, facts=facts | Facts(noisy=noisy))
+    missing = gap.outcome if gap and len(values) < 2 else "not_measurable"
+    for metric, unit, value in ((cost.per_agent, "bytes/agent", line.per_agent), (cost.shared, "bytes", line.shared)):
+        outcome = missing if value is None else "ok"
+        yield replace(fit, metric=metric, unit=unit, value=value, outcome=outcome)
+
+
+def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:
+    planned = manifest.plan["options"]["agents"]
+    if any(one.population not in (0, *planned) for one in samples if not isinstance(one, StageSample)):
+        yield "it has samples of a number of agents that the plan lacks"
+    if any(one.history >= (one.population or 0) for one in samples if isinstance(one, QuerySample)):
+        yield "it has a question to an agent that was not there yet"
+    for stage in (record.stage for record in manifest.workload.stages):
+        yield from _stage_faults(stage, planned, [sample for sample in samples if sample.stage == stage])
+
+
+def _stage_faults(stage: int, planned: list[int], samples: Sequence[Sample]) -> Iterator[str]:
+    finished = [step.population for step in samples if isinstance(step, FinishedStep)]
+    whole = any(isinstance(end, StageSample) and end.outcome == "ok" for end in samples)
+    if finished != (planned if whole else planned[: len(finished)]):
+        yield f"stage {stage} has the steps {finished}, but the plan has {planned}"
+        return
+    stored = Counter[int | None]()
+    for write in samples:
+        if isinstance(write, WriteSample) and write.outcome == "ok":
+            stored[write.population] += write.events
+    for before, agents in zip([0, *planned], planned[: len(finished)], strict=False):
+        if stored[agents] != (wanted := (agents - before) * stage):
+            yield f"the step to {agents} agents of stage {stage} stored {stored[agents]} events, in place of {wanted}"
 
 
 def step_views(subject: Subject, stage: int, samples: Iterable[Sample]) -> Iterator[StageView]:
@@ -90,7 +237,7 @@ def figures(view: StageView) -> Iterator[Figure]:
 
 def _of_step(view: StageView, step: FinishedStep) -> Iterator[Figure]:
     for family in _SHARED:
-        yield from (figure for figure in family.figures(view) if not figure.metric.endswith("_per_event"))
+        yield from (figure for figure in family(view) if not figure.metric.endswith("_per_event"))
     at_rest = [reading for reading in view.of(MemorySample) if reading.moment == "idle"]
     yield ram.highest("vram_idle_bytes", "vram_bytes", at_rest, {})
     yield from _idle_queries(view, step)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from memcurve_analysis.redaction.rules import LEFT_OUT, Rules
 from memcurve_analysis.samples import CallOutcome, Trial
 
 Ability = Literal[
@@ -68,3 +69,11 @@ class AbilityTrial(Trial):
     """Why the call failed."""
     transcript: list[str] = Field(default_factory=list)
     """What the lab did, and each reply as JSON."""
+
+
+KEPT_NOTES = r"An ability is earned by behaviour that the lab checks\. [A-Za-z ,'-]+\."
+
+RULES: Rules = {
+    AbilityTrial: {"note": lambda trial: trial.note and LEFT_OUT, "transcript": lambda _: []},
+    Check: {"name": None, "fault": lambda check: check.fault and LEFT_OUT},
+}

@@ -1,9 +1,10 @@
-"""The budget suite's figures: the frozen ranking once, and the packed evidence at each budget."""
+"""The budget suite's metrics, its figures, and the checks of its samples."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 from memcurve_analysis.catalogue import (
     ANSWER_METRICS,
@@ -21,35 +22,83 @@ from memcurve_analysis.figures import (
     Figure,
     StageView,
     absent,
-    chance,
     longmemeval,
     models,
     percentiles,
     retrieval,
     why_no_replies,
 )
+from memcurve_analysis.figures.retrieval import chance_figures
 from memcurve_analysis.floor import at_the_floor
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
-from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement
 from memcurve_analysis.metric import PERCENTILES
-from memcurve_analysis.samples import QuerySample
+from memcurve_analysis.reading.tasks import Passage, ReadingTask, dates_of, passage_of
+from memcurve_analysis.samples import Packed, QuerySample, Sample
 from memcurve_analysis.scoring import Rows, Scoring
-from memcurve_suites.budget.consistency import cell_faults
-from memcurve_suites.budget.redaction import KEPT_NOTES, RULES
-from memcurve_suites.budget.samples import HandedHistory
-from memcurve_suites.budget.tasks import reading_tasks
+from memcurve_analysis.texts import hit_tokens
+from memcurve_suites.budget.evidence import frozen_rankings, packings
+from memcurve_suites.budget.packing import SEPARATOR_TOKENS, Piece, pack
+from memcurve_suites.budget.samples import KEPT_NOTES, RULES, HandedHistory
 
 PER_BUDGET = ("answer_in_context", *(f"context_tokens_p{percentile}" for percentile in PERCENTILES), "hits_mean")
-
 _RANKS_NOTHING = "this control hands over the history, and ranks nothing"
+
+
+def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:
+    budgets = manifest.plan["options"]["budget"]["budgets"]
+    for stage in manifest.workload.stages:
+        for query, ranking in frozen_rankings(samples, stage.stage):
+            if [packed.budget for packed in query.packed] != budgets:
+                holds = False
+            elif manifest.plan.get("no_text"):
+                holds = all(_is_possible(packed, query, cell) for packed in query.packed)
+            else:
+                holds = all(map(_agrees, query.packed, packings(query, ranking, budgets)))
+            if not holds:
+                yield f"what question {query.question_id} packed does not follow from its hits and the plan's budgets"
+                return
+
+
+def _agrees(stored: Packed, again: Packed) -> bool:
+    """What earlier rules of matching found cannot be worked out again."""
+    unchecked = {"answer_found", "matcher"} if stored.matcher < again.matcher else set()
+    return stored.model_dump(exclude=unchecked) == again.model_dump(exclude=unchecked)
+
+
+def _is_possible(packed: Packed, query: QuerySample, cell: CellRecord) -> bool:
+    """All that can be told without the text. A history control's events are not among its hits."""
+    if cell.control and not query.hits:
+        return 0 <= packed.tokens <= packed.budget
+    offered = sum(hit_tokens(hit) + SEPARATOR_TOKENS for hit in query.hits)
+    return 0 <= packed.tokens <= min(packed.budget, offered) and packed.passages <= len(query.hits)
+
+
+def reading_tasks(plan: Mapping[str, Any], samples: Sequence[Sample], stage: int) -> Iterator[ReadingTask]:
+    """Every question at the first budget that is read, then at the next."""
+    options, dates = plan["options"]["budget"], dates_of(samples, stage)
+    for budget in options.get("read") or options["budgets"]:
+        for query, ranking in frozen_rankings(samples, stage):
+            pieces = pack((hit.text for hit in ranking), budget)
+            passages = [_as_packed(passage_of(ranking[piece.rank], dates), piece, query) for piece in pieces]
+            yield ReadingTask(query, passages, {BUDGET_PARAM: budget})
+
+
+def _as_packed(whole: Passage, piece: Piece, query: QuerySample) -> Passage:
+    """A cut passage still counts as gold only if the gold's own words are left in it."""
+    facts = query.gold if piece.cut else []
+    lost = {event_id for fact in facts if fact.text.strip() not in piece.text for event_id in fact.event_ids}
+    # The id of the remainder is no gold's, yet shows that the hit could be traced.
+    ids = [f"{event_id}:start" if event_id in lost else event_id for event_id in whole.event_ids]
+    return replace(whole, text=piece.text, event_ids=ids)
 
 
 def figures(view: StageView) -> Iterator[Figure]:
     queries = view.questions()
     if queries is not None:
-        yield from (*_of_ranking(view), *chance.figures(view))
+        yield from (*_of_ranking(view), *chance_figures(view))
     for place, budget in enumerate(view.subject.options["budget"]["budgets"]):
         if queries is None:
             found = [absent(metric, view.end.note, view.end.outcome) for metric in PER_BUDGET]

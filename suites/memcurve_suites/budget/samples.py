@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from memcurve_analysis.redaction.rules import Rules
 from memcurve_analysis.samples import Trial
 
 
@@ -23,3 +24,8 @@ class HandedHistory(Trial):
     """Whether each question gets the events in an order of its own."""
     events: list[HistoryEvent] = Field(default_factory=list)
     """In history order, and only those that the largest budget reaches for some question."""
+
+
+KEPT_NOTES = r"Each ranking was frozen once, and packed to every budget in [\w-]+ tokens\."
+
+RULES: Rules = {HandedHistory: {"events": lambda _: []}, HistoryEvent: {"id": None, "text": lambda _: ""}}

@@ -1,24 +1,136 @@
-"""The coding suite's figures."""
+"""The coding suite's metrics, its figures, and the checks of its samples."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
+from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_suites.coding.consistency import cell_faults
-from memcurve_suites.coding.metrics import CODING_METRICS, OF_AGENT, OF_READER
-from memcurve_suites.coding.redaction import KEPT_NOTES, RULES
-from memcurve_suites.coding.samples import Conversation
-from memcurve_suites.coding.scoring import TYPES, marks_of, scores, share_right
+from memcurve_analysis.metric import Metric
+from memcurve_analysis.samples import Sample
+from memcurve_suites.coding.samples import KEPT_NOTES, RULES, TYPE_TAG, TYPES, Conversation
 from memcurve_suites.common.scenarios.figures import (
+    COST_METRICS,
+    PASS_METRICS,
     category_slice,
     costs,
     pass_rates,
     plays_of,
     rate_figure,
+    scenario_faults,
     scenario_scoring,
 )
-from memcurve_suites.common.scenarios.results import Basis, Played, Rate
+from memcurve_suites.common.scenarios.results import Basis, Played, Rate, played, rate, worst
+from memcurve_suites.common.scenarios.samples import Verdict
+
+SCORES = {
+    "coding_score": "40% accuracy, 25% conflict, 25% continuity and 10% token efficiency.",
+    "coding_accuracy": "Questions of all types that were right.",
+    "coding_conflict": "Those of conflict detection and decision tracking that were right.",
+    "coding_continuity": "Those of continuity that were right.",
+    "coding_efficiency": "Right questions, each counted in full up to 100 tokens of hits, and in proportion beyond.",
+    "coding_score_no_wait": "The overall score when the questions follow the writes at once.",
+    "coding_accuracy_no_wait": "The accuracy then.",
+}
+OF_READER, OF_AGENT = "answer_", "answer_agent_"
+_BASES = {"": "", OF_READER: "On a reader's answers. ", OF_AGENT: "With a model that drives the memory. "}
+
+OWN_METRICS = (
+    Metric("findable_ms_pN", "time", "ms", "From the start of a write to the first reply that holds it."),
+    Metric("findable_share", "scenarios", "share", "Those writes that were found at all.", higher_is_better=True),
+    Metric("agent_turns", "reading", "turns", "Replies of the model that drives the memory."),
+    Metric("agent_tool_calls", "reading", "calls", "Its calls to the memory's tools."),
+    Metric("agent_invalid_calls", "reading", "calls", "Those with an unknown tool or unfit arguments."),
+    Metric("agent_unfinished", "reading", "conversations", "Its conversations that ran into a limit or a failed call."),
+    Metric("agent_tokens", "reading", "tokens", "In its prompts and replies, by its own count."),
+)
+CODING_METRICS = (
+    *(
+        Metric(prefix + name, "scenarios", "share", lead + meaning, higher_is_better=True)
+        for prefix, lead in _BASES.items()
+        for name, meaning in SCORES.items()
+    ),
+    *OWN_METRICS,
+    *PASS_METRICS,
+    *COST_METRICS,
+)
+
+
+SHARES = {"accuracy": 0.4, "conflict": 0.25, "continuity": 0.25, "efficiency": 0.1}
+FREE_TOKENS = 100
+
+_GROUPS = {"accuracy": TYPES, "conflict": ("conflict_detection", "decision_tracking"), "continuity": ("continuity",)}
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """One asking of one question."""
+
+    type: str
+    waited: bool
+    weight: float
+    verdict: Verdict
+    tokens: int
+    """In all the hits that were returned for it."""
+
+
+def marks_of(play: Played, basis: Basis) -> Iterator[Mark]:
+    """A question is right only if all its checks passed."""
+    typed = [one for one in play.checks(basis) if one.on in ("hits", "answer") and one.tags.get(TYPE_TAG) in TYPES]
+    for step, check in {check.step: check for check in typed}.items():
+        verdict = worst(one for one in typed if one.step == step)
+        assert verdict
+        tokens = sum(one.tokens for one in play.retrievals if one.step == step)
+        yield Mark(check.tags[TYPE_TAG], check.waited, check.weight, verdict, tokens)
+
+
+def share_right(marks: Sequence[Mark], types: Sequence[str]) -> Rate:
+    if verdicts := [(mark.verdict, mark.weight) for mark in marks if mark.type in types]:
+        return rate(verdicts)
+    return Rate(None, 0, "not_measurable", f"there is no question of {' or '.join(types)}")
+
+
+def scores(marks: Sequence[Mark]) -> dict[str, Rate]:
+    """The four parts, and the overall `score`, which has no value if a part has none."""
+    parts = {name: share_right(marks, types) for name, types in _GROUPS.items()}
+    accuracy = parts["accuracy"]
+    parts["efficiency"] = accuracy if accuracy.value is None else replace(accuracy, value=_efficiency(marks))
+    values = {name: part.value for name, part in parts.items() if part.value is not None}
+    if lacking := [part for name, part in parts.items() if name not in values]:
+        return parts | {"score": lacking[0]}
+    return parts | {"score": replace(accuracy, value=sum(SHARES[name] * value for name, value in values.items()))}
+
+
+def _efficiency(marks: Sequence[Mark]) -> float:
+    """Only a right question earns any, so that returning nothing saves nothing."""
+    right = (mark for mark in marks if mark.verdict == "passed")
+    earned = sum(mark.weight * FREE_TOKENS / max(mark.tokens, FREE_TOKENS) for mark in right)
+    return earned / sum(mark.weight for mark in marks)
+
+
+def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:
+    yield from scenario_faults(manifest, cell, samples)
+    if manifest.plan["options"]["coding"]["agent"]:
+        for play in played(samples):
+            name = f"scenario {play.transcript.scenario} of stage {play.transcript.stage}"
+            yield from (f"{name}: {fault}" for fault in _of_conversations(play, bool(manifest.plan.get("no_text"))))
+    elif any(isinstance(sample, Conversation) for sample in samples):
+        yield "it has a model's conversations, but the plan has no agent"
+
+
+def _of_conversations(play: Played, no_text: bool) -> Iterator[str]:
+    talks = {sample.step: sample for sample in play.samples if isinstance(sample, Conversation)}
+    for reply in play.replies:
+        if reply.step not in talks:
+            yield f"step {reply.step} has an answer without a conversation"
+        elif not no_text and reply.answer not in ("", *(turn.text for turn in talks[reply.step].turns[-1:])):
+            yield f"the answer of step {reply.step} is not the model's last turn"
+    for step, talk in talks.items():
+        calls = [call.tool for turn in talk.turns for call in turn.calls if call.valid]
+        actions: list[str] = [line.action for line in play.transcript.lines if line.step == step]
+        for tool, action in ("remember", "say"), ("search", "ask"), ("forget", "forget"):
+            if calls.count(tool) != actions.count(action):
+                yield f"step {step} has {calls.count(tool)} calls of {tool}, and {actions.count(action)} were sent"
 
 
 def coding_scores(view: StageView) -> Iterator[Figure]:

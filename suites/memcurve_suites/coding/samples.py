@@ -6,8 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from memcurve_analysis.redaction.rules import LEFT_OUT, Rules
 from memcurve_analysis.samples import Trial
-from memcurve_suites.common.scenarios.samples import OfStep
+from memcurve_suites.common.scenarios.samples import SCENARIO_RULES, CheckSample, OfStep, RetrievalSample
 
 
 class ToolUse(BaseModel):
@@ -41,3 +42,26 @@ class Conversation(Trial, OfStep):
     ending: Literal["done", "cut_short", "out_of_turns", "too_long", "cut_off", "refused", "error"] = "error"
     """`cut_short`: an answer ran into its limit. `cut_off`: thinking or a call did. `too_long`: the prompt did not fit.
     `refused`: the model's server turned it down. `error`: the memory failed."""
+
+
+TYPE_TAG = "question_type"
+TYPES = ("fact_recall", "conflict_detection", "decision_tracking", "continuity")
+KEPT_NOTES = r"The reader's model drives the memory through tool calls\."
+
+
+def _tags(sample: CheckSample | RetrievalSample) -> dict[str, str]:
+    """A question's type is one of the lab's own words, and the scores rest on it."""
+    typed = {TYPE_TAG: kind} if (kind := sample.tags.get(TYPE_TAG, "")) in TYPES else {}
+    return sample.tags if sample.built_in else typed
+
+
+RULES: Rules = {
+    **{kind: {**SCENARIO_RULES[kind], "tags": _tags} for kind in (CheckSample, RetrievalSample)},
+    Conversation: dict.fromkeys(("system_prompt", "request"), lambda _: ""),
+    AgentTurn: {"text": lambda _: ""},
+    ToolUse: {
+        # A model can make up any name.
+        "tool": lambda call: call.tool if call.valid else LEFT_OUT,
+        **dict.fromkeys(("arguments", "result"), lambda _: ""),
+    },
+}

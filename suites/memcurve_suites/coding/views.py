@@ -7,7 +7,7 @@ from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table
 from memcurve_analysis.views import Line
-from memcurve_suites.coding.metrics import SCORES
+from memcurve_suites.coding.figures import SCORES
 from memcurve_suites.common.scenarios.figures import FAILURES
 from memcurve_suites.common.scenarios.views import (
     OF_AGENT,

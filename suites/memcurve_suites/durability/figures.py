@@ -1,17 +1,21 @@
-"""The durability suite's figures."""
+"""The durability suite's metrics, its figures, and the checks of its samples."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
+from pydantic import BaseModel
+
 from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.formatting import counted, join_remarks
+from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.metric import Metric
+from memcurve_analysis.samples import Sample
 from memcurve_analysis.scoring import Scoring
-from memcurve_suites.durability.consistency import cell_faults
-from memcurve_suites.durability.metrics import DURABILITY_METRICS
-from memcurve_suites.durability.redaction import KEPT_NOTES, RULES
 from memcurve_suites.durability.samples import (
     CORRECTION_DEPTH,
+    KEPT_NOTES,
+    RULES,
     Baseline,
     ConcurrentWrites,
     Corrections,
@@ -21,8 +25,27 @@ from memcurve_suites.durability.samples import (
 )
 from memcurve_suites.durability.verdicts import Losses, concurrent_losses, crash_losses, seen_in, undisturbed
 
-PROCESS_DEATH = "process death, not power loss"
+DURABILITY_METRICS = (
+    Metric("declares_durable", "integrity", "flag", "1 if the system declared `durable`, else 0.", "reported", True),
+    Metric("events_lost", "integrity", "events", "Acknowledged events that were gone after a kill, each counted once."),
+    Metric("events_unverified", "integrity", "events", "Acknowledged events that were neither found nor shown lost."),
+    Metric("kills_with_loss", "integrity", "kills", "Kills that lost an acknowledged event."),
+    Metric("events_duplicated", "integrity", "events", "Events that were there more than once after a kill."),
+    Metric("records_torn", "integrity", "records", "Records that held only a part of their event, or of none."),
+    Metric("stores_unreadable", "integrity", "kills", "Kills after which the system did not start, read or write."),
+    Metric("recovery_s_p50", "time", "s", "From the restart until the system was ready, plus its first query."),
+    Metric("recovery_s_max", "time", "s", "The longest of those times.", pooling="max"),
+    Metric("concurrent_events_lost", "integrity", "events", "Events acknowledged to concurrent writers, and gone."),
+    Metric("concurrent_records_damaged", "integrity", "records", "Their events that were duplicated or torn."),
+    Metric("concurrent_writes_failed", "integrity", "requests", "Their requests that were not acknowledged."),
+    Metric("lost_updates_naive", "contention", "updates", "Increments lost by processes that read and then write."),
+    Metric("lost_updates_safe", "integrity", "updates", "The same with the storage family's lock or transaction."),
+    Metric("stale_share", "integrity", "share", "Restatements that assert the old value after a top-10 correction."),
+)
 
+
+_OF_A_WHOLE_CELL: dict[type[BaseModel], int] = {Baseline: 1, ConcurrentWrites: 1, Corrections: 1, Increments: 2}
+PROCESS_DEATH = "process death, not power loss"
 _OF_CONTENT = ("events_lost", "events_unverified", "kills_with_loss", "events_duplicated", "records_torn")
 _OF_RECOVERY = ("recovery_s_p50", "recovery_s_max")
 _METHODS = {"list": "read from its list", "lookup": "each event looked up by its own text"}
@@ -32,6 +55,24 @@ _WAYS = {
     "sqlite": {"naive": "SQLite: SELECT, then UPDATE", "safe": "SQLite: the same in BEGIN IMMEDIATE"},
     "postgresql": {"naive": "PostgreSQL: SELECT, then UPDATE", "safe": "PostgreSQL: the same with a row lock"},
 }
+
+
+def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:
+    planned = manifest.plan["options"]["durability"]["kills"]
+    numbers = [sample.number for sample in samples if isinstance(sample, Crash)]
+    if numbers != list(range(1, len(numbers) + 1)):
+        yield "its kills are not numbered from 1 without a gap"
+    for baseline in (sample for sample in samples if isinstance(sample, Baseline)):
+        if baseline.kills not in (0, planned):
+            yield f"it was to have {baseline.kills} kills, but the plan says {planned}"
+        if len(numbers) > baseline.kills or (cell.state == "done" and len(numbers) < baseline.kills):
+            yield f"it has {len(numbers)} kills, but was to have {baseline.kills}"
+        if baseline.durable != ("durable" in (cell.info or {}).get("capabilities", [])):
+            yield "its samples and its info differ on whether it declared `durable`"
+    for kind, wanted in _OF_A_WHOLE_CELL.items():
+        found = sum(isinstance(sample, kind) for sample in samples)
+        if found > wanted or (cell.state == "done" and found < wanted):
+            yield f"it has {found} trials of the kind {kind.model_fields['trial'].default}, in place of {wanted}"
 
 
 def figures(view: StageView) -> Iterator[Figure]:

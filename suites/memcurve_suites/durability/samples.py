@@ -2,11 +2,13 @@
 
 # ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
 
+import re
 from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel
 
+from memcurve_analysis.redaction.rules import Rules
 from memcurve_analysis.samples import Trial
 
 CORRECTION_DEPTH = 10
@@ -124,3 +126,16 @@ def as_runs(numbers: Iterable[int]) -> Runs:
 
 def numbers_in(runs: Runs) -> set[int]:
     return {number for first, last in runs for number in range(first, last + 1)}
+
+
+KEPT_NOTES = r"These trials test process death, not power loss: [a-z ,'-]+\."
+
+_STEP = re.compile(r"it (did not start|could not be read|could not be written)")
+
+
+def _unreadable(crash: Crash) -> str:
+    """The step that failed is the lab's word, and what follows it is the system's."""
+    return crash.unreadable and (match[0] if (match := _STEP.match(crash.unreadable)) else "the reason was left out")
+
+
+RULES: Rules = {Crash: {"unreadable": _unreadable}}

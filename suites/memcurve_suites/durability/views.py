@@ -9,7 +9,7 @@ from memcurve_analysis.findings.model import AbilityScore
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.tables import Section, Table, TableCell
 from memcurve_analysis.views import Line, Views
-from memcurve_suites.durability.metrics import DURABILITY_METRICS
+from memcurve_suites.durability.figures import DURABILITY_METRICS
 
 DURABILITY = "durability"
 

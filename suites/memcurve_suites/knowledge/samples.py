@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from memcurve_analysis.redaction.rules import LEFT_OUT, Rules
 from memcurve_suites.common.scenarios.samples import OfStep
 
 AgentKind = Literal["first-match", "model"]
@@ -43,3 +44,10 @@ class DecisionSample(OfStep):
 
 def all_right(moves: Sequence[Move]) -> bool:
     return all(move.was_right for move in moves)
+
+
+RULES: Rules = {
+    # It may be a folder's name. The manifest names the model where it is not.
+    DecisionSample: {"model": lambda one: one.model if one.model in ("", "scripted") else LEFT_OUT},
+    Move: {"question": lambda _: "", "options": lambda move: [LEFT_OUT] * len(move.options)},
+}

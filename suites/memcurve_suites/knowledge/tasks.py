@@ -7,9 +7,8 @@ from weakref import WeakKeyDictionary
 from memcurve_analysis.tokens import first_tokens
 from memcurve_suites.common.chat import NoReplyError, PromptTooLongError
 from memcurve_suites.common.scenarios.answers import UNANSWERED
-from memcurve_suites.common.scenarios.judging import NOTES
 from memcurve_suites.common.scenarios.play import Play
-from memcurve_suites.common.scenarios.samples import CheckSample
+from memcurve_suites.common.scenarios.samples import NOTES, CheckSample
 from memcurve_suites.knowledge.agents import Agent, Situation
 from memcurve_suites.knowledge.samples import DecisionSample, Move, all_right
 from memcurve_workloads.scenarios.tasks import CHOICE, Choice, Task

@@ -17,7 +17,7 @@ from memcurve_suites.common.scenarios.views import (
     SummaryRow,
     summary_rows,
 )
-from memcurve_suites.knowledge.metrics import COMPOSITE, MANAGEMENT, TIERS, Tier
+from memcurve_suites.knowledge.figures import COMPOSITE, MANAGEMENT, TIERS, Tier
 from memcurve_suites.knowledge.samples import DecisionSample
 
 _TOKENS, _CHECKS = "tokens_per_correct_answer", "check_pass_rate"

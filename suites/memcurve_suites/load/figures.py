@@ -1,4 +1,4 @@
-"""The load suite's figures. Every trial that was completed has its rows, also in a stage that was cut short."""
+"""The load suite's metrics, its figures, and the checks of its samples."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,18 +8,51 @@ from typing import Any
 from memcurve_analysis.facts import LOWER_BOUND, Facts, flagged
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
 from memcurve_analysis.formatting import counted, format_value, join_remarks
-from memcurve_analysis.measurements import join_pairs
+from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
+from memcurve_analysis.metric import Metric
 from memcurve_analysis.noise import noise_remarks
-from memcurve_analysis.samples import LoadSample, QuerySample
+from memcurve_analysis.samples import LoadSample, QuerySample, Sample, StageSample
 from memcurve_analysis.scoring import RateSettings, Scoring
-from memcurve_suites.load.comparing import comparable_rows
-from memcurve_suites.load.consistency import cell_faults
-from memcurve_suites.load.metrics import LOAD_METRICS
-from memcurve_suites.load.redaction import KEPT_NOTES, RULES
-from memcurve_suites.load.samples import MIXES, Ending, LoadTrial, Mix, PartEnd, Purpose, RestingWrites
+from memcurve_suites.load.samples import (
+    KEPT_NOTES,
+    MIXES,
+    READ,
+    RULES,
+    Ending,
+    LoadTrial,
+    Mix,
+    PartEnd,
+    Purpose,
+    RestingWrites,
+)
 from memcurve_suites.load.trial_figures import Recall, grown_remark, trial_figures
-from memcurve_suites.load.verdicts import GENERATOR, NO_RATE, bracket, by_rate, generator_limit, judge
+from memcurve_suites.load.verdicts import FEWEST_CALLS, GENERATOR, NO_RATE, bracket, by_rate, generator_limit, judge
 
+LOAD = "load"
+_METRICS = (
+    Metric("max_rate_per_s", "time", "calls/s", "The highest rate that met the p99 target with no growing backlog."),
+    Metric("failed_rate_per_s", "time", "calls/s", "The lowest rate that did not. The limit lies between the two."),
+    Metric("throughput_per_s", "time", "calls/s", "Calls that succeeded, over the time until the last reply."),
+    Metric("latency_ms_pN", "time", "ms", "From a call's scheduled time to the end of its reply. Open loop only."),
+    Metric("service_ms_pN", "time", "ms", "From sending a call to the end of its reply."),
+    Metric("target_met", "time", "flag", "1 if the trial at this rate passed, else 0.", higher_is_better=True),
+    Metric("drain_s", "time", "s", "From a trial's end until the system had settled and answered promptly again."),
+    Metric("error_rate", "retrieval", "share", "Calls that failed, were refused, timed out or were never sent."),
+    Metric("recall@k", "retrieval", "share", "The share of a question's facts found in the first k ranks."),
+    Metric("recall_at_rest", "retrieval", "share", "Recall at the plan's k before any load, on a trial's questions."),
+    Metric("findable_ms_pN", "time", "ms", "Under load, from a write's acknowledgement to the first reply with it."),
+    Metric("unfound_share", "time", "share", "Those writes that were not found within `findable_timeout_s`."),
+    Metric("events_written", "integrity", "events", "By how much the loads grew the history."),
+    Metric("generator_busy_share", "time", "share", "The share of a trial in which the generator was not waiting."),
+    Metric("generator_lag_ms", "time", "ms", "The longest that it was late with a call for which it had a connection."),
+)
+LOAD_METRICS = tuple(replace(one, pooling="mean of all") if one.family == "time" else one for one in _METRICS)
+"""A repeat that has no rate or latency collapsed, or was too fast for the generator."""
+
+
+COMPARED_BY_SLICE = ("max_rate_per_s", "throughput_per_s", "service_ms_p", "findable_ms_p", "unfound_share")
+"""The beginnings of their names."""
 _ENDINGS: dict[Ending, str] = {
     "complete": "the plan names no higher rate",
     "max_rate": "the search reached max_rate",
@@ -34,6 +67,54 @@ _ENDINGS: dict[Ending, str] = {
 _UNTIMED = ("recall", "error_rate", "unfound_share")
 _NOTABLY_UNSETTLED = 0.1
 """Of a trial's length. Less is within the search's own step."""
+
+
+def comparable_rows(rows: Iterable[Measurement]) -> Iterator[Measurement]:
+    """Two searches try different rates, so the rows of single rates stay out. A bound is no figure to compare."""
+    for row in rows:
+        if row.slice == ALL:
+            if row.metric != "events_written":
+                yield row
+        elif row.metric.startswith(COMPARED_BY_SLICE) and "rate" not in split_pairs(row.slice):
+            yield replace(row, value=None) if row.facts.lower_bound else row
+
+
+def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:
+    own = manifest.plan["options"]["load"]
+    for end in (sample for sample in samples if isinstance(sample, StageSample)):
+        here = [sample for sample in samples if sample.stage == end.stage]
+        trials = [sample for sample in here if isinstance(sample, LoadTrial)]
+        facts = [len(one.gold) for one in here if isinstance(one, QuerySample) and one.purpose == "measured"]
+        faults = [fault for trial in trials for fault in _trial_faults(trial, own, facts)]
+        if sum(trial.writes_sent for trial in trials) > own["max_writes"]:
+            faults.append("its loads wrote more than max_writes")
+        if end.outcome == "ok":
+            faults += _missing_parts(own, trials, [sample for sample in here if isinstance(sample, PartEnd)])
+        yield from (f"at stage {end.stage}, {fault}" for fault in dict.fromkeys(faults))
+
+
+def _trial_faults(trial: LoadTrial, own: Mapping[str, Any], facts: Sequence[int]) -> Iterator[str]:
+    if trial.mix not in own["mixes"] or trial.target_ms != own["p99_ms"]:
+        yield "a trial has another mix or target than the plan"
+    if trial.connections not in (own["concurrency"] if trial.purpose == "concurrency" else [own["connections"]]):
+        yield "a trial has other connections than the plan"
+    if (trial.rate is None) != (trial.purpose == "concurrency"):
+        yield "a closed loop has a rate, or an open one has none"
+    if trial.calls > own["trial_calls"] or (trial.purpose == "rate" and trial.calls < FEWEST_CALLS):
+        yield "a trial has more or fewer calls than the plan allows"
+    if any(one.question >= len(facts) or len(one.ranks) != facts[one.question] for one in trial.rankings):
+        yield "a trial scored a question that was not asked at rest"
+    elif not 0 <= sum(one.calls for one in trial.rankings) - trial.kinds.count(READ) <= trial.unsent:
+        yield "a trial scored more or fewer reads than it made"
+
+
+def _missing_parts(own: Mapping[str, Any], trials: Sequence[LoadTrial], ends: Sequence[PartEnd]) -> Iterator[str]:
+    why: dict[tuple[str, str], str] = {(end.mix, end.purpose): end.why for end in ends}
+    for mix in own["mixes"]:
+        for purpose, planned in (("rate", own["rates"]), ("concurrency", own["concurrency"])):
+            tried = {one.rate or one.connections for one in trials if (one.mix, one.purpose) == (mix, purpose)}
+            if (mix, purpose) not in why or (why[mix, purpose] == "complete" and not tried >= set(planned or ())):
+                yield f"the {mix} mix lacks trials by {purpose}"
 
 
 def figures(view: StageView) -> Iterator[Figure]:

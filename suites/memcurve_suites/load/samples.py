@@ -1,9 +1,11 @@
 """What the load suite observes. A trial is one sample, with an array for each thing that is known of its calls."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from memcurve_analysis.redaction.rules import Rules
 from memcurve_analysis.samples import Sparse, Trial
 
 Mix = Literal["read", "mixed", "write"]
@@ -120,3 +122,17 @@ class RestingWrites(Trial):
     found: int
     """By their own text, once settled."""
     settle_s: float
+
+
+KEPT_NOTES = r"(Under load the questions repeat|The generator shares|Each stage starts afresh)[\w ,'.-]+\."
+
+_FAILED_CALL = re.compile(r"POST /v1/(store|retrieve) (answered \d{3}|failed|broke the contract)")
+
+
+def _first_error(trial: LoadTrial) -> str:
+    """How a call failed is the lab's word, and what follows it is the system's."""
+    match = _FAILED_CALL.match(trial.first_error)
+    return trial.first_error and (match[0] if match else "the reason was left out")
+
+
+RULES: Rules = {LoadTrial: {"kinds": None, "outcomes": None, "first_error": _first_error}}

@@ -13,7 +13,7 @@ from memcurve_analysis.results import Axis, Reading, Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled, size_cell
 from memcurve_analysis.views import Line, Views
 from memcurve_suites.common.views.context import recall_warnings
-from memcurve_suites.load.metrics import LOAD
+from memcurve_suites.load.figures import LOAD
 from memcurve_suites.load.samples import MIXES
 from memcurve_suites.load.verdicts import GENERATOR, NO_RATE
 

@@ -6,25 +6,9 @@ from collections.abc import Mapping, Sequence
 from memcurve_analysis.matching.refusals import is_refusal
 from memcurve_analysis.tokens import count_tokens, first_tokens
 from memcurve_suites.common.scenarios.matching import has
-from memcurve_suites.common.scenarios.samples import CheckSample, Record, ReplySample, Verdict
+from memcurve_suites.common.scenarios.samples import NOTES, CheckSample, Record, ReplySample, Verdict
 
 Ruling = tuple[Verdict, str]
-
-NOTES = {
-    "absent": "the text is not there",
-    "present": "the text is there",
-    "no record": "no record has the text",
-    "uncited": "a record with the text does not name the event that it came from",
-    "miscited": "a record with the text names an event of another session",
-    "wrong field": "a record lacks the field, or has another value in it",
-    "no field": "its list does not give this field",
-    "unpaired": "the text is not there, but neither is what must be",
-    "never shown": "the text is not there, but neither was it before",
-    "unseen": "the text cannot be seen in its files, which may be compressed or encrypted",
-    "unsaid": "no event has the text, so no memory could pass this without a reader",
-    "no choice": "no earlier task ended in a choice, so there is none to keep or avoid",
-    "runaway": "the pattern took too long on this text",
-}
 
 
 def judge(checks: Sequence[CheckSample], records: Sequence[Record], earlier: Mapping[int, CheckSample]) -> None:

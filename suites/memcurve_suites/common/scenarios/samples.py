@@ -2,10 +2,12 @@
 
 # ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
 
+import re
 from typing import Literal
 
 from pydantic import BaseModel
 
+from memcurve_analysis.redaction.rules import LEFT_OUT, Rules
 from memcurve_analysis.samples import Call, Sample
 
 Severity = Literal["low", "medium", "high", "critical"]
@@ -160,3 +162,83 @@ class CheckSample(OfStep):
 
 
 SCENARIO_SAMPLES = (TranscriptSample, RetrievalSample, ReplySample, SnapshotSample, TimingSample, CheckSample)
+
+NOTES = {
+    "absent": "the text is not there",
+    "present": "the text is there",
+    "no record": "no record has the text",
+    "uncited": "a record with the text does not name the event that it came from",
+    "miscited": "a record with the text names an event of another session",
+    "wrong field": "a record lacks the field, or has another value in it",
+    "no field": "its list does not give this field",
+    "unpaired": "the text is not there, but neither is what must be",
+    "never shown": "the text is not there, but neither was it before",
+    "unseen": "the text cannot be seen in its files, which may be compressed or encrypted",
+    "unsaid": "no event has the text, so no memory could pass this without a reader",
+    "no choice": "no earlier task ended in a choice, so there is none to keep or avoid",
+    "runaway": "the pattern took too long on this text",
+}
+
+
+KEPT_NOTES = r"[\d,]+ scenarios?( each)? needs? a copy of the background\.|This run has imported [a-z, ]+\."
+
+_OWN_REASON = re.compile(
+    "|".join(map(re.escape, sorted(NOTES.values(), key=len, reverse=True)))
+    + r"|it lacks the capability [a-z]+|it did not start again|the lab cannot read all of its files"
+    r"|the lab did not start all of this system|the hits do not fit in the reader's window"
+    r"|the reply was cut off at its limit of tokens \(set options\.[a-z_.]+ higher\)"
+    r"|the model's server refused the prompt"
+)
+
+
+def _reason(check: CheckSample) -> str:
+    return check.note and (match[0] if (match := _OWN_REASON.match(check.note)) else "the reason was left out")
+
+
+def _tags(sample: CheckSample | RetrievalSample) -> dict[str, str]:
+    return sample.tags if sample.built_in else {}
+
+
+def _by_text(retrieval: RetrievalSample) -> dict[int, str]:
+    """No more than whether each is relevant, which is all that its rank earns by."""
+    relevant = {one.event_id for one in retrieval.relevant}
+    return {place: one if one in relevant else f"by-text-{place}" for place, one in retrieval.by_text.items()}
+
+
+def _hits(retrieval: RetrievalSample) -> list[Record]:
+    """A system can make up any id, so only the relevant ones are known to be the lab's. Each keeps its rank."""
+    known = {one.event_id: one.event_id for one in retrieval.relevant}
+    return [
+        Record(text="", event_ids=[known.setdefault(one, f"other-{len(known)}") for one in hit.event_ids])
+        for hit in retrieval.hits
+    ]
+
+
+SCENARIO_RULES: Rules = {
+    OfScenario: {"scenario": lambda one: one.scenario if one.built_in else f"scenario-{one.number}"},
+    TranscriptSample: {
+        "title": lambda one: one.title if one.built_in else LEFT_OUT,
+        "category": lambda one: f"category-{one.category_number}" if one.category_number else one.category,
+    },
+    Line: {
+        **dict.fromkeys(("source", "session", "event_ids")),
+        **dict.fromkeys(("agent", "time", "text"), lambda _: ""),
+    },
+    Record: {
+        "text": lambda _: "",
+        "event_ids": lambda _: [],
+        **dict.fromkeys(("id", "session", "time"), lambda _: None),
+        # The contract allows only its own words for these.
+        **dict.fromkeys(("source", "status")),
+    },
+    Relevant: {"event_id": None},
+    RetrievalSample: {"question": lambda _: "", "tags": _tags, "hits": _hits, "by_text": _by_text},
+    ReplySample: {"answer": lambda reply: reply.answer and LEFT_OUT},
+    CheckSample: {
+        **dict.fromkeys(("origins", "permitted")),
+        "terms": lambda check: [LEFT_OUT] * len(check.terms),
+        "fields": lambda _: {},
+        "tags": _tags,
+        "note": _reason,
+    },
+}

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
-from memcurve_suites.common.scenarios.judging import NOTES, judge, pair
+from memcurve_suites.common.scenarios.judging import judge, pair
 from memcurve_suites.common.scenarios.matching import has
 from memcurve_suites.common.scenarios.play import Play
-from memcurve_suites.common.scenarios.samples import CheckSample, Record
+from memcurve_suites.common.scenarios.samples import NOTES, CheckSample, Record
 from memcurve_workloads.scenarios.steps import Ask, Disk, Filler, Forget, Listing, Session
 
 Handler = Callable[[Play, Sequence[CheckSample], Mapping[int, CheckSample]], None]
