@@ -6,7 +6,7 @@ import typer
 
 from memcurve.calibration import cases
 from memcurve.calibration.cases import CHECKS
-from memcurve.cli.commands.calibrate import command
+from memcurve.cli.commands.lab import calibrate
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_collector import local, memory, processes
 from memcurve_results.bundle import Bundle
@@ -93,7 +93,7 @@ def test_a_broken_probe_fails_its_case_with_status_1(sabotage, system, off, monk
     monkeypatch.setattr(cases, "CHECKS", [check for check in CHECKS if check.system == system])
     sabotage(monkeypatch)
     with pytest.raises(typer.Exit) as ended:
-        command(no_timings=True)
+        calibrate(no_timings=True)
     failed = [line for line in capsys.readouterr().out.splitlines() if line.endswith("OFF")]
     assert ended.value.exit_code == 1
     assert {line.split("  ")[0] for line in failed} == off

@@ -1,13 +1,13 @@
 """The command line."""
 
-import pkgutil
-from importlib import import_module
+from inspect import getmembers, isfunction
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from memcurve.cli import commands
+from memcurve.cli.commands import lab, measuring, results
+from memcurve.cli.exits import explaining
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -31,6 +31,12 @@ def _memcurve(
     """What grows when an agent's history grows, and what do you get for it?"""
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    # A trailing underscore keeps a module's name from being a keyword.
-    app.command(_module.name.rstrip("_"))(import_module(f"{commands.__name__}.{_module.name}").command)
+_COMMANDS = {
+    # A trailing underscore keeps a name from being a keyword.
+    name.rstrip("_"): function
+    for module in (lab, measuring, results)
+    for name, function in getmembers(module, isfunction)
+    if function.__module__ == module.__name__ and not name.startswith("_")
+}
+for _name in sorted(_COMMANDS):
+    app.command(_name)(explaining()(_COMMANDS[_name]))

@@ -19,7 +19,10 @@ def run_status(state: str) -> int:
 @contextmanager
 def explaining(*bad_input: type[Exception]) -> Iterator[None]:
     """What is not the program's fault gets a message and a status, not a traceback."""
-    kinds: tuple[type[Exception], ...] = (InputError, SuiteError, *bad_input)
+    from memcurve_results.record import ResultsError
+    from memcurve_workloads.model import WorkloadError
+
+    kinds: tuple[type[Exception], ...] = (InputError, ResultsError, SuiteError, WorkloadError, *bad_input)
     try:
         yield
     except kinds as error:

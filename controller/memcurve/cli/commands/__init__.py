@@ -1,1 +1,1 @@
-"""A module for each command, with a function `command`. Each imports what is heavy only when it runs."""
+"""Each public function of these modules is a command. It imports what is heavy only when it runs."""

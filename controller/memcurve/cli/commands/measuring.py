@@ -1,0 +1,210 @@
+"""The commands that measure, or put a model to work."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from memcurve.cli.completion import system_names
+from memcurve.cli.exits import FAILED, run_status
+from memcurve.cli.suite_option import SuiteFolders
+from memcurve.errors import InputError
+from memcurve_analysis.suites import DEFAULT_SUITE, suite_names
+
+
+def run(
+    plan: Annotated[Path | None, Argument(help="A plan in YAML or JSON. Flags override its keys.")] = None,
+    system: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME|NAME=URL|FOLDER", help="A system to measure. Repeat it for more.", autocompletion=system_names
+        ),
+    ] = None,
+    suite: Annotated[
+        str | None,
+        Option(
+            metavar="NAME|FOLDER",
+            help=f"{', '.join(suite_names())}, or a suite's folder. [default: {DEFAULT_SUITE}]",
+            autocompletion=suite_names,
+        ),
+    ] = None,
+    workload: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="A name from `memcurve data`, or a file. [default: synthetic]")
+    ] = None,
+    questions: Annotated[Path | None, Option(metavar="FILE", help="Questions about your events.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of your events and questions, such as windows-1250. [default: UTF-8]")
+    ] = None,
+    stages: Annotated[
+        str | None, Option(metavar="N,N…", help="Events per agent at which to measure. [default: 1k,10k; a file whole]")
+    ] = None,
+    agents: Annotated[
+        str | None, Option(metavar="N,N…", help="The agents suite's steps. [default: 1,10,100,1k,10k]")
+    ] = None,
+    events_per_agent: Annotated[
+        str | None, Option(metavar="N,N…", help="The length of each agent's history there. [default: 100]")
+    ] = None,
+    queries: Annotated[
+        str | None, Option(metavar="N", help="Questions at each stage. [default: 200; all of a file's]")
+    ] = None,
+    k: Annotated[str | None, Option("--k", metavar="N", help="Hits to ask for. [default: 10]")] = None,
+    repeats: Annotated[str | None, Option(metavar="N", help="Fresh starts of each system. [default: 1]")] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Of the synthetic world and the ids. [default: 0]")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="For the bundle. [default: under MEMCURVE_HOME]")] = None,
+    launcher: Annotated[str | None, Option(metavar="NAME", help="How systems are started. [default: local]")] = None,
+    server: Annotated[str | None, Option(metavar="URL", help="Run it on this lab, and fetch the bundle.")] = None,
+    reader: Annotated[
+        str | None, Option(metavar="MODEL", help="Answers from the hits: NAME=URL, owner/model, local or scripted.")
+    ] = None,
+    judge: Annotated[str | None, Option(metavar="MODEL", help="Judges the reader's answers.")] = None,
+    chat: Annotated[
+        str | None, Option(metavar="MODEL", help="For the systems' own calls. [default: the reader]")
+    ] = None,
+    cap: Annotated[str | None, Option(metavar="usd=N|tokens=N|calls=N", help="Stop at this spending on chat.")] = None,
+    no_text: Annotated[bool, Option("--no-text", help="Leave the workload's text out of the bundle.")] = False,
+    scenario: Annotated[
+        list[str] | None, Option(metavar="NAME|FILE", help="A scenario, a category or a folder to run. Repeat it.")
+    ] = None,
+    cluster: Annotated[str | None, Option(metavar="HOST:PORT", help="Measure on this Ray cluster's nodes.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Estimate time, disk and tokens, and start nothing.")] = False,
+) -> None:
+    """Measure systems, and write a bundle with a report."""
+    from memcurve.api import measure
+    from memcurve.cli.summary import print_summary
+    from memcurve.plans.candidates import resolve_candidates
+    from memcurve.plans.source import PlanSource
+    from memcurve.terminal import TerminalProgress
+
+    flags = {
+        "systems": system or None,
+        "suite": suite,
+        "scenarios": scenario or None,
+        "workload": workload,
+        "questions": questions,
+        "encoding": encoding,
+        "stages": stages,
+        "agents": agents,
+        "events_per_agent": events_per_agent,
+        "queries": queries,
+        "k": k,
+        "repeats": repeats,
+        "seed": seed,
+        "out": out,
+        "launcher": launcher,
+        "server": server,
+        "cluster": cluster,
+        "reader": reader,
+        "judge": judge,
+        "chat": chat,
+        "cap": cap,
+        "no_text": no_text or None,
+    }
+    source = PlanSource(plan, flags)
+    whole = source.plan()
+    if dry_run:
+        from memcurve.cli.dry_run import print_dry_run
+
+        print_dry_run(whole, resolve_candidates(whole, source.place))
+        return
+    result = measure(whole, source.place, TerminalProgress())
+    print_summary(result)
+    raise typer.Exit(run_status(result.manifest.state))
+
+
+def resume(
+    run: Annotated[str, Argument(metavar="DIR|RUN", help="The run's --out, or its id.")],
+    cap: Annotated[
+        str | None, Option(metavar="usd=N|tokens=N|calls=N", help="A new cap on all of the run's spending on chat.")
+    ] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Go on with this Ray cluster. [default: the run's own, if any]")
+    ] = None,
+) -> None:
+    """Finish a run: keep the cells that gave a result, and start the others over."""
+    from memcurve.cli.summary import print_summary
+    from memcurve.home import Home
+    from memcurve.running.resume import resume_run
+    from memcurve.terminal import TerminalProgress
+    from memcurve_results.bundle import Bundle
+
+    folder = Path(run).absolute() if Path(run).exists() or "/" in run else None
+    run_id = Bundle(folder).manifest().run if folder else run
+    result = resume_run(run_id, folder, Home.from_environment(), TerminalProgress(), cap=cap, cluster=cluster)
+    print_summary(result)
+    raise typer.Exit(run_status(result.manifest.state))
+
+
+def read(
+    run: Annotated[str, Argument(metavar="DIR|RUN", help="The run's --out, or its id.")],
+    plan: Annotated[Path | None, Argument(help="A plan, of which models and options.reading are used.")] = None,
+    reader: Annotated[
+        str | None, Option(metavar="MODEL", help="NAME=URL, owner/model, local or scripted. [default: the run's]")
+    ] = None,
+    judge: Annotated[str | None, Option(metavar="MODEL", help="Judges the answers. [default: the run's]")] = None,
+    mode: Annotated[Literal["cited", "plain"] | None, Option(help="With citations in JSON, or text alone.")] = None,
+    cap: Annotated[str | None, Option(metavar="usd=N|tokens=N|calls=N", help="Stop at this spending on chat.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="For the bundle. [default: where it is]")] = None,
+    suite: SuiteFolders = None,
+) -> None:
+    """Add or change a run's reader or judge, without measuring again."""
+    from memcurve.cli.summary import print_summary
+    from memcurve.cli.verdicts import run_in_lab
+    from memcurve.home import Home
+    from memcurve.plans.source import PlanSource
+    from memcurve.running.read_again import read_again
+    from memcurve.terminal import TerminalProgress
+
+    given = PlanSource(plan, {"reader": reader, "judge": judge, "cap": cap}).plan(unless_given=["null"])
+    home = Home.from_environment()
+    run_id, folder = run_in_lab(run, home)
+    result = read_again(run_id, given, mode, out.absolute() if out else folder, home, TerminalProgress())
+    print_summary(result)
+
+
+def questions(
+    file: Annotated[Path, Argument(help="Your events, as for --workload.")],
+    reader: Annotated[
+        str | None, Option("--reader", "--model", metavar="MODEL", help="NAME=URL, owner/model, local or scripted.")
+    ] = None,
+    queries: Annotated[int, Option("--queries", "--count", min=1, metavar="N", help="Questions to write.")] = 50,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="A new .jsonl or .csv. [default: NAME.questions.jsonl]")
+    ] = None,
+    plan: Annotated[Path | None, Option(metavar="FILE", help="A plan whose reader and file options to use.")] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of your events, such as windows-1250. [default: UTF-8]")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Picks the events. [default: 0]")] = None,
+    cap: Annotated[str | None, Option(metavar="usd=N|tokens=N|calls=N", help="Stop at this spending.")] = None,
+) -> None:
+    """Have a model write questions about your events, as a file that you can edit."""
+    from memcurve.home import Home
+    from memcurve.plans.source import PlanSource
+    from memcurve.running.question_file import write_questions
+    from memcurve.terminal import TerminalProgress
+
+    out = out or Path(f"{file.name.partition('.')[0]}.questions.jsonl")
+    flags = {"systems": ["null"], "workload": file.absolute(), "reader": reader, "seed": seed, "cap": cap}
+    whole = PlanSource(plan, flags | {"encoding": encoding}).plan()
+    if not whole.models.reader:
+        raise InputError("There is no model to write them. Name one with --reader: NAME=URL for a server, or local.")
+    written = write_questions(whole, queries, out, Home.from_environment(), TerminalProgress())
+    paid, name = written.usage.paid, whole.models.reader.name
+    tokens = "" if paid.prompt_tokens is None else f", {paid.prompt_tokens + (paid.completion_tokens or 0):,} tokens"
+    money = "" if paid.usd is None else f", ${paid.usd:.4f}"
+    spent = f"{paid.calls:,} calls{tokens}{money}"
+    print(f"{name} gave a question for {len(written.rows):,} of {written.tried:,} events ({spent}).")
+    if written.stopped:
+        print(f"It stopped early. {written.stopped}")
+    if not written.rows:
+        print("Nothing was written." + ("" if written.stopped else " Try a larger model."))
+        raise typer.Exit(FAILED)
+    if whole.models.reader.backend == "scripted":
+        print("The scripted model is a stand-in: these are gaps to fill, and no real questions.")
+    print(f"They are in {out}, marked model-labelled. Read and edit them, and then run:")
+    given = ["--workload", str(file), "--questions", str(out)]
+    given += ["--encoding", whole.options.encoding] if whole.options.encoding else []
+    print(f"  memcurve run --system sqlite-fts {shlex.join(given)}")
+    raise typer.Exit(FAILED if written.stopped else 0)
