@@ -1,5 +1,6 @@
-"""Starting a system in order to check it."""
+"""`memcurve check`: starting a system in order to check it, and printing what held."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import typer
@@ -9,11 +10,13 @@ from memcurve.home import Home
 from memcurve.plans.candidates import packaged_members
 from memcurve.plans.source import PlanSource
 from memcurve.running.standalone import standalone
-from memcurve.terminal import TerminalProgress
+from memcurve.terminal import TerminalProgress, plain_console, printable
 from memcurve_contract.check import check_service
 from memcurve_contract.check.service import RuleResult
 from memcurve_models.settings import ModelUnavailable
 from memcurve_suites.api import CellFailedError
+
+_STYLES = {"held": None, "broken": "bold red", "skipped": "dim"}
 
 
 def check_system(use: str, launcher: str, chat: str = "scripted") -> Sequence[RuleResult]:
@@ -28,3 +31,15 @@ def check_system(use: str, launcher: str, chat: str = "scripted") -> Sequence[Ru
     except (CellFailedError, ModelUnavailable) as error:
         progress.warn(f"{use} could not be checked: {error}")
         raise typer.Exit(FAILED) from None
+
+
+def print_findings(findings: Sequence[RuleResult]) -> None:
+    console = plain_console()
+    width = max(len(finding.rule) for finding in findings)
+    for finding in findings:
+        verdict = "BROKEN" if finding.verdict == "broken" else finding.verdict
+        console.print(f"{verdict:8}{finding.rule:{width}}  {finding.statement}", style=_STYLES[finding.verdict])
+        if finding.verdict != "held" and finding.detail:
+            console.print(f"{'':{width + 10}}{printable(finding.detail)}")
+    counts = Counter(finding.verdict for finding in findings)
+    console.print(f"\n{counts['held']} rules held, {counts['broken']} broken, {counts['skipped']} skipped.")

@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from memcurve.cli.completion import data_set_names, packaged_names, system_names
 from memcurve.cli.exits import FAILED, explaining
+from memcurve.cli.options import data_set_names, packaged_names, system_names
 from memcurve.errors import InputError, suggest
 
 _NAME_OR_FOLDER = re.compile(r"[a-z][a-z0-9_-]*|[./~].*")
@@ -68,7 +68,7 @@ def check(
     ] = "scripted",
 ) -> None:
     """Check a service against the adapter contract. Relevance is never judged."""
-    from memcurve.cli.listings import print_findings
+    from memcurve.cli.checking import check_system, print_findings
     from memcurve_contract.check import check_service
     from memcurve_contract.check.transport import UnreachableError
 
@@ -76,8 +76,6 @@ def check(
         if token_env and not os.environ.get(token_env):
             raise InputError(f"--token-env: {token_env} is not set. Export it.")
         if _NAME_OR_FOLDER.fullmatch(url):
-            from memcurve.cli.checking import check_system
-
             findings = check_system(url, launcher, chat)
         else:
             findings = check_service(url, os.environ[token_env] if token_env else None)

@@ -7,9 +7,8 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from memcurve.cli.completion import system_names
 from memcurve.cli.exits import FAILED, run_status
-from memcurve.cli.suite_option import SuiteFolders
+from memcurve.cli.options import SuiteFolders, system_names
 from memcurve.errors import InputError
 from memcurve_analysis.suites import DEFAULT_SUITE, suite_names
 

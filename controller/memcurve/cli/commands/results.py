@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import memcurve
 from memcurve.cli.exits import FAILED, explaining
-from memcurve.cli.suite_option import SuiteFolders
+from memcurve.cli.options import SuiteFolders
 from memcurve.errors import InputError
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A bundle.")]
