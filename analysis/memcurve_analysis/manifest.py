@@ -11,6 +11,36 @@ from memcurve_analysis.notes import decode_cell, decode_manifest
 from memcurve_analysis.samples import ChatSpending, DatabaseServer
 
 FORMAT = 1
+SAMPLE_FILES = {
+    "query": "queries.jsonl",
+    "count": "counts.jsonl",
+    "miss": "misses.jsonl",
+    "windows": "windows.jsonl",
+    "dates": "dates.jsonl",
+    "answer": "answers.jsonl",
+    "verdict": "verdicts.jsonl",
+    "pass": "passes.jsonl",
+    "write": "writes.jsonl",
+    "ping": "pings.jsonl",
+    "ingest": "ingests.jsonl",
+    "memory": "memory.jsonl",
+    "size": "sizes.jsonl",
+    "model": "models.jsonl",
+    "chat": "chats.jsonl",
+    "load": "load.jsonl",
+    "stage": "stages.jsonl",
+    "trial": "trials.jsonl",
+    "transcript": "transcripts.jsonl",
+    "retrieval": "retrievals.jsonl",
+    "reply": "replies.jsonl",
+    "snapshot": "snapshots.jsonl",
+    "check": "checks.jsonl",
+    "timing": "timings.jsonl",
+    "decision": "decisions.jsonl",
+}
+"""A bundle's files of samples, by their kind."""
+SCORECARD, FAILURES = SUITE_FILES = ("scorecard.json", "failures.md")
+"""What a suite may add to a bundle."""
 SCORING = 4
 """The revision of the way from samples to figures. Raise it whenever the same samples would give other rows."""
 SCRIPTED_MARK = "scripted model"

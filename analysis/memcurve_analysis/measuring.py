@@ -35,6 +35,10 @@ def _measure(view: StageView) -> list[Measurement]:
     scoring = find_suite(subject.suite).scoring
     families = scoring.control_figures if subject.control else scoring.figures
     figures = [figure for of_family in (*families, ledger_figures) for figure in of_family(view)]
+    if unknown := {figure.metric for figure in figures} - metrics.keys():
+        raise ValueError(
+            f"The suite {subject.suite} gave a figure of {min(unknown)}. Add that to its Scoring's metrics."
+        )
     figures = _beside_another_run(view, metrics, figures)
     if view.of(PassSample):
         figures += of_reading(view)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import Field, TypeAdapter
 
 from memcurve_analysis.figures import Figure, StageView, Subject
-from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.manifest import SAMPLE_FILES, SUITE_FILES, CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.reading.samples import READING_SAMPLES
@@ -70,7 +70,7 @@ class Scoring:
     tasks: Callable[[Mapping[str, Any], Sequence[Sample], int], Iterable[ReadingTask]] | None = None
     """What a reader gets after the last cell, from the manifest's plan, a cell's samples and a stage."""
     files: Mapping[str, Callable[[Manifest, Rows, Mapping[int, Sequence[Sample]]], str]] = field(default_factory=dict)
-    """Further files of its bundles, by name."""
+    """The text of those of `SUITE_FILES` that its bundles have."""
 
     redaction: Rules = field(default_factory=dict)
     """What `no_text` keeps of its samples. Text that has no rule is left out."""
@@ -97,6 +97,16 @@ class Scoring:
     """From the plan's `options`, whether the reader's model acts in its tasks, so that every score rests on it."""
     rate_settings: Callable[[Mapping[str, Any]], RateSettings | None] = lambda _: None
     """For projections, from the manifest's plan, where the suite has `max_rate_per_s`."""
+
+    def __post_init__(self) -> None:
+        for one in self.samples:
+            tag = one.model_fields.get("trial")
+            if one.model_fields["kind"].default not in SAMPLE_FILES or (issubclass(one, Trial) and not tag):
+                raise TypeError(
+                    f'{one.__name__} must derive from Trial, and have a field trial: Literal["NAME"] = "NAME"'
+                )
+        if unknown := self.files.keys() - SUITE_FILES:
+            raise TypeError(f"A bundle has no place for {min(unknown)}. A suite may add {' and '.join(SUITE_FILES)}")
 
     def has_metric(self, name: str) -> bool:
         """By its name in the catalogue, such as `recall@k`."""

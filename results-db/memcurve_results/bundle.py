@@ -12,7 +12,7 @@ from typing import Any, TextIO
 from pydantic import TypeAdapter, ValidationError
 
 from memcurve_analysis.facts import split_flags
-from memcurve_analysis.manifest import FORMAT, CellRecord, Manifest
+from memcurve_analysis.manifest import FORMAT, SAMPLE_FILES, SUITE_FILES, CellRecord, Manifest
 from memcurve_analysis.measurements import COLUMNS, FIRST_COLUMNS, Measurement
 from memcurve_analysis.notes import decode_note
 from memcurve_analysis.samples import Sample
@@ -25,37 +25,8 @@ MEASUREMENTS = "measurements.csv"
 PLAN = "plan.yaml"
 REPORT = "report.html"
 RENDERER = "renderer.txt"
-SAMPLE_FILES = {
-    "query": "queries.jsonl",
-    "count": "counts.jsonl",
-    "miss": "misses.jsonl",
-    "windows": "windows.jsonl",
-    "dates": "dates.jsonl",
-    "answer": "answers.jsonl",
-    "verdict": "verdicts.jsonl",
-    "pass": "passes.jsonl",
-    "write": "writes.jsonl",
-    "ping": "pings.jsonl",
-    "ingest": "ingests.jsonl",
-    "memory": "memory.jsonl",
-    "size": "sizes.jsonl",
-    "model": "models.jsonl",
-    "chat": "chats.jsonl",
-    "load": "load.jsonl",
-    "stage": "stages.jsonl",
-    "trial": "trials.jsonl",
-    "transcript": "transcripts.jsonl",
-    "retrieval": "retrievals.jsonl",
-    "reply": "replies.jsonl",
-    "snapshot": "snapshots.jsonl",
-    "check": "checks.jsonl",
-    "timing": "timings.jsonl",
-    "decision": "decisions.jsonl",
-}
 FILES = (MANIFEST, MEASUREMENTS, PLAN, REPORT, RENDERER, *SAMPLE_FILES.values())
 """What the seal of every bundle covers."""
-SCORECARD, FAILURES = SCENARIO_FILES = ("scorecard.json", "failures.md")
-"""What it also covers after a suite of scenarios."""
 
 _NULLABLE = {"repeat", "stage", "value", "low", "high"}
 _ROW = TypeAdapter(Measurement)
@@ -70,7 +41,7 @@ def ensure_free(folder: Path) -> None:
     """Refuses a folder in which a new bundle would overwrite something."""
     if (folder / MANIFEST).exists():
         raise ResultsError(f"{folder} holds another run. Give --out a new folder, or move that run away.")
-    for name in (*FILES, *SCENARIO_FILES, SEAL):
+    for name in (*FILES, *SUITE_FILES, SEAL):
         if (folder / name).exists() or (folder / name).is_symlink():
             raise ResultsError(f"{folder / name} would be overwritten. Give --out a new folder.")
     existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
@@ -100,7 +71,7 @@ def ensure_sealed(folder: Path) -> None:
 
 def own_files(folder: Path) -> list[Path]:
     """All that writing a bundle can leave there. The manifest is last, since it tells whose the others are."""
-    paths = [folder / name for name in (SEAL, *SCENARIO_FILES, *reversed(FILES))]
+    paths = [folder / name for name in (SEAL, *SUITE_FILES, *reversed(FILES))]
     of_first_release = (folder / f"{name}.partial" for name in FILES)
     return [path for path in (*of_first_release, *map(_partial, paths), *paths) if path.is_file()]
 

@@ -1,11 +1,12 @@
 """A run as it may be handed to others."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from math import isclose
+from operator import attrgetter
 
 from memcurve_analysis.across import across_run
-from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.manifest import SCORING, Manifest
+from memcurve_analysis.measurements import ALL, Measurement
 from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.redaction.manifest import manifest_rules, packaged_systems
@@ -13,8 +14,8 @@ from memcurve_analysis.redaction.rules import redact
 from memcurve_analysis.redaction.samples import numbered_components, pass_rules, sample_rules
 from memcurve_analysis.samples import Sample, StageSample
 from memcurve_analysis.suites import find_suite
-from memcurve_results.bundle import SAMPLE_FILES
-from memcurve_results.record import RunRecord
+from memcurve_results.bundle import samples_by_cell
+from memcurve_results.record import ResultsError, RunRecord
 
 
 def as_published(record: RunRecord) -> RunRecord:
@@ -27,12 +28,25 @@ def published_manifest(manifest: Manifest) -> Manifest:
     return redact(manifest, manifest_rules(manifest)) if _must_redact(manifest) else manifest
 
 
-def text_was_left_out(manifest: Manifest) -> bool:
-    return manifest.text_left_out
-
-
 def _must_redact(manifest: Manifest) -> bool:
     return bool(manifest.plan.get("no_text")) and not manifest.text_left_out
+
+
+def _ensure_unchanged(stored: Iterable[Measurement], rescored: Iterable[Measurement]) -> None:
+    """A suite whose figure rests on text that it keeps no stand-in for would publish a wrong one."""
+    key = attrgetter("system", "params", "repeat", "stage", "agents", "slice", "metric")
+    values = {key(row): row.value for row in stored}
+    for row in rescored:
+        before = values.get(key(row))
+        if (
+            row.slice == ALL
+            and before is not None
+            and (row.value is None or not isclose(row.value, before, abs_tol=1e-9))
+        ):
+            raise ResultsError(
+                f"{row.metric} of the suite {row.suite} rests on text, which --no-text leaves out. "
+                "Have its samples hold the outcome as a number or a flag, or run without --no-text."
+            )
 
 
 class _WithoutText:
@@ -47,9 +61,12 @@ class _WithoutText:
         """Scored anew, since notes and slices quote the samples, and must quote those that are published."""
         if self._rows is None:
             manifest = self.manifest()
-            self._rows = list(self._stage_rows(manifest))
-            if any(row.repeat is None or row.stage is None for row in self._record.measurements()):
-                self._rows += across_run(manifest, self._rows, self.samples("query"))
+            rows, stored = list(self._stage_rows(manifest)), self._record.measurements()
+            if manifest.scoring == SCORING:
+                _ensure_unchanged(stored, rows)
+            if any(row.repeat is None or row.stage is None for row in stored):
+                rows += across_run(manifest, rows, self.samples("query"))
+            self._rows = rows
         return list(self._rows)
 
     def samples(self, kind: str) -> Iterator[tuple[int, Sample]]:
@@ -66,10 +83,7 @@ class _WithoutText:
             yield number, redact(sample, rules if number in own_cells else outside)
 
     def _stage_rows(self, manifest: Manifest) -> Iterator[Measurement]:
-        by_cell: dict[int, list[Sample]] = defaultdict(list)
-        for kind in SAMPLE_FILES:
-            for number, sample in self.samples(kind):
-                by_cell[number].append(sample)
+        by_cell = samples_by_cell(self)
         for cell in manifest.cells:
             samples = by_cell[cell.number]
             for end in samples:

@@ -7,9 +7,10 @@ import pytest
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, metrics_by_name
 from memcurve_analysis.figures import Subject
+from memcurve_analysis.manifest import SAMPLE_FILES
 from memcurve_analysis.measurements import COLUMNS
 from memcurve_analysis.measuring import measure_stage
-from memcurve_results.bundle import SAMPLE_FILES, Bundle
+from memcurve_results.bundle import Bundle
 from tests.lab import Lab, planted
 from tests.models.servers import stand_in
 

@@ -5,12 +5,12 @@ import pytest
 from pydantic import BaseModel
 
 from memcurve.home import Home
-from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.manifest import SAMPLE_FILES, Manifest
 from memcurve_analysis.redaction.manifest import manifest_rules
 from memcurve_analysis.redaction.rules import redact, rules_of, text_fields
 from memcurve_analysis.redaction.samples import own_words, sample_rules
 from memcurve_analysis.samples import ReturnedHit, Sample
-from memcurve_results.bundle import SAMPLE_FILES, Bundle
+from memcurve_results.bundle import Bundle
 from memcurve_results.privacy import as_published
 from tests.lab import Lab
 from tests.privacy.canary import CANARY, ECHOES, holding_canary, labelled_csv, unlabelled_log

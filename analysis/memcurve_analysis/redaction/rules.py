@@ -36,12 +36,25 @@ def redact(model: Model, rules: Rules) -> Model:
             changes[name] = rule(model) if (rule := judged[name]) else value
         elif name in text_fields(kind):
             field = kind.model_fields[name]
-            changes[name] = LEFT_OUT if field.is_required() else field.get_default(call_default_factory=True)
+            changes[name] = (
+                _without_text(value, rules) if field.is_required() else field.get_default(call_default_factory=True)
+            )
         elif isinstance(value, BaseModel):
             changes[name] = redact(value, rules)
         elif isinstance(value, list):
             changes[name] = [redact(item, rules) if isinstance(item, BaseModel) else item for item in value]
     return model.model_copy(update=changes)
+
+
+def _without_text(value: Any, rules: Rules) -> Any:
+    """Of the same type, so that it can be read again. A mapping's keys are text too."""
+    if isinstance(value, BaseModel):
+        return redact(value, rules)
+    if isinstance(value, list | tuple | set | frozenset):
+        return type(value)(_without_text(item, rules) for item in value)
+    if isinstance(value, Mapping):
+        return {key: _without_text(item, rules) for key, item in value.items() if isinstance(key, int)}
+    return value if isinstance(value, int | float | None) else LEFT_OUT
 
 
 def rules_of(kind: type[BaseModel], rules: Rules) -> dict[str, Rule | None]:

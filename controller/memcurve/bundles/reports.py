@@ -5,10 +5,11 @@ from pathlib import Path
 
 from memcurve.errors import InputError, suggest
 from memcurve.home.own_files import is_report, names_a_file, refuse_foreign
+from memcurve_analysis.manifest import SUITE_FILES
 from memcurve_report.exports import render_json, render_markdown, render_pictures, run_folder
 from memcurve_report.html import render_report
 from memcurve_report.pictures import PictureFormat
-from memcurve_results.bundle import FILES, MANIFEST, REPORT, SCENARIO_FILES
+from memcurve_results.bundle import FILES, MANIFEST, REPORT
 from memcurve_results.record import RunRecord
 from memcurve_results.seal import SEAL
 
@@ -86,7 +87,7 @@ def _off_the_bundle(path: Path, content: bytes) -> Path:
 
 
 def _is_sealed(path: Path) -> bool:
-    return path.is_file() and path.name in (*FILES, *SCENARIO_FILES, SEAL) and (path.parent / MANIFEST).is_file()
+    return path.is_file() and path.name in (*FILES, *SUITE_FILES, SEAL) and (path.parent / MANIFEST).is_file()
 
 
 def _write(path: Path, content: bytes) -> None:

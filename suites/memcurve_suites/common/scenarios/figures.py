@@ -6,7 +6,7 @@ from itertools import groupby
 from statistics import median
 
 from memcurve_analysis.figures import Figure, StageView, absent
-from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.manifest import FAILURES, SCORECARD, CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.reading.samples import UNREAD_NOTES
@@ -33,7 +33,7 @@ COST_METRICS = (
 )
 _MATCHED_ALIKE_SINCE = 4
 """The scoring revision. Earlier verdicts came from other rules of matching, and cannot be worked out again."""
-FAILURES = "failures.md"
+FAILURES = FAILURES
 LEVELS = ("not_retrieved", "not_listed", "after_restart", "off_disk")
 
 
@@ -155,7 +155,7 @@ def scenario_scoring(metrics: Sequence[Metric], figures: Sequence[Figures]) -> S
         figures=figures,
         faults=scenario_faults,
         files={
-            "scorecard.json": scorecard,
+            SCORECARD: scorecard,
             FAILURES: lambda manifest, _, samples: failure_report(manifest, samples),
         },
         redaction=SCENARIO_RULES,
