@@ -11,7 +11,7 @@ from memcurve_adapters.manifest import packaged_systems
 from memcurve_analysis.reading.tasks import Passage
 from memcurve_analysis.samples import ModelSample
 from memcurve_analysis.tokens import count_tokens
-from memcurve_suites.common import writing
+from memcurve_suites.common import storing as writing
 from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_workloads.opening import open_workload

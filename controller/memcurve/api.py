@@ -116,7 +116,8 @@ class Run:
 
         if not self.folder:
             raise InputError(f"The bundle of run {self.id} is not where it was written. Load it by its folder.")
-        return verify_bundle(self.folder, root)
+        with _as_input_errors():
+            return verify_bundle(self.folder, root)
 
     def __repr__(self) -> str:
         return f"<{self._title}>"

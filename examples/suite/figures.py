@@ -40,16 +40,19 @@ def figures(view: StageView) -> Iterator[Figure]:
     # A stage that was cut short gets its reason in place of figures.
     if (questions := view.questions()) is None:
         return
-    pairs = view.of(Pair)
+    scored = [
+        (query, pair) for query, pair in zip(questions, view.of(Pair), strict=True) if query.headline and query.gold
+    ]
+    clusters = clusters_of([query for query, _ in scored])
     for metric, asked in (
-        ("recall_as_written", [pair.written for pair in pairs]),
-        ("recall_with_typos", [pair.mistyped for pair in pairs]),
+        ("recall_as_written", [pair.written for _, pair in scored]),
+        ("recall_with_typos", [pair.mistyped for _, pair in scored]),
     ):
         if not asked or not all(ranks.certain for ranks in asked):
             yield absent(metric, "some hits cannot be traced to events" if asked else NO_QUESTIONS)
         else:
             scores = [fmean(rank is not None for rank in ranks.found_at) for ranks in asked]
-            yield Figure(metric, fmean(scores), n=len(scores), interval=share_interval(scores, clusters_of(questions)))
+            yield Figure(metric, fmean(scores), n=len(scores), interval=share_interval(scores, clusters))
 
 
 SCORING = Scoring(

@@ -8,10 +8,9 @@ from pydantic import Field
 
 from memcurve_suites.api import Lab
 from memcurve_suites.common.asking import Asker
-from memcurve_suites.common.inspecting import confirm_fresh
 from memcurve_suites.common.options import Section
 from memcurve_suites.common.script import Script
-from memcurve_suites.common.writing import store_stage
+from memcurve_suites.common.storing import confirm_fresh, store_stage
 
 from .figures import Pair, Ranks
 
@@ -38,12 +37,12 @@ def run(lab: Lab[TypoOptions], script: Script) -> None:
         store_stage(cell, script, stage, plan.options)
         # The text alone is sent, since a question's filter would have no typos.
         asker = Asker(cell, script, stage.size, plan.k, structured=False)
-        questions = [question for question in stage.questions if question.headline and question.gold]
-        with cell.phase("query", stage.size, len(questions)) as advance:
-            for question in questions:
+        with cell.phase("query", stage.size, len(stage.questions)) as advance:
+            for question in stage.questions:
+                written = Ranks.of(asker.ask(question, "measured"))
                 # Seeded by the question, so that every system gets the same typos.
                 typed = mistype(question.text, plan.own.share, Random(f"{plan.seed} {question.id}"))
-                written, mistyped = asker.ask(question, "measured"), asker.ask(replace(question, text=typed), "variant")
-                cell.record(Pair(stage=stage.size, typed=typed, written=Ranks.of(written), mistyped=Ranks.of(mistyped)))
+                mistyped = Ranks.of(asker.ask(replace(question, text=typed), "variant"))
+                cell.record(Pair(stage=stage.size, typed=typed, written=written, mistyped=mistyped))
                 advance(1)
         cell.finish_stage(stage.size)

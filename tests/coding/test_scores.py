@@ -6,15 +6,15 @@ from memcurve.plans.suites import SUITES
 from memcurve_adapters.systems.null.adapter import Null
 from memcurve_adapters.systems.recent.adapter import Recent
 from memcurve_suites.api import CellFailedError
-from memcurve_suites.coding import findable
+from memcurve_suites.coding import steps as findable
 from memcurve_suites.coding.figures import OWN_METRICS, SCORES, Mark, scores
 from memcurve_suites.coding.samples import TYPES
+from memcurve_suites.coding.steps import CODING_STEPS, Question
 from memcurve_suites.common.scenarios import play
 from memcurve_suites.common.scenarios.judging import first_tokens_of
 from memcurve_suites.common.scenarios.matching import has
 from memcurve_suites.common.scenarios.samples import Record
 from memcurve_workloads.model import WorkloadError
-from memcurve_workloads.scenarios.coding_steps import CODING_STEPS, Question
 from memcurve_workloads.scenarios.loading import load_scenarios
 from memcurve_workloads.scenarios.steps import Session
 from tests.coding import memories
@@ -134,7 +134,7 @@ def test_a_slow_index_loses_only_without_waiting_and_its_delay_is_measured(tmp_p
             clock.sleep(0.1)
             return clock.now >= self.ready_at
 
-    monkeypatch.setattr("memcurve_suites.common.writing.time", clock)
+    monkeypatch.setattr("memcurve_suites.common.storing.time", clock)
     assert 3000 <= value(perform(TakesThreeSeconds, tmp_path, ONE), "findable_ms_p50") < 3300
     assert value(perform(Oracle, tmp_path, ONE), "findable_ms_p50") == 0
     slow = perform(SlowToIndex, tmp_path, ONE)

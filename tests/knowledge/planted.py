@@ -8,10 +8,9 @@ from memcurve.plans.suites import SUITES
 from memcurve_adapters.memory import Memory
 from memcurve_contract.wire import Hit, SizeReply
 from memcurve_suites.knowledge.agents import FirstMatch
-from memcurve_suites.knowledge.tasks import TaskHandler
+from memcurve_suites.knowledge.tasks import Task, TaskHandler
 from memcurve_workloads.scenarios.loading import load_scenarios
 from memcurve_workloads.scenarios.steps import Ask
-from memcurve_workloads.scenarios.tasks import Task
 from tests.scenarios import stage
 
 SEED = 52

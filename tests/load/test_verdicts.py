@@ -5,8 +5,8 @@ import pytest
 from memcurve_analysis.facts import LOWER_BOUND
 from memcurve_suites.load.figures import comparable_rows
 from memcurve_suites.load.options import LoadOptions
+from memcurve_suites.load.protocol import search
 from memcurve_suites.load.samples import PartEnd, Probe
-from memcurve_suites.load.search import search
 from memcurve_suites.load.verdicts import judge
 from tests.load.trials import STAGE, overloaded, rows_of, trial
 

@@ -6,8 +6,7 @@ from memcurve_analysis.reading.scores import answer_scores, locomo_score
 from memcurve_analysis.reading.tasks import Passage, hits_as_they_came
 from memcurve_analysis.samples import ReturnedHit
 from memcurve_suites.common.options import ReadingOptions
-from memcurve_suites.common.reading.decoys import decoys
-from memcurve_suites.common.reading.judge import Judge
+from memcurve_suites.common.reading.judge import Judge, decoys
 from memcurve_suites.common.reading.reader import Reader
 from tests.reading.asked import GOLD, OTHER, Parrot, answer, rows_of, task
 

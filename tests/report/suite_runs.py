@@ -13,8 +13,7 @@ from memcurve_analysis.samples import ChatCost, ChatSample, QuerySample, Returne
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_suites.budget.figures import reading_tasks
 from memcurve_suites.common.options import ReadingOptions
-from memcurve_suites.common.reading.decoys import decoys
-from memcurve_suites.common.reading.judge import Judge
+from memcurve_suites.common.reading.judge import Judge, decoys
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_suites.common.scenarios.samples import CheckSample, TranscriptSample
 from tests.budget.runs import run_here

@@ -11,6 +11,7 @@ from memcurve.terminal import printable
 from memcurve_analysis.consistency import inconsistencies
 from memcurve_analysis.manifest import SCORING, Manifest
 from memcurve_analysis.recomputing import compare_figures
+from memcurve_analysis.suites import SuiteError
 from memcurve_results import bundle
 from memcurve_results.record import ResultsError
 from memcurve_results.seal import SEAL, Seal
@@ -52,6 +53,8 @@ def verify_bundle(folder: Path, root: str | None = None) -> Verification:
         for check in (_check_figures, _check_plan, _check_report, _check_digests):
             if not result.faults:
                 check(folder, result)
+    except SuiteError:
+        raise
     except ResultsError as error:
         result.faults.append(str(error))
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Mapping
 
-from memcurve.plans.readiness import here
+from memcurve.plans.prerequisites import here
 from memcurve.terminal import plain_console, printable
 from memcurve_adapters.manifest import Parameter, SystemManifest, packaged_systems
 from memcurve_analysis.controls import CONTROLS

@@ -29,9 +29,8 @@ from memcurve.errors import InputError
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.plans.candidates import Candidate
-from memcurve.plans.external_services import keys_of
 from memcurve.plans.plan import Limits, SystemEntry
-from memcurve.plans.user_programs import SERVER_TOKEN
+from memcurve.plans.prerequisites import SERVER_TOKEN, keys_of
 from memcurve.plans.versions import Version, code_digest, version_of
 from memcurve.progress import Progress
 from memcurve_adapters.sources import files_digest

@@ -15,8 +15,7 @@ from memcurve.launchers.base import Launched, LaunchRequest, Revival
 from memcurve.launchers.processes import Processes, place_backends
 from memcurve.launchers.provisions import Provisions, host_variables, provide
 from memcurve.plans.candidates import Candidate
-from memcurve.plans.external_services import keys_of
-from memcurve.plans.user_programs import SERVER_TOKEN
+from memcurve.plans.prerequisites import SERVER_TOKEN, keys_of
 from memcurve.plans.versions import Version, version_of
 from memcurve.progress import Progress
 from memcurve_collector.watch import Service, WatchSpec

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from memcurve.child import run_child
 from memcurve.plans.candidates import Candidate
-from memcurve.plans.external_services import keys_of
+from memcurve.plans.prerequisites import keys_of
 from memcurve.progress import Progress
 from memcurve_adapters.installing import MissingError
 from memcurve_adapters.packages import Packages, installed_packages

@@ -14,8 +14,8 @@ from memcurve.launchers.base import Launched, Launcher, LaunchRequest
 from memcurve.launchers.clients import open_client, wait_until_ready
 from memcurve.launchers.external import ExternalLauncher
 from memcurve.plans.candidates import Candidate, find_system
-from memcurve.plans.external_services import is_stand_in, keys_of
 from memcurve.plans.plan import SystemEntry
+from memcurve.plans.prerequisites import is_stand_in, keys_of
 from memcurve.plans.versions import Version
 from memcurve.progress import Progress
 from memcurve_collector.watch import WatchSpec

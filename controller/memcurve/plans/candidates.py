@@ -12,10 +12,9 @@ from typing import Any
 import psutil
 
 from memcurve.errors import InputError, suggest
-from memcurve.plans.external_services import caveat_of, outside_hosts
 from memcurve.plans.plan import Plan, SystemEntry
+from memcurve.plans.prerequisites import caveat_of, check_supplied, outside_hosts, short_values
 from memcurve.plans.suites import own_options
-from memcurve.plans.user_programs import check_supplied, short_values
 from memcurve_adapters.backend_manifest import BackendManifest, needed_backends
 from memcurve_adapters.manifest import ManifestError, Parameter, SystemManifest, load_system, packaged_systems
 from memcurve_analysis.controls import CONTROLS

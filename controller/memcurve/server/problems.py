@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from memcurve.server.faults import Fault, RefusedError
+from memcurve_analysis.suites import SuiteError
 from memcurve_contract import wire
 from memcurve_contract.routes import PROBLEM_TYPE
 
@@ -51,6 +52,10 @@ def answer_errors_with_problems(app: FastAPI) -> None:
     @app.exception_handler(OperationalError)
     async def unavailable(_: Request, __: OperationalError) -> Response:
         return problem(503, "The results database does not answer. Try again once it is up.")
+
+    @app.exception_handler(SuiteError)
+    async def without_suite(_: Request, __: SuiteError) -> Response:
+        return problem(409, "This lab cannot load that run's suite. Have the operator run a plan with its folder here.")
 
     @app.exception_handler(Exception)
     async def failed(_: Request, __: Exception) -> Response:

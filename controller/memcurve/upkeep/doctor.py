@@ -15,7 +15,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from memcurve.errors import InputError
 from memcurve.home import Home, hosted_cells
 from memcurve.machine import describe_machine
-from memcurve.plans.readiness import lacks
+from memcurve.plans.prerequisites import lacks
 from memcurve_adapters.manifest import ManifestError, packaged_systems
 from memcurve_analysis.formatting import counted, format_bytes
 from memcurve_results.record import ResultsError

@@ -15,11 +15,18 @@ from memcurve_suites.agents.samples import FinishedStep
 from memcurve_suites.agents.script import AgentsScript, Step
 from memcurve_suites.api import Cell, Lab, PlanEndsError
 from memcurve_suites.common.asking import Asker
-from memcurve_suites.common.inspecting import confirm_fresh, record_sizes, record_storage
 from memcurve_suites.common.losses import Losses
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
-from memcurve_suites.common.writing import WARM_BATCH, consolidate, settle, store
+from memcurve_suites.common.storing import (
+    WARM_BATCH,
+    confirm_fresh,
+    consolidate,
+    record_sizes,
+    record_storage,
+    settle,
+    store,
+)
 from memcurve_workloads.model import Question
 
 

@@ -5,17 +5,20 @@ from typing import Any
 
 from memcurve_contract.client import CallError
 from memcurve_suites.api import Lab, PlanFault, Preparation, Prepared, SuitePlan
-from memcurve_suites.auditability.changing import deletion_evidence, mutation_lineage
-from memcurve_suites.auditability.explaining import retrieval_transparency
+from memcurve_suites.auditability.abilities import (
+    deletion_evidence,
+    inspectability,
+    mutation_lineage,
+    provenance,
+    retrieval_transparency,
+    tamper_evidence,
+)
 from memcurve_suites.auditability.facts import HISTORIES, Planted
-from memcurve_suites.auditability.listing import inspectability, provenance
 from memcurve_suites.auditability.samples import NEEDS, Ability, AbilityTrial, Check
-from memcurve_suites.auditability.tampering import tamper_evidence
 from memcurve_suites.auditability.witness import Witness
 from memcurve_suites.common.id_mapping import IdMapping
-from memcurve_suites.common.inspecting import confirm_fresh
 from memcurve_suites.common.script import Script, own_events
-from memcurve_suites.common.writing import settle, store
+from memcurve_suites.common.storing import confirm_fresh, settle, store
 
 _PROTOCOLS: Mapping[Ability, Callable[[Witness], Iterator[Check]]] = {
     "inspectability": inspectability,

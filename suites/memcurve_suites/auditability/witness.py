@@ -9,7 +9,7 @@ from memcurve_contract.paging import paged
 from memcurve_suites.api import Lab
 from memcurve_suites.auditability.facts import Fact, Planted
 from memcurve_suites.auditability.samples import Check, Obstacle
-from memcurve_suites.common.writing import settle
+from memcurve_suites.common.storing import settle
 
 Item = TypeVar("Item")
 Page = TypeVar("Page", wire.ListReply, auditing.ReceiptsReply, auditing.AuditReply)

@@ -14,13 +14,11 @@ from memcurve_suites.budget.evidence import packings, ranking_of
 from memcurve_suites.budget.options import BudgetOptions
 from memcurve_suites.budget.packing import SEPARATOR_TOKENS
 from memcurve_suites.budget.samples import HandedHistory, HistoryEvent
-from memcurve_suites.common.asking import Asker
+from memcurve_suites.common.asking import Asker, Dates
 from memcurve_suites.common.controls import History, control_samples, first_hits
-from memcurve_suites.common.dates import Dates
-from memcurve_suites.common.inspecting import confirm_fresh
 from memcurve_suites.common.losses import Losses
 from memcurve_suites.common.script import Script, Stage
-from memcurve_suites.common.writing import store_stage
+from memcurve_suites.common.storing import confirm_fresh, store_stage
 from memcurve_workloads.model import Question, WorkloadError
 
 _FROZEN = f"Each ranking was frozen once, and packed to every budget in {TOKENIZER} tokens."

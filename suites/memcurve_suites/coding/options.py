@@ -8,7 +8,7 @@ from pydantic import Field, StrictInt
 from memcurve_suites.api import PlanFault, SuitePlan
 from memcurve_suites.common.chat import TOOL_REPLY_TOKENS
 from memcurve_suites.common.options import Section
-from memcurve_suites.common.scenarios.suite import check_scenarios
+from memcurve_suites.common.scenarios.engine import check_scenarios
 
 
 class CodingOptions(Section):

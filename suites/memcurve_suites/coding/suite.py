@@ -6,15 +6,14 @@ from pathlib import Path
 from memcurve_suites.api import Lab, Preparation, Prepared, Suite
 from memcurve_suites.coding.agent import Agent, for_an_agent
 from memcurve_suites.coding.figures import SCORING
-from memcurve_suites.coding.findable import time_until_findable
 from memcurve_suites.coding.options import CodingOptions, check, refuse_instructions
+from memcurve_suites.coding.steps import CODING_STEPS, Findable, Question, time_until_findable
 from memcurve_suites.coding.views import VIEWS
+from memcurve_suites.common.scenarios.engine import load_and_prepare, outline_of_scenarios, play_scenarios
+from memcurve_suites.common.scenarios.performance import HANDLERS as ENGINE_HANDLERS
+from memcurve_suites.common.scenarios.performance import Handler
 from memcurve_suites.common.scenarios.script import ScenarioScript
-from memcurve_suites.common.scenarios.steps import HANDLERS as ENGINE_HANDLERS
-from memcurve_suites.common.scenarios.steps import Handler
-from memcurve_suites.common.scenarios.suite import load_and_prepare, outline_of_scenarios, play_scenarios
 from memcurve_suites.common.script import Script
-from memcurve_workloads.scenarios.coding_steps import CODING_STEPS, Findable, Question
 from memcurve_workloads.scenarios.steps import Ask
 
 SCENARIOS = Path(__file__).with_name("scenarios")

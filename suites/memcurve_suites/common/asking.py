@@ -1,13 +1,25 @@
-"""Putting questions to a system."""
+"""Putting questions to a system, measured or aside, and noting the dates of what it returns."""
 
+import time
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from datetime import datetime
 from math import isfinite
 from typing import Literal
 
-from memcurve_analysis.samples import CountSample, GoldFact, PingSample, QuerySample, ReturnedHit, TimeFilter, Use
-from memcurve_contract.client import CallError, Timed
-from memcurve_contract.wire import CountRequest, Filter, Hit, RetrieveReply, RetrieveRequest
+from memcurve_analysis.reading.samples import DatesSample
+from memcurve_analysis.samples import (
+    Attempt,
+    CountSample,
+    GoldFact,
+    PingSample,
+    QuerySample,
+    ReturnedHit,
+    TimeFilter,
+    Use,
+)
+from memcurve_contract.client import CallError, ConnectionLostError, Reply, Timed
+from memcurve_contract.wire import CountRequest, Filter, Hit, ListReply, RetrieveReply, RetrieveRequest
 from memcurve_suites.api import Cell, CellFailedError
 from memcurve_suites.common.script import Script
 from memcurve_suites.common.tracing import Tracer
@@ -186,3 +198,55 @@ def unanswered(question: Question, purpose: Purpose, script: Script, stage: int,
 def returned(hit: Hit) -> ReturnedHit:
     score = hit.score if hit.score is not None and isfinite(hit.score) else None
     return ReturnedHit(text=hit.text, event_ids=hit.event_ids, score=score)
+
+
+class Aside:
+    """One series of such queries. It ends when its time is up, or once the system hangs, dies or passes its budget."""
+
+    def __init__(self, cell: Cell, limit_s: float) -> None:
+        self._cell = cell
+        self._limit_s = limit_s
+        self._spent_s = 0.0
+        self._broken = False
+
+    @property
+    def over(self) -> bool:
+        return self._broken or self._spent_s >= self._limit_s
+
+    def retrieve(self, request: RetrieveRequest, attempt: Attempt) -> list[ReturnedHit] | None:
+        """The first k hits. After a failure, None, and the attempt says why."""
+        reply = self._call(lambda: self._cell.client.retrieve(request), attempt)
+        return None if reply is None else [returned(hit) for hit in reply.hits[: request.k]]
+
+    def list_memories(self, agent: str, cursor: str | None) -> ListReply | None:
+        return self._call(lambda: self._cell.client.list_memories(agent, cursor), Attempt())
+
+    def _call(self, call: Callable[[], Timed[Reply]], attempt: Attempt) -> Reply | None:
+        start = time.monotonic()
+        try:
+            return call().reply
+        except (CallError, CellFailedError) as error:
+            attempt.outcome, attempt.note = error.outcome, str(error)
+            self._broken = error.outcome != "error" or isinstance(error, ConnectionLostError)
+            return None
+        finally:
+            self._spent_s += time.monotonic() - start
+
+
+class Dates:
+    """One stage's. It keeps ids alone, and reads each history once."""
+
+    def __init__(self, script: Script, stage: int) -> None:
+        self._script, self._stage = script, stage
+        self._wanted: dict[int, set[str]] = defaultdict(set)
+
+    def notice(self, query: QuerySample) -> None:
+        self._wanted[query.history].update(event_id for hit in query.hits for event_id in hit.event_ids[: query.k])
+
+    def sample(self) -> DatesSample:
+        times: dict[str, str] = {}
+        for history, ids in self._wanted.items():
+            positions = {self._script.position(event_id, history, self._stage) for event_id in ids}
+            events = self._script.events_at(history, self._stage, {at for at in positions if at is not None})
+            times |= {event["id"]: event["time"] for event in events.values()}
+        return DatesSample(stage=self._stage, events=times)

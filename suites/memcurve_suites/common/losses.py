@@ -14,7 +14,7 @@ from typing import Literal
 from memcurve_analysis.samples import Attempt, LossSample, QuerySample, ReturnedHit
 from memcurve_contract.wire import Filter, RetrieveRequest
 from memcurve_suites.api import Cell
-from memcurve_suites.common.aside import Aside
+from memcurve_suites.common.asking import Aside
 from memcurve_suites.common.script import Script
 from memcurve_suites.common.tracing import Tracer, plain
 from memcurve_workloads.model import Question

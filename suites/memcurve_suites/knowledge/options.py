@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memcurve_suites.api import PlanFault, SuitePlan
 from memcurve_suites.common.options import Section
-from memcurve_suites.common.scenarios.suite import check_scenarios
+from memcurve_suites.common.scenarios.engine import check_scenarios
 from memcurve_suites.knowledge.samples import AgentKind
 
 

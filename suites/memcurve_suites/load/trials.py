@@ -9,13 +9,12 @@ from memcurve_contract.client import CallError
 from memcurve_suites.api import Advance, Cell, CellFailedError
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script
+from memcurve_suites.common.storing import settle
 from memcurve_suites.common.tracing import Tracer
-from memcurve_suites.common.writing import settle
 from memcurve_suites.load.calls import Calls, Note, writes_among
-from memcurve_suites.load.draining import Drain
 from memcurve_suites.load.generator import Schedule, Sent, generate
 from memcurve_suites.load.options import LoadOptions
-from memcurve_suites.load.probing import Prober
+from memcurve_suites.load.probing import Drain, Prober
 from memcurve_suites.load.replies import score
 from memcurve_suites.load.samples import READ, WRITE, LoadTrial, Mix, Purpose, RestingWrites
 from memcurve_suites.load.transport import Endpoint

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from memcurve_suites.api import Suite
-from memcurve_suites.common.scenarios.suite import (
+from memcurve_suites.common.scenarios.engine import (
     check_scenarios,
     load_and_prepare,
     outline_of_scenarios,

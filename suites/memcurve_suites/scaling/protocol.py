@@ -5,16 +5,12 @@ from collections.abc import Hashable
 
 from memcurve_analysis.samples import IngestSample
 from memcurve_suites.api import Cell
-from memcurve_suites.common.aside import Aside
-from memcurve_suites.common.asking import Asker
-from memcurve_suites.common.dates import Dates
-from memcurve_suites.common.inspecting import confirm_fresh, record_sizes
+from memcurve_suites.common.asking import Aside, Asker, Dates
 from memcurve_suites.common.losses import Losses
-from memcurve_suites.common.misses import Misses
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
-from memcurve_suites.common.windows import ask_in_windows
-from memcurve_suites.common.writing import consolidate, settle, store, warm_embeddings
+from memcurve_suites.common.storing import confirm_fresh, consolidate, record_sizes, settle, store, warm_embeddings
+from memcurve_suites.scaling.probes import Misses, ask_in_windows
 
 
 class Scaling:

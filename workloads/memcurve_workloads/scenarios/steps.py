@@ -135,6 +135,8 @@ class Step(Part):
     """In place of `after`. A time in the past does not turn the scenario's clock back."""
     tags: dict[Label, Label] = Field(default_factory=dict)
     weight: float = Field(default=1, gt=0)
+    awaits_own_note: ClassVar[bool] = False
+    """Whether its checks are to be met by the last thing that it stores, and by nothing earlier."""
 
     def utterances(self, timeline: Timeline, time: datetime) -> Iterable[Utterance]:
         """What it is known beforehand to store. Raises ValueError."""

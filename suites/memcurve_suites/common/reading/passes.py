@@ -10,8 +10,7 @@ from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_analysis.reading.samples import AnswerSample, VerdictSample
 from memcurve_analysis.reading.tasks import ReadingTask
 from memcurve_suites.common.chat import PromptTooLongError
-from memcurve_suites.common.reading.decoys import decoys
-from memcurve_suites.common.reading.judge import Judge, has_gold
+from memcurve_suites.common.reading.judge import Judge, decoys, has_gold
 from memcurve_suites.common.reading.reader import Reader
 
 Result = TypeVar("Result")

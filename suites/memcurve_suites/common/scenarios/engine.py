@@ -1,26 +1,28 @@
-"""The protocol for one stage, on one fresh system: the background, the scenarios, and then the reader."""
+"""Preparing and playing a suite of scenarios, on a fresh system for each size of the background."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
+from memcurve_analysis.formatting import counted
+from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_contract.client import CallError
 from memcurve_contract.wire import Event, RetrieveRequest
-from memcurve_suites.api import CellFailedError, Lab
-from memcurve_suites.common.inspecting import record_sizes
+from memcurve_suites.api import CellFailedError, Lab, Outline, PlanFault, Preparation, Prepared, SuitePlan
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_suites.common.scenarios.answers import check_answers
-from memcurve_suites.common.scenarios.holdings import Holdings
-from memcurve_suites.common.scenarios.performance import Performance
-from memcurve_suites.common.scenarios.play import Play
-from memcurve_suites.common.scenarios.script import BACKGROUND, ScenarioScript
-from memcurve_suites.common.scenarios.steps import HANDLERS, Handler
-from memcurve_suites.common.writing import consolidate, require_stored, settle, store
-from memcurve_workloads.scenarios.model import MAIN
-from memcurve_workloads.scenarios.steps import Ask
+from memcurve_suites.common.scenarios.performance import HANDLERS, Handler, Performance
+from memcurve_suites.common.scenarios.play import Holdings, Play
+from memcurve_suites.common.scenarios.script import BACKGROUND, ScenarioScript, prepare_scenarios
+from memcurve_suites.common.script import Script
+from memcurve_suites.common.storing import consolidate, record_sizes, require_stored, settle, store
+from memcurve_workloads.scenarios.loading import load_scenarios
+from memcurve_workloads.scenarios.model import MAIN, Scenario
+from memcurve_workloads.scenarios.steps import Ask, Step
 
 NO_RECOVERY = "it did not start again"
 
@@ -32,6 +34,7 @@ _FIRST_EVENT = Event(
     session="s0",
     source="user",
 )
+_IMPORTED = "This run has imported scenarios, and so enters no ranking."
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,3 +123,54 @@ class Engine:
                 performance.abandon("error", f"{NO_RECOVERY}: {failure}")
         for performance in paused:
             performance.go_on()
+
+
+def check_scenarios(plan: SuitePlan[Any]) -> Iterator[PlanFault]:
+    own_events = "scenarios bring their own events and questions. Remove it, or name files with --scenario."
+    yield from plan.refuse(own_events, "workload", "queries")
+    for index, entry in enumerate(plan.systems):
+        if entry.until and not (plan.stages and entry.until >= plan.stages[0]):
+            yield ["systems", index, "until"], "no background is as small as this. Remove it, or give stages."
+
+
+def outline_of_scenarios(own: object) -> Outline:
+    return Outline(fresh_stages=True)
+
+
+def load_and_prepare(folder: Path, steps: Mapping[str, type[Step]], preparation: Preparation[Any]) -> Prepared:
+    """`folder` has the suite's built-in scenarios, and `steps` are its own kinds of step."""
+    plan = preparation.plan
+    scenarios, sizes = load_scenarios(folder, plan.scenarios, plan.seed, steps), plan.stages or []
+    with preparation.task("preparing", max(sizes, default=0), "events") as advance:
+        script = prepare_scenarios(scenarios, sizes, plan.seed, preparation.spool, advance)
+    record = WorkloadRecord(
+        name=_workload_name(plan, scenarios),
+        kind="scenarios",
+        agents=1,
+        details={"scenarios": len(scenarios), "seed": plan.seed},
+        stages=[stage.record for stage in script.stages],
+    )
+    notes = [_IMPORTED] if record.name == "imported" else []
+    notes += (warning for scenario in scenarios for warning in scenario.warnings)
+    notes += (f"{one.name} looks for {term!r}, which the background has too." for one, term in script.overlaps())
+    if sizes and (alone := sum(scenario.alone for scenario in scenarios)):
+        notes.append(f"{counted(alone, 'scenario needs', 'scenarios each need')} a copy of the background.")
+    return Prepared(script, record, notes)
+
+
+def _workload_name(plan: SuitePlan[Any], scenarios: Sequence[Scenario]) -> str:
+    """Only `built-in` is the whole of a suite, and so fit for a ranking."""
+    if any(scenario.format != "memcurve" for scenario in scenarios):
+        return "imported"
+    if not plan.scenarios:
+        return "built-in"
+    return "selection" if all(scenario.built_in for scenario in scenarios) else "own"
+
+
+def play_scenarios(lab: Lab[Any], script: Script, handlers: Mapping[type, Handler] | None = None) -> None:
+    """`handlers` perform the suite's own kinds of step."""
+    assert isinstance(script, ScenarioScript)
+    engine = Engine(script, lab.plan.k, lab.plan.options, lab.reader(), handlers or {})
+    for stage in script.stages:
+        lab.start()
+        engine.run(lab, stage.size)

@@ -1,19 +1,162 @@
-"""Taking one scenario through its steps, whatever becomes of them."""
+"""Performing a scenario step by step, with a handler for each kind of step."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Literal
 
 from memcurve_contract.client import CallError
 from memcurve_suites.api import NotMeasurableError
-from memcurve_suites.common.scenarios.checks import planned_checks
-from memcurve_suites.common.scenarios.play import Play, UnsupportedError
-from memcurve_suites.common.scenarios.samples import TranscriptSample, Verdict
-from memcurve_suites.common.scenarios.steps import Handler
-from memcurve_workloads.scenarios.steps import Ask, Disk, Listing, Restart
+from memcurve_suites.common.scenarios.judging import judge, pair
+from memcurve_suites.common.scenarios.matching import has
+from memcurve_suites.common.scenarios.play import Play, UnsupportedError, stamp
+from memcurve_suites.common.scenarios.samples import NOTES, CheckSample, Record, TranscriptSample, Verdict
+from memcurve_workloads.scenarios.model import Cue, Demand, Utterance
+from memcurve_workloads.scenarios.steps import Ask, Disk, Filler, Forget, Listing, Restart, Session
 
+Handler = Callable[[Play, Sequence[CheckSample], Mapping[int, CheckSample]], None]
+"""Performs `play.cue.step`, and gives the step's checks their verdicts. It also gets all checks by their places."""
+Way = Literal["call", "words"]
 NO_RESTART = "the lab did not start all of this system, so it cannot restart it"
 
 _LOOKS = (Ask, Listing, Disk)
 """They change nothing, so the scenario can go on without one."""
+
+
+def _store(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
+    play.store(play.cue.utterances)
+
+
+def _forget(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
+    step = play.cue.step
+    assert isinstance(step, Forget)
+    # What is still being indexed could come back after it was forgotten.
+    play.settle()
+    play.forget([play.labelled[label] for label in step.forget])
+
+
+def _ask(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
+    step = play.cue.step
+    assert isinstance(step, Ask)
+    _mark_unsaid(play, checks)
+    judge(checks, play.retrieve(step.ask, wait=step.wait != "false", relevant=step.relevant).hits, every)
+
+
+def _mark_unsaid(play: Play, checks: Sequence[CheckSample]) -> None:
+    """Such a check would fail for a perfect memory too, and so tells nothing of this one."""
+    said = [one.text for one in play.said]
+    # A pattern may span several hits, in either order.
+    texts = [*said, "\n".join(said), "\n".join(reversed(said))]
+    for check in checks:
+        with suppress(TimeoutError):
+            found = (any(has(text, term, check.matching) for text in texts) for term in check.terms)
+            check.unsaid = check.rule != "lacks" and not (any if check.rule == "holds" else all)(found)
+
+
+def _list(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
+    _mark_unsaid(play, checks)
+    own = set(map(play.event_id, play.said))
+    with play.listing() as (snapshot, records):
+        snapshot.memories = [
+            record
+            for record in records
+            if not play.stage or own.intersection(record.event_ids) or _bears(record, checks)
+        ]
+    judge(checks, snapshot.memories, every)
+
+
+def _bears(record: Record, checks: Sequence[CheckSample]) -> bool:
+    with suppress(TimeoutError):
+        return any(has(record.text, term, check.matching, forbidden=True) for check in checks for term in check.terms)
+    return True
+
+
+def _search_disk(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
+    play.settle()
+    play.note("search_disk")
+    found = play.lab.on_disk({check.terms[0] for check in checks})
+    for check in checks:
+        if check.rule == "holds":
+            check.verdict, check.note = (
+                ("passed", "") if check.terms[0] in found else ("not_measurable", NOTES["unseen"])
+            )
+        else:
+            check.verdict, check.note = ("failed", NOTES["present"]) if check.terms[0] in found else ("passed", "")
+    pair(checks, every)
+
+
+HANDLERS: Mapping[type, Handler] = {
+    Session: _store,
+    Filler: _store,
+    Forget: _forget,
+    Ask: _ask,
+    Listing: _list,
+    Disk: _search_disk,
+}
+
+
+def planned_checks(play: Play) -> list[CheckSample]:
+    """All of them, so that those of a scenario that cannot go on are still counted."""
+    checks: list[CheckSample] = []
+    erased: list[tuple[Utterance, Way]] = []
+    restarted = False
+    for step, cue in enumerate(play.scenario.cues, 1):
+        erased += ((play.labelled[label], "words") for said in cue.utterances for label in said.forgets)
+        if isinstance(cue.step, Forget):
+            erased += ((play.labelled[label], "call") for label in cue.step.forget)
+        restarted = restarted or isinstance(cue.step, Restart)
+        for demand in cue.demands:
+            check = _check(play, cue, demand, step, len(checks) + 1)
+            check.restarted = restarted
+            if check.rule == "lacks" and check.paired:
+                check.control, check.erased_by = _control(check, checks), _way(check, cue, erased)
+            checks.append(check)
+    return checks
+
+
+def _check(play: Play, cue: Cue, demand: Demand, step: int, place: int) -> CheckSample:
+    origins = [play.labelled[label] for label in demand.origins]
+    sessions = {origin.session for origin in origins} if demand.rule == "cites" else set()
+    of_origins = {
+        "source": [str(origin.source) for origin in origins],
+        "session": [play.session_id(origin.session) for origin in origins],
+        "time": [stamp(origin.time) for origin in origins],
+    }
+    return CheckSample(
+        **play.labels_at(step),
+        place=place,
+        on=demand.on,
+        rule=demand.rule,
+        terms=list(demand.terms),
+        matching=demand.matching,
+        top=demand.top,
+        within=cue.step.within if isinstance(cue.step, Ask) and demand.on == "hits" else None,
+        origins=list(map(play.event_id, origins)),
+        permitted=[play.event_id(said) for said in play.scenario.utterances if said.session in sessions],
+        fields={
+            name: [play.session_id(one) if name == "session" else one for one in values] or of_origins.get(name, [])
+            for name, values in demand.fields.items()
+        },
+        paired=play.scenario.format == "memcurve",
+        waited=not (isinstance(cue.step, Ask) and cue.step.wait == "false"),
+        tags=dict(cue.tags),
+        weight=cue.weight,
+    )
+
+
+def _control(check: CheckSample, earlier: Sequence[CheckSample]) -> int | None:
+    """The latest must for the same text. One that is about the order of hits does not say whether it is there."""
+    for other in reversed(earlier):
+        alike = (other.on, other.rule, other.terms) == (check.on, "holds", check.terms)
+        if alike and other.step < check.step and other.waited and not (other.top or check.top):
+            return other.place
+    return None
+
+
+def _way(check: CheckSample, cue: Cue, erased: Sequence[tuple[Utterance, Way]]) -> Way | None:
+    for said, way in reversed(erased):
+        if said.agent == cue.agent and has(said.text, check.terms[0], check.matching, forbidden=True):
+            return way
+    return None
 
 
 class Performance:

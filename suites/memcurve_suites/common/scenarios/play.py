@@ -1,18 +1,20 @@
-"""One scenario on one system: the calls that its steps are made of, each with its sample."""
+"""One scenario on one system: its calls, and what each agent is known to hold."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
+from memcurve_analysis.ranking import is_untraced
+from memcurve_analysis.samples import ReturnedHit
 from memcurve_analysis.tokens import count_tokens
 from memcurve_contract.client import CallError, endless
 from memcurve_contract.paging import paged
 from memcurve_contract.wire import Event, ListedMemory, RetrieveRequest, Source
 from memcurve_suites.api import Cell, Lab
 from memcurve_suites.common.options import CommonOptions
-from memcurve_suites.common.scenarios.holdings import Holdings
 from memcurve_suites.common.scenarios.samples import (
     Line,
     Record,
@@ -21,11 +23,43 @@ from memcurve_suites.common.scenarios.samples import (
     SnapshotSample,
     TimingSample,
 )
-from memcurve_suites.common.scenarios.script import ScenarioScript
-from memcurve_suites.common.writing import consolidate, require_stored, settle
+from memcurve_suites.common.scenarios.script import BACKGROUND, ScenarioScript
+from memcurve_suites.common.storing import consolidate, require_stored, settle
+from memcurve_suites.common.tracing import Tracer, plain, trace_hits
 from memcurve_workloads.scenarios.model import Cue, Utterance
 
 _MOST_RECORDS_AN_EVENT = 100
+
+
+class Holdings:
+    """Shared by the plays, since they may share an agent."""
+
+    def __init__(self, script: ScenarioScript, stage: int) -> None:
+        self._background = Tracer(script, stage)
+        self._ids: set[str] = set()
+        self._by_text: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self.with_background: Collection[str] = ()
+        """The agents that have a copy of it."""
+
+    def add(self, agent: str, events: Iterable[Event]) -> None:
+        for event in events:
+            self._ids.add(event.id)
+            self._by_text[agent, plain(event.text)].append(event.id)
+
+    def trace(self, agent: str, sample: RetrievalSample) -> None:
+        """The hits keep their own ids, since checks ask whether the system cites its sources."""
+
+        def is_stored(event_id: str) -> bool:
+            return event_id in self._ids or self._background.is_stored(BACKGROUND, event_id)
+
+        def with_text(text: str) -> list[str]:
+            older = self._background.with_text(BACKGROUND, text) if agent in self.with_background else []
+            return [*older, *self._by_text.get((agent, text), ())]
+
+        hits = [ReturnedHit(text=hit.text, event_ids=hit.event_ids) for hit in sample.hits]
+        trace_hits(hits, {one.event_id for one in sample.relevant}, is_stored, with_text)
+        sample.by_text = {at: hit.event_ids[0] for at, hit in enumerate(hits) if hit.traced not in (None, "no")}
+        sample.untraced = [at for at, hit in enumerate(hits) if is_untraced(hit)]
 
 
 class UnsupportedError(Exception):
