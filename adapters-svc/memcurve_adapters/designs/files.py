@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from memcurve_adapters.designs.words import words_held, words_to_scan_for
-from memcurve_adapters.memory import Query
+from memcurve_adapters.memory import Memory, Query
 from memcurve_adapters.storage import agent_path, event_row, file_bytes
 from memcurve_contract.wire import Component, Event, Filter, Hit, SizeReply
 
@@ -65,8 +65,16 @@ def admits(limits: Filter, row: Row) -> bool:
     )
 
 
-def size_of_files(data: Path, agent: str | None, suffix: str) -> SizeReply:
-    """For a system with one file an agent."""
-    paths = data.glob(f"*{suffix}") if agent is None else [agent_path(data, agent, suffix)]
-    events = Component(name="events", kind="payload", where="disk", bytes=sum(map(file_bytes, paths)))
-    return SizeReply(components=[events], agent=agent)
+class FileForEachAgent(Memory):
+    suffix: str
+
+    def snapshot_size(self, agent: str | None) -> SizeReply:
+        paths = self.setup.data.glob(f"*{self.suffix}") if agent is None else [self._path(agent)]
+        events = Component(name="events", kind="payload", where="disk", bytes=sum(map(file_bytes, paths)))
+        return SizeReply(components=[events], agent=agent)
+
+    def clear(self, agent: str) -> None:
+        self._path(agent).unlink(missing_ok=True)
+
+    def _path(self, agent: str) -> Path:
+        return agent_path(self.setup.data, agent, self.suffix)

@@ -8,9 +8,10 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from memcurve.errors import InputError, suggest
-from memcurve.plans.plan import Count, Size
+from memcurve.plans.plan import Size
 from memcurve.plans.text import PlanText
 from memcurve_analysis.projection.evidence import SECONDS_A_MONTH, Demand, Prices
+from memcurve_suites.common.options import Count
 
 _RATE = re.compile(r"(\d{1,15}(?:\.\d+)?)\s*([km]?)\s*(?:/\s*([a-z]+))?", re.IGNORECASE)
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "day": 86_400, "month": SECONDS_A_MONTH}

@@ -1,20 +1,18 @@
 from collections.abc import Sequence
-from pathlib import Path
 
 import orjson
 
-from memcurve_adapters.designs.files import Row, scan, size_of_files, sync_folder, write
+from memcurve_adapters.designs.files import FileForEachAgent, Row, scan, sync_folder, write
 from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, page_of, resume_at
-from memcurve_adapters.memory import Memory, Query, Setup
-from memcurve_adapters.storage import agent_path, event_row
-from memcurve_contract.wire import Event, Hit, ListReply, SizeReply
-
-_SUFFIX = ".json"
+from memcurve_adapters.memory import Query, Setup
+from memcurve_adapters.storage import event_row
+from memcurve_contract.wire import Event, Hit, ListReply
 
 
-class FileJson(Memory):
+class FileJson(FileForEachAgent):
     """One JSON document for each agent, read whole for each call and written whole for each store."""
 
+    suffix = ".json"
     audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:
@@ -39,15 +37,6 @@ class FileJson(Memory):
     def list_memories(self, agent: str, cursor: str | None) -> ListReply:
         first = resume_at(cursor)
         return page_of((number, *row) for number, row in enumerate(self._rows(agent)[first:], first))
-
-    def snapshot_size(self, agent: str | None) -> SizeReply:
-        return size_of_files(self.setup.data, agent, _SUFFIX)
-
-    def clear(self, agent: str) -> None:
-        self._path(agent).unlink(missing_ok=True)
-
-    def _path(self, agent: str) -> Path:
-        return agent_path(self.setup.data, agent, _SUFFIX)
 
     def _rows(self, agent: str) -> list[Row]:
         path = self._path(agent)

@@ -5,19 +5,18 @@ from pathlib import Path
 
 import orjson
 
-from memcurve_adapters.designs.files import Row, event_line, scan, size_of_files, whole_lines, write
+from memcurve_adapters.designs.files import FileForEachAgent, Row, event_line, scan, whole_lines, write
 from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, page_of, resume_at
-from memcurve_adapters.memory import Memory, Query
-from memcurve_adapters.storage import agent_path, file_bytes
-from memcurve_contract.wire import Event, Hit, ListReply, SizeReply
-
-_SUFFIX = ".jsonl"
+from memcurve_adapters.memory import Query
+from memcurve_adapters.storage import file_bytes
+from memcurve_contract.wire import Event, Hit, ListReply
 
 
-class FileJsonl(Memory):
+class FileJsonl(FileForEachAgent):
     """A file for each agent, with a line for each event, read whole for each question."""
 
     durable = True
+    suffix = ".jsonl"
     audit_origins = LISTS_ITS_OWN_ROWS
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
@@ -30,15 +29,6 @@ class FileJsonl(Memory):
 
     def list_memories(self, agent: str, cursor: str | None) -> ListReply:
         return page_of(_events_from(self._path(agent), resume_at(cursor)))
-
-    def snapshot_size(self, agent: str | None) -> SizeReply:
-        return size_of_files(self.setup.data, agent, _SUFFIX)
-
-    def clear(self, agent: str) -> None:
-        self._path(agent).unlink(missing_ok=True)
-
-    def _path(self, agent: str) -> Path:
-        return agent_path(self.setup.data, agent, _SUFFIX)
 
 
 def _drop_torn_line(path: Path) -> None:
