@@ -41,11 +41,17 @@ class AuthorsScoring:
     """Of the family `authors`."""
     rank_scores: Callable[[Sequence[int | None], int], dict[str, float]] = lambda ranks, k: {}
     """Their values for one question, given its `fact_ranks` and k."""
+    about_ranks: str = ""
+    """For the lead of their table."""
     departure: Callable[[Mapping[str, Any]], str] = lambda options: ""
     """How a run with these options is unlike the authors' own, for the note of those figures."""
     answer_score: AnswerScore | None = None
     prediction: Callable[[str, str], Mapping[str, object]] | None = None
     """A line of JSON Lines for the authors' judge, from a question's id and the answer."""
+
+    @property
+    def answer_metrics(self) -> list[str]:
+        return [self.answer_score.metric.name] if self.answer_score else []
 
 
 @cache

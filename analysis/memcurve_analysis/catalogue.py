@@ -3,7 +3,7 @@
 from functools import partial
 from math import inf
 
-from memcurve_analysis.longmemeval import LONGMEMEVAL_METRICS, authors_scores
+from memcurve_analysis.authors import all_authors, rank_metric_names
 from memcurve_analysis.measurements import CUTOFF_PARAM, join_pairs, split_pairs
 from memcurve_analysis.metric import PERCENTILES, Metric
 from memcurve_analysis.ranking import ranking_scores
@@ -20,7 +20,7 @@ OCCASIONAL_FAMILIES = (
     "ledger",
     "answers",
     "reading",
-    "longmemeval",
+    "authors",
     "floor",
     "growth",
 )
@@ -131,7 +131,7 @@ MODEL_METRICS = (
     Metric("embedding_cut_share", "models", "share", "Stored events that exceed the model's token limit."),
     Metric("shared_ram_bytes", "models", "bytes", "The gateway's RAM, which is in no system's own figure."),
 )
-ANSWER_METRICS = (*READING_METRICS, *LONGMEMEVAL_METRICS)
+ANSWER_METRICS = (*READING_METRICS, *(metric for one in all_authors().values() for metric in one.rank_metrics))
 GROWTH_METRIC = Metric(
     "growth", "growth", "by law", "The slope or exponent of the law that a curve follows; the note names it."
 )
@@ -184,7 +184,7 @@ def names_of(metric: Metric, k: int) -> list[str]:
     """The names under which a metric appears in a run that asks for k hits."""
     stem, at, _ = metric.name.partition("@")
     if at:
-        return [name for name in ranking_scores([None], k) | authors_scores([None], k) if name.startswith(stem + at)]
+        return [name for name in (*ranking_scores([None], k), *rank_metric_names(k)) if name.startswith(stem + at)]
     if metric.name.endswith("_pN"):
         return [f"{metric.name[:-1]}{percentile}" for percentile in PERCENTILES]
     return [metric.name]

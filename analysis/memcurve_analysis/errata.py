@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from memcurve_analysis.authors import answer_score_titles
 from memcurve_analysis.figures import Figure, StageView, Subject, retrieval
 from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
 from memcurve_analysis.reading import figures as reading
@@ -12,7 +13,7 @@ from memcurve_analysis.suites import find_suite
 
 _CAPPED = ("answer_accuracy", "exact_match", "judge_accuracy")
 """Those on which a true answer to a question with a wrong key earns nothing."""
-_AGAINST_KEYS = (*_CAPPED, "token_f1", "locomo_score", "answer_in_context")
+_AGAINST_KEYS = (*_CAPPED, "token_f1", *answer_score_titles(), "answer_in_context")
 _ROUNDING = 1e-9
 
 

@@ -8,13 +8,13 @@ from memcurve_analysis.measurements import FigureSource
 
 Family = Literal[
     "storage", "stores", "ram", "gpu", "time", "retrieval", "context", "models", "growth", "integrity", "contention",
-    "structure", "forensics", "ledger", "answers", "reading", "longmemeval", "floor", "scenarios", "gates",
+    "structure", "forensics", "ledger", "answers", "reading", "authors", "floor", "scenarios", "gates",
 ]  # fmt: skip
 
 PERCENTILES = (50, 95, 99)
 UNBOUNDED = (-inf, inf)
 _BOUNDS = {"share": (0, 1), "score": (0, 1), "flag": (0, 1), "points": (0, 100), "bytes/event": UNBOUNDED}
-_OF_QUESTIONS = ("retrieval", "structure", "forensics", "context", "answers", "longmemeval", "scenarios")
+_OF_QUESTIONS = ("retrieval", "structure", "forensics", "context", "answers", "authors", "scenarios")
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ import pytest
 
 from memcurve.bundles.predictions import write_predictions
 from memcurve.errors import InputError
-from memcurve_analysis.longmemeval import authors_scores
 from memcurve_analysis.reading.samples import AnswerSample, PassSample
+from memcurve_workloads.datasets.longmemeval import rank_scores
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.opening import FileOptions, open_workload
 from tests.budget.runs import row_of, run_here
@@ -59,8 +59,8 @@ def test_its_options_are_refused_for_another_file(tmp_path):
 
 
 def test_the_authors_ndcg_counts_the_first_two_ranks_alike():
-    assert authors_scores([2], 5)["ndcg_any@5"] == 1
-    scores = authors_scores([3, None], 4)
+    assert rank_scores([2], 5)["ndcg_any@5"] == 1
+    scores = rank_scores([3, None], 4)
     assert (scores["ndcg_any@3"], scores["recall_any@3"], scores["recall_all@3"]) == (1 / log2(3) / 2, 1, 0)
     assert "recall_any@5" not in scores
 

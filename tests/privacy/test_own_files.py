@@ -8,9 +8,10 @@ from contextlib import closing
 
 import pytest
 
+from memcurve.bundles.predictions import is_predictions
 from memcurve.errors import InputError
 from memcurve.home import Home
-from memcurve.home.own_files import is_predictions, is_report
+from memcurve.home.own_files import is_report
 from memcurve_adapters.installing import MissingError, installed
 from memcurve_results.bundle import Bundle, replacing, write_bundle
 from memcurve_results.record import ResultsError

@@ -2,12 +2,14 @@ import json
 
 import pytest
 
-from memcurve_analysis.reading.scores import answer_scores, locomo_score
+from memcurve_analysis.authors import AuthorsScoring, GivenAnswer, authors_of
+from memcurve_analysis.reading.scores import answer_scores
 from memcurve_analysis.reading.tasks import Passage, hits_as_they_came
 from memcurve_analysis.samples import ReturnedHit
 from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.judge import Judge, decoys
 from memcurve_suites.common.reading.reader import Reader
+from memcurve_workloads.datasets.locomo import official_score
 from tests.reading.asked import GOLD, OTHER, Parrot, answer, rows_of, task
 
 UNANSWERABLE = {"answerable": False, "answer_parts": [], "gold": []}
@@ -50,7 +52,7 @@ def test_a_reply_that_stays_broken_is_wrong_and_keeps_its_text_and_cost():
     assert (sample.outcome, sample.replies, sample.prompt_tokens) == ("malformed", ["Porto"] * 5, 500)
     rows = rows_of([sample])
     assert rows["all", "answer_accuracy"].value == 0 and rows["all", "malformed_reply_rate"].value == 1
-    assert answer_scores(answer("?", task(**UNANSWERABLE), "cited"), locomo=False).correct is False
+    assert answer_scores(answer("?", task(**UNANSWERABLE), "cited"), AuthorsScoring()).correct is False
 
 
 def test_thinking_is_not_the_answer():
@@ -68,7 +70,7 @@ def test_thinking_is_not_the_answer():
     ],
 )
 def test_locomos_score_stems_drops_and_and_splits_lists(given, gold, kind, score):
-    assert locomo_score(given, gold, kind) == pytest.approx(score)
+    assert official_score(GivenAnswer(given, [gold], kind)) == pytest.approx(score)
 
 
 def test_retrieval_is_not_blamed_where_an_untraced_hit_might_be_the_gold():
@@ -160,12 +162,12 @@ def test_thinking_without_its_opening_tag_is_never_the_verdict():
     ("reply", "ours", "theirs"), [("I don't know.", True, 0), ("Porto (street not mentioned)", False, 1)]
 )
 def test_locomo_keeps_its_authors_rule_for_abstaining(reply, ours, theirs):
-    scores = answer_scores(answer(reply, task(**UNANSWERABLE), "plain"), locomo=True)
+    scores = answer_scores(answer(reply, task(**UNANSWERABLE), "plain"), authors_of("locomo"))
     assert (scores.correct, scores.locomo_score) == (ours, theirs)
 
 
 def test_a_refusal_that_is_the_gold_answer_is_right():
-    assert answer_scores(answer("None.", task(GOLD, answer_parts=["none"]), "plain"), locomo=False).correct
+    assert answer_scores(answer("None.", task(GOLD, answer_parts=["none"]), "plain"), AuthorsScoring()).correct
 
 
 def test_the_reader_sees_an_evening_on_its_own_day():
@@ -177,7 +179,7 @@ def test_the_reader_sees_an_evening_on_its_own_day():
 
 def test_a_rubric_is_left_out_of_the_scores_that_match_words():
     liked = task(GOLD, question_class="single-session-preference", answer_parts=["The user would prefer quiet hotels."])
-    rows = rows_of([answer("Try the Pousada", liked), answer("Porto", task(GOLD), place=1)])
+    rows = rows_of([answer("Try the Pousada", liked), answer("Porto", task(GOLD), place=1)], "longmemeval")
     assert (rows["all", "answer_accuracy"].value, rows["all", "answer_accuracy"].n) == (1, 1)
     assert "1 left out" in rows["all", "answer_accuracy"].note
     assert rows["class=single-session-preference", "answer_accuracy"].outcome == "not_measurable"
@@ -205,7 +207,7 @@ def test_a_rubric_is_left_out_of_the_scores_that_match_words():
     ],
 )
 def test_an_answer_must_commit_to_the_gold_and_may_add_a_remark(reply, gold, correct):
-    assert answer_scores(answer(reply, task(GOLD, answer_parts=[gold])), locomo=False).correct == correct
+    assert answer_scores(answer(reply, task(GOLD, answer_parts=[gold])), AuthorsScoring()).correct == correct
 
 
 def test_an_answer_inside_a_refusal_keeps_its_citations():

@@ -22,9 +22,9 @@ _FEWEST_REPEATS = 3
 
 Basis = Literal["questions", "repeats", "range"]
 """Paired questions; fresh repeats on one quiet machine; or, for what hardly varies, the range of what was seen."""
-_NOT_COMPARED = ("growth", "forensics", "floor", "longmemeval", "gates")
+_NOT_COMPARED = ("growth", "forensics", "floor", "authors", "gates")
 """Two fits may be of different laws, and two systems' misses are of different questions. A floor is a
-comparison already, and LongMemEval's metrics have twins among the lab's own."""
+comparison already, and a data set's own metrics have twins among the lab's own."""
 _FAULTS = ("error_rate", "false_retrieval_rate")
 _STEADY = ("storage", "stores", "context", "answers", "models", "ledger", "integrity", "structure", "scenarios")
 _MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "chat_s", "shared_ram_bytes")

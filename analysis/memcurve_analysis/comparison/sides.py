@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
+from memcurve_analysis.authors import authors_of
 from memcurve_analysis.catalogue import cell_params
 from memcurve_analysis.figures.retrieval import Scores, question_scores
 from memcurve_analysis.formatting import counted, series_label
@@ -86,11 +87,11 @@ class Side:
         self._questions: dict[int, list[QuerySample]] = defaultdict(list)
         self.noisy_stages = {row.stage for row in self._rows.values() if row.facts.noisy}
         numbers = [cell.number for cell in self.cells]
-        read, locomo = Counter[tuple[int, int]](), manifest.workload.kind == "locomo"
+        read, authors = Counter[tuple[int, int]](), authors_of(manifest.workload.kind)
         for number, sample in samples:
             if number in numbers and isinstance(sample, AnswerSample) and _is_of(sample, budget):
                 stage = number, sample.stage
-                self._scores[stage][read[stage]] |= paired_answer_scores(sample, locomo=locomo)
+                self._scores[stage][read[stage]] |= paired_answer_scores(sample, authors)
                 read[stage] += 1
             if number not in numbers or not isinstance(sample, QuerySample):
                 continue

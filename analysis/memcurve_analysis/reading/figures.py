@@ -6,6 +6,7 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple, get_args
 
+from memcurve_analysis.authors import AuthorsScoring, answer_score_titles, authors_of
 from memcurve_analysis.catalogue import names_of
 from memcurve_analysis.facts import Facts, flagged
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
@@ -42,16 +43,16 @@ class _Scored(NamedTuple):
 
 
 def figures(view: StageView) -> Iterator[Figure]:
-    locomo = view.subject.workload_kind == "locomo"
+    authors = authors_of(view.subject.workload_kind)
     for end in view.of(PassSample):
         answers = [answer for answer in view.of(AnswerSample) if answer.group == end.group]
         verdicts = [verdict for verdict in view.of(VerdictSample) if verdict.group == end.group]
         left_out = _left_out([*answers, *(verdicts if end.role == "judge" else ())]) if end.outcome == "ok" else ""
         answers, verdicts = [one for one in answers if not one.unread], [one for one in verdicts if not one.unread]
         if end.outcome != "ok":
-            found = _unfinished(end, locomo)
+            found = _unfinished(end, authors)
         elif end.role == "reader":
-            found = _of_reader(answers, locomo)
+            found = _of_reader(answers, authors)
         else:
             found = _of_judge(answers, verdicts)
         model = f"{end.role}: {'the scripted model, a stand-in' if end.scripted else end.model}"
@@ -60,7 +61,7 @@ def figures(view: StageView) -> Iterator[Figure]:
             yield replace(figure.noted(left_out, model, facts=facts), params=end.group)
 
 
-def question_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, float]:
+def question_scores(answer: AnswerSample, authors: AuthorsScoring) -> dict[str, float]:
     """Only the metrics that apply to this question."""
     if answer.unread:
         return {}
@@ -72,11 +73,10 @@ def question_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, float]:
         scores["unsupported_answer_rate"] = float(not (answer.answerable and answer.facts_in_prompt))
         if answer.cites is not None and answer.answerable:
             scores["citation_correctness"] = fmean([cite in answer.gold_passages for cite in answer.cites] or [0])
-    if (text := answer_scores(answer, locomo=locomo)) is None:
+    if (text := answer_scores(answer, authors)) is None:
         return scores
     scores |= {"answer_accuracy": text.correct, "exact_match": text.exact_match, "token_f1": text.token_f1}
-    if text.locomo_score is not None:
-        scores["locomo_score"] = text.locomo_score
+    scores |= {name: score for name in authors.answer_metrics if (score := getattr(text, name, None)) is not None}
     if traceable or not answer.answerable:
         lacking = answer.outcome == "not_retrieved" or (answer.answerable and answer.facts_in_prompt != answer.facts)
         scores["wrong_by_retrieval_rate"] = not text.correct and lacking
@@ -84,8 +84,8 @@ def question_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, float]:
     return scores
 
 
-def paired_answer_scores(answer: AnswerSample, *, locomo: bool) -> dict[str, float]:
-    return {name: float(score) for name, score in question_scores(answer, locomo=locomo).items() if name in PAIRED}
+def paired_answer_scores(answer: AnswerSample, authors: AuthorsScoring) -> dict[str, float]:
+    return {name: float(score) for name, score in question_scores(answer, authors).items() if name in PAIRED}
 
 
 def _spoke(answer: AnswerSample) -> bool:
@@ -99,16 +99,16 @@ def _left_out(replies: Sequence[AnswerSample | VerdictSample]) -> str:
     return join_remarks(*(f"{count:,} left out, as {UNREAD_NOTES[cause]}" for cause, count in causes.items()))
 
 
-def _unfinished(end: PassSample, locomo: bool) -> Iterator[Figure]:
+def _unfinished(end: PassSample, authors: AuthorsScoring) -> Iterator[Figure]:
     """A part of the questions would be another question set."""
     for metric in READER_METRICS if end.role == "reader" else JUDGE_METRICS:
-        if locomo or metric.name != "locomo_score":
+        if metric.name in authors.answer_metrics or metric.name not in answer_score_titles():
             yield from (absent(name, end.note, end.outcome) for name in names_of(metric, 1))
 
 
-def _of_reader(answers: Sequence[AnswerSample], locomo: bool) -> Iterator[Figure]:
-    scored = _scored(answers, [question_scores(answer, locomo=locomo) for answer in answers])
-    yield from _by_slice(scored, _SHARES | ({"locomo_score": _NO_GOLD} if locomo else {}))
+def _of_reader(answers: Sequence[AnswerSample], authors: AuthorsScoring) -> Iterator[Figure]:
+    scored = _scored(answers, [question_scores(answer, authors) for answer in answers])
+    yield from _by_slice(scored, _SHARES | dict.fromkeys(authors.answer_metrics, _NO_GOLD), authors.rubric_classes)
     # Over every question, since a data set may keep its unanswerable ones out of the headline.
     answered = _mean("answered", scored, "no question is answerable")
     guessed = _mean("guessed", scored, "no question is unanswerable")
@@ -157,7 +157,9 @@ def _scored(answers: Sequence[AnswerSample], scores: Sequence[Mapping[str, float
     return list(map(_Scored, answers, scores, clusters_of(answers)))
 
 
-def _by_slice(scored: Sequence[_Scored], metrics: Mapping[str, str]) -> Iterator[Figure]:
+def _by_slice(
+    scored: Sequence[_Scored], metrics: Mapping[str, str], rubric_classes: Sequence[str] = ()
+) -> Iterator[Figure]:
     slices: dict[str, list[_Scored]] = defaultdict(list, {ALL: []})
     for one in scored:
         for name in slices_of(one.answer):
@@ -166,7 +168,7 @@ def _by_slice(scored: Sequence[_Scored], metrics: Mapping[str, str]) -> Iterator
         for metric, if_empty in metrics.items():
             if any(_rests_on_untraced(metric, one.answer) for one in members):
                 yield replace(absent(metric, RESTS_ON_UNTRACED), slice=name)
-            elif metric in _BY_WORDS and (rubrics := sum(has_rubric(one.answer) for one in members)):
+            elif metric in _BY_WORDS and (rubrics := sum(has_rubric(one.answer, rubric_classes) for one in members)):
                 figure = replace(_mean(metric, members, _RUBRIC), slice=name)
                 yield figure.noted(f"{rubrics:,} left out, as {_RUBRIC}") if figure.n else figure
             elif (figure := _mean(metric, members, if_empty)).n or name == ALL:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from memcurve_analysis.authors import all_authors, answer_score_titles
 from memcurve_analysis.metric import Metric
 
 _score = partial(Metric, family="answers", unit="share", higher_is_better=True)
@@ -11,7 +12,7 @@ READER_METRICS = (
     _score("answer_accuracy", meaning="Answers that hold every part of the gold, or rightly abstain.", revised=4),
     _score("exact_match", meaning="Answers that equal the gold, but for case, punctuation and articles.", revised=4),
     _score("token_f1", meaning="F1 of the answer's words against the gold's.", revised=4),
-    _score("locomo_score", meaning="LoCoMo's official score, on that data set alone."),
+    *(one.answer_score.metric for one in all_authors().values() if one.answer_score),
     _score("answer_abstention_accuracy", meaning="Abstaining just when there is no answer, balanced over both kinds."),
     _score("citation_correctness", meaning="Of the passages that an answer cites, those that state gold."),
     _fault("unsupported_answer_rate", meaning="Of the answers given, those with no gold evidence in the prompt."),
@@ -38,5 +39,5 @@ JUDGE_METRICS = (
     _fault("judge_false_accept_rate", meaning="Wrong answers, made up by the lab, that the same judge accepts."),
 )
 READING_METRICS = (*READER_METRICS, *JUDGE_METRICS)
-PAIRED = ("answer_accuracy", "exact_match", "token_f1", "locomo_score")
+PAIRED = ("answer_accuracy", "exact_match", "token_f1", *answer_score_titles())
 """The shares that `compare` takes, question by question. The others may be of other questions for each system."""

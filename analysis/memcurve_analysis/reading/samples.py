@@ -4,7 +4,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from memcurve_analysis.samples import QuestionLabels, Sample
 
@@ -33,13 +33,14 @@ class DatesSample(Sample):
     """RFC 3339, by the id that the system was given."""
 
 
-class AnswerScores(BaseModel):
+class AnswerScores(BaseModel, extra="allow"):
     """What scoring takes from an answer's text."""
 
     correct: bool
     exact_match: bool
     token_f1: float
-    locomo_score: float | None = None
+    __pydantic_extra__: dict[str, float | None] = Field(init=False)
+    """The score of a data set's authors, under its metric's name."""
 
 
 class Grouped(Sample):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from memcurve_analysis.authors import all_authors
 from memcurve_analysis.manifest import (
     SCRIPTED_CAVEAT,
     SCRIPTED_NOTE,
@@ -31,7 +32,8 @@ _NOTICE = (
 
 _PLAN_WORDS = {"suite", "launcher"}
 _SYSTEM_WORDS = {"name", "image", "service", "data"}
-_DETAIL_WORDS = {"granularity", "captions", "encoding", "date_order", "official_file", "credit", "licence"}
+_DATA_SET_WORDS = [word for one in all_authors().values() for word in one.fixed_words]
+_DETAIL_WORDS = {*_DATA_SET_WORDS, "encoding", "date_order", "credit", "licence"}
 _CAPABILITIES = {"settle", "idempotent", "durable", "consolidate", "filter", "count", "list", "forget"}
 _CAPABILITIES |= {"explain", "receipts", "history", "audit"}
 _VERSION = re.compile(r"v?\d+(\.\d+)*([-.]?(a|b|rc|dev|post|alpha|beta)\.?\d*)*")
@@ -78,7 +80,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
         kept = _numbers(manifest.plan, words)
         kept["systems"] = list(map(system, manifest.plan.get("systems", [])))
         # These hold systems' names, which stay, or the lab's own words.
-        for key in ("exact_system", "saving_against", "granularity", *scoring.kept_options):
+        for key in ("exact_system", "saving_against", *_DATA_SET_WORDS, *scoring.kept_options):
             if option := manifest.plan.get("options", {}).get(key):
                 kept["options"][key] = option
         return kept

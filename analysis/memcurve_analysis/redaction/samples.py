@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from memcurve_analysis import texts
+from memcurve_analysis.authors import AuthorsScoring, all_authors, authors_of
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.reading.samples import AnswerSample, DatesSample, Grouped, PassSample, VerdictSample
 from memcurve_analysis.reading.scores import answer_scores
@@ -28,21 +29,10 @@ from memcurve_analysis.samples import (
     TimeFilter,
 )
 
-_KINDS_WITH_FIXED_CLASSES = ("synthetic", "locomo")
-FIXED_CLASSES = frozenset(
-    {
-        "planted-literal",
-        "planted-paraphrased",
-        "planted-unanswerable",
-        "single-session-user",
-        "single-session-assistant",
-        "single-session-preference",
-        "multi-session",
-        "temporal-reasoning",
-        "knowledge-update",
-    }
-)
-"""The lab's and LongMemEval's, which stay though a file could have given any other."""
+FIXED_CLASSES = {"planted-literal", "planted-paraphrased", "planted-unanswerable"} | {
+    name for one in all_authors().values() for name in one.classes
+}
+"""The lab's and the data sets', which stay though a file could have given any other."""
 
 _FAILED_CALL = (
     r"(GET|POST) /v1/[a-z-]+ (answered \d{3}|failed|gave no reply within [\d.]+ s|gave an unreadable reply"
@@ -91,7 +81,7 @@ def sample_rules(workload_kind: str) -> Rules:
 
     def class_of(query: QuerySample) -> str | None:
         name = query.question_class
-        fixed = workload_kind in _KINDS_WITH_FIXED_CLASSES or name in FIXED_CLASSES
+        fixed = workload_kind == "synthetic" or name in FIXED_CLASSES
         return name if fixed or name is None else classes(name)
 
     labels: dict[str, Rule | None] = {
@@ -131,7 +121,7 @@ def sample_rules(workload_kind: str) -> Rules:
         DatabaseServer: dict.fromkeys(("version", "extensions", "settings")),
         ReportedComponent: dict.fromkeys(("name", "kind", "where", "part")),
         StageSample: {"note": _note},
-        **reading_rules(labels, locomo=workload_kind == "locomo"),
+        **reading_rules(labels, authors_of(workload_kind)),
     }
 
 
@@ -179,7 +169,7 @@ def _hits(query: QuerySample, others: Aliases) -> list[ReturnedHit]:
     ]
 
 
-def reading_rules(labels: Mapping[str, Rule | None], *, locomo: bool) -> Rules:
+def reading_rules(labels: Mapping[str, Rule | None], authors: AuthorsScoring) -> Rules:
     """`labels` are the rules for a question's id, text, entity, class, age and gold answer."""
     return {
         DatesSample: {"events": lambda _: {}},
@@ -188,7 +178,7 @@ def reading_rules(labels: Mapping[str, Rule | None], *, locomo: bool) -> Rules:
             **labels,
             **dict.fromkeys(("answer", "refusal"), lambda _: ""),
             "replies": lambda answer: [""] * len(answer.replies),
-            "left_out": lambda answer: answer_scores(answer, locomo=locomo),
+            "left_out": lambda answer: answer_scores(answer, authors),
         },
         VerdictSample: {"decoy_text": lambda _: "", "replies": lambda verdict: [""] * len(verdict.replies)},
         # The note is the lab's own sentence, and quotes no server.

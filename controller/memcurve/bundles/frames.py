@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from memcurve_analysis.authors import authors_of
 from memcurve_analysis.figures import retrieval
 from memcurve_analysis.manifest import CellRecord
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, COLUMNS, join_pairs, split_pairs
@@ -117,7 +118,7 @@ def _scores(
         if packed.answer_found is not None:
             yield {BUDGET_PARAM: packed.budget}, {"answer_in_context": packed.answer_found}
     for answer in answers:
-        yield answer.group, reading.question_scores(answer, locomo=workload_kind == "locomo")
+        yield answer.group, reading.question_scores(answer, authors_of(workload_kind))
 
 
 def _column(name: str, group: dict[str, int]) -> str:

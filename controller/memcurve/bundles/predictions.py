@@ -1,4 +1,4 @@
-"""A run's answers as LongMemEval's evaluate_qa.py reads them: JSON Lines of `question_id` and `hypothesis`."""
+"""A run's answers as JSON Lines, for the judge of the data set's authors."""
 
 import json
 import re
@@ -6,7 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from memcurve.errors import InputError
-from memcurve.home.own_files import is_predictions, refuse_file, refuse_foreign
+from memcurve.home.own_files import head, refuse_file, refuse_foreign
+from memcurve_analysis.authors import all_authors, authors_of
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.reading.samples import AnswerSample, PassSample
 from memcurve_analysis.reading.scores import said
@@ -20,8 +21,9 @@ _Pass = tuple[int, int, str]
 def write_predictions(record: RunRecord, folder: Path) -> list[Path]:
     """A file for each pass that the reader finished, since their judge would score a part as if it were the whole."""
     manifest = record.manifest()
-    if manifest.workload.kind != "longmemeval":
-        raise InputError(f"Run {manifest.run} was not on LongMemEval. Its answers are in the bundle's answers.jsonl.")
+    if not (prediction := authors_of(manifest.workload.kind).prediction):
+        judged = " or ".join(one.title for one in all_authors().values() if one.prediction)
+        raise InputError(f"Run {manifest.run} was not on {judged}. Its answers are in the bundle's answers.jsonl.")
     if manifest.plan.get("no_text"):
         raise InputError(f"Run {manifest.run} leaves out all text, answers included. Run it without --no-text.")
     finished = [
@@ -34,7 +36,7 @@ def write_predictions(record: RunRecord, folder: Path) -> list[Path]:
     lines: dict[_Pass, list[str]] = defaultdict(list)
     for cell, answer in record.samples("answer"):
         if isinstance(answer, AnswerSample) and not answer.unread:
-            line = json.dumps({"question_id": answer.question_id, "hypothesis": said(answer)})
+            line = json.dumps(prediction(answer.question_id, said(answer)))
             lines[cell, answer.stage, join_pairs(answer.group)].append(line + "\n")
     systems, paths = {cell.number: cell.system for cell in manifest.cells}, []
     for cell, stage, params in finished:
@@ -49,3 +51,10 @@ def write_predictions(record: RunRecord, folder: Path) -> list[Path]:
         with replacing(path) as file:
             file.writelines(lines[one])
     return paths
+
+
+def is_predictions(path: Path) -> bool:
+    """Whether it opens with a line of some data set's predictions, which may be longer than what is read of it."""
+    lines = (json.dumps(one.prediction("<id>", "<answer>")) for one in all_authors().values() if one.prediction)
+    shapes = (re.escape(line).replace("<id>", ".*").partition("<answer>") for line in lines)
+    return any(re.match(rf'{start}(\\.|[^"\\\n])*({end}\n|\\?\Z)', head(path)) for start, _, end in shapes)

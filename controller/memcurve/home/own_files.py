@@ -16,7 +16,6 @@ _DOCUMENT = re.compile(
     re.DOTALL,
 )
 _CHART_DATA = re.compile(r"([a-z_]+,)*system,")
-_PREDICTION = re.compile(r'\{"question_id": "[^\n]*", "hypothesis": "(\\.|[^"\\\n])*("\}\n|\\?\Z)')
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z]{2,5}|\.parquet")
 
 
@@ -40,10 +39,6 @@ def is_report(path: Path) -> bool:
     if path.suffix == ".csv":
         return bool(captions and _CHART_DATA.match(text))
     return bool(captions and text) and path.read_text(errors="replace").split() in captions
-
-
-def is_predictions(path: Path) -> bool:
-    return bool(_PREDICTION.match(head(path)))
 
 
 def refuse_foreign(paths: Iterable[Path], is_own: Callable[[Path], bool]) -> None:

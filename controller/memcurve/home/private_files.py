@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from memcurve_workloads.datasets import data_sets
+
 RUN_ID = r"\d{8}-\d{6}-[0-9a-f]{4}"
 SCRATCH = rf"{RUN_ID}(-cell\d+-[0-9a-f]{{8}})?|(dry|clean|questions)-[0-9a-f]{{8}}"
 EMBEDDINGS = r"[0-9a-f]{64}\.(sqlite(-wal|-shm|-journal)?|probe\.json)"
@@ -25,7 +27,7 @@ _A_HOME = _ONCE_OPEN | {
     "cache|data|hosted|plans|runs|scratch|uploads|upload-uses",
     "scratch": SCRATCH,
     "cache": r"embeddings|installs|\.in-use",
-    "data": r"(locomo10|longmemeval_\w+)\.json(\.partial)?",
+    "data": "|".join(rf"{re.escape(file.file)}(\.partial)?" for one in data_sets().values() for file in one.files),
 }
 _OF_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 

@@ -22,7 +22,7 @@ from memcurve_analysis.catalogue import (
     names_of,
 )
 from memcurve_analysis.controls import NO_COST
-from memcurve_analysis.figures import Figure, StageView, absent, longmemeval, models, ram, retrieval, storage, timing
+from memcurve_analysis.figures import Figure, StageView, absent, authors, models, ram, retrieval, storage, timing
 from memcurve_analysis.figures.retrieval import NO_FILTER, STRUCTURE_OFF, chance_figures, context_figures, filter_remark
 from memcurve_analysis.floor import at_the_floor
 from memcurve_analysis.formatting import counted, join_remarks
@@ -222,14 +222,14 @@ SCORING = Scoring(
         ram.figures,
         timing.figures,
         retrieval.figures,
-        longmemeval.figures,
+        authors.figures,
         structure_figures,
         miss_figures,
         context_figures,
         models.figures,
         chance_figures,
     ),
-    control_figures=(_no_cost, retrieval.figures, longmemeval.figures, context_figures),
+    control_figures=(_no_cost, retrieval.figures, authors.figures, context_figures),
     across=_across,
     tasks=lambda _, samples, stage: hits_as_they_came(samples, stage),
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from memcurve_analysis.authors import answer_score_titles
 from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.charts import Chart, Topic
 from memcurve_analysis.dashboards import CURVES, SCORES, Choice, Curve, Listing, PanelRow, among, chosen, curves_of
@@ -76,7 +77,13 @@ _GAPS = Listing(
     "series, events",
     group="series, events, outcome, note",
 )
-_QUALITY = (ACCURACY.metric, *(chart.metric for chart in BLAME), "token_f1", "locomo_score", "context_tokens_p50")
+_QUALITY = (
+    ACCURACY.metric,
+    *(chart.metric for chart in BLAME),
+    "token_f1",
+    *answer_score_titles(),
+    "context_tokens_p50",
+)
 _JUDGED = among(chart.metric for chart in JUDGE.charts)
 _ANSWERS = [
     Listing("Answer quality", "With 95% intervals, beside the context.", f"{among(_QUALITY)} AND slice = 'all'"),

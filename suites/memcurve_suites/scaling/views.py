@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from memcurve_analysis.authors import answer_score_titles
 from memcurve_analysis.boards import Board, Ranking
 from memcurve_analysis.catalogue import FLOOR_K
 from memcurve_analysis.ceiling import CEILING_SLICES
@@ -59,7 +60,7 @@ ANSWERS = Topic(
     "One model answers from each system's hits. Each figure is over questions.",
     (
         Chart("token_f1", "Token F1", "The answer's words against the gold's."),
-        Chart("locomo_score", "LoCoMo's score", "By its authors' rules."),
+        *(Chart(name, f"{title}'s score", "By its authors' rules.") for name, title in answer_score_titles().items()),
         *BLAME,
     ),
     optional=True,

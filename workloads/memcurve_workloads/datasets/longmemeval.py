@@ -203,6 +203,7 @@ DATA_SET = DataSet(
             _metric("ndcg_any@k", unit="score", meaning="LongMemEval's nDCG, in which ranks 1 and 2 count alike."),
         ),
         rank_scores=rank_scores,
+        about_ranks="recall_any is the lab's hit, and recall_all its all. In their nDCG, ranks 1 and 2 count alike.",
         departure=lambda options: "" if options.get("user_turns_only") else _OTHER_RECIPE,
         # As the authors' evaluate_qa.py reads them.
         prediction=lambda question_id, answer: {"question_id": question_id, "hypothesis": answer},

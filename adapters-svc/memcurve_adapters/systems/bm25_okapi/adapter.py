@@ -11,7 +11,7 @@ _History = list[tuple[str, str]]
 
 
 class Bm25Okapi(Memory):
-    """LongMemEval's `flat-bm25`: rank_bm25 over text split on spaces, with case and punctuation kept."""
+    """The published baseline `flat-bm25`: rank_bm25 over text split on spaces, with case and punctuation kept."""
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

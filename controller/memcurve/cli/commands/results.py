@@ -126,11 +126,11 @@ def errata(
 
 
 def predictions(
-    run: Annotated[str, Argument(metavar="DIR|RUN", help="A run on LongMemEval that a reader has read.")],
+    run: Annotated[str, Argument(metavar="DIR|RUN", help="A run on a data set that a reader has read.")],
     out: Annotated[Path, Option(metavar="DIR", help="For one file of each system, repeat and budget.")],
     suite: SuiteFolders = None,
 ) -> None:
-    """Write a reader's answers in the format that LongMemEval's judge reads."""
+    """Write a reader's answers in the format that the judge of the data set's authors reads."""
     from memcurve.bundles.predictions import write_predictions
     from memcurve.bundles.records import open_record
 

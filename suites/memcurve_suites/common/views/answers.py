@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
+from memcurve_analysis.authors import answer_score_titles, authors_of
 from memcurve_analysis.charts import Chart, Topic, chart_stages
 from memcurve_analysis.chat_models import FALSE_ACCEPTS, JUDGED, false_accepts, reader_words
 from memcurve_analysis.formatting import format_count
@@ -20,7 +21,7 @@ _QUALITY = {
     "wrong_by_reading_rate": "Wrong by reading",
     "exact_match": "Exact match",
     "token_f1": "Token F1",
-    "locomo_score": "LoCoMo's score",
+    **{name: f"{title}'s score" for name, title in answer_score_titles().items()},
 }
 _CONDUCT = {
     "answer_abstention_accuracy": "Abstention accuracy",
@@ -43,7 +44,7 @@ _NO_ANSWER = {"abstained": "abstained", "malformed": "malformed reply", "not_ret
 _BRIEF = {
     "answer_accuracy": "answer accuracy",
     "token_f1": "token F1",
-    "locomo_score": "LoCoMo score",
+    **{name: f"{title} score" for name, title in answer_score_titles().items()},
     "wrong_by_retrieval_rate": "wrong by retrieval",
     "wrong_by_reading_rate": "wrong by reading",
     JUDGED: "judge accepts",
@@ -101,7 +102,7 @@ def answer_tables(results: Results, stages: Sequence[Stage]) -> Iterator[Table]:
     yield fill(results, Table("answer_quality", "Answer quality", lead, []), columns_of(_QUALITY), stages)
     yield _judge(results, stages)
     lead = "Darker is higher. A class that the workload sets apart is not in the overall figure."
-    for metric in ("answer_accuracy", "locomo_score"):
+    for metric in ("answer_accuracy", *answer_score_titles()):
         table = Table(f"{metric}_by_class", f"{_QUALITY[metric]} by class", lead, [], folded=True)
         yield fill(results, table, columns_by(results, metric, "class", stages), stages)
     lead = "Abstention is over all questions. Evidence and citations are over the answers that were given."
@@ -160,8 +161,7 @@ def _wrong(results: Results) -> Iterator[_Wrong]:
     measured = {stage.per_agent for stage in results.stages}
     for number, answer in results.samples("answer"):
         if number in series and isinstance(answer, AnswerSample) and answer.headline and answer.stage in measured:
-            # LoCoMo's own score has no bearing on right or wrong.
-            scores = question_scores(answer, locomo=False)
+            scores = question_scores(answer, authors_of(results.manifest.workload.kind))
             if not scores.get("answer_accuracy", True):
                 blames = (name for name in ("retrieval", "reading") if scores.get(f"wrong_by_{name}_rate"))
                 yield _Wrong(series[number], answer, next(blames, "cannot tell"))

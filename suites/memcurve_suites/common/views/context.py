@@ -1,11 +1,11 @@
-"""What stands beside recall: the context that it takes, the plan's floor, what is gone, and LongMemEval's metrics."""
+"""What stands beside recall: the context that it takes, the plan's floor, what is gone, and a data set's own."""
 
 from collections.abc import Iterator
 
+from memcurve_analysis.authors import authors_of
 from memcurve_analysis.catalogue import FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.chat_models import JUDGED, false_accepts, reader_words
 from memcurve_analysis.formatting import join_remarks, series_label
-from memcurve_analysis.longmemeval import CUTOFFS, LONGMEMEVAL_METRICS
 from memcurve_analysis.measurements import ALL, CUTOFF_PARAM
 from memcurve_analysis.metric import PERCENTILES, Metric
 from memcurve_analysis.ranking import cutoffs
@@ -129,19 +129,19 @@ def recall_warnings(results: Results) -> Iterator[Line]:
 
 
 def reading_sections(results: Results) -> Iterator[Section]:
-    yield from filled("longmemeval", "LongMemEval's own metrics", [_longmemeval_table(results)])
+    yield from filled((theirs := _authors_table(results)).name, theirs.title, [theirs])
     yield from filled("wrong", "Some wrong answers", [wrong_answer_table(results)])
 
 
-def _longmemeval_table(results: Results) -> Table:
-    stems = [metric.name.removesuffix("@k") for metric in LONGMEMEVAL_METRICS]
-    lead = (
-        "Under their names and at their cut-offs, over the questions that have gold. recall_any is the lab's hit, and "
-        "recall_all its all. In their nDCG, ranks 1 and 2 count alike."
-    )
-    table = Table("longmemeval", "LongMemEval's own metrics", lead, ["At", "k", *stems])
+def _authors_table(results: Results) -> Table:
+    """Empty, unless the run is on a data set whose authors have metrics of ranks."""
+    authors = authors_of(kind := results.manifest.workload.kind)
+    stems = [metric.name.removesuffix("@k") for metric in authors.rank_metrics]
+    theirs = dict.fromkeys(int(name.partition("@")[2]) for name in authors.rank_scores([None], results.k))
+    lead = f"Under their names and at their cut-offs, over the questions that have gold. {authors.about_ranks}"
+    table = Table(kind, f"{authors.title}'s own metrics", lead, ["At", "k", *stems])
     for series, stage in results.last_stages():
-        for k in (k for k in CUTOFFS if results.rows(f"{stems[0]}@{k}", series, stage)):
+        for k in (k for k in theirs if results.rows(f"{stems[0]}@{k}", series, stage)):
             entries = (table.figure(results.readings(f"{stem}@{k}", series, stage), n=True) for stem in stems)
             table.add(series, TableCell(stage.label), TableCell(str(k), value=k), *entries)
     return table

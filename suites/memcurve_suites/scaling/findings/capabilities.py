@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from memcurve_analysis.authors import authors_of
 from memcurve_analysis.chat_models import reader_words
 from memcurve_analysis.findings.groups import Group, System, like_groups, same_settings
 from memcurve_analysis.findings.model import AbilityScore, Finding, Plot, figure_cell, parts_of, unranked_mark
@@ -171,7 +172,7 @@ def tested_columns(runs: Sequence[Results], main: Group) -> Iterator[TestColumn]
         (run for run in runs if run.suite == main.runs[0].suite), asked=True, timed=False, sized=True
     ):
         workload = group.runs[0].manifest.workload.name
-        name = {"locomo": "LoCoMo", "longmemeval": "LongMemEval"}.get(workload, workload)
+        name = authors_of(workload).title or workload
         if workload not in ("synthetic", main.runs[0].manifest.workload.name):
             yield from _test_column(_share(f"Recall@{group.k} on {name}", group.recall), group, main)
         for reader in dict.fromkeys(str(run.manifest.reader) for run in group.runs if run.manifest.reader):

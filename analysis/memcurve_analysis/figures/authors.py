@@ -1,29 +1,27 @@
-"""The figures of LongMemEval's authors, beside the lab's own."""
+"""The figures of a data set's authors, beside the lab's own."""
 
 from collections.abc import Iterator
 from statistics import fmean
 
+from memcurve_analysis.authors import authors_of
 from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.figures.retrieval import NO_IDS, TOO_FEW, withheld
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
-from memcurve_analysis.longmemeval import authors_scores
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, name_no_event
 from memcurve_suites.budget.samples import HandedHistory
-
-_OTHER_RECIPE = "the assistant's turns were stored and can be gold, unlike in the authors' runs"
 
 
 def figures(view: StageView) -> Iterator[Figure]:
     """Over the questions that have gold, as in the authors' run script."""
-    subject = view.subject
-    if subject.workload_kind != "longmemeval" or view.of(HandedHistory):
+    subject, authors = view.subject, authors_of(view.subject.workload_kind)
+    if not authors.rank_metrics or view.of(HandedHistory):
         return
     queries = [query for query in view.questions() or [] if query.gold and query.headline]
     hits = [hit for query in queries for hit in query.hits]
-    scored = [authors_scores(fact_ranks(query.gold, query.hits, query.k), subject.k) for query in queries]
-    at_best = [authors_scores(best_fact_ranks(query.gold, query.hits, query.k), subject.k) for query in queries]
-    recipe = "" if subject.options.get("user_turns_only") else _OTHER_RECIPE
+    scored = [authors.rank_scores(fact_ranks(query.gold, query.hits, query.k), subject.k) for query in queries]
+    at_best = [authors.rank_scores(best_fact_ranks(query.gold, query.hits, query.k), subject.k) for query in queries]
+    recipe = authors.departure(subject.options)
     for metric in scored[0] if scored else ():
         values = [scores[metric] for scores in scored]
         if name_no_event(hits):
