@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from memcurve_analysis.catalogue import SCALING, metrics_by_name
+from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.facts import Facts
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.growth import Law, fit_growth
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs, without_cutoff
 from memcurve_analysis.metric import PERCENTILES, Metric
 from memcurve_analysis.noise import NOISY
+from memcurve_analysis.suites import DEFAULT_SUITE
 
 GROWTH = "growth"
 CANNOT_TELL = "cannot tell"
@@ -36,7 +37,7 @@ def law_of(row: Measurement) -> str:
     return row.facts.law or CANNOT_TELL
 
 
-def across_stages(rows: Iterable[Measurement], k: int, suite: str = SCALING) -> list[Measurement]:
+def across_stages(rows: Iterable[Measurement], k: int, suite: str = DEFAULT_SUITE) -> list[Measurement]:
     """One row, with `stage` and `repeat` empty, for each curve that has values at two stages or more."""
     metrics = metrics_by_name(k, suite)
     curves: dict[tuple[str, str, str], list[Measurement]] = defaultdict(list)

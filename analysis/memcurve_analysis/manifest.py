@@ -232,9 +232,9 @@ class Manifest(BaseModel):
     """The kind and version of the database that took the samples. Its writes share the machine with the system."""
     plan: dict[str, Any]
     """With defaults filled in; `suite`, `k`, `repeats` and `seed` are always there."""
-    suite_folder: str | None = Field(default=None, exclude_if=lambda folder: folder is None)
+    suite_folder: str | None = None
     """Of a suite that is not built in. It is never imported for being named here."""
-    suite_code: str | None = Field(default=None, exclude_if=lambda digest: digest is None)
+    suite_code: str | None = None
     """A digest of that folder's code."""
     workload: WorkloadRecord
     tokenizer: str

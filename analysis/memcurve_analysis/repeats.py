@@ -7,15 +7,16 @@ from functools import reduce
 from operator import or_
 from statistics import fmean
 
-from memcurve_analysis.catalogue import SCALING, metrics_by_name
+from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.facts import Facts
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import repeats_interval
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.metric import Metric
+from memcurve_analysis.suites import DEFAULT_SUITE
 
 
-def across_repeats(rows: Iterable[Measurement], repeats: int, k: int, suite: str = SCALING) -> list[Measurement]:
+def across_repeats(rows: Iterable[Measurement], repeats: int, k: int, suite: str = DEFAULT_SUITE) -> list[Measurement]:
     """One row, with `repeat` empty, for each figure that the repeats share. A single repeat has none."""
     if repeats < 2:
         return []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol, Self
 
 from memcurve_analysis.across import pooled_afresh
-from memcurve_analysis.catalogue import SCALING, metrics_by_name
+from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.facts import ERRORS, LEFT_OUT, NO_FACTS, Facts
 from memcurve_analysis.facts import UNSUPPORTED as SOME_UNSUPPORTED
 from memcurve_analysis.fits import GROWTH, curve_slice
@@ -227,7 +227,6 @@ class Results:
         self.suite: str = manifest.plan["suite"]
         suite = find_suite(self.suite)
         self.scoring, self.views = suite.scoring, suite.views
-        self.scaling = self.suite == SCALING
         self.scenarios = self.scoring.axis == "background"
         self.options = manifest.plan.get("options", {})
         self.metrics = metrics_by_name(self.k, self.suite)

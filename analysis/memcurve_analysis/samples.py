@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 _Value = TypeVar("_Value")
 Sparse = Annotated[_Value, Field(exclude_if=lambda value: value is None or value is False or value == [])]
-"""For a field that most of a run's many samples leave at its default: it is not written while None, False or []."""
+"""Not written while None, False or []: it keeps a run's many samples small, and a plan equal to earlier releases'."""
 
 CallOutcome = Literal["ok", "error", "timeout"]
 

@@ -70,6 +70,12 @@ def find_suite(name: str) -> ScoredSuite:
     )
 
 
+def folder_of(name: str) -> Path | None:
+    """None for a built-in suite."""
+    suite = find_suite(name)
+    return next((folder for folder, (_, one) in _by_folder.items() if one is suite), None)
+
+
 def loaded_suite(folder: Path) -> ScoredSuite | None:
     return _by_folder[folder][1] if folder in _by_folder else None
 

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import memcurve_analysis
 import memcurve_report
+import memcurve_suites
 from memcurve.plans.rerun import rerun_plan
-from memcurve_analysis.suites import find_suite
+from memcurve_analysis.suites import find_suite, folder_of
 from memcurve_results import bundle
 from memcurve_results.privacy import as_published
 from memcurve_results.record import RunRecord
@@ -26,7 +27,7 @@ def write_outputs(record: RunRecord, out: Path) -> None:
     bundle.write_bundle(published, out)
     _write(out / bundle.PLAN, rerun_plan(published.manifest()))
     _write(out / bundle.REPORT, draw_report(out))
-    _write(out / bundle.RENDERER, renderer())
+    _write(out / bundle.RENDERER, renderer(out))
     for name, text in (digests := suite_files(out)).items():
         _write(out / name, text)
     _write(out / SEAL, Seal.of(out, [*bundle.FILES, *digests]).text)
@@ -62,13 +63,16 @@ def draw_report(folder: Path) -> str:
     return render_report([bundle.Bundle(folder)])
 
 
-def renderer() -> str:
+def renderer(folder: Path) -> str:
     """Equal wherever the same bundle gives the same report, byte for byte."""
     code = sha256()
-    for package in (memcurve_analysis, memcurve_report):
-        for path in sorted(Path(package.__path__[0]).rglob("*")):
-            if path.suffix in (".py", ".html", ".css", ".js"):
-                code.update(sha256(path.read_bytes()).digest())
+    roots = [Path(package.__path__[0]) for package in (memcurve_analysis, memcurve_report, memcurve_suites)]
+    paths = [path for root in roots for path in sorted(root.rglob("*"))]
+    if own := folder_of(bundle.Bundle(folder).manifest().plan["suite"]):
+        paths += sorted([*own.glob("*.py"), *own.glob("*/*.py")])
+    for path in paths:
+        if path.suffix in (".py", ".html", ".css", ".js"):
+            code.update(sha256(path.read_bytes()).digest())
     parts = {
         "code": code.hexdigest(),
         "python": f"{sys.version_info.major}.{sys.version_info.minor} {sys.platform} {platform.machine()}",

@@ -114,7 +114,7 @@ def _check_plan(folder: Path, result: Verification) -> None:
 
 
 def _check_report(folder: Path, result: Verification) -> None:
-    if _text(folder / bundle.RENDERER) != renderer():
+    if _text(folder / bundle.RENDERER) != renderer(folder):
         result.remarks.append(
             f"{bundle.REPORT} was drawn by other code or libraries, so it was not held against the figures. "
             f"`memcurve report {folder} --out FILE` draws one from them."
@@ -126,7 +126,7 @@ def _check_report(folder: Path, result: Verification) -> None:
 
 
 def _check_digests(folder: Path, result: Verification) -> None:
-    same_code = _text(folder / bundle.RENDERER) == renderer()
+    same_code = _text(folder / bundle.RENDERER) == renderer(folder)
     for name, text in suite_files(folder).items():
         if name not in Seal.read(folder).hashes:
             result.faults.append(f"{folder / SEAL} does not list {name}, which is part of a bundle. Restore both.")

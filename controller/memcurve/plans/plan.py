@@ -31,6 +31,7 @@ from memcurve.plans.suites import (
     with_defaults,
 )
 from memcurve_analysis.controls import CONTROLS, Control
+from memcurve_analysis.samples import Sparse
 from memcurve_analysis.suites import DEFAULT_SUITE
 from memcurve_models.chat.settings import Cap, ChatSettings, Role
 from memcurve_models.settings import EmbedderSettings
@@ -118,9 +119,9 @@ class SystemEntry(Section):
     """Left out of the manifest, as it may hold keys."""
     optional: bool = False
     """Leaves the system out, with a note, where its model cannot be had."""
-    until: Count | None = Field(default=None, exclude_if=lambda size: size is None)
+    until: Sparse[Count | None] = None
     """The largest stage at which it is measured."""
-    instructions: str | None = Field(default=None, max_length=50_000, exclude_if=lambda text: text is None)
+    instructions: Sparse[str | None] = Field(default=None, max_length=50_000)
     """For a model that drives it, in place of those in its system.yaml."""
 
     @model_validator(mode="before")
@@ -239,11 +240,11 @@ class Models(Section):
     """The models that all systems share."""
 
     embedder: EmbedderSettings = EmbedderSettings()
-    reader: ChatSettings | None = Field(default=None, exclude_if=lambda model: model is None)
-    judge: ChatSettings | None = Field(default=None, exclude_if=lambda model: model is None)
-    chat: ChatSettings | None = Field(default=None, exclude_if=lambda model: model is None)
+    reader: Sparse[ChatSettings | None] = None
+    judge: Sparse[ChatSettings | None] = None
+    chat: Sparse[ChatSettings | None] = None
     """For the systems' own calls; the reader unless set."""
-    cap: Cap | None = Field(default=None, exclude_if=lambda cap: cap is None)
+    cap: Sparse[Cap | None] = None
 
     @property
     def chats(self) -> dict[Role, ChatSettings]:
@@ -297,9 +298,7 @@ class Plan(Section):
     launcher: Literal["local", "docker"] = "local"
     """For packaged systems and folders. Any other entry says by its kind how it is started."""
     server: Url | None = None
-    cluster: Annotated[str, AfterValidator(check_address)] | None = Field(
-        default=None, exclude_if=lambda address: address is None
-    )
+    cluster: Sparse[Annotated[str, AfterValidator(check_address)] | None] = None
     """The head of a Ray cluster, whose nodes measure the cells."""
     no_text: bool = False
     budget: Budget = Budget()

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.reading.samples import Mode
+from memcurve_analysis.samples import Sparse
 from memcurve_workloads.opening import FileOptions
 
 _COUNT = re.compile(r"(\d[\d_]*(?:\.\d+)?(?:e\+?\d{1,2})?)\s*([km]?)", re.IGNORECASE)
@@ -56,7 +57,7 @@ class ReadingOptions(Section):
 
     mode: Mode | None = None
     """Unless set, plain for a local model that is known to be small, and otherwise cited."""
-    max_tokens: StrictInt | None = Field(default=None, ge=8, le=100_000, exclude_if=lambda limit: limit is None)
+    max_tokens: Sparse[StrictInt | None] = Field(default=None, ge=8, le=100_000)
     """Of one reply, thinking included. Unless set, enough for an answer, and more for a model that thinks."""
     attempts: StrictInt = Field(default=5, ge=1, le=10)
     """For a reply that keeps the format."""
@@ -98,9 +99,9 @@ class CommonOptions(FileOptions, Section):
         default=None, exclude_if=lambda floor: not floor
     )
     """The least of each figure of quality at which a context counts as good enough."""
-    saving_against: str | None = Field(default=None, exclude_if=lambda name: name is None)
+    saving_against: Sparse[str | None] = None
     """The plan's system against whose context at the floor the others' is held."""
-    reading: ReadingOptions | None = Field(default=None, exclude_if=lambda own: own is None)
+    reading: Sparse[ReadingOptions | None] = None
 
 
 def ladder(first: int, last: int) -> list[int | str]:
