@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from memcurve.bundles.verification import Verification
     from memcurve.plans.plan import Plan
     from memcurve.running.execution import RunResult
-    from memcurve_report.comparisons import Findings
+    from memcurve_report.comparisons import ComparisonSet
     from memcurve_suites.api import Location
 
 Place = str | PathLike[str]
@@ -216,36 +216,36 @@ def _listed(given: object) -> list[str]:
 class Comparison:
     """Whether B is better or worse than A, by each metric. It prints as a table."""
 
-    _findings: "Findings"
+    _compared: "ComparisonSet"
 
     @property
     def passed(self) -> bool:
         """Whether it keeps every rule of `fail_on`."""
-        return self._findings.passed
+        return self._compared.passed
 
     def frame(self) -> "DataFrame":
         """A row for each pair of systems, stage and metric, with the keys of `memcurve compare --format json`."""
         from memcurve.bundles.frames import changes_frame
         from memcurve_report.comparisons import render_json
 
-        return changes_frame(json.loads(render_json(self._findings)))
+        return changes_frame(json.loads(render_json(self._compared)))
 
     def show(self, format: str = "table", *, every_metric: bool = False) -> None:
         """Prints it as `table`, `markdown` or `json`."""
-        from memcurve.bundles.comparing import print_findings
+        from memcurve.bundles.comparing import print_comparisons
 
-        print_findings(self._findings, plain_console(), format, every_metric=every_metric)
+        print_comparisons(self._compared, plain_console(), format, every_metric=every_metric)
 
     def __repr__(self) -> str:
-        from memcurve.bundles.comparing import print_findings
+        from memcurve.bundles.comparing import print_comparisons
 
-        print_findings(self._findings, plain_console(file=(text := StringIO())), "table", every_metric=False)
+        print_comparisons(self._compared, plain_console(file=(text := StringIO())), "table", every_metric=False)
         return text.getvalue().rstrip()
 
     def _repr_html_(self) -> str:
-        from memcurve.bundles.comparing import findings_html
+        from memcurve_report.comparisons import render_html
 
-        return findings_html(self._findings)
+        return render_html(self._compared)
 
 
 @_as_input_errors()

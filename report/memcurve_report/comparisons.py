@@ -1,9 +1,14 @@
-"""A comparison as lines and tables, as Markdown and as JSON."""
+"""A comparison as lines and tables, and those in a terminal, as Markdown, as HTML and as JSON."""
 
+import html
 import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+
+import rich.table
+from rich import box
+from rich.console import Console
 
 from memcurve_analysis.comparison import Comparison
 from memcurve_analysis.comparison.changes import Change, basis_of, higher_is_better, is_only_sliced, minimum_effect
@@ -13,8 +18,12 @@ from memcurve_analysis.facts import Facts
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.results import Reading, Series, Stage
 from memcurve_analysis.tables import Table, TableCell
-from memcurve_report.markup import escape, markdown_table
+from memcurve_report.markup import escape, markdown_table, one_line
+from memcurve_report.terminal import html_table
 
+_WIDTH_IN_A_LOG = 240
+_NARROWEST = 120
+"""In less, numbers would be broken over lines."""
 _HEADLINE = (
     "disk_bytes",
     "retained_bytes_per_agent",
@@ -34,7 +43,7 @@ _HEADLINE = (
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class ComparisonSet:
     """All that one command compared."""
 
     comparisons: Sequence[Comparison]
@@ -89,16 +98,51 @@ def texts_of(table: Table) -> list[list[str]]:
     return [[cell.text for cell in cells] for _, cells in table.rows]
 
 
-def render_markdown(findings: Findings, *, every_metric: bool) -> str:
+def print_tables(compared: ComparisonSet, console: Console, *, every_metric: bool) -> None:
+    console.width = max(console.width, _NARROWEST) if console.is_terminal else _WIDTH_IN_A_LOG
+    for comparison in compared.comparisons:
+        console.print(one_line(title(comparison)), style="bold")
+        for block in blocks(comparison, every_metric=every_metric):
+            console.print(one_line(block) if isinstance(block, str) else _table(block), soft_wrap=False)
+        console.print()
+    for line in compared.closing():
+        console.print(one_line(line), style="bold")
+
+
+def _table(table: Table) -> rich.table.Table:
+    drawn = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in table.columns:
+        numbers = heading in ("A", "B", "change", "n")
+        drawn.add_column(heading, justify="right" if numbers else "left", overflow="fold")
+    for row in texts_of(table):
+        drawn.add_row(*map(one_line, row))
+    return drawn
+
+
+def render_html(compared: ComparisonSet) -> str:
+    """A fragment, for a notebook."""
     parts = []
-    for comparison in findings.comparisons:
+    for comparison in compared.comparisons:
+        parts.append(f"<h4>{html.escape(title(comparison))}</h4>")
+        for block in blocks(comparison, every_metric=False):
+            parts.append(
+                f"<p>{html.escape(block)}</p>"
+                if isinstance(block, str)
+                else html_table(block.columns, *texts_of(block))
+            )
+    return "\n".join([*parts, *(f"<p><b>{html.escape(line)}</b></p>" for line in compared.closing())])
+
+
+def render_markdown(compared: ComparisonSet, *, every_metric: bool) -> str:
+    parts = []
+    for comparison in compared.comparisons:
         parts.append(f"### {escape(title(comparison))}")
         for block in blocks(comparison, every_metric=every_metric):
             parts.append(escape(block) if isinstance(block, str) else markdown_table(block.columns, texts_of(block)))
-    return "\n\n".join([*parts, *(f"**{escape(line)}**" for line in findings.closing())])
+    return "\n\n".join([*parts, *(f"**{escape(line)}**" for line in compared.closing())])
 
 
-def render_json(findings: Findings) -> str:
+def render_json(compared: ComparisonSet) -> str:
     """With every metric, unrounded."""
     comparisons = [
         {
@@ -112,10 +156,10 @@ def render_json(findings: Findings) -> str:
                 for c in comparison.checks
             ],
         }
-        for comparison in findings.comparisons
+        for comparison in compared.comparisons
     ]
-    passed = findings.passed if findings.gated else None
-    unpaired = {"only_in_a": findings.only_in_a, "only_in_b": findings.only_in_b}
+    passed = compared.passed if compared.gated else None
+    unpaired = {"only_in_a": compared.only_in_a, "only_in_b": compared.only_in_b}
     return json.dumps({"passed": passed, "comparisons": comparisons, **unpaired}, indent=2)
 
 

@@ -45,12 +45,17 @@ def summary_html(results: Results, bundle: Path = Path()) -> str:
     blocks = []
     for part in _parts(results, bundle):
         if isinstance(part, Table):
-            head, *rows = _words(part)
-            body = "".join(_html_row("td", row) for row in rows)
-            blocks.append(f"<table><thead>{_html_row('th', head)}</thead><tbody>{body}</tbody></table>")
+            blocks.append(html_table(*_words(part)))
         else:
             blocks.append(f"<p>{escape(_CONTROL.sub('', part.text))}</p>")
     return "\n".join(blocks)
+
+
+def html_table(head: list[str], *rows: list[str]) -> str:
+    def line(tag: str, texts: list[str]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(text)}</{tag}>' for text in texts)}</tr>"
+
+    return f"<table><thead>{line('th', head)}</thead><tbody>{''.join(line('td', row) for row in rows)}</tbody></table>"
 
 
 def _parts(results: Results, bundle: Path) -> Iterator[Table | Line]:
@@ -79,10 +84,6 @@ def _words(table: Table, *, details_below: bool = False) -> list[list[str]]:
     rows = [[words(one) if isinstance(one, TableCell) else one.label for one in row] for row in table.grid()]
     rows[0][0] = rows[0][0].lower()
     return [[_CONTROL.sub("", text) for text in row] for row in rows]
-
-
-def _html_row(tag: str, texts: list[str]) -> str:
-    return f"<tr>{''.join(f'<{tag}>{escape(text)}</{tag}>' for text in texts)}</tr>"
 
 
 def _drawn(table: Table, details_below: bool) -> rich.table.Table:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from memcurve.errors import InputError
-from memcurve.plans.plan import SYNTHETIC
 from memcurve_analysis.fits import GROWTH
 from memcurve_analysis.measurements import ALL
 from memcurve_analysis.notes import doubts_of
@@ -12,6 +11,7 @@ from memcurve_analysis.results import Axis, Reading, Results, Series, series_ord
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_report.markup import escape, table_and_notes
 from memcurve_results.bundle import Bundle
+from memcurve_suites.api import SYNTHETIC
 from study.layout import Study
 from study.measuring.keeping import why_unpublishable
 

@@ -27,6 +27,7 @@ _AT_THE_END = {
 }
 
 
+_MIXES = ("read", "mixed", "write")
 _REACH = 10
 
 
@@ -221,10 +222,6 @@ def load_tables(parts: Parts) -> Iterator[Table]:
         yield _throughput(part)
 
 
-def _mixes(part: Results) -> list[str]:
-    return list(dict.fromkeys(mix for row in part.measurements if (mix := split_pairs(row.slice).get("mix"))))
-
-
 def _at_the_highest_rate(part: Results) -> Table:
     columns = {
         "latency p99": "latency_ms_p99",
@@ -235,7 +232,7 @@ def _at_the_highest_rate(part: Results) -> Table:
     lead = "Latency counts from a call's scheduled time, and service time from its sending."
     table = Table("load-highest", "At the highest rate that passed", lead, ["mix", "calls a second", *columns])
     for series in part.series:
-        for mix in _mixes(part):
+        for mix in _MIXES:
             passed = figure(part, series, "max_rate_per_s", f"mix={mix}")
             if passed and passed.value is not None:
                 trial = join_pairs({"mix": mix, "rate": round(passed.value)})
@@ -251,7 +248,7 @@ def _throughput(part: Results) -> Table:
     lead = "Calls a second, by the number of clients that each wait for their reply."
     table = Table("load-throughput", "Throughput against concurrency", lead, ["mix", *map(str, counts)])
     for series in part.series:
-        for mix in _mixes(part):
+        for mix in _MIXES:
             rows = [figure(part, series, metric, join_pairs({"mix": mix, "concurrency": count})) for count in counts]
             if any(rows):
                 table.add(series, TableCell(mix), *(cell(table, row) for row in rows))

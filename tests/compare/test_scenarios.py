@@ -6,7 +6,7 @@ from memcurve_analysis.comparison import compare
 from memcurve_analysis.comparison.gate import parse_rules
 from memcurve_analysis.comparison.sides import ComparisonError
 from memcurve_analysis.samples import StageSample
-from memcurve_report.comparisons import Findings, render_markdown
+from memcurve_report.comparisons import ComparisonSet, render_markdown
 from tests.compare.sides import side_of
 from tests.report.suite_runs import run_of, scenario
 
@@ -40,7 +40,7 @@ def test_a_rule_with_no_category_holds_for_each_so_that_a_gain_hides_no_loss():
 
 def test_each_category_is_shown_without_a_rule():
     comparison = compared(played("passed"), played("failed"))
-    lines = render_markdown(Findings([comparison], gated=False), every_metric=False).replace("\\", "").splitlines()
+    lines = render_markdown(ComparisonSet([comparison], gated=False), every_metric=False).replace("\\", "").splitlines()
     assert [line for line in lines if "| scenario_pass_rate[category=deletion] |" in line and "worse" in line]
 
 

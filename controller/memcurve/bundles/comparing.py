@@ -3,14 +3,11 @@
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from html import escape
 from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
-from rich import box
 from rich.console import Console
-from rich.table import Table as RichTable
 
 from memcurve.bundles.records import Configuration, configurations, open_record, spelled
 from memcurve.errors import InputError, suggest
@@ -21,15 +18,16 @@ from memcurve_analysis.comparison.sides import ComparisonError, Side, steps_of
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import join_pairs, split_pairs
 from memcurve_analysis.suites import find_suite
-from memcurve_analysis.tables import Table
-from memcurve_report.comparisons import Findings, blocks, render_json, render_markdown, texts_of, title
+from memcurve_report.comparisons import (
+    ComparisonSet,
+    print_tables,
+    render_json,
+    render_markdown,
+)
 from memcurve_report.markup import one_line
 from memcurve_results.record import RunRecord
 
 _FORMATS = ("table", "markdown", "md", "json")
-_WIDTH_IN_A_LOG = 240
-_NARROWEST = 120
-"""In less, numbers would be broken over lines."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +43,7 @@ class _Choice:
 
 def compare_runs(
     a: str, b: str, run: str | None, rule_texts: Sequence[str], stages: Sequence[str], agents: Sequence[str] = ()
-) -> Findings:
+) -> ComparisonSet:
     with ExitStack() as stack:
         first, second = (_choose(*((run, text) if run else _split(text)), stack) for text in (a, b))
         pairs = _pair(first.systems, second.systems)
@@ -67,49 +65,16 @@ def compare_runs(
     # Naming a system on one side sets aside the other side's other systems.
     only_in_a = [series_label(*x) for x in first.systems if x not in pairs and (first.named or not second.named)]
     only_in_b = [series_label(*y) for y in second.systems if y not in pairs.values() and not first.named]
-    return Findings(comparisons, bool(rules), only_in_a, only_in_b)
+    return ComparisonSet(comparisons, bool(rules), only_in_a, only_in_b)
 
 
-def print_findings(findings: Findings, console: Console, format: str, *, every_metric: bool) -> None:
+def print_comparisons(compared: ComparisonSet, console: Console, format: str, *, every_metric: bool) -> None:
     if format not in _FORMATS:
         raise InputError(f"--format: there is no format {format!r}. {suggest(format, _FORMATS)}")
-    if format != "table":
-        print(render_json(findings) if format == "json" else render_markdown(findings, every_metric=every_metric))
-        return
-    console.width = max(console.width, _NARROWEST) if console.is_terminal else _WIDTH_IN_A_LOG
-    for comparison in findings.comparisons:
-        console.print(one_line(title(comparison)), style="bold")
-        for block in blocks(comparison, every_metric=every_metric):
-            console.print(one_line(block) if isinstance(block, str) else _table(block), soft_wrap=False)
-        console.print()
-    for line in findings.closing():
-        console.print(one_line(line), style="bold")
-
-
-def findings_html(findings: Findings) -> str:
-    def row(tag: str, texts: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts) + "</tr>"
-
-    parts = []
-    for comparison in findings.comparisons:
-        parts.append(f"<h4>{escape(title(comparison))}</h4>")
-        for block in blocks(comparison, every_metric=False):
-            if isinstance(block, str):
-                parts.append(f"<p>{escape(block)}</p>")
-            else:
-                body = "".join(row("td", texts) for texts in texts_of(block))
-                parts.append(f"<table><thead>{row('th', block.columns)}</thead><tbody>{body}</tbody></table>")
-    return "\n".join([*parts, *(f"<p><b>{escape(line)}</b></p>" for line in findings.closing())])
-
-
-def _table(table: Table) -> RichTable:
-    drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in table.columns:
-        numbers = heading in ("A", "B", "change", "n")
-        drawn.add_column(heading, justify="right" if numbers else "left", overflow="fold")
-    for row in texts_of(table):
-        drawn.add_row(*map(one_line, row))
-    return drawn
+    if format == "table":
+        print_tables(compared, console, every_metric=every_metric)
+    else:
+        print(render_json(compared) if format == "json" else render_markdown(compared, every_metric=every_metric))
 
 
 def _at(system: Configuration, place: Mapping[str, object]) -> Configuration:

@@ -30,18 +30,18 @@ def has_bars(plot: Plot) -> bool:
     return not plot.against and len({reading.stage for reading in plot.readings}) == 1
 
 
-def _scale(plot: Plot) -> Scale:
+def scale_of(plot: Plot) -> Scale:
     return Scale(plot.ticks) if plot.ticks else fit_scale(plot.axis or plot.readings, allow_log=plot.log)
 
 
 def _caption(plot: Plot) -> str:
-    return plot.caption + " The axis is logarithmic." * (has_bars(plot) and _scale(plot).log)
+    return plot.caption + " The axis is logarithmic." * (has_bars(plot) and scale_of(plot).log)
 
 
 def draw(plot: Plot, styles: Mapping[Series, Style]) -> Figure:
     if plot.against:
         return draw_scatter(plot, styles)
-    return (draw_bars if has_bars(plot) else draw_curves)(plot.readings, _scale(plot), styles)
+    return (draw_bars if has_bars(plot) else draw_curves)(plot.readings, scale_of(plot), styles)
 
 
 def all_plots(findings: Findings) -> Iterator[tuple[Finding, Plot]]:
@@ -86,7 +86,7 @@ def _numbers(reading: Reading) -> dict[str, object]:
 def draw_scatter(plot: Plot, styles: Mapping[Series, Style]) -> Figure:
     """Whiskers run both ways. A staircase joins each size's frontier, since nothing lies between two systems."""
     across = fit_scale([*plot.against, *(cost for _, cost in plot.background)], allow_log=True)
-    up = _scale(plot)
+    up = scale_of(plot)
     figure, axes = blank_axes(up, plot.axes[1], plot.axes[0] + (", log scale" if across.log else ""))
     ticks = _thinned(across)
     axes.set_xlim(-0.06, 1.08)

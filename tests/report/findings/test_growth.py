@@ -2,6 +2,7 @@ import pytest
 
 from memcurve_analysis.facts import Facts
 from memcurve_analysis.manifest import SCRIPTED_CAVEAT, EmbedderRecord
+from memcurve_report.findings.plots import scale_of
 from tests.report.findings.rows import DISK, QUERY, RAM, RECALL, RETAINED, answer, cells_of, finding, findings, made
 
 
@@ -147,7 +148,7 @@ def test_forty_systems_get_short_sentences_and_charts_of_ten_on_one_axis():
     found = finding("storage", run)
     assert len(" ".join(found.sentences)) < 300
     assert [len({reading.series for reading in plot.readings}) for plot in found.plots] == [11] * 4
-    assert len({plot.scale for plot in found.plots}) == 1 and len({plot.name for plot in found.plots}) == 4
+    assert len({scale_of(plot) for plot in found.plots}) == 1 and len({plot.name for plot in found.plots}) == 4
 
 
 def test_each_refusal_gives_its_reason_and_a_command():
