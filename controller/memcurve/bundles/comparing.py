@@ -11,7 +11,6 @@ from rich.console import Console
 
 from memcurve.bundles.records import Configuration, configurations, open_record, spelled
 from memcurve.errors import InputError, suggest
-from memcurve.plans.plan import Count
 from memcurve_analysis.comparison import compare
 from memcurve_analysis.comparison.gate import parse_rules
 from memcurve_analysis.comparison.sides import ComparisonError, Side, steps_of
@@ -26,6 +25,7 @@ from memcurve_report.comparisons import (
 )
 from memcurve_report.markup import one_line
 from memcurve_results.record import RunRecord
+from memcurve_suites.common.options import Count
 
 _FORMATS = ("table", "markdown", "md", "json")
 

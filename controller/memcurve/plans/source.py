@@ -150,13 +150,8 @@ class PlanSource:
             return value
         if key == "workload" and (data_set := named_data_set(str(value), Path.cwd())):
             return str(data_set.path)
-        if (
-            key in ("questions", "out")
-            or (key == "workload" and value != SYNTHETIC)
-            or (key == "suite" and "/" in value)
-        ):
-            return _absolute(value)
-        return value
+        names_a_path = {"questions": True, "out": True, "workload": value != SYNTHETIC, "suite": "/" in str(value)}
+        return _absolute(value) if names_a_path.get(key) else value
 
 
 def dotted(location: Location) -> str:
