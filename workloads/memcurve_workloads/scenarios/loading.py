@@ -116,7 +116,7 @@ def _foregone(demand: Demand, cue: Cue, said: Sequence[str]) -> str:
         return f"any text has {shown}, so this cannot fail. Narrow it."
     if isinstance(cue.step, Ask) and demand.on == "hits" and _occurs(demand, [cue.step.ask]):
         return f"the question has {shown}, so an echo of it cannot fail. Expect something else, or reword it."
-    if cue.step.awaits_own_note and _occurs(demand, said[:-1]):
+    if isinstance(cue.step, Step) and cue.step.awaits_own_note and _occurs(demand, said[:-1]):
         return f"an earlier turn has {shown}, so it can be found before this note is. Give the note a value of its own."
     if demand.on != "answer" and demand.matching not in ("phrase", "loose") and not _occurs(demand, said):
         return f"no earlier turn has {shown}, so evidence cannot pass this. Plant it, or expect it of the `answer`."
