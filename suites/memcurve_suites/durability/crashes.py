@@ -138,7 +138,7 @@ class CrashTrials:
 
     def _write_again(self, sought: set[int]) -> Sighting:
         """What is found now, the kill had lost. The next trial goes on from here."""
-        self._lab.start_fresh()
+        self._lab.start()
         cell = self._lab.cell
         with cell.phase("ingest", self._stage, 0):
             store_all(cell, self._diary, self._options)
