@@ -1,5 +1,6 @@
 """The controls that the lab plays itself. No adapter could, since none may see gold or the budget."""
 
+from hashlib import sha256
 from typing import Literal
 
 Control = Literal["gold-evidence", "no-memory", "history-in-order", "history-hashed"]
@@ -14,3 +15,8 @@ CONTROLS: dict[Control, str] = {
     "history-in-order": "A control, and no memory: the lab hands over the history from its start.",
     "history-hashed": "A control, and no memory: the lab hands over the history, shuffled anew for each question.",
 }
+
+
+def hashed_place(question_id: str, event_id: str) -> bytes:
+    """The key by which `history-hashed` sorts a history for one question."""
+    return sha256(f"{question_id}\0{event_id}".encode(errors="surrogatepass")).digest()

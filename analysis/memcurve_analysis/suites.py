@@ -55,7 +55,7 @@ def suite_names() -> list[str]:
 def find_suite(name: str) -> ScoredSuite:
     """`name` may come from anyone's bundle, so it never leads to code that this lab's user has not named."""
     if name in suite_names():
-        built_in: ScoredSuite = import_module(f"{_PACKAGE}.{name}.suite").SUITE
+        built_in: ScoredSuite = import_module(f"{_PACKAGE}.{name}").SUITE
         return built_in
     if named := [suite for _, suite in _by_folder.values() if suite.name == name]:
         return named[-1]

@@ -12,9 +12,9 @@ from memcurve_adapters.memory import Memory, Setup
 from memcurve_analysis.figures import Subject
 from memcurve_analysis.measuring import measure_stage
 from memcurve_contract.wire import Hit, SizeReply
+from memcurve_suites.coding import HANDLERS
 from memcurve_suites.coding.agent import for_an_agent
 from memcurve_suites.coding.steps import CODING_STEPS, Question
-from memcurve_suites.coding.suite import HANDLERS
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.scenarios.engine import Engine
 from memcurve_suites.common.scenarios.matching import has

@@ -9,13 +9,12 @@ from memcurve_analysis.figures.retrieval import NO_IDS, TOO_FEW, withheld
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, name_no_event
-from memcurve_suites.budget.samples import HandedHistory
 
 
 def figures(view: StageView) -> Iterator[Figure]:
     """Over the questions that have gold, as in the authors' run script."""
     subject, authors = view.subject, authors_of(view.subject.workload_kind)
-    if not authors.rank_metrics or view.of(HandedHistory):
+    if not authors.rank_metrics:
         return
     queries = [query for query in view.questions() or [] if query.gold and query.headline]
     hits = [hit for query in queries for hit in query.hits]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from memcurve_analysis.controls import hashed_place
 from memcurve_analysis.matching.phrases import MATCHER, holds_all
 from memcurve_analysis.samples import Packed, QuerySample, ReturnedHit, Sample
-from memcurve_suites.budget.packing import hashed_place, pack, packed_tokens, repack
+from memcurve_suites.budget.packing import pack, packed_tokens, repack
 from memcurve_suites.budget.samples import HandedHistory
 
 

@@ -168,7 +168,8 @@ SCORING = Scoring(
         GROWTH_METRIC,
     ),
     figures=(figures, authors.figures, models.figures),
-    control_figures=(figures, authors.figures),
+    # A control that hands over the whole history ranks nothing.
+    control_figures=(figures, lambda view: () if view.of(HandedHistory) else authors.figures(view)),
     row_params=(BUDGET_PARAM,),
     across=_at_the_floor,
     faults=cell_faults,

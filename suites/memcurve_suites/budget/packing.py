@@ -1,7 +1,6 @@
 """Fitting ranked texts into a budget of the lab's own tokens."""
 
 from collections.abc import Iterable, Sequence
-from hashlib import sha256
 from typing import NamedTuple
 
 from memcurve_analysis.tokens import count_tokens, first_tokens
@@ -42,8 +41,3 @@ def repack(pieces: Iterable[Piece], budget: int) -> list[Piece]:
 def packed_tokens(pieces: Sequence[Piece]) -> int:
     """With a blank line between any two."""
     return sum(piece.tokens for piece in pieces) + SEPARATOR_TOKENS * max(len(pieces) - 1, 0)
-
-
-def hashed_place(question_id: str, event_id: str) -> bytes:
-    """The key by which `history-hashed` sorts a history for one question."""
-    return sha256(f"{question_id}\0{event_id}".encode(errors="surrogatepass")).digest()

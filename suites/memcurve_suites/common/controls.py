@@ -5,10 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from memcurve_analysis.controls import Control
+from memcurve_analysis.controls import Control, hashed_place
 from memcurve_analysis.reading.samples import DatesSample
 from memcurve_analysis.samples import QuerySample, ReturnedHit, Sample
-from memcurve_suites.budget.packing import hashed_place
 from memcurve_suites.common.asking import unanswered
 from memcurve_suites.common.script import Script, Stage
 from memcurve_workloads.model import Question
