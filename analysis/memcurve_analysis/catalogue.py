@@ -8,9 +8,8 @@ from memcurve_analysis.measurements import CUTOFF_PARAM, join_pairs, split_pairs
 from memcurve_analysis.metric import PERCENTILES, Metric
 from memcurve_analysis.ranking import ranking_scores
 from memcurve_analysis.reading.metrics import READING_METRICS
-from memcurve_analysis.suites import find_suite
+from memcurve_analysis.suites import DEFAULT_SUITE, find_suite
 
-SCALING = "scaling"
 OCCASIONAL_FAMILIES = (
     "gates",
     "stores",
@@ -190,7 +189,7 @@ def names_of(metric: Metric, k: int) -> list[str]:
     return [metric.name]
 
 
-def metrics_by_name(k: int, suite: str = SCALING) -> dict[str, Metric]:
+def metrics_by_name(k: int, suite: str = DEFAULT_SUITE) -> dict[str, Metric]:
     """The metrics of a run that asks for k hits, in the catalogue's order."""
     return {
         name: metric for metric in (*find_suite(suite).scoring.metrics, *LEDGER_METRICS) for name in names_of(metric, k)

@@ -115,7 +115,7 @@ class Scoring:
     @cached_property
     def parser(self) -> TypeAdapter[Sample]:
         """Of any sample of its runs."""
-        types = (*COMMON_SAMPLES, *READING_SAMPLES, *self.samples)
+        types: tuple[type[Sample], ...] = (*COMMON_SAMPLES, *READING_SAMPLES, *self.samples)
         trials: Any = reduce(or_, (one for one in types if issubclass(one, Trial)))
         others: Any = reduce(or_, (one for one in types if not issubclass(one, Trial)))
         return TypeAdapter(

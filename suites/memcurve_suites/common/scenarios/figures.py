@@ -33,7 +33,6 @@ COST_METRICS = (
 )
 _MATCHED_ALIKE_SINCE = 4
 """The scoring revision. Earlier verdicts came from other rules of matching, and cannot be worked out again."""
-FAILURES = FAILURES
 LEVELS = ("not_retrieved", "not_listed", "after_restart", "off_disk")
 
 
