@@ -80,6 +80,8 @@ def test_the_curves_have_the_reports_points_and_gaps(runs, which):
     drawn = [rows for title, rows in curves if "by service" not in title and title != "Events gone"]
     for chart, rows in zip((chart for topic in topics(results.k) for chart in topic.charts), drawn, strict=True):
         expected = [(one.stage.events, one.series.label, one.value) for one in chart_readings(results, chart)]
+        if chart.with_ceiling:
+            expected = [row for row in expected if row[1] in {one.series.label for one in ceilings(results)}]
         rows = [(x, series.removesuffix(", reported"), y) for x, series, y in rows if not series.endswith("(theory)")]
         # A failed stage has a gap in every metric, even a state that the system never had, and in no slice.
         if chart in STATE.charts[:2] or chart.slice != "all" or results.metrics[chart.metric].family == "answers":
