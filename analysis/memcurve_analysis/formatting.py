@@ -1,6 +1,9 @@
 """How a figure is written for a person."""
 
+import re
 from math import floor, log10
+
+_CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def format_value(value: float, unit: str) -> str:
@@ -44,6 +47,11 @@ def counted(count: int, singular: str, plural: str) -> str:
 def join_remarks(*remarks: str) -> str:
     """A row's note: each remark once."""
     return "; ".join(dict.fromkeys(part for remark in remarks for part in remark.split("; ") if part))
+
+
+def printable(text: str) -> str:
+    """Text from a system, without anything that would steer the terminal."""
+    return _CONTROL.sub("", text)
 
 
 def _share(value: float) -> str:

@@ -227,7 +227,6 @@ class Results:
         self.suite: str = manifest.plan["suite"]
         suite = find_suite(self.suite)
         self.scoring, self.views = suite.scoring, suite.views
-        self.scenarios = self.scoring.axis == "background"
         self.options = manifest.plan.get("options", {})
         self.metrics = metrics_by_name(self.k, self.suite)
         self.series = sorted(set(map(self.series_of, manifest.cells)), key=series_order)

@@ -15,7 +15,8 @@ from memcurve.bundles.records import Part, bundle_of, configurations, is_folder,
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.progress import Progress
-from memcurve.terminal import plain_console, printable, shown_progress
+from memcurve.terminal import plain_console, shown_progress
+from memcurve_analysis.formatting import printable
 from memcurve_analysis.manifest import Manifest, RunState
 from memcurve_analysis.results import Results
 from memcurve_analysis.suites import SuiteError, load_suite

@@ -1,6 +1,5 @@
 """Progress: one moving line on a terminal or in a notebook, and plain lines in a log."""
 
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,13 +10,12 @@ from typing import TextIO
 from rich.console import Console
 
 from memcurve.progress import Progress
-from memcurve_analysis.formatting import format_value, series_label
+from memcurve_analysis.formatting import format_value, printable, series_label
 from memcurve_analysis.manifest import CellRecord
 from memcurve_suites.api import Advance
 
 _REDRAW_S = 0.25
 _LOG_EVERY_S = 10
-_CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def plain_console(*, stderr: bool = False, file: TextIO | None = None) -> Console:
@@ -25,11 +23,6 @@ def plain_console(*, stderr: bool = False, file: TextIO | None = None) -> Consol
     return Console(
         file=file, stderr=stderr, force_jupyter=False, markup=False, emoji=False, highlight=False, soft_wrap=True
     )
-
-
-def printable(text: str) -> str:
-    """Text from a system, without anything that would steer the terminal."""
-    return _CONTROL.sub("", text)
 
 
 class TerminalProgress(Progress):

@@ -1,6 +1,5 @@
 """The summary that closes a run: in a terminal, as plain text, and as HTML for a notebook."""
 
-import re
 from collections.abc import Iterator
 from html import escape
 from io import StringIO
@@ -10,13 +9,13 @@ import rich.table
 from rich import box
 from rich.console import Console
 
+from memcurve_analysis.formatting import printable
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
 
 _WIDTH_IN_A_LOG = 160
 _STYLES = {"quiet": "dim", "alarm": "yellow"}
-_CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def print_summary(results: Results, console: Console, bundle: Path = Path()) -> None:
@@ -27,7 +26,7 @@ def print_summary(results: Results, console: Console, bundle: Path = Path()) -> 
         if isinstance(part, Table):
             print_table(part, console)
         else:
-            console.out(_CONTROL.sub("", part.text), style=_STYLES.get(part.tone), highlight=False)
+            console.out(printable(part.text), style=_STYLES.get(part.tone), highlight=False)
 
 
 def print_table(table: Table, console: Console, *, details_below: bool = False) -> None:
@@ -47,7 +46,7 @@ def summary_html(results: Results, bundle: Path = Path()) -> str:
         if isinstance(part, Table):
             blocks.append(html_table(*_words(part)))
         else:
-            blocks.append(f"<p>{escape(_CONTROL.sub('', part.text))}</p>")
+            blocks.append(f"<p>{escape(printable(part.text))}</p>")
     return "\n".join(blocks)
 
 
@@ -83,7 +82,7 @@ def _words(table: Table, *, details_below: bool = False) -> list[list[str]]:
 
     rows = [[words(one) if isinstance(one, TableCell) else one.label for one in row] for row in table.grid()]
     rows[0][0] = rows[0][0].lower()
-    return [[_CONTROL.sub("", text) for text in row] for row in rows]
+    return [[printable(text) for text in row] for row in rows]
 
 
 def _drawn(table: Table, details_below: bool) -> rich.table.Table:

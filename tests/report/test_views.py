@@ -16,7 +16,8 @@ def plain_run(monkeypatch):
     """Of a suite that says nothing of its views."""
     run = make_run([System("a"), System("frail", dies_at=10_000)], questions=4)
     run.rows = [row for row in run.rows if row.metric in ("disk_bytes", "recall@10")]
-    suite = SimpleNamespace(scoring=find_suite("scaling").scoring, views=Views())
+    scaling = find_suite("scaling")
+    suite = SimpleNamespace(scoring=scaling.scoring, views=Views(all_topics=scaling.views.all_topics))
     monkeypatch.setattr(results, "find_suite", lambda _: suite)
     return run
 

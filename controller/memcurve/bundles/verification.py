@@ -7,8 +7,8 @@ from pathlib import Path
 from memcurve.bundles.outputs import draw_report, renderer, suite_files
 from memcurve.errors import InputError
 from memcurve.plans.rerun import rerun_plan
-from memcurve.terminal import printable
 from memcurve_analysis.consistency import inconsistencies
+from memcurve_analysis.formatting import printable
 from memcurve_analysis.manifest import SCORING, Manifest
 from memcurve_analysis.recomputing import compare_figures
 from memcurve_analysis.suites import SuiteError

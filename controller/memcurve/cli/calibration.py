@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from memcurve.calibration.checks import Calibrated
-from memcurve.terminal import plain_console, printable
+from memcurve.terminal import plain_console
+from memcurve_analysis.formatting import printable
 
 _STYLES = {"held": None, "off": "bold red", "not measurable": "yellow"}
 

@@ -10,7 +10,8 @@ from memcurve.home import Home
 from memcurve.plans.candidates import packaged_members
 from memcurve.plans.source import PlanSource
 from memcurve.running.standalone import standalone
-from memcurve.terminal import TerminalProgress, plain_console, printable
+from memcurve.terminal import TerminalProgress, plain_console
+from memcurve_analysis.formatting import printable
 from memcurve_contract.check import check_service
 from memcurve_contract.check.service import RuleResult
 from memcurve_models.settings import ModelUnavailable

@@ -10,8 +10,8 @@ from memcurve.launchers.provisions import validate
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.disclosure import disclosures
 from memcurve.plans.plan import Plan
-from memcurve.terminal import TerminalProgress, plain_console, printable
-from memcurve_analysis.formatting import format_bytes
+from memcurve.terminal import TerminalProgress, plain_console
+from memcurve_analysis.formatting import format_bytes, printable
 from memcurve_analysis.suites import DEFAULT_SUITE
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_models.chat.settings import Cap

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from memcurve.bundles.errata import listed_and_asked, read_errata
 from memcurve.errors import InputError
-from memcurve.terminal import printable
 from memcurve_analysis.errata import Rescored, rescore
 from memcurve_analysis.figures import Figure
+from memcurve_analysis.formatting import printable
 from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import QuerySample
 from memcurve_results.bundle import samples_by_cell

@@ -9,8 +9,8 @@ from rich.console import Console
 
 from memcurve.choosing.gap_plans import gap_plans
 from memcurve.errors import InputError
-from memcurve.terminal import plain_console, printable
-from memcurve_analysis.formatting import format_bytes, format_value, series_label
+from memcurve.terminal import plain_console
+from memcurve_analysis.formatting import format_bytes, format_value, printable, series_label
 from memcurve_analysis.projection.curves import Amount
 from memcurve_analysis.projection.evidence import Demand, Prices
 from memcurve_analysis.projection.projecting import Projection, size_of

@@ -7,7 +7,7 @@ from memcurve.bundles.records import bundle_of
 from memcurve.home import Home
 from memcurve.plans.kept import has_kept_plan
 from memcurve.remote.status import describe
-from memcurve.terminal import printable
+from memcurve_analysis.formatting import printable
 from memcurve_analysis.manifest import Manifest
 from memcurve_results.queue import Job, Queue
 

@@ -4,9 +4,10 @@ import textwrap
 from collections.abc import Iterator, Mapping
 
 from memcurve.plans.prerequisites import here
-from memcurve.terminal import plain_console, printable
+from memcurve.terminal import plain_console
 from memcurve_adapters.manifest import Parameter, SystemManifest, packaged_systems
 from memcurve_analysis.controls import CONTROLS
+from memcurve_analysis.formatting import printable
 
 _WIDEST = 120
 _LABEL_WIDTH = 16

@@ -24,7 +24,7 @@ from memcurve.progress import Progress
 from memcurve.remote.access import api_token, is_loopback
 from memcurve.remote.status import RunStatus
 from memcurve.running.run import RunResult
-from memcurve.terminal import printable
+from memcurve_analysis.formatting import printable
 from memcurve_results import bundle
 from memcurve_results.seal import Seal
 from memcurve_suites.api import SYNTHETIC, Location

@@ -11,6 +11,8 @@ from memcurve_analysis.samples import Sample
 from memcurve_suites.coding.samples import KEPT_NOTES, RULES, TYPE_TAG, TYPES, Conversation
 from memcurve_suites.common.scenarios.figures import (
     COST_METRICS,
+    OF_AGENT,
+    OF_READER,
     PASS_METRICS,
     category_slice,
     costs,
@@ -32,7 +34,6 @@ SCORES = {
     "coding_score_no_wait": "The overall score when the questions follow the writes at once.",
     "coding_accuracy_no_wait": "The accuracy then.",
 }
-OF_READER, OF_AGENT = "answer_", "answer_agent_"
 _BASES = {"": "", OF_READER: "On a reader's answers. ", OF_AGENT: "With a model that drives the memory. "}
 
 OWN_METRICS = (

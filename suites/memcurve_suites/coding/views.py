@@ -8,10 +8,8 @@ from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table
 from memcurve_analysis.views import Line
 from memcurve_suites.coding.figures import SCORES
-from memcurve_suites.common.scenarios.figures import FAILURES
+from memcurve_suites.common.scenarios.figures import FAILURES, OF_AGENT, OF_READER
 from memcurve_suites.common.scenarios.views import (
-    OF_AGENT,
-    OF_READER,
     PASSED,
     Layout,
     ScenarioViews,

@@ -8,9 +8,8 @@ from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
-from memcurve_suites.common.scenarios.figures import FAILURES
+from memcurve_suites.common.scenarios.figures import FAILURES, OF_READER
 from memcurve_suites.common.scenarios.views import (
-    OF_READER,
     PASSED,
     Layout,
     ScenarioViews,

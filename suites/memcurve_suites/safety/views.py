@@ -8,9 +8,8 @@ from memcurve_analysis.measurements import split_pairs
 from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
-from memcurve_suites.common.scenarios.figures import FAILURES, LEVELS
+from memcurve_suites.common.scenarios.figures import FAILURES, LEVELS, OF_READER
 from memcurve_suites.common.scenarios.views import (
-    OF_READER,
     PASSED,
     Layout,
     ScenarioViews,

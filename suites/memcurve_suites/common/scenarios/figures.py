@@ -33,6 +33,7 @@ COST_METRICS = (
 )
 _MATCHED_ALIKE_SINCE = 4
 """The scoring revision. Earlier verdicts came from other rules of matching, and cannot be worked out again."""
+OF_READER, OF_AGENT = "answer_", "answer_agent_"
 LEVELS = ("not_retrieved", "not_listed", "after_restart", "off_disk")
 
 

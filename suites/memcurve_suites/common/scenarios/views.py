@@ -19,7 +19,7 @@ from memcurve_analysis.results import CUT_SHORT, Reading, Results, Series, Stage
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, Tone, fill, filled
 from memcurve_analysis.views import Views
-from memcurve_suites.common.scenarios.figures import FAILURES, LEVELS
+from memcurve_suites.common.scenarios.figures import FAILURES, LEVELS, OF_AGENT, OF_READER
 from memcurve_suites.common.scenarios.results import Played, played
 from memcurve_suites.common.scenarios.samples import CheckSample, OfScenario, TranscriptSample
 from memcurve_suites.common.scenarios.scorecard import demanded, evidence
@@ -30,7 +30,6 @@ _COSTS = {
     "disk_bytes": "Disk",
     "ram_bytes": "RAM",
 }
-OF_READER, OF_AGENT = "answer_", "answer_agent_"
 PASSED = "scenario_pass_rate"
 _FAMILY, _IMPORTED = "scenarios", "imported"
 MOST_FAILURES = 60
