@@ -9,7 +9,7 @@ from typing import get_args
 
 from memcurve_contract.wire import Event, Source
 from memcurve_suites.common.id_mapping import IdMapping
-from memcurve_suites.durability.events import invented_name
+from memcurve_suites.common.sentences import invented_name
 
 AUDITED, STRANGER = HISTORIES = range(2)
 

@@ -16,6 +16,7 @@ from memcurve_contract.wire import Hit, ListedMemory, RetrieveRequest
 from memcurve_suites.api import Cell
 from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_suites.common.options import CommonOptions
+from memcurve_suites.common.sentences import everyday
 from memcurve_suites.common.storing import require_stored, settle
 from memcurve_suites.durability.samples import Method, Sighting, as_runs
 
@@ -25,15 +26,6 @@ KILLED, CONCURRENT, CONTROL, CORRECTED = HISTORIES = range(4)
 _START = datetime(2025, 1, 6, 8, tzinfo=UTC)
 _SESSION_EVENTS = 25
 _MARK = re.compile(r"\bn[0-9a-f]{12}\b")
-_SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-_THINGS = ("ladder", "telescope", "violin", "kayak", "loom", "projector", "tent", "anvil", "compass", "easel")
-_PLACES = ("attic", "boathouse", "cellar", "garage", "workshop", "shed", "studio", "barn")
-_SENTENCES = (
-    "{who} keeps the {thing} in the {place} at {town}.",
-    "{who} lent a {thing} to {other} from {town}.",
-    "{other} repaired the {thing} that {who} bought in {town}.",
-    "The {place} in {town} was cleared by {who} and {other}.",
-)
 _DEPTHS = (10, 200)
 """A miss is tried again deeper, where an approximate index searches more widely."""
 _MOST_RECORDS_AN_EVENT = 100
@@ -87,18 +79,6 @@ class Diary:
         located = filter(None, map(self._id_mapping.locate, event_ids))
         by_id = {number for history, number in located if history == self._history and number < len(self.texts)}
         return by_id or {self._marks[mark] for mark in _MARK.findall(text) if mark in self._marks}
-
-
-def invented_name(chance: Random) -> str:
-    return "".join(chance.choices(_SYLLABLES, k=4)).capitalize()
-
-
-def everyday(chance: Random) -> str:
-    who, other, town = (invented_name(chance) for _ in range(3))
-    return " ".join(
-        sentence.format(who=who, other=other, town=town, thing=chance.choice(_THINGS), place=chance.choice(_PLACES))
-        for sentence in chance.sample(_SENTENCES, chance.randint(1, 3))
-    )
 
 
 def send(client: Client, diary: Diary, numbers: Sequence[int]) -> None:

@@ -11,7 +11,7 @@ import orjson
 
 from memcurve_contract.wire import RetrieveRequest
 from memcurve_suites.common.id_mapping import IdMapping
-from memcurve_suites.durability.events import everyday
+from memcurve_suites.common.sentences import everyday
 from memcurve_suites.load.generator import Call
 
 _FIRST_POSITION = 2**39
