@@ -129,7 +129,7 @@ def test_what_was_observed_is_kept_apart_from_what_is_declared(page):
 def test_sections_with_nothing_to_show_stay_out():
     page = render(make_run([System("a")], [1000], classes=()))
     names = [one.get("id").removeprefix("run1-") for one in page.iterfind(".//section[@id]")]
-    assert names == ["questions", "offers", "context", "splits", "misses", "method"]
+    assert names == ["summary", "questions", "offers", "context", "splits", "misses", "method"]
 
 
 @pytest.mark.slow

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from memcurve_analysis.findings.model import AbilityScore, figure_cell
+from memcurve_analysis.manifest import FAILURES
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table
 from memcurve_analysis.views import Line
 from memcurve_suites.coding.figures import SCORES
-from memcurve_suites.common.scenarios.figures import FAILURES, OF_AGENT, OF_READER
+from memcurve_suites.common.scenarios.figures import OF_AGENT, OF_READER
 from memcurve_suites.common.scenarios.views import (
     PASSED,
     Layout,

@@ -5,10 +5,11 @@ from functools import partial
 from itertools import chain
 
 from memcurve_analysis.findings.model import AbilityScore, figure_cell
+from memcurve_analysis.manifest import FAILURES
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
-from memcurve_suites.common.scenarios.figures import FAILURES, OF_READER
+from memcurve_suites.common.scenarios.figures import OF_READER
 from memcurve_suites.common.scenarios.views import (
     PASSED,
     Layout,

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from memcurve_analysis.findings.model import AbilityScore
 from memcurve_analysis.formatting import format_value
+from memcurve_analysis.manifest import FAILURES
 from memcurve_analysis.measurements import split_pairs
 from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
-from memcurve_suites.common.scenarios.figures import FAILURES, LEVELS, OF_READER
+from memcurve_suites.common.scenarios.figures import LEVELS, OF_READER
 from memcurve_suites.common.scenarios.views import (
     PASSED,
     Layout,
