@@ -83,8 +83,9 @@ class SuitePlan(Generic[Own]):
         """A fault for each of these keys that the plan gives."""
         given = {"workload": self.workload != SYNTHETIC, "queries": self.queries, "stages": self.stages}
         yield from (([key], why) for key in keys if given.get(key))
-        if "until" in keys:
-            yield from ((["systems", index, "until"], why) for index, one in enumerate(self.systems) if one.until)
+        for index, one in enumerate(self.systems):
+            if "until" in keys and one.until:
+                yield ["systems", index, "until"], why
 
 
 class Prepared(NamedTuple):

@@ -303,7 +303,7 @@ class Plan(Section):
     no_text: bool = False
     budget: Budget = Budget()
     limits: Limits = Limits()
-    options: Annotated[CommonOptions, SerializeAsAny()] = Field(default={}, validate_default=True)  # type: ignore[assignment]
+    options: Annotated[CommonOptions, SerializeAsAny()] = Field(default={}, validate_default=True)
     models: Models = Models()
 
     @model_validator(mode="before")
