@@ -9,9 +9,9 @@ from jinja2 import Environment, StrictUndefined, TemplateError
 from pydantic import TypeAdapter
 
 from memcurve.errors import InputError, suggest
-from memcurve.plans.plan import Count
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL
+from memcurve_suites.common.options import Count
 from study.layout import Strict, Study, read_yaml
 from study.pages.results import (
     Parts,

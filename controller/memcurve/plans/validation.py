@@ -142,4 +142,5 @@ def cluster_faults(plan: Plan) -> Iterator[PlanFault]:
         yield ["suite"], "a suite's folder is not sent to a cluster's nodes. Run it without a cluster."
     for index, entry in enumerate(plan.systems):
         for member in entry.members:
-            yield from ((["systems", index], why) for kind, why in _NOT_ON_A_CLUSTER.items() if getattr(member, kind))
+            if kind := next((kind for kind in _NOT_ON_A_CLUSTER if getattr(member, kind)), None):
+                yield ["systems", index], _NOT_ON_A_CLUSTER[kind]

@@ -12,7 +12,7 @@ from memcurve_contract.client import CallError, Client
 from memcurve_suites.api import Cell, CellFailedError, Lab, Preparation, Prepared
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, own_events
-from memcurve_suites.common.sentences import invented_name
+from memcurve_suites.common.sentences import everyday, invented_name
 from memcurve_suites.common.storing import confirm_fresh, settle
 from memcurve_suites.durability.crashes import CrashTrials
 from memcurve_suites.durability.events import (
@@ -21,7 +21,6 @@ from memcurve_suites.durability.events import (
     CORRECTED,
     KILLED,
     Diary,
-    everyday,
     look,
     read_records,
     retrieve,
