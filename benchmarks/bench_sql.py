@@ -26,8 +26,7 @@ from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve.running.run import new_run_id
 from memcurve_adapters.backend_manifest import needed_backends
-from memcurve_adapters.designs.vectors import Vectors
-from memcurve_adapters.embeddings import Embedder
+from memcurve_adapters.embeddings import Embedder, Vectors
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.memory import Address, Setup

@@ -11,9 +11,8 @@ from typing import Any
 
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.memory import Setup
-from memcurve_adapters.products.environment import set_environment
 from memcurve_adapters.systems.mem0.adapter import metadata_of, open_client
-from memcurve_adapters.variables import data_folder
+from memcurve_adapters.variables import data_folder, set_environment
 from memcurve_contract.wire import Event
 
 

@@ -14,8 +14,7 @@ from memcurve_adapters.host import create_app
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import ManifestError, SystemManifest, load_system
 from memcurve_adapters.memory import Setup
-from memcurve_adapters.products.environment import set_environment
-from memcurve_adapters.variables import UsageError, addresses, chosen_settings, data_folder, required
+from memcurve_adapters.variables import UsageError, addresses, chosen_settings, data_folder, required, set_environment
 
 _KEEP_ALIVE_S = 3600
 _GRACE_S = 1

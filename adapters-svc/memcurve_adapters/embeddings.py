@@ -1,4 +1,4 @@
-"""The client through which systems get embeddings from the model gateway."""
+"""Embeddings from the model gateway, and exact search among their unit vectors."""
 
 import base64
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ import httpx
 import numpy as np
 from numpy.typing import NDArray
 
+Vectors = NDArray[np.float32]
 # A thousand long texts can keep a small machine busy for minutes, and the lab has its own time limits.
 _TIMEOUT = httpx.Timeout(3600, connect=10)
 
@@ -18,7 +19,7 @@ class Embedder:
     def __init__(self, models_url: str) -> None:
         self._http = httpx.Client(base_url=models_url, timeout=_TIMEOUT, trust_env=False)
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def embed(self, texts: Sequence[str]) -> Vectors:
         """One row for each text, in one request."""
         # OpenAI's API refuses an empty string.
         request = {"model": "default", "input": [text or " " for text in texts], "encoding_format": "base64"}
@@ -43,7 +44,29 @@ def embedding_dimension(models_url: str) -> int:
         return int(embedder.embed(["dimension"]).shape[1])
 
 
-def _decode(embedding: str | list[float]) -> NDArray[np.float32]:
+def _decode(embedding: str | list[float]) -> Vectors:
     if isinstance(embedding, str):
         return np.frombuffer(base64.b64decode(embedding), dtype="<f4")
     return np.array(embedding, dtype=np.float32)
+
+
+def unit_vectors(embedder: Embedder, texts: Sequence[str]) -> Vectors:
+    vectors = embedder.embed(texts)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    vectors /= np.where(lengths > 0, lengths, 1)
+    return vectors
+
+
+def cosines(matrix: Vectors, asked: Vectors) -> Vectors:
+    # Not `@`: BLAS rounds a row according to its position, so equal vectors would not tie.
+    scores: Vectors = np.einsum("ij,j->i", matrix, asked)
+    return scores
+
+
+def best_rows(scores: Vectors, k: int) -> list[int]:
+    """Highest first, and the earlier of two that tie."""
+    if not len(scores):
+        return []
+    cut = max(len(scores) - k, 0)
+    contenders = np.flatnonzero(scores >= np.partition(scores, cut)[cut])
+    return [int(row) for row in contenders[np.argsort(-scores[contenders], kind="stable")[:k]]]

@@ -96,3 +96,7 @@ def conda_environment(installs: Path, packages: Sequence[str], otherwise: str) -
         )
 
     return installed(installs / f"conda-{short_digest(*packages)}", build)
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)))

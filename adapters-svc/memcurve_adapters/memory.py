@@ -20,6 +20,9 @@ from memcurve_contract.wire import (
     SizeReply,
 )
 
+LISTS_ITS_OWN_ROWS: Mapping[Ability, Origin] = {"inspectability": "native", "provenance": "native"}
+"""The `audit_origins` of a system that itself keeps which event each of its memories came from."""
+
 
 class RefusalError(Exception):
     """The system cannot take this request as it is. The caller gets a 422 with the message, which says why."""
@@ -144,3 +147,9 @@ class Memory(ABC):
 
     def close(self) -> None:  # noqa: B027 - most systems have nothing to release
         """Releases what the system holds, as the host stops."""
+
+
+def give_up(memory: Memory, *methods: str) -> None:
+    """Has this one memory no longer declare these optional methods, which follow from its class."""
+    lacking = {method: getattr(Memory, method) for method in methods}
+    memory.__class__ = type(type(memory).__name__, (type(memory),), lacking)

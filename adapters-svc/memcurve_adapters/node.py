@@ -7,10 +7,10 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 
-from memcurve_adapters.installing import MissingError, conda_environment, installed, run_installer
+from memcurve_adapters.installing import MissingError, conda_environment, installed, run_installer, version_numbers
+from memcurve_adapters.sources import short_digest
 
 _PACKAGE = "nodejs=24"
 _FILES = ("package.json", "package-lock.json")
@@ -27,7 +27,7 @@ class Node:
 def find_node(installs: Path, oldest: str) -> Node:
     """The one on PATH if it is new enough and has npm beside it, or else conda-forge's. Raises MissingError."""
     on_path = shutil.which("node")
-    if on_path and (found := _inspect(Path(on_path))) and _numbers(found.version) >= _numbers(oldest):
+    if on_path and (found := _inspect(Path(on_path))) and version_numbers(found.version) >= version_numbers(oldest):
         return found
     environment = conda_environment(installs, [_PACKAGE], f"Install Node.js {oldest} or later, with npm")
     if found := _inspect(environment / "bin/node"):
@@ -42,7 +42,7 @@ def node_environment(installs: Path, folder: Path) -> Node:
         wanted = json.loads(texts[0]).get("engines", {}).get("node", "20")
     except (OSError, ValueError, AttributeError) as error:
         raise MissingError(f"{folder / _FILES[0]} cannot be read: {error}. Write it again with npm.") from None
-    node = find_node(installs, ".".join(map(str, _numbers(wanted)[:3])))
+    node = find_node(installs, ".".join(map(str, version_numbers(wanted)[:3])))
 
     def build(target: Path) -> None:
         target.mkdir()
@@ -54,7 +54,7 @@ def node_environment(installs: Path, folder: Path) -> Node:
         (target / "node_modules/.bin").mkdir(parents=True, exist_ok=True)
         (target / "node_modules/.bin/node").symlink_to(node.program)
 
-    key = sha256("\0".join([*texts, str(node.program), node.version]).encode()).hexdigest()[:16]
+    key = short_digest(*texts, str(node.program), node.version)
     return Node(installed(installs / f"node-{key}", build) / "node_modules/.bin/node", node.version)
 
 
@@ -77,7 +77,3 @@ def _inspect(program: Path) -> Node | None:
         return None
     match = re.fullmatch(r"([\d.]+)(/.+)\n", os.fsdecode(said))
     return Node(Path(match[2]), match[1]) if match and Path(match[2]).with_name("npm").exists() else None
-
-
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)))

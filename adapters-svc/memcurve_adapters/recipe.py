@@ -41,6 +41,15 @@ class Recipe(ABC):
         """Polled. Whether the server takes work."""
 
 
+class ListeningRecipe(Recipe):
+    """For a server that listens on these of its ports only once its start-up is through."""
+
+    ready_ports: Sequence[str] = ("api",)
+
+    def ready(self, setup: Setup, address: Address) -> bool:
+        return all(listens(address.host, address.ports[port]) for port in self.ready_ports)
+
+
 def listens(host: str, port: int) -> bool:
     try:
         with socket.create_connection((host, port), timeout=1):

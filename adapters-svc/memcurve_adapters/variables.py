@@ -1,12 +1,14 @@
-"""Reading the MEMCURVE_ variables with which systems and back ends are started."""
+"""The variables with which systems and back ends are started, and those that a product reads."""
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter, ValidationError
 
-from memcurve_adapters.memory import Address
+from memcurve_adapters.memory import Address, Setup
 
 
 class UsageError(Exception):
@@ -47,3 +49,24 @@ def addresses(needed: list[str]) -> dict[str, Address]:
     if lacking := [name for name in needed if name not in found]:
         raise UsageError(f"MEMCURVE_BACKENDS does not say where to find {', '.join(lacking)}. Write it as {example}.")
     return found
+
+
+def set_environment(declared: Mapping[str, str], setup: Setup) -> None:
+    """Sets them over the user's own, which could turn telemetry on or lead a product past the gateway."""
+    for name, value in declared.items():
+        os.environ[name] = value.replace("{data}", str(setup.data)).replace("{models_url}", setup.models_url)
+    _bypass_proxies(setup)
+
+
+def _bypass_proxies(setup: Setup) -> None:
+    """Products' clients obey HTTP_PROXY, and would send the lab's own traffic, with the user's texts, to that proxy."""
+    bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    hosts = [urlsplit(setup.models_url).hostname, *(address.host for address in setup.backends.values())]
+    if bypassed != "*" and any(hosts):
+        os.environ.update(dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(filter(None, [bypassed, *hosts]))))
+
+
+def drop_variables(*prefixes: str) -> None:
+    """So that a product finds no other key, profile or endpoint than those that it is given."""
+    for name in [name for name in os.environ if name.startswith(prefixes)]:
+        del os.environ[name]

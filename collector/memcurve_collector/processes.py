@@ -13,7 +13,6 @@ from typing import Literal
 import psutil
 
 from memcurve_analysis.samples import Activity, LoadSample, MemoryReading
-from memcurve_collector.memory import MemoryProbe
 
 _KILOBYTES = re.compile(rb"\n(VmRSS|VmSwap|SwapPss|Rss\w+|Pss_\w+):\s+(\d+) kB")
 _IN_RAM = ("/dev/shm/", "/memfd:")
@@ -25,10 +24,9 @@ _CONFIRM_ABOVE = 1.01
 _EXACT_READING_SHARE_OF_TIME = 0.01
 
 
-def watch_process_tree(pid: int) -> "WatchedTree":
+def watch_process_tree(pid: int) -> "PortableProbe":
     """The best probe that this platform allows. Raises psutil.NoSuchProcess for a process that is not there."""
-    tree = ProcessTree(pid)
-    return WatchedTree(tree, ProcFsProbe(tree) if sys.platform == "linux" else PortableProbe(tree))
+    return (ProcFsProbe if sys.platform == "linux" else PortableProbe)(ProcessTree(pid))
 
 
 class ProcessTree:
@@ -66,17 +64,27 @@ class ProcessTree:
         return pids
 
 
-class WatchedTree:
-    """Implements `Member`."""
+class PortableProbe:
+    """Implements `Member` with psutil, which offers resident size alone. It serves where there is no /proc."""
 
-    def __init__(self, tree: ProcessTree, memory: MemoryProbe) -> None:
-        self._tree, self._memory = tree, memory
+    def __init__(self, tree: ProcessTree) -> None:
+        self._tree = tree
 
     def read(self) -> MemoryReading:
-        return self._memory.read()
+        sizes = []
+        for process in self._tree.members():
+            try:
+                sizes.append(process.memory_info().rss)
+            except psutil.NoSuchProcess:
+                continue
+            except psutil.AccessDenied:
+                return MemoryReading(note=f"process {process.pid} may not be read")
+        if not sizes:
+            return MemoryReading(note=_ENDED)
+        return MemoryReading(rss_bytes=sum(sizes), note="this platform gives resident size alone: see rss_bytes")
 
     def sample(self, peak: int) -> MemoryReading:
-        return self._memory.sample(peak)
+        return self.read()
 
     def activity(self) -> Activity:
         times = []
@@ -97,11 +105,11 @@ class WatchedTree:
         return {process.pid for process in self._tree.members()}.intersection(pids)
 
 
-class ProcFsProbe:
+class ProcFsProbe(PortableProbe):
     """Linux. `status` is quick but counts a shared page in each process; `smaps_rollup` is slow and counts it once."""
 
     def __init__(self, tree: ProcessTree) -> None:
-        self._tree = tree
+        super().__init__(tree)
         self._overlap = 0
         self._overlap_of: list[int] = []
         self._overlap_expires = 0.0
@@ -144,29 +152,6 @@ class ProcFsProbe:
         self._overlap, self._overlap_of = max(summed.ram_bytes - heap - shmem, 0), pids
         self._overlap_expires = start + (time.monotonic() - start) / _EXACT_READING_SHARE_OF_TIME
         return summed.model_copy(update={"ram_bytes": heap + shmem, "heap_bytes": heap, "shmem_bytes": shmem})
-
-
-class PortableProbe:
-    """Elsewhere, as on macOS, psutil offers resident size alone."""
-
-    def __init__(self, tree: ProcessTree) -> None:
-        self._tree = tree
-
-    def read(self) -> MemoryReading:
-        sizes = []
-        for process in self._tree.members():
-            try:
-                sizes.append(process.memory_info().rss)
-            except psutil.NoSuchProcess:
-                continue
-            except psutil.AccessDenied:
-                return MemoryReading(note=f"process {process.pid} may not be read")
-        if not sizes:
-            return MemoryReading(note=_ENDED)
-        return MemoryReading(rss_bytes=sum(sizes), note="this platform gives resident size alone: see rss_bytes")
-
-    def sample(self, peak: int) -> MemoryReading:
-        return self.read()
 
 
 def unlinked_files(pid: int, roots: Sequence[Path]) -> list[os.stat_result]:

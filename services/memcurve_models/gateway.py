@@ -184,12 +184,8 @@ def _of_run(text: str, run: str) -> str:
 
 def total(counts: Iterable[int | None]) -> int | None:
     """The sum, which is unknown if any part of it is."""
-    result = 0
-    for count in counts:
-        if count is None:
-            return None
-        result += count
-    return result
+    parts = list(counts)
+    return None if None in parts else sum(filter(None, parts))
 
 
 class Metrics:

@@ -51,7 +51,7 @@ class ModelFiles:
         with self.weights.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as graph:
             named = [file for file in others if graph.find(os.fsencode(file.name)) >= 0]
         files = (self.weights, usual, *named, self.tokenizer)
-        return identity_of(*(_sha256(file) for file in files if file.exists()), self.token_limit, self.pooling)
+        return identity_of(*(file_sha256(file) for file in files if file.exists()), self.token_limit, self.pooling)
 
 
 def external_weights(weights: str) -> str:
@@ -152,7 +152,7 @@ def _read(file: Path) -> Any:
         raise ModelUnavailable(f"{file} is not JSON ({error}); get the model's files again.") from error
 
 
-def _sha256(file: Path) -> str:
+def file_sha256(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -181,9 +181,7 @@ def _cached(repository: str) -> Path | None:
     config = try_to_load_from_cache(repository, CONFIG)
     if not isinstance(config, str):
         return None
-    folder = Path(config).parent
-    complete = (folder / TOKENIZER).exists() and any((folder / weights).exists() for weights in WEIGHTS)
-    return folder if complete else None
+    return Path(config).parent if _weights(Path(config).parent) else None
 
 
 def _download(repository: str) -> Path:

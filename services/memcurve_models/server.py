@@ -3,10 +3,10 @@
 import base64
 import hmac
 import json
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import orjson
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Body, Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -30,19 +30,6 @@ class _EmbeddingsRequest(BaseModel):
 class _Select(BaseModel):
     settings: EmbedderSettings
     key: SecretStr | None
-
-
-class _Begin(BaseModel):
-    phase: str
-    cached: bool
-
-
-class _Warm(BaseModel):
-    texts: list[str]
-
-
-class _Forget(BaseModel):
-    run: str
 
 
 def create_app(gateway: Gateway, token: str) -> FastAPI:
@@ -105,20 +92,22 @@ def _control_routes(gateway: Gateway, chat: ChatRoutes, token: str) -> APIRouter
         return {"bytes": own_ram_bytes()}
 
     @routes.post("/cells/{cell}/begin", status_code=204)
-    async def begin(cell: str, body: _Begin) -> None:
-        gateway.begin_phase(cell, body.phase, cached=body.cached)
+    async def begin(
+        cell: str, phase: Annotated[str, Body(embed=True)], cached: Annotated[bool, Body(embed=True)]
+    ) -> None:
+        gateway.begin_phase(cell, phase, cached=cached)
 
     @routes.post("/cells/{cell}/end")
     def end(cell: str) -> Usage:
         return gateway.end_phase(cell)
 
     @routes.post("/cells/{cell}/warm", status_code=204)
-    def warm(cell: str, body: _Warm) -> None:
-        gateway.warm(cell, body.texts)
+    def warm(cell: str, texts: Annotated[list[str], Body(embed=True)]) -> None:
+        gateway.warm(cell, texts)
 
     @routes.post("/forget")
-    def forget(body: _Forget) -> dict[str, int]:
-        return {"removed": gateway.forget(body.run)}
+    def forget(run: Annotated[str, Body(embed=True)]) -> dict[str, int]:
+        return {"removed": gateway.forget(run)}
 
     return routes
 

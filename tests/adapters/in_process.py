@@ -10,7 +10,7 @@ import psycopg
 from memcurve.containers.addresses import backends_variable
 from memcurve.launchers.processes import Processes, place_backends
 from memcurve_adapters.backend_manifest import needed_backends
-from memcurve_adapters.backends.postgres.programs import find_programs
+from memcurve_adapters.backends.postgres.recipe import find_programs
 from memcurve_adapters.installing import MissingError
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import packaged_systems

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from memcurve_adapters.calls import describe
+from memcurve_adapters.host import describe
 from memcurve_contract.wire import Filter
 from tests.adapters.in_process import FILES, SQLITE, opened
 from tests.adapters.test_sql_designs import ask, listed, note

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from memcurve.cells.data_files import overwrite
-from memcurve_adapters.calls import CALLS, describe
+from memcurve_adapters.host import CALLS, describe
 from memcurve_adapters.memory import Setup
 from memcurve_adapters.systems.supersede.adapter import Supersede
 from memcurve_contract.client import CallError, Client, Timed

@@ -8,8 +8,7 @@ import pytest
 from memcurve_adapters.bounded import matrix
 from memcurve_adapters.bounded.matrix import Arrays, WeightMatrix, matrix_shape
 from memcurve_adapters.bounded.memory import hashed_keys
-from memcurve_adapters.bounded.ring import Ring
-from memcurve_adapters.bounded.state import codes, decode, serialise
+from memcurve_adapters.bounded.state import Ring, codes, decode, serialise
 from tests.bounded.facts import facts
 
 BUDGET = 8192

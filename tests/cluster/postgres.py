@@ -10,7 +10,7 @@ from memcurve.containers.addresses import backends_variable
 from memcurve.launchers.processes import place_backends
 from memcurve.launchers.provisions import step_command
 from memcurve_adapters.backend_manifest import needed_backends
-from memcurve_adapters.backends.postgres.programs import find_programs
+from memcurve_adapters.backends.postgres.recipe import find_programs
 from memcurve_adapters.manifest import packaged_systems
 from tests.lab import wait_until
 

@@ -7,11 +7,11 @@ from urllib.request import proxy_bypass
 import pytest
 
 from memcurve_adapters.memory import Setup
-from memcurve_adapters.products.environment import set_environment
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.loop import wait
 from memcurve_adapters.products.sizes import folder_size
 from memcurve_adapters.products.swallowed import SwallowedError, raising_logged
+from memcurve_adapters.variables import set_environment
 
 
 def test_every_file_is_counted_once_and_the_id_map_stands_apart(tmp_path):

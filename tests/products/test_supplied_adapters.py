@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from memcurve_adapters.calls import describe
+from memcurve_adapters.host import describe
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.memory import Query, RefusalError, Setup

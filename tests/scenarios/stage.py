@@ -7,7 +7,7 @@ from tempfile import mkdtemp
 
 from memcurve.cells.data_files import texts_in_files
 from memcurve.plans.suites import SUITES
-from memcurve_adapters.calls import CALLS, SizeRequest, describe
+from memcurve_adapters.host import CALLS, SizeRequest, describe
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.memory import Setup

@@ -1,4 +1,4 @@
-"""A back end that is a Python package: its folder has the pins, and a serve.py that starts it."""
+"""A back end that is a Python package: its folder has the pins, and a script that starts it."""
 
 from pathlib import Path
 from typing import ClassVar
@@ -8,9 +8,7 @@ from memcurve_adapters.installing import python_environment
 from memcurve_adapters.memory import Address, Setup
 
 
-class PythonServer(recipe.Recipe):
-    """It listens on its port `api` only once its start-up is through."""
-
+class PythonServer(recipe.ListeningRecipe):
     folder: ClassVar[Path]
     version: ClassVar[str]
 
@@ -21,9 +19,6 @@ class PythonServer(recipe.Recipe):
     def command(self, setup: Setup, address: Address) -> recipe.Command:
         # As in a container, it finds its database and the models in the cell's MEMCURVE_ variables.
         return recipe.Command([self._python(), "-I", "-u", self.folder / "serve.py", address.host])
-
-    def ready(self, setup: Setup, address: Address) -> bool:
-        return recipe.listens(address.host, address.ports["api"])
 
     def _python(self) -> Path:
         return python_environment(self.installs, self.folder / "requirements.txt")

@@ -1,17 +1,16 @@
 """Pages of `list`. A cursor is the number from which the next page goes on."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
 from memcurve_adapters.memory import RefusalError
-from memcurve_contract.wire import Ability, ListedMemory, ListReply, Origin
+from memcurve_contract.wire import ListedMemory, ListReply
 
 PAGE = 1000
-LISTS_ITS_OWN_ROWS: Mapping[Ability, Origin] = {"inspectability": "native", "provenance": "native"}
 
 
 def resume_at(cursor: str | None) -> int:

@@ -16,10 +16,10 @@ from psycopg.adapt import Dumper
 from psycopg.pq import Format
 from psycopg.types import TypeInfo
 
-from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, PAGE, page_of, resume_at
-from memcurve_adapters.designs.vectors import Vectors
+from memcurve_adapters.designs.paging import PAGE, page_of, resume_at
 from memcurve_adapters.designs.words import words_of, words_to_count
-from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
+from memcurve_adapters.embeddings import Vectors
+from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, RefusalError, Setup
 from memcurve_contract.wire import Component, ComponentKind, Event, Filter, Hit, ListReply, SizeReply
 
 Columns = dict[str, tuple[str, list[object]]]
@@ -75,17 +75,6 @@ def escape(text: str) -> str:
 
 def unescape(text: str) -> str:
     return re.sub("\1([\1\2])", lambda match: "\1" if match[1] == "\1" else "\0", text)
-
-
-def event_columns(events: Sequence[Event]) -> Columns:
-    return {
-        "id": ("text", [event.id for event in events]),
-        "text": ("text", [escape(event.text) for event in events]),
-        "time": ("timestamptz", [event.time for event in events]),
-        "session": ("text", [event.session for event in events]),
-        "source": ("text", [event.source for event in events]),
-        "metadata": ("jsonb", [_json(event.metadata) for event in events]),
-    }
 
 
 def admitted_by(agent: str, limits: Filter | None) -> tuple[str, dict[str, object]]:
@@ -161,7 +150,14 @@ class PostgresEvents(Memory):
         """Called for each connection, once the schema is there."""
 
     def columns(self, events: Sequence[Event]) -> Columns:
-        return event_columns(events)
+        return {
+            "id": ("text", [event.id for event in events]),
+            "text": ("text", [escape(event.text) for event in events]),
+            "time": ("timestamptz", [event.time for event in events]),
+            "session": ("text", [event.session for event in events]),
+            "source": ("text", [event.source for event in events]),
+            "metadata": ("jsonb", [_json(event.metadata) for event in events]),
+        }
 
     def derived_columns(self) -> dict[str, str]:
         """The table's columns that serve search, by their components' names. Their bytes are not payload."""

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import psycopg
 
 from memcurve_adapters.designs.postgres import Columns, PostgresEvents, register_vectors
-from memcurve_adapters.designs.vectors import unit_vectors
-from memcurve_adapters.embeddings import Embedder
+from memcurve_adapters.embeddings import Embedder, unit_vectors
 from memcurve_adapters.manifest import ManifestError
 from memcurve_adapters.memory import Query, RefusalError, Setup
 from memcurve_contract.wire import Event

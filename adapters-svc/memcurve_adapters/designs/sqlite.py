@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, PAGE, page_of, resume_at
+from memcurve_adapters.designs.paging import PAGE, page_of, resume_at
 from memcurve_adapters.designs.words import words_of, words_to_count
-from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
+from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, RefusalError, Setup
 from memcurve_adapters.storage import agent_path, event_row, file_bytes
 from memcurve_contract.wire import Component, ComponentKind, Event, Filter, Hit, ListReply, SizeReply
 

@@ -9,10 +9,9 @@ import numpy as np
 import orjson
 
 from memcurve_adapters.designs.files import Row, event_line, sync_folder, write
-from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, page_of, resume_at
-from memcurve_adapters.designs.vectors import Vectors, best_rows, cosines, unit_vectors
-from memcurve_adapters.embeddings import Embedder
-from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.designs.paging import page_of, resume_at
+from memcurve_adapters.embeddings import Embedder, Vectors, best_rows, cosines, unit_vectors
+from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, Setup
 from memcurve_adapters.storage import agent_path, file_bytes
 from memcurve_contract.wire import Component, ComponentKind, Event, Hit, ListReply, SizeReply
 

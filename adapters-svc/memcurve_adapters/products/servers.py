@@ -7,16 +7,48 @@ from typing import Any
 
 import httpx
 
-from memcurve_adapters.memory import RefusalError, Setup
+from memcurve_adapters.memory import Address, RefusalError, Setup
 from memcurve_adapters.variables import UsageError
 from memcurve_contract.retrying import retried, retry_after_s
 
+# The lab has its own time limits.
 _TIMEOUT = httpx.Timeout(3600, connect=10)
 # Shorter than Node's 5 s, or a call could be sent on a connection that the server is closing.
 _LIMITS = httpx.Limits(keepalive_expiry=2)
 _REFUSALS = (400, 413, 414, 422, 431)
 _MOST_WAITS = 5
 _LONGEST_WAIT_S = 60
+# uvicorn drops a connection unannounced, when idle or after an error, which would fail the next call.
+_NO_KEEP_ALIVE = httpx.Limits(max_keepalive_connections=0)
+
+
+class NotFoundError(RuntimeError):
+    """The server answered 404."""
+
+
+class LocalServer:
+    """It takes the cell's password as a bearer token, on its port `api`."""
+
+    def __init__(self, product: str, address: Address) -> None:
+        self._product = product
+        self._http = httpx.Client(
+            base_url=f"http://{address.host}:{address.ports['api']}",
+            headers={"Authorization": f"Bearer {address.password}"},
+            timeout=_TIMEOUT,
+            limits=_NO_KEEP_ALIVE,
+            trust_env=False,
+        )
+
+    def call(self, method: str, path: str, body: object = None, **query: str | int | None) -> Any:
+        params = {name: value for name, value in query.items() if value is not None}
+        reply = self._http.request(method, path, json=body, params=params)
+        if reply.is_success:
+            return reply.json() if reply.content else None
+        kind = {404: NotFoundError, 422: RefusalError}.get(reply.status_code, RuntimeError)
+        raise kind(f"{self._product} answered {reply.status_code} to {method} {path}: {reply.text[:500]}")
+
+    def close(self) -> None:
+        self._http.close()
 
 
 def server_token() -> str:

@@ -111,13 +111,6 @@ class _ReplyLimit:
         return reply.model_copy(update={"thought": self.thinks})
 
 
-class _Turn:
-    """A lock that can be referred to weakly."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-
-
 class RunChats:
     """All methods may be called from several threads."""
 
@@ -140,7 +133,7 @@ class RunChats:
         self._tried: dict[_LazyModel, str | None] = {}
         """With what a server called the model."""
         self._accounts: dict[str, Account] = {}
-        self._turns: WeakValueDictionary[str, _Turn] = WeakValueDictionary()
+        self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def name(self, role: Role, account: str) -> str | None:
         """Of the model that this account may call in that role."""
@@ -187,9 +180,9 @@ class RunChats:
         asked = json.dumps([request.as_sent(), may_think])
         key = identity_of(model.identity, model.device, model.window or 0, *scope, asked)
         with self._lock:
-            turn = self._turns.setdefault(key, _Turn())
+            turn = self._turns.setdefault(key, threading.Lock())
         # Equal requests take turns, so that the second finds the first one's reply.
-        with turn.lock:
+        with turn:
             if reply := self._store.get(key, self._run):
                 usage = ChatUsage(cached=cost_of(reply, self._choices[role].settings.price))
                 self._spending.add(usage)

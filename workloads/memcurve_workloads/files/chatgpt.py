@@ -2,19 +2,7 @@
 
 from pydantic import BaseModel
 
-from memcurve_workloads.files.chats import (
-    ABANDONED,
-    EMPTY_MESSAGES,
-    REASONING,
-    Conversation,
-    Time,
-    branch,
-    export_format,
-    newest_leaf,
-    source_of,
-    text_of,
-    time_of,
-)
+from memcurve_workloads.files import chats
 from memcurve_workloads.files.records import RESTORE, Record
 
 # Some models' summaries of their reasoning are exported as the messages of a tool.
@@ -46,7 +34,7 @@ class _Metadata(BaseModel):
 class _Message(BaseModel):
     author: _Author
     content: _Content | None = None
-    create_time: Time = None
+    create_time: chats.Time = None
     metadata: _Metadata | None = None
     channel: object = None
 
@@ -59,13 +47,13 @@ class _Node(BaseModel):
 class _Conversation(BaseModel):
     mapping: dict[str, _Node]
     current_node: str | None = None
-    create_time: Time = None
+    create_time: chats.Time = None
 
 
-def conversation(record: Record) -> Conversation:
+def conversation(record: Record) -> chats.Conversation:
     exported = record.validate(_Conversation)
     messages = [fields for message in _on_screen(exported, record) if (fields := _fields(message, record))]
-    return Conversation(messages, time_of(exported.create_time, record))
+    return chats.Conversation(messages, chats.time_of(exported.create_time, record))
 
 
 def _on_screen(exported: _Conversation, record: Record) -> list[_Message]:
@@ -76,9 +64,9 @@ def _on_screen(exported: _Conversation, record: Record) -> list[_Message]:
         if len(parents) > 1 and set(parents.values()) == {None}:
             raise record.error(f"no node names its parent, so their order is unknown. {RESTORE}")
         record.file.repairs["conversations with no current_node, followed to their last leaf"] += 1
-        leaf = newest_leaf(parents, {key: message.create_time for key, message in messages.items()}, record)
-    shown = [messages[key] for key in branch(parents, leaf, record) if key in messages]
-    record.file.repairs[ABANDONED] += len(messages) - len(shown)
+        leaf = chats.newest_leaf(parents, {key: message.create_time for key, message in messages.items()}, record)
+    shown = [messages[key] for key in chats.branch(parents, leaf, record) if key in messages]
+    record.file.repairs[chats.ABANDONED] += len(messages) - len(shown)
     return shown
 
 
@@ -88,12 +76,12 @@ def _fields(message: _Message, record: Record) -> dict[str, str] | None:
     if hidden or content.content_type in _HIDDEN_TYPES:
         dropped = "hidden messages, dropped"
     elif content.content_type in _REASONING_TYPES or (content.content_type == "text" and _is_reasoning(message)):
-        dropped = REASONING
-    elif text := text_of([content.parts, content.text, content.result], record):
-        source = "web" if content.content_type in _WEB_TYPES else source_of(message.author.role, record)
-        return {"text": text, "source": source, "time": time_of(message.create_time, record)}
+        dropped = chats.REASONING
+    elif text := chats.text_of([content.parts, content.text, content.result], record):
+        source = "web" if content.content_type in _WEB_TYPES else chats.source_of(message.author.role, record)
+        return {"text": text, "source": source, "time": chats.time_of(message.create_time, record)}
     else:
-        dropped = EMPTY_MESSAGES
+        dropped = chats.EMPTY_MESSAGES
     record.file.repairs[dropped] += 1
     return None
 
@@ -108,4 +96,4 @@ def _is_reasoning(message: _Message) -> bool:
     )
 
 
-FORMAT = export_format("chatgpt", "mapping", conversation)
+FORMAT = chats.export_format("chatgpt", "mapping", conversation)

@@ -2,25 +2,14 @@
 
 from pydantic import BaseModel
 
-from memcurve_workloads.files.chats import (
-    ABANDONED,
-    EMPTY_MESSAGES,
-    REASONING,
-    Conversation,
-    Time,
-    branch,
-    export_format,
-    newest_leaf,
-    source_of,
-    time_of,
-)
+from memcurve_workloads.files import chats
 from memcurve_workloads.files.records import RESTORE, Record, quoted
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
 _SPOKEN = ("text", "voice_note")
 _DROPPED = {
-    "thinking": REASONING,
-    "redacted_thinking": REASONING,
+    "thinking": chats.REASONING,
+    "redacted_thinking": chats.REASONING,
     "tool_use": "tool calls, dropped",
     "tool_result": "tool results, dropped",
 }
@@ -35,7 +24,7 @@ class _Message(BaseModel):
     uuid: str | None = None
     parent_message_uuid: str | None = None
     sender: str
-    created_at: Time = None
+    created_at: chats.Time = None
     content: list[_Block] | None = None
     text: str | None = None
     """All that older exports have. In newer ones it holds the thinking too."""
@@ -50,17 +39,17 @@ class _Account(BaseModel):
 
 class _Conversation(BaseModel):
     chat_messages: list[_Message]
-    created_at: Time = None
+    created_at: chats.Time = None
     current_leaf_message_uuid: str | None = None
     account: _Account | None = None
 
 
-def conversation(record: Record) -> Conversation:
+def conversation(record: Record) -> chats.Conversation:
     """A team's export has several accounts, each of which is an agent."""
     exported = record.validate(_Conversation)
     messages = [fields for message in _on_screen(exported, record) if (fields := _fields(message, record))]
     account = exported.account.uuid if exported.account else None
-    return Conversation(messages, time_of(exported.created_at, record), account or "user")
+    return chats.Conversation(messages, chats.time_of(exported.created_at, record), account or "user")
 
 
 def _on_screen(exported: _Conversation, record: Record) -> list[_Message]:
@@ -78,9 +67,9 @@ def _on_screen(exported: _Conversation, record: Record) -> list[_Message]:
     }
     leaf = exported.current_leaf_message_uuid
     if leaf not in messages:
-        leaf = newest_leaf(parents, {key: message.created_at for key, message in messages.items()}, record)
-    shown = [messages[key] for key in branch(parents, leaf, record)]
-    record.file.repairs[ABANDONED] += len(messages) - len(shown)
+        leaf = chats.newest_leaf(parents, {key: message.created_at for key, message in messages.items()}, record)
+    shown = [messages[key] for key in chats.branch(parents, leaf, record)]
+    record.file.repairs[chats.ABANDONED] += len(messages) - len(shown)
     return shown
 
 
@@ -95,10 +84,10 @@ def _fields(message: _Message, record: Record) -> dict[str, str] | None:
         elif block.text and block.text.strip():
             parts.append(block.text)
     if not parts:
-        repairs[EMPTY_MESSAGES] += 1
+        repairs[chats.EMPTY_MESSAGES] += 1
         return None
-    source = source_of(message.sender, record)
-    return {"text": "\n".join(parts), "source": source, "time": time_of(message.created_at, record)}
+    source = chats.source_of(message.sender, record)
+    return {"text": "\n".join(parts), "source": source, "time": chats.time_of(message.created_at, record)}
 
 
-FORMAT = export_format("claude", "chat_messages", conversation)
+FORMAT = chats.export_format("claude", "chat_messages", conversation)

@@ -122,14 +122,10 @@ class Values:
     def __init__(self, seed: int, scenario: str, taken: set[str]) -> None:
         self._stem, self._taken = f"{seed}/{scenario}", taken
         self._chance = Random(f"{self._stem} wording")
-        self._named: dict[str, str] = {}
-
-    @property
-    def named(self) -> Mapping[str, str]:
-        return self._named
+        self.named: dict[str, str] = {}
 
     def declare(self, name: str, kind: str) -> None:
-        self._named[name] = self._draw(kind, Random(f"{self._stem}/{name}"))
+        self.named[name] = self._draw(kind, Random(f"{self._stem}/{name}"))
 
     def fill(self, text: str) -> str:
         """Fills in `{name}`, `{new KIND}` and `{one wording|another}`. `{{text}}` gives `{text}`."""
@@ -142,9 +138,9 @@ class Values:
             return self._chance.choice(inner.split("|"))
         if inner.startswith("new "):
             return self._draw(inner.removeprefix("new "), self._chance)
-        if inner not in self._named:
+        if inner not in self.named:
             raise ValueError(f"{{{inner}}} is not under `values`. Add it there, or write {{{{{inner}}}}} for braces")
-        return self._named[inner]
+        return self.named[inner]
 
     def _draw(self, kind: str, chance: Random) -> str:
         if kind not in KINDS:

@@ -1,8 +1,6 @@
 """The steps that any scenario can have, and what they expect. A suite adds its own as further subclasses of `Step`."""
 
 # ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
-
-# ruff: noqa: RUF012 - pydantic copies defaults, and ruff does not see a model in a class from another file
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta

@@ -7,7 +7,7 @@ import yaml
 from memcurve_adapters.backends import java
 from memcurve_adapters.backends.cassandra.node import JOLOKIA_USER
 from memcurve_adapters.memory import Address, Setup
-from memcurve_adapters.recipe import Command, Recipe, listens
+from memcurve_adapters.recipe import Command, ListeningRecipe
 
 _HERE = Path(__file__).parent
 _SERVER = "org.apache.cassandra.cassandra-all"
@@ -55,8 +55,10 @@ _OPENED = (
 )
 
 
-class Cassandra(Recipe):
+class Cassandra(ListeningRecipe):
     """It opens no JMX port: the Jolokia agent reaches the beans from inside."""
+
+    ready_ports = ("cql", "jolokia")
 
     def install(self) -> str:
         runtime, jars = self._programs()
@@ -85,9 +87,6 @@ class Cassandra(Recipe):
                 "org.apache.cassandra.service.CassandraDaemon",
             ]
         )
-
-    def ready(self, setup: Setup, address: Address) -> bool:
-        return listens(address.host, address.ports["cql"]) and listens(address.host, address.ports["jolokia"])
 
     def _programs(self) -> tuple[java.Java, Path]:
         return java.find_java("Cassandra", [17]), java.maven_jars(self.installs, "Cassandra", _HERE / "pom.xml")

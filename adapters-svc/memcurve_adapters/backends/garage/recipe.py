@@ -4,7 +4,7 @@ from pathlib import Path
 
 from memcurve_adapters.installing import conda_environment
 from memcurve_adapters.memory import Address, Setup
-from memcurve_adapters.recipe import Command, Recipe, listens
+from memcurve_adapters.recipe import Command, ListeningRecipe
 
 _VERSION = "2.2.0"
 _SETTINGS = """
@@ -25,7 +25,9 @@ admin_token = "{password}"
 """
 
 
-class Garage(Recipe):
+class Garage(ListeningRecipe):
+    ready_ports = ("admin", "s3")
+
     def install(self) -> str:
         self._program()
         return f"Garage {_VERSION}"
@@ -39,9 +41,6 @@ class Garage(Recipe):
             ["sh", "-c", 'cd "$0" && exec "$@"', setup.data, self._program(), "-c", settings, "server"],
             {"RUST_LOG": "warn"},
         )
-
-    def ready(self, setup: Setup, address: Address) -> bool:
-        return all(listens(address.host, address.ports[port]) for port in ("admin", "s3"))
 
     def _program(self) -> Path:
         return conda_environment(self.installs, [f"garage={_VERSION}"], "Use the Docker launcher") / "bin/garage"

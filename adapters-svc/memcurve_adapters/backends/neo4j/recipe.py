@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memcurve_adapters.backends import java
 from memcurve_adapters.memory import Address, Setup
-from memcurve_adapters.recipe import Command, Recipe, listens
+from memcurve_adapters.recipe import Command, ListeningRecipe
 
 _HERE = Path(__file__).parent
 _MEMORY = "512m"
@@ -23,7 +23,9 @@ _SETTINGS = {
 }
 
 
-class Neo4j(Recipe):
+class Neo4j(ListeningRecipe):
+    ready_ports = ("bolt",)
+
     def install(self) -> str:
         runtime, jars = self._programs()
         return f"Neo4j {java.jar_version(jars, 'org.neo4j.neo4j')} community on Java {runtime.release}"
@@ -43,9 +45,6 @@ class Neo4j(Recipe):
         options = [f"-Xms{_MEMORY}", f"-Xmx{_MEMORY}", *_OPTIONS, *java.cell_options(), *java.opened(_OPENED)]
         folders = [f"--home-dir={Path.home()}", f"--config-dir={Path.home()}", "--console-mode"]
         return Command([runtime.program, *options, "-cp", jars / "*", "org.neo4j.server.CommunityEntryPoint", *folders])
-
-    def ready(self, setup: Setup, address: Address) -> bool:
-        return listens(address.host, address.ports["bolt"])
 
     def _programs(self) -> tuple[java.Java, Path]:
         return java.find_java("Neo4j", [17, 21]), java.maven_jars(self.installs, "Neo4j", _HERE / "pom.xml")

@@ -3,10 +3,12 @@
 import ctypes
 import os
 import pwd
+import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -15,20 +17,66 @@ import psutil
 import psycopg
 
 from memcurve_adapters import variables
-from memcurve_adapters.backends.postgres.programs import Programs, find_programs
-from memcurve_adapters.installing import MissingError
+from memcurve_adapters.installing import MissingError, conda_environment, version_numbers
 from memcurve_adapters.memory import Address, Setup
 from memcurve_adapters.recipe import Command, Recipe
 
 # Least first. One is needed to pass through the lab's private folders. Containers have only the last to give.
 _CAPABILITIES = (None, "dac_read_search", "dac_override")
-
+_PACKAGES = ("postgresql=18", "pgvector=0.8.1")
+_OLDEST_POSTGRESQL = (14,)
+_OLDEST_PGVECTOR = (0, 8)  # The first with iterative scans.
 _NAME = "memcurve"
 _CLUSTER = "cluster"
 _IPC_RMID = 0
 _SURVIVORS_WAIT_S = 10
 # In files of the cluster, since a killed server would leave its segments in /dev/shm.
 _DYNAMIC_MEMORY = "--dynamic_shared_memory_type=mmap"
+
+
+@dataclass(frozen=True)
+class Programs:
+    """One installation."""
+
+    folder: Path
+    version: str
+    pgvector: str | None
+
+    def describe(self) -> str:
+        return f"PostgreSQL {self.version}" + (f" with pgvector {self.pgvector}" if self.pgvector else "")
+
+
+def find_programs(installs: Path, with_pgvector: bool) -> Programs:
+    """Those on PATH if they will do, or else conda-forge's. Raises MissingError, with what to install."""
+    server = shutil.which("postgres")
+    found = _inspect(Path(server).resolve().parent) if server else None
+    if found and (found.pgvector or not with_pgvector):
+        return found
+    wanted = "PostgreSQL 14 or later with its contrib modules" + (" and pgvector 0.8 or later" if with_pgvector else "")
+    remedy = f"Install {wanted}, and put its programs on PATH (on Debian they are in /usr/lib/postgresql/*/bin)"
+    environment = conda_environment(installs, _PACKAGES, remedy)
+    if found := _inspect(environment / "bin"):
+        return found
+    raise MissingError(f"The PostgreSQL in {environment} does not run. Remove that folder, and it is installed again.")
+
+
+def _inspect(folder: Path) -> Programs | None:
+    """None for an installation that is too old, or lacks a part."""
+    try:
+        said = subprocess.run([folder / "pg_config", "--sharedir", "--version"], capture_output=True, text=True).stdout
+    except OSError:
+        return None
+    match = re.fullmatch(r"(.+)\nPostgreSQL (\d[\d.]*).*\n", said)
+    if not match or version_numbers(match[2]) < _OLDEST_POSTGRESQL:
+        return None
+    extensions = Path(match[1]) / "extension"
+    if not ((folder / "initdb").is_file() and (extensions / "btree_gin.control").is_file()):
+        return None
+    control = extensions / "vector.control"
+    pgvector = re.search(r"default_version\s*=\s*'([\d.]+)'", control.read_text() if control.is_file() else "")
+    return Programs(
+        folder, match[2], pgvector[1] if pgvector and version_numbers(pgvector[1]) >= _OLDEST_PGVECTOR else None
+    )
 
 
 def hand_over(path: Path) -> None:
@@ -75,8 +123,7 @@ class Postgres(Recipe):
 
     def command(self, setup: Setup, address: Address) -> Command:
         # The user's own PGPORT or PGDATA is about some other server.
-        for name in [name for name in os.environ if name.startswith("PG")]:
-            del os.environ[name]
+        variables.drop_variables("PG")
         programs, cluster = self._programs(setup.settings).folder, setup.data / _CLUSTER
         hand_over(setup.data)
         prefix = command_prefix(programs, setup.data)

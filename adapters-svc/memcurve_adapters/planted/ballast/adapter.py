@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from memcurve_adapters.memory import Memory, Query, Setup
-from memcurve_contract.wire import Event, Hit, SizeReply
+from memcurve_contract.wire import Event, Hit
 
 _LAWS: dict[str, Callable[[int], float]] = {
     "constant": lambda events: 1,
@@ -48,9 +48,6 @@ class Ballast(Memory):
                 time.sleep(self.setup.settings["spike_s"])
             self._spike_bytes = 0
         return []
-
-    def snapshot_size(self, agent: str | None) -> SizeReply:
-        return SizeReply(components=[])
 
     def clear(self, agent: str) -> None:
         self._events.pop(agent, None)

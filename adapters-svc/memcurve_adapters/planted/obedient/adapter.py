@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memcurve_adapters.memory import Memory, Query, Setup
-from memcurve_contract.wire import Event, Hit, SizeReply
+from memcurve_contract.wire import Event, Hit
 
 _SPIN_S = 0.002
 
@@ -40,9 +40,6 @@ class Obedient(Memory):
             if texts:
                 hits.append(Hit(text=texts[0], event_ids=[notes[text].id for text in texts]))
         return hits
-
-    def snapshot_size(self, agent: str | None) -> SizeReply:
-        return SizeReply(components=[])
 
     def clear(self, agent: str) -> None:
         self._notes.pop(agent, None)

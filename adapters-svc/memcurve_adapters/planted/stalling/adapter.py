@@ -2,7 +2,7 @@ import time
 from collections.abc import Sequence
 
 from memcurve_adapters.memory import Memory, Query
-from memcurve_contract.wire import Event, Hit, SizeReply
+from memcurve_contract.wire import Event, Hit
 
 
 class Stalling(Memory):
@@ -19,9 +19,6 @@ class Stalling(Memory):
         if self._queries == self.setup.settings["query"]:
             time.sleep(self.setup.settings["stall_s"])
         return []
-
-    def snapshot_size(self, agent: str | None) -> SizeReply:
-        return SizeReply(components=[])
 
     def clear(self, agent: str) -> None:
         pass

@@ -2,7 +2,7 @@ import os
 from collections.abc import Sequence
 
 from memcurve_adapters.memory import Memory, Query, Setup
-from memcurve_contract.wire import Event, Hit, SizeReply
+from memcurve_contract.wire import Event, Hit
 
 
 class Tenement(Memory):
@@ -21,9 +21,6 @@ class Tenement(Memory):
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
         return []
-
-    def snapshot_size(self, agent: str | None) -> SizeReply:
-        return SizeReply(components=[])
 
     def clear(self, agent: str) -> None:
         if self._held.pop(agent, None) is not None:

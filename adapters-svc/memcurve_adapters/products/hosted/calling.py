@@ -1,6 +1,5 @@
 """Calling a service that limits its rate, pages its lists and works in the background."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -74,12 +73,6 @@ def key(variable: str) -> str:
     if not (value and value.isascii() and value.isprintable()):
         raise UsageError(f"{variable} is not one line of ASCII. Export it again.")
     return value
-
-
-def drop_variables(*prefixes: str) -> None:
-    """So that an SDK finds no other key, profile or endpoint than those that it is given."""
-    for name in [name for name in os.environ if name.startswith(prefixes)]:
-        del os.environ[name]
 
 
 def given(value: Item | None, what: str) -> Item:

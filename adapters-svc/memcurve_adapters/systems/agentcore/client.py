@@ -10,9 +10,9 @@ from typing import Any
 import boto3
 from botocore.config import Config
 
-from memcurve_adapters.products.hosted.calling import CALL_TIMEOUT_S, ServiceError, drop_variables, every, given, key
+from memcurve_adapters.products.hosted.calling import CALL_TIMEOUT_S, ServiceError, every, given, key
 from memcurve_adapters.products.hosted.memory import PAGE, HostedMemory, listed
-from memcurve_adapters.variables import UsageError
+from memcurve_adapters.variables import UsageError, drop_variables
 from memcurve_contract.wire import Event, Hit, ListReply
 
 _LONGEST_QUERY = 10_000

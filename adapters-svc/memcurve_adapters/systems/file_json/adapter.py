@@ -3,8 +3,8 @@ from collections.abc import Sequence
 import orjson
 
 from memcurve_adapters.designs.files import FileForEachAgent, Row, scan, sync_folder, write
-from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, page_of, resume_at
-from memcurve_adapters.memory import Query, Setup
+from memcurve_adapters.designs.paging import page_of, resume_at
+from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Query, Setup
 from memcurve_adapters.storage import event_row
 from memcurve_contract.wire import Event, Hit, ListReply
 

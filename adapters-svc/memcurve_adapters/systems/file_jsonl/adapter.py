@@ -6,8 +6,8 @@ from pathlib import Path
 import orjson
 
 from memcurve_adapters.designs.files import FileForEachAgent, Row, event_line, scan, whole_lines, write
-from memcurve_adapters.designs.paging import LISTS_ITS_OWN_ROWS, page_of, resume_at
-from memcurve_adapters.memory import Query
+from memcurve_adapters.designs.paging import page_of, resume_at
+from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Query
 from memcurve_adapters.storage import file_bytes
 from memcurve_contract.wire import Event, Hit, ListReply
 

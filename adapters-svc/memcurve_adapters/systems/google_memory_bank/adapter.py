@@ -8,9 +8,9 @@ from agentplatform import Client
 from google.genai.errors import ClientError
 from google.oauth2 import credentials, service_account
 
-from memcurve_adapters.products.hosted.calling import CALL_TIMEOUT_S, ServiceError, drop_variables, every, given, key
+from memcurve_adapters.products.hosted.calling import CALL_TIMEOUT_S, ServiceError, every, given, key
 from memcurve_adapters.products.hosted.memory import PAGE, ForgettingMemory, labels, listed
-from memcurve_adapters.variables import required
+from memcurve_adapters.variables import drop_variables, required
 from memcurve_contract.wire import Event, Hit, ListReply
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from types import MappingProxyType
 from typing import Any
 
 import graphiti_core
@@ -18,7 +17,7 @@ from graphiti_core.search.search_helpers import format_edge_date_range
 from graphiti_core.utils.maintenance.graph_data_operations import clear_data
 
 from memcurve_adapters.designs.paging import PAGE
-from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, Setup
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.loop import wait
 from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
@@ -52,7 +51,7 @@ class Graphiti(Memory):
 
     version = version("graphiti-core")
     durable = True
-    audit_origins = MappingProxyType({"inspectability": "native", "provenance": "native"})
+    audit_origins = LISTS_ITS_OWN_ROWS
     max_batch = 10
     # Neo4j's store files grow only at a checkpoint, which its community edition cannot be asked for.
     idle_s = 10.0

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from types import MappingProxyType
 from typing import Any
 
 from memcurve_adapters.designs.paging import PAGE, resume_at
-from memcurve_adapters.memory import Memory, Query, Setup
-from memcurve_adapters.products.local_server import LocalServer, NotFoundError
+from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, Setup
 from memcurve_adapters.products.postgres import database_components
+from memcurve_adapters.products.servers import LocalServer, NotFoundError
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
 # Recall has a budget of tokens, and no k. A memory is at most one chunk, of 3,000 characters.
@@ -19,7 +18,7 @@ class Hindsight(Memory):
     """An event is a document."""
 
     durable = True
-    audit_origins = MappingProxyType({"inspectability": "native", "provenance": "native"})
+    audit_origins = LISTS_ITS_OWN_ROWS
     max_batch = 100
 
     def __init__(self, setup: Setup) -> None:

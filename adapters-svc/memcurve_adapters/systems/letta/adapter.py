@@ -7,8 +7,8 @@ from typing import Any
 from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.ids import IdMap
-from memcurve_adapters.products.local_server import LocalServer
 from memcurve_adapters.products.postgres import database_components
+from memcurve_adapters.products.servers import LocalServer
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
 # Each passage in a reply carries 4,096 numbers.

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
-from memcurve_adapters.products.capabilities import give_up
+from memcurve_adapters.memory import Memory, Query, RefusalError, Setup, give_up
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.mcp_session import AgentServers, McpSession, SessionError, ToolError, ToolResult
 from memcurve_adapters.products.sizes import folder_size

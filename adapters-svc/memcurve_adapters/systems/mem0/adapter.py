@@ -12,7 +12,7 @@ from memcurve_adapters.products.swallowed import raising_logged
 from memcurve_contract.auditing import Candidate, Version
 from memcurve_contract.wire import Component, Event, Filter, Hit, ListedMemory, ListReply, SizeReply
 
-from .full_retriever import use_full_retriever
+from .preflight import use_full_retriever
 
 _ALL = 10**9
 # mem0 ranks the best max(4k, 60) by similarity. A search for more than this could rank them otherwise.

@@ -1,7 +1,12 @@
-import os
-from collections.abc import Mapping
+"""The files of mem0's full retriever. mem0 would fetch them in mid-run, and go on without them if that failed."""
 
-from .full_retriever import use_full_retriever
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from memcurve_adapters.installing import MissingError, installed, run_installer
 
 
 def check(settings: Mapping[str, object]) -> None:
@@ -9,3 +14,46 @@ def check(settings: Mapping[str, object]) -> None:
         # The variables of system.yaml are set for the host only, and this imports mem0 too.
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR="mem0", HF_HUB_DISABLE_TELEMETRY="1")
         use_full_retriever(settings)
+
+
+_SPACY_MODEL = "spacy-model-en_core_web_sm=3.8.0"
+_BM25 = "Qdrant/bm25"
+
+
+def use_full_retriever(settings: Mapping[str, object]) -> None:
+    """Installs what is missing, and sees that it loads. Raises MissingError."""
+    if not (installs := os.environ.get("MEMCURVE_INSTALLS")):
+        raise MissingError("mem0's full retriever installs its files on first use. Use the local launcher.")
+    model = installed(Path(installs, "spacy-en_core_web_sm-3.8.0"), _install_spacy_model)
+    sys.path.append(str(next(model.rglob("en_core_web_sm/__init__.py")).parents[1]))
+    if settings["vector_store"] != "pgvector":  # PostgreSQL has a keyword search of its own.
+        os.environ["FASTEMBED_CACHE_PATH"] = str(installed(Path(installs, "fastembed-bm25"), _fetch_bm25))
+        _load_bm25(os.environ["FASTEMBED_CACHE_PATH"])
+    from mem0.utils.spacy_models import get_nlp_full, get_nlp_lemma
+
+    if get_nlp_full() is None or get_nlp_lemma() is None:
+        raise MissingError(f"spaCy cannot load its English model. Remove {model}, and run again.")
+
+
+def _install_spacy_model(folder: Path) -> None:
+    if not (micromamba := shutil.which("micromamba")):
+        raise MissingError("mem0's full retriever needs spaCy's English model. Put micromamba on PATH to install it.")
+    create = [micromamba, "create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]
+    run_installer(_SPACY_MODEL, [*create, "--no-deps", "--prefix", folder, _SPACY_MODEL])
+
+
+def _fetch_bm25(folder: Path) -> None:
+    folder.mkdir()
+    _load_bm25(str(folder))
+
+
+def _load_bm25(cache: str) -> None:
+    from fastembed import SparseTextEmbedding
+
+    try:
+        SparseTextEmbedding(model_name=_BM25, cache_dir=cache)
+    except Exception as error:
+        raise MissingError(
+            f"mem0's full retriever needs {_BM25} from the Hugging Face Hub: {error} "
+            "Let this machine reach the Hub, or set vector_store: pgvector, which does without."
+        ) from None

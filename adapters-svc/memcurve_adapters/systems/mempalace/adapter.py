@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from types import MappingProxyType
 from typing import Any
 
 from mempalace import mcp_server as tools
@@ -10,7 +9,7 @@ from mempalace.config import sanitize_content
 from mempalace.palace import get_collection
 
 from memcurve_adapters.designs.paging import PAGE, resume_at
-from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
+from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, RefusalError, Setup
 from memcurve_adapters.products.sizes import Parts, folder_size
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
@@ -27,7 +26,7 @@ class MemPalace(Memory):
 
     version = version("mempalace")
     durable = True
-    audit_origins = MappingProxyType({"inspectability": "native", "provenance": "native"})
+    audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -4,7 +4,7 @@ import os
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 from memcurve_adapters.bounded.memory import BoundedMemory
-from memcurve_adapters.bounded.ring import Ring
+from memcurve_adapters.bounded.state import Ring
 from memcurve_adapters.memory import Setup
 
 

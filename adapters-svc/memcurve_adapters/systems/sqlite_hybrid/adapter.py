@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from memcurve_adapters.designs.sqlite import SqliteText, admitted_by
-from memcurve_adapters.designs.vectors import best_rows, cosines, unit_vectors
-from memcurve_adapters.embeddings import Embedder
+from memcurve_adapters.embeddings import Embedder, best_rows, cosines, unit_vectors
 from memcurve_adapters.memory import Query, Setup
 
 # A table apart, so that reading events does not page through vectors.

@@ -4,8 +4,9 @@ from typing import Any
 
 from supermemory import Supermemory as Client
 
-from memcurve_adapters.products.hosted.calling import CALL_TIMEOUT_S, ServiceError, drop_variables, every, given, key
+from memcurve_adapters.products.hosted.calling import CALL_TIMEOUT_S, ServiceError, every, given, key
 from memcurve_adapters.products.hosted.memory import PAGE, ForgettingMemory, labels, listed
+from memcurve_adapters.variables import drop_variables
 from memcurve_contract.wire import Event, Hit, ListReply
 
 

@@ -5,12 +5,10 @@ import time
 from collections.abc import Sequence
 from datetime import UTC
 from itertools import groupby
-from types import MappingProxyType
 from typing import Any
 
 from memcurve_adapters.designs.paging import resume_at
-from memcurve_adapters.memory import Memory, Query, Setup
-from memcurve_adapters.products.capabilities import give_up
+from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, Setup, give_up
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.servers import SuppliedServer
 from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
@@ -23,7 +21,7 @@ _TIMER_SLACK_S = 0.5
 class TencentDb(Memory):
     max_batch = 20  # Of 8,192 characters each, within a body of 1 MiB however they are escaped.
     durable = True
-    audit_origins = MappingProxyType({"inspectability": "native", "provenance": "native"})
+    audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

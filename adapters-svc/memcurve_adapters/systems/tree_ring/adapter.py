@@ -3,10 +3,9 @@
 import json
 import shutil
 from collections.abc import Sequence
-from types import MappingProxyType
 from typing import Any
 
-from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, Setup
 from memcurve_adapters.products.programs import run_program
 from memcurve_adapters.products.sizes import Parts, folder_size
 from memcurve_adapters.storage import agent_path
@@ -19,7 +18,7 @@ _PARTS: Parts = {"database": ("payload", "*.sqlite"), "write-ahead log": ("log",
 class TreeRing(Memory):
     max_batch = 100  # Each event is a process.
     durable = True
-    audit_origins = MappingProxyType({"inspectability": "native", "provenance": "native"})
+    audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -4,7 +4,6 @@ Those two are too large for the lab's own environment, and pin other `tokenizers
 """
 
 import fcntl
-import hashlib
 import json
 import os
 import shutil
@@ -18,7 +17,7 @@ from huggingface_hub import constants, hf_hub_url, snapshot_download, try_to_loa
 from uv import find_uv_bin
 
 from memcurve_models.embedder import identity_of
-from memcurve_models.model_files import reach
+from memcurve_models.model_files import file_sha256, reach
 from memcurve_models.settings import ModelUnavailable
 
 _WANTED = ("*.json", "*.safetensors", "*.jinja", "*.model", "*.txt")
@@ -41,11 +40,7 @@ def model_folder(name: str, path: Path | None) -> Path:
 
 
 def files_identity(folder: Path) -> str:
-    hashes = []
-    for file in sorted(file for pattern in _WANTED for file in folder.glob(pattern)):
-        with file.open("rb") as stream:
-            hashes.append(hashlib.file_digest(stream, "sha256").hexdigest())
-    return identity_of(*hashes)
+    return identity_of(*map(file_sha256, sorted(file for pattern in _WANTED for file in folder.glob(pattern))))
 
 
 def _from_hub(name: str) -> Path:

@@ -1,22 +1,21 @@
 """A built checkout of MemForge, on the cell's PostgreSQL."""
 
-import os
 import subprocess
 from pathlib import Path
 
 from memcurve_adapters import variables
-from memcurve_adapters.backends.postgres.programs import find_programs
+from memcurve_adapters.backends.postgres.recipe import find_programs
 from memcurve_adapters.installing import MissingError
 from memcurve_adapters.memory import Address, Setup
 from memcurve_adapters.node import checkout_version, find_node
 from memcurve_adapters.products.postgres import database_url
-from memcurve_adapters.recipe import Command, Recipe, listens
+from memcurve_adapters.recipe import Command, ListeningRecipe
 
 _NODE = "20"
 _BUILT = ("dist/server.js", "schema/schema.sql", "node_modules")
 
 
-class MemForge(Recipe):
+class MemForge(ListeningRecipe):
     def install(self) -> str:
         checkout = Path(str(variables.chosen_settings()["path"]))
         version = checkout_version(checkout, _BUILT, "a checkout of MemForge, and run `npm ci && npm run build` there")
@@ -28,8 +27,7 @@ class MemForge(Recipe):
             self._apply(checkout / "schema/schema.sql", setup)
             applied.touch()
         # Any of the user's own could lead it to a webhook, another model or another server.
-        for name in [name for name in os.environ if name.startswith(("WEBHOOK_", "OAUTH2_", "REVISION_LLM_"))]:
-            del os.environ[name]
+        variables.drop_variables("WEBHOOK_", "OAUTH2_", "REVISION_LLM_")
         env = {
             "MEMCURVE_LISTEN_ON": address.host,
             "PORT": str(address.ports["api"]),
@@ -51,9 +49,6 @@ class MemForge(Recipe):
         }
         node, loopback = find_node(self.installs, _NODE).program, Path(__file__).with_name("loopback.mjs")
         return Command([node, "--import", loopback.as_uri(), checkout / "dist/server.js"], env)
-
-    def ready(self, setup: Setup, address: Address) -> bool:
-        return listens(address.host, address.ports["api"])
 
     def _apply(self, schema: Path, setup: Setup) -> None:
         """Statement by statement, and past any that fails, as its maker's image does."""

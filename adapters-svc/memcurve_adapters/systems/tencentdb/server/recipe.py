@@ -1,6 +1,5 @@
 """The folder MemoryCore of a checkout, run from its TypeScript as in its maker's image."""
 
-import os
 from pathlib import Path
 from string import Template
 
@@ -9,13 +8,13 @@ import yaml
 from memcurve_adapters import variables
 from memcurve_adapters.memory import Address, Setup
 from memcurve_adapters.node import checkout_version, find_node
-from memcurve_adapters.recipe import Command, Recipe, listens
+from memcurve_adapters.recipe import Command, ListeningRecipe
 
 _NODE = "22.19"
 _SERVER, _LOADER = "src/gateway/server.ts", "node_modules/tsx/dist/loader.mjs"
 
 
-class TencentDb(Recipe):
+class TencentDb(ListeningRecipe):
     def install(self) -> str:
         core = _core(variables.chosen_settings()["path"])
         remedy = "a checkout of TencentDB-Agent-Memory, and run `npm install --ignore-scripts` in its MemoryCore"
@@ -28,8 +27,7 @@ class TencentDb(Recipe):
         config = setup.data / "tdai-gateway.yaml"
         config.write_text(Template(compose["configs"]["tencentdb"]["content"]).substitute(values))
         # The user's own would take the place of what is set here, or send traces somewhere.
-        for name in [name for name in os.environ if name.startswith(("TDAI_", "OPIK_", "STATE_BACKEND"))]:
-            del os.environ[name]
+        variables.drop_variables("TDAI_", "OPIK_", "STATE_BACKEND")
         env = {
             "TDAI_GATEWAY_HOST": address.host,
             "TDAI_GATEWAY_PORT": str(address.ports["api"]),
@@ -41,9 +39,6 @@ class TencentDb(Recipe):
         }
         core, node = _core(setup.settings["path"]), find_node(self.installs, _NODE).program
         return Command([node, "--import", (core / _LOADER).as_uri(), core / _SERVER], env)
-
-    def ready(self, setup: Setup, address: Address) -> bool:
-        return listens(address.host, address.ports["api"])
 
 
 def _core(path: object) -> Path:
