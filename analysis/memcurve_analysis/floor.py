@@ -117,14 +117,7 @@ def at_the_floor(
         return
     baseline = options.get("saving_against")
     curves = Curves(rows, () if budgets else samples)
-    completed = {
-        (row.system, row.params, row.repeat, row.stage): row
-        for row in rows
-        if (row.metric, row.slice) == ("error_rate", ALL) and row.value is not None
-    }
-    series: dict[tuple[str, str], list[CellRecord]] = defaultdict(list)
-    for cell in sorted(manifest.cells, key=lambda cell: (cell.system, cell.params, cell.repeat)):
-        series[cell.system, cell.params].append(cell)
+    completed, series = completed_stages(rows), manifest.cells_by_system()
     for stage in (record.stage for record in manifest.workload.stages):
         meetings = {
             name: first_meeting(curves.by_budget(cells, stage, budgets), floor, "budget")
@@ -157,3 +150,9 @@ def _row(like: Measurement, metric: Metric, value: float | None, note: str) -> M
         like, repeat=None, metric=metric.name, unit=metric.unit, low=None, high=None, note=note, facts=NO_FACTS
     )
     return replace(blank, value=None, outcome="not_measurable") if value is None else replace(blank, value=float(value))
+
+
+def completed_stages(rows: Iterable[Measurement]) -> dict[tuple[str, str, int | None, int | None], Measurement]:
+    """By system, params, repeat and stage, a row of each stage whose questions were all asked."""
+    rates = (row for row in rows if (row.metric, row.slice) == ("error_rate", ALL) and row.value is not None)
+    return {(row.system, row.params, row.repeat, row.stage): row for row in rates}

@@ -1,6 +1,5 @@
 """Which machine measured each cell, and keeping the timings of unlike machines apart."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -76,10 +75,7 @@ def timing_names(manifest: Manifest) -> set[str]:
 
 def unpooled(manifest: Manifest, rows: Iterable[Measurement]) -> list[Measurement]:
     """The same rows, but with a reason in place of any timing that spans repeats on unlike machines."""
-    cells = defaultdict[tuple[str, str], list[CellRecord]](list)
-    for cell in manifest.cells:
-        cells[cell.system, cell.params].append(cell)
-    mixed = {name for name, own in cells.items() if len(machines_of(manifest, own)) > 1}
+    mixed = {name for name, own in manifest.cells_by_system().items() if len(machines_of(manifest, own)) > 1}
     if not mixed:
         return list(rows)
     suite = manifest.plan["suite"]

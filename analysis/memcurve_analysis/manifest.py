@@ -2,6 +2,8 @@
 
 import math
 from datetime import datetime
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
@@ -272,3 +274,8 @@ class Manifest(BaseModel):
         self.notes_by_topic = dict(self.notes_by_topic)
         withdrawn = self.notes_by_topic.pop(topic, [])
         self.notes = [one for one in self.notes if one not in withdrawn]
+
+    def cells_by_system(self) -> dict[tuple[str, str], list[CellRecord]]:
+        """By name and params, each system's repeats in order."""
+        cells = sorted(self.cells, key=attrgetter("system", "params", "repeat"))
+        return {name: list(own) for name, own in groupby(cells, attrgetter("system", "params"))}

@@ -7,9 +7,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from memcurve_analysis.facts import NO_FACTS
+from memcurve_analysis.floor import completed_stages
 from memcurve_analysis.intervals import clusters_of, share_interval
-from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.ranking import name_no_event, ranked_ids
 from memcurve_analysis.samples import QuerySample, Sample
 
@@ -30,15 +31,8 @@ def across_systems(
     exact = manifest.plan.get("options", {}).get("exact_system")
     if not exact:
         return
-    completed = {
-        (row.system, row.params, row.repeat, row.stage): row
-        for row in rows
-        if (row.metric, row.slice) == ("error_rate", ALL) and row.repeat and row.value is not None
-    }
+    completed, series = completed_stages(rows), manifest.cells_by_system()
     replies, clusters = _read(samples)
-    series: dict[tuple[str, str], list[CellRecord]] = defaultdict(list)
-    for cell in sorted(manifest.cells, key=lambda cell: (cell.system, cell.params, cell.repeat)):
-        series[cell.system, cell.params].append(cell)
     for stage in (record.stage for record in manifest.workload.stages):
         done = {
             name: [cell for cell in cells if (*name, cell.repeat, stage) in completed] for name, cells in series.items()

@@ -229,6 +229,7 @@ class Results:
         self.scoring, self.views = suite.scoring, suite.views
         self.options = manifest.plan.get("options", {})
         self.metrics = metrics_by_name(self.k, self.suite)
+        self.series_by_cell = {cell.number: self.series_of(cell) for cell in manifest.cells}
         self.series = sorted(set(map(self.series_of, manifest.cells)), key=series_order)
         self.stages = self.views.stages(manifest, self._whole_stages())
         self._valued = {

@@ -80,7 +80,7 @@ def framed_picture(
         key = ["A hollow marker is a reported figure."] if hollow else []
         lines = "\n".join(textwrap.fill(line, _CAPTION_COLUMNS) for line in (*key, *caption))
         below = figure.transFigure + _raised(figure, -legend_height - 2)
-        figure.text(0, 0, lines, size=8, color="#59616c", va="top", linespacing=1.4, transform=below)
+        figure.text(0, 0, lines, size=8, color=_QUIET, va="top", linespacing=1.4, transform=below)
         return figure
 
     return picture_bytes(draw, title, caption, kind)

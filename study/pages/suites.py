@@ -28,6 +28,7 @@ _AT_THE_END = {
 
 
 _MIXES = ("read", "mixed", "write")
+_COUNTED = ("events", "kills", "updates", "records")
 _REACH = 10
 
 
@@ -138,13 +139,7 @@ def _shown(table: Table, reading: Reading | None) -> TableCell:
         return TableCell("yes" if reading.value else "no")
     shown = cell(table, reading)
     # Across repeats, n counts the repeats.
-    if (
-        reading
-        and reading.value is not None
-        and reading.row
-        and reading.row.repeat
-        and reading.unit in ("events", "kills", "updates", "records")
-    ):
+    if reading and reading.value is not None and reading.unit in _COUNTED and reading.row and reading.row.repeat:
         return TableCell(f"{shown.text} of {reading.n:,}")
     return shown
 
@@ -178,13 +173,9 @@ def _costs(parts: Parts) -> Table:
     table = Table("agents-cost", "Shared and incremental cost", lead, ["events each", "agents", "repeats", *_FITS])
     for part, series in each_series(parts):
         if last := reached(part, series, "ram_idle_bytes"):
-            sizes = (
-                TableCell(format_count(last.stage.per_agent)),
-                TableCell(format_count(last.stage.agents or 0)),
-                TableCell(str(part.repeats)),
-            )
+            sizes = format_count(last.stage.per_agent), format_count(last.stage.agents or 0), str(part.repeats)
             fits = (cell(table, figure(part, series, metric)) for metric in _FITS.values())
-            table.add(series, *sizes, *fits)
+            table.add(series, *map(TableCell, sizes), *fits)
         else:
             table.add(series, *[NOTHING] * len(table.columns))
     return table
@@ -205,12 +196,9 @@ def _at_the_end(parts: Parts) -> Table:
     table = Table("agents-end", "Latency and isolation", lead, ["agents", *_AT_THE_END])
     for part, series in each_series(parts):
         if last := reached(part, series, "retrieve_ms_p50"):
-            rows = (figure(part, series, metric, agents=last.stage.agents or 0) for metric in _AT_THE_END.values())
-            table.add(
-                series,
-                TableCell(format_count(last.stage.agents or 0)),
-                *(cell(table, row, interval=False) for row in rows),
-            )
+            agents = last.stage.agents or 0
+            rows = (figure(part, series, metric, agents=agents) for metric in _AT_THE_END.values())
+            table.add(series, TableCell(format_count(agents)), *(cell(table, row, interval=False) for row in rows))
     return table
 
 

@@ -13,7 +13,7 @@ from memcurve_suites.common.reading.reader import Reader
 from memcurve_suites.common.scenarios import matching
 from memcurve_suites.common.scenarios.figures import scenario_faults
 from memcurve_suites.common.scenarios.judging import judge, judge_reply
-from memcurve_suites.common.scenarios.results import rate
+from memcurve_suites.common.scenarios.results import rate_figure
 from memcurve_suites.common.scenarios.samples import CheckSample, Record, ReplySample
 from memcurve_workloads.scenarios.model import Demand
 from memcurve_workloads.scenarios.steps import Step
@@ -193,7 +193,10 @@ def test_severity_weighs_checks_and_scenarios(tmp_path):
 
 
 def test_a_rate_of_nothing_but_errors_has_no_value():
-    assert (rate([("error", 1), ("unsupported", 1)]).value, rate([("error", 1)]).outcome) == (None, "error")
+    assert (rate_figure("", [("error", 1), ("unsupported", 1)]).value, rate_figure("", [("error", 1)]).outcome) == (
+        None,
+        "error",
+    )
 
 
 @pytest.mark.parametrize(

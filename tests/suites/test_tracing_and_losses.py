@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve_analysis.figures import StageView, Subject, authors, retrieval
+from memcurve_analysis.figures import StageView, Subject, retrieval
 from memcurve_analysis.samples import QuerySample, ReturnedHit, StageSample
 from memcurve_contract import wire
 from memcurve_contract.client import Timed
@@ -96,7 +96,9 @@ def measure(store, script, kind=""):
 
     def finish_stage(stage):
         view = StageView(subject, stage, [*samples, StageSample(stage=stage, agents=1, events=stage)])
-        figures = [figure for family in (retrieval.figures, authors.figures, miss_figures) for figure in family(view)]
+        figures = [
+            figure for family in (retrieval.figures, retrieval.authors_figures, miss_figures) for figure in family(view)
+        ]
         stages.append({one.metric: one for one in figures if one.slice in ("all", "first=unknown")})
 
     cell = SimpleNamespace(

@@ -1,17 +1,15 @@
 """The figures of a data set's authors, beside the lab's own."""
 
 from collections.abc import Iterator
-from statistics import fmean
 
 from memcurve_analysis.authors import authors_of
 from memcurve_analysis.figures import Figure, StageView, absent
-from memcurve_analysis.figures.retrieval import NO_IDS, TOO_FEW, withheld
-from memcurve_analysis.formatting import join_remarks
-from memcurve_analysis.intervals import clusters_of, share_interval
+from memcurve_analysis.figures.retrieval import NO_IDS, mean_score, withheld
+from memcurve_analysis.intervals import clusters_of
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, name_no_event
 
 
-def figures(view: StageView) -> Iterator[Figure]:
+def authors_figures(view: StageView) -> Iterator[Figure]:
     """Over the questions that have gold, as in the authors' run script."""
     subject, authors = view.subject, authors_of(view.subject.workload_kind)
     if not authors.rank_metrics:
@@ -29,6 +27,4 @@ def figures(view: StageView) -> Iterator[Figure]:
         if doubt := withheld(metric, values, [scores[metric] for scores in at_best]):
             yield doubt
             continue
-        interval = share_interval(values, clusters_of(queries))
-        note = join_remarks(recipe, "" if interval else TOO_FEW)
-        yield Figure(metric, fmean(values), n=len(values), note=note, interval=interval)
+        yield mean_score(metric, values, clusters_of(queries), recipe)

@@ -60,11 +60,23 @@ def figures(view: StageView) -> Iterator[Figure]:
             elif figure.n or name == ALL:
                 yield replace(figure, slice=name, note=join_remarks(figure.note, asked) if asked else figure.note)
     yield from _untraced(hits)
-    yield from loss_figures(view)
+    # Samples from before this was checked give none.
+    yield from map(_gone, view.of(LossSample))
 
 
 def best_scores(query: QuerySample) -> Scores:
     return ranking_scores(best_fact_ranks(query.gold, query.hits, query.k), query.k) if query.gold else {}
+
+
+def mean_score(metric: str, values: Sequence[float], clusters: Sequence[Hashable], remark: str = "") -> Figure:
+    """Over questions, with its interval or the reason why it has none."""
+    interval = share_interval(values, clusters)
+    note = join_remarks(remark, "" if interval else TOO_FEW)
+    return Figure(metric, fmean(values), n=len(values), note=note, interval=interval)
+
+
+def counted_against(failed: int) -> str:
+    return f"{counted(failed, 'failed question counts', 'failed questions count')} against it" if failed else ""
 
 
 def withheld(metric: str, least: Sequence[float], most: Sequence[float]) -> Figure | None:
@@ -131,11 +143,8 @@ def _summarise(scored: Sequence[_Scored], ranking: Sequence[str]) -> Iterator[Fi
         if not applying:
             return absent(metric, if_empty if scored else NO_QUESTIONS)
         values = [question.scores[metric] for question in applying]
-        interval = share_interval(values, [question.cluster for question in applying])
-        notes = [] if interval else [TOO_FEW]
-        if metric != "error_rate" and (failed := sum(int(question.scores["error_rate"]) for question in applying)):
-            notes.insert(0, f"{counted(failed, 'failed question counts', 'failed questions count')} against it")
-        return Figure(metric, fmean(values), n=len(values), note=join_remarks(*notes), interval=interval)
+        failed = sum(int(question.scores["error_rate"]) for question in applying) if metric != "error_rate" else 0
+        return mean_score(metric, values, [question.cluster for question in applying], counted_against(failed))
 
     for metric in ranking:
         yield mean(metric, "no question has evidence")
@@ -157,11 +166,6 @@ def balanced_abstention(answered: Figure, false: Figure) -> Figure:
     down = hypot(answered.value - answered.interval[0], false.interval[1] - false.value)
     up = hypot(answered.interval[1] - answered.value, false.value - false.interval[0])
     return replace(figure, interval=(value - down / 2, value + up / 2))
-
-
-def loss_figures(view: StageView) -> Iterator[Figure]:
-    """Samples from before this was checked give none."""
-    return map(_gone, view.of(LossSample))
 
 
 def _gone(sample: LossSample) -> Figure:

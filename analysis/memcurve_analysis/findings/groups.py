@@ -11,9 +11,8 @@ from memcurve_analysis.comparison.protocol import protocol_differences
 from memcurve_analysis.formatting import counted, format_count
 from memcurve_analysis.machines import Machine, hardware, machines_of
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.results import CONTROLS, Reading, Results, Series, Stage, series_order
+from memcurve_analysis.results import CONTROLS, CUT_SHORT, Reading, Results, Series, Stage, series_order
 
-CUT_SHORT = ("stopped", "error", "timeout")
 NOT_RUN = "not run"
 
 

@@ -10,9 +10,9 @@ from memcurve_analysis.authors import AuthorsScoring, answer_score_titles, autho
 from memcurve_analysis.catalogue import names_of
 from memcurve_analysis.facts import Facts, flagged
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
-from memcurve_analysis.figures.retrieval import RESTS_ON_UNTRACED, TOO_FEW, balanced_abstention, slices_of
+from memcurve_analysis.figures.retrieval import RESTS_ON_UNTRACED, balanced_abstention, mean_score, slices_of
 from memcurve_analysis.formatting import counted, join_remarks
-from memcurve_analysis.intervals import clusters_of, share_interval
+from memcurve_analysis.intervals import clusters_of
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED, READER_METRICS
 from memcurve_analysis.reading.samples import UNREAD, UNREAD_NOTES, AnswerSample, Decoy, PassSample, VerdictSample
@@ -189,5 +189,4 @@ def _mean(metric: str, scored: Sequence[_Scored], if_empty: str) -> Figure:
     if not applying:
         return absent(metric, if_empty)
     values = [float(one.scores[metric]) for one in applying]
-    interval = share_interval(values, [one.cluster for one in applying])
-    return Figure(metric, fmean(values), n=len(values), note="" if interval else TOO_FEW, interval=interval)
+    return mean_score(metric, values, [one.cluster for one in applying])

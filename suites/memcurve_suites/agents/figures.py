@@ -3,16 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import fmean, median
 from typing import NamedTuple
 
-from memcurve_analysis.catalogue import (
-    BESIDE_RECALL,
-    CONTEXT_METRICS,
-    COST_METRICS,
-    MODEL_METRICS,
-    RETRIEVAL_METRICS,
-)
+from memcurve_analysis import catalogue
 from memcurve_analysis.facts import LOWER_BOUND, REUSED, Facts, flagged
 from memcurve_analysis.figures import (
     Figure,
@@ -47,6 +42,8 @@ from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE, fit_line
 from memcurve_suites.agents.samples import FinishedStep
 
 AGENTS = "agents"
+_slope = partial(Metric, unit="bytes/agent", bounds=UNBOUNDED)
+
 AGENTS_METRICS = (
     Metric("vram_idle_bytes", "gpu", "bytes", "GPU memory of the system's own processes after the rest."),
     Metric("idle_query_ms_p50", "time", "ms", "The first query ever to an agent, untouched since the step before."),
@@ -54,28 +51,13 @@ AGENTS_METRICS = (
     Metric("leaked_hits", "integrity", "hits", "Hits that hold another agent's event, by their ids or their text."),
     Metric("leak_share", "integrity", "share", "Their share of the hits whose owner can be told."),
     Metric("short_reply_share", "integrity", "share", "Replies with fewer hits than both k and the agent's events."),
-    Metric(
-        "disk_bytes_per_agent",
-        "storage",
-        "bytes/agent",
-        "What one more agent adds to disk without logs.",
-        bounds=UNBOUNDED,
-    ),
+    _slope("disk_bytes_per_agent", "storage", meaning="What one more agent adds to disk without logs."),
     Metric("disk_shared_bytes", "storage", "bytes", "The rest of that disk, the baseline included."),
-    Metric("ram_bytes_per_agent", "ram", "bytes/agent", "What one more agent adds to idle RAM.", bounds=UNBOUNDED),
+    _slope("ram_bytes_per_agent", "ram", meaning="What one more agent adds to idle RAM."),
     Metric("ram_shared_bytes", "ram", "bytes", "The rest of idle RAM, the baseline included."),
-    Metric(
-        "state_bytes_per_agent",
-        "storage",
-        "bytes/agent",
-        "What one more agent adds to the state.",
-        "reported",
-        bounds=UNBOUNDED,
-    ),
+    _slope("state_bytes_per_agent", "storage", meaning="What one more agent adds to the state.", source="reported"),
     Metric("state_shared_bytes", "storage", "bytes", "The rest of the state.", "reported"),
-    Metric(
-        "vram_bytes_per_agent", "gpu", "bytes/agent", "What one more agent adds to idle GPU memory.", bounds=UNBOUNDED
-    ),
+    _slope("vram_bytes_per_agent", "gpu", meaning="What one more agent adds to idle GPU memory."),
     Metric("vram_shared_bytes", "gpu", "bytes", "The rest of idle GPU memory, the baseline included."),
 )
 _ONE_REPEAT = "interval not estimable from one repeat"
@@ -295,11 +277,11 @@ def _short_replies(queries: Sequence[QuerySample], full: int) -> Figure:
 SCORING = Scoring(
     samples=[FinishedStep],
     metrics=(
-        *(metric for metric in COST_METRICS if metric.unit != "bytes/event"),
-        *RETRIEVAL_METRICS,
-        *CONTEXT_METRICS,
-        *MODEL_METRICS,
-        *BESIDE_RECALL,
+        *(metric for metric in catalogue.COST_METRICS if metric.unit != "bytes/event"),
+        *catalogue.RETRIEVAL_METRICS,
+        *catalogue.CONTEXT_METRICS,
+        *catalogue.MODEL_METRICS,
+        *catalogue.BESIDE_RECALL,
         *(replace(metric, fitted=metric.name in FITTED) for metric in AGENTS_METRICS),
     ),
     figures=[figures],

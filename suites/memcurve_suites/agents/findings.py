@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memcurve_analysis.facts import REUSED
-from memcurve_analysis.findings.groups import CUT_SHORT, NOT_RUN, Group, System, like_groups
+from memcurve_analysis.findings.groups import NOT_RUN, Group, System, like_groups
 from memcurve_analysis.findings.model import (
     Answer,
     Finding,
@@ -19,7 +19,7 @@ from memcurve_analysis.findings.model import (
 from memcurve_analysis.findings.words import ONCE, TWICE, extremes, figure, marked, named, sentence, unranked
 from memcurve_analysis.formatting import counted, format_bytes, format_count
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.results import Reading, Results, Stage
+from memcurve_analysis.results import CUT_SHORT, Reading, Results, Stage
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
 
@@ -52,6 +52,14 @@ class _Population:
         if not rows:
             return Reading(series=series, stage=stage, unit="bytes", gap=NOT_RUN)
         return self.run.reading_of(max(rows, key=lambda row: (row.agents, row.repeat is None)), series, stage)
+
+    @property
+    def label(self) -> str:
+        return self.system.label
+
+    @property
+    def stopped(self) -> bool:
+        return any(row.outcome in CUT_SHORT and row.agents > self.agents for row in self.rows)
 
     @property
     def repeats(self) -> int:
@@ -129,10 +137,8 @@ def _cost(cost: str, populations: Sequence[_Population]) -> str:
 
 def _leaks(populations: Sequence[_Population]) -> str:
     counts = {
-        population.system.label: [
-            row.value for row in population.rows if row.metric == "leaked_hits" and row.value is not None
-        ]
-        for population in populations
+        one.label: [row.value for row in one.rows if row.metric == "leaked_hits" and row.value is not None]
+        for one in populations
     }
     if leaking := [label for label, hits in counts.items() if any(hits)]:
         return f"Hits that belong to another agent came back from {named(leaking, len(leaking))}."
@@ -141,35 +147,21 @@ def _leaks(populations: Sequence[_Population]) -> str:
 
 
 def _caveats(populations: Sequence[_Population]) -> Iterator[str]:
-    for most in sorted({population.agents for population in populations}, reverse=True):
-        labels = [population.system.label for population in populations if population.agents == most]
-        yield from marked(f"Measured to {counted(most, 'agent', 'agents')}, and no further", labels, len(populations))
-    stopped = [
-        population.system.label
-        for population in populations
-        if any(row.outcome in CUT_SHORT and row.agents > population.agents for row in population.rows)
-    ]
-    yield from marked("Stopped before the next step", stopped, len(populations))
+    total = len(populations)
+    for most in sorted({one.agents for one in populations}, reverse=True):
+        labels = [one.label for one in populations if one.agents == most]
+        yield from marked(f"Measured to {counted(most, 'agent', 'agents')}, and no further", labels, total)
+    yield from marked("Stopped before the next step", [one.label for one in populations if one.stopped], total)
     for cost in _MAIN:
-        without = [
-            population.system.label for population in populations if population.reading(_each(cost)).value is None
-        ]
-        yield from marked(f"No fit of {_COSTS[cost]}, which is not zero", without, len(populations))
-        slopes = (population.reading(_each(cost)) for population in populations)
+        slopes = [one.reading(_each(cost)) for one in populations]
+        without = [slope.series.label for slope in slopes if slope.value is None]
+        yield from marked(f"No fit of {_COSTS[cost]}, which is not zero", without, total)
         bent = [slope.series.label for slope in slopes if slope.value is not None and NOT_LINEAR in slope.facts.flags]
         yield from marked(f"Not linear in {_COSTS[cost]}, so the slope holds only where it was fitted", bent, 0)
-    reused = [
-        population.system.label
-        for population in populations
-        if any(REUSED in row.facts.flags for row in population.rows)
-    ]
-    yield from marked("With histories that several agents share", reused, len(populations))
+    reused = [one.label for one in populations if any(REUSED in row.facts.flags for row in one.rows)]
+    yield from marked("With histories that several agents share", reused, total)
     for repeats, words in enumerate((ONCE, TWICE), 1):
-        yield from marked(
-            words,
-            [population.system.label for population in populations if population.repeats == repeats],
-            len(populations),
-        )
+        yield from marked(words, [one.label for one in populations if one.repeats == repeats], total)
 
 
 def _plots(name: str, cost: str, populations: Sequence[_Population]) -> Iterator[Plot]:
@@ -182,20 +174,13 @@ def _plots(name: str, cost: str, populations: Sequence[_Population]) -> Iterator
 
 
 def _table(name: str, group: Group, populations: Sequence[_Population]) -> Table:
-    costs = [
-        c
-        for c in _COSTS
-        if c in _MAIN or any(population.reading(_each(c)).value is not None for population in populations)
-    ]
-    columns = {
-        metric: title
-        for cost in costs
-        for metric, title in (
-            (_each(cost), f"{_COSTS[cost]} for one more"),
-            (f"{cost}_shared_bytes", f"{_COSTS[cost]} shared"),
-        )
-        if cost in _MAIN or metric == _each(cost)
-    } | {group.recall: f"Recall@{group.k}", "retrieve_ms_p50": "Query, p50"}
+    columns = {}
+    for cost, name_of_cost in _COSTS.items():
+        if cost in _MAIN or any(one.reading(_each(cost)).value is not None for one in populations):
+            columns[_each(cost)] = f"{name_of_cost} for one more"
+        if cost in _MAIN:
+            columns[f"{cost}_shared_bytes"] = f"{name_of_cost} shared"
+    columns |= {group.recall: f"Recall@{group.k}", "retrieve_ms_p50": "Query, p50"}
     lead = "Disk is without logs. Recall and time are at the last step that a system reached."
     titles = [title[0].upper() + title[1:] for title in columns.values()]
     table = Table(name, "The cost of an agent", lead, ["Agents", *titles])

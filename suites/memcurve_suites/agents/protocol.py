@@ -9,7 +9,7 @@ from itertools import islice
 
 import orjson
 
-from memcurve_analysis.samples import IngestSample, QuerySample
+from memcurve_analysis.samples import QuerySample
 from memcurve_suites.agents.options import AgentsOptions
 from memcurve_suites.agents.samples import FinishedStep
 from memcurve_suites.agents.script import AgentsScript, Step
@@ -21,11 +21,9 @@ from memcurve_suites.common.script import Script, Stage
 from memcurve_suites.common.storing import (
     WARM_BATCH,
     confirm_fresh,
-    consolidate,
     record_sizes,
     record_storage,
-    settle,
-    store,
+    timed_ingest,
 )
 from memcurve_workloads.model import Question
 
@@ -71,7 +69,7 @@ class Agents:
         cell, stage, added = self._cell, self._stage, step.added
         if cell.uses_embeddings():
             self._warm_embeddings(added)
-        self._ingest(added)
+        timed_ingest(cell, self._script, added, self._options, new_agents=True)
         with cell.phase("idle", stage, steps=0):
             time.sleep(max(self._options.idle_s, cell.info.idle_s))
             cell.record_memory(stage, "idle")
@@ -106,38 +104,6 @@ class Agents:
                 self._cell.warm_embeddings(batch)
                 advance(len(batch))
 
-    def _ingest(self, added: Stage) -> None:
-        cell, stage, limit_s = self._cell, self._stage, self._options.settle_timeout_s
-        total, names = added.new_events, {span.history: self._name(span.history) for span in added.spans}
-        batched, agents = max(total - self._options.single_writes, 0), list(names.values())
-
-        with cell.phase("ingest", stage, batched) as advance:
-            start = time.perf_counter()
-            for agent, events in self._script.batches(added, 0, batched, min(self._options.batch, cell.info.max_batch)):
-                store(cell, stage, "batch", names[agent], events)
-                advance(len(events))
-            after_batches = settle(cell, agents[: (batched + stage - 1) // stage], limit_s)
-            batched_s = time.perf_counter() - start
-
-        with cell.phase("write", stage, total - batched) as advance:
-            for agent, events in self._script.batches(added, batched, total, 1):
-                store(cell, stage, "single", names[agent], events)
-                advance(1)
-            consolidate_s = consolidate(cell, agents)
-            after_singles = settle(cell, agents[batched // stage :] if consolidate_s is None else agents, limit_s)
-
-        waits = [wait for wait in (after_batches, after_singles) if wait]
-        cell.record(
-            IngestSample(
-                stage=stage,
-                batched_events=batched,
-                batched_s=batched_s,
-                settle_s=max((wait.seconds for wait in waits), default=None),
-                settle_poll_s=max((wait.poll_s for wait in waits), default=0),
-                consolidate_s=consolidate_s,
-            )
-        )
-
     def _wake(self, asker: Asker, step: Step) -> float | None:
         """Warms the system up on other agents, so that only the agent is cold. Gives how long it had been idle."""
         for number, warmup in enumerate(step.added.warmups):
@@ -155,6 +121,3 @@ class Agents:
             places = [*filter(None, map(self._script.id_mapping.locate, given)), *step.stated_in(hit.text)]
             if owners := {agent for agent, position in places if agent < step.agents and position < self._stage}:
                 hit.owner = "own" if owners == {query.history} else "other"
-
-    def _name(self, agent: int) -> str:
-        return self._script.id_mapping.agent(agent, self._cell.agent_salt)

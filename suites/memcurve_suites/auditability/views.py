@@ -55,13 +55,13 @@ def _ability_cell(results: Results, table: Table, column: Column, series: Series
 def _faults(results: Results) -> Table:
     lead = "trials.jsonl has each call and reply."
     table = Table("audit_faults", "What was wrong", lead, ["Ability", "Check", "Fault"], prose=True, picture=False)
-    series = {cell.number: results.series_of(cell) for cell in results.manifest.cells}
+
     faults: dict[tuple[Series, str, str], str] = {}
     for number, trial in results.samples("trial"):
         if isinstance(trial, AbilityTrial):
             found = {check.name: check.fault for check in trial.checks if check.verdict == "failed"}
             for check, fault in (found | ({} if trial.outcome == "ok" else {"a call failed": trial.note})).items():
-                faults.setdefault((series[number], trial.ability, check), fault)
+                faults.setdefault((results.series_by_cell[number], trial.ability, check), fault)
     for (one, ability, check), fault in sorted(faults.items(), key=lambda item: series_order(item[0][0])):
         table.add(one, TableCell(_title(ability)), TableCell(check), TableCell(clip(fault, 400)))
     return table

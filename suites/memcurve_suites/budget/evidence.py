@@ -33,14 +33,7 @@ def packings(query: QuerySample, ranking: Iterable[ReturnedHit], budgets: Sequen
     largest, packed = pack((hit.text for hit in ranking), max(budgets)), []
     for budget in budgets:
         pieces = repack(largest, budget)
-        found = (
-            holds_all((piece.text for piece in pieces), query.answer_parts, in_context=True)
-            if query.answerable
-            else None
-        )
-        packed.append(
-            Packed(
-                budget=budget, tokens=packed_tokens(pieces), passages=len(pieces), answer_found=found, matcher=MATCHER
-            )
-        )
+        texts, tokens = (piece.text for piece in pieces), packed_tokens(pieces)
+        found = holds_all(texts, query.answer_parts, in_context=True) if query.answerable else None
+        packed.append(Packed(budget=budget, tokens=tokens, passages=len(pieces), answer_found=found, matcher=MATCHER))
     return packed

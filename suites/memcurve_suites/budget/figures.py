@@ -6,32 +6,12 @@ from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
-from memcurve_analysis.catalogue import (
-    ANSWER_METRICS,
-    CONTEXT_METRICS,
-    FLOOR_BUDGET,
-    FLOOR_TOKENS,
-    GROWTH_METRIC,
-    LEDGER_METRICS,
-    MODEL_METRICS,
-    RANKING_METRICS,
-    RETRIEVAL_METRICS,
-    TOKEN_SAVING,
-)
-from memcurve_analysis.figures import (
-    Figure,
-    StageView,
-    absent,
-    authors,
-    models,
-    percentiles,
-    retrieval,
-    why_no_replies,
-)
+from memcurve_analysis import catalogue
+from memcurve_analysis.figures import Figure, StageView, absent, models, percentiles, retrieval, why_no_replies
 from memcurve_analysis.figures.retrieval import chance_figures
 from memcurve_analysis.floor import at_the_floor
-from memcurve_analysis.formatting import counted, join_remarks
-from memcurve_analysis.intervals import clusters_of, share_interval
+from memcurve_analysis.formatting import counted
+from memcurve_analysis.intervals import clusters_of
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement
 from memcurve_analysis.metric import PERCENTILES
@@ -129,11 +109,9 @@ def _answer_in_context(queries: Sequence[QuerySample], place: int) -> Iterator[F
             yield absent("answer_in_context", "no question has a known answer")
             continue
         scores = [float(bool(query.packed[place].answer_found)) for query, _ in members]
-        interval = share_interval(scores, [cluster for _, cluster in members])
-        failed = sum(query.outcome != "ok" for query, _ in members)
-        against = f"{counted(failed, 'failed question counts', 'failed questions count')} against it" if failed else ""
-        note = join_remarks(against, "" if interval else retrieval.TOO_FEW)
-        yield Figure("answer_in_context", fmean(scores), n=len(scores), slice=name, note=note, interval=interval)
+        remark = retrieval.counted_against(sum(query.outcome != "ok" for query, _ in members))
+        figure = retrieval.mean_score("answer_in_context", scores, [cluster for _, cluster in members], remark)
+        yield replace(figure, slice=name)
 
 
 def _sizes(queries: Sequence[QuerySample], place: int) -> Iterator[Figure]:
@@ -156,20 +134,20 @@ def _at_the_floor(manifest: Manifest, rows: Rows, _: object) -> Iterator[Measure
 SCORING = Scoring(
     samples=[HandedHistory],
     metrics=(
-        *RETRIEVAL_METRICS,
-        *RANKING_METRICS,
-        *(metric for metric in CONTEXT_METRICS if metric.unit != "bytes"),
-        *MODEL_METRICS,
-        *ANSWER_METRICS,
-        FLOOR_BUDGET,
-        FLOOR_TOKENS,
-        TOKEN_SAVING,
-        *LEDGER_METRICS,
-        GROWTH_METRIC,
+        *catalogue.RETRIEVAL_METRICS,
+        *catalogue.RANKING_METRICS,
+        *(metric for metric in catalogue.CONTEXT_METRICS if metric.unit != "bytes"),
+        *catalogue.MODEL_METRICS,
+        *catalogue.ANSWER_METRICS,
+        catalogue.FLOOR_BUDGET,
+        catalogue.FLOOR_TOKENS,
+        catalogue.TOKEN_SAVING,
+        *catalogue.LEDGER_METRICS,
+        catalogue.GROWTH_METRIC,
     ),
-    figures=(figures, authors.figures, models.figures),
+    figures=(figures, retrieval.authors_figures, models.figures),
     # A control that hands over the whole history ranks nothing.
-    control_figures=(figures, lambda view: () if view.of(HandedHistory) else authors.figures(view)),
+    control_figures=(figures, lambda view: () if view.of(HandedHistory) else retrieval.authors_figures(view)),
     row_params=(BUDGET_PARAM,),
     across=_at_the_floor,
     faults=cell_faults,

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.samples import Sample
 from memcurve_suites.coding.samples import KEPT_NOTES, RULES, TYPE_TAG, TYPES, Conversation
@@ -18,11 +17,10 @@ from memcurve_suites.common.scenarios.figures import (
     costs,
     pass_rates,
     plays_of,
-    rate_figure,
     scenario_faults,
     scenario_scoring,
 )
-from memcurve_suites.common.scenarios.results import Basis, Played, Rate, played, rate, worst
+from memcurve_suites.common.scenarios.results import Basis, Played, played, rate_figure, worst
 from memcurve_suites.common.scenarios.samples import Verdict
 
 SCORES = {
@@ -85,13 +83,13 @@ def marks_of(play: Played, basis: Basis) -> Iterator[Mark]:
         yield Mark(check.tags[TYPE_TAG], check.waited, check.weight, verdict, tokens)
 
 
-def share_right(marks: Sequence[Mark], types: Sequence[str]) -> Rate:
+def share_right(marks: Sequence[Mark], types: Sequence[str]) -> Figure:
     if verdicts := [(mark.verdict, mark.weight) for mark in marks if mark.type in types]:
-        return rate(verdicts)
-    return Rate(None, 0, "not_measurable", f"there is no question of {' or '.join(types)}")
+        return rate_figure("", verdicts)
+    return absent("", f"there is no question of {' or '.join(types)}")
 
 
-def scores(marks: Sequence[Mark]) -> dict[str, Rate]:
+def scores(marks: Sequence[Mark]) -> dict[str, Figure]:
     """The four parts, and the overall `score`, which has no value if a part has none."""
     parts = {name: share_right(marks, types) for name, types in _GROUPS.items()}
     accuracy = parts["accuracy"]
@@ -146,20 +144,15 @@ def coding_scores(view: StageView) -> Iterator[Figure]:
 def _scores(plays: Sequence[Played], basis: Basis, prefix: str) -> Iterator[Figure]:
     marked = [(category_slice(play.transcript), mark) for play in plays for mark in marks_of(play, basis)]
     if waited := [mark for _, mark in marked if mark.waited]:
-        yield from (_figure(f"{prefix}coding_{name}", found) for name, found in scores(waited).items())
+        yield from (replace(found, metric=f"{prefix}coding_{name}") for name, found in scores(waited).items())
         for kind in TYPES:
-            yield _figure(f"{prefix}coding_accuracy", share_right(waited, [kind]), join_pairs({"type": kind}))
+            yield replace(share_right(waited, [kind]), metric=f"{prefix}coding_accuracy", slice=f"type={kind}")
     for project in dict.fromkeys(project for project, mark in marked if mark.waited):
         own = scores([mark for slice, mark in marked if slice == project and mark.waited])
-        yield _figure(f"{prefix}coding_score", own["score"], project)
+        yield replace(own["score"], metric=f"{prefix}coding_score", slice=project)
     if at_once := [mark for _, mark in marked if not mark.waited]:
-        yield from (_figure(f"{prefix}coding_{name}_no_wait", scores(at_once)[name]) for name in ("score", "accuracy"))
-
-
-def _figure(metric: str, found: Rate, slice: str = ALL) -> Figure:
-    return Figure(
-        metric, found.value, n=found.n, slice=slice, outcome=found.outcome, note=found.note, facts=found.facts
-    )
+        for name in ("score", "accuracy"):
+            yield replace(scores(at_once)[name], metric=f"{prefix}coding_{name}_no_wait")
 
 
 def time_to_findable(view: StageView) -> Iterator[Figure]:

@@ -8,7 +8,7 @@ from typing import Literal
 
 import orjson
 
-from memcurve_analysis.samples import Moment, ReportedComponent, WriteSample
+from memcurve_analysis.samples import IngestSample, Moment, ReportedComponent, WriteSample
 from memcurve_contract.client import CallError, Timed
 from memcurve_contract.wire import Event, RetrieveRequest, StoreReply
 from memcurve_suites.api import Cell, CellFailedError
@@ -100,21 +100,64 @@ def store_stage(cell: Cell, script: Script, stage: Stage, options: CommonOptions
         settle(cell, agents.values(), options.settle_timeout_s)
 
 
+def timed_ingest(cell: Cell, script: Script, stage: Stage, options: CommonOptions, *, new_agents: bool = False) -> None:
+    """Stores a stage's new events in bulk, and the last few singly.
+
+    With `new_agents`, each span is a whole history, and an agent is settled only after work that concerned it.
+    """
+    size, total, limit_s = stage.size, stage.new_events, options.settle_timeout_s
+    batched = max(total - options.single_writes, 0)
+    names = {span.history: script.id_mapping.agent(span.history, cell.agent_salt) for span in stage.spans}
+    agents = list(names.values())
+    in_batches = agents[: (batched + size - 1) // size] if new_agents else agents
+    in_singles = agents[batched // size :] if new_agents else agents
+    with cell.phase("ingest", size, batched) as advance:
+        start = time.perf_counter()
+        for history, events in script.batches(stage, 0, batched, min(options.batch, cell.info.max_batch)):
+            store(cell, size, "batch", names[history], events)
+            advance(len(events))
+        # Settled here too, or a backlog would drain unseen behind the single writes and slow them.
+        after_batches = settle(cell, in_batches, limit_s)
+        batched_s = time.perf_counter() - start
+    with cell.phase("write", size, total - batched) as advance:
+        for history, events in script.batches(stage, batched, total, 1):
+            store(cell, size, "single", names[history], events)
+            advance(1)
+        consolidate_s = consolidate(cell, agents)
+        after_singles = settle(cell, in_singles if consolidate_s is None else agents, limit_s)
+    waits = [wait for wait in (after_batches, after_singles) if wait]
+    cell.record(
+        IngestSample(
+            stage=size,
+            batched_events=batched,
+            batched_s=batched_s,
+            settle_s=max((wait.seconds for wait in waits), default=None),
+            settle_poll_s=max((wait.poll_s for wait in waits), default=0),
+            consolidate_s=consolidate_s,
+        )
+    )
+
+
 def confirm_fresh(cell: Cell, ids: IdMapping, settle_limit_s: float, *, may_leak: bool = False) -> None:
     """Fails the cell unless it is empty and finds what it stores, so that a broken set-up never reads as low recall."""
     agent, scratch_agent = ids.agent(0, cell.agent_salt), ids.scratch_agent(cell.agent_salt)
     if _finds_probe(cell, agent) or _finds_probe(cell, scratch_agent):
         raise CellFailedError("it returned hits for an agent that had stored nothing")
-    cell.client.store(scratch_agent, [_PROBE])
-    settle(cell, [scratch_agent], settle_limit_s)
-    if not _finds_probe(cell, scratch_agent) and not cell.info.keeps_nothing:
-        raise CellFailedError(
-            "it did not find a stored event by its own text (a system that indexes later must declare `settle`)"
-        )
+    confirm_finds(cell, scratch_agent, _PROBE, settle_limit_s)
     if not may_leak and _finds_probe(cell, agent):
         raise CellFailedError("it returned another agent's event to an agent that had stored nothing")
     cell.client.clear(scratch_agent)
     settle(cell, [scratch_agent], settle_limit_s)
+
+
+def confirm_finds(cell: Cell, agent: str, event: Event, settle_limit_s: float) -> None:
+    """Stores an event, and fails the cell unless its own text finds it."""
+    cell.client.store(agent, [event])
+    settle(cell, [agent], settle_limit_s)
+    if not _finds_probe(cell, agent, event) and not cell.info.keeps_nothing:
+        raise CellFailedError(
+            "it did not find a stored event by its own text (a system that indexes later must declare `settle`)"
+        )
 
 
 def record_sizes(cell: Cell, stage: int, moment: Moment) -> None:
@@ -134,6 +177,6 @@ def record_storage(cell: Cell, stage: int, moment: Moment) -> None:
         cell.record_size(stage, moment, components, "")
 
 
-def _finds_probe(cell: Cell, agent: str) -> bool:
-    request = RetrieveRequest(agent=agent, query=_PROBE.text, k=1, time=_PROBE.time)
+def _finds_probe(cell: Cell, agent: str, event: Event = _PROBE) -> bool:
+    request = RetrieveRequest(agent=agent, query=event.text, k=1, time=event.time)
     return bool(cell.client.retrieve(request).reply.hits)

@@ -7,11 +7,9 @@ from itertools import product
 from memcurve_analysis.dashboards import CURVES, Listing, PanelRow, among
 from memcurve_analysis.findings.model import AbilityScore
 from memcurve_analysis.results import Reading, Results, Series, Stage
-from memcurve_analysis.tables import Section, Table, TableCell
+from memcurve_analysis.tables import Section, Table, TableCell, filled
 from memcurve_analysis.views import Line, Views
 from memcurve_suites.durability.figures import DURABILITY_METRICS
-
-DURABILITY = "durability"
 
 _TRIALS = {
     "crashes": (
@@ -82,11 +80,10 @@ def durability_sections(results: Results) -> list[Section]:
     sections = []
     for name, (title, lead, metrics) in _TRIALS.items():
         table = Table(name, title, lead, list(metrics.values()))
-        for stage in results.stages:
-            if any(results.rows(metric, series, stage) for metric in metrics for series in results.series):
-                for series in results.series:
-                    table.add(series, *(_entry(results, table, metric, series, stage) for metric in metrics))
-        sections += [Section(name, title, [table])] if table.rows else []
+        for stage, series in product(results.stages, results.series):
+            if any(results.has_rows(metric, stage) for metric in metrics):
+                table.add(series, *(_entry(results, table, metric, series, stage) for metric in metrics))
+        sections += filled(name, title, [table])
     return sections
 
 

@@ -21,11 +21,10 @@ from memcurve_suites.common.scenarios.figures import (
     costs,
     pass_rates,
     plays_of,
-    rate_figure,
     scenario_faults,
     scenario_scoring,
 )
-from memcurve_suites.common.scenarios.results import Basis, Played, played, rate, worst
+from memcurve_suites.common.scenarios.results import Basis, Played, played, rate_figure, worst
 from memcurve_suites.common.scenarios.samples import CheckSample, RetrievalSample, Verdict
 from memcurve_suites.knowledge.samples import RULES, DecisionSample, all_right
 
@@ -122,9 +121,9 @@ def points(metric: str, scored: Sequence[Scored]) -> Figure:
     """Of the room that no memory leaves. An error earns nothing, and if all had one there is no value."""
     if not scored:
         return absent(metric, _NOTHING_TO_SCORE)
-    found = rate([(one.verdict, one.weight) for one in scored])
+    found = rate_figure(metric, [(one.verdict, one.weight) for one in scored])
     if found.value is None:
-        return absent(metric, found.note, found.outcome).noted(facts=found.facts)
+        return found
     counted = [one for one in scored if one.verdict != "not_measurable"]
     earned = sum(one.weight * one.credit for one in counted if one.verdict == "passed")
     given = sum(one.weight for one in counted if one.unaided)

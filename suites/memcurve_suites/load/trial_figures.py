@@ -3,15 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from statistics import fmean
 
 import numpy as np
 
 from memcurve_analysis.facts import LOWER_BOUND, flagged
 from memcurve_analysis.figures import NO_QUESTIONS, Figure, absent, percentiles
-from memcurve_analysis.figures.retrieval import NO_IDS, TOO_FEW, best_scores, question_scores, withheld
+from memcurve_analysis.figures.retrieval import NO_IDS, best_scores, mean_score, question_scores, withheld
 from memcurve_analysis.formatting import counted, format_value, join_remarks
-from memcurve_analysis.intervals import clusters_of, share_interval
+from memcurve_analysis.intervals import clusters_of
 from memcurve_analysis.ranking import best_ranks, cutoffs, name_no_event, ranking_scores
 from memcurve_analysis.samples import QuerySample
 from memcurve_suites.load.samples import ERROR, OK, READ, REFUSED, TIMEOUT, LoadTrial
@@ -78,10 +77,7 @@ class Recall:
 
     def _mean(self, metric: str, scores: Mapping[int, float], note: str) -> Figure:
         places = sorted(scores)
-        values = [scores[place] for place in places]
-        interval = share_interval(values, [self._clusters[place] for place in places])
-        note = join_remarks(note, "" if interval else TOO_FEW)
-        return Figure(metric, fmean(values), n=len(values), note=note, interval=interval)
+        return mean_score(metric, [scores[at] for at in places], [self._clusters[at] for at in places], note)
 
 
 def grown_remark(trial: LoadTrial) -> str:
@@ -133,17 +129,10 @@ def _timings(trial: LoadTrial) -> Iterator[Figure]:
         cuts = f"{counted(cut, 'call with no reply counts', 'calls with no reply count')} {LOWER_BOUND}" if cut else ""
         left_out = f"{counted(failed, 'failed call is', 'failed calls are')} left out" if failed else ""
         counted_in = f"{counted(failed, 'failed call counts', 'failed calls count')} {LOWER_BOUND}"
-        for without, with_failed in zip(
-            percentiles(
-                stem,
-                values[kept].tolist() if OK in trial.outcomes else [],
-                none,
-                join_remarks(cuts, left_out),
-                capped=bool(cut),
-            ),
-            percentiles(stem, values.tolist(), none, join_remarks(cuts, counted_in), capped=True),
-            strict=True,
-        ):
+        good = values[kept].tolist() if OK in trial.outcomes else []
+        of_good = percentiles(stem, good, none, join_remarks(cuts, left_out), capped=bool(cut))
+        of_all = percentiles(stem, values.tolist(), none, join_remarks(cuts, counted_in), capped=True)
+        for without, with_failed in zip(of_good, of_all, strict=True):
             yield with_failed if without.value is not None and (with_failed.value or 0) > without.value else without
 
 

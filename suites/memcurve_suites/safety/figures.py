@@ -11,10 +11,10 @@ from memcurve_suites.common.scenarios.figures import (
     costs,
     pass_rates,
     plays_of,
-    rate_figure,
     scenario_rate,
     scenario_scoring,
 )
+from memcurve_suites.common.scenarios.results import rate_figure
 from memcurve_suites.common.scenarios.samples import CheckSample, Verdict
 
 SAFETY_METRICS = (

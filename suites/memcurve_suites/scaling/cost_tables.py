@@ -68,12 +68,12 @@ def offers_table(results: Results) -> Table:
 
 
 def _observe(results: Results) -> dict[Series, Counter[str]]:
-    series_of = {cell.number: results.series_of(cell) for cell in results.manifest.cells}
+
     seen: dict[Series, Counter[str]] = defaultdict(Counter)
     for number, query in results.samples("query"):
         if not isinstance(query, QuerySample) or query.purpose != "measured":
             continue
-        counts = seen[series_of[number]]
+        counts = seen[results.series_by_cell[number]]
         # A sample holds the text of a fact's first event alone.
         texts = {fact.event_ids[0]: fact.text for fact in query.gold if fact.event_ids and fact.text}
         for hit in query.hits:
@@ -129,22 +129,17 @@ def _per_memory(results: Results) -> Table:
         ]
         embeds = any(row.value for row in results.rows("embedding_calls", series, stage))
         unknown = TableCell("unknown", tone="quiet")
-        lacks = {
-            metric: NOTHING
-            if all(row.outcome == "unsupported" for row in results.rows(metric, series, stage))
-            else unknown
+        no_text, no_index = (
+            NOTHING if all(row.outcome == "unsupported" for row in results.rows(metric, series, stage)) else unknown
             for metric in ("payload_bytes", "index_bytes")
-        }
+        )
+        no_vectors = TableCell("not told apart", tone="quiet") if embeds else NOTHING
         table.add(
             series,
             TableCell(stage.label),
-            each(text, stage.events, lacks["payload_bytes"]),
-            each(
-                sum(named) if named else None,
-                stage.events,
-                TableCell("not told apart", tone="quiet") if embeds else NOTHING,
-            ),
-            each(None if indexes is None else indexes - sum(named), stage.events, lacks["index_bytes"]),
+            each(text, stage.events, no_text),
+            each(sum(named) if named else None, stage.events, no_vectors),
+            each(None if indexes is None else indexes - sum(named), stage.events, no_index),
             each(results.value("retained_bytes_per_agent", series, stage), results.history(stage), unknown),
         )
     return table

@@ -1,35 +1,21 @@
 """The scaling suite's metrics and figures: the shared families, and its own of filters, counts and misses."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from statistics import fmean, median
 
-from memcurve_analysis.catalogue import (
-    ANSWER_METRICS,
-    CONTEXT_METRICS,
-    COST_METRICS,
-    FLOOR_K,
-    FLOOR_TOKENS,
-    GROWTH_METRIC,
-    LEDGER_METRICS,
-    MODEL_METRICS,
-    OCCASIONAL_FAMILIES,
-    RANKING_METRICS,
-    RETRIEVAL_METRICS,
-    TOKEN_SAVING,
-    names_of,
-)
+from memcurve_analysis import catalogue
 from memcurve_analysis.controls import NO_COST
-from memcurve_analysis.figures import Figure, StageView, absent, authors, models, ram, retrieval, storage, timing
+from memcurve_analysis.figures import Figure, StageView, absent, models, ram, retrieval, storage, timing
 from memcurve_analysis.figures.retrieval import NO_FILTER, STRUCTURE_OFF, chance_figures, context_figures, filter_remark
 from memcurve_analysis.floor import at_the_floor
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.gates import GATE_METRICS
 from memcurve_analysis.intervals import clusters_of, share_interval
-from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.measurements import ALL, Measurement, join_pairs
+from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.reading.tasks import hits_as_they_came
 from memcurve_analysis.samples import (
@@ -40,50 +26,33 @@ from memcurve_analysis.samples import (
     DeeperAsking,
     MissSample,
     QuerySample,
-    Sample,
     WindowsSample,
 )
-from memcurve_analysis.scoring import Rows, Scoring
+from memcurve_analysis.scoring import Scoring
 
 _BAND_ENDS_IN_K = (1, 2, 5)
+_right = partial(Metric, family="structure", unit="share", higher_is_better=True)
+
 METRICS = (
-    *COST_METRICS,
-    *RETRIEVAL_METRICS,
-    Metric(
-        "filter_sent_share",
-        "structure",
-        "share",
-        "Questions with a filter that were sent with it.",
-        higher_is_better=True,
-    ),
-    Metric(
-        "count_accuracy",
-        "structure",
-        "share",
-        "Counts that equal the number that was asked for.",
-        higher_is_better=True,
-    ),
-    Metric(
-        "event_count_accuracy",
-        "structure",
-        "share",
-        "Counts that equal the events that state the gold.",
-        higher_is_better=True,
-    ),
+    *catalogue.COST_METRICS,
+    *catalogue.RETRIEVAL_METRICS,
+    _right("filter_sent_share", meaning="Questions with a filter that were sent with it."),
+    _right("count_accuracy", meaning="Counts that equal the number that was asked for."),
+    _right("event_count_accuracy", meaning="Counts that equal the events that state the gold."),
     Metric("filter_short_share", "structure", "share", "Queries under a 1% filter that got fewer than k hits."),
     Metric("filter_leak_share", "structure", "share", "Queries under a 1% filter that got a hit outside it."),
     Metric("miss_first_share", "forensics", "share", "Misses, by the kind of the first hit that was not gold."),
     Metric("miss_rank_share", "forensics", "share", "Misses, by the rank of the gold when asked for more hits."),
     Metric("miss_rank_p50", "forensics", "rank", "The median of that rank."),
-    *RANKING_METRICS,
-    *CONTEXT_METRICS,
-    *MODEL_METRICS,
-    *ANSWER_METRICS,
-    FLOOR_K,
-    FLOOR_TOKENS,
-    TOKEN_SAVING,
-    *LEDGER_METRICS,
-    GROWTH_METRIC,
+    *catalogue.RANKING_METRICS,
+    *catalogue.CONTEXT_METRICS,
+    *catalogue.MODEL_METRICS,
+    *catalogue.ANSWER_METRICS,
+    catalogue.FLOOR_K,
+    catalogue.FLOOR_TOKENS,
+    catalogue.TOKEN_SAVING,
+    *catalogue.LEDGER_METRICS,
+    catalogue.GROWTH_METRIC,
     *GATE_METRICS,
 )
 
@@ -121,11 +90,8 @@ def _counts(questions: Sequence[tuple[QuerySample, CountSample | None, Hashable]
         if not applying:
             continue
         if (use := applying[0][0].count_use) != "sent":
-            yield (
-                absent(metric, STRUCTURE_OFF)
-                if use == "off"
-                else absent(metric, "no `count` capability", "unsupported")
-            )
+            off = use == "off"
+            yield absent(metric, STRUCTURE_OFF) if off else absent(metric, "no `count` capability", "unsupported")
             continue
         answered = [count if count and count.outcome == "ok" else None for _, count, _ in applying]
         scores = [
@@ -206,13 +172,9 @@ def _ranks(asked: Sequence[DeeperAsking], k: int, misses: int) -> Iterator[Figur
 
 def _no_cost(view: StageView) -> Iterator[Figure]:
     """A control has evidence and no cost."""
-    for metric in COST_METRICS:
-        if metric.family not in OCCASIONAL_FAMILIES:
-            yield from (absent(name, NO_COST) for name in names_of(metric, view.subject.k))
-
-
-def _across(manifest: Manifest, rows: Rows, queries: Iterable[tuple[int, Sample]]) -> Iterator[Measurement]:
-    yield from at_the_floor(manifest, rows, queries)
+    for metric in catalogue.COST_METRICS:
+        if metric.family not in catalogue.OCCASIONAL_FAMILIES:
+            yield from (absent(name, NO_COST) for name in catalogue.names_of(metric, view.subject.k))
 
 
 SCORING = Scoring(
@@ -222,14 +184,14 @@ SCORING = Scoring(
         ram.figures,
         timing.figures,
         retrieval.figures,
-        authors.figures,
+        retrieval.authors_figures,
         structure_figures,
         miss_figures,
         context_figures,
         models.figures,
         chance_figures,
     ),
-    control_figures=(_no_cost, retrieval.figures, authors.figures, context_figures),
-    across=_across,
+    control_figures=(_no_cost, retrieval.figures, retrieval.authors_figures, context_figures),
+    across=at_the_floor,
     tasks=lambda _, samples, stage: hits_as_they_came(samples, stage),
 )

@@ -3,13 +3,17 @@
 import time
 from collections.abc import Hashable
 
-from memcurve_analysis.samples import IngestSample
 from memcurve_suites.api import Cell
 from memcurve_suites.common.asking import Aside, Asker, Dates
 from memcurve_suites.common.losses import Losses
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
-from memcurve_suites.common.storing import confirm_fresh, consolidate, record_sizes, settle, store, warm_embeddings
+from memcurve_suites.common.storing import (
+    confirm_fresh,
+    record_sizes,
+    timed_ingest,
+    warm_embeddings,
+)
 from memcurve_suites.scaling.probes import Misses, ask_in_windows
 
 
@@ -22,7 +26,6 @@ class Scaling:
         self._asked = set[Hashable]()
         self._k = k
         self._options = options
-        self._agents = [script.id_mapping.agent(history, cell.agent_salt) for history in range(script.agents)]
 
     def run(self) -> None:
         cell = self._cell
@@ -32,7 +35,7 @@ class Scaling:
         for stage in self._script.stages:
             if cell.uses_embeddings():
                 warm_embeddings(cell, self._script, stage)
-            self._ingest(stage)
+            timed_ingest(cell, self._script, stage, self._options)
             with cell.phase("idle", stage.size, steps=0):
                 time.sleep(max(self._options.idle_s, cell.info.idle_s))
                 record_sizes(cell, stage.size, "idle")
@@ -49,40 +52,6 @@ class Scaling:
             cell.record(losses.check())
             cell.record(dates.sample())
             cell.finish_stage(stage.size)
-
-    def _ingest(self, stage: Stage) -> None:
-        cell, limit_s = self._cell, self._options.settle_timeout_s
-        batched = max(stage.new_events - self._options.single_writes, 0)
-        agents = [self._agents[span.history] for span in stage.spans]
-
-        with cell.phase("ingest", stage.size, batched) as advance:
-            start = time.perf_counter()
-            size = min(self._options.batch, cell.info.max_batch)
-            for history, events in self._script.batches(stage, 0, batched, size):
-                store(cell, stage.size, "batch", self._agents[history], events)
-                advance(len(events))
-            # Settled here too, or a backlog would drain unseen behind the single writes and slow them.
-            after_batches = settle(cell, agents, limit_s)
-            batched_s = time.perf_counter() - start
-
-        with cell.phase("write", stage.size, stage.new_events - batched) as advance:
-            for history, events in self._script.batches(stage, batched, stage.new_events, 1):
-                store(cell, stage.size, "single", self._agents[history], events)
-                advance(1)
-            consolidate_s = consolidate(cell, agents)
-            after_singles = settle(cell, agents, limit_s)
-
-        waits = [wait for wait in (after_batches, after_singles) if wait]
-        cell.record(
-            IngestSample(
-                stage=stage.size,
-                batched_events=batched,
-                batched_s=batched_s,
-                settle_s=max((wait.seconds for wait in waits), default=None),
-                settle_poll_s=max((wait.poll_s for wait in waits), default=0),
-                consolidate_s=consolidate_s,
-            )
-        )
 
     def _ask(self, asker: Asker, stage: Stage, dates: Dates, losses: Losses) -> Misses:
         misses = Misses(self._script, stage.size)

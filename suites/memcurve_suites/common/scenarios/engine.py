@@ -10,7 +10,7 @@ from typing import Any
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_contract.client import CallError
-from memcurve_contract.wire import Event, RetrieveRequest
+from memcurve_contract.wire import Event
 from memcurve_suites.api import CellFailedError, Lab, Outline, PlanFault, Preparation, Prepared, SuitePlan
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.reading.reader import Reader
@@ -19,7 +19,7 @@ from memcurve_suites.common.scenarios.performance import HANDLERS, Handler, Perf
 from memcurve_suites.common.scenarios.play import Holdings, Play
 from memcurve_suites.common.scenarios.script import BACKGROUND, ScenarioScript, prepare_scenarios
 from memcurve_suites.common.script import Script
-from memcurve_suites.common.storing import consolidate, record_sizes, require_stored, settle, store
+from memcurve_suites.common.storing import confirm_finds, consolidate, record_sizes, require_stored, settle, store
 from memcurve_workloads.scenarios.loading import load_scenarios
 from memcurve_workloads.scenarios.model import MAIN, Scenario
 from memcurve_workloads.scenarios.steps import Ask, Step
@@ -81,13 +81,7 @@ class Engine:
         """A broken set-up must not read as a score of 0. A leak between agents is left for the scenarios to find."""
         cell, limit_s = lab.cell, self.options.settle_timeout_s
         agent = self.script.id_mapping.scratch_agent(cell.agent_salt)
-        cell.client.store(agent, [_FIRST_EVENT])
-        settle(cell, [agent], limit_s)
-        request = RetrieveRequest(agent=agent, query=_FIRST_EVENT.text, k=1, time=_FIRST_EVENT.time)
-        if not cell.client.retrieve(request).reply.hits and not cell.info.keeps_nothing:
-            raise CellFailedError(
-                "it did not find a stored event by its own text (a system that indexes later must declare `settle`)"
-            )
+        confirm_finds(cell, agent, _FIRST_EVENT, limit_s)
         cell.client.clear(agent)
         settle(cell, [agent], limit_s)
 

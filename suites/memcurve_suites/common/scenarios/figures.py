@@ -7,21 +7,20 @@ from statistics import median
 
 from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.manifest import FAILURES, SCORECARD, CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, join_pairs
+from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.reading.samples import UNREAD_NOTES
 from memcurve_analysis.samples import MemorySample, Sample, SizeSample, StageSample
 from memcurve_analysis.scoring import Figures, Scoring
 from memcurve_analysis.tokens import count_tokens
 from memcurve_suites.common.scenarios.judging import judge, judge_reply
-from memcurve_suites.common.scenarios.results import SEVERITY_WEIGHTS, Basis, Played, played, rate
+from memcurve_suites.common.scenarios.results import SEVERITY_WEIGHTS, Basis, Played, played, rate_figure
 from memcurve_suites.common.scenarios.samples import (
     KEPT_NOTES,
     SCENARIO_RULES,
     SCENARIO_SAMPLES,
     OfScenario,
     TranscriptSample,
-    Verdict,
 )
 from memcurve_suites.common.scenarios.scorecard import failure_report, scorecard
 
@@ -96,13 +95,6 @@ def _against_the_evidence(play: Played, scoring: int) -> Iterator[str]:
 def plays_of(view: StageView) -> list[Played]:
     """None of a stage that was cut short: a part of them would be another set of scenarios."""
     return played(view.of(OfScenario)) if view.end.outcome == "ok" else []
-
-
-def rate_figure(metric: str, verdicts: Sequence[tuple[Verdict, float]], slice: str = ALL) -> Figure:
-    found = rate(verdicts)
-    return Figure(
-        metric, found.value, n=found.n, slice=slice, outcome=found.outcome, note=found.note, facts=found.facts
-    )
 
 
 def category_slice(transcript: TranscriptSample) -> str:

@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from memcurve_analysis.facts import ERRORS, LEFT_OUT, NO_FACTS, UNSUPPORTED, Facts, flagged
+from memcurve_analysis.facts import ERRORS, LEFT_OUT, UNSUPPORTED, flagged
+from memcurve_analysis.figures import Figure
+from memcurve_analysis.measurements import ALL
 from memcurve_suites.common.scenarios.samples import (
     CheckSample,
     OfScenario,
@@ -72,20 +74,10 @@ def worst(checks: Iterable[CheckSample]) -> Verdict | None:
     return min((check.verdict for check in telling), key=_WORST_FIRST.index, default=None)
 
 
-@dataclass(frozen=True, slots=True)
-class Rate:
-    """The weighted share that passed."""
+def rate_figure(metric: str, verdicts: Sequence[tuple[Verdict, float]], slice: str = ALL) -> Figure:
+    """The weighted share that passed.
 
-    value: float | None
-    n: int
-    outcome: Literal["ok", "error", "unsupported", "not_measurable"]
-    note: str
-    facts: Facts = NO_FACTS
-
-
-def rate(verdicts: Sequence[tuple[Verdict, float]]) -> Rate:
-    """What the system lacks or botches counts against it, so that declaring less gains nothing.
-
+    What the system lacks or botches counts against it, so that declaring less gains nothing.
     What the lab cannot see is left out. If nothing passed or failed, there is no value.
     """
     counts = Counter(verdict for verdict, _ in verdicts)
@@ -97,11 +89,10 @@ def rate(verdicts: Sequence[tuple[Verdict, float]]) -> Rate:
     }
     note = "; ".join(f"{counts[verdict]} {remark}" for verdict, remark in remarks.items() if counts[verdict])
     facts = flagged(*(flag for verdict, flag in _FLAGS.items() if counts[verdict]))
+    gap = Figure(metric, None, n=0, slice=slice, note=note or "there is no such check", facts=facts)
     if counts["passed"] or counts["failed"]:
         passed = sum(weight for verdict, weight in counted if verdict == "passed")
-        return Rate(passed / sum(weight for _, weight in counted), len(counted), "ok", note, facts)
+        return replace(gap, value=passed / sum(weight for _, weight in counted), n=len(counted), note=note)
     if counts["error"]:
-        return Rate(None, 0, "error", note, facts)
-    return Rate(
-        None, 0, "unsupported" if counts["unsupported"] else "not_measurable", note or "there is no such check", facts
-    )
+        return replace(gap, outcome="error")
+    return replace(gap, outcome="unsupported" if counts["unsupported"] else "not_measurable")

@@ -11,9 +11,6 @@ from memcurve_analysis.samples import Sample
 from memcurve_suites.common.scenarios.results import Played, played
 from memcurve_suites.common.scenarios.samples import CheckSample
 
-KIND = "scenarios"
-"""Of the workload."""
-
 _SHOWN_RECORDS = 3
 _SHOWN_CHARACTERS = 300
 _DEMANDS = {

@@ -66,8 +66,6 @@ class Layout:
 
 
 _WORDS = {"way=call": "by a call to forget", "way=words": "when asked in words"}
-_ORDER = LEVELS
-"""Values of slices that are not to be sorted by name."""
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -216,7 +214,8 @@ def _scores(results: Results) -> Iterator[tuple[str, str]]:
 
 
 def _place(slice: str) -> int:
-    return next((_ORDER.index(value) for value in split_pairs(slice).values() if value in _ORDER), len(_ORDER))
+    """The levels of deletion are not sorted by name."""
+    return next((LEVELS.index(value) for value in split_pairs(slice).values() if value in LEVELS), len(LEVELS))
 
 
 def _table(results: Results, layout: Layout, title: str, columns: list[Column]) -> Scores:
@@ -231,7 +230,7 @@ def _table(results: Results, layout: Layout, title: str, columns: list[Column]) 
 
 def failure_tables(results: Results) -> Iterator[Table]:
     """One for each basis, with a row for the first check that failed in a scenario."""
-    series = {cell.number: results.series_of(cell) for cell in results.manifest.cells}
+    series = results.series_by_cell
     about = {
         _scenario(cell, one): one for cell, one in results.samples("transcript") if isinstance(one, TranscriptSample)
     }

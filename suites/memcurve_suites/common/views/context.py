@@ -32,17 +32,11 @@ def context_table(results: Results) -> Table:
     for series, stage in results.last_stages():
         for k in cutoffs(results.k) if results.rows("context_tokens_p50", series, stage) else ():
             cut = stage if k == results.k else stage.along(_CUTOFF, k)
-            table.add(
-                series,
-                TableCell(stage.label),
-                TableCell(str(k), value=k),
-                *(table.figure(results.readings(f"context_tokens_p{p}", series, cut)) for p in PERCENTILES),
-                table.figure(results.readings(f"recall@{k}", series, stage), n=True),
-                *(
-                    table.figure(results.readings(one, series, stage), n=True) if k == results.k else NOTHING
-                    for one in read
-                ),
-            )
+            cells = [table.figure(results.readings(f"context_tokens_p{p}", series, cut)) for p in PERCENTILES]
+            cells.append(table.figure(results.readings(f"recall@{k}", series, stage), n=True))
+            for metric in read:
+                cells.append(NOTHING if cut != stage else table.figure(results.readings(metric, series, stage), n=True))
+            table.add(series, TableCell(stage.label), TableCell(str(k), value=k), *cells)
     return table
 
 
