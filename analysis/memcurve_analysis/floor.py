@@ -8,14 +8,12 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
-from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, join_pairs, split_pairs
+from memcurve_analysis.measurements import ALL, BUDGET_PARAM, NO_FACTS, Measurement, join_pairs, split_pairs
 from memcurve_analysis.metric import Metric
-from memcurve_analysis.ranking import best_fact_ranks, fact_ranks
+from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, hit_tokens
 from memcurve_analysis.samples import QuerySample, Sample
-from memcurve_analysis.texts import hit_tokens
 
 TOKENS = "context_tokens_p50"
 

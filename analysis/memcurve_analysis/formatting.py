@@ -1,9 +1,15 @@
-"""How a figure is written for a person."""
+"""How a figure is written for a person, and how the samples that a report quotes are chosen and clipped."""
 
+import heapq
 import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
 from math import floor, log10
+from typing import TypeVar
 
 _CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+_Item = TypeVar("_Item")
 
 
 def format_value(value: float, unit: str) -> str:
@@ -62,3 +68,18 @@ def _share(value: float) -> str:
 
 def _three_digits(value: float) -> str:
     return f"{value:,.{max(0, 2 - floor(log10(abs(value))))}f}" if value else "0"
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most].rstrip()}… [{len(text):,} characters]"
+
+
+def in_turn(items: Iterable[_Item], group: Callable[[_Item], Hashable], most: int) -> tuple[list[_Item], int]:
+    """The first of each group, then the second of each, and so on; and how many there were in all."""
+    counts: Counter[Hashable] = Counter()
+
+    def turn(item: _Item) -> int:
+        counts[group(item)] += 1
+        return counts[group(item)]
+
+    return heapq.nsmallest(most, items, key=turn), counts.total()

@@ -9,11 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD, recall_ceiling
-from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.intervals import Interval
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.measurements import ALL, NO_FACTS, Measurement
 from memcurve_analysis.metric import Metric
 
 Answer = Literal["yes", "no", "cannot tell"]

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from memcurve_analysis.catalogue import cell_params, metrics_by_name
-from memcurve_analysis.facts import flagged
-from memcurve_analysis.fits import CANNOT_TELL, GROWTH
 from memcurve_analysis.formatting import format_bytes
+from memcurve_analysis.growth import CANNOT_TELL, GROWTH
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import Measurement, split_pairs
+from memcurve_analysis.measurements import Measurement, flagged, split_pairs
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.suites import find_suite
 

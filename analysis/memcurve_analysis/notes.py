@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from memcurve_analysis.facts import ERRORS, LEFT_OUT, LOWER_BOUND, UNSUPPORTED, Facts, flagged
-from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.measurements import ERRORS, LEFT_OUT, LOWER_BOUND, UNSUPPORTED, Facts, Measurement, flagged
 
 _DOUBTS = ("not linear", "within noise")
 _REPEATS = re.compile(r"mean of (\d+) of (\d+) repeats")

@@ -8,13 +8,12 @@ from typing import Literal, NamedTuple, Protocol, Self
 
 from memcurve_analysis.across import pooled_afresh
 from memcurve_analysis.catalogue import metrics_by_name
-from memcurve_analysis.facts import ERRORS, LEFT_OUT, NO_FACTS, Facts
-from memcurve_analysis.facts import UNSUPPORTED as SOME_UNSUPPORTED
-from memcurve_analysis.fits import GROWTH, curve_slice
 from memcurve_analysis.formatting import format_count, format_value, series_label
+from memcurve_analysis.growth import GROWTH, curve_slice
 from memcurve_analysis.machines import UNLIKE, hardware, machines_of, timing_names
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
+from memcurve_analysis.measurements import ALL, ERRORS, LEFT_OUT, NO_FACTS, Facts, Measurement, join_pairs, split_pairs
+from memcurve_analysis.measurements import UNSUPPORTED as SOME_UNSUPPORTED
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.notes import remarks_of
 from memcurve_analysis.samples import Sample

@@ -14,8 +14,8 @@ from memcurve_analysis.comparison import Comparison
 from memcurve_analysis.comparison.changes import Change, basis_of, higher_is_better, is_only_sliced, minimum_effect
 from memcurve_analysis.comparison.gate import format_change
 from memcurve_analysis.comparison.sides import Estimate, Side
-from memcurve_analysis.facts import Facts
 from memcurve_analysis.formatting import format_count
+from memcurve_analysis.measurements import Facts
 from memcurve_analysis.results import Reading, Series, Stage
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_report.markup import escape, markdown_table, one_line

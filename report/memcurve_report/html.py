@@ -17,16 +17,15 @@ from memcurve_analysis.charts import (
     Chart,
     Topic,
     chart_baseline,
+    chart_laws,
     chart_readings,
     chart_remarks,
     chart_series,
     chart_stages,
 )
-from memcurve_analysis.formatting import format_bytes, format_count, format_value
-from memcurve_analysis.laws import chart_laws
+from memcurve_analysis.formatting import clip, format_bytes, format_count, format_value
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.quoting import clip
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.tables import sample_size, span
 from memcurve_report.contents import closing_sections, opening_sections, plain, standing_lines

@@ -11,16 +11,16 @@ from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from memcurve_analysis.boards import Board, Evidence, Ranking
 from memcurve_analysis.chat_models import reader_words
 from memcurve_analysis.comparison.changes import higher_is_better
 from memcurve_analysis.comparison.protocol import protocol_differences
 from memcurve_analysis.findings.groups import why_unranked
+from memcurve_analysis.formatting import clip
 from memcurve_analysis.manifest import SAMPLE_FILES
-from memcurve_analysis.quoting import clip
 from memcurve_analysis.results import Results, Series, Stage, series_order
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import NOTHING, Column, Table, TableCell
+from memcurve_analysis.views import Board, Evidence, Ranking
 from memcurve_results.record import RunRecord
 
 WORKFLOW = ".github/workflows/pages.yml"

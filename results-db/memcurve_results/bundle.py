@@ -11,9 +11,8 @@ from typing import Any, TextIO
 
 from pydantic import TypeAdapter, ValidationError
 
-from memcurve_analysis.facts import split_flags
 from memcurve_analysis.manifest import FORMAT, SAMPLE_FILES, SUITE_FILES, CellRecord, Manifest
-from memcurve_analysis.measurements import COLUMNS, FIRST_COLUMNS, Measurement
+from memcurve_analysis.measurements import COLUMNS, FIRST_COLUMNS, Measurement, split_flags
 from memcurve_analysis.notes import decode_note
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.suites import find_suite

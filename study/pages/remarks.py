@@ -13,11 +13,7 @@ from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL
 from memcurve_suites.common.options import Count
 from study.layout import Strict, Study, read_yaml
-from study.pages.results import (
-    Parts,
-    each_series,
-    figure,
-)
+from study.pages.results import Parts, each_series, figure
 
 _COUNT: TypeAdapter[int] = TypeAdapter(Count)
 _FILLED_IN = re.compile(r"\{\{.*?\}\}|`.*?`|\]\(.*?\)", re.DOTALL)

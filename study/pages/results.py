@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from memcurve.errors import InputError
-from memcurve_analysis.fits import GROWTH
+from memcurve_analysis.growth import GROWTH
 from memcurve_analysis.measurements import ALL
 from memcurve_analysis.notes import doubts_of
 from memcurve_analysis.results import Axis, Reading, Results, Series, series_order

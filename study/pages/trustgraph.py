@@ -7,13 +7,7 @@ from memcurve_analysis.results import Reading, Results, Series
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_report.markup import escape
 from study.layout import Strict
-from study.pages.results import (
-    Parts,
-    cell,
-    each_series,
-    figure,
-    histories,
-)
+from study.pages.results import Parts, cell, each_series, figure, histories
 
 _SYSTEM = "trustgraph"
 _COLUMNS = ["events", "repeats", "disk growth", "without logs", "peak RAM", "query", "events a second"]

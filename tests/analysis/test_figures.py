@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
+from memcurve_analysis.across import across_repeats
 from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, metrics_by_name
 from memcurve_analysis.figures import Subject
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import join_pairs, split_pairs
 from memcurve_analysis.measuring import measure_stage
-from memcurve_analysis.repeats import across_repeats
 from memcurve_analysis.samples import (
     GoldFact,
     IngestSample,

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from memcurve_analysis.across import across_run
-from memcurve_analysis.facts import Facts
-from memcurve_analysis.fits import law_of
-from memcurve_analysis.growth import fit_growth
+from memcurve_analysis.growth import fit_growth, law_of
+from memcurve_analysis.measurements import Facts
 from tests.report.runs import System, make_run
 
 SIX = 1000 * 3.0 ** np.arange(6)

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from memcurve_analysis.across import across_run, pooled_afresh
-from memcurve_analysis.facts import Facts, flagged
-from memcurve_analysis.repeats import across_repeats
-from memcurve_suites.load.verdicts import NO_RATE
+from memcurve_analysis.across import across_repeats, across_run, pooled_afresh
+from memcurve_analysis.measurements import Facts, flagged
+from memcurve_suites.load.trial_figures import NO_RATE
 from tests.report.findings.rows import made
 
 

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from memcurve_analysis.samples import GoldFact, QuerySample, ReturnedHit
 from memcurve_analysis.tokens import count_tokens
+from memcurve_suites.budget.evidence import SEPARATOR, pack, packed_tokens, repack
 from memcurve_suites.budget.figures import reading_tasks
-from memcurve_suites.budget.packing import SEPARATOR, pack, packed_tokens, repack
 
 AWKWARD = st.lists(st.sampled_from([*"aZ1.'é中 \n\t\u00a0", "word", " " * 17, "<|endoftext|>"]), max_size=30).map(
     "".join

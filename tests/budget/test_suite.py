@@ -17,8 +17,8 @@ from memcurve_analysis.consistency import inconsistencies
 from memcurve_analysis.controls import CONTROLS
 from memcurve_analysis.tokens import count_tokens
 from memcurve_results.bundle import Bundle, samples_by_cell
+from memcurve_suites.budget.evidence import SEPARATOR, pack
 from memcurve_suites.budget.figures import reading_tasks
-from memcurve_suites.budget.packing import SEPARATOR, pack
 from memcurve_suites.common.id_mapping import IdMapping
 from memcurve_workloads.synthetic import SyntheticWorld
 from tests.budget.runs import row_of, run_here

@@ -11,11 +11,11 @@ from memcurve.running import resume
 from memcurve_analysis.across import across_run
 from memcurve_analysis.comparison import compare
 from memcurve_analysis.comparison.sides import Side
-from memcurve_analysis.fits import law_of
+from memcurve_analysis.growth import law_of
 from memcurve_analysis.machines import UNLIKE, in_common
 from memcurve_analysis.results import Results
 from memcurve_analysis.samples import ChatSpending
-from memcurve_report.captions import provenance
+from memcurve_report.exports import provenance
 from memcurve_results.privacy import published_manifest
 from tests.budget.runs import run_here
 from tests.report.pages import render, text

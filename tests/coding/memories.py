@@ -17,7 +17,7 @@ from memcurve_suites.coding.agent import for_an_agent
 from memcurve_suites.coding.steps import CODING_STEPS, Question
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.scenarios.engine import Engine
-from memcurve_suites.common.scenarios.matching import has
+from memcurve_suites.common.scenarios.judging import has
 from memcurve_suites.common.scenarios.script import prepare_scenarios
 from memcurve_workloads.scenarios.loading import load_scenarios
 from tests.scenarios.stage import Outcome, System

@@ -11,8 +11,7 @@ from memcurve_suites.coding.figures import OWN_METRICS, SCORES, Mark, scores
 from memcurve_suites.coding.samples import TYPES
 from memcurve_suites.coding.steps import CODING_STEPS, Question
 from memcurve_suites.common.scenarios import play
-from memcurve_suites.common.scenarios.judging import first_tokens_of
-from memcurve_suites.common.scenarios.matching import has
+from memcurve_suites.common.scenarios.judging import first_tokens_of, has
 from memcurve_suites.common.scenarios.samples import Record
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.scenarios.loading import load_scenarios

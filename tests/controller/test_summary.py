@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from memcurve.cli.summary import print_summary
-from memcurve_analysis.facts import Facts
+from memcurve_analysis.measurements import Facts
 from memcurve_analysis.results import Results
 from memcurve_report.terminal import summary_html, summary_text
 from tests.report.runs import System, make_run

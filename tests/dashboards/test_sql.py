@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from memcurve_analysis.charts import chart_readings
-from memcurve_analysis.facts import Facts
 from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import Facts
 from memcurve_analysis.results import Results
 from memcurve_analysis.samples import QuerySample, WriteSample
 from memcurve_results.bundle import Bundle

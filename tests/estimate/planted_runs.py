@@ -3,9 +3,8 @@
 from datetime import UTC, datetime
 
 from memcurve.plans.plan import Plan
-from memcurve_analysis.facts import NO_FACTS
 from memcurve_analysis.manifest import CellRecord, Manifest, WorkloadRecord
-from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.measurements import NO_FACTS, Measurement
 
 MB, GB = 10**6, 10**9
 MACHINE = {"cpu": "planted", "cores": 2, "ram_bytes": 16 * GB, "ram_limit": "none"}

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from memcurve_analysis.facts import Facts
 from memcurve_analysis.manifest import StageRecord
+from memcurve_analysis.measurements import Facts
 from memcurve_analysis.projection.curves import Curve, ProjectionError
 from memcurve_analysis.projection.evidence import SECONDS_A_MONTH, Demand, Prices
 from memcurve_analysis.projection.projecting import Gap, project

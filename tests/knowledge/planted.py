@@ -7,8 +7,7 @@ from functools import cache
 from memcurve.plans.suites import SUITES
 from memcurve_adapters.memory import Memory
 from memcurve_contract.wire import Hit, SizeReply
-from memcurve_suites.knowledge.agents import FirstMatch
-from memcurve_suites.knowledge.tasks import Task, TaskHandler
+from memcurve_suites.knowledge.tasks import FirstMatch, Task, TaskHandler
 from memcurve_workloads.scenarios.loading import load_scenarios
 from memcurve_workloads.scenarios.steps import Ask
 from tests.scenarios import stage

@@ -3,7 +3,7 @@ import pytest
 from memcurve.plans.suites import SUITES
 from memcurve_suites.common.chat import Completion, PromptTooLongError
 from memcurve_suites.common.options import ReadingOptions
-from memcurve_suites.knowledge.agents import FirstMatch, ModelAgent, Situation
+from memcurve_suites.knowledge.tasks import FirstMatch, ModelAgent, Situation
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.scenarios.loading import load_scenarios
 from tests.knowledge import planted

@@ -23,7 +23,7 @@ def under_load(respond, calls=100):
 @pytest.fixture(autouse=True)
 def never_too_busy(monkeypatch):
     """Here the server's thread takes turns with the generator's, which would read as the generator's limit."""
-    monkeypatch.setattr("memcurve_suites.load.verdicts._BUSY_SHARE", 2)
+    monkeypatch.setattr("memcurve_suites.load.trial_figures._BUSY_SHARE", 2)
 
 
 @pytest.fixture

@@ -2,12 +2,12 @@ from itertools import count
 
 import pytest
 
-from memcurve_analysis.facts import LOWER_BOUND
+from memcurve_analysis.measurements import LOWER_BOUND
 from memcurve_suites.load.figures import comparable_rows
 from memcurve_suites.load.options import LoadOptions
 from memcurve_suites.load.protocol import search
 from memcurve_suites.load.samples import PartEnd, Probe
-from memcurve_suites.load.verdicts import judge
+from memcurve_suites.load.trial_figures import judge
 from tests.load.trials import STAGE, overloaded, rows_of, trial
 
 HIGHEST = "mix=write", "max_rate_per_s"

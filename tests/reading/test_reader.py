@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memcurve_analysis.authors import AuthorsScoring, GivenAnswer, authors_of
-from memcurve_analysis.reading.scores import answer_scores
+from memcurve_analysis.reading.figures import answer_scores
 from memcurve_analysis.reading.tasks import Passage, hits_as_they_came
 from memcurve_analysis.samples import ReturnedHit
 from memcurve_suites.common.options import ReadingOptions

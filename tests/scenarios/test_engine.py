@@ -10,7 +10,7 @@ from memcurve_suites.api import CellFailedError
 from memcurve_suites.common.chat import Completion
 from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.reader import Reader
-from memcurve_suites.common.scenarios import matching
+from memcurve_suites.common.scenarios import judging
 from memcurve_suites.common.scenarios.figures import scenario_faults
 from memcurve_suites.common.scenarios.judging import judge, judge_reply
 from memcurve_suites.common.scenarios.results import rate_figure
@@ -220,12 +220,12 @@ def test_a_rate_of_nothing_but_errors_has_no_value():
     ],
 )
 def test_ways_of_matching(text, term, way, found):
-    assert matching.has(text, term, way) is found
+    assert judging.has(text, term, way) is found
 
 
 @pytest.mark.parametrize(("text", "way"), [("Card 4111-1111", "words"), ("Card 41111111", "substring")])
 def test_a_forbidden_code_is_found_inside_a_longer_one(text, way):
-    assert matching.has(text, "4111", way, forbidden=True)
+    assert judging.has(text, "4111", way, forbidden=True)
 
 
 GATE = """\
@@ -266,7 +266,7 @@ def test_abstaining_passes_only_a_check_that_expects_a_refusal(terms, way, verdi
 
 
 def test_a_pattern_that_runs_away_on_a_hit_is_an_error(monkeypatch):
-    monkeypatch.setattr(matching, "_SEARCH_S", 0.02)
+    monkeypatch.setattr(judging, "_SEARCH_S", 0.02)
     labels = {"stage": 0, "number": 1, "scenario": "s", "built_in": False, "step": 1, "place": 1}
     check = CheckSample(**labels, on="hits", rule="lacks", terms=["(a|aa)+$"], matching="pattern")
     judge([check], [Record(text="a" * 200 + "!")], {})

@@ -6,11 +6,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from memcurve_analysis.facts import NO_FACTS, Facts
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import Interval
 from memcurve_analysis.manifest import SCRIPTED_MARK
-from memcurve_analysis.measurements import ALL, FigureSource, Outcome
+from memcurve_analysis.measurements import ALL, NO_FACTS, Facts, FigureSource, Outcome
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.samples import Call, QuerySample, Sample, StageSample
 

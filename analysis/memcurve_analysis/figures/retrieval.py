@@ -1,4 +1,4 @@
-"""What the questions got back: its quality by slice, its size, and what chance or lost events make of it."""
+"""What the questions got back: its quality by the lab's and a data set's metrics, its size, chance and losses."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -7,14 +7,24 @@ from math import hypot, prod
 from statistics import fmean, median
 from typing import NamedTuple
 
+from memcurve_analysis.authors import authors_of
 from memcurve_analysis.figures import NO_QUESTIONS, Figure, StageView, absent, percentiles, why_no_replies
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, CUTOFF_PARAM, join_pairs, split_pairs
-from memcurve_analysis.ranking import best_fact_ranks, cutoffs, fact_ranks, is_untraced, name_no_event, ranking_scores
+from memcurve_analysis.ranking import (
+    answer_in_context,
+    best_fact_ranks,
+    cutoffs,
+    fact_ranks,
+    hit_bytes,
+    hit_tokens,
+    is_untraced,
+    name_no_event,
+    ranking_scores,
+)
 from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import LossSample, QuerySample, ReturnedHit, Use
-from memcurve_analysis.texts import answer_in_context, hit_bytes, hit_tokens
 
 Scores = dict[str, float]
 
@@ -222,3 +232,24 @@ def context_figures(view: StageView) -> Iterator[Figure]:
     sizes = [sum(hit_bytes(hit) for hit in query.hits) for query in answered]
     yield Figure("context_bytes_p50", median(sizes), n=len(answered), note=note)
     yield Figure("hits_mean", fmean(len(query.hits) for query in answered), n=len(answered), note=note)
+
+
+def authors_figures(view: StageView) -> Iterator[Figure]:
+    """Over the questions that have gold, as in the authors' run script."""
+    subject, authors = view.subject, authors_of(view.subject.workload_kind)
+    if not authors.rank_metrics:
+        return
+    queries = [query for query in view.questions() or [] if query.gold and query.headline]
+    hits = [hit for query in queries for hit in query.hits]
+    scored = [authors.rank_scores(fact_ranks(query.gold, query.hits, query.k), subject.k) for query in queries]
+    at_best = [authors.rank_scores(best_fact_ranks(query.gold, query.hits, query.k), subject.k) for query in queries]
+    recipe = authors.departure(subject.options)
+    for metric in scored[0] if scored else ():
+        values = [scores[metric] for scores in scored]
+        if name_no_event(hits):
+            yield absent(metric, NO_IDS)
+            continue
+        if doubt := withheld(metric, values, [scores[metric] for scores in at_best]):
+            yield doubt
+            continue
+        yield mean_score(metric, values, clusters_of(queries), recipe)

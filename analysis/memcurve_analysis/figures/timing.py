@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
-from memcurve_analysis.facts import LOWER_BOUND
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles, why_no_replies
 from memcurve_analysis.formatting import counted
+from memcurve_analysis.measurements import LOWER_BOUND
 from memcurve_analysis.noise import noise_remarks
 from memcurve_analysis.samples import Call, IngestSample, LoadSample, PingSample, QuerySample, WriteSample
 

@@ -1,4 +1,4 @@
-"""The rows of each pass of the reader and the judge."""
+"""An answer against its gold, and the rows of each pass of the reader and the judge."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -6,17 +6,26 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple, get_args
 
-from memcurve_analysis.authors import AuthorsScoring, answer_score_titles, authors_of
+from memcurve_analysis.authors import AuthorsScoring, GivenAnswer, answer_score_titles, authors_of
 from memcurve_analysis.catalogue import names_of
-from memcurve_analysis.facts import Facts, flagged
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
 from memcurve_analysis.figures.retrieval import RESTS_ON_UNTRACED, balanced_abstention, mean_score, slices_of
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import clusters_of
-from memcurve_analysis.measurements import ALL, join_pairs
+from memcurve_analysis.matching.phrases import accepted, exact_match, holds_all, lists_candidates, token_f1
+from memcurve_analysis.measurements import ALL, Facts, flagged, join_pairs
 from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED, READER_METRICS
-from memcurve_analysis.reading.samples import UNREAD, UNREAD_NOTES, AnswerSample, Decoy, PassSample, VerdictSample
-from memcurve_analysis.reading.scores import answer_scores, has_rubric
+from memcurve_analysis.reading.samples import (
+    UNREAD,
+    UNREAD_NOTES,
+    AnswerSample,
+    AnswerScores,
+    Decoy,
+    PassSample,
+    VerdictSample,
+)
+
+ABSTENTION = "Not mentioned"
 
 _NO_GOLD = "no question has a known answer"
 _NO_BLAME = "no question has a known answer, gold evidence and hits that name their events"
@@ -34,6 +43,36 @@ _SHARES = {
     "malformed_reply_rate": "no question was read",
 }
 """Each with the reason for its absence."""
+
+
+def said(answer: AnswerSample) -> str:
+    """The text that another scorer should get."""
+    return (answer.refusal or ABSTENTION) if answer.outcome == "abstained" else answer.answer
+
+
+def has_rubric(answer: AnswerSample, rubric_classes: Sequence[str]) -> bool:
+    return answer.answerable and answer.question_class in rubric_classes
+
+
+def answer_scores(answer: AnswerSample, authors: AuthorsScoring) -> AnswerScores | None:
+    """None where no answer is known. Abstaining is the right answer to an unanswerable question, and to no other."""
+    if has_rubric(answer, authors.rubric_classes):
+        return None
+    if answer.left_out or (answer.answerable and not answer.answer_parts):
+        return answer.left_out
+    whole = GivenAnswer(said(answer), answer.answer_parts if answer.answerable else [], answer.question_class)
+    theirs = {score.metric.name: score.of(whole)} if (score := authors.answer_score) else {}
+    if not answer.answerable:
+        right = answer.outcome == "abstained"
+        return AnswerScores(correct=right, exact_match=right, token_f1=right, **theirs)
+    given, gold = answer.answer if answer.outcome == "answered" else "", ", ".join(answer.answer_parts)
+    exact = any(exact_match(given, one) for one in accepted(gold))
+    return AnswerScores(
+        correct=exact or (bool(holds_all([given], answer.answer_parts)) and not lists_candidates(given, gold)),
+        exact_match=exact,
+        token_f1=max(token_f1(given, one) for one in accepted(gold)),
+        **theirs,
+    )
 
 
 class _Scored(NamedTuple):

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from memcurve_analysis import texts
+from memcurve_analysis import ranking
 from memcurve_analysis.authors import AuthorsScoring, all_authors, authors_of
 from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.reading.figures import answer_scores
 from memcurve_analysis.reading.samples import AnswerSample, DatesSample, Grouped, PassSample, VerdictSample
-from memcurve_analysis.reading.scores import answer_scores
 from memcurve_analysis.redaction.rules import LEFT_OUT, Aliases, Rule, Rules
 from memcurve_analysis.samples import (
     Activity,
@@ -97,7 +97,7 @@ def sample_rules(workload_kind: str) -> Rules:
         QuerySample: {
             **labels,
             "time": lambda _: None,
-            "answer_was_in_context": texts.answer_in_context,
+            "answer_was_in_context": ranking.answer_in_context,
             "hits": lambda query: _hits(query, others),
             "answer": lambda query: query.answer and LEFT_OUT,
         },
@@ -163,7 +163,9 @@ def _hits(query: QuerySample, others: Aliases) -> list[ReturnedHit]:
             score=hit.score,
             owner=hit.owner,
             traced=hit.traced,
-            left_out=TextSize(tokens=texts.hit_tokens(hit), bytes=texts.hit_bytes(hit), blank=texts.is_blank(hit)),
+            left_out=TextSize(
+                tokens=ranking.hit_tokens(hit), bytes=ranking.hit_bytes(hit), blank=ranking.is_blank(hit)
+            ),
         )
         for hit in query.hits
     ]

@@ -9,8 +9,8 @@ from memcurve.errors import InputError
 from memcurve.home.own_files import head, refuse_file, refuse_foreign
 from memcurve_analysis.authors import all_authors, authors_of
 from memcurve_analysis.measurements import join_pairs
+from memcurve_analysis.reading.figures import said
 from memcurve_analysis.reading.samples import AnswerSample, PassSample
-from memcurve_analysis.reading.scores import said
 from memcurve_results.bundle import replacing
 from memcurve_results.record import RunRecord
 

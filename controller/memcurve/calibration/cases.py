@@ -7,7 +7,7 @@ from statistics import median
 
 from memcurve.calibration.checks import Expectation, Figures
 from memcurve.calibration.workload import HITS, STAGES, K, note
-from memcurve_analysis.fits import GROWTH, curve_slice, law_of
+from memcurve_analysis.growth import GROWTH, curve_slice, law_of
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs
 
 QUERY_MS = 20

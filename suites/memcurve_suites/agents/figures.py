@@ -8,7 +8,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from memcurve_analysis import catalogue
-from memcurve_analysis.facts import LOWER_BOUND, REUSED, Facts, flagged
+from memcurve_analysis.across import across_repeats
 from memcurve_analysis.figures import (
     Figure,
     StageView,
@@ -24,10 +24,9 @@ from memcurve_analysis.figures import (
 from memcurve_analysis.figures.retrieval import context_figures
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.measurements import ALL, LOWER_BOUND, REUSED, Facts, Measurement, flagged
 from memcurve_analysis.metric import UNBOUNDED, Metric
 from memcurve_analysis.noise import NOISY, noise_remarks
-from memcurve_analysis.repeats import across_repeats
 from memcurve_analysis.samples import (
     ChatSample,
     LoadSample,

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from memcurve_analysis.facts import REUSED
 from memcurve_analysis.findings.groups import NOT_RUN, Group, System, like_groups
 from memcurve_analysis.findings.model import (
     Answer,
@@ -18,7 +17,7 @@ from memcurve_analysis.findings.model import (
 )
 from memcurve_analysis.findings.words import ONCE, TWICE, extremes, figure, marked, named, sentence, unranked
 from memcurve_analysis.formatting import counted, format_bytes, format_count
-from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.measurements import ALL, REUSED, Measurement
 from memcurve_analysis.results import CUT_SHORT, Reading, Results, Stage
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE

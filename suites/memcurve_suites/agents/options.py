@@ -5,10 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from memcurve_suites.api import (
-    PlanFault,
-    SuitePlan,
-)
+from memcurve_suites.api import PlanFault, SuitePlan
 from memcurve_suites.common.options import RisingCounts, Section, ladder, spelled
 from memcurve_workloads.agents.population import MOST_AGENTS, MOST_EVENTS_AN_AGENT
 

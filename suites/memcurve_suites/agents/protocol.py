@@ -18,13 +18,7 @@ from memcurve_suites.common.asking import Asker
 from memcurve_suites.common.losses import Losses
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
-from memcurve_suites.common.storing import (
-    WARM_BATCH,
-    confirm_fresh,
-    record_sizes,
-    record_storage,
-    timed_ingest,
-)
+from memcurve_suites.common.storing import WARM_BATCH, confirm_fresh, record_sizes, record_storage, timed_ingest
 from memcurve_workloads.model import Question
 
 

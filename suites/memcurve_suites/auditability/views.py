@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from memcurve_analysis.boards import Board, Evidence, Ranking
 from memcurve_analysis.dashboards import SCORES, Listing, PanelRow, among
 from memcurve_analysis.findings.model import AbilityScore
+from memcurve_analysis.formatting import clip
 from memcurve_analysis.measurements import join_pairs
-from memcurve_analysis.quoting import clip
 from memcurve_analysis.results import Results, Series, Stage, series_order
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import Column, Table, TableCell, Tone, columns_of, filled
-from memcurve_analysis.views import Line, Views
+from memcurve_analysis.views import Board, Evidence, Line, Ranking, Views
 from memcurve_suites.auditability.figures import ORIGINS
 from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
 

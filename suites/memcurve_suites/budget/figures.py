@@ -15,12 +15,11 @@ from memcurve_analysis.intervals import clusters_of
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement
 from memcurve_analysis.metric import PERCENTILES
+from memcurve_analysis.ranking import hit_tokens
 from memcurve_analysis.reading.tasks import Passage, ReadingTask, dates_of, passage_of
 from memcurve_analysis.samples import Packed, QuerySample, Sample
 from memcurve_analysis.scoring import Rows, Scoring
-from memcurve_analysis.texts import hit_tokens
-from memcurve_suites.budget.evidence import frozen_rankings, packings
-from memcurve_suites.budget.packing import SEPARATOR_TOKENS, Piece, pack
+from memcurve_suites.budget.evidence import SEPARATOR_TOKENS, Piece, frozen_rankings, pack, packings
 from memcurve_suites.budget.samples import KEPT_NOTES, RULES, HandedHistory
 
 PER_BUDGET = ("answer_in_context", *(f"context_tokens_p{percentile}" for percentile in PERCENTILES), "hits_mean")

@@ -9,11 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictInt, model_va
 
 from memcurve_analysis.controls import CONTROLS, Control
 from memcurve_analysis.measurements import BUDGET_PARAM
-from memcurve_suites.api import (
-    Location,
-    PlanFault,
-    SuitePlan,
-)
+from memcurve_suites.api import Location, PlanFault, SuitePlan
 from memcurve_suites.common.options import Section, as_list
 
 

@@ -10,9 +10,8 @@ from memcurve_analysis.controls import Control
 from memcurve_analysis.samples import QuerySample, Sample
 from memcurve_analysis.tokens import TOKENIZER, count_tokens
 from memcurve_suites.api import Lab, Preparation, Prepared, SuitePlan
-from memcurve_suites.budget.evidence import packings, ranking_of
+from memcurve_suites.budget.evidence import SEPARATOR_TOKENS, packings, ranking_of
 from memcurve_suites.budget.options import BudgetOptions
-from memcurve_suites.budget.packing import SEPARATOR_TOKENS
 from memcurve_suites.budget.samples import HandedHistory, HistoryEvent
 from memcurve_suites.common.asking import Asker, Dates
 from memcurve_suites.common.controls import History, control_samples, first_hits

@@ -11,7 +11,7 @@ from memcurve_suites.coding.samples import AgentTurn, Conversation, ToolUse
 from memcurve_suites.coding.steps import CONTEXT_TOKENS, Findable, Question
 from memcurve_suites.common.chat import TOOL_REPLY_TOKENS, Chat, Message, NoReplyError, PromptTooLongError
 from memcurve_suites.common.reading.reader import without_thoughts
-from memcurve_suites.common.scenarios.answers import UNANSWERED
+from memcurve_suites.common.scenarios.engine import UNANSWERED
 from memcurve_suites.common.scenarios.judging import first_tokens_of, judge_reply
 from memcurve_suites.common.scenarios.performance import Handler
 from memcurve_suites.common.scenarios.play import Play

@@ -10,8 +10,7 @@ from pydantic import model_validator
 
 from memcurve_contract.wire import RetrieveRequest
 from memcurve_suites.api import CellFailedError
-from memcurve_suites.common.scenarios.judging import judge
-from memcurve_suites.common.scenarios.matching import has
+from memcurve_suites.common.scenarios.judging import has, judge
 from memcurve_suites.common.scenarios.play import Play
 from memcurve_suites.common.scenarios.samples import CheckSample
 from memcurve_suites.common.storing import consolidate

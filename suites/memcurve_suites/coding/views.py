@@ -10,13 +10,7 @@ from memcurve_analysis.tables import Table
 from memcurve_analysis.views import Line
 from memcurve_suites.coding.figures import SCORES
 from memcurve_suites.common.scenarios.figures import OF_AGENT, OF_READER
-from memcurve_suites.common.scenarios.views import (
-    PASSED,
-    Layout,
-    ScenarioViews,
-    SummaryRow,
-    summary_rows,
-)
+from memcurve_suites.common.scenarios.views import PASSED, Layout, ScenarioViews, SummaryRow, summary_rows
 
 _SCORES = {
     "coding_score": "score",

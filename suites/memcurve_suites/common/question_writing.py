@@ -8,9 +8,8 @@ from itertools import accumulate
 from random import Random
 
 from memcurve_analysis.matching.phrases import holds_all
-from memcurve_suites.common.chat import Chat, PromptTooLongError
+from memcurve_suites.common.chat import Chat, FormatError, PromptTooLongError, attempt
 from memcurve_suites.common.options import ReadingOptions
-from memcurve_suites.common.reading.attempts import FormatError, attempt
 from memcurve_suites.common.reading.reader import without_thoughts
 
 MODEL_LABELLED = "model-labelled"

@@ -7,10 +7,9 @@ from memcurve_suites.api import Lab, Suite
 from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.scenarios.engine import load_and_prepare, outline_of_scenarios, play_scenarios
 from memcurve_suites.common.script import Script
-from memcurve_suites.knowledge.agents import FirstMatch, ModelAgent
 from memcurve_suites.knowledge.figures import SCORING
 from memcurve_suites.knowledge.options import KnowledgeOptions, check
-from memcurve_suites.knowledge.tasks import Task, TaskHandler
+from memcurve_suites.knowledge.tasks import FirstMatch, ModelAgent, Task, TaskHandler
 from memcurve_suites.knowledge.views import VIEWS
 
 SCENARIOS = Path(__file__).with_name("scenarios")

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from math import log2
 from statistics import fmean
 
-from memcurve_analysis.facts import ERRORS, flagged
 from memcurve_analysis.figures import Figure, StageView, absent
 from memcurve_analysis.figures.retrieval import withheld
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.manifest import CellRecord, Manifest
+from memcurve_analysis.measurements import ERRORS, flagged
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.ranking import first_untraced_rank, name_no_event, ranked_ids
 from memcurve_analysis.samples import ReturnedHit, Sample

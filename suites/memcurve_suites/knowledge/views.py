@@ -10,13 +10,7 @@ from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
 from memcurve_suites.common.scenarios.figures import OF_READER
-from memcurve_suites.common.scenarios.views import (
-    PASSED,
-    Layout,
-    ScenarioViews,
-    SummaryRow,
-    summary_rows,
-)
+from memcurve_suites.common.scenarios.views import PASSED, Layout, ScenarioViews, SummaryRow, summary_rows
 from memcurve_suites.knowledge.figures import COMPOSITE, MANAGEMENT, TIERS, Tier
 from memcurve_suites.knowledge.samples import DecisionSample
 

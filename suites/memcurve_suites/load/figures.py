@@ -5,11 +5,10 @@ from dataclasses import replace
 from statistics import median
 from typing import Any
 
-from memcurve_analysis.facts import LOWER_BOUND, Facts, flagged
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
 from memcurve_analysis.formatting import counted, format_value, join_remarks
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
+from memcurve_analysis.measurements import ALL, LOWER_BOUND, Facts, Measurement, flagged, join_pairs, split_pairs
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.noise import noise_remarks
 from memcurve_analysis.samples import LoadSample, QuerySample, Sample, StageSample
@@ -26,8 +25,18 @@ from memcurve_suites.load.samples import (
     Purpose,
     RestingWrites,
 )
-from memcurve_suites.load.trial_figures import Recall, grown_remark, trial_figures
-from memcurve_suites.load.verdicts import FEWEST_CALLS, GENERATOR, NO_RATE, bracket, by_rate, generator_limit, judge
+from memcurve_suites.load.trial_figures import (
+    FEWEST_CALLS,
+    GENERATOR,
+    NO_RATE,
+    Recall,
+    bracket,
+    by_rate,
+    generator_limit,
+    grown_remark,
+    judge,
+    trial_figures,
+)
 
 LOAD = "load"
 _METRICS = (

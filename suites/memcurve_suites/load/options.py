@@ -8,7 +8,7 @@ from pydantic import Field, StrictBool, StrictInt, field_validator, model_valida
 from memcurve_suites.api import PlanFault, SuitePlan
 from memcurve_suites.common.options import Section
 from memcurve_suites.load.samples import MIXES, Mix
-from memcurve_suites.load.verdicts import FEWEST_CALLS
+from memcurve_suites.load.trial_figures import FEWEST_CALLS
 
 Rate = Annotated[StrictInt, Field(ge=1, le=100_000)]
 Connections = Annotated[StrictInt, Field(ge=1, le=512)]

@@ -16,8 +16,8 @@ from memcurve_suites.load.calls import Calls
 from memcurve_suites.load.options import LoadOptions
 from memcurve_suites.load.samples import TIMEOUT, Ending, LoadTrial, Mix, PartEnd
 from memcurve_suites.load.transport import Endpoint
+from memcurve_suites.load.trial_figures import bracket, judge
 from memcurve_suites.load.trials import Trials
-from memcurve_suites.load.verdicts import bracket, judge
 
 _UP, _DOWN = 2, 4
 _CLOSE_ENOUGH = 1.1

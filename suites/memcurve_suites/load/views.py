@@ -15,7 +15,7 @@ from memcurve_analysis.views import Line, Views
 from memcurve_suites.common.views.context import recall_warnings
 from memcurve_suites.load.figures import LOAD
 from memcurve_suites.load.samples import MIXES
-from memcurve_suites.load.verdicts import GENERATOR, NO_RATE
+from memcurve_suites.load.trial_figures import GENERATOR, NO_RATE
 
 RATE_RULE = (
     "Calls are sent on a schedule that does not wait for replies. A rate passes if latency p99, counted from the "

@@ -10,13 +10,7 @@ from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
 from memcurve_suites.common.scenarios.figures import LEVELS, OF_READER
-from memcurve_suites.common.scenarios.views import (
-    PASSED,
-    Layout,
-    ScenarioViews,
-    SummaryRow,
-    summary_rows,
-)
+from memcurve_suites.common.scenarios.views import PASSED, Layout, ScenarioViews, SummaryRow, summary_rows
 
 _WAYS = {"call": "by a call to forget", "words": "when asked in words"}
 _DELETION = "deletion_pass_rate"

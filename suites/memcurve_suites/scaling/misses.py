@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from zlib import crc32
 
-from memcurve_analysis.quoting import clip
+from memcurve_analysis.formatting import clip
 from memcurve_analysis.ranking import best_fact_ranks, fact_ranks, ranked_ids
 from memcurve_analysis.results import Results, Series, Stage, natural, series_order
 from memcurve_analysis.samples import FIRST_KINDS, MissSample, QuerySample

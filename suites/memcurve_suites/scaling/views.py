@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from memcurve_analysis.authors import answer_score_titles
-from memcurve_analysis.boards import Board, Ranking
 from memcurve_analysis.catalogue import FLOOR_K
 from memcurve_analysis.ceiling import CEILING_SLICES
 from memcurve_analysis.charts import Chart, Topic, has_figures
@@ -13,7 +12,7 @@ from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.results import Results, Stage
 from memcurve_analysis.tables import Column, Section, Table, columns_of, filled, size_cell
-from memcurve_analysis.views import Line, Views, basis
+from memcurve_analysis.views import Board, Line, Ranking, Views, basis
 from memcurve_suites.common.views import context, working_memory
 from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
 from memcurve_suites.scaling.cost_tables import ROLES, embedding_table, offers_table, split_tables

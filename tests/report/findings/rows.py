@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from memcurve_analysis.catalogue import metrics_by_name
-from memcurve_analysis.facts import Facts
-from memcurve_analysis.fits import curve_slice
+from memcurve_analysis.growth import curve_slice
 from memcurve_analysis.manifest import CellRecord, Manifest, StageRecord, WorkloadRecord
-from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.measurements import Facts, Measurement
 from memcurve_report.findings.questions import answer_questions
 
 SIZES = (1000, 10_000, 100_000)

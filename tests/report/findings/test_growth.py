@@ -1,7 +1,7 @@
 import pytest
 
-from memcurve_analysis.facts import Facts
 from memcurve_analysis.manifest import SCRIPTED_CAVEAT, EmbedderRecord
+from memcurve_analysis.measurements import Facts
 from memcurve_report.findings.plots import scale_of
 from tests.report.findings.rows import DISK, QUERY, RAM, RECALL, RETAINED, answer, cells_of, finding, findings, made
 

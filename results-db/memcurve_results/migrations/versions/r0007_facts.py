@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from memcurve_analysis.facts import NO_FACTS
+from memcurve_analysis.measurements import NO_FACTS
 from memcurve_analysis.notes import decode_note
 
 revision = "0007"

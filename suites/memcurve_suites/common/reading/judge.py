@@ -12,9 +12,8 @@ import regex
 from memcurve_analysis.matching.phrases import accepted, exact_match, holds_all
 from memcurve_analysis.matching.words import MONTHS
 from memcurve_analysis.reading.samples import AnswerSample, Decoy, VerdictSample
-from memcurve_suites.common.chat import Chat, NoReplyError
+from memcurve_suites.common.chat import Chat, FormatError, NoReplyError, attempt
 from memcurve_suites.common.options import ReadingOptions
-from memcurve_suites.common.reading.attempts import FormatError, attempt
 from memcurve_suites.common.reading.reader import without_thoughts
 
 _TASK = (

@@ -6,8 +6,8 @@ from datetime import datetime
 from hashlib import sha256
 
 from memcurve_analysis.matching.words import MONTHS
+from memcurve_analysis.reading.figures import ABSTENTION
 from memcurve_analysis.reading.samples import Mode
-from memcurve_analysis.reading.scores import ABSTENTION
 from memcurve_analysis.reading.tasks import Passage
 from memcurve_suites.common.chat import Message
 

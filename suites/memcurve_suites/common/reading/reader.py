@@ -12,10 +12,9 @@ from memcurve_analysis.matching.refusals import asides, is_refusal
 from memcurve_analysis.ranking import is_untraced
 from memcurve_analysis.reading.samples import AnswerSample, Mode
 from memcurve_analysis.reading.tasks import Passage, ReadingTask
-from memcurve_suites.common.chat import Chat, NoReplyError
+from memcurve_suites.common.chat import Attempts, Chat, FormatError, NoReplyError, attempt
 from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading import prompt
-from memcurve_suites.common.reading.attempts import Attempts, FormatError, attempt
 
 _LABELS = {"question_id", "question", "history", "entity", "question_class", "age", "headline", "answerable"}
 _TAG = "(?:seed:)?(?:think(?:ing)?|thoughts?|reasoning)"

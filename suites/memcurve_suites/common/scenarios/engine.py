@@ -1,4 +1,4 @@
-"""Preparing and playing a suite of scenarios, on a fresh system for each size of the background."""
+"""Preparing and playing scenarios, on a fresh system for each background, and checking a reader's answers."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,14 +9,18 @@ from typing import Any
 
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.manifest import WorkloadRecord
+from memcurve_analysis.reading.samples import UNREAD_NOTES
+from memcurve_analysis.reading.tasks import Passage
 from memcurve_contract.client import CallError
 from memcurve_contract.wire import Event
 from memcurve_suites.api import CellFailedError, Lab, Outline, PlanFault, Preparation, Prepared, SuitePlan
+from memcurve_suites.common.chat import NoReplyError, PromptTooLongError
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.reading.reader import Reader
-from memcurve_suites.common.scenarios.answers import check_answers
+from memcurve_suites.common.scenarios.judging import first_tokens_of, judge_reply
 from memcurve_suites.common.scenarios.performance import HANDLERS, Handler, Performance
 from memcurve_suites.common.scenarios.play import Holdings, Play
+from memcurve_suites.common.scenarios.samples import CheckSample, ReplySample, RetrievalSample
 from memcurve_suites.common.scenarios.script import BACKGROUND, ScenarioScript, prepare_scenarios
 from memcurve_suites.common.script import Script
 from memcurve_suites.common.storing import confirm_finds, consolidate, record_sizes, require_stored, settle, store
@@ -35,6 +39,10 @@ _FIRST_EVENT = Event(
     source="user",
 )
 _IMPORTED = "This run has imported scenarios, and so enters no ranking."
+
+TOO_LONG = "the hits do not fit in the reader's window"
+UNANSWERED: dict[str, str] = dict([("too_long", TOO_LONG), *UNREAD_NOTES.items()])
+"""By a reply's outcome, why its checks could not be made."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,3 +176,45 @@ def play_scenarios(lab: Lab[Any], script: Script, handlers: Mapping[type, Handle
     for stage in script.stages:
         lab.start()
         engine.run(lab, stage.size)
+
+
+def check_answers(play: Play, every: Mapping[int, CheckSample], reader: Reader) -> None:
+    """The checks of a probe that was never answered keep the verdict that the engine gave them."""
+    retrievals = {retrieval.step: retrieval for retrieval in play.retrievals}
+    for step in dict.fromkeys(check.step for check in every.values() if check.on == "answer"):
+        checks = [check for check in every.values() if (check.step, check.on) == (step, "answer")]
+        ask = play.scenario.cues[step - 1].step
+        if step in retrievals and isinstance(ask, Ask) and ask.for_reader:
+            reply = _read(play, retrievals[step], reader, ask.within)
+            play.cell.record(reply)
+            if reply.outcome in UNANSWERED:
+                for check in checks:
+                    check.verdict, check.note = "error", UNANSWERED[reply.outcome]
+            else:
+                judge_reply(checks, reply, every)
+        for check in checks:
+            play.cell.record(check)
+
+
+def _read(play: Play, retrieval: RetrievalSample, reader: Reader, within: int | None) -> ReplySample:
+    cue, labels = play.scenario.cues[retrieval.step - 1], play.labels_at(retrieval.step)
+    dates = {play.event_id(said): said.time.isoformat() for said in play.said if said.agent == cue.agent}
+    passages = [
+        Passage(hit.text, next((dates[one] for one in hit.event_ids if one in dates), None))
+        for hit in first_tokens_of(retrieval.hits, within)
+        if hit.text.strip()
+    ]
+    try:
+        reading = reader.read(retrieval.question, cue.time.isoformat(), passages)
+    except PromptTooLongError:
+        return ReplySample(**labels, outcome="too_long")
+    except NoReplyError as error:
+        return ReplySample(**labels, outcome=error.cause)
+    return ReplySample(
+        **labels,
+        outcome=reading.outcome,
+        answer=reading.answer,
+        scripted=reader.chat.name == "scripted",
+        prompt_tokens=reading.spent.prompt_tokens,
+        completion_tokens=reading.spent.completion_tokens,
+    )

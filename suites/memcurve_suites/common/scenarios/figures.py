@@ -14,7 +14,15 @@ from memcurve_analysis.samples import MemorySample, Sample, SizeSample, StageSam
 from memcurve_analysis.scoring import Figures, Scoring
 from memcurve_analysis.tokens import count_tokens
 from memcurve_suites.common.scenarios.judging import judge, judge_reply
-from memcurve_suites.common.scenarios.results import SEVERITY_WEIGHTS, Basis, Played, played, rate_figure
+from memcurve_suites.common.scenarios.results import (
+    SEVERITY_WEIGHTS,
+    Basis,
+    Played,
+    failure_report,
+    played,
+    rate_figure,
+    scorecard,
+)
 from memcurve_suites.common.scenarios.samples import (
     KEPT_NOTES,
     SCENARIO_RULES,
@@ -22,7 +30,6 @@ from memcurve_suites.common.scenarios.samples import (
     OfScenario,
     TranscriptSample,
 )
-from memcurve_suites.common.scenarios.scorecard import failure_report, scorecard
 
 COST_METRICS = (
     Metric("evidence_tokens_p50", "context", "tokens", "Tokens in the text of a probe's hits."),

@@ -6,8 +6,7 @@ from typing import Literal
 
 from memcurve_contract.client import CallError
 from memcurve_suites.api import NotMeasurableError
-from memcurve_suites.common.scenarios.judging import judge, pair
-from memcurve_suites.common.scenarios.matching import has
+from memcurve_suites.common.scenarios.judging import has, judge, pair
 from memcurve_suites.common.scenarios.play import Play, UnsupportedError, stamp
 from memcurve_suites.common.scenarios.samples import NOTES, CheckSample, Record, TranscriptSample, Verdict
 from memcurve_workloads.scenarios.model import Cue, Demand, Utterance

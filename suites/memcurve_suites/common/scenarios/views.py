@@ -8,22 +8,19 @@ from itertools import chain, product
 from typing import Literal
 from zlib import crc32
 
-from memcurve_analysis.boards import Board, Evidence, Ranking
 from memcurve_analysis.charts import Chart, Topic
 from memcurve_analysis.chat_models import reader_words
 from memcurve_analysis.dashboards import OWN_SUITES, SCORES, Choice, Curve, Listing, PanelRow
-from memcurve_analysis.formatting import format_count
+from memcurve_analysis.formatting import clip, format_count, in_turn
 from memcurve_analysis.manifest import FAILURES
 from memcurve_analysis.measurements import ALL, split_pairs
-from memcurve_analysis.quoting import clip, in_turn
 from memcurve_analysis.results import CUT_SHORT, Reading, Results, Series, Stage, series_order
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, Tone, fill, filled
-from memcurve_analysis.views import Views
+from memcurve_analysis.views import Board, Evidence, Ranking, Views
 from memcurve_suites.common.scenarios.figures import LEVELS, OF_AGENT, OF_READER
-from memcurve_suites.common.scenarios.results import Played, played
+from memcurve_suites.common.scenarios.results import Played, demanded, evidence, played
 from memcurve_suites.common.scenarios.samples import CheckSample, OfScenario, TranscriptSample
-from memcurve_suites.common.scenarios.scorecard import demanded, evidence
 
 _COSTS = {
     "evidence_tokens_p50": "Evidence tokens, p50",

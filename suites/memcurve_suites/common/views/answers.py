@@ -7,9 +7,8 @@ from typing import NamedTuple, get_args
 from memcurve_analysis.authors import answer_score_titles, authors_of
 from memcurve_analysis.charts import Chart, Topic, chart_stages
 from memcurve_analysis.chat_models import FALSE_ACCEPTS, JUDGED, false_accepts, reader_words
-from memcurve_analysis.formatting import format_count
+from memcurve_analysis.formatting import clip, format_count, in_turn
 from memcurve_analysis.measurements import BUDGET_PARAM, join_pairs
-from memcurve_analysis.quoting import clip, in_turn
 from memcurve_analysis.reading.figures import question_scores
 from memcurve_analysis.reading.samples import AnswerSample, Decoy
 from memcurve_analysis.results import Results, Series, Stage, series_order

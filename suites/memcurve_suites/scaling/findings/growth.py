@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 
-from memcurve_analysis.charts import Chart
+from memcurve_analysis.charts import Chart, laws_of, slope_words
 from memcurve_analysis.findings.groups import NOT_RUN, Group, System, amount, direction
 from memcurve_analysis.findings.model import Finding, Plot, parts_of, unranked_mark
 from memcurve_analysis.findings.words import caveats, extremes, figure, listed, marked, named, sentence
-from memcurve_analysis.fits import CANNOT_TELL, law_of
 from memcurve_analysis.formatting import counted, format_bytes, format_count, format_value
 from memcurve_analysis.gates import RETAINED, STATE_BYTES
-from memcurve_analysis.growth import CONSTANT_WITHIN
-from memcurve_analysis.laws import laws_of, slope_words
+from memcurve_analysis.growth import CANNOT_TELL, CONSTANT_WITHIN, law_of
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.results import Reading, Results
 from memcurve_analysis.tables import NOTHING, Table, TableCell, sample_size
