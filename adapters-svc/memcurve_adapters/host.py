@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Executor
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -106,7 +107,15 @@ class _Host:
             return _problem(422, str(error))
         except Exception as error:
             traceback.print_exc()
-            return _problem(500, f"{self._info.name} failed in {route.name}: {error!r}")
+            return _problem(500, f"{self._info.name} failed in {route.name}: {_cause(error)}")
+
+
+def _cause(error: Exception) -> str:
+    """With the line of the system's own code, which is the first that is not the host's."""
+    said = wire.describe_faults(error) if isinstance(error, ValidationError) else repr(error)
+    frames = ((Path(frame.filename), frame.lineno) for frame in traceback.extract_tb(error.__traceback__))
+    own = (f" ({path.name}, line {line})" for path, line in frames if path.parent != Path(__file__).parent)
+    return said if isinstance(error, ValidationError) else said + next(own, "")
 
 
 async def _parse(route: Route, request: Request) -> BaseModel:

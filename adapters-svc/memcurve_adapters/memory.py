@@ -107,7 +107,9 @@ class Memory(ABC):
 
     def reply(self, agent: str, query: Query) -> RetrieveReply:
         """What the host sends for a retrieve. A system that writes an `answer` of its own overrides this."""
-        return RetrieveReply(hits=self.retrieve(agent, query))
+        if (hits := self.retrieve(agent, query)) is None:
+            raise TypeError("retrieve returned None. Return a list of Hit, which may be empty")
+        return RetrieveReply(hits=hits)
 
     def settle(self, agent: str) -> bool:
         """Optional. Whether all is searchable, flushed and checkpointed."""

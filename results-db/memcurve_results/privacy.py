@@ -45,7 +45,7 @@ def _ensure_unchanged(stored: Iterable[Measurement], rescored: Iterable[Measurem
         ):
             raise ResultsError(
                 f"{row.metric} of the suite {row.suite} rests on text, which --no-text leaves out. "
-                "Have its samples hold the outcome as a number or a flag, or run without --no-text."
+                "Have its samples hold the outcome as a number or a flag, or leave out --no-text, and start a new run."
             )
 
 

@@ -4,11 +4,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import ManifestError, packaged_systems
+from memcurve_adapters.memory import Memory
 from tests.adapters.serving import TIME, event, host_environment, hosted, wait_until
 
 SCRIPTED = Path(__file__).with_name("scripted")
@@ -60,7 +62,8 @@ def test_every_refusal_is_a_problem_document(host, method, path, request_parts, 
 
 def test_a_failure_is_a_500_with_its_traceback_in_the_log_and_the_host_goes_on(host):
     reply = host.http.post("/v1/retrieve", json={"agent": "a", "query": "fail", "k": 1, "time": TIME})
-    assert (reply.status_code, reply.json()["detail"]) == (500, "scripted failed in retrieve: KeyError('planted')")
+    assert reply.status_code == 500
+    assert reply.json()["detail"] == "scripted failed in retrieve: KeyError('planted') (adapter.py, line 19)"
     assert 'raise KeyError("planted")' in host.log.read_text()
     assert re.fullmatch(r"system;dur=\d+\.\d+", host.http.get("/v1/snapshot-size").headers["Server-Timing"])
 
@@ -138,3 +141,8 @@ def test_an_adapter_without_one_whole_memory_is_refused(tmp_path, code, message)
     (tmp_path / "adapter.py").write_text(f"from memcurve_adapters.memory import Memory\n{code}")
     with pytest.raises(ManifestError, match=message):
         load_memory_class(tmp_path)
+
+
+def test_a_forgotten_return_is_no_abstention():
+    with pytest.raises(TypeError, match="retrieve returned None"):
+        Memory.reply(SimpleNamespace(retrieve=lambda agent, query: None), "a", None)

@@ -38,3 +38,10 @@ def test_other_bytes_are_refused_with_their_line(ending: str) -> None:
 def test_wide_text_is_not_read_as_letters_between_nuls(encoding: str) -> None:
     with pytest.raises(DecodingError):
         decode("name: x".encode(encoding))
+
+
+def test_utf8_is_not_read_as_the_code_page_that_was_named_for_another_file() -> None:
+    with pytest.raises(DecodingError, match="this is UTF-8, and not WINDOWS-1250"):
+        decode(POLISH.encode(), "windows-1250")
+    assert decode(b"plain\n", "windows-1250") == "plain\n"
+    assert decode(POLISH.encode(), "UTF8") == POLISH

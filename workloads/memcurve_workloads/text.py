@@ -11,9 +11,9 @@ import webencodings
 class DecodingError(ValueError):
     """The message is the cause alone: the caller knows the file and the remedy."""
 
-    def __init__(self, line: int, encoding: str) -> None:
-        super().__init__(f"this is not {encoding.upper()} text")
-        self.line = line
+    def __init__(self, line: int, encoding: str, *, is_utf8: bool = False) -> None:
+        super().__init__(f"this is {'UTF-8, and ' * is_utf8}not {encoding.upper()} text")
+        self.line, self.is_utf8 = line, is_utf8
 
 
 def lookup(name: str) -> webencodings.Encoding:
@@ -34,8 +34,13 @@ def decode_stream(chunks: Iterable[bytes], encoding: str | None = None) -> Itera
     """As `decode`, a piece at a time."""
     decoder = webencodings.IncrementalDecoder(lookup(encoding or "utf-8"), errors="strict")
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    line = 1
+    line, unchecked = 1, lookup(encoding or "utf-8").name != "utf-8"
     for chunk in chain(filter(None, chunks), [b""]):
+        # One name serves two files, and a code page takes any bytes, so a file in UTF-8 would pass as garbage.
+        if unchecked and not chunk.isascii():
+            unchecked = False
+            if _is_unmarked_utf8(chunk):
+                raise DecodingError(line, str(encoding), is_utf8=True)
         try:
             text = newlines.decode(decoder.decode(chunk, final=not chunk), final=not chunk)
         except UnicodeDecodeError as error:
@@ -48,3 +53,11 @@ def decode_stream(chunks: Iterable[bytes], encoding: str | None = None) -> Itera
             raise DecodingError(line, decoder.encoding.name)
         line += text.count("\n")
         yield text
+
+
+def _is_unmarked_utf8(chunk: bytes) -> bool:
+    try:
+        text = codecs.getincrementaldecoder("utf-8")().decode(chunk)
+    except UnicodeDecodeError:
+        return False
+    return not (text.isascii() or text.startswith("\N{BYTE ORDER MARK}"))

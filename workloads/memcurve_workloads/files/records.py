@@ -225,6 +225,9 @@ class TextFile:
         try:
             yield from decode_stream(self.file.chunks(self._member), self.file.encoding)
         except DecodingError as error:
+            if error.is_utf8:
+                remedy = "The encoding holds for events and questions: save both as UTF-8, and name none."
+                raise self.error(f"{error}. {remedy}", f"line {error.line}") from error
             raise self.error(
                 f"{error}. Save the file as UTF-8, or name its encoding, as in --encoding windows-1252, "
                 "or in the plan: options: {encoding: windows-1252}.",
