@@ -103,19 +103,12 @@ RETRIEVAL_METRICS = (
     ),
     Metric("error_rate", "retrieval", "share", "Questions that failed or timed out."),
 )
+_chance = partial(Metric, family="forensics", unit="share", revised=4)
 RANKING_METRICS = (
     *BESIDE_RECALL,
     Metric("exact_overlap", "forensics", "share", "The share of an exact system's first k that it returned too."),
-    Metric(
-        "chance_recall",
-        "forensics",
-        "share",
-        "The recall of k events of the question's history, drawn at random.",
-        revised=4,
-    ),
-    Metric(
-        "vacuous_share", "forensics", "share", "Questions with gold whose whole history fits into k hits.", revised=4
-    ),
+    _chance("chance_recall", meaning="The recall of k events of the question's history, drawn at random."),
+    _chance("vacuous_share", meaning="Questions with gold whose whole history fits into k hits."),
 )
 CONTEXT_METRICS = (
     Metric("context_tokens_pN", "context", "tokens", "Tokens in the text of the first k hits."),
@@ -143,19 +136,17 @@ OF_RANKS = ("recall", "hit", "all")
 OF_CONTEXTS = ("answer_in_context", *(metric.name for metric in READING_METRICS if metric.higher_is_better))
 """Known at the plan's k, or at each budget."""
 
-FLOOR_K = Metric("floor_k", "floor", "hits", "The smallest k at which the plan's quality floor is met.", revised=4)
-FLOOR_BUDGET = Metric(
-    "floor_budget", "floor", "tokens", "The smallest budget at which the plan's floor is met.", revised=4
-)
-FLOOR_TOKENS = Metric("floor_tokens_p50", "floor", "tokens", "The median context there.", revised=4)
-TOKEN_SAVING = Metric(
+_floor = partial(Metric, family="floor", revised=4)
+
+FLOOR_K = _floor("floor_k", unit="hits", meaning="The smallest k at which the plan's quality floor is met.")
+FLOOR_BUDGET = _floor("floor_budget", unit="tokens", meaning="The smallest budget at which the plan's floor is met.")
+FLOOR_TOKENS = _floor("floor_tokens_p50", unit="tokens", meaning="The median context there.")
+TOKEN_SAVING = _floor(
     "token_saving",
-    "floor",
-    "share",
-    "One less that over the baseline's, where both meet the floor.",
+    unit="share",
+    meaning="One less that over the baseline's, where both meet the floor.",
     higher_is_better=True,
     bounds=(-inf, 1),
-    revised=4,
 )
 
 

@@ -1,6 +1,7 @@
 """The study's tables of each section. They set several parts side by side, in fewer columns than a report has."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.measurements import join_pairs, split_pairs
@@ -219,13 +220,12 @@ def _at_the_highest_rate(part: Results) -> Table:
     }
     lead = "Latency counts from a call's scheduled time, and service time from its sending."
     table = Table("load-highest", "At the highest rate that passed", lead, ["mix", "calls a second", *columns])
-    for series in part.series:
-        for mix in _MIXES:
-            passed = figure(part, series, "max_rate_per_s", f"mix={mix}")
-            if passed and passed.value is not None:
-                trial = join_pairs({"mix": mix, "rate": round(passed.value)})
-                rows = (passed, *(figure(part, series, metric, trial) for metric in columns.values()))
-                table.add(series, TableCell(mix), *(cell(table, row, interval=False) for row in rows))
+    for series, mix in product(part.series, _MIXES):
+        passed = figure(part, series, "max_rate_per_s", f"mix={mix}")
+        if passed and passed.value is not None:
+            trial = join_pairs({"mix": mix, "rate": round(passed.value)})
+            rows = (passed, *(figure(part, series, metric, trial) for metric in columns.values()))
+            table.add(series, TableCell(mix), *(cell(table, row, interval=False) for row in rows))
     return table
 
 
@@ -235,11 +235,10 @@ def _throughput(part: Results) -> Table:
     counts = sorted({int(pairs["concurrency"]) for pairs in slices if "concurrency" in pairs})
     lead = "Calls a second, by the number of clients that each wait for their reply."
     table = Table("load-throughput", "Throughput against concurrency", lead, ["mix", *map(str, counts)])
-    for series in part.series:
-        for mix in _MIXES:
-            rows = [figure(part, series, metric, join_pairs({"mix": mix, "concurrency": count})) for count in counts]
-            if any(rows):
-                table.add(series, TableCell(mix), *(cell(table, row) for row in rows))
+    for series, mix in product(part.series, _MIXES):
+        rows = [figure(part, series, metric, join_pairs({"mix": mix, "concurrency": count})) for count in counts]
+        if any(rows):
+            table.add(series, TableCell(mix), *(cell(table, row) for row in rows))
     return table
 
 

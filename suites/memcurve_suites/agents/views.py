@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from memcurve_analysis.charts import Chart, Topic, chart_readings
 from memcurve_analysis.dashboards import ANY_K, FIGURE, Curve, Dashboard, Listing, PanelRow, curves_of
@@ -142,19 +143,14 @@ def _cost_table(results: Results) -> Table:
     spread = "One repeat gives no interval." if results.repeats == 1 else "Ranges are 95% intervals over fresh repeats."
     columns = ["Events each", "Cost", "For each agent", "Shared", "Fitted up to", "Doubts"]
     table = Table("agent_costs", "What one more agent costs", f"{FIT_RULE} {spread}", columns)
-    for series in results.series:
-        for length in _lengths(results):
-            whole = Stage(length, None)
-            for name, cost in zip(_COST_NAMES, COSTS, strict=True):
-                rows = results.rows(cost.per_agent, series, whole)
-                # Every system has disk and RAM, so their gaps are shown. Few have a state or a GPU.
-                held = any(
-                    row.value for step in _steps(results, length) for row in results.rows(cost.level, series, step)
-                )
-                if rows and (held or cost in COSTS[:2]):
-                    table.add(
-                        series, TableCell(f"{length:,}"), TableCell(name), *_fit(results, table, cost, series, whole)
-                    )
+    for series, length in product(results.series, _lengths(results)):
+        whole = Stage(length, None)
+        for name, cost in zip(_COST_NAMES, COSTS, strict=True):
+            rows = results.rows(cost.per_agent, series, whole)
+            # Every system has disk and RAM, so their gaps are shown. Few have a state or a GPU.
+            held = any(row.value for step in _steps(results, length) for row in results.rows(cost.level, series, step))
+            if rows and (held or cost in COSTS[:2]):
+                table.add(series, TableCell(f"{length:,}"), TableCell(name), *_fit(results, table, cost, series, whole))
     return table
 
 
@@ -171,15 +167,14 @@ def _reach_table(results: Results) -> Table:
     """Without rows where every cell finished every step."""
     lead = "Nothing is carried beyond the last step that a system finished."
     table = Table("reach", "Where systems stopped", lead, ["Events each", "Repeat", "Last step", "Why"], prose=True)
-    for series in results.series:
-        for length in _lengths(results):
-            rows = [row for step in _steps(results, length) for row in results.repeat_rows("disk_bytes", series, step)]
-            for repeat in sorted({row.repeat or 0 for row in rows}):
-                own = [row for row in rows if row.repeat == repeat]
-                done = max((row.agents for row in own if row.outcome not in CUT_SHORT), default=0)
-                if cut := next((row for row in own if row.agents > done), None):
-                    last = TableCell(f"{done:,} agent{'s' * (done > 1)}", value=done) if done else TableCell("none")
-                    table.add(series, TableCell(f"{length:,}"), TableCell(str(repeat)), last, TableCell(cut.note))
+    for series, length in product(results.series, _lengths(results)):
+        rows = [row for step in _steps(results, length) for row in results.repeat_rows("disk_bytes", series, step)]
+        for repeat in sorted({row.repeat or 0 for row in rows}):
+            own = [row for row in rows if row.repeat == repeat]
+            done = max((row.agents for row in own if row.outcome not in CUT_SHORT), default=0)
+            if cut := next((row for row in own if row.agents > done), None):
+                last = TableCell(f"{done:,} agent{'s' * (done > 1)}", value=done) if done else TableCell("none")
+                table.add(series, TableCell(f"{length:,}"), TableCell(str(repeat)), last, TableCell(cut.note))
     return table
 
 

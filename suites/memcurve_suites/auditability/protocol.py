@@ -5,14 +5,7 @@ from typing import Any
 
 from memcurve_contract.client import CallError
 from memcurve_suites.api import Lab, PlanFault, Preparation, Prepared, SuitePlan
-from memcurve_suites.auditability.abilities import (
-    deletion_evidence,
-    inspectability,
-    mutation_lineage,
-    provenance,
-    retrieval_transparency,
-    tamper_evidence,
-)
+from memcurve_suites.auditability import abilities
 from memcurve_suites.auditability.facts import HISTORIES, Planted
 from memcurve_suites.auditability.samples import NEEDS, Ability, AbilityTrial, Check
 from memcurve_suites.auditability.witness import Witness
@@ -21,13 +14,13 @@ from memcurve_suites.common.script import Script, own_events
 from memcurve_suites.common.storing import confirm_fresh, settle, store
 
 _PROTOCOLS: Mapping[Ability, Callable[[Witness], Iterator[Check]]] = {
-    "inspectability": inspectability,
-    "provenance": provenance,
-    "retrieval_transparency": retrieval_transparency,
-    "deletion_evidence": deletion_evidence,
-    "mutation_lineage": mutation_lineage,
+    "inspectability": abilities.inspectability,
+    "provenance": abilities.provenance,
+    "retrieval_transparency": abilities.retrieval_transparency,
+    "deletion_evidence": abilities.deletion_evidence,
+    "mutation_lineage": abilities.mutation_lineage,
     # Last, as it leaves the store forged.
-    "tamper_evidence": tamper_evidence,
+    "tamper_evidence": abilities.tamper_evidence,
 }
 
 

@@ -114,17 +114,15 @@ def _trials(results: Results, metric: str, stage: Stage, mix: str, axis: Axis) -
 def _rate_table(results: Results) -> Table:
     columns = ["At", "Mix", f"Calls a second within a p99 of {_target(results)}", "Lowest that failed"]
     table = Table("rates", "The highest rate", RATE_RULE, columns + ["Each repeat"] * (results.repeats > 1))
-    for series in results.series:
-        for stage in results.measured_stages:
-            for mix in _mixes(results):
-                failed = table.figure(results.readings("failed_rate_per_s", series, stage, _slice(mix)), remarks=False)
-                entries = [_highest(results, table, series, stage, mix), NOTHING if failed.tone == "quiet" else failed]
-                if results.repeats > 1:
-                    rows = results.repeat_rows(_HIGHEST, series, stage, _slice(mix))
-                    marks = table.mark(*(f"Repeat {row.repeat}: {row.note}" for row in rows if row.value is None))
-                    each = (results.reading(_HIGHEST, series, stage, _slice(mix), row.repeat) for row in rows)
-                    entries.append(TableCell(", ".join(map(_rate_words, each)) + marks) if rows else NOTHING)
-                table.add(series, TableCell(stage.label), TableCell(mix), *entries)
+    for series, stage, mix in product(results.series, results.measured_stages, _mixes(results)):
+        failed = table.figure(results.readings("failed_rate_per_s", series, stage, _slice(mix)), remarks=False)
+        entries = [_highest(results, table, series, stage, mix), NOTHING if failed.tone == "quiet" else failed]
+        if results.repeats > 1:
+            rows = results.repeat_rows(_HIGHEST, series, stage, _slice(mix))
+            marks = table.mark(*(f"Repeat {row.repeat}: {row.note}" for row in rows if row.value is None))
+            each = (results.reading(_HIGHEST, series, stage, _slice(mix), row.repeat) for row in rows)
+            entries.append(TableCell(", ".join(map(_rate_words, each)) + marks) if rows else NOTHING)
+        table.add(series, TableCell(stage.label), TableCell(mix), *entries)
     return table
 
 
@@ -152,22 +150,20 @@ def _findable_table(results: Results) -> Table:
         "unfound_share": "Not found",
     }
     table = Table("findable", "How soon a write is found", FINDABLE_RULE, ["At", "Mix", *titles.values()])
-    for series in results.series:
-        for stage in results.measured_stages:
-            for mix in (mix for mix in _mixes(results) if results.has_rows("unfound_share", stage, _slice(mix))):
-                entries = (table.figure(results.readings(name, series, stage, _slice(mix)), n=True) for name in titles)
-                table.add(series, TableCell(stage.label), TableCell(mix), *entries)
+    for series, stage in product(results.series, results.measured_stages):
+        for mix in (mix for mix in _mixes(results) if results.has_rows("unfound_share", stage, _slice(mix))):
+            entries = (table.figure(results.readings(name, series, stage, _slice(mix)), n=True) for name in titles)
+            table.add(series, TableCell(stage.label), TableCell(mix), *entries)
     return table
 
 
 def _trial_table(results: Results, table: Table, axis: Axis, titles: dict[str, str]) -> Table:
     table.columns = ["At", "Mix", "Offered" if axis is RATE else "Clients", *titles.values()]
-    for series in results.series:
-        for stage, mix in ((stage, mix) for stage in results.measured_stages for mix in _mixes(results)):
-            for trial in _trials(results, THROUGHPUT.metric, stage, mix, axis):
-                if results.rows(THROUGHPUT.metric, series, trial, _slice(mix)):
-                    entries = (_trial_entry(results, table, metric, series, trial, _slice(mix)) for metric in titles)
-                    table.add(series, TableCell(stage.label), TableCell(mix), TableCell(f"{trial.size:,}"), *entries)
+    for series, stage, mix in product(results.series, results.measured_stages, _mixes(results)):
+        for trial in _trials(results, THROUGHPUT.metric, stage, mix, axis):
+            if results.rows(THROUGHPUT.metric, series, trial, _slice(mix)):
+                entries = (_trial_entry(results, table, metric, series, trial, _slice(mix)) for metric in titles)
+                table.add(series, TableCell(stage.label), TableCell(mix), TableCell(f"{trial.size:,}"), *entries)
     return table
 
 

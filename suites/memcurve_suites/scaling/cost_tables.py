@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from memcurve_analysis.formatting import format_bytes
+from memcurve_analysis.gates import RETAINED
 from memcurve_analysis.measurements import split_pairs
 from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.samples import QuerySample
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 
 _DECLARED = {"forget": "Deletion", "filter": "Time filters", "count": "Counts", "durable": "Durability"}
+_NOT_DECLARED = TableCell("not declared", tone="quiet")
 _LEAD = (
     "Observed in this run's hits: exact text, where a hit that names a gold event holds that event's text unchanged; "
     "and provenance, where a hit names the events that it came from. The last four are only what the system declares: "
@@ -50,20 +52,12 @@ def offers_table(results: Results) -> Table:
             continue
         counts, capabilities = seen[series], results.capabilities(series)
         exact = _observed(counts["exact"], counts["comparable"], "no hit named a gold event")
-        table.add(
-            series,
-            TableCell(stage.label),
-            *(
-                table.figure(results.readings(cost, series, stage))
-                for cost in ("retained_bytes_per_agent", "ram_idle_bytes")
-            ),
-            TableCell("cannot tell", "text was left out", "quiet") if results.manifest.text_left_out else exact,
-            _observed(counts["traced"], counts["hits"], "no hits"),
-            *(
-                TableCell("declared") if name in capabilities else TableCell("not declared", tone="quiet")
-                for name in _DECLARED
-            ),
-        )
+        if results.manifest.text_left_out:
+            exact = TableCell("cannot tell", "text was left out", "quiet")
+        costs = (table.figure(results.readings(cost, series, stage)) for cost in (RETAINED, "ram_idle_bytes"))
+        traced = _observed(counts["traced"], counts["hits"], "no hits")
+        declared = (TableCell("declared") if name in capabilities else _NOT_DECLARED for name in _DECLARED)
+        table.add(series, TableCell(stage.label), *costs, exact, traced, *declared)
     return table
 
 

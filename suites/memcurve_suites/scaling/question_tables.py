@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 from memcurve_analysis import gates
 from memcurve_analysis.formatting import format_value
@@ -161,13 +162,10 @@ def index_tables(results: Results) -> Iterator[Table]:
     narrow = Table(
         "narrow_filter", "Under a narrow filter", lead, ["At", f"Fewer than {results.k} hits", "A hit outside it"]
     )
-    for series in results.series:
-        for stage in results.stages:
-            if any(row.outcome != "unsupported" for row in results.rows("filter_short_share", series, stage)):
-                shares = (
-                    results.readings(metric, series, stage) for metric in ("filter_short_share", "filter_leak_share")
-                )
-                narrow.add(series, TableCell(stage.label), *(narrow.figure(readings, n=True) for readings in shares))
+    for series, stage in product(results.series, results.stages):
+        if any(row.outcome != "unsupported" for row in results.rows("filter_short_share", series, stage)):
+            shares = (results.readings(metric, series, stage) for metric in ("filter_short_share", "filter_leak_share"))
+            narrow.add(series, TableCell(stage.label), *(narrow.figure(readings, n=True) for readings in shares))
     yield narrow
 
 

@@ -1,6 +1,7 @@
 """What stands beside recall: the context that it takes, the plan's floor, what is gone, and a data set's own."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from memcurve_analysis.authors import authors_of
 from memcurve_analysis.catalogue import FLOOR_TOKENS, TOKEN_SAVING
@@ -52,18 +53,17 @@ def floor_table(results: Results, read_at: list[Stage], size: Metric, noun: str)
     )
     columns = ["At", f"Smallest {noun}", "Tokens there, p50", *["Saving"] * bool(baseline)]
     table = Table("floor", "At the quality floor", " ".join(str(part) for part in said if part), columns)
-    for series in results.series:
-        for stage in results.stages:
-            for row in results.rows(size.name, series, stage):
-                entries = [TableCell("not met", row.note), NOTHING]
-                if row.value is not None:
-                    entries = [
-                        TableCell(f"{row.value:,.0f}", row.note, value=row.value),
-                        table.figure(results.readings(FLOOR_TOKENS.name, series, stage), remarks=False),
-                    ]
-                table.add(
-                    series, TableCell(stage.label), *entries, *([_saving(results, series, stage)] if baseline else [])
-                )
+    for series, stage in product(results.series, results.stages):
+        for row in results.rows(size.name, series, stage):
+            entries = [TableCell("not met", row.note), NOTHING]
+            if row.value is not None:
+                entries = [
+                    TableCell(f"{row.value:,.0f}", row.note, value=row.value),
+                    table.figure(results.readings(FLOOR_TOKENS.name, series, stage), remarks=False),
+                ]
+            table.add(
+                series, TableCell(stage.label), *entries, *([_saving(results, series, stage)] if baseline else [])
+            )
     return table
 
 
@@ -81,17 +81,16 @@ def _saving(results: Results, series: Series, stage: Stage) -> TableCell:
 def floor_lines(results: Results) -> Iterator[Line]:
     """None unless the plan has a floor."""
     baseline = results.options.get("saving_against")
-    for stage in results.stages:
-        for series in results.series:
-            for row in results.rows(FLOOR_TOKENS.name, series, stage):
-                said = row.note if row.value is None else f"{row.value:,.0f} tokens for {row.note}"
-                for saving in results.rows(TOKEN_SAVING.name, series, stage) if row.value is not None else ():
-                    if saving.value is None:
-                        said += f"; no saving, as {saving.note}"
-                    else:
-                        saved = f"saves {saving.value:.1%}" if saving.value > 0 else "no saving"
-                        said += f"; {saved} against {baseline}"
-                yield Line(f"{series.label} at {row.events:,} events: {said}.", "")
+    for stage, series in product(results.stages, results.series):
+        for row in results.rows(FLOOR_TOKENS.name, series, stage):
+            said = row.note if row.value is None else f"{row.value:,.0f} tokens for {row.note}"
+            for saving in results.rows(TOKEN_SAVING.name, series, stage) if row.value is not None else ():
+                if saving.value is None:
+                    said += f"; no saving, as {saving.note}"
+                else:
+                    saved = f"saves {saving.value:.1%}" if saving.value > 0 else "no saving"
+                    said += f"; {saved} against {baseline}"
+            yield Line(f"{series.label} at {row.events:,} events: {said}.", "")
 
 
 def loss_sections(results: Results) -> list[Section]:
