@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.target import Target
+from benchmarks.lab import Target
 from memcurve.machine import describe_machine
 
 _PREFIX = "bench_"

@@ -1,7 +1,5 @@
 """Chat through the gateway's own process, against the same calls sent straight to a bare server."""
 
-import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +12,8 @@ from typing import Any
 
 import httpx
 
-from benchmarks.target import Target
-from memcurve.child import LOOPBACK, free_port, run_child
+from benchmarks.lab import BARE_SERVER, Target, serving
+from memcurve.child import LOOPBACK
 from memcurve.models.chat_setup import start_chats
 from memcurve.models.gateway import LocalGateway
 from memcurve.plans.plan import Models
@@ -33,7 +31,7 @@ Send = Callable[[dict[str, Any]], object]
 def measure(scratch: Path) -> Iterator[Target]:
     with ExitStack() as stack:
         http = stack.enter_context(httpx.Client(trust_env=False, timeout=60))
-        upstream = _start_upstream(stack, http, scratch)
+        upstream, _ = stack.enter_context(serving(BARE_SERVER, scratch))
         models = Models.model_validate({"reader": f"bare={upstream}"})
         gateway = stack.enter_context(LocalGateway(models.embedder, scratch / "cache", scratch, LOOPBACK))
         start_chats(gateway, models, "bench", Progress())
@@ -67,16 +65,3 @@ def _ms(send: Send) -> float:
     body, start = _body(), time.perf_counter()
     send(body)
     return 1000 * (time.perf_counter() - start)
-
-
-def _start_upstream(stack: ExitStack, http: httpx.Client, scratch: Path) -> str:
-    port = free_port()
-    command = [sys.executable, str(Path(__file__).with_name("chat_upstream.py")), str(port)]
-    server = stack.enter_context(run_child(command, env=os.environ, cwd=scratch, log=scratch / "upstream.log"))
-    while not server.ending(0.1):
-        try:
-            http.post(f"http://{LOOPBACK}:{port}/most")
-        except httpx.ConnectError:
-            continue
-        return f"http://{LOOPBACK}:{port}"
-    raise SystemExit(f"The bare server did not start:\n{server.log_tail()}")

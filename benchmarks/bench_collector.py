@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -14,8 +13,8 @@ import docker
 import httpx
 import psutil
 
-from benchmarks.target import Target
-from memcurve.child import LOOPBACK, free_port, run_child
+from benchmarks.lab import Target, serving
+from memcurve.child import LOOPBACK, free_port
 from memcurve_collector.client import RemoteCollector
 from memcurve_collector.watch import WatchSpec
 from tests import images
@@ -52,7 +51,7 @@ def measure(scratch: Path) -> Iterator[Target]:
     with (
         closing(engine),
         _system(engine) as (containers, system),
-        _service(scratch, token) as (url, service),
+        serving(["-m", "memcurve_collector"], scratch, os.environ | {"MEMCURVE_COLLECTOR_TOKEN": token}) as (url, pid),
         RemoteCollector(url, token).watch(
             WatchSpec(run="bench", system="eight", params="", repeat=1, containers=containers)
         ) as watcher,
@@ -61,6 +60,7 @@ def measure(scratch: Path) -> Iterator[Target]:
         if (reading := watcher.read_memory(0, "baseline")).ram_bytes is None:
             print(f"  not measured: {reading.note}")
             return
+        service = psutil.Process(pid)
         watcher.begin_phase(1, "ingest")
         start, used = time.monotonic(), sum(service.cpu_times()[:2])
         time.sleep(_CPU_S)
@@ -115,24 +115,6 @@ def _system(engine: docker.DockerClient) -> Iterator[tuple[list[str], httpx.Clie
             next(container.logs(stream=True))
         url = f"http://{LOOPBACK}:{port}"
         yield [str(one.id) for one in containers], stack.enter_context(httpx.Client(base_url=url, trust_env=False))
-
-
-@contextmanager
-def _service(scratch: Path, token: str) -> Iterator[tuple[str, psutil.Process]]:
-    port = free_port()
-    url, env = (
-        f"http://{LOOPBACK}:{port}",
-        {**os.environ, "MEMCURVE_COLLECTOR_TOKEN": token, "MEMCURVE_PORT": str(port)},
-    )
-    with run_child([sys.executable, "-m", "memcurve_collector"], env=env, cwd=scratch, log=scratch / "log") as child:
-        while not child.ending(0.1):
-            try:
-                httpx.get(f"{url}/health", trust_env=False)
-            except httpx.ConnectError:
-                continue
-            yield url, psutil.Process(child.pid)
-            return
-        raise SystemExit(f"The collector did not start:\n{child.log_tail()}")
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.target import Target
+from benchmarks.lab import Target
 from memcurve_adapters.bounded.matrix import CHUNK, Arrays, WeightMatrix, matrix_shape
 from memcurve_adapters.bounded.memory import hashed_keys
 from memcurve_adapters.manifest import packaged_systems

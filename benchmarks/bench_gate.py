@@ -6,8 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.lab import run_lab
-from benchmarks.target import Target
+from benchmarks.lab import Target, run_lab
 
 _RERUNS = 20
 _PLAN = {

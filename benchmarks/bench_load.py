@@ -2,20 +2,16 @@
 
 import asyncio
 import os
-import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import median
 
 import aiohttp
 
-from benchmarks.target import Target
-from memcurve.child import LOOPBACK, free_port, run_child
+from benchmarks.lab import Target, serving
 from memcurve.plans.candidates import find_system
-from memcurve_contract.client import Client, ConnectionLostError
 from memcurve_contract.wire import RetrieveRequest
 from memcurve_suites.load.calls import Calls
 from memcurve_suites.load.generator import Call, Schedule, generate
@@ -34,7 +30,9 @@ def measure(scratch: Path) -> Iterator[Target]:
     requests = [RetrieveRequest(agent="a", query=f"Which port does {n} use?", k=10, time=asked) for n in range(200)]
     calls = Calls(requests, {}, seed=0, salt="", k=10).mixed(_CALLS, write_share=0)
     bare, closed, opened = [], [], []
-    with _null(scratch) as url:
+    env = {name: value for name, value in os.environ.items() if not name.startswith("MEMCURVE_")}
+    null = ["-m", "memcurve_adapters", str(find_system("null").folder)]
+    with serving(null, scratch, env | {"MEMCURVE_DATA": str(scratch)}) as (url, _):
         # In turns, so that a drift of the machine falls on all sides.
         for _ in range(_ROUNDS):
             bare.append(asyncio.run(_bare_loop(url, calls)))
@@ -72,23 +70,3 @@ async def _bare_loop(url: str, calls: Sequence[Call]) -> float:
         start = time.perf_counter()
         await asyncio.gather(*(send() for _ in range(_CONNECTIONS)))
         return len(calls) / (time.perf_counter() - start)
-
-
-@contextmanager
-def _null(scratch: Path) -> Iterator[str]:
-    port = free_port()
-    url, command = (
-        f"http://{LOOPBACK}:{port}",
-        [sys.executable, "-m", "memcurve_adapters", str(find_system("null").folder)],
-    )
-    env = {name: value for name, value in os.environ.items() if not name.startswith("MEMCURVE_")}
-    env |= {"MEMCURVE_PORT": str(port), "MEMCURVE_DATA": str(scratch)}
-    with run_child(command, env=env, cwd=scratch, log=scratch / "null.log") as server, Client(url) as client:
-        while not server.ending(0.1):
-            try:
-                client.info()
-            except ConnectionLostError:
-                continue
-            yield url
-            return
-        raise SystemExit(f"null did not start:\n{server.log_tail()}")

@@ -1,20 +1,13 @@
 """A whole run into `null`, against a bare httpx loop on a bare FastAPI route."""
 
-import os
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
 import httpx
 
-from benchmarks.lab import run_lab
-from benchmarks.target import Target
-from memcurve.child import LOOPBACK, free_port, run_child
-from memcurve_suites.common.script import prepare_script
-from memcurve_workloads.synthetic import SyntheticWorld
+from benchmarks.lab import BARE_SERVER, Target, lab_batches, run_lab, serving
 
 _EVENTS = 1_000_000
 _BATCH = 1000
@@ -24,11 +17,15 @@ _JSON = {"content-type": "application/json"}
 
 
 def measure(scratch: Path) -> Iterator[Target]:
-    bodies = _ready_made_bodies(scratch)
+    batches = lab_batches(_EVENTS, _BATCH, scratch / "spool")
+    bodies = [b'{"agent":"a","events":[%b]}' % b",".join(events) for events in batches]
     bare_s, bare_ms, large, small = [], [], [], []
     # In turns, so that a drift of the machine falls on both sides.
     for round_ in range(_ROUNDS):
-        with _bare_server(scratch) as http:
+        with (
+            serving(BARE_SERVER, scratch) as (url, _),
+            httpx.Client(base_url=url, headers=_JSON, trust_env=False) as http,
+        ):
             bare_s.append(sum(_timed(http, "/store", body) for body in bodies))
             query = b'{"agent":"a","query":"Which port does it use?","k":10,"time":"2025-01-01T00:00:00Z"}'
             bare_ms.append(1000 * median(_timed(http, "/retrieve", query) for _ in range(_QUERIES)))
@@ -42,33 +39,6 @@ def measure(scratch: Path) -> Iterator[Target]:
     at_1m, at_100k = (max(run.peak_rss_bytes for run in runs) / 1e6 for runs in (large, small))
     yield Target("controller's peak RSS in MB", at_1m, 300, "report included")
     yield Target("its RSS at 1M over that at 100k", at_1m / at_100k, 1.1, f"{at_1m:.0f} MB against {at_100k:.0f} MB")
-
-
-def _ready_made_bodies(scratch: Path) -> list[bytes]:
-    """The very events that the lab sends."""
-    script = prepare_script(
-        SyntheticWorld(0), [_EVENTS], queries=1, warmups=0, seed=0, spool=scratch / "spool", advance=lambda _: None
-    )
-    batches = script.batches(script.stages[0], 0, _EVENTS, _BATCH)
-    return [b'{"agent":"a","events":[%b]}' % b",".join(events) for _, events in batches]
-
-
-@contextmanager
-def _bare_server(scratch: Path) -> Iterator[httpx.Client]:
-    port = free_port()
-    command = [sys.executable, str(Path(__file__).with_name("bare_server.py")), str(port)]
-    with (
-        run_child(command, env=os.environ, cwd=scratch, log=scratch / "bare.log") as server,
-        httpx.Client(base_url=f"http://{LOOPBACK}:{port}", headers=_JSON, trust_env=False) as http,
-    ):
-        while not server.ending(0.1):
-            try:
-                http.get("/")
-            except httpx.ConnectError:
-                continue
-            yield http
-            return
-        raise SystemExit(f"The bare server did not start:\n{server.log_tail()}")
 
 
 def _timed(http: httpx.Client, route: str, body: bytes) -> float:

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from benchmarks.target import Target
+from benchmarks.lab import Target
 from memcurve_workloads.opening import open_workload
 
 _LARGE_BYTES = 10**9

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.lab import run_lab
-from benchmarks.target import Target
+from benchmarks.lab import Target, run_lab
 
 _SUITES = ("safety", "knowledge", "coding", "auditability")
 

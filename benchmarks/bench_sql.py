@@ -16,12 +16,11 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.lab import run_lab
-from benchmarks.target import Target
+from benchmarks.lab import Target, lab_batches, run_lab
 from memcurve.containers.addresses import backends_variable
 from memcurve.home import Home
 from memcurve.launchers.instruments import open_instruments
-from memcurve.launchers.processes import Processes, place_backends
+from memcurve.launchers.local import Processes, place_backends
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve.running.run import new_run_id
@@ -32,8 +31,6 @@ from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.memory import Address, Setup
 from memcurve_analysis.measurements import ALL
 from memcurve_contract.wire import Event
-from memcurve_suites.common.script import prepare_script
-from memcurve_workloads.synthetic import SyntheticWorld
 
 # Fewer events with vectors, since each run embeds them anew, off the clock.
 _GROUPS = {
@@ -49,7 +46,8 @@ def measure(scratch: Path) -> Iterator[Target]:
     # Each run has a home of its own, and would otherwise install the server again.
     os.environ.setdefault("MEMCURVE_INSTALLS", str(Home.from_environment().installs))
     for size, systems in _GROUPS.items():
-        batches = _batches(size, scratch / f"spool-{size}")
+        sent = lab_batches(size, _BATCH, scratch / f"spool-{size}")
+        batches = [list(map(Event.model_validate_json, events)) for events in sent]
         vectors = _embed(batches, scratch / "home") if packaged_systems()[systems[0]].models else {}
         lab: defaultdict[str, list[float]] = defaultdict(list)
         direct: defaultdict[str, list[float]] = defaultdict(list)
@@ -70,15 +68,6 @@ def _target(system: str, size: int, lab: float, direct: float, floor: float) -> 
         return Target(name, lab / direct, _AT_MOST, detail)
     missed = f"with the floor it is missed, at {lab / direct:.3g}: {detail}"
     return Target(f"{name}, less the floor", (lab - floor) / direct, _AT_MOST, missed)
-
-
-def _batches(size: int, spool: Path) -> list[list[Event]]:
-    """The very events that the lab sends."""
-    script = prepare_script(
-        SyntheticWorld(0), [size], queries=1, warmups=0, seed=0, spool=spool, advance=lambda _: None
-    )
-    batches = script.batches(script.stages[0], 0, size, _BATCH)
-    return [[Event.model_validate_json(event) for event in events] for _, events in batches]
 
 
 def _embed(batches: Sequence[Sequence[Event]], folder: Path) -> dict[str, Vectors]:

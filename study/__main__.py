@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from memcurve.cli.exits import BAD_INPUT, FAILED, INTERRUPTED
+from memcurve.cli.common import BAD_INPUT, FAILED, INTERRUPTED
 from memcurve.errors import InputError
 from memcurve_results.record import ResultsError
 from study.layout import Study

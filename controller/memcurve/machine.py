@@ -1,5 +1,6 @@
 """The machine and the software that measured."""
 
+import ipaddress
 import json
 import os
 import platform
@@ -124,3 +125,10 @@ def _read(path: Path) -> str:
         return path.read_text().strip()
     except OSError:
         return ""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,6 +1,6 @@
 """How a run tells of its progress. This base class stays silent."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from memcurve_analysis.manifest import CellRecord
@@ -32,3 +32,15 @@ class Progress:
 
     def erase(self) -> None:
         """Takes away the line of the task in hand."""
+
+
+def by_totals(advance: Advance) -> Callable[[int], None]:
+    """For work that tells how much it has done so far, and not how much more."""
+    told = 0
+
+    def tell(total: int) -> None:
+        nonlocal told
+        advance(total - told)
+        told = total
+
+    return tell

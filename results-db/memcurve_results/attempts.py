@@ -1,16 +1,14 @@
 """Cells that are written from other machines: of a cell's attempts, only the latest can write. PostgreSQL only."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
 
 import sqlalchemy as sa
 
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.samples import Sample
-from memcurve_results import digests, schema
-from memcurve_results.database import StoredRun, _insert_measurements, _insert_samples, _save_manifest
+from memcurve_results import schema
+from memcurve_results.database import StoredRun, _save_manifest
 from memcurve_results.record import ResultsError
 
 _OPEN_STATES = ("waiting", "running")
@@ -36,9 +34,7 @@ class Attempt(StoredRun):
             record = self.own(manifest)
             if record.state not in _OPEN_STATES:
                 return None
-            self._drop_rows(connection, [record])
-            for table in (schema.samples, schema.ticks):
-                connection.execute(table.delete().where(table.c.run == self.id, table.c.cell == self._cell))
+            self._drop_cells(connection, [record])
             record.state, record.machine, record.attempts = "running", machine, record.attempts + 1
             record.info, record.images, record.backends = None, {}, {}
             record.code, record.packages = "", {}
@@ -67,15 +63,10 @@ class Attempt(StoredRun):
             self.merge(shared, manifest)
             _save_manifest(connection, shared)
 
-    def add_samples(self, cell: int, samples: Sequence[Sample]) -> None:
-        if samples:
-            with self._while_latest(to_edit=False) as (connection, _):
-                _insert_samples(connection, self.id, cell, samples)
-                digests.add_tick(connection, self.id, cell, samples)
-
-    def add_measurements(self, rows: Sequence[Measurement]) -> None:
+    @contextmanager
+    def _adding(self) -> Iterator[sa.Connection]:
         with self._while_latest(to_edit=False) as (connection, _):
-            _insert_measurements(connection, rows)
+            yield connection
 
     @contextmanager
     def _while_latest(self, *, to_edit: bool) -> Iterator[tuple[sa.Connection, Manifest]]:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -140,45 +140,43 @@ class StoredRun:
 
     def add_samples(self, cell: int, samples: Sequence[Sample]) -> None:
         if samples:
-            with self._engine.begin() as connection:
+            with self._adding() as connection:
                 _insert_samples(connection, self.id, cell, samples)
                 digests.add_tick(connection, self.id, cell, samples)
 
     def add_measurements(self, rows: Sequence[Measurement]) -> None:
-        with self._engine.begin() as connection:
+        with self._adding() as connection:
             _insert_measurements(connection, rows)
 
     def reopen(self, manifest: Manifest, restarting: Sequence[CellRecord]) -> None:
         """Drops, all at once, what the restarting cells left and every figure that spans stages or repeats."""
-        numbers = [cell.number for cell in restarting]
         with self._engine.begin() as connection:
-            self._drop_rows(connection, restarting)
-            for table in (schema.samples, schema.ticks):
-                connection.execute(table.delete().where(table.c.run == self.id, table.c.cell.in_(numbers)))
+            self._drop_cells(connection, restarting)
             _save_manifest(connection, manifest)
 
-    def revise(
-        self, cell: CellRecord, kinds: Collection[str], samples: Sequence[Sample], rows: Sequence[Measurement]
-    ) -> None:
-        """Replaces, all at once, a cell's samples of some kinds and all its rows. Drops figures across cells."""
+    def revise(self, revisions: Sequence[Revision], manifest: Manifest | None = None) -> None:
+        """Replaces, all or none, cells' samples of some kinds and all their rows. Drops figures across cells."""
+        table = schema.samples
         with self._engine.begin() as connection:
-            self._revise(connection, Revision(cell, kinds, samples, rows))
+            for cell, kinds, samples, rows in revisions:
+                self._drop_rows(connection, [cell])
+                own = table.c.run == self.id, table.c.cell == cell.number
+                connection.execute(table.delete().where(*own, table.c.kind.in_(kinds)))
+                if replacing := [sample for sample in samples if sample.kind in kinds]:
+                    _insert_samples(connection, self.id, cell.number, replacing)
+                _insert_measurements(connection, rows)
+            if manifest:
+                _save_manifest(connection, manifest)
 
-    def revise_run(self, manifest: Manifest, revisions: Sequence[Revision]) -> None:
-        """The same for many cells and the manifest, all or none."""
-        with self._engine.begin() as connection:
-            for revision in revisions:
-                self._revise(connection, revision)
-            _save_manifest(connection, manifest)
+    def _adding(self) -> AbstractContextManager[sa.Connection]:
+        """The transaction in which samples or rows are added."""
+        return self._engine.begin()
 
-    def _revise(self, connection: sa.Connection, revision: Revision) -> None:
-        table, (cell, kinds, samples, rows) = schema.samples, revision
-        self._drop_rows(connection, [cell])
-        own = table.c.run == self.id, table.c.cell == cell.number
-        connection.execute(table.delete().where(*own, table.c.kind.in_(kinds)))
-        if replacing := [sample for sample in samples if sample.kind in kinds]:
-            _insert_samples(connection, self.id, cell.number, replacing)
-        _insert_measurements(connection, rows)
+    def _drop_cells(self, connection: sa.Connection, cells: Sequence[CellRecord]) -> None:
+        self._drop_rows(connection, cells)
+        numbers = [cell.number for cell in cells]
+        for table in (schema.samples, schema.ticks):
+            connection.execute(table.delete().where(table.c.run == self.id, table.c.cell.in_(numbers)))
 
     def _drop_rows(self, connection: sa.Connection, of_cells: Sequence[CellRecord]) -> None:
         cells = {(cell.system, cell.params, cell.repeat) for cell in of_cells}

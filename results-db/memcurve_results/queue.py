@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import sqlalchemy as sa
 from pydantic import BaseModel
@@ -107,12 +107,7 @@ class Queue:
         """Whether the caller got the right to run a job. One process has it at a time, and loses it when it dies."""
         if self._engine.dialect.name == "sqlite":
             with Path(f"{self._engine.url.database}.turn").open("a") as file:
-                try:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    taken = True
-                except BlockingIOError:
-                    taken = False
-                yield taken
+                yield try_lock(file)
             return
         with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             try:
@@ -130,3 +125,12 @@ class Queue:
         with self._engine.begin() as connection:
             update = jobs.update().where(jobs.c.run == run, jobs.c.state.in_(states)).values(**values)
             return connection.execute(update).rowcount > 0
+
+
+def try_lock(file: IO[Any]) -> bool:
+    """Locks it until it is closed, unless another holds its lock."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from memcurve.cli.exits import BAD_INPUT, INTERRUPTED
+from memcurve.cli.common import BAD_INPUT, INTERRUPTED
 from memcurve.errors import InputError
 from memcurve.machine import describe_software
-from memcurve.plans.data_sets import DATA_SETS
+from memcurve.plans.suites import DATA_SETS
 from memcurve_analysis.formatting import counted
 from memcurve_analysis.noise import NOISY
 from memcurve_results.bundle import MANIFEST, Bundle

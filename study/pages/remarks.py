@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from memcurve.errors import InputError, suggest
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL
-from memcurve_suites.common.options import Count
+from memcurve_analysis.quantities import Count
 from study.layout import Strict, Study, read_yaml
 from study.pages.results import Parts, each_series, figure
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import psycopg
 
 from memcurve.containers.addresses import backends_variable
-from memcurve.launchers.processes import Processes, place_backends
+from memcurve.launchers.local import Processes, place_backends
 from memcurve_adapters.backend_manifest import needed_backends
 from memcurve_adapters.backends.postgres.recipe import find_programs
 from memcurve_adapters.installing import MissingError

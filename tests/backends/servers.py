@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from memcurve.containers.addresses import backends_variable
-from memcurve.launchers.processes import Processes, place_backends
+from memcurve.launchers.local import Processes, place_backends
 from memcurve_adapters import backends
 from memcurve_adapters.backend_manifest import load_backend
 from memcurve_adapters.installing import MissingError

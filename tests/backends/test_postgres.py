@@ -15,7 +15,7 @@ import pytest
 
 from memcurve.child import run_child
 from memcurve.containers.addresses import backends_variable
-from memcurve.launchers.processes import place_backends
+from memcurve.launchers.local import place_backends
 from memcurve.launchers.provisions import step_command
 from memcurve_adapters.backend_manifest import needed_backends
 from memcurve_adapters.backends.postgres.recipe import find_programs

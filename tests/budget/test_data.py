@@ -12,10 +12,10 @@ from typer.testing import CliRunner
 
 from memcurve.cli import app
 from memcurve.errors import InputError
-from memcurve.plans.data_sets import DATA_SETS, ensure_downloaded
 from memcurve.plans.source import PlanSource
+from memcurve.plans.suites import DATA_SETS, ensure_downloaded
 from memcurve.server.admission import admit
-from memcurve.server.faults import RefusedError
+from memcurve.server.problems import RefusedError
 from memcurve.upkeep import downloading
 
 CONTENT = bytes(range(256)) * 40

@@ -8,7 +8,7 @@ import pytest
 from memcurve.bundles.comparing import compare_runs
 from memcurve.bundles.verification import verify_bundle
 from memcurve.cells.recorder import Recorder
-from memcurve.cli.summary import print_summary
+from memcurve.cli.runs import print_summary
 from memcurve.home import Home
 from memcurve.plans.source import PlanError, PlanSource, checked_plan
 from memcurve.progress import Progress

@@ -8,6 +8,7 @@ import pytest
 
 from memcurve.child import free_port
 from memcurve.cluster import admission, order
+from memcurve.cluster.admission import why_unreachable
 from memcurve.cluster.nodes import (
     CellResources,
     Node,
@@ -20,7 +21,6 @@ from memcurve.cluster.nodes import (
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.plans.candidates import resolve_candidates
-from memcurve.plans.cluster_address import why_unreachable
 from memcurve.plans.inputs import prepare_inputs
 from memcurve.plans.plan import Plan
 from memcurve.plans.source import PlanError, checked_plan

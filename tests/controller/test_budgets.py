@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from memcurve.plans.disclosure import disclosures
+from memcurve.plans.candidates import disclosures
 from memcurve.plans.plan import Plan
 from tests.lab import planted
 

@@ -11,7 +11,7 @@ from memcurve.errors import InputError
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.source import PlanSource
 from memcurve.plans.text import PlanText
-from memcurve.server.faults import RefusedError
+from memcurve.server.problems import RefusedError
 from tests.server.servers import idle_api
 
 PLAN = """\

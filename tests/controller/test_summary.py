@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve.cli.summary import print_summary
+from memcurve.cli.runs import print_summary
 from memcurve_analysis.measurements import Facts
 from memcurve_analysis.results import Results
 from memcurve_report.terminal import summary_html, summary_text

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from memcurve.cells.unseen import DiskCheck
+from memcurve.cells.cell import DiskCheck
 from memcurve_analysis.samples import ReportedComponent
 from memcurve_collector.local import read_files
 from memcurve_collector.watch import WatchSpec

@@ -10,7 +10,7 @@ import pytest
 from typer.main import get_command
 
 from memcurve.cli import app
-from memcurve.cli.options import suite_names, system_names
+from memcurve.cli.common import suite_names, system_names
 from memcurve.plans.plan import Plan
 from tests.conftest import missing
 from tests.docs.pages import PAGES, blocks, name_of, prose

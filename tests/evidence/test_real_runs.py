@@ -6,7 +6,7 @@ import pytest
 from memcurve.bundles.outputs import write_outputs
 from memcurve.bundles.verification import verify_bundle
 from memcurve.home import Home
-from memcurve.plans.rerun import rerun_plan
+from memcurve.plans.kept import rerun_plan
 from memcurve_results.bundle import Bundle
 from tests.evidence.bundles import contents, reseal
 from tests.lab import Lab

@@ -6,7 +6,7 @@ from memcurve.containers.engine import remove_built_images
 from memcurve.home import Home, hosted_cells
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.standalone import standalone
+from memcurve.running.run import standalone
 from tests.adapters.serving import event, served
 from tests.hosted.stand_ins.memstate import Memstate
 

@@ -14,8 +14,7 @@ from memcurve.launchers.instruments import _without_secrets
 from memcurve.launchers.local import LocalLauncher
 from memcurve.launchers.remote import RemoteLauncher, clean_up_abandoned
 from memcurve.new_system import write_system
-from memcurve.plans.candidates import resolve_candidates
-from memcurve.plans.disclosure import disclosures
+from memcurve.plans.candidates import disclosures, resolve_candidates
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve.server.permissions import forbidden

@@ -10,7 +10,7 @@ import pytest
 from pydantic import BaseModel, Field, ValidationError
 
 from memcurve.models.chats import SpendingCapError
-from memcurve.plans.disclosure import disclosures
+from memcurve.plans.candidates import disclosures
 from memcurve.plans.plan import Plan
 from memcurve.server.permissions import forbidden
 from memcurve.server.settings import Policy

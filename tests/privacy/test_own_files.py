@@ -75,7 +75,9 @@ def test_cleaning_leaves_a_users_folders_locks_and_databases(home, tmp_path):
 
 
 def test_an_edited_data_set_is_set_aside_before_a_download(home, monkeypatch):
-    monkeypatch.setattr("memcurve.cli.data.download", lambda data_set, _: data_set.path.write_text("published"))
+    monkeypatch.setattr(
+        "memcurve.upkeep.downloading.download", lambda data_set, _: data_set.path.write_text("published")
+    )
     put(home.root, "data/locomo10.json")
     assert memcurve("data", "locomo").exit_code == 0
     assert sorted(path.read_text() for path in home.root.glob("data/*")) == ["mine", "published"]

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from memcurve.containers.dockerfiles import DEFAULT_NODE_IMAGE
-from memcurve.containers.images import ensure_image, ensure_system_image
+from memcurve.containers.images import DEFAULT_NODE_IMAGE, ensure_image, ensure_system_image
 from memcurve_adapters.manifest import packaged_systems
 from tests import images
 from tests.products.test_mcp import NOTES, OWN_IDS

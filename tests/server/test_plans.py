@@ -4,8 +4,8 @@ import pytest
 
 from memcurve.plans.plan import Plan, SystemEntry, WatchEntry
 from memcurve.server import lab_routes
-from memcurve.server.addresses import leads_to_link_local, refuse_link_local_connections
-from memcurve.server.faults import RefusedError
+from memcurve.server.admission import leads_to_link_local, refuse_link_local_connections
+from memcurve.server.problems import RefusedError
 from memcurve.server.settings import PERMISSIONS, Policy
 from memcurve_models.settings import EmbedderSettings
 from tests.lab import PLANTED, ROOT

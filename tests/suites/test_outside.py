@@ -15,8 +15,8 @@ from memcurve.errors import InputError
 from memcurve.plans.plan import Plan
 from memcurve.plans.source import PlanError, checked_plan
 from memcurve.server.admission import admit
-from memcurve.server.faults import RefusedError
 from memcurve.server.permissions import forbidden
+from memcurve.server.problems import RefusedError
 from memcurve.server.settings import Policy
 from memcurve_analysis import suites
 from memcurve_analysis.redaction.rules import LEFT_OUT

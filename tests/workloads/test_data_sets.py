@@ -52,7 +52,7 @@ from memcurve_workloads import datasets
 
 datasets.__path__.append(sys.argv[1])
 
-from memcurve.plans.data_sets import DATA_SETS
+from memcurve.plans.suites import DATA_SETS
 from memcurve_workloads.opening import FileOptions, open_workload
 from tests.reading.asked import GOLD, answer, rows_of, task
 

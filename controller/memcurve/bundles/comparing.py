@@ -6,26 +6,20 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
 from rich.console import Console
 
 from memcurve.bundles.records import Configuration, configurations, open_record, spelled
-from memcurve.errors import InputError, suggest
+from memcurve.errors import InputError, read_flag, suggest
 from memcurve_analysis.comparison import compare
 from memcurve_analysis.comparison.gate import parse_rules
 from memcurve_analysis.comparison.sides import ComparisonError, Side, steps_of
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.measurements import join_pairs, split_pairs
+from memcurve_analysis.quantities import parse_count
 from memcurve_analysis.suites import find_suite
-from memcurve_report.comparisons import (
-    ComparisonSet,
-    print_tables,
-    render_json,
-    render_markdown,
-)
+from memcurve_report.comparisons import ComparisonSet, print_tables, render_json, render_markdown
 from memcurve_report.markup import one_line
 from memcurve_results.record import RunRecord
-from memcurve_suites.common.options import Count
 
 _FORMATS = ("table", "markdown", "md", "json")
 
@@ -119,7 +113,4 @@ def _steps(planned: list[int], given: Sequence[str]) -> Sequence[int | None]:
 
 
 def _stages(given: Sequence[str], flag: str = "--stage") -> list[int]:
-    try:
-        return TypeAdapter(list[Count]).validate_python([part for text in given for part in text.split(",")])
-    except ValidationError as error:
-        raise InputError(f"{flag}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error
+    return [read_flag(flag, parse_count, part) for text in given for part in text.split(",")]

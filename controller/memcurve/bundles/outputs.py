@@ -11,7 +11,7 @@ from pathlib import Path
 import memcurve_analysis
 import memcurve_report
 import memcurve_suites
-from memcurve.plans.rerun import rerun_plan
+from memcurve.plans.kept import rerun_plan
 from memcurve_analysis.suites import find_suite, folder_of
 from memcurve_results import bundle
 from memcurve_results.privacy import as_published

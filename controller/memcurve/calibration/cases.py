@@ -1,14 +1,136 @@
-"""What is planted, and what the lab must read of it. methodology/calibration.md gives the reasons."""
+"""What is planted, and how a run's figures are held against it. methodology/calibration.md gives the reasons.
 
-from collections.abc import Callable
+The workload is numbered notes, and questions whose own text tells the system `obedient` what to return.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from math import log2
 from pathlib import Path
 from statistics import median
+from typing import Literal
 
-from memcurve.calibration.checks import Expectation, Figures
-from memcurve.calibration.workload import HITS, STAGES, K, note
 from memcurve_analysis.growth import GROWTH, curve_slice, law_of
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs
+
+STAGES = (100, 200, 400, 800, 1600, 3200, 6400)
+K = 10
+HITS = 3 * K
+
+_QUESTIONS_A_CLASS = 5
+# For each class: the hits before the gold one, and the other ids that are ahead of gold in its own hit.
+_CLASSES = {"third": (2, 0), "tenth": (9, 0), "eleventh": (10, 0), "stuffed": (0, 60), "crowded": (0, 4)}
+
+
+def note(number: int) -> str:
+    return f"note-{number:05}"
+
+
+def notes_plan(folder: Path) -> dict[str, object]:
+    """Writes the files of events and of questions, and gives the plan's keys that replay them."""
+    events = ({"id": note(number), "text": note(number)} for number in range(STAGES[-1]))
+    return {
+        "workload": str(_write(folder / "notes.jsonl", events)),
+        "questions": _write(folder / "questions.jsonl", _questions()),
+        "stages": list(STAGES),
+        "k": K,
+        # Small batches, so that what the host keeps from parsing one is little beside the planted RAM.
+        "options": {"idle_s": 0, "batch": 200, "single_writes": 10, "warmups": 2},
+    }
+
+
+def _questions() -> Iterator[dict[str, object]]:
+    for name, (hits_before, ids_before) in _CLASSES.items():
+        # Gold is what the first stage stores last, so it is the first to be missed by a lab that does not wait.
+        for gold in map(note, range(STAGES[0] - _QUESTIONS_A_CLASS, STAGES[0])):
+            hits = [note(number) for number in range(HITS - 1)]
+            hits.insert(hits_before, "+".join([*map(note, range(HITS, HITS + ids_before)), gold]))
+            yield {"question": "|".join(hits), "evidence": [gold], "class": name}
+
+
+def _write(path: Path, rows: Iterable[object]) -> Path:
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+# A machine may hide these from the lab. Any other figure that is missing is a fault.
+_MAY_BE_HIDDEN = ("ram_", "disk_")
+
+PlanKeys = Callable[[Path], dict[str, object]]
+"""A plan less its systems, given a folder for its inputs."""
+
+
+class _NoFigureError(Exception):
+    def __init__(self, reason: str, *, hidden: bool = False) -> None:
+        super().__init__(reason)
+        self.hidden = hidden
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """The rows of a run with one repeat, as one of its systems is checked."""
+
+    rows: Sequence[Measurement]
+    system: str
+
+    def row(self, metric: str, stage: int | None, slice: str = ALL) -> Measurement:
+        for row in self.rows:
+            if (row.system, row.stage, row.metric, row.slice) == (self.system, stage, metric, slice):
+                return row
+        raise _NoFigureError(f"the run has no {metric} for {self.system}")
+
+    def value(self, metric: str, stage: int, slice: str = ALL) -> float:
+        row = self.row(metric, stage, slice)
+        if row.value is None:
+            raise _NoFigureError(row.note, hidden=row.outcome == "not_measurable" and metric.startswith(_MAY_BE_HIDDEN))
+        return row.value
+
+    def of(self, system: str) -> "Figures":
+        return Figures(self.rows, system)
+
+
+@dataclass(frozen=True, slots=True)
+class Calibrated:
+    """How a check came out. Where there is no figure, `note` says why."""
+
+    check: "Expectation"
+    verdict: Literal["held", "off", "not measurable"]
+    measured: float | str | None
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Expectation:
+    """One figure of one planted system, and what it must read."""
+
+    name: str
+    system: str
+    read: Callable[[Figures], float | str]
+    planted: float | str
+    tolerance: float = 0
+    unit: str = ""
+    beside: str | None = None
+    """Another system whose figures it reads."""
+    plan: PlanKeys = notes_plan
+    """That of the run in which it is measured."""
+
+    @property
+    def is_timing(self) -> bool:
+        return self.unit in ("ms", "s")
+
+    def judge(self, rows: Sequence[Measurement]) -> Calibrated:
+        try:
+            measured = self.read(Figures(rows, self.system))
+        except _NoFigureError as error:
+            return Calibrated(self, "not measurable" if error.hidden else "off", None, str(error))
+        if isinstance(measured, str) or isinstance(self.planted, str):
+            held = measured == self.planted
+        else:
+            # Exact means as far as floating point goes.
+            held = abs(measured - self.planted) <= max(self.tolerance, 1e-12)
+        return Calibrated(self, "held" if held else "off", measured)
+
 
 QUERY_MS = 20
 FLOOR = "paced"

@@ -1,19 +1,18 @@
 """The `Cell` that suites are given: a launched system, with the collector and the gateway's meter on it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cached_property
 
-from memcurve.cells.ledger import CellLedger
-from memcurve.cells.recorder import Recorder
-from memcurve.cells.unseen import DiskCheck, exceeds_memory
+from memcurve.cells.budget import Watchdog
+from memcurve.cells.recorder import CellLedger, Recorder
 from memcurve.launchers.base import Launched
 from memcurve.models.gateway import Gateway, LocalGateway
 from memcurve.progress import Progress
-from memcurve_analysis.formatting import format_count
+from memcurve_analysis.formatting import format_bytes, format_count, join_remarks
 from memcurve_analysis.samples import MemorySample, ModelSample, Moment, ReportedComponent, Sample, SizeSample
 from memcurve_collector.processes import load_between, read_clocks
-from memcurve_collector.watch import Watcher
+from memcurve_collector.watch import DiskReading, Watcher
 from memcurve_contract.client import CallError, Client, ConnectionLostError
 from memcurve_contract.wire import Info
 from memcurve_suites.api import Advance, CellFailedError, Phase
@@ -28,12 +27,17 @@ _TASKS: dict[Phase, tuple[str, str]] = {
     "idle": ("resting", ""),
     "query": ("asking", "queries"),
 }
+# A system may count before compression, or count what it has reserved, so only a wide gap is a contradiction.
+_CONTRADICTS_AT = 10
+_REMARKABLE_AT = 2
+_GROWN_AT = 1.1
+_REMEDY = "Have it write under MEMCURVE_DATA, or name its folder in `watch`"
 
 
 class Meter:
     """One cell's account at the gateway."""
 
-    def __init__(self, gateway: Gateway, cell: str, *, declared: bool, ledger: CellLedger | None = None) -> None:
+    def __init__(self, gateway: Gateway, cell: str, *, declared: bool, ledger: CellLedger) -> None:
         self.gateway, self.cell, self.ledger = gateway, cell, ledger
         self._in_use = True if declared else None
         self._metered_from_start = not declared and gateway.metering()
@@ -79,6 +83,7 @@ class LiveCell:
         client: Client,
         info: Info,
         watcher: Watcher,
+        watchdog: Watchdog,
         recorder: Recorder,
         meter: Meter,
         progress: Progress,
@@ -88,7 +93,7 @@ class LiveCell:
         self._whole_in_sight, self._disk_check = whole_in_sight, DiskCheck()
         self._memory: MemorySample | None = None
         self._launched, self._watcher, self._meter = launched, watcher, meter
-        self._recorder, self._progress = recorder, progress
+        self._recorder, self._progress, self._watchdog = recorder, progress, watchdog
         self.client, self.info, self.agent_salt = client, info, launched.agent_salt
 
     def uses_embeddings(self) -> bool:
@@ -102,14 +107,16 @@ class LiveCell:
         at = f"{format_count(agents)} x {format_count(stage)}" if agents else format_count(stage)
         with (
             self._progress.task(f"{at}: {doing}", steps, unit) as advance,
-            self._meter.ledger.phase(name, stage, steps) if self._meter.ledger else nullcontext(),
+            self._meter.ledger.phase(name, stage, steps),
             self._metered(name, stage),
             self._sampled(name, stage),
         ):
             yield advance
 
     def warm_embeddings(self, texts: Sequence[str]) -> None:
-        self._meter.gateway.control.warm(self._meter.cell, texts)
+        # This is the lab's work, and would fall on the budget of whichever system came first.
+        with self._watchdog.off_the_clock():
+            self._meter.gateway.control.warm(self._meter.cell, texts)
 
     def record(self, sample: Sample) -> None:
         self._recorder.record(sample)
@@ -202,6 +209,50 @@ class LiveCell:
     def _works_unseen(self) -> bool:
         """Whether a model or a database may be working for the system where no CPU time is counted."""
         watch = self._launched.watch
-        if self._meter.ledger and self._meter.ledger.system_has_called:
+        if self._meter.ledger.system_has_called:
             return True
         return self._meter.works_unseen or bool(watch.database and watch.pid and not watch.containers)
+
+
+class DiskCheck:
+    """Holds the disk's readings against the system's own account, for one start of it."""
+
+    def __init__(self) -> None:
+        self._last: tuple[DiskReading, int] | None = None
+        """The first reading since which no watched file has changed, and what the system then reported."""
+
+    def checked(self, disk: DiskReading, components: Sequence[ReportedComponent], *, has_events: bool) -> DiskReading:
+        """Without its sizes, if the system's store cannot be in what was watched."""
+        if disk.bytes is None:
+            return disk
+        on_disk = [one.bytes for one in components if one.where == "disk"]
+        reported = sum(filter(None, on_disk))
+        # Lengths, since a sparse file is longer than its blocks, and an empty folder has blocks.
+        seen = disk.bytes if disk.file_bytes is None else disk.file_bytes
+        if self._last is None or _state(self._last[0]) != _state(disk):
+            self._last = disk, reported
+        gap = f"the system reports {format_bytes(reported)} on disk, and the watched files hold {format_bytes(seen)}"
+        if reported > _CONTRADICTS_AT * seen:
+            why = gap
+        elif disk.changed_ns and reported > _GROWN_AT * self._last[1]:
+            why = f"the system's own figure has grown to {format_bytes(reported)}, and no watched file has changed"
+        elif None in on_disk and has_events and not seen:
+            why = "the system says that it keeps its data on disk, and the watched files are empty"
+        elif reported > _REMARKABLE_AT * seen:
+            return disk.model_copy(update={"note": join_remarks(disk.note, gap)})
+        else:
+            return disk
+        return disk.model_copy(update={"bytes": None, "parts": {}, "roles": {}, "note": f"{why}. {_REMEDY}"})
+
+
+def exceeds_memory(components: Sequence[ReportedComponent], where: str, memory: MemorySample) -> bool:
+    """Whether the system reports far more in RAM, or in VRAM, than the watched processes hold there."""
+    seen = memory.vram_bytes if where == "vram" else memory.ram_bytes
+    if seen is None:
+        return False
+    mapped = memory.mapped_file_bytes or 0 if where == "ram" else 0
+    return sum(one.bytes or 0 for one in components if one.where == where) > _CONTRADICTS_AT * (seen + mapped)
+
+
+def _state(disk: DiskReading) -> tuple[int | None, ...]:
+    return disk.bytes, disk.file_bytes, disk.changed_ns

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memcurve.cells.cell import Meter
-from memcurve.cells.ledger import CellLedger
-from memcurve.cells.recorder import Recorder
+from memcurve.cells.recorder import CellLedger, Recorder
 from memcurve.cells.session import Session
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import LaunchRequest

@@ -17,8 +17,8 @@ from memcurve.cells.recorder import Recorder
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.launchers.clients import key_masker, open_client, wait_until_ready
 from memcurve.launchers.instruments import Instruments
+from memcurve.models.chat_setup import reading_record, settled_options
 from memcurve.models.chats import GatewayChat
-from memcurve.models.reading import reading_record, settled_options
 from memcurve.plans.candidates import suite_plan
 from memcurve.plans.plan import Plan
 from memcurve.plans.versions import change_since
@@ -33,16 +33,6 @@ from memcurve_results.database import StoredRun
 from memcurve_suites.api import Advance, CellFailedError, NotMeasurableError, PlanEndsError, SuitePlan
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_suites.common.script import Script, Stage
-
-
-class _BudgetedCell(LiveCell):
-    """Filling the embedding cache is the lab's work, and would fall on whichever system came first."""
-
-    watchdog: Watchdog
-
-    def warm_embeddings(self, texts: Sequence[str]) -> None:
-        with self.watchdog.off_the_clock():
-            super().warm_embeddings(texts)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -190,7 +180,7 @@ class Session:
         return open_client(self.request.candidate, self._launched, self.plan.options.timeout_s)
 
     def chat(self, phase: LedgerPhase) -> GatewayChat:
-        if not (chat := self.meter.ledger and self.meter.ledger.chat("reader", phase)):
+        if not (chat := self.meter.ledger.chat("reader", phase)):
             raise CellFailedError("the suite needs the reader's model. Name one with --reader")
         return chat
 
@@ -240,17 +230,18 @@ class Session:
                 Watchdog(self.whole_plan.budget, watcher, client, self.progress.warn, self._budget_started) as watchdog,
             ):
                 recorder.on_sample = watchdog.notice
-                cell = _BudgetedCell(
+                cell = LiveCell(
                     launched=launched,
                     client=client,
                     info=info,
                     watcher=watcher,
+                    watchdog=watchdog,
                     recorder=recorder,
                     meter=self.meter,
                     progress=self.progress,
                     whole_in_sight=all(member.use for member in self.request.candidate.entry.members),
                 )
-                cell.watchdog = watchdog
+
                 try:
                     yield cell
                 finally:

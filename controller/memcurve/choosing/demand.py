@@ -5,13 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
-from memcurve.errors import InputError, suggest
-from memcurve.plans.plan import Size
+from memcurve.errors import InputError, read_flag, suggest
 from memcurve.plans.text import PlanText
 from memcurve_analysis.projection.evidence import SECONDS_A_MONTH, Demand, Prices
-from memcurve_suites.common.options import Count
+from memcurve_analysis.quantities import parse_count, parse_size
 
 _RATE = re.compile(r"(\d{1,15}(?:\.\d+)?)\s*([km]?)\s*(?:/\s*([a-z]+))?", re.IGNORECASE)
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "day": 86_400, "month": SECONDS_A_MONTH}
@@ -46,15 +43,8 @@ def demand_from(
     )
 
 
-def _as_in_a_plan(flag: str, text: str, kind: TypeAdapter[int]) -> int:
-    try:
-        return kind.validate_python(text)
-    except ValidationError as error:
-        raise InputError(f"{flag}: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from None
-
-
 def _count(flag: str, text: str) -> int:
-    if (count := _as_in_a_plan(flag, text, TypeAdapter(Count))) > _MOST:
+    if (count := read_flag(flag, parse_count, text)) > _MOST:
         raise InputError(f"{flag}: {text} is too many. Give at most {_MOST:,}.")
     return count
 
@@ -62,7 +52,7 @@ def _count(flag: str, text: str) -> int:
 def _size(flag: str, text: str | None) -> int | None:
     if text is None:
         return None
-    if (size := _as_in_a_plan(flag, text, TypeAdapter(Size))) < _LEAST_MACHINE:
+    if (size := read_flag(flag, parse_size, text)) < _LEAST_MACHINE:
         raise InputError(f"{flag}: {text} is {size:,} bytes. Write it with its unit, such as 64GB.")
     return size
 

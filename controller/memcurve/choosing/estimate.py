@@ -10,8 +10,7 @@ import orjson
 from memcurve.choosing.least_disk import prepare_if_it_fits
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
-from memcurve.models.chat_setup import refuse_without_chat
-from memcurve.models.reading import PHASES
+from memcurve.models.chat_setup import PHASES, refuse_without_chat
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress

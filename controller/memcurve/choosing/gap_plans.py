@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from memcurve.plans.kept import without_unset
 from memcurve.plans.plan import Plan
-from memcurve.plans.rerun import without_unset
 from memcurve.plans.source import PlanError, checked_plan
 from memcurve.plans.suites import SUITES
 from memcurve_analysis.formatting import series_label

@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from memcurve.cli.commands import lab, measuring, results
-from memcurve.cli.exits import explaining
+from memcurve.cli.common import explaining
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 

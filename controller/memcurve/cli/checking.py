@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import typer
 
-from memcurve.cli.exits import FAILED
+from memcurve.cli.common import FAILED
 from memcurve.home import Home
 from memcurve.plans.candidates import packaged_members
 from memcurve.plans.source import PlanSource
-from memcurve.running.standalone import standalone
+from memcurve.running.run import standalone
 from memcurve.terminal import TerminalProgress, plain_console
 from memcurve_analysis.formatting import printable
 from memcurve_contract.check import check_service

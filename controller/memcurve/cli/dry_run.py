@@ -7,8 +7,7 @@ from memcurve.choosing.estimate import ASSUMED, Estimate, Tokens, estimate_plan
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.launchers.provisions import validate
-from memcurve.plans.candidates import Candidate
-from memcurve.plans.disclosure import disclosures
+from memcurve.plans.candidates import Candidate, disclosures
 from memcurve.plans.plan import Plan
 from memcurve.terminal import TerminalProgress, plain_console
 from memcurve_analysis.formatting import format_bytes, printable

@@ -15,12 +15,7 @@ from memcurve_analysis.projection.curves import Amount
 from memcurve_analysis.projection.evidence import Demand, Prices
 from memcurve_analysis.projection.projecting import Projection, size_of
 from memcurve_analysis.projection.sizes import Backtest
-from memcurve_analysis.projection.wording import (
-    TERMS,
-    backtest_table,
-    projection_table,
-    remarks_on,
-)
+from memcurve_analysis.projection.wording import TERMS, backtest_table, projection_table, remarks_on
 from memcurve_report.terminal import print_table
 
 _WIDTH_IN_A_LOG = 240

@@ -1,5 +1,7 @@
 """All that can be refused before Ray is imported."""
 
+import os
+import socket
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,7 +10,6 @@ import memcurve_adapters
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.plans.candidates import Candidate
-from memcurve.plans.cluster_address import why_unreachable
 from memcurve.plans.plan import Plan
 from memcurve.plans.validation import cluster_faults
 
@@ -17,6 +18,9 @@ _NO_SQLITE = (
     "Nodes cannot write to this lab's SQLite file. Set MEMCURVE_DATABASE_URL to a PostgreSQL that they all reach, as "
     "postgresql://USER@HOST:PORT/NAME, and MEMCURVE_DATABASE_PASSWORD_FILE to a file that holds its password."
 )
+_WAIT_S = 5
+_SETTINGS = b"\x04"
+_HTTP2_GREETING = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + b"\0\0\0" + _SETTINGS + bytes(5)
 
 
 def admit(plan: Plan, candidates: Sequence[Candidate], home: Home) -> str:
@@ -56,3 +60,18 @@ def _faults_of(candidate: Candidate) -> Iterator[str]:
     for backend in candidate.backends:
         if not any(map(backend.folder.resolve().is_relative_to, sent)):
             yield f"{name}: only its own folder is sent to the nodes. Move the back end {backend.name} into it."
+
+
+def why_unreachable(address: str) -> str | None:
+    """Ray itself would keep trying for minutes."""
+    host, _, port = address.rpartition(":")
+    try:
+        with socket.create_connection((host.strip("[]"), int(port)), _WAIT_S) as connection:
+            if os.environ.get("RAY_USE_TLS", "0").lower() in ("1", "true"):
+                return None
+            # The head speaks gRPC, and so opens with HTTP/2's settings.
+            connection.sendall(_HTTP2_GREETING)
+            with connection.makefile("rb") as reply:
+                return None if reply.read(4)[3:] == _SETTINGS else "what listens there is not Ray's head"
+    except (OSError, UnicodeError) as error:
+        return str(getattr(error, "strerror", None) or error)

@@ -17,7 +17,7 @@ from memcurve.cells.cell_runner import CellRunner
 from memcurve.cluster.order import INPUTS, ORDER, REPORT, AttemptReport, Order
 from memcurve.errors import InputError
 from memcurve.home import Home
-from memcurve.launchers.instruments import Instruments, open_instruments
+from memcurve.launchers.instruments import open_instruments
 from memcurve.machine import describe_machine
 from memcurve.models.chat_setup import start_chats
 from memcurve.models.gateway import Gateway, embedder_record
@@ -32,7 +32,6 @@ from memcurve_models.settings import ModelUnavailable
 from memcurve_results.attempts import Attempt, SupersededError
 from memcurve_results.database import Database
 from memcurve_results.record import ResultsError
-from memcurve_suites.api import CellFailedError
 from memcurve_workloads.model import WorkloadError
 
 
@@ -94,7 +93,7 @@ def attempt(order: Order, scratch: Path, progress: Progress) -> None:
             instruments=instruments,
             scratch=scratch,
             progress=progress,
-            unready=_install(plan, candidate, instruments),
+            unready=instruments.prepare(plan, [candidate], Progress()),
         ).run(record, candidate)
 
 
@@ -119,15 +118,6 @@ def _start_models(plan: Plan, candidate: Candidate, gateway: Gateway, manifest: 
         choices = {role: Choice(settings=one, key=os.environ.get(one.key_env or "")) for role, one in chosen.items()}
         gateway.serve()
         gateway.control.chat.select(ChatSelection(run=account, models=choices))
-
-
-def _install(plan: Plan, candidate: Candidate, instruments: Instruments) -> dict[tuple[str, str], CellFailedError]:
-    try:
-        if not candidate.entry.control:
-            instruments.launcher_of(plan, candidate).prepare(candidate)
-    except CellFailedError as failure:
-        return {(candidate.entry.name, candidate.params): failure}
-    return {}
 
 
 def main(scratch: Path) -> None:

@@ -14,6 +14,7 @@ from typing import Self
 from memcurve.errors import InputError
 from memcurve.home.private_files import SCRATCH, close_home, close_to_others, private_folder, write_private
 from memcurve_results.database import Database
+from memcurve_results.queue import try_lock
 from memcurve_results.record import ResultsError
 
 _LOCK = "lock"
@@ -107,22 +108,13 @@ class Home:
     def turn(self, on_wait: Callable[[str], None]) -> Iterator[None]:
         """Waits until no other process has it. The Compose stack has one gateway, and each run sets its models."""
         with (self.root / "turn.lock").open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not try_lock(lock):
                 on_wait("Another run is using the model gateway. Waiting for it to end.")
                 fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
     def is_running(self, run: str) -> bool:
-        try:
-            with (self.scratch(run) / _LOCK).open() as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError):
-            pass
-        return False
+        return _is_held(self.scratch(run) / _LOCK)
 
     def bundle(self, run: str) -> Path:
         """Receives the bundle of a run that has no --out."""
@@ -189,12 +181,7 @@ def alone_in(folder: Path) -> Iterator[bool]:
     """False if a run uses the folder. Otherwise none starts to until the block ends."""
     private_folder(folder)
     with (folder / _CACHE_LOCK).open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            alone = True
-        except BlockingIOError:
-            alone = False
-        yield alone
+        yield try_lock(lock)
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from memcurve.home import Home
 from memcurve.home.private_files import named, write_private
+from memcurve_results.queue import try_lock
 
 
 class Entry(BaseModel):
@@ -48,13 +49,9 @@ def noted(home: Home, use: str, settings: Mapping[str, object], keys: Mapping[st
 def abandoned(home: Home) -> Iterator[Path]:
     """The entries of cells that have ended. Each is locked until the next is asked for."""
     for path in named(path_of(home, "any").parent, r"memcurve[0-9a-f]{16}\.json"):
-        try:
-            with path.open() as file:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                if path.exists():
-                    yield path
-        except (BlockingIOError, FileNotFoundError):
-            continue
+        with suppress(FileNotFoundError), path.open() as file:
+            if try_lock(file) and path.exists():
+                yield path
 
 
 def path_of(home: Home, cell: str) -> Path:

@@ -1,7 +1,7 @@
 """A run's gateway, collector and launchers."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
@@ -9,17 +9,18 @@ from memcurve.child import LOOPBACK
 from memcurve.errors import InputError
 from memcurve.home import Home, in_stack
 from memcurve.launchers.base import Launcher
-from memcurve.launchers.external import ExternalLauncher
 from memcurve.launchers.fusion import FusedLauncher
 from memcurve.launchers.local import LocalLauncher
-from memcurve.launchers.remote import RemoteLauncher
+from memcurve.launchers.remote import ExternalLauncher, RemoteLauncher
 from memcurve.models.gateway import Gateway, LocalGateway
 from memcurve.plans.candidates import Candidate, packaged_members
 from memcurve.plans.plan import Limits, Plan, SystemEntry
 from memcurve.progress import Progress
 from memcurve_analysis.controls import LAB
+from memcurve_analysis.formatting import series_label
 from memcurve_collector.local import LocalCollector
 from memcurve_collector.watch import Collector
+from memcurve_suites.api import CellFailedError
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,19 @@ class Instruments:
         if candidate.parts:
             return FusedLauncher(lambda part: self.launcher_of(plan, part))
         return self.launchers[launcher_name(plan, candidate.entry)]
+
+    def prepare(
+        self, plan: Plan, candidates: Sequence[Candidate], progress: Progress
+    ) -> dict[tuple[str, str], CellFailedError]:
+        """Installs now, so that what is missing is known at once, and no download runs beside a measurement."""
+        unready = {}
+        for candidate in (one for one in candidates if not one.entry.control):
+            try:
+                self.launcher_of(plan, candidate).prepare(candidate)
+            except CellFailedError as failure:
+                unready[candidate.entry.name, candidate.params] = failure
+                progress.warn(f"{series_label(candidate.entry.name, candidate.params)} will fail, because {failure}")
+        return unready
 
 
 def launcher_name(plan: Plan, entry: SystemEntry) -> str:
@@ -64,7 +78,7 @@ def open_instruments(
             yield Instruments(gateway, LocalCollector(), launchers)
         return
     # Imported late: the Docker SDK is slow to load, and most local runs never need it.
-    from memcurve.containers.instruments import open_docker_instruments
+    from memcurve.containers.stack import open_docker_instruments
     from memcurve.launchers.containers import DockerLauncher
 
     turn = home.turn(progress.warn) if in_stack() else nullcontext()

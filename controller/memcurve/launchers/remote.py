@@ -1,25 +1,25 @@
-"""Systems whose adapter the lab starts, but whose memory lies in a server elsewhere.
+"""Systems whose memory lies in a server that the lab did not start: at a URL, or behind an adapter that it starts.
 
 To remove from a hosted service what a cell created there, its system is started once more, for that alone.
 """
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from memcurve.home import Home, hosted_cells
+from memcurve.interrupts import shielded
 from memcurve.launchers.base import Launched, Launcher, LaunchRequest
 from memcurve.launchers.clients import open_client, wait_until_ready
-from memcurve.launchers.external import ExternalLauncher
 from memcurve.plans.candidates import Candidate, find_system
-from memcurve.plans.plan import SystemEntry
+from memcurve.plans.plan import SystemEntry, WatchEntry
 from memcurve.plans.prerequisites import is_stand_in, keys_of
 from memcurve.plans.versions import Version
 from memcurve.progress import Progress
 from memcurve_collector.watch import WatchSpec
-from memcurve_contract.client import Client
+from memcurve_contract.client import CallError, Client
 from memcurve_suites.api import CellFailedError
 
 _ELSEWHERE = "the memory lies in a service that the lab did not start; only its client runs here"
@@ -27,6 +27,12 @@ _ELSEWHERE = "the memory lies in a service that the lab did not start; only its 
 START_TIMEOUT_S = 900
 """A service may take minutes to create a store, or to delete hundreds under its quota."""
 _INFO_TIMEOUT_S = 60
+_RUNNING_TIMEOUT_S = 3
+_CLEAR_TIMEOUT_S = 60
+_MOST_NAMED = 100
+_NOT_FRESH = (
+    "this service may have served an earlier cell, and `clear` is no fresh start; give `command` for fresh cells"
+)
 
 
 class RemoteLauncher:
@@ -152,3 +158,54 @@ def _warn(path: Path, failure: Exception, progress: Progress) -> None:
         f"A hosted service may still hold what is named {path.stem}…: {str(failure).rstrip('.')}. "
         f"The next run, or `memcurve clean services`, tries again. To give up, delete {path}."
     )
+
+
+class ExternalLauncher:
+    """Uses agent names unique to the cell, and clears only those."""
+
+    def __init__(self, warn: Callable[[str], None], *, labelled_only: bool, resumed: bool) -> None:
+        self._resumed = resumed
+        self._warn = warn
+        self._labelled_only = labelled_only
+        self._used: set[object] = set()
+
+    def prepare(self, candidate: Candidate) -> None:
+        """There is nothing to install."""
+
+    def version(self, candidate: Candidate) -> Version:
+        return Version()
+
+    @contextmanager
+    def launch(self, request: LaunchRequest) -> Iterator[Launched]:
+        entry, salt = request.candidate.entry, f"{request.watch.run} {request.part_of or request.folder.name}"
+        url, watched = str(entry.url), entry.watch or WatchEntry()
+        # One service may stand in a plan under several URLs, so its process and folders identify it too.
+        identities = {url, watched.pid, watched.database, *watched.path, *watched.containers} - {None}
+        watch = request.watch.model_copy(
+            update={
+                "pid": watched.pid,
+                "paths": watched.path,
+                "containers": watched.containers,
+                "labelled_only": self._labelled_only,
+                "spoiled": "" if self._used.isdisjoint(identities) and not self._resumed else _NOT_FRESH,
+            }
+        )
+        self._used |= identities
+        if self._resumed:
+            self._clear(url, request.candidate.token, request.agents(salt))
+        try:
+            yield Launched(url=url, watch=watch, start_timeout_s=_RUNNING_TIMEOUT_S, agent_salt=salt)
+        finally:
+            with shielded():
+                self._clear(url, request.candidate.token, request.agents(salt))
+
+    def _clear(self, url: str, token: str | None, agents: Sequence[str]) -> None:
+        with Client(url, token, _CLEAR_TIMEOUT_S) as client:
+            for done, agent in enumerate(agents):
+                try:
+                    client.clear(agent)
+                except CallError as error:
+                    named, more = ", ".join(agents[done:][:_MOST_NAMED]), len(agents) - done - _MOST_NAMED
+                    rest = f" and {more:,} more" if more > 0 else ""
+                    self._warn(f"{url} may still hold the lab's agents {named}{rest}: {error}")
+                    return

@@ -1,4 +1,4 @@
-"""Getting a plan's chat models ready, and naming them in the manifest."""
+"""Getting a plan's chat models ready, and naming them and their settings for reading in the manifest."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -10,17 +10,22 @@ from memcurve.errors import InputError
 from memcurve.home import in_stack
 from memcurve.models.gateway import Gateway
 from memcurve.plans.candidates import Candidate
-from memcurve.plans.plan import Models
+from memcurve.plans.plan import Models, Plan
 from memcurve.plans.source import explain_fault
 from memcurve.progress import Progress
-from memcurve_analysis.manifest import SCRIPTED_CAVEAT, SCRIPTED_NOTE, CellRecord, ChatRecord, Manifest
-from memcurve_analysis.samples import ChatSpending
-from memcurve_models.chat.settings import ROLES, Cap, Role
+from memcurve_analysis.manifest import SCRIPTED_CAVEAT, SCRIPTED_NOTE, CellRecord, ChatRecord, Manifest, ReadingRecord
+from memcurve_analysis.reading.samples import Role as ReadingRole
+from memcurve_analysis.samples import ChatSpending, LedgerPhase
+from memcurve_models.chat.settings import ANSWER_TOKENS, ROLES, Cap, Role
 from memcurve_models.chat.wire import ChatSelection, ChatUsage, Choice
 from memcurve_models.control import GatewayError
 from memcurve_models.settings import ModelUnavailable
+from memcurve_suites.common.options import ReadingOptions
+from memcurve_suites.common.reading import judge, prompt
 
 _ROLE_NAMES = {"reader": "reader", "judge": "judge", "chat": "systems' chat model"}
+PHASES: dict[ReadingRole, LedgerPhase] = {"reader": "read", "judge": "judge"}
+_SMALL_BELOW = 1_000_000_000
 
 
 def refuse_without_chat(models: Models, candidates: Sequence[Candidate]) -> None:
@@ -110,3 +115,28 @@ def note_spending(manifest: Manifest, gateway: Gateway) -> None:
             for role, adapted in gateway.control.chat.adaptations().items():
                 if record := manifest.chat_models.get(role):
                     record.adapted = sorted({*record.adapted, *adapted})
+
+
+def settled_options(given: ReadingOptions | None, manifest: Manifest) -> ReadingOptions:
+    """With the mode filled in."""
+    options, reader = given or ReadingOptions(), manifest.chat_models.get("reader")
+    small = reader and reader.parameters and reader.parameters < _SMALL_BELOW
+    return options.model_copy(update={"mode": options.mode or ("plain" if small else "cited")})
+
+
+def reading_record(role: ReadingRole, options: ReadingOptions, manifest: Manifest) -> ReadingRecord:
+    mode = options.mode if role == "reader" else None
+    return ReadingRecord(
+        model=manifest.chat_models[role].identity,
+        mode=mode,
+        prompt_sha256=prompt.fingerprint(mode) if mode else judge.FINGERPRINT,
+        max_tokens=options.max_tokens or ANSWER_TOKENS,
+        attempts=options.attempts,
+    )
+
+
+def refuse_idle_judge(plan: Plan, *, is_read: bool) -> None:
+    if plan.models.judge and not is_read:
+        raise InputError(f"The {plan.chosen_suite.name} suite has no answers for a judge. Remove the judge.")
+    if plan.models.judge and not plan.models.reader:
+        raise InputError("A judge needs answers to judge. Name a reader too, with --reader or models.reader.")

@@ -1,4 +1,4 @@
-"""From a plan's entries to the configurations that are measured, checking all that can be checked beforehand."""
+"""From a plan's entries to the configurations that are measured, checked beforehand, and who is sent a user's text."""
 
 import os
 import shutil
@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import psutil
 
 from memcurve.errors import InputError, suggest
+from memcurve.machine import is_loopback
 from memcurve.plans.plan import Plan, SystemEntry
 from memcurve.plans.prerequisites import caveat_of, check_supplied, outside_hosts, short_values
 from memcurve.plans.suites import own_options
@@ -19,7 +21,8 @@ from memcurve_adapters.backend_manifest import BackendManifest, needed_backends
 from memcurve_adapters.manifest import ManifestError, Parameter, SystemManifest, load_system, packaged_systems
 from memcurve_analysis.controls import CONTROLS
 from memcurve_analysis.measurements import join_pairs, split_pairs
-from memcurve_suites.api import Location, PlannedSystem, SuitePlan
+from memcurve_suites.api import SYNTHETIC, Location, PlannedSystem, SuitePlan
+from memcurve_workloads.scenarios.names import is_path
 
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
 _FUSION = SystemManifest(
@@ -220,3 +223,36 @@ def _check_outside(entry: SystemEntry) -> None:
             raise InputError(f"{entry.cwd} is no folder. Correct cwd.")
         if not shutil.which(entry.cwd / program if "/" in program else program, path=entry.env.get("PATH")):
             raise InputError(f"{program} is no program that can be run from {entry.cwd}. Correct the command.")
+
+
+def disclosures(plan: Plan) -> Iterator[str]:
+    """A sentence for each outside host. What a system sends on by itself, the lab cannot know."""
+    yield from dict.fromkeys(_of_clients(plan))
+    if not _has_own_text(plan):
+        return
+    recipients = [(entry.url, f"the system {entry.name}") for entry in plan.members]
+    recipients += [(plan.models.embedder.url, "the embedding model"), (plan.server, "the lab")]
+    for name, model in (("the reader", plan.models.reader), ("the judge", plan.models.judge)):
+        recipients += [(model.url, name)] if model else []
+    recipients += [(plan.models.chat.url, "the systems' chat model")] if plan.models.chat else []
+    for url, role in recipients:
+        if url and not _is_this_machine(host := str(urlsplit(url).hostname)):
+            yield f"The workload's text will be sent to {host}, as {role}."
+
+
+def _of_clients(plan: Plan) -> Iterator[str]:
+    """A hosted service is named for the synthetic world too, as it sends a bill."""
+    for candidate in packaged_members(plan):
+        hosted = candidate.manifest is not None and candidate.manifest.hosted
+        for host in candidate.outside_hosts if hosted or _has_own_text(plan) else ():
+            if not _is_this_machine(host):
+                bill = ", which may charge for it" if hosted else ""
+                yield f"The workload's text will be sent to {host}, as the system {candidate.entry.name}{bill}."
+
+
+def _has_own_text(plan: Plan) -> bool:
+    return plan.workload != SYNTHETIC or any(map(is_path, plan.scenarios or ()))
+
+
+def _is_this_machine(host: str) -> bool:
+    return is_loopback(host) or host == "host.docker.internal"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from memcurve.home.free_disk import refuse_unfit_spool
 from memcurve.plans.candidates import suite_plan
-from memcurve.plans.data_sets import ensure_downloaded
 from memcurve.plans.plan import Plan
-from memcurve.progress import Progress
+from memcurve.plans.suites import ensure_downloaded
+from memcurve.progress import Progress, by_totals
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_suites.api import SYNTHETIC, Prepared
@@ -102,21 +102,15 @@ def _opened(plan: Plan, scratch: Path, progress: Progress) -> Iterator[Workload]
 def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
     if plan.workload == SYNTHETIC:
         return SyntheticWorld(plan.seed, plan.options.portuguese_share)
-    path, told = Path(plan.workload), 0
+    path = Path(plan.workload)
     ensure_downloaded(path)
     with progress.task(f"reading {path.name}", None, "events") as advance:
-
-        def on_progress(events: int) -> None:
-            nonlocal told
-            advance(events - told)
-            told = events
-
         return open_workload(
             path,
             plan.questions,
             scratch,
             options=plan.options,
-            on_progress=on_progress,
+            on_progress=by_totals(advance),
             granularity=plan.chosen_suite.granularity,
         )
 

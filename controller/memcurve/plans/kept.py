@@ -1,19 +1,26 @@
-"""A run's whole plan, kept in the home until the run is done, so that it can be resumed.
+"""A run's plan written down again: whole in the home, so that it can be resumed, and as its bundle's plan.yaml.
 
-The manifest will not do: it lacks `env`, and one that came in a bundle from elsewhere must never name what is run.
+The manifest will not do for resuming: it lacks `env`, and one from elsewhere must never name what is run.
 """
 
 import json
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.home.private_files import write_private
 from memcurve.plans.plan import Plan, add_env
+from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.suites import load_suite
+
+_OF_ONE_RUN = ("out", "server", "cluster")
 
 
 def keep_plan(home: Home, run: str, plan: Plan) -> None:
@@ -55,3 +62,24 @@ def classes_of(home: Home, run: str) -> Iterator[Path]:
 
 def _path(home: Home, run: str) -> Path:
     return home.root / "plans" / f"{run}.json"
+
+
+def rerun_plan(manifest: Manifest) -> str:
+    """Defaults are spelt out, so that a later version's do not take their place."""
+    comments = ["`memcurve run plan.yaml` measures the same again. Paths are those of the machine that measured."]
+    if manifest.text_left_out:
+        comments.append("This is a --no-text bundle. First fill in the paths and names that were left out.")
+    for system, names in {cell.system: cell.env_names for cell in manifest.cells if cell.env_names}.items():
+        comments.append(f"The `env` of {json.dumps(system)} is left out, as it may hold keys. Set {json.dumps(names)}.")
+    plan = without_unset({key: value for key, value in manifest.plan.items() if key not in _OF_ONE_RUN})
+    plan["suite"] = manifest.suite_folder or plan["suite"]
+    return "".join(f"# {line}\n" for line in comments) + yaml.safe_dump(plan, sort_keys=False, width=sys.maxsize)
+
+
+def without_unset(value: Any) -> Any:
+    if isinstance(value, list):
+        return [without_unset(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    # Among a system's parameters, null is a value like any other.
+    return {key: item if key == "params" else without_unset(item) for key, item in value.items() if item is not None}

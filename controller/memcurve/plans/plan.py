@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -19,27 +18,28 @@ from pydantic import (
     model_validator,
 )
 
-from memcurve.plans.cluster_address import check_address
-from memcurve.plans.data_sets import named_data_set
 from memcurve.plans.suites import (
     SUITES,
     Options,
     chosen_suite,
+    named_data_set,
     options_model,
     own_options,
     suite_of_scenario,
     with_defaults,
 )
 from memcurve_analysis.controls import CONTROLS, Control
+from memcurve_analysis.quantities import Count, Size
 from memcurve_analysis.samples import Sparse
 from memcurve_analysis.suites import DEFAULT_SUITE
 from memcurve_models.chat.settings import Cap, ChatSettings, Role
 from memcurve_models.settings import EmbedderSettings
 from memcurve_suites.api import SYNTHETIC, Outline, Suite
-from memcurve_suites.common.options import CommonOptions, Count, Section, as_list
+from memcurve_suites.common.options import CommonOptions, Section, as_list
 from memcurve_workloads.scenarios.names import is_path
 
 _KINDS = ("use", "url", "command", "image", "compose", "fuse")
+_ADDRESS = re.compile(r"(?P<host>[A-Za-z0-9][\w.-]*|\[[0-9A-Fa-f:]+\]):(?P<port>\d{1,5})", re.ASCII)
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}")
 
 
@@ -68,6 +68,12 @@ def _check_database(url: str) -> str:
     if parts.scheme != "postgresql" or not plain_host or parts.password or parts.query or parts.fragment:
         raise ValueError("write it as postgresql://USER@HOST:PORT/DATABASE, and give the password by password_env")
     return url
+
+
+def check_address(address: str) -> str:
+    if not (match := _ADDRESS.fullmatch(address)) or not 0 < int(match["port"]) < 2**16:
+        raise ValueError("write the head's HOST:PORT as `ray start` prints it, such as 10.0.0.1:6379, with no ray://")
+    return address
 
 
 def _scalar_text(given: Any) -> Any:
@@ -209,16 +215,6 @@ def _entry_from_text(text: str) -> dict[str, str]:
     if "://" in text:
         raise ValueError("a service needs a name. Write NAME=URL")
     return {"use": text}
-
-
-def _size(given: Any) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])(i?)b|b|)", str(given).strip(), re.IGNORECASE)
-    if not match or not float(match[1]):
-        raise ValueError(f"{given!r} is no size. Write it with its unit, such as 512MiB or 2GB")
-    return int(Decimal(match[1]) * (1024 if match[3] else 1000) ** " kmgt".index((match[2] or " ").lower()))
-
-
-Size = Annotated[int, BeforeValidator(_size)]
 
 
 class Budget(Section):

@@ -8,9 +8,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from memcurve.errors import InputError, suggest
-from memcurve.plans.data_sets import named_data_set
 from memcurve.plans.plan import Budget, Limits, Models, Plan, SystemEntry, WatchEntry
-from memcurve.plans.suites import Options, option_sections, options_model
+from memcurve.plans.suites import Options, named_data_set, option_sections, options_model
 from memcurve.plans.text import PlanText
 from memcurve.plans.validation import plan_faults
 from memcurve_analysis.suites import load_suite

@@ -1,4 +1,4 @@
-"""The suites that a plan can name, and the keys that they add to its `options`."""
+"""The suites and data sets that a plan can name, and the keys that suites add to its `options`."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -7,9 +7,11 @@ from typing import Any, cast, get_args
 
 from pydantic import BaseModel, Field, create_model
 
+from memcurve.errors import InputError
 from memcurve_analysis.suites import find_suite, loaded_suite, suite_names
 from memcurve_suites.api import Suite
 from memcurve_suites.common.options import CommonOptions
+from memcurve_workloads.datasets import PublishedFile, data_sets
 from memcurve_workloads.scenarios.names import format_of, has_scenario, is_path
 
 SUITES = {name: cast(Suite[Any], find_suite(name)) for name in suite_names()}
@@ -79,3 +81,18 @@ def _extended(base: type[CommonOptions], *keys: tuple[str, Any]) -> type[CommonO
 
 
 Options = _extended(CommonOptions, *(pair for suite in SUITES.values() for pair in option_keys(suite).items()))
+
+
+DATA_SETS = {file.name: file for data_set in data_sets().values() for file in data_set.files}
+
+
+def named_data_set(workload: str, folder: Path) -> PublishedFile | None:
+    """The one that a workload names, unless the folder has a file of that name."""
+    return DATA_SETS[workload] if workload in DATA_SETS and not (folder / workload).is_file() else None
+
+
+def ensure_downloaded(path: Path) -> None:
+    """Says how to get a data set that a plan has named. Any other path is left to its reader."""
+    for data_set in DATA_SETS.values():
+        if path == data_set.path and not path.exists():
+            raise InputError(f"{data_set.name} is not in this lab yet. Download it with: memcurve data {data_set.name}")

@@ -17,13 +17,13 @@ import httpx
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.interrupts import interruptible, shielded
-from memcurve.plans.data_sets import ensure_downloaded
-from memcurve.plans.disclosure import disclosures
+from memcurve.machine import is_loopback
+from memcurve.plans.candidates import disclosures
 from memcurve.plans.plan import Plan, add_env
+from memcurve.plans.suites import ensure_downloaded
 from memcurve.progress import Progress
-from memcurve.remote.access import api_token, is_loopback
-from memcurve.remote.status import RunStatus
-from memcurve.running.run import RunResult
+from memcurve.remote.status import RunStatus, api_token
+from memcurve.running.execution import RunResult
 from memcurve_analysis.formatting import printable
 from memcurve_results import bundle
 from memcurve_results.seal import Seal

@@ -1,9 +1,12 @@
-"""A run as the API tells of it."""
+"""What the API's server and client share: its token, and a run as it tells of it."""
 
+import os
+import re
 from datetime import datetime
 
 from pydantic import BaseModel
 
+from memcurve.errors import InputError
 from memcurve.plans.suites import SUITES
 from memcurve_analysis.manifest import CellRecord, Manifest, RunState
 from memcurve_results.queue import Job
@@ -111,3 +114,11 @@ def _ratio(manifest: Manifest, activity: Activity) -> float:
         elif cell.number == activity.cell and events:
             measured += min(activity.events_stored / events, 1)
     return measured / max(len(manifest.cells), 1)
+
+
+def api_token() -> str:
+    """Empty where there is none."""
+    token = os.environ.get("MEMCURVE_API_TOKEN", "")
+    if not re.fullmatch(r"[!-~]*", token):
+        raise InputError("MEMCURVE_API_TOKEN cannot go in a header. Use visible ASCII characters only.")
+    return token

@@ -18,19 +18,16 @@ from memcurve.home import Home, in_stack, measuring
 from memcurve.interrupts import shielded
 from memcurve.launchers.instruments import Instruments, open_instruments
 from memcurve.launchers.remote import clean_up_abandoned
-from memcurve.models.chat_setup import note_spending, refuse_without_chat, start_chats
+from memcurve.models.chat_setup import note_spending, refuse_idle_judge, refuse_without_chat, start_chats
 from memcurve.models.chats import ChatOutageError, SpendingCapError
 from memcurve.models.gateway import Gateway, embedder_record
-from memcurve.models.reading import refuse_idle_judge
-from memcurve.plans.candidates import Candidate
-from memcurve.plans.disclosure import disclosures
+from memcurve.plans.candidates import Candidate, disclosures
 from memcurve.plans.kept import drop_plan
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
-from memcurve.running.reading.run import RunReading
+from memcurve.running.reading import RunReading
 from memcurve.upkeep.deletion import wipe_if_owed
 from memcurve_analysis.across import across_run
-from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import ChatRecord, Manifest, RunState, WorkloadRecord
 from memcurve_analysis.measurements import Measurement
 from memcurve_models.settings import ModelUnavailable
@@ -113,7 +110,7 @@ def set_up(
     for note in (*notes, *no_embedder):
         progress.warn(note)
     clean_up_abandoned(home, instruments.launchers.get(plan.launcher, instruments.launchers["local"]), progress)
-    unready = {} if cluster else _prepare(plan, instruments, measurable, progress)
+    unready = {} if cluster else instruments.prepare(plan, measurable, progress)
     return SetUp(
         plan,
         home,
@@ -199,20 +196,6 @@ def _stop_at_the_cap(runner: CellRunner, error: SpendingCapError) -> None:
     for record in runner.manifest.cells:
         if record.state == "waiting":
             runner.skip(record, AT_THE_CAP)
-
-
-def _prepare(
-    plan: Plan, instruments: Instruments, candidates: Sequence[Candidate], progress: Progress
-) -> dict[tuple[str, str], CellFailedError]:
-    """Installs now, so that what is missing is known at once, and no download runs beside a measurement."""
-    unready = {}
-    for candidate in (one for one in candidates if not one.entry.control):
-        try:
-            instruments.launcher_of(plan, candidate).prepare(candidate)
-        except CellFailedError as failure:
-            unready[candidate.entry.name, candidate.params] = failure
-            progress.warn(f"{series_label(candidate.entry.name, candidate.params)} will fail, because {failure}")
-    return unready
 
 
 def _with_their_models(

@@ -16,7 +16,7 @@ from memcurve.interrupts import interruptible
 from memcurve.models.chat_setup import start_chats
 from memcurve.models.chats import ChatOutageError, GatewayChat, SpendingCapError
 from memcurve.models.gateway import LocalGateway
-from memcurve.plans.disclosure import disclosures
+from memcurve.plans.candidates import disclosures
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve_analysis.reading.samples import UNREAD_NOTES

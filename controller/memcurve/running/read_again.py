@@ -12,12 +12,12 @@ from memcurve.interrupts import interruptible, shielded
 from memcurve.launchers.instruments import open_instruments
 from memcurve.models.chat_setup import name_chats, note_spending, start_chats
 from memcurve.models.chats import ChatOutageError, SpendingCapError
-from memcurve.plans.disclosure import disclosures
+from memcurve.plans.candidates import disclosures
 from memcurve.plans.kept import drop_plan, has_kept_plan, keep_plan, kept_plan
 from memcurve.plans.plan import Models, Plan
 from memcurve.progress import Progress
 from memcurve.running.execution import RESULT_STATES, RunResult
-from memcurve.running.reading.run import NotReplacedError, RunReading
+from memcurve.running.reading import NotReplacedError, RunReading
 from memcurve_analysis.across import across_run
 from memcurve_analysis.manifest import ChatRecord, Manifest
 from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode, PassSample, Role

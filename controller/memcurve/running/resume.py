@@ -5,15 +5,15 @@ from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from memcurve.errors import InputError
+from memcurve.errors import InputError, read_flag
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
 from memcurve.machine import describe_machine, describe_software
 from memcurve.models.chat_setup import with_cap
 from memcurve.models.gateway import embedder_record
 from memcurve.plans.candidates import Candidate, resolve_candidates
-from memcurve.plans.cluster_address import check_address
 from memcurve.plans.kept import has_kept_plan, keep_plan, kept_plan
+from memcurve.plans.plan import check_address
 from memcurve.plans.versions import change_since, suite_code
 from memcurve.progress import Progress
 from memcurve.running.execution import RESULT_STATES, RunResult, SetUp, measure_cells, set_up
@@ -47,7 +47,7 @@ def resume_run(
         if cap:
             plan = plan.model_copy(update={"models": with_cap(plan.models, cap)})
         if cluster is not None:
-            plan = plan.model_copy(update={"cluster": _checked_address(cluster)})
+            plan = plan.model_copy(update={"cluster": read_flag("--cluster", check_address, cluster)})
         out = out or plan.out or home.bundle(run)
         ensure_own(out, run)
         candidates = resolve_candidates(plan, lambda _: f"run {run}")
@@ -72,13 +72,6 @@ def resume_run(
         stored.reopen(manifest, restarting)
         home.make_room(run, out)
         return measure_cells(ready, candidates, manifest, stored, out)
-
-
-def _checked_address(cluster: str) -> str:
-    try:
-        return check_address(cluster)
-    except ValueError as error:
-        raise InputError(f"--cluster: {error}.") from None
 
 
 def _refuse_changes(manifest: Manifest, ready: SetUp, candidates: Sequence[Candidate]) -> None:

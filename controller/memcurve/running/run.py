@@ -1,19 +1,21 @@
-"""Starting a new run."""
+"""Starting a new run, or one system as for a cell, for a caller that only wants to talk to it."""
 
 import random
 import secrets
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
 
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
-from memcurve.launchers.instruments import launcher_name
+from memcurve.launchers.base import Launched, LaunchRequest
+from memcurve.launchers.clients import open_client, wait_until_ready
+from memcurve.launchers.instruments import launcher_name, open_instruments
 from memcurve.machine import describe_machine, describe_software
-from memcurve.models.chat_setup import name_chats
+from memcurve.models.chat_setup import name_chats, refuse_without_chat, start_chats
 from memcurve.models.gateway import embedder_record
-from memcurve.plans.candidates import Candidate
+from memcurve.plans.candidates import Candidate, resolve_candidates
 from memcurve.plans.kept import drop_plan, keep_plan
 from memcurve.plans.plan import Plan
 from memcurve.plans.versions import suite_code
@@ -22,12 +24,12 @@ from memcurve.running.execution import RunResult, measure_cells, set_up
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.suites import remember_suite
 from memcurve_analysis.tokens import TOKENIZER
+from memcurve_collector.watch import WatchSpec
 from memcurve_results import bundle
 from memcurve_results.deletion import delete_rows
 from memcurve_results.privacy import published_manifest
 from memcurve_results.record import ResultsError
-
-__all__ = ["RunResult", "new_run_id", "run_plan"]
+from memcurve_suites.api import CellFailedError
 
 
 def new_run_id() -> str:
@@ -108,3 +110,36 @@ def _plan_cells(plan: Plan, candidates: Sequence[Candidate]) -> list[CellRecord]
             )
             cells.append(record)
     return cells
+
+
+@contextmanager
+def standalone(plan: Plan, home: Home, progress: Progress) -> Iterator[Launched]:
+    """The plan's first system, ready. Raises CellFailedError if it cannot be started."""
+    candidate, run = resolve_candidates(plan, lambda _: "the system")[0], new_run_id()
+    refuse_without_chat(plan.models, [candidate])
+    with (
+        interruptible(),
+        home.occupy(run) as scratch,
+        open_instruments(plan, home, run, progress, labelled_only=False, resumed=False) as instruments,
+    ):
+        start_chats(instruments.gateway, plan.models, run, progress, ["chat"])
+        launcher = instruments.launcher_of(plan, candidate)
+        launcher.prepare(candidate)
+        if candidate.needs_embeddings:
+            instruments.gateway.start()
+        request = LaunchRequest(
+            candidate=candidate,
+            folder=scratch / "cell-1",
+            models_url=instruments.gateway.control.cell_url(run),
+            watch=WatchSpec(run=run, system=candidate.entry.name, params=candidate.params, repeat=1),
+            agents=lambda salt: [],
+        )
+        with launcher.launch(request) as launched:
+            with open_client(candidate, launched, plan.options.timeout_s) as client:
+                try:
+                    wait_until_ready(launched, client)
+                except CellFailedError as failure:
+                    # The log goes with the scratch folder.
+                    tail = "".join(f"\n| {line}" for line in launched.log_tail().splitlines())
+                    raise CellFailedError(f"{failure}{tail and '. The end of its log:'}{tail}") from failure
+            yield launched

@@ -1,28 +1,39 @@
-"""From posted JSON to a plan that may run. The server asks when it is posted, and the worker again when it starts."""
+"""From posted JSON to a plan that may run. The server asks when it is posted, and the worker again when it starts.
 
+No link-local address is called, since that is where clouds hand out their machines' credentials.
+"""
+
+import errno
 import json
+import socket
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import orjson
 
 from memcurve.errors import InputError
 from memcurve.launchers.instruments import launcher_name
 from memcurve.plans.candidates import Candidate, resolve_candidates
-from memcurve.plans.data_sets import DATA_SETS
 from memcurve.plans.plan import Limits, Plan
 from memcurve.plans.source import PlanError, checked_plan, dotted
+from memcurve.plans.suites import DATA_SETS
 from memcurve.plans.text import BOUNDS
-from memcurve.server.addresses import LINK_LOCAL, leads_to_link_local
-from memcurve.server.faults import Fault, RefusedError, refusal
 from memcurve.server.permissions import forbidden
+from memcurve.server.problems import Fault, RefusedError, refusal
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import Uploads, is_upload_id
 from memcurve_models.chat.settings import ROLES
 from memcurve_suites.api import Location
 from memcurve_workloads.yaml_file import Tally, YamlError
+
+LINK_LOCAL = "this is a link-local address, which the server never calls. Give the service's ordinary address."
+# IPv6 ranges whose last 32 bits are an IPv4 address: mapped, compatible and NAT64.
+_CARRYING_IPV4 = [ip_network(network) for network in ("::ffff:0:0/96", "::/96", "64:ff9b::/96")]
 
 
 def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Candidate]]:
@@ -103,3 +114,33 @@ def _urls(plan: Plan) -> Iterator[tuple[Location, str | None]]:
         yield ["systems", index, "watch", "database"], entry.watch.database if entry.watch else None
         for place, part in enumerate(entry.fuse or []):
             yield ["systems", index, "fuse", place, "url"], part.url
+
+
+def leads_to_link_local(url: str) -> bool:
+    """A name that does not resolve passes: calling it fails by itself."""
+    return _is_link_local(unquote(urlsplit(url).hostname or ""))
+
+
+def refuse_link_local_connections(event: str, arguments: tuple[Any, ...]) -> None:
+    """An audit hook, since a name may resolve otherwise when it is called than when it was checked."""
+    if event == "socket.connect" and isinstance(address := arguments[1], tuple) and _is_link_local(str(address[0])):
+        raise PermissionError(errno.EACCES, f"{address[0]}: {LINK_LOCAL}")
+
+
+def _is_link_local(host: str) -> bool:
+    for address in _addresses(host.partition("%")[0]):
+        carried = IPv4Address(address.packed[-4:]) if any(address in net for net in _CARRYING_IPV4) else address
+        if carried.is_link_local:
+            return True
+    return False
+
+
+def _addresses(host: str) -> list[IPv4Address | IPv6Address]:
+    with suppress(ValueError):
+        return [ip_address(host)]
+    # Reads 2852039166, 0xa9.254.0.1 and their kin as a resolver would.
+    with suppress(OSError, ValueError):
+        return [ip_address(socket.inet_aton(host.encode("idna").decode().rstrip(".")))]
+    with suppress(OSError, ValueError):
+        return [ip_address(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+    return []

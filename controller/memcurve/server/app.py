@@ -1,4 +1,4 @@
-"""The FastAPI application with its OpenAPI document, and starting and stopping its server."""
+"""The FastAPI application with its OpenAPI document and pages, which need nothing from outside, and its server."""
 
 import signal
 import socket
@@ -7,24 +7,26 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from importlib.resources import files
 from types import FrameType
-from typing import Any
+from typing import Annotated, Any
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI, Header, HTTPException, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic.json_schema import models_json_schema
 
-from memcurve.containers.stack import serving_stack
+from memcurve.containers.stack import Gpu, serving_stack
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.plans.plan import Plan
-from memcurve.server import lab_routes, page_routes, run_routes
-from memcurve.server.addresses import refuse_link_local_connections
-from memcurve.server.dispatcher import dispatching
+from memcurve.server import lab_routes, run_routes
+from memcurve.server.admission import refuse_link_local_connections
 from memcurve.server.exports import Exports
 from memcurve.server.guard import Guard, Networks
-from memcurve.server.lab import Lab
-from memcurve.server.metrics import GpuChoice, metrics_registry
+from memcurve.server.lab import Lab, dispatching
+from memcurve.server.lab_routes import metrics_registry
 from memcurve.server.problems import Problem, answer_errors_with_problems
+from memcurve.server.run_routes import StartedRun, TheExports
 from memcurve.server.settings import Settings
 from memcurve_contract.routes import PROBLEM_TYPE
 
@@ -34,9 +36,25 @@ _PROBLEM = {
     "description": "A problem.",
     "content": {PROBLEM_TYPE: {"schema": {"$ref": _SCHEMAS.format(model="Problem")}}},
 }
+_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; style-src 'self'"
+)
+_PAGES, _SWAGGER = files("memcurve.server") / "pages", files("fastapi_offline") / "static"
+_ASSETS = {
+    name: str(folder / name)
+    for folder, names in (
+        (_PAGES, ("live.js", "live.css", "docs.js")),
+        (files("memcurve_report") / "templates", ("report.css",)),
+        (_SWAGGER, ("swagger-ui-bundle.js", "swagger-ui.css")),
+    )
+    for name in names
+}
+_TEMPLATES = Environment(loader=PackageLoader("memcurve.server", "pages"), autoescape=True, undefined=StrictUndefined)
+_pages = APIRouter(include_in_schema=False)
 
 
-def create_app(lab: Lab, settings: Settings, refused_networks: Networks, gpu: Callable[[], GpuChoice]) -> FastAPI:
+def create_app(lab: Lab, settings: Settings, refused_networks: Networks, gpu: Callable[[], Gpu]) -> FastAPI:
     app = FastAPI(
         title="memcurve",
         version=version("memcurve"),
@@ -48,8 +66,8 @@ def create_app(lab: Lab, settings: Settings, refused_networks: Networks, gpu: Ca
     )
     app.state.lab, app.state.exports, app.state.settings = lab, Exports(lab), settings
     app.state.gpu, app.state.metrics = gpu, metrics_registry(lab, gpu)
-    for routes in (run_routes, lab_routes, page_routes):
-        app.include_router(routes.router)
+    for routes in (run_routes.router, lab_routes.router, _pages):
+        app.include_router(routes)
     answer_errors_with_problems(app)
     app.add_middleware(Guard, settings=settings, refused_networks=refused_networks)
     _complete(app.openapi())
@@ -118,3 +136,31 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"Cannot serve on {host}, port {port}: {error}. Choose another --host or --port.") from None
     # asyncio sets TCP_NODELAY only on a socket whose protocol is named.
     return socket.socket(family, kind, protocol, bound.detach())
+
+
+@_pages.get("/")
+def live_page(request: Request) -> HTMLResponse:
+    page = _TEMPLATES.get_template("live.html").render(grafana_url=request.app.state.settings.grafana_url)
+    return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY})
+
+
+@_pages.get("/docs")
+def docs_page() -> HTMLResponse:
+    # Swagger UI styles its elements inline.
+    headers = {"Content-Security-Policy": f"{_POLICY} 'unsafe-inline'"}
+    return HTMLResponse(_TEMPLATES.get_template("docs.html").render(), headers=headers)
+
+
+@_pages.get("/assets/{name}")
+def asset(name: str) -> FileResponse:
+    if name not in _ASSETS:
+        raise HTTPException(404)
+    return FileResponse(_ASSETS[name])
+
+
+@_pages.get("/charts/{id}")
+async def charts(exports: TheExports, run: StartedRun, if_none_match: Annotated[str, Header()] = "") -> Response:
+    if if_none_match == f'"{await exports.version(run)}"':
+        return Response(status_code=304, headers={"ETag": if_none_match})
+    current, fragment = await exports.page("charts", run)
+    return HTMLResponse(fragment, headers={"ETag": f'"{current}"'})

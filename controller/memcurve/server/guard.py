@@ -12,8 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from memcurve.machine import is_loopback
 from memcurve.plans.text import MOST_BYTES
-from memcurve.remote.access import is_loopback
 from memcurve.server.problems import problem
 from memcurve.server.settings import Settings
 

@@ -1,21 +1,29 @@
-"""The routes that concern no one run."""
+"""The routes that concern no one run, and the controller's Prometheus series."""
 
 import errno
 import os
+from collections import Counter
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from memcurve.containers.stack import Gpu
 from memcurve.plans.plan import Url
-from memcurve.server.addresses import LINK_LOCAL, leads_to_link_local
-from memcurve.server.faults import Fault, RefusedError, refusal
+from memcurve.remote.status import RunStatus, describe
+from memcurve.server.admission import LINK_LOCAL, leads_to_link_local
+from memcurve.server.lab import Lab
 from memcurve.server.permissions import foreign_variable
+from memcurve.server.problems import Fault, RefusedError, refusal
 from memcurve.server.run_routes import TheLab
 from memcurve.server.uploads import Upload
 from memcurve_adapters.manifest import Parameter, packaged_systems
+from memcurve_analysis.manifest import RunState
 from memcurve_contract.check import check_service
 from memcurve_contract.check.service import RuleResult
 from memcurve_contract.check.transport import UnreachableError
@@ -56,15 +64,6 @@ class CheckReply(BaseModel):
 
     conforms: bool
     findings: list[RuleResult]
-
-
-class Gpu(BaseModel):
-    """The device that the lab uses, or `none` and why."""
-
-    model_config = ConfigDict(from_attributes=True)
-
-    device: str
-    reason: str
 
 
 class Health(BaseModel):
@@ -133,3 +132,47 @@ def get_health(lab: TheLab, request: Request) -> Health:
 def get_metrics(request: Request) -> Response:
     """For Prometheus."""
     return Response(generate_latest(request.app.state.metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def metrics_registry(lab: Lab, gpu: Callable[[], Gpu]) -> CollectorRegistry:
+    registry = CollectorRegistry()
+    registry.register(_LabSeries(lab, gpu))
+    ProcessCollector(registry=registry)
+    return registry
+
+
+class _LabSeries(Collector):
+    """Read from the database at each scrape."""
+
+    def __init__(self, lab: Lab, gpu: Callable[[], Gpu]) -> None:
+        self._lab, self._gpu = lab, gpu
+        self._ended: dict[str, RunState] = {}
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        counts, going = self._runs()
+        runs = GaugeMetricFamily("memcurve_runs", "Runs in each state.", labels=["state"])
+        for state in get_args(RunState):
+            runs.add_metric([state], counts[state])
+        ratio = GaugeMetricFamily("memcurve_run_progress_ratio", "How far a running run has come.", labels=["run"])
+        stored = GaugeMetricFamily(
+            "memcurve_events_stored", "Events stored in the cell in hand.", labels=["run", "system", "params", "repeat"]
+        )
+        for run in going:
+            ratio.add_metric([run.id], run.progress.ratio)
+            for cell in run.cells:
+                if cell.number == run.progress.cell:
+                    stored.add_metric([run.id, cell.system, cell.params, str(cell.repeat)], run.progress.events_stored)
+        gpu = GaugeMetricFamily("memcurve_lab_gpu_info", "The GPU, or why there is none.", labels=["device", "reason"])
+        choice = self._gpu()
+        gpu.add_metric([choice.device, choice.reason], 1)
+        yield from (runs, ratio, stored, gpu)
+
+    def _runs(self) -> tuple[Counter[RunState], list[RunStatus]]:
+        """Reads the manifest of a run that has ended only once, so that a scrape stays cheap in an old lab."""
+        queue = self._lab.queue
+        known = queue.run_ids()
+        settled = set(self._ended) - {job.run for job in queue.unfinished()}
+        fresh = [describe(*found) for found in queue.look_up([run for run in known if run not in settled])]
+        states = {run: self._ended[run] for run in known if run in settled} | {run.id: run.state for run in fresh}
+        self._ended = {run: state for run, state in states.items() if state not in ("queued", "running")}
+        return Counter(states.values()), [run for run in fresh if run.state == "running"]

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from memcurve.plans.data_sets import DATA_SETS
-from memcurve.plans.suites import SUITES
-from memcurve.server.faults import Fault
+from memcurve.plans.suites import DATA_SETS, SUITES
+from memcurve.server.problems import Fault
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import is_upload_id
 from memcurve_adapters.manifest import packaged_systems

@@ -1,18 +1,54 @@
-"""Errors as RFC 9457 problem documents."""
+"""What is wrong with a request, field by field, and errors as RFC 9457 problem documents."""
 
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+from typing import Self
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from memcurve.server.faults import Fault, RefusedError
+from memcurve.errors import InputError
+from memcurve.plans.source import dotted
 from memcurve_analysis.suites import SuiteError
 from memcurve_contract import wire
 from memcurve_contract.routes import PROBLEM_TYPE
+from memcurve_suites.api import Location
+
+_MOST_FAULTS = 20
+_ANSWERS = {
+    ClientDisconnect: (400, "The body was cut short. Send it again."),
+    OperationalError: (503, "The results database does not answer. Try again once it is up."),
+    SuiteError: (409, "This lab cannot load that run's suite. Have the operator run a plan with its folder here."),
+    Exception: (500, "The server failed. Its log says why."),
+}
+
+
+class Fault(BaseModel):
+    """One field that will not do."""
+
+    field: str
+    """Such as `systems[0].url`."""
+    detail: str
+
+    @classmethod
+    def at(cls, location: Location, detail: str) -> Self:
+        return cls(field=dotted(location) or "body", detail=detail)
+
+
+class RefusedError(InputError):
+    """A request that is answered with 422."""
+
+    def __init__(self, faults: Sequence[Fault]) -> None:
+        self.faults = faults[:_MOST_FAULTS]
+        super().__init__("\n".join(f"{fault.field}: {fault.detail}" for fault in self.faults))
+
+
+def refusal(location: Location, detail: str) -> RefusedError:
+    return RefusedError([Fault.at(location, detail)])
 
 
 class Problem(wire.Problem):
@@ -45,18 +81,8 @@ def answer_errors_with_problems(app: FastAPI) -> None:
         faults = [Fault.at(fault["loc"][1:], f"{fault['msg']}.") for fault in error.errors()]
         return await refused(request, RefusedError(faults))
 
-    @app.exception_handler(ClientDisconnect)
-    async def cut_short(_: Request, __: ClientDisconnect) -> Response:
-        return problem(400, "The body was cut short. Send it again.")
+    async def explained(_: Request, error: Exception) -> Response:
+        return problem(*next(answer for kind, answer in _ANSWERS.items() if isinstance(error, kind)))
 
-    @app.exception_handler(OperationalError)
-    async def unavailable(_: Request, __: OperationalError) -> Response:
-        return problem(503, "The results database does not answer. Try again once it is up.")
-
-    @app.exception_handler(SuiteError)
-    async def without_suite(_: Request, __: SuiteError) -> Response:
-        return problem(409, "This lab cannot load that run's suite. Have the operator run a plan with its folder here.")
-
-    @app.exception_handler(Exception)
-    async def failed(_: Request, __: Exception) -> Response:
-        return problem(500, "The server failed. Its log says why.")
+    for kind in _ANSWERS:
+        app.add_exception_handler(kind, explained)

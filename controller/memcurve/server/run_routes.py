@@ -13,8 +13,8 @@ from memcurve.errors import InputError, suggest
 from memcurve.plans.kept import has_kept_plan
 from memcurve.remote.status import RunStatus
 from memcurve.server.exports import Exports
-from memcurve.server.faults import refusal
 from memcurve.server.lab import Lab
+from memcurve.server.problems import refusal
 from memcurve.upkeep.deletion import CacheUnreachableError, Deleted, UnknownRunError, delete_runs
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.measurements import FigureSource, Measurement, Outcome

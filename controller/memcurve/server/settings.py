@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from memcurve.errors import InputError, suggest
-from memcurve.remote.access import api_token, is_loopback
+from memcurve.machine import is_loopback
+from memcurve.remote.status import api_token
 
 PERMISSIONS = ("commands", "images", "processes", "paths", "load")
 

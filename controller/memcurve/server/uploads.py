@@ -13,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from memcurve.home import Home
 from memcurve.home.private_files import private_folder
 from memcurve.plans.plan import Plan
-from memcurve.server.faults import refusal
+from memcurve.server.problems import refusal
 from memcurve_suites.api import SYNTHETIC
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.opening import open_workload

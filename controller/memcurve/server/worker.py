@@ -18,8 +18,7 @@ from memcurve.plans.source import dotted
 from memcurve.progress import Progress
 from memcurve.remote.status import Activity
 from memcurve.running.resume import resume_run
-from memcurve.server.addresses import refuse_link_local_connections
-from memcurve.server.admission import admit
+from memcurve.server.admission import admit, refuse_link_local_connections
 from memcurve.server.lab import SERVER_STOPPED, Lab
 from memcurve.server.settings import Policy
 from memcurve_analysis.manifest import CellRecord, RunState

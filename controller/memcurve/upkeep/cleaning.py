@@ -1,6 +1,5 @@
 """Freeing what the lab can fetch, build or compute again. Results and data sets are never touched."""
 
-import fcntl
 import os
 import secrets
 import shutil
@@ -17,6 +16,7 @@ from memcurve.upkeep.deletion import unused_uploads
 from memcurve_adapters.installing import is_install
 from memcurve_analysis.formatting import counted, format_bytes
 from memcurve_collector.folders import allocated_bytes
+from memcurve_results.queue import try_lock
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,9 +106,7 @@ class Cleaning:
     def _uninstall(self, lock: Path) -> int | None:
         """None for one that is being installed."""
         with lock.open("a") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not try_lock(file):
                 return None
             size = allocated_bytes([folder := lock.with_suffix("")])
             if not self.dry_run:

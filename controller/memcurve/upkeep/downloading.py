@@ -1,17 +1,22 @@
-"""Fetching a data set, from where an earlier try left off."""
+"""`memcurve data`: listing the data sets, and fetching one from where an earlier try left off."""
 
-import fcntl
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
 import httpx
 from tenacity import Retrying, retry_if_exception, wait_fixed
 
-from memcurve.errors import InputError
+from memcurve.errors import InputError, suggest
 from memcurve.home.private_files import private_folder
-from memcurve_workloads.datasets import PublishedFile
+from memcurve.plans.suites import DATA_SETS
+from memcurve.progress import by_totals
+from memcurve.terminal import TerminalProgress, plain_console
+from memcurve_analysis.formatting import format_bytes
+from memcurve_results.queue import try_lock
+from memcurve_workloads.datasets import PublishedFile, data_sets
 
 _TRIES_WITHOUT_PROGRESS = 3
 _PAUSE_S = 1.5
@@ -37,10 +42,8 @@ def download(data_set: PublishedFile, on_progress: Callable[[int], None]) -> Non
     partial = partial_path(data_set)
     private_folder(partial.parent)
     with partial.open("ab") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"Another process is downloading {data_set.name}. Wait for it.") from None
+        if not try_lock(file):
+            raise InputError(f"Another process is downloading {data_set.name}. Wait for it.")
         _fill(file, data_set, on_progress)
         file.flush()
         if (found := _sha256(partial)) != data_set.sha256:
@@ -108,3 +111,50 @@ def _shown(data_set: PublishedFile) -> httpx.URL:
 def _sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def list_data_sets() -> None:
+    console = plain_console()
+    for data_set in DATA_SETS.values():
+        console.print(f"{data_set.name}  ({format_bytes(data_set.size)}; {_state(data_set)})", style="bold")
+        console.print(f"  {data_set.summary} {_terms(data_set)}")
+    console.print("Download one with `memcurve data NAME`. After that, `--workload NAME` reads it.", style="dim")
+
+
+def get_data_sets(names: Sequence[str], mirror: str | None) -> None:
+    for name in names:
+        if name not in DATA_SETS:
+            raise InputError(f"There is no data set {name!r}. {suggest(name, DATA_SETS)}")
+    if mirror is not None and not _is_web_address(mirror):
+        raise InputError("--from: this is no http(s) URL. Give that of a folder which holds the published files.")
+    console = plain_console()
+    for name in dict.fromkeys(names):
+        data_set = replace(DATA_SETS[name], folder=mirror) if mirror else DATA_SETS[name]
+        console.print(_terms(data_set))
+        if not is_whole(data_set):
+            if data_set.path.is_file():
+                console.print(f"{data_set.path} is not the published file. It is kept as {set_aside(data_set).name}.")
+            with TerminalProgress().task(f"downloading {data_set.name}", data_set.size, "bytes") as advance:
+                download(data_set, by_totals(advance))
+        console.print(f"{data_set.path} has the published SHA-256. Use it with --workload {name}.", style="bold")
+
+
+def _is_web_address(text: str) -> bool:
+    try:
+        url = httpx.URL(text)
+    except httpx.InvalidURL:
+        return False
+    return url.scheme in ("http", "https") and bool(url.host)
+
+
+def _terms(file: PublishedFile) -> str:
+    data_set = next(one for one in data_sets().values() if any(file.name == own.name for own in one.files))
+    return f"{data_set.credit}. Licence: {data_set.licence}{'' if data_set.commercial_use else ' (no commercial use)'}."
+
+
+def _state(data_set: PublishedFile) -> str:
+    if data_set.path.is_file():
+        return f"in {data_set.path}" if data_set.path.stat().st_size == data_set.size else "changed; download it again"
+    partial = partial_path(data_set)
+    held = partial.stat().st_size if partial.is_file() else 0
+    return f"{format_bytes(held)} downloaded" if held else "not downloaded"

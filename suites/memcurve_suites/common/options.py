@@ -1,26 +1,15 @@
 """The keys of a plan's `options` that belong to no one suite, and the kinds of value that options are made of."""
 
-import re
-from decimal import Decimal
 from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 
 from memcurve_analysis.formatting import format_count
+from memcurve_analysis.quantities import Count
 from memcurve_analysis.reading.samples import Mode
 from memcurve_analysis.samples import Sparse
 from memcurve_workloads.opening import FileOptions
-
-_COUNT = re.compile(r"(\d[\d_]*(?:\.\d+)?(?:e\+?\d{1,2})?)\s*([km]?)", re.IGNORECASE)
-
-
-def _count(given: Any) -> int:
-    match = None if isinstance(given, bool) else _COUNT.fullmatch(str(given).strip())
-    number = Decimal(match[1]) * {"": 1, "k": 1000, "m": 1_000_000}[match[2].lower()] if match else Decimal(0)
-    if number < 1 or number != int(number):
-        raise ValueError(f"{given!r} is no count. Write a whole number above 0, such as 500, 10k or 1M, with no commas")
-    return int(number)
 
 
 def as_list(given: Any) -> Any:
@@ -37,7 +26,6 @@ def _rising(counts: list[int]) -> list[int]:
     return counts
 
 
-Count = Annotated[int, BeforeValidator(_count)]
 RisingCounts = Annotated[
     list[Count],
     Field(min_length=1, max_length=100),

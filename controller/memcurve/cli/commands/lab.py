@@ -10,8 +10,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from memcurve.cli.exits import FAILED, explaining
-from memcurve.cli.options import data_set_names, packaged_names, system_names
+from memcurve.cli.common import FAILED, data_set_names, explaining, packaged_names, system_names
 from memcurve.errors import InputError, suggest
 
 _NAME_OR_FOLDER = re.compile(r"[a-z][a-z0-9_-]*|[./~].*")
@@ -90,8 +89,7 @@ def calibrate(
 ) -> None:
     """Measure systems with planted behaviour, and print planted against measured."""
     from memcurve.calibration.cases import CHECKS
-    from memcurve.calibration.measuring import calibrate
-    from memcurve.cli.calibration import print_calibration
+    from memcurve.calibration.measuring import calibrate, print_calibration
 
     checks = [check for check in CHECKS if not (no_timings and check.is_timing)]
     results = calibrate(checks, launcher.value, out)
@@ -109,7 +107,7 @@ def data(
     ] = None,
 ) -> None:
     """List the public data sets, or download some from their publishers."""
-    from memcurve.cli.data import get_data_sets, list_data_sets
+    from memcurve.upkeep.downloading import get_data_sets, list_data_sets
 
     if names:
         get_data_sets(names, mirror)

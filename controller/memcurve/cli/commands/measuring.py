@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from memcurve.cli.exits import FAILED, run_status
-from memcurve.cli.options import SuiteFolders, system_names
+from memcurve.cli.common import FAILED, SuiteFolders, run_status, system_names
 from memcurve.errors import InputError
 from memcurve_analysis.suites import DEFAULT_SUITE, suite_names
 
@@ -70,36 +69,16 @@ def run(
     dry_run: Annotated[bool, Option("--dry-run", help="Estimate time, disk and tokens, and start nothing.")] = False,
 ) -> None:
     """Measure systems, and write a bundle with a report."""
+    flags = dict(locals())  # Most are named as their keys in a plan.
     from memcurve.api import measure
-    from memcurve.cli.summary import print_summary
+    from memcurve.cli.runs import print_summary
     from memcurve.plans.candidates import resolve_candidates
     from memcurve.plans.source import PlanSource
     from memcurve.terminal import TerminalProgress
 
-    flags = {
-        "systems": system or None,
-        "suite": suite,
-        "scenarios": scenario or None,
-        "workload": workload,
-        "questions": questions,
-        "encoding": encoding,
-        "stages": stages,
-        "agents": agents,
-        "events_per_agent": events_per_agent,
-        "queries": queries,
-        "k": k,
-        "repeats": repeats,
-        "seed": seed,
-        "out": out,
-        "launcher": launcher,
-        "server": server,
-        "cluster": cluster,
-        "reader": reader,
-        "judge": judge,
-        "chat": chat,
-        "cap": cap,
-        "no_text": no_text or None,
-    }
+    for name in ("plan", "system", "scenario", "dry_run"):
+        del flags[name]
+    flags |= {"systems": system or None, "scenarios": scenario or None, "no_text": no_text or None}
     source = PlanSource(plan, flags)
     whole = source.plan()
     if dry_run:
@@ -122,7 +101,7 @@ def resume(
     ] = None,
 ) -> None:
     """Finish a run: keep the cells that gave a result, and start the others over."""
-    from memcurve.cli.summary import print_summary
+    from memcurve.cli.runs import print_summary
     from memcurve.home import Home
     from memcurve.running.resume import resume_run
     from memcurve.terminal import TerminalProgress
@@ -148,8 +127,7 @@ def read(
     suite: SuiteFolders = None,
 ) -> None:
     """Add or change a run's reader or judge, without measuring again."""
-    from memcurve.cli.summary import print_summary
-    from memcurve.cli.verdicts import run_in_lab
+    from memcurve.cli.runs import print_summary, run_in_lab
     from memcurve.home import Home
     from memcurve.plans.source import PlanSource
     from memcurve.running.read_again import read_again

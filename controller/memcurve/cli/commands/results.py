@@ -8,8 +8,7 @@ import typer
 from typer import Argument, Option
 
 import memcurve
-from memcurve.cli.exits import FAILED, explaining
-from memcurve.cli.options import SuiteFolders
+from memcurve.cli.common import FAILED, SuiteFolders, explaining
 from memcurve.errors import InputError
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A bundle.")]
@@ -70,15 +69,15 @@ def compare(
 
 def verify(folder: Folder, root: Root = None, suite: SuiteFolders = None) -> None:
     """Check a bundle's hashes, and compute its figures again from its samples."""
-    from memcurve.cli.verdicts import verify_or_exit
+    from memcurve.cli.runs import verify_or_exit
 
     verify_or_exit(folder, root)
 
 
 def import_(folder: Folder, root: Root = None, suite: SuiteFolders = None) -> None:
     """Verify a bundle, and put its run into this lab."""
-    from memcurve.bundles.importing import import_bundle
-    from memcurve.cli.verdicts import verify_or_exit
+    from memcurve.bundles.verification import import_bundle
+    from memcurve.cli.runs import verify_or_exit
     from memcurve.home import Home
 
     verify_or_exit(folder, root)
@@ -117,8 +116,8 @@ def errata(
     suite: SuiteFolders = None,
 ) -> None:
     """Score a run with and without the questions of an errata list, and flag scores above its ceiling."""
+    from memcurve.bundles.errata import print_rescored
     from memcurve.bundles.records import open_record
-    from memcurve.cli.errata import print_rescored
 
     with ExitStack() as stack:
         plausible = print_rescored(open_record(run, stack), file)

@@ -1,1 +1,0 @@
-"""Reading and judging what a run has stored."""
