@@ -10,8 +10,9 @@ import pytest
 from typer.main import get_command
 
 from memcurve.cli import app
-from memcurve.cli.common import suite_names, system_names
+from memcurve.cli.common import system_names
 from memcurve.plans.plan import Plan
+from memcurve_analysis.suites import suite_names
 from tests.conftest import missing
 from tests.docs.pages import PAGES, blocks, name_of, prose
 from tests.lab import ROOT
