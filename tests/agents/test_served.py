@@ -37,6 +37,7 @@ def test_steps_are_saved_while_their_stage_runs_and_only_once_after_resuming(tmp
     def die(*_):
         raise Killed
 
+    monkeypatch.setenv("MEMCURVE_HOME", str(tmp_path))  # A worker measures in the home that its environment names.
     # Neither may touch the test's own signals or standard input.
     monkeypatch.setattr(worker, "_stop_with_the_server", lambda: None)
     monkeypatch.setattr(worker.signal, "signal", lambda *_: worker.signal.SIG_DFL)
