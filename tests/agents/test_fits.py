@@ -5,8 +5,14 @@ import pytest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.ranking import fact_ranks
 from memcurve_analysis.samples import GoldFact, ReturnedHit
-from memcurve_suites.agents.figures import AGENTS_METRICS, across_agents_repeats, fit_rows
-from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE, fit_line
+from memcurve_suites.agents.figures import (
+    AGENTS_METRICS,
+    NOT_LINEAR,
+    WITHIN_NOISE,
+    across_agents_repeats,
+    fit_line,
+    fit_rows,
+)
 from tests.lab import ROOT
 
 STEPS = (1, 10, 100, 1000, 10_000)

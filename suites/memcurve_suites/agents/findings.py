@@ -20,7 +20,7 @@ from memcurve_analysis.formatting import counted, format_bytes, format_count
 from memcurve_analysis.measurements import ALL, REUSED, Measurement
 from memcurve_analysis.results import CUT_SHORT, Reading, Results, Stage
 from memcurve_analysis.tables import NOTHING, Table, TableCell
-from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
+from memcurve_suites.agents.figures import NOT_LINEAR, WITHIN_NOISE
 
 _SUITE, _QUESTION = "agents", "What does one more independent agent cost?"
 _FREE_IF_SYNTHETIC = {"agents", "options.events_per_agent", "fingerprint of the", "questions at stage"}

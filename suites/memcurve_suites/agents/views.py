@@ -11,9 +11,8 @@ from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import CUT_SHORT, Axis, Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled, size_cell, span
 from memcurve_analysis.views import Line, Views, basis
-from memcurve_suites.agents.figures import COSTS, Cost
+from memcurve_suites.agents.figures import COSTS, NOT_LINEAR, WITHIN_NOISE, Cost
 from memcurve_suites.agents.findings import answers
-from memcurve_suites.agents.fit import NOT_LINEAR, WITHIN_NOISE
 from memcurve_suites.common.views.context import GONE, loss_sections, recall_warnings
 
 LEAK_RULE = (
