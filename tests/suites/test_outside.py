@@ -184,3 +184,11 @@ def test_it_resumes_unless_edited_and_leaves_out_its_text(tmp_path):
     (trials,) = lab.out.rglob("trials.jsonl")
     assert {json.loads(line)["typed"] for line in trials.read_text().splitlines()} == {LEFT_OUT}
     assert not [path for path in lab.out.rglob("*") if path.is_file() and str(folder).encode() in path.read_bytes()]
+
+
+@pytest.mark.slow
+def test_verify_names_an_edit_to_the_suite_as_the_cause(measured, tmp_path):
+    figures = copied(tmp_path, CANARY) / "figures.py"
+    figures.write_text(figures.read_text().replace("fmean(scores)", "fmean(scores) / 2"))
+    result = command("verify", measured[1].out, "--suite", figures.parent)
+    assert result.exit_code == 1 and "has changed since this run" in " ".join(result.output.split())

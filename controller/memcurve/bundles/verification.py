@@ -11,11 +11,12 @@ from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.home.private_files import private_folder
 from memcurve.plans.kept import rerun_plan
+from memcurve.plans.versions import code_digest
 from memcurve_analysis.consistency import inconsistencies
 from memcurve_analysis.formatting import printable
 from memcurve_analysis.manifest import SCORING, Manifest
 from memcurve_analysis.recomputing import compare_figures
-from memcurve_analysis.suites import SuiteError
+from memcurve_analysis.suites import SuiteError, folder_of
 from memcurve_results import bundle
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_results.database import Database
@@ -100,6 +101,9 @@ def _check_figures(folder: Path, result: Verification) -> None:
     comparison = compare_figures(manifest, record.measurements(), samples)
     result.faults += (f"{folder / bundle.MEASUREMENTS}: {fault}" for fault in comparison.faults)
     result.remarks += comparison.remarks
+    own = folder_of(manifest.plan["suite"])
+    if result.faults and own and code_digest(own, ["__init__"]) != manifest.suite_code:
+        result.faults.insert(0, f"The code in {own} has changed since this run. Give --suite a copy of it as it was.")
     if not result.faults:
         result.held.append(f"{comparison.compared:,} figures follow from the samples.")
 

@@ -115,7 +115,9 @@ def recall_warnings(results: Results) -> Iterator[Line]:
         if row.value is None:
             said = f"cannot tell whether events are gone: {row.note}"
         elif row.metric == GONE:
-            said = f"{row.value:.1%} of the events are gone: {row.note}"
+            said = f"about {row.value:.0%} of the events are gone: {row.note}"
+        elif not row.value:
+            said = row.note
         else:
             said = join_remarks(f"{row.value:.1%} of the hits could not be traced to an event", row.note)
         yield Line(f"{series_label(row.system, row.params)} at {row.events:,} events: {said}.", "alarm")
