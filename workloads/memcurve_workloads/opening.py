@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,7 @@ from memcurve_workloads.files.own_data import ORDERS, Dates, Histories, read_eve
 from memcurve_workloads.files.records import InputFile, Record
 from memcurve_workloads.files.store import Store, StoredWorkload
 from memcurve_workloads.model import Granularity, Provenance, Workload, WorkloadError
+from memcurve_workloads.pooling import pool_histories
 
 if TYPE_CHECKING:
     FileOptions = ReadOptions
@@ -45,11 +46,14 @@ def open_workload(
     options: FileOptions | None = None,
     on_progress: Callable[[int], None] | None = None,
     granularity: Granularity = "turn",
+    pool: bool = False,
+    queries: int | None = None,
 ) -> Workload:
     """Reads and checks the whole input, or raises WorkloadError.
 
     The workload keeps a copy of the events under `scratch` until it is closed. `on_progress` is told now and then how
-    many events have been read. `granularity` holds for a data set where the options give none.
+    many events have been read. `granularity` holds for a data set where the options give none. `pool` joins the
+    histories into one, which begins with the gold of up to `queries` questions.
     """
     options = options or FileOptions()
     repairs: Counter[str] = Counter()
@@ -61,6 +65,12 @@ def open_workload(
             on_failure.callback(store.close)
             provenance = _read(file, questions_file, store, options, granularity)
             store.finish()
+            if pool:
+                with closing(store) as apart:
+                    store = Store(scratch, None)
+                    on_failure.callback(store.close)
+                    provenance = pool_histories(path, apart, provenance, store, queries)
+                store.finish()
             on_failure.pop_all()
     except (OSError, sqlite3.OperationalError) as error:
         raise WorkloadError(

@@ -44,6 +44,9 @@ _OWN_NOTES = (
     r"|The file has no questions, so quality is measured on planted facts, and not on what its own text says\."
     rf"( Planted events, as a share of each stage: {_SHARES})?"
     rf"|Histories are extended with generated filler, which is no real chat\.( Its share of each stage: {_SHARES})?"
+    r"|The history is pooled from [\d,]+ people's, so some misses are another person's fair answer\."
+    r"|The gold is the oldest text: it lies in the first [\d,]+ events\."
+    r" Questions with no evidence or no answer, left out: [\d,]+\."
     r"|[\w.+, -]+ cannot be measured without the embedding model\."
     r"|Resumed on [\d: -]+ UTC for these cells: [\d, ]+\.( The machine differed)?"
     r"|The questions of the class model-labelled, and their gold, were written by a model\."
@@ -153,9 +156,8 @@ def _workload_name(workload: WorkloadRecord) -> str:
     """It still tells what the lab added to the history."""
     if workload.kind == "scenarios":
         return workload.name
-    added = (" + filler" if "filler_seed" in workload.details else "") + (
-        " + planted facts" if "planted_seed" in workload.details else ""
-    )
+    marks = {"pooled_histories": " (pooled)", "filler_seed": " + filler", "planted_seed": " + planted facts"}
+    added = "".join(mark for key, mark in marks.items() if key in workload.details)
     return ("private" if workload.kind == "user" else workload.kind) + added
 
 

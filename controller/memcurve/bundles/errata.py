@@ -53,7 +53,8 @@ def listed_and_asked(errata: Errata, path: Path, manifest: Manifest, asked: Coll
         found = f"a file with the SHA-256 {measured}" if measured else "no file"
         raise InputError(f"{path}, sha256: this run's questions come from {found}. Use a list that was made for them.")
     listed = set(errata.questions)
-    unasked, is_part = listed.difference(asked), manifest.plan.get("queries") or manifest.plan.get("stages")
+    unasked, plan = listed.difference(asked), manifest.plan
+    is_part = plan.get("queries") or plan.get("stages") or plan.get("options", {}).get("pool")
     if unasked == listed or (unasked and not is_part and manifest.state == "done"):
         raise InputError(
             f"{path}, questions: the run did not ask {min(unasked)!r}. Give ids as in its queries.jsonl, one an item."

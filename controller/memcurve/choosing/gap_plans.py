@@ -20,7 +20,7 @@ from memcurve_suites.api import Suite
 from memcurve_workloads.opening import FileOptions
 
 _KEPT_KEYS = ("workload", "questions", "k", "seed", "launcher", "limits", "models")
-_KEPT_OPTIONS = (*FileOptions.model_fields, "portuguese_share", "plant", "planted_share")
+_KEPT_OPTIONS = (*FileOptions.model_fields, "portuguese_share", "plant", "planted_share", "pool")
 _REPEATS = 3
 
 

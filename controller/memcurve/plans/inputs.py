@@ -12,11 +12,13 @@ from memcurve.progress import Progress, by_totals
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import WorkloadRecord
 from memcurve_suites.api import SYNTHETIC, Prepared
+from memcurve_suites.common.options import rungs
 from memcurve_suites.common.question_writing import MODEL_LABELLED
 from memcurve_suites.common.script import prepare_script, total_events
 from memcurve_workloads.model import Workload
 from memcurve_workloads.opening import open_workload
 from memcurve_workloads.planting import Mix, Supplemented
+from memcurve_workloads.pooling import Pooling
 from memcurve_workloads.synthetic import SyntheticWorld
 
 FILLED_IN = "In the input: "
@@ -32,6 +34,11 @@ _MAPPING = (
     "options: {columns: {time: ITS NAME}}."
 )
 _FILLER = "Histories are extended with generated filler, which is no real chat. Its share of each stage: {}."
+_POOLED = (
+    "The gold is the oldest text: it lies in the first {:,} events. Questions with no evidence or no answer, left "
+    "out: {:,}."
+)
+_OF_SEVERAL = "The history is pooled from {:,} people's, so some misses are another person's fair answer."
 
 
 def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
@@ -55,7 +62,8 @@ class _Preparation:
 
 def _replay(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
     with _opened(plan, scratch, progress) as workload:
-        stages, notes = _stages(plan, workload.lengths)
+        pooling = Pooling.of(workload.provenance)
+        stages, notes = _stages(plan, workload.lengths, pooling)
         refuse_unfit_spool(scratch, total_events(workload, stages[-1]))
         with progress.task("preparing", total_events(workload, stages[-1]), "events") as advance:
             script = prepare_script(
@@ -71,6 +79,9 @@ def _replay(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
         mixes = {stage: workload.mix(stage) for stage in stages} if isinstance(workload, Supplemented) else {}
     shares, labels = _label(mixes)
     notes += labels
+    if pooling:
+        notes += [_OF_SEVERAL.format(pooling.pooled_histories)] * (pooling.pooled_histories > 1)
+        notes.append(_POOLED.format(pooling.pooled_gold_events, pooling.pooled_questions_left_out))
     if not any(stage.questions for stage in script.stages):
         notes.append("There are no questions, so only the cost of storing is measured. Give some with --questions.")
     if any(question.question_class == MODEL_LABELLED for stage in script.stages for question in stage.questions):
@@ -112,6 +123,8 @@ def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
             options=plan.options,
             on_progress=by_totals(advance),
             granularity=plan.chosen_suite.granularity,
+            pool=plan.options.pool,
+            queries=plan.queries,
         )
 
 
@@ -143,11 +156,13 @@ def _label(mixes: Mapping[int, Mix]) -> tuple[dict[str, float], list[str]]:
     return details, notes
 
 
-def _stages(plan: Plan, lengths: Sequence[int] | None) -> tuple[list[int], list[str]]:
+def _stages(plan: Plan, lengths: Sequence[int] | None, pooling: Pooling | None) -> tuple[list[int], list[str]]:
     asked = plan.stages
     if lengths is None:
         return list(asked or plan.chosen_suite.stages), []
     longest = max(lengths)
+    if pooling and not asked:
+        return rungs(pooling.pooled_gold_events, longest), []
     stages = sorted({min(stage, longest) for stage in asked or [longest]})
     beyond = ", ".join(format_count(stage) for stage in asked or [] if stage > longest)
     note = (

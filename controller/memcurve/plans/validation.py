@@ -61,6 +61,8 @@ def _of_workload(plan: Plan) -> Iterator[PlanFault]:
             yield ["questions"], "the synthetic world has its own. Name your events as the workload."
         if plan.options.filler:
             yield ["options", "filler"], "this is for a file; the synthetic world reaches any stage. Remove it."
+        if plan.options.pool:
+            yield ["options", "pool"], "the synthetic world is one history already. Remove this, or name a data set."
         return
     if plan.options.portuguese_share:
         yield ["options", "portuguese_share"], "this is for the synthetic world, not a file. Remove it."
@@ -78,6 +80,10 @@ def _of_other_suites(plan: Plan) -> Iterator[PlanFault]:
         yield ["options", "exact_system"], f"this is for the {suites_that(lambda one: one.control)} suites. Remove it."
     if plan.options.floor and not own.floors:
         yield ["options", "floor"], f"this is for the {suites_that(lambda one: one.floors)} suites. Remove it."
+    if plan.options.pool and plan.outline.agents:
+        yield ["options", "pool"], f"the {own.name} suite needs many histories, and this makes one. Remove it."
+    elif plan.options.pool and not (plan.outline.replays or plan.suite_folder):
+        yield ["options", "pool"], f"the {own.name} suite brings its own events. Remove it."
     if plan.scenarios and not own.scenarios:
         others = suites_that(lambda one: one.scenarios, " or ")
         yield ["scenarios"], f"the {own.name} suite has no scenarios. Set the suite to {others}."

@@ -80,7 +80,9 @@ class Uploads:
             return
         with TemporaryDirectory(dir=self._folder, prefix="partial-") as scratch:
             try:
-                open_workload(files[0], plan.questions, Path(scratch), options=plan.options).close()
+                open_workload(
+                    files[0], plan.questions, Path(scratch), options=plan.options, pool=plan.options.pool
+                ).close()
             except WorkloadError as error:
                 key = "workload" if str(error).startswith(plan.workload) else "questions"
                 raise refusal([key], self.without_folders(str(error))) from None

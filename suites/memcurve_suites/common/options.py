@@ -83,6 +83,8 @@ class CommonOptions(FileOptions, Section):
     """Of a history's events, near misses included."""
     filler: bool = False
     """Extends each history of a file up to the last stage."""
+    pool: bool = Field(default=False, exclude_if=lambda pool: not pool)
+    """Joins the histories of a labelled file into one agent's, which begins with the gold."""
     floor: dict[str, Annotated[float, Field(gt=0, le=1, strict=True)]] | None = Field(
         default=None, exclude_if=lambda floor: not floor
     )
@@ -92,10 +94,15 @@ class CommonOptions(FileOptions, Section):
     reading: Sparse[ReadingOptions | None] = None
 
 
-def ladder(first: int, last: int) -> list[int | str]:
+def rungs(first: int, last: int) -> list[int]:
     """1, 3, 10, 30 and so on: close steps tell a law from its rivals."""
-    rungs = (digit * 10**power for power in range(len(str(last))) for digit in (1, 3))
-    return [spelled(size) for size in rungs if first <= size < last] + [spelled(last)]
+    sizes = (digit * 10**power for power in range(len(str(last))) for digit in (1, 3))
+    return [size for size in sizes if first <= size < last] + [last]
+
+
+def ladder(first: int, last: int) -> list[int | str]:
+    """Those, as a plan writes them."""
+    return list(map(spelled, rungs(first, last)))
 
 
 def spelled(count: int) -> int | str:

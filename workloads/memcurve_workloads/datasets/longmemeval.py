@@ -1,7 +1,7 @@
 """LongMemEval: each instance is a history with one question, and each turn or each session an event."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
@@ -22,6 +22,7 @@ from memcurve_workloads.model import Event, Granularity
 _EMPTY = "(empty)"
 _CUTOFFS = (1, 3, 5, 10, 30, 50)
 _OTHER_RECIPE = "the assistant's turns were stored and can be gold, unlike in the authors' runs"
+_POOLED = "the histories were pooled, unlike in the authors' runs"
 
 
 class Options(BaseModel):
@@ -156,6 +157,12 @@ def _weight(rank: int) -> float:
     return 1 / log2(max(rank, 2))
 
 
+def _departure(options: Mapping[str, object]) -> str:
+    if options.get("pool"):
+        return _POOLED
+    return "" if options.get("user_turns_only") else _OTHER_RECIPE
+
+
 _metric = partial(Metric, family="authors", higher_is_better=True)
 _file = partial(
     PublishedFile, folder=HubFolder("xiaowu0162/longmemeval-cleaned", "98d7416c24c778c2fee6e6f3006e7a073259d48f")
@@ -204,7 +211,7 @@ DATA_SET = DataSet(
         ),
         rank_scores=rank_scores,
         about_ranks="recall_any is the lab's hit, and recall_all its all. In their nDCG, ranks 1 and 2 count alike.",
-        departure=lambda options: "" if options.get("user_turns_only") else _OTHER_RECIPE,
+        departure=_departure,
         # As the authors' evaluate_qa.py reads them.
         prediction=lambda question_id, answer: {"question_id": question_id, "hypothesis": answer},
     ),

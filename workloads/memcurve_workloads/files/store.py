@@ -56,6 +56,7 @@ class StoredQuestion(NamedTuple):
     headline: bool = True
     evidence_texts: list[str] | None = None
     """For each of those events, the part that is the evidence, where that is not all of it."""
+    entity: str | None = None
 
 
 class ReaderState:
@@ -157,6 +158,26 @@ class Store:
         )
         return map(Event._make, rows)
 
+    def event(self, history: int, position: int) -> Event:
+        (event,) = self.events(history, position, position + 1)
+        return event
+
+    def sessions(self) -> Iterator[tuple[int, str]]:
+        """Each one's history and name, in the order of their first events."""
+        self._db.execute("CREATE INDEX IF NOT EXISTS events_by_session ON events (history, session, position)")
+        return self._db.execute(
+            "SELECT history, session FROM events GROUP BY history, session ORDER BY history, min(position)"
+        )
+
+    def session_events(self, history: int, session: str) -> Iterator[tuple[int, Event]]:
+        """Of one of `sessions`, with their positions."""
+        rows = self._db.execute(
+            "SELECT position, text, time, session, source FROM events INDEXED BY events_by_session"
+            " WHERE history = ? AND session = ? ORDER BY position",
+            (history, session),
+        )
+        return ((position, Event(*fields)) for position, *fields in rows)
+
     def question_numbers(self, stage: int) -> list[int]:
         """The questions that can be asked at this stage, grouped by class and then by history."""
         rows = self._db.execute(
@@ -173,6 +194,13 @@ class Store:
         self._folder.cleanup()
 
 
+def evenly(numbers: list[int], count: int | None) -> list[int]:
+    """Even steps give each class its share of the file, so a sample's mean estimates the whole's."""
+    if count is None or count >= len(numbers):
+        return numbers
+    return [numbers[(2 * step + 1) * len(numbers) // (2 * count)] for step in range(count)]
+
+
 class StoredWorkload:
     def __init__(self, store: Store, provenance: Provenance) -> None:
         self._store = store
@@ -183,10 +211,7 @@ class StoredWorkload:
         return self._store.events(history, start, stop)
 
     def questions(self, stage: int, count: int | None) -> list[Question]:
-        numbers = self._store.question_numbers(stage)
-        if count is not None and count < len(numbers):
-            # Even steps give each class its share of the file, so a sample's mean estimates the whole's.
-            numbers = [numbers[(2 * step + 1) * len(numbers) // (2 * count)] for step in range(count)]
+        numbers = evenly(self._store.question_numbers(stage), count)
         return [self._asked_at(stage, self._store.question(number)) for number in sorted(numbers)]
 
     def names_of(self, history: int, position: int) -> tuple[str, str]:
@@ -198,19 +223,16 @@ class StoredWorkload:
 
     def _asked_at(self, stage: int, stored: StoredQuestion) -> Question:
         history = stored.history
-        texts = stored.evidence_texts or [self._event(history, position).text for position in stored.evidence]
+        texts = stored.evidence_texts or [self._store.event(history, position).text for position in stored.evidence]
         return Question(
             id=stored.id,
             history=history,
             text=stored.text,
-            time=stored.time or self._event(history, min(stage, self.lengths[history]) - 1).time,
+            time=stored.time or self._store.event(history, min(stage, self.lengths[history]) - 1).time,
             gold=tuple(Fact((position,), text) for position, text in zip(stored.evidence, texts, strict=True)),
             question_class=stored.question_class,
             answer_parts=tuple(stored.answer_parts),
             answerable=stored.answerable,
             headline=stored.headline,
+            entity=stored.entity,
         )
-
-    def _event(self, history: int, position: int) -> Event:
-        (event,) = self.events(history, position, position + 1)
-        return event

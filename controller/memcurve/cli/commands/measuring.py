@@ -35,6 +35,7 @@ def run(
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Of your events and questions, such as windows-1250. [default: UTF-8]")
     ] = None,
+    pool: Annotated[bool, Option("--pool", help="Join a labelled workload's histories into one long one.")] = False,
     stages: Annotated[
         str | None, Option(metavar="N,N…", help="Events per agent at which to measure. [default: 1k,10k; a file whole]")
     ] = None,
@@ -78,7 +79,12 @@ def run(
 
     for name in ("plan", "system", "scenario", "dry_run"):
         del flags[name]
-    flags |= {"systems": system or None, "scenarios": scenario or None, "no_text": no_text or None}
+    flags |= {
+        "systems": system or None,
+        "scenarios": scenario or None,
+        "no_text": no_text or None,
+        "pool": pool or None,
+    }
     source = PlanSource(plan, flags)
     whole = source.plan()
     if dry_run:
