@@ -104,7 +104,7 @@ def has_figures(results: Results, chart: Chart) -> bool:
 def chart_baseline(results: Results, chart: Chart) -> str:
     """For the chart of recall, what chance would give at each stage where that is known."""
     stages = [stage for stage in results.stages if stage.events and chart.name == results.recall]
-    known = zip(stages, map(results.chance, stages), strict=True)
+    known = zip(stages, (results.chance(stage, chart.slice) for stage in stages), strict=True)
     said = ", ".join(f"{format_value(share, 'share')} at {at.label}" for at, share in known if share is not None)
     return said and f"Picking {results.k} of an agent's events by chance gives {said}."
 
@@ -158,8 +158,9 @@ def laws_of(results: Results, metric: str) -> list[Law]:
 
 
 def chart_laws(results: Results, chart: Chart) -> list[Law]:
-    """Only a whole metric has a fit, and only over the run's own stages."""
-    return laws_of(results, chart.metric) if chart.slice == ALL and not chart.stages else []
+    """Only a whole metric has a fit, or for recall any panel, and only over the run's own stages."""
+    fitted = results.recall_slice if chart.metric == results.recall else ALL
+    return laws_of(results, chart.metric) if chart.slice == fitted and not chart.stages else []
 
 
 def _details(row: Measurement, unit: str) -> Iterator[str]:

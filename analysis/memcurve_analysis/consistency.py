@@ -20,6 +20,7 @@ _ASKED = {
     "gold",
     "filter",
     "asks_number",
+    "panel",
 }
 
 
@@ -56,9 +57,12 @@ def _cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]
     completed = {end.stage: end for end in ends if end.outcome == "ok"}
     for stage, record in stages.items():
         if end := completed.get(stage):
-            found = end.events, end.agents, len(_measured(samples, stage))
-            stated = record.events, manifest.workload.agents, record.questions
-            for what, number, wanted in zip(("events", "agents", "questions"), found, stated, strict=True):
+            panel = {s.panel for s in samples if isinstance(s, QuerySample) and s.stage == stage} - {None}
+            found = end.events, end.agents, len(_measured(samples, stage)), len(panel)
+            stated = record.events, manifest.workload.agents, record.questions, record.panel
+            for what, number, wanted in zip(
+                ("events", "agents", "questions", "panel questions"), found, stated, strict=True
+            ):
                 if number != wanted:
                     yield f"stage {stage} has {number} {what}, but the manifest says {wanted}"
         elif cell.state == "done":

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import Interval, critical_t, repeats_interval
-from memcurve_analysis.measurements import ALL, Facts, Measurement, join_pairs, without_cutoff
+from memcurve_analysis.measurements import ALL, PANEL, Facts, Measurement, join_pairs, without_cutoff
 from memcurve_analysis.metric import PERCENTILES, Metric
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.suites import DEFAULT_SUITE
@@ -256,10 +256,11 @@ def law_of(row: Measurement) -> str:
 
 def across_stages(rows: Iterable[Measurement], k: int, suite: str = DEFAULT_SUITE) -> list[Measurement]:
     """One row, with `stage` and `repeat` empty, for each curve that has values at two stages or more."""
-    metrics = metrics_by_name(k, suite)
+    metrics, rows = metrics_by_name(k, suite), list(rows)
+    asked = PANEL if any(row.slice == PANEL for row in rows) else ALL
     curves: dict[tuple[str, str, str], list[Measurement]] = defaultdict(list)
     for row in rows:
-        wanted = row.slice == ALL and (row.metric in _CURVES or row.metric == f"recall@{k}")
+        wanted = (row.slice == ALL and row.metric in _CURVES) or (row.slice, row.metric) == (asked, f"recall@{k}")
         # A latency that timeouts have capped would read as one that has stopped growing.
         if wanted and row.repeat and row.value is not None and not row.facts.lower_bound:
             curves[row.system, row.params, row.metric].append(row)
@@ -291,7 +292,11 @@ def _fit(points: Sequence[Measurement], metric: Metric) -> Measurement:
         unit=_UNITS[growth.law].format(last.unit),
         n=growth.stages,
         outcome="ok" if growth.law else "not_measurable",
-        note=join_remarks(said if growth.law else f"{CANNOT_TELL}: {growth.note}", NOISY if noisy else ""),
+        note=join_remarks(
+            said if growth.law else f"{CANNOT_TELL}: {growth.note}",
+            "on the same questions at every size" * (last.slice == PANEL),
+            NOISY if noisy else "",
+        ),
         facts=Facts(law=growth.law or "", noisy=noisy),
     )
 

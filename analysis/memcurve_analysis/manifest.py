@@ -93,6 +93,12 @@ class StageRecord(BaseModel):
     events_sha256: str
     """Of all events up to here, as they were sent."""
     questions_sha256: str
+    panel: int = 0
+    """How many of the first stage's questions every stage asks."""
+    panel_only: int = 0
+    """Those of them that are not among `questions`."""
+    reworded: int = 0
+    """Further queries, which are timed in place of questions that were asked before."""
 
 
 class WorkloadRecord(BaseModel):

@@ -19,6 +19,8 @@ Outcome = Literal["ok", "unsupported", "not_measurable", "error", "timeout", "st
 FigureSource = Literal["measured", "reported"]
 
 ALL = "all"
+PANEL = "panel"
+"""The slice of the first stage's questions, where every stage asks them."""
 CUTOFF_PARAM = "k"
 """In `params`, marks a context figure at a cut-off below the plan's k. No system may have a parameter of this name."""
 BUDGET_PARAM = "budget"

@@ -12,7 +12,17 @@ from memcurve_analysis.formatting import format_count, format_value, series_labe
 from memcurve_analysis.growth import GROWTH, curve_slice
 from memcurve_analysis.machines import UNLIKE, hardware, machines_of, timing_names
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, ERRORS, LEFT_OUT, NO_FACTS, Facts, Measurement, join_pairs, split_pairs
+from memcurve_analysis.measurements import (
+    ALL,
+    ERRORS,
+    LEFT_OUT,
+    NO_FACTS,
+    PANEL,
+    Facts,
+    Measurement,
+    join_pairs,
+    split_pairs,
+)
 from memcurve_analysis.measurements import UNSUPPORTED as SOME_UNSUPPORTED
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.notes import remarks_of
@@ -223,6 +233,8 @@ class Results:
         self.k: int = manifest.plan["k"]
         self.repeats: int = manifest.plan["repeats"]
         self.recall = f"recall@{self.k}"
+        self.recall_slice = PANEL if any(record.panel for record in manifest.workload.stages) else ALL
+        """The questions over which recall is followed from size to size."""
         self.suite: str = manifest.plan["suite"]
         suite = find_suite(self.suite)
         self.scoring, self.views = suite.scoring, suite.views

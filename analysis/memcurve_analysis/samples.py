@@ -265,8 +265,10 @@ class QuerySample(QuestionLabels, Call):
     """A question, its gold, and what came back."""
 
     kind: Literal["query"] = "query"
-    purpose: Literal["first", "warmup", "idle", "measured", "variant"]
-    """Only measured queries enter quality, context and latency figures."""
+    purpose: Literal["first", "warmup", "idle", "measured", "variant", "panel", "reworded"]
+    """Only measured queries enter the usual figures. `panel` counts in `slice=panel` alone, and `reworded` in time."""
+    panel: Sparse[int | None] = None
+    """Its place among the questions that every stage asks, from 0."""
     question_id: str
     question: str
     time: str | None = None
@@ -275,7 +277,10 @@ class QuerySample(QuestionLabels, Call):
     history_events: int | None = None
     """How many its history held when it was asked."""
     asked_before: Sparse[bool] = False
-    """Whether the agent had this question before, with no write since. Its time is then no measurement."""
+    """Whether the agent had this question before, so that its time is no measurement.
+
+    A write to the agent makes it new again, except in the scaling suite's runs of a file.
+    """
     filter: Sparse[TimeFilter | None] = None
     """The filter that the question carries, whether or not it was sent."""
     filter_use: Sparse[Use | None] = None

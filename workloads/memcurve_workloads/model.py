@@ -105,5 +105,8 @@ class Workload(Protocol):
         None asks for all of a file's questions, or for the synthetic world's default number.
         """
 
+    def questions_again(self, first: int, stage: int, count: int | None) -> list[Question] | None:
+        """Those of the stage `first`, in their order, as they stand at a later one. None if they cannot be repeated."""
+
     def close(self) -> None:
         """Frees any scratch files."""

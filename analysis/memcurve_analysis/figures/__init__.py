@@ -68,12 +68,12 @@ class Figure:
 
 
 class StageView:
-    """One stage's samples, and the readings of the stages before it."""
+    """One stage's samples, and the readings and the panel's queries of the stages before it."""
 
     def __init__(self, subject: Subject, stage: int, samples: Iterable[Sample]) -> None:
         self.subject = subject
         self.stage = stage
-        self._samples = [s for s in samples if s.stage == stage or (s.stage < stage and not isinstance(s, Call))]
+        self._samples = [s for s in samples if s.stage == stage or (s.stage < stage and _looked_back_on(s))]
         (self.end,) = self.of(StageSample)
 
     def of(self, kind: type[Kind], stage: int | None = None) -> list[Kind]:
@@ -89,6 +89,10 @@ class StageView:
         if self.end.outcome != "ok":
             return None
         return [query for query in self.of(QuerySample) if query.purpose == "measured"]
+
+
+def _looked_back_on(sample: Sample) -> bool:
+    return not isinstance(sample, Call) or (isinstance(sample, QuerySample) and sample.panel is not None)
 
 
 def absent(metric: str, note: str, outcome: Outcome = "not_measurable", n: int = 0) -> Figure:

@@ -1,7 +1,7 @@
 """What the questions got back: its quality by the lab's and a data set's metrics, its size, chance and losses."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from math import hypot, prod
 from statistics import fmean, median
@@ -27,6 +27,7 @@ from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import LossSample, QuerySample, ReturnedHit, Use
 
 Scores = dict[str, float]
+Slicing = Callable[[QuerySample], Iterable[str]]
 
 UNTRACED = "untraced_share"
 STRUCTURE_OFF = "options.structured is off"
@@ -52,14 +53,21 @@ def figures(view: StageView) -> Iterator[Figure]:
     queries = view.questions()
     if queries is None:
         return
-    hits = [hit for query in queries for hit in query.hits]
-    untraceable = name_no_event(hits)
-    slices: dict[str, list[_Scored]] = defaultdict(list, {ALL: []})
+    yield from quality(queries, view.subject.k, slices_of, always=[ALL])
+    yield from _untraced([hit for query in queries for hit in query.hits])
+    # Samples from before this was checked give none.
+    yield from map(_gone, view.of(LossSample))
+
+
+def quality(queries: Sequence[QuerySample], k: int, slicing: Slicing, always: Sequence[str] = ()) -> Iterator[Figure]:
+    """Of each slice. Those in `always` also say why a figure has no questions."""
+    untraceable = name_no_event([hit for query in queries for hit in query.hits])
+    slices: dict[str, list[_Scored]] = defaultdict(list, {name: [] for name in always})
     for query, cluster in zip(queries, clusters_of(queries), strict=True):
         question = _Scored(question_scores(query), best_scores(query), cluster, query.filter_use)
-        for name in slices_of(query):
+        for name in slicing(query):
             slices[name].append(question)
-    ranking = list(ranking_scores([None], view.subject.k))
+    ranking = list(ranking_scores([None], k))
     for name, scored in slices.items():
         asked = filter_remark([question.filter_use for question in scored]) if name.startswith("class=") else ""
         for figure in _summarise(scored, ranking):
@@ -67,11 +75,8 @@ def figures(view: StageView) -> Iterator[Figure]:
                 yield replace(absent(figure.metric, NO_IDS), slice=name)
             elif figure.metric in ranking and (doubt := _doubt(figure, scored)):
                 yield replace(doubt, slice=name)
-            elif figure.n or name == ALL:
+            elif figure.n or name in always:
                 yield replace(figure, slice=name, note=join_remarks(figure.note, asked) if asked else figure.note)
-    yield from _untraced(hits)
-    # Samples from before this was checked give none.
-    yield from map(_gone, view.of(LossSample))
 
 
 def best_scores(query: QuerySample) -> Scores:
@@ -194,11 +199,15 @@ def _gone(sample: LossSample) -> Figure:
 
 def chance_figures(view: StageView) -> Iterator[Figure]:
     """Over the questions of recall's `slice=all`, and of each class. Samples without `history_events` give none."""
-    k, slices = view.subject.k, defaultdict[str, list[tuple[float, bool]]](list)
-    for query in view.questions() or ():
+    return by_chance(view.questions() or (), view.subject.k, slices_of)
+
+
+def by_chance(queries: Sequence[QuerySample], k: int, slicing: Slicing) -> Iterator[Figure]:
+    slices = defaultdict[str, list[tuple[float, bool]]](list)
+    for query in queries:
         if query.gold and (events := query.history_events):
             recall = fmean(_chance_of_any(len(fact.event_ids), events, k) for fact in query.gold)
-            for name in slices_of(query):
+            for name in slicing(query):
                 if "age" not in split_pairs(name):
                     slices[name].append((recall, events <= k))
     for name, asked in slices.items():

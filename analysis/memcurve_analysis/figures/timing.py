@@ -29,20 +29,21 @@ def _timings(view: StageView) -> Iterator[Figure]:
         yield from _latencies("write", singles, absent("", "no single writes at this stage"))
     if (questions := view.questions()) is not None:
         headline = [query for query in questions if query.headline]
-        yield from _queries(headline)
+        yield from _queries(headline, [query for query in view.of(QuerySample) if query.purpose == "reworded"])
         yield _transport(view.of(PingSample))
         yield from (_first_query(query) for query in view.of(QuerySample) if query.purpose == "first")
 
 
-def _queries(queries: Sequence[QuerySample]) -> Iterator[Figure]:
+def _queries(queries: Sequence[QuerySample], reworded: Sequence[QuerySample]) -> Iterator[Figure]:
     """Without those that were asked before: a system that keeps its replies would pass for a quick one."""
-    fresh = [query for query in queries if not query.asked_before]
+    fresh = [query for query in (*queries, *reworded) if not query.asked_before]
     if not fresh and any(query.outcome == "ok" for query in queries):
         none = absent("", "every question had been asked before")
     else:
         none = why_no_replies(fresh or queries)
-    again = len(queries) - len(fresh) if fresh else 0
+    again = sum(query.asked_before for query in queries) if fresh else 0
     remark = f"left out: {counted(again, 'question', 'questions')} asked before" if again else ""
+    remark += ", timed instead with their words in another order" if again and reworded else ""
     return (figure.noted(remark) for figure in (*_latencies("retrieve", fresh, none), _query_rate(fresh, none)))
 
 

@@ -86,9 +86,9 @@ class System:
             return replace(first, repeat=None)
         return replace(gap, gap="unfinished", remarks=("Its repeats have yet to be combined",))
 
-    def curve(self, metric: str) -> list[Reading]:
+    def curve(self, metric: str, slice: str = ALL) -> list[Reading]:
         """Its figures, without the gaps."""
-        return [self.reading(metric, stage) for stage in self.stages if self.source(metric, stage)]
+        return [self.reading(metric, stage, slice) for stage in self.stages if self.source(metric, stage, slice)]
 
     def repeats(self, metric: str, stage: Stage) -> int:
         """How many stand behind a figure."""
@@ -218,16 +218,19 @@ def like_groups(
     asked: bool,
     timed: bool,
     sized: bool = False,
+    panel: bool = False,
     free: Callable[[Results], set[str]] = lambda _: set(),
 ) -> list[Group]:
     """Of runs of one suite, the largest first.
 
-    `asked` says that the figures depend on the questions, and `timed` on the machine. `free` gives the beginnings of
-    further things in which a run may differ from another.
+    `asked` says that the figures depend on the questions, and `timed` on the machine. `panel` keeps apart runs whose
+    panels differ. `free` gives the beginnings of further things in which a run may differ from another.
     """
     gathered: list[list[_Member]] = []
     chosen = sorted(runs, key=_preference)
     unlike = {(a, b): _difference(a, b, free(a) & free(b), asked=asked, timed=timed) for a in chosen for b in chosen}
+    if panel:
+        unlike = {(a, b): why or "the panel" * (_panel(a) != _panel(b)) for (a, b), why in unlike.items()}
     machines = {(run, series): _machine(run, series) if timed else "" for run in chosen for series in run.series}
     for member, machine in machines.items():
         fitting = (g for g in gathered if machines[g[0]] == machine and not any(unlike[member[0], b] for b, _ in g))
@@ -245,6 +248,11 @@ def like_groups(
         return "" if first is group else next(filter(None, reasons), "the machine")
 
     return [replace(group, apart=apart(group), sized=sized) for group in found]
+
+
+def _panel(run: Results) -> int | None:
+    """Among like runs, the stage that a panel is drawn from tells its questions."""
+    return next((record.stage for record in run.manifest.workload.stages if record.panel), None)
 
 
 def _preference(run: Results) -> tuple[int, float, str]:

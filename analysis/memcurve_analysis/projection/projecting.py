@@ -88,7 +88,8 @@ def _asked(manifest: Manifest, timed: Measurement) -> int:
     if kind_of(timed.suite) != "events":
         return timed.n
     # The row's n leaves out the questions that are not in the headline.
-    questions = next((one.questions for one in manifest.workload.stages if one.stage == timed.stage), timed.n)
+    stages = manifest.workload.stages
+    questions = next((one.questions + one.reworded for one in stages if one.stage == timed.stage), timed.n)
     return questions + int(manifest.plan.get("options", {}).get("warmups", 0))
 
 

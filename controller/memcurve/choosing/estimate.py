@@ -192,7 +192,7 @@ def estimate_plan(plan: Plan, candidates: Sequence[Candidate], home: Home, progr
             ]
         return Estimate(
             systems=systems,
-            questions=sum(len(stage.questions) for stage in script.stages),
+            questions=sum(len(stage.questions) + stage.record.panel_only for stage in script.stages),
             spool_bytes=script.spool.stat().st_size if script.spool.is_file() else 0,
             seconds_per_token={role: history.seconds_per_token(one.name) for role, one in plan.models.chats.items()},
             thinking={
@@ -224,7 +224,7 @@ def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, e
     stages = [stage for stage in script.stages if until is None or stage.size <= until or outline.agents]
     stored = [0] if control else _stored_in_each_start(plan, script, until)
     events = sum(stored)
-    queries = sum(len(stage.warmups) + len(stage.questions) for stage in stages)
+    queries = sum(len(one.warmups) + len(one.questions) + one.record.panel_only + one.record.reworded for one in stages)
     steps = sum(until is None or count <= until for count in outline.agents) if outline.agents else 1
     waits = len(stages) * steps * (plan.options.idle_s if outline.stage_s is None else outline.stage_s)
     seconds = len(stored) * _START_S + waits + events * rates.store_s + queries * rates.query_s

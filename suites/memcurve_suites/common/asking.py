@@ -25,7 +25,7 @@ from memcurve_suites.common.script import Script
 from memcurve_suites.common.tracing import Tracer
 from memcurve_workloads.model import Question, Structure
 
-Purpose = Literal["first", "warmup", "idle", "measured", "variant"]
+Purpose = Literal["first", "warmup", "idle", "measured", "variant", "panel", "reworded"]
 
 _PINGS = 30
 _UNANSWERED_IN_A_ROW = 5
@@ -48,6 +48,7 @@ class Asker:
         complete: Callable[[QuerySample], None] | None = None,
         may_leak: bool = False,
         asked: set[Hashable] | None = None,
+        writes_renew: bool = True,
     ) -> None:
         self._cell = cell
         self._script, self._id_mapping = script, script.id_mapping
@@ -61,12 +62,15 @@ class Asker:
         """Keeps a reply with another agent's events, for a suite that counts them."""
         self._asked = set() if asked is None else asked
         """What the system has been asked, which a suite carries from one `Asker` to the next."""
+        self._writes_renew = writes_renew
+        """Whether a question counts as new once its agent has been written to."""
         self._lengths = script.lengths_at(stage)
         self._unanswered_in_a_row = 0
         self._characters = 0
 
-    def ask(self, question: Question, purpose: Purpose) -> QuerySample:
+    def ask(self, question: Question, purpose: Purpose, *, panel: int | None = None) -> QuerySample:
         sample, request = self._unanswered(question, purpose), self.request(question)
+        sample.panel = panel
         try:
             found = self._cell.client.retrieve(request)
             if not self._may_leak:
@@ -74,7 +78,7 @@ class Asker:
         except CallError as error:
             sample.ms, sample.outcome, sample.note = error.ms, error.outcome, str(error)
             self._record(sample)
-            self._give_up_if_hopeless(error, counts=purpose == "measured")
+            self._give_up_if_hopeless(error, counts=purpose in ("measured", "panel", "reworded"))
             return sample
         sample.ms, sample.system_ms = found.ms, found.system_ms
         sample.hits = [returned(hit) for hit in found.reply.hits[: self._k]]
@@ -155,8 +159,7 @@ class Asker:
         sample.filter_use = self._use("filter") if sample.filter else None
         sample.count_use = self._use("count") if question.structure and question.structure.count else None
         sample.history_events = self._lengths[question.history]
-        # A write to the agent would end the use of any reply that the system has kept.
-        key = question.history, sample.history_events, question.text
+        key = question.history, sample.history_events if self._writes_renew else None, question.text
         sample.asked_before = key in self._asked
         self._asked.add(key)
         return sample

@@ -39,6 +39,8 @@ class Stage:
     warmups: Sequence[Question]
     """Unmeasured queries. They are not among the questions, or a system that caches replies would gain."""
     questions: Sequence[Question]
+    again: Sequence[Question] | None = None
+    """The first stage's questions as they stand at this one. None with one stage, or where they cannot be repeated."""
 
     @property
     def size(self) -> int:
@@ -151,7 +153,8 @@ def prepare_script(
                 events_sha256=fingerprint.hexdigest(),
                 questions_sha256=_fingerprint(questions),
             )
-            stages.append(Stage(record, spans, list(_warmups(workload, spans, warmups)), questions))
+            again = workload.questions_again(sizes[0], size, queries) if len(sizes) > 1 else None
+            stages.append(Stage(record, spans, list(_warmups(workload, spans, warmups)), questions, again))
             before = lengths
     relation = workload.relation if isinstance(workload, SyntheticWorld) else None
     return Script(spool, id_mapping, len(before), stages, relation)

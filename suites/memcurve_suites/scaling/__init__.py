@@ -2,10 +2,10 @@
 
 from memcurve_analysis.catalogue import OF_CONTEXTS, OF_RANKS
 from memcurve_suites.api import Outline, Suite
-from memcurve_suites.common.controls import control_samples
 from memcurve_suites.common.options import ladder
 from memcurve_suites.scaling.figures import SCORING
 from memcurve_suites.scaling.protocol import Scaling
+from memcurve_suites.scaling.same_questions import played, prepare
 from memcurve_suites.scaling.views import VIEWS
 from memcurve_workloads.synthetic import MAX_EVENTS
 
@@ -14,9 +14,10 @@ SUITE: Suite[None] = Suite(
     run=lambda lab, script: Scaling(lab.start(), script, lab.plan.k, lab.plan.options).run(),
     scoring=SCORING,
     views=VIEWS,
+    prepare=prepare,
     outline=lambda _: Outline(replays=True),
     sized=lambda _, events: {"stages": ladder(1000, min(events, MAX_EVENTS))},
     small_run="--stages 1k",
-    control=lambda plan, script, stage, control: control_samples(control, script, stage, plan.k),
+    control=lambda plan, script, stage, control: played(control, script, stage, plan.k),
     floors=(*OF_RANKS, *OF_CONTEXTS),
 )

@@ -29,6 +29,7 @@ from memcurve_analysis.samples import (
     WindowsSample,
 )
 from memcurve_analysis.scoring import Scoring
+from memcurve_suites.scaling.same_questions import CHANGE_METRIC, KEPT_NOTES, panel_figures
 
 _BAND_ENDS_IN_K = (1, 2, 5)
 _right = partial(Metric, family="structure", unit="share", higher_is_better=True)
@@ -45,6 +46,7 @@ METRICS = (
     Metric("miss_rank_share", "forensics", "share", "Misses, by the rank of the gold when asked for more hits."),
     Metric("miss_rank_p50", "forensics", "rank", "The median of that rank."),
     *catalogue.RANKING_METRICS,
+    CHANGE_METRIC,
     *catalogue.CONTEXT_METRICS,
     *catalogue.MODEL_METRICS,
     *catalogue.ANSWER_METRICS,
@@ -190,8 +192,10 @@ SCORING = Scoring(
         context_figures,
         models.figures,
         chance_figures,
+        panel_figures,
     ),
-    control_figures=(_no_cost, retrieval.figures, retrieval.authors_figures, context_figures),
+    control_figures=(_no_cost, retrieval.figures, retrieval.authors_figures, context_figures, panel_figures),
+    kept_notes=KEPT_NOTES,
     across=at_the_floor,
     tasks=lambda _, samples, stage: hits_as_they_came(samples, stage),
 )

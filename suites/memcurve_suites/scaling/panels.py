@@ -98,7 +98,9 @@ _LEDGER = Listing("The ledger", "Replies from the cache count at what they first
 
 
 def panel_rows(topics: Iterable[Topic]) -> Iterator[PanelRow]:
-    slices = Choice("slice", "Slice of questions", "slice", "metric = 'recall@1'", "slice <> 'all', slice")
+    slices = Choice(
+        "slice", "Slice of questions", "slice", "metric = 'recall@1'", "slice <> 'panel', slice <> 'all', slice"
+    )
     yield PanelRow(CURVES, "The two gates", _GATES, slices)
     yield from (PanelRow(CURVES, topic.title, list(map(_curve, curves_of(topic)))) for topic in topics)
     yield PanelRow(CURVES, "The ceiling", [_CEILING])
@@ -111,6 +113,9 @@ def panel_rows(topics: Iterable[Topic]) -> Iterator[PanelRow]:
 
 def _curve(chart: Chart) -> Curve:
     if chart.metric.startswith("recall@") and chart.slice == ALL:
-        return Curve(replace(chart, title=chart.title + ", ${slice}"), slices=f"slice = {chosen('slice')}")
+        caption = f"{chart.caption} `panel` is the first size's questions, asked again at every size."
+        return Curve(
+            replace(chart, title=chart.title + ", ${slice}", caption=caption), slices=f"slice = {chosen('slice')}"
+        )
     of_some_designs = chart.metric in ("state_bytes", "snapshot_bytes")
     return Curve(chart, where="outcome <> 'unsupported'") if of_some_designs else Curve(chart)

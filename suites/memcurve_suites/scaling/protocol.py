@@ -28,6 +28,7 @@ from memcurve_suites.common.losses import Losses
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
 from memcurve_suites.common.storing import confirm_fresh, record_sizes, timed_ingest, warm_embeddings
+from memcurve_suites.scaling.same_questions import Asking, askings
 from memcurve_workloads.model import Question
 
 _MOST_ASKED_AGAIN = 50
@@ -196,7 +197,7 @@ class Scaling:
         confirm_fresh(cell, self._script.id_mapping, self._options.settle_timeout_s)
         time.sleep(cell.info.idle_s)
         record_sizes(cell, 0, "baseline")
-        for stage in self._script.stages:
+        for stage, asking in zip(self._script.stages, askings(self._script), strict=True):
             if cell.uses_embeddings():
                 warm_embeddings(cell, self._script, stage)
             timed_ingest(cell, self._script, stage, self._options)
@@ -204,12 +205,22 @@ class Scaling:
                 time.sleep(max(self._options.idle_s, cell.info.idle_s))
                 record_sizes(cell, stage.size, "idle")
             asker = Asker(
-                cell, self._script, stage.size, self._k, structured=self._options.structured, asked=self._asked
+                cell,
+                self._script,
+                stage.size,
+                self._k,
+                structured=self._options.structured,
+                asked=self._asked,
+                writes_renew=stage.again is None,
             )
             dates = Dates(self._script, stage.size)
-            losses = Losses(cell, self._script, stage.size, asker.tracer, self._script.questions_after(stage))
-            misses = self._ask(asker, stage, dates, losses)
+            later = [*self._script.questions_after(stage), *asking.panel_only * (stage is not self._script.stages[-1])]
+            losses = Losses(cell, self._script, stage.size, asker.tracer, later)
+            misses = self._ask(asker, stage, asking, dates, losses)
             record_sizes(cell, stage.size, "after_query")
+            # After the phase and its readings, so that they are in no figure of cost.
+            for question in asking.panel_only:
+                asker.ask(question, "panel", panel=asking.places[question])
             for place, question in enumerate(stage.questions):
                 asker.count(question, place)
             self._look_closer(asker, stage, misses)
@@ -217,14 +228,19 @@ class Scaling:
             cell.record(dates.sample())
             cell.finish_stage(stage.size)
 
-    def _ask(self, asker: Asker, stage: Stage, dates: Dates, losses: Losses) -> Misses:
+    def _ask(self, asker: Asker, stage: Stage, asking: Asking, dates: Dates, losses: Losses) -> Misses:
         misses = Misses(self._script, stage.size)
-        with self._cell.phase("query", stage.size, len(stage.warmups) + len(stage.questions)) as advance:
+        calls = len(stage.warmups) + len(asking.reworded) + len(stage.questions)
+        with self._cell.phase("query", stage.size, calls) as advance:
             for number, warmup in enumerate(stage.warmups):
                 asker.ask(warmup, "warmup" if number else "first")
                 advance(1)
+            # Before the questions, which would warm whatever these words touch.
+            for question in asking.reworded:
+                asker.ask(question, "reworded")
+                advance(1)
             for place, question in enumerate(stage.questions):
-                sample = asker.ask(question, "measured")
+                sample = asker.ask(question, "measured", panel=asking.places.get(question))
                 misses.notice(place, question, sample)
                 dates.notice(sample)
                 losses.notice(sample)

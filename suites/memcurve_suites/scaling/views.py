@@ -8,7 +8,7 @@ from memcurve_analysis.catalogue import FLOOR_K
 from memcurve_analysis.ceiling import CEILING_SLICES
 from memcurve_analysis.charts import Chart, Topic, has_figures
 from memcurve_analysis.dashboards import ANY_K
-from memcurve_analysis.measurements import ALL, join_pairs
+from memcurve_analysis.measurements import ALL, PANEL, join_pairs
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.results import Results, Stage
 from memcurve_analysis.tables import Column, Section, Table, columns_of, filled, size_cell
@@ -20,6 +20,7 @@ from memcurve_suites.scaling.findings import answers
 from memcurve_suites.scaling.misses import miss_cases
 from memcurve_suites.scaling.panels import panel_rows
 from memcurve_suites.scaling.question_tables import breakdown_tables, class_tables, index_tables, miss_tables
+from memcurve_suites.scaling.same_questions import change_lines, change_table, with_panel
 
 VRAM = Topic(
     "vram",
@@ -138,7 +139,7 @@ def run_topics(results: Results) -> Iterator[Topic]:
     for topic in topics(results.k):
         charts = [
             own
-            for chart in topic.charts
+            for chart in with_panel(results, topic.charts)
             if (own := _of_run(results, chart))
             and (not (topic.optional or chart is ACCURACY) or has_figures(results, own))
         ]
@@ -217,6 +218,7 @@ def _stage_table(results: Results, stage: Stage) -> Table:
 
 def _opening(results: Results) -> Iterator[Section]:
     if results.measured_stages:
+        yield from filled("panel", "The same questions at every size", [change_table(results)])
         yield from filled("reader", "Answers", answer_tables(results, results.stages))
         yield from filled("gates", "The two gates", working_memory.gate_tables(results))
         yield from filled("offers", "What each system gives for its cost", [offers_table(results)])
@@ -241,25 +243,29 @@ def _closing(results: Results) -> Iterator[Section]:
 
 def _summary(results: Results) -> Iterator[Table | Line]:
     cutoff, agents = min(results.k, 10), results.manifest.workload.agents
-    columns = {
-        "disk_bytes": "disk",
-        "ram_idle_bytes": "RAM idle",
-        "write_ms_p50": "write p50",
-        "retrieve_ms_p50": "query p50",
-        f"recall@{cutoff}": f"recall @{cutoff}",
-        context.GONE: "events gone",
-        "context_tokens_p50": "tokens p50",
-    }
+    has_panel = results.recall_slice == PANEL
+    columns = [
+        Column("disk", "disk_bytes"),
+        Column("RAM idle", "ram_idle_bytes"),
+        Column("write p50", "write_ms_p50"),
+        Column("query p50", "retrieve_ms_p50"),
+        Column(f"recall @{cutoff}", f"recall@{cutoff}"),
+        *[Column(f"panel @{cutoff}", f"recall@{cutoff}", PANEL)] * has_panel,
+        Column("events gone", context.GONE),
+        Column("tokens p50", "context_tokens_p50"),
+    ]
     lead = f"{basis(results)} n: questions behind recall." + f" Events are over all {agents:,} agents." * (agents > 1)
-    table = Table("summary", "", lead, ["events", *columns.values(), "n"])
+    lead += " panel: recall on the first size's questions, asked again at every size." * has_panel
+    table = Table("summary", "", lead, ["events", *(column.title for column in columns), "n"])
     for series in results.series:
         for stage in results.stages:
             # A run whose process was killed has no rows for the stages that it did not finish.
             if results.reading("disk_bytes", series, stage).row:
-                cells = (table.brief(results.reading(metric, series, stage)) for metric in columns)
+                cells = (table.brief(results.reading(one.metric, series, stage, one.slice)) for one in columns)
                 asked = results.reading(f"recall@{cutoff}", series, stage).n
                 table.add(series, size_cell(stage.events), *cells, size_cell(asked))
     yield from (table, answer_summary(results, results.stages))
+    yield from change_lines(results)
     yield from context.floor_lines(results)
     yield from context.recall_warnings(results)
 

@@ -51,6 +51,9 @@ class Supplemented:
     def questions(self, stage: int, count: int | None) -> list[Question]:
         return (self._planted or self._real).questions(stage, count)
 
+    def questions_again(self, first: int, stage: int, count: int | None) -> list[Question] | None:
+        return (self._planted or self._real).questions_again(first, stage, count)
+
     def close(self) -> None:
         self._real.close()
 

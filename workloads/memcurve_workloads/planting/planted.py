@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from heapq import heappush, heappushpop
 from itertools import chain, islice, permutations, zip_longest
@@ -136,6 +137,14 @@ class Planted:
     def questions(self, stage: int, count: int | None) -> list[Question]:
         count = _DEFAULT_QUESTIONS if count is None else count
         return list(islice(self._questions(stage, count), count))
+
+    def questions_again(self, first: int, stage: int, count: int | None) -> list[Question]:
+        return [self._asked_at(stage, question) for question in self.questions(first, count)]
+
+    def _asked_at(self, stage: int, question: Question) -> Question:
+        stored = min(stage, self.lengths[question.history])
+        (latest,) = self.events(question.history, stored - 1, stored)
+        return replace(question, time=latest.time, age=question.age and _age(question.gold[0].positions[0], stored))
 
     def _questions(self, stage: int, count: int) -> Iterator[Question]:
         for index, (history, group, age) in enumerate(self._chosen(stage, count)):

@@ -73,6 +73,9 @@ class SyntheticWorld:
             raise WorkloadError(f"synthetic world: cannot ask {count} questions. Give a count of 0 or more.")
         return list(islice(QuestionChooser(self._history(0), stage).questions(), count))
 
+    def questions_again(self, first: int, stage: int, count: int | None) -> None:
+        """Each stage draws questions of its own, by age."""
+
     def relation(self, question: Question, position: int) -> Relation:
         """What an event that is not among a question's gold is to that question. No system is ever told."""
         return relation(self._history(question.history), question, position)

@@ -22,6 +22,7 @@ def answers(runs: Sequence[Results]) -> list[Answer]:
     stored, timed, asked, both = (
         like_groups(own, asked=asked, timed=timed, sized=True) for asked in (False, True) for timed in (False, True)
     )
+    paired = like_groups(own, asked=True, timed=False, sized=True, panel=True)
 
     def answer(number: int, name: str, question: str, metric: str, find: _Finder, alike: Sequence[Group]) -> Answer:
         if found := findings_of(name, find, alike):
@@ -37,7 +38,7 @@ def answers(runs: Sequence[Results]) -> list[Answer]:
         answer(3, "state", "How does the state kept for each agent grow?", RETAINED, growth.state_finding, stored),
         grows(4, "retrieve", "Does retrieval latency change with history length?", growth.RETRIEVE, both),
         grows(5, "write", "Does write latency change with history length?", growth.WRITE, timed),
-        answer(6, "recall", "Does retrieval quality fall as history grows?", _RECALL, growth.recall_finding, asked),
+        answer(6, "recall", "Does retrieval quality fall as history grows?", _RECALL, growth.recall_finding, paired),
         answer(7, "context", "How much context must each system send to the reader?", _CONTEXT,
                growth.context_finding, asked),
         answer(9, "capabilities", "Which capabilities are had in exchange for those costs?", _RECALL,

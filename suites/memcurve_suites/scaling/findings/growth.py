@@ -12,9 +12,10 @@ from memcurve_analysis.findings.words import caveats, extremes, figure, listed, 
 from memcurve_analysis.formatting import counted, format_bytes, format_count, format_value
 from memcurve_analysis.gates import RETAINED, STATE_BYTES
 from memcurve_analysis.growth import CANNOT_TELL, CONSTANT_WITHIN, law_of
-from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.results import Reading, Results
+from memcurve_analysis.measurements import ALL, PANEL, Measurement
+from memcurve_analysis.results import Reading, Results, Series
 from memcurve_analysis.tables import NOTHING, Table, TableCell, sample_size
+from memcurve_suites.scaling.same_questions import RECALL_CHANGE, panel_chart
 
 _RISES, _FALLS, _STAYS = "rises twofold or more", "falls by half or more", "moves less than twofold"
 _STANDING = {None: ", with no interval to judge that by", 0: ", which is within the noise"}
@@ -42,10 +43,12 @@ WRITE = Cost("write_ms_p50", "the median write time")
 CONTEXT = Cost("context_tokens_p50", "the context")
 
 
-def curve_plots(name: str, group: Group, metric: str, systems: Sequence[System] | None = None) -> list[Plot]:
+def curve_plots(
+    name: str, group: Group, metric: str, systems: Sequence[System] | None = None, slice: str = ALL
+) -> list[Plot]:
     systems = group.systems if systems is None else systems
-    chart = _chart(metric, group.runs[0])
-    readings = [one.reading(metric, stage) for one in systems for stage in group.stages]
+    chart = _chart(metric, group.runs[0], slice)
+    readings = [one.reading(metric, stage, slice) for one in systems for stage in group.stages]
     if not (drawn := [reading for reading in readings if reading.value is not None]):
         return []
     size = f" At {group.stages[0].label}." if len(group.stages) == 1 else ""
@@ -63,13 +66,15 @@ def curve_plots(name: str, group: Group, metric: str, systems: Sequence[System] 
     return list(parts_of(whole, systems))
 
 
-def curve_table(name: str, group: Group, metric: str, systems: Sequence[System] | None = None) -> Table:
-    chart = _chart(metric, group.runs[0])
+def curve_table(
+    name: str, group: Group, metric: str, systems: Sequence[System] | None = None, slice: str = ALL
+) -> Table:
+    chart = _chart(metric, group.runs[0], slice)
     law = "Growth, without logs" if metric == "disk_bytes" else "Growth"
     table = Table(name, chart.title, chart.caption, [*(stage.label for stage in group.stages), law, "Repeats"])
     for one in group.systems if systems is None else systems:
         if not one.series.played:
-            cells = (cell(table, one.reading(metric, stage)) for stage in group.stages)
+            cells = (cell(table, one.reading(metric, stage, slice)) for stage in group.stages)
             table.add(one.series, *cells, law_cell(one, metric), repeats_cell(table, one, metric))
     return table
 
@@ -97,8 +102,9 @@ def repeats_cell(table: Table, system: System, metric: str) -> TableCell:
     return TableCell(text + unranked_mark(table, system), "single run" if counts == [1] else "")
 
 
-def _chart(metric: str, run: Results) -> Chart:
-    return next(chart for topic in run.views.all_topics(run.k) for chart in topic.charts if chart.name == metric)
+def _chart(metric: str, run: Results, slice: str) -> Chart:
+    chart = next(chart for topic in run.views.all_topics(run.k) for chart in topic.charts if chart.name == metric)
+    return panel_chart(chart) if slice == PANEL else chart
 
 
 @dataclass(frozen=True, slots=True)
@@ -250,13 +256,23 @@ def _state(system: System, group: Group) -> str:
 
 def recall_finding(name: str, group: Group) -> Finding | None:
     """Each system's last size against its first, leaving out sizes at which returning every event would do."""
+    slice = group.runs[0].recall_slice
     moves: dict[int | None, list[tuple[Reading, Reading]]] = defaultdict(list)
+    changes: dict[Series, Reading] = {}
     for one in group.ranked:
-        if len(curve := [at for at in one.curve(group.recall) if group.chance(at.stage) < 1]) > 1:
-            moves[direction(curve[0], curve[-1])].append((curve[0], curve[-1]))
+        if len(curve := [at for at in one.curve(group.recall, slice) if group.chance(at.stage) < 1]) < 2:
+            continue
+        first, last = curve[0], curve[-1]
+        shown = direction(first, last)
+        if first.stage == group.stages[0] and one.source(RECALL_CHANGE, last.stage, PANEL):
+            change = changes[one.series] = one.reading(RECALL_CHANGE, last.stage, PANEL)
+            shown = None if change.interval is None else (change.interval[0] > 0) - (change.interval[1] < 0)
+        moves[shown].append((first, last))
     if not moves:
         return None
     total, subject = sum(map(len, moves.values())), f"recall@{group.k}"
+    if slice == PANEL:
+        subject = f"on the same questions at every size, {subject}"
     who = {move: named(first.series.label for first, _ in pairs) for move, pairs in moves.items()}
     fall = f"{subject} is not shown to fall for any system"
     if falls := moves.get(-1):
@@ -266,18 +282,21 @@ def recall_finding(name: str, group: Group) -> Finding | None:
             f"{subject} falls beyond the intervals for {among}{first.series.label}, from {figure(first)} at "
             f"{first.stage.label} to {figure(last)} at {format_count(last.stage.events or 0)}"
         )
+        if paired := changes.get(first.series):
+            fall += f", a change of {figure(paired)} when paired by question"
     others = {
         1: "it rises beyond the intervals for {}",
         0: "any change from the first size to the last is within the intervals for {}",
         None: "there are too few questions for an interval for {}",
     }
     rest = sentence(*(words.format(who[move]) for move, words in others.items() if move in who))
+    level = levels("recall over all of that size's questions" if slice == PANEL else "recall", group, group.recall)
     return Finding(
         group.basis,
-        list(filter(None, (sentence(fall), rest, levels("recall", group, group.recall)))),
-        [_questions(group), *caveats(group, group.recall)],
-        curve_plots(name, group, group.recall),
-        [curve_table(name, group, group.recall)],
+        list(filter(None, (sentence(fall), rest, level))),
+        [_questions(group, slice), *caveats(group, group.recall)],
+        curve_plots(name, group, group.recall, slice=slice),
+        [curve_table(name, group, group.recall, slice=slice)],
     )
 
 
@@ -314,8 +333,8 @@ def context_finding(name: str, group: Group) -> Finding | None:
     )
 
 
-def _questions(group: Group) -> str:
-    size = sample_size(reading for one in group.ranked for reading in one.curve(group.recall))
+def _questions(group: Group, slice: str = ALL) -> str:
+    size = sample_size(reading for one in group.ranked for reading in one.curve(group.recall, slice))
     return f"n = {size or 0} questions{' at each size' * (len(group.stages) > 1)}."
 
 
