@@ -211,7 +211,10 @@ class StoredWorkload:
         return self._store.events(history, start, stop)
 
     def questions(self, stage: int, count: int | None) -> list[Question]:
-        numbers = evenly(self._store.question_numbers(stage), count)
+        return self.questions_again(stage, stage, count)
+
+    def questions_again(self, first: int, stage: int, count: int | None) -> list[Question]:
+        numbers = evenly(self._store.question_numbers(first), count)
         return [self._asked_at(stage, self._store.question(number)) for number in sorted(numbers)]
 
     def names_of(self, history: int, position: int) -> tuple[str, str]:
