@@ -48,7 +48,9 @@ def test_every_stage_asks_the_first_stages_questions_at_its_own_time(prepare, qu
 def test_planted_facts_get_a_panel_and_the_synthetic_world_gets_none(prepare):
     script, *_ = prepare(questions=None, stages=[150, 300], options={"planted_share": 0.2})
     last = list(askings(script))[-1]
-    assert len(last.places) == len(script.stages[0].questions) > 0 and not last.panel_only
+    assert len(last.places) == len(script.stages[0].questions) > 0
+    # At their new ages, or they would be asked twice.
+    assert not [question for question in last.panel_only if question.gold]
     _, record, notes = prepare(workload="synthetic", questions=None, stages=[100, 200])
     assert [(one.panel, one.reworded) for one in record.stages] == [(0, 0)] * 2 and not notes
 

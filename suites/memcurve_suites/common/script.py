@@ -187,7 +187,9 @@ def _warmups(workload: Workload, spans: Sequence[Span], count: int) -> Iterator[
 
 def own_events(events: Sequence[bytes], seed: int, spool: Path) -> tuple[Script, WorkloadRecord]:
     """One stage, for a suite that writes its own events as it goes. These are the ones that every system gets."""
-    digests = {"events_sha256": sha256(b"\n".join(events)).hexdigest(), "questions_sha256": sha256().hexdigest()}
-    record = StageRecord(stage=len(events), events=len(events), questions=0, **digests)
+    stored, asked = sha256(b"\n".join(events)).hexdigest(), sha256().hexdigest()
+    record = StageRecord(
+        stage=len(events), events=len(events), questions=0, events_sha256=stored, questions_sha256=asked
+    )
     script = Script(spool, IdMapping(seed), 1, [Stage(record, [], [], [])])
     return script, WorkloadRecord(name="synthetic", kind="synthetic", agents=1, stages=[record])

@@ -274,19 +274,20 @@ def recall_finding(name: str, group: Group) -> Finding | None:
     if slice == PANEL:
         subject = f"on the same questions at every size, {subject}"
     who = {move: named(first.series.label for first, _ in pairs) for move, pairs in moves.items()}
+    beyond = "its paired interval" if changes else "the intervals"
     fall = f"{subject} is not shown to fall for any system"
     if falls := moves.get(-1):
         first, last = max(falls, key=lambda pair: amount(pair[0]) - amount(pair[1]))
         among = f"{len(falls)} of {total} systems, most for " if len(falls) > 1 else ""
         fall = (
-            f"{subject} falls beyond the intervals for {among}{first.series.label}, from {figure(first)} at "
+            f"{subject} falls beyond {beyond} for {among}{first.series.label}, from {figure(first)} at "
             f"{first.stage.label} to {figure(last)} at {format_count(last.stage.events or 0)}"
         )
         if paired := changes.get(first.series):
-            fall += f", a change of {figure(paired)} when paired by question"
+            fall += f", a change of {figure(paired)}"
     others = {
-        1: "it rises beyond the intervals for {}",
-        0: "any change from the first size to the last is within the intervals for {}",
+        1: f"it rises beyond {beyond} for {{}}",
+        0: f"any change from the first size to the last is within {beyond} for {{}}",
         None: "there are too few questions for an interval for {}",
     }
     rest = sentence(*(words.format(who[move]) for move, words in others.items() if move in who))
