@@ -215,6 +215,13 @@ def test_an_upload_in_another_encoding_is_refused_until_the_plan_names_it(api):
     assert post(api, workload=events, options={"encoding": "windows-1250"}).status_code == 202
 
 
+def test_an_upload_is_pooled_only_with_questions(api):
+    plan = {"workload": upload(api, "events.csv", b"id,text\na,hello\n").json()["id"], "options": {"pool": True}}
+    assert faults(post(api, **plan))["workload"].startswith("events.csv: options.pool needs questions")
+    questions = upload(api, "questions.csv", b"question,evidence\nwhat,a\n").json()["id"]
+    assert post(api, questions=questions, **plan).status_code == 202
+
+
 def test_a_small_faulty_upload_is_refused_with_the_readers_message(api):
     events = upload(api, "events.csv", b"id,text\na,hello\n").json()["id"]
     assert upload(api, "events.csv", b"id,text\na,hello\n").json()["id"] == events
