@@ -104,7 +104,7 @@ def render_json(records: Sequence[RunRecord]) -> str:
                 }
                 for table in _tables(results)
             ],
-            "measurements": [asdict(row) for row in record.measurements()],
+            "measurements": [row.columns() for row in record.measurements()],
         }
         for results, record in zip(map(Results.of, records), records, strict=True)
     ]

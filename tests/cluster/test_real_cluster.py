@@ -83,7 +83,7 @@ def test_the_lost_nodes_system_ends_with_it(seen):
 def test_each_cell_records_its_machine(seen):
     alone, lost = ended(seen, "alone", 0).manifest, ended(seen, "lost", 0).manifest
     assert [cell["machine"] for cell in lost["cells"]] == [alone["machine"]] * 2
-    assert not any("machine" in cell for cell in alone["cells"])
+    assert not any(cell["machine"] for cell in alone["cells"])
 
 
 def test_ctrl_c_ends_the_system_and_keeps_the_finished_stage(seen, tmp_path):

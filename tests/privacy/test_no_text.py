@@ -1,4 +1,6 @@
 from collections import Counter
+from functools import reduce
+from operator import or_
 from typing import get_args
 
 import pytest
@@ -6,10 +8,12 @@ from pydantic import BaseModel
 
 from memcurve.home import Home
 from memcurve_analysis.manifest import SAMPLE_FILES, Manifest
+from memcurve_analysis.reading.samples import READING_SAMPLES
 from memcurve_analysis.redaction.manifest import manifest_rules
 from memcurve_analysis.redaction.rules import redact, rules_of, text_fields
 from memcurve_analysis.redaction.samples import own_words, sample_rules
-from memcurve_analysis.samples import ReturnedHit, Sample
+from memcurve_analysis.samples import COMMON_SAMPLES, ReturnedHit
+from memcurve_analysis.suites import find_suite, suite_names
 from memcurve_results.bundle import Bundle
 from memcurve_results.privacy import as_published
 from tests.lab import Lab
@@ -87,11 +91,14 @@ def models_in(annotation, found):
 
 
 @pytest.mark.slow
-def test_every_field_that_can_hold_text_has_been_judged(labelled):
-    rules = {**sample_rules("user"), **manifest_rules(labelled[1].manifest())}
+@pytest.mark.parametrize("suite", suite_names())
+def test_every_field_that_can_hold_text_has_been_judged(labelled, suite):
+    scoring = find_suite(suite).scoring
+    rules = {**sample_rules("user"), **manifest_rules(labelled[1].manifest()), **scoring.redaction}
+    samples = reduce(or_, (*COMMON_SAMPLES, *READING_SAMPLES, *scoring.samples))
     unjudged = {
         f"{model.__name__}.{name}"
-        for model in models_in(Sample, models_in(Manifest, set()))
+        for model in models_in(samples, models_in(Manifest, set()))
         for name in text_fields(model) - rules_of(model, rules).keys()
     }
     # The rule for a query's hits builds each one anew.

@@ -92,13 +92,15 @@ def manifest_rules(manifest: Manifest) -> Rules:
         """A folder's name is its owner's own."""
         models = manifest.plan.get("models", {})
         chosen = models.get(role) or models.get("reader") or {}
-        return model.model_copy(update={"name": LEFT_OUT}) if chosen.get("path") else model
+        # A server may call its model by the path of its file.
+        return model.model_copy(update={"served_as": None} | ({"name": LEFT_OUT} if chosen.get("path") else {}))
 
     from_folder = manifest.plan.get("models", {}).get("embedder", {}).get("path")
     return {
         Manifest: {
             **dict.fromkeys(("run", "memcurve", "results_database", "tokenizer", "machine", "imported_from")),
             "suite_code": None,
+            "suite_folder": lambda _: None,
             "plan": plan,
             "chat_models": lambda _: {role: chat_model(role, one) for role, one in manifest.chat_models.items()},
             "notes": lambda _: [_NOTICE, *dict.fromkeys(map(own_note, manifest.notes))],
@@ -118,7 +120,8 @@ def manifest_rules(manifest: Manifest) -> Rules:
         },
         # Each is of a whole stage, and comparing two runs rests on them.
         StageRecord: dict.fromkeys(("events_sha256", "questions_sha256")),
-        ChatRecord: dict.fromkeys(("name", "identity", "backend", "device", "tokenizer", "adapted")),
+        ChatRecord: dict.fromkeys(("name", "identity", "backend", "device", "tokenizer", "adapted"))
+        | {"served_as": lambda _: None},
         EmbedderProbe: {"address": None},
         EmbedderRecord: {
             "name": lambda model: LEFT_OUT if from_folder else model.name,

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from typing import Annotated
+from types import GenericAlias
+from typing import Annotated, Any, get_type_hints
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.concurrency import run_in_threadpool
 
 from memcurve.errors import InputError, suggest
@@ -17,7 +18,7 @@ from memcurve.server.lab import Lab
 from memcurve.server.problems import refusal
 from memcurve.upkeep.deletion import CacheUnreachableError, Deleted, UnknownRunError, delete_runs
 from memcurve_analysis.catalogue import metrics_by_name
-from memcurve_analysis.measurements import FigureSource, Measurement, Outcome
+from memcurve_analysis.measurements import COLUMNS, Facts, FigureSource, Measurement, Outcome
 
 _EVENT_EVERY_S = 1
 _PLAN_BODY = {
@@ -133,13 +134,18 @@ def resume_run(lab: TheLab, run: Run) -> RunStatus:
     return _run(lab, run.id)
 
 
-@router.get("/{id}/measurements")
-def get_measurements(lab: TheLab, run: Run, filters: Annotated[Filters, Query()]) -> list[Measurement]:
+_COLUMN_TYPES = get_type_hints(Measurement) | get_type_hints(Facts) | {"flags": str}
+_ROW_FIELDS: dict[str, Any] = {name: _COLUMN_TYPES[name] for name in COLUMNS}
+_ROWS = GenericAlias(list, create_model("Measurement", **_ROW_FIELDS))
+
+
+@router.get("/{id}/measurements", response_model=_ROWS)
+def get_measurements(lab: TheLab, run: Run, filters: Annotated[Filters, Query()]) -> list[dict[str, Any]]:
     """The rows of measurements.csv so far. What is empty there is null here, but for text."""
     wanted = {column: values for column, values in filters if values}
     rows = lab.database.run(run.id).measurements() if run.started else []
     _refuse_unknown(filters, lab, run, rows)
-    return [row for row in rows if all(getattr(row, column) in values for column, values in wanted.items())]
+    return [row.columns() for row in rows if all(getattr(row, column) in values for column, values in wanted.items())]
 
 
 @router.get("/{id}/events", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
