@@ -7,7 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 from memcurve.home import Home
-from memcurve_analysis.manifest import SAMPLE_FILES, Manifest
+from memcurve_analysis.manifest import SAMPLE_FILES, ChatRecord, Manifest
 from memcurve_analysis.reading.samples import READING_SAMPLES
 from memcurve_analysis.redaction.manifest import manifest_rules
 from memcurve_analysis.redaction.rules import redact, rules_of, text_fields
@@ -15,9 +15,10 @@ from memcurve_analysis.redaction.samples import own_words, sample_rules
 from memcurve_analysis.samples import COMMON_SAMPLES, ReturnedHit
 from memcurve_analysis.suites import find_suite, suite_names
 from memcurve_results.bundle import Bundle
-from memcurve_results.privacy import as_published
+from memcurve_results.privacy import as_published, published_manifest
 from tests.lab import Lab
 from tests.privacy.canary import CANARY, ECHOES, holding_canary, labelled_csv, unlabelled_log
+from tests.report.suite_runs import run_of
 
 
 @pytest.fixture(scope="module")
@@ -126,3 +127,10 @@ def test_a_field_that_has_not_been_judged_does_not_pass():
 )
 def test_a_note_keeps_only_the_labs_own_opening(note, published):
     assert own_words(note) == published
+
+
+def test_what_a_server_calls_its_model_is_left_out():
+    manifest = run_of("scaling", {}).record
+    manifest.plan["no_text"] = True
+    manifest.chat_models["reader"] = ChatRecord.model_construct(name="mine", served_as=f"/models/{CANARY}.gguf")
+    assert published_manifest(manifest).chat_models["reader"].served_as is None
