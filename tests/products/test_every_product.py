@@ -50,7 +50,9 @@ def test_importing_the_controller_imports_no_product_and_no_adapter():
     assert {"memcurve.running.execution", "memcurve.server.app", "fastapi"} <= asked
     assert not asked & {*SDKS, "ray"}
     ours = {name for name in asked if name.startswith("memcurve_adapters.")}
-    assert ours == {"memcurve_adapters.manifest", "memcurve_adapters.backend_manifest"}
+    # These read a system's folder and its requirements, and run none of its code.
+    readers = ("manifest", "backend_manifest", "installing", "packages", "requirements", "sources")
+    assert ours == {f"memcurve_adapters.{name}" for name in readers}
 
 
 def test_every_system_lists_its_capabilities():
