@@ -43,7 +43,7 @@ SAMPLE_FILES = {
 """A bundle's files of samples, by their kind."""
 SCORECARD, FAILURES = SUITE_FILES = ("scorecard.json", "failures.md")
 """What a suite may add to a bundle."""
-SCORING = 4
+SCORING = 5
 """The revision of the way from samples to figures. Raise it whenever the same samples would give other rows."""
 SCRIPTED_MARK = "scripted model"
 """In the note of a row that rests on it."""

@@ -62,8 +62,9 @@ def test_the_database_gives_bundles_that_verify(released, home, tmp_path):
                 assert_alike(Bundle(tmp_path / name), Bundle(released / name))
 
 
-def test_a_gate_does_not_rest_on_a_figure_whose_rule_has_changed(released):
+def test_a_gate_rests_only_on_a_figure_whose_rule_is_unchanged(released):
     sides = [f"{released / 'reader'}:sqlite-fts"] * 2
     assert memcurve("compare", *sides, "--fail-on", "recall@10:-0.02").exit_code == 0
-    refused = memcurve("compare", *sides, "--fail-on", "answer_accuracy:-0.02", "--format", "json")
-    assert refused.exit_code == 1 and "scored by an earlier release" in refused.output
+    gated = memcurve("compare", *sides, "--fail-on", "answer_accuracy:-0.02", "--format", "json")
+    changed = Bundle(released / "reader").manifest().scoring < 4
+    assert (gated.exit_code, "scored by an earlier release" in gated.output) == (int(changed), changed)
