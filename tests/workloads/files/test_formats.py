@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import json
+import lzma
 import os
 
 import pytest
@@ -28,6 +29,7 @@ SAVED_FORMS = {
     "cr": CSV.replace("\n", "\r"),
     "bom": CSV.encode("utf-8-sig"),
     "utf-16": CSV.encode("utf-16"),
+    "xz": lzma.compress(CSV.encode()),
     "gzip": gzip.compress(CSV.encode(), mtime=0),
     "semicolons": "sep=;\n" + delimited(";"),
     "tabs": delimited("\t"),
@@ -152,6 +154,7 @@ def test_lone_surrogates_are_mended_and_counted(load):
         ('id,text\nk9,"Big\nk10,it is 27"\n', "line 2: a quotation mark opens a cell"),
         (CSV.encode("utf-32"), "it is UTF-32"),
         (b"PK\x03\x04\x14\0", "zip data is cut short"),
+        (lzma.compress(CSV.encode())[:-40], "xz data is cut short"),
         (gzip.compress(CSV.encode())[:-12], "gzip data is cut short"),
         ("text\nolá\n".encode() + "olá\n".encode("cp1252"), "line 3: this is not UTF-8"),
         ("text\nшлицы\n".encode("cp1251"), "line 2: this is not UTF-8"),

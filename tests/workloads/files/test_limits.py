@@ -1,5 +1,6 @@
 import gzip
 import json
+import lzma
 import tracemalloc
 from pathlib import Path
 
@@ -55,6 +56,7 @@ def test_a_file_over_the_limit_is_refused_unread(refusal, tmp_path):
         ("ITEM_VALUES", lambda n: '{"text": "a", "x": [' + '"",' * (n // 3), "line 1: this item has over"),
         ("ANY_RATIO_UP_TO_BYTES", lambda n: gzip.compress(b"\n" * n), "over 200 times its size"),
         ("ANY_RATIO_UP_TO_BYTES", lambda n: zipped({"conversations.json": " " * n}), "over 200 times its size"),
+        ("ANY_RATIO_UP_TO_BYTES", lambda n: lzma.compress(b"\n" * n), "over 200 times its size"),
         ("FILE_BYTES", lambda n: gzip.compress(b"\n" * n), "the limit for a file"),
         ("WORKBOOK_BYTES", lambda n: altered(BOOK, "<sheetData>", "<sheetData>" + " " * n), "limit for a workbook"),
         ("ITEM_VALUES", lambda n: altered(BOOK, "<sheetData>", "<sheetData>" + "<a/>" * (n // 4)), "to hold at once"),

@@ -3,17 +3,19 @@
 import gzip
 import hashlib
 import io
+import lzma
 import os
 import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Annotated, Self, TypeVar, cast
 
@@ -34,6 +36,19 @@ _CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
 _CHUNK = 1 << 18
 _ENCRYPTED = 0b1000001
 _START_CHARACTERS = 1 << 20
+_DAMAGE = (
+    EOFError,
+    gzip.BadGzipFile,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+    NotImplementedError,
+    UnicodeError,
+)
+_PACKINGS: dict[bytes, tuple[str, Callable[[Path], object]]] = {
+    b"\x1f\x8b": ("gzip", gzip.open),
+    b"\xfd7": ("xz", lzma.open),
+}
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or an archive inside another packing. Unpack it",
     b"\xd0\xcf\x11\xe0": "an xls workbook, or one with a password. Save it as plain xlsx, or as CSV UTF-8",
@@ -42,14 +57,13 @@ _OTHER_FORMATS = {
     b"PAR1": "a Parquet file. Export it as JSON Lines or CSV",
     b"SQLite format 3": "a SQLite database. Export the table as JSON Lines or CSV",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it, or use gzip",
-    b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip",
     b"BZh9": "compressed with bzip2. Unpack it, or use gzip",
     b"version https://git-lfs": "a Git LFS pointer, not the data. Fetch the file with `git lfs pull`",
 }
 
 
 class InputFile:
-    """An existing, readable file: plain, gzipped, a zip archive or a workbook."""
+    """An existing, readable file: plain, packed by gzip or xz, a zip archive or a workbook."""
 
     def __init__(self, path: Path, repairs: Counter[str], encoding: str | None = None) -> None:
         self.path = path
@@ -101,14 +115,15 @@ class InputFile:
                 with zipfile.ZipFile(self.path) as archive, archive.open(member) as stream:
                     yield stream
             else:
-                with gzip.open(self.path) if self.magic.startswith(b"\x1f\x8b") else self.path.open("rb") as file:
-                    yield cast(io.BufferedReader, file)
+                _, opener = _PACKINGS.get(self.magic[:2], ("", partial(open, mode="rb")))
+                with cast(io.BufferedReader, opener(self.path)) as file:
+                    yield file
 
     def chunks(self, member: zipfile.ZipInfo | None) -> Iterator[bytes]:
-        """A gzip file's size is known only by unpacking it, so it is checked on the way."""
+        """A packed file's size is known only by unpacking it, so it is checked on the way."""
         with self.open(member) as stream:
             while chunk := stream.read(_CHUNK):
-                if isinstance(stream, gzip.GzipFile):
+                if isinstance(stream, gzip.GzipFile | lzma.LZMAFile):
                     self.check_size(stream.tell(), os.lseek(stream.fileno(), 0, os.SEEK_CUR))
                 yield chunk
 
@@ -116,8 +131,8 @@ class InputFile:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, NotImplementedError, UnicodeError) as error:
-            packing = "zip" if self.magic.startswith(b"PK") else "gzip"
+        except _DAMAGE as error:
+            packing, _ = _PACKINGS.get(self.magic[:2], ("zip", None))
             raise self.error(f"the {packing} data is cut short or damaged ({error}). Get the file again.") from error
         except OSError as error:
             raise self.error(f"cannot read it ({error.strerror}). Check the path and its permissions.") from error
