@@ -112,6 +112,11 @@ class WorkloadRecord(BaseModel):
     """Each fault that was mended or default that was applied, and how often."""
     stages: list[StageRecord] = []
 
+    @property
+    def planted(self) -> bool:
+        """Whether its questions are on planted facts, which order systems otherwise than real questions do."""
+        return "planted_seed" in self.details
+
 
 class EmbedderProbe(BaseModel):
     """What a server's model made of a few fixed texts."""

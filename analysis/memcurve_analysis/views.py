@@ -188,5 +188,5 @@ class Views:
     """Its column in the table of what tests showed, for the ninth."""
     board: Board | None = None
     """Its part of the leaderboard."""
-    unranked: Callable[[Results], str] = lambda _: ""
+    unranked: Callable[[Results], str] = lambda results: "on planted facts" * results.manifest.workload.planted
     """Why no system of a run is ranked, if so."""

@@ -13,8 +13,9 @@ from memcurve_analysis.figures.retrieval import GONE
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, mean_interval
 from memcurve_analysis.metric import UNBOUNDED, Metric
 from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED
+from memcurve_analysis.redaction.rules import LEFT_OUT
 
-Judgement = Literal["better", "worse", "identical", "cannot tell"]
+Judgement = Literal["better", "worse", "identical", "cannot tell", "not ranked"]
 
 ROUNDING = 1e-12
 _FEWEST_REPEATS = 3
@@ -27,6 +28,10 @@ _NOT_COMPARED = ("growth", "forensics", "floor", "authors", "gates")
 comparison already, and a data set's own metrics have twins among the lab's own."""
 _FAULTS = ("error_rate", "false_retrieval_rate")
 _STEADY = ("storage", "stores", "context", "answers", "models", "ledger", "integrity", "structure", "scenarios")
+_PLANTED = (
+    "Planted facts cannot rank two systems. For that, run both with --mix locomo, or with questions from "
+    "`memcurve questions`."
+)
 _MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "chat_s", "shared_ram_bytes")
 
 
@@ -86,6 +91,22 @@ def minimum_effect(metric: Metric, baseline: float) -> float:
 
 
 def find_change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Change:
+    change = _change(a, b, stage, name, metric)
+    if not a.manifest.workload.planted or _names(a) & _names(b):
+        return change
+    if metric.family in ("retrieval", "answers", "reading") and metric.name != "error_rate":
+        return Change(name, metric, stage, change.a, change.b, None, "not ranked", _PLANTED, change.doubt_of_b)
+    # A cost can still be gated, but it makes no winner where quality is unknown.
+    return replace(change, verdict="not ranked", reason=_PLANTED) if change.verdict in ("better", "worse") else change
+
+
+def _names(side: Side) -> set[str]:
+    """Two sides that share one are versions or settings of one system."""
+    uses = (entry.get("use") for entry in side.manifest.plan.get("systems", []) if entry["name"] == side.system)
+    return {side.system, *filter(None, uses)} - {LEFT_OUT}
+
+
+def _change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Change:
     doubt_of_a, doubt_of_b = _doubt("A", a, stage, name, metric), _doubt("B", b, stage, name, metric)
     change = Change(name, metric, stage, a.estimate(name, stage), b.estimate(name, stage), doubt_of_b=doubt_of_b)
     basis = basis_of(metric)
