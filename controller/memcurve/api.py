@@ -50,7 +50,7 @@ class Run:
     """A run's results, or one system's part of them. Get one from `run` or `load`."""
 
     _source: str
-    """A bundle's folder, or an id in the lab."""
+    """A bundle's folder or zip archive, or an id in the lab."""
     _home: Home | None = None
     _system: str = ""
 
@@ -76,8 +76,10 @@ class Run:
 
     @property
     def folder(self) -> Path | None:
-        """Of its bundle. None where the lab holds the run, but the bundle is gone."""
-        return bundle_of(self.manifest, self._home) if self._home else Path(self._source)
+        """Of its bundle. None where the lab holds the run, but the bundle is gone, and for a zip archive."""
+        if self._home:
+            return bundle_of(self.manifest, self._home)
+        return Path(self._source) if Path(self._source).is_dir() else None
 
     def __getitem__(self, system: str | type | None) -> "Run":
         """One system's part: by its name or its class, or one point of a sweep as `NAME:PARAMS`."""
@@ -115,10 +117,10 @@ class Run:
         """Checks the whole bundle as `memcurve verify` does. The result is true if it holds, and lists any faults."""
         from memcurve.bundles.verification import verify_bundle
 
-        if not self.folder:
+        if not (bundle := self.folder if self._home else Path(self._source)):
             raise InputError(f"The bundle of run {self.id} is not where it was written. Load it by its folder.")
         with _as_input_errors():
-            return verify_bundle(self.folder, root)
+            return verify_bundle(bundle, root)
 
     def __repr__(self) -> str:
         return f"<{self._title}>"
@@ -150,7 +152,7 @@ class Run:
 
 @_as_input_errors()
 def load(run: Place, *, suite: Place | None = None) -> Run:
-    """The run in a bundle's folder, or with an id in this lab. A changed bundle is refused.
+    """The run in a bundle's folder or zip archive, or with an id in this lab. A changed bundle is refused.
 
     `suite` is the folder of its suite, if that is neither built in nor known to this lab. Its code is run.
     """

@@ -17,7 +17,7 @@ from memcurve_analysis.notes import decode_note
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.suites import find_suite
 from memcurve_results.record import ResultsError, RunRecord
-from memcurve_results.seal import SEAL, Seal
+from memcurve_results.seal import SEAL, Folder, Seal
 
 MANIFEST = "manifest.json"
 MEASUREMENTS = "measurements.csv"
@@ -62,7 +62,7 @@ def ensure_own(folder: Path, run: str) -> None:
         ensure_free(folder)
 
 
-def ensure_sealed(folder: Path) -> None:
+def ensure_sealed(folder: Folder) -> None:
     """Refuses a bundle that has no seal, or does not match it. Its report enters no figure, and is not judged."""
     if fault := next(Seal.read(folder).faults(folder, skip=REPORT), None):
         raise ResultsError(fault)
@@ -156,7 +156,7 @@ def _cell_text(value: object) -> str:
 class Bundle:
     """A `RunRecord` read from a folder."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Folder) -> None:
         self._folder = folder
         if not (folder / MANIFEST).is_file():
             raise ResultsError(f"{folder} has no {MANIFEST}. Name the folder that a run's --out received.")

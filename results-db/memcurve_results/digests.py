@@ -107,9 +107,14 @@ def add_tick(
         "saved": saved or datetime.now(UTC),
         "events": sum(write.events for write in writes if write.outcome == "ok"),
         "write_ms": _median_ms(write for write in writes if write.mode == "single"),
-        "query_ms": _median_ms(s for s in samples if isinstance(s, QuerySample) and s.purpose == "measured"),
+        "query_ms": _median_ms(sample for sample in samples if isinstance(sample, QuerySample) and _is_timed(sample)),
     }
     connection.execute(schema.ticks.insert(), tick)
+
+
+def _is_timed(query: QuerySample) -> bool:
+    """As in the figures of query time."""
+    return not query.asked_before and (query.purpose == "reworded" or (query.purpose == "measured" and query.headline))
 
 
 def _standing(cell: CellRecord) -> dict[str, Any]:

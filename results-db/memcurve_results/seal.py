@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import Self
 from memcurve_results.record import ResultsError
 
 SEAL = "SHA256SUMS"
+Folder = Path | zipfile.Path
+"""Of a bundle that is only read."""
 
 _LINE = re.compile(r"^([0-9a-f]{64})  ([A-Za-z0-9][A-Za-z0-9_.-]{0,99})$", re.MULTILINE)
 _MOST_BYTES = 2**16
@@ -26,7 +29,7 @@ class Seal:
         return cls({name: _hash(folder / name) for name in names})
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
+    def read(cls, folder: Folder) -> Self:
         """Accepts only the very bytes that `text` gives, so that no change to the seal itself goes unseen."""
         path = folder / SEAL
         if not path.is_file():
@@ -47,7 +50,7 @@ class Seal:
     def text(self) -> str:
         return "".join(f"{line}\n" for line in (*self._lines(), f"# merkle-root {self.root}"))
 
-    def faults(self, folder: Path, skip: str = "") -> Iterator[str]:
+    def faults(self, folder: Folder, skip: str = "") -> Iterator[str]:
         """One for each file that is not as it was sealed."""
         for name, sealed in self.hashes.items():
             path = folder / name
@@ -62,7 +65,7 @@ class Seal:
         return [f"{self.hashes[name]}  {name}" for name in sorted(self.hashes)]
 
 
-def _hash(path: Path) -> str:
+def _hash(path: Folder) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

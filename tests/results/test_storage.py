@@ -14,6 +14,7 @@ from memcurve_analysis.figures import Subject
 from memcurve_analysis.manifest import CellRecord, Manifest, WorkloadRecord
 from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import QuerySample, ReturnedHit, StageSample
+from memcurve_results import schema
 from memcurve_results.bundle import SAMPLE_FILES, Bundle, write_bundle
 from memcurve_results.database import Database
 from memcurve_results.queue import jobs
@@ -55,6 +56,16 @@ def store_small_run(database, run="r"):
 def stored(tmp_path):
     with Database.at(tmp_path / "results.sqlite") as database:
         yield store_small_run(database)
+
+
+def test_the_live_query_time_is_of_the_queries_that_the_figures_time(tmp_path):
+    known = {"stage": 5, "question_id": "q", "question": "?", "history": 0, "k": 10}
+    repeated = [QuerySample(ms=1, purpose="measured", asked_before=True, **known)] * 3
+    timed = [QuerySample(ms=20, purpose="measured", **known), QuerySample(ms=40, purpose="reworded", **known)]
+    with Database.at(tmp_path / "results.sqlite") as database:
+        store_small_run(database).add_samples(1, [*repeated, QuerySample(ms=1, purpose="panel", **known), *timed])
+        with database.engine.connect() as connection:
+            assert max(connection.scalars(sa.select(schema.ticks.c.query_ms))) == 30
 
 
 def test_the_migrations_make_the_declared_schema(stored, tmp_path):

@@ -78,7 +78,7 @@ def _at(system: Configuration, place: Mapping[str, object]) -> Configuration:
 def _split(text: str) -> tuple[str, str]:
     """A folder's name may hold colons, and so may a system's params."""
     ends = [place for place, char in enumerate(text) if char == ":"] + [len(text)]
-    end = next((end for end in reversed(ends) if end and Path(text[:end]).is_dir()), ends[0])
+    end = next((end for end in reversed(ends) if end and Path(text[:end]).exists()), ends[0])
     return text[:end], text[end + 1 :]
 
 

@@ -16,7 +16,7 @@ from memcurve_analysis.suites import find_suite, folder_of
 from memcurve_results import bundle
 from memcurve_results.privacy import as_published
 from memcurve_results.record import RunRecord
-from memcurve_results.seal import SEAL, Seal
+from memcurve_results.seal import SEAL, Folder, Seal
 
 _DRAWING_LIBRARIES = ("jinja2", "markupsafe", "matplotlib", "numpy", "scipy")
 
@@ -45,7 +45,7 @@ def replace_outputs(record: RunRecord, out: Path, draft: Path) -> None:
                 file.flush()
 
 
-def suite_files(folder: Path) -> dict[str, str]:
+def suite_files(folder: Folder) -> dict[str, str]:
     """The texts that its suite adds to a bundle, by their names, from the bundle's own files."""
     record = bundle.Bundle(folder)
     manifest = record.manifest()
@@ -55,7 +55,7 @@ def suite_files(folder: Path) -> dict[str, str]:
     return {name: write(manifest, rows, samples) for name, write in files.items()}
 
 
-def draw_report(folder: Path) -> str:
+def draw_report(folder: Folder) -> str:
     """From the bundle's own files, so that `verify` can draw the same page."""
     # Imported late, so that the charting library is not in memory while cells are measured.
     from memcurve_report.html import render_report
@@ -63,7 +63,7 @@ def draw_report(folder: Path) -> str:
     return render_report([bundle.Bundle(folder)])
 
 
-def renderer(folder: Path) -> str:
+def renderer(folder: Folder) -> str:
     """Equal wherever the same bundle gives the same report, byte for byte."""
     code = sha256()
     roots = [Path(package.__path__[0]) for package in (memcurve_analysis, memcurve_report, memcurve_suites)]

@@ -1,4 +1,4 @@
-"""Finding a run by its bundle's folder or by its id, and one system's part of it."""
+"""Finding a run by its bundle, a folder or a zip archive, or by its id, and one system's part of it."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -11,6 +11,7 @@ from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement, split_pairs
 from memcurve_analysis.samples import Sample
 from memcurve_report.markup import one_line
+from memcurve_results.archive import bundle_folder
 from memcurve_results.bundle import Bundle, ensure_sealed, holds_run
 from memcurve_results.privacy import as_published
 from memcurve_results.record import RunRecord
@@ -26,7 +27,7 @@ def is_folder(run: str) -> bool:
 def open_record(run: str, stack: ExitStack, home: Home | None = None) -> RunRecord:
     """As it may be shown: without text, where its plan says so. A changed or unsealed bundle is refused."""
     if is_folder(run):
-        bundle = Bundle(folder := Path(run))
+        bundle = Bundle(folder := stack.enter_context(bundle_folder(Path(run))))
         ensure_sealed(folder)
         return as_published(bundle)
     return as_published(stack.enter_context((home or Home.from_environment()).open_database()).run(run))

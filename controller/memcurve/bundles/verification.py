@@ -18,12 +18,13 @@ from memcurve_analysis.manifest import SCORING, Manifest
 from memcurve_analysis.recomputing import compare_figures
 from memcurve_analysis.suites import SuiteError, folder_of
 from memcurve_results import bundle
+from memcurve_results.archive import bundle_folder
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_results.database import Database
 from memcurve_results.privacy import as_published
 from memcurve_results.queue import Queue
 from memcurve_results.record import ResultsError
-from memcurve_results.seal import SEAL, Seal
+from memcurve_results.seal import SEAL, Folder, Seal
 
 _FAULTS_SHOWN = 20
 _RUN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -50,11 +51,17 @@ class Verification:
         return "\n".join(lines + [f"Verified. Merkle root: {self.root}"] * bool(self))
 
 
-def verify_bundle(folder: Path, root: str | None = None) -> Verification:
-    """`root` is the Merkle root that was published for it. Each step is taken only if those before it held."""
+def verify_bundle(path: Path, root: str | None = None) -> Verification:
+    """A folder or a zip archive. `root` is the Merkle root that was published for it."""
+    with bundle_folder(path) as folder:
+        return _verify(folder, root)
+
+
+def _verify(folder: Folder, root: str | None) -> Verification:
+    """Each step is taken only if those before it held."""
     if not any((folder / name).exists() for name in (bundle.MANIFEST, SEAL)):
         raise InputError(
-            f"{folder} holds no bundle. Name the folder that a run's --out received, or unzip an archive first."
+            f"{folder} holds no bundle. Name the folder that a run's --out received, or a zip archive of it."
         )
     result = Verification()
     try:
@@ -72,7 +79,7 @@ def verify_bundle(folder: Path, root: str | None = None) -> Verification:
     return result
 
 
-def _check_files(folder: Path, root: str | None, result: Verification) -> None:
+def _check_files(folder: Folder, root: str | None, result: Verification) -> None:
     seal = Seal.read(folder)
     result.root = seal.root
     result.faults += seal.faults(folder)
@@ -89,7 +96,7 @@ def _check_files(folder: Path, root: str | None, result: Verification) -> None:
         result.held.append(f"{len(seal.hashes)} files are as they were sealed.")
 
 
-def _check_figures(folder: Path, result: Verification) -> None:
+def _check_figures(folder: Folder, result: Verification) -> None:
     record = bundle.Bundle(folder)
     manifest = record.manifest()
     _ensure_checkable(folder / bundle.MANIFEST, manifest)
@@ -108,7 +115,7 @@ def _check_figures(folder: Path, result: Verification) -> None:
         result.held.append(f"{comparison.compared:,} figures follow from the samples.")
 
 
-def _ensure_checkable(path: Path, manifest: Manifest) -> None:
+def _ensure_checkable(path: Folder, manifest: Manifest) -> None:
     # The id comes to name a folder.
     if not _RUN_ID.fullmatch(manifest.run):
         raise ResultsError(f"{path}: {manifest.run!r} is no run's id, which has up to 64 letters, digits and _ . -")
@@ -118,18 +125,18 @@ def _ensure_checkable(path: Path, manifest: Manifest) -> None:
         )
 
 
-def _check_plan(folder: Path, result: Verification) -> None:
+def _check_plan(folder: Folder, result: Verification) -> None:
     texts = _text(folder / bundle.PLAN), rerun_plan(bundle.Bundle(folder).manifest())
     found, expected = ([line for line in text.splitlines() if not line.startswith("#")] for text in texts)
     if found != expected:
         result.faults.append(f"{folder / bundle.PLAN} is not the plan in {bundle.MANIFEST}. Restore it.")
 
 
-def _check_report(folder: Path, result: Verification) -> None:
+def _check_report(folder: Folder, result: Verification) -> None:
     if _text(folder / bundle.RENDERER) != renderer(folder):
         result.remarks.append(
             f"{bundle.REPORT} was drawn by other code or libraries, so it was not held against the figures. "
-            f"`memcurve report {folder} --out FILE` draws one from them."
+            f"`memcurve report {str(folder).rstrip('/')} --out FILE` draws one from them."
         )
     elif _text(folder / bundle.REPORT) != draw_report(folder):
         result.faults.append(f"{folder / bundle.REPORT} is not the report that these figures give. Restore it.")
@@ -137,7 +144,7 @@ def _check_report(folder: Path, result: Verification) -> None:
         result.held.append(f"{bundle.REPORT} is the report that they give.")
 
 
-def _check_digests(folder: Path, result: Verification) -> None:
+def _check_digests(folder: Folder, result: Verification) -> None:
     same_code = _text(folder / bundle.RENDERER) == renderer(folder)
     for name, text in suite_files(folder).items():
         if name not in Seal.read(folder).hashes:
@@ -150,12 +157,17 @@ def _check_digests(folder: Path, result: Verification) -> None:
             result.held.append(f"{name} is what the samples give.")
 
 
-def _text(path: Path) -> str:
+def _text(path: Folder) -> str:
     return path.read_bytes().decode(errors="replace")
 
 
-def import_bundle(folder: Path, home: Home) -> tuple[str, bool]:
-    """The run's id, and whether it is new here. Only for a folder that `verify_bundle` has passed."""
+def import_bundle(path: Path, home: Home) -> tuple[str, bool]:
+    """The run's id, and whether it is new here. Only for what `verify_bundle` has passed."""
+    with bundle_folder(path) as folder:
+        return _import(folder, home)
+
+
+def _import(folder: Folder, home: Home) -> tuple[str, bool]:
     bundle, seal = Bundle(folder), Seal.read(folder)
     manifest = bundle.manifest()
     run, kept = manifest.run, home.bundle(manifest.run)
@@ -191,14 +203,15 @@ def _placeless(manifest: Manifest) -> dict[str, object]:
     return manifest.model_dump(exclude={"plan": {"out"}, "imported_from": True})
 
 
-def _copy(folder: Path, seal: Seal, kept: Path) -> None:
+def _copy(folder: Folder, seal: Seal, kept: Path) -> None:
     """Byte for byte, so that the lab hands out a bundle with the root that was published."""
     private_folder(kept.parent)
     with TemporaryDirectory(dir=kept.parent, prefix=".import-") as scratch:
         copy = Path(scratch, "bundle")
         private_folder(copy)
         for name in (*seal.hashes, SEAL):
-            shutil.copyfile(folder / name, copy / name)
+            with (folder / name).open("rb") as source, (copy / name).open("wb") as target:
+                shutil.copyfileobj(source, target)
         try:
             copy.rename(kept)
         except OSError:

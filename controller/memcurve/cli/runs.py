@@ -9,6 +9,7 @@ import typer
 from memcurve.bundles.records import bundle_of, is_folder
 from memcurve.bundles.verification import import_bundle, verify_bundle
 from memcurve.cli.common import FAILED
+from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.plans.kept import has_kept_plan
 from memcurve.remote.status import describe
@@ -81,7 +82,8 @@ def run_in_lab(run: str, home: Home) -> tuple[str, Path | None]:
     """Its id, and its folder if that was named. A bundle that the lab lacks is verified and imported."""
     if not is_folder(run):
         return run, None
-    folder = Path(run).absolute()
+    if (folder := Path(run).absolute()).is_file():
+        raise InputError(f"{run} is a file, and this writes to a bundle. Unzip it, and name the folder.")
     run_id = Bundle(folder).manifest().run
     with home.open_database() as database:
         known = run_id in database.run_ids()

@@ -11,7 +11,7 @@ import memcurve
 from memcurve.cli.common import FAILED, SuiteFolders, explaining
 from memcurve.errors import InputError
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="A bundle.")]
+Folder = Annotated[Path, Argument(metavar="DIR|ZIP", help="A bundle: its folder, or its zip archive.")]
 Root = Annotated[str | None, Option(metavar="HEX", help="The Merkle root that was published for it.")]
 
 
@@ -24,7 +24,7 @@ def runs(as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False)
 
 
 def report(
-    runs: Annotated[list[str], Argument(metavar="DIR|RUN…", help="Bundles, or ids of runs in this lab.")],
+    runs: Annotated[list[str], Argument(metavar="DIR|RUN…", help="Bundles, zipped or not, or ids of runs here.")],
     format: Annotated[
         list[str] | None, Option(metavar="html|markdown|json|svg|png", help="Repeat it for more. [default: html]")
     ] = None,
@@ -139,7 +139,7 @@ def predictions(
 
 
 def leaderboard(
-    runs: Annotated[list[str], Argument(metavar="DIR|RUN…", help="Bundles, or ids of runs in this lab.")],
+    runs: Annotated[list[str], Argument(metavar="DIR|RUN…", help="Bundles, zipped or not, or ids of runs here.")],
     out: Annotated[Path, Option(metavar="DIR", help="For the site. An earlier one there is replaced.")] = Path("site"),
     suite: SuiteFolders = None,
 ) -> None:
