@@ -19,8 +19,9 @@ LOOPBACK = "127.0.0.1"
 _GRACE_S = 5
 _TAIL_LINES = 20
 _TAIL_BYTES = 4000
-# Its input closes when the lab ends, even by kill -9. A line on it means that the lab has cleaned up itself.
-_GUARDIAN = 'read -r _ || kill -s KILL -- "-$0"'
+# It reads the child's id. Its input closes when the lab ends, even by kill -9, and a further line before that means
+# that the lab has cleaned up itself.
+_GUARDIAN = 'read -r child && test -n "$child" && ! read -r _ && kill -s KILL -- "-$child"'
 
 
 class Child:
@@ -62,6 +63,10 @@ def run_child(
     """Runs a command in a session of its own, so that Ctrl-C reaches the lab alone. Ends all of it afterwards."""
     with ExitStack() as stack:
         with shielded(), log.open("wb") as output:
+            guardian = subprocess.Popen(["/bin/sh", "-c", _GUARDIAN], stdin=subprocess.PIPE, start_new_session=True)
+            stack.callback(_dismiss, guardian)
+            assert guardian.stdin
+            pipe = guardian.stdin.fileno()
             process = subprocess.Popen(
                 command,
                 env=env,
@@ -71,11 +76,10 @@ def run_child(
                 stderr=output,
                 start_new_session=True,
                 pass_fds=pass_fds,
+                # The child names itself, and holds the pipe open until then, so the lab may die at any moment.
+                preexec_fn=lambda: os.write(pipe, b"%d\n" % os.getpid()),
             )
-            guardian = subprocess.Popen(
-                ["/bin/sh", "-c", _GUARDIAN, str(process.pid)], stdin=subprocess.PIPE, start_new_session=True
-            )
-            stack.callback(_end, process, guardian)
+            stack.callback(_end, process)
         yield Child(process, log)
 
 
@@ -105,7 +109,7 @@ def _family(process: subprocess.Popen[bytes]) -> list[psutil.Process]:
     return []
 
 
-def _end(process: subprocess.Popen[bytes], guardian: subprocess.Popen[bytes]) -> None:
+def _end(process: subprocess.Popen[bytes]) -> None:
     with shielded():
         # Descendants are listed first, since some may have left the group and would be lost with their parent.
         family = _family(process)
@@ -120,4 +124,8 @@ def _end(process: subprocess.Popen[bytes], guardian: subprocess.Popen[bytes]) ->
             while any(map(is_alive, family)) and time.monotonic() < deadline:
                 time.sleep(0.01)
         process.wait()
+
+
+def _dismiss(guardian: subprocess.Popen[bytes]) -> None:
+    with shielded():
         guardian.communicate(b"\n")
