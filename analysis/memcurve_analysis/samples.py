@@ -376,6 +376,28 @@ class MemorySample(MemoryReading, Sample):
     """The work done during that phase."""
 
 
+class TouchedFiles(BaseModel):
+    """The pages of a system's own files that were used, however they were read."""
+
+    touched_bytes: int | None = None
+    file_bytes: int = 0
+    """The length of all its files."""
+    parts: dict[str, int] = {}
+    """What was used of each container's or service's."""
+    sampled: bool = False
+    """Whether the files were so many that a sample stands for the smaller ones."""
+    note: str = ""
+    """Why it is unknown."""
+
+
+class ServingSample(TouchedFiles, Trial):
+    """Those of a stage's query phase."""
+
+    trial: Literal["serving"] = "serving"
+    questions: int
+    """All that were asked meanwhile."""
+
+
 class DatabaseServer(BaseModel):
     """A watched PostgreSQL."""
 
@@ -497,5 +519,5 @@ class StageSample(Sample):
 
 COMMON_SAMPLES: tuple[type[Sample], ...] = (
     QuerySample, CountSample, MissSample, WindowsSample, LossSample, WriteSample, PingSample, IngestSample,
-    MemorySample, SizeSample, ModelSample, ChatSample, LoadSample, StageSample,
+    MemorySample, ServingSample, SizeSample, ModelSample, ChatSample, LoadSample, StageSample,
 )  # fmt: skip

@@ -7,7 +7,7 @@ from typing import TypeVar
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from memcurve_analysis.samples import MemorySample, Moment
+from memcurve_analysis.samples import MemorySample, Moment, TouchedFiles
 from memcurve_collector.watch import CollectorError, DiskReading, GpuInfo, Watcher, WatchSpec
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -48,6 +48,12 @@ class _RemoteWatcher:
 
     def end_phase(self, stage: int, moment: Moment) -> MemorySample:
         return _parse(MemorySample, self._call("end-phase", stage=stage, moment=moment))
+
+    def begin_touches(self) -> None:
+        self._call("begin-touches")
+
+    def end_touches(self) -> TouchedFiles:
+        return _parse(TouchedFiles, self._call("end-touches"))
 
     def read_memory(self, stage: int, moment: Moment) -> MemorySample:
         return _parse(MemorySample, self._call("read-memory", stage=stage, moment=moment))

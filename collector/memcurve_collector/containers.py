@@ -68,6 +68,11 @@ class Container:
         activity = self._cgroup.activity()
         return activity if self.running() else self._ended.activity()
 
+    def pids(self) -> list[int]:
+        with suppress(CgroupError):
+            return self._cgroup.pids() if self.running() else []
+        return []
+
     def own(self, pids: Iterable[int]) -> set[int]:
         found = set()
         for pid in pids:

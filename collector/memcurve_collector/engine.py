@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import stat
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -14,7 +15,7 @@ import docker
 from docker.errors import DockerException, NotFound
 
 from memcurve_collector.containers import Container, OutOfSightError
-from memcurve_collector.folders import Counted, allocated_bytes
+from memcurve_collector.folders import Counted, allocated_bytes, files_in
 from memcurve_collector.memory import Member, Unwatched
 from memcurve_collector.watch import CollectorError
 
@@ -75,6 +76,17 @@ class ContainerGroup:
             counted.file_bytes += layers[container.id]
             sizes[container.name] = layers[container.id] + volumes.allocated_bytes(counted)
         return sizes
+
+    def files(self) -> dict[str, dict[str, os.stat_result]]:
+        """Each one's, in its volumes and its writable layer. Raises as `disk_bytes` does, or OSError."""
+        if self._unseen:
+            raise OutOfSightError(next(iter(self._unseen.values())))
+        with _engine() as engine:
+            written = {container.name: engine.diff(container.id) or [] for container, _ in self._seen}
+        return {
+            container.name: volumes.files([change["Path"] for change in written[container.name]])
+            for container, volumes in self._seen
+        }
 
 
 @contextmanager
@@ -141,6 +153,19 @@ class Volumes:
         if not self._container.running():
             raise OutOfSightError(f"container {name} ended while its volumes were being counted")
         return size
+
+    def files(self, written: Sequence[str]) -> dict[str, os.stat_result]:
+        """With those of `written`, the container's own paths in its writable layer. Raises OSError."""
+        mounts = self._file_systems()
+        files = files_in((inside for inside, _, _ in self._find()), skip=mounts)
+        mounted = mounts.keys() - {self._root}
+        # A link in the layer may lead to a file of the image.
+        for path in (self.resolve(str(one.parent)) / one.name for one in map(PurePosixPath, written)):
+            # The engine lists what was deleted too, and the files that it mounts itself.
+            with suppress(FileNotFoundError, NotADirectoryError):
+                if stat.S_ISREG((status := path.lstat()).st_mode) and mounted.isdisjoint([path, *path.parents]):
+                    files[str(path)] = status
+        return files
 
     def _after_its_end(self, counted: set[tuple[int, int]]) -> int:
         if self._on_disk is not None:

@@ -55,6 +55,18 @@ def allocated_bytes(
     return total
 
 
+def files_in(roots: Iterable[Path], *, skip: Container[Path] = ()) -> dict[str, os.stat_result]:
+    """The regular files of those that `allocated_bytes` counts, by their paths."""
+    waiting, files = [(str(root.resolve() if root.is_symlink() else root), root.stat()) for root in roots], {}
+    while waiting:
+        path, status = waiting.pop()
+        if stat.S_ISDIR(status.st_mode):
+            waiting += (entry for entry in _entries(path) if not (skip and Path(entry[0]) in skip))
+        elif stat.S_ISREG(status.st_mode):
+            files[path] = status
+    return files
+
+
 def bytes_by_role(root: Path, layout: Mapping[str, str], counted: set[tuple[int, int]]) -> Counter[str]:
     """Blocks allocated to what each pattern matches, by its role. `counted` is as for `allocated_bytes`."""
     roles: Counter[str] = Counter()

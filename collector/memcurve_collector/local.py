@@ -9,19 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import psutil
 
-from memcurve_analysis.samples import Activity, DatabaseSize, MemoryReading, MemorySample, Moment
+from memcurve_analysis.samples import Activity, DatabaseSize, MemoryReading, MemorySample, Moment, TouchedFiles
 from memcurve_collector.containers import OutOfSightError
-from memcurve_collector.folders import Counted, allocated_bytes, bytes_by_role
+from memcurve_collector.folders import Counted, allocated_bytes, bytes_by_role, files_in
 from memcurve_collector.gpu import Gpus, VramUnknownError
 from memcurve_collector.memory import SIZES, Member, PeakSampler, Unwatched
 from memcurve_collector.processes import unlinked_files, watch_process_tree
 from memcurve_collector.stores import read_store
+from memcurve_collector.touches import OwnFile, Touches, UnseenError, own_files
 from memcurve_collector.watch import CollectorError, DiskReading, Service, Watcher, WatchSpec
 
 if TYPE_CHECKING:
     from memcurve_collector.engine import ContainerGroup
 
 _NO_PROCESS = "no process or container is watched; give `watch: {pid: …}` or `watch: {containers: […]}` in a plan"
+_NO_FILES = "no path or container is watched; give `watch: {path: …}` or `watch: {containers: […]}` in a plan"
 _DATABASE_ELSEWHERE = "the watched database is larger than the watched files; watch its container or folder too"
 _COUNTERS = {"cpu_s": "cpu_note", "block_read_bytes": "block_note", "block_write_bytes": "block_note"}
 
@@ -44,6 +46,14 @@ class SystemProbe:
         """The work since each member started."""
         parts = {name: member.activity() for name, member in self._members.items()}
         return Activity(**_sums(parts, _COUNTERS), parts=parts if self._by_part else {})
+
+    def pids(self) -> list[int]:
+        """Raises UnseenError unless every member's are in sight."""
+        pids = {name: member.pids() for name, member in self._members.items()}
+        for name, own in pids.items():
+            if not own:
+                raise UnseenError(self._members[name].read().note)
+        return [pid for own in pids.values() for pid in own]
 
     def _whole(self, parts: dict[str, MemoryReading]) -> MemoryReading:
         self._add_vram(parts)
@@ -92,6 +102,7 @@ class LocalWatcher:
         self._system, self._readings, self._reading = self.new_probe(), self.new_probe(), threading.Lock()
         self._sampling = ExitStack()
         self._phase: tuple[str, Activity, PeakSampler] | None = None
+        self._touches: Touches | None = None
 
     def new_probe(self) -> SystemProbe:
         """One that shares no state with the sampling of peaks."""
@@ -115,6 +126,34 @@ class LocalWatcher:
         self._sampling.close()
         work = work_between(before, self._system.activity())
         return MemorySample(stage=stage, moment=moment, phase=phase, activity=work, **dict(sampler.peak))
+
+    def begin_touches(self) -> None:
+        if self._touches:
+            self._touches.close()
+        self._touches = Touches(self._files_and_processes)
+
+    def end_touches(self) -> TouchedFiles:
+        if self._touches is None:
+            raise CollectorError("no files are being watched")
+        touches, self._touches = self._touches, None
+        return touches.end()
+
+    def _files_and_processes(self) -> tuple[dict[str, OwnFile], list[int]]:
+        spec = self._spec
+        with self._reading:
+            pids = self._readings.pids()
+        if not (spec.paths or spec.containers or spec.services):
+            raise UnseenError(_NO_FILES)
+        own = [(one.name, one.pid, one.paths) for one in spec.services if not one.container]
+        try:
+            found = self._containers.files() if self._containers else {}
+            for name, pid, paths in [*own, ("", spec.pid, spec.paths)]:
+                found[name] = files_in(paths) | (unlinked_files(pid, paths) if pid else {})
+        except (OutOfSightError, CollectorError) as error:
+            raise UnseenError(str(error)) from error
+        except OSError as error:
+            raise UnseenError(f"its files cannot be listed ({error.strerror})") from error
+        return own_files(found), pids
 
     def read_memory(self, stage: int, moment: Moment) -> MemorySample:
         with self._reading:
@@ -149,7 +188,7 @@ class LocalWatcher:
         own = [(one.name, one.pid, one.paths) for one in spec.services if not one.store]
         for name, pid, paths in [("", spec.pid, spec.paths), *own]:
             if pid and paths and files.bytes is not None:
-                unlinked = unlinked_files(pid, paths)
+                unlinked = unlinked_files(pid, paths).values()
                 size = sum(status.st_blocks for status in unlinked) * 512
                 files.bytes += size
                 files.file_bytes = (files.file_bytes or 0) + sum(status.st_size for status in unlinked)
@@ -160,6 +199,8 @@ class LocalWatcher:
 
     def close(self) -> None:
         self._sampling.close()
+        if self._touches:
+            self._touches.close()
 
 
 def _process_tree(pid: int) -> Member:

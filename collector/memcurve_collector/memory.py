@@ -32,6 +32,9 @@ class Member(MemoryProbe, Protocol):
     def activity(self) -> Activity:
         """Its work since it started."""
 
+    def pids(self) -> list[int]:
+        """Its processes. Empty if they are out of sight."""
+
     def own(self, pids: Iterable[int]) -> set[int]:
         """Those of the processes that belong to it."""
 
@@ -50,6 +53,9 @@ class Unwatched:
 
     def activity(self) -> Activity:
         return Activity(cpu_note=self.reason, block_note=self.reason)
+
+    def pids(self) -> list[int]:
+        return []
 
     def own(self, pids: Iterable[int]) -> set[int]:
         return set()

@@ -101,8 +101,11 @@ class PortableProbe:
         seconds = sum(own.user + own.system + own.children_user + own.children_system for own in times)
         return Activity(cpu_s=seconds, block_note=_NO_CGROUP)
 
+    def pids(self) -> list[int]:
+        return [process.pid for process in self._tree.members()]
+
     def own(self, pids: Iterable[int]) -> set[int]:
-        return {process.pid for process in self._tree.members()}.intersection(pids)
+        return set(self.pids()).intersection(pids)
 
 
 class ProcFsProbe(PortableProbe):
@@ -115,7 +118,7 @@ class ProcFsProbe(PortableProbe):
         self._overlap_expires = 0.0
 
     def read(self) -> MemoryReading:
-        pids = [process.pid for process in self._tree.members()]
+        pids = self.pids()
         reading = self._each_page_once(pids, summed_status(pids))
         if reading.ram_bytes is None or not (more := _unmapped_shared_bytes(pids)):
             return reading
@@ -123,7 +126,7 @@ class ProcFsProbe(PortableProbe):
         return reading.model_copy(update=sizes)
 
     def sample(self, peak: int) -> MemoryReading:
-        pids = [process.pid for process in self._tree.members()]
+        pids = self.pids()
         summed = summed_status(pids)
         if len(pids) == 1 or summed.ram_bytes is None:
             return summed
@@ -154,7 +157,7 @@ class ProcFsProbe(PortableProbe):
         return summed.model_copy(update={"ram_bytes": heap + shmem, "heap_bytes": heap, "shmem_bytes": shmem})
 
 
-def unlinked_files(pid: int, roots: Sequence[Path]) -> list[os.stat_result]:
+def unlinked_files(pid: int, roots: Sequence[Path]) -> dict[str, os.stat_result]:
     """What a process tree holds open of files that were deleted under these folders. They take disk until closed."""
     folders, files = [root.resolve() for root in roots], {}
     with suppress(psutil.Error):
@@ -163,8 +166,8 @@ def unlinked_files(pid: int, roots: Sequence[Path]) -> list[os.stat_result]:
                 for link in Path(f"/proc/{process.pid}/fd").iterdir():
                     with suppress(OSError):
                         if any(map(link.readlink().is_relative_to, folders)) and not (status := link.stat()).st_nlink:
-                            files[status.st_dev, status.st_ino] = status
-    return list(files.values())
+                            files[status.st_dev, status.st_ino] = str(link), status
+    return dict(files.values())
 
 
 def _unmapped_shared_bytes(pids: list[int]) -> int:

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
 from starlette.types import Receive, Scope, Send
 
-from memcurve_analysis.samples import MemorySample, Moment
+from memcurve_analysis.samples import MemorySample, Moment, TouchedFiles
 from memcurve_collector.gpu import Gpus
 from memcurve_collector.live import LiveSeries, LiveWatcher
 from memcurve_collector.watch import CollectorError, DiskReading, GpuInfo, WatchSpec
@@ -113,6 +113,14 @@ def _watch_routes(watches: _Watches) -> APIRouter:
     @routes.post("/{id}/end-phase")
     def end_phase(id: str, stage: _Stage, moment: _Moment) -> MemorySample:
         return watches.get(id).end_phase(stage, moment)
+
+    @routes.post("/{id}/begin-touches")
+    def begin_touches(id: str) -> None:
+        watches.get(id).begin_touches()
+
+    @routes.post("/{id}/end-touches")
+    def end_touches(id: str) -> TouchedFiles:
+        return watches.get(id).end_touches()
 
     @routes.post("/{id}/read-memory")
     def read_memory(id: str, stage: _Stage, moment: _Moment) -> MemorySample:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from pydantic import BaseModel, Field
 
-from memcurve_analysis.samples import DatabaseSize, MemorySample, Moment, StoreSize
+from memcurve_analysis.samples import DatabaseSize, MemorySample, Moment, StoreSize, TouchedFiles
 
 
 class CollectorError(Exception):
@@ -103,6 +103,11 @@ class Watcher(Protocol):
 
     def end_phase(self, stage: int, moment: Moment) -> MemorySample:
         """The peaks and the work done since `begin_phase`."""
+
+    def begin_touches(self) -> None:
+        """Starts to note which pages of the system's files are used."""
+
+    def end_touches(self) -> TouchedFiles: ...
 
     def read_memory(self, stage: int, moment: Moment) -> MemorySample: ...
 

@@ -135,6 +135,9 @@ class Cell(Protocol):
     def phase(self, name: Phase, stage: int, steps: int) -> AbstractContextManager[Advance]:
         """Tells the instruments what is going on, and records what they saw once it is complete."""
 
+    def serving(self, stage: int, questions: int) -> AbstractContextManager[None]:
+        """Around a query phase of so many questions: records which pages of the system's files it used."""
+
     def warm_embeddings(self, texts: Sequence[str]) -> None: ...
 
     def record(self, sample: Sample) -> None: ...

@@ -99,6 +99,19 @@ def test_planted_heap_shared_memory_and_a_reread_file_each_read_right_in_their_c
     assert disk.bytes == pytest.approx(PLANTED, rel=0.05)
 
 
+def test_the_pages_that_a_container_uses_count_in_its_volumes_and_its_layer_and_not_in_tmpfs_or_its_image(start):
+    container = start("store", mounts=[anonymous("/data")])
+    container.tell("for name in '/data/read', '/data/mapped', '/data/unused', '/in-layer': write(name, 20 * MIB)")
+    container.tell("write('/dev/shm/s', 20 * MIB); os.symlink(os.path.realpath(sys.executable), '/link')")
+    container.tell("f = open('/data/mapped'); mapped = mmap.mmap(f.fileno(), 0, prot=1); mapped[::4096]")
+    with watch(containers=[container.id]) as watcher:
+        watcher.begin_touches()
+        container.tell("read('/data/read'); read('/in-layer'); read('/dev/shm/s'); mapped[: 10 * MIB : 4096]")
+        found = watcher.end_touches()
+    assert found.touched_bytes == pytest.approx(50 * MIB, rel=0.1), found.note
+    assert found.parts == {"store": found.touched_bytes}
+
+
 def test_a_system_has_the_peak_of_its_sum_and_each_container_its_own_work(start, service):
     api, store = start("api"), start("store", mounts=[anonymous("/data")])
     with RemoteCollector(service.url, service.token).watch(spec(run="two", containers=[api.name, store.id])) as watcher:

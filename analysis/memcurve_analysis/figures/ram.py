@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from memcurve_analysis.figures import Figure, StageView, absent, slope
-from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.samples import Activity, MemoryReading, MemorySample, Moment, SizeSample
+from memcurve_analysis.figures import NO_QUESTIONS, Figure, StageView, absent, slope
+from memcurve_analysis.formatting import counted, format_bytes
+from memcurve_analysis.measurements import ALL, Facts, join_pairs
+from memcurve_analysis.samples import Activity, MemoryReading, MemorySample, Moment, ServingSample, SizeSample
 
 _METRICS: dict[Moment, str] = {
     "baseline": "ram_baseline_bytes",
@@ -22,11 +23,14 @@ _VRAM_METRICS: dict[Moment, str] = {
     "ingest": "vram_ingest_peak_bytes",
     "query": "vram_query_peak_bytes",
 }
+_SERVING_FILES, _SERVING = "serving_file_bytes", "serving_ram_bytes"
+_PASSING_LIBRARIES = 2**24
+"""What processes that come and go may map of their own programs."""
 _NOTES = {"cpu_s": "cpu_note", "block_read_bytes": "block_note", "block_write_bytes": "block_note"}
 
 
 def figures(view: StageView) -> Iterator[Figure]:
-    yield from (*_ram(view), *_vram(view), *_activity(view))
+    yield from (*_ram(view), *_serving(view), *_vram(view), *_activity(view))
 
 
 def _ram(view: StageView) -> Iterator[Figure]:
@@ -39,6 +43,43 @@ def _ram(view: StageView) -> Iterator[Figure]:
                 yield highest("mapped_file_bytes", "mapped_file_bytes", taken, {**pairs, "phase": moment})
     yield from slope(view, "ram_idle_bytes_per_event", partial(_level, view, ("baseline", "idle")))
     yield from slope(view, "ram_query_peak_bytes_per_event", partial(_level, view, ("query",)))
+
+
+def _serving(view: StageView) -> Iterator[Figure]:
+    for sample in view.of(ServingSample):
+        whole = _files_served(view, sample)
+        for pairs, taken in readings_by_component(view, "query"):
+            own = highest(_SERVING, "ram_bytes", taken, pairs)
+            files = replace(whole, slice=own.slice)
+            if pairs:
+                if whole.value is None or whole.facts.lower_bound:
+                    continue
+                files = replace(files, value=sample.parts.get(pairs["component"], 0))
+            yield files
+            if own.value is None or files.value is None:
+                yield own if own.value is None else replace(files, metric=_SERVING)
+                continue
+            terms = f"{format_bytes(own.value)} of its own and {format_bytes(files.value)} of files"
+            asked = f"{terms}, for {counted(sample.questions, 'question', 'questions')}"
+            yield replace(files, metric=_SERVING, value=own.value + files.value).noted(asked)
+
+
+def _files_served(view: StageView, sample: ServingSample) -> Figure:
+    if not sample.questions:
+        return absent(_SERVING_FILES, NO_QUESTIONS)
+    if sample.touched_bytes is None:
+        return absent(_SERVING_FILES, sample.note)
+    for size in view.of(SizeSample):
+        # The files that were watched are then not the store.
+        if size.disk_bytes is None and size.disk_note:
+            return absent(_SERVING_FILES, size.disk_note)
+    figure = Figure(_SERVING_FILES, sample.touched_bytes, n=sample.questions)
+    # A passing mapping that was advised as sequential or random leaves no mark, but the peaks may have caught it.
+    mapped = {reading.moment: reading.mapped_file_bytes for reading in view.of(MemorySample)}
+    peak, after = mapped.get("query"), mapped.get("after_query")
+    if peak and after and (passing := min(peak - after, sample.file_bytes)) > sample.touched_bytes + _PASSING_LIBRARIES:
+        return replace(figure, value=passing).noted("at least: the most mapped at once", facts=Facts(lower_bound=True))
+    return figure.noted("from a sample of its files") if sample.sampled else figure
 
 
 def _readings(view: StageView, stage: int) -> list[MemorySample]:

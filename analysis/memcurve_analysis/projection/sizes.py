@@ -15,7 +15,7 @@ Quantity = Literal["disk", "ram"]
 
 METRICS: dict[Quantity, tuple[str, ...]] = {
     "disk": ("disk_without_logs_bytes",),
-    "ram": ("ram_idle_bytes", "ram_query_peak_bytes"),
+    "ram": ("ram_idle_bytes", "ram_query_peak_bytes", "serving_ram_bytes"),
 }
 
 Axis = Literal["events", "agents"]

@@ -27,6 +27,7 @@ from memcurve_analysis.samples import (
     StoreSize,
     TextSize,
     TimeFilter,
+    TouchedFiles,
 )
 
 FIXED_CLASSES = {"planted-literal", "planted-paraphrased", "planted-unanswerable"} | {
@@ -109,6 +110,7 @@ def sample_rules(workload_kind: str) -> Rules:
         # The probes of RAM and CPU read counters alone, and their parts are the plan's containers.
         MemoryReading: dict.fromkeys(("note", "vram_note", "parts")),
         MemorySample: {"phase": None},
+        TouchedFiles: dict.fromkeys(("note", "parts")),
         Activity: dict.fromkeys(("cpu_note", "block_note", "parts")),
         SizeSample: {
             "disk_note": lambda size: own_words(size.disk_note),

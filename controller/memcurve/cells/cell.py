@@ -10,7 +10,15 @@ from memcurve.launchers.base import Launched
 from memcurve.models.gateway import Gateway, LocalGateway
 from memcurve.progress import Progress
 from memcurve_analysis.formatting import format_bytes, format_count, join_remarks
-from memcurve_analysis.samples import MemorySample, ModelSample, Moment, ReportedComponent, Sample, SizeSample
+from memcurve_analysis.samples import (
+    MemorySample,
+    ModelSample,
+    Moment,
+    ReportedComponent,
+    Sample,
+    ServingSample,
+    SizeSample,
+)
 from memcurve_collector.processes import load_between, read_clocks
 from memcurve_collector.watch import DiskReading, Watcher
 from memcurve_contract.client import CallError, Client, ConnectionLostError
@@ -112,6 +120,15 @@ class LiveCell:
             self._sampled(name, stage),
         ):
             yield advance
+
+    @contextmanager
+    def serving(self, stage: int, questions: int) -> Iterator[None]:
+        with self._watchdog.off_the_clock():
+            self._watcher.begin_touches()
+        yield
+        with self._watchdog.off_the_clock():
+            touched = self._watcher.end_touches()
+        self.record(ServingSample(stage=stage, questions=questions, **dict(touched)))
 
     def warm_embeddings(self, texts: Sequence[str]) -> None:
         # This is the lab's work, and would fall on the budget of whichever system came first.
