@@ -50,6 +50,17 @@ def counted(count: int, singular: str, plural: str) -> str:
     return f"{count:,} {singular if count == 1 else plural}"
 
 
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def named(names: Iterable[str], most: int = 3) -> str:
+    """The first few, and a count of the rest."""
+    names = list(names)
+    return listed(names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} others"])
+
+
 def join_remarks(*remarks: str) -> str:
     """A row's note: each remark once."""
     return "; ".join(dict.fromkeys(part for remark in remarks for part in remark.split("; ") if part))

@@ -39,6 +39,7 @@ NOT_TRIED = "not tried"
 CUT_SHORT = ("error", "timeout", "stopped")
 _SOME_FAILED = "some are unsupported or had an error, and so did not pass"
 CONTROLS = ("null", "recent")
+_LONGEST_SETTINGS = 32
 
 Samples = Callable[[str], Iterable[tuple[int, Sample]]]
 """Gives each sample of a kind, with its cell's number."""
@@ -128,12 +129,20 @@ class Series:
     """Whether it is a control that the lab played itself, and so has no cost."""
     aside: str = field(default="", compare=False)
     """Ends its label, where a table has several rows for it."""
+    short: str = field(default="", compare=False)
+    """Set by `with_short_names`."""
 
     @property
     def label(self) -> str:
         """It carries the warning, so that no legend or table can leave it out."""
         mark = f" [{CLIENT_ONLY}]" if self.client_only else " [control]" if self.played else ""
         return series_label(self.system, self.params) + mark + self.aside
+
+    @property
+    def name(self) -> str:
+        """With only the settings that tell it from the others of its run."""
+        mark = f" [{CLIENT_ONLY}]" * self.client_only
+        return (self.short or series_label(self.system, self.params)) + mark + self.aside
 
     def in_repeat(self, repeat: int, of: int) -> Self:
         return replace(self, aside=f"{self.aside}, repeat {repeat}") if of > 1 else self
@@ -240,8 +249,9 @@ class Results:
         self.scoring, self.views = suite.scoring, suite.views
         self.options = manifest.plan.get("options", {})
         self.metrics = metrics_by_name(self.k, self.suite)
-        self.series_by_cell = {cell.number: self.series_of(cell) for cell in manifest.cells}
-        self.series = sorted(set(map(self.series_of, manifest.cells)), key=series_order)
+        self.series = with_short_names(map(self.series_of, manifest.cells))
+        known = {series: series for series in self.series}
+        self.series_by_cell = {cell.number: known[self.series_of(cell)] for cell in manifest.cells}
         self.stages = self.views.stages(manifest, self._whole_stages())
         self._valued = {
             (Series(row.system, row.params), (row.stage, agents))
@@ -282,6 +292,18 @@ class Results:
         """The mean number of events that an agent has."""
         agents = stage.agents or self.manifest.workload.agents
         return max(stage.events // agents, 1) if stage.events else stage.per_agent
+
+    def size_words(self, stage: Stage) -> str:
+        """A stage in a sentence. A history is measured in one agent's events."""
+        agents = self.manifest.workload.agents
+        if stage.at or agents == 1 or stage.events is None:
+            return stage.label
+        return f"{'up to ' * (stage.events < stage.per_agent * agents)}{format_count(stage.per_agent)} events per agent"
+
+    def sizes_words(self, first: Stage, last: Stage) -> str:
+        """As in `300 to 3k events`."""
+        start, end = (self.size_words(stage).removeprefix("up to ") for stage in (first, last))
+        return f"{start.split()[0]} to {end}"
 
     def chance(self, stage: Stage, slice: str = ALL) -> float | None:
         """The recall of picking blindly. Where it was not stored, it is known only if all histories are as long."""
@@ -425,3 +447,17 @@ def natural(text: str) -> list[tuple[str, float]]:
 def series_order(series: Series) -> tuple[bool, list[tuple[str, float]], str]:
     """By name, with the controls last. The order of cells will not do, as it is shuffled."""
     return series.control, natural(series.label), series.label
+
+
+def with_short_names(series: Iterable[Series]) -> list[Series]:
+    """In order. Each keeps the settings in which those of its system differ, or is numbered where they are long."""
+    ordered = sorted(set(series), key=series_order)
+    shorts: dict[Series, str] = {}
+    for system in {one.system for one in ordered}:
+        kin = {one: split_pairs(one.params).items() for one in ordered if one.system == system}
+        common = set.intersection(*map(set, kin.values()))
+        own = {one: ", ".join(map("=".join, sorted(pairs - common))) for one, pairs in kin.items()}
+        long = max(map(len, own.values())) > _LONGEST_SETTINGS
+        for number, one in enumerate(kin, 1):
+            shorts[one] = f"{system} #{number}" if long else series_label(system, own[one])
+    return [replace(one, short=shorts[one]) for one in ordered]

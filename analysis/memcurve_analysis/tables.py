@@ -27,6 +27,8 @@ class TableCell:
     """The figure, unrounded, for programs."""
     heat: float | None = None
     """From 0 to 1, for a shaded cell."""
+    best: bool = False
+    """Whether no ranked system has a better figure in its column."""
 
     @property
     def words(self) -> str:

@@ -2,15 +2,56 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from memcurve_analysis.charts import Chart, Topic, has_figures
+from memcurve_analysis.comparison.changes import basis_of, higher_is_better
 from memcurve_analysis.dashboards import PanelRow
 from memcurve_analysis.findings.model import AbilityScore, Answer
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.samples import Sample
+from memcurve_analysis.standings import Measure, Standings, telling_stage
 from memcurve_analysis.tables import Column, Section, Table, TableCell, Tone, columns_of, fill, filled
+
+_MOST_CHARTS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Headline:
+    """A run's first screen."""
+
+    finding: list[str]
+    """At most three sentences."""
+    table: Table
+    """The systems in order of rank, which is its first column; the score is the second. Its lead has the caveats."""
+    charts: tuple[Chart, ...] = ()
+    """At most four."""
+    terms: Mapping[str, str] = field(default_factory=dict)
+    """What the columns' headings and the words of the finding mean."""
+    stage: Stage | None = None
+    """That of the table. None, with a table that has no rows, where nothing was measured."""
+
+
+class HeadlineOf(Protocol):
+    """Without a stage, it chooses the one that tells the most."""
+
+    def __call__(self, results: Results, stage: Stage | None = None, /) -> Headline: ...
+
+
+def headline_of(
+    standings: Standings, finding: Iterable[str], charts: Iterable[Chart], caveats: Iterable[str] = ()
+) -> Headline:
+    """Empty sentences, and charts without figures, are left out."""
+    drawn = tuple(chart for chart in charts if has_figures(standings.results, chart))[:_MOST_CHARTS]
+    return Headline(list(filter(None, finding)), standings.table(*caveats), drawn, standings.terms(), standings.stage)
+
+
+def no_headline(results: Results) -> Headline:
+    going = results.manifest.state in ("queued", "running")
+    finding = "Nothing has been measured yet." if going else "No system got far enough for a result."
+    return Headline([finding], Table("headline", "", "", [], picture=False))
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +181,26 @@ def _each_metric(results: Results) -> Iterator[Topic]:
         yield Topic("charts", "Each figure", "For each system, at each stage.", drawn)
 
 
+def _headline(results: Results, stage: Stage | None = None, /) -> Headline:
+    """Ranked by the first metric of which more is better, or else by the first."""
+    measures = [
+        Measure(title, name, metric.meaning, f"{{}} for {title.lower()}", better="higher" if more else "lower")
+        for name, title in _own_metrics(results).items()
+        for metric in [results.metrics[name]]
+        for more in [higher_is_better(metric)]
+    ]
+    measures = sorted(measures, key=lambda one: one.better != "higher")[:_MOST_CHARTS]
+    if not measures or not (stage := stage or telling_stage(results, measures[0])):
+        return no_headline(results)
+    score, *others = measures
+    sampled = any(score.reading(results, one, stage).interval for one in results.series)
+    basis = basis_of(results.metrics[score.metric])
+    standings = Standings(
+        results, stage, score, others, "timing" if basis == "repeats" else "sample" if sampled else "count"
+    )
+    return headline_of(standings, [standings.lead()], (one.chart for one in measures))
+
+
 def _summary(results: Results) -> Iterator[Table]:
     metrics = _own_metrics(results)
     table = Table("summary", "", basis(results), ["events", *(name.replace("_", " ") for name in metrics)])
@@ -158,6 +219,8 @@ class Views:
     The fields stand in the order of a page. A table without rows, and a section without tables, stay out.
     """
 
+    headline: HeadlineOf = _headline
+    """The first screen, and the end of the summary."""
     facts: Callable[[Results], dict[str, str]] = stage_sizes
     """By title, what the head of a page says of the run's sizes."""
     alarms: Callable[[Results], Iterable[tuple[Series, str]]] = lambda _: ()

@@ -17,6 +17,7 @@ from memcurve_suites.common.views import context, working_memory
 from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
 from memcurve_suites.scaling.cost_tables import ROLES, embedding_table, offers_table, split_tables
 from memcurve_suites.scaling.findings import answers
+from memcurve_suites.scaling.headline import headline
 from memcurve_suites.scaling.misses import miss_cases
 from memcurve_suites.scaling.panels import panel_rows
 from memcurve_suites.scaling.question_tables import breakdown_tables, class_tables, index_tables, miss_tables
@@ -286,6 +287,7 @@ _BESIDE_SCORES = {
     "RAM": "ram_idle_bytes",
 }
 VIEWS = Views(
+    headline=headline,
     alarms=working_memory.leaks,
     overview=_overview,
     opening=_opening,

@@ -1,0 +1,291 @@
+"""Who leads a run, by how much and at what cost: the ranked table of a first screen, and its sentences."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from memcurve_analysis.charts import Chart
+from memcurve_analysis.findings.groups import why_unranked
+from memcurve_analysis.formatting import counted, format_value, listed, named
+from memcurve_analysis.measurements import ALL
+from memcurve_analysis.places import least_difference, places
+from memcurve_analysis.results import Reading, Results, Series, Stage
+from memcurve_analysis.tables import NOTHING, Table, TableCell, span
+
+_GAPS = {"error": "failed", "timeout": "timed out", "not_measurable": "not measurable"}
+_VARYING = ("time", "ram", "gpu", "contention")
+"""The families whose figures differ from one run to the next."""
+_BEYOND_NOISE = 2
+"""The factor by which two timings without intervals must differ to be put in order."""
+_RANKS = {
+    "sample": "Systems share a rank, as in 1=, unless the gap is too large to be chance (95% confidence).",
+    "count": "Systems with the same result share a rank, as in 1=.",
+    "timing": "Systems share a rank, as in 1=, unless their intervals lie apart or, with none, they differ twofold.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Measure:
+    """A column of the ranked table."""
+
+    title: str
+    metric: str
+    meaning: str
+    """For someone who has never met the term."""
+    said: str = ""
+    """Its figure in a sentence, as in `{} of disk`. Without it, it stays out of the finding."""
+    slice: str = ALL
+    better: Literal["higher", "lower", ""] = "lower"
+    read: Callable[[Results, Series, Stage], Reading] | None = None
+    """For a figure that is not one row, such as a count over all repeats."""
+    spell: Callable[[Reading], str] | None = None
+    """In place of its number, where it has one."""
+
+    def reading(self, results: Results, series: Series, stage: Stage) -> Reading:
+        """Until repeats are combined, the first that has a figure."""
+        if self.read:
+            return self.read(results, series, stage)
+        readings = results.readings(self.metric, series, stage, self.slice)
+        return next((one for one in readings if one.value is not None), readings[0])
+
+    def number(self, reading: Reading) -> str | None:
+        return self.spell(reading) if self.spell and reading.value is not None else None
+
+    def words(self, reading: Reading) -> str:
+        rough = reading.facts.noisy and not reading.facts.lower_bound
+        return "about " * rough + reading.words(number=self.number(reading))
+
+    def merit(self, reading: Reading) -> float:
+        """Higher is better."""
+        return (reading.value or 0) * (1 if self.better == "higher" else -1)
+
+    @property
+    def chart(self) -> Chart:
+        return Chart(self.metric, self.title, self.meaning, slice=self.slice)
+
+
+def telling_stage(results: Results, measure: Measure, stages: Sequence[Stage] = ()) -> Stage | None:
+    """The last at which half of the systems have the figure, and two of them if any two have."""
+    systems = [one for one in results.series if not one.control] or results.series
+    counts = {
+        stage: sum(measure.reading(results, one, stage).value is not None for one in systems)
+        for stage in stages or results.measured_stages
+    }
+    most = max(counts.values(), default=0)
+    return next((at for at, count in reversed(counts.items()) if count >= max(most / 2, min(most, 2))), None)
+
+
+@dataclass(frozen=True)
+class Standings:
+    """The systems at one stage, ranked by a score."""
+
+    results: Results
+    stage: Stage
+    score: Measure
+    others: Sequence[Measure] = ()
+    kind: Literal["sample", "count", "timing"] = "sample"
+    """What the score is: a mean over a sample of questions, a count on a fixed test, or subject to the machine."""
+    unranked: str = ""
+    """A clause on why the score ranks no system, if so."""
+    where: str | None = None
+    """Opens the finding and titles the table, where the stage's size will not do."""
+
+    def of(self, measure: Measure, series: Series) -> Reading:
+        return measure.reading(self.results, series, self.stage)
+
+    @cached_property
+    def scores(self) -> dict[Series, Reading]:
+        """Of those that have one, from the best."""
+        readings = (self.of(self.score, one) for one in self.results.series)
+        valued = sorted((one for one in readings if one.value is not None), key=self.score.merit, reverse=True)
+        return {one.series: one for one in valued}
+
+    @cached_property
+    def apart(self) -> dict[Series, str]:
+        """Those that are never ranked, each with the reason. A reason of the whole run bears only on other runs."""
+        reasons = {one: why_unranked(self.results, one) for one in self.results.series}
+        return {one: why for one, why in reasons.items() if why not in ("", self.results.views.unranked(self.results))}
+
+    @cached_property
+    def ranks(self) -> dict[Series, int]:
+        """In order. A rank is one more than the number of systems that are shown to be better."""
+        rivals = [one for one in self.scores if one not in self.apart and not self.unranked]
+        paired = places(self.results, self.score.metric, self.stage, self.score.slice) if self.kind == "sample" else {}
+        if set(paired) == set(rivals):
+            ranks = {one: paired[one].rank for one in rivals}
+        else:
+            ranks = {one: 1 + sum(self._beats(other, one) for other in rivals) for one in rivals}
+        return dict(sorted(ranks.items(), key=lambda item: item[1]))
+
+    def _beats(self, one: Series, other: Series) -> bool:
+        a, b = self.scores[one], self.scores[other]
+        if self.score.merit(a) <= self.score.merit(b) or (b if self.score.better == "higher" else a).facts.lower_bound:
+            return False
+        if self.kind == "count":
+            return self.score.words(a) != self.score.words(b)
+        if a.interval and b.interval:
+            return a.interval[0] > b.interval[1] or a.interval[1] < b.interval[0]
+        low, high = sorted((a.value or 0, b.value or 0))
+        return self.kind == "timing" and high > _BEYOND_NOISE * low
+
+    @cached_property
+    def order(self) -> list[Series]:
+        """The ranked, then the others by their scores, then the controls."""
+        every = dict.fromkeys((*self.ranks, *self.scores, *self.results.series))
+        return sorted(
+            every, key=lambda one: one not in self.ranks and (one.control or self.apart.get(one) == "a control")
+        )
+
+    @cached_property
+    def leaders(self) -> list[Series]:
+        return [one for one, rank in self.ranks.items() if rank == 1]
+
+    @cached_property
+    def subjects(self) -> list[Series]:
+        """Those that the finding is about, the first of them above all."""
+        return list(self.ranks) or [one for one in self.order if not one.control] or self.order
+
+    @property
+    def _at(self) -> str:
+        size = self.results.size_words(self.stage)
+        return f"{'with' if size.startswith('up to') else 'at'} {size}" if self.where is None else self.where
+
+    def table(self, *caveats: str) -> Table:
+        """Its lead holds all caveats, each once."""
+        measures = self._measures
+        title = self._at[:1].upper() + self._at[1:]
+        table = Table("headline", title, "", ["Rank", *(one.title for one in measures)], picture=False)
+        columns = [self._column(table, measure) for measure in measures]
+        ranks = list(self.ranks.values())
+        for series in self.order:
+            rank = self.ranks.get(series)
+            place = TableCell(f"{rank}{'=' * (ranks.count(rank) > 1)}", value=rank) if rank else NOTHING
+            table.add(series, place, *(column[series] for column in columns))
+        table.lead, table.legend = " ".join(filter(None, (*caveats, *self._caveats(), *table.legend))), []
+        return table
+
+    @cached_property
+    def _measures(self) -> list[Measure]:
+        """Without those that no system has."""
+        had = (one for one in self.others if any(self.of(one, series).value is not None for series in self.order))
+        return [self.score, *had]
+
+    def _column(self, table: Table, measure: Measure) -> dict[Series, TableCell]:
+        readings = {one: self.of(measure, one) for one in self.order}
+        cells = {one: self._cell(table, measure, reading) for one, reading in readings.items()}
+        rivals = [readings[one] for one in self.ranks if readings[one].value is not None]
+        shown = {one.series: one.words(number=measure.number(one)) for one in rivals}
+        if measure.better and len(set(shown.values())) > 1:
+            best = max(rivals, key=measure.merit)
+            # The least of some costs is not known if it is only a lower bound.
+            if measure.better == "higher" or not best.facts.lower_bound:
+                cells |= {one: replace(cells[one], best=True) for one in shown if shown[one] == shown[best.series]}
+        return cells
+
+    def _cell(self, table: Table, measure: Measure, reading: Reading) -> TableCell:
+        if reading.value is None:
+            gap = reading.row and _GAPS.get(reading.row.outcome, reading.row.outcome)
+            return TableCell(gap, tone="quiet") if gap and not reading.series.played else NOTHING
+        detail = span(reading) if measure is self.score and self.kind != "count" else ""
+        tone: Literal["", "quiet"] = "quiet" if reading.series.control else ""
+        return replace(table.brief(reading, measure.number(reading)), detail=detail, tone=tone)
+
+    def _caveats(self) -> Iterator[str]:
+        results = self.results
+        if self.score.metric == results.recall and len(self.ranks) > 1:
+            asked = counted(self.scores[self.subjects[0]].n, "question", "questions")
+            least = least_difference(results, self.stage, self.score.slice)
+            gap = f"can tell a difference in recall of {format_value(least, 'share')}" if least else "were asked"
+            yield f"{asked} {gap}."
+        families = {results.metrics[one.metric].family for one in self._measures if one.metric in results.metrics}
+        if results.repeats == 1 and families.intersection(_VARYING):
+            yield "Measured once: use --repeats 3 to compare times."
+        elif results.repeats > 1 and self.kind != "count":
+            alone = any(one.repeat for one in self.scores.values())
+            yield "Of one repeat alone." if alone else f"Means of {results.repeats} repeats."
+        reasons = defaultdict(list)
+        for one, why in self.apart.items():
+            if not one.control and self.ranks:
+                reasons[why].append(one.name)
+        if reasons:
+            yield f"Not ranked: {'; '.join(f'{named(names)} ({why})' for why, names in reasons.items())}."
+
+    def terms(self) -> dict[str, str]:
+        terms = {"Rank": _RANKS[self.kind]} if len(self.ranks) > 1 else {}
+        terms |= {one.title: one.meaning for one in self._measures}
+        if self.kind != "count" and any(one.interval for one in self.scores.values()):
+            terms[self.score.title] += " The range is its 95% interval."
+        if "event" in self._at:
+            terms["Event"] = "One stored message or note."
+        if any(one.control for one in self.order):
+            terms["Control"] = "A yardstick in grey, such as keeping nothing. It is not ranked."
+        return terms
+
+    def lead(self) -> str:
+        """Who leads, by how much, and whether that is certain."""
+        claim = self._ranking() if self.ranks else self._without_ranks()
+        going = self.results.manifest.state in ("queued", "running")
+        if (short := [one.name for one in self.order if not (one.control or self._got_here(one))]) and self.scores:
+            verb = f"{'has' if len(short) == 1 else 'have'} yet to" if going else "did not"
+            claim += f"; {named(short)} {verb} get this far"
+        opening = ", ".join(filter(None, ("so far" * going, self._at)))
+        return f"{opening[0].upper()}{opening[1:]}, {claim}." if opening else f"{claim}."
+
+    def _got_here(self, series: Series) -> bool:
+        return any(self.of(one, series).value is not None for one in self._measures) or all(
+            cell.state == "done" for cell in self.results.cells(series)
+        )
+
+    def _said(self, *series: Series, joint: str = " and ") -> str:
+        return self.score.said.format(joint.join(self.score.words(self.scores[one]) for one in series))
+
+    def _ranking(self) -> str:
+        first, *rest = self.ranks
+        if not rest:
+            return f"{first.name} has {self._said(first)}"
+        if len(self.leaders) == 1:
+            second = self.scores[rest[0]]
+            sure = self.kind == "sample" or bool(self.scores[first].interval and second.interval)
+            against = f"against {self.score.words(second)} for {rest[0].name}"
+            doubt = ", though without enough repeats to be sure" * (self.kind == "timing" and not sure)
+            return f"{first.name} {'clearly ' * sure}leads with {self._said(first)}, {against}{doubt}"
+        last, count = self.leaders[-1], len(self.leaders)
+        who = (
+            listed(one.name for one in self.leaders)
+            if count < 4
+            else f"{'all ' * (count == len(self.ranks))}{count} systems"
+        )
+        tie = f"{who} tie{' for first' * (count < len(self.ranks))}"
+        if self._said(first) == self._said(last):
+            return f"{tie}, each with {self._said(first)}"
+        if count == 2:
+            return f"{tie}, with {self._said(first, last)}: this run cannot tell them apart"
+        ends = f"{self.score.words(self.scores[last])} for {last.name}"
+        return f"{tie}, from {self._said(first)} for {first.name} down to {ends}: this run cannot tell them apart"
+
+    def _without_ranks(self) -> str:
+        if not (scored := [one for one in self.subjects if one in self.scores]):
+            return f"no system has a figure for {self.score.title[0].lower()}{self.score.title[1:]}"
+        first, last = scored[0], scored[-1]
+        figures = f"{first.name} has {self._said(first)}"
+        if first != last:
+            figures += f" and {last.name} {self.score.words(self.scores[last])}"
+            figures += ", with the others between" * (len(scored) > 2)
+        why = self.unranked or f"no system is ranked ({listed(dict.fromkeys(self.apart[one] for one in scored))})"
+        return f"{figures}, but {why}"
+
+    def cost(self) -> str:
+        """What the first needs, beside the second or, in a tie, the cheapest of the others."""
+        first, *rest = self.subjects
+        costs = [one for one in self.others if one.said and self.of(one, first).value is not None]
+        if not costs:
+            return ""
+        rivals = [one for one in self.leaders[1:] or rest[:1] if all(self.of(c, one).value is not None for c in costs)]
+        own = listed(one.said.format(one.words(self.of(one, first))) for one in costs)
+        if not rivals:
+            return f"{first.name} needs {own}."
+        rival = max(rivals, key=lambda one: costs[0].merit(self.of(costs[0], one)))
+        theirs = listed(one.words(self.of(one, rival)) for one in costs)
+        return f"{first.name} needs {own}, against {theirs} for {rival.name}."
