@@ -21,6 +21,7 @@ from memcurve_analysis.metric import Metric
 from memcurve_analysis.ranking import name_no_event, ranked_ids
 from memcurve_analysis.samples import QuerySample, Sample
 from memcurve_analysis.suites import DEFAULT_SUITE, find_suite
+from memcurve_analysis.tenfold import TENFOLD, tenfold_rows
 
 OVERLAP = "exact_overlap"
 
@@ -132,11 +133,13 @@ def is_pooled(row: Measurement) -> bool:
 def pooled_afresh(manifest: Manifest, rows: Sequence[Measurement]) -> Sequence[Measurement]:
     """An earlier release's rows, with today's intervals and pooling: its own claimed more than they could.
 
-    Those, and the rows of a run that is still going, also get the gates that they lack.
+    Those, and the rows of a run that is still going, also get the gates and the growth that they lack.
     """
     if manifest.scoring < POOLING and any(map(is_pooled, rows)):
         kept = [row for row in rows if not is_pooled(row)]
         rows = kept + unpooled(manifest, _pooled(manifest, [row for row in kept if row.repeat]))
+    if not any(row.metric == TENFOLD.name for row in rows):
+        rows = [*rows, *unpooled(manifest, tenfold_rows(manifest, rows))]
     return rows if any(row.metric in GATE_NAMES for row in rows) else [*rows, *_gates(manifest, rows)]
 
 
@@ -147,10 +150,11 @@ def _gates(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measurement]
 def _pooled(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measurement]:
     plan = manifest.plan
     if pool := find_suite(plan["suite"]).scoring.pool:
-        return list(pool(manifest, rows))
+        return [*pool(manifest, rows), *tenfold_rows(manifest, rows)]
     return [
         *across_repeats(rows, plan["repeats"], plan["k"], plan["suite"]),
         *across_stages(rows, plan["k"], plan["suite"]),
+        *tenfold_rows(manifest, rows),
     ]
 
 

@@ -18,6 +18,8 @@ def format_value(value: float, unit: str) -> str:
         return _share(value)
     if unit.startswith("bytes"):
         return format_bytes(value)
+    if unit == "factor":
+        return f"\N{MULTIPLICATION SIGN}{_three_digits(value)}"
     if unit in ("ms", "s"):
         return f"{_three_digits(value)} {unit}"
     return f"{value:,.0f}" if value == int(value) else _three_digits(value)

@@ -20,6 +20,7 @@ from memcurve_analysis.measurements import ALL, PANEL, Facts, Measurement, join_
 from memcurve_analysis.metric import PERCENTILES, Metric
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.suites import DEFAULT_SUITE
+from memcurve_analysis.tenfold import rounded
 
 Law = Literal["constant", "log", "linear", "power"]
 _Array = NDArray[np.float64]
@@ -286,9 +287,9 @@ def _fit(points: Sequence[Measurement], metric: Metric) -> Measurement:
         slice=curve_slice(last.metric),
         metric=GROWTH,
         source="reported" if any(row.source == "reported" for row in points) else "measured",
-        value=_rounded(growth.value),
-        low=_rounded(growth.low) if sure else None,
-        high=_rounded(growth.high) if sure else None,
+        value=rounded(growth.value),
+        low=rounded(growth.low) if sure else None,
+        high=rounded(growth.high) if sure else None,
         unit=_UNITS[growth.law].format(last.unit),
         n=growth.stages,
         outcome="ok" if growth.law else "not_measurable",
@@ -299,8 +300,3 @@ def _fit(points: Sequence[Measurement], metric: Metric) -> Measurement:
         ),
         facts=Facts(law=growth.law or "", noisy=noisy),
     )
-
-
-def _rounded(value: float | None) -> float | None:
-    """The last digits of a fit differ between processors, and a bundle has to verify on any."""
-    return None if value is None else float(f"{round(value, 12):.6g}") or 0.0

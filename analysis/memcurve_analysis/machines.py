@@ -83,7 +83,7 @@ def unpooled(manifest: Manifest, rows: Iterable[Measurement]) -> list[Measuremen
     def kept_apart(row: Measurement) -> Measurement:
         if row.repeat is not None or (row.system, cell_params(row.params, suite)) not in mixed:
             return row
-        metric = metrics[split_pairs(row.slice)["curve"] if row.metric == GROWTH else row.metric]
+        metric = metrics[split_pairs(row.slice).get("curve", row.metric)]
         if not is_timing(metric, suite):
             return row
         gap = replace(row, value=None, low=None, high=None, outcome="not_measurable", facts=flagged(UNLIKE))

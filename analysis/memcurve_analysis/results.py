@@ -28,6 +28,7 @@ from memcurve_analysis.noise import NOISY
 from memcurve_analysis.notes import remarks_of
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.suites import find_suite
+from memcurve_analysis.tenfold import TENFOLD, tenfold_slice
 
 CLIENT_ONLY = "client only"
 FULL_SCALES = {"share": 1, "points": 100}
@@ -371,6 +372,23 @@ class Results:
         """The fit of a metric's curve, where there is one."""
         rows = self._rows.get((GROWTH, None), {}).get((curve_slice(metric), series.system, series.params), [])
         return next(iter(rows), None)
+
+    def tenfold(self, metric: str, series: Series, through: Stage | None = None, slice: str = ALL) -> Reading:
+        """How much a curve grew over the last tenfold before the reading's `stage`. It has no `row` without a curve.
+
+        The curve runs along events, or along agents `through` a step. Its `unit` tells a factor from a difference.
+        """
+        key = (
+            tenfold_slice(metric, slice),
+            series.system,
+            through.narrow("params", series.params) if through else series.params,
+        )
+        rows = self._rows.get((TENFOLD.name, through.per_agent if through and through.agents else None), {}).get(key)
+        if not rows:
+            return Reading(series=series, stage=through or self.stages[-1], unit="")
+        row = min(rows, key=lambda row: row.agents)
+        last = next((at for at in self.stages if at.events == row.events and row.stage in (None, at.per_agent)), None)
+        return self.reading_of(row, series, last or self.stages[-1])
 
     def reading(
         self, metric: str, series: Series, stage: Stage, slice: str = ALL, repeat: int | None = None

@@ -106,7 +106,7 @@ def run():
 
 
 def fits(rows, system):
-    return {row.slice.removeprefix("curve="): row for row in rows if row.stage is None and row.system == system}
+    return {row.slice.removeprefix("curve="): row for row in rows if row.metric == "growth" and row.system == system}
 
 
 def test_a_run_has_a_row_for_each_curve_with_neither_stage_nor_repeat(run):

@@ -38,6 +38,7 @@ from memcurve_analysis.samples import (
     WriteSample,
 )
 from memcurve_analysis.scoring import Scoring, Steps
+from memcurve_analysis.tenfold import TENFOLD
 from memcurve_suites.agents.samples import FinishedStep
 
 NOT_LINEAR = "not linear"
@@ -342,6 +343,7 @@ SCORING = Scoring(
         *catalogue.MODEL_METRICS,
         *catalogue.BESIDE_RECALL,
         *(replace(metric, fitted=metric.name in FITTED) for metric in AGENTS_METRICS),
+        TENFOLD,
     ),
     figures=[figures],
     steps=Steps(step_views, finished_view, fit_rows),

@@ -19,6 +19,7 @@ from memcurve_analysis.ranking import hit_tokens
 from memcurve_analysis.reading.tasks import Passage, ReadingTask, dates_of, passage_of
 from memcurve_analysis.samples import Packed, QuerySample, Sample
 from memcurve_analysis.scoring import Rows, Scoring
+from memcurve_analysis.tenfold import TENFOLD
 from memcurve_suites.budget.evidence import SEPARATOR_TOKENS, Piece, frozen_rankings, pack, packings
 from memcurve_suites.budget.samples import KEPT_NOTES, RULES, HandedHistory
 
@@ -143,6 +144,7 @@ SCORING = Scoring(
         catalogue.TOKEN_SAVING,
         *catalogue.LEDGER_METRICS,
         catalogue.GROWTH_METRIC,
+        TENFOLD,
     ),
     figures=(figures, retrieval.authors_figures, models.figures),
     # A control that hands over the whole history ranks nothing.

@@ -29,6 +29,7 @@ from memcurve_analysis.samples import (
     WindowsSample,
 )
 from memcurve_analysis.scoring import Scoring
+from memcurve_analysis.tenfold import TENFOLD
 from memcurve_suites.scaling.same_questions import CHANGE_METRIC, KEPT_NOTES, panel_figures
 
 _BAND_ENDS_IN_K = (1, 2, 5)
@@ -55,6 +56,7 @@ METRICS = (
     catalogue.TOKEN_SAVING,
     *catalogue.LEDGER_METRICS,
     catalogue.GROWTH_METRIC,
+    TENFOLD,
     *GATE_METRICS,
 )
 
