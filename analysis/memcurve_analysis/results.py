@@ -433,6 +433,14 @@ class Results:
             row=row,
         )
 
+    def shared_model(self, series: Series, stage: Stage) -> str:
+        """The name and RAM of the embedding model that a system uses, or nothing."""
+        model = self.manifest.embedder
+        if not model or not self.rows("embedding_calls", series, stage):
+            return ""
+        size = None if model.device == "remote" else self.value("shared_ram_bytes", series, stage)
+        return f"{model.name}, {'of unknown size' if size is None else format_value(size, 'bytes')}"
+
     def _remarks(self, row: Measurement, series: Series, stage: Stage) -> Iterator[str]:
         note = "; ".join(remarks_of(row.note, of_a_trial=stage.axis.searched))
         if row.value is None:
@@ -446,6 +454,8 @@ class Results:
         if row.metric == self.recall and (share := self.vacuous_share(stage, row.slice)):
             some = "" if share == 1 else f" for {share:.0%} of the questions"
             yield f"Vacuous{some}: k = {self.k} reaches the number of an agent's events, so returning them all would do"
+        if row.metric == "serving_ram_bytes" and (model := self.shared_model(series, stage)):
+            yield f"Without the shared model {model}"
         if row.metric == "ingest_events_per_s" and any(cost.value for cost in self.rows("embedding_s", series, stage)):
             yield "Leaves out the embedding model's time, which is given under Embedding cost"
         # By itself, since a long note is clipped.

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from memcurve_analysis.figures import NO_QUESTIONS, Figure, StageView, absent, slope
-from memcurve_analysis.formatting import counted, format_bytes
 from memcurve_analysis.measurements import ALL, Facts, join_pairs
 from memcurve_analysis.samples import Activity, MemoryReading, MemorySample, Moment, ServingSample, SizeSample
 
@@ -58,10 +57,8 @@ def _serving(view: StageView) -> Iterator[Figure]:
             yield files
             if own.value is None or files.value is None:
                 yield own if own.value is None else replace(files, metric=_SERVING)
-                continue
-            terms = f"{format_bytes(own.value)} of its own and {format_bytes(files.value)} of files"
-            asked = f"{terms}, for {counted(sample.questions, 'question', 'questions')}"
-            yield replace(files, metric=_SERVING, value=own.value + files.value).noted(asked)
+            else:
+                yield replace(files, metric=_SERVING, value=own.value + files.value)
 
 
 def _files_served(view: StageView, sample: ServingSample) -> Figure:
@@ -78,7 +75,7 @@ def _files_served(view: StageView, sample: ServingSample) -> Figure:
     mapped = {reading.moment: reading.mapped_file_bytes for reading in view.of(MemorySample)}
     peak, after = mapped.get("query"), mapped.get("after_query")
     if peak and after and (passing := min(peak - after, sample.file_bytes)) > sample.touched_bytes + _PASSING_LIBRARIES:
-        return replace(figure, value=passing).noted("at least: the most mapped at once", facts=Facts(lower_bound=True))
+        return replace(figure, value=passing).noted("the most that was seen mapped at once", facts=Facts(lower_bound=True))
     return figure.noted("from a sample of its files") if sample.sampled else figure
 
 
