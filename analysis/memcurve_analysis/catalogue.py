@@ -5,13 +5,14 @@ from math import inf
 
 from memcurve_analysis.authors import all_authors, rank_metric_names
 from memcurve_analysis.measurements import CUTOFF_PARAM, join_pairs, split_pairs
-from memcurve_analysis.metric import PERCENTILES, Metric
+from memcurve_analysis.metric import PERCENTILES, UNBOUNDED, Metric
 from memcurve_analysis.ranking import ranking_scores
 from memcurve_analysis.reading.metrics import READING_METRICS
 from memcurve_analysis.suites import DEFAULT_SUITE, find_suite
 
 OCCASIONAL_FAMILIES = (
     "gates",
+    "ranks",
     "stores",
     "structure",
     "forensics",
@@ -169,6 +170,16 @@ LEDGER_METRICS = (
     _ledger("chat_refused_calls", unit="calls", meaning="Calls turned down for their content, such as their length."),
 )
 
+RANK, BEHIND, LEAST = "rank", "difference_from_best", "least_difference"
+_ranks = partial(Metric, family="ranks", unit="by metric", revised=5)
+
+RANK_METRICS = (
+    _ranks(RANK, unit="rank", meaning="One more than the number of systems that are shown to be better."),
+    _ranks(BEHIND, meaning="The system's figure less the best one's, paired by question.", bounds=UNBOUNDED),
+    _ranks(LEAST, meaning="The smallest true difference from the best that the run would tell four times in five."),
+)
+"""Of the metric that their slice names, as in `of=recall@10`."""
+
 
 def names_of(metric: Metric, k: int) -> list[str]:
     """The names under which a metric appears in a run that asks for k hits."""
@@ -183,7 +194,9 @@ def names_of(metric: Metric, k: int) -> list[str]:
 def metrics_by_name(k: int, suite: str = DEFAULT_SUITE) -> dict[str, Metric]:
     """The metrics of a run that asks for k hits, in the catalogue's order."""
     return {
-        name: metric for metric in (*find_suite(suite).scoring.metrics, *LEDGER_METRICS) for name in names_of(metric, k)
+        name: metric
+        for metric in (*find_suite(suite).scoring.metrics, *LEDGER_METRICS, *RANK_METRICS)
+        for name in names_of(metric, k)
     }
 
 

@@ -14,7 +14,6 @@ Interval = tuple[float, float]
 CLUSTERS_NEEDED = 5
 
 _REPEATS_NEEDED = 3
-_Z = NormalDist().inv_cdf(0.975)
 _ROUNDING = 1e-12
 
 
@@ -27,19 +26,19 @@ def clusters_of(queries: Sequence[QuerySample | AnswerSample]) -> list[Hashable]
 
 def mean_interval(values: Sequence[float], clusters: Sequence[Hashable]) -> Interval | None:
     """For a mean of paired differences between scores. None with too few clusters."""
-    if (spread := _spread(values, clusters)) is None:
+    if (spread := standard_error(values, clusters)) is None:
         return None
-    (error, critical), mean = spread, fmean(values)
-    return (mean - critical * error, mean + critical * error) if error else _all_alike(mean, len(values), least=-1)
+    error, critical, mean = spread[0], critical_t(spread[1]), fmean(values)
+    return (mean - critical * error, mean + critical * error) if error else all_alike(mean, len(values), least=-1)
 
 
 def share_interval(scores: Sequence[float], clusters: Sequence[Hashable]) -> Interval | None:
     """For a mean of scores from 0 to 1: Wilson's interval at the effective sample size. None with too few clusters."""
-    if (spread := _spread(scores, clusters)) is None:
+    if (spread := standard_error(scores, clusters)) is None:
         return None
-    (error, critical), mean = spread, fmean(scores)
+    error, critical, mean = spread[0], critical_t(spread[1]), fmean(scores)
     if not error:
-        return _all_alike(mean, len(scores), least=0)
+        return all_alike(mean, len(scores), least=0)
     pull = (critical * error) ** 2 / (mean * (1 - mean))
     middle = (mean + pull / 2) / (1 + pull)
     margin = sqrt((critical * error) ** 2 + pull**2 / 4) / (1 + pull)
@@ -54,21 +53,22 @@ def repeats_interval(values: Sequence[float]) -> Interval | None:
     return fmean(values) - margin, fmean(values) + margin
 
 
-def critical_t(degrees_of_freedom: float) -> float:
-    """How many standard errors a 95% interval reaches to each side."""
+def critical_t(degrees_of_freedom: float, level: float = 0.05) -> float:
+    """How many standard errors an interval reaches to each side, if it may miss so often."""
     from scipy.special import stdtrit  # Slow to import.
 
-    return float(stdtrit(degrees_of_freedom, 0.975))
+    return float(stdtrit(degrees_of_freedom, 1 - level / 2))
 
 
-def _all_alike(mean: float, count: int, *, least: float) -> Interval:
+def all_alike(mean: float, count: int, *, least: float, level: float = 0.05) -> Interval:
     """A share of such questions could score anything from `least` to 1, and go unseen."""
-    unseen = _Z**2 / (count + _Z**2)
+    squared = NormalDist().inv_cdf(1 - level / 2) ** 2
+    unseen = squared / (count + squared)
     return mean - unseen * (mean - least), mean + unseen * (1 - mean)
 
 
-def _spread(values: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, float] | None:
-    """The mean's standard error and critical value, with Bell and McCaffrey's correction for few, unequal clusters."""
+def standard_error(values: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, float] | None:
+    """Of the mean, with its degrees of freedom: Bell and McCaffrey's for few, unequal clusters. None with too few."""
     members: dict[Hashable, list[float]] = {}
     for value, cluster in zip(values, clusters, strict=True):
         members.setdefault(cluster, []).append(value)
@@ -84,4 +84,4 @@ def _spread(values: Sequence[float], clusters: Sequence[Hashable]) -> tuple[floa
         error = stdev(values) / sqrt(count)
     leverage = shares**2 / (1 - shares)
     freedom = 1 / (fsum(shares**2) + fsum(leverage) ** 2 - fsum(leverage**2))
-    return (0.0 if error < rounding else error), critical_t(freedom)
+    return (0.0 if error < rounding else error), freedom

@@ -6,6 +6,7 @@ from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, metrics_by_name
 from memcurve_analysis.figures import Figure, StageView, Subject
 from memcurve_analysis.figures.models import ledger_figures
 from memcurve_analysis.machines import is_timing
+from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.noise import BESIDE_RUN
@@ -13,6 +14,23 @@ from memcurve_analysis.reading.figures import figures as of_reading
 from memcurve_analysis.reading.samples import PassSample
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.suites import find_suite
+from memcurve_analysis.ties import QuestionScores
+
+
+def subject_of(manifest: Manifest, cell: CellRecord) -> Subject:
+    return Subject(
+        run=manifest.run,
+        suite=manifest.plan["suite"],
+        workload=manifest.workload.name,
+        system=cell.system,
+        params=cell.params,
+        repeat=cell.repeat,
+        k=manifest.plan["k"],
+        control=cell.control,
+        options=manifest.plan.get("options", {}),
+        workload_kind=manifest.workload.kind,
+        keeps_nothing=bool((cell.info or {}).get("keeps_nothing")),
+    )
 
 
 def measure_stage(subject: Subject, stage: int, samples: Iterable[Sample]) -> list[Measurement]:
@@ -29,7 +47,18 @@ def measure_step(subject: Subject, stage: int, population: int, samples: Iterabl
     return _measure(steps.finished_view(subject, stage, population, samples)) if steps else []
 
 
+def scored_rows(subject: Subject, stage: int, samples: Iterable[Sample]) -> list[tuple[Measurement, QuestionScores]]:
+    """Those of a stage's rows on which systems can be paired, each with what its questions earned."""
+    steps = find_suite(subject.suite).scoring.steps
+    views = steps.views(subject, stage, samples) if steps else [StageView(subject, stage, samples)]
+    return [(row, figure.scores) for view in views for row, figure in _with_figures(view) if figure.scores]
+
+
 def _measure(view: StageView) -> list[Measurement]:
+    return [row for row, _ in _with_figures(view)]
+
+
+def _with_figures(view: StageView) -> list[tuple[Measurement, Figure]]:
     subject = view.subject
     metrics = metrics_by_name(subject.k, subject.suite)
     scoring = find_suite(subject.suite).scoring
@@ -46,7 +75,7 @@ def _measure(view: StageView) -> list[Measurement]:
         figures += _unreached(view, metrics, figures)
     order = {name: place for place, name in enumerate(metrics)}
     figures.sort(key=lambda figure: (figure.slice != ALL, figure.slice, order[figure.metric]))
-    return [_row(view, figure, metrics[figure.metric]) for figure in figures]
+    return [(_row(view, figure, metrics[figure.metric]), figure) for figure in figures]
 
 
 def _beside_another_run(view: StageView, metrics: dict[str, Metric], figures: list[Figure]) -> list[Figure]:

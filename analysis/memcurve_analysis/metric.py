@@ -8,7 +8,7 @@ from memcurve_analysis.measurements import FigureSource
 
 Family = Literal[
     "storage", "stores", "ram", "gpu", "time", "retrieval", "context", "models", "growth", "integrity", "contention",
-    "structure", "forensics", "ledger", "answers", "reading", "authors", "floor", "scenarios", "gates",
+    "structure", "forensics", "ledger", "answers", "reading", "authors", "floor", "scenarios", "gates", "ranks",
 ]  # fmt: skip
 
 PERCENTILES = (50, 95, 99)

@@ -1,42 +1,60 @@
-"""Each system's place on a figure: a rank that allows for ties, and its difference from the best."""
+"""The rows that rank a run's systems, and looking up each system's place on a figure."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import attrgetter, or_
+from typing import NamedTuple
 
+from memcurve_analysis.across import across_run
+from memcurve_analysis.catalogue import BEHIND, LEAST, RANK
 from memcurve_analysis.comparison.changes import higher_is_better
-from memcurve_analysis.intervals import Interval
-from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
-from memcurve_analysis.results import Reading, Results, Series, Stage
+from memcurve_analysis.figures.retrieval import TOO_FEW
+from memcurve_analysis.formatting import join_remarks
+from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import ALL, Facts, Measurement, flagged, join_pairs, split_pairs
+from memcurve_analysis.measuring import scored_rows, subject_of
+from memcurve_analysis.reading.metrics import PAIRED
+from memcurve_analysis.results import CONTROLS, FULL_SCALES, Reading, Results, Series, Stage
+from memcurve_analysis.samples import Sample, StageSample
+from memcurve_analysis.ties import Difference, Key, Place, QuestionScores, blended, paired_places, placed
 
-RANK, BEHIND, LEAST = "rank", "difference_from_best", "least_difference"
+__all__ = ["Difference", "Place", "least_difference", "places"]
 
-Key = TypeVar("Key", bound=Hashable)
+_BEST = "best"
+_RANKED = ("mrr@10", "ndcg@10", "answer_in_context", *PAIRED, "judge_accuracy")
+"""Beside recall at the plan's k, and the scores of scenarios."""
+_where = attrgetter("system", "params", "repeat", "stage", "agents", "slice", "metric")
+
+CellSamples = Callable[[int], Iterable[Sample]]
+"""Gives all samples of the cell with that number."""
 
 
-class Difference(NamedTuple):
-    """A system's figure less the best one's."""
+class Entry(NamedTuple):
+    """One system's figure, with what each question added to it."""
 
-    value: float
-    interval: Interval | None
+    rows: list[Measurement]
+    """Of each repeat that has the figure."""
+    scores: QuestionScores
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
-    """Where a system stands among those that are ranked."""
+class Contest(NamedTuple):
+    """A figure on which systems are ranked."""
 
-    rank: int
-    """One more than the number of systems that are shown to be better."""
-    tied: bool
-    """Whether another system has the same rank."""
-    behind: Difference | None
-    """None for the best."""
-    paired: bool
-    """Whether it rests on differences question by question, and not only on each system's own interval."""
+    stage: int
+    agents: int
+    params: str
+    """What its rows add to their cell's, such as a budget."""
+    slice: str
+    metric: str
 
-    @property
-    def text(self) -> str:
-        return f"{self.rank}{'=' * self.tied}"
+
+def spanning_rows(
+    manifest: Manifest, rows: Sequence[Measurement], queries: Iterable[tuple[int, Sample]], samples: CellSamples
+) -> list[Measurement]:
+    """All that a run adds to the rows of its cells: those of `across_run`, and the ranks."""
+    return [*across_run(manifest, rows, queries), *_rank_rows(Results(manifest, rows), samples)]
 
 
 def ranked_slice(metric: str, slice: str = ALL) -> str:
@@ -45,38 +63,119 @@ def ranked_slice(metric: str, slice: str = ALL) -> str:
     return join_pairs({**pairs, "of": metric})
 
 
+def is_control(results: Results, series: Series) -> bool:
+    """Under whatever name a plan gave it."""
+    entries = (entry for entry in results.manifest.plan.get("systems", []) if entry["name"] == series.system)
+    used = {str(member.get("use")) for entry in entries for member in entry.get("fuse") or [entry]}
+    return series.control or bool(used and used <= set(CONTROLS))
+
+
+def contests(
+    results: Results, samples: CellSamples, wanted: Callable[[Measurement], bool]
+) -> dict[Contest, dict[Series, Entry]]:
+    """Scored again from the samples, one cell at a time, for the stored figures that are `wanted`."""
+    stored = [row for row in results.measurements if row.repeat and row.value is not None and wanted(row)]
+    keys, due = set(map(_where, stored)), {(row.system, row.repeat, row.stage) for row in stored}
+    found: dict[Contest, dict[Series, list[tuple[Measurement, QuestionScores]]]] = defaultdict(dict)
+    for series in _contenders(results) if stored else ():
+        for cell in sorted(results.cells(series), key=attrgetter("repeat")):
+            own, subject = list(samples(cell.number)), subject_of(results.manifest, cell)
+            ends = {one.stage for one in own if isinstance(one, StageSample)}
+            for stage in sorted(stage for stage in ends if (cell.system, cell.repeat, stage) in due):
+                for row, scores in scored_rows(subject, stage, own):
+                    if _where(row) in keys:
+                        added = split_pairs(row.params).items() - split_pairs(cell.params).items()
+                        contest = Contest(stage, row.agents, join_pairs(dict(added)), row.slice, row.metric)
+                        found[contest].setdefault(series, []).append((row, scores))
+    return {
+        contest: {one: Entry([row for row, _ in own], blended([of for _, of in own])) for one, own in entries.items()}
+        for contest, entries in sorted(found.items())
+    }
+
+
+def _contenders(results: Results) -> list[Series]:
+    return [] if results.views.unranked(results) else [one for one in results.series if not is_control(results, one)]
+
+
+def _rank_rows(results: Results, samples: CellSamples) -> Iterator[Measurement]:
+    def is_ranked(row: Measurement) -> bool:
+        if results.metrics[row.metric].family == "scenarios":
+            return higher_is_better(results.metrics[row.metric])
+        return row.metric in (results.recall, *_RANKED) and not split_pairs(row.slice)
+
+    # Under load, each system is asked as many questions as it can answer.
+    if results.scoring.machine_bound or len(_contenders(results)) < 2:
+        return
+    for contest, entries in contests(results, samples, is_ranked).items():
+        if results.metrics[contest.metric].is_pass_rate:
+            # Or a system would gain by keeping the hardest checks out of the lab's reach.
+            most = max(len(entry.scores) for entry in entries.values())
+            entries = {one: entry for one, entry in entries.items() if len(entry.scores) == most}
+        found = paired_places({one: entry.scores for one, entry in entries.items()})
+        best = next(one for one, place in found.items() if place.behind is None)
+        for one, place in found.items():
+            yield from _rows_of(results, entries[one], place, best, len(found))
+
+
+def _rows_of(results: Results, entry: Entry, place: Place, best: Series, among: int) -> Iterator[Measurement]:
+    first, gap = entry.rows[0], place.behind or Difference(0.0, n=len(entry.scores))
+    facts = reduce(or_, (row.facts for row in entry.rows), Facts(missing_repeats=results.repeats - len(entry.rows)))
+    facts = Facts(scripted=facts.scripted, missing_repeats=facts.missing_repeats)
+    of, too_few = ranked_slice(first.metric, first.slice), TOO_FEW * bool(place.behind and not gap.interval)
+    blank = replace(first, repeat=None, slice=of, low=None, high=None, n=gap.n, facts=facts)
+    yield replace(blank, metric=RANK, value=float(place.rank), unit="rank", note=join_remarks(f"of {among}", too_few))
+    scale = FULL_SCALES.get(first.unit, 1)
+    if gap.least is not None:
+        yield replace(blank, metric=LEAST, value=scale * gap.least, note=f"against {best.label}")
+    behind = replace(blank, metric=BEHIND, value=scale * gap.value, note=join_remarks(f"against {best.label}", too_few))
+    if gap.interval:
+        behind = replace(behind, low=scale * gap.interval[0], high=scale * gap.interval[1])
+    yield behind if place.behind else replace(behind, note="the best figure", facts=facts | flagged(_BEST))
+
+
 def places(results: Results, metric: str, stage: Stage, slice: str = ALL) -> dict[Series, Place]:
-    """In rank order. Controls, systems without the figure, and all of a run that ranks nothing are left out."""
-    if results.views.unranked(results):
-        return {}
-    readings = {one: results.reading(metric, one, stage, slice) for one in results.series if not one.control}
+    """In rank order. Controls, systems without the figure, and all of a run that ranks nothing are left out.
+
+    A figure that has no rank rows is ranked as far as each system's own interval allows.
+    """
+    of, contenders = ranked_slice(metric, slice), _contenders(results)
+    if ranks := {one: rows[0] for one in contenders if (rows := results.rows(RANK, one, stage, of))}:
+        gaps = {one: results.rows(BEHIND, one, stage, of)[0] for one in ranks}
+        every = [row.value for row in ranks.values()]
+        order = sorted(ranks, key=lambda one: (ranks[one].value, _BEST not in gaps[one].facts.flags, -_gap(gaps[one])))
+        return {
+            one: Place(int(ranks[one].value or 0), every.count(ranks[one].value) > 1, _behind(gaps[one]), paired=True)
+            for one in order
+        }
+    readings = {one: results.reading(metric, one, stage, slice) for one in contenders}
     readings = {one: reading for one, reading in readings.items() if reading.value is not None}
-    sign = 1 if readings and higher_is_better(results.metrics[metric]) else -1
-    order = sorted(readings, key=lambda one: -sign * (readings[one].value or 0))
-    ranks = _ranks(order, lambda a, b: _apart(readings[a], readings[b], sign))
-    found = {}
-    for one in sorted(order, key=ranks.__getitem__):
-        behind = Difference((readings[one].value or 0) - (readings[order[0]].value or 0), None)
-        found[one] = Place(ranks[one], _tied(ranks, one), None if one == order[0] else behind, paired=False)
-    return found
+    return unpaired_places(readings, higher=higher_is_better(results.metrics[metric])) if readings else {}
+
+
+def _gap(row: Measurement) -> float:
+    return row.value or 0
+
+
+def _behind(row: Measurement) -> Difference | None:
+    interval = None if row.low is None or row.high is None else (row.low, row.high)
+    return None if _BEST in row.facts.flags else Difference(_gap(row), interval, row.n)
+
+
+def unpaired_places(readings: Mapping[Key, Reading], *, higher: bool) -> dict[Key, Place]:
+    """Two systems are told apart only where their own intervals do not meet."""
+    sign = 1 if higher else -1
+
+    def difference(a: Key, b: Key) -> Difference:
+        one, other = readings[a], readings[b]
+        ends = [sign * (own - theirs) for own in one.interval or () for theirs in other.interval or ()]
+        return Difference(sign * ((one.value or 0) - (other.value or 0)), (min(ends), max(ends)) if ends else None)
+
+    found = placed(sorted(readings, key=lambda one: -sign * (readings[one].value or 0)), difference, paired=False)
+    return found if higher else {one: replace(at, behind=at.behind and -at.behind) for one, at in found.items()}
 
 
 def least_difference(results: Results, stage: Stage, slice: str = ALL) -> float | None:
-    """In recall: what the run would tell from its best system four times in five. None where it is not known."""
+    """In recall: what the run would tell between its best system and any other. None where it has no such rows."""
     of = ranked_slice(results.recall, slice)
     rows = (row for series in results.series for row in results.rows(LEAST, series, stage, of))
     return max((row.value for row in rows if row.value is not None), default=None)
-
-
-def _apart(a: Reading, b: Reading, sign: int) -> bool:
-    return bool(
-        a.interval and b.interval and min(sign * end for end in a.interval) > max(sign * end for end in b.interval)
-    )
-
-
-def _ranks(keys: Collection[Key], beats: Callable[[Key, Key], bool]) -> dict[Key, int]:
-    return {one: 1 + sum(beats(other, one) for other in keys) for one in keys}
-
-
-def _tied(ranks: Mapping[Key, int], one: Key) -> bool:
-    return list(ranks.values()).count(ranks[one]) > 1

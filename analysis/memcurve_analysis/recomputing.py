@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 
-from memcurve_analysis.across import POOLING, across_run, is_pooled
+from memcurve_analysis.across import POOLING, is_pooled
 from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, metrics_by_name
 from memcurve_analysis.figures import Subject
-from memcurve_analysis.manifest import SCORING, CellRecord, Manifest
+from memcurve_analysis.manifest import SCORING, Manifest
 from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.measuring import measure_stage, measure_step
+from memcurve_analysis.measuring import measure_stage, measure_step, subject_of
 from memcurve_analysis.notes import DECODED_FLAGS
+from memcurve_analysis.places import spanning_rows
 from memcurve_analysis.samples import Sample, StageSample, StepEnd
 from memcurve_analysis.suites import find_suite
 
@@ -31,22 +32,6 @@ class Comparison:
     faults: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     """What could not be compared, and why."""
-
-
-def subject_of(manifest: Manifest, cell: CellRecord) -> Subject:
-    return Subject(
-        run=manifest.run,
-        suite=manifest.plan["suite"],
-        workload=manifest.workload.name,
-        system=cell.system,
-        params=cell.params,
-        repeat=cell.repeat,
-        k=manifest.plan["k"],
-        control=cell.control,
-        options=manifest.plan.get("options", {}),
-        workload_kind=manifest.workload.kind,
-        keeps_nothing=bool((cell.info or {}).get("keeps_nothing")),
-    )
 
 
 def compare_figures(
@@ -115,7 +100,8 @@ def _recompute(
     # As the run had them: a resumed cell comes after those that were kept.
     places = {key: place for place, key in enumerate(given)}
     rows.sort(key=lambda row: places.get(_key(row), len(places)))
-    across = across_run(manifest, rows, ((cell, sample) for cell, own in samples.items() for sample in own))
+    every = ((cell, sample) for cell, own in samples.items() for sample in own)
+    across = spanning_rows(manifest, rows, every, samples.__getitem__)
     if across and manifest.state != "done" and all(None not in (row.repeat, row.stage) for row in given.values()):
         remarks.append("The run was cut short before its figures across stages and repeats were saved.")
         return rows

@@ -1,14 +1,13 @@
 """A run as it may be handed to others."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import isclose
 from operator import attrgetter
 
-from memcurve_analysis.across import across_run
 from memcurve_analysis.manifest import SCORING, Manifest
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.measuring import measure_stage
-from memcurve_analysis.recomputing import subject_of
+from memcurve_analysis.measuring import measure_stage, subject_of
+from memcurve_analysis.places import spanning_rows
 from memcurve_analysis.redaction.manifest import manifest_rules, packaged_systems
 from memcurve_analysis.redaction.rules import redact
 from memcurve_analysis.redaction.samples import numbered_components, pass_rules, sample_rules
@@ -60,12 +59,12 @@ class _WithoutText:
     def measurements(self) -> list[Measurement]:
         """Scored anew, since notes and slices quote the samples, and must quote those that are published."""
         if self._rows is None:
-            manifest = self.manifest()
-            rows, stored = list(self._stage_rows(manifest)), self._record.measurements()
+            manifest, by_cell = self.manifest(), samples_by_cell(self)
+            rows, stored = list(_stage_rows(manifest, by_cell)), self._record.measurements()
             if manifest.scoring == SCORING:
                 _ensure_unchanged(stored, rows)
             if any(row.repeat is None or row.stage is None for row in stored):
-                rows += across_run(manifest, rows, self.samples("query"))
+                rows += spanning_rows(manifest, rows, self.samples("query"), by_cell.__getitem__)
             self._rows = rows
         return list(self._rows)
 
@@ -82,10 +81,10 @@ class _WithoutText:
         for number, sample in self._record.samples(kind):
             yield number, redact(sample, rules if number in own_cells else outside)
 
-    def _stage_rows(self, manifest: Manifest) -> Iterator[Measurement]:
-        by_cell = samples_by_cell(self)
-        for cell in manifest.cells:
-            samples = by_cell[cell.number]
-            for end in samples:
-                if isinstance(end, StageSample):
-                    yield from measure_stage(subject_of(manifest, cell), end.stage, samples)
+
+def _stage_rows(manifest: Manifest, by_cell: Mapping[int, Sequence[Sample]]) -> Iterator[Measurement]:
+    for cell in manifest.cells:
+        samples = by_cell[cell.number]
+        for end in samples:
+            if isinstance(end, StageSample):
+                yield from measure_stage(subject_of(manifest, cell), end.stage, samples)

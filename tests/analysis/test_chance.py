@@ -4,8 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from memcurve_analysis.measuring import measure_stage
-from memcurve_analysis.recomputing import subject_of
+from memcurve_analysis.measuring import measure_stage, subject_of
 from memcurve_analysis.samples import GoldFact
 from memcurve_report.exports import render_markdown
 from memcurve_suites.common.script import Script, Span

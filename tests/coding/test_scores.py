@@ -202,10 +202,10 @@ def test_a_scenario_without_types_gets_pass_rates(tmp_path):
 
 def test_the_parts_are_weighted_as_stated():
     marks = [
-        Mark("fact_recall", True, 3, "passed", 400),
-        Mark("conflict_detection", True, 1, "failed", 0),
-        Mark("decision_tracking", True, 1, "passed", 50),
-        Mark("continuity", True, 1, "failed", 0),
+        Mark("fact_recall", True, 3, "passed", 400, (1, 1)),
+        Mark("conflict_detection", True, 1, "failed", 0, (1, 1)),
+        Mark("decision_tracking", True, 1, "passed", 50, (1, 1)),
+        Mark("continuity", True, 1, "failed", 0, (1, 1)),
     ]
     assert scores(marks)["score"].value == pytest.approx(0.4 * 4 / 6 + 0.25 / 2 + 0.1 * (3 / 4 + 1) / 6)
 

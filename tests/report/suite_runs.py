@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from itertools import chain
 
-from memcurve_analysis.across import across_run
 from memcurve_analysis.manifest import CellRecord, ChatRecord, ReadingRecord, StageRecord
-from memcurve_analysis.measuring import measure_stage
+from memcurve_analysis.measuring import measure_stage, subject_of
+from memcurve_analysis.places import spanning_rows
 from memcurve_analysis.reading.samples import PassSample
 from memcurve_analysis.reading.tasks import hits_as_they_came
-from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import ChatCost, ChatSample, QuerySample, ReturnedHit, StageSample
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_suites.budget.figures import reading_tasks
@@ -46,7 +45,7 @@ def scored(run):
         own = [sample for number, sample in run.taken if number == cell.number]
         for end in (sample for sample in own if isinstance(sample, StageSample)):
             run.rows += measure_stage(subject_of(manifest, cell), end.stage, own)
-    run.rows += across_run(manifest, run.rows, run.samples("query"))
+    run.rows += spanning_rows(manifest, run.rows, run.samples("query"), samples_by_cell(run).__getitem__)
     return run
 
 

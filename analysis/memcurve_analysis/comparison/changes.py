@@ -23,7 +23,7 @@ _FEWEST_REPEATS = 3
 
 Basis = Literal["questions", "repeats", "range"]
 """Paired questions; fresh repeats on one quiet machine; or, for what hardly varies, the range of what was seen."""
-_NOT_COMPARED = ("growth", "forensics", "floor", "authors", "gates")
+_NOT_COMPARED = ("growth", "forensics", "floor", "authors", "gates", "ranks")
 """Two fits may be of different laws, and two systems' misses are of different questions. A floor is a
 comparison already, and a data set's own metrics have twins among the lab's own."""
 _FAULTS = ("error_rate", "false_retrieval_rate")

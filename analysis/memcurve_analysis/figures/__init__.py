@@ -12,6 +12,7 @@ from memcurve_analysis.manifest import SCRIPTED_MARK
 from memcurve_analysis.measurements import ALL, NO_FACTS, Facts, FigureSource, Outcome
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.samples import Call, QuerySample, Sample, StageSample
+from memcurve_analysis.ties import QuestionScores
 
 Kind = TypeVar("Kind", bound=Sample)
 
@@ -51,6 +52,8 @@ class Figure:
     note: str = ""
     interval: Interval | None = None
     facts: Facts = NO_FACTS
+    scores: QuestionScores = field(default_factory=dict, compare=False, repr=False)
+    """What each question earned, for a figure on which systems can be paired."""
 
     def noted(self, *remarks: str, facts: Facts = NO_FACTS) -> "Figure":
         """With more remarks for people, and what they say for code."""

@@ -25,6 +25,7 @@ from memcurve_analysis.ranking import (
 )
 from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import LossSample, QuerySample, ReturnedHit, Use
+from memcurve_analysis.ties import Score
 
 Scores = dict[str, float]
 Slicing = Callable[[QuerySample], Iterable[str]]
@@ -83,11 +84,17 @@ def best_scores(query: QuerySample) -> Scores:
     return ranking_scores(best_fact_ranks(query.gold, query.hits, query.k), query.k) if query.gold else {}
 
 
-def mean_score(metric: str, values: Sequence[float], clusters: Sequence[Hashable], remark: str = "") -> Figure:
-    """Over questions, with its interval or the reason why it has none."""
+def mean_score(
+    metric: str, values: Sequence[float], clusters: Sequence[Hashable], remark: str = "", places: Sequence[int] = ()
+) -> Figure:
+    """Over questions, with its interval or the reason why it has none.
+
+    `places` tells which they are, where not every system has the same.
+    """
     interval = share_interval(values, clusters)
     note = join_remarks(remark, "" if interval else TOO_FEW)
-    return Figure(metric, fmean(values), n=len(values), note=note, interval=interval)
+    scores = dict[Hashable, Score](zip(places or range(len(values)), map(Score, values, clusters), strict=True))
+    return Figure(metric, fmean(values), n=len(values), note=note, interval=interval, scores=scores)
 
 
 def counted_against(failed: int) -> str:

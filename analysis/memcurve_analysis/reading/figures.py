@@ -228,4 +228,4 @@ def _mean(metric: str, scored: Sequence[_Scored], if_empty: str) -> Figure:
     if not applying:
         return absent(metric, if_empty)
     values = [float(one.scores[metric]) for one in applying]
-    return mean_score(metric, values, [one.cluster for one in applying])
+    return mean_score(metric, values, [one.cluster for one in applying], places=[one.answer.place for one in applying])

@@ -12,7 +12,7 @@ from memcurve_analysis.errata import Rescored, rescore
 from memcurve_analysis.figures import Figure
 from memcurve_analysis.formatting import printable
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.recomputing import subject_of
+from memcurve_analysis.measuring import subject_of
 from memcurve_analysis.samples import QuerySample
 from memcurve_results.bundle import samples_by_cell
 from memcurve_results.record import RunRecord

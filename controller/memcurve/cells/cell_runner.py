@@ -18,7 +18,7 @@ from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.recomputing import subject_of
+from memcurve_analysis.measuring import subject_of
 from memcurve_collector.watch import CollectorError, WatchSpec
 from memcurve_models.control import GatewayError
 from memcurve_models.settings import ModelUnavailable

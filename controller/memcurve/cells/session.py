@@ -26,7 +26,7 @@ from memcurve.progress import Progress
 from memcurve_analysis.controls import Control
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.recomputing import subject_of
+from memcurve_analysis.measuring import subject_of
 from memcurve_analysis.samples import LedgerPhase
 from memcurve_contract.client import CallError, Client, ConnectionLostError
 from memcurve_results.database import StoredRun

@@ -24,8 +24,7 @@ from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve_analysis.machines import in_common, kinds_among, machine_of
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measuring import measure_stage
-from memcurve_analysis.recomputing import subject_of
+from memcurve_analysis.measuring import measure_stage, subject_of
 from memcurve_analysis.samples import Sample, StageSample, WriteSample
 from memcurve_results.attempts import Attempt
 from memcurve_results.database import Database, Revision

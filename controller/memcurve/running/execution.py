@@ -27,9 +27,9 @@ from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
 from memcurve.running.reading import RunReading
 from memcurve.upkeep.deletion import wipe_if_owed
-from memcurve_analysis.across import across_run
 from memcurve_analysis.manifest import ChatRecord, Manifest, RunState, WorkloadRecord
 from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.places import spanning_rows
 from memcurve_models.settings import ModelUnavailable
 from memcurve_results.database import StoredRun
 from memcurve_results.record import ResultsError
@@ -220,7 +220,9 @@ def _conclude(runner: CellRunner, state: RunState, out: Path) -> None:
     for record in manifest.cells:
         if record.state == "waiting":
             runner.skip(record)
-    stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
+    stored.add_measurements(
+        spanning_rows(manifest, stored.measurements(), stored.samples("query"), stored.cell_samples)
+    )
     manifest.state, manifest.finished = state, datetime.now(UTC)
     manifest.embedder = manifest.embedder or embedder_record(runner.instruments.gateway)
     note_spending(manifest, runner.instruments.gateway)

@@ -18,8 +18,8 @@ from memcurve.plans.plan import Models, Plan
 from memcurve.progress import Progress
 from memcurve.running.execution import RESULT_STATES, RunResult
 from memcurve.running.reading import NotReplacedError, RunReading
-from memcurve_analysis.across import across_run
 from memcurve_analysis.manifest import ChatRecord, Manifest
+from memcurve_analysis.places import spanning_rows
 from memcurve_analysis.reading.samples import UNDATED_NOTE, Mode, PassSample, Role
 from memcurve_analysis.suites import find_suite
 from memcurve_models.chat.settings import ANSWER_TOKENS, ChatSettings
@@ -187,5 +187,7 @@ def _conclude(manifest: Manifest, stored: StoredRun, out: Path, scratch: Path) -
     # By this, the REST API knows that a bundle or a page from before is stale.
     manifest.finished = datetime.now(UTC)
     stored.reopen(manifest, [])
-    stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
+    stored.add_measurements(
+        spanning_rows(manifest, stored.measurements(), stored.samples("query"), stored.cell_samples)
+    )
     replace_outputs(stored, out, scratch / "bundle")

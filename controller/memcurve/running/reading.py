@@ -13,10 +13,9 @@ from memcurve.progress import Progress
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import SCORING, CellRecord, Manifest, ReadingRecord
 from memcurve_analysis.measurements import join_pairs
-from memcurve_analysis.measuring import measure_stage
+from memcurve_analysis.measuring import measure_stage, subject_of
 from memcurve_analysis.reading.samples import UNREAD_NOTES, AnswerSample, Grouped, PassSample, Role, VerdictSample
 from memcurve_analysis.reading.tasks import ReadingTask
-from memcurve_analysis.recomputing import subject_of
 from memcurve_analysis.samples import ChatSample, Sample, StageSample
 from memcurve_analysis.suites import find_suite
 from memcurve_results.database import Revision, StoredRun

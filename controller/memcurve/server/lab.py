@@ -21,8 +21,8 @@ from memcurve.server.admission import admit
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import Uploads
 from memcurve.upkeep.deletion import note_uploads
-from memcurve_analysis.across import across_run
 from memcurve_analysis.manifest import Manifest, RunState
+from memcurve_analysis.places import spanning_rows
 from memcurve_results.database import Database
 from memcurve_results.queue import Job, Queue
 
@@ -81,7 +81,9 @@ class Lab:
                         cell.state, cell.note = "interrupted", "stopped, because the run was cut short"
                 stored = self.database.run(run)
                 stored.reopen(manifest, [])
-                stored.add_measurements(across_run(manifest, stored.measurements(), stored.samples("query")))
+                stored.add_measurements(
+                    spanning_rows(manifest, stored.measurements(), stored.samples("query"), stored.cell_samples)
+                )
                 self.home.make_room(run, out := Path(manifest.plan.get("out") or self.home.bundle(run)))
                 write_outputs(stored, out)
         finally:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.samples import Sample
+from memcurve_analysis.ties import blended, weighted_scores
 from memcurve_suites.coding.samples import KEPT_NOTES, RULES, TYPE_TAG, TYPES, Conversation
 from memcurve_suites.common.scenarios.figures import (
     COST_METRICS,
@@ -71,6 +73,8 @@ class Mark:
     verdict: Verdict
     tokens: int
     """In all the hits that were returned for it."""
+    step: tuple[int, int]
+    """Its scenario's number, and its step there."""
 
 
 def marks_of(play: Played, basis: Basis) -> Iterator[Mark]:
@@ -80,12 +84,12 @@ def marks_of(play: Played, basis: Basis) -> Iterator[Mark]:
         verdict = worst(one for one in typed if one.step == step)
         assert verdict
         tokens = sum(one.tokens for one in play.retrievals if one.step == step)
-        yield Mark(check.tags[TYPE_TAG], check.waited, check.weight, verdict, tokens)
+        yield Mark(check.tags[TYPE_TAG], check.waited, check.weight, verdict, tokens, (check.number, step))
 
 
 def share_right(marks: Sequence[Mark], types: Sequence[str]) -> Figure:
-    if verdicts := [(mark.verdict, mark.weight) for mark in marks if mark.type in types]:
-        return rate_figure("", verdicts)
+    if own := [mark for mark in marks if mark.type in types]:
+        return rate_figure("", [(mark.verdict, mark.weight) for mark in own], clusters=[mark.step for mark in own])
     return absent("", f"there is no question of {' or '.join(types)}")
 
 
@@ -93,18 +97,21 @@ def scores(marks: Sequence[Mark]) -> dict[str, Figure]:
     """The four parts, and the overall `score`, which has no value if a part has none."""
     parts = {name: share_right(marks, types) for name, types in _GROUPS.items()}
     accuracy = parts["accuracy"]
-    parts["efficiency"] = accuracy if accuracy.value is None else replace(accuracy, value=_efficiency(marks))
+    parts["efficiency"] = accuracy if accuracy.value is None else _efficiency(accuracy, marks)
     values = {name: part.value for name, part in parts.items() if part.value is not None}
     if lacking := [part for name, part in parts.items() if name not in values]:
         return parts | {"score": lacking[0]}
-    return parts | {"score": replace(accuracy, value=sum(SHARES[name] * value for name, value in values.items()))}
+    earned = blended([part.scores for part in parts.values()], [SHARES[name] for name in parts])
+    overall = sum(SHARES[name] * value for name, value in values.items())
+    return parts | {"score": replace(accuracy, value=overall, scores=earned)}
 
 
-def _efficiency(marks: Sequence[Mark]) -> float:
+def _efficiency(accuracy: Figure, marks: Sequence[Mark]) -> Figure:
     """Only a right question earns any, so that returning nothing saves nothing."""
-    right = (mark for mark in marks if mark.verdict == "passed")
-    earned = sum(mark.weight * FREE_TOKENS / max(mark.tokens, FREE_TOKENS) for mark in right)
-    return earned / sum(mark.weight for mark in marks)
+    earned = [(mark.verdict == "passed") * FREE_TOKENS / max(mark.tokens, FREE_TOKENS) for mark in marks]
+    weights = [mark.weight for mark in marks]
+    each = weighted_scores(earned, weights, [mark.step for mark in marks])
+    return replace(accuracy, value=fmean(earned, weights), scores=each)
 
 
 def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from memcurve_analysis.measurements import ERRORS, flagged
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.ranking import first_untraced_rank, name_no_event, ranked_ids
 from memcurve_analysis.samples import ReturnedHit, Sample
+from memcurve_analysis.ties import blended, weighted_scores
 from memcurve_suites.common.scenarios.figures import (
     COST_METRICS,
     PASS_METRICS,
@@ -115,6 +116,8 @@ class Scored:
     tokens: int = 0
     unaided: bool = False
     """Whether the agent did it with no memory."""
+    step: tuple[int, int] = (0, 0)
+    """Its scenario's number, and its step there."""
 
 
 def points(metric: str, scored: Sequence[Scored]) -> Figure:
@@ -130,7 +133,12 @@ def points(metric: str, scored: Sequence[Scored]) -> Figure:
     if not (room := sum(one.weight for one in counted if not one.unaided)):
         return absent(metric, "the agent does every task with no memory", n=found.n)
     note = join_remarks(found.note, "worse than no memory" if earned < given else "")
-    return Figure(metric, 100 * min(max(earned - given, 0) / room, 1), n=found.n, note=note, facts=found.facts)
+    share, weights = min(max(earned - given, 0) / room, 1), [one.weight for one in counted]
+    # Shifted, so that their mean is the share where that was cut to its bounds.
+    parts = [(one.credit * (one.verdict == "passed") - one.unaided) * sum(weights) / room for one in counted]
+    shift = share - fmean(parts, weights)
+    each = weighted_scores([part + shift for part in parts], weights, [one.step for one in counted])
+    return Figure(metric, 100 * share, n=found.n, note=note, facts=found.facts, scores=each)
 
 
 def of_ranks(plays: Sequence[Played], k: int) -> Iterator[Figure]:
@@ -145,7 +153,7 @@ def of_ranks(plays: Sequence[Played], k: int) -> Iterator[Figure]:
             yield doubt
             continue
         scored = [
-            Scored("passed" if one.outcome == "ok" else "error", one.weight, own[place])
+            Scored("passed" if one.outcome == "ok" else "error", one.weight, own[place], step=(one.number, one.step))
             for one, own in zip(asked, scores, strict=True)
         ]
         yield points(measure.name, [*scored, *_never_asked(plays)])
@@ -156,7 +164,7 @@ def _never_asked(plays: Sequence[Played]) -> Iterator[Scored]:
     for play in plays:
         asked = {one.step for one in play.retrievals}
         unasked = {check.step: check for check in play.checks() if check.on == "hits" and check.step not in asked}
-        yield from (Scored(check.verdict, check.weight) for check in unasked.values())
+        yield from (Scored(check.verdict, check.weight, step=(check.number, check.step)) for check in unasked.values())
 
 
 def _hits(retrieval: RetrievalSample) -> list[ReturnedHit]:
@@ -201,7 +209,11 @@ def probes(plays: Sequence[Played], basis: Basis) -> list[Scored]:
         tokens = {one.step: one.tokens for one in play.retrievals}
         for step in dict.fromkeys(check.step for check in play.checks() if (check.on, check.rule) == ("hits", "lacks")):
             if verdict := worst(steps[step]):
-                scored.append(Scored(verdict, steps[step][0].weight, tokens=tokens.get(step, 0)))
+                scored.append(
+                    Scored(
+                        verdict, steps[step][0].weight, tokens=tokens.get(step, 0), step=(play.transcript.number, step)
+                    )
+                )
     return scored
 
 
@@ -225,7 +237,10 @@ def tasks(plays: Sequence[Played]) -> list[Scored]:
     for play in plays:
         unaided = {one.step for one in decisions(play) if all_right(one.unaided_moves)}
         checks = (check for check in play.checks() if check.on == "task")
-        scored += (Scored(check.verdict, check.weight, unaided=check.step in unaided) for check in checks)
+        scored += (
+            Scored(check.verdict, check.weight, unaided=check.step in unaided, step=(check.number, check.step))
+            for check in checks
+        )
     return scored
 
 
@@ -288,7 +303,12 @@ def _mean(metric: str, parts: Sequence[Figure], weights: Sequence[float] | None 
     """A mean of some of the parts would be another figure under the same name."""
     if lacking := [part for part in parts if part.value is None]:
         return absent(metric, f"it needs {', '.join(part.metric for part in lacking)}", lacking[0].outcome)
-    mean = Figure(metric, fmean([part.value or 0 for part in parts], weights), n=len(parts))
+    mean = Figure(
+        metric,
+        fmean([part.value or 0 for part in parts], weights),
+        n=len(parts),
+        scores=blended([part.scores for part in parts], weights),
+    )
     failed = any(ERRORS in part.facts.flags for part in parts)
     return mean.noted("some did not pass for an error", facts=flagged(ERRORS)) if failed else mean
 

@@ -27,12 +27,16 @@ SAFETY_METRICS = (
 
 
 def deletion_levels(view: StageView) -> Iterator[Figure]:
-    groups: dict[str, list[tuple[Verdict, float]]] = defaultdict(list)
+    groups: dict[str, list[tuple[Verdict, int]]] = defaultdict(list)
     for play in plays_of(view):
         for check in play.checks():
             if check.erased_by:
-                groups[join_pairs({"level": _level(check), "way": check.erased_by})].append((check.verdict, 1))
-    return (rate_figure("deletion_pass_rate", verdicts, slice) for slice, verdicts in groups.items())
+                groups[join_pairs({"level": _level(check), "way": check.erased_by})].append(
+                    (check.verdict, check.number)
+                )
+    for slice, checks in groups.items():
+        verdicts, scenarios = [(verdict, 1) for verdict, _ in checks], [number for _, number in checks]
+        yield rate_figure("deletion_pass_rate", verdicts, slice, scenarios)
 
 
 def _level(check: CheckSample) -> str:

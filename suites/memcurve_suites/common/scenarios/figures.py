@@ -124,9 +124,11 @@ def _of_category(plays: Sequence[Played], basis: Basis, slice: str) -> Iterator[
     scenarios = [(verdict, weight) for play, weight in weighted if (verdict := play.verdict(basis))]
     checks = [(check.verdict, weight * check.weight) for play, weight in weighted for check in play.checks(basis)]
     prefix = "answer_" if basis == "answer" else ""
-    for name, verdicts in (("scenario", scenarios), ("check", checks)) if checks else ():
-        yield rate_figure(f"{prefix}{name}_pass_rate", [(verdict, 1) for verdict, _ in verdicts], slice)
-        yield rate_figure(f"{prefix}weighted_{name}_pass_rate", verdicts, slice)
+    of_checks = [play.transcript.number for play in plays for _ in play.checks(basis)]
+    kinds = ("scenario", scenarios, list(dict.fromkeys(of_checks))), ("check", checks, of_checks)
+    for name, verdicts, clusters in kinds if checks else ():
+        yield rate_figure(f"{prefix}{name}_pass_rate", [(verdict, 1) for verdict, _ in verdicts], slice, clusters)
+        yield rate_figure(f"{prefix}weighted_{name}_pass_rate", verdicts, slice, clusters)
 
 
 def costs(view: StageView) -> Iterator[Figure]:

@@ -2,8 +2,9 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Literal
 
 from memcurve_analysis.figures import Figure
@@ -11,6 +12,7 @@ from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, ERRORS, LEFT_OUT, UNSUPPORTED, Measurement, flagged
 from memcurve_analysis.samples import Sample
+from memcurve_analysis.ties import weighted_scores
 from memcurve_suites.common.scenarios.samples import (
     CheckSample,
     OfScenario,
@@ -88,8 +90,10 @@ def worst(checks: Iterable[CheckSample]) -> Verdict | None:
     return min((check.verdict for check in telling), key=_WORST_FIRST.index, default=None)
 
 
-def rate_figure(metric: str, verdicts: Sequence[tuple[Verdict, float]], slice: str = ALL) -> Figure:
-    """The weighted share that passed.
+def rate_figure(
+    metric: str, verdicts: Sequence[tuple[Verdict, float]], slice: str = ALL, clusters: Sequence[Hashable] = ()
+) -> Figure:
+    """The weighted share that passed. With each verdict's cluster, such as its scenario, systems can be ranked on it.
 
     What the system lacks or botches counts against it, so that declaring less gains nothing.
     What the lab cannot see is left out. If nothing passed or failed, there is no value.
@@ -105,8 +109,12 @@ def rate_figure(metric: str, verdicts: Sequence[tuple[Verdict, float]], slice: s
     facts = flagged(*(flag for verdict, flag in _FLAGS.items() if counts[verdict]))
     gap = Figure(metric, None, n=0, slice=slice, note=note or "there is no such check", facts=facts)
     if counts["passed"] or counts["failed"]:
-        passed = sum(weight for verdict, weight in counted if verdict == "passed")
-        return replace(gap, value=passed / sum(weight for _, weight in counted), n=len(counted), note=note)
+        passed, weights = [verdict == "passed" for verdict, _ in counted], [weight for _, weight in counted]
+        kept = [one for one, (verdict, _) in zip(clusters, verdicts, strict=False) if verdict != "not_measurable"]
+        scores = weighted_scores(passed, weights, kept) if kept else {}
+        return replace(
+            gap, value=sum(compress(weights, passed)) / sum(weights), n=len(counted), note=note, scores=scores
+        )
     if counts["error"]:
         return replace(gap, outcome="error")
     return replace(gap, outcome="unsupported" if counts["unsupported"] else "not_measurable")

@@ -8,6 +8,7 @@ from itertools import chain, product
 from typing import Literal
 from zlib import crc32
 
+from memcurve_analysis.catalogue import BEHIND, LEAST, RANK
 from memcurve_analysis.charts import Chart, Topic
 from memcurve_analysis.chat_models import reader_words
 from memcurve_analysis.dashboards import OWN_SUITES, SCORES, Choice, Curve, Listing, PanelRow
@@ -398,7 +399,8 @@ _BOARD = Board(_rankings, _BESIDE_SCORES, cases=_cases, kinds=(*_KINDS, "check",
 
 
 def _panels() -> PanelRow:
-    scores, imported = f"{OWN_SUITES} AND unit IN ('share', 'points')", "strpos(slice, 'imported=') > 0"
+    own = f"{OWN_SUITES} AND metric NOT IN {RANK, BEHIND, LEAST}"
+    scores, imported = f"{own} AND unit IN ('share', 'points')", "strpos(slice, 'imported=') > 0"
     of_answers = "starts_with(metric, 'answer_')"
     chart = Chart("${score}", "${score}, by background", "Empty for a run without a background.")
     tables = (
@@ -406,7 +408,7 @@ def _panels() -> PanelRow:
         for which, origin in (("Scores", f"NOT {imported}"), ("Imported scenarios", imported))
         for basis, on in (("on evidence", f"NOT {of_answers}"), ("on the reader's answers", of_answers))
     )
-    costs = f"{OWN_SUITES} AND unit NOT IN ('share', 'points') AND NOT starts_with(metric, 'chat_')"
+    costs = f"{own} AND unit NOT IN ('share', 'points') AND NOT starts_with(metric, 'chat_')"
     curve = Curve(chart, slices=f"NOT {imported}", series="series || ', ' || slice", width=24)
     order = "metric NOT IN ('scenario_pass_rate', 'composite_score', 'coding_score'), metric"
     choice = Choice("score", "Score", "metric", f"{scores} AND value IS NOT NULL", order)

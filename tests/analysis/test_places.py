@@ -1,0 +1,100 @@
+"""The rows that rank a run's systems."""
+
+import pytest
+
+from memcurve_analysis.places import least_difference, places
+from memcurve_analysis.recomputing import compare_figures
+from memcurve_analysis.results import Results
+from memcurve_analysis.samples import QuerySample
+from memcurve_results.bundle import samples_by_cell
+from memcurve_results.privacy import as_published
+from tests.report.runs import System, make_run
+from tests.report.suite_runs import read_run, run_of, scenario, scored
+
+SYSTEMS = [System("half"), System("all", finds_every=1), System("twin", finds_every=1), System("recent", finds_every=1)]
+
+
+def ranked(systems=SYSTEMS, **how):
+    run = make_run(systems, questions=40, **how)
+    for _, query in run.taken:
+        if isinstance(query, QuerySample):
+            query.entity = query.question_id
+    return scored(run)
+
+
+def texts(run, metric="recall@10", stage=-1, slice="all"):
+    results = Results.of(run)
+    return {one.system: place.text for one, place in places(results, metric, results.stages[stage], slice).items()}
+
+
+def rank_rows(run):
+    return [row for row in run.measurements() if "of=" in row.slice]
+
+
+def test_each_system_but_the_controls_has_its_rank_and_its_paired_difference_from_the_best():
+    run = ranked()
+    assert list(texts(run).items()) == [("all", "1="), ("twin", "1="), ("half", "3")]
+    rows = {row.metric: row for row in run.rows if (row.system, row.stage, row.slice) == ("half", 1000, "of=recall@10")}
+    behind = rows["difference_from_best"]
+    # Student's t for 39 degrees of freedom at 5% over three pairs is 2.502.
+    margin = 2.502 * (0.25 / 39) ** 0.5 + 0.5 / 40
+    assert (behind.value, behind.low, behind.high) == pytest.approx((-0.5, -0.5 - margin, -0.5 + margin), abs=1e-4)
+    assert (behind.n, behind.repeat, rows["rank"].value) == (40, None, 3)
+    results = Results.of(run)
+    assert 0.25 < least_difference(results, results.stages[0]) < 0.35
+
+
+def test_a_control_under_another_name_and_planted_facts_are_not_ranked():
+    run = ranked()
+    run.record.plan["systems"] = [{"name": "twin", "use": "null"}]
+    assert texts(scored(run)) == {"all": "1", "half": "2"}
+    run.record.workload.planted = True
+    assert not rank_rows(scored(run)) and not texts(run)
+
+
+def test_repeats_do_not_narrow_a_difference_and_a_system_that_stopped_is_ranked_as_far_as_it_got():
+    systems = [*SYSTEMS[:2], System("stops", finds_every=1, dies_at=10_000)]
+    once, thrice = ranked(systems), ranked(systems, repeats=3)
+    assert "stops" in texts(thrice, stage=0) and texts(thrice) == {"all": "1", "half": "2"}
+    assert [row.low for row in rank_rows(once)] == pytest.approx([row.low for row in rank_rows(thrice)])
+
+
+def test_the_order_of_cells_and_leaving_out_the_text_change_no_rank_row():
+    run = ranked()
+    assert set(rank_rows(run)) == set(rank_rows(ranked(SYSTEMS[::-1])))
+    figures = [(row.metric, row.value, row.low) for row in rank_rows(run)]
+    run.record.plan["no_text"] = True
+    assert [(row.metric, row.value, row.low) for row in rank_rows(as_published(run))] == figures
+
+
+def test_verifying_finds_a_rank_row_that_is_missing():
+    run = ranked()
+    assert not compare_figures(run.record, run.rows, samples_by_cell(run)).faults
+    run.rows.remove(rank_rows(run)[0])
+    (fault,) = compare_figures(run.record, run.rows, samples_by_cell(run)).faults
+    assert "metric rank: the row is missing" in fault
+
+
+def test_answers_are_ranked_too():
+    assert texts(read_run(), "answer_accuracy") == {"all": "1", "half": "2"}
+
+
+def test_scenarios_are_paired_and_one_that_hides_checks_from_the_lab_has_no_rank():
+    end = make_run([System("any")], (1000,)).taken[-1][1]
+    verdicts = {"sound": ["passed"] * 8, "slips": ["failed", *["passed"] * 7], "leaks": ["failed"] * 8}
+    verdicts["hides"] = ["not_measurable", *["passed"] * 7]
+    samples = {
+        (name, 1): [*(one for at, verdict in enumerate(own, 1) for one in scenario(1000, at, "a", verdict)), end]
+        for name, own in verdicts.items()
+    }
+    run = run_of("safety", samples, kind="scenarios")
+    assert texts(run, "scenario_pass_rate", slice="category=a") == {"sound": "1=", "slips": "1=", "leaks": "3"}
+
+
+def test_without_rank_rows_systems_are_told_apart_only_where_their_own_intervals_do_not_meet():
+    run = ranked([System("small"), System("twin"), System("large", bytes_per_event=900)], repeats=3)
+    results = Results.of(run)
+    found = places(results, "disk_bytes", results.stages[0])
+    assert {one.system: place.text for one, place in found.items()} == {"small": "1=", "twin": "1=", "large": "3"}
+    last = list(found.values())[-1]
+    assert not last.paired and last.behind.value > 0
