@@ -41,14 +41,16 @@ def test_each_system_but_the_controls_has_its_rank_and_its_paired_difference_fro
     assert (behind.value, behind.low, behind.high) == pytest.approx((-0.5, -0.5 - margin, -0.5 + margin), abs=1e-4)
     assert (behind.n, behind.repeat, rows["rank"].value) == (40, None, 3)
     results = Results.of(run)
-    assert 0.25 < least_difference(results, results.stages[0]) < 0.35
+    # With t at 80% power, and the upper bound of the error. So few questions leave it at its floor.
+    least = (2.502 + 0.851) ** 2 * 39 / 31.44 / 40 + 0.5 / 40
+    assert least_difference(results, results.stages[0]) == pytest.approx(least, abs=1e-3)
 
 
 def test_a_control_under_another_name_and_planted_facts_are_not_ranked():
     run = ranked()
     run.record.plan["systems"] = [{"name": "twin", "use": "null"}]
     assert texts(scored(run)) == {"all": "1", "half": "2"}
-    run.record.workload.planted = True
+    run.record.workload.details["planted_seed"] = 0
     assert not rank_rows(scored(run)) and not texts(run)
 
 
