@@ -8,14 +8,21 @@ from collections import defaultdict
 from string import Formatter
 from typing import NamedTuple
 
-from memcurve_workloads.synthetic.concepts import CASE_PARTS
+from memcurve_workloads.synthetic.concepts import CASE_PARTS, CITIES, CUSTOMERS
 from memcurve_workloads.synthetic.episode import ATTRIBUTES
 from memcurve_workloads.synthetic.forms import NOTE_FORMS, QUESTION_FORMS
 
 WORDED = {**CASE_PARTS, "attribute": ATTRIBUTES}
+SERVICES = ("service", "upstream")
+CLIENTS = {
+    f"{who} {where}": f"{customer.en} {city.en}"
+    for customer in CUSTOMERS
+    for city in CITIES
+    for who, where in zip(customer, city, strict=True)
+}
 PATTERNS = {
     "person": r"[A-Z]\w+ [A-Z]\w+",
-    "witness": r"[A-Z]\w+ [A-Z]\w+|\w+\.example",
+    "witness": r"[A-Z]\w+ [A-Z]\w+|[\w-]+\.example",
     "value": r"\d+ \w\w|[\w-]+",
     "load": r"\d+ req/s",
     "version": r"v[\d.]+\d",
@@ -62,6 +69,9 @@ def _place(field):
     if field is None:
         return ""
     name, _, wording = field.partition(".")
+    if name in SERVICES:
+        customer, city = ("|".join(re.escape(getattr(one, wording)) for one in part) for part in (CUSTOMERS, CITIES))
+        return rf"(?P<{name}>[a-z-]+ \((?:for|para) (?:{customer}) (?:{city})\))"
     if wording:
         return f"(?P<{name}>{'|'.join(re.escape(getattr(entry, wording)) for entry in WORDED[name])})"
     pattern = PATTERNS.get(name, r"[\w-]+")
@@ -69,6 +79,9 @@ def _place(field):
 
 
 def _meaning(name, value):
+    if name in SERVICES:
+        service, client = re.fullmatch(r"(\S+) \(\w+ (.+)\)", value).groups()
+        return f"{service} (for {CLIENTS[client]})"
     if name not in WORDED:
         return value
     [meaning] = [entry.en for entry in WORDED[name] if value in entry]

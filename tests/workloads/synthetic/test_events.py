@@ -6,19 +6,22 @@ import sys
 import tracemalloc
 from collections import Counter, defaultdict, deque
 from datetime import datetime, timedelta
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, product
 from typing import get_args
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.text_statistics import statistics
 from memcurve_contract.wire import Source
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.synthetic import GENERATOR_VERSION, MAX_EVENTS, SyntheticWorld
 from memcurve_workloads.synthetic.chance import Scatter
+from memcurve_workloads.synthetic.concepts import CASE_PARTS
+from memcurve_workloads.synthetic.episode import ATTRIBUTES
 from memcurve_workloads.synthetic.forms import NOTE_FORMS
-from memcurve_workloads.synthetic.names import _CASES, _HEADS, _TAILS, _WORDS
+from memcurve_workloads.synthetic.names import _ANIMALS, _CASES, _HEADS, Names, _shared, _surnames
 from memcurve_workloads.synthetic.timeline import ROUND, WAVE_OF, episodes_in, round_of
 from tests.workloads.synthetic.oracle import read_note
 
@@ -50,7 +53,7 @@ def readings(events):
 def test_a_generator_version_always_gives_the_same_world(hash_seed):
     environment = {**os.environ, "PYTHONHASHSEED": hash_seed}
     printed = subprocess.check_output([sys.executable, "-c", FINGERPRINT], env=environment, text=True)
-    assert (GENERATOR_VERSION, printed.strip()) == (1, "51613728a6b5706b")
+    assert (GENERATOR_VERSION, printed.strip()) == (2, "ba39eb088afeea18")
 
 
 @settings(max_examples=40)
@@ -92,8 +95,8 @@ def test_sessions_are_runs_of_varied_length_and_every_source_speaks(events):
 def test_notes_are_a_sentence_or_two(events):
     lengths = Counter(len(event.text.split()) for event in events)
     assert min(lengths) >= 10
-    assert max(lengths) <= 34
-    assert sum(count for length, count in lengths.items() if 12 <= length <= 30) > 0.95 * len(events)
+    assert max(lengths) <= 40
+    assert sum(count for length, count in lengths.items() if 12 <= length <= 32) > 0.95 * len(events)
 
 
 def test_every_kind_of_note_comes_in_both_languages(readings):
@@ -112,7 +115,7 @@ def test_portuguese_takes_its_share_and_changes_no_fact(share, events, readings)
     assert [event[1:] for event in mixed] == [event[1:] for event in events[:3000]]
 
 
-def test_other_histories_share_names_and_differ_in_facts():
+def test_other_histories_share_services_and_differ_in_facts():
     def notes(seed, history, form):
         readings = (read_note(event.text) for event in SyntheticWorld(seed).events(history, 0, 1600))
         return {reading.fields["service"]: reading.fields for reading in readings if reading.form == form}
@@ -125,13 +128,21 @@ def test_other_histories_share_names_and_differ_in_facts():
 
 
 @pytest.mark.slow
-def test_vocabulary_keeps_growing_but_more_slowly_than_the_text():
-    world, words, sizes = SyntheticWorld(0), set(), []
-    for start, stop in pairwise((0, 100, 1000, 10_000, 100_000)):
-        words.update(re.findall(r"\b[a-z]+\b", " ".join(event.text.lower() for event in world.events(0, start, stop))))
-        sizes.append(len(words))
-    exponents = [math.log10(later / earlier) for earlier, later in pairwise(sizes)]
-    assert all(0.3 < exponent < 1 for exponent in exponents)
+def test_vocabulary_and_look_alikes_grow_about_as_they_do_in_real_text():
+    small, large = statistics(SyntheticWorld(3), [10_000, 100_000])
+    # Pooled LongMemEval's, at the same sizes.
+    assert math.log10(large["distinct words"] / small["distinct words"]) == pytest.approx(0.48, abs=0.1)
+    assert large["share of a question's words in its gold"] == pytest.approx(0.40, abs=0.05)
+    alike = [row["gold and its look-alikes, geometric mean"] for row in (small, large)]
+    assert alike == pytest.approx([8.8, 27.6], rel=0.35)
+
+
+def test_as_many_services_share_an_old_name_as_a_new_one():
+    names = [Names(0).service(episode).name for episode in range(3120)]
+    sharing = Counter(names)
+    oldest, newest = ([sharing[name] for name in part] for part in (names[:60], names[-60:]))
+    assert sorted(oldest) == pytest.approx(sorted(newest), abs=1)
+    assert (min(oldest), max(oldest)) == (1, 260)
 
 
 @pytest.mark.parametrize(
@@ -178,10 +189,29 @@ def test_scattering_is_a_permutation(key, size):
     assert scatter.run(size // 2, 2) == [scatter.at(size // 2), scatter.at(size // 2 + 1)]
 
 
-def test_there_are_names_and_cases_enough_for_the_longest_history():
-    episodes = MAX_EVENTS // ROUND
-    assert episodes <= _CASES
-    assert episodes * _WORDS <= len(set(_HEADS)) * len(set(_TAILS))
+@given(st.integers(1, 20), st.integers(1, 20))
+def test_sharing_names_gives_no_place_twice(pool, room):
+    assert sorted(_shared(number, pool, room) for number in range(30 * room)) == list(product(range(30), range(room)))
+
+
+@pytest.mark.slow
+def test_no_service_owner_or_team_recurs_and_no_near_miss_exists():
+    names, last = Names(4), MAX_EVENTS // ROUND
+    episodes = [*range(60_000), *range(60_000, last - 20_000, 101), *range(last - 20_000, last)]
+    services = {names.service(episode) for episode in episodes}
+    owners = {names.people(episode, 5, [0])[0] for episode in episodes}
+    assert len(services) == len(owners) == len(set(map(names.team, episodes))) == len(episodes)
+    misses = {names.service(episode, near_miss=True).name for episode in episodes}
+    assert misses.isdisjoint(service.name for service in services)
+    assert last <= _CASES
+
+
+def test_the_words_of_a_services_name_mean_nothing_else_in_a_note():
+    surnames = {surname.lower() for surname in _surnames()}
+    assert len(surnames) == len(_surnames())
+    fixed = [re.sub(r"\{.*?\}", "", str(NOTE_FORMS)), str([*CASE_PARTS.values(), ATTRIBUTES]).replace("Concept", "")]
+    others = {*re.findall(r"[^\W_]+", " ".join(fixed).lower()), *surnames}
+    assert len({*_HEADS, *_ANIMALS} - others) == len(_HEADS) + len(_ANIMALS)
 
 
 @pytest.mark.slow
@@ -189,9 +219,9 @@ def test_memory_is_flat():
     world = SyntheticWorld(0)
     tracemalloc.start()
     try:
-        deque(world.events(0, 500_000, 520_000), maxlen=0)
+        deque(world.events(0, 500_000, 530_000), maxlen=0)
         early, _ = tracemalloc.get_traced_memory()
-        deque(world.events(0, 520_000, 560_000), maxlen=0)
+        deque(world.events(0, 530_000, 570_000), maxlen=0)
         late, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

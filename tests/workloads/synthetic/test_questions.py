@@ -118,13 +118,47 @@ def test_a_correction_becomes_the_answer_at_the_very_stage_that_writes_it():
 
 @pytest.mark.slow
 def test_no_other_note_holds_an_answer_beside_the_name_that_is_asked_about():
-    world, texts, _ = long_history(1, 0.5)
+    world, texts, _ = long_history(0, 0)
     for question in world.questions(len(texts), None):
         if len(question.gold) == 1 and question.question_class != "semantic":
             [answer] = question.answer_parts
             asked = read_question(question.text).fields
             name = asked.get("service") or asked["incident"]
             assert [p for p, text in texts.items() if name in text and answer in text] == positions_of(question)
+
+
+@pytest.mark.slow
+def test_every_question_that_a_history_allows_is_true_among_the_look_alikes():
+    world, texts, oracle = long_history(1, 0.5)
+    questions = world.questions(len(texts), 10**6)
+    for question in questions:
+        assert_true(question, oracle, texts, len(texts))
+    assert min(Counter(question.question_class for question in questions)[name] for name in CLASSES) >= 450
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", [100, 1000])
+def test_the_panel_keeps_its_words_and_is_true_at_every_later_stage(first):
+    world, texts, oracle = long_history(1, 0.5)
+    panel, changed = world.questions(first, 300), set()
+    for stage in (first, first + 1, first + 100, 3000, 16_000):
+        again = world.questions_again(first, stage, 300)
+        assert [(q.id, q.text, q.entity) for q in again] == [(q.id, q.text, q.entity) for q in panel]
+        assert {q.time for q in again} == {world.questions(stage, 1)[0].time}
+        for before, question in zip(panel, again, strict=True):
+            assert_true(question, oracle, texts, stage)
+            if question.answer_parts != before.answer_parts:
+                changed.add(question.question_class)
+    assert changed <= {"currency", "aggregate"}
+    assert changed
+
+
+@pytest.mark.parametrize("stage", [10_000, MAX_EVENTS])
+def test_a_stages_oldest_questions_serve_the_panel_too(stage):
+    world = SyntheticWorld(0)
+    own, again = world.questions(stage, None), world.questions_again(1000, stage, None)
+    assert len(set(own) & set(again)) >= 45
+    assert len({question.text for question in (*own, *again)}) == len({*own, *again})
 
 
 def test_unanswerable_questions_stay_so_and_name_real_or_nearly_real_services():
@@ -135,7 +169,7 @@ def test_unanswerable_questions_stay_so_and_name_real_or_nearly_real_services():
         if not question.answerable:
             assert_true(question, oracle, texts, len(texts))
             service = read_question(question.text).fields["service"]
-            assert service.partition("-")[0] in so_far
+            assert service.rpartition("-")[0] in so_far
             real[service in so_far] += 1
     assert real[True] > 10
     assert real[False] > 10

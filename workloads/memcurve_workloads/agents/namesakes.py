@@ -14,7 +14,7 @@ from memcurve_workloads.synthetic.forms import NOTE_FORMS, QUESTION_FORMS
 from memcurve_workloads.synthetic.names import Names
 from memcurve_workloads.synthetic.timeline import times
 
-GENERATOR_VERSION = 1
+GENERATOR_VERSION = 2
 """Raise it with any change to an event or a question: figures from two versions do not compare."""
 
 _HALF_BITS = 20
@@ -133,14 +133,15 @@ class Namesakes:
         return self._episode(episode)[slot]
 
     def _build_episode(self, number: int) -> list[_Subject]:
-        cast, (draw,) = self._names.cast(number), draws(f"subjects/{self._seed}/{number}", 1)
+        names, (draw,) = self._names, draws(f"subjects/{self._seed}/{number}", 1)
+        common = {"service": names.service(number), "incident": names.incidents(number)[0]}
         subjects = []
         for slot, (role, time) in enumerate(zip(_ROLES, times(number, _SECONDS), strict=True)):
             # The second note of a form is about another attribute or symptom than the first.
             choice = draw + sum(earlier.form == role.form for earlier in _ROLES[:slot])
             attribute = _NAMED_ATTRIBUTES[choice % len(_NAMED_ATTRIBUTES)]
-            fields = {"service": cast.service, "incident": cast.incidents[0], "attribute": attribute}
-            about = cast.case if role.form == "case" else {"symptom": SYMPTOMS[choice % len(SYMPTOMS)]}
+            fields = {**common, "attribute": attribute}
+            about = names.case(number) if role.form == "case" else {"symptom": SYMPTOMS[choice % len(SYMPTOMS)]}
             prefix = attribute.prefix if role.form == "attribute" else role.prefix
             subjects.append(_Subject(role, {**fields, **about}, prefix, time, f"s{number}"))
         return subjects

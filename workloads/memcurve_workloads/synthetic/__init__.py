@@ -9,11 +9,11 @@ from memcurve_workloads.synthetic.history import History, relation
 from memcurve_workloads.synthetic.questions import QuestionChooser
 from memcurve_workloads.synthetic.timeline import ROUND
 
-GENERATOR_VERSION = 1
+GENERATOR_VERSION = 2
 """Raise it with any change to an event or a question: figures from two versions do not compare."""
 
 MAX_EVENTS = 100_000_000
-"""Soon after this, support cases would recur and gold would no longer be true."""
+"""Soon after this, support cases and owners would recur and gold would no longer be true."""
 
 _DEFAULT_QUESTIONS = 200
 
@@ -31,6 +31,8 @@ class SyntheticWorld:
         self._portuguese_share = portuguese_share
         # Kept between calls, so that reading in batches does not build the same episodes again.
         self._history = lru_cache(maxsize=1)(partial(History, seed, portuguese_share=portuguese_share))
+        # The panel needs the first stage's questions beside each later one's.
+        self._questions = lru_cache(maxsize=3)(self._choose)
 
     def __reduce__(self) -> tuple[type["SyntheticWorld"], tuple[int, float]]:
         return SyntheticWorld, (self._seed, self._portuguese_share)
@@ -49,7 +51,7 @@ class SyntheticWorld:
         return None
 
     def events(self, history: int, start: int, stop: int) -> Iterator[Event]:
-        """Each history is a world of its own, with the same names and other facts."""
+        """Each history is a world of its own, with the same services and other facts."""
         if history < 0:
             raise WorkloadError(f"synthetic world: there is no history {history}. Number histories from 0.")
         if not 0 <= start <= stop <= MAX_EVENTS:
@@ -71,10 +73,16 @@ class SyntheticWorld:
             count = _DEFAULT_QUESTIONS
         if count < 0:
             raise WorkloadError(f"synthetic world: cannot ask {count} questions. Give a count of 0 or more.")
+        return list(self._questions(stage, count))
+
+    def _choose(self, stage: int, count: int) -> list[Question]:
         return list(islice(QuestionChooser(self._history(0), stage).questions(), count))
 
-    def questions_again(self, first: int, stage: int, count: int | None) -> None:
-        """Each stage draws questions of its own, by age."""
+    def questions_again(self, first: int, stage: int, count: int | None) -> list[Question]:
+        """Those that the stage asks anyway, most of its `oldest`, are the very same, so they are asked only once."""
+        own = {question.id: question for question in self.questions(stage, count)}
+        chooser = QuestionChooser(self._history(0), stage)
+        return [own.get(question.id) or chooser.again(question) for question in self.questions(first, count)]
 
     def relation(self, question: Question, position: int) -> Relation:
         """What an event that is not among a question's gold is to that question. No system is ever told."""

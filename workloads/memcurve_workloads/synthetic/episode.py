@@ -1,11 +1,11 @@
 """The facts of one episode: a service, its people, settings, releases, incidents and decisions, and a support case."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from memcurve_workloads.synthetic.chance import draws
 from memcurve_workloads.synthetic.concepts import SYMPTOMS
-from memcurve_workloads.synthetic.names import Names
+from memcurve_workloads.synthetic.names import Names, Service
 from memcurve_workloads.synthetic.timeline import date_before
 
 Fields = Mapping[str, Any]
@@ -13,7 +13,9 @@ Fields = Mapping[str, Any]
 
 T = TypeVar("T")
 Draw = Callable[[], int]
-_DRAWS_PER_EPISODE = 24
+_DRAWS_PER_EPISODE = 32
+_LIBRARY_KINDS = "cli codec core db forms grid hash http json lint lite logs maps math net orm rpc sdk sql ui".split()  # noqa: SIM905
+_SITE_KINDS = "blog daily digest herald labs media news press times weekly".split()  # noqa: SIM905
 _CLOCK = [f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)]
 
 
@@ -45,24 +47,27 @@ _SETTINGS = (
 
 
 class Episode(NamedTuple):
-    service: str
+    service: Service
     upstream: int | None
     """The episode of the service that this one depends on."""
     facts: dict[str, Fields]
     """By role. A role that this episode does without is absent. A restatement has the very object of its original."""
     unknowns: dict[str, Fields]
-    """What no history ever tells, by the form of question that asks for it."""
+    """What no history ever tells of this service, by the form of question that asks for it."""
 
 
-def build_episode(key: str, number: int, names: Names) -> Episode:
-    """`key` names the seed and the history."""
+def build_episode(key: str, shift: int, number: int, names: Names) -> Episode:
+    """`key` names the seed and the history, and `shift` gives each history other owners."""
     draw = iter(draws(f"episode/{key}/{number}", _DRAWS_PER_EPISODE)).__next__
-    cast = names.cast(number)
-    service = cast.service
-    # Who does what is drawn for each history, which makes the same names carry other facts.
-    owner, on_call, relief, critic, handler = _rotated(cast.people, draw())
-    team, adopted, rejected, allowed, barred, site = _rotated(cast.things, draw())
-    team = team.title()
+    service, incidents, team = names.service(number), names.incidents(number), names.team(number)
+    owner, on_call, relief, critic, handler = names.people(number, shift, [draw(), draw(), draw(), draw()])
+    # The second word keeps each of a pair from the other, and an answer from turning up by chance.
+    word, choice = names.surname, draw()
+    adopted = f"{word(draw()).lower()}-{_LIBRARY_KINDS[choice % 20]}"
+    rejected = f"{word(draw()).lower()}-{_LIBRARY_KINDS[(choice + 7) % 20]}"
+    allowed = f"{word(draw()).lower()}-{10 + (choice >> 8) % 90}"
+    barred = f"{word(draw()).lower()}-{10 + ((choice >> 8) + 37) % 90}"
+    site = f"{word(draw()).lower()}-{_SITE_KINDS[(choice >> 16) % 10]}.example"
     claimed, disputed = _distinct_figures(draw(), 2)
     ownership = {"service": service, "person": owner}
     facts: dict[str, Fields] = {
@@ -72,22 +77,22 @@ def build_episode(key: str, number: int, names: Names) -> Episode:
         "pager": {"team": team, "pager": f"PG-{_five_digits(draw())}"},
         "on_call": {"service": service, "person": on_call},
         "handover": {"service": service, "person": relief},
-        "claim": {"service": service, "witness": f"{site}.example", "load": f"{claimed} req/s"},
+        "claim": {"service": service, "witness": site, "load": f"{claimed} req/s"},
         "counterclaim": {"service": service, "witness": critic, "load": f"{disputed} req/s"},
         "adopted": {"service": service, "library": adopted},
         "rejected": {"service": service, "library": rejected},
         "allowed": {"service": service, "cluster": allowed},
         "barred": {"service": service, "cluster": barred},
-        "case": {**cast.case, "person": handler},
-        "incident_distractor": {"incident": cast.incidents[1], "person": owner},
+        "case": {**names.case(number), "person": handler},
+        "incident_distractor": {"incident": incidents[1], "person": owner},
     }
     episode = Episode(service, _upstream(number, draw), facts, {})
     if episode.upstream is not None:
         facts["dependency"] = {"service": service, "upstream": names.service(episode.upstream)}
     _add_attributes(episode, draw)
-    _add_setting(episode, cast.near_miss, draw)
+    _add_setting(episode, draw)
     _add_releases(episode, number, draw)
-    _add_incidents(episode, cast.incidents, draw)
+    _add_incidents(episode, incidents, draw)
     return episode
 
 
@@ -106,21 +111,20 @@ def _upstream(number: int, draw: Draw) -> int | None:
 
 def _add_attributes(episode: Episode, draw: Draw) -> None:
     service = episode.service
-    first, second, untold, *_ = _rotated(ATTRIBUTES, draw())
+    first, second, untold = _some(ATTRIBUTES, 3, draw())
     for role, attribute in (("attribute1", first), ("attribute2", second)):
         value = f"{attribute.prefix}{_five_digits(draw())}"
         episode.facts[role] = {"service": service, "attribute": attribute, "value": value}
     episode.facts["attribute_distractor"] = episode.unknowns["attribute"] = {"service": service, "attribute": untold}
 
 
-def _add_setting(episode: Episode, near_miss: str, draw: Draw) -> None:
+def _add_setting(episode: Episode, draw: Draw) -> None:
     service, facts = episode.service, episode.facts
     setting, unit = _SETTINGS[draw() % len(_SETTINGS)]
     figures = _distinct_figures(draw(), 2 + draw() % 2)
     for role, figure in zip(("setting", "correction1", "correction2"), figures, strict=False):
         facts[role] = facts["setting_again"] = {"service": service, "setting": setting, "value": f"{figure} {unit}"}
     facts["setting_distractor"] = {"service": service, "setting": setting}
-    episode.unknowns["setting"] = {"service": near_miss, "setting": setting}
 
 
 def _add_releases(episode: Episode, number: int, draw: Draw) -> None:
@@ -145,15 +149,15 @@ def _add_releases(episode: Episode, number: int, draw: Draw) -> None:
 def _add_incidents(episode: Episode, incidents: list[str], draw: Draw) -> None:
     service, facts = episode.service, episode.facts
     roles = ("incident1", "incident2", "incident3", "incident4")[: 2 + draw() % 3]
-    for role, incident, symptom in zip(roles, incidents, _rotated(SYMPTOMS, draw()), strict=False):
+    for role, incident, symptom in zip(roles, incidents, _some(SYMPTOMS, 4, draw()), strict=False):
         facts[role] = {"service": service, "incident": incident, "symptom": symptom}
     facts["incident1_again"] = facts["incident1"]
     facts["cause"] = {"incident": incidents[0], "commit": f"{draw():08x}"}
 
 
-def _rotated(items: Sequence[T], draw: int) -> list[T]:
+def _some(items: tuple[T, ...], count: int, draw: int) -> tuple[T, ...]:
     start = draw % len(items)
-    return [*items[start:], *items[:start]]
+    return (items + items[:count])[start : start + count]
 
 
 def _five_digits(draw: int) -> int:

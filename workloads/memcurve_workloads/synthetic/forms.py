@@ -12,9 +12,17 @@ class Templates(NamedTuple):
     pt: tuple[str, ...]
 
 
-def parse_templates(table: str) -> Templates:
-    """`table` has the English templates, one a line, then a blank line, then the Portuguese ones."""
-    en, pt = (tuple(" ".join(line.split()) for line in lines.splitlines()) for lines in table.strip().split("\n\n"))
+def parse_templates(table: str, *, as_noted: bool = False) -> Templates:
+    """`table` has the English templates, one a line, then a blank line, then the Portuguese ones.
+
+    A service's client is put in other words than the notes', unless `as_noted`.
+    """
+    wording = "" if as_noted else "_reworded"
+    tables = (
+        re.sub(r"\{(service|upstream)\}", rf"{{\1.{language}{wording}}}", lines)
+        for language, lines in zip(Templates._fields, table.strip().split("\n\n"), strict=True)
+    )
+    en, pt = (tuple(" ".join(line.split()) for line in lines.splitlines()) for lines in tables)
     return Templates(en, pt)
 
 
@@ -47,7 +55,7 @@ def _form(source: Source, table: str) -> NoteForm:
     """Each template may end with any aside."""
     en, pt = (
         tuple(f"{template} {aside}" for template, aside in product(templates, asides))
-        for templates, asides in zip(parse_templates(table), (_ASIDES_EN, _ASIDES_PT), strict=True)
+        for templates, asides in zip(parse_templates(table, as_noted=True), (_ASIDES_EN, _ASIDES_PT), strict=True)
     )
     return NoteForm(source, Templates(en, pt))
 
@@ -244,7 +252,7 @@ QUESTION_FORMS = {
         Can you tell me the {attribute.en} of {service}?
 
         Qual é {attribute.pt} de {service}?
-        Você sabe qual é {attribute.pt} de {service}?"""),
+        Você sabe qual é {attribute.pt} de {service}?""", as_noted=True),
     "cause": parse_templates("""
         Which commit caused incident {incident}?
         Which commit was the cause of {incident}?
@@ -256,7 +264,7 @@ QUESTION_FORMS = {
         Who owns {service}?
 
         Quem é responsável por {service}?
-        Quem responde por {service}?"""),
+        Quem responde por {service}?""", as_noted=True),
     "case": parse_templates("""
         Who helped {customer.en_reworded} {city.en_reworded}, unable to {task.en_reworded} \
         while {place.en_reworded} because {symptom.en_reworded}?

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache, partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from memcurve_workloads.model import Event, Question, Relation
@@ -11,9 +12,9 @@ from memcurve_workloads.synthetic.forms import NOTE_FORMS, form_of
 from memcurve_workloads.synthetic.names import Names
 from memcurve_workloads.synthetic.timeline import ROUND, WAVE_OF, Layout, episodes_in, layout, round_of, times
 
-_ROLES = {role: (wave, form_of(role)) for role, wave in WAVE_OF.items()}
+_ROLES = {role: (role, wave, form_of(role).source, *form_of(role).templates) for role, wave in WAVE_OF.items()}
 # Enough for most later waves to find their episode still built.
-_CACHED = 256
+_CACHED = 768
 _SAME_TOPIC = {
     "correction": "setting",
     "handover": "on_call",
@@ -34,23 +35,24 @@ class History:
     def __init__(self, seed: int, number: int, portuguese_share: float) -> None:
         self.key = f"{seed}/{number}"
         self._portuguese_below = round(portuguese_share * DRAW_RANGE)
-        self.episode = lru_cache(_CACHED)(partial(build_episode, self.key, names=Names(seed)))
+        self.names = Names(seed)
+        self.episode = lru_cache(_CACHED)(partial(build_episode, self.key, draws(self.key, 1)[0], names=self.names))
         self._dice = lru_cache(_CACHED)(partial(_roll, self.key))
 
     def round(self, number: int) -> list[Event]:
         (roles, seconds, new_session), wordings = self._dice(number)
         waves = [self.episode(episode).facts if episode >= 0 else {} for episode in episodes_in(number)]
         sessions = [f"s{number}"] * new_session + [f"s{number + 1}"] * (ROUND - new_session)
-        portuguese_below = self._portuguese_below
-        events = []
-        for role, draw, time, session in zip(roles, wordings, times(number, seconds), sessions, strict=True):
-            wave, form = _ROLES[role]
+        # Event() would add a call in Python to every event.
+        portuguese_below, new = self._portuguese_below, tuple.__new__
+        slots, events = itemgetter(*roles)(_ROLES), []
+        for slot, draw, time, session in zip(slots, wordings, times(number, seconds), sessions, strict=True):
+            role, wave, source, en, pt = slot
             fields = waves[wave].get(role)
             if fields is None:
-                form, fields = NOTE_FORMS["chore"], chore(draw)
-            source, (en, pt) = form
+                (source, (en, pt)), fields = NOTE_FORMS["chore"], chore(draw)
             templates = pt if draw < portuguese_below else en
-            events.append(Event(templates[draw % len(templates)].format_map(fields), time, session, source))
+            events.append(new(Event, (templates[draw % len(templates)].format_map(fields), time, session, source)))
         return events
 
     def event(self, position: int) -> Event:
@@ -86,7 +88,9 @@ def relation(history: History, question: Question, position: int) -> Relation:
     topic = _topic(role)
     own_topics = {_topic(gold_role) for gold_episode, gold_role in gold if gold_episode == episode}
     if not own_topics:
-        return "look-alike" if any(_topic(gold_role) == topic for _, gold_role in gold) else "unrelated"
+        name = history.episode(episode).service.name
+        alike = (_topic(own) == topic or history.episode(number).service.name == name for number, own in gold)
+        return "look-alike" if any(alike) else "unrelated"
     if role.endswith("_distractor"):
         return "distractor"
     if role.endswith("_again"):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from memcurve_workloads.synthetic.episode import Fields
 from memcurve_workloads.synthetic.history import History
+from memcurve_workloads.synthetic.names import Service
 from memcurve_workloads.synthetic.timeline import WAVE_OF
 
 _INCIDENTS = ("incident1", "incident2", "incident3", "incident4")
@@ -26,7 +27,7 @@ class Probe(NamedTuple):
     answer_parts: tuple[str, ...]
     entity: str
     anchor: int
-    """A note on the same subject. The question is asked in its language."""
+    """A note of the episode, the same at every stage. It names the question, which is asked in its language."""
 
 
 class EpisodeSoFar:
@@ -54,12 +55,16 @@ class EpisodeSoFar:
         upstream = self.episode.upstream
         return None if upstream is None else EpisodeSoFar(self._history, upstream, self._stage).told(role)
 
+    def near_miss(self) -> Service:
+        return self._history.names.service(self._number, near_miss=True)
+
     def ask(self, form: str, answer: str, *chain: Told | None) -> Iterator[Probe]:
         """Asks about the chain's first fact for the `answer` field of its last, once all of the chain is told."""
         gold = tuple(told for told in chain if told)
         if len(gold) == len(chain):
             first = gold[0]
-            yield Probe(form, first.fields, gold, (gold[-1].fields[answer],), self.episode.service, first.positions[0])
+            parts = (gold[-1].fields[answer],)
+            yield Probe(form, first.fields, gold, parts, self.episode.service.en, first.positions[0])
 
 
 def _lexical(story: EpisodeSoFar) -> Iterator[Probe]:
@@ -71,7 +76,7 @@ def _lexical(story: EpisodeSoFar) -> Iterator[Probe]:
 
 def _semantic(story: EpisodeSoFar) -> Iterator[Probe]:
     for probe in story.ask("case", "person", story.told("case")):
-        yield probe._replace(entity=probe.fields["person"])
+        yield probe._replace(entity=f"case {probe.anchor}")
 
 
 def _hybrid(story: EpisodeSoFar) -> Iterator[Probe]:
@@ -94,7 +99,8 @@ def _provenance(story: EpisodeSoFar) -> Iterator[Probe]:
 def _currency(story: EpisodeSoFar) -> Iterator[Probe]:
     # A value that has never changed would not test currency.
     if corrections := story.all_told("correction1", "correction2"):
-        yield from story.ask("setting", "value", corrections[-1])
+        for probe in story.ask("setting", "value", corrections[-1]):
+            yield probe._replace(anchor=corrections[0].positions[0])
     yield from story.ask("on_call", "person", story.told("handover"))
 
 
@@ -120,8 +126,9 @@ def _multi_hop(story: EpisodeSoFar) -> Iterator[Probe]:
 def _unanswerable(story: EpisodeSoFar) -> Iterator[Probe]:
     # Only once the service has been named, so that there is something to mistake for an answer.
     if owner := story.told("owner"):
-        for form, fields in story.episode.unknowns.items():
-            yield Probe(form, fields, (), (), story.episode.service, owner.positions[0])
+        misnamed = {**story.episode.facts["setting_distractor"], "service": story.near_miss()}
+        for form, fields in {**story.episode.unknowns, "setting": misnamed}.items():
+            yield Probe(form, fields, (), (), story.episode.service.en, owner.positions[0])
 
 
 CLASSES: dict[str, Callable[[EpisodeSoFar], Iterator[Probe]]] = {

@@ -1,9 +1,10 @@
 """Chooses the questions of a stage, evenly over classes and ages, and words them."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import count
+from operator import itemgetter
 from typing import TypeVar
 
 from memcurve_workloads.model import Age, Fact, Question, Structure
@@ -32,6 +33,14 @@ class QuestionChooser:
         """Every question that can be asked, in an order of which each prefix is as balanced as supply allows."""
         return _in_turn(self._of_class(name, turn) for turn, name in enumerate(CLASSES))
 
+    def again(self, question: Question) -> Question:
+        """One of an earlier stage, in the same words, with the gold and the answer of this one. It has no age."""
+        name, anchor = str(question.question_class), int(question.id.rpartition("-")[2])
+        probes = (
+            probe for episode in episodes_in(anchor // ROUND) if episode >= 0 for probe in self._probes(name, episode)
+        )
+        return next(self._worded(probe, name, None) for probe in probes if _id(probe, name) == question.id)
+
     def _of_class(self, name: str, turn: int) -> Iterator[Question]:
         asked: set[str] = set()
 
@@ -57,11 +66,11 @@ class QuestionChooser:
 
     def _oldest(self, name: str) -> list[Probe]:
         probes = self._within(name, range(self._window))
-        return sorted(probes, key=lambda probe: max(_positions(probe)))
+        return _entities_in_turn(sorted(probes, key=lambda probe: max(_positions(probe))))
 
     def _newest(self, name: str) -> list[Probe]:
         probes = self._within(name, range(self._stage - self._window, self._stage))
-        return sorted(probes, key=lambda probe: -min(_positions(probe)))
+        return _entities_in_turn(sorted(probes, key=lambda probe: -min(_positions(probe))))
 
     def _within(self, name: str, window: range) -> Iterator[Probe]:
         rounds = range(window.start // ROUND, _rounds_begun(window.stop))
@@ -91,7 +100,7 @@ class QuestionChooser:
 
     def _worded(self, probe: Probe, name: str, age: Age | None) -> Question:
         history = self._history
-        identity = f"{name}-{probe.form}-{probe.anchor}"
+        identity = _id(probe, name)
         en, pt = QUESTION_FORMS[probe.form]
         portuguese = history.is_portuguese(probe.anchor)
         templates = pt if portuguese else en
@@ -109,6 +118,20 @@ class QuestionChooser:
             entity=probe.entity,
             structure=structure_of(probe.form, probe.fields, self._now, portuguese=portuguese),
         )
+
+
+def _id(probe: Probe, name: str) -> str:
+    return f"{name}-{probe.form}-{probe.anchor}"
+
+
+def _entities_in_turn(probes: Iterable[Probe]) -> list[Probe]:
+    """One for each service before a second for any, as some services are far harder to find than others."""
+    seen = Counter[str]()
+    laps = []
+    for probe in probes:
+        laps.append((seen[probe.entity], probe))
+        seen[probe.entity] += 1
+    return [probe for _, probe in sorted(laps, key=itemgetter(0))]
 
 
 def _rounds_begun(events: int) -> int:
@@ -134,15 +157,17 @@ def structure_of(form: str, fields: Fields, now: str, *, portuguese: bool) -> St
 
     No gold is at hand here, so a question that has no answer gets the same as one that has.
     """
+    # A count goes by words, so it has the client as an agent would look for it: Paris, for the French capital.
+    service = fields.get("service") and getattr(fields["service"], "pt" if portuguese else "en")
     match form:
         case "release_on":
             # A note may be written any time after its release, so the day itself would be too narrow a window.
             until = datetime.fromisoformat(now) + timedelta(seconds=1)
             return Structure(window=(f"{fields['date']}T00:00:00Z", f"{until:%Y-%m-%dT%H:%M:%SZ}"))
         case "load":
-            return Structure(count=f"{fields['witness']} {fields['service']}")
+            return Structure(count=f"{fields['witness']} {service}")
         case "witness":
-            return Structure(count=f"{fields['load']} {fields['service']}")
+            return Structure(count=f"{fields['load']} {service}")
         case "incidents":
-            return Structure(count=f"{'incidente' if portuguese else 'incident'} {fields['service']}", asks_number=True)
+            return Structure(count=f"{'incidente' if portuguese else 'incident'} {service}", asks_number=True)
     return None
