@@ -45,14 +45,20 @@ def test_every_stage_asks_the_first_stages_questions_at_its_own_time(prepare, qu
     assert (record.stages[-1].questions_sha256, alone.panel) == (alone.questions_sha256, 0)
 
 
-def test_planted_facts_get_a_panel_and_the_synthetic_world_gets_none(prepare):
+def test_planted_facts_get_a_panel(prepare):
     script, *_ = prepare(questions=None, stages=[150, 300], options={"planted_share": 0.2})
     last = list(askings(script))[-1]
     assert len(last.places) == len(script.stages[0].questions) > 0
     # At their new ages, or they would be asked twice.
     assert not [question for question in last.panel_only if question.gold]
-    _, record, notes = prepare(workload="synthetic", questions=None, stages=[100, 200])
-    assert [(one.panel, one.reworded) for one in record.stages] == [(0, 0)] * 2 and not notes
+
+
+def test_the_synthetic_worlds_panel_shares_the_oldest_questions_and_enough_new_ones_are_timed(prepare):
+    _, record, notes = prepare(workload="synthetic", questions=None, stages=[1000, 10_000])
+    first, last = record.stages
+    assert first.questions == first.panel == last.panel == last.questions and not notes
+    assert (first.panel_only, first.reworded, last.reworded) == (0, 0, 0)
+    assert 0 < last.panel_only < 0.8 * last.panel
 
 
 @pytest.mark.parametrize(("first", "said"), [(5, "there is no panel"), (50, "only 40 questions"), (110, None)])

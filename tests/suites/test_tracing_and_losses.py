@@ -138,7 +138,7 @@ def test_rewritten_hits_without_ids_give_no_recall_and_say_how_many_they_are(scr
         return hit if len(hit.text) % 2 else wire.Hit(text=f"I recall: {hit.text}")
 
     *_, figures = measure(store := Store(shown=rewritten), script, "longmemeval")
-    hits = [hit for query in store.queries if query.stage == 400 for hit in query.hits]
+    hits = [hit for query in store.queries if (query.stage, query.purpose) == (400, "measured") for hit in query.hits]
     assert figures[retrieval.UNTRACED].value == sum(hit.text.startswith("I recall") for hit in hits) / len(hits)
     for metric in ("recall@1", "recall@10", "hit@10", "mrr@10", "ndcg@10", "precision@10", "recall_any@10"):
         assert (figures[metric].value, figures[metric].outcome) == (None, "not_measurable")
