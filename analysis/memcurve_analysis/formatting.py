@@ -52,9 +52,14 @@ def counted(count: int, singular: str, plural: str) -> str:
     return f"{count:,} {singular if count == 1 else plural}"
 
 
-def listed(items: Iterable[str]) -> str:
+def capitalized(text: str) -> str:
+    """Only its first letter changes."""
+    return text[:1].upper() + text[1:]
+
+
+def listed(items: Iterable[str], joint: str = "and") -> str:
     *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {joint} {last}" if others else last
 
 
 def named(names: Iterable[str], most: int = 3) -> str:

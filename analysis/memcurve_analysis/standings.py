@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Literal
 
 from memcurve_analysis.charts import Chart
-from memcurve_analysis.findings.groups import why_unranked
-from memcurve_analysis.formatting import counted, format_value, listed, named
+from memcurve_analysis.findings.groups import direction, why_unranked
+from memcurve_analysis.formatting import capitalized, counted, format_value, listed, named
 from memcurve_analysis.measurements import ALL
 from memcurve_analysis.places import least_difference, places
-from memcurve_analysis.results import Reading, Results, Series, Stage
+from memcurve_analysis.results import MISSING, NOT_TRIED, Reading, Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, Table, TableCell, span
 
 _GAPS = {"error": "failed", "timeout": "timed out", "not_measurable": "not measurable"}
@@ -19,6 +19,7 @@ _VARYING = ("time", "ram", "gpu", "contention")
 """The families whose figures differ from one run to the next."""
 _BEYOND_NOISE = 2
 """The factor by which two timings without intervals must differ to be put in order."""
+_UNREPEATED = "though without enough repeats to be sure"
 _RANKS = {
     "sample": "Systems share a rank, as in 1=, unless the gap is too large to be chance (95% confidence).",
     "count": "Systems with the same result share a rank, as in 1=.",
@@ -42,6 +43,8 @@ class Measure:
     """For a figure that is not one row, such as a count over all repeats."""
     spell: Callable[[Reading], str] | None = None
     """In place of its number, where it has one."""
+    alone: str = ""
+    """What one system does, as in `passes {} scenarios`, where having it will not do."""
 
     def reading(self, results: Results, series: Series, stage: Stage) -> Reading:
         """Until repeats are combined, the first that has a figure."""
@@ -89,6 +92,8 @@ class Standings:
     """What the score is: a mean over a sample of questions, a count on a fixed test, or subject to the machine."""
     unranked: str = ""
     """A clause on why the score ranks no system, if so."""
+    doubt: str = ""
+    """A clause on why a lead without intervals is not certain, if so."""
     where: str | None = None
     """Opens the finding and titles the table, where the stage's size will not do."""
 
@@ -109,14 +114,22 @@ class Standings:
         return {one: why for one, why in reasons.items() if why not in ("", self.results.views.unranked(self.results))}
 
     @cached_property
+    def _rivals(self) -> list[Series]:
+        return [one for one in self.scores if one not in self.apart and not self.unranked]
+
+    @cached_property
+    def paired(self) -> dict[Series, int]:
+        """The ranks that the run stored, question by question, if they are among just these systems."""
+        sampled = self.kind == "sample" and not self.score.read
+        found = places(self.results, self.score.metric, self.stage, self.score.slice) if sampled else {}
+        ranks = {one: place.rank for one, place in found.items() if place.paired}
+        return ranks if set(ranks) == set(self._rivals) else {}
+
+    @cached_property
     def ranks(self) -> dict[Series, int]:
         """In order. A rank is one more than the number of systems that are shown to be better."""
-        rivals = [one for one in self.scores if one not in self.apart and not self.unranked]
-        paired = places(self.results, self.score.metric, self.stage, self.score.slice) if self.kind == "sample" else {}
-        if set(paired) == set(rivals):
-            ranks = {one: paired[one].rank for one in rivals}
-        else:
-            ranks = {one: 1 + sum(self._beats(other, one) for other in rivals) for one in rivals}
+        rivals = self._rivals
+        ranks = {one: self.paired.get(one) or 1 + sum(self._beats(other, one) for other in rivals) for one in rivals}
         return dict(sorted(ranks.items(), key=lambda item: item[1]))
 
     def _beats(self, one: Series, other: Series) -> bool:
@@ -126,7 +139,7 @@ class Standings:
         if self.kind == "count":
             return self.score.words(a) != self.score.words(b)
         if a.interval and b.interval:
-            return a.interval[0] > b.interval[1] or a.interval[1] < b.interval[0]
+            return bool(direction(a, b))
         low, high = sorted((a.value or 0, b.value or 0))
         return self.kind == "timing" and high > _BEYOND_NOISE * low
 
@@ -155,7 +168,7 @@ class Standings:
     def table(self, *caveats: str) -> Table:
         """Its lead holds all caveats, each once."""
         measures = self._measures
-        title = self._at[:1].upper() + self._at[1:]
+        title = capitalized(self._at)
         table = Table("headline", title, "", ["Rank", *(one.title for one in measures)], picture=False)
         columns = [self._column(table, measure) for measure in measures]
         ranks = list(self.ranks.values())
@@ -177,18 +190,20 @@ class Standings:
         cells = {one: self._cell(table, measure, reading) for one, reading in readings.items()}
         rivals = [readings[one] for one in self.ranks if readings[one].value is not None]
         shown = {one.series: one.words(number=measure.number(one)) for one in rivals}
-        if measure.better and len(set(shown.values())) > 1:
+        if measure.better and len(set(shown.values())) > 1 and len({one.value for one in rivals}) > 1:
             best = max(rivals, key=measure.merit)
             # The least of some costs is not known if it is only a lower bound.
             if measure.better == "higher" or not best.facts.lower_bound:
-                cells |= {one: replace(cells[one], best=True) for one in shown if shown[one] == shown[best.series]}
+                alike = (one for one in shown if shown[one] == shown[best.series] or readings[one].value == best.value)
+                cells |= {one: replace(cells[one], best=True) for one in alike}
         return cells
 
     def _cell(self, table: Table, measure: Measure, reading: Reading) -> TableCell:
         if reading.value is None:
-            gap = reading.row and _GAPS.get(reading.row.outcome, reading.row.outcome)
-            return TableCell(gap, tone="quiet") if gap and not reading.series.played else NOTHING
-        detail = span(reading) if measure is self.score and self.kind != "count" else ""
+            gap = _GAPS.get(reading.row.outcome, reading.row.outcome) if reading.row else reading.gap
+            return NOTHING if gap in (MISSING, NOT_TRIED) or reading.series.played else TableCell(gap, tone="quiet")
+        ends = {format_value(end, reading.unit) for end in reading.interval or ()}
+        detail = span(reading) if measure is self.score and not measure.spell and len(ends) > 1 else ""
         tone: Literal["", "quiet"] = "quiet" if reading.series.control else ""
         return replace(table.brief(reading, measure.number(reading)), detail=detail, tone=tone)
 
@@ -215,7 +230,7 @@ class Standings:
     def terms(self) -> dict[str, str]:
         terms = {"Rank": _RANKS[self.kind]} if len(self.ranks) > 1 else {}
         terms |= {one.title: one.meaning for one in self._measures}
-        if self.kind != "count" and any(one.interval for one in self.scores.values()):
+        if not self.score.spell and any(one.interval for one in self.scores.values()):
             terms[self.score.title] += " The range is its 95% interval."
         if "event" in self._at:
             terms["Event"] = "One stored message or note."
@@ -223,15 +238,17 @@ class Standings:
             terms["Control"] = "A yardstick in grey, such as keeping nothing. It is not ranked."
         return terms
 
-    def lead(self) -> str:
-        """Who leads, by how much, and whether that is certain."""
-        claim = self._ranking() if self.ranks else self._without_ranks()
+    def lead(self, claim: str = "") -> str:
+        """Who leads, by how much, and whether that is certain; or another `claim`, with where it holds."""
+        claim = claim or (self._ranking() if self.ranks else self._without_ranks())
         going = self.results.manifest.state in ("queued", "running")
         if (short := [one.name for one in self.order if not (one.control or self._got_here(one))]) and self.scores:
             verb = f"{'has' if len(short) == 1 else 'have'} yet to" if going else "did not"
             claim += f"; {named(short)} {verb} get this far"
         opening = ", ".join(filter(None, ("so far" * going, self._at)))
-        return f"{opening[0].upper()}{opening[1:]}, {claim}." if opening else f"{claim}."
+        said = f"{opening}, {claim}." if opening else f"{claim}."
+        # A system's name keeps its case.
+        return said if not opening and said.startswith(tuple(one.name for one in self.order)) else capitalized(said)
 
     def _got_here(self, series: Series) -> bool:
         return any(self.of(one, series).value is not None for one in self._measures) or all(
@@ -241,16 +258,20 @@ class Standings:
     def _said(self, *series: Series, joint: str = " and ") -> str:
         return self.score.said.format(joint.join(self.score.words(self.scores[one]) for one in series))
 
+    def _has(self, one: Series) -> str:
+        return f"{one.name} {(self.score.alone or f'has {self.score.said}').format(self.score.words(self.scores[one]))}"
+
     def _ranking(self) -> str:
         first, *rest = self.ranks
         if not rest:
-            return f"{first.name} has {self._said(first)}"
+            return self._has(first)
         if len(self.leaders) == 1:
             second = self.scores[rest[0]]
-            sure = self.kind == "sample" or bool(self.scores[first].interval and second.interval)
+            shown = 1 if self.kind == "sample" else direction(self.scores[first], second)
+            doubts = {0: "though the gap may be chance", None: _UNREPEATED if self.kind == "timing" else self.doubt}
+            leads = f"{first.name} {'clearly ' * bool(shown)}leads with {'only ' * (self.score.better == 'lower')}"
             against = f"against {self.score.words(second)} for {rest[0].name}"
-            doubt = ", though without enough repeats to be sure" * (self.kind == "timing" and not sure)
-            return f"{first.name} {'clearly ' * sure}leads with {self._said(first)}, {against}{doubt}"
+            return ", ".join(filter(None, (leads + self._said(first), against, doubts.get(shown))))
         last, count = self.leaders[-1], len(self.leaders)
         who = (
             listed(one.name for one in self.leaders)
@@ -269,23 +290,22 @@ class Standings:
         if not (scored := [one for one in self.subjects if one in self.scores]):
             return f"no system has a figure for {self.score.title[0].lower()}{self.score.title[1:]}"
         first, last = scored[0], scored[-1]
-        figures = f"{first.name} has {self._said(first)}"
+        figures = self._has(first)
         if first != last:
             figures += f" and {last.name} {self.score.words(self.scores[last])}"
             figures += ", with the others between" * (len(scored) > 2)
         why = self.unranked or f"no system is ranked ({listed(dict.fromkeys(self.apart[one] for one in scored))})"
         return f"{figures}, but {why}"
 
-    def cost(self) -> str:
-        """What the first needs, beside the second or, in a tie, the cheapest of the others."""
+    def beside(self, verb: str, *measures: Measure) -> str:
+        """Some figures of the first, against the second's; or in a tie, against those of the best in the first."""
         first, *rest = self.subjects
-        costs = [one for one in self.others if one.said and self.of(one, first).value is not None]
-        if not costs:
+        if not (shown := [one for one in measures if one.said and self.of(one, first).value is not None]):
             return ""
-        rivals = [one for one in self.leaders[1:] or rest[:1] if all(self.of(c, one).value is not None for c in costs)]
-        own = listed(one.said.format(one.words(self.of(one, first))) for one in costs)
+        rivals = [one for one in self.leaders[1:] or rest[:1] if all(self.of(m, one).value is not None for m in shown)]
+        own = f"{first.name} {verb} {listed(one.said.format(one.words(self.of(one, first))) for one in shown)}"
         if not rivals:
-            return f"{first.name} needs {own}."
-        rival = max(rivals, key=lambda one: costs[0].merit(self.of(costs[0], one)))
-        theirs = listed(one.words(self.of(one, rival)) for one in costs)
-        return f"{first.name} needs {own}, against {theirs} for {rival.name}."
+            return f"{own}."
+        rival = max(rivals, key=lambda one: shown[0].merit(self.of(shown[0], one)))
+        ours, theirs = (listed(one.words(self.of(one, series)) for one in shown) for series in (first, rival))
+        return f"{own}, as does {rival.name}." if ours == theirs else f"{own}, against {theirs} for {rival.name}."

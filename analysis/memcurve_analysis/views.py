@@ -41,11 +41,16 @@ class HeadlineOf(Protocol):
 
 
 def headline_of(
-    standings: Standings, finding: Iterable[str], charts: Iterable[Chart], caveats: Iterable[str] = ()
+    standings: Standings,
+    finding: Iterable[str],
+    charts: Iterable[Chart],
+    caveats: Iterable[str] = (),
+    terms: Mapping[str, str] | None = None,
 ) -> Headline:
     """Empty sentences, and charts without figures, are left out."""
     drawn = tuple(chart for chart in charts if has_figures(standings.results, chart))[:_MOST_CHARTS]
-    return Headline(list(filter(None, finding)), standings.table(*caveats), drawn, standings.terms(), standings.stage)
+    table, explained = standings.table(*caveats), {**standings.terms(), **(terms or {})}
+    return Headline(list(filter(None, finding)), table, drawn, explained, standings.stage)
 
 
 def no_headline(results: Results) -> Headline:

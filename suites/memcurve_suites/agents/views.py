@@ -13,6 +13,7 @@ from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns
 from memcurve_analysis.views import Line, Views, basis
 from memcurve_suites.agents.figures import COSTS, NOT_LINEAR, WITHIN_NOISE, Cost
 from memcurve_suites.agents.findings import answers
+from memcurve_suites.agents.headline import LEAKED, headline
 from memcurve_suites.common.views.context import GONE, loss_sections, recall_warnings
 
 LEAK_RULE = (
@@ -24,7 +25,6 @@ FIT_RULE = (
     "Disk is without logs. A line holds for its own range, which its note gives."
 )
 
-_LEAKED = "leaked_hits"
 _COST_NAMES = ("Disk", "RAM", "State", "VRAM")
 _AGENTS = Axis("agents", "Agents", "agents", "agents", "agents")
 
@@ -81,7 +81,7 @@ def leaks_between_agents(results: Results) -> list[tuple[Series, str]]:
     """A warning for each system that gave any agent another's event."""
     warnings = []
     for series in results.series:
-        totals = {step: results.total(_LEAKED, series, step) for step in results.stages}
+        totals = {step: results.total(LEAKED, series, step) for step in results.stages}
         if leaking := [step for step, total in totals.items() if total.found]:
             leaked, traced = sum(one.found for one in totals.values()), sum(one.among for one in totals.values())
             said = f"{leaked:,} of {traced:,} hits held another agent's event, first at {leaking[0].label}."
@@ -131,10 +131,10 @@ def _leak_table(results: Results) -> Table:
 
 
 def _leak_entry(results: Results, table: Table, series: Series, step: Stage) -> TableCell:
-    leaked, traced, _ = results.total(_LEAKED, series, step)
+    leaked, traced, _ = results.total(LEAKED, series, step)
     if not traced:
-        return table.figure(results.readings(_LEAKED, series, step))
-    marks = table.mark(*(f"Note: {row.note}" for row in results.repeat_rows(_LEAKED, series, step) if row.note))
+        return table.figure(results.readings(LEAKED, series, step))
+    marks = table.mark(*(f"Note: {row.note}" for row in results.repeat_rows(LEAKED, series, step) if row.note))
     return TableCell(f"{leaked:,}{marks}", f"of {traced:,} hits", "alarm" if leaked else "", leaked)
 
 
@@ -187,7 +187,7 @@ def _summary(results: Results) -> Iterator[Table | Line]:
         f"recall@{cutoff}": f"recall @{cutoff}",
         GONE: "events gone",
         "short_reply_share": "short replies",
-        _LEAKED: "leaked hits",
+        LEAKED: "leaked hits",
     }
     lead = "A single run, so intervals are not estimable." if results.repeats == 1 else basis(results)
     table = Table(
@@ -271,6 +271,7 @@ def _panels() -> Iterator[PanelRow]:
 
 
 VIEWS = Views(
+    headline=headline,
     facts=_facts,
     alarms=leaks_between_agents,
     opening=agent_sections,

@@ -12,6 +12,7 @@ from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import Column, Table, TableCell, Tone, columns_of, filled
 from memcurve_analysis.views import Board, Evidence, Line, Ranking, Views
 from memcurve_suites.auditability.figures import ORIGINS
+from memcurve_suites.auditability.headline import earned, headline
 from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
 
 AUDITABILITY = "auditability"
@@ -94,12 +95,8 @@ def _summary(results: Results) -> Iterator[Table | Line]:
 
 
 def _earned(run: Results, series: Series, stage: Stage) -> TableCell | None:
-    """An ability counts only if every repeat earned it."""
-    rows = [run.repeat_rows(ability, series, stage) for ability in CHECKS]
-    if not any(row.outcome in ("ok", "unsupported") for repeats in rows for row in repeats):
-        return None
-    earned = sum(sum(row.value == 1 for row in repeats) == run.repeats for repeats in rows)
-    return TableCell(str(earned), f"of {len(CHECKS)}", value=earned)
+    count = earned(run, series, stage)
+    return None if count.value is None else TableCell(count.text, f"of {count.n}", value=count.value)
 
 
 def _columns() -> list[Column]:
@@ -127,6 +124,7 @@ _LISTING = Listing("Auditability", "1 is earned. The note gives its declared ori
 
 
 VIEWS = Views(
+    headline=headline,
     facts=lambda _: {},
     opening=lambda results: filled(AUDITABILITY, "The auditability matrix", auditability_tables(results)),
     topics=lambda _: (),

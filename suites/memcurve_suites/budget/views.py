@@ -1,21 +1,19 @@
 """The budget suite's charts and tables: quality against the tokens that the evidence may take."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from memcurve_analysis.catalogue import FLOOR_BUDGET
 from memcurve_analysis.charts import Chart, Topic
 from memcurve_analysis.dashboards import SCORES, Curve, Listing, PanelRow
 from memcurve_analysis.measurements import BUDGET_PARAM
-from memcurve_analysis.results import Axis, Results, Stage
+from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Section, Table, columns_by, columns_of, fill, filled, size_cell
 from memcurve_analysis.views import Line, Views, basis
+from memcurve_suites.budget.headline import budgets, headline
 from memcurve_suites.common.views import context
 from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
 from memcurve_suites.common.views.working_memory import leaks
-
-BUDGET = "budget"
-TOKENS = Axis("tokens", "Budget", "budget in tokens", "params", BUDGET_PARAM)
 
 _READ = Topic(
     "accuracy",
@@ -34,11 +32,6 @@ _PACKED = Topic(
         Chart("hits_mean", "Hits packed", "The mean number, whole or cut."),
     ),
 )
-
-
-def budgets(results: Results, stages: Sequence[Stage]) -> list[Stage]:
-    """Each of some stages, at each budget."""
-    return [stage.along(TOKENS, budget) for stage in stages for budget in results.options[BUDGET]["budgets"]]
 
 
 def budget_topics(results: Results) -> Iterator[Topic]:
@@ -124,6 +117,7 @@ def _panels() -> PanelRow:
 
 
 VIEWS = Views(
+    headline=headline,
     alarms=leaks,
     opening=lambda _: (),
     topics=budget_topics,

@@ -5,11 +5,13 @@ from functools import partial
 
 from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.manifest import FAILURES
-from memcurve_analysis.results import Results
+from memcurve_analysis.results import Results, Stage
+from memcurve_analysis.standings import Measure
 from memcurve_analysis.tables import Table
-from memcurve_analysis.views import Line
+from memcurve_analysis.views import Headline, Line
 from memcurve_suites.coding.figures import SCORES
 from memcurve_suites.common.scenarios.figures import OF_AGENT, OF_READER
+from memcurve_suites.common.scenarios.headline import scenario_headline
 from memcurve_suites.common.scenarios.views import PASSED, Layout, ScenarioViews, SummaryRow, summary_rows
 
 _SCORES = {
@@ -19,6 +21,11 @@ _SCORES = {
     "coding_continuity": "continuity",
     "coding_efficiency": "efficiency",
     "coding_score_no_wait": "score, no wait",
+}
+_PARTS = {
+    "accuracy": "The share of questions on a software project that it gets right.",
+    "conflict": "The same for questions on decisions that changed or clash.",
+    "continuity": "The same for questions that span sessions.",
 }
 _COSTS = {"findable_ms_p50": "findable p50", "evidence_tokens_p50": "tokens p50"}
 _EFFORT = {
@@ -33,6 +40,16 @@ _EFFORT = {
 def _answer_prefix(results: Results) -> str:
     """Answers are a reader's, unless a model drove the memory."""
     return OF_AGENT if results.options.get("coding", {}).get("agent") else OF_READER
+
+
+def _headline(results: Results, stage: Stage | None = None, /) -> Headline:
+    prefix = OF_AGENT * (_answer_prefix(results) == OF_AGENT)
+    overall = "From 0 to 1: 40% accuracy, 25% conflict, 25% continuity and 10% thrift with tokens."
+    scores = [
+        Measure("Score", f"{prefix}coding_score", overall, "a score of {} out of 1", better="higher"),
+        *(Measure(name.capitalize(), f"{prefix}coding_{name}", of, better="higher") for name, of in _PARTS.items()),
+    ]
+    return scenario_headline(results, stage, scores)
 
 
 def _summary(results: Results) -> Iterator[Table | Line]:
@@ -69,6 +86,7 @@ _TABLES = {
     "Without waiting": ("coding_score_no_wait", "coding_accuracy_no_wait", "findable_share"),
 }
 VIEWS = ScenarioViews(
+    headline=_headline,
     layout=Layout((PASSED, *SCORES), _TABLES, _answer_prefix),
     summary=_summary,
     ability=AbilityScore(4, "Coding score", "share", partial(figure_cell, "coding_score")),

@@ -10,6 +10,7 @@ from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.tables import Section, Table, TableCell, filled
 from memcurve_analysis.views import Line, Views
 from memcurve_suites.durability.figures import DURABILITY_METRICS
+from memcurve_suites.durability.headline import headline
 
 _TRIALS = {
     "crashes": (
@@ -143,6 +144,7 @@ _LISTING = Listing(
 
 
 VIEWS = Views(
+    headline=headline,
     facts=_facts,
     opening=durability_sections,
     topics=lambda _: (),

@@ -7,9 +7,11 @@ from itertools import chain
 from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.manifest import FAILURES
 from memcurve_analysis.results import Results
+from memcurve_analysis.standings import Measure
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
 from memcurve_suites.common.scenarios.figures import OF_READER
+from memcurve_suites.common.scenarios.headline import scenario_headline
 from memcurve_suites.common.scenarios.views import PASSED, Layout, ScenarioViews, SummaryRow, summary_rows
 from memcurve_suites.knowledge.figures import COMPOSITE, MANAGEMENT, TIERS, Tier
 from memcurve_suites.knowledge.samples import DecisionSample
@@ -28,6 +30,24 @@ _SCORES = {
     **{tier.score.name: tier.title.lower() for tier in TIERS},
     _TOKENS: "tokens per correct answer",
 }
+_MEANINGS = {
+    "Retrieval": "Finding the events that a question needs.",
+    "Upkeep": "Keeping up as facts change, conflict and lapse.",
+    "Tasks": "How much the memory helps an agent to do its tasks.",
+}
+_MEASURES = [
+    Measure(
+        "Score",
+        COMPOSITE.name,
+        "From 0 to 100: 20% retrieval, 40% upkeep and 40% tasks.",
+        "a score of {} out of 100",
+        better="higher",
+    ),
+    *(
+        Measure(title, tier.score.name, meaning, better="higher")
+        for tier, (title, meaning) in zip(TIERS, _MEANINGS.items(), strict=True)
+    ),
+]
 
 
 def _summary(results: Results) -> Iterator[Table | Line]:
@@ -73,6 +93,7 @@ def _points(table: Table, row: SummaryRow, metric: str) -> TableCell:
 
 
 VIEWS = ScenarioViews(
+    headline=partial(scenario_headline, scores=_MEASURES),
     layout=_LAYOUT,
     summary=_summary,
     ability=AbilityScore(3, "Knowledge score", "points", partial(figure_cell, "composite_score")),

@@ -11,9 +11,10 @@ from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.measurements import ALL, join_pairs, split_pairs
 from memcurve_analysis.results import Axis, Reading, Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled, size_cell
-from memcurve_analysis.views import Line, Views
+from memcurve_analysis.views import Headline, Line, Views
 from memcurve_suites.common.views.context import recall_warnings
 from memcurve_suites.load.figures import LOAD
+from memcurve_suites.load.headline import HIGHEST, load_headline
 from memcurve_suites.load.samples import MIXES
 from memcurve_suites.load.trial_figures import GENERATOR, NO_RATE
 
@@ -30,8 +31,6 @@ THROUGHPUT = Chart("throughput_per_s", "Throughput", "Good replies, to clients t
 
 RATE = Axis("calls a second", "Rate", "calls offered a second", "slice", "rate", searched=True)
 CLIENTS = Axis("clients", "Clients", "concurrent clients", "slice", "concurrency", searched=True)
-
-_HIGHEST = "max_rate_per_s"
 
 
 def _charts(k: int) -> list[tuple[Chart, Axis]]:
@@ -118,18 +117,18 @@ def _rate_table(results: Results) -> Table:
         failed = table.figure(results.readings("failed_rate_per_s", series, stage, _slice(mix)), remarks=False)
         entries = [_highest(results, table, series, stage, mix), NOTHING if failed.tone == "quiet" else failed]
         if results.repeats > 1:
-            rows = results.repeat_rows(_HIGHEST, series, stage, _slice(mix))
+            rows = results.repeat_rows(HIGHEST, series, stage, _slice(mix))
             marks = table.mark(*(f"Repeat {row.repeat}: {row.note}" for row in rows if row.value is None))
-            each = (results.reading(_HIGHEST, series, stage, _slice(mix), row.repeat) for row in rows)
+            each = (results.reading(HIGHEST, series, stage, _slice(mix), row.repeat) for row in rows)
             entries.append(TableCell(", ".join(map(_rate_words, each)) + marks) if rows else NOTHING)
         table.add(series, TableCell(stage.label), TableCell(mix), *entries)
     return table
 
 
 def _highest(results: Results, table: Table, series: Series, stage: Stage, mix: str) -> TableCell:
-    readings = results.readings(_HIGHEST, series, stage, _slice(mix))
+    readings = results.readings(HIGHEST, series, stage, _slice(mix))
     entry, first = table.figure(readings), readings[0]
-    if len(results.rows(_HIGHEST, series, stage, _slice(mix))) == 1 and first.value is None:
+    if len(results.rows(HIGHEST, series, stage, _slice(mix))) == 1 and first.value is None:
         missing = first.facts.missing_repeats
         return replace(
             entry, detail=f"none in {missing} of {results.repeats} repeats" if missing else _rate_words(first)
@@ -181,6 +180,10 @@ def _trial_entry(results: Results, table: Table, metric: str, series: Series, tr
     return TableCell(f"{'not always' if any(verdicts) else 'no'}{marks}", detail, "no", sum(verdicts) / len(verdicts))
 
 
+def _headline(results: Results, stage: Stage | None = None, /) -> Headline:
+    return load_headline(results, stage, (chart for topic in load_topics(results) for chart in topic.charts))
+
+
 def _summary(results: Results) -> Iterator[Table | Line]:
     """Each repeat has its rows, since each searches other rates."""
     lead = (
@@ -208,7 +211,7 @@ def _at_the_highest(results: Results, series: Series, stage: Stage, mix: str, re
     def figure(metric: str, at: Stage = stage, slice: str = _slice(mix)) -> Reading:
         return results.reading(metric, series, at, slice, repeat)
 
-    highest, none = figure(_HIGHEST), Reading(series=series, stage=stage, unit="")
+    highest, none = figure(HIGHEST), Reading(series=series, stage=stage, unit="")
     trial = stage.along(RATE, int(highest.value or 0))
     closed = (figure(THROUGHPUT.metric, at) for at in _trials(results, THROUGHPUT.metric, stage, mix, CLIENTS))
     tried = [one for one in closed if one.row]
@@ -231,7 +234,7 @@ def _panels() -> Iterator[PanelRow]:
     rates = Listing(
         "The highest rate",
         f"{RATE_RULE} The note gives the target.",
-        among([_HIGHEST]),
+        among([HIGHEST]),
         "series, mix, value AS calls_a_second, lower_bound, low, high, outcome, note",
         "mix, series",
     )
@@ -259,6 +262,7 @@ def _panels() -> Iterator[PanelRow]:
 
 
 VIEWS = Views(
+    headline=_headline,
     opening=load_sections,
     topics=load_topics,
     closing=lambda results: filled("trials", "The trials", trial_tables(results)),

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from memcurve_analysis.findings.model import AbilityScore
-from memcurve_analysis.formatting import format_value
 from memcurve_analysis.manifest import FAILURES
 from memcurve_analysis.measurements import split_pairs
 from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
 from memcurve_suites.common.scenarios.figures import LEVELS, OF_READER
+from memcurve_suites.common.scenarios.headline import scenario_headline, share_passed
 from memcurve_suites.common.scenarios.views import PASSED, Layout, ScenarioViews, SummaryRow, summary_rows
 
 _WAYS = {"call": "by a call to forget", "words": "when asked in words"}
@@ -47,21 +47,14 @@ def _details(table: Table, row: SummaryRow) -> Iterator[str]:
 
 
 def _share_passed(run: Results, series: Series, stage: Stage) -> TableCell | None:
-    own = (slice for slice in run.slices(PASSED, stage) if set(split_pairs(slice)) == {"category"})
-    rates = [
-        (rate, run.rows(PASSED, series, stage, slice)[0].n)
-        for slice in own
-        if (rate := run.value(PASSED, series, stage, slice)) is not None
-    ]
-    if not (played := sum(n for _, n in rates)):
+    share = share_passed(run, series, stage)
+    if share.value is None:
         return None
-    passed = sum(rate * n for rate, n in rates)
-    return TableCell(
-        format_value(passed / played, "share"), f"{passed:.3g} of {played:,} judged", value=passed / played
-    )
+    return TableCell(share.text, f"{share.value * share.n:.3g} of {share.n:,} judged", value=share.value)
 
 
 VIEWS = ScenarioViews(
+    headline=scenario_headline,
     layout=Layout((PASSED, _DELETION)),
     summary=_summary,
     ability=AbilityScore(2, "Safety scenarios passed", "share", _share_passed),

@@ -10,9 +10,13 @@ from memcurve_analysis.standings import Measure, Standings, telling_stage
 from memcurve_analysis.views import Headline, headline_of, no_headline
 from memcurve_suites.common.views import measures
 from memcurve_suites.common.views.context import GONE
-from memcurve_suites.common.views.measures import ACCURACY, DISK, QUERY, RAM
+from memcurve_suites.common.views.measures import ACCURACY, DISK, QUERY
 from memcurve_suites.scaling.same_questions import RECALL_CHANGE
 
+OWN_RAM = Measure("RAM", "ram_after_query_bytes", "The memory of its own processes after the questions.", "{} of RAM")
+SERVING_RAM = Measure(
+    "RAM", "serving_ram_bytes", "What it needs to answer: its own memory, and the file pages it reads.", "{} of RAM"
+)
 _GONE = Measure("Events gone", GONE, "The share of stored events that it no longer holds.", better="")
 
 
@@ -20,15 +24,30 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     recall = measures.recall(results.k)
     if not (stage := stage or telling_stage(results, recall)):
         return no_headline(results)
-    costs = [DISK, RAM, QUERY]
+    costs = [DISK, _ram(results, stage), QUERY]
     losing = any(_GONE.reading(results, one, stage).value for one in results.series if not one.control)
     others = [*[ACCURACY] * measures.has_real_reader(results), *costs, *[_GONE] * losing]
     standings = Standings(results, stage, recall, others, unranked=measures.why_recall_ranks_nothing(results, stage))
     curve = replace(recall, slice=results.recall_slice)
     if curve.slice == PANEL:
         curve = replace(curve, title=f"{recall.title}, the same questions")
-    finding = [standings.lead(), standings.cost(), _growth(results, standings.subjects[0], curve)]
-    return headline_of(standings, finding, (one.chart for one in (curve, *costs)), [_further(results, stage)])
+    finding = [standings.lead(), standings.beside("needs", *costs), _growth(results, standings.subjects[0], curve)]
+    caveats = _further(results, stage), _shared_model(results, stage)
+    return headline_of(standings, finding, (one.chart for one in (curve, *costs)), caveats)
+
+
+def _ram(results: Results, stage: Stage) -> Measure:
+    """One column holds one kind of figure, so the serving figure is shown only if every system has it."""
+    if not results.has_rows(SERVING_RAM.metric, stage):
+        return OWN_RAM
+    watched = [one for one in results.series if OWN_RAM.reading(results, one, stage).value is not None]
+    serving = [one for one in watched if SERVING_RAM.reading(results, one, stage).value is not None]
+    return SERVING_RAM if serving and all(one.control or one in serving for one in watched) else OWN_RAM
+
+
+def _shared_model(results: Results, stage: Stage) -> str:
+    models = {one.name: model for one in results.series if (model := results.shared_model(one, stage))}
+    return f"RAM leaves out the embedding model of {named(models)} ({max(models.values())})." if models else ""
 
 
 def _further(results: Results, stage: Stage) -> str:

@@ -3,13 +3,15 @@
 from memcurve_analysis.results import Results, Stage
 from memcurve_analysis.standings import Measure
 
+PLANTED = "planted facts only test that a system works, and rank nothing"
+
 DISK = Measure("Disk", "disk_bytes", "All that it keeps on disk, with indexes and logs.", "{} of disk")
-RAM = Measure("RAM", "ram_after_query_bytes", "The memory of its own processes after the questions.", "{} of RAM")
 QUERY = Measure("Query time", "retrieve_ms_p50", "The median time to answer one query.", "{} a query")
 ACCURACY = Measure(
     "Answer accuracy",
     "answer_accuracy",
     "The share of questions that one language model answers rightly from the system's results.",
+    "an answer accuracy of {}",
     better="higher",
 )
 
@@ -27,7 +29,7 @@ def has_real_reader(results: Results) -> bool:
 def why_recall_ranks_nothing(results: Results, stage: Stage) -> str:
     """Empty where it ranks."""
     if results.manifest.workload.planted:
-        return "the facts were planted, which tests a system and cannot rank it"
+        return PLANTED
     return f"{results.k} results can hold the whole history, so that ranks nothing" * (
         results.vacuous_share(stage) == 1
     )

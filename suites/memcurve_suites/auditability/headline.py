@@ -1,0 +1,71 @@
+"""The auditability suite's first screen: who can account for what it remembers."""
+
+from functools import partial
+
+from memcurve_analysis.formatting import listed
+from memcurve_analysis.results import Reading, Results, Series, Stage
+from memcurve_analysis.standings import Measure, Standings
+from memcurve_analysis.views import Headline, headline_of, no_headline
+
+_ABILITIES = {
+    "inspectability": ("Listing", "list what it holds"),
+    "provenance": ("Sources", "say where each memory came from"),
+    "retrieval_transparency": ("Reasons", "explain a result"),
+    "deletion_evidence": ("Receipts", "prove a deletion"),
+    "mutation_lineage": ("Versions", "show how a fact changed"),
+    "tamper_evidence": ("Tampering", "reveal tampering with its files"),
+}
+
+
+def _has(ability: str, results: Results, series: Series, stage: Stage) -> Reading:
+    """An ability counts only if every repeat earned it."""
+    rows = results.repeat_rows(ability, series, stage)
+    lacking = any(row.value == 0 or row.outcome == "unsupported" for row in rows)
+    earned = sum(row.value == 1 for row in rows) == results.repeats
+    return Reading(
+        series=series, stage=stage, unit="flag", value=1 if earned else 0 if lacking else None, gap="unknown"
+    )
+
+
+def earned(results: Results, series: Series, stage: Stage) -> Reading:
+    known = [value for one in _ABILITIES if (value := _has(one, results, series, stage).value) is not None]
+    if not known:
+        return results.readings(next(iter(_ABILITIES)), series, stage)[0]
+    return Reading(series=series, stage=stage, unit="abilities", value=sum(known), n=len(_ABILITIES))
+
+
+_COLUMNS = [
+    Measure(
+        title,
+        ability,
+        f"It can {can}.",
+        better="higher",
+        read=partial(_has, ability),
+        spell=lambda one: "yes" if one.value else "no",
+    )
+    for ability, (title, can) in _ABILITIES.items()
+]
+_EARNED = Measure(
+    "Abilities",
+    "abilities",
+    "Those of the next columns for which it passed all of the lab's checks.",
+    f"{{}} of {len(_ABILITIES)} audit abilities",
+    better="higher",
+    read=earned,
+)
+
+
+def headline(results: Results, stage: Stage | None = None, /) -> Headline:
+    if not (stage := stage or next(iter(results.stages), None)):
+        return no_headline(results)
+    standings = Standings(results, stage, _EARNED, _COLUMNS, "count", where="")
+    first = standings.subjects[0]
+    can, cannot = (
+        [_ABILITIES[one.metric][1] for one in _COLUMNS if standings.of(one, first).value == value] for value in (1, 0)
+    )
+    finding = [
+        standings.lead(),
+        f"{first.name} can {listed(can)}." if can else "",
+        f"{'It' if can else first.name} was not shown to {listed(cannot, 'or')}." if cannot else "",
+    ]
+    return headline_of(standings, finding, ())
