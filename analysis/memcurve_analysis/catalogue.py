@@ -57,6 +57,8 @@ COST_METRICS = (
     Metric("bus_backlog", "stores", "messages", "Messages that a bus has yet to deliver, once the system has settled."),
     Metric("block_read_bytes", "storage", "bytes", "Read from block devices while storing and answering."),
     Metric("block_write_bytes", "storage", "bytes", "Written to them in the same phases."),
+    Metric("serving_ram_bytes", "ram", "bytes", "The query peak of RAM, plus `serving_file_bytes`.", revised=5),
+    Metric("serving_file_bytes", "ram", "bytes", "Pages of its own files that answering n questions used.", revised=5),
     Metric("ram_baseline_bytes", "ram", "bytes", "Anonymous plus shared memory before the first event."),
     Metric("ram_ingest_peak_bytes", "ram", "bytes", "Its peak while storing, consolidating and settling."),
     Metric("ram_idle_bytes", "ram", "bytes", "The same after the rest that follows."),

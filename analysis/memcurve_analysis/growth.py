@@ -45,7 +45,7 @@ GROWTH = "growth"
 CANNOT_TELL = "cannot tell"
 
 _CURVES = {
-    "disk_without_logs_bytes", "disk_bytes_per_event", "retained_bytes_per_agent", "state_bytes",
+    "disk_without_logs_bytes", "disk_bytes_per_event", "retained_bytes_per_agent", "state_bytes", "serving_ram_bytes",
     "ram_ingest_peak_bytes", "ram_idle_bytes", "ram_query_peak_bytes", "ram_after_query_bytes", "mapped_file_bytes",
     "vram_ingest_peak_bytes", "vram_query_peak_bytes", "ingest_events_per_s", "transport_ms_p50",
     *(f"{stem}_p{percentile}" for stem in ("context_tokens", "write_ms", "retrieve_ms") for percentile in PERCENTILES),

@@ -29,8 +29,8 @@ _SYSTEM = f"system = ANY(ARRAY[{chosen('system')}]::text[])"
 _ALL_RUNS = "SELECT run FROM dashboards.runs ORDER BY started DESC"
 _K = lookup("k", f"SELECT k::text FROM dashboards.runs WHERE {_RUN}")
 _HEADLINES = (
-    f"recall@{ANY_K}", GONE.metric, "context_tokens_p50", "retrieve_ms_p95", "disk_bytes", "ram_idle_bytes",
-    "ingest_events_per_s",
+    f"recall@{ANY_K}", GONE.metric, "context_tokens_p50", "retrieve_ms_p95", "disk_bytes", "serving_ram_bytes",
+    "ram_idle_bytes", "ingest_events_per_s",
 )  # fmt: skip
 
 

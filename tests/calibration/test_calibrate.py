@@ -1,5 +1,6 @@
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import typer
@@ -8,7 +9,7 @@ from memcurve.calibration import cases
 from memcurve.calibration.cases import CHECKS
 from memcurve.cli.commands.lab import calibrate
 from memcurve_adapters.manifest import packaged_systems
-from memcurve_collector import local, memory, processes
+from memcurve_collector import local, memory, processes, touches
 from memcurve_results.bundle import Bundle
 from memcurve_suites.common.asking import Asker
 from tests.engine import inventory
@@ -73,6 +74,13 @@ def never_sample(patch):
     patch.setattr(memory, "SAMPLE_INTERVAL_S", 3600)
 
 
+def count_whole_files(patch):
+    def lengths(self, paths, pids):
+        return {"touched": {path: Path(path).stat().st_size for path in paths}}
+
+    patch.setattr(touches.Touches, "_ask", lengths)
+
+
 def keep_every_hit(patch):
     start = Asker.__init__
     patch.setattr(Asker, "__init__", lambda *given, **named: start(*given[:-1], 1000, **named))
@@ -85,6 +93,7 @@ def keep_every_hit(patch):
         (count_lengths, "sparse", {"written to a sparse 1 GB"}),
         (sum_resident_sizes, "shared", {"shared by two: idle", "shared by two: peak"}),
         (never_sample, "spike", {"0.5 s spike: peak"}),
+        (count_whole_files, "reading", {"a quarter read: serving"}),
         (keep_every_hit, "prompt", {"30 hits: hits_mean", "30 hits: context"}),
     ],
 )

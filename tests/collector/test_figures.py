@@ -6,7 +6,7 @@ import pytest
 
 from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.results import Results
-from memcurve_analysis.samples import Activity, DatabaseSize, MemoryReading, MemorySample
+from memcurve_analysis.samples import Activity, DatabaseSize, MemoryReading, MemorySample, ServingSample
 from memcurve_collector.local import work_between
 from memcurve_suites.scaling.views import VRAM, run_topics
 from tests.analysis.test_figures import END, SUBJECT, figures, size
@@ -40,6 +40,30 @@ def test_peaks_and_work_are_given_for_the_whole_for_each_container_and_for_each_
         ("not_measurable", "no cgroup"),
     ]
     assert figures(*samples, slice="component=api")["vram_ingest_peak_bytes"].value == 10
+
+
+def served(*more, touched=300, slice="all", **fields):
+    sample = ServingSample(**{"stage": 100, "questions": 40, "touched_bytes": touched, "file_bytes": 10**9} | fields)
+    rows = figures(peak("query", 5, 1, 4, 1), MemorySample(stage=100, moment="idle"), sample, *more, slice=slice)
+    return rows["serving_ram_bytes"], rows["serving_file_bytes"]
+
+
+def test_serving_is_the_query_peak_plus_the_files_used_and_rests_on_the_questions():
+    assert [(row.value, row.n) for row in served()] == [(305, 40), (300, 40)]
+    assert [row.value for row in served(parts={"store": 300}, slice="component=store")] == [304, 300]
+    assert [row.value for row in served(parts={"store": 300}, slice="component=api")] == [1, 0]
+
+
+def test_serving_is_not_measurable_where_the_files_are_unseen_or_are_not_the_store():
+    for rows, why in (served(touched=None, note="tmpfs"), "tmpfs"), (served(size(100, None), touched=0), "not seen"):
+        assert {(row.value, row.outcome, row.note) for row in rows} == {(None, "not_measurable", why)}
+
+
+def test_a_passing_mapping_that_left_no_mark_gives_a_lower_bound():
+    during = MemorySample(stage=100, moment="query", ram_bytes=5, mapped_file_bytes=210_000_000)
+    after = MemorySample(stage=100, moment="after_query", mapped_file_bytes=10_000_000)
+    whole, files = served(during, after, touched=0)
+    assert (files.value, files.facts.lower_bound, whole.facts.lower_bound) == (200_000_000, True, True)
 
 
 def test_a_counter_that_falls_is_unknown():

@@ -75,7 +75,9 @@ def _files_served(view: StageView, sample: ServingSample) -> Figure:
     mapped = {reading.moment: reading.mapped_file_bytes for reading in view.of(MemorySample)}
     peak, after = mapped.get("query"), mapped.get("after_query")
     if peak and after and (passing := min(peak - after, sample.file_bytes)) > sample.touched_bytes + _PASSING_LIBRARIES:
-        return replace(figure, value=passing).noted("the most that was seen mapped at once", facts=Facts(lower_bound=True))
+        return replace(figure, value=passing).noted(
+            "the most that was seen mapped at once", facts=Facts(lower_bound=True)
+        )
     return figure.noted("from a sample of its files") if sample.sampled else figure
 
 

@@ -55,7 +55,7 @@ def _write(path: Path, rows: Iterable[object]) -> Path:
 
 
 # A machine may hide these from the lab. Any other figure that is missing is a fault.
-_MAY_BE_HIDDEN = ("ram_", "disk_")
+_MAY_BE_HIDDEN = ("ram_", "disk_", "serving_")
 
 PlanKeys = Callable[[Path], dict[str, object]]
 """A plan less its systems, given a folder for its inputs."""
@@ -141,6 +141,7 @@ _DISK_AN_EVENT = 1000
 _SPARSE_WRITTEN = 4_000_000
 _HEAP_AN_EVENT = 20_000
 _BLOCK_OF_RAM = 128_000_000
+_STORE, _MAPPED, _READ = 32_000_000, 16_000_000, 8_000_000
 _LAG_S = 2
 
 _EVENTS_AN_AGENT = 2
@@ -158,6 +159,9 @@ SYSTEMS: dict[str, tuple[str, dict[str, object]]] = {
     "heap": ("ballast", {"heap_bytes": _HEAP_AN_EVENT}),
     "shared": ("ballast", {"shared_bytes": _BLOCK_OF_RAM}),
     "spike": ("ballast", {"spike_bytes": _BLOCK_OF_RAM, "spike_s": 0.5}),
+    "mapping": ("ballast", {"disk_bytes": _STORE, "mapped_bytes": _MAPPED}),
+    "reading": ("ballast", {"disk_bytes": _STORE, "read_bytes": _READ}),
+    "hoarding": ("ballast", {"disk_bytes": _STORE}),
     "prompt": ("obedient", {}),
     FLOOR: ("obedient", {}),
     "slow": ("obedient", {"query_ms": QUERY_MS}),
@@ -209,6 +213,11 @@ def _size(name: str, system: str, read: Read, planted: int, share: float) -> Exp
     return Expectation(name, system, read, planted, planted * share, "bytes")
 
 
+def _serving(name: str, system: str, planted: int) -> Expectation:
+    read = _above("serving_ram_bytes", "ram_query_peak_bytes")
+    return Expectation(f"{name}: serving", system, read, planted, _STORE * 0.01, "bytes")
+
+
 def _score(name: str, question_class: str, metric: str, planted: float, system: str = "prompt") -> Expectation:
     read = _figure(metric, _FIRST, f"class={question_class}")
     return Expectation(f"{name}: {metric}", system, read, planted, unit="score")
@@ -255,6 +264,9 @@ CHECKS = (
         _BLOCK_OF_RAM * 0.05,
         "bytes",
     ),
+    _serving("half a file mapped", "mapping", _MAPPED),
+    _serving("a quarter read", "reading", _READ),
+    _serving("a file left alone", "hoarding", 0),
     Expectation("query: over the floor", "slow", _over_the_floor, QUERY_MS, 1, "ms", beside=FLOOR),
     Expectation("query: inside the system", "slow", _figure("retrieve_system_ms_p50", _LAST), QUERY_MS, 1, "ms"),
     Expectation("indexing lag: settle_s", "lagging", _figure("settle_s"), _LAG_S, 0.1, "s"),

@@ -75,7 +75,7 @@ class Agents:
         # Only of agents that are asked anyway, so that the sleepers stay idle.
         awake = {question.history for question in (*added.warmups, *added.questions)}
         losses = Losses(cell, self._script, stage, asker.tracer, later, awake)
-        with cell.phase("query", stage, len(added.questions)) as advance:
+        with cell.serving(stage, len(added.questions)), cell.phase("query", stage, len(added.questions)) as advance:
             for question in added.questions:
                 losses.notice(asker.ask(question, "measured"))
                 advance(1)

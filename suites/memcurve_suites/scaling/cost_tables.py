@@ -27,7 +27,9 @@ _SERVICE = {
     "ram_ingest_peak_bytes": "RAM at ingest peak",
     "ram_idle_bytes": "RAM when idle",
     "ram_query_peak_bytes": "RAM at query peak",
+    "serving_ram_bytes": "RAM for serving",
 }
+_SERVING = {"serving_ram_bytes": "RAM for serving", "ram_query_peak_bytes": "Its own", "serving_file_bytes": "Files"}
 _STORE = {"store_bytes": "Bytes", "store_records": "Records", "bus_backlog": "Backlog"}
 _VECTORS = ("vectors", "vectors.f32")
 """The names of an index component that is the raw embeddings."""
@@ -87,6 +89,7 @@ def _observed(count: int, total: int, if_none: str) -> TableCell:
 
 
 def split_tables(results: Results) -> Iterator[Table]:
+    yield _serving(results)
     yield _per_memory(results)
     yield _roles(results)
     lead = f"{_LAST} The services' peaks need not coincide, so they may add up to more than the system's."
@@ -97,6 +100,21 @@ def split_tables(results: Results) -> Iterator[Table]:
     )
     counts = Table("stores", "As the servers count it", lead, ["At", "Store"], folded=True)
     yield _components(results, counts, _STORE, least=1)
+
+
+def _serving(results: Results) -> Table:
+    lead = (
+        f"{_LAST} A system needs its own peak while it answers, and the pages of its files that n questions use. "
+        "More questions may use more. A shared model is needed once, for all systems."
+    )
+    table = Table("serving", "The RAM that serving needs", lead, ["At", *_SERVING.values(), "Shared model"])
+    for series, stage in results.last_stages():
+        if results.rows("serving_ram_bytes", series, stage):
+            whole, own, files = (results.readings(metric, series, stage) for metric in _SERVING)
+            sizes = table.figure(whole, remarks=False), table.figure(own), table.figure(files, n=True)
+            model = results.shared_model(series, stage)
+            table.add(series, TableCell(stage.label), *sizes, TableCell(model) if model else NOTHING)
+    return table
 
 
 def _per_memory(results: Results) -> Table:

@@ -50,9 +50,16 @@ _SERVICES: list[Curve | Listing] = [
         Curve(Chart(metric, title, ""), slices="starts_with(slice, 'component=')", series="series || ', ' || slice")
         for metric, title in (
             ("disk_bytes", "Disk by service"),
+            ("serving_ram_bytes", "RAM for serving, by service"),
             ("ram_idle_bytes", "RAM when idle, by service"),
             ("ram_ingest_peak_bytes", "RAM at ingest peak, by service"),
         )
+    ),
+    Listing(
+        "The RAM that serving needs",
+        "Its own peak, plus the pages of its files that n questions use. The shared embedding model comes on top.",
+        among(("serving_ram_bytes", "ram_query_peak_bytes", "serving_file_bytes", "shared_ram_bytes"))
+        + " AND slice = 'all'",
     ),
     Listing("As the servers count it", "", among(("store_bytes", "store_records", "bus_backlog"))),
 ]

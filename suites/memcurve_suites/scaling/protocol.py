@@ -231,7 +231,7 @@ class Scaling:
     def _ask(self, asker: Asker, stage: Stage, asking: Asking, dates: Dates, losses: Losses) -> Misses:
         misses = Misses(self._script, stage.size)
         calls = len(stage.warmups) + len(asking.reworded) + len(stage.questions)
-        with self._cell.phase("query", stage.size, calls) as advance:
+        with self._cell.serving(stage.size, calls), self._cell.phase("query", stage.size, calls) as advance:
             for number, warmup in enumerate(stage.warmups):
                 asker.ask(warmup, "warmup" if number else "first")
                 advance(1)

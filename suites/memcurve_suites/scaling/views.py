@@ -45,6 +45,16 @@ STATE = Topic(
         Chart("payload_bytes", "Payload", "The events' own content."),
     ),
 )
+SERVING = Topic(
+    "serving",
+    "The RAM that serving needs",
+    "A system's own peak while it answers, and the pages of its files that the questions use. Shared models are apart.",
+    (
+        Chart("serving_ram_bytes", "RAM for serving", "Its own query peak, plus the file pages used."),
+        Chart("serving_file_bytes", "File pages used", "By the stage's questions, whether mapped or read."),
+    ),
+    optional=True,
+)
 DISK_ROLES = Topic(
     "roles",
     "Disk by role",
@@ -112,6 +122,7 @@ def topics(k: int) -> list[Topic]:
         Topic("storage", "Storage", "What a system keeps.", storage),
         STATE,
         DISK_ROLES,
+        SERVING,
         Topic("ram", "RAM by phase", "Anonymous plus shared memory, over all of a system's processes.", ram),
         VRAM,
         Topic("writes", "Writes", "The rate in bulk, with embeddings cached; then the time for one event, uncached.",
@@ -206,7 +217,11 @@ def _stage_table(results: Results, stage: Stage) -> Table:
         "retained_bytes_per_agent": "Retained per agent",
         "ram_idle_bytes": "RAM when idle",
         "ram_after_query_bytes": "RAM after queries",
-        "mapped_file_bytes": "Mapped files",
+        **(
+            {"serving_ram_bytes": "RAM for serving"}
+            if results.has_rows("serving_ram_bytes", stage)
+            else {"mapped_file_bytes": "Mapped files"}
+        ),
         "ingest_events_per_s": "Ingest, events/s",
         "write_ms_p50": "Write, p50",
         "retrieve_ms_p50": "Query, p50",

@@ -47,6 +47,8 @@ class Ballast(Memory):
                 _touch(spike)
                 time.sleep(self.setup.settings["spike_s"])
             self._spike_bytes = 0
+        if self._past_baseline():
+            self._use_file()
         return []
 
     def clear(self, agent: str) -> None:
@@ -55,6 +57,15 @@ class Ballast(Memory):
     def _past_baseline(self) -> bool:
         """The lab stores one event before it reads the baseline."""
         return self._events.total() > 1
+
+    def _use_file(self) -> None:
+        mapped, read = self.setup.settings["mapped_bytes"], self.setup.settings["read_bytes"]
+        with (self.setup.data / "ballast").open("rb", buffering=0) as file:
+            if mapped:
+                with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as pages:
+                    pages[: mapped : mmap.PAGESIZE]
+            for start in range(0, read, _CHUNK):
+                file.read(min(_CHUNK, read - start))
 
     def _write_file(self) -> None:
         settings, path = self.setup.settings, self.setup.data / "ballast"

@@ -9,6 +9,8 @@ params:
     help: How its file grows with N events.
   disk_bytes: {type: int, default: 0, min: 0, help: "Written to its file, times 1, log2 N, N or N squared."}
   hole_bytes: {type: int, default: 0, min: 0, help: Added to the file's length and never written.}
+  mapped_bytes: {type: int, default: 0, min: 0, help: "Of its file, touched through a mapping by each question."}
+  read_bytes: {type: int, default: 0, min: 0, help: "Of its file, read by each question."}
   heap_bytes: {type: int, default: 0, min: 0, help: Held for each event.}
   shared_bytes: {type: int, default: 0, min: 0, help: Held together with a second process.}
   spike_bytes: {type: int, default: 0, min: 0, help: Held during the first question alone.}
