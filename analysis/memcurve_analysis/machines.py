@@ -19,7 +19,7 @@ VARIES = "varies"
 
 _HARDWARE = ("cpu", "cores", "ram_bytes", "gpu", "os", "cgroup", "cpu_limit", "ram_limit")
 _BOUND_FAMILIES = ("time", "ram", "gpu")
-_BOUND_METRICS = ("block_read_bytes", "block_write_bytes", "shared_ram_bytes")
+_BOUND_METRICS = ("block_read_bytes", "block_write_bytes", "shared_ram_bytes", "interim_ram_idle_bytes")
 
 
 def machine_of(manifest: Manifest, cell: CellRecord) -> Machine:

@@ -132,6 +132,12 @@ class Cell(Protocol):
     def uses_embeddings(self) -> bool:
         """Whether the system is known to call the model gateway. Ask once it has stored something."""
 
+    def calls_chat_model(self) -> bool:
+        """Whether the system has called the gateway's chat model, so that any call to it may cost money."""
+
+    def unmetered(self) -> AbstractContextManager[None]:
+        """For the lab's own readings outside any phase, whose time is not taken from the system's budget."""
+
     def phase(self, name: Phase, stage: int, steps: int) -> AbstractContextManager[Advance]:
         """Tells the instruments what is going on, and records what they saw once it is complete."""
 

@@ -18,11 +18,13 @@ def figures(view: StageView) -> Iterator[Figure]:
     if not metered or view.end.outcome != "ok":
         return
     yield from _spending(metered, ALL)
-    for sample in metered:
-        yield from _spending([sample], join_pairs({"phase": sample.phase}))
-        if sample.phase == "ingest":
-            yield Figure("embedding_s", sample.model_s, n=sample.texts)
-            yield Figure("embedding_cache_misses", sample.cache_misses, n=sample.texts)
+    for phase in dict.fromkeys(sample.phase for sample in metered):
+        own = [sample for sample in metered if sample.phase == phase]
+        yield from _spending(own, join_pairs({"phase": phase}))
+        if phase == "ingest":
+            texts = sum(sample.texts for sample in own)
+            yield Figure("embedding_s", sum(sample.model_s for sample in own), n=texts)
+            yield Figure("embedding_cache_misses", sum(sample.cache_misses for sample in own), n=texts)
     yield _cut_share([sample for sample in view.so_far(ModelSample) if sample.phase == "warm"])
     ram = metered[-1].gateway_ram_bytes
     yield (

@@ -1,10 +1,13 @@
 """RAM, VRAM, CPU time and block I/O, by phase and by container."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from memcurve_analysis.figures import NO_QUESTIONS, Figure, StageView, absent, slope
+from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.measurements import ALL, Facts, join_pairs
 from memcurve_analysis.samples import Activity, MemoryReading, MemorySample, Moment, ServingSample, SizeSample
 
@@ -81,7 +84,7 @@ def _files_served(view: StageView, sample: ServingSample) -> Figure:
     return figure.noted("from a sample of its files") if sample.sampled else figure
 
 
-def _readings(view: StageView, stage: int) -> list[MemorySample]:
+def believed(view: StageView, stage: int) -> list[MemorySample]:
     """Less the sizes that the system's own account has shown to be of something else."""
     sizes, blanks = view.so_far(SizeSample), dict[str, object]()
     if any(size.ram_unseen for size in sizes):
@@ -92,17 +95,17 @@ def _readings(view: StageView, stage: int) -> list[MemorySample]:
 
 
 def _level(view: StageView, moments: Sequence[Moment], stage: int) -> Figure | None:
-    taken = [reading for reading in _readings(view, stage) if reading.moment in moments]
+    taken = [reading for reading in believed(view, stage) if reading.moment in moments]
     return highest("", "ram_bytes", taken, {}) if taken else None
 
 
 def readings_by_component(view: StageView, moment: Moment) -> Iterator[tuple[dict[str, str], Sequence[MemoryReading]]]:
     """A moment's readings of the whole system and then of each container, after the pairs of their slice."""
-    readings = _readings(view, view.stage)
+    readings = believed(view, view.stage)
     # Until the idle reading, the ingest peak may cover only a part of the writing.
     if not any(reading.moment == "idle" for reading in readings):
         return
-    if taken := [reading for reading in readings + _readings(view, 0) if reading.moment == moment]:
+    if taken := [reading for reading in readings + believed(view, 0) if reading.moment == moment]:
         yield {}, taken
         for name in dict.fromkeys(name for reading in taken for name in reading.parts):
             # A failed sampling has no parts, and its own reason stands for each.
@@ -129,18 +132,24 @@ def _vram(view: StageView) -> Iterator[Figure]:
 
 
 def _activity(view: StageView) -> Iterator[Figure]:
-    phases = {sample.phase: sample.activity for sample in view.of(MemorySample) if sample.phase and sample.activity}
+    phases: dict[str, list[Activity]] = defaultdict(list)
+    for sample in view.of(MemorySample):
+        if sample.phase and sample.activity:
+            phases[sample.phase].append(sample.activity)
     if not phases or view.end.outcome != "ok":
         return
     yield from _by_phase(phases, {})
-    for name in next(iter(phases.values())).parts:
-        yield from _by_phase({phase: work.parts[name] for phase, work in phases.items()}, {"component": name})
+    for name in next(iter(phases.values()))[0].parts:
+        own = {phase: [work.parts[name] for work in pieces] for phase, pieces in phases.items()}
+        yield from _by_phase(own, {"component": name})
 
 
-def _by_phase(phases: Mapping[str, Activity], pairs: Mapping[str, str]) -> Iterator[Figure]:
+def _by_phase(phases: Mapping[str, Sequence[Activity]], pairs: Mapping[str, str]) -> Iterator[Figure]:
+    """Readings between stages cut a phase into pieces."""
     for metric, note in _NOTES.items():
-        values = {phase: getattr(work, metric) for phase, work in phases.items()}
-        notes = {phase: getattr(work, note) for phase, work in phases.items()}
+        amounts = {phase: [getattr(work, metric) for work in pieces] for phase, pieces in phases.items()}
+        values: dict[str, Any] = {phase: None if None in own else sum(own) for phase, own in amounts.items()}
+        notes = {phase: join_remarks(*(getattr(work, note) for work in pieces)) for phase, pieces in phases.items()}
         name = join_pairs(pairs) or ALL
         if blind := [phase for phase, value in values.items() if value is None]:
             yield replace(absent(metric, notes[blind[0]]), slice=name)

@@ -33,6 +33,14 @@ def _storage(view: StageView) -> Iterator[Figure]:
         yield from _reported(kind, idle)
 
 
+def totals(view: StageView, size: SizeSample) -> Iterator[Figure]:
+    """Those of a reading between stages."""
+    yield _disk(view, "disk_bytes", size)
+    yield _disk_without_logs(view, "disk_without_logs_bytes", size)
+    if baseline := _at_rest(view, 0):
+        yield _retained(view, baseline, size)
+
+
 def _reading(view: StageView, stage: int, moment: Moment) -> SizeSample | None:
     return next((size for size in view.of(SizeSample, stage) if size.moment == moment), None)
 

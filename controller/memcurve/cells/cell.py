@@ -1,7 +1,7 @@
 """The `Cell` that suites are given: a launched system, with the collector and the gateway's meter on it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 
 from memcurve.cells.budget import Watchdog
@@ -106,6 +106,12 @@ class LiveCell:
 
     def uses_embeddings(self) -> bool:
         return self._meter.in_use()
+
+    def calls_chat_model(self) -> bool:
+        return self._meter.ledger.system_has_called
+
+    def unmetered(self) -> AbstractContextManager[None]:
+        return self._watchdog.off_the_clock()
 
     @contextmanager
     def phase(self, name: Phase, stage: int, steps: int) -> Iterator[Advance]:

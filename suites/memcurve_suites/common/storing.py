@@ -1,10 +1,11 @@
 """Confirming that a system starts empty, storing events in it, and reading its sizes."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal
+from itertools import islice, pairwise
+from typing import Literal, Protocol
 
 import orjson
 
@@ -100,25 +101,57 @@ def store_stage(cell: Cell, script: Script, stage: Stage, options: CommonOptions
         settle(cell, agents.values(), options.settle_timeout_s)
 
 
-def timed_ingest(cell: Cell, script: Script, stage: Stage, options: CommonOptions, *, new_agents: bool = False) -> None:
+class Pauses(Protocol):
+    """Work between a stage's batches, off the ingest clock. Only for a stage of one history."""
+
+    def marks(self, stage: Stage) -> Sequence[int]:
+        """After how many of its new events."""
+
+    def read(self, stage: Stage, stored: int, *, at_stage: bool) -> None:
+        """At a mark, or `at_stage` after the last batch. The system has settled."""
+
+
+def timed_ingest(
+    cell: Cell,
+    script: Script,
+    stage: Stage,
+    options: CommonOptions,
+    *,
+    new_agents: bool = False,
+    pauses: Pauses | None = None,
+) -> IngestSample:
     """Stores a stage's new events in bulk, and the last few singly.
 
     With `new_agents`, each span is a whole history, and an agent is settled only after work that concerned it.
     """
     size, total, limit_s = stage.size, stage.new_events, options.settle_timeout_s
-    batched = max(total - options.single_writes, 0)
+    batched, each = max(total - options.single_writes, 0), min(options.batch, cell.info.max_batch)
     names = {span.history: script.id_mapping.agent(span.history, cell.agent_salt) for span in stage.spans}
     agents = list(names.values())
     in_batches = agents[: (batched + size - 1) // size] if new_agents else agents
     in_singles = agents[batched // size :] if new_agents else agents
-    with cell.phase("ingest", size, batched) as advance:
-        start = time.perf_counter()
-        for history, events in script.batches(stage, 0, batched, min(options.batch, cell.info.max_batch)):
-            store(cell, size, "batch", names[history], events)
-            advance(len(events))
-        # Settled here too, or a backlog would drain unseen behind the single writes and slow them.
-        after_batches = settle(cell, in_batches, limit_s)
-        batched_s = time.perf_counter() - start
+    batches = script.batches(stage, 0, batched, each)
+    marks = sorted(
+        {end for mark in (pauses.marks(stage) if pauses else ()) if (end := -(-mark // each) * each) < batched}
+    )
+    batched_s, start, at_rest, after_batches = 0.0, 0.0, True, None
+    for begin, end in pairwise([0, *marks, batched]):
+        with cell.phase("ingest", size, end - begin) as advance:
+            # The clock stops only for a system that has nothing left to do, or its backlog would get free time.
+            start = time.perf_counter() if at_rest else start
+            for history, events in islice(batches, (end - begin) // each if end < batched else None):
+                store(cell, size, "batch", names[history], events)
+                advance(len(events))
+            if end < batched:
+                at_rest = at_rest and (
+                    "settle" not in cell.info.capabilities or cell.client.settle(agents[0]).reply.settled
+                )
+            else:
+                # Settled here too, or a backlog would drain unseen behind the single writes and slow them.
+                after_batches, at_rest = settle(cell, in_batches, limit_s), True
+            batched_s += (time.perf_counter() - start) * at_rest
+        if pauses and at_rest:
+            pauses.read(stage, end, at_stage=end == batched)
     with cell.phase("write", size, total - batched) as advance:
         for history, events in script.batches(stage, batched, total, 1):
             store(cell, size, "single", names[history], events)
@@ -126,16 +159,16 @@ def timed_ingest(cell: Cell, script: Script, stage: Stage, options: CommonOption
         consolidate_s = consolidate(cell, agents)
         after_singles = settle(cell, in_singles if consolidate_s is None else agents, limit_s)
     waits = [wait for wait in (after_batches, after_singles) if wait]
-    cell.record(
-        IngestSample(
-            stage=size,
-            batched_events=batched,
-            batched_s=batched_s,
-            settle_s=max((wait.seconds for wait in waits), default=None),
-            settle_poll_s=max((wait.poll_s for wait in waits), default=0),
-            consolidate_s=consolidate_s,
-        )
+    sample = IngestSample(
+        stage=size,
+        batched_events=batched,
+        batched_s=batched_s,
+        settle_s=max((wait.seconds for wait in waits), default=None),
+        settle_poll_s=max((wait.poll_s for wait in waits), default=0),
+        consolidate_s=consolidate_s,
     )
+    cell.record(sample)
+    return sample
 
 
 def confirm_fresh(cell: Cell, ids: IdMapping, settle_limit_s: float, *, may_leak: bool = False) -> None:
