@@ -18,6 +18,8 @@ class Sample(BaseModel):
     """Events per agent; 0 for the baseline."""
     population: Sparse[int | None] = None
     """In the agents suite, the agents of its step. There, a stage's own baseline has 0."""
+    started_for: Sparse[int | None] = None
+    """On a baseline: the one stage that it is of, where the system starts afresh for each."""
     beside_run: Sparse[bool] = False
     """On the sample that ends a stage or a step: whether another run was going in the same home meanwhile."""
     kind: str = ""

@@ -42,6 +42,20 @@ def test_written_questions_lead_back_to_their_events_and_are_marked(lab, name):
     assert not any(b"basement" in file.read_bytes() for file in lab.folder.glob("home/cache/*/chat/*"))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("export", [False, True])
+def test_questions_are_written_on_a_chat_log_and_on_an_export(lab, export):
+    said = [text for texts in TEXTS.values() for text in texts]
+    messages = [{"sender": "human", "text": text} if export else {"role": "user", "content": text} for text in said]
+    log, out = lab.folder / "conversations.json", lab.folder / "asked.csv"
+    log.write_text(json.dumps([{"chat_messages" if export else "messages": messages}]))
+    assert lab.memcurve("questions", log, "--reader", "scripted", "--out", out).status == 0
+    with closing(open_workload(log, out, lab.folder / "scratch")) as workload:
+        assert workload.provenance.kind == "chat"
+        golds = {(question.gold[0].text, *question.answer_parts) for question in workload.questions(4, None)}
+    assert golds == {(said[0], "basement"), (said[2], "seven"), (said[3], "parked")}
+
+
 def test_an_answer_that_the_event_does_not_hold_is_sent_back(caller, upstream):
     chat = caller.use_server(upstream).reader()
     replies = [
@@ -56,7 +70,7 @@ def test_an_answer_that_the_event_does_not_hold_is_sent_back(caller, upstream):
 
 @pytest.mark.parametrize(
     ("events", "out", "cause"),
-    [("events.csv", "there.csv", "your edits"), ("events.csv", "a.txt", "jsonl"), ("chat.jsonl", "a.csv", "chat log")],
+    [("events.csv", "there.csv", "your edits"), ("events.csv", "a.txt", "jsonl")],
 )
 def test_bad_input_is_refused_before_any_model_is_called(tmp_path, events, out, cause):
     (tmp_path / "there.csv").write_text("edited")

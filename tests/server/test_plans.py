@@ -60,6 +60,8 @@ def system(**keys):
         (system(**SERVICE, watch={"path": FILE}), "systems[0].watch.path", {"paths"}),
         ({"workload": FILE}, "workload", {"paths"}),
         ({"workload": FILE, "questions": FILE}, "questions", {"paths"}),
+        ({"workload": FILE, "stages": [9], "options": {"filler": FILE}}, "options.filler", {"paths"}),
+        ({"workload": FILE, "options": {"mix": FILE}}, "options.mix", {"paths"}),
         ({"launcher": "local", "cluster": "127.0.0.1:6379"}, "cluster", {"commands"}),
         ({"out": "elsewhere"}, "out", {"paths"}),
         ({"models": {"embedder": {"path": PLANTED}}}, "models.embedder.path", {"paths"}),
@@ -213,6 +215,13 @@ def test_an_upload_in_another_encoding_is_refused_until_the_plan_names_it(api):
     events = upload(api, "events.csv", "text\nZażółć\n".encode("cp1250")).json()["id"]
     assert faults(post(api, workload=events))["workload"].startswith("events.csv, line 2: this is not UTF-8")
     assert post(api, workload=events, options={"encoding": "windows-1250"}).status_code == 202
+
+
+def test_filler_may_be_an_upload_or_a_data_set_that_the_lab_has(api):
+    events = upload(api, "events.csv", b"text\nhello\n").json()["id"]
+    plan = {"workload": events, "stages": [2]}
+    assert "lacks locomo" in faults(post(api, **plan, options={"filler": "locomo"}))["options.filler"]
+    assert post(api, **plan, options={"filler": events}).status_code == 202
 
 
 def test_an_upload_is_pooled_only_with_questions(api):

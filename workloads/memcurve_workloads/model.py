@@ -85,6 +85,11 @@ class Provenance:
     repairs: Mapping[str, int] = field(default_factory=dict)
     """Each fault that was mended or default that was applied, as a phrase, and how often."""
 
+    def credited(self, role: str) -> dict[str, str | int | float]:
+        """Its file's name, hash, credit and licence, as details of another workload that it is a part of."""
+        keys = ("file", "sha256", "credit", "licence")
+        return {f"{role}_{key}": self.details[key] for key in keys if key in self.details}
+
 
 class Workload(Protocol):
     """Ordered histories, one for each agent, with questions about them."""

@@ -3,7 +3,8 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,8 +17,8 @@ from memcurve_workloads.files.formats import ChatFormat, formats, read_records
 from memcurve_workloads.files.own_data import ORDERS, Dates, Histories, read_events, read_questions
 from memcurve_workloads.files.records import InputFile, Record
 from memcurve_workloads.files.store import Store, StoredWorkload
-from memcurve_workloads.model import Granularity, Provenance, Workload, WorkloadError
-from memcurve_workloads.pooling import pool_histories
+from memcurve_workloads.model import Granularity, Provenance, WorkloadError
+from memcurve_workloads.pooling import RealFiller, pool_histories
 
 if TYPE_CHECKING:
     FileOptions = ReadOptions
@@ -47,36 +48,74 @@ def open_workload(
     on_progress: Callable[[int], None] | None = None,
     granularity: Granularity = "turn",
     pool: bool = False,
+    mix: Path | None = None,
     queries: int | None = None,
-) -> Workload:
+) -> StoredWorkload:
     """Reads and checks the whole input, or raises WorkloadError.
 
     The workload keeps a copy of the events under `scratch` until it is closed. `on_progress` is told now and then how
     many events have been read. `granularity` holds for a data set where the options give none. `pool` joins the
-    histories into one, which begins with the gold of up to `queries` questions.
+    histories into one, which begins with the gold of up to `queries` questions. `mix` does so with a data set's gold.
     """
     options = options or FileOptions()
     repairs: Counter[str] = Counter()
     file = InputFile(path, repairs, options.encoding)
     questions_file = InputFile(questions, repairs, options.encoding) if questions else None
+    with _new_store(scratch, path, on_progress) as store:
+        provenance = _read(file, questions_file, store, options, granularity)
+    if not (pool or mix):
+        return StoredWorkload(store, provenance)
+    with closing(store), _new_store(scratch, path) as pooled:
+        if not mix:
+            return StoredWorkload(pooled, pool_histories(path, store, provenance, pooled, queries))
+        if store.question_numbers(max(store.lengths)):
+            raise file.error("it has questions of its own, which rank systems. Leave out --mix, or use --filler.")
+        with closing(open_workload(mix, None, scratch, granularity=granularity)) as labelled:
+            done = pool_histories(mix, labelled.store, labelled.provenance, pooled, queries, store).details
+    counts = {key: value for key, value in done.items() if key not in labelled.provenance.details}
+    details = {**provenance.details, **counts, **labelled.provenance.credited("mix")}
+    name = f"{provenance.name} + {labelled.provenance.name} (mixed in)"
+    return StoredWorkload(pooled, replace(provenance, name=name, details=details))
+
+
+def open_filler(
+    path: Path,
+    real: StoredWorkload,
+    scratch: Path,
+    options: FileOptions,
+    granularity: Granularity = "turn",
+    on_progress: Callable[[int], None] | None = None,
+) -> RealFiller:
+    """The options describe the workload, so they hold only for a file of its kind: the same, or a data set like it."""
+    file = InputFile(path, Counter(), None)
+    if file.sha256 == real.provenance.details["sha256"]:
+        options = options.model_copy(update={"question_columns": {}, "question_sheet": None})
+    else:
+        data_set = data_sets().get(real.provenance.kind)
+        first = next(read_records(file, Columns.of_events(FileOptions())), None) if data_set else None
+        alike = data_set and first and data_set.recognises(_keys(first))
+        options = FileOptions(**options.model_dump(include=set(data_set_options(options)) if alike else set()))
+    source = open_workload(path, None, scratch, options=options, on_progress=on_progress, granularity=granularity)
+    with closing(source), _new_store(scratch, path) as store:
+        return RealFiller(real.store, source.store, source.provenance, store)
+
+
+@contextmanager
+def _new_store(scratch: Path, path: Path, on_progress: Callable[[int], None] | None = None) -> Iterator[Store]:
+    """To be filled within. It stays open unless that fails."""
     try:
         with ExitStack() as on_failure:
-            store = Store(scratch, on_progress)
-            on_failure.callback(store.close)
-            provenance = _read(file, questions_file, store, options, granularity)
+            yield on_failure.enter_context(closing(store := Store(scratch, on_progress)))
             store.finish()
-            if pool:
-                with closing(store) as apart:
-                    store = Store(scratch, None)
-                    on_failure.callback(store.close)
-                    provenance = pool_histories(path, apart, provenance, store, queries)
-                store.finish()
             on_failure.pop_all()
     except (OSError, sqlite3.OperationalError) as error:
         raise WorkloadError(
             f"{scratch}: cannot keep a working copy of {path} here ({error}). Make room, or use a writable folder."
         ) from error
-    return StoredWorkload(store, provenance)
+
+
+def _keys(first: Record) -> set[str]:
+    return {key.strip().lower() for key in first.fields}
 
 
 def _read(
@@ -91,7 +130,7 @@ def _read(
     if first is None:
         raise file.error("it holds no events. Add at least one, with a text.")
     records = chain([first], records)
-    keys = {key.strip().lower() for key in first.fields}
+    keys = _keys(first)
     # A text column makes it a user's events, whatever else it has.
     keys = set() if "text" in columns.renamed or "text" in keys else keys
     for kind, data_set in data_sets().items():
@@ -111,8 +150,9 @@ def _read(
     histories = Histories(store, dates)
     if chat:
         details["format"] = chat.name
-        for row in rows_of(records):
-            histories.add(row)
+        for number, row in enumerate(rows_of(records), 1):
+            histories.add(row, str(number))
+        store.index_ids()
         if not histories.agents:
             raise file.error(f'it holds no message with any text in "content". {columns.remedy}')
     else:
@@ -148,8 +188,6 @@ def _refuse_what_does_not_apply(
     """`layout` is None for a user's own events."""
     if questions and isinstance(layout, DataSet):
         raise questions.error(f"{file.path} is a data set with questions of its own. Leave out --questions.")
-    if questions and layout:
-        raise questions.error(f"{file.path} is a chat log, whose messages evidence cannot name. Leave out --questions.")
     if not questions and (options.question_columns or options.question_sheet):
         raise file.error("the options describe a file of questions, and there is none. Give it with --questions.")
     for key, titles in data_set_options(options).items():

@@ -11,6 +11,8 @@ from memcurve_analysis.suites import find_suite
 
 _FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s", "floor", "saving_against", "reading")
 """With `structured` off, a system is asked as one without the capabilities is. The others follow the measurements."""
+_FILES = ("filler", "mix")
+"""Their paths may differ, and the events' fingerprints hold what they gave."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +52,7 @@ def _protocol(manifest: Manifest, first: Manifest) -> dict[str, object]:
         facts[f"fingerprint of the events at stage {record.stage}"] = record.events_sha256
         facts[f"fingerprint of the questions at stage {record.stage}"] = record.questions_sha256
     for key, value in options.items():
-        if key in _FREE_OPTIONS:
+        if key in (*_FREE_OPTIONS, *_FILES):
             continue
         if key == plan["suite"] and isinstance(value, dict):
             facts |= {f"options.{key}.{name}": own for name, own in value.items() if name not in scoring.free_options}

@@ -77,6 +77,9 @@ class StageView:
         self.subject = subject
         self.stage = stage
         self._samples = [s for s in samples if s.stage == stage or (s.stage < stage and _looked_back_on(s))]
+        if any(sample.started_for for sample in self._samples):
+            # The earlier stages' readings are of another start, with another history.
+            self._samples = [s for s in self._samples if stage in (s.stage, s.started_for) or isinstance(s, Call)]
         (self.end,) = self.of(StageSample)
 
     def of(self, kind: type[Kind], stage: int | None = None) -> list[Kind]:

@@ -34,6 +34,7 @@ _PLAN_WORDS = {"suite", "launcher"}
 _SYSTEM_WORDS = {"name", "image", "service", "data"}
 _DATA_SET_WORDS = [word for one in all_authors().values() for word in one.fixed_words]
 _DETAIL_WORDS = {*_DATA_SET_WORDS, "encoding", "date_order", "credit", "licence"}
+_DETAIL_WORDS |= {f"{role}_{key}" for role in ("filler", "mix") for key in ("credit", "licence")}
 _CAPABILITIES = {"settle", "idempotent", "durable", "consolidate", "filter", "count", "list", "forget"}
 _CAPABILITIES |= {"explain", "receipts", "history", "audit"}
 _VERSION = re.compile(r"v?\d+(\.\d+)*([-.]?(a|b|rc|dev|post|alpha|beta)\.?\d*)*")
@@ -43,9 +44,14 @@ _OWN_NOTES = (
     r"|The longest history has [\d,]+ events, so that is the last stage, in place of [\d,. kM]+\."
     r"|The file has no questions, so quality is measured on planted facts, and not on what its own text says\."
     rf"( Planted events, as a share of each stage: {_SHARES})?"
-    rf"|Histories are extended with generated filler, which is no real chat\.( Its share of each stage: {_SHARES})?"
+    r"|Planted facts rank no systems\."
+    r"|Histories are extended with (generated filler, which is no real chat|the sessions of another file or data set)\."
+    rf"( Its share of each stage: {_SHARES})?"
+    r"|Agents share some filler, so a system that stores equal text once will look cheaper than it is\."
+    r"|Systems are ranked on the questions of a data set, whose labelled sessions are mixed in: [\d,]+ events\."
     r"|The history is pooled from [\d,]+ people's, so some misses are another person's fair answer\."
-    r"|The gold is the oldest text: it lies in the first [\d,]+ events\."
+    r"|(The gold is the oldest text: it lies in the first [\d,]+ events"
+    r"|Each size starts afresh, with the gold spread through the history)\."
     r" Questions with no evidence or no answer, left out: [\d,]+\."
     r"|[\w.+, -]+ cannot be measured without the embedding model\."
     r"|Resumed on [\d: -]+ UTC for these cells: [\d, ]+\.( The machine differed)?"
@@ -159,7 +165,12 @@ def _workload_name(workload: WorkloadRecord) -> str:
     """It still tells what the lab added to the history."""
     if workload.kind == "scenarios":
         return workload.name
-    marks = {"pooled_histories": " (pooled)", "filler_seed": " + filler", "planted_seed": " + planted facts"}
+    marks = (
+        {"mix_file": " + a data set (mixed in)"}
+        if "mix_file" in workload.details
+        else {"pooled_histories": " (pooled)"}
+    )
+    marks |= {"filler_seed": " + filler", "filler_file": " + real filler", "planted_seed": " + planted facts"}
     added = "".join(mark for key, mark in marks.items() if key in workload.details)
     return ("private" if workload.kind == "user" else workload.kind) + added
 

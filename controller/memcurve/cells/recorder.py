@@ -50,6 +50,8 @@ class Recorder:
         self.finished_stages: set[int] = set()
         self.population: int | None = None
         """In a suite that goes by steps, the agents of the step in hand, which each sample is given."""
+        self.started_for: int | None = None
+        """The stage in hand, where the system starts afresh for each."""
         self._events_an_agent = 0
         self._saved_steps: set[tuple[int | None, int]] = set()
 
@@ -74,6 +76,8 @@ class Recorder:
     def record(self, sample: Sample) -> None:
         if self.population is not None:
             sample.population = self.population
+        if not sample.stage:
+            sample.started_for = self.started_for
         if isinstance(sample, StageSample | StepEnd):
             sample.beside_run = self.others_were_going()
         self._waiting.append(sample)

@@ -70,6 +70,10 @@ class Session:
             try:
                 if control := self.request.candidate.entry.control:
                     self._play(control, script, stages)
+                elif script.afresh:
+                    for stage in stages:
+                        self.recorder.started_for = stage.size
+                        self.whole_plan.chosen_suite.run(self, replace(script, stages=[stage]))
                 elif stages:
                     self.whole_plan.chosen_suite.run(self, replace(script, stages=stages))
             except PlanEndsError:

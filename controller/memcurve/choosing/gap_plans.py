@@ -21,6 +21,7 @@ from memcurve_workloads.opening import FileOptions
 
 _KEPT_KEYS = ("workload", "questions", "k", "seed", "launcher", "limits", "models")
 _KEPT_OPTIONS = (*FileOptions.model_fields, "portuguese_share", "plant", "planted_share", "pool")
+_KEPT_OPTIONS += ("spread", "mix", "filler")
 _REPEATS = 3
 
 
@@ -100,6 +101,6 @@ def _with_sizes(alike: dict[str, Any], gap: Gap) -> dict[str, Any]:
     suite = suite_for(gap.kind)
     assert suite.sized
     sizes = suite.sized(gap.agents, gap.events)
-    options = alike.get("options", {}) | ({"filler": True} if "workload" in alike else {}) | sizes.pop("options", {})
+    options = ({"filler": True} if "workload" in alike else {}) | alike.get("options", {}) | sizes.pop("options", {})
     plan = {"suite": suite.name, "repeats": _REPEATS} | {key: alike[key] for key in alike if key != "options"} | sizes
     return plan | ({"options": options} if options else {})

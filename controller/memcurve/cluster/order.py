@@ -68,6 +68,8 @@ class PortablePlan:
             self.plan["workload"] = self._add(plan.workload, lambda path: [path])
         if plan.questions:
             self.plan["questions"] = self._add(str(plan.questions), lambda path: [path])
+        for key, name in plan.options.files.items():
+            self.plan["options"][key] = self._add(name, lambda path: [path])
         if plan.scenarios:
             self.plan["scenarios"] = [self._add(one, files_in) if is_path(one) else one for one in plan.scenarios]
         for entry in self.plan["systems"]:

@@ -1,7 +1,9 @@
 """From a plan to the script that every cell replays."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from memcurve.home.free_disk import refuse_unfit_spool
@@ -15,35 +17,41 @@ from memcurve_suites.api import SYNTHETIC, Prepared
 from memcurve_suites.common.options import rungs
 from memcurve_suites.common.question_writing import MODEL_LABELLED
 from memcurve_suites.common.script import prepare_script, total_events
-from memcurve_workloads.model import Workload
-from memcurve_workloads.opening import open_workload
+from memcurve_workloads.files.store import StoredWorkload
+from memcurve_workloads.model import Workload, WorkloadError
+from memcurve_workloads.opening import open_filler, open_workload
 from memcurve_workloads.planting import Mix, Supplemented
-from memcurve_workloads.pooling import Pooling
+from memcurve_workloads.pooling import Pooling, Spread
 from memcurve_workloads.synthetic import SyntheticWorld
 
 FILLED_IN = "In the input: "
 
 _SPOOL = "events.jsonl"
-_PLANTED = (
-    "The file has no questions, so quality is measured on planted facts, and not on what its own text says. Planted "
-    "events, as a share of each stage: {}. Set options.plant to false in a plan to measure cost alone."
+_PLANTED = "The file has no questions, so quality is measured on planted facts, and not on what its own text says."
+_PLANTED_SHARES = " Planted events, as a share of each stage: {}. Set options.plant to false to measure cost alone."
+_UNRANKED = (
+    "Planted facts rank no systems. To rank them, {}have questions written with `memcurve questions {} --reader MODEL`."
 )
 _IGNORED_COLUMN = "values in the events' column"
 _MAPPING = (
     "If an ignored column holds the events' id, time, agent, session or source, rename it so, or say so in a plan: "
     "options: {columns: {time: ITS NAME}}."
 )
-_FILLER = "Histories are extended with generated filler, which is no real chat. Its share of each stage: {}."
-_POOLED = (
-    "The gold is the oldest text: it lies in the first {:,} events. Questions with no evidence or no answer, left "
-    "out: {:,}."
-)
+_FILLER = "Histories are extended with generated filler, which is no real chat."
+_REAL_FILLER = "Histories are extended with the sessions of another file or data set."
+_FILLER_SHARES = " Its share of each stage: {}."
+_SHARED_FILLER = "Agents share some filler, so a system that stores equal text once will look cheaper than it is."
+_MIXED = "Systems are ranked on the questions of a data set, whose labelled sessions are mixed in: {:,} events."
+_GOLD_FIRST = "The gold is the oldest text: it lies in the first {:,} events."
+_GOLD_SPREAD = "Each size starts afresh, with the gold spread through the history."
+_LEFT_OUT = " Questions with no evidence or no answer, left out: {:,}."
 _OF_SEVERAL = "The history is pooled from {:,} people's, so some misses are another person's fair answer."
 
 
 def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
     """As the plan's suite does it."""
-    return plan.chosen_suite.prepare(_Preparation(plan, scratch, progress))
+    script, workload, notes = plan.chosen_suite.prepare(_Preparation(plan, scratch, progress))
+    return Prepared(script, workload, [*_of_additions(plan, workload), *notes])
 
 
 class _Preparation:
@@ -64,8 +72,10 @@ def _replay(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
     with _opened(plan, scratch, progress) as workload:
         pooling = Pooling.of(workload.provenance)
         stages, notes = _stages(plan, workload.lengths, pooling)
-        refuse_unfit_spool(scratch, total_events(workload, stages[-1]))
-        with progress.task("preparing", total_events(workload, stages[-1]), "events") as advance:
+        afresh = partial(Spread, workload, pooling.pooled_gold_events) if pooling and plan.options.spread else None
+        events = sum(stages) if afresh else total_events(workload, stages[-1])
+        refuse_unfit_spool(scratch, events)
+        with progress.task("preparing", events, "events") as advance:
             script = prepare_script(
                 workload,
                 stages,
@@ -74,14 +84,14 @@ def _replay(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
                 seed=plan.seed,
                 spool=scratch / _SPOOL,
                 advance=advance,
+                afresh=afresh,
             )
         provenance = workload.provenance
         mixes = {stage: workload.mix(stage) for stage in stages} if isinstance(workload, Supplemented) else {}
-    shares, labels = _label(mixes)
-    notes += labels
     if pooling:
         notes += [_OF_SEVERAL.format(pooling.pooled_histories)] * (pooling.pooled_histories > 1)
-        notes.append(_POOLED.format(pooling.pooled_gold_events, pooling.pooled_questions_left_out))
+        order = _GOLD_SPREAD if afresh else _GOLD_FIRST.format(pooling.pooled_gold_events)
+        notes.append(order + _LEFT_OUT.format(pooling.pooled_questions_left_out))
     if not any(stage.questions for stage in script.stages):
         notes.append("There are no questions, so only the cost of storing is measured. Give some with --questions.")
     if any(question.question_class == MODEL_LABELLED for stage in script.stages for question in stage.questions):
@@ -90,7 +100,7 @@ def _replay(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
         name=provenance.name,
         kind=provenance.kind,
         agents=script.agents,
-        details={**provenance.details, **shares},
+        details={**provenance.details, **dict(_shares(mixes))},
         repairs=dict(provenance.repairs),
         stages=[stage.record for stage in script.stages],
     )
@@ -100,8 +110,8 @@ def _replay(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
 @contextmanager
 def _opened(plan: Plan, scratch: Path, progress: Progress) -> Iterator[Workload]:
     """With any planted facts and filler. Once it has been read, the user is told what was mended in it."""
-    with closing(_open(plan, scratch, progress)) as opened:
-        yield _supplement(plan, opened, progress) or opened
+    with closing(_open(plan, scratch, progress)) as opened, ExitStack() as stack:
+        yield _supplement(plan, opened, scratch, progress, stack)
         provenance = opened.provenance
     if provenance.kind in ("user", "chat"):
         for repair, count in provenance.repairs.items():
@@ -114,7 +124,8 @@ def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
     if plan.workload == SYNTHETIC:
         return SyntheticWorld(plan.seed, plan.options.portuguese_share)
     path = Path(plan.workload)
-    ensure_downloaded(path)
+    for one in plan.workload, *plan.options.files.values():
+        ensure_downloaded(Path(one))
     with progress.task(f"reading {path.name}", None, "events") as advance:
         return open_workload(
             path,
@@ -124,36 +135,64 @@ def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
             on_progress=by_totals(advance),
             granularity=plan.chosen_suite.granularity,
             pool=plan.options.pool,
+            mix=Path(plan.options.mix) if plan.options.mix else None,
             queries=plan.queries,
         )
 
 
-def _supplement(plan: Plan, real: Workload, progress: Progress) -> Supplemented | None:
-    if real.lengths is None:
-        return None
-    plants = plan.options.plant and not real.questions(max(real.lengths), 1)
-    fill_to = plan.stages[-1] if plan.options.filler and plan.stages else 0
+def _supplement(plan: Plan, real: Workload, scratch: Path, progress: Progress, stack: ExitStack) -> Workload:
+    if not isinstance(real, StoredWorkload):
+        return real
+    options, filler = plan.options, None
+    plants = options.plant and not real.questions(max(real.lengths), 1)
+    fill_to = plan.stages[-1] if options.filler and plan.stages else 0
     if not plants and not fill_to:
-        return None
+        return real
+    if isinstance(options.filler, str):
+        path, granularity = Path(options.filler), plan.chosen_suite.granularity
+        with progress.task(f"reading {path.name}", None, "events") as advance:
+            filler = open_filler(path, real, scratch, options, granularity, by_totals(advance))
+        stack.enter_context(closing(filler))
     with progress.task("planting facts" if plants else "choosing filler", None, ""):
-        share = plan.options.planted_share if plants else 0
-        return Supplemented(real, seed=plan.seed, planted_share=share, fill_to=fill_to)
+        share = options.planted_share if plants else 0
+        return Supplemented(real, seed=plan.seed, planted_share=share, fill_to=fill_to, filler=filler)
 
 
-def _label(mixes: Mapping[int, Mix]) -> tuple[dict[str, float], list[str]]:
-    """How much of each stage the lab wrote, for the manifest's details and as notes."""
-    details: dict[str, float] = {}
-    notes = []
-    for kind, counts, note in (
-        ("planted", {stage: mix.planted for stage, mix in mixes.items()}, _PLANTED),
-        ("filler", {stage: mix.filler for stage, mix in mixes.items()}, _FILLER),
-    ):
-        if any(counts.values()):
-            shares = {stage: count / sum(mixes[stage]) for stage, count in counts.items()}
-            details |= {f"{kind}_share_at_{stage}": round(share, 6) for stage, share in shares.items()}
-            listed = (f"{100 * share:.4g}% at {format_count(stage)}" for stage, share in shares.items())
-            notes.append(note.format(", ".join(listed)))
-    return details, notes
+def _shares(mixes: Mapping[int, Mix]) -> Iterator[tuple[str, float]]:
+    """How much of each stage the lab added, for the manifest's details."""
+    for kind in "planted", "filler":
+        if any(getattr(mix, kind) for mix in mixes.values()):
+            for stage, mix in mixes.items():
+                yield f"{kind}_share_at_{stage}", round(getattr(mix, kind) / sum(mix), 6)
+
+
+def _of_additions(plan: Plan, workload: WorkloadRecord) -> Iterator[str]:
+    """What the lab added to a file, and whether systems can be ranked on it."""
+    details = workload.details
+
+    def shares(kind: str, sentence: str) -> str:
+        found = {one.stage: details.get(f"{kind}_share_at_{one.stage}") for one in workload.stages}
+        listed = [
+            f"{100 * float(share):.4g}% at {format_count(at)}" for at, share in found.items() if share is not None
+        ]
+        return sentence.format(", ".join(listed)) if listed else ""
+
+    def source(kind: str) -> str:
+        if f"{kind}_credit" in details:
+            return f" Source: {details[f'{kind}_credit']}, under {details[f'{kind}_licence']}."
+        return f" Source: {details[f'{kind}_file']}."
+
+    if workload.planted:
+        yield _PLANTED + shares("planted", _PLANTED_SHARES)
+        mix = "" if plan.outline.agents else "run again with `--mix locomo`, or "
+        yield _UNRANKED.format(mix, shlex.quote(Path(plan.workload).name))
+    if "mix_file" in details:
+        yield _MIXED.format(details["mix_events"]) + source("mix")
+    if "filler_seed" in details:
+        yield _FILLER + shares("filler", _FILLER_SHARES)
+    if "filler_file" in details:
+        yield _REAL_FILLER + shares("filler", _FILLER_SHARES) + source("filler")
+        yield from [_SHARED_FILLER] if details["filler_shared"] else []
 
 
 def _stages(plan: Plan, lengths: Sequence[int] | None, pooling: Pooling | None) -> tuple[list[int], list[str]]:
@@ -161,12 +200,17 @@ def _stages(plan: Plan, lengths: Sequence[int] | None, pooling: Pooling | None) 
     if lengths is None:
         return list(asked or plan.chosen_suite.stages), []
     longest = max(lengths)
-    if pooling and not asked:
+    if pooling and not asked and not plan.options.mix:
         return rungs(pooling.pooled_gold_events, longest), []
     stages = sorted({min(stage, longest) for stage in asked or [longest]})
+    if pooling and plan.options.spread and stages[0] < (least := pooling.pooled_gold_events):
+        raise WorkloadError(
+            f"stages: each size is asked the same questions, whose gold takes {least:,} events, and the first has "
+            f"{stages[0]:,}. Start at {least:,} or more, or ask fewer with --queries."
+        )
     beyond = ", ".join(format_count(stage) for stage in asked or [] if stage > longest)
     note = (
         f"The longest history has {longest:,} events, so that is the last stage, in place of {beyond}. "
-        "Set options.filler in a plan to extend it."
+        "Extend it with --filler longmemeval (options.filler in a plan)."
     )
     return stages, [note] if beyond else []

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -51,6 +52,11 @@ def _from_plan_folder(path: Path, info: ValidationInfo) -> Path:
 
 def _placed_if_path(choice: str, info: ValidationInfo) -> str:
     return str(_from_plan_folder(Path(choice), info)) if is_path(choice) else choice
+
+
+def _placed_data(name: str, info: ValidationInfo) -> str:
+    data_set = named_data_set(name, (info.context or {}).get("folder", Path.cwd()))
+    return str(data_set.path if data_set else _from_plan_folder(Path(name), info))
 
 
 def _check_url(url: str) -> str:
@@ -351,14 +357,13 @@ class Plan(Section):
         if "suite" not in info.data:
             return Options()
         suite = chosen_suite(info.data["suite"])
-        return with_defaults(suite, options_model(suite).model_validate(given, context=info.context))
+        options = with_defaults(suite, options_model(suite).model_validate(given, context=info.context))
+        return options.model_copy(update={key: _placed_data(name, info) for key, name in options.files.items()})
 
     @field_validator("workload")
     @classmethod
     def _place_workload(cls, workload: str, info: ValidationInfo) -> str:
-        if data_set := named_data_set(workload, (info.context or {}).get("folder", Path.cwd())):
-            return str(data_set.path)
-        return workload if workload == SYNTHETIC else str(_from_plan_folder(Path(workload), info))
+        return workload if workload == SYNTHETIC else _placed_data(workload, info)
 
     @property
     def chosen_suite(self) -> Suite[Any]:
@@ -371,7 +376,8 @@ class Plan(Section):
 
     @property
     def outline(self) -> Outline:
-        return self.chosen_suite.outline(own_options(self.chosen_suite, self.options))
+        outline = self.chosen_suite.outline(own_options(self.chosen_suite, self.options))
+        return replace(outline, fresh_stages=True) if self.options.spread else outline
 
     @property
     def members(self) -> list[SystemEntry]:

@@ -16,6 +16,7 @@ from memcurve_analysis.suites import load_suite
 from memcurve_models.chat.settings import ROLES, Cap, ChatSettings, Price
 from memcurve_models.settings import EmbedderSettings
 from memcurve_suites.api import SYNTHETIC, Location, PlanFault, Suite
+from memcurve_suites.common.options import FILE_OPTIONS
 from memcurve_workloads.scenarios.names import is_path
 
 _SECTIONS: dict[str, type[BaseModel]] = {
@@ -97,7 +98,7 @@ class PlanSource:
         if self._model_flags and isinstance(models := merged.get("models") or {}, dict):
             merged["models"] = models | self._model_flags
         if self._option_flags and isinstance(options := merged.get("options") or {}, dict):
-            merged["options"] = options | self._option_flags
+            merged["options"] = options | {key: self._flag_value(key, one) for key, one in self._option_flags.items()}
         merged["systems"] = merged.get("systems") or list(unless_given)
         if not merged["systems"]:
             raise InputError(
@@ -147,10 +148,12 @@ class PlanSource:
             return [_absolute(choice) if is_path(choice) else choice for choice in choices]
         if not isinstance(value, str | Path):
             return value
-        if key == "workload" and (data_set := named_data_set(str(value), Path.cwd())):
+        if key == "filler" and value in ("true", "false"):
+            return value
+        if key in ("workload", *FILE_OPTIONS) and (data_set := named_data_set(str(value), Path.cwd())):
             return str(data_set.path)
         names_a_path = {"questions": True, "out": True, "workload": value != SYNTHETIC, "suite": "/" in str(value)}
-        return _absolute(value) if names_a_path.get(key) else value
+        return _absolute(value) if names_a_path.get(key) or (key in FILE_OPTIONS and value) else value
 
 
 def dotted(location: Location) -> str:

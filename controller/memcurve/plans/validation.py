@@ -61,13 +61,24 @@ def _of_workload(plan: Plan) -> Iterator[PlanFault]:
             yield ["questions"], "the synthetic world has its own. Name your events as the workload."
         if plan.options.filler:
             yield ["options", "filler"], "this is for a file; the synthetic world reaches any stage. Remove it."
-        if plan.options.pool:
-            yield ["options", "pool"], "the synthetic world is one history already. Remove this, or name a data set."
+        if plan.options.mix:
+            yield ["options", "mix"], "the synthetic world has questions of its own. Name your log as the workload."
+        elif key := _joining(plan):
+            yield ["options", key], "the synthetic world is one history already. Remove this, or name a data set."
         return
+    if plan.options.mix and (plan.questions or plan.options.pool):
+        yield ["options", "mix"], "this is for a file without questions. Remove it, or else --questions and --pool."
+    if plan.options.spread and not (plan.options.pool or plan.options.mix):
+        yield ["options", "spread"], "this spreads the gold of a pooled history. Remove it, or set pool to true."
     if plan.options.portuguese_share:
         yield ["options", "portuguese_share"], "this is for the synthetic world, not a file. Remove it."
     if plan.options.filler and not (plan.stages or plan.outline.lengths):
         yield ["options", "filler"], "filler goes up to the last stage. Give stages, such as 1k,10k,100k."
+
+
+def _joining(plan: Plan) -> str | None:
+    """The option that asks for one long history, if any."""
+    return next((key for key in ("mix", "spread", "pool") if getattr(plan.options, key)), None)
 
 
 def _of_other_suites(plan: Plan) -> Iterator[PlanFault]:
@@ -80,10 +91,10 @@ def _of_other_suites(plan: Plan) -> Iterator[PlanFault]:
         yield ["options", "exact_system"], f"this is for the {suites_that(lambda one: one.control)} suites. Remove it."
     if plan.options.floor and not own.floors:
         yield ["options", "floor"], f"this is for the {suites_that(lambda one: one.floors)} suites. Remove it."
-    if plan.options.pool and plan.outline.agents:
-        yield ["options", "pool"], f"the {own.name} suite needs many histories, and this makes one. Remove it."
-    elif plan.options.pool and not (plan.outline.replays or plan.suite_folder):
-        yield ["options", "pool"], f"the {own.name} suite brings its own events. Remove it."
+    if (joining := _joining(plan)) and plan.outline.agents:
+        yield ["options", joining], f"the {own.name} suite needs many histories, and this makes one. Remove it."
+    elif joining and not (plan.outline.replays or plan.suite_folder):
+        yield ["options", joining], f"the {own.name} suite brings its own events. Remove it."
     if plan.scenarios and not own.scenarios:
         others = suites_that(lambda one: one.scenarios, " or ")
         yield ["scenarios"], f"the {own.name} suite has no scenarios. Set the suite to {others}."

@@ -195,11 +195,15 @@ def _with_uploads(api: ApiClient, plan: Plan, terminal: Progress) -> dict[str, A
     """Only the keys that the user set, so that the server's own defaults hold."""
     body = plan.model_dump(mode="json", exclude_unset=True, exclude_none=True, exclude={"server", "out"})
     add_env(body["systems"], plan.systems)
-    for key in ("workload", "questions"):
-        if body.get(key, SYNTHETIC) != SYNTHETIC:
-            ensure_downloaded(Path(body[key]))
-            with terminal.task(f"sending {Path(body[key]).name}", None, ""):
-                body[key] = api.upload(Path(body[key]))
+    for section, key in (
+        (body, "workload"),
+        (body, "questions"),
+        *((body["options"], key) for key in plan.options.files),
+    ):
+        if section.get(key, SYNTHETIC) != SYNTHETIC:
+            ensure_downloaded(path := Path(section[key]))
+            with terminal.task(f"sending {path.name}", None, ""):
+                section[key] = api.upload(path)
     if plan.scenarios:
         files = [file for choice in plan.scenarios if is_path(choice) for file in files_in(Path(choice))]
         body["scenarios"] = [*(choice for choice in plan.scenarios if not is_path(choice)), *map(api.upload, files)]

@@ -48,11 +48,8 @@ def write_questions(plan: Plan, count: int, out: Path, home: Home, progress: Pro
     with interruptible(), ExitStack() as stack:
         scratch = stack.enter_context(home.occupy(job))
         events = stack.enter_context(closing(open_workload(Path(plan.workload), None, scratch, options=plan.options)))
-        if not isinstance(events, StoredWorkload) or events.provenance.kind != "user":
-            raise InputError(
-                f"{plan.workload} is a chat log or a data set, whose events a question cannot name. "
-                "Give a file of events, with a text on each row."
-            )
+        if events.provenance.kind not in ("user", "chat"):
+            raise InputError(f"{plan.workload} is a data set with questions of its own. Give your events or chat log.")
         for sentence in disclosures(plan):
             progress.warn(sentence)
         # No run owns these replies, so `memcurve delete` could never remove them.

@@ -29,6 +29,7 @@ from memcurve.server.settings import Policy
 from memcurve.server.uploads import Uploads, is_upload_id
 from memcurve_models.chat.settings import ROLES
 from memcurve_suites.api import Location
+from memcurve_suites.common.options import FILE_OPTIONS
 from memcurve_workloads.yaml_file import Tally, YamlError
 
 LINK_LOCAL = "this is a link-local address, which the server never calls. Give the service's ordinary address."
@@ -40,17 +41,19 @@ def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Can
     """Raises RefusedError."""
     written = {"launcher": policy.default_launcher} | _parse(body)
     _refuse_any(forbidden(written, policy))
-    if isinstance(name := written.get("workload"), str) and name in DATA_SETS:
-        # Never a file of that name in the server's own folder, which the caller may not be allowed.
-        if not DATA_SETS[name].path.is_file():
-            raise refusal(["workload"], f"this lab lacks {name}. Have the operator run `memcurve data {name}`.")
-        written["workload"] = str(DATA_SETS[name].path)
-    for key in ("workload", "questions"):
-        if is_upload_id(written.get(key)):
-            written[key] = _uploaded(key, written[key], uploads)
+    options = written["options"] if isinstance(written.get("options"), dict) else {}
+    for *within, key in (["workload"], ["questions"], *(["options", key] for key in FILE_OPTIONS)):
+        section, place = options if within else written, [*within, key]
+        if is_upload_id(name := section.get(key)):
+            section[key] = _uploaded(place, section[key], uploads)
+        elif key != "questions" and isinstance(name, str) and name in DATA_SETS:
+            # Never a file of that name in the server's own folder, which the caller may not be allowed.
+            if not DATA_SETS[name].path.is_file():
+                raise refusal(place, f"this lab lacks {name}. Have the operator run `memcurve data {name}`.")
+            section[key] = str(DATA_SETS[name].path)
     if isinstance(chosen := written.get("scenarios"), list | str):
         listed = [chosen] if isinstance(chosen, str) else chosen
-        written["scenarios"] = [_uploaded("scenarios", one, uploads) if is_upload_id(one) else one for one in listed]
+        written["scenarios"] = [_uploaded(["scenarios"], one, uploads) if is_upload_id(one) else one for one in listed]
     try:
         plan = checked_plan(written, Path.cwd())
     except PlanError as error:
@@ -66,9 +69,9 @@ def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Can
         raise refusal(["systems"], f"a path or a value cannot be read: {error}") from None
 
 
-def _uploaded(key: str, upload_id: str, uploads: Uploads) -> str:
+def _uploaded(place: Location, upload_id: str, uploads: Uploads) -> str:
     if not (path := uploads.find(upload_id)):
-        raise refusal([key], "there is no such upload. Send the file to POST /v1/workloads, and give its id.")
+        raise refusal(place, "there is no such upload. Send the file to POST /v1/workloads, and give its id.")
     return str(path)
 
 

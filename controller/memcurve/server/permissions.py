@@ -11,6 +11,7 @@ from memcurve.server.uploads import is_upload_id
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_models.chat.settings import ROLES, SCRIPTED
 from memcurve_suites.api import SYNTHETIC, Location
+from memcurve_suites.common.options import FILE_OPTIONS
 from memcurve_workloads.scenarios.names import is_path
 
 _TOKEN_VARIABLE = re.compile(r"MEMCURVE_TOKEN_[A-Za-z0-9_]+")
@@ -53,6 +54,10 @@ def _needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
         yield ["workload"], _UPLOAD_FIRST, ("paths",)
     if plan.get("questions") is not None and not is_upload_id(plan["questions"]):
         yield ["questions"], _UPLOAD_FIRST, ("paths",)
+    for key in FILE_OPTIONS:
+        name = _section(plan, "options").get(key)
+        if isinstance(name, str) and name not in DATA_SETS and not is_upload_id(name):
+            yield ["options", key], _UPLOAD_FIRST, ("paths",)
     for choice in chosen if isinstance(chosen := plan.get("scenarios"), list) else [chosen]:
         if isinstance(choice, str) and is_path(choice):
             yield ["scenarios"], _UPLOAD_FIRST, ("paths",)

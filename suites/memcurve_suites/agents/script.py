@@ -160,7 +160,7 @@ def prepare(preparation: Preparation[AgentsOptions]) -> Prepared:
             questions = file.questions(max(file.lengths or [0]), _MOST_QUESTIONS_OF_A_FILE)
             populations = {length: Stretches(file, length, questions) for length in lengths}
             provenance = file.provenance
-            notes = list(_of_a_file(provenance.details, populations, counts[-1]))
+            notes = list(_of_a_file(populations, counts[-1]))
         with preparation.task("preparing", counts[-1] * sum(lengths), "events") as advance:
             script = prepare_steps(
                 populations,
@@ -183,11 +183,7 @@ def prepare(preparation: Preparation[AgentsOptions]) -> Prepared:
     return Prepared(script, record, [*notes, *_of_stages(script, plan.k)])
 
 
-def _of_a_file(details: Mapping[str, object], populations: Mapping[int, Population], agents: int) -> Iterator[str]:
-    if "planted_seed" in details:
-        yield "The file has no questions, so quality is measured on planted facts, and not on what its own text says."
-    if "filler_seed" in details:
-        yield "Histories are extended with generated filler, which is no real chat."
+def _of_a_file(populations: Mapping[int, Population], agents: int) -> Iterator[str]:
     for length, population in populations.items():
         if population.distinct < agents:
             yield (

@@ -3,13 +3,16 @@
 from itertools import pairwise
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
 
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.quantities import Count
 from memcurve_analysis.reading.samples import Mode
 from memcurve_analysis.samples import Sparse
 from memcurve_workloads.opening import FileOptions
+
+FILE_OPTIONS = ("filler", "mix")
+_FileName = Annotated[str, Field(min_length=1)]
 
 
 def as_list(given: Any) -> Any:
@@ -81,8 +84,12 @@ class CommonOptions(FileOptions, Section):
     """Plants facts in a file that comes with no questions, and asks about them."""
     planted_share: float = Field(default=0.05, ge=0.001, le=0.25)
     """Of a history's events, near misses included."""
-    filler: bool = False
-    """Extends each history of a file up to the last stage."""
+    filler: bool | _FileName = Field(default=False, union_mode="left_to_right")
+    """Extends each history of a file to the last stage: with a data set's or a file's sessions, or generated text."""
+    mix: Sparse[_FileName | None] = None
+    """A data set whose labelled sessions, with their questions, join the histories of a file that has none."""
+    spread: bool | None = Field(default=None, exclude_if=lambda spread: spread is None)
+    """Starts afresh at each size, with the gold spread through the history. It implies `pool`; `mix` implies it."""
     pool: bool = Field(default=False, exclude_if=lambda pool: not pool)
     """Joins the histories of a labelled file into one agent's, which begins with the gold."""
     floor: dict[str, Annotated[float, Field(gt=0, le=1, strict=True)]] | None = Field(
@@ -92,6 +99,18 @@ class CommonOptions(FileOptions, Section):
     saving_against: Sparse[str | None] = None
     """The plan's system against whose context at the floor the others' is held."""
     reading: Sparse[ReadingOptions | None] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_what_is_implied(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return ({"spread": True} if given.get("mix") else {"pool": True} if given.get("spread") else {}) | given
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The keys that name a file or a data set."""
+        return {key: name for key in FILE_OPTIONS if isinstance(name := getattr(self, key), str)}
 
 
 def rungs(first: int, last: int) -> list[int]:

@@ -61,6 +61,8 @@ class Script:
     stages: Sequence[Stage]
     relation: Callable[[Question, int], Relation] | None = None
     """What the event at a position is to a question, where the workload knows."""
+    afresh: bool = False
+    """Whether each stage holds a whole history of its own, for a system that starts empty."""
 
     def other_agents(self, salt: str) -> list[str]:
         """The names of those that a suite uses beside its histories' own."""
@@ -88,7 +90,8 @@ class Script:
         return [question for one in self.stages if one.size > stage.size for question in one.questions]
 
     def spans_until(self, stage: int) -> Iterator[Span]:
-        return (span for one in self.stages if one.size <= stage for span in one.spans)
+        held = (one for one in self.stages if one.size == stage or (one.size < stage and not self.afresh))
+        return (span for one in held for span in one.spans)
 
     def lengths_at(self, stage: int) -> Counter[int]:
         """The events that each history holds."""
@@ -130,12 +133,18 @@ def prepare_script(
     seed: int,
     spool: Path,
     advance: Callable[[int], None],
+    afresh: Callable[[int], Workload] | None = None,
 ) -> Script:
-    """Writes the spool and chooses the questions. `advance` is told of each so many events."""
+    """Writes the spool and chooses the questions. `advance` is told of each so many events.
+
+    `afresh` gives each size a workload of its own, in place of more of the same.
+    """
     id_mapping, fingerprint = IdMapping(seed), sha256()
     stages, before = [], _lengths_at(workload, 0)
     with spool.open("wb") as file:
         for size in sizes:
+            if afresh:
+                workload, fingerprint, before = afresh(size), sha256(), _lengths_at(workload, 0)
             spans, lengths = [], _lengths_at(workload, size)
             for history, (start, stop) in enumerate(zip(before, lengths, strict=True)):
                 if start == stop:
@@ -157,7 +166,7 @@ def prepare_script(
             stages.append(Stage(record, spans, list(_warmups(workload, spans, warmups)), questions, again))
             before = lengths
     relation = workload.relation if isinstance(workload, SyntheticWorld) else None
-    return Script(spool, id_mapping, len(before), stages, relation)
+    return Script(spool, id_mapping, len(before), stages, relation, afresh=bool(afresh))
 
 
 def _fingerprint(questions: Sequence[Question]) -> str:

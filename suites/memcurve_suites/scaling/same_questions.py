@@ -63,7 +63,8 @@ def askings(script: Script) -> Iterator[Asking]:
         old = {(one.history, one.text): one for one in timed if times_asked[one.history, one.text]}
         reworded = [_reworded(question, times_asked[key]) for key, question in old.items()]
         yield Asking(places, panel_only, reworded if len(timed) - len(old) < _ENOUGH else [])
-        times_asked.update({(one.history, one.text) for one in (*stage.questions, *panel_only)})
+        if not script.afresh:
+            times_asked.update({(one.history, one.text) for one in (*stage.questions, *panel_only)})
 
 
 def _panel(stage: Stage) -> tuple[dict[Question, int], list[Question]]:

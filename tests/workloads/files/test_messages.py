@@ -176,5 +176,6 @@ def test_a_bad_log_is_refused_with_its_place(refusal, log, message):
     assert message in refusal(log)
 
 
-def test_a_log_takes_no_questions(refusal):
-    assert "Leave out --questions" in refusal(HELLO, "question,evidence\nWho?,1\n")
+def test_evidence_names_a_logs_events_by_their_numbers(load):
+    (question,) = load(HELLO, "question,evidence\nWho?,2\n").questions(2, None)
+    assert question.gold[0].text == "Hi"

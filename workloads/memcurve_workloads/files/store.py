@@ -203,35 +203,35 @@ def evenly(numbers: list[int], count: int | None) -> list[int]:
 
 class StoredWorkload:
     def __init__(self, store: Store, provenance: Provenance) -> None:
-        self._store = store
+        self.store = store
         self.provenance = provenance
         self.lengths = tuple(store.lengths)
 
     def events(self, history: int, start: int, stop: int) -> Iterator[Event]:
-        return self._store.events(history, start, stop)
+        return self.store.events(history, start, stop)
 
     def questions(self, stage: int, count: int | None) -> list[Question]:
         return self.questions_again(stage, stage, count)
 
     def questions_again(self, first: int, stage: int, count: int | None) -> list[Question]:
-        numbers = evenly(self._store.question_numbers(first), count)
-        return [self._asked_at(stage, self._store.question(number)) for number in sorted(numbers)]
+        numbers = evenly(self.store.question_numbers(first), count)
+        return [self._asked_at(stage, self.store.question(number)) for number in sorted(numbers)]
 
     def names_of(self, history: int, position: int) -> tuple[str, str]:
         """The agent and the id by which a user's file of questions names one of their events."""
-        return self._store.agents[history], self._store.event_id(history, position)
+        return self.store.agents[history], self.store.event_id(history, position)
 
     def close(self) -> None:
-        self._store.close()
+        self.store.close()
 
     def _asked_at(self, stage: int, stored: StoredQuestion) -> Question:
         history = stored.history
-        texts = stored.evidence_texts or [self._store.event(history, position).text for position in stored.evidence]
+        texts = stored.evidence_texts or [self.store.event(history, position).text for position in stored.evidence]
         return Question(
             id=stored.id,
             history=history,
             text=stored.text,
-            time=stored.time or self._store.event(history, min(stage, self.lengths[history]) - 1).time,
+            time=stored.time or self.store.event(history, min(stage, self.lengths[history]) - 1).time,
             gold=tuple(Fact((position,), text) for position, text in zip(stored.evidence, texts, strict=True)),
             question_class=stored.question_class,
             answer_parts=tuple(stored.answer_parts),

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from memcurve_workloads.model import Event, Question, Workload, WorkloadError
 from memcurve_workloads.planting.filler import Filled
 from memcurve_workloads.planting.planted import Facts, Planted
 from memcurve_workloads.planting.wording import unused_vocabulary
+from memcurve_workloads.pooling import RealFiller
 
 GENERATOR_VERSION = 1
 """Raise it with any change to an event or a question: figures from two versions do not compare."""
@@ -24,7 +26,9 @@ class Mix(NamedTuple):
 class Supplemented:
     """Each history is filled to `fill_to` events. Planted facts, if they have a share, replace the file's questions."""
 
-    def __init__(self, real: Workload, *, seed: int, planted_share: float = 0, fill_to: int = 0) -> None:
+    def __init__(
+        self, real: Workload, *, seed: int, planted_share: float = 0, fill_to: int = 0, filler: RealFiller | None = None
+    ) -> None:
         if real.lengths is None:
             raise WorkloadError(f"{real.provenance.name}: only a file can take planted facts or filler. Name one.")
         self._real = real
@@ -33,13 +37,18 @@ class Supplemented:
         self._planted: Planted | None = None
         name, details = real.provenance.name, dict(real.provenance.details)
         if fill_to > min(self.lengths):
-            filled = Filled(real, self.lengths, seed, fill_to)
+            filled = Filled(real, self.lengths, seed, fill_to, filler)
+            if filler:
+                name += f" + filler from {filler.provenance.name}"
+                shared = filler.is_shared([max(fill_to - own, 0) for own in self.lengths])
+                details |= filler.provenance.credited("filler") | {"filler_shared": int(shared)}
+            else:
+                name += " + filler"
+                details |= {"filler_seed": seed, "filler_version": GENERATOR_VERSION}
             self._events, self.lengths = filled.events, filled.lengths
-            name += " + filler"
-            details |= {"filler_seed": seed, "filler_version": GENERATOR_VERSION}
         if planted_share:
             # After the filler, so that a long history has recent facts too.
-            self._planted = Planted(self._events, self.lengths, self._facts(seed, planted_share))
+            self._planted = Planted(self._events, self.lengths, self._facts(seed, planted_share, filler))
             self._events, self.lengths = self._planted.events, self._planted.lengths
             name += " + planted facts"
             details |= {"planted_seed": seed, "planted_version": GENERATOR_VERSION}
@@ -65,9 +74,10 @@ class Supplemented:
             real, planted, total = real + min(own, stored - added), planted + added, total + stored
         return Mix(real, planted, total - real - planted)
 
-    def _facts(self, seed: int, share: float) -> Facts:
+    def _facts(self, seed: int, share: float, filler: RealFiller | None) -> Facts:
         histories = (self._real.events(history, 0, length) for history, length in enumerate(self._real_lengths))
-        facts = Facts(seed, share, unused_vocabulary(event.text for events in histories for event in events))
+        texts = chain((event.text for events in histories for event in events), filler.texts() if filler else ())
+        facts = Facts(seed, share, unused_vocabulary(texts))
         if not facts.most:
             raise WorkloadError(
                 f"{self._real.provenance.name}: its text has the very names that planted facts would use. "

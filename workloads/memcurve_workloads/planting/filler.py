@@ -1,4 +1,4 @@
-"""Histories that go on in filler: chat about coined things, with no word that a question or its answer turns on."""
+"""Histories that go on in filler: a file's sessions, or chat about coined things that no question turns on."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
@@ -10,6 +10,7 @@ from memcurve_contract.wire import Source
 from memcurve_workloads.files.times import rfc3339
 from memcurve_workloads.model import Event, Question, Workload, WorkloadError
 from memcurve_workloads.planting.wording import words_of
+from memcurve_workloads.pooling import RealFiller
 from memcurve_workloads.synthetic.chance import draws
 
 DRAWS = 6
@@ -123,9 +124,11 @@ def _holds_any(frame: str, answers: set[frozenset[bytes]]) -> bool:
 
 
 class Filled:
-    """Filler events are a minute apart, and take turns between user and assistant."""
+    """Filler events are a minute apart. Without a `source` they are generated, and take turns between the roles."""
 
-    def __init__(self, real: Workload, lengths: Sequence[int], seed: int, length: int) -> None:
+    def __init__(
+        self, real: Workload, lengths: Sequence[int], seed: int, length: int, source: RealFiller | None = None
+    ) -> None:
         self._real = real
         self._real_lengths = lengths
         self._seed = seed
@@ -135,7 +138,14 @@ class Filled:
                 f"options.filler: {len(lengths):,} agents of {length:,} events need {added:,} events of filler, and "
                 f"the most is {_MOST_EVENTS:,}. A stage counts each agent's events, so lower the last one."
             )
-        self._talk = SmallTalk(real.questions(max(lengths), None))
+        self._source = source
+        if not source:
+            self._talk = SmallTalk(real.questions(max(lengths), None))
+        elif (most := min(own + source.most(history) for history, own in enumerate(lengths))) < length:
+            raise WorkloadError(
+                f"options.filler: {source.provenance.name} has text for histories of {most:,} events, and the plan "
+                f"needs {length:,}. Ask for at most {most:,}, name a larger file, or use --filler true to generate it."
+            )
 
     def events(self, history: int, start: int, stop: int) -> Iterator[Event]:
         own, stop = self._real_lengths[history], min(stop, self.lengths[history])
@@ -146,15 +156,18 @@ class Filled:
 
     def _filler(self, history: int, start: int, stop: int) -> Iterator[Event]:
         first_minute, zone = self._start(history)
+        turns = self._source.events(history, start, stop) if self._source else self._generated(history, start, stop)
+        for number, (text, _, session, source) in enumerate(turns, start):
+            day, minute = divmod(first_minute + number, _DAY_MINUTES)
+            yield Event(text, _date(day) + _CLOCK[minute] + zone, f"filler session {session}", source)
+
+    def _generated(self, history: int, start: int, stop: int) -> Iterator[tuple[str, None, int, Source]]:
         for session in range(start // _SESSION, (stop - 1) // _SESSION + 1):
             chances = draws(f"filler/{self._seed}/{history}/{session}", _SESSION * DRAWS)
-            label = f"filler session {session}"
             for number in range(max(start, session * _SESSION), min(stop, (session + 1) * _SESSION)):
                 source: Source = "assistant" if number % 2 else "user"
                 at = number % _SESSION * DRAWS
-                day, minute = divmod(first_minute + number, _DAY_MINUTES)
-                text = self._talk.text(source, number, chances[at : at + DRAWS])
-                yield Event(text, _date(day) + _CLOCK[minute] + zone, label, source)
+                yield self._talk.text(source, number, chances[at : at + DRAWS]), None, session, source
 
     def _start(self, history: int) -> tuple[int, str]:
         """The first minute and the offset, by the clock of the last real event."""

@@ -36,6 +36,16 @@ def run(
         str | None, Option(metavar="NAME", help="Of your events and questions, such as windows-1250. [default: UTF-8]")
     ] = None,
     pool: Annotated[bool, Option("--pool", help="Join a labelled workload's histories into one long one.")] = False,
+    spread: Annotated[
+        bool, Option("--spread", help="Pool, and start afresh at each size with the gold spread through the history.")
+    ] = False,
+    mix: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="Mix a data set's labelled sessions into your log, to rank on it.")
+    ] = None,
+    filler: Annotated[
+        str | None,
+        Option(metavar="NAME|FILE", help="Extend histories to the last stage with its sessions; true generates text."),
+    ] = None,
     stages: Annotated[
         str | None, Option(metavar="N,N…", help="Events per agent at which to measure. [default: 1k,10k; a file whole]")
     ] = None,
@@ -84,6 +94,7 @@ def run(
         "scenarios": scenario or None,
         "no_text": no_text or None,
         "pool": pool or None,
+        "spread": spread or None,
     }
     source = PlanSource(plan, flags)
     whole = source.plan()
@@ -147,7 +158,7 @@ def read(
 
 
 def questions(
-    file: Annotated[Path, Argument(help="Your events, as for --workload.")],
+    file: Annotated[Path, Argument(help="Your events, chat log or export, as for --workload.")],
     reader: Annotated[
         str | None, Option("--reader", "--model", metavar="MODEL", help="NAME=URL, owner/model, local or scripted.")
     ] = None,
