@@ -21,9 +21,11 @@ _BEYOND_NOISE = 2
 """The factor by which two timings without intervals must differ to be put in order."""
 _UNREPEATED = "though without enough repeats to be sure"
 _RANKS = {
-    "sample": "Systems share a rank, as in 1=, unless the gap is too large to be chance (95% confidence).",
-    "count": "Systems with the same result share a rank, as in 1=.",
-    "timing": "Systems share a rank, as in 1=, unless their intervals lie apart or, with none, they differ twofold.",
+    "sample": "One more than the number of systems that are clearly better: by more than chance explains, with 95% "
+    "confidence. = marks a tie.",
+    "count": "The order of the results. = marks a tie.",
+    "timing": "One more than the number of systems that are better beyond the 95% intervals or, without three repeats, "
+    "more than twofold. = marks a tie.",
 }
 
 
@@ -217,7 +219,7 @@ class Standings:
         families = {results.metrics[one.metric].family for one in self._measures if one.metric in results.metrics}
         if results.repeats == 1 and families.intersection(_VARYING):
             yield "Measured once: use --repeats 3 to compare times."
-        elif results.repeats > 1 and self.kind != "count":
+        elif results.repeats > 1 and not self.score.spell and self.score.metric in results.metrics:
             alone = any(one.repeat for one in self.scores.values())
             yield "Of one repeat alone." if alone else f"Means of {results.repeats} repeats."
         reasons = defaultdict(list)

@@ -154,11 +154,6 @@ class Cases:
     shown: list[Case]
 
 
-def basis(results: Results) -> str:
-    """Opens the legend of a summary."""
-    return "A single run." if results.repeats == 1 else f"Means of {results.repeats} repeats."
-
-
 def stage_sizes(results: Results) -> dict[str, str]:
     sizes = " · ".join(format_count(stage.per_agent) for stage in results.stages)
     return {"Stages, in events per agent": sizes or "none reached", "Hits asked for": f"k = {results.k}"}
@@ -208,7 +203,7 @@ def _headline(results: Results, stage: Stage | None = None, /) -> Headline:
 
 def _summary(results: Results) -> Iterator[Table]:
     metrics = _own_metrics(results)
-    table = Table("summary", "", basis(results), ["events", *(name.replace("_", " ") for name in metrics)])
+    table = Table("summary", "", "", ["events", *(name.replace("_", " ") for name in metrics)])
     for series in results.series:
         for stage in results.stages:
             readings = [results.reading(metric, series, stage) for metric in metrics]
@@ -240,7 +235,7 @@ class Views:
     cases: Callable[[Results], Cases | None] = lambda _: None
 
     summary: Callable[[Results], Iterable[Table | Line]] = _summary
-    """What closes a run, in the terminal or a notebook. A table's lead is its legend."""
+    """What stands before the headline in the terminal or a notebook. A table's lead is its legend."""
     live_opening: bool = True
     """Whether the page of a run that is still going has the opening sections too, and not only the charts."""
     all_topics: Callable[[int], Iterable[Topic]] = lambda _: ()

@@ -10,7 +10,7 @@ from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import CUT_SHORT, Axis, Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled, size_cell, span
-from memcurve_analysis.views import Line, Views, basis
+from memcurve_analysis.views import Line, Views
 from memcurve_suites.agents.figures import COSTS, NOT_LINEAR, WITHIN_NOISE, Cost
 from memcurve_suites.agents.findings import answers
 from memcurve_suites.agents.headline import LEAKED, headline
@@ -189,10 +189,7 @@ def _summary(results: Results) -> Iterator[Table | Line]:
         "short_reply_share": "short replies",
         LEAKED: "leaked hits",
     }
-    lead = "A single run, so intervals are not estimable." if results.repeats == 1 else basis(results)
-    table = Table(
-        "summary", "", f"{lead} n: questions behind recall.", ["events each", "agents", *columns.values(), "n"]
-    )
+    table = Table("summary", "", "n: questions behind recall.", ["events each", "agents", *columns.values(), "n"])
     lines = []
     for series in results.series:
         for step in results.stages:

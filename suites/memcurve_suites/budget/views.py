@@ -9,7 +9,7 @@ from memcurve_analysis.dashboards import SCORES, Curve, Listing, PanelRow
 from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Section, Table, columns_by, columns_of, fill, filled, size_cell
-from memcurve_analysis.views import Line, Views, basis
+from memcurve_analysis.views import Line, Views
 from memcurve_suites.budget.headline import budgets, headline
 from memcurve_suites.common.views import context
 from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
@@ -81,7 +81,7 @@ def _closing(results: Results) -> Iterator[Section]:
 def _summary(results: Results) -> Iterator[Table | Line]:
     packed = {"context_tokens_p50": "tokens p50", "hits_mean": "hits packed", "answer_in_context": "answer in context"}
     columns = ["events", f"recall @{results.k}", "events gone", "budget", *packed.values(), "n"]
-    table = Table("summary", "", f"{basis(results)} n: questions with a known answer.", columns)
+    table = Table("summary", "", "n: questions with a known answer.", columns)
     for series in results.series:
         for stage in results.stages:
             ranking = [results.reading(metric, series, stage) for metric in (results.recall, context.GONE)]

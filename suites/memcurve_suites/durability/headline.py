@@ -24,12 +24,15 @@ def _fault(title: str, meaning: str, *metrics: str) -> Measure:
     return Measure(title, metrics[0], meaning, "{} events lost", read=partial(_share, metrics), spell=_of)
 
 
-_LOST = _fault("Lost in crashes", "Events that it had confirmed as stored, and lacked after a crash.", "events_lost")
+_LOST = _fault(
+    "Lost in crashes",
+    "Events that it had confirmed, and lacked once its process was killed. Power loss is not tested.",
+    "events_lost",
+)
 _UNSURE = _fault("Not verified", "Those that could be neither found nor shown to be lost.", "events_unverified")
 _DAMAGED = _fault("Damaged", "Events that came back twice or torn.", "events_duplicated", "records_torn")
 _RACED = _fault("Lost by writers", "Events lost while several clients wrote at once.", "concurrent_events_lost")
 _RECOVERY = Measure("Recovery", "recovery_s_p50", "The median time to serve again after a crash.", "{} to recover")
-_SCOPE = "A crash here kills the process. Loss of power is not tested."
 
 
 def headline(results: Results, stage: Stage | None = None, /) -> Headline:
@@ -39,7 +42,7 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     others = [*[_UNSURE] * unsure, _DAMAGED, _RACED, _RECOVERY]
     standings = Standings(results, stage, _LOST, others, "count", where="when killed while writing")
     finding = [standings.lead(_losses(standings)), standings.beside("needs", _RECOVERY), _other_faults(standings)]
-    return headline_of(standings, finding, [_RECOVERY.chart], [_SCOPE])
+    return headline_of(standings, finding, [_RECOVERY.chart])
 
 
 def _losses(standings: Standings) -> str:

@@ -24,7 +24,7 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     recall = measures.recall(results.k)
     if not (stage := stage or telling_stage(results, recall)):
         return no_headline(results)
-    costs = [DISK, _ram(results, stage), QUERY]
+    costs = [DISK, ram_measure(results, stage), QUERY]
     losing = any(_GONE.reading(results, one, stage).value for one in results.series if not one.control)
     others = [*[ACCURACY] * measures.has_real_reader(results), *costs, *[_GONE] * losing]
     standings = Standings(results, stage, recall, others, unranked=measures.why_recall_ranks_nothing(results, stage))
@@ -36,7 +36,7 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     return headline_of(standings, finding, (one.chart for one in (curve, *costs)), caveats)
 
 
-def _ram(results: Results, stage: Stage) -> Measure:
+def ram_measure(results: Results, stage: Stage) -> Measure:
     """One column holds one kind of figure, so the serving figure is shown only if every system has it."""
     if not results.has_rows(SERVING_RAM.metric, stage):
         return OWN_RAM

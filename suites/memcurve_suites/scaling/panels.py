@@ -1,15 +1,28 @@
 """The scaling suite's panels in Grafana: every chart of its report, its gates, and the reader's answers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from memcurve_analysis.authors import answer_score_titles
 from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
 from memcurve_analysis.charts import Chart, Topic
-from memcurve_analysis.dashboards import CURVES, SCORES, Choice, Curve, Listing, PanelRow, among, chosen, curves_of
+from memcurve_analysis.dashboards import (
+    ANY_K,
+    CURVES,
+    SCORES,
+    Choice,
+    Curve,
+    Listing,
+    PanelRow,
+    among,
+    chosen,
+    curves_of,
+)
 from memcurve_analysis.measurements import ALL
 from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE
+from memcurve_suites.common.views.measures import DISK, QUERY, recall
 from memcurve_suites.common.views.working_memory import BOUNDED_RULE, CEILING_SCOPE, USEFUL_RULE
+from memcurve_suites.scaling.headline import SERVING_RAM
 
 _GATES = [
     *(
@@ -104,12 +117,16 @@ _ANSWERS = [
 _LEDGER = Listing("The ledger", "Replies from the cache count at what they first cost.", "starts_with(metric, 'chat_')")
 
 
-def panel_rows(topics: Iterable[Topic]) -> Iterator[PanelRow]:
+def panel_rows(topics: Sequence[Topic]) -> Iterator[PanelRow]:
     slices = Choice(
         "slice", "Slice of questions", "slice", "metric = 'recall@1'", "slice <> 'panel', slice <> 'all', slice"
     )
-    yield PanelRow(CURVES, "The two gates", _GATES, slices)
-    yield from (PanelRow(CURVES, topic.title, list(map(_curve, curves_of(topic)))) for topic in topics)
+    charts = {chart.name: chart for topic in topics for chart in topic.charts}
+    first = [charts[one.metric] for one in (recall(ANY_K), DISK, SERVING_RAM, QUERY)]
+    yield PanelRow(CURVES, "Recall and its costs", [replace(_curve(one), width=6) for one in first], slices, place=-1)
+    yield PanelRow(CURVES, "The two gates", _GATES)
+    for topic in topics:
+        yield PanelRow(CURVES, topic.title, [_curve(one) for one in curves_of(topic) if one not in first])
     yield PanelRow(CURVES, "The ceiling", [_CEILING])
     yield PanelRow(CURVES, "Where the bytes are", _SERVICES)
     yield PanelRow(CURVES, "Questions", _QUESTIONS)

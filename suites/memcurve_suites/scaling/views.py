@@ -12,12 +12,12 @@ from memcurve_analysis.measurements import ALL, PANEL, join_pairs
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.results import Results, Stage
 from memcurve_analysis.tables import Column, Section, Table, columns_of, filled, size_cell
-from memcurve_analysis.views import Board, Line, Ranking, Views, basis
+from memcurve_analysis.views import Board, Line, Ranking, Views
 from memcurve_suites.common.views import context, working_memory
 from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
 from memcurve_suites.scaling.cost_tables import ROLES, embedding_table, offers_table, split_tables
 from memcurve_suites.scaling.findings import answers
-from memcurve_suites.scaling.headline import headline
+from memcurve_suites.scaling.headline import headline, ram_measure
 from memcurve_suites.scaling.misses import miss_cases
 from memcurve_suites.scaling.panels import panel_rows
 from memcurve_suites.scaling.question_tables import breakdown_tables, class_tables, index_tables, miss_tables
@@ -258,28 +258,26 @@ def _closing(results: Results) -> Iterator[Section]:
 
 
 def _summary(results: Results) -> Iterator[Table | Line]:
-    cutoff, agents = min(results.k, 10), results.manifest.workload.agents
     has_panel = results.recall_slice == PANEL
+    last = (results.measured_stages or results.stages)[-1:]
     columns = [
+        Column(f"recall @{results.k}", results.recall),
+        *[Column("on the panel", results.recall, PANEL)] * has_panel,
         Column("disk", "disk_bytes"),
-        Column("RAM idle", "ram_idle_bytes"),
-        Column("write p50", "write_ms_p50"),
+        *(Column("RAM", ram_measure(results, stage).metric) for stage in last),
         Column("query p50", "retrieve_ms_p50"),
-        Column(f"recall @{cutoff}", f"recall@{cutoff}"),
-        *[Column(f"panel @{cutoff}", f"recall@{cutoff}", PANEL)] * has_panel,
-        Column("events gone", context.GONE),
-        Column("tokens p50", "context_tokens_p50"),
+        Column("write p50", "write_ms_p50"),
     ]
-    lead = f"{basis(results)} n: questions behind recall." + f" Events are over all {agents:,} agents." * (agents > 1)
-    lead += " panel: recall on the first size's questions, asked again at every size." * has_panel
-    table = Table("summary", "", lead, ["events", *(column.title for column in columns), "n"])
+    lead = "n: questions." + " The panel: those that every size asks." * has_panel
+    each = results.manifest.workload.agents > 1
+    table = Table("summary", "", lead, ["events each" if each else "events", "n", *(one.title for one in columns)])
     for series in results.series:
         for stage in results.stages:
             # A run whose process was killed has no rows for the stages that it did not finish.
             if results.reading("disk_bytes", series, stage).row:
                 cells = (table.brief(results.reading(one.metric, series, stage, one.slice)) for one in columns)
-                asked = results.reading(f"recall@{cutoff}", series, stage).n
-                table.add(series, size_cell(stage.events), *cells, size_cell(asked))
+                sizes = stage.per_agent if each else stage.events, results.reading(results.recall, series, stage).n
+                table.add(series, *map(size_cell, sizes), *cells)
     yield from (table, answer_summary(results, results.stages))
     yield from change_lines(results)
     yield from context.floor_lines(results)

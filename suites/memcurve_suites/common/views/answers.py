@@ -86,7 +86,7 @@ def answer_summary(results: Results, stages: Sequence[Stage]) -> Table:
         for stage in stages:
             if row := results.reading("token_f1", series, stage).row:
                 cells = (table.brief(results.reading(metric, series, stage)) for metric in metrics)
-                named = replace(series, params=row.params)
+                named = replace(series, aside=f", {stage.label}") if stage.at else series
                 table.add(named, TableCell(f"{row.events:,}"), *cells, TableCell(f"{row.n or ''}"))
     return table
 
