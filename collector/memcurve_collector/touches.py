@@ -50,6 +50,8 @@ class Touches:
             self._ask(self._weights, pids)
         except UnseenError as error:
             self._note = str(error)
+        except OSError as error:
+            self._note = f"the collector cannot start its process that counts pages ({error.strerror})"
 
     def end(self) -> TouchedFiles:
         try:

@@ -64,7 +64,7 @@ def test_a_fused_system_ranks_as_its_parts_say_and_costs_their_sum(lab):
             run.rows(system=system, metric=metric, repeat=1, stage=200, **{"slice": "all"} | wanted)[0]["value"]
         )
 
-    for metric in "disk_bytes", "payload_bytes", "ram_idle_bytes":
+    for metric in "disk_bytes", "payload_bytes", "ram_idle_bytes", "serving_ram_bytes":
         assert value("both", metric) == pytest.approx(value("sqlite-fts", metric) + value("short", metric), rel=0.05)
     assert value("both", "disk_bytes", slice="component=sqlite-fts") == value("sqlite-fts", "disk_bytes")
     assert lab.memcurve("verify", lab.out).status == 0

@@ -272,6 +272,17 @@ def test_a_check_projects_as_the_estimate_does_and_joins_runs():
     assert (check.fitted_to, check.projected, check.low, check.high) == (100_000, disk.value, disk.low, disk.high)
 
 
+def test_ram_is_sized_by_what_serving_needs_also_past_a_size_at_which_that_was_not_measurable():
+    manifest, rows = scaling((*STAGES, 300_000), ram=lambda agents, events: 50 * MB)
+    serving = [
+        replace(r, metric="serving_ram_bytes", value=50 * MB + 1500 * r.events)
+        for r in rows
+        if r.metric == "ram_idle_bytes" and r.events in STAGES
+    ]
+    found = one([(manifest, [*rows, *serving])], agents=1, events=300_000)
+    assert found.ram.value == approx(500 * MB, rel=0.01)
+
+
 def test_what_the_lab_cannot_see_gives_its_reason_and_no_plan():
     manifest, rows = crowd()
     blind = {"value": None, "outcome": "not_measurable", "note": "no process is watched"}

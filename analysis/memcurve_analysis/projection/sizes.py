@@ -13,9 +13,10 @@ from memcurve_analysis.projection.evidence import Evidence, RunRows, events_each
 
 Quantity = Literal["disk", "ram"]
 
+_SERVING = "serving_ram_bytes"
 METRICS: dict[Quantity, tuple[str, ...]] = {
     "disk": ("disk_without_logs_bytes",),
-    "ram": ("ram_idle_bytes", "ram_query_peak_bytes", "serving_ram_bytes"),
+    "ram": ("ram_idle_bytes", "ram_query_peak_bytes", _SERVING),
 }
 
 Axis = Literal["events", "agents"]
@@ -26,11 +27,11 @@ class Surface:
 
     def __init__(self, evidence: Evidence, quantity: Quantity) -> None:
         self._fills_up = quantity == "ram"
-        scaling = evidence.of("events", *METRICS[quantity])
+        scaling = _alike(evidence.of("events", *METRICS[quantity]))
         self.by_events = Curve(readings(scaling, events_each), fills_up=self._fills_up)
         self.scaling_agents = max((row.agents for row in scaling), default=0)
         steps: dict[float, list[Measurement]] = defaultdict(list)
-        for row in evidence.of("agents", *METRICS[quantity]):
+        for row in _alike(evidence.of("agents", *METRICS[quantity])):
             steps[events_each(row)].append(row)
         self.by_agents = {
             events: Curve(readings(rows, lambda row: row.agents), fills_up=self._fills_up)
@@ -96,6 +97,12 @@ class Surface:
         scaled = [shared + (end - shared) * events / measured for end in (crowd.low, crowd.high)]
         amount = spanning(crowd.guess, [crowd.low, crowd.high, *scaled], "from no growth with events to proportion")
         return replace(amount, doubt=_other_length(measured))
+
+
+def _alike(rows: list[Measurement]) -> list[Measurement]:
+    """Where some readings have the file pages that serving needs, one without them would look like a fall."""
+    whole = {(row.run, row.repeat, row.stage, row.agents) for row in rows if row.metric == _SERVING}
+    return [row for row in rows if not whole or (row.run, row.repeat, row.stage, row.agents) in whole]
 
 
 def _other_length(measured: float) -> str:
