@@ -76,8 +76,8 @@ def title(comparison: Comparison) -> str:
 def blocks(comparison: Comparison, *, every_metric: bool) -> Iterator[str | Table]:
     """Lines and tables. Unless every metric is asked for: the main and the gated ones."""
     yield from (f"{letter}: {_describe(side)}" for letter, side in (("A", comparison.a), ("B", comparison.b)))
-    shown = comparison.changes if every_metric else _main_changes(comparison)
-    figures = _figures_table(comparison, shown)
+    shown = comparison.changes if every_metric else main_changes(comparison)
+    figures = figures_table(comparison, shown)
     yield figures if shown else "Neither side has any figure."
     yield from (f"({number}) {note}" for number, note in enumerate(figures.notes, 1))
     names = {change.name for change in shown}
@@ -173,7 +173,7 @@ def _describe(side: Side) -> str:
     return f"{side.label}{version}, in run {side.manifest.run}, {repeats}"
 
 
-def _main_changes(comparison: Comparison) -> list[Change]:
+def main_changes(comparison: Comparison) -> list[Change]:
     """All, in a suite that has none of the usual metrics and names none of its own."""
     own = comparison.a.scoring.headlines
     main = {*_HEADLINE, *own, f"recall@{comparison.a.manifest.plan['k']}"}
@@ -188,7 +188,7 @@ def _series(side: Side) -> Series:
     return Series(side.system, side.params)
 
 
-def _figures_table(comparison: Comparison, changes: Sequence[Change]) -> Table:
+def figures_table(comparison: Comparison, changes: Sequence[Change]) -> Table:
     columns = ["stage", "metric", "A", "B", "change", "interval", "n", "verdict"]
     notes = list(dict.fromkeys(change.reason for change in changes if change.reason))
     table = Table("figures", title(comparison), "", columns, notes=notes)

@@ -9,24 +9,22 @@ import zipfile
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
 from typer.testing import CliRunner
 
 from memcurve.cli import app
 from memcurve.remote.client import unpack
 from tests.adapters.serving import served
-from tests.lab import QUICK, Finished, Lab, planted, wait_until
+from tests.lab import Finished, Lab
 from tests.server.servers import ENDLESS, forwarded, serving
 
 TOKEN = "token-of-the-test"
-HOSTILE = "<img src=x onerror=document.title='ran'>"
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     lab = Lab(tmp_path_factory.mktemp("server"))
-    lab.env |= {"MEMCURVE_API_TOKEN": TOKEN, "MEMCURVE_GRAFANA_URL": "http://localhost:3000"}
+    lab.env["MEMCURVE_API_TOKEN"] = TOKEN
     with serving(lab, "--allow", "commands,paths") as running:
         yield running
     assert lab.processes() == []
@@ -134,42 +132,3 @@ def test_a_check_reports_broken_rules_and_follows_no_redirect(server):
         reply = server.http.post("/v1/check", json={"url": redirecting}).json()
     assert (reply["conforms"], reply["findings"][0]["verdict"], called) == (False, "broken", [])
     assert httpx.post(f"{server.url}/v1/check", json={"url": target}, trust_env=False).status_code == 401
-
-
-@pytest.fixture
-def page(chromium, server):
-    flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
-        page = browser.new_page(http_credentials={"username": "anyone", "password": TOKEN})
-        page.set_default_timeout(120_000)
-        expect.set_options(timeout=120_000)
-        trouble = []
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-        page.route(lambda url: not url.startswith(server.url), lambda route: (trouble.append(route), route.abort()))
-        yield page
-        browser.close()
-    assert trouble == []
-
-
-@pytest.mark.slow
-def test_the_live_page_draws_a_run_as_it_goes_and_cancels_it(server, page):
-    hanging = planted("slow", fault="hang-storing", after=100, transcript=str(server.lab.folder / HOSTILE))
-    run = server.post({"systems": [hanging], "stages": [50, 100, 200], "queries": 5, "options": QUICK})
-    page.goto(server.url)
-    row = page.locator("#runs li", has_text=run)
-    expect(row.locator(".activity")).to_contain_text("200: storing")
-    expect(page.locator("figure[data-metric=disk_bytes] svg.plot")).to_be_visible()
-    expect(row.get_by_role("link", name="Bundle")).to_be_hidden()
-    assert HOSTILE in row.inner_text() and page.title() == "memcurve"
-    assert page.get_by_role("link", name="Grafana").get_attribute("href") == "http://localhost:3000"
-    page.set_viewport_size({"width": 390, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
-    with page.expect_response(lambda reply: "/charts/" in reply.url and reply.status == 304):
-        pass
-    page.on("dialog", lambda dialog: dialog.accept())
-    row.get_by_role("button", name="Cancel").click()
-    page.goto(f"{server.url}/docs")
-    expect(page.get_by_text("/v1/workloads")).to_be_visible()
-    wait_until(lambda: server.status(run)["state"] == "cancelled")

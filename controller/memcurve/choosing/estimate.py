@@ -166,6 +166,15 @@ class Estimate:
     """Tokens for each reply of the reader and the judge. None for a model that has not been seen at work."""
     notes: Sequence[str]
 
+    @property
+    def seconds(self) -> float:
+        return sum(one.seconds for one in self.systems)
+
+    @property
+    def disk_bytes(self) -> float:
+        """At once: each cell frees its data."""
+        return self.spool_bytes + max(one.disk_bytes for one in self.systems)
+
     def tokens(self, role: Role) -> Tokens:
         own = [system.chat[role] for system in self.systems]
         replies = sum(one.replies for one in own)

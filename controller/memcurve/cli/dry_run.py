@@ -52,8 +52,7 @@ def print_dry_run(plan: Plan, candidates: Sequence[Candidate]) -> None:
 
 
 def _totals(plan: Plan, estimate: Estimate, home: Home) -> Iterator[str]:
-    seconds = sum(one.seconds for one in estimate.systems)
-    disk = estimate.spool_bytes + max(one.disk_bytes for one in estimate.systems)
+    seconds, disk = estimate.seconds, estimate.disk_bytes
     free, cells = shutil.disk_usage(home.root).free, len(estimate.systems) * plan.repeats
     yield f"Cells: {cells:,}. Questions for each: {estimate.questions:,}."
     yield f"Time: about {_duration(seconds)}, without installs and chat."

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
 
 from pydantic import BaseModel
@@ -9,7 +11,10 @@ from pydantic import BaseModel
 from memcurve.errors import InputError
 from memcurve.plans.suites import SUITES
 from memcurve_analysis.manifest import CellRecord, Manifest, RunState
+from memcurve_analysis.measurements import Measurement
+from memcurve_analysis.samples import Sample
 from memcurve_results.queue import Job
+from memcurve_results.record import RunRecord
 
 
 class Activity(BaseModel):
@@ -46,6 +51,7 @@ class RunStatus(BaseModel):
     """Null until its workload has been read; it has results only from then."""
     finished: datetime | None
     systems: list[str]
+    suite: str | None = None
     workload: str | None
     progress: RunProgress
     cells: list[CellRecord]
@@ -54,6 +60,10 @@ class RunStatus(BaseModel):
     bad_input: bool
     """Whether it failed for its plan or files, before anything was measured."""
     cancellable: bool
+    cancelling: bool = False
+    """Whether it has been told to stop, and is cleaning up."""
+    resumable: bool = False
+    """Whether this server can take it up again."""
 
     @property
     def ended(self) -> bool:
@@ -77,6 +87,7 @@ def describe(job: Job | None, manifest: Manifest | None) -> RunStatus:
         started=manifest.started if manifest else None,
         finished=manifest.finished if manifest else None,
         systems=job.systems,
+        suite=manifest.plan["suite"] if manifest else None,
         workload=manifest.workload.name if manifest else None,
         progress=RunProgress(ratio=_ratio(manifest, activity) if manifest else 0, **activity.model_dump()),
         cells=cells,
@@ -84,6 +95,35 @@ def describe(job: Job | None, manifest: Manifest | None) -> RunStatus:
         bad_input=job.bad_input,
         cancellable=job.state in ("queued", "running") and not job.cancelling,
     )
+
+
+def in_state(manifest: Manifest, state: RunState) -> Manifest:
+    """Where the lab knows better than the manifest, as of a run that was killed or is queued again."""
+    ended = state not in ("queued", "running")
+    cut_short = {"state": "interrupted", "note": "stopped, because the run was cut short"}
+    cells = [
+        cell.model_copy(update=cut_short) if ended and cell.state in ("waiting", "running") else cell
+        for cell in manifest.cells
+    ]
+    return manifest.model_copy(update={"state": state, "cells": cells})
+
+
+@dataclass(frozen=True, slots=True)
+class InState:
+    """A run's record, with the state that the server tells."""
+
+    record: RunRecord
+    state: RunState
+
+    def manifest(self) -> Manifest:
+        manifest = self.record.manifest()
+        return manifest if manifest.state == self.state else in_state(manifest, self.state)
+
+    def measurements(self) -> list[Measurement]:
+        return self.record.measurements()
+
+    def samples(self, kind: str) -> Iterator[tuple[int, Sample]]:
+        return self.record.samples(kind)
 
 
 def _as_job(manifest: Manifest | None) -> Job:

@@ -12,21 +12,21 @@ from typing import Annotated, Any
 import uvicorn
 from fastapi import APIRouter, FastAPI, Header, HTTPException, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic.json_schema import models_json_schema
 
 from memcurve.containers.stack import Gpu, serving_stack
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.plans.plan import Plan
-from memcurve.server import lab_routes, run_routes
+from memcurve.server import lab_routes, planning, run_routes
 from memcurve.server.admission import refuse_link_local_connections
+from memcurve.server.comparison_page import TEMPLATES
 from memcurve.server.exports import Exports
 from memcurve.server.guard import Guard, Networks
 from memcurve.server.lab import Lab, dispatching
 from memcurve.server.lab_routes import metrics_registry
 from memcurve.server.problems import Problem, answer_errors_with_problems
-from memcurve.server.run_routes import StartedRun, TheExports
+from memcurve.server.run_routes import Sides, StartedRun, TheExports
 from memcurve.server.settings import Settings
 from memcurve_contract.routes import PROBLEM_TYPE
 
@@ -44,13 +44,12 @@ _PAGES, _SWAGGER = files("memcurve.server") / "pages", files("fastapi_offline") 
 _ASSETS = {
     name: str(folder / name)
     for folder, names in (
-        (_PAGES, ("live.js", "live.css", "docs.js")),
+        (_PAGES, [path.name for path in _PAGES.iterdir() if path.name.endswith((".js", ".css"))]),
         (files("memcurve_report") / "templates", ("report.css",)),
         (_SWAGGER, ("swagger-ui-bundle.js", "swagger-ui.css")),
     )
     for name in names
 }
-_TEMPLATES = Environment(loader=PackageLoader("memcurve.server", "pages"), autoescape=True, undefined=StrictUndefined)
 _pages = APIRouter(include_in_schema=False)
 
 
@@ -66,7 +65,7 @@ def create_app(lab: Lab, settings: Settings, refused_networks: Networks, gpu: Ca
     )
     app.state.lab, app.state.exports, app.state.settings = lab, Exports(lab), settings
     app.state.gpu, app.state.metrics = gpu, metrics_registry(lab, gpu)
-    for routes in (run_routes.router, lab_routes.router, _pages):
+    for routes in (run_routes.router, planning.router, lab_routes.router, _pages):
         app.include_router(routes)
     answer_errors_with_problems(app)
     app.add_middleware(Guard, settings=settings, refused_networks=refused_networks)
@@ -140,7 +139,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 @_pages.get("/")
 def live_page(request: Request) -> HTMLResponse:
-    page = _TEMPLATES.get_template("live.html").render(grafana_url=request.app.state.settings.grafana_url)
+    page = TEMPLATES.get_template("live.html").render(grafana_url=request.app.state.settings.grafana_url)
     return HTMLResponse(page, headers={"Content-Security-Policy": _POLICY})
 
 
@@ -148,7 +147,7 @@ def live_page(request: Request) -> HTMLResponse:
 def docs_page() -> HTMLResponse:
     # Swagger UI styles its elements inline.
     headers = {"Content-Security-Policy": f"{_POLICY} 'unsafe-inline'"}
-    return HTMLResponse(_TEMPLATES.get_template("docs.html").render(), headers=headers)
+    return HTMLResponse(TEMPLATES.get_template("docs.html").render(), headers=headers)
 
 
 @_pages.get("/assets/{name}")
@@ -158,9 +157,15 @@ def asset(name: str) -> FileResponse:
     return FileResponse(_ASSETS[name])
 
 
-@_pages.get("/charts/{id}")
-async def charts(exports: TheExports, run: StartedRun, if_none_match: Annotated[str, Header()] = "") -> Response:
-    if if_none_match == f'"{await exports.version(run)}"':
-        return Response(status_code=304, headers={"ETag": if_none_match})
-    current, fragment = await exports.page("charts", run)
-    return HTMLResponse(fragment, headers={"ETag": f'"{current}"'})
+@_pages.get("/parts/{id}/overview")
+async def overview(exports: TheExports, run: StartedRun, if_none_match: Annotated[str, Header()] = "") -> Response:
+    if if_none_match != f'"{await exports.version(run)}"':
+        page = await exports.overview(run)
+        if if_none_match != (tag := f'"{page.version}"'):
+            return HTMLResponse(page.content, headers={"ETag": tag})
+    return Response(status_code=304, headers={"ETag": if_none_match})
+
+
+@_pages.get("/parts/{id}/comparison")
+async def comparison(exports: TheExports, sides: Sides) -> HTMLResponse:
+    return HTMLResponse(await exports.comparison("html", *sides))

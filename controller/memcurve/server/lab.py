@@ -15,7 +15,8 @@ from sqlalchemy.exc import OperationalError
 
 from memcurve.bundles.outputs import write_outputs
 from memcurve.home import Home
-from memcurve.remote.status import RunStatus, describe
+from memcurve.plans.kept import has_kept_plan
+from memcurve.remote.status import RunStatus, describe, in_state
 from memcurve.running.run import new_run_id
 from memcurve.server.admission import admit
 from memcurve.server.settings import Policy
@@ -27,6 +28,7 @@ from memcurve_results.database import Database
 from memcurve_results.queue import Job, Queue
 
 SERVER_STOPPED = "The server stopped while this run was going. Resume it, or post it again."
+_KILLED = "The process of this run was killed. `memcurve resume` takes it up again."
 _POLL_S = 0.5
 _GRACE_S = 300
 _log = logging.getLogger(__name__)
@@ -75,10 +77,8 @@ class Lab:
             return
         try:
             if manifest:
-                manifest.state, manifest.finished = state, manifest.finished or datetime.now(UTC)
-                for cell in manifest.cells:
-                    if cell.state in ("waiting", "running"):
-                        cell.state, cell.note = "interrupted", "stopped, because the run was cut short"
+                manifest = in_state(manifest, state)
+                manifest.finished = manifest.finished or datetime.now(UTC)
                 stored = self.database.run(run)
                 stored.reopen(manifest, [])
                 stored.add_measurements(
@@ -90,14 +90,24 @@ class Lab:
             self.queue.finish(run, state, reason)
 
     def _describe(self, job: Job | None, manifest: Manifest | None) -> RunStatus:
-        """Where the queue is not in charge of a run, as after `memcurve run` or `resume`, its manifest is."""
-        if manifest and (job is None or (job.state not in ("queued", "running") and job.state != manifest.state)):
-            if manifest.state == "running" and not self.home.is_running(manifest.run):
-                manifest = self.database.run(manifest.run).manifest()
-                manifest.state = "failed" if manifest.state == "running" else manifest.state
-            if job and manifest.state in ("running", "done"):
-                job = job.model_copy(update={"state": manifest.state, "reason": "", "cancelling": True})
-        return describe(job, manifest)
+        """Unless the queue is in charge of a run, its state is its manifest's, and so its report's."""
+        if job and (manifest is None or job.state in ("queued", "running")):
+            return describe(job, manifest).model_copy(update={"cancelling": job.state == "running" and job.cancelling})
+        assert manifest, "a run has a job or a manifest"
+        killed = False
+        if manifest.state == "running" and not self.home.is_running(manifest.run):
+            # It may have ended properly since it was read.
+            manifest = self.database.run(manifest.run).manifest()
+            if killed := manifest.state == "running":
+                manifest = in_state(manifest, "failed")
+        unfinished = manifest.state in ("failed", "cancelled")
+        resumable = bool(unfinished and job and job.state != "done" and has_kept_plan(self.home, manifest.run))
+        if job:
+            told = {"state": manifest.state, "reason": job.reason if unfinished else "", "cancelling": True}
+            job = job.model_copy(update=told)
+        status = describe(job, manifest)
+        reason = _KILLED if killed and not (job and job.reason) else status.reason
+        return status.model_copy(update={"resumable": resumable, "reason": reason})
 
 
 @contextmanager
@@ -139,7 +149,7 @@ def _next_run(lab: Lab) -> str | None:
 
 
 def _supervise(lab: Lab, run: str) -> None:
-    env = os.environ | {"MEMCURVE_ALLOW": ",".join(lab.policy.allowed), "MEMCURVE_API_TOKEN": ""}
+    env = os.environ | lab.policy.environment
     # -P keeps the current folder off the import path. In its own session, Ctrl-C reaches it only through the server.
     command = [sys.executable, "-P", "-m", "memcurve.server.worker", run]
     with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, start_new_session=True) as worker:

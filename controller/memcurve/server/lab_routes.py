@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from memcurve.containers.stack import Gpu
 from memcurve.plans.plan import Url
+from memcurve.plans.prerequisites import lacks
 from memcurve.remote.status import RunStatus, describe
 from memcurve.server.admission import LINK_LOCAL, leads_to_link_local
 from memcurve.server.lab import Lab
@@ -44,6 +45,8 @@ class System(BaseModel):
     verified: str
     models: list[str]
     params: dict[str, Parameter]
+    lacks: list[str]
+    """What this lab would need to run it as a plain process, with its default settings."""
 
 
 class CheckRequest(BaseModel):
@@ -91,8 +94,8 @@ async def upload_workload(
 
 @router.get("/v1/systems")
 def list_systems() -> list[System]:
-    """The packaged systems, with their parameters."""
-    return [System.model_validate(system, from_attributes=True) for system in packaged_systems().values()]
+    """The packaged systems, with their parameters and what this lab lacks for each."""
+    return [System.model_validate(dict(system) | {"lacks": lacks(system)}) for system in packaged_systems().values()]
 
 
 async def _check_request(request: Request) -> CheckRequest:

@@ -1,27 +1,76 @@
-"""`python -m memcurve.server.rendering WHAT RUN` draws a run's charts or report, or writes its bundle."""
+"""`python -m memcurve.server.rendering WHAT …` does the server's costly work, and prints the result.
+
+A system may be being measured on this machine, so it has the lowest priority, also for its imports.
+"""
 
 import os
 import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from memcurve_analysis.manifest import RunState
+
+BAD_INPUT = 2
+"""The exit status with which it prints, in place of a result, why the request cannot be met."""
 
 
-def main(what: str, run: str) -> None:
-    # Before the imports, which are half of the cost. A system may be being measured on this machine.
-    os.nice(19)
-    from memcurve.bundles.outputs import write_outputs
+def _draw(what: str, run: str, state: "RunState") -> str:
     from memcurve.home import Home
+    from memcurve.remote.status import InState
     from memcurve_report.html import render_charts, render_report
     from memcurve_results.privacy import as_published
 
+    with Home.from_environment().open_database() as database:
+        record = InState(as_published(database.run(run)), state)
+        return render_charts(record) if what == "overview" else render_report([record])
+
+
+def _write_bundle(run: str, state: "RunState") -> str:
+    from memcurve.bundles.outputs import write_outputs
+    from memcurve.home import Home
+    from memcurve.remote.status import InState
+
     home = Home.from_environment()
     with home.open_database() as database:
-        stored = database.run(run)
-        if what == "bundle":
-            home.make_room(run, home.bundle(run))
-            write_outputs(stored, home.bundle(run))
-            return
-        published = as_published(stored)
-        page = render_charts(published) if what == "charts" else render_report([published])
-        sys.stdout.buffer.write(page.encode())
+        home.make_room(run, home.bundle(run))
+        write_outputs(InState(database.run(run), state), home.bundle(run))
+    return ""
+
+
+def _compare(format: str, a: str, b: str) -> str:
+    from memcurve.bundles.comparing import compare_runs
+    from memcurve.server.comparison_page import render_comparison
+    from memcurve_report.comparisons import render_json
+
+    return (render_json if format == "json" else render_comparison)(compare_runs(a, b, None, [], []))
+
+
+def _estimate() -> str:
+    from memcurve.server.planning import estimate
+
+    return estimate(sys.stdin.buffer.read()).model_dump_json()
+
+
+def main(what: str, *arguments: str) -> None:
+    os.nice(19)
+    from memcurve.errors import InputError
+    from memcurve_workloads.model import WorkloadError
+
+    jobs: dict[str, Callable[..., str]] = {
+        "draw": _draw,
+        "bundle": _write_bundle,
+        "compare": _compare,
+        "estimate": _estimate,
+    }
+    try:
+        text, status = jobs[what](*arguments), 0
+    except (InputError, WorkloadError) as error:
+        text, status = str(error), BAD_INPUT
+    except KeyboardInterrupt:
+        text, status = "", 1
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.concurrency import run_in_threadpool
 
+from memcurve.bundles.records import spelled
 from memcurve.errors import InputError, suggest
-from memcurve.plans.kept import has_kept_plan
 from memcurve.remote.status import RunStatus
 from memcurve.server.exports import Exports
 from memcurve.server.lab import Lab
@@ -21,7 +21,7 @@ from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.measurements import COLUMNS, Facts, FigureSource, Measurement, Outcome
 
 _EVENT_EVERY_S = 1
-_PLAN_BODY = {
+PLAN_BODY = {
     "required": True,
     "content": {
         "application/json": {
@@ -91,7 +91,7 @@ def _run_with_results(run: Run) -> RunStatus:
 StartedRun = Annotated[RunStatus, Depends(_run_with_results)]
 
 
-@router.post("", status_code=202, openapi_extra={"requestBody": _PLAN_BODY})
+@router.post("", status_code=202, openapi_extra={"requestBody": PLAN_BODY})
 async def post_run(lab: TheLab, request: Request, response: Response) -> RunStatus:
     """Queues a plan. Runs go one at a time, in the order in which they were posted."""
     run = await run_in_threadpool(lab.submit, await request.body())
@@ -100,8 +100,9 @@ async def post_run(lab: TheLab, request: Request, response: Response) -> RunStat
 
 
 @router.get("")
-def list_runs(lab: TheLab, page: Annotated[Page, Query()]) -> list[RunStatus]:
-    """This lab's runs, newest first, with those that were made on its command line."""
+def list_runs(lab: TheLab, page: Annotated[Page, Query()], response: Response) -> list[RunStatus]:
+    """This lab's runs, newest first, with those that were made on its command line. X-Total-Count has their number."""
+    response.headers["X-Total-Count"] = str(len(lab.queue.run_ids()))
     return lab.latest(page.limit, page.offset)
 
 
@@ -129,7 +130,7 @@ def resume_run(lab: TheLab, run: Run) -> RunStatus:
         raise HTTPException(409, f"This run is {run.state}, so there is nothing to resume.")
     if not run.started:
         raise HTTPException(409, "This run ended before anything was measured. Post its plan again.")
-    if not has_kept_plan(lab.home, run.id) or not lab.queue.requeue(run.id):
+    if not run.resumable or not lab.queue.requeue(run.id):
         raise HTTPException(409, "This run was not posted to this lab. Resume it with `memcurve resume`.")
     return _run(lab, run.id)
 
@@ -157,7 +158,7 @@ def follow_run(lab: TheLab, run: Run) -> StreamingResponse:
 @router.get("/{id}/report", response_class=HTMLResponse)
 async def get_report(exports: TheExports, run: StartedRun) -> HTMLResponse:
     """report.html, of what has been measured so far."""
-    _, page = await exports.page("report", run)
+    page = await exports.report(run)
     # The page carries the rest of its policy itself.
     return HTMLResponse(page, headers={"Content-Security-Policy": "frame-ancestors 'none'"})
 
@@ -170,6 +171,35 @@ async def get_bundle(lab: TheLab, exports: TheExports, run: StartedRun) -> Strea
         raise HTTPException(409, "This run is still going. Ask again once it has ended, or cancel it.")
     headers = {"Content-Disposition": f'attachment; filename="memcurve-{run.id}.zip"'}
     return StreamingResponse(await exports.zipped_bundle(run), headers=headers, media_type="application/zip")
+
+
+class Against(BaseModel):
+    """What a run is compared with."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    baseline: str = Field(description="A run's id, which may be the same run's.")
+    system: str = Field(default="", description="`NAME` or `NAME:PARAMS`. Without it, like systems are paired.")
+    baseline_system: str = ""
+
+
+def _sides(lab: TheLab, run: StartedRun, against: Annotated[Against, Query()]) -> list[tuple[RunStatus, str]]:
+    """Only ids and names that the lab has, since `compare` would also take a path."""
+    sides = [(_run_with_results(_run(lab, against.baseline)), against.baseline_system), (run, against.system)]
+    for key, (side, system) in zip(("baseline_system", "system"), sides, strict=True):
+        known = {name for cell in side.cells for name in (cell.system, spelled((cell.system, cell.params)))}
+        if system and system not in known:
+            raise refusal([key], f"run {side.id} has no system {system!r}. {suggest(system, known)}")
+    return sides
+
+
+Sides = Annotated[list[tuple[RunStatus, str]], Depends(_sides)]
+
+
+@router.get("/{id}/comparison", response_class=Response, responses={200: {"content": {"application/json": {}}}})
+async def get_comparison(exports: TheExports, sides: Sides) -> Response:
+    """Whether this run is better or worse than a baseline, as `memcurve compare --format json` says it."""
+    return Response(await exports.comparison("json", *sides), media_type="application/json")
 
 
 async def _events(lab: Lab, run: RunStatus) -> AsyncIterator[str]:
@@ -203,7 +233,7 @@ def _refuse_unknown(filters: Filters, lab: Lab, run: RunStatus, rows: Sequence[M
 
 
 @router.delete("/{id}")
-def delete_run(lab: TheLab, run: Run) -> Deleted:
+def delete_run(lab: TheLab, exports: TheExports, run: Run) -> Deleted:
     """Removes a run that is not going, with the uploads and cached embeddings that no other run uses."""
     try:
         (deleted,) = delete_runs([run.id], lab.home, lab.database)
@@ -211,4 +241,5 @@ def delete_run(lab: TheLab, run: Run) -> Deleted:
         raise HTTPException(404 if isinstance(error, UnknownRunError) else 409, str(error)) from None
     except CacheUnreachableError as error:
         raise HTTPException(503, str(error)) from None
+    exports.forget(run.id)
     return deleted

@@ -22,6 +22,12 @@ class Policy:
     allowed: frozenset[str] = frozenset()
     default_launcher: str = "local"
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """For a child process, which reads the same policy from it and has no need of the token."""
+        allowed = ",".join(self.allowed)
+        return {"MEMCURVE_ALLOW": allowed, "MEMCURVE_DEFAULT_LAUNCHER": self.default_launcher, "MEMCURVE_API_TOKEN": ""}
+
     @classmethod
     def from_environment(cls, also_allowed: Sequence[str] = ()) -> Self:
         allowed = frozenset(_words(",".join([os.environ.get("MEMCURVE_ALLOW", ""), *also_allowed])))
