@@ -226,7 +226,7 @@ def test_gates_follow_a_run_as_it_goes_and_leave_with_a_cell_that_starts_over(fr
     assert fresh.sql("SELECT FROM dashboards.figures WHERE system = 'bounded'")[1] == []
 
 
-def test_a_lower_bound_is_marked_and_what_is_gone_stands_beside_recall(fresh):
+def test_a_lower_bound_is_marked_and_what_is_gone_is_drawn(fresh):
     run = make_run([System("slow")])
     median = next(row for row in run.rows if (row.metric, row.slice, row.stage) == ("retrieve_ms_p50", "all", 10_000))
     rows = [replace(row, facts=Facts(lower_bound=True)) if row is median else row for row in run.rows]
@@ -238,8 +238,7 @@ def test_a_lower_bound_is_marked_and_what_is_gone_stands_beside_recall(fresh):
         (10_000, "slow"),
         (10_000, "slow, lower bound"),
     ]
-    titles = list(drawn)
-    assert drawn[titles[titles.index("Recall@${k}, ${slice}") + 1]] == [(10_000, "slow", 0.25)]
+    assert drawn["Events gone"] == [(10_000, "slow", 0.25)]
 
 
 def test_runs_with_other_fingerprints_are_called_unlike(fresh):

@@ -60,7 +60,12 @@ _CEILING = Listing(
 )
 _SERVICES: list[Curve | Listing] = [
     *(
-        Curve(Chart(metric, title, ""), slices="starts_with(slice, 'component=')", series="series || ', ' || slice")
+        Curve(
+            Chart(metric, title, ""),
+            slices="starts_with(slice, 'component=')",
+            series="series || ', ' || slice",
+            width=6,
+        )
         for metric, title in (
             ("disk_bytes", "Disk by service"),
             ("serving_ram_bytes", "RAM for serving, by service"),
