@@ -141,9 +141,10 @@ class Span:
         if not all(own[file.address].marked for file in tried):
             raise _UnknownError("reads leave no mark on cached pages here, as on ZFS or before Linux 5.14")
         self._held = {file.key: (file, own[file.address].mapped) for file in files}
-        for pid in (*_mapping_any(pids, files), "self"):
+        for pid in _mapping_any(pids, files):
             with suppress(FileNotFoundError, ProcessLookupError):
                 _clear_marks(pid)
+        _clear_marks("self")
 
     def touched(self, paths: Sequence[str], pids: Sequence[int]) -> dict[str, int]:
         """The bytes of each file that is there now."""

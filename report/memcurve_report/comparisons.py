@@ -29,6 +29,7 @@ _HEADLINE = (
     "retained_bytes_per_agent",
     "ram_idle_bytes",
     "ram_query_peak_bytes",
+    "serving_ram_bytes",
     "ingest_events_per_s",
     "write_ms_p50",
     "retrieve_ms_p50",

@@ -40,6 +40,7 @@ def agent_charts(k: int) -> list[Topic]:
         Chart("state_bytes", "State", "Bounded associative state, without the payload that it needs."),
         Chart("payload_bytes", "Payload", "The events' own content."),
     )
+    serving = (Chart("serving_ram_bytes", "RAM for serving", "Its own query peak, plus the file pages used."),)
     vram = (Chart("vram_idle_bytes", "VRAM when idle", "GPU memory of a system's own processes."),)
     quality = (
         Chart(f"recall@{k}", f"Recall@{k}", f"Share of gold facts in the top {k} hits."),
@@ -54,6 +55,7 @@ def agent_charts(k: int) -> list[Topic]:
     )
     return [
         Topic("size", "Disk and RAM against agents", "Over all agents, with what they share.", size),
+        Topic("serving", "Serving against agents", "For the agents that were asked.", serving, optional=True),
         Topic("state", "State against agents", "As the systems report it, over all agents.", state, optional=True),
         Topic("vram", "VRAM against agents", "The model gateway is in no system's figure.", vram, optional=True),
         Topic("recall", "Recall against agents", "Histories keep their length; only their number grows.", quality),

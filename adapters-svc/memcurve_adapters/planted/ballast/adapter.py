@@ -47,8 +47,9 @@ class Ballast(Memory):
                 _touch(spike)
                 time.sleep(self.setup.settings["spike_s"])
             self._spike_bytes = 0
-        if self._past_baseline():
-            self._use_file()
+        mapped, read = self.setup.settings["mapped_bytes"], self.setup.settings["read_bytes"]
+        if (mapped or read) and self._past_baseline():
+            self._use_file(mapped, read)
         return []
 
     def clear(self, agent: str) -> None:
@@ -58,8 +59,7 @@ class Ballast(Memory):
         """The lab stores one event before it reads the baseline."""
         return self._events.total() > 1
 
-    def _use_file(self) -> None:
-        mapped, read = self.setup.settings["mapped_bytes"], self.setup.settings["read_bytes"]
+    def _use_file(self, mapped: int, read: int) -> None:
         with (self.setup.data / "ballast").open("rb", buffering=0) as file:
             if mapped:
                 with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as pages:
