@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 
 from memcurve_analysis.figures import Figure, StageView, Subject
 from memcurve_analysis.manifest import SAMPLE_FILES, SUITE_FILES, CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, Measurement
+from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.metric import Metric
 from memcurve_analysis.reading.samples import READING_SAMPLES
 from memcurve_analysis.reading.tasks import ReadingTask
@@ -39,10 +39,6 @@ class RateSettings(NamedTuple):
     p99_ms: float
     write_share: float
     """Of the calls in its mixed load."""
-
-
-def _unsliced(rows: Iterable[Measurement]) -> Iterable[Measurement]:
-    return (row for row in rows if row.slice == ALL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,10 +79,10 @@ class Scoring:
     """What grows along a run: a history's events, the number of agents, the background of scenarios, or nothing."""
     machine_bound: bool = False
     """Whether all its figures depend on the machine, as under load, and not only time and RAM."""
-    comparable_rows: Callable[[Iterable[Measurement]], Iterable[Measurement]] = _unsliced
+    comparable_rows: Callable[[Iterable[Measurement]], Iterable[Measurement]] = list
     """Those that can be held against another run's."""
     compared_by_slice: Collection[Metric] = ()
-    """The metrics that are compared as `metric[slice]`."""
+    """The metrics of which every slice is compared unasked, as `metric[slice]`."""
     compared_at: Callable[[Mapping[str, Any]], Sequence[Mapping[str, object]]] = lambda _: [{}]
     """From the plan's `options`, the values of its `row_params`. Each gets a comparison of its own."""
     headlines: tuple[str, ...] = ()

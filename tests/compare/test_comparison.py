@@ -13,6 +13,7 @@ from memcurve_analysis.measuring import measure_stage
 from memcurve_results.privacy import as_published
 from tests.compare.sides import side, side_of
 from tests.report.runs import System, make_run
+from tests.report.suite_runs import scored
 
 
 def changes(a, b):
@@ -253,3 +254,51 @@ def test_a_gate_fails_a_system_that_no_longer_holds_its_events():
     for rule in "gone_share:+0.01", "gone_share>0":
         rules = parse_rules([rule], 10, "scaling")
         assert [compare(holding(1), holding(b), rules).checks[0].result for b in (1, 0.8)] == ["pass", "fail"]
+
+
+def test_each_class_has_a_row_and_each_row_its_questions_won_and_lost():
+    def classed(number, query):
+        query.question_class = "semantic" if number % 2 else "lexical"
+
+    found = changes(rescored(classed, finds_every=2), rescored(classed, finds_every=3))
+    whole = found["recall@10"]
+    assert [one.place for one in whole.won] == [3, 9, 15, 21]
+    assert [one.place for one in whole.lost] == [2, 4, 8, 10, 14, 16, 20, 22]
+    lexical, semantic = found["recall@10[class=lexical]"], found["recall@10[class=semantic]"]
+    assert (len(lexical.won), len(lexical.lost), lexical.verdict) == (0, 8, "worse")
+    assert (len(semantic.won), len(semantic.lost), semantic.verdict) == (4, 0, "better")
+
+
+def test_a_rule_gates_any_slice_whatever_its_class_is_called():
+    def named(number, query):
+        query.question_class = "préço, [net]" if number % 2 == 0 else "odd"
+
+    a, b = rescored(named, finds_every=2), rescored(named, finds_every=3)
+    rules = "recall@10[class=préço, [net]]:-0.1,mrr@10[class=odd]:0,recall@10[all]:-0.9,hit@1[age=oldest]:-1"
+    assert results(a, b, rules) == ["fail", "pass", "pass", "pass"]
+    with pytest.raises(ComparisonError, match=r"no such slice. Choose from: .*recall@10\[class=odd\]"):
+        results(a, b, "recall@10[class=od]:0")
+    with pytest.raises(ComparisonError, match=r"Remove \[class=odd\]"):
+        results(a, b, "disk_bytes[class=odd]:0")
+
+
+def with_later_questions(finds_every):
+    """The first stage's questions are the panel. The second asks half of them for the panel alone, and a new class."""
+    run = make_run([System("mine", finds_every=finds_every)], (1000, 2000))
+    for _, query in run.samples("query"):
+        query.panel = int(query.question_id[1:])
+        if query.stage == 2000:
+            query.purpose, query.question_class = ("panel", None) if query.panel < 12 else ("measured", "new")
+    return side_of(scored(run))
+
+
+def test_the_panel_is_paired_with_the_questions_that_only_it_asks():
+    found = changes(with_later_questions(1), with_later_questions(2))
+    assert (found["recall@10[panel]"].stage, len(found["recall@10[panel]"].lost)) == (2000, 12)
+    assert len(found["recall@10"].lost) == 6
+
+
+def test_a_rule_on_a_class_holds_at_the_stages_that_ask_it_and_never_passes_unchecked():
+    a = with_later_questions(1)
+    assert results(a, a, "recall@10[class=new]:0") == ["pass"]
+    assert results(a, a, "recall@10[class=new]:0", [1000]) == ["missing"]

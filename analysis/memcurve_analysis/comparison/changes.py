@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import sqrt
 from statistics import fmean, variance
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.comparison.protocol import machine_differences
@@ -35,6 +35,14 @@ _PLANTED = (
 _MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "chat_s", "shared_ram_bytes")
 
 
+class Swing(NamedTuple):
+    """A question on which the two sides scored differently."""
+
+    place: int
+    a: float
+    b: float
+
+
 @dataclass(frozen=True, slots=True)
 class Change:
     """One figure at one stage."""
@@ -51,6 +59,9 @@ class Change:
     """Why it cannot be told, and where there is no interval, what to change."""
     doubt_of_b: str = ""
     """What keeps B's figure from being trusted even by itself."""
+    won: Sequence[Swing] | None = None
+    lost: Sequence[Swing] | None = None
+    """The questions on which B did better, and worse, the widest first. None unless questions were paired."""
 
     @property
     def difference(self) -> float | None:
@@ -156,7 +167,7 @@ def _doubt(letter: str, side: Side, stage: int, name: str, metric: Metric) -> st
 
 
 def _paired(change: Change, a: Side, b: Side) -> Change:
-    if change.name != "error_rate" and a.estimate("error_rate", change.stage).value == 1:
+    if change.metric.name != "error_rate" and a.estimate("error_rate", change.stage).value == 1:
         return replace(change, reason="Every one of A's questions failed, so it is no baseline. Run it again.")
     # Equal fingerprints mean the same questions in the same order, while a bundle without text has other ids.
     before, after = a.scores(change.name, change.stage), b.scores(change.name, change.stage)
@@ -165,9 +176,13 @@ def _paired(change: Change, a: Side, b: Side) -> Change:
     if before.keys() != after.keys() or len(before) != change.a.n:
         return replace(change, reason="The samples do not hold every question. Check both with `memcurve verify`.")
     differences = [after[place] - before[place] for place in before]
+    swings = sorted((Swing(at, before[at], after[at]) for at in before), key=lambda one: -abs(one.b - one.a))
+    sign = 1 if higher_is_better(change.metric) else -1
+    won, lost = ([one for one in swings if way * (one.b - one.a) > ROUNDING] for way in (sign, -sign))
+    change, clusters = replace(change, won=won, lost=lost), a.clusters(change.name, change.stage)
     if max(map(abs, differences)) < ROUNDING:
         return replace(change, interval=(0, 0), verdict="identical")
-    if interval := mean_interval(differences, a.clusters(change.stage, before)):
+    if interval := mean_interval(differences, [clusters[place] for place in before]):
         return _judged(change, interval)
     reason = f"Its questions come from fewer than {CLUSTERS_NEEDED} histories or entities. Ask about more of them."
     return replace(change, reason=reason)

@@ -4,7 +4,7 @@ It passes only where that is shown, never for want of evidence.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal
@@ -17,17 +17,17 @@ from memcurve_analysis.comparison.changes import (
     higher_is_better,
     is_only_sliced,
 )
-from memcurve_analysis.comparison.sides import ComparisonError
+from memcurve_analysis.comparison.sides import ComparisonError, sliced_name, split_name
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.intervals import Interval, repeats_interval
+from memcurve_analysis.measurements import ALL
 from memcurve_analysis.metric import Metric
-from memcurve_analysis.suites import find_suite
 
 Result = Literal["pass", "fail", "cannot tell", "missing"]
 
 
 _RULE = re.compile(
-    r"(?P<name>[\w@]+)(?P<slice>\[[\w.=;-]+\])?\s*(?P<operator>:|[<>]=?)\s*(?P<sign>[+-]?)"
+    r"(?P<name>[\w@]+)(\[(?P<slice>.+)\])?\s*(?P<operator>:|[<>]=?)\s*(?P<sign>[+-]?)"
     r"(?P<number>(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?)\s*(?P<unit>%|[a-z]*)",
     re.IGNORECASE | re.ASCII,
 )
@@ -66,9 +66,12 @@ class RuleCheck:
 
 def parse_rules(given: Iterable[str], k: int, suite: str) -> list[Rule]:
     """Each text may hold several, with commas between."""
-    return [
-        _parse(text, k, suite) for text in dict.fromkeys(part.strip() for texts in given for part in texts.split(","))
-    ]
+    texts: list[str] = []
+    for part in (part for text in given for part in text.split(",")):
+        # A class's name may hold a comma.
+        within = bool(texts) and texts[-1].count("[") > texts[-1].count("]")
+        texts.append(f"{texts.pop()},{part}" if within else part)
+    return [_parse(text, k, suite) for text in dict.fromkeys(map(str.strip, texts))]
 
 
 def _parse(text: str, k: int, suite: str) -> Rule:
@@ -78,9 +81,7 @@ def _parse(text: str, k: int, suite: str) -> Rule:
         )
     name, operator, sign, unit = match["name"], match["operator"], match["sign"], match["unit"].lower()
     metric = _metric(text, name, k, suite)
-    if match["slice"] and metric not in find_suite(suite).scoring.compared_by_slice:
-        raise _error(text, f"only the scores of scenarios and loads are compared by slice. Remove {match['slice']}")
-    name += match["slice"] or ""
+    name = sliced_name(name, match["slice"] or ALL)
     worse, beyond = ("-", "<") if higher_is_better(metric) else ("+", ">")
     relative = operator == ":" and unit == "%"
     amount = float(match["number"]) * (0.01 if relative else _unit_size(text, metric, unit))
@@ -123,15 +124,15 @@ def _error(text: str, cause: str) -> ComparisonError:
     return ComparisonError(f"--fail-on {text!r}: {cause}.")
 
 
-def for_each_slice(rules: Sequence[Rule], sliced: Mapping[str, Metric]) -> Iterator[Rule]:
+def for_each_slice(rules: Sequence[Rule], sliced: Sequence[str], by_slice: Collection[Metric]) -> Iterator[Rule]:
     """A pass rate or a load has no figure over all slices, so a rule that names none holds for each."""
     for rule in rules:
-        own = [name for name in sliced if name.partition("[")[0] == rule.metric.name]
-        if "[" in rule.name and own and rule.name not in own:
-            raise ComparisonError(
-                f"--fail-on {rule.text!r}: the runs have no such slice. Choose from: {', '.join(own)}."
-            )
-        if "[" not in rule.name and own and is_only_sliced(rule.metric):
+        metric, slice = split_name(rule.name)
+        own = [name for name in sliced if split_name(name)[0] == metric]
+        if slice != ALL and rule.name not in own and (own or rule.metric not in by_slice):
+            remedy = f"Choose from: {', '.join(own)}" if own else f"Remove [{slice}]"
+            raise _error(rule.text, f"the runs have no such slice. {remedy}")
+        if slice == ALL and own and rule.metric in by_slice and is_only_sliced(rule.metric):
             yield from (replace(rule, name=name, text=rule.text.replace(rule.name, name, 1)) for name in own)
         else:
             yield rule

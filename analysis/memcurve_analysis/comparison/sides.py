@@ -7,12 +7,12 @@ from statistics import fmean
 
 from memcurve_analysis.authors import authors_of
 from memcurve_analysis.catalogue import cell_params
-from memcurve_analysis.figures.retrieval import Scores, question_scores
+from memcurve_analysis.figures.retrieval import Scores, question_scores, slices_of
 from memcurve_analysis.formatting import counted, series_label
 from memcurve_analysis.intervals import clusters_of
 from memcurve_analysis.machines import UNLIKE, machines_of, timing_names
 from memcurve_analysis.manifest import CellRecord, Manifest
-from memcurve_analysis.measurements import ALL, BUDGET_PARAM, Measurement, split_pairs
+from memcurve_analysis.measurements import ALL, BUDGET_PARAM, PANEL, Measurement, split_pairs
 from memcurve_analysis.reading.figures import paired_answer_scores
 from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.results import Results
@@ -40,6 +40,17 @@ class Estimate:
     @property
     def value(self) -> float | None:
         return fmean(self.values) if self.values else None
+
+
+def sliced_name(metric: str, slice: str) -> str:
+    """As a comparison and its rules spell a figure."""
+    return metric if slice == ALL else f"{metric}[{slice}]"
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """Its metric and its slice."""
+    metric, _, slice = name.partition("[")
+    return metric, slice[:-1] or ALL
 
 
 def steps_of(manifest: Manifest) -> list[int]:
@@ -78,30 +89,38 @@ class Side:
             if row.system == system and row.params in (params, of_cells)
         ]
         self._rows = {
-            (row.repeat, row.stage, row.metric if row.slice == ALL else f"{row.metric}[{row.slice}]"): row
+            (row.repeat, row.stage, sliced_name(row.metric, row.slice)): row
             for row in own
             if self.agents in (None, row.agents)
         }
         self._kept_apart = timing_names(manifest) if len(machines_of(manifest, self.cells)) > 1 else set()
-        self._scores: dict[tuple[int, int], list[Scores]] = defaultdict(list)
-        self._questions: dict[int, list[QuerySample]] = defaultdict(list)
+        self._scores: dict[tuple[int, int], dict[int, Scores]] = defaultdict(dict)
+        self.questions: dict[int, dict[int, QuerySample]] = defaultdict(dict)
+        """By stage and place, without their hits. Those that only the panel asks have places below 0."""
+        self._places: dict[tuple[int, str], list[int]] = defaultdict(list)
         self.noisy_stages = {row.stage for row in self._rows.values() if row.facts.noisy}
         numbers = [cell.number for cell in self.cells]
-        read, authors = Counter[tuple[int, int]](), authors_of(manifest.workload.kind)
+        asked, authors = Counter[tuple[int, int]](), authors_of(manifest.workload.kind)
         for number, sample in samples:
+            at = number, sample.stage
             if number in numbers and isinstance(sample, AnswerSample) and _is_of(sample, budget):
-                stage = number, sample.stage
-                self._scores[stage][read[stage]] |= paired_answer_scores(sample, authors)
-                read[stage] += 1
-            if number not in numbers or not isinstance(sample, QuerySample):
+                self._scores[at].get(sample.place, {}).update(paired_answer_scores(sample, authors))
+            if number not in numbers or not isinstance(sample, QuerySample) or sample.population != self.agents:
                 continue
-            if sample.purpose == "measured" and sample.headline and sample.population == self.agents:
-                self._scores[number, sample.stage].append(question_scores(sample) | _packed_scores(sample, budget))
+            if sample.purpose in ("measured", "panel"):
+                place = asked[at] if sample.purpose == "measured" else -1 - (sample.panel or 0)
+                asked[at] += place >= 0
+                self._scores[at][place] = question_scores(sample) | _packed_scores(sample, budget)
                 if number == numbers[0]:
-                    self._questions[sample.stage].append(sample.model_copy(update={"hits": []}))
+                    self._keep(place, sample)
+
+    def _keep(self, place: int, query: QuerySample) -> None:
+        self.questions[query.stage][place] = query.model_copy(update={"hits": []})
+        for slice in (*(slices_of(query) if place >= 0 else ()), *[PANEL] * (query.panel is not None)):
+            self._places[query.stage, slice].append(place)
 
     def estimate(self, metric: str, stage: int) -> Estimate:
-        if metric.partition("[")[0] in self._kept_apart:
+        if split_name(metric)[0] in self._kept_apart:
             return Estimate(missing=UNLIKE)
         values, rows = [], []
         for cell in self.cells:
@@ -114,19 +133,30 @@ class Side:
         reported, capped = any(row.source == "reported" for row in rows), any(row.facts.lower_bound for row in rows)
         return Estimate(tuple(values), min(row.n for row in rows), reported, capped)
 
-    def sliced(self, metric: str) -> set[str]:
-        """The names under which `estimate` gives its slices."""
-        return {name for _, stage, name in self._rows if stage is not None and name.startswith(f"{metric}[")}
+    def sliced(self) -> set[str]:
+        """The names under which `estimate` gives slices."""
+        return {name for repeat, stage, name in self._rows if repeat and stage is not None and "[" in name}
 
-    def scores(self, metric: str, stage: int) -> dict[int, float]:
+    def lacks_slice(self, name: str, stage: int) -> bool:
+        """Whether it was asked the stage's questions, and none of them is of that figure's slice."""
+        slice = split_name(name)[1]
+        of_questions = slice != ALL and any(slice == one for _, one in self._places)
+        return of_questions and not self._places.get((stage, slice)) and bool(self.estimate("error_rate", stage).values)
+
+    def scores(self, name: str, stage: int) -> dict[int, float]:
         """By a question's place in the stage, its mean over the repeats. Empty unless each repeat has all samples."""
-        repeats = [_metric_scores(self._scores[cell.number, stage], metric) for cell in self.cells]
+        metric, slice = split_name(name)
+        places, of_cells = self._places.get((stage, slice), []), (self._scores[one.number, stage] for one in self.cells)
+        repeats = [_metric_scores({at: own[at] for at in places if at in own}, metric) for own in of_cells]
         if any(scores.keys() != repeats[0].keys() for scores in repeats):
             return {}
         return {place: fmean(scores[place] for scores in repeats) for place in repeats[0]}
 
-    def clusters(self, stage: int, places: Iterable[int]) -> list[Hashable]:
-        return clusters_of([self._questions[stage][place] for place in places])
+    def clusters(self, name: str, stage: int) -> dict[int, Hashable]:
+        """By place. As the figure's own interval has them."""
+        questions = self.questions[stage]
+        places = self._places[stage, PANEL] if split_name(name)[1] == PANEL else [at for at in questions if at >= 0]
+        return dict(zip(places, clusters_of([questions[place] for place in places]), strict=True))
 
     def _why_missing(self, cell: CellRecord, row: Measurement | None, metric: str) -> str:
         if row is not None:
@@ -135,13 +165,13 @@ class Side:
             return cell.note or f"its cell is {cell.state}"
         if any(one.fitted and one.name == metric for one in self.scoring.metrics):
             return "a fit stands at the last step alone"
-        if "@" in metric:
+        if "@" in metric and "[" not in metric:
             return f"the run asked for k = {self.manifest.plan['k']}, and {metric} needs k = {metric.split('@')[1]}"
         return "the run has no such figure"
 
 
 def _is_of(answer: AnswerSample, budget: str | None) -> bool:
-    return answer.headline and answer.group.get(BUDGET_PARAM) == (budget and int(budget))
+    return answer.group.get(BUDGET_PARAM) == (budget and int(budget))
 
 
 def _packed_scores(query: QuerySample, budget: str | None) -> Scores:
@@ -149,9 +179,9 @@ def _packed_scores(query: QuerySample, budget: str | None) -> Scores:
     return {} if found is None else {"answer_in_context": float(found)}
 
 
-def _metric_scores(questions: list[Scores], metric: str) -> dict[int, float]:
+def _metric_scores(questions: dict[int, Scores], metric: str) -> dict[int, float]:
     if metric != "abstention_accuracy":
-        return {place: scores[metric] for place, scores in enumerate(questions) if metric in scores}
+        return {place: scores[metric] for place, scores in questions.items() if metric in scores}
     # Weighted, so that their plain mean is the mean of the two shares.
     answered = _metric_scores(questions, "answered")
     silent = {place: 1 - false for place, false in _metric_scores(questions, "false_retrieval_rate").items()}

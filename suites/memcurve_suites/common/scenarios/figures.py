@@ -162,7 +162,6 @@ def scenario_scoring(metrics: Sequence[Metric], figures: Sequence[Figures]) -> S
         redaction=SCENARIO_RULES,
         kept_notes=[KEPT_NOTES],
         axis="background",
-        comparable_rows=list,
         headlines=("scenario_pass_rate",),
         compared_by_slice=[metric for metric in metrics if metric.family == "scenarios"],
     )
