@@ -11,12 +11,13 @@ from memcurve_analysis.across import across_run
 from memcurve_analysis.catalogue import BEHIND, LEAST, RANK
 from memcurve_analysis.comparison.changes import higher_is_better
 from memcurve_analysis.figures.retrieval import TOO_FEW
+from memcurve_analysis.findings.groups import why_unranked
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import ALL, Facts, Measurement, flagged, join_pairs, split_pairs
 from memcurve_analysis.measuring import scored_rows, subject_of
 from memcurve_analysis.reading.metrics import PAIRED
-from memcurve_analysis.results import CONTROLS, FULL_SCALES, Reading, Results, Series, Stage
+from memcurve_analysis.results import FULL_SCALES, Reading, Results, Series, Stage
 from memcurve_analysis.samples import Sample, StageSample
 from memcurve_analysis.ties import Difference, Key, Place, QuestionScores, blended, paired_places, placed
 
@@ -63,18 +64,13 @@ def ranked_slice(metric: str, slice: str = ALL) -> str:
     return join_pairs({**pairs, "of": metric})
 
 
-def is_control(results: Results, series: Series) -> bool:
-    """Under whatever name a plan gave it."""
-    entries = (entry for entry in results.manifest.plan.get("systems", []) if entry["name"] == series.system)
-    used = {str(member.get("use")) for entry in entries for member in entry.get("fuse") or [entry]}
-    return series.control or bool(used and used <= set(CONTROLS))
-
-
 def contests(
     results: Results, samples: CellSamples, wanted: Callable[[Measurement], bool]
 ) -> dict[Contest, dict[Series, Entry]]:
     """Scored again from the samples, one cell at a time, for the stored figures that are `wanted`."""
     stored = [row for row in results.measurements if row.repeat and row.value is not None and wanted(row)]
+    # Today's rule would not give an earlier release's figure.
+    stored = [row for row in stored if results.metrics[row.metric].revised <= results.manifest.scoring]
     keys, due = set(map(_where, stored)), {(row.system, row.repeat, row.stage) for row in stored}
     found: dict[Contest, dict[Series, list[tuple[Measurement, QuestionScores]]]] = defaultdict(dict)
     for series in _contenders(results) if stored else ():
@@ -94,7 +90,7 @@ def contests(
 
 
 def _contenders(results: Results) -> list[Series]:
-    return [] if results.views.unranked(results) else [one for one in results.series if not is_control(results, one)]
+    return [one for one in results.series if not why_unranked(results, one)]
 
 
 def _rank_rows(results: Results, samples: CellSamples) -> Iterator[Measurement]:
@@ -134,7 +130,7 @@ def _rows_of(results: Results, entry: Entry, place: Place, best: Series, among: 
 
 
 def places(results: Results, metric: str, stage: Stage, slice: str = ALL) -> dict[Series, Place]:
-    """In rank order. Controls, systems without the figure, and all of a run that ranks nothing are left out.
+    """In rank order. Those without the figure, and those that are never ranked, such as controls, are left out.
 
     A figure that has no rank rows is ranked as far as each system's own interval allows.
     """

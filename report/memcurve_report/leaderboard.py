@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
+from math import inf
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -16,18 +17,21 @@ from memcurve_analysis.comparison.changes import higher_is_better
 from memcurve_analysis.comparison.protocol import protocol_differences
 from memcurve_analysis.findings.groups import why_unranked
 from memcurve_analysis.formatting import clip
-from memcurve_analysis.manifest import SAMPLE_FILES
-from memcurve_analysis.results import Results, Series, Stage, series_order
+from memcurve_analysis.manifest import SAMPLE_FILES, SCORING
+from memcurve_analysis.places import contests, unpaired_places
+from memcurve_analysis.results import Reading, Results, Series, Stage, series_order
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import NOTHING, Column, Table, TableCell
+from memcurve_analysis.ties import Place, QuestionScores, paired_places
 from memcurve_analysis.views import Board, Evidence, Ranking
 from memcurve_results.record import RunRecord
 
 WORKFLOW = ".github/workflows/pages.yml"
 _OWN_CHAT = ("chat_tokens_per_event", "phase=ingest")
-_TIE = 1e-9
 
 _Runs = Mapping[int, Results]
+_Scores = Mapping[tuple[Series, int, str, str], QuestionScores]
+"""By system, stage, metric and slice."""
 _Topics = dict[str, list[tuple[int, Evidence]]]
 """Each case comes with its repeat."""
 
@@ -40,7 +44,10 @@ class Score:
     link: str
     n: int
     """The fewest samples behind it in any repeat."""
-    place: int | None = None
+    reading: Reading
+    scores: QuestionScores
+    """Empty where the figure is no mean over questions."""
+    place: Place | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,12 +97,26 @@ def site_files(records: Sequence[RunRecord]) -> Iterator[tuple[str, str]]:
 
 
 def standings(runs: _Runs) -> list[Standings]:
+    scores = {number: _question_scores(run) for number, run in runs.items()}
     found = (
-        Standings(_title(runs[alike[0]], stage), alike, list(_tables(runs, alike, stage)))
+        Standings(_title(runs[alike[0]], stage), alike, list(_tables(runs, scores, alike, stage)))
         for alike in _alike(runs)
         for stage in runs[alike[0]].stages
     )
     return [one for one in found if one.tables]
+
+
+def _question_scores(run: Results) -> _Scores:
+    columns = {(one.metric, one.slice) for ranking in _board(run).rankings(run) for one in ranking.columns}
+    samples = defaultdict[int, list[Sample]](list)
+    for number, sample in (one for kind in SAMPLE_FILES for one in run.samples(kind)):
+        samples[number].append(sample)
+    found = contests(run, samples.__getitem__, lambda row: (row.metric, row.slice) in columns)
+    return {
+        (series, contest.stage, contest.metric, contest.slice): entry.scores
+        for contest, entries in found.items()
+        for series, entry in entries.items()
+    }
 
 
 def _board(run: Results) -> Board:
@@ -107,7 +128,10 @@ def _board(run: Results) -> Board:
 def _title(run: Results, stage: Stage) -> str:
     size = stage.label if stage.per_agent and run.scoring.axis != "none" else ""
     workload = "" if run.manifest.workload.name in ("built-in", "synthetic") else run.manifest.workload.name
-    return ", ".join(filter(None, (run.suite.capitalize(), workload, size, f"seed {run.manifest.plan['seed']}")))
+    seed, scoring = f"seed {run.manifest.plan['seed']}", f"scoring {run.manifest.scoring}"
+    return ", ".join(
+        filter(None, (run.suite.capitalize(), workload, size, seed, scoring * (run.manifest.scoring < SCORING)))
+    )
 
 
 def _alike(runs: _Runs) -> list[list[int]]:
@@ -125,7 +149,9 @@ def _same_protocol(a: Results, b: Results) -> bool:
     return a.manifest.scoring == b.manifest.scoring and not protocol_differences(a.manifest, b.manifest)
 
 
-def _tables(runs: _Runs, alike: Sequence[int], stage: Stage) -> Iterator[tuple[Table, list[Row]]]:
+def _tables(
+    runs: _Runs, scores: Mapping[int, _Scores], alike: Sequence[int], stage: Stage
+) -> Iterator[tuple[Table, list[Row]]]:
     shared: dict[tuple[str, str], dict[int, Ranking]] = defaultdict(dict)
     for number in alike:
         for ranking in _board(runs[number]).rankings(runs[number]):
@@ -140,7 +166,7 @@ def _tables(runs: _Runs, alike: Sequence[int], stage: Stage) -> Iterator[tuple[T
         lead = f"{ranking.lead} {reader_words(first.manifest) if ranking.by_reader else ''}".strip()
         table = Table("", ranking.title, lead, [column.title for column in ranking.columns], folded=ranking.folded)
         rows = [
-            _row(runs, number, replace(own, columns=ranking.columns), table, series, stage)
+            _row(runs, number, scores[number], replace(own, columns=ranking.columns), table, series, stage)
             for number, own in members.items()
             for series in runs[number].series
         ]
@@ -149,12 +175,19 @@ def _tables(runs: _Runs, alike: Sequence[int], stage: Stage) -> Iterator[tuple[T
         yield table, rows
 
 
-def _row(runs: _Runs, number: int, ranking: Ranking, table: Table, series: Series, stage: Stage) -> Row:
+def _row(
+    runs: _Runs, number: int, earned: _Scores, ranking: Ranking, table: Table, series: Series, stage: Stage
+) -> Row:
     run, board, scores = runs[number], _board(runs[number]), []
     page = _page(number, run, series, stage) if board.kinds else f"{run_folder(number)}/report.html"
     for column in ranking.columns:
         link = page + (f"#{_anchor(ranking.topics[column])}" if column in ranking.topics else "")
-        scores.append(Score(board.cell(run, table, column, series, stage), link, _fewest(run, series, stage, column)))
+        cell, reading = (
+            board.cell(run, table, column, series, stage),
+            run.reading(column.metric, series, stage, column.slice),
+        )
+        each = earned.get((series, stage.per_agent, column.metric, column.slice), {})
+        scores.append(Score(cell, link, _fewest(run, series, stage, column), reading, each))
     by_model = ranking.by_reader or run.scoring.model_acts(run.options)
     costs = _costs(run, table, series, stage) if board.costs else _borrowed_costs(runs, table, series)
     return Row(number, series, why_unranked(run, series, by_model=by_model), scores, costs)
@@ -184,19 +217,25 @@ def _borrowed_costs(runs: _Runs, table: Table, series: Series) -> dict[str, Tabl
 
 def _rank(rows: list[Row], ranking: Ranking, run: Results) -> None:
     """Each column by itself, and a zero gets no place. Only an overall score orders the rows."""
+    rows.sort(key=lambda row: (series_order(row.series), row.run))
     for index, column in enumerate(ranking.columns):
         metric = run.metrics[column.metric]
-        sign = 1 if higher_is_better(metric) else -1
         scores = [row.scores[index] for row in rows if not row.unranked and column not in ranking.unranked]
         # Or a system would gain by keeping the hardest checks out of the lab's reach.
         needed = max([1, *(score.n for score in scores if metric.is_pass_rate)])
-        valued = [(score, sign * score.cell.value) for score in scores if score.cell.value and score.n >= needed]
-        for score, value in valued:
-            score.place = 1 + sum(other > value + _TIE for _, other in valued)
-    rows.sort(key=lambda row: (series_order(row.series), row.run))
+        valued = {at: score for at, score in enumerate(scores) if score.cell.value and score.n >= needed}
+        if higher_is_better(metric) and all(score.scores for score in valued.values()):
+            found = paired_places({at: score.scores for at, score in valued.items()})
+        else:
+            found = unpaired_places({at: one.reading for at, one in valued.items()}, higher=higher_is_better(metric))
+        for at, place in found.items():
+            valued[at].place = place
     if ranking.overall:
-        last = len(rows) + 1
-        rows.sort(key=lambda row: row.scores[0].place or last)
+        rows.sort(key=lambda row: _order(row.scores[0]))
+
+
+def _order(score: Score) -> tuple[float, float]:
+    return (score.place.rank, -(score.cell.value or 0)) if score.place else (inf, 0)
 
 
 def _page(number: int, run: Results, series: Series, stage: Stage) -> str:

@@ -17,7 +17,7 @@ def runs_of(samples, repeats=1):
 def places(runs):
     """In deletion, and in isolation."""
     (board,) = standings({1: Results.of(runs[0])})
-    return {row.series.system: [score.place for score in row.scores] for row in board.tables[0][1]}
+    return {row.series.system: [score.place and score.place.rank for score in row.scores] for row in board.tables[0][1]}
 
 
 def test_a_rate_over_fewer_checks_gets_no_place():
