@@ -12,7 +12,7 @@ from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD, recall_c
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.intervals import Interval
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.measurements import ALL, NO_FACTS, Measurement
+from memcurve_analysis.measurements import ALL, NO_FACTS, PANEL, Measurement
 from memcurve_analysis.metric import Metric
 
 Answer = Literal["yes", "no", "cannot tell"]
@@ -33,17 +33,17 @@ BOUNDED = {STATE_BYTES: "state_stays_bounded", RETAINED: "retained_stays_bounded
 """The gate on each size."""
 USEFUL, CEILING, LEAK = "recall_stays_useful", "recall_ceiling", "likely_leak"
 GATE_METRICS = tuple(
-    Metric(name, "gates", "share" if name == CEILING else "flag", meaning, revised=4)
+    Metric(name, "gates", "share" if name == CEILING else "flag", meaning, revised=5 if name == USEFUL else 4)
     for name, meaning in {
         BOUNDED[STATE_BYTES]: "The first gate, on `state_bytes`: 1 is yes and 0 no. The note gives the reason.",
         BOUNDED[RETAINED]: "The same on `retained_bytes_per_agent`. A gate that cannot tell has no value.",
-        USEFUL: "The second gate, on recall at the plan's k.",
+        USEFUL: "The second gate, on recall at the plan's k: the panel's, where there is one.",
         CEILING: "Theory, and no measurement: the most that a state of this size can recall.",
         LEAK: "Whether the whole interval of a class's recall lies over that ceiling.",
     }.items()
 )
 GATE_NAMES = frozenset(metric.name for metric in GATE_METRICS)
-SLICES = (ALL, *CEILING_SLICES.values())
+SLICES = (ALL, PANEL, *CEILING_SLICES.values())
 _VALUES: dict[Answer, float | None] = {"yes": 1.0, "no": 0.0, "cannot tell": None}
 
 _Figures = Mapping[tuple[str, str], Measurement]
@@ -121,7 +121,9 @@ def judged_rows(manifest: Manifest, rows: Iterable[Measurement]) -> list[Measure
 
 def gate_rows(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measurement]:
     """From a run's rows, the pooled ones included. A figure that is missing has no gate."""
-    chances = {r.stage: r.value for r in rows if (r.metric, r.slice) == (CHANCE, ALL) and r.value is not None}
+    # Other questions at each size would let an easier set pass for recall that stays.
+    asked = PANEL if any(record.panel for record in manifest.workload.stages) else ALL
+    chances = {r.stage: r.value for r in rows if (r.metric, r.slice) == (CHANCE, asked) and r.value is not None}
     systems: dict[tuple[str, str], dict[int, dict[tuple[str, str], Measurement]]] = defaultdict(dict)
     for row in judged_rows(manifest, rows):
         systems[row.system, row.params].setdefault(row.stage or 0, {})[row.metric, row.slice] = row
@@ -132,7 +134,7 @@ def gate_rows(manifest: Manifest, rows: Sequence[Measurement]) -> list[Measureme
         for metric in (RETAINED,) if system in fused else BOUNDED:
             found += _bounded(manifest, [at for _, at in sorted(stages.items()) if (metric, ALL) in at], metric)
         for stage, figures in sorted(stages.items()):
-            found += _useful(manifest, figures, chances.get(stage))
+            found += _useful(manifest, figures, asked, chances.get(stage))
             if manifest.workload.kind == CEILING_WORKLOAD and system not in fused and (STATE_BYTES, ALL) in figures:
                 found += _ceiling(manifest, figures)
     return found
@@ -146,9 +148,9 @@ def _bounded(manifest: Manifest, stages: Sequence[_Figures], metric: str) -> Ite
         yield _gate(size, BOUNDED[metric], stays_bounded(sizes, history_of(manifest, size), room))
 
 
-def _useful(manifest: Manifest, figures: _Figures, chance: float | None) -> Iterator[Measurement]:
+def _useful(manifest: Manifest, figures: _Figures, asked: str, chance: float | None) -> Iterator[Measurement]:
     k = manifest.plan["k"]
-    if recall := figures.get((f"recall@{k}", ALL)):
+    if recall := figures.get((f"recall@{k}", asked)):
         # Earlier releases stored none. With one agent, its history is the stage's events.
         if chance is None and manifest.workload.agents == 1:
             chance = k / history_of(manifest, recall)

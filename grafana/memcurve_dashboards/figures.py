@@ -28,6 +28,7 @@ _SYSTEM = f"system = ANY(ARRAY[{chosen('system')}]::text[])"
 """An array, which unlike the list of an IN may be empty."""
 _ALL_RUNS = "SELECT run FROM dashboards.runs ORDER BY started DESC"
 _K = lookup("k", f"SELECT k::text FROM dashboards.runs WHERE {_RUN}")
+_A_RECALL = "metric = 'recall@1'"
 _HEADLINES = (
     f"recall@{ANY_K}", GONE.metric, "context_tokens_p50", "retrieve_ms_p95", "disk_bytes", "serving_ram_bytes",
     "ram_idle_bytes", "ingest_events_per_s",
@@ -83,7 +84,13 @@ class Scope:
 def headlines(scope: Scope, series: str = "series") -> list[Panel]:
     topics = find_suite(DEFAULT_SUITE).views.all_topics(ANY_K)
     charts = {chart.name: chart for topic in topics for chart in curves_of(topic)}
-    return [scope.curve(Curve(charts[name], series=series)) for name in _HEADLINES]
+    recall, *others = (Curve(charts[name], series=series) for name in _HEADLINES)
+    all_have_one = "count(DISTINCT run) FILTER (WHERE slice = 'panel') = count(DISTINCT run)"
+    rows = f"FROM dashboards.figures WHERE {scope.narrow(_A_RECALL)}"
+    asked = f"slice = (SELECT CASE WHEN {all_have_one} THEN 'panel' ELSE 'all' END {rows})"
+    caption = f"{recall.chart.caption} On the same questions at every size, where each run has a panel."
+    recall = replace(recall, chart=replace(recall.chart, caption=caption), slices=asked)
+    return [scope.curve(one) for one in (recall, *others)]
 
 
 def declared_dashboards() -> Iterator[model.Dashboard]:
@@ -120,13 +127,14 @@ def compare_runs() -> model.Dashboard:
     of_run, metric = f"FROM dashboards.figures WHERE {_RUN}", f"metric = {chosen('metric')}"
     others = f"SELECT run FROM dashboards.runs WHERE run <> {chosen('run')} ORDER BY started DESC"
     metrics = f"SELECT metric {of_run} GROUP BY metric ORDER BY metric <> 'recall@' || {chosen('k')}, metric"
+    panel_first = "slice <> 'panel', slice <> 'all', slice"
     variables = [
         choice("run", "Run", _ALL_RUNS),
         _K,
         choice("against", "Against", others).multi(True),
         choice_of_all("system", "System", _systems(runs)),
         choice("metric", "Metric", metrics),
-        choice("slice", "Slice", f"SELECT slice {of_run} AND {metric} GROUP BY slice ORDER BY slice <> 'all', slice"),
+        choice("slice", "Slice", f"SELECT slice {of_run} AND {metric} GROUP BY slice ORDER BY {panel_first}"),
         lookup("unit", f"SELECT DISTINCT unit {of_run} AND {metric}"),
     ]
     stages = f"FROM dashboards.stages WHERE {runs}"

@@ -6,6 +6,7 @@ from memcurve_analysis.places import least_difference, places
 from memcurve_analysis.recomputing import compare_figures
 from memcurve_analysis.results import Results
 from memcurve_analysis.samples import QuerySample
+from memcurve_report.leaderboard import standings
 from memcurve_results.bundle import samples_by_cell
 from memcurve_results.privacy import as_published
 from tests.report.runs import System, make_run
@@ -100,3 +101,31 @@ def test_without_rank_rows_systems_are_told_apart_only_where_their_own_intervals
     assert {one.system: place.text for one, place in found.items()} == {"small": "1=", "twin": "1=", "large": "3"}
     last = list(found.values())[-1]
     assert not last.paired and last.behind.value > 0
+
+
+def board(*runs):
+    found = standings(dict(enumerate(map(Results.of, runs), 1)))
+    return {
+        one.title: {row.series.system: row.scores[0].place and row.scores[0].place.text for row in one.tables[-1][1]}
+        for one in found
+    }
+
+
+def test_a_leaderboard_pairs_the_systems_of_several_runs():
+    found = board(ranked(SYSTEMS[:2], stages=(1000,)), ranked(SYSTEMS[2:], stages=(1000,)))
+    assert list(found.values()) == [{"all": "1=", "twin": "1=", "half": "3", "recent": None}]
+
+
+def test_a_leaderboard_keeps_answers_of_an_earlier_scoring_in_a_table_of_their_own():
+    early = read_run()
+    early.record.scoring = 3
+    assert [title.endswith("scoring 3") for title in board(read_run(), early)] == [False, True]
+
+
+def test_the_gate_on_recall_judges_the_panel_where_there_is_one():
+    run = make_run([System("half")], questions=40)
+    for _, query in run.samples("query"):
+        query.panel = number if (number := int(query.question_id[1:])) % 2 else None
+    run.record.workload.stages[0].panel = 20
+    gates = [(row.slice, row.value) for row in scored(run).rows if row.metric == "recall_stays_useful"]
+    assert gates == [("panel", 0), ("panel", 0)]

@@ -7,6 +7,7 @@ from memcurve_analysis.ceiling import CEILING_SLICES, CEILING_WORKLOAD
 from memcurve_analysis.charts import Ceiling
 from memcurve_analysis.formatting import format_bytes, format_value
 from memcurve_analysis.gates import RETAINED, STATE_BYTES
+from memcurve_analysis.measurements import ALL
 from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, TONES, Table, TableCell, span
 
@@ -18,7 +19,7 @@ BOUNDED_RULE = (
     "it is not merely room set aside. Otherwise the run cannot tell. An answer holds for its stage and no further."
 )
 USEFUL_RULE = (
-    "Yes: the whole 95% interval of recall over all questions is at or over the floor of "
+    "Yes: the whole 95% interval of recall, on the panel where there is one, is at or over the floor of "
     f"{gates.RECALL_FLOOR}, and chance finds under {gates.MOST_CHANCE}. No: the whole interval is under the floor. "
     "Otherwise the run cannot tell. The rules of both gates are the same for every system and every run, and a "
     "design has to pass both to be called a bounded memory that works."
@@ -122,8 +123,8 @@ def _per_agent(results: Results, metric: str, series: Series, stage: Stage) -> f
     return value if value is None or metric == RETAINED else value / results.manifest.workload.agents
 
 
-def _entry(results: Results, series: Series, stage: Stage, gate: str) -> TableCell:
-    row = next(iter(results.rows(gate, series, stage)), None)
+def _entry(results: Results, series: Series, stage: Stage, gate: str, slice: str = ALL) -> TableCell:
+    row = next(iter(results.rows(gate, series, stage, slice)), None)
     answer = gates.answer_of(row) if row else "cannot tell"
     return TableCell(answer, row.note if row else "no figure", TONES[answer])
 
@@ -137,10 +138,13 @@ def _bounded_entry(results: Results, series: Series, stage: Stage, metric: str) 
 
 
 def _useful_entry(results: Results, series: Series, stage: Stage) -> TableCell:
-    entry, value = _entry(results, series, stage, gates.USEFUL), results.value(results.recall, series, stage)
+    # Earlier releases judged all questions, though they had a panel.
+    asked = ALL if results.rows(gates.USEFUL, series, stage) else results.recall_slice
+    entry = _entry(results, series, stage, gates.USEFUL, asked)
+    value = results.value(results.recall, series, stage, asked)
     if value is None:
         return entry
-    (recall,) = results.readings(results.recall, series, stage)
+    (recall,) = results.readings(results.recall, series, stage, asked)
     details = (format_value(value, "share"), span(recall), entry.detail if entry.tone == "quiet" else "")
     return replace(entry, detail=", ".join(filter(None, details)), value=value)
 
