@@ -109,8 +109,11 @@ class Preparation(Protocol[Own]):
     def task(self, label: str, steps: int | None, unit: str) -> AbstractContextManager[Advance]:
         """Shows progress."""
 
-    def replay(self) -> Prepared:
-        """The plan's workload, read, checked and cut into the plan's stages."""
+    def replay(self, usual_queries: int | None = None) -> Prepared:
+        """The plan's workload, read, checked and cut into the plan's stages.
+
+        The synthetic world asks `usual_queries` a stage, unless the plan gives a number or has a chat model to pay for.
+        """
 
     def workload(self, longest: int) -> AbstractContextManager[Workload]:
         """The plan's workload, for a suite that cuts it up itself. Any filler goes up to `longest` events."""

@@ -61,8 +61,11 @@ class _Preparation:
         self._plan, self._scratch, self._progress = plan, scratch, progress
         self.plan, self.spool, self.task = suite_plan(plan), scratch / _SPOOL, progress.task
 
-    def replay(self) -> Prepared:
-        return _replay(self._plan, self._scratch, self._progress)
+    def replay(self, usual_queries: int | None = None) -> Prepared:
+        plan = self._plan
+        if plan.workload == SYNTHETIC and not (plan.queries or plan.models.chats):
+            plan = plan.model_copy(update={"queries": usual_queries})
+        return _replay(plan, self._scratch, self._progress)
 
     def workload(self, longest: int) -> AbstractContextManager[Workload]:
         return _opened(self._plan.model_copy(update={"stages": [longest]}), self._scratch, self._progress)

@@ -49,6 +49,10 @@ def read_again(run: str, given: Plan, mode: Mode | None, out: Path | None, home:
         plan = Plan.model_validate({"systems": ["null"], "models": models})
         for sentence in disclosures(plan.model_copy(update={"workload": manifest.plan.get("workload") or SYNTHETIC})):
             progress.warn(sentence)
+        if manifest.workload.kind == SYNTHETIC and not (manifest.plan.get("queries") or manifest.reader):
+            # A run without a reader asks many more by default than one that was planned with it.
+            asked = len(manifest.cells) * sum(stage.questions for stage in manifest.workload.stages)
+            progress.warn(f"The reader gets up to {asked:,} questions in all. --cap limits what they may cost.")
         gateway = stack.enter_context(
             open_instruments(plan, home, run, progress, labelled_only=False, resumed=True)
         ).gateway

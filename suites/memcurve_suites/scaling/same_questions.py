@@ -34,6 +34,8 @@ CHANGE_METRIC = Metric(
     higher_is_better=True,
     bounds=(-1, 1),
 )
+_USUAL_QUERIES = 1500
+"""Enough to tell 0.05 of recall among up to six systems. methodology/statistics.md has the sum."""
 _ENOUGH = 100
 """Questions for a p99, and to tell a change in recall of about 0.1."""
 _REMEDY = "Choose a larger first stage, or ask more questions."
@@ -84,7 +86,7 @@ def _reworded(question: Question, turn: int) -> Question:
 
 def prepare(preparation: Preparation[None]) -> Prepared:
     """Counts what is asked beside each stage's questions, and says so if the panel is too small."""
-    script, workload, notes = preparation.replay()
+    script, workload, notes = preparation.replay(_USUAL_QUERIES)
     stages = []
     for stage, asking in zip(script.stages, askings(script), strict=True):
         counts = {"panel": len(asking.places), "panel_only": len(asking.panel_only), "reworded": len(asking.reworded)}

@@ -56,7 +56,10 @@ def run(
         str | None, Option(metavar="N,N…", help="The length of each agent's history there. [default: 100]")
     ] = None,
     queries: Annotated[
-        str | None, Option(metavar="N", help="Questions at each stage. [default: 200; all of a file's]")
+        str | None,
+        Option(
+            metavar="N", help="Questions at each stage. [default: up to 1,500; 200 with a chat model; all of a file's]"
+        ),
     ] = None,
     k: Annotated[str | None, Option("--k", metavar="N", help="Hits to ask for. [default: 10]")] = None,
     repeats: Annotated[str | None, Option(metavar="N", help="Fresh starts of each system. [default: 1]")] = None,
