@@ -36,6 +36,7 @@ COST_METRICS = (
     Metric("disk_after_query_bytes", "storage", "bytes", "The same after the questions."),
     Metric("disk_without_logs_bytes", "storage", "bytes", "`disk_bytes` less the logs: what growth is fitted to."),
     Metric("disk_bytes_per_event", "storage", "bytes/event", "Slope of disk without logs, from the stage before."),
+    Metric("disk_over_text", "storage", "factor", "Disk without logs, over the events' texts in UTF-8.", revised=5),
     Metric(
         "retained_bytes_per_agent",
         "storage",

@@ -329,6 +329,8 @@ class IngestSample(Sample):
     """The longest pause between two polls, which bounds how much too long a wait can read."""
     consolidate_s: float | None
     """None without the capability."""
+    text_bytes: int = 0
+    """Of the stage's new events' texts, in UTF-8. In the agents suite, whose steps stand alone, of all so far."""
 
 
 class MemoryReading(BaseModel):

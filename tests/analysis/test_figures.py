@@ -120,6 +120,16 @@ def test_growth_leaves_logs_out_and_disk_keeps_them_in():
     assert (rows["disk_bytes"].source, rows["retained_bytes_per_agent"].source) == ("measured", "reported")
 
 
+def test_disk_without_logs_is_set_against_the_text_of_every_stage_so_far():
+    def stored(stage, text):
+        waits = {"settle_s": None, "settle_poll_s": 0, "consolidate_s": None}
+        return IngestSample(stage=stage, batched_events=1, batched_s=1, text_bytes=text, **waits)
+
+    sizes = size(0, 1000), size(100, 11_000, ("log", "disk", 5000))
+    assert figures(*sizes, stored(10, 200), stored(100, 1800))["disk_over_text"].value == 3
+    assert "disk_over_text" not in figures(*sizes, stored(100, 0))
+
+
 def test_logs_that_exceed_the_watched_disk_give_no_negative_size():
     rows = figures(size(0, 0), size(100, 2000, ("log", "disk", 64_000)))
     assert rows["disk_bytes"].value == 2000

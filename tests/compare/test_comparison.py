@@ -148,6 +148,17 @@ def test_unlike_protocols_are_refused_with_both_values(alter, told):
         compare(a, b)
 
 
+@pytest.mark.parametrize("key", ["generator_version", "namesakes_version"])
+def test_a_run_of_an_earlier_synthetic_world_is_refused_for_that_reason_alone(key):
+    a, b = side(), side()
+    a.manifest.workload.details[key], b.manifest.workload.details[key] = 1, 2
+    b.manifest.workload.stages[0].events_sha256 = "abc"
+    with pytest.raises(
+        ComparisonError, match=r":\n  the version of the synthetic world: A has 1, B has 2\nEach .* again"
+    ):
+        compare(a, b)
+
+
 def test_another_version_other_settings_and_more_repeats_are_no_other_protocol():
     a, b = side(), side(params="ef=40", repeats=2)
     b.cells[0].info, b.manifest.memcurve, b.manifest.embedder = {"version": "2"}, "9.9", embedder("one")

@@ -11,6 +11,7 @@ from memcurve_analysis.manifest import SAMPLE_FILES
 from memcurve_analysis.measurements import COLUMNS
 from memcurve_analysis.measuring import measure_stage
 from memcurve_results.bundle import Bundle
+from memcurve_workloads.synthetic import SyntheticWorld
 from tests.lab import Lab, planted
 from tests.models.servers import stand_in
 
@@ -59,6 +60,8 @@ def test_the_controls_and_a_real_index_read_as_they_must(finished):
     assert value("recent", "recall@10", params="window=50", slice="age=oldest") == 0
     assert value("sqlite-fts", "recall@10", slice="class=lexical") == 1
     assert value("sqlite-fts", "disk_bytes") > value("sqlite-fts", "disk_bytes", stage=100) > 0
+    text = sum(len(event.text.encode()) for event in SyntheticWorld(0).events(0, 0, 200))
+    assert value("sqlite-fts", "disk_over_text") == pytest.approx(value("sqlite-fts", "disk_without_logs_bytes") / text)
 
 
 def test_repeats_give_the_same_quality(finished):

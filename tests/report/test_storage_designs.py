@@ -70,9 +70,10 @@ def test_a_memorys_bytes_are_split_without_counting_vectors_twice():
     for system in ("split", "whole"):
         add(run, system, "index_bytes", 1_000_000)
     add(run, "split", "index_bytes", 800_000, slice="component=vectors")
+    add(run, "split", "disk_over_text", 2.5, unit="factor")
     assert [list(row.values())[2:] for row in table(render(run), "per_memory")] == [
-        ["200 B", "400 B", "100 B", "200 B"],
-        ["200 B", "not told apart", "500 B", "200 B"],
+        ["200 B", "400 B", "100 B", "200 B", "\N{MULTIPLICATION SIGN}2.50"],
+        ["200 B", "not told apart", "500 B", "200 B", "\N{EN DASH}"],
     ]
 
 

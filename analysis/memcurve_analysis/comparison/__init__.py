@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memcurve_analysis.comparison.changes import Change, comparable_metrics, find_change
 from memcurve_analysis.comparison.gate import Rule, RuleCheck, check_rule, for_each_slice
-from memcurve_analysis.comparison.protocol import Difference, machine_differences, protocol_differences
+from memcurve_analysis.comparison.protocol import WORLD_VERSION, Difference, machine_differences, protocol_differences
 from memcurve_analysis.comparison.sides import ComparisonError, Side, split_name
 from memcurve_analysis.measurements import PANEL, split_pairs
 
@@ -25,9 +25,11 @@ def compare(a: Side, b: Side, rules: Sequence[Rule] = (), stages: Sequence[int] 
     """At every stage, unless some are named. Unlike protocols are refused."""
     if unlike := protocol_differences(a.manifest, b.manifest):
         listed = "".join(f"\n  {difference}" for difference in unlike)
+        remedy = "Run both from one plan, and change only the system."
+        if unlike[0].what == WORLD_VERSION:
+            remedy = "Each version has other events and questions. Measure the older run's plan again."
         raise ComparisonError(
-            f"Runs {a.manifest.run} (A) and {b.manifest.run} (B) followed unlike protocols:{listed}\n"
-            "Run both from one plan, and change only the system."
+            f"Runs {a.manifest.run} (A) and {b.manifest.run} (B) followed unlike protocols:{listed}\n{remedy}"
         )
     known = [record.stage for record in a.manifest.workload.stages]
     if unknown := [stage for stage in stages if stage not in known]:

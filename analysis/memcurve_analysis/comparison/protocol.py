@@ -14,6 +14,8 @@ _FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s", "floor",
 _FILES = ("filler", "mix")
 """Their paths may differ, and the events' fingerprints hold what they gave."""
 
+WORLD_VERSION = "the version of the synthetic world"
+
 
 @dataclass(frozen=True, slots=True)
 class Difference:
@@ -29,7 +31,8 @@ class Difference:
 
 def protocol_differences(a: Manifest, b: Manifest) -> list[Difference]:
     """Any of these forbids a comparison. The systems, their versions and settings, and the repeats are free."""
-    return _differences(_protocol(a, a), _protocol(b, a))
+    # With another generator every fingerprint differs too, which would only hide the cause.
+    return _differences(world_version(a), world_version(b)) or _differences(_protocol(a, a), _protocol(b, a))
 
 
 def machine_differences(a: Side, b: Side) -> list[Difference]:
@@ -40,6 +43,13 @@ def machine_differences(a: Side, b: Side) -> list[Difference]:
 def _differences(a: Mapping[str, object], b: Mapping[str, object]) -> list[Difference]:
     # What one run lacks did not bear on it: a model that it never loaded, or a key of a later memcurve.
     return [Difference(what, a[what], b[what]) for what in a if what in b and a[what] != b[what]]
+
+
+def world_version(manifest: Manifest) -> dict[str, object]:
+    """Empty for another workload."""
+    details = manifest.workload.details
+    version = details.get("generator_version") or details.get("namesakes_version")
+    return {WORLD_VERSION: version} if version else {}
 
 
 def _protocol(manifest: Manifest, first: Manifest) -> dict[str, object]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from memcurve_analysis.figures import Figure, StageView, absent, slope
 from memcurve_analysis.measurements import join_pairs
-from memcurve_analysis.samples import DatabaseSize, Moment, ReportedComponent, SizeSample, StoreSize
+from memcurve_analysis.samples import DatabaseSize, IngestSample, Moment, ReportedComponent, SizeSample, StoreSize
 
 _KINDS = ("payload", "index", "log", "state", "snapshot", "other")
 _NO_COMPONENTS = "the system reports no components"
@@ -27,6 +27,7 @@ def _storage(view: StageView) -> Iterator[Figure]:
     if after := _reading(view, view.stage, "after_query"):
         yield _disk(view, "disk_after_query_bytes", after)
     yield _disk_without_logs(view, "disk_without_logs_bytes", idle)
+    yield from _over_text(view, idle)
     yield from _slopes(view)
     yield _retained(view, baseline, idle)
     for kind in _KINDS:
@@ -122,6 +123,12 @@ def _growth(view: StageView, metric: str, before: SizeSample, after: SizeSample)
     if end.value is None:
         return end
     return start if start.value is None else replace(end, value=end.value - start.value)
+
+
+def _over_text(view: StageView, idle: SizeSample) -> Iterator[Figure]:
+    if text := sum(ingest.text_bytes for ingest in view.so_far(IngestSample)):
+        disk = _disk_without_logs(view, "disk_over_text", idle)
+        yield disk if disk.value is None else replace(disk, value=disk.value / text)
 
 
 def _slopes(view: StageView) -> Iterator[Figure]:

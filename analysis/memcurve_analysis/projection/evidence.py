@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Literal
 
+from memcurve_analysis.comparison.protocol import world_version
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.machines import Machine, hardware, machine_of
 from memcurve_analysis.manifest import CellRecord, Manifest
@@ -179,6 +180,7 @@ def _protocol(source: Source, first: Manifest) -> _Conditions:
     facts: dict[str, object] = {f"the setting {name}": value for name, value in cell.settings.items()}
     facts |= {f"the settings of {name}": settings for name, settings in cell.parts.items()}
     facts["the workload"] = str(manifest.plan.get("workload")).rpartition("/")[2]
+    facts |= world_version(manifest)
     facts["the share of Portuguese"] = manifest.plan.get("options", {}).get("portuguese_share", 0)
     if kind_of(source.suite) == "events":
         facts["the number of agents"] = manifest.workload.agents

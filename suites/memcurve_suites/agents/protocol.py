@@ -44,7 +44,7 @@ class Agents:
         self._cell, self._stage, self._k, self._options = cell, stage, k, options
         # Each stage starts afresh, so the others' events are in none of its histories.
         self._script = replace(script, stages=[one for one in script.stages if one.size == stage])
-        self._last_step_ended = 0.0
+        self._last_step_ended, self._text_bytes = 0.0, 0
         self._asked = set[Hashable]()
 
     def run(self, steps: Sequence[Step], in_step: Callable[[int], AbstractContextManager[None]]) -> None:
@@ -63,7 +63,8 @@ class Agents:
         cell, stage, added = self._cell, self._stage, step.added
         if cell.uses_embeddings():
             self._warm_embeddings(added)
-        timed_ingest(cell, self._script, added, self._options, new_agents=True)
+        ingest = timed_ingest(cell, self._script, added, self._options, new_agents=True, text_before=self._text_bytes)
+        self._text_bytes = ingest.text_bytes
         with cell.phase("idle", stage, steps=0):
             time.sleep(max(self._options.idle_s, cell.info.idle_s))
             cell.record_memory(stage, "idle")

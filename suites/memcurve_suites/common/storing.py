@@ -118,6 +118,7 @@ def timed_ingest(
     options: CommonOptions,
     *,
     new_agents: bool = False,
+    text_before: int = 0,
     pauses: Pauses | None = None,
 ) -> IngestSample:
     """Stores a stage's new events in bulk, and the last few singly.
@@ -166,9 +167,15 @@ def timed_ingest(
         settle_s=max((wait.seconds for wait in waits), default=None),
         settle_poll_s=max((wait.poll_s for wait in waits), default=0),
         consolidate_s=consolidate_s,
+        text_bytes=text_before + _text_bytes(script, stage),
     )
     cell.record(sample)
     return sample
+
+
+def _text_bytes(script: Script, stage: Stage) -> int:
+    batches = script.batches(stage, 0, stage.new_events, WARM_BATCH)
+    return sum(len(orjson.loads(event)["text"].encode()) for _, events in batches for event in events)
 
 
 def confirm_fresh(cell: Cell, ids: IdMapping, settle_limit_s: float, *, may_leak: bool = False) -> None:

@@ -122,16 +122,18 @@ def _per_memory(results: Results) -> Table:
         f"{_LAST} Text, vectors and index are what the system reports, over the events stored: its payload, its "
         "component named vectors, and its other indexes, which may hold copies of the vectors. Retained is the lab's "
         "own total: disk above the baseline without logs, plus what is held only in RAM. It leaves out what an empty "
-        "system takes, so the parts need not add up to it."
+        "system takes, so the parts need not add up to it. Disk over text carries better than bytes to longer events."
     )
-    table = Table("per_memory", "Bytes for each memory", lead, ["At", "Text", "Vectors", "Index", "Retained"])
+    columns = ["At", "Text", "Vectors", "Index", "Retained", "Disk over text"]
+    table = Table("per_memory", "Bytes for each memory", lead, columns)
 
     def each(size: float | None, events: int, absent: TableCell = NOTHING) -> TableCell:
         return absent if size is None else TableCell(format_bytes(size / events), value=size / events)
 
     for series, stage in results.last_stages():
         text, indexes = (results.value(metric, series, stage) for metric in ("payload_bytes", "index_bytes"))
-        if not stage.events or (text is None and indexes is None):
+        multiple = results.value("disk_over_text", series, stage)
+        if not stage.events or (text is None and indexes is None and not multiple):
             continue
         named = [
             size
@@ -153,6 +155,7 @@ def _per_memory(results: Results) -> Table:
             each(sum(named) if named else None, stage.events, no_vectors),
             each(None if indexes is None else indexes - sum(named), stage.events, no_index),
             each(results.value("retained_bytes_per_agent", series, stage), results.history(stage), unknown),
+            table.figure(results.readings("disk_over_text", series, stage)) if multiple is not None else NOTHING,
         )
     return table
 
