@@ -6,7 +6,7 @@ python -m benchmarks.text_statistics longmemeval_s.json 10000 100000 --pool
 """
 
 import re
-from argparse import ArgumentParser
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -98,7 +98,7 @@ def _of_questions(corpora: Sequence[Corpus], questions: Sequence[Question]) -> d
 
 
 def main() -> None:
-    parser = ArgumentParser(description=__doc__)
+    parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
     parser.add_argument("workload", help="`synthetic`, or a data set's file")
     parser.add_argument("sizes", type=int, nargs="+")
     parser.add_argument("--pool", action="store_true")

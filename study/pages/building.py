@@ -18,7 +18,7 @@ from memcurve_report.markup import escape
 from study.layout import Study, read_yaml
 from study.pages import coverage, headline, suites, trustgraph
 from study.pages.remarks import remarks_by_section
-from study.pages.results import Parts, named, read_parts, synthetic, tables_markdown
+from study.pages.results import Parts, earlier_world, named, read_parts, synthetic, tables_markdown
 
 _CHARTS = "charts"
 
@@ -95,6 +95,7 @@ def _markdown(study: Study, parts: Parts, findings: Findings) -> str:
         readers=sorted(
             {escape(one.manifest.chat_models["reader"].name) for one in parts.values() if one.manifest.reader}
         ),
+        earlier_world=earlier_world(parts),
         machines=coverage.machines(parts),
         answers=answers,
         tables=tables,

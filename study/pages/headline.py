@@ -14,7 +14,18 @@ from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape
 from study.layout import Study
 from study.pages.coverage import machines
-from study.pages.results import Parts, cell, each_series, figure, histories, named, reached, synthetic, table_blocks
+from study.pages.results import (
+    Parts,
+    cell,
+    each_series,
+    earlier_world,
+    figure,
+    histories,
+    named,
+    reached,
+    synthetic,
+    table_blocks,
+)
 
 CHART = "headline.svg"
 _CHARTED = ("recall", "storage", "agent")
@@ -45,6 +56,7 @@ def figures_block(study: Study, parts: Parts) -> str:
         return f"{extent}. `make study` runs them."
     opening = "[The study](study/README.md) was measured" if len(parts) == len(study.parts) else f"{extent},"
     lead = f"{opening} on {'; and on '.join(machines(parts))}. Its page gives the limits and the intervals."
+    lead = f"{lead} {earlier_world(parts)}".strip()
     tables = [_histories(study.headline, histories(parts)), _agents(study.headline, named(parts, "agents"))]
     return "\n\n".join([lead, *(block for table in tables if table.rows for block in table_blocks(table))])
 

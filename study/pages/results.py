@@ -37,6 +37,16 @@ def synthetic(parts: Parts) -> Parts:
     return {name: part for name, part in parts.items() if part.manifest.plan["workload"] == SYNTHETIC}
 
 
+def earlier_world(parts: Parts) -> str:
+    """A warning, where any part was measured in the first synthetic world."""
+    if not any(part.manifest.workload.details.get("generator_version") == 1 for part in parts.values()):
+        return ""
+    return (
+        "These figures are of the earlier synthetic world, whose names never recurred: keyword recall stays level "
+        "there, while it falls on real text and in today's world, and systems may rank otherwise."
+    )
+
+
 def histories(parts: Parts) -> Parts:
     """Those that follow a synthetic history as it grows."""
     return {name: part for name, part in synthetic(parts).items() if part.scoring.has_metric(GROWTH)}

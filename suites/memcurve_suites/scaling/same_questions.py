@@ -1,4 +1,4 @@
-"""The panel: the first stage's questions of a file, asked again at every later stage. Its asking, figures and views."""
+"""The panel: the first stage's questions, asked again at every later stage. Its asking, figures and views."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
