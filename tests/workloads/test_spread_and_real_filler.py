@@ -219,9 +219,9 @@ def test_each_spread_size_is_measured_from_an_empty_start(run, labelled, lab):
     rows = done.frame()
     own = rows[(rows.system == "file-jsonl") & (rows.stage == 600) & (rows.slice == "all")].set_index("metric")
     assert own.events.max() == 600 and own.n["ingest_events_per_s"] == 595
-    assert own.value["disk_bytes_per_event"] * 600 == pytest.approx(
-        own.value["disk_bytes"] - own.value["disk_baseline_bytes"]
-    )
+    small, large = rows[(rows.system == "file-jsonl") & (rows.metric == "disk_bytes") & (rows.slice == "all")].value
+    assert large / small == pytest.approx(3, rel=0.15)
+    assert own.value["disk_bytes_per_event"] == pytest.approx((large - small) / 400)
     assert rows[(rows.metric == "recall@10") & (rows.slice == "panel")].value.tolist() == [1] * 4
     assert rows[rows.metric == "recall_change"].n.tolist() == [PEOPLE] * 2
     assert lab.memcurve("verify", done.folder).status == 0
@@ -241,6 +241,7 @@ def test_a_run_without_text_names_neither_its_log_nor_its_filler(run, log, data_
 @pytest.mark.slow
 def test_planted_facts_name_no_winner_and_still_gate_a_system_against_itself(run, log):
     done = run(systems=["sqlite-fts", "null", {"name": "again", "use": "sqlite-fts"}], workload=log)
+    assert not done.frame().metric.str.fullmatch("rank|.*behind.*").any()
     apart = memcurve.compare(done["null"], done["sqlite-fts"], fail_on="recall@10:-0.02")
     verdicts = apart.frame().set_index("metric").verdict
     assert verdicts["recall@10"] == "not ranked" and not {"better", "worse"} & set(verdicts)

@@ -111,10 +111,10 @@ def find_change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Chan
     return replace(change, verdict="not ranked", reason=_PLANTED) if change.verdict in ("better", "worse") else change
 
 
-def _names(side: Side) -> set[str]:
-    """Two sides that share one are versions or settings of one system."""
+def _names(side: Side) -> set[str | tuple[str, str]]:
+    """Two sides that share one are of one system. An adapter's name is not enough: its params may choose the system."""
     uses = (entry.get("use") for entry in side.manifest.plan.get("systems", []) if entry["name"] == side.system)
-    return {side.system, *filter(None, uses)} - {LEFT_OUT}
+    return {side.system, *((use, side.params) for use in uses if use not in (None, LEFT_OUT))}
 
 
 def _change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Change:

@@ -11,7 +11,7 @@ from memcurve_analysis.intervals import Interval
 from memcurve_analysis.manifest import SCRIPTED_MARK
 from memcurve_analysis.measurements import ALL, NO_FACTS, Facts, FigureSource, Outcome
 from memcurve_analysis.metric import PERCENTILES
-from memcurve_analysis.samples import Call, QuerySample, Sample, StageSample
+from memcurve_analysis.samples import Call, ModelSample, QuerySample, Sample, StageSample
 from memcurve_analysis.ties import QuestionScores
 
 Kind = TypeVar("Kind", bound=Sample)
@@ -78,8 +78,7 @@ class StageView:
         self.stage = stage
         self._samples = [s for s in samples if s.stage == stage or (s.stage < stage and _looked_back_on(s))]
         if any(sample.started_for for sample in self._samples):
-            # The earlier stages' readings are of another start, with another history.
-            self._samples = [s for s in self._samples if stage in (s.stage, s.started_for) or isinstance(s, Call)]
+            self._samples = [s for s in self._samples if stage in (s.stage, s.started_for) or _outlasts_its_start(s)]
         (self.end,) = self.of(StageSample)
 
     def of(self, kind: type[Kind], stage: int | None = None) -> list[Kind]:
@@ -99,6 +98,11 @@ class StageView:
 
 def _looked_back_on(sample: Sample) -> bool:
     return not isinstance(sample, Call) or (isinstance(sample, QuerySample) and sample.panel is not None)
+
+
+def _outlasts_its_start(sample: Sample) -> bool:
+    """Where each stage starts afresh, it has its own baseline and embeds every text again. Sizes still give slopes."""
+    return not (sample.started_for or isinstance(sample, ModelSample))
 
 
 def absent(metric: str, note: str, outcome: Outcome = "not_measurable", n: int = 0) -> Figure:

@@ -146,7 +146,7 @@ def _ratio(manifest: Manifest, activity: Activity) -> float:
     # The lab need not have the code of another suite, and a progress bar is no reason to look for it.
     suite = SUITES.get(manifest.plan["suite"])
     afresh = suite and suite.outline(suite.options and suite.options()).fresh_stages
-    events = sum(sizes) if afresh else max(sizes, default=0)
+    events = sum(sizes) if afresh or manifest.plan.get("options", {}).get("spread") else max(sizes, default=0)
     measured = 0.0
     for cell in manifest.cells:
         if cell.state in ("done", "error", "timeout", "stopped"):
