@@ -82,7 +82,7 @@ class PanelRow:
     panels: Sequence[Curve | Listing]
     choice: Choice | None = None
     place: int = 0
-    """Where several suites add to a dashboard, lower ones come first."""
+    """Where several suites add to a dashboard, lower ones come first. Below 0 is before the run's own row."""
 
 
 def curves_of(topic: Topic) -> Iterator[Chart]:

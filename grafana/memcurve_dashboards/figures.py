@@ -109,7 +109,8 @@ def _declared(board: Dashboard, declared: Sequence[tuple[PanelRow, Sequence[str]
         stages = f"SELECT stage::text AS events FROM dashboards.{board.view} WHERE {_RUN} GROUP BY stage ORDER BY stage"
         scope = replace(scope, stage=f"stage::text = {chosen('stage')}")
         choices.append(choice("stage", "Events per agent", stages))
-    rows = {"Run": [_runs_table("Run", "", _RUN, height=4), _standing(scope)]}
+    rows: dict[str, list[Panel]] = {row.heading: [] for row, _ in declared if row.place < 0}
+    rows["Run"] = [_runs_table("Run", "", _RUN, height=4), _standing(scope)]
     for row, suites in declared:
         own = replace(scope, suites=suites)
         rows[row.heading] = [own.curve(one) if isinstance(one, Curve) else own.listing(one) for one in row.panels]

@@ -23,6 +23,7 @@ def test_every_chart_of_the_report_is_a_curve_on_a_log_axis():
     curves = [panel for panel in BOARDS["scaling-curves"]["panels"] if panel["type"] == "trend"]
     titles = [panel["title"].replace("${k}", "7").removesuffix(", ${slice}") for panel in curves]
     assert titles[:4] == ["Recall@7", "Disk", "RAM for serving", "Query latency, p50"]
+    assert BOARDS["scaling-curves"]["panels"][1:5] == curves[:4]
     assert [title for title in titles[4:] if not re.search("by service|^Events gone$", title)] == [
         chart.title for topic in topics(7) for chart in topic.charts if chart.title not in titles[:4]
     ]
