@@ -129,7 +129,7 @@ MODEL_METRICS = (
 )
 ANSWER_METRICS = (*READING_METRICS, *(metric for one in all_authors().values() for metric in one.rank_metrics))
 GROWTH_METRIC = Metric(
-    "growth", "growth", "by law", "The slope or exponent of the law that a curve follows; the note names it."
+    "growth", "growth", "by law", "The slope or exponent of the law that a curve follows; the note names it.", revised=5
 )
 COST_FAMILIES = ("storage", "stores", "ram", "gpu", "time")
 """What only a running system has."""

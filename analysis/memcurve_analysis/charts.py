@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from memcurve_analysis.catalogue import COST_FAMILIES
 from memcurve_analysis.formatting import format_count, format_value
-from memcurve_analysis.growth import law_of
+from memcurve_analysis.growth import bend_words, law_of
 from memcurve_analysis.measurements import ALL, Measurement, split_pairs
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.notes import remarks_of
@@ -154,7 +154,11 @@ def laws_of(results: Results, metric: str) -> list[Law]:
     """For each series that has a fit. A run that is still going has none."""
     rows = {series: results.growth(metric, series) for series in results.series}
     unit = results.metrics[metric].unit
-    return [Law(series, law_of(row), ", ".join(_details(row, unit))) for series, row in rows.items() if row]
+    return [
+        Law(series, law_of(row), ", ".join(_details(row, results.bend(metric, series), unit)))
+        for series, row in rows.items()
+        if row
+    ]
 
 
 def chart_laws(results: Results, chart: Chart) -> list[Law]:
@@ -163,11 +167,13 @@ def chart_laws(results: Results, chart: Chart) -> list[Law]:
     return laws_of(results, chart.metric) if chart.slice == fitted and not chart.stages else []
 
 
-def _details(row: Measurement, unit: str) -> Iterator[str]:
+def _details(row: Measurement, bend: Measurement | None, unit: str) -> Iterator[str]:
+    if bend and bend.value:
+        yield bend_words(bend.value, *bend.facts.flags)
     if row.value is None:
         yield from (*remarks_of(row.note), *[NOISY] * row.facts.noisy)
     else:
-        yield from (slope_words(row, unit), f"{row.n} stages", *[NOISY] * row.facts.noisy)
+        yield from (slope_words(row, unit), f"{row.n} sizes", *[NOISY] * row.facts.noisy)
 
 
 def slope_words(fit: Measurement, unit: str) -> str:

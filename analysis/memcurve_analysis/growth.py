@@ -1,10 +1,11 @@
-"""Which law a curve follows, as its `growth` row. methodology/statistics.md gives the reasons.
+"""Which law a curve follows and where it bends, as its `growth` and `bend_events` rows.
 
-Every law is `floor + slope * events ** exponent`, where the exponent 0 stands for the logarithm.
+Every law is `floor + slope * events ** exponent`, where the exponent 0 stands for the logarithm. It may begin at a
+corner, before which the curve is level. methodology/statistics.md gives the reasons.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import gcd, inf, log, sqrt
 from statistics import fmean
@@ -14,9 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memcurve_analysis.catalogue import metrics_by_name
-from memcurve_analysis.formatting import join_remarks
+from memcurve_analysis.formatting import format_count, join_remarks
+from memcurve_analysis.interim import interim_name, with_interim
 from memcurve_analysis.intervals import Interval, critical_t, repeats_interval
-from memcurve_analysis.measurements import ALL, PANEL, Facts, Measurement, join_pairs, without_cutoff
+from memcurve_analysis.measurements import ALL, PANEL, Facts, Measurement, flagged, join_pairs, without_cutoff
 from memcurve_analysis.metric import PERCENTILES, Metric
 from memcurve_analysis.noise import NOISY
 from memcurve_analysis.suites import DEFAULT_SUITE
@@ -37,12 +39,26 @@ _RIVAL = 0.5
 _NEAR = 0.1
 """An exponent this close to 0 or 1 is called log or linear."""
 _WORST_SCATTER = 0.1
+_JITTER_SIZES, _WORST_JITTER, _WORST_SHARED = 6, 0.25, 0.07
+"""From so many sizes on, a timing may scatter more, if neighbouring sizes share little of it."""
 _FINEST_DIFFERENCE = 0.02
 """Few stages can lie on a curve by luck, so a gain in fit never counts below this share of a value or of the spread."""
 _BLOCK = 4096
+_LEVEL_SIZES, _RISING_SIZES = 2, 3
+"""What a corner needs on its two sides."""
+_CORNER_LAWS = np.linspace(0, 2, 21)
 
 GROWTH = "growth"
 CANNOT_TELL = "cannot tell"
+BEND = Metric(
+    "bend_events",
+    "growth",
+    "events",
+    "The size at which a curve's floor gives way to growth, or its growth ends.",
+    revised=5,
+)
+LEVEL_BEFORE, LEVELS_OFF = "level before", "levels off"
+"""Flags of a bend that is a corner. At any other, the part that grows has come to equal the floor."""
 
 _CURVES = {
     "disk_without_logs_bytes", "disk_bytes_per_event", "retained_bytes_per_agent", "state_bytes", "serving_ram_bytes",
@@ -70,9 +86,13 @@ class Growth:
     over_repeats: bool = False
     note: str = ""
     """Why no law is named."""
+    bend: float | None = None
+    """A size within the measured range."""
+    corner: str = ""
+    """`LEVEL_BEFORE`, where the law holds from the bend on, or `LEVELS_OFF`."""
 
 
-def fit_growth(points: Sequence[tuple[float, float]]) -> Growth:
+def fit_growth(points: Sequence[tuple[float, float]], *, timed: bool = False) -> Growth:
     """From the (events, value) of every repeat. At each stage, the repeats must come in the same order."""
     stages: dict[float, list[float]] = defaultdict(list)
     for events, value in points:
@@ -83,17 +103,24 @@ def fit_growth(points: Sequence[tuple[float, float]]) -> Growth:
     if not 0 < sizes[0] * _SPAN_NEEDED <= sizes[-1]:
         return Growth(None, len(sizes), note=f"the last stage must be {_SPAN_NEEDED} times the first")
     means = np.array([fmean(stages[size]) for size in sizes])
-    curve = _Curve(np.array(sizes, dtype=float), means, _scales(means, [value for _, value in points]))
+    scales = _scales(means, [value for _, value in points])
+    curve = _Curve(np.array(sizes, dtype=float), means, scales, jitters=timed and len(sizes) >= _JITTER_SIZES)
+    whole, (curve, corner) = curve, _with_corner(curve)
+    bend = {LEVEL_BEFORE: float(curve.events[0]), LEVELS_OFF: float(curve.events[-1])}.get(corner)
+    if corner == LEVELS_OFF:
+        return Growth(None, len(sizes), note="it grows, and then is level", bend=bend, corner=corner)
     law = _law_of(curve)
     if law is None:
-        return Growth(None, len(sizes), note=_why_none(curve))
+        return Growth(None, len(sizes), note=_why_none(curve), bend=bend, corner=corner)
     value, margin = curve.estimate(law)
     if interval := _between_repeats(curve, law, [stages[size] for size in sizes]):
         margin = (interval[1] - interval[0]) / 2
     low, high = value - margin, value + margin
     if law == "constant" and max(-low, high) > CONSTANT_WITHIN:
         return Growth(None, len(sizes), note="the repeats disagree on whether it grows")
-    return Growth(law, len(sizes), value, low, high, over_repeats=interval is not None)
+    if not corner and law in ("linear", "power"):
+        bend = whole.floor_equalled(1 if law == "linear" else value)
+    return Growth(law, len(sizes), value, low, high, over_repeats=interval is not None, bend=bend, corner=corner)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +130,27 @@ class _Curve:
     events: _Array
     values: _Array
     scales: _Array
+    jitters: bool = False
+    sizes: _Array | None = None
+    """The true ones, where `events` are clipped at a corner. That is one more parameter of every law."""
+
+    def freedom(self, parameters: int) -> int:
+        return len(self.events) - parameters - (self.sizes is not None)
+
+    def clipped(self, size: float | _Array, corner: str) -> "_Curve":
+        """At one size, or at each of many for `misfit` alone."""
+        clip = np.maximum if corner == LEVEL_BEFORE else np.minimum
+        return replace(self, events=clip(self.events, size), sizes=self.events)
+
+    def floor_equalled(self, exponent: float) -> float | None:
+        """The size at which the part that grows is as large as the floor, if that is among the measured ones."""
+        slope, weights = self.slope(exponent)[0], self.scales**-2
+        if exponent <= 0 or slope <= 0:
+            return None
+        first = float((self.values - slope * self.shape(exponent)) @ weights / weights.sum())
+        ratio = first * exponent / slope - 1
+        inside = 1 <= ratio <= (self.events[-1] / self.events[0]) ** exponent
+        return float(self.events[0] * ratio ** (1 / exponent)) if inside else None
 
     def spread(self) -> float:
         """From the lowest value to the highest, as a share of the mean."""
@@ -110,7 +158,7 @@ class _Curve:
 
     def shape(self, exponent: float | _Array) -> _Array:
         """Box and Cox's form of the power, which passes smoothly through the logarithm."""
-        logs = np.log(self.events / self.events[0])
+        logs = np.log(self.events / self.events[..., :1])
         power = np.where(np.abs(exponent) < 1e-9, 1e-9, exponent)[..., None]
         return np.asarray(np.expm1(power * logs) / power)
 
@@ -119,9 +167,12 @@ class _Curve:
         weights = self.scales**-2
         return np.asarray((columns - (columns @ weights / weights.sum())[..., None]) / self.scales)
 
+    def residuals(self, exponent: float | _Array) -> _Array:
+        return _regress(self.centred(self.shape(exponent)), self.centred(self.values))[1]
+
     def misfit(self, exponent: float | _Array) -> _Array:
         """The sum of squared residuals, for one exponent or for each of many."""
-        return np.asarray((_regress(self.centred(self.shape(exponent)), self.centred(self.values))[1] ** 2).sum(-1))
+        return np.asarray((self.residuals(exponent) ** 2).sum(-1))
 
     def best_exponent(self) -> float:
         low, high = _EXPONENT_RANGE
@@ -133,7 +184,7 @@ class _Curve:
 
     def slope(self, exponent: float) -> tuple[float, float]:
         """With its margin."""
-        shape, freedom = self.centred(self.shape(exponent)), len(self.events) - 2
+        shape, freedom = self.centred(self.shape(exponent)), self.freedom(2)
         slope, residuals = _regress(shape, self.centred(self.values))
         return float(slope), critical_t(freedom) * sqrt(residuals @ residuals / freedom / (shape @ shape))
 
@@ -145,7 +196,7 @@ class _Curve:
 
     def exponent(self) -> tuple[float, float]:
         """With its margin, from the law made linear about its best fit."""
-        best, freedom, step = self.best_exponent(), len(self.events) - 3, 1e-4
+        best, freedom, step = self.best_exponent(), self.freedom(3), 1e-4
         derivative = self.slope(best)[0] * (self.shape(best + step) - self.shape(best - step)) / (2 * step)
         _, own = _regress(self.centred(self.shape(best)), self.centred(derivative))
         if not own.any() or min(abs(best - end) for end in _EXPONENT_RANGE) < step:
@@ -179,6 +230,42 @@ def _scales(means: _Array, values: Sequence[float]) -> _Array:
     return np.asarray(np.maximum(sizes, _BLOCK / _WORST_SCATTER) if in_blocks and np.ptp(means) > _BLOCK else sizes)
 
 
+def _with_corner(curve: _Curve) -> tuple[_Curve, str]:
+    """The curve clipped at a corner, where that fits clearly better than every smooth law. Otherwise as it is."""
+    if len(curve.events) < _LEVEL_SIZES + _RISING_SIZES or _is_constant(curve):
+        return curve, ""
+    smooth = float(curve.misfit(curve.best_exponent()))
+    for corner in (LEVEL_BEFORE, LEVELS_OFF):
+        # Straight where that will do, since a free exponent and the corner's place can stand in for each other.
+        straight, straight_misfit = _best_corner(curve, corner, np.ones(1))
+        free, free_misfit = _best_corner(curve, corner, _CORNER_LAWS)
+        is_straight = straight_misfit - free_misfit <= _clear_gain(curve, free_misfit, free.freedom(3))
+        best, misfit, parameters = (straight, straight_misfit, 2) if is_straight else (free, free_misfit, 3)
+        fits = _fits(best, 1 if is_straight else best.best_exponent(), parameters)
+        if fits and smooth - misfit > _clear_gain(curve, misfit, best.freedom(parameters)) and best.slope(1)[0] > 0:
+            return best, corner
+    return curve, ""
+
+
+def _best_corner(curve: _Curve, corner: str, exponents: _Array) -> tuple[_Curve, float]:
+    """Under any of these exponents, with its misfit."""
+    before, after = (_LEVEL_SIZES, _RISING_SIZES) if corner == LEVEL_BEFORE else (_RISING_SIZES, _LEVEL_SIZES)
+    low, high = curve.events[before - 1], curve.events[-after]
+    for _ in range(3):
+        grid = np.geomspace(low, high, 17)
+        misfits = curve.clipped(grid[:, None, None], corner).misfit(exponents).min(-1)
+        best = int(np.argmin(misfits))
+        low, high = grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)]
+    return curve.clipped(grid[best], corner), float(misfits[best])
+
+
+def _least_misfit(curve: _Curve, exponent: float) -> float:
+    """A rival law may put a corner elsewhere."""
+    if curve.sizes is None:
+        return float(curve.misfit(exponent))
+    return _best_corner(replace(curve, events=curve.sizes), LEVEL_BEFORE, np.array([exponent]))[1]
+
+
 def _law_of(curve: _Curve) -> Law | None:
     if _is_constant(curve):
         return "constant"
@@ -195,19 +282,26 @@ def _clear_gain(curve: _Curve, misfit: float, freedom: int) -> float:
 
 
 def _fits(curve: _Curve, exponent: float, parameters: int) -> bool:
-    return bool(curve.misfit(exponent) / (len(curve.events) - parameters) <= _WORST_SCATTER**2)
+    """Jitter is each reading's own, while neighbouring sizes share what is wrong with a law.
+
+    A free exponent would bend to a cliff until what is left looks like jitter, so it gets no such allowance.
+    """
+    residuals, freedom = curve.residuals(exponent), curve.freedom(parameters)
+    scatter, shared = residuals @ residuals / freedom, residuals[1:] @ residuals[:-1] / freedom
+    is_jitter = curve.jitters and parameters == 2 and scatter <= _WORST_JITTER**2 and shared <= _WORST_SHARED**2
+    return bool(scatter <= _WORST_SCATTER**2 or is_jitter)
 
 
 def _beats_rivals(curve: _Curve, exponent: float, parameters: int) -> bool:
     misfit = float(curve.misfit(exponent))
-    rivals = curve.misfit(np.array([exponent - _RIVAL, exponent + _RIVAL]))
-    return bool(rivals.min() - misfit > _clear_gain(curve, misfit, len(curve.events) - parameters))
+    rival = min(_least_misfit(curve, exponent + step) for step in (-_RIVAL, _RIVAL))
+    return rival - misfit > _clear_gain(curve, misfit, curve.freedom(parameters))
 
 
 def _follows(curve: _Curve, exponent: float) -> bool:
     if not (_fits(curve, exponent, 2) and _beats_rivals(curve, exponent, 2)):
         return False
-    best, freedom = curve.best_exponent(), len(curve.events) - 3
+    best, freedom = curve.best_exponent(), curve.freedom(3)
     if abs(best - exponent) <= _NEAR:
         return True
     least = float(curve.misfit(best))
@@ -217,16 +311,23 @@ def _follows(curve: _Curve, exponent: float) -> bool:
 def _is_constant(curve: _Curve) -> bool:
     """Growth could be spread over the stages or lie in the last, so it has to be bounded under both laws."""
     changes = [curve.change(exponent) for exponent in _EXPONENTS.values()]
-    widest = max(curve.spread(), *(abs(change) + margin for change, margin in changes))
+    widest = max(0 if curve.jitters else curve.spread(), *(abs(change) + margin for change, margin in changes))
     return widest <= CONSTANT_WITHIN
 
 
 def _is_power(curve: _Curve) -> bool:
-    if len(curve.events) <= _STAGES_NEEDED:
+    if curve.freedom(3) < 1:
         return False
     best, margin = curve.exponent()
     apart = all(abs(best - exponent) > max(margin, _NEAR) for exponent in _EXPONENTS.values())
-    return apart and margin < _RIVAL and _fits(curve, best, 3) and _beats_rivals(curve, best, 3)
+    if not (apart and margin < _RIVAL and _fits(curve, best, 3) and _beats_rivals(curve, best, 3)):
+        return False
+    if best < 1 or len(curve.events) < _LEVEL_SIZES + _RISING_SIZES:
+        return True
+    # A floor that gives way to a straight line curves upward too.
+    misfit, whole = float(curve.misfit(best)), curve.events if curve.sizes is None else curve.sizes
+    straight = _least_misfit(replace(curve, sizes=whole), 1)
+    return straight - misfit > _clear_gain(curve, misfit, curve.freedom(3))
 
 
 def _why_none(curve: _Curve) -> str:
@@ -241,7 +342,7 @@ def _between_repeats(curve: _Curve, law: Law, stages: Sequence[Sequence[float]])
     """A repeat's points share its luck, so each whole repeat gives one estimate. None where they cannot tell."""
     if len({len(values) for values in stages}) > 1:
         return None
-    estimates = [_Curve(curve.events, values, curve.scales).estimate(law)[0] for values in np.array(stages, float).T]
+    estimates = [replace(curve, values=values).estimate(law)[0] for values in np.array(stages, float).T]
     return repeats_interval(estimates) if len(set(estimates)) > 1 else None
 
 
@@ -256,31 +357,40 @@ def law_of(row: Measurement) -> str:
 
 
 def across_stages(rows: Iterable[Measurement], k: int, suite: str = DEFAULT_SUITE) -> list[Measurement]:
-    """One row, with `stage` and `repeat` empty, for each curve that has values at two stages or more."""
+    """With `stage` and `repeat` empty: a row for each curve that has values at two stages or more, and its bend."""
     metrics, rows = metrics_by_name(k, suite), list(rows)
     asked = PANEL if any(row.slice == PANEL for row in rows) else ALL
     curves: dict[tuple[str, str, str], list[Measurement]] = defaultdict(list)
-    for row in rows:
-        wanted = (row.slice == ALL and row.metric in _CURVES) or (row.slice, row.metric) == (asked, f"recall@{k}")
+    between: dict[tuple[str, str, str], list[Measurement]] = defaultdict(list)
+    interim = {interim_name(name): name for name in _CURVES}
+    for row in sorted(rows, key=lambda row: (row.events, row.repeat or 0)):
         # A latency that timeouts have capped would read as one that has stopped growing.
-        if wanted and row.repeat and row.value is not None and not row.facts.lower_bound:
+        if not row.repeat or row.value is None or row.facts.lower_bound:
+            continue
+        if (row.slice == ALL and row.metric in _CURVES) or (row.slice, row.metric) == (asked, f"recall@{k}"):
             curves[row.system, row.params, row.metric].append(row)
+        elif row.metric in interim:
+            between[row.system, row.params, interim[row.metric]].append(row)
     return [
-        _fit(sorted(points, key=lambda row: (row.events, row.repeat)), metrics[metric])
-        for (_, params, metric), points in sorted(curves.items())
+        row
+        for (system, params, metric), points in sorted(curves.items())
         if params == without_cutoff(params) and len({row.stage for row in points}) > 1
+        for row in _fit(points, between[system, params, metric], metrics[metric])
+        if row.metric == GROWTH or BEND.name in metrics
     ]
 
 
-def _fit(points: Sequence[Measurement], metric: Metric) -> Measurement:
-    growth = fit_growth([(row.events, row.value) for row in points if row.value is not None])
+def _fit(points: Sequence[Measurement], between: Sequence[Measurement], metric: Metric) -> Iterator[Measurement]:
+    denser = with_interim(points, between)
+    growth = fit_growth(denser or [(row.events, row.value or 0) for row in points], timed=metric.family == "time")
     first, last = points[0], points[-1]
     # Repeats share their questions, so their spread leaves out most of a score's uncertainty.
     sure = growth.over_repeats and not metric.of_questions
     basis = "interval from fresh repeats" if sure else "interval not estimable"
-    said = f"{growth.law}: from {first.events:,} to {last.events:,} events, {basis}"
-    noisy = any(row.facts.noisy for row in points)
-    return replace(
+    start = round(growth.bend) if growth.bend and growth.corner else first.events
+    said = f"{growth.law}: from {start:,} to {last.events:,} events, {basis}"
+    noisy = any(row.facts.noisy for row in (*points, *(between if denser else ())))
+    fit = replace(
         last,
         repeat=None,
         stage=None,
@@ -295,8 +405,29 @@ def _fit(points: Sequence[Measurement], metric: Metric) -> Measurement:
         outcome="ok" if growth.law else "not_measurable",
         note=join_remarks(
             said if growth.law else f"{CANNOT_TELL}: {growth.note}",
+            "with readings between stages" * bool(denser),
             "on the same questions at every size" * (last.slice == PANEL),
             NOISY if noisy else "",
         ),
         facts=Facts(law=growth.law or "", noisy=noisy),
     )
+    yield fit
+    if growth.bend:
+        size = float(f"{growth.bend:.2g}")
+        yield replace(
+            fit,
+            metric=BEND.name,
+            value=size,
+            low=None,
+            high=None,
+            unit=BEND.unit,
+            outcome="ok",
+            note=join_remarks(bend_words(size, growth.corner), NOISY if noisy else ""),
+            facts=fit.facts | flagged(growth.corner),
+        )
+
+
+def bend_words(size: float, *flags: str) -> str:
+    """From a bend's value and flags."""
+    said = "level from" if LEVELS_OFF in flags else "level up to" if LEVEL_BEFORE in flags else "mostly its floor up to"
+    return f"{said} about {format_count(round(size))} events"

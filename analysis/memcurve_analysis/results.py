@@ -9,7 +9,8 @@ from typing import Literal, NamedTuple, Protocol, Self
 from memcurve_analysis.across import pooled_afresh
 from memcurve_analysis.catalogue import metrics_by_name
 from memcurve_analysis.formatting import format_count, format_value, series_label
-from memcurve_analysis.growth import GROWTH, curve_slice
+from memcurve_analysis.growth import BEND, GROWTH, curve_slice
+from memcurve_analysis.interim import events_of, interim_name
 from memcurve_analysis.machines import UNLIKE, hardware, machines_of, timing_names
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import (
@@ -372,6 +373,20 @@ class Results:
         """The fit of a metric's curve, where there is one."""
         rows = self._rows.get((GROWTH, None), {}).get((curve_slice(metric), series.system, series.params), [])
         return next(iter(rows), None)
+
+    def interim(self, metric: str, series: Series) -> list[tuple[int, float]]:
+        """The (events, value) of a curve's readings between stages. Only those of storage lie on the curve itself."""
+        name, points = interim_name(metric), []
+        for stage in self.stages:
+            for own in self.slices(name, stage):
+                if (value := self.value(name, series, stage, own)) is not None:
+                    points.append((events_of(own), value))
+        return sorted(points)
+
+    def bend(self, metric: str, series: Series) -> Measurement | None:
+        """Its value is the size at which a curve's floor gives way to growth, or its growth `LEVELS_OFF`."""
+        rows = self._rows.get((BEND.name, None), {}).get((curve_slice(metric), series.system, series.params), [])
+        return next((row for row in rows if row.value is not None), None)
 
     def tenfold(self, metric: str, series: Series, through: Stage | None = None, slice: str = ALL) -> Reading:
         """How much a curve grew over the last tenfold before the reading's `stage`. It has no `row` without a curve.

@@ -215,7 +215,7 @@ class ChatSample(ChatSpending, Sample):
     scripted: bool = False
 
 
-Moment = Literal["baseline", "ingest", "idle", "query", "after_query"]
+Moment = Literal["baseline", "ingest", "idle", "query", "after_query", "interim"]
 
 
 class GoldFact(BaseModel):

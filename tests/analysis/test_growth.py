@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from memcurve_analysis.across import across_run
-from memcurve_analysis.growth import fit_growth, law_of
+from memcurve_analysis.growth import LEVEL_BEFORE, LEVELS_OFF, fit_growth, law_of
 from memcurve_analysis.measurements import Facts
 from tests.report.runs import System, make_run
 
@@ -138,3 +138,67 @@ def test_latencies_that_timeouts_cap_are_not_fitted(run):
 def test_figures_across_a_run_do_not_depend_on_the_order_of_cells(run):
     rows = [row for row in run.rows if row.repeat]
     assert set(across_run(run.record, rows[::-1])) == set(across_run(run.record, rows))
+
+
+NINE = np.array([1, 2, 3, 6, 10, 18, 32, 56, 100]) * 1000.0
+"""The sizes of stages of 1k, 10k and 100k, with the readings between them."""
+SHAPES = {
+    "flat": (5 + 0 * NINE, "constant"),
+    "log": (2 * np.log10(NINE) - 3, "log"),
+    "scan": (1 + NINE / 500, "linear"),
+    "scan on a high floor": (6 + NINE / 5000, "linear"),
+    "root": (NINE**0.5, "power"),
+    "square": (1 + (NINE / 1000) ** 2, "power"),
+    "floor, then a line": (np.maximum(NINE, 8000), "linear"),
+    "a line, then level": (np.minimum(NINE, 12_000), None),
+    "scan with a cliff": ((1 + NINE / 500) * np.where(NINE > 15_000, 2.5, 1), None),
+    "cliff": (np.where(NINE > 15_000, 4.0, 1.0), None),
+}
+
+
+def jittered(values, noise, trials=100):
+    random = np.random.default_rng(0)
+    curves = values * random.lognormal(0, noise, (trials, len(NINE)))
+    return [fit_growth(list(zip(NINE, curve, strict=True)), timed=True) for curve in curves]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("noise", [0.05, 0.15])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_wrong_law_is_seldom_named_for_a_timing_that_jitters(shape, noise):
+    values, law = SHAPES[shape]
+    assert np.mean([growth.law not in (law, None) for growth in jittered(values, noise)]) <= 0.06
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("shape", "noise"), [("scan", 0.12), ("scan on a high floor", 0.04), ("floor, then a line", 0.03)]
+)
+def test_a_line_is_named_nine_times_in_ten_through_ordinary_jitter(shape, noise):
+    assert np.mean([growth.law == "linear" for growth in jittered(SHAPES[shape][0], noise)]) >= 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", ["flat", "log", "scan", "scan on a high floor", "root", "square"])
+def test_a_smooth_curve_is_seldom_given_a_corner(shape):
+    assert np.mean([bool(growth.corner) for growth in jittered(SHAPES[shape][0], 0.08)]) <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("values", "law", "slope", "bend", "corner"),
+    [
+        (np.maximum(3 * NINE, 24_000), "linear", 3, 8000, LEVEL_BEFORE),
+        (5e6 + 70 * np.maximum(NINE - 14_000, 0), "linear", 70, 14_000, LEVEL_BEFORE),
+        (6 + NINE / 5000, "linear", 1 / 5000, 30_000, ""),
+        (400 + (NINE / 1000) ** 2, "power", 2, 20_000, ""),
+        (np.minimum(NINE, 12_000), None, None, 12_000, LEVELS_OFF),
+        (100 + NINE, "linear", 1, None, ""),
+    ],
+)
+def test_a_bend_is_placed_and_the_law_is_that_beyond_it(values, law, slope, bend, corner):
+    growth = fit(NINE, values + 0.5 * (values > 1000))
+    assert (growth.law, growth.corner) == (law, corner)
+    assert (growth.value, growth.bend) == (
+        slope and pytest.approx(slope, rel=0.02),
+        bend and pytest.approx(bend, rel=0.02),
+    )

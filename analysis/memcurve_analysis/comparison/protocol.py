@@ -9,7 +9,16 @@ from memcurve_analysis.machines import hardware, in_common, machines_of
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.suites import find_suite
 
-_FREE_OPTIONS = ("structured", "exact_system", "miss_depth", "probe_s", "floor", "saving_against", "reading")
+_FREE_OPTIONS = (
+    "structured",
+    "exact_system",
+    "miss_depth",
+    "probe_s",
+    "readings_per_tenfold",
+    "floor",
+    "saving_against",
+    "reading",
+)
 """With `structured` off, a system is asked as one without the capabilities is. The others follow the measurements."""
 _FILES = ("filler", "mix")
 """Their paths may differ, and the events' fingerprints hold what they gave."""

@@ -65,6 +65,8 @@ class CommonOptions(FileOptions, Section):
     """How many of a stage's last events are stored one at a time."""
     warmups: int = Field(default=10, ge=0)
     idle_s: float = Field(default=2, ge=0)
+    readings_per_tenfold: int = Field(default=4, ge=0, le=20, exclude_if=lambda readings: readings == 4)
+    """Of disk, RAM and a few queries, between the stages of a growing history."""
     timeout_s: float = Field(default=300, gt=0)
     """For one request."""
     settle_timeout_s: float = Field(default=3600, gt=0)

@@ -11,7 +11,9 @@ from memcurve_workloads.synthetic import MAX_EVENTS
 
 SUITE: Suite[None] = Suite(
     name="scaling",
-    run=lambda lab, script: Scaling(lab.start(), script, lab.plan.k, lab.plan.options).run(),
+    run=lambda lab, script: Scaling(
+        lab.start(), script, lab.plan.k, lab.plan.options, own_system=lab.can_be_killed
+    ).run(),
     scoring=SCORING,
     views=VIEWS,
     prepare=prepare,

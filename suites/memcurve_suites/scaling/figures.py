@@ -7,13 +7,14 @@ from functools import partial
 from itertools import pairwise
 from statistics import fmean, median
 
-from memcurve_analysis import catalogue
+from memcurve_analysis import catalogue, interim
 from memcurve_analysis.controls import NO_COST
 from memcurve_analysis.figures import Figure, StageView, absent, models, ram, retrieval, storage, timing
 from memcurve_analysis.figures.retrieval import NO_FILTER, STRUCTURE_OFF, chance_figures, context_figures, filter_remark
 from memcurve_analysis.floor import at_the_floor
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.gates import GATE_METRICS
+from memcurve_analysis.growth import BEND
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.metric import Metric
@@ -57,6 +58,8 @@ METRICS = (
     *catalogue.LEDGER_METRICS,
     catalogue.GROWTH_METRIC,
     TENFOLD,
+    BEND,
+    *interim.INTERIM_METRICS,
     *GATE_METRICS,
 )
 
@@ -182,11 +185,13 @@ def _no_cost(view: StageView) -> Iterator[Figure]:
 
 
 SCORING = Scoring(
+    samples=(interim.InterimSizes, interim.InterimQueries),
     metrics=METRICS,
     figures=(
         storage.figures,
         ram.figures,
         timing.figures,
+        interim.figures,
         retrieval.figures,
         retrieval.authors_figures,
         structure_figures,

@@ -28,6 +28,7 @@ from memcurve_suites.common.losses import Losses
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
 from memcurve_suites.common.storing import confirm_fresh, record_sizes, timed_ingest, warm_embeddings
+from memcurve_suites.scaling.interim import Interim
 from memcurve_suites.scaling.same_questions import Asking, askings
 from memcurve_workloads.model import Question
 
@@ -185,8 +186,9 @@ def _time(event: dict[str, str]) -> datetime:
 class Scaling:
     """The protocol, on one cell."""
 
-    def __init__(self, cell: Cell, script: Script, k: int, options: CommonOptions) -> None:
+    def __init__(self, cell: Cell, script: Script, k: int, options: CommonOptions, *, own_system: bool = False) -> None:
         self._cell = cell
+        self._interim = Interim(cell, script, options, own_system=own_system)
         self._script = script
         self._asked = set[Hashable]()
         self._k = k
@@ -200,7 +202,7 @@ class Scaling:
         for stage, asking in zip(self._script.stages, askings(self._script), strict=True):
             if cell.uses_embeddings():
                 warm_embeddings(cell, self._script, stage)
-            timed_ingest(cell, self._script, stage, self._options)
+            ingest = timed_ingest(cell, self._script, stage, self._options, pauses=self._interim)
             with cell.phase("idle", stage.size, steps=0):
                 time.sleep(max(self._options.idle_s, cell.info.idle_s))
                 record_sizes(cell, stage.size, "idle")
@@ -224,7 +226,8 @@ class Scaling:
             for place, question in enumerate(stage.questions):
                 asker.count(question, place)
             self._look_closer(asker, stage, misses)
-            cell.record(losses.check())
+            cell.record(loss := losses.check())
+            self._interim.end_stage(stage, ingest, asker, learns=loss.learns)
             cell.record(dates.sample())
             cell.finish_stage(stage.size)
 
@@ -233,7 +236,7 @@ class Scaling:
         calls = len(stage.warmups) + len(asking.reworded) + len(stage.questions)
         with self._cell.serving(stage.size, calls), self._cell.phase("query", stage.size, calls) as advance:
             for number, warmup in enumerate(stage.warmups):
-                asker.ask(warmup, "warmup" if number else "first")
+                self._interim.notice(asker.ask(warmup, "warmup" if number else "first"))
                 advance(1)
             # Before the questions, which would warm whatever these words touch.
             for question in asking.reworded:
