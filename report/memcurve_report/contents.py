@@ -1,15 +1,20 @@
 """The tables of a run: its suite's own, between those that every report has on its systems and its ledger."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import zip_longest
+from operator import attrgetter
 from typing import get_args
 
+from memcurve_analysis.charts import Chart, chart_series, chart_stages
 from memcurve_analysis.formatting import format_value
 from memcurve_analysis.measurements import ALL, join_pairs
-from memcurve_analysis.results import CLIENT_ONLY, Results, Series, Stage
+from memcurve_analysis.results import CLIENT_ONLY, NOT_TRIED, Results, Series, Stage
 from memcurve_analysis.samples import LedgerPhase
-from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, filled
+from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, filled, sample_size, size_cell
+from memcurve_analysis.views import Headline
+from memcurve_report.styles import Styles, assign_styles
 
 _STAND_IN = "tested against a stand-in, never against the real system"
 _PLAYED = "played by the lab"
@@ -32,12 +37,41 @@ _PAID = {
 }
 
 
+def page_styles(headlines: Mapping[Results, Headline]) -> Styles:
+    """Of many systems, the runs' leaders are in colour."""
+    places = zip_longest(*(headline.table.rows for headline in headlines.values()))
+    ranked = [row[0] for place in places for row in place if row]
+    return assign_styles((series for results in headlines for series in results.series), ranked)
+
+
 def opening_sections(results: Results) -> list[Section]:
     return [*filled("systems", "What the figures are of", [_standing_table(results)]), *results.views.opening(results)]
 
 
 def closing_sections(results: Results) -> list[Section]:
     return [*results.views.closing(results), *filled("ledger", "The ledger", _ledger_tables(results))]
+
+
+def is_among(chart: Chart, others: Iterable[Chart]) -> bool:
+    """Whether one of them has its name, or shows the same figures."""
+    figures = attrgetter("metric", "slice", "stages", "series", "ceilings")
+    return any(one.name == chart.name or figures(one) == figures(chart) for one in others)
+
+
+def chart_numbers(results: Results, chart: Chart) -> Table:
+    """A row for each of its points. The remarks stand at the chart."""
+    stages, beside = chart_stages(results, chart), [chart.beside] if chart.beside else []
+    columns = [Column(chart.title, chart.metric, chart.slice), *beside]
+    table = Table(
+        f"numbers_{chart.name}", chart.title, "", [stages[0].axis.heading, *(one.title for one in columns), "n"]
+    )
+    for series in chart_series(results, chart):
+        for stage in stages:
+            readings = [results.readings(one.metric, series, stage, one.slice) for one in columns]
+            if readings[0][0].gap != NOT_TRIED:
+                figures = (table.figure(one, remarks=False) for one in readings)
+                table.add(series, size_cell(stage.size), *figures, TableCell(sample_size(readings[0])))
+    return table
 
 
 @dataclass(frozen=True, slots=True)

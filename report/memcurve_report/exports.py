@@ -1,12 +1,12 @@
-"""Figures to publish: Markdown, JSON, and each chart as a picture, with its data and the caption that it needs."""
+"""Figures to publish: Markdown, JSON, each chart as a picture with its data, and each table, with their captions."""
 
 import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from datetime import UTC
 from io import StringIO
+from typing import Literal
 
 from memcurve_analysis.charts import (
     Chart,
@@ -14,27 +14,24 @@ from memcurve_analysis.charts import (
     chart_baseline,
     chart_laws,
     chart_readings,
-    chart_remarks,
     chart_series,
     chart_stages,
 )
-from memcurve_analysis.chat_models import model_lines
-from memcurve_analysis.formatting import format_bytes
-from memcurve_analysis.machines import Machine, machines_of
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.results import Reading, Results, Series
-from memcurve_analysis.tables import Section, Table, sample_size
-from memcurve_report.contents import closing_sections, opening_sections, standing, standing_lines
+from memcurve_analysis.results import Reading, Results
+from memcurve_analysis.tables import Section, Table
+from memcurve_report import vega
+from memcurve_report.captions import caption, provenance, table_caption
+from memcurve_report.contents import closing_sections, is_among, opening_sections, page_styles, standing
 from memcurve_report.findings import plots
 from memcurve_report.findings.markdown import report_markdown
 from memcurve_report.findings.questions import Findings, answer_questions
-from memcurve_report.markup import escape, markdown_table, one_line, table_and_notes
-from memcurve_report.pictures import PictureFormat, draw_picture, draw_table
-from memcurve_report.styles import assign_styles
+from memcurve_report.markup import escape, latex_table, markdown_table, table_and_notes, table_words
+from memcurve_report.pictures import PictureFormat, draw_chart, draw_table, file_stem
 from memcurve_results.bundle import guard
 from memcurve_results.record import RunRecord
 
-_REMARK_LENGTH = 160
+TableFormat = Literal["csv", "latex"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,20 +52,18 @@ def run_folder(manifest: Manifest) -> str:
 def render_pictures(records: Sequence[RunRecord], kind: PictureFormat) -> Iterator[tuple[str, bytes]]:
     """For each chart that has a figure, and each table: its picture, data and caption, each after its relative path."""
     views = list(map(Results.of, records))
-    styles = assign_styles(series for results in views for series in results.series)
+    styles = page_styles({results: results.views.headline(results) for results in views})
 
     def files(stem: str, picture: bytes, data: Sequence[dict[str, object]], said: list[str]) -> dict[str, bytes]:
         return {
             f"{stem}.{kind}": picture,
-            f"{stem}.csv": _csv(data).encode(errors="replace"),
-            f"{stem}.txt": "".join(f"{line}\n" for line in said).encode(),
+            f"{stem}.csv": _csv([list(data[0]), *(point.values() for point in data)]),
+            f"{stem}.txt": _text(said),
         }
 
     for results in views:
         for export in _exports(results, several=len(views) > 1):
-            picture = draw_picture(
-                one_line(export.chart.title), export.readings, export.caption, styles, kind, export.chart.ceilings
-            )
+            picture = draw_chart(vega.describe(results, export.chart, styles), export.chart.title, export.caption, kind)
             yield from files(export.stem, picture, _points(results, export), export.caption).items()
         for table in (table for table in _tables(results) if table.picture):
             stem, said = f"{_folder(results, several=len(views) > 1)}/table_{table.name}", table_caption(results, table)
@@ -77,6 +72,19 @@ def render_pictures(records: Sequence[RunRecord], kind: PictureFormat) -> Iterat
         if not plot.in_report:
             picture, said = plots.picture(finding, plot, styles, kind), plots.plot_caption(finding, plot)
             yield from files(f"charts/{plot.name}", picture, plots.plot_points(plot), said).items()
+
+
+def render_tables(records: Sequence[RunRecord], kind: TableFormat) -> Iterator[tuple[str, bytes]]:
+    """Each table as the page shows it, and its caption, each after its relative path."""
+    for results in map(Results.of, records):
+        folder = f"tables/{run_folder(results.manifest)}" if len(records) > 1 else "tables"
+        for table in _tables(results):
+            stem = f"{folder}/{file_stem(table.name)}"
+            if kind == "csv":
+                yield f"{stem}.csv", _csv(table_words(table))
+            else:
+                yield f"{stem}.tex", latex_table(table_words(table)).encode()
+            yield f"{stem}.txt", _text(table_caption(results, table))
 
 
 def render_json(records: Sequence[RunRecord]) -> str:
@@ -146,16 +154,20 @@ def _folder(results: Results, *, several: bool) -> str:
 
 def _tables(results: Results) -> list[Table]:
     sections = (*results.views.overview(results), *opening_sections(results), *closing_sections(results))
-    return [table for section in sections for table in section.tables]
+    tables = [table for section in sections for table in section.tables]
+    return [*tables, ranking] if (ranking := results.views.headline(results).table).rows else tables
 
 
 def _exports(results: Results, *, several: bool) -> Iterator[_Export]:
     folder = _folder(results, several=several)
-    for topic in results.views.topics(results):
+    topics = list(results.views.topics(results))
+    others = [chart for topic in topics for chart in topic.charts]
+    rest = tuple(one for one in results.views.headline(results).charts if not is_among(one, others))
+    for topic in (*topics, Topic("overview", "Overview", "The first screen's other charts.", rest)):
         for chart in topic.charts:
             readings = chart_readings(results, chart)
             if any(reading.value is not None for reading in readings):
-                stem = f"{folder}/{chart.name.replace('@', '_at_')}"
+                stem = f"{folder}/{file_stem(chart.name)}"
                 yield _Export(topic, chart, readings, caption(results, chart, readings), stem)
 
 
@@ -184,17 +196,25 @@ def _points(results: Results, export: _Export) -> list[dict[str, object]]:
     ]
 
 
-def _csv(points: Sequence[dict[str, object]]) -> str:
+def _csv(rows: Iterable[Iterable[object]]) -> bytes:
     text = StringIO()
-    writer = csv.writer(text)
-    writer.writerow(points[0])
-    writer.writerows([guard(cell) if isinstance(cell, str) else cell for cell in point.values()] for point in points)
-    return text.getvalue()
+    csv.writer(text).writerows([guard(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    return text.getvalue().encode(errors="replace")
+
+
+def _text(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _opening(results: Results) -> Iterator[str]:
     manifest = results.manifest
     yield f"# memcurve run {escape(manifest.run)}"
+    headline = results.views.headline(results)
+    # Bold, since a name that opens a line could start a list.
+    yield f"**Finding.** {escape(' '.join(headline.finding))}"
+    if headline.table.rows:
+        yield from table_and_notes(headline.table)
+        yield escape(f"{headline.table.title}. {headline.table.lead}")
     yield escape(" ".join(provenance(manifest)))
     failures = [f"{results.series_of(cell).label}: {cell.note}" for cell in manifest.cells if cell.note]
     warnings = [f"{series.label}: {warning}" for series, warning in results.views.alarms(results)]
@@ -245,50 +265,3 @@ def _laws(results: Results, chart: Chart) -> Iterator[str]:
         yield markdown_table(head, ([one.series.label, one.law, one.detail] for one in laws))
     if baseline := chart_baseline(results, chart):
         yield baseline
-
-
-def caption(results: Results, chart: Chart, readings: Sequence[Reading], *, alone: bool = True) -> list[str]:
-    """Its lines: what is shown, n, the remarks, the machine and the run. `alone` adds each system's standing."""
-    repeats = "one repeat" if results.repeats == 1 else f"means of {results.repeats} fresh repeats"
-    bars = " Intervals are 95%." if any(reading.interval for reading in readings) else ""
-    stages = chart_stages(results, chart)
-    size = f", at {stages[0].label}" if len(stages) == 1 else ""
-    lines = [f"{chart.title}{size}. {chart.caption}", f"n = {sample_size(readings)}; {repeats}.{bars}"]
-    for place, remark in chart_remarks(results, readings):
-        said = remark.removeprefix("Note: ").rstrip(".")
-        lines.append(f"{place}: {said[:_REMARK_LENGTH]}{'…' if len(said) > _REMARK_LENGTH else '.'}")
-    return _closed(results, [*lines, *chart.notes], chart_series(results, chart) if alone else [])
-
-
-def table_caption(results: Results, table: Table) -> list[str]:
-    """The same for a table."""
-    lines = [f"{table.title.rstrip('?')}{'?' if table.title.endswith('?') else '.'} {table.lead}"]
-    lines += [f"[{number}] {note}" for number, note in enumerate(table.notes, 1)]
-    return _closed(results, lines, [] if table.prose else list(dict.fromkeys(series for series, _ in table.rows)))
-
-
-def _closed(results: Results, lines: list[str], series: list[Series]) -> list[str]:
-    standings = [f"{one.label}: {words}" for one, words in standing_lines(results, series)]
-    return [one_line(line) for line in (*lines, *standings, *provenance(results.manifest))]
-
-
-def provenance(manifest: Manifest) -> list[str]:
-    """A line each on the machine, the run, the workload and the chat models."""
-    machines = list(map(_spelled, machines_of(manifest)))
-    launchers = " and ".join(sorted({cell.launcher for cell in manifest.cells if not cell.control})) or "no"
-    state = "" if manifest.state == "done" else f" ({manifest.state})"
-    return [
-        f"{'Unlike machines' if len(machines) > 1 else 'Machine'}: {'; '.join(machines)}; {launchers} launcher.",
-        f"Run {manifest.run}{state}, {manifest.started.astimezone(UTC):%Y-%m-%d}, memcurve {manifest.memcurve}.",
-        f"Workload {manifest.workload.name}, k = {manifest.plan['k']}.",
-        *model_lines(manifest),
-    ]
-
-
-def _spelled(machine: Machine) -> str:
-    spelling = {"cpu": "{}", "cores": "{} cores", "ram_bytes": "{} RAM", "gpu": "GPU {}", "os": "{}"}
-    return ", ".join(
-        form.format(format_bytes(value) if key == "ram_bytes" and isinstance(value, int) else value)
-        for key, form in spelling.items()
-        if (value := machine.get(key, "none")) != "none"
-    )

@@ -1,77 +1,58 @@
-"""report.html: one page that needs nothing else."""
+"""report.html: one page that needs nothing else. Other pages build on its templates and on `render_page`."""
 
 import re
-from base64 import b64encode
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from datetime import UTC
-from functools import partial
-from hashlib import sha256
-from importlib.resources import files
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from memcurve_analysis import chat_models as models
-from memcurve_analysis.charts import (
-    Chart,
-    Topic,
-    chart_baseline,
-    chart_laws,
-    chart_readings,
-    chart_remarks,
-    chart_series,
-    chart_stages,
-)
-from memcurve_analysis.formatting import clip, format_bytes, format_count, format_value
+from memcurve_analysis.charts import chart_baseline, chart_laws
+from memcurve_analysis.findings.model import Finding, Plot
+from memcurve_analysis.formatting import clip, format_bytes, format_value
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.results import Reading, Results, Series, Stage
-from memcurve_analysis.tables import sample_size, span
-from memcurve_report.contents import closing_sections, opening_sections, plain, standing_lines
-from memcurve_report.drawing import draw_bars, draw_curves, fit_scale
-from memcurve_report.findings.plots import page_of
-from memcurve_report.findings.questions import answer_questions
-from memcurve_report.pictures import inline_svg
-from memcurve_report.styles import Style, assign_styles
+from memcurve_analysis.results import Results
+from memcurve_analysis.views import Headline
+from memcurve_report import assets
+from memcurve_report.captions import provenance
+from memcurve_report.contents import chart_numbers, closing_sections, opening_sections, page_styles, plain, standing
+from memcurve_report.explore import explorer, size_id
+from memcurve_report.findings.plots import describe_plot, plot_caption
+from memcurve_report.findings.questions import Findings, answer_questions, unanswered
+from memcurve_report.gallery import Drawn, Gallery
+from memcurve_report.styles import picked
 from memcurve_results.record import RunRecord
 
 
-@dataclass(frozen=True, slots=True)
-class _Panel:
-    chart: Chart
-    series: list[Series]
-    stages: Sequence[Stage]
-    readings: list[Reading]
-    remarks: list[tuple[str, str]]
-    svg: Markup | None
-    """None where there are only gaps."""
-
-
 def render_report(records: Sequence[RunRecord]) -> str:
-    """The page for some runs. After the nine questions each has a section of its own, and nothing is pooled."""
-    views = list(map(Results.of, records))
-    findings = answer_questions((record.manifest(), record.measurements()) for record in records)
-    styles = findings.styles
-    runs = [
-        {
-            "id": f"run{number}",
-            "results": results,
-            "topics": _topics(results, styles, number),
-            "overview": list(results.views.overview(results)),
-            "opening": opening_sections(results),
-            "closing": closing_sections(results),
-            "cases": results.views.cases(results),
-        }
-        for number, results in enumerate(views, 1)
-    ]
-    charts = {
-        (results.manifest.run, chart.name): f"run{number}-chart-{chart.name}"
-        for number, results in enumerate(views, 1)
-        for topic in results.views.topics(results)
-        for chart in topic.charts
-    }
-    return _page("page.html", styles, runs=runs, findings=page_of(findings, charts))
+    """The page for some runs. They answer the nine questions together, and nothing is pooled."""
+    headlines = {results: results.views.headline(results) for results in map(Results.of, records)}
+    gallery = Gallery(page_styles(headlines))
+    runs = []
+    explorers = []
+    for number, (results, headline) in enumerate(headlines.items(), 1):
+        # Before the explorer, so that a topic's charts keep their shared axis.
+        topics = [(topic, gallery.add_topic(results, topic)) for topic in results.views.topics(results)]
+        explorers.append(explorer(results, headline, gallery))
+        runs.append(
+            _overview(results, headline, gallery, number)
+            | {
+                "explorer": explorers[-1],
+                "topics": topics if results.measured_stages else [],
+                "opening": [*results.views.overview(results), *opening_sections(results)],
+                "closing": closing_sections(results) if results.measured_stages else [],
+                "cases": results.views.cases(results),
+            }
+        )
+    findings = answer_questions(
+        (results.manifest, record.measurements()) for results, record in zip(headlines, records, strict=True)
+    )
+    explore = assets.packed("explore", [one.data() for one in explorers])
+    scripts = ("views", "explore", "cases")
+    return render_page("page.html", gallery, scripts, runs=runs, explore=explore, **_answers(findings, gallery))
 
 
 def render_findings(
@@ -79,60 +60,54 @@ def render_findings(
 ) -> str:
     """A page of the nine answers and the frontier alone, after some paragraphs of plain text."""
     findings = answer_questions(runs)
-    return _page("study.html", findings.styles, title=title, preface=preface, findings=page_of(findings, {}))
-
-
-def _page(template: str, styles: Mapping[Series, Style], **content: object) -> str:
-    css, script = (_asset(name) for name in ("report.css", "report.js"))
-    policy = (
-        f"default-src 'none'; style-src {_digest(css)}; script-src {_digest(script)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'"
-    )
-    page = _templates(styles).get_template(template).render(css=css, script=script, policy=policy, **content)
-    return _encodable(page)
+    gallery = Gallery(findings.styles)
+    return render_page("study.html", gallery, title=title, preface=preface, **_answers(findings, gallery, inline=True))
 
 
 def render_charts(record: RunRecord) -> str:
-    """The report's charts alone, after the tables that open it, for a page that has report.css.
-
-    Empty until a stage has been measured.
-    """
+    """A run's first screen, for a page that has the stylesheet. With the scripts too, it sorts and shows values."""
     results = Results.of(record)
-    if not results.measured_stages:
-        return ""
-    styles = assign_styles(results.series)
-    part = _templates(styles).from_string(
-        '{% import "tables.html" as tables %}{{ tables.sections(run.id, shown) }}{% include "charts.html" %}'
-    )
-    run = {"id": "run1", "topics": _topics(results, styles, 1)}
-    return _encodable(
-        part.render(run=run, results=results, shown=opening_sections(results) if results.views.live_opening else [])
-    )
+    headline = results.views.headline(results)
+    gallery = Gallery(page_styles({results: headline}))
+    run = _overview(results, headline, gallery, 1) | {"cases": None}
+    return _render("overview.html", gallery, run=run) + str(gallery.data())
 
 
-def _encodable(page: str) -> str:
+def render_page(template: str, gallery: Gallery, scripts: Sequence[str] = (), **content: object) -> str:
+    """One file, from a template that extends base.html. `scripts` name its own, besides the shared ones."""
+    css, script, vega = assets.stylesheet(), assets.script(*scripts), assets.vega_script()
+    policy = assets.policy(css, vega, script)
+    return _render(template, gallery, css=css, script=script, vega=vega, policy=policy, **content)
+
+
+def _overview(results: Results, headline: Headline, gallery: Gallery, number: int) -> dict[str, object]:
+    curves = [gallery.add(results, chart, inline=True) for chart in headline.charts]
+    return {"number": number, "id": f"run{number}", "results": results, "headline": headline, "curves": curves}
+
+
+def _answers(findings: Findings, gallery: Gallery, *, inline: bool = False) -> dict[str, object]:
+    def drawn(finding: Finding, plot: Plot) -> Drawn:
+        chart = Drawn(plot.name, plot.title, plot.caption, plot.readings)
+        spec = describe_plot(plot, gallery.styles)
+        return gallery.add_described(chart, spec, plot_caption(finding, plot), inline=inline)
+
+    answers = [
+        (answer, [(finding, [drawn(finding, plot) for plot in finding.plots]) for finding in answer.findings])
+        for answer in findings.every
+        if answer.findings
+    ]
+    return {"answers": answers, "unanswered": unanswered(findings)}
+
+
+def _render(template: str, gallery: Gallery, **content: object) -> str:
+    page = _templates().get_template(template).render(gallery=gallery, styles=gallery.styles, **content)
     # A system can send half of a surrogate pair, which no file could hold.
     return page.encode(errors="replace").decode()
 
 
-def _topics(results: Results, styles: Mapping[Series, Style], run: int) -> list[tuple[Topic, list[_Panel]]]:
-    return [(topic, list(_panels(results, topic, styles, run))) for topic in results.views.topics(results)]
-
-
-def _panels(results: Results, topic: Topic, styles: Mapping[Series, Style], run: int) -> Iterator[_Panel]:
-    readings_of = {chart: chart_readings(results, chart) for chart in topic.charts}
-    for chart, readings in readings_of.items():
-        svg, stages = None, chart_stages(results, chart)
-        curves = len(stages) > 1
-        if any(reading.value is not None for reading in readings):
-            alike = [reading for all_ in readings_of.values() for reading in all_ if reading.unit == readings[0].unit]
-            drawing = partial(draw_curves, ceilings=chart.ceilings) if curves else draw_bars
-            draw = partial(drawing, readings, fit_scale(alike, allow_log=curves), styles)
-            svg = inline_svg(draw, f"{run} {chart.name}", f"{chart.title} for each system. The numbers follow.")
-        yield _Panel(chart, chart_series(results, chart), stages, readings, chart_remarks(results, readings), svg)
-
-
-def _templates(styles: Mapping[Series, Style]) -> Environment:
+@cache
+def _templates() -> Environment:
+    """The macros need `styles`, and so are imported with their context."""
     templates = Environment(
         loader=PackageLoader("memcurve_report"),
         autoescape=True,
@@ -140,20 +115,11 @@ def _templates(styles: Mapping[Series, Style]) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    outlines = {series: style.outline() for series, style in styles.items()}
-    templates.globals |= {
-        "styles": styles,
-        "outlines": outlines,
-        "sample_size": sample_size,
-        "span": span,
-        "chart_laws": chart_laws,
-        "UTC": UTC,
-    }
-    templates.globals |= {"standing_lines": standing_lines, "chart_baseline": chart_baseline, "models": models}
+    functions = (chart_baseline, chart_laws, chart_numbers, picked, provenance, size_id, standing)
+    templates.globals |= {function.__name__: function for function in functions} | {"models": models, "UTC": UTC}
     templates.filters |= {
         "figure": format_value,
         "bytes": format_bytes,
-        "short_count": format_count,
         "thousands": "{:,}".format,
         "plain": plain,
         "clip": clip,
@@ -165,11 +131,3 @@ def _templates(styles: Mapping[Series, Style]) -> Environment:
 def _raise_marks(text: str) -> Markup:
     """Sets the footnote marks that end a cell in smaller type."""
     return Markup(re.sub(r"(?: \[\d+\])+$", r"<sup>\g<0></sup>", str(escape(text))))
-
-
-def _asset(name: str) -> Markup:
-    return Markup((files("memcurve_report") / "templates" / name).read_text(encoding="utf-8"))
-
-
-def _digest(source: str) -> str:
-    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

@@ -1,177 +1,80 @@
-"""A chart or a table as a picture: inside a page, or alone with its title, legend and caption."""
+"""A chart or a table as a picture: inside a page, or as a file with its title and legend."""
 
+import re
+import struct
 import textwrap
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import zlib
+from base64 import b64encode
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
-from io import BytesIO, StringIO
 from itertools import accumulate
-from typing import Any, Literal
-from xml.etree import ElementTree
+from typing import Literal
 
-import matplotlib.style
+import vl_convert
 from markupsafe import Markup
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
-from matplotlib.transforms import ScaledTranslation
 
-from memcurve_analysis.charts import Ceiling
-from memcurve_analysis.results import Reading, Series
 from memcurve_analysis.tables import Table, TableCell
-from memcurve_report.drawing import draw_bars, draw_curves, fit_scale
 from memcurve_report.markup import one_line
-from memcurve_report.styles import Style
+from memcurve_report.vega import FONT, INK, QUIET, RULE, Spec, has_bars
 
-PictureFormat = Literal["svg", "png"]
+PictureFormat = Literal["svg", "png", "pdf"]
 
-_DPI = 288
-_CAPTION_COLUMNS, _LABEL_COLUMNS = 76, 52
-_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "memcurve", "font.size": 11, "text.parse_math": False}
-_INK, _QUIET, _RULE = "#1c2128", "#59616c", "#dfe3e8"
+_PNG_SCALE = 3
 # As in report.css.
 _HEAT = ("#f4f8fb", "#e4eef7", "#d2e4f2", "#bdd8ec", "#a5cae5", "#8abadd", "#6ca7d2", "#3677b0", "#27659e", "#1a538a",
          "#0f4174")  # fmt: skip
 _FIRST_DARK = 7
 _TONES = {"yes": "#dff1e8", "no": "#fbe9dc", "alarm": "#fbd9d2"}
-_TEXT, _DETAIL = 9, 7
-"""Sizes of type, in points, as are all lengths here."""
-_CHARACTER, _LINE, _PAD = 0.62, 1.3, 5
+_TEXT, _DETAIL = 12, 9
+_CHARACTER, _LINE, _PAD = 0.58, 1.3, 6
 _COLUMNS = {"head": 30, "figure": 20, "prose": 48}
-
-_Line = tuple[str, int]
-
-
-def draw_picture(
-    title: str,
-    readings: Sequence[Reading],
-    caption: Sequence[str],
-    styles: Mapping[Series, Style],
-    kind: PictureFormat,
-    ceilings: Sequence[Ceiling] = (),
-) -> bytes:
-    """The same readings give the same bytes."""
-
-    def draw() -> Figure:
-        if len({reading.stage for reading in readings}) > 1:
-            return draw_curves(readings, fit_scale(readings, allow_log=True), styles, ceilings)
-        return draw_bars(readings, fit_scale(readings, allow_log=False), styles)
-
-    return framed_picture(draw, title, readings, caption, styles, kind)
+PAPER: Spec = {
+    "size": {"width": 340, "height": 220},
+    "autosize": "pad",
+    "padding": 12,
+    "background": "white",
+    "legend": {"title": None, "values": {"expr": "chosen"}, "labelExpr": "names[datum.value]", "orient": "bottom",
+               "columns": 2, "columnPadding": 16, "symbolLimit": 0, "symbolOpacity": 1, "symbolStrokeWidth": 0},
+}  # fmt: skip
+"""What a chart gains as a file. The page's downloads apply it too."""
 
 
-def framed_picture(
-    chart: Callable[[], Figure],
-    title: str,
-    readings: Sequence[Reading],
-    caption: Sequence[str],
-    styles: Mapping[Series, Style],
-    kind: PictureFormat,
-) -> bytes:
-    """Any chart of some readings, under its title and over its legend and caption."""
-
-    def draw() -> Figure:
-        figure = chart()
-        figure.set_frameon(True)
-        figure.text(0, 1, title, size=13, weight="bold", transform=figure.transFigure + _raised(figure, 8))
-        legend_height = _add_legend(figure, {reading.series: styles[reading.series] for reading in readings})
-        hollow = any(reading.reported and reading.value is not None for reading in readings)
-        key = ["A hollow marker is a reported figure."] if hollow else []
-        lines = "\n".join(textwrap.fill(line, _CAPTION_COLUMNS) for line in (*key, *caption))
-        below = figure.transFigure + _raised(figure, -legend_height - 2)
-        figure.text(0, 0, lines, size=8, color=_QUIET, va="top", linespacing=1.4, transform=below)
-        return figure
-
-    return picture_bytes(draw, title, caption, kind)
+def file_stem(name: str) -> str:
+    """A chart's or a table's name may hold a class of questions, which can be any text."""
+    return re.sub(r"[^\w.=-]", "_", name.replace("@", "_at_"))
 
 
-def picture_bytes(
-    draw: Callable[[], Figure], title: str, caption: Sequence[str], kind: PictureFormat, dpi: int = _DPI
-) -> bytes:
-    picture = BytesIO()
-    with _style(_SETTINGS):
-        metadata = {"Title": title, "Description": " ".join(caption), "Date": None}
-        draw().savefig(picture, format=kind, dpi=dpi, bbox_inches="tight", pad_inches=0.15, metadata=metadata)
-    return picture.getvalue()
+def inline_svg(spec: Spec) -> Markup:
+    """For a page that shows it before any script has run. Its security policy forbids style attributes."""
+    return Markup(re.sub(r'(<[^<>]*?) style="[^"]*"', r"\1", vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])))
 
 
-@contextmanager
-def _style(settings: dict[str, Any]) -> Iterator[None]:
-    """Untouched by the user's matplotlibrc."""
-    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
-        # In SVG the browser's fonts draw the text. A PNG shows boxes, and its caption's own file has the text whole.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield
+def draw_chart(spec: Spec, title: str, caption: Sequence[str], kind: PictureFormat) -> bytes:
+    """The same description gives the same bytes. The caption is not drawn, since a paper sets its own."""
+    paper = {key: value for key, value in PAPER.items() if key not in ("legend", "size")}
+    spec = deepcopy(spec)
+    for encoding in (layer["encoding"] for layer in spec["layer"] if layer.get("name") == "markers"):
+        encoding |= {channel: encoding[channel] | {"legend": PAPER["legend"]} for channel in ("fill", "shape")}
+    size = {"width": PAPER["size"]["width"]} if has_bars(spec) else PAPER["size"]
+    return _file(spec | paper | size | {"title": one_line(title)}, caption, kind)
 
 
-def _raised(figure: Figure, points: float) -> ScaledTranslation:
-    return ScaledTranslation(0, points / 72, figure.dpi_scale_trans)
-
-
-def _add_legend(figure: Figure, styles: Mapping[Series, Style]) -> float:
-    """Under the chart. Returns its height in points."""
-    keys = [
-        Line2D(
-            [],
-            [],
-            color=style.colour,
-            linewidth=style.width,
-            linestyle=(0, style.dashes) if style.dashes else "solid",
-            marker=style.marker,
-            markersize=style.size,
-            markeredgewidth=0,
-        )
-        for style in styles.values()
-    ]
-    labels = [textwrap.fill(one_line(series.label.replace(";", "; ")), _LABEL_COLUMNS) for series in styles]
-    legend = figure.legend(
-        keys,
-        labels,
-        loc="upper left",
-        bbox_to_anchor=(0, 0),
-        ncols=2 if max(map(len, labels)) <= 20 else 1,
-        fontsize=9.5,
-        handlelength=2.8,
-        borderaxespad=0,
-        borderpad=0.7,
-        frameon=False,
-    )
-    return legend.get_window_extent().height * 72 / figure.dpi
-
-
-def inline_svg(draw: Callable[[], Figure], name: str, description: str) -> Markup:
-    """`name` keeps the ids apart from those of other charts."""
-    text = StringIO()
-    with _style({"svg.fonttype": "none", "svg.hashsalt": name, "font.size": 12}):
-        draw().savefig(text, format="svg")
-    root = ElementTree.fromstring(text.getvalue())
-    for element in root.iter():
-        _adapt(element)
-    for parent in list(root.iter()):
-        parent[:] = [child for child in parent if child.tag not in ("style", "metadata")]
-    root.attrib = {"viewBox": root.attrib["viewBox"], "class": "plot", "role": "img", "aria-label": description}
-    return Markup(ElementTree.tostring(root, encoding="unicode"))
-
-
-def _adapt(element: ElementTree.Element) -> None:
-    element.tag = element.tag.rpartition("}")[2]
-    element.attrib = {name.rpartition("}")[2]: " ".join(value.split()) for name, value in element.attrib.items()}
-    element.tail = None
-    if element.tag == "g" and (name := element.attrib.pop("id", "")).startswith("series"):
-        element.set("data-series", name.partition("-")[0])
-    # The page's security policy forbids style attributes, and its own stylesheet sets the font.
-    for declaration in element.attrib.pop("style", "").split(";"):
-        name, _, value = (part.strip() for part in declaration.partition(":"))
-        if name and not name.startswith("font"):
-            element.set(name, value)
+def _file(spec: Spec, caption: Sequence[str], kind: PictureFormat) -> bytes:
+    """It carries its caption unseen, by which `memcurve report` later tells its own files from the user's."""
+    mark = b"memcurve-caption:" + b64encode(" ".join(caption).encode(errors="replace"))
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    if kind == "svg":
+        return svg.encode() + b"<!-- " + mark + b" -->\n"
+    if kind == "pdf":
+        body, keyword, end = vl_convert.svg_to_pdf(svg).rpartition(b"startxref")
+        return body + b"% " + mark + b"\n" + keyword + end
+    png, chunk = vl_convert.svg_to_png(svg, scale=_PNG_SCALE), b"tEXtComment\0" + mark + b" "
+    # The last 12 bytes are the chunk that ends the file.
+    return png[:-12] + struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + png[-12:]
 
 
 def draw_table(table: Table, caption: Sequence[str], kind: PictureFormat) -> bytes:
-    return picture_bytes(lambda: _draw(table, caption), table.title, caption, kind, dpi=192)
-
-
-def _draw(table: Table, caption: Sequence[str]) -> Figure:
     head, *body = (
         [one if isinstance(one, TableCell) else TableCell(one.label.replace(";", "; ")) for one in row]
         for row in table.grid()
@@ -185,27 +88,42 @@ def _draw(table: Table, caption: Sequence[str]) -> Figure:
     ]
     heights = [2 * _PAD + max(sum(size * _LINE for _, size in cell) for cell in row) for row in lines]
     lefts, tops = [0, *accumulate(widths)], [0, *accumulate(heights)]
-    figure = Figure(figsize=(lefts[-1] / 72, tops[-1] / 72), dpi=72)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, lefts[-1]), ylim=(tops[-1], 0))
-    axes.set_axis_off()
+    boxes: list[Spec] = []
+    texts: list[Spec] = []
     for row, entries in enumerate(grid):
-        axes.axhline(tops[row + 1], color=_RULE if row else _INK, linewidth=0.6, clip_on=False)
         for column, entry in enumerate(entries):
             fill, ink = _colours(entry)
             if fill:
-                axes.add_patch(Rectangle((lefts[column], tops[row]), widths[column], heights[row], fc=fill, ec="white"))
+                boxes.append({"x": lefts[column], "x2": lefts[column + 1] - 1, "y": tops[row], "y2": tops[row + 1],
+                              "color": fill})  # fmt: skip
             y = tops[row] + _PAD
             for text, size in lines[row][column]:
-                axes.text(lefts[column] + _PAD, y + size, text, size=size, color=ink)
+                texts.append({"x": lefts[column] + _PAD, "y": y + size, "text": text, "size": size, "color": ink})
                 y += size * _LINE
-    axes.text(_PAD, -8, table.title, size=13, weight="bold")
-    columns = max(int(lefts[-1] / (8 * 0.55)), 76)
-    said = "\n".join(textwrap.fill(line, columns) for line in caption)
-    axes.text(_PAD, tops[-1] + 8, said, size=8, color=_QUIET, va="top", linespacing=1.4)
-    return figure
+        boxes.append(
+            {"x": 0, "x2": lefts[-1], "y": tops[row + 1] - 1, "y2": tops[row + 1], "color": RULE if row else INK}
+        )
+    spec = {
+        "title": {"text": one_line(table.title), "anchor": "start", "color": INK},
+        "width": lefts[-1],
+        "height": tops[-1],
+        "padding": PAPER["padding"],
+        "config": {"font": FONT, "aria": False, "view": {"stroke": None}},
+        "layer": [
+            _placed({"type": "rect"}, boxes),
+            _placed({"type": "text", "align": "left", "baseline": "alphabetic"}, texts),
+        ],
+    }
+    return _file(spec, caption, kind)
 
 
-def _lines(entry: TableCell, limit: int) -> list[_Line]:
+def _placed(mark: Spec, items: list[Spec]) -> Spec:
+    """A layer whose items give their own pixels and colours."""
+    fields = {key: {"expr": f"datum.{key}"} for key in items[0]}
+    return {"data": {"values": items}, "mark": mark | fields}
+
+
+def _lines(entry: TableCell, limit: int) -> list[tuple[str, int]]:
     parts = (entry.text, _TEXT, limit), (entry.detail, _DETAIL, limit * _TEXT // _DETAIL)
     return [(line, size) for text, size, most in parts for line in textwrap.wrap(one_line(text), most)]
 
@@ -214,5 +132,5 @@ def _colours(entry: TableCell) -> tuple[str | None, str]:
     """The fill and the ink."""
     if entry.heat is not None:
         step = round(entry.heat * 10)
-        return _HEAT[step], "white" if step >= _FIRST_DARK else _INK
-    return _TONES.get(entry.tone), _QUIET if entry.tone == "quiet" else _INK
+        return _HEAT[step], "white" if step >= _FIRST_DARK else INK
+    return _TONES.get(entry.tone), QUIET if entry.tone == "quiet" else INK

@@ -1,55 +1,57 @@
-"""The colour, marker and dashes by which a series is known in every chart."""
+"""The colour and marker by which a series is known in every chart, and which series a crowded chart picks out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-
-import numpy as np
-from matplotlib.markers import MarkerStyle
-from matplotlib.transforms import Affine2D
 
 from memcurve_analysis.results import Series, series_order
 
-# After Okabe and Ito, and Tol, but each with a contrast of at least 3:1 on white.
-_COLOURS = ("#0072b2", "#d55e00", "#00876c", "#aa4499", "#a67c00", "#332288", "#882255", "#3d97c4",
-            "#5c9a1b", "#1c2128", "#e0457b", "#6b4423", "#8a63e8")  # fmt: skip
-# The lengths share no factor, so 91 series pass before a colour and a marker meet again.
-_MARKERS = ("o", "s", "^", "D", "v", "p", ">")
-_DASHES: tuple[tuple[float, ...], ...] = ((), (5, 1.5), (2.5, 1.5))
-_CONTROL_COLOURS = ("#858b94", "#646a73")
-_CONTROL_MARKERS = ("X", "P", "*", "d", "<", "h", "8")
-_CONTROL_DASHES = ((1.8, 1.8), (5, 3), (), (6, 2, 1.5, 2))
+# After Okabe and Ito, and Tol, but each with a contrast of at least 3:1 on both the light and the dark page.
+_COLOURS = ("#1f78c8", "#d55e00", "#009670", "#c4609c", "#b38600", "#8468e0", "#2a9db5", "#a0674b")
+# Paths from -1 to 1, as Vega takes them. The counts share no factor, so 56 series pass before a pair comes again.
+_MARKERS = (
+    "M-1 0A1 1 0 1 0 1 0A1 1 0 1 0-1 0Z",
+    "M-.85-.85H.85V.85H-.85Z",
+    "M0-1.1L1.1.85H-1.1Z",
+    "M0-1.2L1.2 0L0 1.2L-1.2 0Z",
+    "M0 1.1L1.1-.85H-1.1Z",
+    "M-.35-1.1H.35V-.35H1.1V.35H.35V1.1H-.35V.35H-1.1V-.35H-.35Z",
+    "M1.1 0L-.85 1.1V-1.1Z",
+)
+GREY = "#868d97"
+_CONTROL_DASHES = ((2, 3), (6, 3), (8, 3, 2, 3))
+_ALL_UP_TO, _PICKED = 10, 6
 
 
 @dataclass(frozen=True, slots=True)
 class Style:
-    """How one series looks. Sizes are in pixels."""
+    """How one series looks."""
 
+    key: str
+    """Ties its curves to its rows and to its entry in a legend."""
     colour: str
     marker: str
-    dashes: tuple[float, ...]
-    """In line widths."""
-    width: float
-    size: float
-    key: str = ""
-    """Ties its curves to its entry in a legend."""
-
-    def outline(self) -> str:
-        """The marker as the points of an SVG polygon about the origin, for legends outside a chart."""
-        marker = MarkerStyle(self.marker)
-        # Curves are flattened to a fixed tolerance, so a circle has to be large to stay round.
-        corners = marker.get_path().to_polygons(marker.get_transform() + Affine2D().scale(30))[0]
-        return " ".join(f"{x * self.size / 30:.1f},{-y * self.size / 30:.1f}" for x, y in np.asarray(corners))
+    dashes: tuple[int, ...] = ()
 
 
-def assign_styles(series: Iterable[Series]) -> dict[Series, Style]:
-    """A style for each series. Controls are thin and grey."""
+Styles = Mapping[Series, Style]
+
+
+def assign_styles(series: Iterable[Series], ranked: Sequence[Series] = ()) -> dict[Series, Style]:
+    """By name, with the controls last and grey. Where there are too many to colour at once, `ranked` come first."""
     ordered = sorted(set(series), key=series_order)
+    systems, controls = ([one for one in ordered if one.control == control] for control in (False, True))
+    if len(systems) > _ALL_UP_TO:
+        systems = list(dict.fromkeys([*(one for one in ranked if one in systems), *systems]))
     styles: dict[Series, Style] = {}
-    for place, one in enumerate(one for one in ordered if not one.control):
-        colour, marker = _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)]
-        size = 6.5 if marker in "sD" else 8
-        styles[one] = Style(colour, marker, _DASHES[place % len(_DASHES)], 1.8, size, f"series{len(styles)}")
-    for place, one in enumerate(one for one in ordered if one.control):
-        colour, marker = _CONTROL_COLOURS[place % 2], _CONTROL_MARKERS[place % len(_CONTROL_MARKERS)]
-        styles[one] = Style(colour, marker, _CONTROL_DASHES[place % 4], 1.1, 9, f"series{len(styles)}")
+    for place, one in enumerate(systems):
+        styles[one] = Style(f"s{len(styles)}", _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)])
+    for place, one in enumerate(controls):
+        styles[one] = Style(f"s{len(styles)}", GREY, _MARKERS[place % len(_MARKERS)], _CONTROL_DASHES[place % 3])
     return styles
+
+
+def picked(series: Iterable[Series], styles: Styles) -> list[Series]:
+    """Those that a chart of these draws in colour until its reader chooses: all, or of many the first few."""
+    present = set(series)
+    systems, controls = ([one for one in styles if one in present and one.control == c] for c in (False, True))
+    return [*(systems if len(systems) <= _ALL_UP_TO else systems[:_PICKED]), *controls]

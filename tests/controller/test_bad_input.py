@@ -113,4 +113,4 @@ def test_help_imports_nothing_heavy():
     trace = subprocess.run([sys.executable, "-X", "importtime", "-m", "memcurve", "--help"], capture_output=True)
     imported = {line.rpartition("|")[2].strip() for line in trace.stderr.decode().splitlines()}
     assert "typer" in imported
-    assert not imported & {"numpy", "sqlalchemy", "fastapi", "matplotlib", "onnxruntime", "scipy", "httpx"}
+    assert not imported & {"numpy", "sqlalchemy", "fastapi", "vl_convert", "onnxruntime", "scipy", "httpx"}

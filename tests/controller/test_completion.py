@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from memcurve.cli import app
 from memcurve.plans.suites import SUITES
 
-HEAVY = {"fastapi", "httpx", "matplotlib", "numpy", "pydantic", "ray", "scipy", "sqlalchemy", "torch", "yaml"}
+HEAVY = {"fastapi", "httpx", "vl_convert", "numpy", "pydantic", "ray", "scipy", "sqlalchemy", "torch", "yaml"}
 
 
 def offered(line):

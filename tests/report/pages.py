@@ -1,11 +1,18 @@
 """Reading a rendered page in tests."""
 
+import gzip
+import json
+import re
+from base64 import b64decode
+from collections import defaultdict
 from html.parser import HTMLParser
 from xml.etree.ElementTree import TreeBuilder
 
+import vl_convert
+
 from memcurve_report.html import render_report
 
-_VOID = ("meta", "link", "wbr")
+_VOID = ("meta", "link", "wbr", "input")
 
 
 class _Parser(HTMLParser):
@@ -22,7 +29,8 @@ class _Parser(HTMLParser):
         self.tree.end(tag)
 
     def handle_data(self, data):
-        self.tree.data(data)
+        if self.cdata_elem is None:
+            self.tree.data(data)
 
 
 def render(*runs):
@@ -40,7 +48,25 @@ def rows(element):
 
 
 def chart(page, metric):
-    return page.find(f".//figure[@data-metric='{metric}']")
+    return page.find(f".//*[@data-view='figures']//figure[@data-metric='{metric}']")
+
+
+def drawn(spec):
+    """What Vega draws of a description: by the kind of mark, or by the role of a guide's part, the items."""
+    found = defaultdict(list)
+
+    def visit(mark):
+        found[mark["marktype"] if mark["role"] == "mark" else mark["role"]].append(mark["items"])
+        for inner in (inner for item in mark["items"] for inner in item.get("items", [])):
+            visit(inner)
+
+    visit(vl_convert.vegalite_to_scenegraph(spec)["scenegraph"])
+    return found
+
+
+def packed(html, name):
+    """The data that a page holds for its scripts."""
+    return json.loads(gzip.decompress(b64decode(re.search(f'id="data-{name}">([^<]*)', html)[1])))
 
 
 def section(page, name):

@@ -1,14 +1,12 @@
 import json
-from math import isnan
 
 import pytest
 
-from memcurve_analysis.charts import chart_readings
 from memcurve_analysis.results import Results
 from memcurve_analysis.suites import find_suite
-from memcurve_report.drawing import draw_curves, fit_scale
 from memcurve_report.exports import render_json, render_markdown
 from memcurve_report.styles import assign_styles
+from memcurve_report.vega import describe
 from tests.report import pages
 from tests.report.crowded_runs import STOPPED, agents_run, load_run
 from tests.report.runs import System, make_run
@@ -92,11 +90,10 @@ def test_latency_shows_the_queue_that_service_time_hides_and_a_limited_generator
 def test_a_line_runs_on_past_the_rates_that_only_other_systems_were_offered():
     run = load_run()
     results = Results(run.record, run.rows)
-    readings = chart_readings(results, next(results.views.topics(results)).charts[0])
     styles = assign_styles(results.series)
-    (axes,) = draw_curves(readings, fit_scale(readings, allow_log=True), styles).axes
+    points = describe(results, next(results.views.topics(results)).charts[0], styles)["data"]["values"]
     gaps = {
-        series.system: [isnan(y) for y in next(one for one in axes.lines if style.key in one.get_gid()).get_ydata()]
+        series.system: [point["value"] is None for point in points if point["key"] == style.key]
         for series, style in styles.items()
         if series.system != "broken"
     }

@@ -5,7 +5,6 @@ from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
-from matplotlib.image import imread
 
 from memcurve_report.exports import render_json, render_markdown, render_pictures
 from memcurve_report.markup import markdown_table

@@ -6,7 +6,7 @@ import pytest
 from memcurve_analysis.manifest import EmbedderRecord
 from memcurve_report.html import render_report
 from memcurve_results.bundle import Bundle, write_bundle
-from tests.report.pages import chart, render, rows, section, summary, text
+from tests.report.pages import chart, render, rows, section, summary, table, text
 from tests.report.runs import System, make_run
 
 
@@ -46,12 +46,12 @@ def test_a_missing_figure_has_its_reason_and_is_neither_zero_nor_carried_forward
     assert summary(page)["fragile"]["Disk"] == "missing [1]"
     disk = chart(page, "disk_bytes")
     assert "fragile at 10k events. Missing: stopped at 5,000 events, because it exited" in text(disk)
-    assert rows(disk)[1:4] == [["fragile"], ["1,000", "200 kB", "1"], ["10,000", "missing", ""]]
+    assert rows(disk)[1:3] == [["fragile", "1,000", "200 kB", "1"], ["fragile", "10,000", "missing", ""]]
 
 
 def test_a_chart_of_gaps_alone_is_not_drawn(page):
     p99 = chart(page, "retrieve_ms_p99")
-    assert p99.find("svg") is None
+    assert p99.find("mc-chart") is None
     assert "Missing: p99 needs 100 samples" in text(p99)
 
 
@@ -67,7 +67,7 @@ def test_an_ingest_rate_says_where_it_leaves_out_embedding(page):
 
 
 def test_ram_has_mapped_files_beside_it(page):
-    assert rows(chart(page, "ram_idle_bytes"))[2] == ["1,000", "41.2 MB", "17 MB", "1"]
+    assert rows(chart(page, "ram_idle_bytes"))[1] == ["fragile", "1,000", "41.2 MB", "17 MB", "1"]
 
 
 def test_recall_is_broken_down_for_each_stage(page):
@@ -85,7 +85,7 @@ def test_the_page_says_what_was_measured(page):
     method = section(page, "method")
     for fact in ("token limit 256", "memcurve-pieces-1", "Made for this test", "events with no time1,234", "e" * 64):
         assert fact in text(method)
-    assert ["vectors", "1.2", "real", "local", "settle", "none"] in rows(method)
+    assert ["vectors", "1.2", "real", "local", "settle", "none"] in rows(section(page, "settings"))
     assert ["vectors, at 10k events", "0.125", "1.50 s", "3", "900", "7", "321 MB"] in rows(section(page, "embedding"))
 
 
@@ -99,13 +99,13 @@ def test_a_sweep_has_a_series_for_each_setting_and_none_for_lower_cutoffs():
     page = render(make_run([System("hnsw", "ef=200"), System("hnsw", "ef=40", finds_every=4)], [1000], k=20))
     recall = {system: figures["Recall@20"][:5] for system, figures in summary(page).items()}
     assert list(recall.items()) == [("hnsw (ef=40)", "0.250"), ("hnsw (ef=200)", "0.500"), ("n", "24")]
-    assert len(rows(chart(page, "context_tokens_p50"))) == 1 + 2 * 2
+    assert len(rows(chart(page, "context_tokens_p50"))) == 1 + 2
 
 
 @pytest.mark.slow
 def test_a_single_stage_is_drawn_as_named_bars_whose_names_stay_text():
     page = render(make_run([System("_a$x^$ 記\x07")], [500], agents=4))
-    labels = [text(label) for label in chart(page, "disk_bytes").iter("text")]
+    labels = [text(label) for label in page.find(".//figure[@data-metric='disk_bytes']").iter("text")]
     assert {"_a$x^$ 記\ufffd", "400 kB", "bytes"} <= set(labels)
     assert "At 2k events" in text(page)
 
@@ -146,15 +146,17 @@ def test_each_curve_has_its_law_and_a_noisy_machine_its_flag():
     assert "a constant: no change, 3 stages" in text(chart(page, "recall@10"))
     latency = text(chart(page, "retrieve_ms_p50"))
     assert "+0.200 ms per 1,000 events" in latency and "a at 100k events. Noisy machine: other work" in latency
-    assert "The machine was busy" in text(page) and "oisy" not in text(chart(page, "write_ms_p50"))
-    lawless = [one.get("data-metric") for one in page.iterfind(".//figure[@data-metric]") if one.find(".//dl") is None]
+    assert "~: timed on a noisy machine" in text(page.find(".//article")) and "oisy" not in text(
+        chart(page, "write_ms_p50")
+    )
+    lawless = [one.get("data-metric") for one in page.iterfind(".//section/div/figure") if one.find(".//dl") is None]
     assert lawless == ["recall@10_oldest", "recall@10_uniform", "recall@10_newest", "ram_baseline_bytes"]
 
 
 @pytest.mark.slow
 def test_a_workload_without_questions_still_has_its_resource_charts():
     page = render(make_run([System("a")], questions=0))
-    assert chart(page, "disk_bytes").find("svg") is not None
+    assert chart(page, "disk_bytes").find("mc-chart") is not None
     assert "Missing: no questions at this stage" in text(chart(page, "recall@10"))
     assert "None to show" in text(section(page, "misses"))
 
@@ -163,14 +165,14 @@ def test_a_run_without_measurements_says_so():
     run = make_run([System("a")], [])
     run.record.cells[0] = run.record.cells[0].model_copy(update={"state": "waiting", "info": None})
     page = render(run)
-    assert "a has not run. Nothing was measured" in text(page)
+    assert "No system got far enough for a result. a has not run." in text(page)
     assert page.find(".//figure") is None
 
 
 @pytest.mark.slow
 def test_several_runs_are_never_pooled():
     small, large = (make_run([System("a", bytes_per_event=size)], [1000]) for size in (100, 300))
-    assert [summary(run)["a"]["Disk"] for run in render(small, large).iter("article")] == ["100 kB", "300 kB"]
+    assert [table(run, "headline")[0]["Disk"] for run in render(small, large).iter("article")] == ["100 kB", "300 kB"]
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 import platform
 import shutil
 import sys
+import zlib
 from contextlib import ExitStack
 from hashlib import sha256
 from importlib.metadata import version
@@ -18,7 +19,7 @@ from memcurve_results.privacy import as_published
 from memcurve_results.record import RunRecord
 from memcurve_results.seal import SEAL, Folder, Seal
 
-_DRAWING_LIBRARIES = ("jinja2", "markupsafe", "matplotlib", "numpy", "scipy")
+_DRAWING_LIBRARIES = ("jinja2", "markupsafe", "numpy", "scipy", "vl-convert-python")
 
 
 def write_outputs(record: RunRecord, out: Path) -> None:
@@ -76,6 +77,7 @@ def renderer(folder: Folder) -> str:
     parts = {
         "code": code.hexdigest(),
         "python": f"{sys.version_info.major}.{sys.version_info.minor} {sys.platform} {platform.machine()}",
+        "zlib": zlib.ZLIB_RUNTIME_VERSION,
         **{name: version(name) for name in _DRAWING_LIBRARIES},
     }
     return "".join(f"{name} {value}\n" for name, value in parts.items())

@@ -6,7 +6,14 @@ from pathlib import Path
 from memcurve.errors import InputError, suggest
 from memcurve.home.own_files import is_report, names_a_file, refuse_foreign
 from memcurve_analysis.manifest import SUITE_FILES
-from memcurve_report.exports import render_json, render_markdown, render_pictures, run_folder
+from memcurve_report.exports import (
+    TableFormat,
+    render_json,
+    render_markdown,
+    render_pictures,
+    render_tables,
+    run_folder,
+)
 from memcurve_report.html import render_report
 from memcurve_report.pictures import PictureFormat
 from memcurve_results.bundle import FILES, MANIFEST, REPORT
@@ -14,8 +21,11 @@ from memcurve_results.record import RunRecord
 from memcurve_results.seal import SEAL
 
 _DOCUMENTS = {"html": REPORT, "markdown": "report.md", "json": "figures.json"}
-_PICTURES: tuple[PictureFormat, ...] = ("svg", "png")
-_SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json", ".svg": "svg", ".png": "png"}
+_PICTURES: tuple[PictureFormat, ...] = ("svg", "png", "pdf")
+_TABLES: tuple[TableFormat, ...] = ("csv", "latex")
+_SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".json": "json", ".tex": "latex"} | {
+    f".{kind}": kind for kind in (*_PICTURES, "csv")
+}
 
 
 def write_report(
@@ -32,14 +42,14 @@ def write_report(
             "For a folder of that name, make it first."
         )
     chosen = _formats(formats or [_SUFFIXES.get(out.suffix.lower(), "html") if out and is_file else "html"])
-    if is_file and (len(chosen) > 1 or chosen[0] in _PICTURES):
+    if is_file and (len(chosen) > 1 or chosen[0] not in _DOCUMENTS):
         raise InputError(f"--out: {out} names a file, and {' with '.join(chosen)} makes several. Name a folder.")
     pictures = [kind for kind in _PICTURES if kind in chosen]
     folder = out or _usual_folder(bundle, records, chosen)
     files: dict[Path, bytes] = {}
     said: list[str] = []
     for kind in (kind for kind in chosen if kind in _DOCUMENTS):
-        content = _document(records, kind, pictures[0] if pictures else None).encode()
+        content = _document(records, kind, next((one for one in pictures if one != "pdf"), None)).encode()
         wanted = folder if is_file else folder / _DOCUMENTS[kind]
         if (path := _off_the_bundle(wanted, content)) != wanted:
             said.append(f"{wanted} is sealed with its bundle, and stays as it is. The new page goes beside it.")
@@ -50,6 +60,10 @@ def write_report(
         files |= drawn
         count, place = sum(path.suffix == f".{kind}" for path in drawn), (folder / "charts").absolute()
         said.append(f"Charts: {count} as {kind.upper()}, with data and captions, in {place}")
+    for form in (form for form in _TABLES if form in chosen):
+        written = {folder / name: content for name, content in render_tables(records, form)}
+        files |= written
+        said.append(f"Tables: {len(written) // 2} as {form}, with captions, in {(folder / 'tables').absolute()}")
     changed = [path for path, content in files.items() if not (path.is_file() and path.read_bytes() == content)]
     refuse_foreign(changed, is_report)
     for path in changed:
@@ -59,8 +73,8 @@ def write_report(
 
 def _formats(given: Sequence[str]) -> list[str]:
     names = [name.strip().lower() for text in given for name in text.split(",")]
-    names = ["markdown" if name == "md" else name for name in names]
-    known = [*_DOCUMENTS, *_PICTURES]
+    names = [{"md": "markdown", "tex": "latex"}.get(name, name) for name in names]
+    known = [*_DOCUMENTS, *_PICTURES, *_TABLES]
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"--format: there is no format {unknown[0]!r}. {suggest(unknown[0], known)}")
     return list(dict.fromkeys(names))

@@ -2,8 +2,8 @@
 
 import html
 import re
+from base64 import b64decode
 from collections.abc import Callable, Iterable
-from io import BytesIO
 from pathlib import Path
 
 from memcurve.errors import InputError
@@ -16,6 +16,8 @@ _DOCUMENT = re.compile(
     re.DOTALL,
 )
 _CHART_DATA = re.compile(r"([a-z_]+,)*system,")
+_TABLE_CAPTION = re.compile(r"^Run .*, \d{4}-\d\d-\d\d, memcurve \S+$", re.MULTILINE)
+_PICTURES = (".svg", ".png", ".pdf")
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z]{2,5}|\.parquet")
 
 
@@ -31,11 +33,14 @@ def is_report(path: Path) -> bool:
     """Whether `memcurve report` wrote it, in this release or an earlier one."""
     if _DOCUMENT.match(text := head(path)):
         return True
-    if path.suffix in (".svg", ".png"):
+    if path.suffix in _PICTURES:
         return bool(_caption(path))
+    if "tables" in path.parts[-3:-1] and path.suffix in (".csv", ".tex", ".txt"):
+        said = path.with_suffix(".txt")
+        return said.is_file() and bool(_TABLE_CAPTION.search(said.read_text(errors="replace")))
     if path.suffix not in (".csv", ".txt"):
         return False
-    captions = [caption for suffix in (".svg", ".png") if (caption := _caption(path.with_suffix(suffix)))]
+    captions = [caption for suffix in _PICTURES if (caption := _caption(path.with_suffix(suffix)))]
     if path.suffix == ".csv":
         return bool(captions and _CHART_DATA.match(text))
     return bool(captions and text) and path.read_text(errors="replace").split() in captions
@@ -63,16 +68,15 @@ def refuse_file(out: Path) -> None:
 
 
 def _caption(picture: Path) -> list[str]:
-    """The words of the caption that each chart carries as its description."""
+    """The words of the caption that each chart carries unseen."""
     content = picture.read_bytes() if picture.is_file() else b""
+    if found := re.search(rb"memcurve-caption:((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2,3}==?)?)", content):
+        return b64decode(found[1] + b"==").decode(errors="replace").split()
+    # Earlier releases drew with matplotlib, and gave the caption as the picture's description.
     if b"Matplotlib v" not in content:
         return []
-    if picture.suffix == ".svg":
-        found = re.search(r"<dc:description>(.*?)</dc:description>", content.decode(errors="replace"), re.DOTALL)
-        return html.unescape(found[1]).split() if found else []
-    from PIL import Image  # Slow to load, and seldom needed.
-
-    try:
-        return str(Image.open(BytesIO(content)).info.get("Description", "")).split()
-    except OSError:
-        return []
+    if found := re.search(rb"(?s)(.{4})(?:tEXt|(iTXt))Description\0", content):
+        text = content[found.end() : found.end(1) + 4 + int.from_bytes(found[1], "big")]
+        return text.lstrip(b"\0").decode("utf-8" if found[2] else "latin-1", errors="replace").split()
+    found = re.search(rb"(?s)<dc:description>(.*?)</dc:description>", content)
+    return html.unescape(found[1].decode(errors="replace")).split() if found else []

@@ -26,7 +26,11 @@ def runs(as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False)
 def report(
     runs: Annotated[list[str], Argument(metavar="DIR|RUN…", help="Bundles, zipped or not, or ids of runs here.")],
     format: Annotated[
-        list[str] | None, Option(metavar="html|markdown|json|svg|png", help="Repeat it for more. [default: html]")
+        list[str] | None,
+        Option(
+            metavar="FORMAT",
+            help="html (the default), markdown, json, pdf, svg, png, csv or latex. Repeat it for more.",
+        ),
     ] = None,
     out: Annotated[
         Path | None,

@@ -1,0 +1,19 @@
+// Shows the view and the run that the address names, as in `#view=explore&run=2`.
+const views = [...document.querySelectorAll("[data-view]")];
+const runs = document.querySelector("[data-choice=run]");
+let before;
+
+memcurve.watch((state) => {
+  const shown = views.find((view) => view.dataset.view === state.get("view")) ?? views[0];
+  for (const view of views) view.hidden = view !== shown;
+  for (const tab of document.querySelectorAll("[data-tab]")) {
+    tab.href = memcurve.address({ view: tab.dataset.tab });
+    tab.ariaCurrent = tab.dataset.tab === shown.dataset.view ? "page" : null;
+  }
+  const parts = [...shown.querySelectorAll("[data-run]")];
+  const run = parts.find((part) => part.dataset.run === state.get("run")) ?? parts[0];
+  for (const part of parts) part.hidden = part !== run;
+  if (runs) Object.assign(runs, { hidden: !run, value: run?.dataset.run });
+  if (before && before !== shown) scrollTo(0, 0);
+  before = shown;
+});
