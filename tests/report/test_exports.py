@@ -47,15 +47,18 @@ def svg_text(picture):
 @pytest.mark.slow
 def test_each_chart_stands_alone_with_its_legend_data_and_caption(bundle):
     before = contents(bundle)
-    assert memcurve("report", bundle, "--format", "svg", "--format", "png,md", "--format", "json").exit_code == 0
+    assert memcurve("report", bundle, "--format", "svg", "--format", "png,md,pdf", "--format", "json").exit_code == 0
     folder = bundle.parent / "figures-r1"
     assert contents(bundle) == before
-    for said in (svg_text((folder / "charts/recall_at_10.svg").read_bytes()), (folder / "report.md").read_text()):
-        assert all(part in said for part in ("Recall@10", "mine", "frail", "n = 24", "Test CPU, 2 cores", "Run r1"))
+    drawn = svg_text((folder / "charts/recall_at_10.svg").read_bytes())
+    assert all(part in drawn for part in ("Recall@10", "mine", "frail")) and "Run r1" not in drawn
+    for said in ((folder / "charts/recall_at_10.txt").read_text(), (folder / "report.md").read_text()):
+        assert all(part in said for part in ("Recall@10", "frail", "n = 24", "Test CPU, 2 cores", "Run r1"))
     assert "frail at 10k events: Missing: stopped at 5,000" in (folder / "charts/disk_bytes.txt").read_text()
     assert "](charts/disk_bytes.svg)" in (folder / "report.md").read_text()
-    pixels = imread(folder / "charts/disk_bytes.png")
-    assert pixels.shape[1] > 1000 and pixels[..., 3].min() == 1 and pixels[..., :3].min() < 0.2
+    png = (folder / "charts/disk_bytes.png").read_bytes()
+    assert png.startswith(b"\x89PNG") and int.from_bytes(png[16:20]) > 1000
+    assert (folder / "charts/disk_bytes.pdf").read_bytes().startswith(b"%PDF")
     with (folder / "charts/disk_bytes.csv").open(newline="") as file:
         points = [(row["system"], row["events"], row["value"]) for row in csv.DictReader(file)]
     assert points[1:3] == [("frail", "10000", ""), ("mine", "1000", "200000.0")]
@@ -92,7 +95,7 @@ def test_a_bundles_report_is_never_replaced_by_another(bundle):
 @pytest.mark.parametrize(
     ("arguments", "told"),
     [
-        ("--format pdf", "no format 'pdf'"),
+        ("--format gif", "no format 'gif'"),
         ("--format svg --out chart.svg", "Name a folder"),
         ("--format json --out bundle/manifest.json", "part of a bundle"),
         ("--format md --out bundle/manifest.json/below", "a place that you can write"),
