@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Literal
 
-from memcurve_analysis.growth import GROWTH, curve_slice, law_of
+from memcurve_analysis.growth import BEND, GROWTH, LEVEL_BEFORE, curve_slice, law_of
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs
 
 STAGES = (100, 200, 400, 800, 1600, 3200, 6400)
@@ -155,6 +155,7 @@ SYSTEMS: dict[str, tuple[str, dict[str, object]]] = {
     "logarithmic": ("ballast", {"law": "logarithmic", "disk_bytes": 200_000}),
     "linear": ("ballast", {"law": "linear", "disk_bytes": _DISK_AN_EVENT}),
     "quadratic": ("ballast", {"law": "quadratic", "disk_bytes": 1}),
+    "floored": ("ballast", {"law": "floored", "disk_bytes": _DISK_AN_EVENT}),
     "sparse": ("ballast", {"disk_bytes": _SPARSE_WRITTEN, "hole_bytes": 1_000_000_000}),
     "heap": ("ballast", {"heap_bytes": _HEAP_AN_EVENT}),
     "shared": ("ballast", {"shared_bytes": _BLOCK_OF_RAM}),
@@ -201,7 +202,16 @@ def _disk_fit(figures: Figures) -> Measurement:
 
 
 def _law(system: str, planted: str) -> Expectation:
-    return Expectation(f"{system} growth: law", system, lambda figures: law_of(_disk_fit(figures)), planted)
+    def read(figures: Figures) -> str:
+        bends = (row for row in figures.rows if row.metric == BEND.name and row.system == figures.system)
+        fit = _disk_fit(figures)
+        return ", ".join([law_of(fit), *(flag for row in bends if row.slice == fit.slice for flag in row.facts.flags)])
+
+    return Expectation(f"{system} growth: law", system, read, planted)
+
+
+def _bend(figures: Figures) -> float:
+    return figures.row(BEND.name, None, _disk_fit(figures).slice).value or 0
 
 
 def _exponent(figures: Figures) -> float | str:
@@ -289,6 +299,8 @@ CHECKS = (
     _law("linear", "linear"),
     _law("quadratic", "power"),
     Expectation("quadratic growth: exponent", "quadratic", _exponent, 2, 0.05),
+    _law("floored", f"linear, {LEVEL_BEFORE}"),
+    Expectation("floored growth: bend", "floored", _bend, 500, 25, "events"),
     _of_agents("disk an agent", _figure("disk_bytes_per_agent", _EVENTS_AN_AGENT), _AN_AGENT),
     _of_agents("disk that agents share", _figure("disk_shared_bytes", _EVENTS_AN_AGENT), _SHARED_BY_AGENTS),
     _of_agents("RAM an agent", _figure("ram_bytes_per_agent", _EVENTS_AN_AGENT), _AN_AGENT),

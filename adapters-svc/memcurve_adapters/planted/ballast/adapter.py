@@ -13,6 +13,7 @@ _LAWS: dict[str, Callable[[int], float]] = {
     "logarithmic": math.log2,
     "linear": lambda events: events,
     "quadratic": lambda events: events**2,
+    "floored": lambda events: max(events, 500),
 }
 _CHUNK = 2**16
 

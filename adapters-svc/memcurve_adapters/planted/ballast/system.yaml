@@ -5,9 +5,9 @@ params:
   law:
     type: str
     default: constant
-    choices: [constant, logarithmic, linear, quadratic]
+    choices: [constant, logarithmic, linear, quadratic, floored]
     help: How its file grows with N events.
-  disk_bytes: {type: int, default: 0, min: 0, help: "Written to its file, times 1, log2 N, N or N squared."}
+  disk_bytes: {type: int, default: 0, min: 0, help: "Written to its file, times 1, log2 N, N, N squared, or N but at least 500."}
   hole_bytes: {type: int, default: 0, min: 0, help: Added to the file's length and never written.}
   mapped_bytes: {type: int, default: 0, min: 0, help: "Of its file, touched through a mapping by each question."}
   read_bytes: {type: int, default: 0, min: 0, help: "Of its file, read by each question."}
