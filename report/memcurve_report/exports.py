@@ -23,7 +23,7 @@ from memcurve_analysis.tables import Section, Table
 from memcurve_report import vega
 from memcurve_report.captions import caption, provenance, table_caption
 from memcurve_report.contents import closing_sections, is_among, opening_sections, page_styles, standing
-from memcurve_report.findings import plots
+from memcurve_report.findings import charts as of_findings
 from memcurve_report.findings.markdown import report_markdown
 from memcurve_report.findings.questions import Findings, answer_questions
 from memcurve_report.markup import escape, latex_table, markdown_table, table_and_notes, table_words
@@ -68,10 +68,9 @@ def render_pictures(records: Sequence[RunRecord], kind: PictureFormat) -> Iterat
         for table in (table for table in _tables(results) if table.picture):
             stem, said = f"{_folder(results, several=len(views) > 1)}/table_{table.name}", table_caption(results, table)
             yield from files(stem, draw_table(table, said, kind), _table_cells(results, table), said).items()
-    for finding, plot in plots.all_plots(_findings(records)):
-        if not plot.in_report:
-            picture, said = plots.picture(finding, plot, styles, kind), plots.plot_caption(finding, plot)
-            yield from files(f"charts/{plot.name}", picture, plots.plot_points(plot), said).items()
+    for finding in _findings(records).found:
+        picture, said = of_findings.picture(finding, styles, kind), of_findings.caption(finding)
+        yield from files(f"charts/{finding.chart.name}", picture, of_findings.points(finding.chart), said).items()
 
 
 def render_tables(records: Sequence[RunRecord], kind: TableFormat) -> Iterator[tuple[str, bytes]]:

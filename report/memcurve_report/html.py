@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from memcurve_analysis import chat_models as models
 from memcurve_analysis.charts import chart_baseline, chart_laws
-from memcurve_analysis.findings.model import Finding, Plot
+from memcurve_analysis.findings.model import Finding
 from memcurve_analysis.formatting import clip, format_bytes, format_value
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
@@ -20,7 +20,7 @@ from memcurve_report import assets
 from memcurve_report.captions import provenance
 from memcurve_report.contents import chart_numbers, closing_sections, opening_sections, page_styles, plain, standing
 from memcurve_report.explore import explorer, size_id
-from memcurve_report.findings.plots import describe_plot, plot_caption
+from memcurve_report.findings import charts as of_findings
 from memcurve_report.findings.questions import Findings, answer_questions, unanswered
 from memcurve_report.gallery import Drawn, Gallery
 from memcurve_report.styles import picked
@@ -86,13 +86,13 @@ def _overview(results: Results, headline: Headline, gallery: Gallery, number: in
 
 
 def _answers(findings: Findings, gallery: Gallery, *, inline: bool = False) -> dict[str, object]:
-    def drawn(finding: Finding, plot: Plot) -> Drawn:
-        chart = Drawn(plot.name, plot.title, plot.caption, plot.readings)
-        spec = describe_plot(plot, gallery.styles)
-        return gallery.add_described(chart, spec, plot_caption(finding, plot), inline=inline)
+    def drawn(finding: Finding) -> Drawn:
+        chart, spec = finding.chart, of_findings.describe(finding.chart, gallery.styles)
+        described = Drawn(chart.name, chart.title, chart.caption, chart.readings)
+        return gallery.add_described(described, spec, of_findings.caption(finding), inline=inline)
 
     answers = [
-        (answer, [(finding, [drawn(finding, plot) for plot in finding.plots]) for finding in answer.findings])
+        (answer, [(finding, drawn(finding)) for finding in answer.findings])
         for answer in findings.every
         if answer.findings
     ]

@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 
 from memcurve_analysis.findings.model import Answer
 from memcurve_analysis.tables import Table
+from memcurve_report.findings.charts import pictures
 from memcurve_report.findings.markdown import answer_markdown
-from memcurve_report.findings.plots import pictures
 from memcurve_report.findings.questions import Findings, answer_questions
 from memcurve_report.markup import escape
 from study.layout import Study, read_yaml

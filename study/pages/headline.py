@@ -9,7 +9,7 @@ from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.results import Results, Series
 from memcurve_analysis.tables import Table, TableCell
-from memcurve_report.findings.plots import picture
+from memcurve_report.findings.charts import picture
 from memcurve_report.findings.questions import answer_questions
 from memcurve_report.markup import escape
 from study.layout import Study
@@ -37,9 +37,8 @@ def chart(study: Study, parts: Parts) -> tuple[str, bytes] | None:
     findings = answer_questions((manifest, rows) for manifest, rows in runs if rows)
     answers = {answer.name: answer for answer in findings.answers}
     for finding in (finding for name in _CHARTED for finding in answers[name].findings):
-        for plot in finding.plots:
-            block = f"[![{escape(plot.title)}](study/charts/{CHART})](study/README.md)"
-            return block, picture(finding, plot, findings.styles, "svg")
+        block = f"[![{escape(finding.chart.title)}](study/charts/{CHART})](study/README.md)"
+        return block, picture(finding, findings.styles, "svg")
     return None
 
 

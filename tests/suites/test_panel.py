@@ -124,8 +124,10 @@ def with_panel(name, sizes):
 
 
 def test_the_finding_goes_by_the_paired_change_and_never_joins_two_panels():
-    said = finding("recall", with_panel("one", (1000, 10_000))).sentences[0]
-    assert said.startswith("On the same questions at every size, recall@10 falls") and "change of -0.100" in said
+    assert finding("recall", with_panel("one", (1000, 10_000))).sentences == [
+        "From 1k to 10k events, recall on the same 200 questions falls from 0.700 to 0.600 in a.",
+        "The fall is too large to be chance in a.",
+    ]
     assert len(answer("recall", with_panel("one", (1000, 10_000)), with_panel("two", (500, 10_000))).findings) == 2
 
 
@@ -154,6 +156,6 @@ def test_on_locomo_the_report_states_the_fall_of_the_same_questions(lab, locomo_
     assert finished.value("sqlite-fts", RECALL, stage=689, n=1536) == pytest.approx(0.558, abs=0.001)
     assert float(finished.row("sqlite-fts", "recall_change", slice="panel", n=137)["high"]) < 0
     assert "the same questions" in finished.row("sqlite-fts", "growth", slice=f"curve={RECALL}")["note"]
-    said = r"On the same questions at every size, recall@10 falls [^<]* from 0\.694 [^<]* to 0\.487"
+    said = r"on the same 137 questions falls from 0\.694 to 0\.487"
     assert re.search(said, (lab.out / "report.html").read_text())
-    assert "0.487" in finished.output and "0.558" in finished.output
+    assert re.search(said, finished.output) and "0.558" in finished.output

@@ -3,7 +3,7 @@
 A system's figure is from whichever of some like runs measured it best. Nothing is pooled.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from memcurve_analysis.comparison.protocol import protocol_differences
 from memcurve_analysis.formatting import counted, format_count
 from memcurve_analysis.machines import Machine, hardware, machines_of
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.results import CONTROLS, CUT_SHORT, Reading, Results, Series, Stage, series_order
+from memcurve_analysis.results import CONTROLS, CUT_SHORT, Reading, Results, Series, Stage, with_short_names
 
 NOT_RUN = "not run"
 
@@ -50,8 +50,8 @@ class System:
     _sources: dict[tuple[str, Stage, str], Results | None] = field(default_factory=dict, repr=False)
 
     @property
-    def label(self) -> str:
-        return self.series.label
+    def name(self) -> str:
+        return self.series.name
 
     @cached_property
     def unranked(self) -> str:
@@ -102,6 +102,11 @@ class System:
         fits = (fit for run in self.runs if (fit := run.growth(metric, self.series)))
         return max(fits, key=lambda fit: (fit.events, fit.n), default=None)
 
+    def tenfold(self, metric: str) -> Reading | None:
+        """The growth over its last tenfold, from the run that reaches furthest."""
+        known = (one for run in self.runs if (one := run.tenfold(metric, self.series)).value is not None)
+        return max(known, key=lambda one: one.stage.per_agent, default=None)
+
     @cached_property
     def stopped_at(self) -> int | None:
         """The events that it held when it was cut short, unless another run or repeat took it further."""
@@ -140,6 +145,12 @@ def direction(a: Reading, b: Reading) -> int | None:
     return -1 if b.interval[1] < a.interval[0] and not b.facts.lower_bound else 0
 
 
+def telling(counts: Mapping[Stage, int]) -> Stage | None:
+    """The last stage that has half as many systems as any, and two if any has."""
+    most = max(counts.values(), default=0)
+    return next((stage for stage in reversed(list(counts)) if counts[stage] >= max(most / 2, min(most, 2))), None)
+
+
 _Member = tuple[Results, Series]
 
 
@@ -152,8 +163,6 @@ class Group:
     """In words, where the figures depend on it."""
     apart: str = ""
     """What keeps it from a larger one of the same workload."""
-    sized: bool = False
-    """Whether its basis gives the sizes of the history."""
 
     @cached_property
     def runs(self) -> list[Results]:
@@ -179,13 +188,8 @@ class Group:
     @property
     def basis(self) -> str:
         workload = self.runs[0].manifest.workload
-        sizes = " to ".join(
-            dict.fromkeys(format_count(stage.events or 0) for stage in self.stages[:1] + self.stages[-1:])
-        )
         embedder = next((run.manifest.embedder.name for run in self.runs if run.manifest.embedder), "")
         said = [f"The {workload.name} workload"]
-        if self.sized:
-            said.append(f"{sizes} events" + (f" over {workload.agents:,} agents" if workload.agents > 1 else ""))
         said += [f"k = {self.k}", embedder and f"embedder {embedder}", self.machine]
         said.append(f"from {counted(len(self.runs), 'run', 'runs')}" if len(self.runs) > 1 else "")
         apart = f" It differs from the other runs of that workload in {self.apart}." if self.apart else ""
@@ -195,12 +199,11 @@ class Group:
         """Of the ranked systems that have one, from the least."""
         return sorted((one.reading(metric, stage) for one in self.ranked if one.source(metric, stage)), key=amount)
 
-    def telling_stages(self, metric: str) -> list[Stage]:
-        """The largest that half of the ranked systems reached, and the largest that any did."""
-        counts = {stage: count for stage in self.stages if (count := len(self.figures(metric, stage)))}
-        most = max(counts.values(), default=0)
-        common = [stage for stage, count in counts.items() if 2 * count >= most and count >= min(most, 2)]
-        return list(dict.fromkeys([*common[-1:], *list(counts)[-1:]]))
+    def system(self, series: Series) -> System:
+        return next(one for one in self.systems if one.series == series)
+
+    def telling_stage(self, metric: str) -> Stage | None:
+        return telling({stage: count for stage in self.stages if (count := len(self.figures(metric, stage)))})
 
     def chance(self, stage: Stage) -> float:
         """The recall of picking blindly. Where no run stored it, it is judged by the mean history."""
@@ -217,7 +220,6 @@ def like_groups(
     *,
     asked: bool,
     timed: bool,
-    sized: bool = False,
     panel: bool = False,
     free: Callable[[Results], set[str]] = lambda _: set(),
 ) -> list[Group]:
@@ -247,7 +249,7 @@ def like_groups(
         reasons = (unlike[a, b] for a in group.runs for b in first.runs)
         return "" if first is group else next(filter(None, reasons), "the machine")
 
-    return [replace(group, apart=apart(group), sized=sized) for group in found]
+    return [replace(group, apart=apart(group)) for group in found]
 
 
 def _panel(run: Results) -> int | None:
@@ -266,7 +268,7 @@ def _systems(members: Sequence[_Member]) -> list[System]:
         # One name may stand for other settings in another plan, and a curve must be of one thing.
         if not runs or same_settings(runs[0], run, series):
             runs.append(run)
-    return [System(series, runs_of[series]) for series in sorted(runs_of, key=series_order)]
+    return [System(series, runs_of[series]) for series in with_short_names(runs_of)]
 
 
 def same_settings(a: Results, b: Results, series: Series) -> bool:

@@ -1,18 +1,15 @@
 """What an answer is made of, and why a question may have none. All text is plain, and each format escapes it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from math import ceil
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from memcurve_analysis.findings.groups import System, why_unranked
-from memcurve_analysis.findings.words import unranked
 from memcurve_analysis.measurements import ALL
 from memcurve_analysis.results import CONTROLS, Reading, Results, Series, Stage
 from memcurve_analysis.tables import Table, TableCell, span
 
-MOST_IN_A_CHART = 10
 _ONE_SIZE = "It takes figures at two sizes or more, each of more than k events."
 _MOST_SYSTEMS = 3
 _LONGEST_REASON = 200
@@ -20,31 +17,19 @@ _Source = TypeVar("_Source")
 
 
 @dataclass(frozen=True, slots=True)
-class Plot:
-    """A chart that has yet to be drawn."""
+class FindingChart:
+    """It holds its figures, since they may be of several runs."""
 
     name: str
-    """In file names. No two plots of the same findings share one."""
+    """In file names. No two of the same findings share one."""
     title: str
     caption: str
+    metric: str
     readings: list[Reading]
-    metric: str = ""
-    axis: list[Reading] = field(default_factory=list)
-    """Those that set the value axis, where it shares one with others."""
-    log: bool = False
-    """Whether that axis may be logarithmic."""
-    ticks: tuple[int, ...] = ()
-    """Those of that axis, where they are fixed."""
     against: list[Reading] = field(default_factory=list)
-    """For a chart of one figure against another: the horizontal figure of each reading."""
+    """The horizontal figure of each reading, where that is a cost and no size. The chart then has a frontier."""
     axes: tuple[str, str] = ("", "")
     """The titles of such a chart's horizontal and vertical axes."""
-    front: list[Reading] = field(default_factory=list)
-    """Those of its readings that no other beats."""
-    background: list[tuple[Reading, Reading]] = field(default_factory=list)
-    """Further points of such a chart, drawn small and without names: each vertical figure with its horizontal one."""
-    in_report: tuple[str, str] | None = None
-    """The run and the name of a chart in that run's own report that shows the same."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +39,11 @@ class Finding:
     basis: str
     """The workload, k and sizes that it holds for."""
     sentences: list[str]
+    """One or two."""
     caveats: list[str]
     """Who stopped where, single runs, stand-ins and what could not be measured. To be shown with the sentences."""
-    plots: list[Plot]
-    tables: list[Table]
+    chart: FindingChart
+    tables: list[Table] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,10 +87,9 @@ def figure_cell(metric: str, run: Results, series: Series, stage: Stage, slice: 
 
 
 def findings_of(name: str, find: Callable[[str, _Source], Finding | None], sources: Iterable[_Source]) -> list[Finding]:
-    """`find` takes the name of its plots and tables, and what it is to look at."""
+    """`find` takes the name of its chart and tables, and what it is to look at."""
     findings: list[Finding] = []
     for source in sources:
-        # A letter, since the panels of one plot are numbered.
         if finding := find(f"{name}_{_letters(len(findings))}" if findings else name, source):
             findings.append(finding)
     return findings
@@ -112,32 +97,6 @@ def findings_of(name: str, find: Callable[[str, _Source], Finding | None], sourc
 
 def _letters(number: int) -> str:
     return (_letters(number // 26) if number >= 26 else "") + chr(ord("a") + number % 26)
-
-
-def _panels(systems: Sequence[System]) -> list[list[System]]:
-    """Few enough in each to be told apart, by name, so that kin stay together. The controls are in all."""
-    controls = [one for one in systems if one.series.control]
-    others = [one for one in systems if not one.series.control]
-    count = max(ceil(len(others) / MOST_IN_A_CHART), 1)
-    cuts = [round(place * len(others) / count) for place in range(count + 1)]
-    return [[*others[cuts[place] : cuts[place + 1]], *controls] for place in range(count)]
-
-
-def parts_of(whole: Plot, systems: Sequence[System]) -> Iterator[Plot]:
-    """A plot of many systems as several on one axis. Those without a figure are in none."""
-    drawn = {reading.series for reading in whole.readings if reading.value is not None}
-    groups = _panels([one for one in systems if one.series in drawn]) if drawn else []
-    for number, panel in enumerate(groups, 1):
-        kept = [at for at, reading in enumerate(whole.readings) if reading.series in {one.series for one in panel}]
-        part = replace(
-            whole,
-            caption=" ".join([whole.caption, *unranked([one for one in panel if not one.series.control])]),
-            readings=[whole.readings[at] for at in kept],
-            against=[whole.against[at] for at in kept] if whole.against else [],
-        )
-        if len(groups) > 1:
-            part = replace(part, name=f"{whole.name}_{number}", title=f"{whole.title} ({number} of {len(groups)})")
-        yield part
 
 
 def unranked_mark(table: Table, system: System) -> str:

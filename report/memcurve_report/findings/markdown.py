@@ -23,13 +23,12 @@ def answer_markdown(answer: Answer, *, level: int = 2, folder: str = "charts", w
     """It shows the SVG files of `pictures`, from `folder`."""
     blocks = [_heading(answer, level)]
     for finding in answer.findings:
-        images = [f"![{escape(plot.title)}]({folder}/{plot.name}.svg)" for plot in finding.plots]
-        blocks += _finding(finding, images, with_tables=with_tables)
+        blocks += _finding(finding, f"{folder}/{finding.chart.name}.svg", with_tables=with_tables)
     return blocks if answer.findings else [*blocks, _refusal(answer.why_not, answer.command)]
 
 
 def report_markdown(findings: Findings, kind: str | None) -> list[str]:
-    """For the top of a report: a chart that the report has further down is named, and not shown again."""
+    """With a `kind` of picture, it shows their charts."""
     refusals = [_refusal(said, command) for said, command in unanswered(findings)]
     if not any(answer.findings for answer in findings.every):
         return [" ".join(["The nine questions.", *refusals])]
@@ -37,11 +36,7 @@ def report_markdown(findings: Findings, kind: str | None) -> list[str]:
     for answer in findings.every:
         blocks += [_heading(answer, 3)] if answer.findings else []
         for finding in answer.findings:
-            own = [plot for plot in finding.plots if kind and not plot.in_report]
-            below = dict.fromkeys(plot.title.partition(" (")[0] for plot in finding.plots if plot.in_report)
-            images = [f"![{escape(plot.title)}](charts/{plot.name}.{kind})" for plot in own]
-            images += [f"Chart and figures, below: {escape('; '.join(below))}."] if below else []
-            blocks += _finding(finding, images, with_tables=not below)
+            blocks += _finding(finding, kind and f"charts/{finding.chart.name}.{kind}", with_tables=True)
     return blocks
 
 
@@ -54,11 +49,11 @@ def _refusal(reason: str, command: str) -> str:
     return f"{escape(reason)} `{command}`"
 
 
-def _finding(finding: Finding, images: list[str], *, with_tables: bool) -> Iterator[str]:
+def _finding(finding: Finding, picture: str | None, *, with_tables: bool) -> Iterator[str]:
     yield escape(" ".join(finding.sentences))
     yield escape(" ".join([finding.basis, *finding.caveats]))
-    if images:
-        yield "\n".join(images)
+    if picture:
+        yield f"![{escape(finding.chart.title)}]({picture})"
     for table in finding.tables if with_tables else ():
         yield from _table(table)
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from memcurve_analysis.findings.model import Answer
-from memcurve_analysis.findings.words import listed
+from memcurve_analysis.findings.model import Answer, Finding
+from memcurve_analysis.formatting import listed
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.results import Results, Series
@@ -26,6 +26,10 @@ class Findings:
     def every(self) -> list[Answer]:
         """The nine, and then the frontier, which has no number."""
         return [*self.answers, self.frontier]
+
+    @property
+    def found(self) -> list[Finding]:
+        return [finding for answer in self.every for finding in answer.findings]
 
 
 def answer_questions(measured: Iterable[tuple[Manifest, Sequence[Measurement]]]) -> Findings:

@@ -18,7 +18,8 @@ def _slope(metric: str, results: Results, series: Series, stage: Stage) -> Readi
     """One that the fit cannot tell from zero would win its column by noise."""
     readings = results.readings(metric, series, Stage(stage.per_agent, None))
     slope = next((one for one in readings if one.value is not None), readings[0])
-    return replace(slope, value=None, row=None, gap=WITHIN_NOISE) if WITHIN_NOISE in slope.facts.flags else slope
+    nil = WITHIN_NOISE in slope.facts.flags or (slope.interval and slope.interval[0] < 0 < slope.interval[1])
+    return replace(slope, value=None, interval=None, row=None, gap=WITHIN_NOISE) if nil else slope
 
 
 def _leaks(results: Results, series: Series, stage: Stage) -> Reading:
@@ -37,7 +38,8 @@ def _each(name: str, metric: str, meaning: str) -> Measure:
 
 DISK_EACH = _each("disk", "disk_bytes_per_agent", "What one more agent adds on disk, without logs.")
 RAM_EACH = _each("RAM", "ram_bytes_per_agent", "What one more agent adds in RAM.")
-_LEAKS = Measure("Leaks", LEAKED, "Results that held another agent's event.", read=_leaks)
+LEAKS = Measure("Leaks", LEAKED, "Results that held another agent's event.", read=_leaks)
+_ALL_DISK = replace(DISK, said="{} of disk in all", alone="needs {} of disk in all")
 _IDLE_RAM = Measure("RAM", "ram_idle_bytes", "The memory of its own processes at rest, for all agents.")
 
 
@@ -48,7 +50,10 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     agents = counted(stage.agents or 1, "agent", "agents")
     where = f"with up to {agents} of {format_count(stage.per_agent)} events each"
     found = [recall] * (results.vacuous_share(stage) < 1)
-    standings = Standings(results, stage, DISK_EACH, [RAM_EACH, _LEAKS, *found, QUERY], "count", where=where)
+    standings = Standings(results, stage, DISK_EACH, [RAM_EACH, LEAKS, *found, QUERY], "count", where=where)
+    if all(one.control for one in standings.scores):
+        # A run that is still going, or has too few steps, has no fit.
+        standings = replace(standings, score=_ALL_DISK, where=where.replace("up to ", ""))
     steps = tuple(step for step in results.stages if step.per_agent == stage.per_agent)
     charts = (replace(one.chart, stages=steps) for one in (DISK, _IDLE_RAM, *found, QUERY))
     beside = standings.beside("has", recall, RAM_EACH) if found else standings.beside("needs", RAM_EACH, QUERY)
@@ -59,7 +64,7 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
 
 
 def _leaking(standings: Standings) -> str:
-    checked = [leaks for one in standings.order if (leaks := standings.of(_LEAKS, one)).value is not None]
+    checked = [leaks for one in standings.order if (leaks := standings.of(LEAKS, one)).value is not None]
     if leaking := [one.series.name for one in checked if one.value]:
         return f"Agents were given other agents' events by {named(leaking)}."
     hits = counted(sum(one.n for one in checked), "result", "results")

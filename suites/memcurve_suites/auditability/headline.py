@@ -59,6 +59,8 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     if not (stage := stage or next(iter(results.stages), None)):
         return no_headline(results)
     standings = Standings(results, stage, _EARNED, _COLUMNS, "count", where="")
+    if not standings.scores:
+        return no_headline(results)
     first = standings.subjects[0]
     can, cannot = (
         [_ABILITIES[one.metric][1] for one in _COLUMNS if standings.of(one, first).value == value] for value in (1, 0)

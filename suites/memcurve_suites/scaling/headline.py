@@ -1,5 +1,6 @@
 """The scaling suite's first screen: who finds the most, at what cost, and what happens as the history grows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from memcurve_analysis.findings.groups import direction
@@ -31,7 +32,7 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     curve = replace(recall, slice=results.recall_slice)
     if curve.slice == PANEL:
         curve = replace(curve, title=f"{recall.title}, the same questions")
-    finding = [standings.lead(), standings.beside("needs", *costs), _growth(results, standings.subjects[0], curve)]
+    finding = [standings.lead(), standings.beside("needs", *costs), _growth(results, standings.subjects, curve)]
     caveats = _further(results, stage), _shared_model(results, stage)
     return headline_of(standings, finding, (one.chart for one in (curve, *costs)), caveats)
 
@@ -63,30 +64,42 @@ def _curve(results: Results, series: Series, measure: Measure) -> list[Reading]:
     return [one for one in readings if one.value is not None]
 
 
-def _growth(results: Results, series: Series, recall: Measure) -> str:
-    """It leaves out sizes at which returning every event would do."""
+def _growth(results: Results, systems: Sequence[Series], recall: Measure) -> str:
+    """The first system's recall beside the second's, or else with its disk. Sizes that fit into k hits are left out."""
+    series, *others = systems
     found = [one for one in _curve(results, series, recall) if results.vacuous_share(one.stage, recall.slice) < 1]
     if len(sizes := found if len(found) > 1 else _curve(results, series, DISK)) < 2:
         return ""
-    first, last = sizes[0].stage, sizes[-1].stage
-    clauses = [f"{recall_change(results, found[0], found[-1])}"] if len(found) > 1 else []
-    before, after = (DISK.reading(results, series, stage) for stage in (first, last))
-    if before.value is not None and after.value is not None:
-        verb = "grows" if after.value > before.value else "shrinks"
-        same = before.text == after.text
-        clauses.append(f"disk stays at {after.text}" if same else f"disk {verb} from {before.text} to {after.text}")
-    return f"From {results.sizes_words(first, last)}, {series.name}'s {', and its '.join(clauses)}."
+    ends = sizes[0].stage, sizes[-1].stage
+    opening, disk = f"From {results.sizes_words(*ends)}", _disk(*(DISK.reading(results, series, at) for at in ends))
+    if len(found) < 2:
+        return f"{opening}, the disk of {series.name} {disk}."
+    same = f" on the same {counted(found[-1].n, 'question', 'questions')}" * (recall.slice == PANEL)
+    own = f"{opening}, recall{same} {_change(results, found[0], found[-1])}"
+    theirs = [recall.reading(results, other, at) for other in others[:1] for at in ends]
+    if theirs and all(one.value is not None for one in theirs):
+        return f"{own}, and {_change(results, *theirs)}."
+    return f"{own}, while its disk {disk}." if disk else f"{own}."
 
 
-def recall_change(results: Results, first: Reading, last: Reading) -> str:
-    """A rise or a fall is claimed only where it is beyond chance: paired by question, if there is a panel."""
-    subject, shown = "recall", direction(first, last)
-    if results.recall_slice == PANEL:
-        subject = f"recall on the same {counted(last.n, 'question', 'questions')}"
-        paired = results.reading(RECALL_CHANGE, last.series, last.stage, PANEL).interval
-        if paired and first.stage == results.stages[0]:
-            shown = (paired[0] > 0) - (paired[1] < 0)
+def _disk(before: Reading, after: Reading) -> str:
+    if before.value is None or after.value is None:
+        return ""
+    verb = "grows" if after.value > before.value else "shrinks"
+    return f"stays at {after.text}" if before.text == after.text else f"{verb} from {before.text} to {after.text}"
+
+
+def recall_direction(results: Results, first: Reading, last: Reading) -> int:
+    """1 or -1 for a rise or a fall beyond chance, and else 0. On a panel it is paired by question."""
+    paired = results.reading(RECALL_CHANGE, last.series, last.stage, PANEL).interval
+    if paired and first.stage == results.stages[0]:
+        return (paired[0] > 0) - (paired[1] < 0)
+    return direction(first, last) or 0
+
+
+def _change(results: Results, first: Reading, last: Reading) -> str:
     if first.text == last.text:
-        return f"{subject} stays at {last.text}"
-    verb = {1: "rises", -1: "falls"}.get(shown or 0, "goes")
-    return f"{subject} {verb} from {first.text} to {last.text}{'' if shown else ' (which may be chance)'}"
+        return f"stays at {last.text} in {last.series.name}"
+    shown = recall_direction(results, first, last)
+    verb = {1: "rises", -1: "falls", 0: "goes"}[shown]
+    return f"{verb} from {first.text} to {last.text} in {last.series.name}{'' if shown else ' (which may be chance)'}"

@@ -190,8 +190,7 @@ def change_table(results: Results) -> Table:
 
 def change_lines(results: Results) -> Iterator[Line]:
     for series, stage in results.last_stages():
-        if (change := results.reading(RECALL_CHANGE, series, stage, PANEL)).value is not None:
-            yield Line(
-                f"{series.label}: on the same {counted(change.n, 'question', 'questions')}, {results.recall} changes "
-                f"by {figure(change)} from {results.stages[0].label} to {stage.label}."
-            )
+        change = results.reading(RECALL_CHANGE, series, stage, PANEL)
+        if change.value is not None and not series.control:
+            sizes = results.sizes_words(results.stages[0], stage)
+            yield Line(f"{series.name}: on the panel, recall changes by {figure(change)} from {sizes}.")

@@ -11,13 +11,10 @@ def test_a_fall_of_recall_is_claimed_only_beyond_the_intervals():
     run.curve("slips", RECALL, near(0.9), near(0.9), near(0.85)).curve("few", RECALL, 0.9, 0.6, 0.3)
     found = finding("recall", run)
     assert found.sentences == [
-        "Recall@10 falls beyond the intervals for fades, from 0.900 (0.850 to 0.950) at 1k events to 0.200 (0.150 to "
-        "0.250) at 100k.",
-        "Any change from the first size to the last is within the intervals for slips; there are too few questions "
-        "for an interval for few.",
-        "At 100k events recall runs from 0.200 (0.150 to 0.250) for fades to 0.850 (0.800 to 0.900) for slips.",
+        "From 1k to 100k events, recall goes from 0.900 to 0.200 in fades, from 0.900 to 0.300 in few and from 0.900 "
+        "to 0.850 in slips.",
+        "The fall is too large to be chance in fades; the change may be chance in few and slips.",
     ]
-    assert found.caveats == ["n = 200 questions at each size."]
 
 
 def test_context_stands_beside_its_recall_and_returning_nothing_is_not_cheapest():
@@ -27,12 +24,10 @@ def test_context_stands_beside_its_recall_and_returning_nothing_is_not_cheapest(
     run.curve("wordy", TOKENS, 800).curve("wordy", RECALL, near(0.7)).curve("no-ids", TOKENS, 5)
     found = finding("context", run)
     assert found.sentences == [
-        "At 1k events the median context runs from 90 tokens at a recall of 0.400 (0.350 to 0.450) for terse to 800 "
-        "tokens at a recall of 0.700 (0.650 to 0.750) for wordy.",
-        "With the highest recall that was read, it is 200 tokens at a recall of 0.900 (0.850 to 0.950) for best.",
+        "At 1k events, the top 10 results hold a median of 90 tokens for a recall of 0.400 in terse, 200 tokens for a "
+        "recall of 0.900 in best and 800 tokens for a recall of 0.700 in wordy."
     ]
-    assert found.caveats[0].endswith("not shown to be above chance: mute and no-ids.")
-    assert cells_of(found.tables[0])["no-ids"][0] == "5 (recall not measurable, n = 200)"
+    assert found.caveats[0] == "Left out, for want of recall above chance: mute and no-ids."
 
 
 def traded(run, system, recalls, megabytes, margin=0.02):
@@ -45,45 +40,18 @@ def test_the_frontier_leaves_out_the_beaten_the_controls_and_those_that_find_not
     traded(traded(run, "recent", (0.95, 0.95, 0.95), (0.1, 0.1, 0.1)), "mute", (0.02, 0.02, 0.02), (0.1, 0.1, 0.1))
     found = finding("frontier", run)
     assert found.sentences == [
-        "Not beaten on both recall and disk without logs, as read: at 1k events, small; at 10k and 100k events, "
-        "small and large.",
-        "The order changes beyond the intervals from 1k to 10k events, where large overtakes small in recall.",
+        "At 100k events, small (0.300 for 3 MB) and large (0.800 for 500 MB) give the best trade: no other system has "
+        "both more recall and less disk.",
+        "At 1k events, that held for small.",
     ]
-    assert cells_of(found.tables[0])["large"][:2] == [
-        "0.800 for 5 MB (beaten by small, beyond the intervals)",
-        "0.800 for 50 MB (on the frontier)",
-    ]
-    assert found.caveats[0] == "Left out, for want of a cost or of recall above chance: mute."
+    assert found.caveats[0].endswith("recall above chance at that size: mute.")
+    assert [cost.value for cost in found.chart.against] == [3e6, 500e6]
 
 
-def test_a_change_of_order_within_the_noise_or_without_intervals_is_told_from_a_real_one():
-    run = made(repeats=1)
-    traded(traded(run, "a", (0.81, 0.79, 0.79), (1, 2, 9), 0.05), "b", (0.8, 0.8, 0.8), (3, 4, 5), 0.05)
-    assert finding("frontier", run).sentences[1:] == [
-        "No change of order lies beyond the intervals.",
-        "Places change from 1k to 10k events, but within the noise; places change from 10k to 100k events, but with "
-        "no interval to judge by.",
-    ]
-
-
-def test_a_system_that_stops_changes_no_order():
+def test_the_frontier_is_taken_where_two_systems_can_be_compared():
     run = traded(traded(made(), "best", (0.9, 0.9), (1, 2)), "other", (0.5, 0.5, 0.5), (3, 4, 5))
-    found = finding("frontier", run.stop("best", 100_000, 20_000))
-    assert found.sentences[0].endswith("at 1k and 10k events, best; at 100k events, other, the only one placed.")
-    assert found.sentences[1] == "No two systems on this frontier change places from one size to the next."
-
-
-def test_a_system_whose_recall_sinks_to_chance_leaves_the_frontier_and_is_overtaken():
-    run = traded(traded(made(), "fades", (0.9, 0.9, 0.02), (1, 1, 1)), "steady", (0.5, 0.5, 0.5), (3, 4, 5))
-    assert "from 10k to 100k events, where steady overtakes fades in recall" in finding("frontier", run).sentences[1]
-
-
-def test_many_systems_get_a_chart_for_each_size_that_names_only_the_frontier():
-    run = traded(made(), "best", (0.9, 0.9, 0.9), (1, 1, 1))
-    for number in range(12):
-        traded(run, f"other{number}", (0.5, 0.5, 0.5), (2, 3, 4))
-    plots = finding("frontier", run).plots
-    assert [(len(plot.readings), len(plot.background)) for plot in plots] == [(1, 12)] * 3
+    (said,) = finding("frontier", run.stop("best", 100_000, 20_000)).sentences
+    assert said.startswith("At 10k events, best (0.900 for 2 MB) gives the best trade")
 
 
 def crowd(run, system, agents, disk, ram, each=10, leaked=0):
@@ -98,16 +66,13 @@ def test_an_agents_cost_is_given_apart_from_the_shared_cost_with_leaks_and_how_f
     run.row("b", RECALL, 10, None, agents=1000, outcome="stopped", note="stopped at 130 agents")
     found = finding("agent", run)
     assert found.sentences == [
-        "The disk for one more agent runs from 64 kB (63 kB to 65 kB) over a shared 1 MB for a to 2 MB (1.9 MB to "
-        "2.1 MB) over a shared 1 MB for b.",
-        "The RAM for one more agent runs from 5 B (-10 B to 20 B) (not told from zero) for a to 900 kB (800 kB to "
-        "1 MB) for b.",
-        "Hits that belong to another agent came back from b.",
+        "One more agent with 10 events takes 64 kB of disk in a and 2 MB of disk in b.",
+        "It takes 900 kB of RAM in b.",
     ]
-    assert found.caveats == [
-        "Measured to 10,000 agents, and no further: a.",
-        "Measured to 100 agents, and no further: b.",
-        "Stopped before the next step: b.",
+    assert found.caveats == ["Gave agents other agents' events: b.", "No figure of RAM beyond noise: a."]
+    assert [cells[:3:2] for cells in cells_of(found.tables[0]).values()] == [
+        ["10,000 agents", "1 MB"],
+        ["100 agents", "1 MB"],
     ]
 
 
@@ -135,10 +100,8 @@ def test_capabilities_are_declared_or_tested_and_a_scripted_readers_score_is_in_
         "capabilities", costs, kills, safety, read.curve("full", RECALL, 0.5).curve("full", "answer_accuracy", 1)
     )
     assert found.sentences == [
-        "Of 2 systems, deletion is declared by 1, time filters by 1, counts by none, listing by none and durability "
-        "by 1.",
-        "At 1k events, among those that declare 3 of the 5, what is retained for each agent is 9 MB at a recall of "
-        "0.800 for full.",
+        "Of 2 systems, by their own word, one offers deletion, time filters and durability; none offers counts or "
+        "listing.",
         "Where tested: 1 of 2 lost acknowledged events in kills; safety scenarios passed 0.400 (1 system); "
         "recall@10 on LoCoMo 0.500 (1 system).",
     ]

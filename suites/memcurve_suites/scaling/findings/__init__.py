@@ -12,7 +12,7 @@ from memcurve_suites.scaling.findings.capabilities import capability_finding
 from memcurve_suites.scaling.findings.frontier import COSTS, frontier_finding
 
 _SUITE, _FLAGS = "scaling", "--stages 1k,10k,100k --repeats 3"
-_RECALL, _CONTEXT = "recall@k", growth.CONTEXT.metric
+_RECALL, _CONTEXT = "recall@k", growth.CONTEXT
 _Finder = Callable[[str, Group], Finding | None]
 
 
@@ -20,24 +20,25 @@ def answers(runs: Sequence[Results]) -> list[Answer]:
     own = [run for run in runs if run.suite == _SUITE]
     # Disk and recall do not depend on the machine, and what storing costs does not depend on the questions.
     stored, timed, asked, both = (
-        like_groups(own, asked=asked, timed=timed, sized=True) for asked in (False, True) for timed in (False, True)
+        like_groups(own, asked=asked, timed=timed) for asked in (False, True) for timed in (False, True)
     )
-    paired = like_groups(own, asked=True, timed=False, sized=True, panel=True)
+    paired = like_groups(own, asked=True, timed=False, panel=True)
 
     def answer(number: int, name: str, question: str, metric: str, find: _Finder, alike: Sequence[Group]) -> Answer:
         if found := findings_of(name, find, alike):
             return Answer(number, name, question, found)
         return Answer(number, name, question, why_not=why_not(own, _SUITE, metric), command=command(runs, _FLAGS))
 
-    def grows(number: int, name: str, question: str, cost: growth.Cost, alike: Sequence[Group]) -> Answer:
-        return answer(number, name, question, cost.metric, partial(growth.growth_finding, cost), alike)
+    def grows(number: int, name: str, question: str, metric: str, subject: str, alike: Sequence[Group]) -> Answer:
+        return answer(number, name, question, metric, partial(growth.growth_finding, metric, subject), alike)
 
     return [
-        grows(1, "storage", "How does persistent storage grow with history?", growth.DISK, stored),
-        grows(2, "ram", "How does resident memory grow?", growth.RAM, timed),
+        grows(1, "storage", "How does persistent storage grow with history?", "disk_bytes", "disk", stored),
+        answer(2, "ram", "How does resident memory grow?", "ram_idle_bytes", growth.ram_finding, timed),
         answer(3, "state", "How does the state kept for each agent grow?", RETAINED, growth.state_finding, stored),
-        grows(4, "retrieve", "Does retrieval latency change with history length?", growth.RETRIEVE, both),
-        grows(5, "write", "Does write latency change with history length?", growth.WRITE, timed),
+        grows(4, "retrieve", "Does retrieval latency change with history length?", "retrieve_ms_p50", "query time",
+              both),
+        grows(5, "write", "Does write latency change with history length?", "write_ms_p50", "write time", timed),
         answer(6, "recall", "Does retrieval quality fall as history grows?", _RECALL, growth.recall_finding, paired),
         answer(7, "context", "How much context must each system send to the reader?", _CONTEXT,
                growth.context_finding, asked),
@@ -61,8 +62,8 @@ def _frontier(
 ) -> Answer:
     name, words = "frontier", "The frontier: what recall costs"
     findings = []
-    for key, cost in COSTS.items():
-        findings += findings_of(f"{name}_{key}", partial(frontier_finding, cost), asked if key == "disk" else timed)
+    for key in COSTS:
+        findings += findings_of(f"{name}_{key}", partial(frontier_finding, key), asked if key == "disk" else timed)
     if findings:
         return Answer(None, name, words, findings)
     reason = why_not(own, _SUITE, _RECALL, "It takes two systems, measured alike, that find more than chance.")

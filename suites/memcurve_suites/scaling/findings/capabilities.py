@@ -1,6 +1,6 @@
 """Question 9: what a system declares, and what other runs showed of it, beside its costs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,9 +8,9 @@ from functools import partial
 from memcurve_analysis.authors import authors_of
 from memcurve_analysis.chat_models import reader_words
 from memcurve_analysis.findings.groups import Group, System, like_groups, same_settings
-from memcurve_analysis.findings.model import AbilityScore, Finding, Plot, figure_cell, parts_of, unranked_mark
-from memcurve_analysis.findings.words import caveats, extremes, figure, listed, sentence
-from memcurve_analysis.formatting import counted, format_value
+from memcurve_analysis.findings.model import AbilityScore, Finding, FindingChart, figure_cell, unranked_mark
+from memcurve_analysis.findings.words import caveats
+from memcurve_analysis.formatting import counted, format_value, listed
 from memcurve_analysis.gates import RETAINED
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.suites import find_suite, suite_names
@@ -51,7 +51,7 @@ class TestColumn:
 
 
 def capability_finding(runs: Sequence[Results], name: str, group: Group) -> Finding | None:
-    if not (stages := group.telling_stages(RETAINED) or group.telling_stages(group.recall)):
+    if not (stage := group.telling_stage(RETAINED)):
         return None
     if not (started := [one for one in group.ranked if _started(one)]):
         return None
@@ -59,7 +59,7 @@ def capability_finding(runs: Sequence[Results], name: str, group: Group) -> Find
     # Of unlike runs of one test, the sentence has the one with the most systems, and the table all.
     largest = {test.ability.title: test for test in sorted(tested, key=lambda test: len(test.ranked))}
     spans = "; ".join(test.words for test in tested if test.ranked and largest[test.ability.title] is test)
-    sentences = [_declarations(started), _price(group, started, stages[0]), spans and f"Where tested: {spans}."]
+    sentences = [_declarations(started), spans and f"Where tested: {spans}."]
     untested = "What a system declares is not tested here" + (
         "." if tested else f": the {listed(_abilities())} suites do that."
     )
@@ -67,8 +67,8 @@ def capability_finding(runs: Sequence[Results], name: str, group: Group) -> Find
         group.basis,
         list(filter(None, sentences)),
         [untested, *caveats(group, RETAINED)],
-        list(_plots(name, group, stages[0])),
-        [_table(name, group, stages[0]), *_trial_tables(name, group, tested)],
+        _chart(name, group, stage),
+        [_table(name, group, stage), *_trial_tables(name, group, tested)],
     )
 
 
@@ -83,49 +83,32 @@ def _declared(system: System) -> list[str]:
 
 
 def _declarations(systems: Sequence[System]) -> str:
-    if len(systems) == 1:
-        own = _declared(systems[0])
-        what = listed(own) if own else f"none of {listed(_DECLARED.values())}"
-        return f"The one ranked system, {systems[0].label}, declares {what}."
     counts = Counter(words for one in systems for words in _declared(one))
-    first, *others = ((words, counts[words] or "none") for words in _DECLARED.values())
-    said = ["{} is declared by {}".format(*first), *(f"{words} by {count}" for words, count in others)]
-    return f"Of {len(systems)} systems, {listed(said)}."
+    if len(systems) == 1:
+        offers = listed(counts) if counts else f"none of {listed(_DECLARED.values())}"
+        return f"{systems[0].name} says that it offers {offers}."
+    groups: dict[int, list[str]] = defaultdict(list)
+    for words in _DECLARED.values():
+        groups[counts[words]].append(words)
+    who = {len(systems): "all offer", 1: "one offers", 0: "none offers"}
+    clauses = (
+        f"{who.get(count, f'{count} offer')} {listed(groups[count], 'and' if count else 'or')}"
+        for count in sorted(groups, reverse=True)
+    )
+    return f"Of {len(systems)} systems, by their own word, {'; '.join(clauses)}."
 
 
-def _price(group: Group, systems: Sequence[System], stage: Stage) -> str:
-    """What those that declare the most retain, each beside its recall."""
-    of = {one.series: one for one in systems if one.source(RETAINED, stage)}
-    if not of:
-        return ""
-    most = max(len(_declared(one)) for one in of.values())
-    kept = [one.reading(RETAINED, stage) for one in of.values() if len(_declared(one)) == most]
-
-    def said(cost: Reading) -> str:
-        recall = of[cost.series].reading(group.recall, stage)
-        return (
-            f"{figure(cost)} at a recall {'that is not measurable' if recall.value is None else 'of ' + figure(recall)}"
-        )
-
-    share = f"all {most}" if most == len(_DECLARED) else f"{most} of the {len(_DECLARED)}"
-    among = f", among those that declare {share}," if len(kept) < len(of) else ""
-    return sentence(f"at {stage.label}{among} what is retained for each agent {extremes(kept, said)}")
-
-
-def _plots(name: str, group: Group, stage: Stage) -> Iterator[Plot]:
-    drawn = [one for one in group.systems if one.source(RETAINED, stage) and not one.series.control]
-    counts = [Reading(series=one.series, stage=stage, unit="count", value=len(_declared(one))) for one in drawn]
-    whole = Plot(
+def _chart(name: str, group: Group, stage: Stage) -> FindingChart:
+    drawn = [one for one in group.ranked if one.source(RETAINED, stage)]
+    return FindingChart(
         name,
         "Declared capabilities against what is retained",
-        f"At {stage.label}. How many it declares of {listed(_DECLARED.values())}.",
-        counts,
+        f"At {group.runs[0].size_words(stage)}. How many it declares of {listed(_DECLARED.values())}.",
         "declared_capabilities",
-        ticks=tuple(range(len(_DECLARED) + 1)),
-        against=[one.reading(RETAINED, stage) for one in drawn],
-        axes=("retained per agent", "capabilities declared"),
+        [Reading(series=one.series, stage=stage, unit="count", value=len(_declared(one))) for one in drawn],
+        [one.reading(RETAINED, stage) for one in drawn],
+        ("retained per agent", "capabilities declared"),
     )
-    return parts_of(whole, drawn)
 
 
 def _table(name: str, group: Group, stage: Stage) -> Table:
@@ -168,16 +151,14 @@ def tested_columns(runs: Sequence[Results], main: Group) -> Iterator[TestColumn]
         own = (run for run in runs if run.suite == suite)
         for group in like_groups(own, asked=True, timed=find_suite(suite).scoring.machine_bound):
             yield from _test_column(ability, group, main)
-    for group in like_groups(
-        (run for run in runs if run.suite == main.runs[0].suite), asked=True, timed=False, sized=True
-    ):
+    for group in like_groups((run for run in runs if run.suite == main.runs[0].suite), asked=True, timed=False):
         workload = group.runs[0].manifest.workload.name
         name = authors_of(workload).title or workload
         if workload not in ("synthetic", main.runs[0].manifest.workload.name):
             yield from _test_column(_share(f"Recall@{group.k} on {name}", group.recall), group, main)
         for reader in dict.fromkeys(str(run.manifest.reader) for run in group.runs if run.manifest.reader):
             read = [run for run in group.runs if str(run.manifest.reader) == reader]
-            (alike, *_) = like_groups(read, asked=True, timed=False, sized=True)
+            (alike, *_) = like_groups(read, asked=True, timed=False)
             for test in _test_column(_share(f"Answer accuracy on {name}", "answer_accuracy"), alike, main):
                 scripted = any(
                     model.scripted for role, model in read[0].manifest.chat_models.items() if role == "reader"
