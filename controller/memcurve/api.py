@@ -228,10 +228,17 @@ class Comparison:
 
     def frame(self) -> "DataFrame":
         """A row for each pair of systems, stage and metric, with the keys of `memcurve compare --format json`."""
-        from memcurve.bundles.frames import changes_frame
+        return self._frame("figures")
+
+    def questions(self) -> "DataFrame":
+        """A row for each question that B won or lost, by recall or by its answer."""
+        return self._frame("questions")
+
+    def _frame(self, part: str) -> "DataFrame":
+        from memcurve.bundles.frames import comparison_frame
         from memcurve_report.comparisons import render_json
 
-        return changes_frame(json.loads(render_json(self._compared)))
+        return comparison_frame(json.loads(render_json(self._compared)), part)
 
     def show(self, format: str = "table", *, every_metric: bool = False) -> None:
         """Prints it as `table`, `markdown` or `json`."""

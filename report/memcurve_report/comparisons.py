@@ -10,13 +10,21 @@ import rich.table
 from rich import box
 from rich.console import Console
 
-from memcurve_analysis.comparison import Comparison
-from memcurve_analysis.comparison.changes import Change, basis_of, higher_is_better, is_only_sliced, minimum_effect
+from memcurve_analysis.comparison import Comparison, is_class, is_panel, main_scores
+from memcurve_analysis.comparison.changes import (
+    Change,
+    Swing,
+    basis_of,
+    higher_is_better,
+    is_only_sliced,
+    minimum_effect,
+)
 from memcurve_analysis.comparison.gate import format_change
-from memcurve_analysis.comparison.sides import Estimate, Side
-from memcurve_analysis.formatting import format_count
+from memcurve_analysis.comparison.sides import Estimate, Side, split_name
+from memcurve_analysis.formatting import clip, format_count, format_value
 from memcurve_analysis.measurements import Facts
 from memcurve_analysis.results import Reading, Series, Stage
+from memcurve_analysis.samples import QuerySample
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_report.markup import escape, markdown_table, one_line
 from memcurve_report.terminal import html_table
@@ -24,6 +32,8 @@ from memcurve_report.terminal import html_table
 _WIDTH_IN_A_LOG = 240
 _NARROWEST = 120
 """In less, numbers would be broken over lines."""
+_QUESTIONS_SHOWN = 5
+"""Of those won, and of those lost, unless all are asked for."""
 _HEADLINE = (
     "disk_bytes",
     "retained_bytes_per_agent",
@@ -81,9 +91,10 @@ def blocks(comparison: Comparison, *, every_metric: bool) -> Iterator[str | Tabl
     figures = figures_table(comparison, shown)
     yield figures if shown else "Neither side has any figure."
     yield from (f"({number}) {note}" for number, note in enumerate(figures.notes, 1))
-    names = {change.name for change in shown}
+    yield from _questions_table(comparison, every=every_metric)
+    rows = {(change.name, change.stage) for change in shown}
     for verdict in "worse", "better":
-        unshown = (c.name for c in comparison.changes if c.verdict == verdict and c.name not in names)
+        unshown = (c.name for c in comparison.changes if c.verdict == verdict and (c.name, c.stage) not in rows)
         if others := dict.fromkeys(re.sub(r"\[.*", "[…]", name) for name in unshown):
             yield f"Also {verdict}, as --all shows: {', '.join(others)}."
     if comparison.checks:
@@ -92,6 +103,30 @@ def blocks(comparison: Comparison, *, every_metric: bool) -> Iterator[str | Tabl
             texts = check.rule.text, format_count(check.change.stage), check.result, check.reason
             rules.add(_series(comparison.b), *map(TableCell, texts))
         yield rules
+
+
+def _swings(comparison: Comparison) -> Iterator[tuple[Change, str, list[tuple[QuerySample, Swing]]]]:
+    """For each main score and stage, the questions that B lost, and those that it won."""
+    a, b = comparison.a, comparison.b
+    # What either run keeps private is not quoted from the other.
+    questions = (b if b.manifest.plan.get("no_text") else a).questions
+    for change in comparison.changes:
+        for result, swings in (("lost", change.lost), ("won", change.won)) if change.name in main_scores(a) else ():
+            yield change, result, [(questions[change.stage][swing.place], swing) for swing in swings or ()]
+
+
+def _questions_table(comparison: Comparison, *, every: bool) -> Iterator[str | Table]:
+    found = [one for one in _swings(comparison) if one[2]]
+    table = Table("questions", title(comparison), "", ["stage", "metric", "result", "A", "B", "class", "question"])
+    for change, result, swings in found:
+        for query, swing in swings if every else swings[:_QUESTIONS_SHOWN] * (change.stage == found[-1][0].stage):
+            scores = (format_value(score, change.metric.unit) for score in (swing.a, swing.b))
+            about = clip(query.question_class or "", 40), clip(query.question, 100)
+            texts = format_count(change.stage), change.name, result, *scores, *about
+            table.add(_series(comparison.b), *map(TableCell, texts))
+    if total := sum(len(swings) for *_, swings in found):
+        some = f": {len(table.rows)} of {total:,}. --all shows every one" * (len(table.rows) < total)
+        yield from (f"Questions that B lost and won{some}.", table)
 
 
 def texts_of(table: Table) -> list[list[str]]:
@@ -113,7 +148,7 @@ def print_tables(compared: ComparisonSet, console: Console, *, every_metric: boo
 def _table(table: Table) -> rich.table.Table:
     drawn = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for heading in table.columns:
-        numbers = heading in ("A", "B", "change", "n")
+        numbers = heading in ("A", "B", "change", "n", "won", "lost")
         drawn.add_column(heading, justify="right" if numbers else "left", overflow="fold")
     for row in texts_of(table):
         drawn.add_row(*map(one_line, row))
@@ -151,6 +186,12 @@ def render_json(compared: ComparisonSet) -> str:
             "b": _side_json(comparison.b),
             "machine_differences": [asdict(difference) for difference in comparison.machine_differences],
             "figures": [_change_json(change) for change in comparison.changes],
+            "questions": [
+                {"stage": change.stage, "metric": change.name, "result": result, "a": swing.a, "b": swing.b}
+                | {"question_id": query.question_id, "class": query.question_class, "question": query.question}
+                for change, result, swings in _swings(comparison)
+                for query, swing in swings
+            ],
             "checks": [
                 {"rule": c.rule.text, "metric": c.rule.name, "stage": c.change.stage, "result": c.result}
                 | {"reason": c.reason}
@@ -182,7 +223,15 @@ def main_changes(comparison: Comparison) -> list[Change]:
     if not any(change.name in main for change in comparison.changes):
         return comparison.changes
     main |= {check.rule.name for check in comparison.checks}
-    return [change for change in comparison.changes if change.name in main]
+    first, last = comparison.a.manifest.workload.stages[0].stage, comparison.changes[-1].stage
+    # At the first stage the panel is all questions. Classes at every stage would bury the rest.
+    return [
+        change
+        for change in comparison.changes
+        if change.name in main
+        or (is_panel(change.name) and change.stage > first)
+        or (is_class(change.name) and change.stage == last)
+    ]
 
 
 def _series(side: Side) -> Series:
@@ -190,7 +239,8 @@ def _series(side: Side) -> Series:
 
 
 def figures_table(comparison: Comparison, changes: Sequence[Change]) -> Table:
-    columns = ["stage", "metric", "A", "B", "change", "interval", "n", "verdict"]
+    paired = any(change.won is not None for change in changes)
+    columns = ["stage", "metric", "A", "B", "change", "interval", "n", *["won", "lost"] * paired, "verdict"]
     notes = list(dict.fromkeys(change.reason for change in changes if change.reason))
     table = Table("figures", title(comparison), "", columns, notes=notes)
     for change in changes:
@@ -207,6 +257,7 @@ def figures_table(comparison: Comparison, changes: Sequence[Change]) -> Table:
             TableCell(difference, value=change.difference),
             TableCell(" to ".join(format_change(change, end, relative=relative) for end in ends)),
             TableCell(", ".join(f"{count:,}" for count in dict.fromkeys(counts))),
+            *(TableCell("" if own is None else f"{len(own):,}") for own in (change.won, change.lost) if paired),
             TableCell(change.verdict + (f" ({notes.index(change.reason) + 1})" if change.reason else "")),
         )
     return table
@@ -228,6 +279,7 @@ def _change_json(change: Change) -> dict[str, object]:
     low, high = change.interval or (None, None)
     return {
         "metric": change.name,
+        "slice": split_name(change.name)[1],
         "stage": change.stage,
         "unit": change.metric.unit,
         "good_direction": "higher" if higher_is_better(change.metric) else "lower",
@@ -239,6 +291,8 @@ def _change_json(change: Change) -> dict[str, object]:
         "difference": change.difference,
         "low": low,
         "high": high,
+        "won": None if change.won is None else len(change.won),
+        "lost": None if change.lost is None else len(change.lost),
         "verdict": change.verdict,
         "reason": change.reason,
     }

@@ -3,6 +3,7 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
+from memcurve import compare
 from memcurve_results.bundle import write_bundle
 from tests.compare.sides import memcurve
 from tests.evidence.bundles import seal
@@ -79,3 +80,16 @@ def test_a_users_text_stays_text():
     assert "&lt;b&gt;x&lt;/b&gt;|[a](//b)" in page and "<td>recall@10&lt;0.1</td>" in page
     terminal = memcurve(*arguments).stdout
     assert "<b>x</b>|[a](//b)" in terminal and "\x1b" not in terminal + page
+
+
+def test_every_format_has_rows_by_class_and_the_questions_lost():
+    (found,) = json.loads(memcurve("compare", "one", "re:named", "--format", "json").stdout)["comparisons"]
+    lost = {one["slice"]: one["lost"] for one in found["figures"] if one["metric"].startswith("recall@10")}
+    assert lost["all"] == lost["class=lexical"] + lost["class=semantic"] == 6
+    assert [(one["question_id"], one["result"]) for one in found["questions"]] == [
+        (f"q{number}", "lost") for number in range(2, 24, 4)
+    ]
+    assert len(compare("one", "re:named").questions()) == 6
+    for format in "table", "markdown":
+        told = memcurve("compare", "one", "re:named", "--format", format).stdout.replace("\\", "")
+        assert "recall@10[class=semantic]" in told and "lost and won: 5 of 6" in told

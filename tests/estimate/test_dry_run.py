@@ -34,3 +34,23 @@ def test_an_agents_runs_disk_is_taken_from_its_fit(dry_run):
         rows = [row(manifest, metric, value, agents=100, events=20) for metric, value in figures.items()]
         database.create_run(manifest).add_measurements(rows)
     assert " 7 MB " in dry_run(*AGENTS)
+
+
+def least_difference(told):
+    return float(told.partition(" systems: ")[2].split()[0])
+
+
+def test_the_default_questions_tell_a_twentieth_of_recall_and_more_systems_tell_less(dry_run):
+    others = ("file-jsonl", "sqlite-btree", "null")
+    three = dry_run("--stages", "10k", *(flag for name in others for flag in ("--system", name)))
+    assert "among 3 systems" in three and "Telling 0.05 takes" not in three
+    assert least_difference(dry_run("--stages", "10k")) < least_difference(three) <= 0.05
+
+
+def test_a_stage_with_too_few_questions_is_said_not_to_tell_as_much(dry_run):
+    told = dry_run("--stages", "300")
+    assert least_difference(told) > 0.05 and "Telling 0.05 takes" in told
+
+
+def test_a_plan_with_a_reader_asks_no_more_than_200_questions_unasked(dry_run):
+    assert "Questions for each: 200." in dry_run("--stages", "1k", "--reader", "scripted")

@@ -67,3 +67,10 @@ def test_a_page_of_another_origin_changes_nothing(api, kept, origin):
         assert api.request(method, path, json=TINY, headers={"Origin": origin}).status_code == 403
     assert api.get("/v1/runs").headers["X-Total-Count"] == "1"
     assert "frame-ancestors 'none'" in api.get("/").headers["Content-Security-Policy"]
+
+
+def test_a_comparison_gates_on_a_slice_and_refuses_a_bad_rule(api, kept):
+    path, rule = f"/v1/runs/{kept}/comparison", "recall@10[age=oldest]:0"
+    assert api.get(path, params={"baseline": kept, "fail_on": rule}).json()["passed"] is True
+    refused = api.get(path, params={"baseline": kept, "fail_on": "recall@10[age=none]:0"})
+    assert refused.status_code == 422 and "no such slice" in refused.text

@@ -125,11 +125,11 @@ def _column(name: str, group: dict[str, int]) -> str:
     return f"{name}[{join_pairs(group)}]" if group else name
 
 
-def changes_frame(findings: dict[str, Any]) -> pd.DataFrame:
-    """From a comparison's JSON."""
+def comparison_frame(findings: dict[str, Any], part: str) -> pd.DataFrame:
+    """From a comparison's JSON, its `figures` or its `questions`."""
     rows = [
         {f"{key}_{side}": value for side in "ab" for key, value in one[side].items()} | figure
         for one in findings["comparisons"]
-        for figure in one["figures"]
+        for figure in one[part]
     ]
     return pd.DataFrame(rows)

@@ -14,12 +14,16 @@ from memcurve.models.chat_setup import PHASES, refuse_without_chat
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
+from memcurve_analysis.formatting import format_count
+from memcurve_analysis.intervals import CLUSTERS_NEEDED, clusters_of
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import ALL, Measurement
-from memcurve_analysis.results import Series
+from memcurve_analysis.results import CONTROLS, Series
+from memcurve_analysis.ties import planned_least_difference
 from memcurve_analysis.tokens import count_tokens
 from memcurve_models.chat.settings import DEFAULT_LOCAL_MODEL, ROOM_TO_THINK, SCRIPTED, Role
 from memcurve_results.database import Database
+from memcurve_suites.common.asking import unanswered
 from memcurve_suites.common.reading.prompt import messages
 from memcurve_suites.common.script import Script, Stage
 from memcurve_workloads.model import Question
@@ -30,6 +34,7 @@ _ASSUMED_INSTRUCTION_TOKENS, _ASSUMED_REPLY_TOKENS = 1000, 100
 _ASSUMED_VECTOR_BYTES = 384 * 4
 _TOKENS_AND_CALLS = ("chat_completion_tokens", "chat_calls")
 
+_TOLD = 0.05
 _START_S = 3
 _EVENTS_TO_SIZE = 2000
 _PASSAGE_LABEL_TOKENS = 13
@@ -186,7 +191,8 @@ def estimate_plan(plan: Plan, candidates: Sequence[Candidate], home: Home, progr
     """Reads and checks the whole workload, as a run would."""
     refuse_without_chat(plan.models, candidates)
     with interruptible(), home.occupy(f"dry-{secrets.token_hex(4)}") as scratch, home.open_database() as database:
-        script, _, notes = prepare_if_it_fits(plan, candidates, home, scratch, progress)
+        script, workload, notes = prepare_if_it_fits(plan, candidates, home, scratch, progress)
+        notes = [*([] if workload.planted else _least_differences(plan, candidates, script)), *notes]
         history, (event_bytes, event_tokens) = History(database), _mean_event(script)
         systems = [
             _of_system(
@@ -211,6 +217,25 @@ def estimate_plan(plan: Plan, candidates: Sequence[Candidate], home: Home, progr
             },
             notes=notes,
         )
+
+
+def _least_differences(plan: Plan, candidates: Sequence[Candidate], script: Script) -> Iterator[str]:
+    scoring = plan.chosen_suite.scoring
+    if not scoring.has_metric("recall@k") or scoring.machine_bound or plan.outline.agents:
+        return
+    systems = max(sum(not (one.entry.control or one.entry.use in CONTROLS) for one in candidates), 2)
+    found = {}
+    for stage in script.stages:
+        asked = [unanswered(question, "measured", script, stage.size, plan.k) for question in stage.questions]
+        clusters = [of for of, query in zip(clusters_of(asked), asked, strict=True) if query.gold and query.headline]
+        found |= {stage.size: planned_least_difference(clusters, systems)} if clusters else {}
+    if found:
+        sizes = (f"{'none' if least is None else f'{least:.3f}'} at {format_count(at)}" for at, least in found.items())
+        yield f"Least difference in recall that can be told among {systems} systems: {', '.join(sizes)}."
+    if None in found.values():
+        yield f"Telling any takes questions on {CLUSTERS_NEEDED} histories or, within one, entities."
+    elif any(least and least > _TOLD for least in found.values()):
+        yield f"Telling {_TOLD} takes more --queries, or a larger stage where it has no more questions."
 
 
 def _mean_event(script: Script) -> tuple[float, float]:

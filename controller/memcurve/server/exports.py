@@ -62,10 +62,12 @@ class Exports:
             return await run_in_threadpool((folder / REPORT).read_bytes)
         return (await self._page(("draw", "report", run.id, run.state), run)).content
 
-    async def comparison(self, format: Literal["json", "html"], *sides: tuple[RunStatus, str]) -> bytes:
+    async def comparison(
+        self, format: Literal["json", "html"], *sides: tuple[RunStatus, str], fail_on: str = ""
+    ) -> bytes:
         """Of two runs, each with one of its systems or with none for all."""
         names = (f"{run.id}:{system}" for run, system in sides)
-        return (await self._page(("compare", format, *names), *(run for run, _ in sides))).content
+        return (await self._page(("compare", format, *names, fail_on), *(run for run, _ in sides))).content
 
     async def estimate(self, plan: bytes) -> bytes:
         async with self._estimating:

@@ -38,12 +38,14 @@ def _write_bundle(run: str, state: "RunState") -> str:
     return ""
 
 
-def _compare(format: str, a: str, b: str) -> str:
+def _compare(format: str, a: str, b: str, fail_on: str) -> str:
     from memcurve.bundles.comparing import compare_runs
     from memcurve.server.comparison_page import render_comparison
     from memcurve_report.comparisons import render_json
 
-    return (render_json if format == "json" else render_comparison)(compare_runs(a, b, None, [], []))
+    return (render_json if format == "json" else render_comparison)(
+        compare_runs(a, b, None, [fail_on] if fail_on else [], [])
+    )
 
 
 def _estimate() -> str:

@@ -181,9 +181,17 @@ class Against(BaseModel):
     baseline: str = Field(description="A run's id, which may be the same run's.")
     system: str = Field(default="", description="`NAME` or `NAME:PARAMS`. Without it, like systems are paired.")
     baseline_system: str = ""
+    fail_on: str = Field(default="", max_length=1000, pattern=r"^[^\x00]*$", description="Rules, with commas between.")
 
 
-def _sides(lab: TheLab, run: StartedRun, against: Annotated[Against, Query()]) -> list[tuple[RunStatus, str]]:
+def _against(against: Annotated[Against, Query()]) -> Against:
+    return against
+
+
+TheBaseline = Annotated[Against, Depends(_against)]
+
+
+def _sides(lab: TheLab, run: StartedRun, against: TheBaseline) -> list[tuple[RunStatus, str]]:
     """Only ids and names that the lab has, since `compare` would also take a path."""
     sides = [(_run_with_results(_run(lab, against.baseline)), against.baseline_system), (run, against.system)]
     for key, (side, system) in zip(("baseline_system", "system"), sides, strict=True):
@@ -197,9 +205,9 @@ Sides = Annotated[list[tuple[RunStatus, str]], Depends(_sides)]
 
 
 @router.get("/{id}/comparison", response_class=Response, responses={200: {"content": {"application/json": {}}}})
-async def get_comparison(exports: TheExports, sides: Sides) -> Response:
+async def get_comparison(exports: TheExports, sides: Sides, against: TheBaseline) -> Response:
     """Whether this run is better or worse than a baseline, as `memcurve compare --format json` says it."""
-    return Response(await exports.comparison("json", *sides), media_type="application/json")
+    return Response(await exports.comparison("json", *sides, fail_on=against.fail_on), media_type="application/json")
 
 
 async def _events(lab: Lab, run: RunStatus) -> AsyncIterator[str]:
