@@ -205,7 +205,8 @@ def _law(system: str, planted: str) -> Expectation:
     def read(figures: Figures) -> str:
         bends = (row for row in figures.rows if row.metric == BEND.name and row.system == figures.system)
         fit = _disk_fit(figures)
-        return ", ".join([law_of(fit), *(flag for row in bends if row.slice == fit.slice for flag in row.facts.flags)])
+        has_floor = any(row.slice == fit.slice and LEVEL_BEFORE in row.facts.flags for row in bends)
+        return "floor, " * has_floor + law_of(fit)
 
     return Expectation(f"{system} growth: law", system, read, planted)
 
@@ -299,7 +300,7 @@ CHECKS = (
     _law("linear", "linear"),
     _law("quadratic", "power"),
     Expectation("quadratic growth: exponent", "quadratic", _exponent, 2, 0.05),
-    _law("floored", f"linear, {LEVEL_BEFORE}"),
+    _law("floored", "floor, linear"),
     Expectation("floored growth: bend", "floored", _bend, 500, 25, "events"),
     _of_agents("disk an agent", _figure("disk_bytes_per_agent", _EVENTS_AN_AGENT), _AN_AGENT),
     _of_agents("disk that agents share", _figure("disk_shared_bytes", _EVENTS_AN_AGENT), _SHARED_BY_AGENTS),
