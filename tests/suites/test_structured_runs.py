@@ -87,7 +87,8 @@ def test_counts_follow_the_last_reading_and_probes_follow_the_last_stage(lab, ru
     first = calls.index("count") - 4
     assert calls[first : first + 6] == [*stage, "loss"]
     second = calls.index("store", first + 1)
-    assert calls[second : second + 8] == [*stage, "retrieve", "deep", "loss"]
+    # The rest of the panel is asked after the last reading too.
+    assert calls[second : second + 9] == [*stage[:4], "retrieve", "count", "retrieve", "deep", "loss"]
 
 
 @pytest.mark.slow
@@ -154,11 +155,14 @@ def test_with_structure_and_probes_off_a_system_gets_text_alone_and_the_run_stil
 
 
 @pytest.mark.slow
-def test_a_bundle_of_the_first_release_is_still_a_baseline(tmp_path):
+def test_only_its_world_keeps_a_bundle_of_the_first_release_from_being_a_baseline(tmp_path):
     lab = Lab(tmp_path)
     assert lab.memcurve("run", RELEASED / "plan.yaml", "--out", lab.out).status == 0
     compared = lab.memcurve("compare", RELEASED, lab.out)
-    assert compared.status == 0, compared.output
+    assert compared.status == 2 and "synthetic world: A has 1, B has 2" in compared.output
+    old, new = Bundle(RELEASED).manifest(), Bundle(lab.out).manifest()
+    new.workload.details = old.workload.details
+    assert {found.what.split()[0] for found in protocol_differences(old, new)} == {"fingerprint"}
 
 
 @pytest.mark.slow

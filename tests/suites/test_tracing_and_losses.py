@@ -107,6 +107,7 @@ def measure(store, script, kind=""):
         agent_salt="",
         uses_embeddings=lambda: False,
         phase=lambda *_, **__: nullcontext(lambda _: None),
+        serving=lambda *_: nullcontext(),
         record=samples.append,
         record_memory=lambda *_: None,
         record_size=lambda *_: None,
