@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from memcurve_analysis.charts import Chart
-from memcurve_analysis.findings.groups import direction, why_unranked
+from memcurve_analysis.findings.groups import direction, telling, why_unranked
 from memcurve_analysis.formatting import capitalized, counted, format_value, listed, named
 from memcurve_analysis.measurements import ALL
 from memcurve_analysis.places import least_difference, places
@@ -71,15 +71,32 @@ class Measure:
         return Chart(self.metric, self.title, self.meaning, slice=self.slice)
 
 
-def telling_stage(results: Results, measure: Measure, stages: Sequence[Stage] = ()) -> Stage | None:
+def at_words(results: Results, stage: Stage) -> str:
+    """As in `At 3k events`."""
+    size = results.size_words(stage)
+    return f"{'With' if size.startswith('up to') else 'At'} {size}"
+
+
+def telling_stage(results: Results, measure: Measure) -> Stage | None:
     """The last at which half of the systems have the figure, and two of them if any two have."""
     systems = [one for one in results.series if not one.control] or results.series
     counts = {
         stage: sum(measure.reading(results, one, stage).value is not None for one in systems)
-        for stage in stages or results.measured_stages
+        for stage in results.measured_stages
     }
-    most = max(counts.values(), default=0)
-    return next((at for at, count in reversed(counts.items()) if count >= max(most / 2, min(most, 2))), None)
+    return telling(counts)
+
+
+def _twofold(a: Reading, b: Reading) -> bool:
+    low, high = sorted((a.value or 0, b.value or 0))
+    return high > _BEYOND_NOISE * low
+
+
+def _stands_out(best: Reading, rivals: Sequence[Reading], measure: Measure) -> bool:
+    """Not if it is the least only as a lower bound, or is close to another on a noisy machine."""
+    close = [one for one in rivals if one is not best and not _twofold(one, best)]
+    disturbed = close and any(one.facts.noisy for one in (best, *close))
+    return not disturbed and not (measure.better == "lower" and best.facts.lower_bound)
 
 
 @dataclass(frozen=True)
@@ -142,8 +159,7 @@ class Standings:
             return self.score.words(a) != self.score.words(b)
         if a.interval and b.interval:
             return bool(direction(a, b))
-        low, high = sorted((a.value or 0, b.value or 0))
-        return self.kind == "timing" and high > _BEYOND_NOISE * low
+        return self.kind == "timing" and _twofold(a, b)
 
     @cached_property
     def order(self) -> list[Series]:
@@ -164,8 +180,8 @@ class Standings:
 
     @property
     def _at(self) -> str:
-        size = self.results.size_words(self.stage)
-        return f"{'with' if size.startswith('up to') else 'at'} {size}" if self.where is None else self.where
+        at = at_words(self.results, self.stage)
+        return at[0].lower() + at[1:] if self.where is None else self.where
 
     def table(self, *caveats: str) -> Table:
         """Its lead holds all caveats, each once."""
@@ -194,8 +210,7 @@ class Standings:
         shown = {one.series: one.words(number=measure.number(one)) for one in rivals}
         if measure.better and len(set(shown.values())) > 1 and len({one.value for one in rivals}) > 1:
             best = max(rivals, key=measure.merit)
-            # The least of some costs is not known if it is only a lower bound.
-            if measure.better == "higher" or not best.facts.lower_bound:
+            if _stands_out(best, rivals, measure):
                 alike = (one for one in shown if shown[one] == shown[best.series] or readings[one].value == best.value)
                 cells |= {one: replace(cells[one], best=True) for one in alike}
         return cells
@@ -214,7 +229,9 @@ class Standings:
         if self.score.metric == results.recall and len(self.ranks) > 1:
             asked = counted(self.scores[self.subjects[0]].n, "question", "questions")
             least = least_difference(results, self.stage, self.score.slice)
-            gap = f"can tell a difference in recall of {format_value(least, 'share')}" if least else "were asked"
+            gap = (
+                f"can tell a difference in recall of {format_value(least, 'share')} or more" if least else "were asked"
+            )
             yield f"{asked} {gap}."
         families = {results.metrics[one.metric].family for one in self._measures if one.metric in results.metrics}
         if results.repeats == 1 and families.intersection(_VARYING):
@@ -290,7 +307,7 @@ class Standings:
 
     def _without_ranks(self) -> str:
         if not (scored := [one for one in self.subjects if one in self.scores]):
-            return f"no system has a figure for {self.score.title[0].lower()}{self.score.title[1:]}"
+            return "only controls have a result" if self.scores else f"{self.score.title} is known for no system"
         first, last = scored[0], scored[-1]
         figures = self._has(first)
         if first != last:

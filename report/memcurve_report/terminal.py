@@ -73,7 +73,8 @@ def _parts(results: Results, bundle: Path) -> Iterator[Table | Line]:
         elif part.rows:
             legend = " ".join(one for one in (part.lead, *part.legend) if one not in said)
             said += legend
-            yield from (part, *[Line(legend)] * bool(legend))
+            yield part
+            yield from [Line(legend)] * bool(legend)
     manifest = results.manifest
     failures = (
         f"{results.series_of(cell).in_repeat(cell.repeat, results.repeats).label}: {cell.note}"
@@ -81,9 +82,11 @@ def _parts(results: Results, bundle: Path) -> Iterator[Table | Line]:
         if cell.note
     )
     yield from (Line(text, "alarm") for text in dict.fromkeys((*manifest.notes, *failures, *alarms)))
-    yield from (Line(""), *(Line(sentence, "") for sentence in headline.finding))
+    yield Line("")
+    yield from (Line(sentence, "") for sentence in headline.finding)
     if headline.table.rows:
-        yield from (headline.table, *[Line(headline.table.lead)] * bool(headline.table.lead))
+        yield headline.table
+        yield from [Line(headline.table.lead)] * bool(headline.table.lead)
 
 
 def _words(table: Table, *, details_below: bool = False) -> list[list[str]]:

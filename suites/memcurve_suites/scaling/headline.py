@@ -18,6 +18,7 @@ OWN_RAM = Measure("RAM", "ram_after_query_bytes", "The memory of its own process
 SERVING_RAM = Measure(
     "RAM", "serving_ram_bytes", "What it needs to answer: its own memory, and the file pages it reads.", "{} of RAM"
 )
+_FEWER = "The ranking is on all questions, and the change with size on those that every size asks."
 _GONE = Measure("Events gone", GONE, "The share of stored events that it no longer holds.", better="")
 
 
@@ -31,9 +32,11 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     standings = Standings(results, stage, recall, others, unranked=measures.why_recall_ranks_nothing(results, stage))
     curve = replace(recall, slice=results.recall_slice)
     if curve.slice == PANEL:
-        curve = replace(curve, title=f"{recall.title}, the same questions")
+        curve = replace(curve, title="Recall, same questions")
     finding = [standings.lead(), standings.beside("needs", *costs), _growth(results, standings.subjects, curve)]
-    caveats = _further(results, stage), _shared_model(results, stage)
+    first = standings.subjects[0]
+    fewer = 0 < curve.reading(results, first, stage).n < recall.reading(results, first, stage).n
+    caveats = _FEWER * fewer, _further(results, stage), _shared_model(results, stage)
     return headline_of(standings, finding, (one.chart for one in (curve, *costs)), caveats)
 
 

@@ -67,7 +67,7 @@ def test_the_fall_is_that_of_the_same_questions():
     assert (
         found.finding[-1] == "From 50 to 689 events, recall on the same 137 questions falls from 0.694 to 0.487 in a."
     )
-    assert found.charts[0].slice == "panel"
+    assert found.charts[0].slice == "panel" and found.table.lead.startswith("The ranking is on all questions")
 
 
 def test_thirty_systems_get_as_short_a_finding():
@@ -119,7 +119,7 @@ def test_planted_facts_and_a_history_that_fits_into_the_results_rank_nothing():
 def test_without_a_recall_the_costs_are_still_given():
     run = made(sizes=(1000,)).curve("a", RECALL, None, outcome="not_measurable").curve("a", DISK, 5e6)
     found = headline(run)
-    assert found.finding == ["At 1k events, no system has a figure for recall@10.", "a needs 5 MB of disk."]
+    assert found.finding == ["At 1k events, Recall@10 is known for no system.", "a needs 5 MB of disk."]
     assert ranking(found)["a"][1] == "not measurable"
 
 
@@ -130,6 +130,13 @@ def test_a_noisy_time_is_rough_and_a_lower_bound_is_never_the_best():
     assert found.finding[1] == "a needs about 9.00 ms a query, against at least 5.00 ms for b."
     assert [cells[-1] for cells in ranking(found).values()] == ["9.00 ms~", "≥5.00 ms"]
     assert "Measured once" in found.table.lead and "noisy machine" in found.table.lead
+
+
+@pytest.mark.parametrize(("slower", "marked"), [(6, False), (11, True)])
+def test_on_a_noisy_machine_only_a_time_that_is_far_ahead_is_the_best(slower, marked):
+    run = made(sizes=(1000,)).curve("a", RECALL, near(0.9)).curve("b", RECALL, near(0.5))
+    run.curve("a", QUERY, 5).curve("b", QUERY, slower, facts=Facts(noisy=True))
+    assert ranking(headline(run))["a"][-1] == "5.00 ms" + "!" * marked
 
 
 def test_a_run_that_is_still_going_says_so():

@@ -13,6 +13,7 @@ from memcurve_analysis.findings.words import caveats
 from memcurve_analysis.formatting import counted, format_value, listed
 from memcurve_analysis.gates import RETAINED
 from memcurve_analysis.results import Reading, Results, Series, Stage
+from memcurve_analysis.standings import at_words
 from memcurve_analysis.suites import find_suite, suite_names
 from memcurve_analysis.tables import NOTHING, Table, TableCell
 from memcurve_suites.scaling.findings.growth import cell
@@ -103,7 +104,7 @@ def _chart(name: str, group: Group, stage: Stage) -> FindingChart:
     return FindingChart(
         name,
         "Declared capabilities against what is retained",
-        f"At {group.runs[0].size_words(stage)}. How many it declares of {listed(_DECLARED.values())}.",
+        f"{at_words(group.runs[0], stage)}. How many it declares of {listed(_DECLARED.values())}.",
         "declared_capabilities",
         [Reading(series=one.series, stage=stage, unit="count", value=len(_declared(one))) for one in drawn],
         [one.reading(RETAINED, stage) for one in drawn],

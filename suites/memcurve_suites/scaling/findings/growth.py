@@ -12,6 +12,7 @@ from memcurve_analysis.gates import RETAINED, STATE_BYTES
 from memcurve_analysis.growth import CANNOT_TELL, bend_words, law_of
 from memcurve_analysis.measurements import ALL, PANEL
 from memcurve_analysis.results import Reading
+from memcurve_analysis.standings import at_words
 from memcurve_analysis.tables import NOTHING, Table, TableCell, sample_size
 from memcurve_analysis.tenfold import EXTRAPOLATED
 from memcurve_suites.scaling.headline import SERVING_RAM, recall_direction
@@ -86,7 +87,7 @@ def _law(system: System, metric: str) -> str:
         return ""
     bend = next(run for run in system.runs if run.growth(metric, system.series) is fit).bend(metric, system.series)
     law = _LAWS.get(fit.facts.law, fit.facts.law)
-    return ", ".join(filter(None, (law, bend and bend_words(bend.value or 0, *bend.facts.flags))))
+    return ", ".join(filter(None, (law, bend_words(bend.value or 0, *bend.facts.flags) if bend else "")))
 
 
 def _pace(systems: Sequence[System], metric: str) -> str:
@@ -153,7 +154,9 @@ def _certainty(moves: dict[int, list[str]]) -> str:
     if len(moves[0]) == everyone:
         return "No change is larger than chance could explain."
     claims = {-1: "the fall is too large to be chance in", 1: "it clearly rises in", 0: "the change may be chance in"}
-    said = (f"{claims[move]} {'all' if len(own) == everyone > 1 else named(own)}" for move, own in moves.items() if own)
+    said = (
+        f"{claims[move]} {'each' if len(own) == everyone > 1 else named(own)}" for move, own in moves.items() if own
+    )
     return f"{capitalized('; '.join(said))}."
 
 
@@ -162,7 +165,7 @@ def context_finding(name: str, group: Group) -> Finding | None:
     if not (stage := group.telling_stage(CONTEXT)):
         return None
     recalls = {one.series: one for one in group.figures(group.recall, stage) if group.beats_chance(one)}
-    tokens, at = group.figures(CONTEXT, stage), f"At {group.runs[0].size_words(stage)}"
+    tokens, at = group.figures(CONTEXT, stage), at_words(group.runs[0], stage)
     said = f"{at}, no system is shown to find more than chance, so no context is compared."
     if useful := [one for one in tokens if one.series in recalls]:
         bought = each(useful, lambda one: f"{amount(one):,.0f} tokens for a recall of {recalls[one.series].text}")
