@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -13,7 +13,7 @@ from pydantic import create_model
 
 from memcurve_workloads.datasets import DataSet, data_sets
 from memcurve_workloads.files.columns import Columns, ReadOptions, ignored_id_column, rows
-from memcurve_workloads.files.formats import ChatFormat, formats, read_records
+from memcurve_workloads.files.formats import ChatFormat, chat_format, read_records
 from memcurve_workloads.files.own_data import ORDERS, Dates, Histories, read_events, read_questions
 from memcurve_workloads.files.records import InputFile, Record
 from memcurve_workloads.files.store import Store, StoredWorkload
@@ -59,10 +59,12 @@ def open_workload(
     """
     options = options or FileOptions()
     repairs: Counter[str] = Counter()
-    file = InputFile(path, repairs, options.encoding)
-    questions_file = InputFile(questions, repairs, options.encoding) if questions else None
-    with _new_store(scratch, path, on_progress) as store:
-        provenance = _read(file, questions_file, store, options, granularity)
+    with (
+        closing(InputFile(path, repairs, scratch, options.encoding)) as file,
+        closing(InputFile(questions, repairs, scratch, options.encoding)) if questions else nullcontext() as asked,
+        _new_store(scratch, path, on_progress) as store,
+    ):
+        provenance = _read(file, asked, store, options, granularity)
     if not (pool or mix):
         return StoredWorkload(store, provenance)
     with closing(store), _new_store(scratch, path) as pooled:
@@ -87,14 +89,14 @@ def open_filler(
     on_progress: Callable[[int], None] | None = None,
 ) -> RealFiller:
     """The options describe the workload, so they hold only for a file of its kind: the same, or a data set like it."""
-    file = InputFile(path, Counter(), None)
-    if file.sha256 == real.provenance.details["sha256"]:
-        options = options.model_copy(update={"question_columns": {}, "question_sheet": None})
-    else:
-        data_set = data_sets().get(real.provenance.kind)
-        first = next(read_records(file, Columns.of_events(FileOptions())), None) if data_set else None
-        alike = data_set and first and data_set.recognises(_keys(first))
-        options = FileOptions(**options.model_dump(include=set(data_set_options(options)) if alike else set()))
+    with closing(InputFile(path, Counter(), scratch)) as file:
+        if file.sha256 == real.provenance.details["sha256"]:
+            options = options.model_copy(update={"question_columns": {}, "question_sheet": None})
+        else:
+            data_set = data_sets().get(real.provenance.kind)
+            first = next(read_records(file, Columns.of_events(FileOptions())), None) if data_set else None
+            alike = data_set and first and data_set.recognises(_keys(first))
+            options = FileOptions(**options.model_dump(include=set(data_set_options(options)) if alike else set()))
     source = open_workload(path, None, scratch, options=options, on_progress=on_progress, granularity=granularity)
     with closing(source), _new_store(scratch, path) as store:
         return RealFiller(real.store, source.store, source.provenance, store)
@@ -140,7 +142,7 @@ def _read(
             details |= data_set.read(file, records, store, own)
             details |= {"credit": data_set.credit, "licence": data_set.licence}
             return Provenance(kind, kind, details, dict(+file.repairs))
-    chat = _chat_format(first, keys)
+    chat = None if "text" in columns.renamed else chat_format(first)
     _refuse_what_does_not_apply(chat, file, questions, options)
 
     def rows_of(items: Iterator[Record]) -> Iterator[Record]:
@@ -170,16 +172,6 @@ def _read(
         details["date_order"] = ORDERS[dates.day_first]
     name = f"{file.name} (file)" if file.name in ("synthetic", *data_sets()) else file.name
     return Provenance(name, "chat" if chat else "user", details, dict(+file.repairs))
-
-
-def _chat_format(first: Record, keys: set[str]) -> ChatFormat | None:
-    chat = next((one for one in formats(ChatFormat) if keys & one.keys), None)
-    if not chat and "conversations" in keys:
-        raise first.error(
-            "this looks like a chat export of a kind that memcurve cannot read. "
-            'Write each message as one line of JSON Lines, such as {"role": "user", "content": "…"}.'
-        )
-    return chat
 
 
 def _refuse_what_does_not_apply(

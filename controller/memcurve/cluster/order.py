@@ -12,6 +12,7 @@ from memcurve.errors import InputError
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan, add_env
 from memcurve_suites.api import SYNTHETIC
+from memcurve_workloads.files.archives import paths_in
 from memcurve_workloads.scenarios.names import files_in, is_path
 
 ORDER, REPORT, INPUTS = "order.json", "report.json", "inputs"
@@ -65,11 +66,11 @@ class PortablePlan:
         self.plan = plan.model_dump(mode="json", exclude_none=True, exclude={"cluster", "out", "server"})
         add_env(self.plan["systems"], plan.systems)
         if plan.workload != SYNTHETIC:
-            self.plan["workload"] = self._add(plan.workload, lambda path: [path])
+            self.plan["workload"] = self._add(plan.workload, paths_in)
         if plan.questions:
-            self.plan["questions"] = self._add(str(plan.questions), lambda path: [path])
+            self.plan["questions"] = self._add(str(plan.questions), paths_in)
         for key, name in plan.options.files.items():
-            self.plan["options"][key] = self._add(name, lambda path: [path])
+            self.plan["options"][key] = self._add(name, paths_in)
         if plan.scenarios:
             self.plan["scenarios"] = [self._add(one, files_in) if is_path(one) else one for one in plan.scenarios]
         for entry in self.plan["systems"]:

@@ -61,6 +61,8 @@ class ApiClient:
             ) from None
 
     def upload(self, path: Path) -> str:
+        if path.is_dir():
+            raise InputError(f"{path}: a server takes one file. Pack what it is to read as a zip, and name that.")
         if not path.is_file():
             raise InputError(f"{path}: there is no such file. Check the path.")
         with path.open("rb") as file:

@@ -101,7 +101,7 @@ def test_the_zip_is_read_whole_or_in_numbered_parts(load, members):
         ([{"mapping": {"a": {"parent": "b"}, "b": {"parent": "a"}}, "current_node": "a"}], "is its own ancestor"),
         ([{"mapping": {"a": {"message": {}}}}], "item 1: mapping.a.message.author: Field required"),
         (zipped({"conversations.json": '[{"mapping": {}}, {"map'}), '"conversations.json", item 2: the file ends'),
-        (zipped({"a/conversations.json": "[]", "b/conversations.json": "[]"}), "nor one export of chats"),
+        (zipped({"a/conversations.json": "[]", "b/conversations.json": "[]"}), "several exports"),
         (zipped({"conversations.json": "[]"}, zipfile.ZIP_BZIP2), "a compression other than deflate"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -148,7 +148,6 @@ def test_lone_surrogates_are_mended_and_counted(load):
         ('[{"text": "a"}', "the file ends in the middle"),
         ('{"text": "' + "1" * 5000 + '"}\n{"id": ' + "1" * 5000 + "}", "line 2: a number has thousands of digits"),
         ('{"events": [{"text": "a"}]}', 'line 1: there is no "text" among "events"'),
-        ('[{"id": "a", "conversations": []}]', "chat export"),
         ('id\ttext\n1\t"Big, he said\n2\tnext\n3\tit is 27"\n4\tlast\n', "line 2: a quotation mark opens a cell"),
         ('text\tagent\n"Big\tana\n\nit is 27"\trui\n', "line 2: a quotation mark opens a cell that runs over 3"),
         ('id,text\nk9,"Big\nk10,it is 27"\n', "line 2: a quotation mark opens a cell"),
@@ -173,7 +172,6 @@ def test_what_is_not_a_file_is_refused(refusal, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert "no such file" in refusal(tmp_path / "absent")
     assert "absent: there is no such file" in refusal(CSV, tmp_path / "absent")
-    assert "this is a folder" in refusal(tmp_path)
     assert "this is a pipe" in refusal(tmp_path / "pipe")
 
 

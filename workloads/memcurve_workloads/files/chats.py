@@ -85,9 +85,14 @@ class Conversation(NamedTuple):
     agent: str = "user"
 
 
+def has_key(*keys: str) -> Callable[[Mapping[str, object]], bool]:
+    """A text column makes it a user's events, whatever else it has."""
+    return lambda first: "text" not in first and any(key in first for key in keys)
+
+
 def export_format(name: str, key: str, read: Callable[[Record], Conversation]) -> ChatFormat:
     """That of an application's export, in which each item is a conversation and has this key."""
-    return ChatFormat(name, {key}, lambda records, _, store: _rows(records, read, store))
+    return ChatFormat(name, has_key(key), lambda records, _, store: _rows(records, read, store))
 
 
 def _rows(records: Iterator[Record], read: Callable[[Record], Conversation], store: Store) -> Iterator[Record]:

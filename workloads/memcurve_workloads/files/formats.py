@@ -1,18 +1,24 @@
 """The formats of files. Each is a module of this package with a `FORMAT`, and is known by a file's content."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Set
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import NamedTuple, TypeVar
 
 from memcurve_workloads import files
 from memcurve_workloads.files import csv_records
+from memcurve_workloads.files.archives import LINKS, Member
 from memcurve_workloads.files.columns import Columns
-from memcurve_workloads.files.records import InputFile, Record, TextFile
+from memcurve_workloads.files.records import InputFile, Record, TextFile, quoted
 from memcurve_workloads.files.store import Store
+from memcurve_workloads.model import WorkloadError
 
 Format = TypeVar("Format")
+_CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
+_CHAT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".txt")
 
 
 class BinaryFormat(NamedTuple):
@@ -33,17 +39,32 @@ class ChatFormat(NamedTuple):
     """A shape of items that hold messages, whichever format the items are written in."""
 
     name: str
-    keys: Set[str]
-    """The first item has one of them, in any case."""
+    recognises: Callable[[Mapping[str, object]], bool]
+    """Given the first item, with its keys in lower case."""
     rows: Callable[[Iterator[Record], Columns, Store], Iterator[Record]]
     """The messages, with the columns of a user's events."""
     columns: Collection[str] = ()
     """Those that a plan may rename."""
+    text: TextFormat | None = None
+    """Where its items are written in a way of their own."""
+    is_general: bool = False
+    """Whether other formats, which are tried first, have its keys too."""
+
+
+@cache
+def _all() -> list[object]:
+    modules = (import_module(f"{files.__name__}.{module.name}") for module in iter_modules(files.__path__))
+    return [getattr(module, "FORMAT", None) for module in modules]
 
 
 def formats(kind: type[Format]) -> list[Format]:
-    modules = (import_module(f"{files.__name__}.{module.name}") for module in iter_modules(files.__path__))
-    return [found for module in modules if isinstance(found := getattr(module, "FORMAT", None), kind)]
+    return [found for found in _all() if isinstance(found, kind)]
+
+
+def chat_format(first: Record) -> ChatFormat | None:
+    fields = {key.strip().lower(): value for key, value in first.fields.items()}
+    found = [one for one in formats(ChatFormat) if one.recognises(fields)]
+    return min(found, key=lambda one: one.is_general, default=None)
 
 
 def read_records(file: InputFile, columns: Columns) -> Iterator[Record]:
@@ -54,7 +75,60 @@ def read_records(file: InputFile, columns: Columns) -> Iterator[Record]:
         if binary.recognises(file):
             yield from binary.read(file, columns)
             return
-    for member in file.members or (None,):
-        text = TextFile(file, member)
-        read = next((one.read for one in formats(TextFormat) if one.opening.match(text.start)), csv_records.read)
-        yield from read(text, columns)
+    for member in [None] if file.members is None else _to_read(file, file.members, columns):
+        yield from read_member(file, member, columns)
+
+
+def read_member(file: InputFile, member: Member | None, columns: Columns) -> Iterator[Record]:
+    """The rows or items of one text file."""
+    text = TextFile(file, member)
+    known = [one.text for one in formats(ChatFormat) if one.text] + formats(TextFormat)
+    return next((one.read for one in known if one.opening.match(text.start)), csv_records.read)(text, columns)
+
+
+def _to_read(file: InputFile, members: Sequence[Member], columns: Columns) -> Sequence[Member]:
+    """Of a folder or an archive: its one file, or else those that hold chats."""
+    if exported := [member for member in members if _CONVERSATIONS.fullmatch(member.path.name)]:
+        # A whole beside its numbered parts, or a second folder, would give conversations twice.
+        if len({(member.path.parent, "-" in member.path.name) for member in exported}) > 1:
+            raise file.error("it holds several exports, which would give conversations twice. Name one of them.")
+        return exported
+    if len(members) == 1:
+        return members
+    chats = _chats_among(file.uncounted(), members, columns)
+    if not chats:
+        links = " Its links are not followed." * bool(file.repairs[LINKS])
+        raise file.error(
+            f"it is neither an xlsx workbook, nor an export of chats, logs or traces, nor one file.{links} Name the "
+            "file to read, unpacked. If it is another kind of spreadsheet, save it as xlsx or CSV."
+        )
+    suffixes = Counter(member.path.suffix.lower() for member in members)
+    for suffix, count in (suffixes - Counter(member.path.suffix.lower() for member in chats)).items():
+        file.repairs[f"other files, of the type {quoted(suffix)}, ignored"] += count
+    return chats
+
+
+def _chats_among(file: InputFile, members: Sequence[Member], columns: Columns) -> list[Member]:
+    found: dict[str, list[Member]] = {}
+    faults: dict[str, WorkloadError] = {}
+    for member in members:
+        if not member.size or (suffix := member.path.suffix.lower()) not in _CHAT_SUFFIXES:
+            continue
+        try:
+            first = next(read_member(file, member, columns), None)
+        except WorkloadError as fault:
+            # Any text may be attached to a chat.
+            if suffix != ".txt":
+                faults.setdefault(suffix, fault)
+            continue
+        if first and (chat := chat_format(first)):
+            found.setdefault(chat.name, []).append(member)
+    if len(found) > 1:
+        kinds = " and ".join(f"{name} ({quoted(first.path)})" for name, (first, *_) in found.items())
+        raise file.error(f"it holds several formats: {kinds}. Name a file, or a folder that holds one format.")
+    chats = next(iter(found.values()), [])
+    for suffix, error in faults.items():
+        # One that cannot be read may be a part of the export.
+        if not chats or any(member.path.suffix.lower() == suffix for member in chats):
+            raise error
+    return chats

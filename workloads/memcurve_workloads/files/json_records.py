@@ -21,7 +21,7 @@ _CUT_SHORT = "the file ends in the middle of its JSON. Get or export it again."
 
 
 def read(file: TextFile) -> Iterator[Record]:
-    cursor = _Cursor(file)
+    cursor = Cursor(file)
     is_array = cursor.peek() == "[" and not _LINES_OF_ARRAYS.match(file.start)
     for value in cursor.items() if is_array else cursor.values():
         if isinstance(value, list) and value and isinstance(value[0], dict) and "role" in value[0]:
@@ -31,7 +31,7 @@ def read(file: TextFile) -> Iterator[Record]:
         yield file.record(cursor.place, value)
 
 
-class _Cursor:
+class Cursor:
     """Hands `json` one item at a time, so that only that much is in memory."""
 
     def __init__(self, file: TextFile) -> None:
@@ -46,19 +46,40 @@ class _Cursor:
     def values(self) -> Iterator[object]:
         while self.peek():
             self.place = f"line {self._line}"
-            yield self._value()
+            yield self.value()
 
     def items(self) -> Iterator[object]:
-        self._take("[")
-        for number in count(1):
-            self.place = f"item {number}"
-            if self._take("]"):
-                break
-            if number > 1 and not self._take(","):
-                raise self._invalid("Expecting ',' or ']'", self._at) if self.peek() else self.error(_CUT_SHORT)
-            yield self._value()
+        for _ in self.steps("[]", "item"):
+            yield self.value()
         if self.peek():
             raise self._invalid("Extra data after the array", self._at)
+
+    def steps(self, brackets: str, noun: str = "") -> Iterator[int]:
+        """Stops before each item of the list or object that comes next, for the caller to take it."""
+        if not self._take(brackets[0]):
+            raise self._expected(f"'{brackets[0]}'")
+        for number in count(1):
+            self.peek()
+            self.place = f"{noun} {number}" if noun else f"line {self._line}"
+            if self._take(brackets[1]):
+                break
+            if number > 1 and not self._take(","):
+                raise self._expected(f"',' or '{brackets[1]}'")
+            if not noun:
+                self.peek()
+                self.place = f"line {self._line}"
+            yield number
+
+    def keys(self) -> Iterator[str]:
+        """Those of the object that comes next. The caller takes each one's value."""
+        for _ in self.steps("{}"):
+            key = self.value()
+            if not isinstance(key, str) or not self._take(":"):
+                raise self._expected("a name and ':'")
+            yield key
+
+    def _expected(self, what: str) -> WorkloadError:
+        return self._invalid(f"Expecting {what}", self._at) if self.peek() else self.error(_CUT_SHORT)
 
     def peek(self) -> str:
         """The next character that is no space, or none at the end."""
@@ -93,10 +114,13 @@ class _Cursor:
             self._text, self._at = "".join(parts), 0
         return added > 0
 
-    def _value(self) -> object:
+    def value(self) -> object:
         self.peek()
         try:
             value, end = self._parse()
+            # A bare number may go on in the next piece.
+            if end == len(self._text) and isinstance(value, int | Decimal) and self._read_more():
+                value, end = self._parse()
         except RecursionError:
             raise self._too_deep() from None
         except WorkloadError:

@@ -10,6 +10,9 @@ ITEM_VALUES = 5_000_000
 """Held in memory at once. An empty value takes 30 times the room there that it takes in a file."""
 NESTING = 200
 FILE_BYTES = 32 * 10**9
+"""Of a file, or of all those in a folder or an archive."""
+FILES = 200_000
+"""In a folder or an archive. Their list is held in memory."""
 WORKBOOK_BYTES = 10**9
 """Unpacked. Lower, since a workbook's table of texts is held in memory."""
 WORKBOOK_ROW_VALUES = 100_000

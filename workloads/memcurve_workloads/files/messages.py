@@ -6,7 +6,7 @@ from hashlib import blake2b
 from itertools import accumulate, compress
 from typing import NamedTuple
 
-from memcurve_workloads.files.chats import EMPTY_MESSAGES, REASONING, call_text, source_of, text_of
+from memcurve_workloads.files.chats import EMPTY_MESSAGES, REASONING, call_text, has_key, source_of, text_of
 from memcurve_workloads.files.columns import Columns, as_label
 from memcurve_workloads.files.formats import ChatFormat
 from memcurve_workloads.files.records import Record
@@ -212,4 +212,4 @@ def _digest(*parts: object) -> bytes:
     return blake2b(repr(parts).encode(), digest_size=16).digest()
 
 
-FORMAT = ChatFormat("messages", {"messages", "role"}, rows, columns=KEYS)
+FORMAT = ChatFormat("messages", has_key("messages", "role"), rows, columns=KEYS, is_general=True)

@@ -1,4 +1,4 @@
-"""A file on disk, whatever its packing: its bytes, its text, and its rows or items, which know where they stand."""
+"""A file or a folder, whatever its packing: its bytes, its text, and its rows or items, which know where they stand."""
 
 import gzip
 import hashlib
@@ -6,22 +6,25 @@ import io
 import lzma
 import os
 import re
+import tarfile
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Annotated, Self, TypeVar, cast
 
 from pydantic import BaseModel, Field, ValidationError
 
-from memcurve_workloads.files import limits
+from memcurve_workloads.files import archives, limits
+from memcurve_workloads.files.archives import Member
 from memcurve_workloads.files.times import parse_time
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.text import DecodingError, decode_stream
@@ -31,15 +34,16 @@ Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
 
 RESTORE = "Mend it, or get the file again."
 _MOST_ZEROS = 30
+_LONGEST_PATH = 250
 SURROGATE = re.compile("[\ud800-\udfff]")
-_CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
 _CHUNK = 1 << 18
-_ENCRYPTED = 0b1000001
+_TAR_MARK = slice(257, 262)
 _START_CHARACTERS = 1 << 20
 _DAMAGE = (
     EOFError,
     gzip.BadGzipFile,
     lzma.LZMAError,
+    tarfile.TarError,
     zipfile.BadZipFile,
     zlib.error,
     NotImplementedError,
@@ -51,6 +55,7 @@ _PACKINGS: dict[bytes, tuple[str, Callable[[Path], object]]] = {
 }
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a workbook or an archive inside another packing. Unpack it",
+    b"\x1f\x8b": "compressed with gzip, inside a folder or another packing. Unpack it",
     b"\xd0\xcf\x11\xe0": "an xls workbook, or one with a password. Save it as plain xlsx, or as CSV UTF-8",
     b"\xff\xfe\0\0": "UTF-32. Save it as UTF-8",
     b"\0\0\xfe\xff": "UTF-32. Save it as UTF-8",
@@ -63,26 +68,24 @@ _OTHER_FORMATS = {
 
 
 class InputFile:
-    """An existing, readable file: plain, packed by gzip or xz, a zip archive or a workbook."""
+    """An existing, readable input, to be closed: a file, plain or packed, a workbook, a zip, a tar or a folder."""
 
-    def __init__(self, path: Path, repairs: Counter[str], encoding: str | None = None) -> None:
+    def __init__(self, path: Path, repairs: Counter[str], scratch: Path, encoding: str | None = None) -> None:
         self.path = path
         self.encoding = encoding
-        self.name = SURROGATE.sub("\ufffd", path.name)
+        self.name = SURROGATE.sub("\ufffd", Path(os.path.abspath(path)).name)  # noqa: PTH100  A link keeps its name.
         self.repairs = repairs
         self.is_workbook = False
-        self.members: Sequence[zipfile.ZipInfo] = ()
-        """What to read of a zip archive, in order."""
-        with self._reading():
-            self._require_regular_file()
-            self._bytes = path.stat().st_size
-            self.check_size(self._bytes)
-            with path.open("rb") as raw:
-                self.magic = raw.read(4)
-                if self.magic == b"PK\x03\x04":
-                    self._look_into_archive()
-                raw.seek(0)
-                self.sha256 = hashlib.file_digest(raw, "sha256").hexdigest()
+        self.magic = b""
+        self.members: Sequence[Member] | None = None
+        """The files of a folder or an archive, in the order of their paths."""
+        self._packing = "tar"
+        with ExitStack() as stack:
+            with self._reading():
+                self.sha256 = self._open_folder() if path.is_dir() else self._open_file(stack)
+            if self.members is None and self.start(None)[_TAR_MARK] == b"ustar":
+                self._open_tar(scratch, stack)
+            self.close = stack.pop_all().close
 
     def error(self, problem: str, place: str | None = None) -> WorkloadError:
         return WorkloadError(f"{self.path}, {place}: {problem}" if place else f"{self.path}: {problem}")
@@ -101,7 +104,7 @@ class InputFile:
                 "Save the sheet as CSV UTF-8."
             )
         if unpacked > limits.FILE_BYTES:
-            raise self.error(f"it holds over {limits.FILE_BYTES / 1e9:g} GB, the limit for a file. Use a part of it.")
+            raise self.error(f"it holds over {limits.FILE_BYTES / 1e9:g} GB, the limit for a file or folder. Use less.")
         if unpacked > max(limits.ANY_RATIO_UP_TO_BYTES, limits.PACKING_RATIO * (packed or self._bytes)):
             raise self.error(
                 f"it unpacks to over {limits.PACKING_RATIO} times its size, the limit for a packed file. "
@@ -109,71 +112,80 @@ class InputFile:
             )
 
     @contextmanager
-    def open(self, member: zipfile.ZipInfo | None) -> Iterator[IO[bytes]]:
-        with self._reading():
-            if member:
-                with zipfile.ZipFile(self.path) as archive, archive.open(member) as stream:
-                    yield stream
-            else:
-                _, opener = _PACKINGS.get(self.magic[:2], ("", partial(open, mode="rb")))
-                with cast(io.BufferedReader, opener(self.path)) as file:
-                    yield file
+    def open(self, member: Member | None) -> Iterator[IO[bytes]]:
+        _, opener = _PACKINGS.get(self.magic[:2], ("", partial(open, mode="rb")))
+        with self._reading(member), member.open() if member else cast(io.BufferedReader, opener(self.path)) as stream:
+            yield stream
 
-    def chunks(self, member: zipfile.ZipInfo | None) -> Iterator[bytes]:
+    def start(self, member: Member | None) -> bytes:
+        with self.open(member) as stream:
+            return stream.read(tarfile.BLOCKSIZE)
+
+    def chunks(self, member: Member | None) -> Iterator[bytes]:
         """A packed file's size is known only by unpacking it, so it is checked on the way."""
         with self.open(member) as stream:
-            while chunk := stream.read(_CHUNK):
+            # A log that is still being written is read as far as it went when it was listed.
+            while chunk := stream.read(min(_CHUNK, member.size - stream.tell()) if member else _CHUNK):
                 if isinstance(stream, gzip.GzipFile | lzma.LZMAFile):
                     self.check_size(stream.tell(), os.lseek(stream.fileno(), 0, os.SEEK_CUR))
                 yield chunk
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _reading(self, member: Member | None = None) -> Iterator[None]:
+        place = member and quoted(member.path, _LONGEST_PATH)
         try:
             yield
         except _DAMAGE as error:
-            packing, _ = _PACKINGS.get(self.magic[:2], ("zip", None))
-            raise self.error(f"the {packing} data is cut short or damaged ({error}). Get the file again.") from error
+            problem = f"the {self._packing} data is cut short or damaged ({error}). Get the file again."
+            raise self.error(problem, place) from error
         except OSError as error:
-            raise self.error(f"cannot read it ({error.strerror}). Check the path and its permissions.") from error
+            what = "it" if member or error.filename in (None, str(self.path)) else error.filename
+            problem = f"cannot read {what} ({error.strerror}). Check the path and its permissions."
+            raise self.error(problem, place) from error
 
-    def _require_regular_file(self) -> None:
+    def _open_folder(self) -> str:
+        """Returns a SHA-256 of its files' paths and contents."""
+        self.members = archives.in_folder(self.path, self.repairs)
+        self._bytes = sum(member.size for member in self.members)
+        self.check_size(self._bytes)
+        digest = hashlib.sha256()
+        for member in self.members:
+            digest.update(os.fsencode(f"{member.path}\0{member.size}\0"))
+            for chunk in self.chunks(member):
+                digest.update(chunk)
+        return digest.hexdigest()
+
+    def _open_file(self, stack: ExitStack) -> str:
+        """Returns its SHA-256."""
         if not self.path.exists():
             raise self.error("there is no such file. Check the path.")
-        if self.path.is_dir():
-            raise self.error("this is a folder. Name one file in it.")
         if not self.path.is_file():
             raise self.error("this is a pipe or a device, which cannot be read twice. Save its content to a file.")
+        self._bytes = self.path.stat().st_size
+        self.check_size(self._bytes)
+        with self.path.open("rb") as raw:
+            self.magic = raw.read(4)
+            self._packing, _ = _PACKINGS.get(self.magic[:2], ("tar", None))
+            if self.magic == b"PK\x03\x04":
+                self._packing = "zip"
+                self.members = archives.in_zip(stack.enter_context(zipfile.ZipFile(self.path)), self.path, self.repairs)
+                self.is_workbook = any(str(member.path) == "xl/workbook.xml" for member in self.members)
+                self.check_size(sum(member.size for member in self.members))
+            raw.seek(0)
+            return hashlib.file_digest(raw, "sha256").hexdigest()
 
-    def _look_into_archive(self) -> None:
-        with zipfile.ZipFile(self.path) as archive:
-            members = archive.infolist()
-        self.is_workbook = any(member.filename == "xl/workbook.xml" for member in members)
-        self.members = members if self.is_workbook else self._data_among(members)
-        for member in self.members:
-            # zipfile unpacks the other methods without regard to the declared size.
-            if member.flag_bits & _ENCRYPTED or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise self.error("the archive has a password, or a compression other than deflate. Unpack it.")
-            if not 0 <= member.header_offset < self._bytes:
-                raise zipfile.BadZipFile("a member lies outside the archive")
-        self.check_size(sum(member.file_size for member in self.members))
-
-    def _data_among(self, members: Sequence[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
-        # macOS adds hidden files.
-        files = [
-            (path, member)
-            for member in sorted(members, key=lambda member: member.filename)
-            if not member.filename.endswith("/") and not (path := PurePosixPath(member.filename)).name.startswith(".")
-        ]
-        exported = [(path, member) for path, member in files if _CONVERSATIONS.fullmatch(path.name)]
-        # A whole beside its numbered parts, or a second folder, would give conversations twice.
-        is_one_export = len({(path.parent, "-" in path.name) for path, _ in exported}) == 1
-        if not is_one_export and len(files) != 1:
-            raise self.error(
-                "this zip archive is neither an xlsx workbook, nor one export of chats, nor one file. "
-                "Unpack it and name the file to read. If it is another kind of spreadsheet, save it as xlsx or CSV."
-            )
-        return [member for _, member in exported or files]
+    def _open_tar(self, scratch: Path, stack: ExitStack) -> None:
+        """A packed tar can be read only from its start, so its members are read from a plain copy."""
+        try:
+            scratch.mkdir(parents=True, exist_ok=True)
+            plain = stack.enter_context(TemporaryFile(dir=scratch))  # noqa: SIM115
+            plain.writelines(self.chunks(None))
+            plain.seek(0)
+        except OSError as error:
+            raise self.error(f"cannot unpack it in {scratch} ({error.strerror}). Make room there.") from error
+        with self._reading():
+            self.members = archives.in_tar(stack.enter_context(tarfile.TarFile(fileobj=plain)), self.path, self.repairs)
+        self.check_size(sum(member.size for member in self.members))
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,6 +193,8 @@ class Record:
     file: InputFile
     place: str
     fields: Mapping[str, object]
+    member: Member | None = None
+    """The file that holds it, in a folder or an archive."""
 
     def error(self, problem: str) -> WorkloadError:
         return self.file.error(problem, self.place)
@@ -206,21 +220,21 @@ def number_text(number: Decimal) -> str:
     return format(number, "f") if abs(number.adjusted()) < _MOST_ZEROS else str(number)
 
 
-def quoted(value: object) -> str:
+def quoted(value: object, longest: int = 60) -> str:
     """A value from a file, made fit for a one-line message."""
     text = str(value)
-    shown = "".join(character if character.isprintable() else " " for character in text[:60])
-    return f'"{shown}…"' if len(text) > 60 else f'"{shown}"'
+    shown = "".join(character if character.isprintable() else " " for character in text[:longest])
+    return f'"{shown}…"' if len(text) > longest else f'"{shown}"'
 
 
 class TextFile:
     """Text that decodes, is within the limit on size, and is not empty."""
 
-    def __init__(self, file: InputFile, member: zipfile.ZipInfo | None) -> None:
+    def __init__(self, file: InputFile, member: Member | None) -> None:
         self.file = file
         self.repairs = file.repairs
-        self._member = member
-        self._within = f"{quoted(member.filename)}, " if member else ""
+        self.member = member
+        self._within = f"{quoted(member.path, _LONGEST_PATH)}, " if member else ""
         self._refuse_other_formats()
         self.start = ""
         # Decoding is fast, so a fault of encoding or of size is found before any row is parsed.
@@ -234,11 +248,11 @@ class TextFile:
         return self.file.error(problem, (self._within + place).removesuffix(", "))
 
     def record(self, place: str, fields: Mapping[str, object]) -> Record:
-        return Record(self.file, self._within + place, fields)
+        return Record(self.file, self._within + place, fields, self.member)
 
     def pieces(self) -> Iterator[str]:
         try:
-            yield from decode_stream(self.file.chunks(self._member), self.file.encoding)
+            yield from decode_stream(self.file.chunks(self.member), self.file.encoding)
         except DecodingError as error:
             if error.is_utf8:
                 remedy = "The encoding holds for events and questions: save both as UTF-8, and name none."
@@ -263,8 +277,7 @@ class TextFile:
             yield held
 
     def _refuse_other_formats(self) -> None:
-        with self.file.open(self._member) as stream:
-            start = stream.read(32)
+        start = self.file.start(self.member)
         for magic, description in _OTHER_FORMATS.items():
             if start.startswith(magic):
                 raise self.error(f"memcurve cannot read this: it is {description}.")

@@ -243,7 +243,7 @@ def _is_minutes(codes: list[str], at: int) -> bool:
 
 def _check_parts(file: InputFile) -> None:
     """Goes through the XML before openpyxl does, which builds whatever it is given in memory."""
-    for member in file.members:
+    for member in file.members or ():
         parser = _Part(file).parser
         try:
             for chunk in file.chunks(member):
