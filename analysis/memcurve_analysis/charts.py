@@ -97,6 +97,19 @@ def chart_readings(results: Results, chart: Chart) -> list[Reading]:
     ]
 
 
+def chart_interim(results: Results, chart: Chart) -> list[Reading]:
+    """The readings between stages that lie on its curves. Among uneven histories they have no place on its axis."""
+    metric, agents = results.metrics[chart.metric], results.manifest.workload.agents
+    if metric.family != "storage" or chart.stages or chart.slice != ALL or any(one.uneven for one in results.stages):
+        return []
+    return [
+        Reading(series=series, stage=stage, unit=metric.unit, value=value, n=results.repeats)
+        for series in chart_series(results, chart)
+        for events, value in results.interim(chart.metric, series)
+        for stage in [Stage(round(events / agents), round(events / agents) * agents, histories=agents)]
+    ]
+
+
 def has_figures(results: Results, chart: Chart) -> bool:
     return any(reading.value is not None for reading in chart_readings(results, chart))
 

@@ -74,7 +74,7 @@ class Axis:
     """Whether each system has sizes of its own, so that one which it lacks is no gap."""
 
 
-EVENTS = Axis("events", "Events", "events stored")
+EVENTS = Axis("events", "Events per agent", "events stored per agent")
 BACKGROUND = Axis("background events", "Events", "events in the background")
 
 
@@ -88,6 +88,8 @@ class Stage:
     axis: Axis = EVENTS
     at: int | None = None
     """The point on `axis` to which it is narrowed."""
+    histories: int = field(default=1, compare=False)
+    """The number of agents whose events `events` adds up."""
 
     def along(self, axis: Axis, at: int) -> Self:
         return replace(self, axis=axis, at=at)
@@ -104,13 +106,20 @@ class Stage:
 
     @property
     def size(self) -> int | None:
-        """Its place on a chart's horizontal axis."""
-        return self.at or self.events
+        """Its place on a chart's horizontal axis. A history is measured in one agent's events, never in a sum."""
+        return self.at or (self.per_agent if self.events and self.histories > 1 else self.events)
+
+    @property
+    def uneven(self) -> bool:
+        """Whether some agents' histories are shorter than its size."""
+        return self.histories > 1 and (self.events or 0) < self.per_agent * self.histories
 
     @property
     def label(self) -> str:
         if self.size is None:
             return f"{format_count(self.per_agent)} events per agent"
+        if self.histories > 1 and not self.at:
+            return f"{'up to ' * self.uneven}{format_count(self.size)} {self.axis.noun} per agent"
         noun = self.axis.noun.removesuffix("s") if self.at == 1 else self.axis.noun
         each = f" of {format_count(self.per_agent)} events" if self.agents else ""
         return f"{format_count(self.size)} {noun}{each}"
@@ -280,7 +289,8 @@ class Results:
         events |= {row.stage: row.events for row in rows if row.stage is not None and row.value is not None}
         events |= {record.stage: record.events for record in self.manifest.workload.stages}
         axis = BACKGROUND if self.scoring.axis == "background" else EVENTS
-        return [Stage(per_agent, events[per_agent], axis) for per_agent in sorted(events)]
+        agents = self.manifest.workload.agents
+        return [Stage(per_agent, events[per_agent], axis, histories=agents) for per_agent in sorted(events)]
 
     @staticmethod
     def series_of(cell: CellRecord) -> Series:

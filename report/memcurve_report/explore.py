@@ -29,8 +29,8 @@ class Choice:
     """The number of its chart for each class of questions."""
     score: bool
     """Whether it can be set against a cost."""
-    frontier: int | None
-    """For a cost: the number of the chart that sets a score against it. The script fills in the points."""
+    frontiers: dict[str, int | None]
+    """For a cost, by size: the number of the chart that sets a score against it. The script fills in the points."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,7 @@ class Explorer:
     def data(self) -> dict[str, object]:
         metrics = [
             {"name": one.chart.name, "chart": one.chart.number, "classes": one.classes, "score": one.score,
-             "frontier": one.frontier}
+             "frontiers": one.frontiers}
             for one in self.choices
         ]  # fmt: skip
         return {"metrics": metrics, "ranked": self.ranked}
@@ -69,7 +69,7 @@ def explorer(results: Results, headline: Headline, gallery: Gallery) -> Explorer
             gallery.add(results, chart),
             {} if group == _OTHERS else _classes(results, chart, gallery),
             chart in scores,
-            _frontier(results, scores[0], chart, gallery) if scores and _is_cost(results, chart) else None,
+            _frontiers(results, chart, gallery) if scores and _is_cost(results, chart) else {},
         )
         for group, chart in charts.values()
     ]
@@ -105,10 +105,14 @@ def _classes(results: Results, chart: Chart, gallery: Gallery) -> dict[str, int 
     return {name: gallery.add(results, one).number for name, one in charts.items() if has_figures(results, one)}
 
 
-def _frontier(results: Results, score: Chart, cost: Chart, gallery: Gallery) -> int | None:
-    """Its cost axis spans all sizes, so that it holds still while the reader goes through them."""
-    costs = [one for one in gallery.add(results, cost).readings if one.value is not None]
-    spec = vega.scatter([(one, one) for one in costs], gallery.styles, (cost.title, score.title), ())
+def _frontiers(results: Results, cost: Chart, gallery: Gallery) -> dict[str, int | None]:
+    """Without the controls, whose costs of nothing would stretch the axis."""
     said = ["The line joins the ranked systems that no other beats on both.", *provenance(results.manifest)]
-    drawn = Drawn(f"frontier_{cost.name}", cost.title, "", costs)
-    return gallery.add_described(drawn, spec | {"data": {"values": []}}, said).number
+    known = [one for one in gallery.add(results, cost).readings if one.value is not None and not one.series.control]
+    numbers = {}
+    for stage in results.measured_stages:
+        if costs := [one for one in known if one.stage == stage]:
+            spec = vega.scatter([(one, one) for one in costs], gallery.styles, (cost.title, ""), ())
+            drawn = Drawn(f"frontier_{cost.name}_{size_id(stage)}", cost.title, "", costs)
+            numbers[size_id(stage)] = gallery.add_described(drawn, spec | {"data": {"values": []}}, said).number
+    return numbers

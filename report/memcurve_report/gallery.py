@@ -47,7 +47,7 @@ class Gallery:
             readings = chart_readings(results, chart)
             drawn = Drawn(chart.name, chart.title, chart.caption, readings, chart_remarks(results, readings))
             if any(reading.value is not None for reading in readings):
-                spec = vega.against_size(readings, self.styles, alike, chart.ceilings)
+                spec = vega.describe(results, chart, self.styles, alike)
                 drawn = self.add_described(drawn, spec, caption(results, chart, readings), inline=inline)
             self._known[key] = drawn
         return self._known[key]

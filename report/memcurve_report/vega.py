@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from math import ceil, floor, log10
 from typing import Any
 
-from memcurve_analysis.charts import Ceiling, Chart, chart_readings
+from memcurve_analysis.charts import Ceiling, Chart, chart_interim, chart_readings
 from memcurve_analysis.results import FULL_SCALES, Reading, Results, Series
 from memcurve_analysis.tables import span
 from memcurve_report.markup import one_line
@@ -55,20 +55,23 @@ _LIT = "(indexof(chosen, datum.key) >= 0 || datum.key == pointed)"
 _KNOWN = "isValid(datum.value)"
 _NUMBER = "abs(datum.value) >= 1000 ? format(datum.value, '.3~s') : format(datum.value, '~r')"
 _BYTES = r"datum.value ? replace(format(datum.value, '.3~s'), regexp('([a-zA-Z]?)$'), ' $1') + 'B' : '0'"
-# Equal figures would hide each other, so each series in colour stands a few pixels to one side.
-_ASIDE = {"expr": "(max(indexof(chosen, datum.key), 0) - (length(chosen) - 1) / 2) * min(2.5, 14 / length(chosen))"}
+_ASIDE = {"expr": "datum.aside"}
 
 
-def describe(results: Results, chart: Chart, styles: Styles) -> Spec:
-    return against_size(chart_readings(results, chart), styles, ceilings=chart.ceilings)
+def describe(results: Results, chart: Chart, styles: Styles, alike: Sequence[Reading] = ()) -> Spec:
+    return against_size(chart_readings(results, chart), styles, alike, chart.ceilings, chart_interim(results, chart))
 
 
 def against_size(
-    readings: Sequence[Reading], styles: Styles, alike: Sequence[Reading] = (), ceilings: Sequence[Ceiling] = ()
+    readings: Sequence[Reading],
+    styles: Styles,
+    alike: Sequence[Reading] = (),
+    ceilings: Sequence[Ceiling] = (),
+    interim: Sequence[Reading] = (),
 ) -> Spec:
     """Curves, or for one size a bar for each series. `alike` are the readings with which it shares an axis."""
     if len({reading.stage for reading in readings if reading.stage.size}) > 1:
-        return _curves(readings, styles, _value_axis(alike or readings, log=True), ceilings)
+        return _curves(readings, styles, _value_axis([*(alike or readings), *interim], log=True), ceilings, interim)
     return _bars(readings, styles, _value_axis(alike or readings, log=False))
 
 
@@ -77,15 +80,23 @@ def has_bars(spec: Spec) -> bool:
     return "usermeta" in spec
 
 
-def _curves(readings: Sequence[Reading], styles: Styles, up: Spec, ceilings: Sequence[Ceiling]) -> Spec:
-    """A gap breaks its line."""
+def _curves(
+    readings: Sequence[Reading], styles: Styles, up: Spec, ceilings: Sequence[Ceiling], interim: Sequence[Reading]
+) -> Spec:
+    """A gap breaks its line. It passes through the readings between stages, which have no markers."""
     readings = [reading for reading in readings if reading.stage.size]
-    sizes = sorted({reading.stage.size or 0 for reading in readings})
+    sizes = sorted({reading.stage.size or 0 for reading in [*readings, *interim]})
+    stages = {reading.stage.size or 0 for reading in readings}
     across = {
         "field": "size",
         "type": "quantitative",
         "scale": {"type": "log", "domain": [sizes[0], sizes[-1]], "nice": False, "padding": 14},
-        "axis": {"values": _spaced(sizes), "labelExpr": _NUMBER, "grid": False, "labelFlush": False},
+        "axis": {
+            "values": _spaced(sorted({*stages, sizes[0]})),
+            "labelExpr": _NUMBER,
+            "grid": False,
+            "labelFlush": False,
+        },
         "title": readings[0].stage.axis.title,
     }
     up["axis"] |= _ABOVE
@@ -106,7 +117,30 @@ def _curves(readings: Sequence[Reading], styles: Styles, up: Spec, ceilings: Seq
         band = _layer({"type": "line", "strokeWidth": 8, "opacity": 0.18}, _LIT, stroke=line["stroke"])
         layers.insert(0, band | {"data": {"values": bands}})
         up["title"] += " (pale band: the ceiling in theory)"
-    return _whole(readings, styles, [point(one, styles) for one in readings], layers, x=across, y=up)
+    points = [point(one, styles) | {"aside": aside} for one, aside in zip(readings, _asides(readings), strict=True)]
+    points += (point(one, styles) | {"aside": 0, "interim": True} for one in interim)
+    return _whole(readings, styles, points, layers, x=across, y=up)
+
+
+def _asides(readings: Sequence[Reading]) -> list[float]:
+    """Pixels to one side, for markers or whiskers that would hide each other. Figures that differ stay in line."""
+    asides = [0.0] * len(readings)
+    crowds: list[list[int]] = []
+    spans = [
+        (one.stage.size or 0, one.interval or (one.value, one.value), at)
+        for at, one in enumerate(readings)
+        if one.value is not None
+    ]
+    reach: tuple[float, ...] = ()
+    for size, (low, high), at in sorted(spans):
+        if (size, low) > reach:
+            crowds.append([])
+        crowds[-1].append(at)
+        reach = max(reach, (size, high))
+    for crowd in crowds:
+        for place, at in enumerate(sorted(crowd)):
+            asides[at] = round((place - (len(crowd) - 1) / 2) * min(4, 18 / len(crowd)), 1)
+    return asides
 
 
 def _bars(readings: Sequence[Reading], styles: Styles, across: Spec) -> Spec:
@@ -148,7 +182,6 @@ def scatter(
     across["scale"] |= {"padding": 12} if across["scale"].get("type") == "log" else {}
     across["axis"] |= {"labelOverlap": True, "labelSeparation": 8, "grid": False}
     up = {"field": "value", "type": "quantitative", "title": one_line(titles[1]), "axis": {"tickCount": 5, **_ABOVE}}
-    up["scale"] = {"domain": {"unionWith": [0, 1]}}
     by_cost = {"groupby": ["at"], "sort": [{"field": "cost"}, {"field": "value", "order": "descending"}]}
     front = [
         {"filter": "datum.ranked"},
@@ -231,7 +264,7 @@ def _markers(readings: Sequence[Reading], styles: Styles, size: int = 46, **mark
     """A reported figure's is hollow. Over them lie larger, unseen ones for the pointer to find."""
     colour = _by_series("colour", readings, styles)
     return [
-        _layer({"type": "point", "strokeWidth": 1.2, **mark}, f"{_LIT} && {_KNOWN}", stroke=colour, fill=colour,
+        _layer({"type": "point", "strokeWidth": 1.2, **mark}, f"{_LIT} && {_KNOWN} && !datum.interim", stroke=colour, fill=colour,
                shape=_by_series("marker", readings, styles), size=_either("datum.control", size // 2, size),
                fillOpacity=_either("datum.reported", 0, 1), opacity=_faded(1)) | {"name": "markers"},
         _layer({"type": "circle", "opacity": 0, "tooltip": True, **mark}, _KNOWN, size=_either(_LIT, 200, 60)),

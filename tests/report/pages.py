@@ -35,8 +35,12 @@ class _Parser(HTMLParser):
 
 def render(*runs):
     parser = _Parser()
-    parser.feed(render_report(runs).strip())
-    return parser.tree.close()
+    parser.feed((html := render_report(runs)).strip())
+    page = parser.tree.close()
+    charts = packed(html, "charts")["charts"]
+    for one in page.iterfind(".//mc-chart[@number]"):
+        one.set("spec", charts[int(one.get("number"))]["spec"])
+    return page
 
 
 def text(element):
@@ -62,6 +66,12 @@ def drawn(spec):
 
     visit(vl_convert.vegalite_to_scenegraph(spec)["scenegraph"])
     return found
+
+
+def labels(figure):
+    """The texts that a browser draws in a figure of a page."""
+    items = (item for marks in drawn(figure.find("mc-chart").get("spec")).values() for mark in marks for item in mark)
+    return [item["text"] for item in items if "text" in item]
 
 
 def packed(html, name):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from memcurve_report.exports import render_json, render_markdown
-from tests.report.pages import chart, render, section, summary, table, text
+from tests.report.pages import chart, labels, render, section, summary, table, text
 from tests.report.suite_runs import PROMPT, read_run
 
 CONTROL = "gold-evidence [control]"
@@ -37,7 +37,7 @@ def test_each_system_and_control_has_its_accuracy_with_an_interval_and_its_wrong
 def test_one_stage_has_bars_with_intervals_and_accuracy_stands_beside_recall_and_context(run, page):
     names = [figure.get("data-metric") for figure in section(page, "recall").iter("figure")]
     assert names[:3] == ["recall@10", "answer_accuracy", "context_tokens_p50"]
-    assert CONTROL in text(chart(page, "answer_accuracy").find("svg"))
+    assert "gold-evidence" in labels(chart(page, "answer_accuracy"))
     (drawn,) = (one for one in json.loads(render_json([run]))["runs"][0]["charts"] if one["metric"] == names[1])
     assert [point["low"] < point["value"] < point["high"] for point in drawn["points"]] == [True] * 3
 

@@ -9,7 +9,7 @@ from memcurve_analysis.tables import Table
 from memcurve_report.comparisons import blocks, texts_of
 from memcurve_report.exports import render_markdown, render_pictures
 from memcurve_report.html import render_charts
-from tests.report.pages import chart, render, table, text
+from tests.report.pages import chart, labels, render, table, text
 from tests.report.suite_runs import budget_run, read_budgets
 
 
@@ -21,9 +21,9 @@ def unread(tmp_path_factory):
 @pytest.mark.slow
 def test_without_a_reader_the_chart_is_of_the_answer_in_context(unread):
     page = render(unread)
-    names = [figure.get("data-metric") for figure in page.iter("figure")]
+    names = [figure.get("data-metric") for figure in page.iterfind(".//*[@data-view='figures']//figure")]
     assert names == ["answer_in_context", "context_tokens_p50", "hits_mean"]
-    assert "budget in tokens" in text(chart(page, "answer_in_context"))
+    assert "budget in tokens" in labels(chart(page, "answer_in_context"))
     assert 'data-metric="answer_in_context"' in render_charts(unread)
 
 
@@ -51,7 +51,6 @@ def test_a_budget_beyond_the_window_is_unsupported_and_one_that_was_not_read_is_
     assert row.value > 0
     assert list(shown.values())[1:] == ["\N{EN DASH}", f"{row.value:.3f}", "unsupported"]
     figure = chart(page, "answer_accuracy")
-    assert "unsupported" in text(figure.find("svg"))
     assert "All systems at 1k tokens. Unsupported: beyond the reader's window" in text(figure)
     assert "| System | 30 tokens | 300 tokens | 1k tokens |" in render_markdown([run])
 

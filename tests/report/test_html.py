@@ -6,7 +6,7 @@ import pytest
 from memcurve_analysis.manifest import EmbedderRecord
 from memcurve_report.html import render_report
 from memcurve_results.bundle import Bundle, write_bundle
-from tests.report.pages import chart, render, rows, section, summary, table, text
+from tests.report.pages import chart, render, rows, section, summary, text
 from tests.report.runs import System, make_run
 
 
@@ -107,7 +107,7 @@ def test_a_single_stage_is_drawn_as_named_bars_whose_names_stay_text():
     page = render(make_run([System("_a$x^$ 記\x07")], [500], agents=4))
     labels = [text(label) for label in page.find(".//figure[@data-metric='disk_bytes']").iter("text")]
     assert {"_a$x^$ 記\ufffd", "400 kB", "bytes"} <= set(labels)
-    assert "At 2k events" in text(page)
+    assert "At 500 events per agent" in text(page)
 
 
 @pytest.mark.slow
@@ -127,7 +127,7 @@ def test_repeats_that_were_never_combined_stand_alone():
 @pytest.mark.slow
 def test_recall_is_flagged_only_where_k_reaches_an_agents_history():
     page = render(make_run([System("a")], [10, 11], agents=50))
-    assert "a at 500 events. Vacuous: k = 10" in text(chart(page, "recall@10"))
+    assert "a at 10 events per agent. Vacuous: k = 10" in text(chart(page, "recall@10"))
 
 
 def test_recall_has_a_random_baseline(page):
@@ -172,7 +172,7 @@ def test_a_run_without_measurements_says_so():
 @pytest.mark.slow
 def test_several_runs_are_never_pooled():
     small, large = (make_run([System("a", bytes_per_event=size)], [1000]) for size in (100, 300))
-    assert [table(run, "headline")[0]["Disk"] for run in render(small, large).iter("article")] == ["100 kB", "300 kB"]
+    assert [rows(run)[1][3] for run in render(small, large).iter("article")] == ["100 kB", "300 kB"]
 
 
 @pytest.mark.slow

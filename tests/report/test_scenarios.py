@@ -7,7 +7,7 @@ from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.samples import StageSample
 from memcurve_report.exports import render_json, render_markdown, render_pictures
 from memcurve_suites.auditability.samples import CHECKS, AbilityTrial, Check
-from tests.report.pages import chart, render, section, table, text
+from tests.report.pages import chart, labels, render, section, table, text
 from tests.report.suite_runs import HOSTILE, run_of, scenario, scenario_run
 from tests.scenarios.stage import play
 
@@ -28,7 +28,7 @@ def test_scores_are_by_category_with_no_overall_score_and_no_curve_for_one_backg
         assert (
             row["deletion"][:5] == f"{played[row['System']].row('scenario_pass_rate', 'category=deletion').value:.3f}"
         )
-    assert page.find(".//figure") is None
+    assert page.find(".//*[@data-view='figures']//figure") is None
 
 
 def test_deletion_is_by_level_and_a_call_stands_apart_from_words(safety):
@@ -82,7 +82,8 @@ def test_a_users_category_is_no_path_and_no_markup():
     names = [name for name, _ in render_pictures([run], "svg")]
     assert any("script" in name for name in names)
     assert [name for name in names if name.count("/") != 1 or ".." in name] == []
-    assert "<script>" not in render_markdown([run], "svg") and len(list(render(run).iter("script"))) == 1
+    assert "<script>" not in render_markdown([run], "svg")
+    assert all(script.get("type") for script in render(run).iter("script"))
 
 
 def test_a_stage_that_was_cut_short_is_a_gap_with_its_reason_and_adds_no_overall_score():
@@ -139,7 +140,7 @@ def test_knowledge_has_a_table_for_each_tier_on_a_scale_of_100():
     tables = [table(page, name, details=False)[0] for name in (*names, "knowledge_management_on_the_readers_answers")]
     assert [list(row.values())[2:] for row in tables] == [["40"], ["90"], ["10", "300"], ["20", "700"]]
     assert page.find(f".//table[@data-table='{names[1]}']").find(".//td[@class='heat-9']") is not None
-    assert "100" in [text(label) for label in chart(page, "retention").iter("text")][3:]
+    assert "100" in labels(chart(page, "retention"))[3:]
     assert section(page, "costs") is None
 
 

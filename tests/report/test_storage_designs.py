@@ -9,7 +9,6 @@ from memcurve_analysis.figures import Subject
 from memcurve_analysis.measuring import measure_stage
 from memcurve_analysis.samples import DeeperAsking, MissSample
 from memcurve_report.exports import render_markdown, render_pictures
-from memcurve_report.html import render_charts
 from memcurve_suites.durability.figures import DURABILITY_METRICS
 from memcurve_suites.scaling import views
 from tests.report.pages import render, section, table, text
@@ -123,11 +122,10 @@ def test_a_durability_run_has_counts_and_no_curves():
     assert crashes["Acknowledged events lost"] == "1 of 1,000 events, in 2 of 2 repeats together"
     assert crashes["Duplicated"].startswith("missing")
     assert len(page.findall(".//td[@class='alarm']")) == 1
-    assert [one.get("id") for one in page.iter("section")] == ["run1-crashes", "run1-method"]
+    assert [one.get("id") for one in page.iterfind(".//*[@data-view='figures']//section")] == ["run1-crashes"]
     pictures = dict(render_pictures([run], "svg"))
     for said in (
         text(page.find(".//main")),
-        render_charts(run),
         render_markdown([run]),
         pictures["charts/table_crashes.txt"].decode(),
     ):

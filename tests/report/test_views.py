@@ -33,7 +33,7 @@ def test_by_default_the_report_has_a_table_of_them_and_a_chart_of_each(plain_run
     page = render(plain_run)
     disks = [row["Disk bytes"] for row in table(page, "figures", details=False)]
     assert disks == ["200 kB", "2 MB", "200 kB", "missing [3]"]
-    assert all(chart(page, metric).find("svg") is not None for metric in ("disk_bytes", "recall@10"))
+    assert all(chart(page, metric).find("mc-chart") is not None for metric in ("disk_bytes", "recall@10"))
 
 
 def test_a_stage_is_narrowed_along_any_key_of_params_or_slice():

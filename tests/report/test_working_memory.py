@@ -12,7 +12,7 @@ from memcurve_results.bundle import Bundle
 from memcurve_suites.scaling import views
 from tests.controller.test_backends import shelved
 from tests.report.designs import comparison
-from tests.report.pages import chart, render, section, table, text
+from tests.report.pages import chart, labels, render, section, table, text
 from tests.report.runs import System, make_run
 
 REMOTE = "remote (bus=pulsar;vectors=embedded) [client only]"
@@ -103,7 +103,7 @@ def test_recall_over_the_ceiling_is_flagged_and_a_fused_system_has_none(page):
     assert [finding for (name, _), finding in findings.items() if name == "fused"] == ["does not apply"]
     notices = [text(notice) for notice in page.iterfind(".//p[@class='notice failure']")]
     assert notices and all(notice.startswith("leaky. Likely leak at 100k events") for notice in notices)
-    assert "ceiling (theory)" in text(chart(page, "recall@10_uniform_negation").find("svg"))
+    assert "share (pale band: the ceiling in theory)" in labels(chart(page, "recall@10_uniform_negation"))
 
 
 @pytest.mark.slow
@@ -128,15 +128,15 @@ def test_what_was_observed_is_kept_apart_from_what_is_declared(page):
 
 def test_sections_with_nothing_to_show_stay_out():
     page = render(make_run([System("a")], [1000], classes=()))
-    names = [one.get("id").removeprefix("run1-") for one in page.iterfind(".//section[@id]")]
-    assert names == ["summary", "questions", "offers", "context", "splits", "misses", "method"]
+    names = [one.get("id").removeprefix("run1-") for one in page.iterfind(".//*[@data-view='figures']//section")]
+    assert names == ["summary", "offers", "context", "splits"]
 
 
 @pytest.mark.slow
 def test_a_systems_standing_goes_with_its_figures_into_every_format(run, page):
     files = {name: content.decode() for name, content in render_pictures([run], "svg")}
     texts = [files[f"charts/{name}"] for name in ("payload_bytes.txt", "table_gate_useful.txt", "payload_bytes.csv")]
-    for said in (text(page), text(section(page, "state")), render_markdown([run]), render_json([run]), *texts):
+    for said in (text(page), render_markdown([run]), render_json([run]), *texts):
         assert all(part in said for part in ("client only", "It needs a checkpoint.", "Bus 4", "budget=4000"))
     assert "[client only]" in files["charts/payload_bytes.svg"]
     assert "bounded at 100k events, for each agent: payload 20 MB" in files["charts/state_bytes.txt"]

@@ -21,7 +21,7 @@ function show(figure, entry) {
 
 /** The points of a score at one size, each with its system's cost there. */
 function joined(frontier, score, cost, at, ranked) {
-  const here = (entry) => entry.spec.data.values.filter((point) => point.at === at && point.value !== null);
+  const here = (entry) => entry.spec.data.values.filter((point) => point.at === at && point.value !== null && !point.control);
   const spec = structuredClone(frontier.spec);
   spec.data.values = here(score).flatMap((point) =>
     here(cost)
@@ -72,9 +72,12 @@ memcurve.watch(async (state) => {
   shown.set(root, choice);
   const part = (name) => root.querySelector(`[data-part=${name}]`);
   show(part("metric"), entry(metric));
-  if (cost) show(part("frontier"), joined(charts[cost.frontier], entry(score), entry(cost), size.text, ranked));
+  if (cost) {
+    const frontier = charts[cost.frontiers[size.value] ?? Object.values(cost.frontiers)[0]];
+    show(part("frontier"), joined(frontier, entry(score), entry(cost), size.text, ranked));
+  }
   part("title").textContent = entry(metric).title;
-  fill(root.querySelector("[data-table=metric]"), root, entry(metric).spec.data.values);
+  fill(root.querySelector("[data-table=metric]"), root, entry(metric).spec.data.values.filter((point) => !point.interim));
   for (const ranking of root.querySelectorAll("[data-size]")) ranking.hidden = ranking.dataset.size !== size.value;
   memcurve.sortTables();
   memcurve.chooseSystems();

@@ -88,7 +88,7 @@ def _summary(results: Results) -> Iterator[Table | Line]:
             # A run whose process was killed has no rows for the stages that it did not finish.
             for at in budgets(results, [stage]) if ranking[0].row else ():
                 readings = [results.reading(metric, series, at) for metric in packed]
-                opening = size_cell(stage.events), *map(table.brief, ranking), size_cell(at.size)
+                opening = size_cell(stage.size), *map(table.brief, ranking), size_cell(at.size)
                 table.add(series, *opening, *map(table.brief, readings), size_cell(readings[-1].n))
     yield from (table, answer_summary(results, budgets(results, results.stages)))
     yield from context.floor_lines(results)

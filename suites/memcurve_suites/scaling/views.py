@@ -276,7 +276,7 @@ def _summary(results: Results) -> Iterator[Table | Line]:
             # A run whose process was killed has no rows for the stages that it did not finish.
             if results.reading("disk_bytes", series, stage).row:
                 cells = (table.brief(results.reading(one.metric, series, stage, one.slice)) for one in columns)
-                sizes = stage.per_agent if each else stage.events, results.reading(results.recall, series, stage).n
+                sizes = stage.size, results.reading(results.recall, series, stage).n
                 table.add(series, *map(size_cell, sizes), *cells)
     yield from (table, answer_summary(results, results.stages))
     yield from change_lines(results)
