@@ -105,7 +105,7 @@ def _curves(
         _layer({"type": "line", "stroke": GREY, "strokeWidth": 1, "opacity": 0.3}, f"!{_LIT}",
                detail=[{"field": "key"}, {"field": "repeat"}]),
         _layer({"type": "rule", "xOffset": _ASIDE}, f"{_LIT} && isValid(datum.low)", stroke=line["stroke"],
-               y=up | {"field": "low"}, y2={"field": "high"}, opacity=_faded(0.45)),
+               y={"field": "low"}, y2={"field": "high"}, opacity=_faded(0.45)),
         _layer({"type": "line", "strokeJoin": "round", "xOffset": _ASIDE}, _LIT, **line, opacity=_faded(1),
                strokeDash=_by_series("dashes", readings, styles),
                strokeWidth=_either("datum.control", 1.2, 2)),
@@ -203,7 +203,7 @@ def scatter(
          "mark": {"type": "line", "interpolate": "step-after", "stroke": GREY, "strokeWidth": 1.5}},
         _layer({"type": "circle", "color": GREY, "opacity": 0.5, "size": 28}, f"!{_LIT}"),
         _layer({"type": "rule"}, f"{_LIT} && isValid(datum.low)", stroke=_by_series("colour", scores, styles),
-               y=up | {"field": "low"}, y2={"field": "high"}, opacity=_faded(0.45)),
+               y={"field": "low"}, y2={"field": "high"}, opacity=_faded(0.45)),
         *_markers(scores, styles, size=80),
         {"transform": [*front, *spaced], "encoding": {"text": {"field": "label"}},
          "mark": {"type": "text", "align": side, "dy": -12, "limit": 150}},
@@ -264,7 +264,8 @@ def _markers(readings: Sequence[Reading], styles: Styles, size: int = 46, **mark
     """A reported figure's is hollow. Over them lie larger, unseen ones for the pointer to find."""
     colour = _by_series("colour", readings, styles)
     return [
-        _layer({"type": "point", "strokeWidth": 1.2, **mark}, f"{_LIT} && {_KNOWN} && !datum.interim", stroke=colour, fill=colour,
+        _layer({"type": "point", "strokeWidth": 1.2, **mark}, f"{_LIT} && {_KNOWN} && !datum.interim",
+               stroke=colour, fill=colour,
                shape=_by_series("marker", readings, styles), size=_either("datum.control", size // 2, size),
                fillOpacity=_either("datum.reported", 0, 1), opacity=_faded(1)) | {"name": "markers"},
         _layer({"type": "circle", "opacity": 0, "tooltip": True, **mark}, _KNOWN, size=_either(_LIT, 200, 60)),
