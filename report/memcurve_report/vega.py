@@ -167,11 +167,10 @@ def scatter(
     styles: Styles,
     titles: tuple[str, str],
     ranked: Collection[Reading],
-    coloured: Sequence[Series] = (),
 ) -> Spec:
     """Each pair is a score and its cost. At each size a staircase joins those of `ranked` that no other beats on both.
 
-    `titles` are the cost's and the score's. `coloured` are those to pick from, if not all.
+    `titles` are the cost's and the score's.
     """
     scores, costs = [score for score, _ in pairs], [cost for _, cost in pairs]
     points = [
@@ -208,7 +207,7 @@ def scatter(
         {"transform": [*front, *spaced], "encoding": {"text": {"field": "label"}},
          "mark": {"type": "text", "align": side, "dy": -12, "limit": 150}},
     ]  # fmt: skip
-    return _whole([one for one in scores if one.series in coloured] or scores, styles, points, layers, x=across, y=up)
+    return _whole(scores, styles, points, layers, x=across, y=up)
 
 
 def point(reading: Reading, styles: Styles) -> Spec:

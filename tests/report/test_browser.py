@@ -102,7 +102,7 @@ def test_without_scripts_the_first_screen_has_the_finding_the_ranking_and_four_c
     ranking = page.locator(".ranking:visible")
     assert column(ranking, 2) == measured(folder, "recall@10", 10_000)
     assert column(ranking, 3) == measured(folder, "disk_bytes", 10_000)
-    assert ranking.locator(".best").all_inner_texts()[:2] == ["1.000", "900 kB"]
+    assert ranking.locator(".best bdi").all_inner_texts()[:2] == ["1.000", "900 kB"]
 
 
 def test_a_table_sorts_by_its_figures_from_the_keyboard_and_the_address_keeps_the_order(opened):
@@ -148,7 +148,7 @@ def test_what_is_chosen_in_explore_is_what_was_measured_and_the_address_brings_i
 def test_recall_stands_against_any_cost_with_the_frontier(opened, folder):
     page = opened("view=explore&cost=disk_bytes&size=1000")
     figure = page.locator("[data-part=frontier]")
-    expect(figure.locator(".mark-text.role-mark text")).to_have_text(["lean", "plain", "keen"])
+    expect(figure.locator(".mark-text.role-mark text")).to_have_text(["keen", "lean", "plain"])
     points = list(csv.DictReader(saved(page, figure, "CSV").decode().splitlines()))
     for field, metric in ("value", "recall@10"), ("cost", "disk_bytes"):
         wanted = {name: value for name, value in measured(folder, metric, 1000).items() if name != "null"}
@@ -189,7 +189,8 @@ def test_in_every_view_hostile_text_stays_text_and_nothing_scrolls_sideways(open
         view = page.locator(f"[data-view={tab.get_attribute('data-tab')}]")
         expect(view).to_be_visible()
         view.locator("details:not([name])").evaluate_all("all => all.forEach(one => one.open = true)")
-        if view.locator("mc-chart:visible").count() and tab.inner_text() in ("Overview", "Explore"):
+        if tab.inner_text() in ("Overview", "Explore"):
+            view.locator("mc-chart").first.scroll_into_view_if_needed()
             expect(view.locator("mc-chart > div").first).to_be_attached()
         assert page.evaluate("document.documentElement.scrollWidth") == width, tab.inner_text()
     assert page.locator("img").count() == 0 and page.title().startswith(HOSTILE)
