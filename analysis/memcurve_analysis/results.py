@@ -412,7 +412,7 @@ class Results:
         if not rows:
             return Reading(series=series, stage=through or self.stages[-1], unit="")
         row = min(rows, key=lambda row: row.agents)
-        last = next((at for at in self.stages if at.events == row.events and row.stage in (None, at.per_agent)), None)
+        last = next((at for at in self.stages if at.events == row.events and at.agents in (None, row.agents)), None)
         return self.reading_of(row, series, last or self.stages[-1])
 
     def reading(

@@ -142,8 +142,8 @@ def test_two_stages_are_given_no_law(page):
 @pytest.mark.slow
 def test_each_curve_has_its_law_and_a_noisy_machine_its_flag():
     page = render(make_run([System("a", noisy_at=100_000)], [1000, 10_000, 100_000], questions=100))
-    assert "a linear: +200 B per event, 3 stages" in text(chart(page, "disk_bytes"))
-    assert "a constant: no change, 3 stages" in text(chart(page, "recall@10"))
+    assert "a linear: +200 B per event, 3 sizes" in text(chart(page, "disk_bytes"))
+    assert "a constant: no change, 3 sizes" in text(chart(page, "recall@10"))
     latency = text(chart(page, "retrieve_ms_p50"))
     assert "+0.200 ms per 1,000 events" in latency and "a at 100k events. Noisy machine: other work" in latency
     assert "~: timed on a noisy machine" in text(page.find(".//article")) and "oisy" not in text(
