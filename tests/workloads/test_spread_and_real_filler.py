@@ -9,6 +9,9 @@ from memcurve.errors import InputError
 from memcurve.plans.inputs import prepare_inputs
 from memcurve.plans.source import PlanSource
 from memcurve.progress import Progress
+from memcurve_analysis.results import Results
+from memcurve_results.bundle import Bundle
+from memcurve_suites.scaling.findings import answers as answers_of
 from memcurve_workloads.model import WorkloadError
 
 PEOPLE, SESSIONS, TURNS = 10, 12, 5
@@ -240,11 +243,14 @@ def test_a_run_without_text_names_neither_its_log_nor_its_filler(run, log, data_
 
 @pytest.mark.slow
 def test_planted_facts_name_no_winner_and_still_gate_a_system_against_itself(run, log):
-    done = run(systems=["sqlite-fts", "null", {"name": "again", "use": "sqlite-fts"}], workload=log)
+    done = run(systems=["sqlite-fts", "null", {"name": "again", "use": "sqlite-fts"}], workload=log, stages="200,400")
+    answers = {one.name: one for one in answers_of([Results(done.manifest, list(Bundle(done.folder).measurements()))])}
+    assert answers["storage"].findings
+    assert {answers[name].why_not for name in ("recall", "frontier")} == {"Planted facts rank no systems."}
     assert not done.frame().metric.str.fullmatch("rank|.*behind.*").any()
     apart = memcurve.compare(done["null"], done["sqlite-fts"], fail_on="recall@10:-0.02")
     verdicts = apart.frame().set_index("metric").verdict
-    assert verdicts["recall@10"] == "not ranked" and not {"better", "worse"} & set(verdicts)
+    assert set(verdicts["recall@10"]) == {"not ranked"} and not {"better", "worse"} & set(verdicts)
     assert not apart.passed
     assert memcurve.compare(done["sqlite-fts"], done["again"], fail_on="recall@10:-0.02").passed
     assert any("`--mix locomo`" in note and "memcurve questions log.jsonl" in note for note in done.manifest.notes)

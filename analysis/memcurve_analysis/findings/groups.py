@@ -25,8 +25,11 @@ _OF_TIMING = ("options.idle_s", "options.warmups")
 _OF_QUESTIONS = ("questions at stage", "fingerprint of the questions")
 
 
-def why_unranked(run: Results, series: Series, *, by_model: bool = False) -> str:
-    """Empty for one that is ranked. `by_model` says that the scores rest on the run's reader."""
+def why_unranked(run: Results, series: Series, *, by_model: bool = False, costs: bool = False) -> str:
+    """Empty for one that is ranked. `by_model` says that the scores rest on the run's reader.
+
+    `costs` says that no score is meant. Those of a file are real, though its questions are on planted facts.
+    """
     # A plan may give a system any name.
     entries = (entry for entry in run.manifest.plan.get("systems", []) if entry["name"] == series.system)
     used = {str(member.get("use")) for entry in entries for member in entry.get("fuse") or [entry]}
@@ -38,7 +41,8 @@ def why_unranked(run: Results, series: Series, *, by_model: bool = False) -> str
         "on the scripted model, a stand-in": any(cell.scripted for cell in run.cells(series))
         or (by_model and reader and reader.scripted),
     }
-    return next((reason for reason, holds in reasons.items() if holds), run.views.unranked(run))
+    of_run = "" if costs and run.manifest.workload.planted else run.views.unranked(run)
+    return next((reason for reason, holds in reasons.items() if holds), of_run)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +59,8 @@ class System:
 
     @cached_property
     def unranked(self) -> str:
-        """Why no sentence sets it against the others, if so."""
-        return next(filter(None, (why_unranked(run, self.series) for run in self.runs)), "")
+        """Why no sentence sets it against the others, if so. Findings on quality are given no run on planted facts."""
+        return next(filter(None, (why_unranked(run, self.series, costs=True) for run in self.runs)), "")
 
     @cached_property
     def stages(self) -> list[Stage]:

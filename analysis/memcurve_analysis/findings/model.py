@@ -120,7 +120,9 @@ def why_not(runs: Sequence[Results], suite: str, metric: str, otherwise: str = _
         return f"It takes a run of the {suite} suite."
     if not any(run.measured_stages for run in runs):
         return "No system got far enough for a figure."
-    ranked = {(run.manifest.run, one.system) for run in runs for one in run.series if not why_unranked(run, one)}
+    ranked = {
+        (run.manifest.run, one.system) for run in runs for one in run.series if not why_unranked(run, one, costs=True)
+    }
     if not ranked:
         return "Only controls and stand-ins were measured, and they are not ranked."
     rows = [
