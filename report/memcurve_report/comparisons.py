@@ -121,7 +121,7 @@ def _questions_table(comparison: Comparison, *, every: bool) -> Iterator[str | T
     for change, result, swings in found:
         for query, swing in swings if every else swings[:_QUESTIONS_SHOWN] * (change.stage == found[-1][0].stage):
             scores = (format_value(score, change.metric.unit) for score in (swing.a, swing.b))
-            about = clip(query.question_class or "", 40), clip(query.question, 100)
+            about = clip(query.question_class or "", 40), clip(query.question, 100) or f"number {swing.place + 1}"
             texts = format_count(change.stage), change.name, result, *scores, *about
             table.add(_series(comparison.b), *map(TableCell, texts))
     if total := sum(len(swings) for *_, swings in found):

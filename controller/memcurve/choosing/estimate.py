@@ -224,7 +224,7 @@ def _least_differences(plan: Plan, candidates: Sequence[Candidate], script: Scri
     if not scoring.has_metric("recall@k") or scoring.machine_bound or plan.outline.agents:
         return
     systems = max(sum(not (one.entry.control or one.entry.use in CONTROLS) for one in candidates), 2)
-    found = {}
+    found: dict[int, float | None] = {}
     for stage in script.stages:
         asked = [unanswered(question, "measured", script, stage.size, plan.k) for question in stage.questions]
         clusters = [of for of, query in zip(clusters_of(asked), asked, strict=True) if query.gold and query.headline]
