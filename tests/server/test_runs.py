@@ -70,9 +70,9 @@ def test_a_page_of_another_origin_changes_nothing(api, kept, origin):
 
 
 def test_a_comparison_gates_on_a_slice_and_refuses_a_bad_rule(api, kept):
-    rows = api.get(f"/v1/runs/{kept}/measurements", params={"metric": "recall@10"}).json()
+    rows = api.get(f"/v1/runs/{kept}/measurements", params={"metric": "recall@5"}).json()
     of_class = next(row["slice"] for row in rows if row["slice"].startswith("class=") and row["value"])
-    path, rule = f"/v1/runs/{kept}/comparison", f"recall@10[{of_class}]:0"
+    path, rule = f"/v1/runs/{kept}/comparison", f"recall@5[{of_class}]:0"
     assert api.get(path, params={"baseline": kept, "fail_on": rule}).json()["passed"] is True
-    refused = api.get(path, params={"baseline": kept, "fail_on": "recall@10[class=none]:0"})
+    refused = api.get(path, params={"baseline": kept, "fail_on": "recall@5[class=none]:0"})
     assert refused.status_code == 422 and "no such slice" in refused.text

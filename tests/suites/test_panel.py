@@ -54,7 +54,7 @@ def test_planted_facts_get_a_panel(prepare):
 
 
 def test_the_synthetic_worlds_panel_shares_the_oldest_questions_and_enough_new_ones_are_timed(prepare):
-    _, record, notes = prepare(workload="synthetic", questions=None, stages=[1000, 10_000])
+    _, record, notes = prepare(workload="synthetic", questions=None, stages=[1000, 10_000], queries=200)
     first, last = record.stages
     assert first.questions == first.panel == last.panel == last.questions and not notes
     assert (first.panel_only, first.reworded, last.reworded) == (0, 0, 0)
