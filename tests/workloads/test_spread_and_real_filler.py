@@ -9,6 +9,7 @@ from memcurve.errors import InputError
 from memcurve.plans.inputs import prepare_inputs
 from memcurve.plans.source import PlanSource
 from memcurve.progress import Progress
+from memcurve_analysis.catalogue import BEHIND, RANK
 from memcurve_analysis.results import Results
 from memcurve_results.bundle import Bundle
 from memcurve_suites.scaling.findings import answers as answers_of
@@ -247,7 +248,7 @@ def test_planted_facts_name_no_winner_and_still_gate_a_system_against_itself(run
     answers = {one.name: one for one in answers_of([Results(done.manifest, list(Bundle(done.folder).measurements()))])}
     assert answers["storage"].findings
     assert {answers[name].why_not for name in ("recall", "frontier")} == {"Planted facts rank no systems."}
-    assert not done.frame().metric.str.fullmatch("rank|.*behind.*").any()
+    assert not {RANK, BEHIND} & set(done.frame().metric)
     apart = memcurve.compare(done["null"], done["sqlite-fts"], fail_on="recall@10:-0.02")
     verdicts = apart.frame().set_index("metric").verdict
     assert set(verdicts["recall@10"]) == {"not ranked"} and not {"better", "worse"} & set(verdicts)
