@@ -59,7 +59,7 @@ _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an xls workbook, or one with a password. Save it as plain xlsx, or as CSV UTF-8",
     b"\xff\xfe\0\0": "UTF-32. Save it as UTF-8",
     b"\0\0\xfe\xff": "UTF-32. Save it as UTF-8",
-    b"PAR1": "a Parquet file. Export it as JSON Lines or CSV",
+    b"PAR1": "a Parquet file under another suffix, in a folder or an archive. End its name in .parquet",
     b"SQLite format 3": "a SQLite database. Export the table as JSON Lines or CSV",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it, or use gzip",
     b"BZh9": "compressed with bzip2. Unpack it, or use gzip",
