@@ -305,16 +305,9 @@ class Results:
         agents = stage.agents or self.manifest.workload.agents
         return max(stage.events // agents, 1) if stage.events else stage.per_agent
 
-    def size_words(self, stage: Stage) -> str:
-        """A stage in a sentence. A history is measured in one agent's events."""
-        agents = self.manifest.workload.agents
-        if stage.at or agents == 1 or stage.events is None:
-            return stage.label
-        return f"{'up to ' * (stage.events < stage.per_agent * agents)}{format_count(stage.per_agent)} events per agent"
-
     def sizes_words(self, first: Stage, last: Stage) -> str:
         """As in `300 to 3k events`."""
-        start, end = (self.size_words(stage).removeprefix("up to ") for stage in (first, last))
+        start, end = (stage.label.removeprefix("up to ") for stage in (first, last))
         return f"{start.split()[0]} to {end}"
 
     def chance(self, stage: Stage, slice: str = ALL) -> float | None:

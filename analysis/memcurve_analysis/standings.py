@@ -71,10 +71,9 @@ class Measure:
         return Chart(self.metric, self.title, self.meaning, slice=self.slice)
 
 
-def at_words(results: Results, stage: Stage) -> str:
+def at_words(stage: Stage) -> str:
     """As in `At 3k events`."""
-    size = results.size_words(stage)
-    return f"{'With' if size.startswith('up to') else 'At'} {size}"
+    return f"{'With' if stage.uneven and not stage.at else 'At'} {stage.label}"
 
 
 def telling_stage(results: Results, measure: Measure) -> Stage | None:
@@ -180,7 +179,7 @@ class Standings:
 
     @property
     def _at(self) -> str:
-        at = at_words(self.results, self.stage)
+        at = at_words(self.stage)
         return at[0].lower() + at[1:] if self.where is None else self.where
 
     def table(self, *caveats: str) -> Table:

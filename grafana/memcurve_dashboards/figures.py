@@ -28,6 +28,8 @@ _SYSTEM = f"system = ANY(ARRAY[{chosen('system')}]::text[])"
 """An array, which unlike the list of an IN may be empty."""
 _ALL_RUNS = "SELECT run FROM dashboards.runs ORDER BY started DESC"
 _K = lookup("k", f"SELECT k::text FROM dashboards.runs WHERE {_RUN}")
+_HISTORY = "stage AS events"
+"""A curve's axis counts one agent's events. The column `events` adds up those of all."""
 _A_RECALL = "metric = 'recall@1'"
 _HEADLINES = (
     f"recall@{ANY_K}", GONE.metric, "context_tokens_p50", "retrieve_ms_p95", "disk_bytes", "serving_ram_bytes",
@@ -60,15 +62,15 @@ class Scope:
             drawn.slices or f"slice = '{chart.slice}'",
             drawn.where,
         )
-        sql = (
-            f"SELECT {drawn.x}, {drawn.series} AS series, value, lower_bound FROM dashboards.{self.view} WHERE {where}"
-        )
+        x = _HISTORY if drawn.x == "events" else drawn.x
+        sql = f"SELECT {x}, {drawn.series} AS series, value, lower_bound FROM dashboards.{self.view} WHERE {where}"
         if self.view == "figures" and metric and metric.family in COST_FAMILIES:
             sql += " AND NOT control"
         if chart.with_ceiling:
             ceilings = f"FROM dashboards.ceilings WHERE {self.where}"
             sql += f" AND (system, params) IN (SELECT system, params {ceilings})"
-            sql += f" UNION ALL SELECT events, series, value, false {ceilings}"
+            stage = "SELECT min(stage) FROM dashboards.figures WHERE (run, events) = (ceilings.run, ceilings.events)"
+            sql += f" UNION ALL SELECT ({stage}), series, value, false {ceilings}"
         title, caption = (text.replace(str(ANY_K), self.k_in_title) for text in (chart.title, chart.caption))
         return curve(title, caption, metric.unit if metric else "", sql, drawn.x).span(drawn.width)
 
@@ -149,7 +151,9 @@ def compare_runs() -> model.Dashboard:
     # The legend gives k because context and latency depend on it. Recall is drawn at the first run's k for all.
     scope, series = Scope(f"{runs} AND {_SYSTEM}", k=chosen("k")), "series || ', ' || run || ', k=' || k"
     where = f"{metric} AND slice = {chosen('slice')}"
-    drawn = f"SELECT events, {series} AS series, value, lower_bound FROM dashboards.figures WHERE {scope.narrow(where)}"
+    drawn = (
+        f"SELECT {_HISTORY}, {series} AS series, value, lower_bound FROM dashboards.figures WHERE {scope.narrow(where)}"
+    )
     lead = "With the 95% interval, where there is one."
     rows: dict[str, list[Panel]] = {
         "Are they alike?": [

@@ -34,7 +34,7 @@ _BY_SERIES = model.DataTransformerConfig(
     id_val="partitionByValues", options={"fields": ["series"], "keepFields": False}
 )
 _X_TITLES = {
-    "events": "events stored",
+    "events": "events stored per agent",
     "budget": "budget in tokens",
     "agents": "agents",
     "rate": "calls offered a second",

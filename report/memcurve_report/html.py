@@ -21,7 +21,7 @@ from memcurve_report.captions import provenance
 from memcurve_report.contents import chart_numbers, closing_sections, opening_sections, page_styles, plain, standing
 from memcurve_report.explore import explorer, size_id
 from memcurve_report.findings import charts as of_findings
-from memcurve_report.findings.questions import Findings, answer_questions, unanswered
+from memcurve_report.findings.questions import Findings, answer_questions, findings_of, unanswered
 from memcurve_report.gallery import Drawn, Gallery
 from memcurve_report.styles import picked
 from memcurve_results.record import RunRecord
@@ -47,9 +47,7 @@ def render_report(records: Sequence[RunRecord]) -> str:
                 "cases": results.views.cases(results),
             }
         )
-    findings = answer_questions(
-        (results.manifest, record.measurements()) for results, record in zip(headlines, records, strict=True)
-    )
+    findings = findings_of(headlines)
     explore = assets.packed("explore", [one.data() for one in explorers])
     scripts = ("views", "explore", "cases")
     return render_page("page.html", gallery, scripts, runs=runs, explore=explore, **_answers(findings, gallery))
@@ -64,7 +62,7 @@ def render_findings(
     return render_page("study.html", gallery, title=title, preface=preface, **_answers(findings, gallery, inline=True))
 
 
-def render_charts(record: RunRecord) -> str:
+def render_overview(record: RunRecord) -> str:
     """A run's first screen, for a page that has the stylesheet. With the scripts too, it sorts and shows values."""
     results = Results.of(record)
     headline = results.views.headline(results)

@@ -79,7 +79,7 @@ def test_the_curves_have_the_reports_points_and_gaps(runs, which):
     curves = ((panel["title"], rows) for panel, _, rows in found if panel["type"] == "trend")
     drawn = [rows for title, rows in curves if "by service" not in title and title != "Events gone"]
     for chart, rows in zip((chart for topic in topics(results.k) for chart in topic.charts), drawn, strict=True):
-        expected = [(one.stage.events, one.series.label, one.value) for one in chart_readings(results, chart)]
+        expected = [(one.stage.per_agent, one.series.label, one.value) for one in chart_readings(results, chart)]
         if chart.with_ceiling:
             expected = [row for row in expected if row[1] in {one.series.label for one in ceilings(results)}]
         rows = [(x, series.removesuffix(", reported"), y) for x, series, y in rows if not series.endswith("(theory)")]
@@ -105,7 +105,7 @@ def test_the_views_give_the_reports_gates_and_ceilings(fresh, options):
         ]
         assert sorted(row[:4] for row in rows[title]) == sorted(expected)
     drawn = {(series, events): value for events, series, value in rows["Recall@${k} and its ceiling, negation"]}
-    theory = {(f"{one.series.label}, ceiling (theory)", one.stage.events): one.recall for one in ceilings(results)}
+    theory = {(f"{one.series.label}, ceiling (theory)", one.stage.per_agent): one.recall for one in ceilings(results)}
     assert {key: value for key, value in drawn.items() if "theory" in key[0]} == pytest.approx(theory, abs=1e-6)
     flagged = [row[0] for row in rows["The ceiling for each state"] if row[-1]]
     assert flagged == [series.label for series, _ in leaks(results)] != []

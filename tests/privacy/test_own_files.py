@@ -116,7 +116,7 @@ def test_a_report_replaces_its_own_kind_and_no_other_file(name, flags, tmp_path)
 
 @pytest.mark.slow
 def test_every_exported_file_is_known_again_until_a_user_replaces_it(tmp_path):
-    command = ("report", KEPT, "--format", "svg,png,markdown", "--out", "out")
+    command = ("report", KEPT, "--format", "svg,png,pdf,markdown,csv,latex", "--out", "out")
     assert memcurve(*command).exit_code == 0
     files = sorted(path for path in (tmp_path / "out").rglob("*") if path.is_file())
     assert [path for path in (*files, KEPT / "report.html") if not is_report(path)] == []

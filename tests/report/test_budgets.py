@@ -8,7 +8,7 @@ from memcurve_analysis.comparison.sides import Side
 from memcurve_analysis.tables import Table
 from memcurve_report.comparisons import blocks, texts_of
 from memcurve_report.exports import render_markdown, render_pictures
-from memcurve_report.html import render_charts
+from memcurve_report.html import render_overview
 from tests.report.pages import chart, labels, render, table, text
 from tests.report.suite_runs import budget_run, read_budgets
 
@@ -24,7 +24,7 @@ def test_without_a_reader_the_chart_is_of_the_answer_in_context(unread):
     names = [figure.get("data-metric") for figure in page.iterfind(".//*[@data-view='figures']//figure")]
     assert names == ["answer_in_context", "context_tokens_p50", "hits_mean"]
     assert "budget in tokens" in labels(chart(page, "answer_in_context"))
-    assert 'data-metric="answer_in_context"' in render_charts(unread)
+    assert 'data-metric="answer_in_context"' in render_overview(unread)
 
 
 @pytest.mark.slow

@@ -6,13 +6,14 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from memcurve_report.exports import render_json, render_markdown, render_pictures
+from memcurve_report.exports import render_json, render_markdown, render_pictures, render_tables
 from memcurve_report.markup import markdown_table
 from memcurve_results.bundle import write_bundle
 from memcurve_results.database import Database
 from memcurve_suites.scaling import views
 from tests.compare.sides import memcurve
 from tests.evidence.bundles import seal
+from tests.report.pages import packed
 from tests.report.runs import System, make_run
 
 MARKUP = "<b>x</b> | [a](//b) *c* _d_ `e` $f$ &amp; \\ https://g.example"
@@ -144,3 +145,14 @@ def test_a_run_without_text_is_shown_without_it_from_the_database_too(tmp_path, 
     for name in ("open", "private"):
         assert memcurve("report", name, "--format", "html,md,json", "--out", tmp_path / name).exit_code == 0
         assert [b"canary" in content for content in contents(tmp_path / name).values()] == [name == "open"] * 3
+        page = (tmp_path / name / "report.html").read_text()
+        assert ("canary" in json.dumps([packed(page, "charts"), packed(page, "explore")])) == (name == "open")
+
+
+def test_each_table_is_written_for_a_spreadsheet_and_for_latex_with_its_caption_apart():
+    run = make_run([System("=a_b&c"), System("[d]", finds_every=24)], (1000,))
+    files = {name: content.decode() for kind in ("csv", "latex") for name, content in render_tables([run], kind)}
+    rows = list(csv.reader(files["tables/headline.csv"].splitlines()))
+    assert [row[:2] for row in rows] == [["System", "Rank"], ["'=a_b&c", "1"], ["[d]", "2"]]
+    assert "\n=a\\_b\\&c & 1 & 0.500 (" in (latex := files["tables/headline.tex"]) and "\n{[}d{]} & 2" in latex
+    assert "Run r1" in files["tables/headline.txt"] and "Run r1" not in latex

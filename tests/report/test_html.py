@@ -39,7 +39,7 @@ def test_a_failed_cell_is_told_at_the_top_with_its_log(page):
     failure = text(page.find(".//div[@class='notice failure']"))
     assert "fragile failed: stopped at 5,000 events, because it exited" in failure
     assert "out of memory" in failure
-    assert text(page.find(".//p[@class='notice']")) == "One system was left out."
+    assert text(page.find(".//p[@class='notice remarks']")) == "One system was left out."
 
 
 def test_a_missing_figure_has_its_reason_and_is_neither_zero_nor_carried_forward(page):

@@ -18,12 +18,12 @@ BAD_INPUT = 2
 def _draw(what: str, run: str, state: "RunState") -> str:
     from memcurve.home import Home
     from memcurve.remote.status import InState
-    from memcurve_report.html import render_charts, render_report
+    from memcurve_report.html import render_overview, render_report
     from memcurve_results.privacy import as_published
 
     with Home.from_environment().open_database() as database:
         record = InState(as_published(database.run(run)), state)
-        return render_charts(record) if what == "overview" else render_report([record])
+        return render_overview(record) if what == "overview" else render_report([record])
 
 
 def _write_bundle(run: str, state: "RunState") -> str:

@@ -34,7 +34,11 @@ class Findings:
 
 def answer_questions(measured: Iterable[tuple[Manifest, Sequence[Measurement]]]) -> Findings:
     """From runs of any suites. Their order makes no difference."""
-    runs = sorted((Results(manifest, rows) for manifest, rows in measured), key=lambda run: run.manifest.run)
+    return findings_of(Results(manifest, rows) for manifest, rows in measured)
+
+
+def findings_of(results: Iterable[Results]) -> Findings:
+    runs = sorted(results, key=lambda run: run.manifest.run)
     answers = (answer for suite in suite_names() for answer in find_suite(suite).views.answers(runs))
     *numbered, frontier = sorted(answers, key=lambda answer: (answer.number is None, answer.number))
     return Findings(numbered, frontier, assign_styles(series for run in runs for series in run.series))

@@ -37,7 +37,7 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     score, others = (measures.ACCURACY, [_FOUND, _USED]) if read else (_FOUND, [_USED])
     axis = tuple(read or every)
     at = stage if stage.at else axis[0]
-    where = f"with a budget of {format_count(at.at or 0)} tokens and a history of {results.size_words(stage.whole)}"
+    where = f"with a budget of {format_count(at.at or 0)} tokens and a history of {stage.whole.label}"
     unranked = measures.PLANTED * results.manifest.workload.planted
     standings = Standings(results, at, score, others, unranked=unranked, where=where)
     charts = (replace(one.chart, stages=axis) for one in (score, *others))

@@ -59,7 +59,7 @@ def _further(results: Results, stage: Stage) -> str:
     reached = [one.name for one in results.series if not one.control and results.reached(one) == last]
     if stage == last or not reached or 2 * len(reached) > sum(not one.control for one in results.series):
         return ""
-    return f"Only {named(reached)} reached {results.size_words(last)}."
+    return f"Only {named(reached)} reached {last.label}."
 
 
 def _curve(results: Results, series: Series, measure: Measure) -> list[Reading]:

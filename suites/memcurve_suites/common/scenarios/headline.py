@@ -71,7 +71,7 @@ def scenario_headline(results: Results, stage: Stage | None = None, /, scores: S
     score, *parts = scores if scored else [_PASSED]
     if not (stage := stage or telling_stage(results, score)):
         return no_headline(results)
-    where = f"among {results.size_words(stage).replace('background', 'other')}" if stage.per_agent else ""
+    where = f"among {stage.label.replace('background', 'other')}" if stage.per_agent else ""
     standings = Standings(results, stage, score, [*parts, *_COSTS], where=where)
     if not standings.paired:
         standings = replace(standings, kind="count", doubt="though nothing says how much of that is chance")

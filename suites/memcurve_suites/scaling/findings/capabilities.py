@@ -104,7 +104,7 @@ def _chart(name: str, group: Group, stage: Stage) -> FindingChart:
     return FindingChart(
         name,
         "Declared capabilities against what is retained",
-        f"{at_words(group.runs[0], stage)}. How many it declares of {listed(_DECLARED.values())}.",
+        f"{at_words(stage)}. How many it declares of {listed(_DECLARED.values())}.",
         "declared_capabilities",
         [Reading(series=one.series, stage=stage, unit="count", value=len(_declared(one))) for one in drawn],
         [one.reading(RETAINED, stage) for one in drawn],

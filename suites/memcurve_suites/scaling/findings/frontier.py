@@ -1,7 +1,6 @@
 """Who is not beaten on both recall and a cost."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from memcurve_analysis.findings.groups import Group, amount, telling
 from memcurve_analysis.findings.model import Finding, FindingChart
@@ -44,17 +43,17 @@ def frontier_finding(key: str, name: str, group: Group) -> Finding | None:
     points = {stage: own for stage in group.stages if len(own := _points(group, metric, stage)) > 1}
     if not (stage := telling({stage: len(own) for stage, own in points.items()})):
         return None
-    at, last = partial(at_words, group.runs[0]), points[stage]
+    last = points[stage]
     front = [f"{recall.series.name} ({recall.text} for {paid.text})" for recall, paid in _unbeaten(last)]
     best = f"{named(front, _MOST_NAMED)} {'give' if len(front) > 1 else 'gives'} the best trade"
-    sentences = [f"{at(stage)}, {best}: no other system has both more recall and less {cost}."]
+    sentences = [f"{at_words(stage)}, {best}: no other system has both more recall and less {cost}."]
     # One that stopped, or was not run, has lost no place.
     start, there = next(iter(points)), {one.series for one in group.figures(metric, stage)}
     before = [recall.series for recall, _ in _unbeaten([one for one in points[start] if one[0].series in there])]
     if before and set(before) != {recall.series for recall, _ in _unbeaten(last)}:
-        sentences.append(f"{at(start)}, that held for {named((one.name for one in before), _MOST_NAMED)}.")
+        sentences.append(f"{at_words(start)}, that held for {named((one.name for one in before), _MOST_NAMED)}.")
     recalls, costs = [recall for recall, _ in last], [paid for _, paid in last]
-    caption = f"{at(stage)}. The line joins the systems that no other beats on both. A small lead may be chance."
+    caption = f"{at_words(stage)}. The line joins the systems that no other beats on both. A small lead may be chance."
     caption += " Disk is without logs." * (key == "disk")
     chart = FindingChart(name, f"Recall against {cost}", caption, group.recall, recalls, costs, (cost, group.recall))
     idle = (one.name for one in group.ranked if one.series not in {recall.series for recall in recalls})

@@ -36,7 +36,7 @@ def _finding(name: str, group: Group, metric: str, sentences: Sequence[str], sli
     chart = next(chart for topic in run.views.all_topics(run.k) for chart in topic.charts if chart.name == metric)
     chart = panel_chart(chart) if slice == PANEL else chart
     law = "Growth, without logs" if metric == "disk_bytes" else "Growth"
-    table = Table(name, chart.title, chart.caption, [*map(run.size_words, group.stages), law, "Repeats"])
+    table = Table(name, chart.title, chart.caption, [*(stage.label for stage in group.stages), law, "Repeats"])
     readings = []
     for one in (one for one in group.systems if one.curve(metric, slice) or not one.series.played):
         own = [one.reading(metric, stage, slice) for stage in group.stages]
@@ -128,7 +128,7 @@ def _state(system: System, group: Group) -> str:
     payload = system.reading("payload_bytes", state.stage).value
     text = "text that it does not report" if payload is None else f"{format_bytes(payload / agents)} of text"
     fixed = "fixed " * bool((fit := system.growth(STATE_BYTES)) and law_of(fit) == "constant")
-    size = group.runs[0].size_words(state.stage)
+    size = state.stage.label
     return f"{system.name} reports a {fixed}state of {format_bytes(amount(state) / agents)}, beside {text} at {size}"
 
 
@@ -165,7 +165,7 @@ def context_finding(name: str, group: Group) -> Finding | None:
     if not (stage := group.telling_stage(CONTEXT)):
         return None
     recalls = {one.series: one for one in group.figures(group.recall, stage) if group.beats_chance(one)}
-    tokens, at = group.figures(CONTEXT, stage), at_words(group.runs[0], stage)
+    tokens, at = group.figures(CONTEXT, stage), at_words(stage)
     said = f"{at}, no system is shown to find more than chance, so no context is compared."
     if useful := [one for one in tokens if one.series in recalls]:
         bought = each(useful, lambda one: f"{amount(one):,.0f} tokens for a recall of {recalls[one.series].text}")
