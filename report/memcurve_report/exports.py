@@ -209,8 +209,8 @@ def _opening(results: Results) -> Iterator[str]:
     manifest = results.manifest
     yield f"# memcurve run {escape(manifest.run)}"
     headline = results.views.headline(results)
-    # Bold, since a name that opens a line could start a list.
-    yield f"**Finding.** {escape(' '.join(headline.finding))}"
+    # A name that opened the line could start a list.
+    yield f"Finding: {escape(' '.join(headline.finding))}"
     if headline.table.rows:
         yield from table_and_notes(headline.table)
         yield escape(f"{headline.table.title}. {headline.table.lead}")

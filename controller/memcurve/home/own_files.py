@@ -16,6 +16,7 @@ _DOCUMENT = re.compile(
     re.DOTALL,
 )
 _CHART_DATA = re.compile(r"([a-z_]+,)*system,")
+_TABLE = re.compile(r"% memcurve table|.*,.*\r\n")
 _TABLE_CAPTION = re.compile(r"^Run .*, \d{4}-\d\d-\d\d, memcurve \S+$", re.MULTILINE)
 _PICTURES = (".svg", ".png", ".pdf")
 _FILE_SUFFIX = re.compile(r"\.[A-Za-z]{2,5}|\.parquet")
@@ -37,7 +38,8 @@ def is_report(path: Path) -> bool:
         return bool(_caption(path))
     if "tables" in path.parts[-3:-1] and path.suffix in (".csv", ".tex", ".txt"):
         said = path.with_suffix(".txt")
-        return said.is_file() and bool(_TABLE_CAPTION.search(said.read_text(errors="replace")))
+        captioned = said.is_file() and _TABLE_CAPTION.search(said.read_text(errors="replace"))
+        return bool(captioned and (path == said or _TABLE.match(text)))
     if path.suffix not in (".csv", ".txt"):
         return False
     captions = [caption for suffix in _PICTURES if (caption := _caption(path.with_suffix(suffix)))]
