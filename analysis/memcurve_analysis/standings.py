@@ -141,7 +141,9 @@ class Standings:
         sampled = self.kind == "sample" and not self.score.read
         found = places(self.results, self.score.metric, self.stage, self.score.slice) if sampled else {}
         ranks = {one: place.rank for one, place in found.items() if place.paired}
-        return ranks if set(ranks) == set(self._rivals) else {}
+        # In a part of a run, a rank may count systems that are not there.
+        whole = all(rank <= place for place, rank in enumerate(sorted(ranks.values()), 1))
+        return ranks if whole and set(ranks) == set(self._rivals) else {}
 
     @cached_property
     def ranks(self) -> dict[Series, int]:

@@ -58,6 +58,15 @@ def test_a_gap_or_a_change_within_the_intervals_is_no_claim():
     assert [cells[0] for cells in ranking(found).values()] == ["1=", "1="]
 
 
+@pytest.mark.parametrize(("stored", "shown"), [((1, 2), ["1", "2"]), ((2, 3), ["1=", "1="])])
+def test_paired_ranks_decide_unless_they_count_systems_that_are_not_there(stored, shown):
+    run = scored(scored(made(sizes=(1000,)), "a", 0.8), "b", 0.78)
+    for system, rank in zip("ab", stored, strict=True):
+        for metric, value in ("rank", rank), ("difference_from_best", -rank / 50):
+            run.row(system, metric, 1000, value, slice=f"of={RECALL}")
+    assert [cells[0] for cells in ranking(headline(run)).values()] == shown
+
+
 def test_the_fall_is_that_of_the_same_questions():
     run = made(sizes=(50, 689), repeats=1, workload="locomo").curve("a", RECALL, near(0.694), near(0.558))
     for record in run.manifest.workload.stages:
