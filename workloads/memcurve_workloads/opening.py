@@ -156,7 +156,8 @@ def _read(
             histories.add(row, str(number))
         store.index_ids()
         if not histories.agents:
-            raise file.error(f'it holds no message with any text in "content". {columns.remedy}')
+            where = f' in "content". {columns.remedy}' if chat.is_general else ". Name a longer export."
+            raise file.error(f"read as {chat.name}, it holds no message with any text{where}")
     else:
         # Numbers in the evidence would silently be taken for row numbers.
         if questions and (column := ignored_id_column(first, columns)):

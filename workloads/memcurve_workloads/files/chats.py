@@ -1,8 +1,10 @@
 """What the formats of chats share: a message's text, and an export's conversations as rows of events."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
+from hashlib import blake2b
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,12 +16,13 @@ from memcurve_workloads.files.times import rfc3339
 
 EMPTY_MESSAGES = "messages with no text, dropped"
 REASONING = "passages of a model's reasoning, dropped"
-_SOURCES: dict[str, Source] = {
+SOURCES: dict[str, Source] = {
     "user": "user",
     "human": "user",
     "assistant": "assistant",
     "ai": "assistant",
     "model": "assistant",
+    "gpt": "assistant",
     "system": "system",
     "developer": "system",
     "tool": "tool",
@@ -29,10 +32,19 @@ _REASONING_TYPES = ("reasoning", "reasoning_text", "thinking", "redacted_thinkin
 _CALL_TYPES = ("function_call", "tool_use", "tool_call")
 Time = str | int | Decimal | None
 ABANDONED = "messages on abandoned branches, dropped"
+REPEATED = "messages repeated from an earlier request, dropped"
+TOOL_CALLS = "tool calls, dropped"
+TOOL_RESULTS = "tool results, dropped"
+INSTRUCTIONS = "system prompts and other text that the application added, dropped"
+FILES = "images and other files, dropped"
+NOTICES = "notices of the application, dropped"
+SUBAGENTS = "messages of subagents, dropped"
+# Where the chat template opens the block, the reply has only its end, on a line of its own.
+_THINKING = re.compile(r"\s*<(think|thinking)>.*?(</\1>\s*|\Z)|(?!.*<think>).*?^</think>$\s*", re.DOTALL | re.MULTILINE)
 
 
 def source_of(role: object, message: Record) -> Source:
-    if isinstance(role, str) and (source := _SOURCES.get(role.strip().lower())):
+    if isinstance(role, str) and (source := SOURCES.get(role.strip().lower())):
         return source
     found = "has no role" if role is None else f"has the unknown role {quoted(role)}"
     raise message.error(f"the message {found}. Give it one of user, assistant, system, developer, tool.")
@@ -78,6 +90,40 @@ def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=float)
 
 
+def after_thinking(reply: str) -> str:
+    return reply[thinking.end() :] if (thinking := _THINKING.match(reply)) else reply
+
+
+def digest(*parts: object) -> bytes:
+    """A key for a reader's state."""
+    return blake2b(repr(parts).encode(), digest_size=16).digest()
+
+
+def row(record: Record, text: str, source: str, session: str, time: Time, **more: object) -> Record:
+    """A message of one person's export, which is one history."""
+    fields = {"text": text, "source": source, "agent": "user", "session": session, "time": time_of(time, record)}
+    return Record(record.file, record.place, fields | more)
+
+
+def in_time_order(rows: Iterable[Record], store: Store, *, within_sessions: bool = False) -> Iterator[Record]:
+    """Sessions interleave as they did. Each keeps the order of its file, unless `within_sessions`."""
+    rows = iter(rows)
+    if not (first := next(rows, None)):
+        return
+
+    def keyed() -> Iterator[tuple[float, str]]:
+        session, latest = None, 0.0
+        for one in chain([first], rows):
+            if time := one.fields["time"]:
+                moment = one.time(str(time)).timestamp()
+                latest = moment if within_sessions or one.fields["session"] != session else max(latest, moment)
+                session = one.fields["session"]
+            yield latest, json.dumps([one.place, one.fields])
+
+    for body in store.sorted(keyed()):
+        yield Record(first.file, *json.loads(body))
+
+
 class Conversation(NamedTuple):
     messages: list[dict[str, str]]
     """The text, source and time of each."""
@@ -88,6 +134,12 @@ class Conversation(NamedTuple):
 def has_key(*keys: str) -> Callable[[Mapping[str, object]], bool]:
     """A text column makes it a user's events, whatever else it has."""
     return lambda first: "text" not in first and any(key in first for key in keys)
+
+
+def first_in(fields: Mapping[str, object], key: str) -> Mapping[str, object]:
+    """The object that opens the list under this key, or an empty one."""
+    listed = fields.get(key)
+    return listed[0] if isinstance(listed, list) and listed and isinstance(listed[0], dict) else {}
 
 
 def export_format(name: str, key: str, read: Callable[[Record], Conversation]) -> ChatFormat:

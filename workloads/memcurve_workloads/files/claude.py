@@ -10,12 +10,13 @@ _SPOKEN = ("text", "voice_note")
 _DROPPED = {
     "thinking": chats.REASONING,
     "redacted_thinking": chats.REASONING,
-    "tool_use": "tool calls, dropped",
-    "tool_result": "tool results, dropped",
+    "tool_use": chats.TOOL_CALLS,
+    "tool_result": chats.TOOL_RESULTS,
+    "image": chats.FILES,
 }
 
 
-class _Block(BaseModel):
+class Block(BaseModel):
     type: str = "text"
     text: str | None = None
 
@@ -25,7 +26,7 @@ class _Message(BaseModel):
     parent_message_uuid: str | None = None
     sender: str
     created_at: chats.Time = None
-    content: list[_Block] | None = None
+    content: list[Block] | None = None
     text: str | None = None
     """All that older exports have. In newer ones it holds the thinking too."""
     attachments: list[object] | None = None
@@ -76,18 +77,20 @@ def _on_screen(exported: _Conversation, record: Record) -> list[_Message]:
 def _fields(message: _Message, record: Record) -> dict[str, str] | None:
     repairs = record.file.repairs
     repairs["attached documents and pasted texts, dropped"] += len(message.attachments or ())
-    repairs["images and other files, dropped"] += len(message.files or message.files_v2 or ())
-    parts = []
-    for block in message.content or [_Block(text=message.text)]:
-        if block.type not in _SPOKEN:
-            repairs[_DROPPED.get(block.type) or f"blocks of the type {quoted(block.type)}, dropped"] += 1
-        elif block.text and block.text.strip():
-            parts.append(block.text)
-    if not parts:
+    repairs[chats.FILES] += len(message.files or message.files_v2 or ())
+    if not (parts := spoken(message.content or [Block(text=message.text)], record)):
         repairs[chats.EMPTY_MESSAGES] += 1
         return None
     source = chats.source_of(message.sender, record)
     return {"text": "\n".join(parts), "source": source, "time": chats.time_of(message.created_at, record)}
+
+
+def spoken(blocks: list[Block], record: Record) -> list[str]:
+    """The words among a message's blocks. The others are counted."""
+    for block in blocks:
+        if block.type not in _SPOKEN:
+            record.file.repairs[_DROPPED.get(block.type) or f"blocks of the type {quoted(block.type)}, dropped"] += 1
+    return [block.text for block in blocks if block.type in _SPOKEN and block.text and block.text.strip()]
 
 
 FORMAT = chats.export_format("claude", "chat_messages", conversation)

@@ -1,12 +1,20 @@
 """OpenAI-style message lists as rows of events: each user is an agent, and each conversation a session."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from hashlib import blake2b
 from itertools import accumulate, compress
 from typing import NamedTuple
 
-from memcurve_workloads.files.chats import EMPTY_MESSAGES, REASONING, call_text, has_key, source_of, text_of
+from memcurve_workloads.files.chats import (
+    EMPTY_MESSAGES,
+    REASONING,
+    REPEATED,
+    after_thinking,
+    call_text,
+    digest,
+    has_key,
+    source_of,
+    text_of,
+)
 from memcurve_workloads.files.columns import Columns, as_label
 from memcurve_workloads.files.formats import ChatFormat
 from memcurve_workloads.files.records import Record
@@ -23,8 +31,6 @@ _ROLES_BY_TYPE = {"function_call": "assistant", "reasoning": "assistant", "funct
 # Where logs of requests keep a prompt or a reply.
 _OUTSIDE_KEYS = ("system", "response", "choices", "completion")
 _REASONING_KEYS = ("reasoning_content", "reasoning", "reasoning_details", "thinking")
-# Where the chat template opens the block, the reply has only its end, on a line of its own.
-_THINKING = re.compile(r"\s*<(think|thinking)>.*?(</\1>\s*|\Z)|(?!.*<think>).*?^</think>$\s*", re.DOTALL | re.MULTILINE)
 Said = tuple[str, str]
 """A message's source and text."""
 _LONGEST_WINDOW = 200
@@ -70,7 +76,7 @@ class _Log:
         agent = next(filter(None, speakers), "")
         said = [(message.source, message.text) for message in messages]
         session, new = self._requests.add(agent, named_session, f"conversation {number}", said)
-        item.file.repairs["messages repeated from an earlier request, dropped"] += new.count(False)
+        item.file.repairs[REPEATED] += new.count(False)
         for message, speaker in compress(zip(messages, speakers, strict=True), new):
             # A reply belongs to whoever spoke last.
             agent = speaker or agent
@@ -139,10 +145,7 @@ def _text(message: Record) -> str:
 
 
 def _without_reasoning(text: str, message: Record) -> str:
-    if message.fields.get("channel") == "analysis":
-        spoken = ""
-    else:
-        spoken = text[thinking.end() :] if (thinking := _THINKING.match(text)) else text
+    spoken = "" if message.fields.get("channel") == "analysis" else after_thinking(text)
     message.file.repairs[REASONING] += spoken != text
     return spoken
 
@@ -162,8 +165,8 @@ class _Requests:
         """Returns the session, and whether each message is new. `named` is the log's own name for the session."""
         # An application may write its system prompt afresh for each request, so that is no part of the match.
         turns = [message for message in messages if message[0] != "system"]
-        marks = [_digest(turn).hex() for turn in turns]
-        latest, *openings = accumulate(marks, _digest, initial=_digest(agent, named))
+        marks = [digest(turn).hex() for turn in turns]
+        latest, *openings = accumulate(marks, digest, initial=digest(agent, named))
         first_asked = next((at for at, (source, _) in enumerate(turns) if source == "user"), len(turns))
 
         session, repeated = self._whole_earlier_request(openings, first_asked, is_named=bool(named))
@@ -181,7 +184,7 @@ class _Requests:
         new, turn = [], 0
         for message in messages:
             if message[0] == "system":
-                key = _digest(agent, session, message)
+                key = digest(agent, session, message)
                 new.append(not (repeated and self._state.get(key)))
                 self._state.put(key, True)
             else:
@@ -206,10 +209,6 @@ def _overlap(before: Sequence[str], marks: Sequence[str], least: int) -> int:
     """An application that sends only the last few messages begins each request with the end of the one before."""
     lengths = range(min(len(before), len(marks) - 1), least - 1, -1)
     return next((length for length in lengths if before[-length:] == marks[:length]), 0)
-
-
-def _digest(*parts: object) -> bytes:
-    return blake2b(repr(parts).encode(), digest_size=16).digest()
 
 
 FORMAT = ChatFormat("messages", has_key("messages", "role"), rows, columns=KEYS, is_general=True)
