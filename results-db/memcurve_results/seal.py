@@ -5,8 +5,9 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from io import BufferedReader
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 from memcurve_results.record import ResultsError
 
@@ -67,7 +68,7 @@ class Seal:
 
 def _hash(path: Folder) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
 
 
 def _tree_hash(leaves: Sequence[bytes]) -> bytes:

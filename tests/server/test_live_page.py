@@ -163,9 +163,15 @@ def test_the_oldest_run_is_reached_and_compared_and_an_unknown_one_is_named(serv
     (compared,) = server.http.get(f"/v1/runs/{TWIN}/comparison?baseline={OLDEST}").json()["comparisons"]
     *_, recall = (figure for figure in compared["figures"] if figure["metric"] == RECALL)
     row = page.locator("details[open] tr", has_text=RECALL).first
-    expect(row).to_contain_text(re.compile(rf"{recall['b']:.3f}.*identical", re.DOTALL))
+    expect(row).to_contain_text("identical")
+    assert row.locator("[data-heading=B]").inner_text() == f"{recall['b']:.3f}"
     assert {page.get_by_label(f"Run {side}").input_value() for side in "AB"} == {OLDEST, TWIN}
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+    page.goto(f"{server.url}/#{OLDEST}")
+    page.locator("#overview thead button", has_text="Disk").click()
+    page.reload()
+    expect(page.locator("#overview th[aria-sort]")).to_contain_text("Disk")
 
     page.goto(f"{server.url}/#no-such-run")
     expect(page.locator("#missing")).to_contain_text("This lab has no run no-such-run")

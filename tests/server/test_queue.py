@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from memcurve_results.bundle import Bundle
 from memcurve_results.database import Database
 from memcurve_results.queue import Queue
+from tests.evidence.bundles import KEPT
 from tests.lab import wait_until
 from tests.results.postgres import running_postgres
 from tests.server.servers import ENDLESS, TINY, serving
@@ -93,3 +95,12 @@ def test_a_cancelled_run_is_resumed_over_rest_and_keeps_its_finished_cells(lab):
         assert [row["outcome"] for row in rows(system="sqlite-fts", metric="recall@10", slice="all", repeat=1)] == [
             "ok"
         ]
+
+
+def test_a_run_that_is_going_is_found_behind_newer_ones_and_not_drawn_until_it_has_figures(api):
+    api.post(f"/v1/runs/{api.post('/v1/runs', json=TINY).json()['id']}/cancel")
+    api.lab.database.create_run(Bundle(KEPT).manifest().model_copy(update={"run": "0-old", "state": "running"}))
+    with api.lab.home.occupy("0-old"):
+        assert [(run["id"], run["state"]) for run in api.get("/v1/runs?going=true").json()] == [("0-old", "running")]
+        assert (empty := api.get("/parts/0-old/overview")).text == ""
+        assert api.get("/parts/0-old/overview", headers={"If-None-Match": empty.headers["ETag"]}).status_code == 304

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from schemathesis import GenerationMode
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
+from memcurve.server.problems import refusal
 from memcurve_adapters.host import create_app
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import packaged_systems
@@ -46,6 +47,11 @@ def test_the_labs_api_never_fails(api):
     # Nothing works through this queue, and `api` is offline, so no generated URL is ever called.
     run = api.post("/v1/runs", json=TINY).json()["id"]
     api.post(f"/v1/runs/{run}/cancel")
+
+    async def declined(_):
+        raise refusal([], "A real estimate would prepare a workload of any size, in a process that is not offline.")
+
+    api.app.state.exports.estimate = declined
 
     def mostly_a_real_run(case):
         if case.method.upper() != "DELETE" and len(str((case.path_parameters or {}).get("id", ""))) % 3:

@@ -39,7 +39,7 @@ _CARRYING_IPV4 = [ip_network(network) for network in ("::ffff:0:0/96", "::/96", 
 
 def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Candidate]]:
     """Raises RefusedError."""
-    written = {"launcher": policy.default_launcher} | _parse(body)
+    written: dict[str, Any] = {"launcher": policy.default_launcher} | _parse(body)
     _refuse_any(forbidden(written, policy))
     options = written["options"] if isinstance(written.get("options"), dict) else {}
     for *within, key in (["workload"], ["questions"], *(["options", key] for key in FILE_OPTIONS)):

@@ -4,8 +4,10 @@ import signal
 import socket
 import sys
 from collections.abc import Callable, Sequence
+from hashlib import sha256
 from importlib.metadata import version
 from importlib.resources import files
+from mimetypes import guess_type
 from types import FrameType
 from typing import Annotated, Any
 
@@ -29,6 +31,7 @@ from memcurve.server.problems import Problem, answer_errors_with_problems
 from memcurve.server.run_routes import Sides, StartedRun, TheExports
 from memcurve.server.settings import Settings
 from memcurve_contract.routes import PROBLEM_TYPE
+from memcurve_report import assets
 
 _GRACE_S = 3
 _SCHEMAS = "#/components/schemas/{model}"
@@ -37,18 +40,22 @@ _PROBLEM = {
     "content": {PROBLEM_TYPE: {"schema": {"$ref": _SCHEMAS.format(model="Problem")}}},
 }
 _POLICY = (
-    "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
-    "frame-ancestors 'none'; style-src 'self'"
+    "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data: blob:; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'; style-src 'self'"
 )
 _PAGES, _SWAGGER = files("memcurve.server") / "pages", files("fastapi_offline") / "static"
 _ASSETS = {
     name: str(folder / name)
     for folder, names in (
         (_PAGES, [path.name for path in _PAGES.iterdir() if path.name.endswith((".js", ".css"))]),
-        (files("memcurve_report") / "templates", ("report.css",)),
         (_SWAGGER, ("swagger-ui-bundle.js", "swagger-ui.css")),
     )
     for name in names
+}
+_OF_THE_REPORT: dict[str, Callable[[], str]] = {
+    "report.css": assets.stylesheet,
+    "report.js": assets.script,
+    "vega.js": assets.vega_script,
 }
 _pages = APIRouter(include_in_schema=False)
 
@@ -151,7 +158,13 @@ def docs_page() -> HTMLResponse:
 
 
 @_pages.get("/assets/{name}")
-def asset(name: str) -> FileResponse:
+def asset(name: str, if_none_match: Annotated[str, Header()] = "") -> Response:
+    if name in _OF_THE_REPORT:
+        text = _OF_THE_REPORT[name]().encode()
+        headers = {"ETag": f'"{sha256(text).hexdigest()}"'}
+        if if_none_match == headers["ETag"]:
+            return Response(status_code=304, headers=headers)
+        return Response(text, headers=headers, media_type=guess_type(name)[0])
     if name not in _ASSETS:
         raise HTTPException(404)
     return FileResponse(_ASSETS[name])

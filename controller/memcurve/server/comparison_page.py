@@ -17,11 +17,13 @@ def render_comparison(compared: ComparisonSet) -> str:
 
 
 def _stages(comparison: Comparison) -> list[dict[str, object]]:
-    """The largest first, each with its main figures and any other that is better or worse."""
+    """The largest first, each with a table of its main figures, quality before cost, and its other changes."""
     main = {change.name for change in main_changes(comparison)}
-    shown = [change for change in comparison.changes if change.name in main or change.verdict in ("better", "worse")]
     stages: list[dict[str, object]] = []
-    for stage, of_stage in groupby(shown, lambda change: change.stage):
-        changes = list(of_stage)
-        stages.insert(0, {"size": format_count(stage), "changes": changes, "table": figures_table(comparison, changes)})
+    for stage, of_stage in groupby(comparison.changes, lambda change: change.stage):
+        changes = sorted(of_stage, key=lambda change: not change.metric.of_questions)
+        shown = [change for change in changes if change.name in main]
+        others = [change for change in changes if change.name not in main and change.verdict in ("better", "worse")]
+        table = figures_table(comparison, shown)
+        stages.insert(0, {"size": format_count(stage), "changes": shown, "table": table, "others": others})
     return stages

@@ -54,6 +54,9 @@ class Exports:
         job = ("draw", "overview", run.id, run.state)
         if run.state == "running" and (kept := self._pages.get(job)) and time.monotonic() - kept.drawn < _REST_S:
             return kept
+        if not run.ended and not await run_in_threadpool(self._lab.queue.count_measurements, run.id):
+            # Drawing nothing would cost as much, beside the first stage.
+            return Page("nothing", b"")
         return await self._page(job, run)
 
     async def report(self, run: RunStatus) -> bytes:

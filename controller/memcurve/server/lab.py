@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -56,9 +56,18 @@ class Lab:
     def status(self, run: str) -> RunStatus | None:
         return next((self._describe(*found) for found in self.queue.look_up([run])), None)
 
-    def latest(self, limit: int, offset: int = 0) -> list[RunStatus]:
+    def run_ids(self, *, going: bool = False) -> list[str]:
+        """Newest first. `going` keeps those that are queued or running."""
+        runs = self.queue.run_ids()[::-1]
+        if not going:
+            return runs
+        wanted = {job.run for job in self.queue.unfinished()}
+        wanted |= {folder.name for folder in self.home.scratch("").glob("*") if self.home.is_running(folder.name)}
+        return [run for run in runs if run in wanted]
+
+    def statuses(self, runs: Sequence[str]) -> list[RunStatus]:
         """Newest first."""
-        found = self.queue.look_up(self.queue.run_ids()[::-1][offset : offset + limit])
+        found = self.queue.look_up(runs)
         # An id tells the time only to the second.
         return sorted((self._describe(*parts) for parts in found), key=lambda status: status.submitted, reverse=True)
 

@@ -56,6 +56,7 @@ class Page(BaseModel):
 
     limit: int = Field(default=100, ge=1, le=1000)
     offset: int = Field(default=0, ge=0)
+    going: bool = Field(default=False, description="Only those that are queued or running.")
 
 
 async def _lab(request: Request) -> Lab:
@@ -102,8 +103,8 @@ async def post_run(lab: TheLab, request: Request, response: Response) -> RunStat
 @router.get("")
 def list_runs(lab: TheLab, page: Annotated[Page, Query()], response: Response) -> list[RunStatus]:
     """This lab's runs, newest first, with those that were made on its command line. X-Total-Count has their number."""
-    response.headers["X-Total-Count"] = str(len(lab.queue.run_ids()))
-    return lab.latest(page.limit, page.offset)
+    response.headers["X-Total-Count"] = str(len(runs := lab.run_ids(going=page.going)))
+    return lab.statuses(runs[page.offset : page.offset + page.limit])
 
 
 @router.get("/{id}")

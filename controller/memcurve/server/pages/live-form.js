@@ -1,5 +1,5 @@
 // The form that starts a run. It is hidden and never cleared, so nothing typed is lost. The server judges every value.
-import { Refusal, askJson, byId, copyOf, count, duration, explain, isGoing, make, poll, say, write } from "./live-shared.js";
+import { Refusal, askJson, byId, copyOf, count, duration, explain, poll, say, write } from "./live-shared.js";
 
 const FIRST_SUITE = "scaling";
 const FIRST_SYSTEMS = ["sqlite-fts", "recent", "null"];
@@ -31,6 +31,7 @@ async function fillChoices(signal) {
     (needs.length ? byId("unready").lastElementChild : byId("ready")).append(choice);
   }
   write(byId("unready").firstElementChild, `${byId("unready").lastElementChild.children.length} more need a key, a program or a chat model`);
+  byId("find").placeholder = `Find among ${systems.length} systems`;
   input("suite").append(...allSuites.map(({ name }) => new Option(name, name, false, name === FIRST_SUITE)));
   for (const { name, summary, downloaded } of dataSets) {
     const option = new Option(downloaded ? name : `${name} (not downloaded)`, name);
@@ -121,7 +122,11 @@ function showFaults(error, { focus = false } = {}) {
   const labels = [...beside.keys()].map((place) => place.querySelector("legend, label").textContent);
   write(byId("plan-fault"), [...others, ...labels.map((label) => `See “${label}”.`)].join("\n"));
   if (beside.has(field("more"))) byId("more").open = true;
-  if (focus) [...beside.keys()][0]?.querySelector("input, select, textarea").focus();
+  const [first] = beside.keys();
+  if (focus && first) {
+    first.querySelector("input, select, textarea").focus({ preventScroll: true });
+    first.scrollIntoView({ block: "center" });
+  }
   // An upload may have gone with a deleted run.
   if (error) uploads = new WeakMap();
 }
@@ -130,7 +135,7 @@ function showEstimate(total, remark = "", systems = []) {
   write(byId("total"), total);
   byId("total").classList.toggle("known", systems.length > 0);
   say(byId("basis"), remark);
-  byId("shares").replaceChildren(...systems.flatMap(({ system, seconds }) => [make("dt", { textContent: system }), make("dd", { textContent: duration(seconds) })]));
+  byId("shares").replaceChildren(...systems.flatMap(({ system, seconds }) => [memcurve.element("dt", {}, system), memcurve.element("dd", {}, duration(seconds))]));
 }
 
 async function estimate({ asked }) {
@@ -173,7 +178,7 @@ export function showForm(_, signal) {
     if (!suites) await fillChoices(signal);
     arrange();
     const wasBusy = labIsBusy;
-    labIsBusy = (await askJson("/v1/runs?limit=5", { signal })).some(isGoing);
+    labIsBusy = (await askJson("/v1/runs?going=true&limit=1", { signal })).length > 0;
     if (first || (wasBusy && !labIsBusy && !byId("shares").children.length)) planChanged();
     first = false;
     return false;

@@ -1,7 +1,8 @@
 // One run: its state and progress, what can be done with it, and the report's first screen.
 import { ticked } from "./live-runs.js";
-import { activity, address, ask, askJson, byId, explain, isGoing, make, poll, runPath, say, showState, spelled, write } from "./live-shared.js";
+import { activity, address, ask, askJson, byId, explain, isGoing, poll, runPath, say, showState, spelled, write } from "./live-shared.js";
 
+const NOT_YET = "Results appear here as each size is measured.";
 const screen = byId("run");
 const control = (name) => screen.querySelector(`[data-do=${name}]`);
 
@@ -23,7 +24,7 @@ for (const button of byId("confirm").querySelectorAll("button")) {
 /** Leaves the children alone while they would be the same. */
 function list(parent, tag, items) {
   if (parent.listed === (parent.listed = JSON.stringify(items))) return;
-  parent.replaceChildren(...items.map((properties) => make(tag, properties)));
+  parent.replaceChildren(...items.map(([attributes, text]) => memcurve.element(tag, attributes, text)));
 }
 
 function showNotices(run) {
@@ -32,8 +33,8 @@ function showNotices(run) {
   const ofCells = run.cells.filter((cell) => cell.note).map((cell) => `${cell.system}: ${cell.note}`).join("\n");
   const reason = run.reason === ofCells && byId("overview").children.length ? "" : run.reason;
   list(byId("notices"), "p", [
-    ...(reason ? [{ className: "notice failure", textContent: reason }] : []),
-    ...[...new Set(run.progress.warnings)].filter((text) => text !== reason && untold(text)).map((textContent) => ({ className: "notice", textContent })),
+    ...(reason ? [[{ class: "notice failure" }, reason]] : []),
+    ...[...new Set(run.progress.warnings)].filter((text) => text !== reason && untold(text)).map((text) => [{ class: "notice" }, text]),
   ]);
 }
 
@@ -54,11 +55,10 @@ function fill(run) {
   write(screen.querySelector(".activity"), activity(run) || "Starting");
   const repeated = run.cells.some((cell) => cell.repeat > 1);
   const cells = run.cells.map((cell) => [spelled(cell) + (repeated ? ` #${cell.repeat}` : ""), cell.state]);
-  list(byId("cells"), "li", (cells.length ? cells : run.systems.map((name) => [name, "waiting"])).map(([name, state]) => ({
-    className: state,
-    textContent: ["done", "waiting", "running"].includes(state) ? name : `${name}: ${state}`,
-    ariaLabel: `${name}: ${state}`,
-  })));
+  list(byId("cells"), "li", (cells.length ? cells : run.systems.map((name) => [name, "waiting"])).map(([name, state]) => [
+    { class: state, "aria-label": `${name}: ${state}` },
+    ["done", "waiting", "running"].includes(state) ? name : `${name}: ${state}`,
+  ]));
   showNotices(run);
 }
 
@@ -68,6 +68,8 @@ function draw(html, id) {
   // The report's templates have escaped it, and the page's policy would run no script in it.
   overview.innerHTML = html;
   for (const summary of overview.querySelectorAll("summary")) summary.parentElement.open ||= opened.includes(summary.textContent);
+  // The new table takes the order that the reader chose.
+  if (memcurve.state().has("sort")) memcurve.select({});
   // Its links lead to the report's other views.
   for (const link of overview.querySelectorAll('a[href^="#"]')) link.setAttribute("href", `${runPath(id)}/report${link.getAttribute("href")}`);
 }
@@ -113,9 +115,12 @@ export function showRun(id, signal, reveal) {
     if (!run?.started) return false;
     const reply = await ask(`/parts/${encodeURIComponent(id)}/overview`, { headers: { "If-None-Match": version }, signal });
     if (reply.status !== 304) {
-      draw(await reply.text(), id);
+      // Charts need the library as they appear, and no other screen needs it.
+      const [html] = await Promise.all([reply.text(), import(`${location.origin}/assets/vega.js`)]);
+      signal.throwIfAborted();
+      draw(html, id);
       version = reply.headers.get("ETag");
-      say(byId("waiting"), byId("overview").children.length ? "" : "The curves appear once a size has been measured.");
+      say(byId("waiting"), html ? "" : NOT_YET);
       showNotices(run);
     }
     return isGoing(run);
@@ -127,7 +132,7 @@ export function showRun(id, signal, reveal) {
     if (!run || !before) reveal(run ? "run" : "missing");
     if (!run) return false;
     fill(run);
-    if (!version) say(byId("waiting"), run.started ? "Drawing…" : isGoing(run) ? "Results appear here as each size is measured." : "Nothing was measured.");
+    if (!version) say(byId("waiting"), run.started ? "Drawing…" : isGoing(run) ? NOT_YET : "Nothing was measured.");
     if (run.state !== before?.state || run.started !== before.started) redraw();
     return isGoing(run);
   }, signal);

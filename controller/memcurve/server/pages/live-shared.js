@@ -69,7 +69,6 @@ export function say(element, text) {
   element.hidden = !text;
 }
 
-export const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 export const copyOf = (template) => byId(template).content.firstElementChild.cloneNode(true);
 
 export function duration(seconds) {

@@ -23,15 +23,16 @@ function route() {
   visit.abort();
   visit = new AbortController();
   say(byId("trouble"), "");
-  const keys = new URLSearchParams(location.hash.slice(1));
-  if (keys.size && !location.hash.includes("=")) return showRun([...keys.keys()][0], visit.signal, reveal);
+  const keys = memcurve.state();
+  const [[run, value] = []] = keys;
+  if (run && !value) return showRun(run, visit.signal, reveal);
   const name = SCREENS.has(keys.get("view")) ? keys.get("view") : "runs";
   reveal(name);
   SCREENS.get(name)(keys, visit.signal);
 }
 
 if (!location.hash) {
-  const running = (await askJson("/v1/runs?limit=20").catch(() => [])).find((run) => run.state === "running");
+  const running = (await askJson("/v1/runs?going=true").catch(() => [])).find((run) => run.state === "running");
   if (running && !location.hash) history.replaceState(null, "", `#${running.id}`);
 }
 addEventListener("hashchange", route);
