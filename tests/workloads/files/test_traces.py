@@ -153,6 +153,12 @@ def test_the_usual_sdks_requests_and_replies_are_read(load, asked, reply):
     ]
 
 
+def test_messages_that_a_tracer_cut_short_are_not_taken_for_text(load):
+    workload = load([generation(1, json.dumps(plain([SYSTEM, *TALK]))[:60], "Bye.")])
+    assert texts(workload) == ["Bye."]
+    assert workload.provenance.repairs["inputs and outputs whose JSON was cut short, dropped"] == 1
+
+
 def test_a_trace_with_no_call_of_a_model_gives_its_own_input_and_output(load):
     trace = {"id": "t", "timestamp": at(0), "projectId": "p", "observations": ["o1"]}
     assert texts(load({"data": [trace | {"input": {"question": "a"}, "output": {"answer": "b"}}]})) == ["a", "b"]

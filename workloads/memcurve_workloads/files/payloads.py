@@ -22,12 +22,14 @@ _CLASS = re.compile(r"message(chunk)?$")
 _FLATTENED = re.compile(r"(?:\A|\n)(system|developer|user|human|assistant|ai|tool): ", re.IGNORECASE)
 # A message that was logged as Python prints it.
 _PRINTED = re.compile(r"""role='(\w+)' content=(None|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+") """)
+_OF_MESSAGES = re.compile(r'\s*[\[{].{0,200}?"(role|messages|parts|choices|lc)"\s*:', re.DOTALL)
 _KINDS = (
     (re.compile("reasoning|thinking|thought$"), chats.REASONING),
     (re.compile("(tool|function|call).*(result|response|output)"), chats.TOOL_RESULTS),
     (re.compile("tool.?(use|call|name)|function|_call$"), chats.TOOL_CALLS),
 )
-UNKNOWN = "inputs in no shape that holds messages, dropped"
+_CUT_SHORT = "inputs and outputs whose JSON was cut short, dropped"
+_UNKNOWN = "inputs in no shape that holds messages, dropped"
 
 
 class Message(NamedTuple):
@@ -58,7 +60,10 @@ def messages_in(payload: object, source: str, *, is_model: bool) -> list[Message
 
 
 def _messages(value: object, source: str) -> Iterator[Message]:
-    if isinstance(value, str) and (printed := _PRINTED.match(value)):
+    if isinstance(value, str) and _OF_MESSAGES.match(value) and decoded(value) is value:
+        # Tracers limit the length of a value. Taken for text, it would store the system prompt.
+        yield Message("tool", "", [_CUT_SHORT])
+    elif isinstance(value, str) and (printed := _PRINTED.match(value)):
         with suppress(ValueError, SyntaxError):
             yield _message(printed[1], {"content": ast.literal_eval(printed[2])})
     elif isinstance(value, str):
@@ -96,7 +101,7 @@ def _in_object(fields: Mapping[str, object], source: str) -> Iterator[Message]:
         # A structured reply.
         yield _message(source, {"content": json.dumps(fields, ensure_ascii=False, default=str)})
     elif fields and source == "user":
-        yield Message("tool", "", [UNKNOWN])
+        yield Message("tool", "", [_UNKNOWN])
 
 
 def _message(role: str, fields: Mapping[str, object]) -> Message:

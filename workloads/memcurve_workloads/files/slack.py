@@ -89,7 +89,8 @@ def _plain(text: str, names: Mapping[str, str]) -> str:
 
 
 def _recognises(first: Mapping[str, object]) -> bool:
-    return first.get("type") == "message" and "id" not in first and bool(_STAMP.fullmatch(str(first.get("ts"))))
+    is_message = str(first.get("type")).strip().lower() == "message"
+    return is_message and "id" not in first and bool(_STAMP.fullmatch(str(first.get("ts"))))
 
 
 FORMAT = ChatFormat("slack", _recognises, rows)

@@ -98,7 +98,7 @@ def _calls(
         except RecursionError:
             raise record.error(f"an input or an output is nested too deep. {RESTORE}") from None
         if not any(message.text for message in (*asked, *replied) if message.source != "system"):
-            record.file.repairs["calls and traces with no message recorded, dropped"] += 1
+            record.file.repairs["calls and traces with no whole message recorded, dropped"] += 1
             continue
         if span.kind == "model":
             state.put(digest("read", trace), True)
