@@ -152,5 +152,10 @@ def test_whatsapp_drops_notices_and_attachments_and_keeps_captions(load):
     assert (repairs["notices of the application, dropped"], repairs["images and other files, dropped"]) == (3, 4)
 
 
+def test_a_pasted_date_or_tag_stays_in_its_message(load):
+    text = "<div>\n01.02.2020, 10:00 - Rui: rye\n[01/02/2020, 10:00] Rui: wheat"
+    assert texts(load(f"13/04/2025, 14:30 - Ana: {text}\n" * 2)) == [f"Ana: {text}"] * 2
+
+
 def test_a_dated_title_does_not_make_a_table_a_chat(load):
     assert texts(load("13/04/2025 14:30 - Export: notes\ntext,id\nflour,1\n")) == ["flour"]

@@ -70,7 +70,7 @@ def rows(records: Iterator[Record], _: Columns, store: Store) -> Iterator[Record
 
 def _row(record: Record) -> Record | None:
     repairs, message = record.file.repairs, record.validate(_Message)
-    if message.type != "message":
+    if message.type == "service":
         repairs[chats.NOTICES] += 1
         return None
     repairs[chats.FILES] += any(key in record.fields for key in _MEDIA)

@@ -27,7 +27,7 @@ _MORNING = "am|vorm|fm|öö|πμ|ص|上午|凌晨|清晨|早上|午前|오전|da
 _AFTERNOON = "pm|nachm|em|ös|μμ|م|下午|中午|傍晚|晚上|午後|오후|datarde|danoite|intheafternoon|intheevening"
 _NO_HALF = ("", "à", "às", "um", "om", "kl", "klo", "\N{CYRILLIC SMALL LETTER GHE}", "uhr", "h")
 _ATTACHED = re.compile(
-    r"\A\u200e?<[^<>\n]{1,100}>$|\u200e<[^<>\n:]+: [^<>\n]+>|\u200e\w+ omitted$"
+    r"\A\u200e?<(?![a-z\d]+>)[^<>\n=/]{1,100}>$|\u200e<[^<>\n:]+: [^<>\n]+>|\u200e\w+ omitted$"
     r"|\A\u200e?(\S+-WA\d+\.\w+ \([^()\n]+\)|.+\.\w+ \(file attached\))$",
     re.MULTILINE,
 )
@@ -52,7 +52,7 @@ def _messages(file: TextFile) -> Iterator[tuple[int, re.Match[str], str]]:
     start, stamp, lines, size = 0, None, list[str](), 0
     for number, line in enumerate(file.lines(limits.TEXT_CHARACTERS), 1):
         found = _STAMP.match(line)
-        if found and (not stamp or found["ios"] == stamp["ios"]):
+        if found and (not stamp or _style(found) == _style(stamp)):
             if stamp:
                 yield start, stamp, "".join(lines).rstrip()
             start, stamp, lines, size, line = number, found, [], 0, line[found.end() :]
@@ -65,6 +65,11 @@ def _messages(file: TextFile) -> Iterator[tuple[int, re.Match[str], str]]:
             raise file.error(problem, f"line {start}")
     if stamp:
         yield start, stamp, "".join(lines).rstrip()
+
+
+def _style(stamp: re.Match[str]) -> tuple[str, str]:
+    """What tells a chat's own stamps from a date that opens a line of a message."""
+    return re.sub(r"\d", "", stamp["date"]), stamp[0][-2:]
 
 
 def _numbers(written: str) -> list[str]:
