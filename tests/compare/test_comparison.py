@@ -159,6 +159,14 @@ def test_a_run_of_an_earlier_synthetic_world_is_refused_for_that_reason_alone(ke
         compare(a, b)
 
 
+def test_a_background_of_no_recorded_version_is_the_first_worlds():
+    a, b = side(), side()
+    a.manifest.workload.kind = b.manifest.workload.kind = "scenarios"
+    b.manifest.workload.details["generator_version"] = 2
+    with pytest.raises(ComparisonError, match="synthetic world: A has 1, B has 2"):
+        compare(a, b)
+
+
 def test_another_version_other_settings_and_more_repeats_are_no_other_protocol():
     a, b = side(), side(params="ef=40", repeats=2)
     b.cells[0].info, b.manifest.memcurve, b.manifest.embedder = {"version": "2"}, "9.9", embedder("one")

@@ -56,8 +56,10 @@ def _differences(a: Mapping[str, object], b: Mapping[str, object]) -> list[Diffe
 
 def world_version(manifest: Manifest) -> dict[str, object]:
     """Empty for another workload."""
-    details = manifest.workload.details
-    version = details.get("generator_version") or details.get("namesakes_version")
+    workload = manifest.workload
+    # Scenarios did not record their background's version while there was only one.
+    first = int(workload.kind == "scenarios" and any(record.stage for record in workload.stages))
+    version = workload.details.get("generator_version") or workload.details.get("namesakes_version") or first
     return {WORLD_VERSION: version} if version else {}
 
 

@@ -27,6 +27,7 @@ from memcurve_suites.common.storing import confirm_finds, consolidate, record_si
 from memcurve_workloads.scenarios.loading import load_scenarios
 from memcurve_workloads.scenarios.model import MAIN, Scenario
 from memcurve_workloads.scenarios.steps import Ask, Step
+from memcurve_workloads.synthetic import GENERATOR_VERSION
 
 NO_RECOVERY = "it did not start again"
 
@@ -149,7 +150,8 @@ def load_and_prepare(folder: Path, steps: Mapping[str, type[Step]], preparation:
         name=_workload_name(plan, scenarios),
         kind="scenarios",
         agents=1,
-        details={"scenarios": len(scenarios), "seed": plan.seed},
+        details={"scenarios": len(scenarios), "seed": plan.seed}
+        | ({"generator_version": GENERATOR_VERSION} if sizes else {}),
         stages=[stage.record for stage in script.stages],
     )
     notes = [_IMPORTED] if record.name == "imported" else []
