@@ -38,7 +38,8 @@ def table_caption(results: Results, table: Table) -> list[str]:
 
 def _closed(results: Results, lines: list[str], series: list[Series]) -> list[str]:
     standings = [f"{one.label}: {words}" for one, words in standing_lines(results, series)]
-    return [one_line(line) for line in (*lines, *standings, *provenance(results.manifest))]
+    settings = [f"{one.name} is {one.label}." for one in series if one.params and one.name != one.label]
+    return [one_line(line) for line in (*lines, *settings, *standings, *provenance(results.manifest))]
 
 
 def provenance(manifest: Manifest) -> list[str]:

@@ -7,7 +7,7 @@ from memcurve_analysis.catalogue import COST_FAMILIES
 from memcurve_analysis.charts import Chart, has_figures
 from memcurve_analysis.comparison.changes import higher_is_better
 from memcurve_analysis.findings.groups import why_unranked
-from memcurve_analysis.measurements import ALL, split_pairs
+from memcurve_analysis.measurements import ALL, PANEL, split_pairs
 from memcurve_analysis.results import Results, Stage
 from memcurve_analysis.tables import Table
 from memcurve_analysis.views import Headline
@@ -79,7 +79,11 @@ def explorer(results: Results, headline: Headline, gallery: Gallery) -> Explorer
 
 
 def _charts(results: Results, headline: Headline) -> Iterator[tuple[str, Chart]]:
-    yield from (("Overview", chart) for chart in headline.charts)
+    for chart in headline.charts:
+        if chart.slice == PANEL:
+            # The ranking and the classes are of all questions, so those come first.
+            yield "Overview", replace(chart, slice=ALL, key="", title=headline.table.columns[1])
+        yield "Overview", chart
     yield from ((topic.title, chart) for topic in results.views.topics(results) for chart in topic.charts)
     measured = {row.metric for row in results.measurements if row.slice == ALL and row.value is not None}
     yield from ((_OTHERS, Chart(name, name, one.meaning)) for name, one in results.metrics.items() if name in measured)

@@ -177,10 +177,11 @@ def scatter(
         point(score, styles) | {"cost": cost.value, "costText": cost.text, "ranked": score in ranked}
         for score, cost in pairs
     ]
-    across = _value_axis(costs, log=True, title=titles[0]) | {"field": "cost"}
+    across: Spec = _value_axis(costs, log=True, title=titles[0]) | {"field": "cost"}
     across["scale"] |= {"padding": 12} if across["scale"].get("type") == "log" else {}
     across["axis"] |= {"labelOverlap": True, "labelSeparation": 8, "grid": False}
     up = {"field": "value", "type": "quantitative", "title": one_line(titles[1]), "axis": {"tickCount": 5, **_ABOVE}}
+    up["scale"] = {"nice": 5}
     by_cost = {"groupby": ["at"], "sort": [{"field": "cost"}, {"field": "value", "order": "descending"}]}
     front = [
         {"filter": "datum.ranked"},
@@ -196,7 +197,8 @@ def scatter(
         {"filter": "!isValid(datum.next) || datum.sizes == 1 && datum.next - datum.value > 0.06 * datum.top"},
         {"calculate": "datum.sizes == 1 ? datum.name : datum.at", "as": "label"},
     ]  # fmt: skip
-    side = {"expr": "scale('x', datum.cost) < 110 ? 'left' : 'right'"}
+    cramped = "scale('x', datum.cost) < 110"
+    side = {"align": {"expr": f"{cramped} ? 'left' : 'right'"}, "dx": {"expr": f"{cramped} ? 5 : -5"}}
     layers = [
         {"name": "frontier", "transform": front, "encoding": {"detail": {"field": "at"}},
          "mark": {"type": "line", "interpolate": "step-after", "stroke": GREY, "strokeWidth": 1.5}},
@@ -205,7 +207,7 @@ def scatter(
                y={"field": "low"}, y2={"field": "high"}, opacity=_faded(0.45)),
         *_markers(scores, styles, size=80),
         {"transform": [*front, *spaced], "encoding": {"text": {"field": "label"}},
-         "mark": {"type": "text", "align": side, "dy": -12, "limit": 150}},
+         "mark": {"type": "text", **side, "dy": -12, "limit": 150}},
     ]  # fmt: skip
     return _whole(scores, styles, points, layers, x=across, y=up)
 

@@ -49,7 +49,7 @@ def uneven_run(short):
 
 def test_the_report_gives_the_stored_chance_and_not_that_of_the_mean_history():
     page = render_markdown([uneven_run(short=24)])
-    assert "by chance gives 1.000 at 500 events, 1.000 at 1k events" in page
+    assert "by chance gives 1.000 at 250 events per agent, 1.000 at 500 events per agent" in page
     assert "Vacuous: k = 10" in page and "chance finds too much" in page
 
 

@@ -75,10 +75,14 @@ def test_every_query_works_before_the_first_run(fresh):
 def test_the_curves_have_the_reports_points_and_gaps(runs, which):
     bundle = getattr(runs, which)
     results = Results(bundle.manifest(), bundle.measurements())
-    found = panel_rows(BOARDS["scaling-curves"], runs.sql, run=[results.manifest.run])
-    curves = ((panel["title"], rows) for panel, _, rows in found if panel["type"] == "trend")
-    drawn = [rows for title, rows in curves if "by service" not in title and title != "Events gone"]
-    for chart, rows in zip((chart for topic in topics(results.k) for chart in topic.charts), drawn, strict=True):
+    found = panel_rows(BOARDS["scaling-curves"], runs.sql, run=[results.manifest.run], slice=["all"])
+    drawn = {
+        panel["title"].replace("${k}", str(results.k)).removesuffix(", ${slice}"): rows
+        for panel, _, rows in found
+        if panel["type"] == "trend"
+    }
+    for chart in (chart for topic in topics(results.k) for chart in topic.charts):
+        rows = drawn[chart.title]
         expected = [(one.stage.per_agent, one.series.label, one.value) for one in chart_readings(results, chart)]
         if chart.with_ceiling:
             expected = [row for row in expected if row[1] in {one.series.label for one in ceilings(results)}]

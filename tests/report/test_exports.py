@@ -120,7 +120,8 @@ def test_a_users_text_stays_text():
     assert all(token.type == "text" or token.content.startswith("memcurve run --system NAME") for token in tokens)
     assert {MARKUP, f"Note: one # {MARKUP}"} <= {token.content for token in tokens}
     files = dict(render_pictures([run], "svg"))
-    assert "=cmd() (a=$x$<b>\ufffd)" in svg_text(files["charts/disk_bytes.svg"])
+    assert "=cmd()" in svg_text(files["charts/disk_bytes.svg"])
+    assert "=cmd() is =cmd() (a=$x$<b>\ufffd)." in files["charts/disk_bytes.txt"].decode()
     assert b"r1,'=cmd()," in files["charts/disk_bytes.csv"]
     assert MARKUP in json.loads(render_json([run]))["runs"][0]["manifest"]["notes"][0]
 
