@@ -236,9 +236,13 @@ class MachineNames:
         self._differing = [key for key in kinds[0] if any(kind.get(key) != kinds[0][key] for kind in kinds)]
         self._timings = timing_names(manifest) if self.several else set()
 
+    def bear_on(self, metric: str) -> bool:
+        """Whether its figures are of unlike machines, and depend on them."""
+        return metric in self._timings
+
     def remarks(self, metric: str, cells: Iterable[CellRecord]) -> Iterator[str]:
         """For a figure of these cells. There are none unless the machine bears on it."""
-        if metric in self._timings:
+        if self.bear_on(metric):
             for facts in map(hardware, machines_of(self._manifest, cells)):
                 named = (f"{key.removesuffix('_bytes').replace('_', ' ')} {facts.get(key)}" for key in self._differing)
                 yield f"On the machine with {', '.join(named)}"
@@ -249,7 +253,7 @@ class Results:
 
     def __init__(self, manifest: Manifest, rows: Sequence[Measurement], samples: Samples = lambda _: ()) -> None:
         self.manifest, self.samples = manifest, samples
-        self.measurements = rows = pooled_afresh(manifest, rows)
+        self.measurements = rows = self._completed(manifest, rows)
         self.k: int = manifest.plan["k"]
         self.repeats: int = manifest.plan["repeats"]
         self.recall = f"recall@{self.k}"
@@ -281,6 +285,18 @@ class Results:
     @classmethod
     def of(cls, run: Stored) -> Self:
         return cls(run.manifest(), run.measurements(), run.samples)
+
+    @staticmethod
+    def _completed(manifest: Manifest, rows: Sequence[Measurement]) -> Sequence[Measurement]:
+        return pooled_afresh(manifest, rows)
+
+    def repeats_of(self, series: Series) -> int:
+        """They differ among joined runs."""
+        return self.repeats
+
+    def set_apart(self, series: Series) -> str:
+        """Why it is not ranked among joined runs, if so."""
+        return ""
 
     def _whole_stages(self) -> list[Stage]:
         rows = self.measurements
@@ -337,7 +353,7 @@ class Results:
     def value(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> float | None:
         """The figure that stands for all repeats, where there is one."""
         rows = self.rows(metric, series, stage, slice)
-        return rows[0].value if rows and (rows[0].repeat is None or self.repeats == 1) else None
+        return rows[0].value if rows and (rows[0].repeat is None or self.repeats_of(series) == 1) else None
 
     def cells(self, series: Series) -> list[CellRecord]:
         return [cell for cell in self.manifest.cells if Series(cell.system, cell.params) == series]
@@ -412,7 +428,7 @@ class Results:
         self, metric: str, series: Series, stage: Stage, slice: str = ALL, repeat: int | None = None
     ) -> Reading:
         """One repeat's figure, or else the one that stands for all. It has no `row` where there is none."""
-        wanted = repeat or (1 if self.repeats == 1 else None)
+        wanted = repeat or (1 if self.repeats_of(series) == 1 else None)
         rows = self._all_rows(metric, series, stage, slice)
         row = next((row for row in rows if row.repeat == wanted), None)
         return self.reading_of(row, series, stage) if row else Reading(series=series, stage=stage, unit="")
@@ -443,7 +459,7 @@ class Results:
             value=row.value,
             interval=None if row.low is None or row.high is None else (row.low, row.high),
             n=row.n,
-            repeat=row.repeat if self.repeats > 1 else None,
+            repeat=row.repeat if self.repeats_of(series) > 1 else None,
             reported=row.source == "reported",
             remarks=tuple(self._remarks(row, series, stage)),
             gap=_gap(row),

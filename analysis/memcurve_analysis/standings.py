@@ -209,7 +209,8 @@ class Standings:
         cells = {one: self._cell(table, measure, reading) for one, reading in readings.items()}
         rivals = [readings[one] for one in self.ranks if readings[one].value is not None]
         shown = {one.series: one.words(number=measure.number(one)) for one in rivals}
-        if measure.better and len(set(shown.values())) > 1 and len({one.value for one in rivals}) > 1:
+        unlike = self.results.machines.bear_on(measure.metric)
+        if measure.better and not unlike and len(set(shown.values())) > 1 and len({one.value for one in rivals}) > 1:
             best = max(rivals, key=measure.merit)
             if _stands_out(best, rivals, measure):
                 alike = (one for one in shown if shown[one] == shown[best.series] or readings[one].value == best.value)
@@ -235,7 +236,9 @@ class Standings:
             )
             yield f"{asked} {gap}."
         families = {results.metrics[one.metric].family for one in self._measures if one.metric in results.metrics}
-        if results.repeats == 1 and families.intersection(_VARYING):
+        if len(repeats := {results.repeats_of(one) for one in self.order}) > 1:
+            yield f"Each system was measured {min(repeats)} to {max(repeats)} times."
+        elif results.repeats == 1 and families.intersection(_VARYING):
             yield "Measured once: use --repeats 3 to compare times."
         elif results.repeats > 1 and not self.score.spell and self.score.metric in results.metrics:
             alone = any(one.repeat for one in self.scores.values())
@@ -320,6 +323,7 @@ class Standings:
     def beside(self, verb: str, *measures: Measure) -> str:
         """Some figures of the first, against the second's; or in a tie, against those of the best in the first."""
         first, *rest = self.subjects
+        measures = tuple(one for one in measures if not self.results.machines.bear_on(one.metric))
         if not (shown := [one for one in measures if one.said and self.of(one, first).value is not None]):
             return ""
         rivals = [one for one in self.leaders[1:] or rest[:1] if all(self.of(m, one).value is not None for m in shown)]

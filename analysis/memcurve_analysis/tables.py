@@ -29,6 +29,8 @@ class TableCell:
     """From 0 to 1, for a shaded cell."""
     best: bool = False
     """Whether no ranked system has a better figure in its column."""
+    link: str = ""
+    """The address of its evidence, where that is on another page."""
 
     @property
     def words(self) -> str:

@@ -11,7 +11,6 @@ from memcurve_analysis.findings.model import AbilityScore, Answer
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.results import Results, Series, Stage
-from memcurve_analysis.samples import Sample
 from memcurve_analysis.standings import Measure, Standings, telling_stage
 from memcurve_analysis.tables import Column, Section, Table, TableCell, Tone, columns_of, fill, filled
 
@@ -61,20 +60,16 @@ def no_headline(results: Results) -> Headline:
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    """A table of scores, which like runs share."""
+    """A table of scores on a leaderboard, with places in each column."""
 
     title: str
     lead: str
     columns: list[Column]
-    overall: bool = False
-    """Whether its first column orders the rows."""
     folded: bool = False
     by_reader: bool = False
-    """Whether it scores a model's answers, so that only runs with the same one share it."""
+    """Whether it scores a model's answers."""
     unranked: Collection[Column] = ()
     """Those in which no places are given."""
-    topics: Mapping[Column, str] = field(default_factory=dict)
-    """The topic of the cases that a column rests on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,24 +84,6 @@ class Evidence:
     """Their cells' details are quotations, one on each line."""
     log_title: str
     log: list[str]
-
-
-def _figure(results: Results, table: Table, column: Column, series: Series, stage: Stage) -> TableCell:
-    return table.figure(results.readings(column.metric, series, stage, column.slice), n=True)
-
-
-@dataclass(frozen=True, slots=True)
-class Board:
-    """A suite's part of the leaderboard."""
-
-    rankings: Callable[[Results], Iterable[Ranking]]
-    costs: Mapping[str, str] = field(default_factory=dict)
-    """The metrics beside each score, by title. Without any, they are taken from another run of the same system."""
-    cell: Callable[[Results, Table, Column, Series, Stage], TableCell] = _figure
-    cases: Callable[[Series, Sequence[Sample]], Iterable[Evidence]] = lambda *_: ()
-    """From a cell's samples at one stage."""
-    kinds: tuple[str, ...] = ()
-    """Of the samples that those are made from. Without any, a score links to its run's report."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -249,7 +226,7 @@ class Views:
     """Those of the nine questions that a built-in suite answers, given the runs of all suites."""
     ability: AbilityScore | None = None
     """Its column in the table of what tests showed, for the ninth."""
-    board: Board | None = None
-    """Its part of the leaderboard."""
+    rankings: Callable[[Results], Iterable[Ranking]] = lambda _: ()
+    """What a leaderboard shows below the headline."""
     unranked: Callable[[Results], str] = lambda results: "on planted facts" * results.manifest.workload.planted
     """Why no system of a run is ranked, if so."""

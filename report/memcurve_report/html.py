@@ -78,6 +78,12 @@ def render_page(template: str, gallery: Gallery, scripts: Sequence[str] = (), **
     return _render(template, gallery, css=css, script=script, vega=vega, policy=policy, **content)
 
 
+def render_plain(template: str, **content: object) -> str:
+    """The same without charts or scripts."""
+    css = assets.stylesheet()
+    return _render(template, Gallery({}), css=css, script="", policy=assets.policy(css), **content)
+
+
 def _overview(results: Results, headline: Headline, gallery: Gallery, number: int) -> dict[str, object]:
     curves = [gallery.add(results, chart, inline=True) for chart in headline.charts]
     return {"number": number, "id": f"run{number}", "results": results, "headline": headline, "curves": curves}

@@ -6,7 +6,7 @@ from memcurve_analysis.places import least_difference, places
 from memcurve_analysis.recomputing import compare_figures
 from memcurve_analysis.results import Results
 from memcurve_analysis.samples import QuerySample
-from memcurve_report.leaderboard import standings
+from memcurve_report.boards import boards_of
 from memcurve_results.bundle import samples_by_cell
 from memcurve_results.privacy import as_published
 from tests.report.runs import System, make_run
@@ -104,19 +104,16 @@ def test_without_rank_rows_systems_are_told_apart_only_where_their_own_intervals
 
 
 def board(*runs):
-    found = standings(dict(enumerate(map(Results.of, runs), 1)))
-    return {
-        one.title: {row.series.system: row.scores[0].place and row.scores[0].place.text for row in one.tables[-1][1]}
-        for one in found
-    }
+    found = boards_of({Results.of(run): "" for run in runs})
+    return {one.title: {series.system: row[0].text for series, row in one.headline.table.rows} for one in found}
 
 
 def test_a_leaderboard_pairs_the_systems_of_several_runs():
     found = board(ranked(SYSTEMS[:2], stages=(1000,)), ranked(SYSTEMS[2:], stages=(1000,)))
-    assert list(found.values()) == [{"all": "1=", "twin": "1=", "half": "3", "recent": None}]
+    assert list(found.values()) == [{"all": "1=", "twin": "1=", "half": "3", "recent": "\N{EN DASH}"}]
 
 
-def test_a_leaderboard_keeps_answers_of_an_earlier_scoring_in_a_table_of_their_own():
+def test_a_leaderboard_keeps_answers_of_an_earlier_scoring_on_a_board_of_their_own():
     early = read_run()
     early.record.scoring = 3
     assert [title.endswith("scoring 3") for title in board(read_run(), early)] == [False, True]

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from memcurve_analysis.results import Results
-from memcurve_analysis.suites import find_suite
 from memcurve_report.exports import render_json, render_markdown
 from memcurve_report.styles import assign_styles
 from memcurve_report.vega import describe
@@ -101,10 +100,9 @@ def test_a_line_runs_on_past_the_rates_that_only_other_systems_were_offered():
 
 
 @pytest.mark.slow
-def test_beside_a_scaling_run_they_draw_nothing_against_events_and_enter_no_leaderboard():
+def test_beside_a_scaling_run_they_draw_nothing_against_events():
     runs = [make_run([System("tidy")]), agents_run(), load_run(repeats=2)]
     charts = [one["charts"] for one in json.loads(render_json(runs))["runs"]]
     assert charts[0] == json.loads(render_json(runs[:1]))["runs"][0]["charts"]
     for found, axes in ((charts[1], {"agents"}), (charts[2], {"rate", "concurrency"})):
         assert found and all(axes & set(point) for chart in found for point in chart["points"])
-    assert [bool(find_suite(run.manifest().plan["suite"]).views.board) for run in runs] == [True, False, False]

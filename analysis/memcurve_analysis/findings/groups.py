@@ -42,7 +42,7 @@ def why_unranked(run: Results, series: Series, *, by_model: bool = False, costs:
         or (by_model and reader and reader.scripted),
     }
     of_run = "" if costs and run.manifest.workload.planted else run.views.unranked(run)
-    return next((reason for reason, holds in reasons.items() if holds), of_run)
+    return next((reason for reason, holds in reasons.items() if holds), run.set_apart(series) or of_run)
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,6 @@ from memcurve.bundles.records import open_record
 from memcurve.errors import InputError
 from memcurve.home.own_files import head, refuse_file
 from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.suites import find_suite
 from memcurve_report.leaderboard import WORKFLOW, run_folder, site_files
 from memcurve_results.bundle import own_files
 
@@ -34,9 +33,6 @@ def write_site(names: Sequence[str], out: Path) -> Iterator[str]:
     with ExitStack() as stack:
         records = {(record := open_record(name, stack)).manifest().run: record for name in names}
         runs = dict(enumerate(records.values(), 1))
-        for run, record in records.items():
-            if not find_suite(suite := record.manifest().plan["suite"]).views.board:
-                raise InputError(f"Run {run} is of the {suite} suite, which has no board.")
         files = site_files(list(runs.values()))
         pages = {name: text for name, text in files if not (name in _WRITTEN_ONCE and (out / name).exists())}
         old = [*_earlier_pages(out), *(path for folder in earlier for path in own_files(folder))]

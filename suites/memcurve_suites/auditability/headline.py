@@ -21,7 +21,7 @@ def _has(ability: str, results: Results, series: Series, stage: Stage) -> Readin
     """An ability counts only if every repeat earned it."""
     rows = results.repeat_rows(ability, series, stage)
     lacking = any(row.value == 0 or row.outcome == "unsupported" for row in rows)
-    earned = sum(row.value == 1 for row in rows) == results.repeats
+    earned = sum(row.value == 1 for row in rows) == results.repeats_of(series)
     return Reading(
         series=series, stage=stage, unit="flag", value=1 if earned else 0 if lacking else None, gap="unknown"
     )

@@ -10,7 +10,7 @@ from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.results import Results, Series, Stage, series_order
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import Column, Table, TableCell, Tone, columns_of, filled
-from memcurve_analysis.views import Board, Evidence, Line, Ranking, Views
+from memcurve_analysis.views import Evidence, Line, Views
 from memcurve_suites.auditability.figures import ORIGINS
 from memcurve_suites.auditability.headline import earned, headline
 from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
@@ -103,11 +103,6 @@ def _columns() -> list[Column]:
     return columns_of({ability: _title(ability) for ability in CHECKS})
 
 
-def _rankings(_: Results) -> Iterator[Ranking]:
-    columns, lead = _columns(), "Each is earned by behaviour that the lab checked."
-    yield Ranking("Abilities", lead, columns, unranked=columns, topics={one: one.metric for one in columns})
-
-
 def _cases(series: Series, samples: Sequence[Sample]) -> Iterator[Evidence]:
     for trial in (sample for sample in samples if isinstance(sample, AbilityTrial)):
         checks = Table("checks", "Checks", "", ["Check", "Verdict", "Why"])
@@ -130,6 +125,5 @@ VIEWS = Views(
     topics=lambda _: (),
     summary=_summary,
     ability=AbilityScore(5, "Audit abilities earned", "abilities", _earned),
-    board=Board(_rankings, cell=_ability_cell, cases=_cases, kinds=("trial",)),
     panels=[PanelRow(SCORES, _LISTING.title, [_LISTING], place=3)],
 )

@@ -12,7 +12,7 @@ from memcurve_analysis.measurements import ALL, PANEL, join_pairs
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.results import Results, Stage
 from memcurve_analysis.tables import Column, Section, Table, columns_of, filled, size_cell
-from memcurve_analysis.views import Board, Line, Ranking, Views
+from memcurve_analysis.views import Line, Ranking, Views
 from memcurve_suites.common.views import context, working_memory
 from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
 from memcurve_suites.scaling.cost_tables import ROLES, embedding_table, offers_table, split_tables
@@ -286,19 +286,13 @@ def _summary(results: Results) -> Iterator[Table | Line]:
 
 def _rankings(results: Results) -> Iterator[Ranking]:
     columns = columns_of({results.recall: results.recall, "answer_in_context": "Answer in context"})
-    yield Ranking("Overall, on evidence", results.metrics[results.recall].meaning, columns, overall=True)
+    yield Ranking("Scores on evidence", results.metrics[results.recall].meaning, columns)
     if results.manifest.reader:
         columns = columns_of({"answer_accuracy": "Answer accuracy", "token_f1": "Token F1"})
         lead = results.metrics["answer_accuracy"].meaning
-        yield Ranking("Overall, on the reader's answers", lead, columns, overall=True, by_reader=True)
+        yield Ranking("Scores on the reader's answers", lead, columns, by_reader=True)
 
 
-_BESIDE_SCORES = {
-    "Tokens a question": "context_tokens_p50",
-    "Time a question": "retrieve_ms_p50",
-    "Disk": "disk_bytes",
-    "RAM": "ram_idle_bytes",
-}
 VIEWS = Views(
     headline=headline,
     alarms=working_memory.leaks,
@@ -311,6 +305,6 @@ VIEWS = Views(
     live_opening=False,
     all_topics=topics,
     answers=answers,
-    board=Board(_rankings, _BESIDE_SCORES),
+    rankings=_rankings,
     panels=list(panel_rows(topics(ANY_K))),
 )

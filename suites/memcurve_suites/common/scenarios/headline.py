@@ -7,7 +7,7 @@ from statistics import fmean
 
 from memcurve_analysis.formatting import capitalized
 from memcurve_analysis.intervals import share_interval
-from memcurve_analysis.measurements import split_pairs
+from memcurve_analysis.measurements import LEFT_OUT, flagged, split_pairs
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings, telling_stage
 from memcurve_analysis.views import Headline, headline_of, no_headline
@@ -38,6 +38,15 @@ def share_passed(results: Results, series: Series, stage: Stage) -> Reading:
     return Reading(series=series, stage=stage, unit="share", value=passed / played, interval=interval, n=played)
 
 
+def _passed_of_all(results: Results, series: Series, stage: Stage) -> Reading:
+    """Of as many as any system played, or one would gain by keeping the hardest out of the lab's reach."""
+    own = share_passed(results, series, stage)
+    most = max(share_passed(results, one, stage).n for one in results.series if one == series or not one.control)
+    if own.value is None or own.n == most:
+        return own
+    return replace(own, value=own.value * own.n / most, interval=None, n=most, facts=flagged(LEFT_OUT))
+
+
 def _of(share: Reading) -> str:
     return f"{round((share.value or 0) * share.n, 1):g} of {share.n:,}"
 
@@ -54,7 +63,7 @@ _PASSED = Measure(
     "Scenarios, or short scripted tests, in which every check held.",
     "{} scenarios passed",
     better="higher",
-    read=share_passed,
+    read=_passed_of_all,
     spell=_of,
     alone="passes {} scenarios",
 )

@@ -18,7 +18,7 @@ from memcurve_analysis.measurements import ALL, split_pairs
 from memcurve_analysis.results import CUT_SHORT, Reading, Results, Series, Stage, series_order
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, Tone, fill, filled
-from memcurve_analysis.views import Board, Evidence, Ranking, Views
+from memcurve_analysis.views import Evidence, Ranking, Views
 from memcurve_suites.common.scenarios.figures import LEVELS, OF_AGENT, OF_READER
 from memcurve_suites.common.scenarios.results import Played, demanded, evidence, played
 from memcurve_suites.common.scenarios.samples import CheckSample, OfScenario, TranscriptSample
@@ -39,7 +39,6 @@ _Place = tuple[int, int, int]
 """A cell, a stage and a scenario's number."""
 
 
-_BESIDE_SCORES = dict(zip(("Tokens a question", "Time a question", "Disk", "RAM"), _COSTS, strict=True))
 _SETS_APART = {
     "imported": "imported scenarios",
     "own": "scenarios that are not the suite's",
@@ -345,24 +344,15 @@ def _closing(results: Results) -> Iterator[Section]:
 
 
 def _rankings(results: Results) -> Iterator[Ranking]:
-    categories = {one.category for _, one in results.samples("transcript") if isinstance(one, TranscriptSample)}
     for basis, groups in score_tables(results).items():
         for scores in groups:
-            topics = {
-                one: split_pairs(one.slice).get(
-                    "category", one.metric.removeprefix(basis.prefix).removesuffix("_pass_rate")
-                )
-                for one in scores.columns
-            }
             yield Ranking(
                 f"{scores.title}, {basis.words}",
                 scores.lead,
                 scores.columns,
-                overall=scores.title == "Overall",
                 folded=not scores.drawn,
                 by_reader=bool(basis.prefix),
                 unranked=[one for one in scores.columns if one.metric in _layout(results).unranked],
-                topics={one: topic for one, topic in topics.items() if topic in categories},
             )
 
 
@@ -395,9 +385,6 @@ def _checks_of(series: Series, play: Played, on: Literal["evidence", "answer"]) 
     return table
 
 
-_BOARD = Board(_rankings, _BESIDE_SCORES, cases=_cases, kinds=(*_KINDS, "check", "decision", "trial"))
-
-
 def _panels() -> PanelRow:
     own = f"{OWN_SUITES} AND metric NOT IN {RANK, BEHIND, LEAST}"
     scores, imported = f"{own} AND unit IN ('share', 'points')", "strpos(slice, 'imported=') > 0"
@@ -424,6 +411,6 @@ class ScenarioViews(Views):
     opening: Callable[[Results], Iterable[Section]] = score_sections
     topics: Callable[[Results], Iterable[Topic]] = score_topics
     closing: Callable[[Results], Iterable[Section]] = _closing
-    board: Board | None = _BOARD
+    rankings: Callable[[Results], Iterable[Ranking]] = _rankings
     unranked: Callable[[Results], str] = lambda results: _SETS_APART.get(results.manifest.workload.name, "")
     panels: Sequence[PanelRow] = (_panels(),)

@@ -1,0 +1,153 @@
+"""Boards: the systems of like runs in one ranking. The leaderboard and the study show them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from memcurve_analysis.chat_models import reader_words
+from memcurve_analysis.comparison.protocol import Difference
+from memcurve_analysis.findings.groups import same_settings, why_unranked
+from memcurve_analysis.formatting import capitalized, clip, listed
+from memcurve_analysis.joining import Joined, differences, join
+from memcurve_analysis.places import places
+from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.tables import Column, Table, TableCell
+from memcurve_analysis.views import Headline, Ranking
+from memcurve_report import assets
+from memcurve_report.contents import page_styles, plain
+from memcurve_report.explore import explorer
+from memcurve_report.gallery import Gallery
+from memcurve_report.html import render_page
+from memcurve_report.styles import assign_styles
+
+Link = Callable[[Results, Series, Stage, Column | None], str]
+"""To the evidence of a system in one run: of a column, or of its overall score."""
+
+
+@dataclass(slots=True)
+class Board:
+    """Runs that were measured alike."""
+
+    results: Joined
+    title: str
+    headline: Headline
+    """At the size that tells the most."""
+    sizes: dict[Stage, Headline]
+    details: dict[Stage, list[Table]]
+    """The suite's other scores, with places in each column."""
+    unlike: list[tuple[int, str]]
+    """The number of each other board of its suite, and how they differ."""
+    sources: list[str]
+    """A sentence for each system that is in several of its runs."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def boards_of(runs: Mapping[Results, str], link: Link = lambda *_: "") -> list[Board]:
+    """`runs` have the names by which the page knows them, as in `run 2`."""
+    joined = join(runs)
+    return [_board(one, joined, runs, link) for one in joined]
+
+
+def render_boards(
+    template: str,
+    boards: Sequence[Board],
+    also: Iterable[Series] = (),
+    content: Callable[[Gallery], Mapping[str, object]] = lambda _: {},
+) -> str:
+    """The template extends boards.html. `also` are the series of its own `content`."""
+    styles = page_styles({board.results: board.headline for board in boards})
+    gallery = Gallery(assign_styles([*styles, *also], list(styles)))
+    explorers = [explorer(board.results, board.headline, gallery) for board in boards]
+    shown = [
+        {
+            "number": number,
+            "id": f"board{number}",
+            "board": board,
+            "results": board.results,
+            "headline": board.headline,
+            "curves": [gallery.add(board.results, chart, inline=number == 1) for chart in board.headline.charts],
+            "explorer": replace(own, tables={stage: one.table for stage, one in board.sizes.items()}),
+            "cases": None,
+        }
+        for number, (board, own) in enumerate(zip(boards, explorers, strict=True), 1)
+    ]
+    explore = assets.packed("explore", [one.data() for one in explorers])
+    return render_page(
+        template, gallery, ("views", "boards", "explore"), runs=shown, explore=explore, **content(gallery)
+    )
+
+
+def _board(results: Joined, every: Sequence[Joined], names: Mapping[Results, str], link: Link) -> Board:
+    unlike = {
+        number: next(filter(None, (differences(a, b) for a in results.runs for b in other.runs)))
+        for number, other in enumerate(every, 1)
+        if other is not results and other.suite == results.suite
+    }
+    marks = dict.fromkeys(_mark(first) for first, *_ in unlike.values())
+    headline = results.views.headline(results)
+    sizes = {stage: _linked(results, results.views.headline(results, stage), link) for stage in results.measured_stages}
+    sizes = {stage: one for stage, one in sizes.items() if one.table.rows}
+    rankings = list(results.views.rankings(results))
+    details = {
+        stage: [_table(results, ranking, at, link, f"scores_{number}") for number, ranking in enumerate(rankings, 1)]
+        for stage, at in sizes.items()
+    }
+    said = [(number, listed(map(_said, found))) for number, found in unlike.items()]
+    title = ", ".join([capitalized(results.suite), *marks])
+    return Board(results, title, headline, sizes, details, said, list(_sources(results, names)))
+
+
+def _mark(difference: Difference) -> str:
+    if difference.what.startswith("fingerprint"):
+        return f"{'events' if 'events' in difference.what else 'questions'} {str(difference.a)[:6]}"
+    name = "" if difference.what == "workload" else difference.what.rpartition(".")[2]
+    return f"{name} {clip(plain(difference.a), 30)}".strip()
+
+
+def _said(difference: Difference) -> str:
+    if difference.what.startswith("fingerprint"):
+        return difference.what.removeprefix("fingerprint of ")
+    here, there = (clip(plain(value), 80) for value in (difference.a, difference.b))
+    return f"{difference.what.removeprefix('options.')} ({here} here, {there} there)"
+
+
+def _sources(results: Joined, names: Mapping[Results, str]) -> Iterator[str]:
+    for series in results.series:
+        source = results.sources[series]
+        others = [
+            names[run] + " (with other settings)" * (not same_settings(source, run, series))
+            for run in results.runs
+            if run is not source and series in run.series
+        ]
+        if others and not series.control:
+            yield f"{series.name} is from {names[source]}, and not from {listed(others, 'or')}."
+
+
+def _linked(results: Joined, headline: Headline, link: Link) -> Headline:
+    for series, cells in headline.table.rows:
+        if headline.stage and cells[1].value is not None:
+            cells[1] = replace(cells[1], link=link(results.sources[series], series, headline.stage, None))
+    return headline
+
+
+def _table(results: Joined, ranking: Ranking, headline: Headline, link: Link, name: str) -> Table:
+    """Its rows stand as in the headline's."""
+    stage = headline.stage
+    assert stage
+    lead = f"{ranking.lead} {reader_words(results.manifest) if ranking.by_reader else ''}".strip()
+    table = Table(name, ranking.title, lead, [column.title for column in ranking.columns], folded=ranking.folded)
+    found = {
+        one: places(results, one.metric, stage, one.slice) for one in ranking.columns if one not in ranking.unranked
+    }
+
+    def cell(series: Series, column: Column) -> TableCell:
+        shown = table.figure(results.readings(column.metric, series, stage, column.slice), n=True)
+        place = found.get(column, {}).get(series)
+        if place and shown.value and not why_unranked(results, series, by_model=ranking.by_reader):
+            shown = replace(shown, detail=f"#{place.text}, {shown.detail}", best=place.rank == 1)
+        return (
+            shown if shown.value is None else replace(shown, link=link(results.sources[series], series, stage, column))
+        )
+
+    for series, _ in headline.table.rows:
+        table.add(series, *(cell(series, column) for column in ranking.columns))
+    return table
