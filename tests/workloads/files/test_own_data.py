@@ -98,7 +98,7 @@ def test_empty_evidence_is_unanswerable_unless_there_is_an_answer(load):
     ("events", "questions", "message"),
     [
         ("id,text\n1,a\n1,b\n", None, 'events, line 3: id "1" is repeated'),
-        ("id,text\n1, \n", None, "line 2: the text is empty"),
+        ("id,text\n1, \n", None, "none of its rows has a text"),
         ("text,source\na,robot\n", None, 'line 2: source "robot" is unknown'),
         ("text,time\na,03/04/2025\n", None, 'line 2: time "03/04/2025" does not say which number is the day'),
         ("text,time\na,9999-12-31 23:59:59\nb,\n", None, "line 3: it has no time"),

@@ -98,7 +98,7 @@ def test_a_formula_gives_its_saved_result_and_one_with_none_is_counted(load):
     [
         (workbook(Notes=[["body"], ["a"]]), "options: {columns: {text: NAME}}"),
         (workbook(Notes=[["text", "id"], [], ["a", "#N/A"]]), 'sheet "Notes", row 3: "id" holds the error #N/A'),
-        (workbook(Notes=[["text", "id"], [None, 1]]), "row 2: the text is empty"),
+        (workbook(Notes=[["text", "id"], [None, 1]]), "none of its rows has a text"),
         (workbook(Notes=[["text", "time"], ["a", 45720]]), 'row 2: time "45720" is a number'),
         (altered(PLAIN, "</sheetData>", ""), "the workbook is damaged"),
         (altered(PLAIN, "<v>2</v>", "<v>two</v>"), "the workbook is damaged"),

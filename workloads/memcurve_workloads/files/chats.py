@@ -28,6 +28,13 @@ SOURCES: dict[str, Source] = {
     "tool": "tool",
     "function": "tool",
 }
+SPEAKERS: dict[str, Source] = {
+    **SOURCES,
+    **dict.fromkeys(("customer", "client", "visitor", "guest", "caller", "end-user", "end_user", "prompter"), "user"),
+    **dict.fromkeys(("agent", "bot", "chatbot", "llm", "chatgpt", "claude", "support", "operator"), "assistant"),
+    "web": "web",
+}
+"""With the words that people use in their own logs."""
 _REASONING_TYPES = ("reasoning", "reasoning_text", "thinking", "redacted_thinking")
 _CALL_TYPES = ("function_call", "tool_use", "tool_call")
 Time = str | int | Decimal | None
@@ -44,7 +51,7 @@ _THINKING = re.compile(r"\s*<(think|thinking)>.*?(</\1>\s*|\Z)|(?!.*<think>).*?^
 
 
 def source_of(role: object, message: Record) -> Source:
-    if isinstance(role, str) and (source := SOURCES.get(role.strip().lower())):
+    if isinstance(role, str) and (source := SPEAKERS.get(role.strip().lower())):
         return source
     found = "has no role" if role is None else f"has the unknown role {quoted(role)}"
     raise message.error(f"the message {found}. Give it one of user, assistant, system, developer, tool.")

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from memcurve_workloads import files
 from memcurve_workloads.files import csv_records
 from memcurve_workloads.files.archives import LINKS, Member
-from memcurve_workloads.files.columns import Columns
+from memcurve_workloads.files.columns import Columns, reached
 from memcurve_workloads.files.records import InputFile, Record, TextFile, quoted
 from memcurve_workloads.files.store import Store
 from memcurve_workloads.model import WorkloadError
@@ -19,6 +19,7 @@ from memcurve_workloads.model import WorkloadError
 Format = TypeVar("Format")
 _CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
 _CHAT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".txt")
+_TABLE_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv")
 
 
 class BinaryFormat(NamedTuple):
@@ -70,7 +71,12 @@ def chat_format(first: Record) -> ChatFormat | None:
 def read_records(file: InputFile, columns: Columns) -> Iterator[Record]:
     """A file's rows or items, whichever format holds them."""
     if columns.sheet and not file.is_workbook:
-        raise file.error(f"options.{columns.sheet_option} names a sheet, but this is no xlsx workbook. Remove it.")
+        raise file.error(f"options.{columns.prefix}sheet names a sheet, but this is no xlsx workbook. Remove it.")
+    items = file.sampled(_items(file, columns))
+    return reached(items, columns) if columns.records or columns.paths else items
+
+
+def _items(file: InputFile, columns: Columns) -> Iterator[Record]:
     for binary in formats(BinaryFormat):
         if binary.recognises(file):
             yield from binary.read(file, columns)
@@ -82,12 +88,13 @@ def read_records(file: InputFile, columns: Columns) -> Iterator[Record]:
 def read_member(file: InputFile, member: Member | None, columns: Columns) -> Iterator[Record]:
     """The rows or items of one text file."""
     text = TextFile(file, member)
-    known = [one.text for one in formats(ChatFormat) if one.text] + formats(TextFormat)
+    own = [] if columns.is_mapped or columns.records else [one.text for one in formats(ChatFormat) if one.text]
+    known = own + formats(TextFormat)
     return next((one.read for one in known if one.opening.match(text.start)), csv_records.read)(text, columns)
 
 
 def _to_read(file: InputFile, members: Sequence[Member], columns: Columns) -> Sequence[Member]:
-    """Of a folder or an archive: its one file, or else those that hold chats."""
+    """Of a folder or an archive: its one file, those that the plan describes, or else those that hold chats."""
     if exported := [member for member in members if _CONVERSATIONS.fullmatch(member.path.name)]:
         # A whole beside its numbered parts, or a second folder, would give conversations twice.
         if len({(member.path.parent, "-" in member.path.name) for member in exported}) > 1:
@@ -95,7 +102,8 @@ def _to_read(file: InputFile, members: Sequence[Member], columns: Columns) -> Se
         return exported
     if len(members) == 1:
         return members
-    chats = _chats_among(file.uncounted(), members, columns)
+    is_described = columns.is_mapped or columns.records
+    chats = _tables_among(members) if is_described else _chats_among(file.uncounted(), members, columns)
     if not chats:
         links = " Its links are not followed." * bool(file.repairs[LINKS])
         raise file.error(
@@ -108,10 +116,16 @@ def _to_read(file: InputFile, members: Sequence[Member], columns: Columns) -> Se
     return chats
 
 
+def _tables_among(members: Sequence[Member]) -> list[Member]:
+    """Those with the commonest of the tables' suffixes."""
+    tables = [[one for one in members if one.size and one.path.suffix.lower() == suffix] for suffix in _TABLE_SUFFIXES]
+    return max(tables, key=len)
+
+
 def _chats_among(file: InputFile, members: Sequence[Member], columns: Columns) -> list[Member]:
     found: dict[str, list[Member]] = {}
     faults: dict[str, WorkloadError] = {}
-    for member in members:
+    for member in file.sampled(members):
         if not member.size or (suffix := member.path.suffix.lower()) not in _CHAT_SUFFIXES:
             continue
         try:

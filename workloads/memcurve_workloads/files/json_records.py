@@ -6,28 +6,34 @@ from collections.abc import Iterator
 from decimal import Decimal, InvalidOperation
 from itertools import count
 
-from memcurve_workloads.files import limits
+from memcurve_workloads.files import limits, paths
+from memcurve_workloads.files.columns import Columns
 from memcurve_workloads.files.formats import TextFormat
-from memcurve_workloads.files.records import SURROGATE, Record, TextFile
+from memcurve_workloads.files.records import SURROGATE, Record, TextFile, quoted
 from memcurve_workloads.model import WorkloadError
 
 _OPENING = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
 _LINES_OF_ARRAYS = re.compile(r"\s*+\[.*\][ \t]*+\n\s*+\[")
 # Joined files leave byte-order marks in the middle too.
 _SPACE = re.compile(r"[ \t\n\ufeff]*")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD]")
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 _SPLIT = "Split it, such as into one event or message a line."
 _CUT_SHORT = "the file ends in the middle of its JSON. Get or export it again."
 
 
-def read(file: TextFile) -> Iterator[Record]:
+def read(file: TextFile, columns: Columns | None = None) -> Iterator[Record]:
     cursor = Cursor(file)
     is_array = cursor.peek() == "[" and not _LINES_OF_ARRAYS.match(file.start)
-    for value in cursor.items() if is_array else cursor.values():
-        if isinstance(value, list) and value and isinstance(value[0], dict) and "role" in value[0]:
-            value = {"messages": value}
+    if columns and columns.records and not is_array:
+        values = cursor.pruned(columns.records, max(map(paths.levels_out, columns.paths), default=0))
+    else:
+        values = cursor.items() if is_array else cursor.values()
+    for value in values:
         if not isinstance(value, dict):
-            raise cursor.error('this is not an object. Write each item as {"name": value, …}.')
+            if not (isinstance(value, list) and value and isinstance(value[0], dict) and "role" in value[0]):
+                raise cursor.error('this is not an object. Write each item as {"name": value, …}.')
+            value = {"messages": value}
         yield file.record(cursor.place, value)
 
 
@@ -46,7 +52,39 @@ class Cursor:
     def values(self) -> Iterator[object]:
         while self.peek():
             self.place = f"line {self._line}"
+            yield self._value()
+
+    def pruned(self, path: str, held: int) -> Iterator[object]:
+        """As `values`, but an object comes once for each item of the lists on the path, with that item alone.
+
+        The objects at the last `held` steps of the path stay whole.
+        """
+        while self.peek():
+            yield from self._pruned(path, held, f"line {self._line}")
+
+    def _pruned(self, path: str, held: int, place: str) -> Iterator[object]:
+        self.place = place
+        if not path or path.count(".") < held or path.startswith(paths.EACH) or self.peek() != "{":
             yield self.value()
+            return
+        is_found = False
+        for key in self.keys():
+            rest = paths.after(key, path)
+            if rest is None or is_found:
+                self.skip()
+                continue
+            is_found = True
+            for number in self.steps("[]") if self.peek() == "[" else [0]:
+                within = f"{place}, {quoted(key)[1:-1]} {number}" if number else place
+                for inner in self._pruned(paths.without_brackets(rest), held, within):
+                    yield {key: [inner] if isinstance(inner, str) and number else inner}
+        if not is_found:
+            yield {}
+
+    def skip(self) -> None:
+        """Passes over the value that comes next, an item at a time if it is a list."""
+        for _ in self.steps("[]") if self.peek() == "[" else [0]:
+            self.value()
 
     def items(self) -> Iterator[object]:
         for _ in self.steps("[]", "item"):
@@ -84,9 +122,14 @@ class Cursor:
     def peek(self) -> str:
         """The next character that is no space, or none at the end."""
         while True:
-            if space := _SPACE.match(self._text, self._at):
+            text, at = self._text, self._at
+            # Between lines of JSON there is one line break, and a regular expression would take longer.
+            if text[at : at + 2] == "\n{":
+                self._at, self._line = at + 1, self._line + 1
+                return "{"
+            if space := _SPACE.match(text, at):
                 self._move_to(space.end())
-            if self._at < len(self._text) or not self._read_more():
+            if self._at < len(text) or not self._read_more():
                 return self._text[self._at : self._at + 1]
 
     def error(self, problem: str) -> WorkloadError:
@@ -116,6 +159,9 @@ class Cursor:
 
     def value(self) -> object:
         self.peek()
+        return self._value()
+
+    def _value(self) -> object:
         try:
             value, end = self._parse()
             # A bare number may go on in the next piece.
@@ -128,9 +174,15 @@ class Cursor:
         except (ValueError, InvalidOperation):
             raise self.error("a number has thousands of digits. Put it in quotation marks.") from None
         written = self._text[self._at : end]
-        self._move_to(end)
-        may_be_deep = self._check_size(written) > limits.NESTING
-        return self._mended(value, 1) if may_be_deep or "\\ud" in written or "\\uD" in written else value
+        self._at = end
+        # Looking for one character is many times faster than counting it, or than looking for several.
+        if "\n" in written:
+            self._line += written.count("\n")
+        is_flat = len(written) < limits.ITEM_VALUES and "[" not in written and written.rfind("{") < 1
+        may_be_deep = not is_flat and self._check_size(written) > limits.NESTING
+        if may_be_deep or ("\\" in written and _SURROGATE_ESCAPE.search(written)):
+            return self._mended(value, 1)
+        return value
 
     def _parse(self) -> tuple[object, int]:
         while True:
@@ -179,4 +231,4 @@ class Cursor:
         return self.error(f"this is not valid JSON ({cause.removesuffix(' at')}{noticed}). Mend or export it again.")
 
 
-FORMAT = TextFormat(_OPENING, lambda file, _: read(file))
+FORMAT = TextFormat(_OPENING, read)

@@ -5,18 +5,27 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import get_args
 
 from memcurve_contract.wire import Source
+from memcurve_workloads.files.chats import SPEAKERS
 from memcurve_workloads.files.columns import Columns, ReadOptions, as_label, as_text, label, rows, text
 from memcurve_workloads.files.formats import read_records
 from memcurve_workloads.files.records import InputFile, Record, quoted
 from memcurve_workloads.files.store import RepeatedIdError, Store, StoredQuestion
 from memcurve_workloads.files.times import parse_time, rfc3339
-from memcurve_workloads.model import Event
+from memcurve_workloads.model import Event, WorkloadError
 
 ORDERS = {True: "day first", False: "month first"}
-_SOURCES: dict[str, Source] = {source: source for source in get_args(Source)}
+_REPLY = ":reply"
+"""After a row's id, the id of its second event."""
+_OTHER_VALUES = "*"
+FILLED_IN = {
+    "id": "events with no id, given their row number",
+    "agent": "events with no agent, put in one history",
+    "time": "events with no time, put a second after the one before",
+    "session": "events with no session, put in one session",
+    "source": "events with no source, taken as the user's",
+}
 _FIRST_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 # pandas writes 7 as 7.0 in a column with gaps.
 _FLOAT = re.compile(r"^(-?\d+)\.0$")
@@ -79,67 +88,107 @@ def _reads(written: str, day_first: bool | None) -> bool:
 class Histories:
     """Takes rows that have memcurve's columns, and fills in what they leave out."""
 
-    def __init__(self, store: Store, dates: Dates) -> None:
+    def __init__(self, store: Store, dates: Dates, options: ReadOptions | None = None) -> None:
+        options = options or ReadOptions()
         self.agents: dict[str, int] = {}
         """Each agent's history. A file that names no agent has one, under the empty name."""
         self._store = store
         self._dates = dates
         self._latest: dict[int, datetime] = {}
         self._folded_names: set[str] = set()
+        self._values = {
+            column: {old.lower(): new for old, new in pairs.items()} for column, pairs in options.values.items()
+        }
 
-    def add(self, row: Record, event_id: str | None = None) -> None:
-        history = self._history(row)
-        time = self._latest[history] = _time(row, self._latest.get(history), self._dates)
-        session = _or_default(row, "session", "default", "put in one session")
-        event = Event(text(row, "text"), rfc3339(time), session, _source(row))
-        self._store.add_event(history, event, event_id, row.place if event_id else "")
+    def read(self, rows: Iterable[Record], *, are_numbered: bool = False) -> None:
+        """`are_numbered` says that the format has no ids, so that the lack of one is not counted."""
+        try:
+            for number, row in enumerate(rows, 1):
+                self._add(self._mapped(row) if self._values else row, number, are_numbered)
+            self._store.index_ids()
+        except RepeatedIdError as repeat:
+            problem = f"id {quoted(repeat.event_id)} is repeated. Give each event of an agent an id of its own."
+            raise row.file.error(problem, repeat.place) from None
 
-    def _history(self, row: Record) -> int:
-        agent = _or_default(row, "agent", "", "put in one history")
-        if agent not in self.agents:
-            if self.agents and (not agent or "" in self.agents):
-                raise row.error("some events name an agent and some do not. Name one for every event, or for none.")
-            self.agents[agent] = self._store.add_history()
-            self._store.agents.append(agent)
-            row.file.repairs["agents named alike but for case, kept apart"] += agent.casefold() in self._folded_names
-            self._folded_names.add(agent.casefold())
+    def add(self, row: Record, number: str) -> None:
+        self._add(row, int(number), True)
+
+    def _mapped(self, row: Record) -> Record:
+        fields = dict(row.fields)
+        for column, values in self._values.items():
+            written = label(row, column)
+            fields[column] = values.get(written.lower()) or values.get(_OTHER_VALUES, written)
+        return Record(row.file, row.place, fields)
+
+    def _add(self, row: Record, number: int, is_numbered: bool) -> None:
+        said = _words(row, "text")
+        reply = _words(row, "reply") if "reply" in row.fields else ""
+        if not said:
+            row.file.repairs["rows with a reply and no text" if reply else "rows with no text, skipped"] += 1
+            if not reply:
+                return
+        event_id = label(row, "id") or (str(number) if is_numbered else _filled(row, "id", str(number)))
+        agent = label(row, "agent") or _filled(row, "agent", "")
+        history = self.agents[agent] if agent in self.agents else self._new_history(row, agent)
+        time = self._time(row, history)
+        session = label(row, "session") or _filled(row, "session", "default")
+        if said:
+            source = label(row, "source") or ("user" if "reply" in row.fields else _filled(row, "source", "user"))
+            event = Event(said, time, session, SPEAKERS.get(source) or _source(row, source))
+            self._store.add_event(history, event, event_id, row.place)
+        if reply:
+            event = Event(reply, time, session, "assistant")
+            self._store.add_event(history, event, event_id + _REPLY if said else event_id, row.place)
+
+    def _new_history(self, row: Record, agent: str) -> int:
+        if self.agents and (not agent or "" in self.agents):
+            raise row.error("some events name an agent and some do not. Name one for every event, or for none.")
+        self.agents[agent] = self._store.add_history()
+        self._store.agents.append(agent)
+        row.file.repairs["agents named alike but for case, kept apart"] += agent.casefold() in self._folded_names
+        self._folded_names.add(agent.casefold())
         return self.agents[agent]
+
+    def _time(self, row: Record, history: int) -> str:
+        previous = self._latest.get(history)
+        if written := label(row, "time") or _filled(row, "time", ""):
+            time = self._dates.time(row, written)
+            if previous and time < previous:
+                row.file.repairs["events earlier than the one before, kept in file order"] += 1
+        else:
+            try:
+                time = previous + timedelta(seconds=1) if previous else _FIRST_TIME
+            except OverflowError:
+                problem = "it has no time, and follows the last second of the year 9999. Give it a time."
+                raise row.error(problem) from None
+        self._latest[history] = time
+        return rfc3339(time, written)
 
 
 def read_events(records: Iterable[Record], columns: Columns, histories: Histories, store: Store) -> None:
-    try:
-        for number, row in enumerate(rows(records, columns), 1):
-            histories.add(row, _or_default(row, "id", str(number), "given their row number"))
-        store.index_ids()
-    except RepeatedIdError as repeat:
-        problem = f"id {quoted(repeat.event_id)} is repeated. Give each event of an agent an id of its own."
-        raise row.file.error(problem, repeat.place) from None
+    histories.read(rows(records, columns))
+    if not store.lengths:
+        raise WorkloadError("none of its rows has a text.")
 
 
-def _or_default(row: Record, column: str, default: str, outcome: str) -> str:
-    if value := label(row, column):
-        return value
-    row.file.repairs[f"events with no {column}, {outcome}"] += 1
+def _words(row: Record, column: str) -> str:
+    """Empty where there are only spaces."""
+    words = text(row, column)
+    return "" if words.isspace() else words
+
+
+def _filled(row: Record, column: str, default: str) -> str:
+    row.file.repairs[FILLED_IN[column]] += 1
     return default
 
 
-def _time(row: Record, previous: datetime | None, dates: Dates) -> datetime:
-    if written := _or_default(row, "time", "", "put a second after the one before"):
-        time = dates.time(row, written)
-        if previous and time < previous:
-            row.file.repairs["events earlier than the one before, kept in file order"] += 1
-        return time
-    try:
-        return previous + timedelta(seconds=1) if previous else _FIRST_TIME
-    except OverflowError:
-        raise row.error("it has no time, and follows the last second of the year 9999. Give it a time.") from None
-
-
-def _source(row: Record) -> Source:
-    written = _or_default(row, "source", "user", "taken as the user's")
-    if source := _SOURCES.get(written.lower()):
+def _source(row: Record, written: str) -> Source:
+    if source := SPEAKERS.get(written.lower()):
         return source
-    raise row.error(f"source {quoted(written)} is unknown. Use one of {', '.join(_SOURCES)}, or rename the column.")
+    raise row.error(
+        f"source {quoted(written)} is unknown. Use one of {', '.join(dict.fromkeys(SPEAKERS.values()))}, say what it "
+        "means with --value source:WORD=user (options.values in a plan), or rename the column."
+    )
 
 
 def read_questions(file: InputFile, agents: Mapping[str, int], store: Store, options: ReadOptions) -> None:
@@ -147,12 +196,15 @@ def read_questions(file: InputFile, agents: Mapping[str, int], store: Store, opt
     dates = Dates(options.day_first, lambda: rows(read_records(file.uncounted(), columns), columns))
     number = 0
     for number, row in enumerate(rows(read_records(file, columns), columns), 1):
+        if not label(row, "question"):
+            raise row.error("the question is empty. Fill it in, or remove the row.")
         ids = _evidence_ids(row, store)
         history = _history(row, ids, agents, store)
         evidence = [_position(row, event_id, history, store) for event_id in ids]
-        answer_parts = _answer_parts(
-            row, [event.text for at in evidence for event in store.events(history, at, at + 1)]
-        )
+        # A row's id stands for its text and for its reply, unless the reply is named as well.
+        lengths = [1 + (one + _REPLY not in ids and store.position(history, one + _REPLY) is not None) for one in ids]
+        spans = zip(evidence, lengths, strict=True)
+        answer_parts = _answer_parts(row, [one.text for at, n in spans for one in store.events(history, at, at + n)])
         time = label(row, "time")
         if not time:
             file.repairs["questions with no time, asked at the last event's"] += 1
@@ -170,6 +222,7 @@ def read_questions(file: InputFile, agents: Mapping[str, int], store: Store, opt
                 question_class=label(row, "class") or None,
                 answer_parts=answer_parts,
                 answerable=bool(ids or answer_parts),
+                evidence_lengths=lengths,
             )
         )
     if not number:
@@ -180,7 +233,8 @@ def _evidence_ids(row: Record, store: Store) -> list[str]:
     if "evidence" not in row.fields:
         raise row.error(
             'there is no "evidence". Add it, with the ids of the events that answer the question; '
-            "leave its value empty where there are none. If it has another name, say so in the plan: "
+            "leave its value empty where there are none. If it has another name, say so with "
+            "--question-column evidence=NAME, or in the plan: "
             "options: {question_columns: {evidence: NAME}}."
         )
     value = row.fields["evidence"]
@@ -239,7 +293,7 @@ def _names_no_event(event_id: str, agent: str) -> str:
     whose = f" of agent {quoted(agent)}" if agent else ""
     return (
         f"evidence {quoted(event_id)} names no event{whose}. "
-        "Use the events' ids, or their row numbers from 1 if they have none."
+        "Use the events' ids, or their row numbers from 1 if they have none. A row with no text is no event."
     )
 
 

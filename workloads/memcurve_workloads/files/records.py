@@ -7,11 +7,12 @@ import lzma
 import os
 import re
 import tarfile
+import time
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
@@ -30,6 +31,7 @@ from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.text import DecodingError, decode_stream
 
 Model = TypeVar("Model", bound=BaseModel)
+Item = TypeVar("Item")
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARACTERS)]
 
 RESTORE = "Mend it, or get the file again."
@@ -67,11 +69,35 @@ _OTHER_FORMATS = {
 }
 
 
+@dataclass(slots=True)
+class Sample:
+    """How much of an input to read for a first look."""
+
+    seconds: float = 0.5
+    """Of the processor's time, for each pass."""
+    size: int = 16 * 10**6
+    """Bytes of each file, unpacked."""
+    is_partial: bool = False
+    """Set once something is left unread."""
+
+
+class SampleEndedError(Exception):
+    """A file goes on beyond the size of the sample."""
+
+
 class InputFile:
     """An existing, readable input, to be closed: a file, plain or packed, a workbook, a zip, a tar or a folder."""
 
-    def __init__(self, path: Path, repairs: Counter[str], scratch: Path, encoding: str | None = None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        repairs: Counter[str],
+        scratch: Path,
+        encoding: str | None = None,
+        sample: Sample | None = None,
+    ) -> None:
         self.path = path
+        self.sample = sample
         self.encoding = encoding
         self.name = SURROGATE.sub("\ufffd", Path(os.path.abspath(path)).name)  # noqa: PTH100  A link keeps its name.
         self.repairs = repairs
@@ -82,7 +108,8 @@ class InputFile:
         self._packing = "tar"
         with ExitStack() as stack:
             with self._reading():
-                self.sha256 = self._open_folder() if path.is_dir() else self._open_file(stack)
+                self._open_folder() if path.is_dir() else self._open_file(stack)
+                self.sha256 = "" if sample else self._digest()
             if self.members is None and self.start(None)[_TAR_MARK] == b"ustar":
                 self._open_tar(scratch, stack)
             self.close = stack.pop_all().close
@@ -95,6 +122,10 @@ class InputFile:
         twin = copy(self)
         twin.repairs = Counter()
         return twin
+
+    def sampled(self, items: Iterable[Item]) -> Iterator[Item]:
+        """All of them, or for a sample as many as there is time for."""
+        return _within(self.sample, items) if self.sample else iter(items)
 
     def check_size(self, unpacked: int, packed: int | None = None) -> None:
         """Refuses the file if it, or its first `packed` bytes, may not unpack to this many."""
@@ -121,7 +152,7 @@ class InputFile:
         with self.open(member) as stream:
             return stream.read(tarfile.BLOCKSIZE)
 
-    def chunks(self, member: Member | None) -> Iterator[bytes]:
+    def chunks(self, member: Member | None, samples: int = 1) -> Iterator[bytes]:
         """A packed file's size is known only by unpacking it, so it is checked on the way."""
         with self.open(member) as stream:
             # A log that is still being written is read as far as it went when it was listed.
@@ -129,6 +160,9 @@ class InputFile:
                 if isinstance(stream, gzip.GzipFile | lzma.LZMAFile):
                     self.check_size(stream.tell(), os.lseek(stream.fileno(), 0, os.SEEK_CUR))
                 yield chunk
+                if self.sample and stream.tell() > samples * self.sample.size:
+                    self.sample.is_partial = True
+                    raise SampleEndedError
 
     @contextmanager
     def _reading(self, member: Member | None = None) -> Iterator[None]:
@@ -143,20 +177,24 @@ class InputFile:
             problem = f"cannot read {what} ({error.strerror}). Check the path and its permissions."
             raise self.error(problem, place) from error
 
-    def _open_folder(self) -> str:
-        """Returns a SHA-256 of its files' paths and contents."""
-        self.members = archives.in_folder(self.path, self.repairs)
-        self._bytes = sum(member.size for member in self.members)
-        self.check_size(self._bytes)
+    def _digest(self) -> str:
+        """The SHA-256 of a file, or of the paths and contents of a folder's files."""
+        if not self.path.is_dir():
+            with self.path.open("rb") as raw:
+                return hashlib.file_digest(raw, "sha256").hexdigest()
         digest = hashlib.sha256()
-        for member in self.members:
+        for member in self.members or ():
             digest.update(os.fsencode(f"{member.path}\0{member.size}\0"))
             for chunk in self.chunks(member):
                 digest.update(chunk)
         return digest.hexdigest()
 
-    def _open_file(self, stack: ExitStack) -> str:
-        """Returns its SHA-256."""
+    def _open_folder(self) -> None:
+        self.members = archives.in_folder(self.path, self.repairs)
+        self._bytes = sum(member.size for member in self.members)
+        self.check_size(self._bytes)
+
+    def _open_file(self, stack: ExitStack) -> None:
         if not self.path.exists():
             raise self.error("there is no such file. Check the path.")
         if not self.path.is_file():
@@ -171,24 +209,43 @@ class InputFile:
                 self.members = archives.in_zip(stack.enter_context(zipfile.ZipFile(self.path)), self.path, self.repairs)
                 self.is_workbook = any(str(member.path) == "xl/workbook.xml" for member in self.members)
                 self.check_size(sum(member.size for member in self.members))
-            raw.seek(0)
-            return hashlib.file_digest(raw, "sha256").hexdigest()
 
     def _open_tar(self, scratch: Path, stack: ExitStack) -> None:
         """A packed tar can be read only from its start, so its members are read from a plain copy."""
         try:
             scratch.mkdir(parents=True, exist_ok=True)
             plain = stack.enter_context(TemporaryFile(dir=scratch))  # noqa: SIM115
-            plain.writelines(self.chunks(None))
+            is_cut = False
+            try:
+                plain.writelines(self.chunks(None, samples=2))
+            except SampleEndedError:
+                # Zeros end a tar, and these take no room.
+                is_cut = bool(plain.truncate(limits.FILE_BYTES))
             plain.seek(0)
         except OSError as error:
             raise self.error(f"cannot unpack it in {scratch} ({error.strerror}). Make room there.") from error
         with self._reading():
-            self.members = archives.in_tar(stack.enter_context(tarfile.TarFile(fileobj=plain)), self.path, self.repairs)
+            archive = stack.enter_context(tarfile.TarFile(fileobj=plain))
+            # One that begins early enough holds a whole sample before the cut.
+            if self.sample and is_cut and archive.getmembers()[-1].offset_data > self.sample.size - _CHUNK:
+                archive.getmembers().pop()
+            self.members = archives.in_tar(archive, self.path, self.repairs)
         self.check_size(sum(member.size for member in self.members))
 
 
-@dataclass(frozen=True, slots=True)
+def _within(sample: Sample, items: Iterable[Item]) -> Iterator[Item]:
+    end = None
+    with suppress(SampleEndedError):
+        for item in items:
+            if end is not None and time.thread_time() >= end:
+                sample.is_partial = True
+                return
+            # The clock starts after the first, which waits for imports.
+            end = end or time.thread_time() + sample.seconds
+            yield item
+
+
+@dataclass(slots=True)  # A frozen one takes three times as long to make.
 class Record:
     file: InputFile
     place: str
@@ -240,6 +297,8 @@ class TextFile:
         # Decoding is fast, so a fault of encoding or of size is found before any row is parsed.
         for piece in self.pieces():
             self.start += piece[: _START_CHARACTERS - len(self.start)]
+            if file.sample and len(self.start) == _START_CHARACTERS:
+                break
         self.start = self.start.lstrip("\ufeff")
         if not self.start.strip():
             raise self.error("the file is empty. Check that it was saved or downloaded in full.")

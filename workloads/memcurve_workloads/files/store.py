@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 from memcurve_workloads.model import Event, Fact, Provenance, Question
 
 _PROGRESS_EVERY = 10_000
-_IDS_CHECKED_AT_ONCE = 20_000
+_IDS_CHECKED_EARLY = _PROGRESS_EVERY
+_BATCH_CHARACTERS = 1 << 18
+_INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _INDEX_IDS = "CREATE UNIQUE INDEX IF NOT EXISTS events_by_id ON events (id, history) WHERE id IS NOT NULL"
 _FIRST_REPEAT = """
 SELECT id, place FROM (
@@ -19,14 +21,14 @@ SELECT id, place FROM (
     FROM events WHERE id IS NOT NULL
 ) WHERE seen = 2 ORDER BY number LIMIT 1
 """
-_SCHEMA = f"""
+_SCHEMA = """
+PRAGMA page_size = 32768;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE events (
     history INTEGER, position INTEGER, id TEXT, place TEXT, text TEXT, time TEXT, session TEXT, source TEXT
 );
 CREATE UNIQUE INDEX events_in_order ON events (history, position);
-{_INDEX_IDS};
 CREATE TABLE questions (number INTEGER PRIMARY KEY, history INTEGER, class TEXT, first_stage INTEGER, body TEXT);
 CREATE TABLE unsorted (key REAL, body TEXT);
 CREATE INDEX unsorted_by_key ON unsorted (key);
@@ -57,6 +59,14 @@ class StoredQuestion(NamedTuple):
     evidence_texts: list[str] | None = None
     """For each of those events, the part that is the evidence, where that is not all of it."""
     entity: str | None = None
+    evidence_lengths: list[int] | None = None
+    """For each of those events, how many in a row state the same piece of gold, where that is not one."""
+
+    @property
+    def gold(self) -> list[range]:
+        """The positions that state each piece."""
+        lengths = self.evidence_lengths or [1] * len(self.evidence)
+        return [range(start, start + length) for start, length in zip(self.evidence, lengths, strict=True)]
 
 
 class ReaderState:
@@ -83,6 +93,9 @@ class Store:
         self._on_progress = on_progress or (lambda _: None)
         self._total = 0
         self._tables = count()
+        self._waiting: list[tuple[object, ...]] = []
+        self._waiting_characters = 0
+        self._is_indexed = False
         self.lengths: list[int] = []
         self.agents: list[str] = []
         """For a user's own events, what the file calls each history's agent."""
@@ -94,22 +107,42 @@ class Store:
     def add_event(self, history: int, event: Event, event_id: str | None = None, place: str = "") -> int:
         """Appends the event to its history, and returns its position. A reader that gives `place` calls `index_ids`."""
         position = self.lengths[history]
-        if place and self._total == _IDS_CHECKED_AT_ONCE:
-            # Ids come in no order. Once their index outgrows the cache, each would cost a page read and a page written.
-            self._db.execute("DROP INDEX events_by_id")
-        try:
-            row = (history, position, event_id, place, *event)
-            self._db.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-        except sqlite3.IntegrityError as error:
-            raise RepeatedIdError(event_id, place) from error
-        self.lengths[history] += 1
+        row = (history, position, event_id, place, *event)
+        if place:
+            # Ids come in no order. Once their index outgrew the cache, each would cost a page read and a page written.
+            self._waiting.append(row)
+            self._waiting_characters += len(event.text) + len(place) + len(event.session) + len(event_id or "")
+            if self._waiting_characters > _BATCH_CHARACTERS:
+                self._write_waiting()
+        else:
+            self._insert(row, event_id)
+        self.lengths[history] = position + 1
         self._total += 1
         if self._total % _PROGRESS_EVERY == 0:
             self._on_progress(self._total)
+            # Ids that are repeated throughout should not take a whole file to find.
+            if place and self._total == _IDS_CHECKED_EARLY:
+                self._write_waiting()
+                if repeat := self._db.execute(_FIRST_REPEAT).fetchone():
+                    raise RepeatedIdError(*repeat)
         return position
+
+    def _insert(self, row: tuple[object, ...], event_id: str | None) -> None:
+        if not self._is_indexed:
+            self._db.execute(_INDEX_IDS)
+            self._is_indexed = True
+        try:
+            self._db.execute(_INSERT, row)
+        except sqlite3.IntegrityError as error:
+            raise RepeatedIdError(event_id) from error
+
+    def _write_waiting(self) -> None:
+        self._db.executemany(_INSERT, self._waiting)
+        self._waiting, self._waiting_characters = [], 0
 
     def index_ids(self) -> None:
         """Sorts the ids that were left unchecked. Raises RepeatedIdError for the first that is repeated."""
+        self._write_waiting()
         self._db.commit()
         # Without a journal, a statement that fails halfway would leave the file damaged.
         self._db.execute("PRAGMA journal_mode = DELETE")
@@ -120,7 +153,7 @@ class Store:
 
     def add_question(self, question: StoredQuestion) -> None:
         """Call it once the question's history is whole."""
-        first_stage = max(question.evidence) + 1 if question.evidence else self.lengths[question.history]
+        first_stage = max((one.stop for one in question.gold), default=self.lengths[question.history])
         self._db.execute(
             "INSERT INTO questions VALUES (NULL, ?, ?, ?, ?)",
             (question.history, question.question_class, first_stage, json.dumps(question)),
@@ -226,13 +259,15 @@ class StoredWorkload:
 
     def _asked_at(self, stage: int, stored: StoredQuestion) -> Question:
         history = stored.history
-        texts = stored.evidence_texts or [self.store.event(history, position).text for position in stored.evidence]
+        texts = stored.evidence_texts or [
+            "\n".join(event.text for event in self.store.events(history, one.start, one.stop)) for one in stored.gold
+        ]
         return Question(
             id=stored.id,
             history=history,
             text=stored.text,
             time=stored.time or self.store.event(history, min(stage, self.lengths[history]) - 1).time,
-            gold=tuple(Fact((position,), text) for position, text in zip(stored.evidence, texts, strict=True)),
+            gold=tuple(Fact(tuple(positions), text) for positions, text in zip(stored.gold, texts, strict=True)),
             question_class=stored.question_class,
             answer_parts=tuple(stored.answer_parts),
             answerable=stored.answerable,

@@ -1,7 +1,7 @@
 """Reads a time as people write it, and refuses one that could mean two things."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 
 _REMEDY = "Write it as 2025-04-03 or 2025-04-03T14:30:00Z."
@@ -11,6 +11,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICKS_PER_SECOND_BY_DIGITS = {9: 1, 10: 1, 13: 10**3, 16: 10**6, 19: 10**9}
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?|\d{8}(T\d{6}(Z|[+-]\d{4})?)?")
+_IN_UTC = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\dZ", re.ASCII)
 _NUMBER = re.compile(r"(\d+)(\.\d+)?")
 _CLOCK = re.compile(
     r"""(?:(?<=\d)t|(?<![\d:]))
@@ -25,7 +26,10 @@ _FILLER = re.compile(
 )
 
 
-def rfc3339(moment: datetime) -> str:
+def rfc3339(moment: datetime, written: str = "") -> str:
+    """`written` is what it was read from, which often has this form already, and formatting is slow."""
+    if _IN_UTC.fullmatch(written):
+        return written
     return moment.isoformat().replace("+00:00", "Z")
 
 
@@ -34,7 +38,8 @@ def parse_time(text: str, day_first: bool | None) -> datetime:
     try:
         moment = _parse(text.strip(), day_first)
         moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        moment.astimezone(UTC)  # Refuses one that a system could not convert.
+        if not MINYEAR < moment.year < MAXYEAR:
+            moment.astimezone(UTC)  # Refuses one that a system could not convert.
         return moment
     except _UnclearError:
         raise

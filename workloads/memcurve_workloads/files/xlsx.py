@@ -19,7 +19,7 @@ from memcurve_workloads.model import WorkloadError
 _LAST_ROW = 1_048_576
 _ROWS_AT_ONCE = 100
 _FREED_ONCE_READ = ("row", "si")
-_WORDED = ("text", "question", "answer")
+_WORDED = ("text", "reply", "question", "answer")
 # The short dates follow each computer's region, which the file does not record.
 _UNFORMATTED = ("General", "@", "mm-dd-yy", "m/d/yy h:mm")
 _TOKEN = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]|am/pm|general|y+|m+|d+|h+|s+|\.?[0#?][0#?,.]*|.', re.IGNORECASE)
@@ -82,7 +82,7 @@ def _find_table(book: Any, file: InputFile, columns: Columns) -> _Table:
         if not sheets:
             raise file.error(
                 f"there is no sheet {quoted(columns.sheet)} among {quoted(', '.join(book.sheetnames))}. "
-                f"Correct options.{columns.sheet_option}."
+                f"Correct options.{columns.prefix}sheet."
             )
     tables = []
     for sheet in sheets:
@@ -99,7 +99,7 @@ def _find_table(book: Any, file: InputFile, columns: Columns) -> _Table:
     if len(tables) > 1:
         raise file.error(
             f"the sheets {quoted(tables[0].sheet.title)} and {quoted(tables[1].sheet.title)} both have a column "
-            f"{quoted(columns.required)}. Choose one in the plan: options: {{{columns.sheet_option}: NAME}}."
+            f"{quoted(columns.required)}. Choose one in the plan: options: {{{columns.prefix}sheet: NAME}}."
         )
     return tables[0]
 
