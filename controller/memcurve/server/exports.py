@@ -17,7 +17,6 @@ from starlette.exceptions import HTTPException
 from memcurve.remote.status import RunStatus
 from memcurve.server.lab import Lab
 from memcurve.server.problems import refusal
-from memcurve.server.rendering import BAD_INPUT
 from memcurve_results.bundle import REPORT, Bundle
 from memcurve_results.record import ResultsError
 from memcurve_results.seal import SEAL, Seal
@@ -116,7 +115,7 @@ class Exports:
         if self._lab.closing.is_set():
             raise HTTPException(503, "The server is stopping. Ask again once it is back.")
         output, _ = reading.result()
-        if child.returncode == BAD_INPUT:
+        if child.returncode == os.EX_DATAERR:
             raise refusal([], self._lab.uploads.without_folders(output.decode()))
         if child.returncode:
             raise RuntimeError(f"`{' '.join(job)}` ended with status {child.returncode}.")

@@ -1,6 +1,7 @@
 """`python -m memcurve.server.rendering WHAT …` does the server's costly work, and prints the result.
 
 A system may be being measured on this machine, so it has the lowest priority, also for its imports.
+With the exit status EX_DATAERR, what it prints is why the request cannot be met.
 """
 
 import os
@@ -10,9 +11,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from memcurve_analysis.manifest import RunState
-
-BAD_INPUT = 2
-"""The exit status with which it prints, in place of a result, why the request cannot be met."""
 
 
 def _draw(what: str, run: str, state: "RunState") -> str:
@@ -68,7 +66,7 @@ def main(what: str, *arguments: str) -> None:
     try:
         text, status = jobs[what](*arguments), 0
     except (InputError, WorkloadError) as error:
-        text, status = str(error), BAD_INPUT
+        text, status = str(error), os.EX_DATAERR
     except KeyboardInterrupt:
         text, status = "", 1
     sys.stdout.buffer.write(text.encode(errors="replace"))
