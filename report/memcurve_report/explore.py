@@ -83,7 +83,7 @@ def _charts(results: Results, headline: Headline) -> Iterator[tuple[str, Chart]]
         if chart.slice == PANEL:
             # The ranking and the classes are of all questions, so those come first.
             yield "Overview", replace(chart, slice=ALL, key="", title=headline.table.columns[1])
-        yield "Overview", chart
+        yield "Overview", replace(chart, key=f"{chart.name}_{PANEL}") if chart.slice == PANEL else chart
     yield from ((topic.title, chart) for topic in results.views.topics(results) for chart in topic.charts)
     measured = {row.metric for row in results.measurements if row.slice == ALL and row.value is not None}
     yield from ((_OTHERS, Chart(name, name, one.meaning)) for name, one in results.metrics.items() if name in measured)

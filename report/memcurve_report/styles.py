@@ -46,7 +46,7 @@ def assign_styles(series: Iterable[Series], ranked: Sequence[Series] = ()) -> di
     for place, one in enumerate(systems):
         styles[one] = Style(f"s{len(styles)}", _COLOURS[place % len(_COLOURS)], _MARKERS[place % len(_MARKERS)])
     for place, one in enumerate(controls):
-        styles[one] = Style(f"s{len(styles)}", GREY, _MARKERS[place % len(_MARKERS)], _CONTROL_DASHES[place % 3])
+        styles[one] = Style(f"s{len(styles)}", GREY, _MARKERS[~place % len(_MARKERS)], _CONTROL_DASHES[place % 3])
     return styles
 
 
