@@ -26,6 +26,25 @@ class AnswerScore(NamedTuple):
     of: Callable[[GivenAnswer], float]
 
 
+class GradedAnswer(NamedTuple):
+    """What a judge made of an answer, by its rubric."""
+
+    grades: Sequence[float]
+    """0, 0.5 or 1 for each point."""
+    order: Sequence[int]
+    """In a class that asks for an order: for each thing that the answer lists, its point from 1, or 0 for none."""
+    question_class: str | None
+
+
+class JudgedScore(NamedTuple):
+    """The authors' score of a graded answer."""
+
+    metric: Metric
+    of: Callable[[GradedAnswer], float]
+    rule: str
+    """For the note of its figures."""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AuthorsScoring:
     """All that stored results need of a data set."""
@@ -46,6 +65,9 @@ class AuthorsScoring:
     departure: Callable[[Mapping[str, Any]], str] = lambda options: ""
     """How a run with these options is unlike the authors' own, for the note of those figures."""
     answer_score: AnswerScore | None = None
+    judged_score: JudgedScore | None = None
+    ordered_classes: Sequence[str] = ()
+    """Those whose rubric lists events in the order that is asked for."""
     prediction: Callable[[str, str], Mapping[str, object]] | None = None
     """A line of JSON Lines for the authors' judge, from a question's id and the answer."""
 
@@ -68,6 +90,11 @@ def authors_of(workload_kind: str) -> AuthorsScoring:
 def answer_score_titles() -> dict[str, str]:
     """The title of each data set that has a score of answers, by that metric's name."""
     return {one.answer_score.metric.name: one.title for one in all_authors().values() if one.answer_score}
+
+
+def judged_score_titles() -> dict[str, str]:
+    """The same for the scores that need a judge."""
+    return {one.judged_score.metric.name: one.title for one in all_authors().values() if one.judged_score}
 
 
 def rank_metric_names(k: int) -> list[str]:

@@ -17,6 +17,7 @@ _ASKED = {
     "headline",
     "answerable",
     "answer_parts",
+    "rubric",
     "gold",
     "filter",
     "asks_number",

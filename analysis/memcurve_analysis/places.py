@@ -16,7 +16,7 @@ from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import ALL, Facts, Measurement, flagged, join_pairs, split_pairs
 from memcurve_analysis.measuring import scored_rows, subject_of
-from memcurve_analysis.reading.metrics import PAIRED
+from memcurve_analysis.reading.metrics import PAIRED, RUBRIC_METRICS
 from memcurve_analysis.results import FULL_SCALES, Reading, Results, Series, Stage
 from memcurve_analysis.samples import Sample, StageSample
 from memcurve_analysis.ties import Difference, Key, Place, QuestionScores, blended, paired_places, placed
@@ -24,7 +24,7 @@ from memcurve_analysis.ties import Difference, Key, Place, QuestionScores, blend
 __all__ = ["Difference", "Place", "least_difference", "places"]
 
 _BEST = "best"
-_RANKED = ("mrr@10", "ndcg@10", "answer_in_context", *PAIRED, "judge_accuracy")
+_RANKED = ("mrr@10", "ndcg@10", "answer_in_context", *PAIRED, "judge_accuracy", *(one.name for one in RUBRIC_METRICS))
 """Beside recall at the plan's k, and the scores of scenarios."""
 _where = attrgetter("system", "params", "repeat", "stage", "agents", "slice", "metric")
 

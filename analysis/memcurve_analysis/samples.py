@@ -49,6 +49,8 @@ class QuestionLabels(BaseModel):
     """Whether the question counts in `slice=all`."""
     answerable: bool = True
     answer_parts: list[str] = []
+    rubric: Sparse[list[str]] = []
+    """The points of a good answer, each of which a judge grades."""
 
 
 class Trial(Sample):

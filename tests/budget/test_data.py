@@ -123,3 +123,17 @@ def test_over_rest_a_name_means_the_servers_download_and_never_a_file_in_its_fol
         admit(*posted)
     data("locomo")
     assert Path(admit(*posted)[0].workload).read_bytes() == CONTENT
+
+
+def test_a_data_set_of_several_files_is_a_workload_only_once_all_have_come(publisher, monkeypatch):
+    whole = DATA_SETS["beam-10m"]
+    parts = [replace(part, size=len(CONTENT), sha256=sha256(CONTENT).hexdigest()) for part in whole.parts]
+    monkeypatch.setitem(DATA_SETS, "beam-10m", replace(whole, parts=parts))
+    assert "CC BY-SA 4.0" in data("beam-10m", "--from", publisher.url).output and len(publisher.ranges) == 2
+    parts[1].path.unlink()
+    with pytest.raises(InputError, match="memcurve data beam-10m"):
+        ensure_downloaded(whole.path)
+    parts[0].path.write_text("edited")
+    assert data("beam-10m", "--from", publisher.url).exit_code == 0
+    assert [path.read_bytes() for path in whole.path.iterdir()] == [CONTENT, CONTENT]
+    assert parts[1].url.endswith("/9b2096193fe74e2837e4713e483351e19817773c/data/10M-00001-of-00002.parquet")

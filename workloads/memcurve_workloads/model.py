@@ -39,6 +39,11 @@ class Fact:
 
 
 @dataclass(frozen=True, slots=True)
+class SplitFact(Fact):
+    """Its events are the pieces of one text or row. Each earns the credit, and a reader needs them all."""
+
+
+@dataclass(frozen=True, slots=True)
 class Structure:
     """What an agent could send beside a question's text, knowing only that text and the time."""
 
@@ -71,6 +76,8 @@ class Question:
     entity: str | None = None
     """What the question is about. Questions on one entity are not independent."""
     structure: Structure | None = None
+    rubric: tuple[str, ...] = ()
+    """The points of a good answer, each of which a judge grades."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ from memcurve_workloads.files.records import InputFile, Record
 from memcurve_workloads.files.store import Store, StoredWorkload
 from memcurve_workloads.model import Granularity, Provenance, WorkloadError
 from memcurve_workloads.pooling import RealFiller, pool_histories
+from memcurve_workloads.reshaping import split_events, take_slice
 
 if TYPE_CHECKING:
     FileOptions = ReadOptions
@@ -50,12 +52,14 @@ def open_workload(
     pool: bool = False,
     mix: Path | None = None,
     queries: int | None = None,
+    split: int | None = None,
 ) -> StoredWorkload:
     """Reads and checks the whole input, or raises WorkloadError.
 
     The workload keeps a copy of the events under `scratch` until it is closed. `on_progress` is told now and then how
     many events have been read. `granularity` holds for a data set where the options give none. `pool` joins the
     histories into one, which begins with the gold of up to `queries` questions. `mix` does so with a data set's gold.
+    `split` is the most characters of an event.
     """
     options = options or FileOptions()
     repairs: Counter[str] = Counter()
@@ -65,19 +69,41 @@ def open_workload(
         _new_store(scratch, path, on_progress) as store,
     ):
         provenance = _read(file, asked, store, options, granularity)
-    if not (pool or mix):
-        return StoredWorkload(store, provenance)
-    with closing(store), _new_store(scratch, path) as pooled:
-        if not mix:
-            return StoredWorkload(pooled, pool_histories(path, store, provenance, pooled, queries))
-        if store.question_numbers(max(store.lengths)):
-            raise file.error("it has questions of its own, which rank systems. Leave out --mix, or use --filler.")
-        with closing(open_workload(mix, None, scratch, granularity=granularity)) as labelled:
-            done = pool_histories(mix, labelled.store, labelled.provenance, pooled, queries, store).details
+
+    def reshape(fill: Callable[[Store, Provenance, Store], Provenance]) -> tuple[Store, Provenance]:
+        with closing(store), _new_store(scratch, path) as copy:
+            return copy, fill(store, provenance, copy)
+
+    asks = len(store.question_numbers(max(store.lengths)))
+    if mix and asks:
+        store.close()
+        raise file.error("it has questions of its own, which rank systems. Leave out --mix, or use --filler.")
+    if mix:
+        store, provenance = reshape(partial(_mix_in, mix, scratch, granularity, queries))
+    elif pool:
+        store, provenance = reshape(partial(pool_histories, path, queries=queries))
+    elif queries and queries < asks and (data_set := data_sets().get(provenance.kind)) and data_set.sliced:
+        store, provenance = reshape(partial(take_slice, queries=queries))
+    if split:
+        store, provenance = reshape(partial(split_events, size=split))
+    return StoredWorkload(store, provenance)
+
+
+def _mix_in(
+    mix: Path,
+    scratch: Path,
+    granularity: Granularity,
+    queries: int | None,
+    log: Store,
+    provenance: Provenance,
+    mixed: Store,
+) -> Provenance:
+    with closing(open_workload(mix, None, scratch, granularity=granularity)) as labelled:
+        done = pool_histories(mix, labelled.store, labelled.provenance, mixed, queries, log).details
     counts = {key: value for key, value in done.items() if key not in labelled.provenance.details}
     details = {**provenance.details, **counts, **labelled.provenance.credited("mix")}
     name = f"{provenance.name} + {labelled.provenance.name} (mixed in)"
-    return StoredWorkload(pooled, replace(provenance, name=name, details=details))
+    return replace(provenance, name=name, details=details)
 
 
 def open_filler(
@@ -87,6 +113,7 @@ def open_filler(
     options: FileOptions,
     granularity: Granularity = "turn",
     on_progress: Callable[[int], None] | None = None,
+    split: int | None = None,
 ) -> RealFiller:
     """The options describe the workload, so they hold only for a file of its kind: the same, or a data set like it."""
     with closing(InputFile(path, Counter(), scratch)) as file:
@@ -94,10 +121,12 @@ def open_filler(
             options = options.model_copy(update={"question_columns": {}, "question_sheet": None})
         else:
             data_set = data_sets().get(real.provenance.kind)
-            first = next(read_records(file, Columns.of_events(FileOptions())), None) if data_set else None
+            first = next(_items(file, Columns.of_events(FileOptions())), None) if data_set else None
             alike = data_set and first and data_set.recognises(_keys(first))
             options = FileOptions(**options.model_dump(include=set(data_set_options(options)) if alike else set()))
-    source = open_workload(path, None, scratch, options=options, on_progress=on_progress, granularity=granularity)
+    source = open_workload(
+        path, None, scratch, options=options, on_progress=on_progress, granularity=granularity, split=split
+    )
     with closing(source), _new_store(scratch, path) as store:
         return RealFiller(real.store, source.store, source.provenance, store)
 
@@ -116,6 +145,11 @@ def _new_store(scratch: Path, path: Path, on_progress: Callable[[int], None] | N
         ) from error
 
 
+def _items(file: InputFile, columns: Columns) -> Iterator[Record]:
+    gathered = (data_set.gather(file) for data_set in data_sets().values())
+    return next(filter(None, gathered), None) or read_records(file, columns)
+
+
 def _keys(first: Record) -> set[str]:
     return {key.strip().lower() for key in first.fields}
 
@@ -127,7 +161,7 @@ def _read(
     if options.encoding:
         details["encoding"] = options.encoding
     columns = Columns.of_events(options)
-    records = read_records(file, columns)
+    records = _items(file, columns)
     first = next(records, None)
     if first is None:
         raise file.error("it holds no events. Add at least one, with a text.")
@@ -141,7 +175,8 @@ def _read(
             own = data_set.options.model_validate({"granularity": granularity} | options.model_dump(exclude_none=True))
             details |= data_set.read(file, records, store, own)
             details |= {"credit": data_set.credit, "licence": data_set.licence}
-            return Provenance(kind, kind, details, dict(+file.repairs))
+            name = f"{kind}-{details['size']}" if "size" in details else kind
+            return Provenance(name, kind, details, dict(+file.repairs))
     chat = None if "text" in columns.renamed else chat_format(first)
     _refuse_what_does_not_apply(chat, file, questions, options)
 

@@ -3,10 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from statistics import fmean
 from typing import NamedTuple, get_args
 
-from memcurve_analysis.authors import AuthorsScoring, GivenAnswer, answer_score_titles, authors_of
+from memcurve_analysis.authors import (
+    AuthorsScoring,
+    GivenAnswer,
+    GradedAnswer,
+    JudgedScore,
+    answer_score_titles,
+    authors_of,
+)
 from memcurve_analysis.catalogue import names_of
 from memcurve_analysis.figures import Figure, StageView, absent, percentiles
 from memcurve_analysis.figures.retrieval import RESTS_ON_UNTRACED, balanced_abstention, mean_score, slices_of
@@ -14,7 +22,7 @@ from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import clusters_of
 from memcurve_analysis.matching.phrases import accepted, exact_match, holds_all, lists_candidates, token_f1
 from memcurve_analysis.measurements import ALL, Facts, flagged, join_pairs
-from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED, READER_METRICS
+from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED, READER_METRICS, RUBRIC_METRICS, RUBRIC_SCORE
 from memcurve_analysis.reading.samples import (
     UNREAD,
     UNREAD_NOTES,
@@ -30,6 +38,7 @@ ABSTENTION = "Not mentioned"
 _NO_GOLD = "no question has a known answer"
 _NO_BLAME = "no question has a known answer, gold evidence and hits that name their events"
 _RUBRIC = "the gold is a rubric, which only a judge can apply"
+_HALVES_KEPT = "by the lab's rule: half a point counts, and every class is graded point by point"
 _BY_WORDS = ("answer_accuracy", "exact_match", "token_f1", "wrong_by_retrieval_rate", "wrong_by_reading_rate")
 _UNCOUNTED = "the reader's server counts no tokens"
 _SHARES = {
@@ -51,7 +60,7 @@ def said(answer: AnswerSample) -> str:
 
 
 def has_rubric(answer: AnswerSample, rubric_classes: Sequence[str]) -> bool:
-    return answer.answerable and answer.question_class in rubric_classes
+    return answer.answerable and (bool(answer.rubric) or answer.question_class in rubric_classes)
 
 
 def answer_scores(answer: AnswerSample, authors: AuthorsScoring) -> AnswerScores | None:
@@ -89,11 +98,11 @@ def figures(view: StageView) -> Iterator[Figure]:
         left_out = _left_out([*answers, *(verdicts if end.role == "judge" else ())]) if end.outcome == "ok" else ""
         answers, verdicts = [one for one in answers if not one.unread], [one for one in verdicts if not one.unread]
         if end.outcome != "ok":
-            found = _unfinished(end, authors)
+            found = _unfinished(end, answers, authors)
         elif end.role == "reader":
             found = _of_reader(answers, authors)
         else:
-            found = _of_judge(answers, verdicts)
+            found = chain(_of_judge(answers, verdicts), _by_rubric(answers, verdicts, authors))
         model = f"{end.role}: {'the scripted model, a stand-in' if end.scripted else end.model}"
         facts = Facts(scripted=end.scripted) | flagged(left_out and UNREAD)
         for figure in found:
@@ -138,9 +147,11 @@ def _left_out(replies: Sequence[AnswerSample | VerdictSample]) -> str:
     return join_remarks(*(f"{count:,} left out, as {UNREAD_NOTES[cause]}" for cause, count in causes.items()))
 
 
-def _unfinished(end: PassSample, authors: AuthorsScoring) -> Iterator[Figure]:
+def _unfinished(end: PassSample, answers: Sequence[AnswerSample], authors: AuthorsScoring) -> Iterator[Figure]:
     """A part of the questions would be another question set."""
     for metric in READER_METRICS if end.role == "reader" else JUDGE_METRICS:
+        if metric in RUBRIC_METRICS and metric not in (score.metric for score in _rubric_scores(answers, authors)):
+            continue
         if metric.name in authors.answer_metrics or metric.name not in answer_score_titles():
             yield from (absent(name, end.note, end.outcome) for name in names_of(metric, 1))
 
@@ -190,6 +201,27 @@ def _of_judge(answers: Sequence[AnswerSample], verdicts: Sequence[VerdictSample]
         ]
         figure = _mean("judge_false_accept_rate", tried, "no gold answer lends itself to such a decoy")
         yield replace(figure, slice=join_pairs({"decoy": decoy}) if decoy else ALL)
+
+
+def _rubric_scores(answers: Sequence[AnswerSample], authors: AuthorsScoring) -> list[JudgedScore]:
+    own = JudgedScore(RUBRIC_SCORE, lambda answer: fmean(answer.grades), _HALVES_KEPT)
+    return list(filter(None, (own, authors.judged_score))) if any(answer.rubric for answer in answers) else []
+
+
+def _by_rubric(
+    answers: Sequence[AnswerSample], verdicts: Sequence[VerdictSample], authors: AuthorsScoring
+) -> Iterator[Figure]:
+    """Unanswerable questions have a rubric too, and count in `slice=all` as they do in published scores."""
+    real = {verdict.place: verdict for verdict in verdicts if verdict.decoy is None and verdict.grades}
+    answers = [answer.model_copy(update={"headline": True}) for answer in answers]
+    for metric, score, rule in _rubric_scores(answers, authors):
+        scores = [
+            {metric.name: score(GradedAnswer(verdict.grades, verdict.order, answer.question_class))}
+            if (verdict := real.get(answer.place))
+            else {}
+            for answer in answers
+        ]
+        yield from (figure.noted(rule) for figure in _by_slice(_scored(answers, scores), {metric.name: _NO_GOLD}))
 
 
 def _scored(answers: Sequence[AnswerSample], scores: Sequence[Mapping[str, float]]) -> list[_Scored]:

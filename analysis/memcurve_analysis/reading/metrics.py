@@ -34,9 +34,12 @@ READER_METRICS = (
     Metric("reader_ms_pN", "reading", "ms", "The reader's time for a question, over all attempts."),
     Metric("vram_reader_peak_bytes", "reading", "bytes", "The most GPU memory that a local reader held."),
 )
+RUBRIC_SCORE = _score("rubric_score", meaning="The mean of the judge's 0, 0.5 or 1 for each point of a rubric.")
+RUBRIC_METRICS = (RUBRIC_SCORE, *(one.judged_score.metric for one in all_authors().values() if one.judged_score))
 JUDGE_METRICS = (
     _score("judge_accuracy", meaning="Answers that the model judge accepts."),
     _fault("judge_false_accept_rate", meaning="Wrong answers, made up by the lab, that the same judge accepts."),
+    *RUBRIC_METRICS,
 )
 READING_METRICS = (*READER_METRICS, *JUDGE_METRICS)
 PAIRED = ("answer_accuracy", "exact_match", "token_f1", *answer_score_titles())

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from memcurve_analysis.samples import QuestionLabels, Sample
+from memcurve_analysis.samples import QuestionLabels, Sample, Sparse
 
 Mode = Literal["cited", "plain"]
 Decoy = Literal["vague", "wrong-date", "list-everything"]
@@ -96,7 +96,11 @@ class VerdictSample(Grouped):
     decoy: Decoy | None = None
     decoy_text: str = ""
     accepted: bool | None
-    """None if no attempt gave a yes or a no."""
+    """None if no attempt gave a yes or a no. By a rubric, an answer must meet all points, and a decoy any of one."""
+    grades: Sparse[list[float]] = []
+    """0, 0.5 or 1 for each point of the rubric."""
+    order: Sparse[list[int]] = []
+    """Where an order is asked for: for each thing that the answer lists, its point from 1, or 0 for none."""
     unread: Unread | None = None
     replies: list[str] = []
 

@@ -49,6 +49,8 @@ _OWN_NOTES = (
     rf"( Its share of each stage: {_SHARES})?"
     r"|Agents share some filler, so a system that stores equal text once will look cheaper than it is\."
     r"|Systems are ranked on the questions of a data set, whose labelled sessions are mixed in: [\d,]+ events\."
+    r"|Events are split into pieces of at most [\d,]+ characters: [\d,]+ became [\d,]+\. Sizes and k count pieces\."
+    r"|Only the histories that these questions need are stored: [\d,]+ of [\d,]+\."
     r"|The history is pooled from [\d,]+ people's, so some misses are another person's fair answer\."
     r"|(The gold is the oldest text: it lies in the first [\d,]+ events"
     r"|Each size starts afresh, with the gold spread through the history)\."
@@ -172,6 +174,10 @@ def _workload_name(workload: WorkloadRecord) -> str:
     )
     marks |= {"filler_seed": " + filler", "filler_file": " + real filler", "planted_seed": " + planted facts"}
     added = "".join(mark for key, mark in marks.items() if key in workload.details)
+    if pieces := workload.details.get("split_characters"):
+        added += f" (in pieces of {pieces:,})"
+    if size := workload.details.get("size"):
+        added = f"-{size}{added}"
     return ("private" if workload.kind == "user" else workload.kind) + added
 
 

@@ -92,6 +92,7 @@ def sample_rules(workload_kind: str) -> Rules:
         "question_class": class_of,
         "age": None,
         "answer_parts": lambda _: [],
+        "rubric": lambda query: [""] * len(query.rubric),
     }
     return {
         Call: {"note": _note},

@@ -21,7 +21,7 @@ from memcurve_workloads.opening import FileOptions
 
 _KEPT_KEYS = ("workload", "questions", "k", "seed", "launcher", "limits", "models")
 _KEPT_OPTIONS = (*FileOptions.model_fields, "portuguese_share", "plant", "planted_share", "pool")
-_KEPT_OPTIONS += ("spread", "mix", "filler")
+_KEPT_OPTIONS += ("spread", "mix", "filler", "split")
 _REPEATS = 3
 
 

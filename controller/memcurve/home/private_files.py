@@ -27,7 +27,7 @@ _A_HOME = _ONCE_OPEN | {
     "cache|data|hosted|plans|runs|scratch|uploads|upload-uses",
     "scratch": SCRATCH,
     "cache": r"embeddings|installs|\.in-use",
-    "data": "|".join(rf"{re.escape(file.file)}(\.partial)?" for one in data_sets().values() for file in one.files),
+    "data": "|".join(rf"{re.escape(file.path.name)}(\.partial)?" for one in data_sets().values() for file in one.files),
 }
 _OF_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 

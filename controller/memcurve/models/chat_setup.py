@@ -25,6 +25,7 @@ from memcurve_suites.common.reading import judge, prompt
 
 _ROLE_NAMES = {"reader": "reader", "judge": "judge", "chat": "systems' chat model"}
 PHASES: dict[ReadingRole, LedgerPhase] = {"reader": "read", "judge": "judge"}
+_FULL_ANSWER_TOKENS = 4096
 _SMALL_BELOW = 1_000_000_000
 
 
@@ -118,18 +119,24 @@ def note_spending(manifest: Manifest, gateway: Gateway) -> None:
 
 
 def settled_options(given: ReadingOptions | None, manifest: Manifest) -> ReadingOptions:
-    """With the mode filled in."""
+    """With the mode filled in, and room for the full answers that a rubric wants."""
     options, reader = given or ReadingOptions(), manifest.chat_models.get("reader")
     small = reader and reader.parameters and reader.parameters < _SMALL_BELOW
-    return options.model_copy(update={"mode": options.mode or ("plain" if small else "cited")})
+    limit = options.max_tokens or (_FULL_ANSWER_TOKENS if _has_rubrics(manifest) else None)
+    return options.model_copy(update={"mode": options.mode or ("plain" if small else "cited"), "max_tokens": limit})
+
+
+def _has_rubrics(manifest: Manifest) -> bool:
+    return "rubric_questions" in manifest.workload.details
 
 
 def reading_record(role: ReadingRole, options: ReadingOptions, manifest: Manifest) -> ReadingRecord:
     mode = options.mode if role == "reader" else None
+    by_rubric = _has_rubrics(manifest)
     return ReadingRecord(
         model=manifest.chat_models[role].identity,
         mode=mode,
-        prompt_sha256=prompt.fingerprint(mode) if mode else judge.FINGERPRINT,
+        prompt_sha256=prompt.fingerprint(mode, by_rubric) if mode else judge.fingerprint(by_rubric),
         max_tokens=options.max_tokens or ANSWER_TOKENS,
         attempts=options.attempts,
     )

@@ -45,6 +45,8 @@ _MIXED = "Systems are ranked on the questions of a data set, whose labelled sess
 _GOLD_FIRST = "The gold is the oldest text: it lies in the first {:,} events."
 _GOLD_SPREAD = "Each size starts afresh, with the gold spread through the history."
 _LEFT_OUT = " Questions with no evidence or no answer, left out: {:,}."
+_SPLIT = "Events are split into pieces of at most {:,} characters: {:,} became {:,}. Sizes and k count pieces."
+_SLICED = "Only the histories that these questions need are stored: {:,} of {:,}."
 _OF_SEVERAL = "The history is pooled from {:,} people's, so some misses are another person's fair answer."
 
 
@@ -68,7 +70,10 @@ class _Preparation:
         return _replay(plan, self._scratch, self._progress)
 
     def workload(self, longest: int) -> AbstractContextManager[Workload]:
-        return _opened(self._plan.model_copy(update={"stages": [longest]}), self._scratch, self._progress)
+        # The suite chooses among all histories itself.
+        plan = self._plan
+        whole = {"stages": [longest], "queries": plan.queries if plan.options.pool or plan.options.mix else None}
+        return _opened(plan.model_copy(update=whole), self._scratch, self._progress)
 
 
 def _replay(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
@@ -99,11 +104,12 @@ def _replay(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
         notes.append("There are no questions, so only the cost of storing is measured. Give some with --questions.")
     if any(question.question_class == MODEL_LABELLED for stage in script.stages for question in stage.questions):
         notes.append(f"The questions of the class {MODEL_LABELLED}, and their gold, were written by a model.")
+    rubrics = max(sum(bool(question.rubric) for question in stage.questions) for stage in script.stages)
     record = WorkloadRecord(
         name=provenance.name,
         kind=provenance.kind,
         agents=script.agents,
-        details={**provenance.details, **dict(_shares(mixes))},
+        details={**provenance.details, **dict(_shares(mixes)), **({"rubric_questions": rubrics} if rubrics else {})},
         repairs=dict(provenance.repairs),
         stages=[stage.record for stage in script.stages],
     )
@@ -140,6 +146,7 @@ def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
             pool=plan.options.pool,
             mix=Path(plan.options.mix) if plan.options.mix else None,
             queries=plan.queries,
+            split=plan.options.split,
         )
 
 
@@ -154,7 +161,7 @@ def _supplement(plan: Plan, real: Workload, scratch: Path, progress: Progress, s
     if isinstance(options.filler, str):
         path, granularity = Path(options.filler), plan.chosen_suite.granularity
         with progress.task(f"reading {path.name}", None, "events") as advance:
-            filler = open_filler(path, real, scratch, options, granularity, by_totals(advance))
+            filler = open_filler(path, real, scratch, options, granularity, by_totals(advance), options.split)
         stack.enter_context(closing(filler))
     with progress.task("planting facts" if plants else "choosing filler", None, ""):
         share = options.planted_share if plants else 0
@@ -185,6 +192,10 @@ def _of_additions(plan: Plan, workload: WorkloadRecord) -> Iterator[str]:
             return f" Source: {details[f'{kind}_credit']}, under {details[f'{kind}_licence']}."
         return f" Source: {details[f'{kind}_file']}."
 
+    if "sliced_from_histories" in details:
+        yield _SLICED.format(workload.agents, details["sliced_from_histories"])
+    if "split_characters" in details:
+        yield _SPLIT.format(details["split_characters"], details["split_events"], details["split_pieces"])
     if workload.planted:
         yield _PLANTED + shares("planted", _PLANTED_SHARES)
         mix = "" if plan.outline.agents else "run again with `--mix locomo`, or "

@@ -11,7 +11,7 @@ from memcurve.errors import InputError
 from memcurve_analysis.suites import find_suite, loaded_suite, suite_names
 from memcurve_suites.api import Suite
 from memcurve_suites.common.options import CommonOptions
-from memcurve_workloads.datasets import PublishedFile, data_sets
+from memcurve_workloads.datasets import Published, data_sets, is_downloaded
 from memcurve_workloads.scenarios.names import format_of, has_scenario, is_path
 
 SUITES = {name: cast(Suite[Any], find_suite(name)) for name in suite_names()}
@@ -86,7 +86,7 @@ Options = _extended(CommonOptions, *(pair for suite in SUITES.values() for pair 
 DATA_SETS = {file.name: file for data_set in data_sets().values() for file in data_set.files}
 
 
-def named_data_set(workload: str, folder: Path) -> PublishedFile | None:
+def named_data_set(workload: str, folder: Path) -> Published | None:
     """The one that a workload names, unless the folder has a file of that name."""
     return DATA_SETS[workload] if workload in DATA_SETS and not (folder / workload).is_file() else None
 
@@ -94,5 +94,5 @@ def named_data_set(workload: str, folder: Path) -> PublishedFile | None:
 def ensure_downloaded(path: Path) -> None:
     """Says how to get a data set that a plan has named. Any other path is left to its reader."""
     for data_set in DATA_SETS.values():
-        if path == data_set.path and not path.exists():
+        if path == data_set.path and not is_downloaded(data_set):
             raise InputError(f"{data_set.name} is not in this lab yet. Download it with: memcurve data {data_set.name}")

@@ -61,6 +61,8 @@ def _of_workload(plan: Plan) -> Iterator[PlanFault]:
             yield ["questions"], "the synthetic world has its own. Name your events as the workload."
         if plan.options.filler:
             yield ["options", "filler"], "this is for a file; the synthetic world reaches any stage. Remove it."
+        if plan.options.split:
+            yield ["options", "split"], "this is for a file; the synthetic world's events are short. Remove it."
         if plan.options.mix:
             yield ["options", "mix"], "the synthetic world has questions of its own. Name your log as the workload."
         elif key := _joining(plan):

@@ -19,6 +19,7 @@ from memcurve.server.admission import admit
 from memcurve.server.run_routes import PLAN_BODY, TheExports, TheLab
 from memcurve.server.settings import Policy
 from memcurve.server.uploads import Uploads
+from memcurve_workloads.datasets import is_downloaded
 
 _EXAMPLES = {"workload": "events.jsonl", "stages": [1000], "queries": 10}
 
@@ -97,7 +98,7 @@ def _keys_of(suite: str) -> dict[str, list[int]]:
 def list_data_sets() -> list[DataSetChoice]:
     """The public data sets, and whether this lab has each."""
     return [
-        DataSetChoice(name=one.name, summary=one.summary, downloaded=one.path.is_file()) for one in DATA_SETS.values()
+        DataSetChoice(name=one.name, summary=one.summary, downloaded=is_downloaded(one)) for one in DATA_SETS.values()
     ]
 
 

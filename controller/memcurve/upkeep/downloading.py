@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,7 +17,7 @@ from memcurve.progress import by_totals
 from memcurve.terminal import TerminalProgress, plain_console
 from memcurve_analysis.formatting import format_bytes
 from memcurve_results.queue import try_lock
-from memcurve_workloads.datasets import PublishedFile, data_sets
+from memcurve_workloads.datasets import Published, PublishedFile, data_sets, is_downloaded
 
 _TRIES_WITHOUT_PROGRESS = 3
 _PAUSE_S = 1.5
@@ -29,8 +30,9 @@ def is_whole(data_set: PublishedFile) -> bool:
 
 
 def set_aside(data_set: PublishedFile) -> Path:
-    """For a file that is not the published one, and may hold a user's corrections."""
-    return data_set.path.replace(data_set.path.with_name(f"changed-{_sha256(data_set.path)[:12]}-{data_set.file}"))
+    """For a file that is not the published one, and may hold a user's corrections. It must not pass for a part."""
+    folder = data_set.path.parents[data_set.is_part]
+    return data_set.path.replace(folder / f"changed-{_sha256(data_set.path)[:12]}-{data_set.file}")
 
 
 def partial_path(data_set: PublishedFile) -> Path:
@@ -116,7 +118,8 @@ def _sha256(path: Path) -> str:
 def list_data_sets() -> None:
     console = plain_console()
     for data_set in DATA_SETS.values():
-        console.print(f"{data_set.name}  ({format_bytes(data_set.size)}; {_state(data_set)})", style="bold")
+        size = sum(part.size for part in data_set.parts)
+        console.print(f"{data_set.name}  ({format_bytes(size)}; {_state(data_set)})", style="bold")
         console.print(f"  {data_set.summary} {_terms(data_set)}")
     console.print("Download one with `memcurve data NAME`. After that, `--workload NAME` reads it.", style="dim")
 
@@ -129,13 +132,12 @@ def get_data_sets(names: Sequence[str], mirror: str | None) -> None:
         raise InputError("--from: this is no http(s) URL. Give that of a folder which holds the published files.")
     console = plain_console()
     for name in dict.fromkeys(names):
-        data_set = replace(DATA_SETS[name], folder=mirror) if mirror else DATA_SETS[name]
-        console.print(_terms(data_set))
-        if not is_whole(data_set):
-            if data_set.path.is_file():
-                console.print(f"{data_set.path} is not the published file. It is kept as {set_aside(data_set).name}.")
-            with TerminalProgress().task(f"downloading {data_set.name}", data_set.size, "bytes") as advance:
-                download(data_set, by_totals(advance))
+        console.print(_terms(data_set := DATA_SETS[name]))
+        for part in filterfalse(is_whole, data_set.parts):
+            if part.path.is_file():
+                console.print(f"{part.path} is not the published file. It is kept as {set_aside(part).name}.")
+            with TerminalProgress().task(f"downloading {name}", part.size, "bytes") as advance:
+                download(replace(part, folder=mirror) if mirror else part, by_totals(advance))
         console.print(f"{data_set.path} has the published SHA-256. Use it with --workload {name}.", style="bold")
 
 
@@ -147,14 +149,15 @@ def _is_web_address(text: str) -> bool:
     return url.scheme in ("http", "https") and bool(url.host)
 
 
-def _terms(file: PublishedFile) -> str:
+def _terms(file: Published) -> str:
     data_set = next(one for one in data_sets().values() if any(file.name == own.name for own in one.files))
     return f"{data_set.credit}. Licence: {data_set.licence}{'' if data_set.commercial_use else ' (no commercial use)'}."
 
 
-def _state(data_set: PublishedFile) -> str:
-    if data_set.path.is_file():
-        return f"in {data_set.path}" if data_set.path.stat().st_size == data_set.size else "changed; download it again"
-    partial = partial_path(data_set)
-    held = partial.stat().st_size if partial.is_file() else 0
+def _state(data_set: Published) -> str:
+    if is_downloaded(data_set):
+        intact = all(part.path.stat().st_size == part.size for part in data_set.parts)
+        return f"in {data_set.path}" if intact else "changed; download it again"
+    paths = (path for part in data_set.parts for path in (part.path, partial_path(part)))
+    held = sum(path.stat().st_size for path in paths if path.is_file())
     return f"{format_bytes(held)} downloaded" if held else "not downloaded"

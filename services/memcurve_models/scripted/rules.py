@@ -235,9 +235,13 @@ def questions(prompt: Prompt) -> Answer | None:
 
 def reader(prompt: Prompt) -> Answer | None:
     """The lab's reader and judge: quotes the note that shares most words with the question, and accepts equal text."""
-    if prompt.system.startswith("Grade a proposed answer against the reference."):
+    if prompt.system.startswith("Grade a proposed answer "):
         case = json.loads(prompt.turns[1].text)
-        return "yes" if _words(case["reference"]) <= _words(case["proposed"]) else "no"
+        return "yes" if _words(case.get("point") or case["reference"]) <= _words(case["proposed"]) else "no"
+    if prompt.system.startswith("Match what a proposed answer lists"):
+        case = json.loads(prompt.turns[1].text)
+        found = sorted((case["proposed"].find(event), int(number)) for number, event in case["events"].items())
+        return json.dumps([number for place, number in found if place >= 0])
     if not prompt.system.startswith("Answer the question from the numbered notes"):
         return None
     notes, _, question = prompt.turns[3].text.rpartition("Question: ")

@@ -188,6 +188,7 @@ def unanswered(question: Question, purpose: Purpose, script: Script, stage: int,
         headline=question.headline,
         answerable=question.answerable,
         answer_parts=list(question.answer_parts),
+        rubric=list(question.rubric),
         gold=[
             GoldFact(event_ids=script.id_mapping.event_ids(question.history, fact.positions), text=fact.text)
             for fact in question.gold

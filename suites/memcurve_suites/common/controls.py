@@ -3,6 +3,7 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from memcurve_analysis.controls import Control, hashed_place
@@ -10,7 +11,7 @@ from memcurve_analysis.reading.samples import DatesSample
 from memcurve_analysis.samples import QuerySample, ReturnedHit, Sample
 from memcurve_suites.common.asking import unanswered
 from memcurve_suites.common.script import Script, Stage
-from memcurve_workloads.model import Question
+from memcurve_workloads.model import Question, SplitFact
 
 HandOver = Callable[["History", Sequence[Question], Sequence[QuerySample]], Iterable[Sample]]
 """Fills in the queries of one history's questions, and gives any further samples."""
@@ -54,7 +55,10 @@ class History:
 
     def ranking(self, question: Question, most: int) -> list[int]:
         if self.control == "gold-evidence":
-            return sorted({min(fact.positions) for fact in question.gold})[:most]
+            # Every fact's first event, before the other pieces of any.
+            further = [fact.positions[1:] for fact in question.gold if isinstance(fact, SplitFact)]
+            firsts = sorted({min(fact.positions) for fact in question.gold})
+            return sorted([*firsts, *(at for turn in zip_longest(*further) for at in turn if at is not None)][:most])
         if self.hashed:
             return heapq.nsmallest(most, range(self._length), key=lambda at: hashed_place(question.id, self._ids[at]))
         return [] if self.control == "no-memory" else list(range(min(most, self._length)))

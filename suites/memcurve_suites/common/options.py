@@ -94,6 +94,8 @@ class CommonOptions(FileOptions, Section):
     """Starts afresh at each size, with the gold spread through the history. It implies `pool`; `mix` implies it."""
     pool: bool = Field(default=False, exclude_if=lambda pool: not pool)
     """Joins the histories of a labelled file into one agent's, which begins with the gold."""
+    split: Sparse[Annotated[Count, Field(ge=20)] | None] = None
+    """Splits a file's longer events into pieces of at most so many characters, each of which is then an event."""
     floor: dict[str, Annotated[float, Field(gt=0, le=1, strict=True)]] | None = Field(
         default=None, exclude_if=lambda floor: not floor
     )

@@ -170,8 +170,8 @@ def prepare_script(
 
 
 def _fingerprint(questions: Sequence[Question]) -> str:
-    """Without the last field, `structure`, which follows from the others and which older runs did not have."""
-    return sha256(orjson.dumps([astuple(question)[:-1] for question in questions])).hexdigest()
+    """Without `structure`, which follows from the others, or an empty rubric: older runs had neither."""
+    return sha256(orjson.dumps([(*astuple(one)[:-2], *one.rubric) for one in questions])).hexdigest()
 
 
 def _lengths_at(workload: Workload, stage: int) -> list[int]:

@@ -10,7 +10,7 @@ from typing import Literal, Protocol
 import orjson
 
 from memcurve_analysis.samples import IngestSample, Moment, ReportedComponent, WriteSample
-from memcurve_contract.client import CallError, Timed
+from memcurve_contract.client import CallError, ConnectionLostError, Timed
 from memcurve_contract.wire import Event, RetrieveRequest, StoreReply
 from memcurve_suites.api import Cell, CellFailedError
 from memcurve_suites.common.id_mapping import IdMapping
@@ -21,6 +21,9 @@ WARM_BATCH = 256
 _SHORTEST_POLL_S = 0.002
 _LONGEST_POLL_S = 1.0
 _POLL_SHARE_OF_WAIT = 0.02
+_LONG_TEXT = 2000
+"""The lowest limit that a product is known to have."""
+_IF_TOO_LONG = "The longest event of that call has {:,} characters. If that is too long for it, use --split 2000"
 _PROBE = Event(
     id="e0",
     text="My sister keeps her spare greenhouse key under the blue watering can.",
@@ -52,6 +55,9 @@ def store(cell: Cell, stage: int, mode: Literal["batch", "single"], agent: str, 
         stored = cell.client.store_encoded(agent, events)
         require_stored(stored, len(events))
     except CallError as error:
+        longest = max(len(orjson.loads(event)["text"]) for event in events)
+        if longest > _LONG_TEXT and not isinstance(error, ConnectionLostError):
+            error.args = (f"{str(error).rstrip('.')}. {_IF_TOO_LONG.format(longest)}",)
         cell.record(
             WriteSample(stage=stage, mode=mode, events=len(events), ms=error.ms, outcome=error.outcome, note=str(error))
         )

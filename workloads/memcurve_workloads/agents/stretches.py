@@ -57,4 +57,4 @@ def _stretches(lengths: Sequence[int], length: int) -> Iterator[tuple[int, int]]
 
 
 def _within(fact: Fact, start: int, length: int) -> Fact:
-    return Fact(tuple(at - start for at in fact.positions if start <= at < start + length), fact.text)
+    return replace(fact, positions=tuple(at - start for at in fact.positions if start <= at < start + length))

@@ -36,6 +36,12 @@ class PublishedFile:
     sha256: str
     folder: str | HubFolder
     """The URL of the folder that holds it, or its place on the Hub."""
+    is_part: bool = False
+    """Of a `PublishedFolder`, whose name it has."""
+
+    @property
+    def parts(self) -> Sequence["PublishedFile"]:
+        return [self]
 
     @property
     def url(self) -> str:
@@ -49,7 +55,31 @@ class PublishedFile:
     @property
     def path(self) -> Path:
         """Where it lies once it is downloaded."""
-        return Path(os.environ.get("MEMCURVE_HOME") or "~/.memcurve").expanduser().absolute() / "data" / self.file
+        data = Path(os.environ.get("MEMCURVE_HOME") or "~/.memcurve").expanduser().absolute() / "data"
+        return data / self.name / self.file if self.is_part else data / self.file
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PublishedFolder:
+    """Several files that are read as one."""
+
+    summary: str
+    parts: Sequence[PublishedFile]
+
+    @property
+    def name(self) -> str:
+        return self.parts[0].name
+
+    @property
+    def path(self) -> Path:
+        return self.parts[0].path.parent
+
+
+Published = PublishedFile | PublishedFolder
+
+
+def is_downloaded(published: Published) -> bool:
+    return all(part.path.is_file() for part in published.parts)
 
 
 class NoOptions(BaseModel):
@@ -63,13 +93,17 @@ class DataSet:
     credit: str
     licence: str
     commercial_use: bool = True
-    files: Sequence[PublishedFile]
+    files: Sequence[Published]
+    gather: Callable[[InputFile], Iterator[Record] | None] = lambda file: None
+    """Its items, where the input is a layout of its own in which each is spread over several files."""
     recognises: Callable[[Set[str]], bool]
     """Given the keys of a file's first item, in lower case."""
     options: type[BaseModel] = NoOptions
     """Keys of a plan's `options`, each with a default. `granularity` gets the suite's, unless the plan sets it."""
     read: Callable[[InputFile, Iterator[Record], Store, Any], Mapping[str, str]]
-    """Fills the store, given its options. Returns details for the manifest."""
+    """Fills the store, given its options. Returns details for the manifest, of which `size` joins its name."""
+    sliced: bool = False
+    """Whether `queries` takes as many of each class, from as few histories as it can, and the others are not stored."""
     authors: AuthorsScoring
 
 

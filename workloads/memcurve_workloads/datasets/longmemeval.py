@@ -24,6 +24,8 @@ _CUTOFFS = (1, 3, 5, 10, 30, 50)
 _OTHER_RECIPE = "the assistant's turns were stored and can be gold, unlike in the authors' runs"
 _POOLED = "the histories were pooled, unlike in the authors' runs"
 
+_SPLIT = "long events were split, unlike in the authors' runs"
+
 
 class Options(BaseModel):
     granularity: Granularity | None = Field(default=None, exclude_if=lambda unit: unit is None)
@@ -160,6 +162,8 @@ def _weight(rank: int) -> float:
 def _departure(options: Mapping[str, object]) -> str:
     if options.get("pool"):
         return _POOLED
+    if options.get("split"):
+        return _SPLIT
     return "" if options.get("user_turns_only") else _OTHER_RECIPE
 
 

@@ -2,13 +2,13 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from memcurve_workloads.model import Event, Fact, Provenance, Question
+from memcurve_workloads.model import Event, Fact, Provenance, Question, SplitFact
 
 _PROGRESS_EVERY = 10_000
 _IDS_CHECKED_EARLY = _PROGRESS_EVERY
@@ -61,6 +61,7 @@ class StoredQuestion(NamedTuple):
     entity: str | None = None
     evidence_lengths: list[int] | None = None
     """For each of those events, how many in a row state the same piece of gold, where that is not one."""
+    rubric: Sequence[str] = ()
 
     @property
     def gold(self) -> list[range]:
@@ -267,10 +268,14 @@ class StoredWorkload:
             history=history,
             text=stored.text,
             time=stored.time or self.store.event(history, min(stage, self.lengths[history]) - 1).time,
-            gold=tuple(Fact(tuple(positions), text) for positions, text in zip(stored.gold, texts, strict=True)),
+            gold=tuple(
+                (SplitFact if len(run) > 1 else Fact)(tuple(run), text)
+                for run, text in zip(stored.gold, texts, strict=True)
+            ),
             question_class=stored.question_class,
             answer_parts=tuple(stored.answer_parts),
             answerable=stored.answerable,
             headline=stored.headline,
             entity=stored.entity,
+            rubric=tuple(stored.rubric),
         )

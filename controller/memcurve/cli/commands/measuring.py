@@ -46,6 +46,10 @@ def run(
         str | None,
         Option(metavar="NAME|FILE", help="Extend histories to the last stage with its sessions; true generates text."),
     ] = None,
+    split: Annotated[
+        str | None,
+        Option(metavar="N", help="Split longer events into pieces of at most N characters, for all systems."),
+    ] = None,
     stages: Annotated[
         str | None, Option(metavar="N,N…", help="Events per agent at which to measure. [default: 1k,10k; a file whole]")
     ] = None,

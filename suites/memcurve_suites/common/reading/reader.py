@@ -57,8 +57,10 @@ class Reader:
         self.chat, self._options = chat, options
         self.mode: Mode = options.mode or "cited"
 
-    def read(self, question: str, asked_at: str | None, passages: Sequence[Passage]) -> Reading:
-        messages = prompt.messages(self.mode, question, asked_at, passages)
+    def read(
+        self, question: str, asked_at: str | None, passages: Sequence[Passage], *, in_full: bool = False
+    ) -> Reading:
+        messages = prompt.messages(self.mode, question, asked_at, passages, in_full)
         if self.mode == "plain":
             spent = attempt(self.chat, messages, _parse_plain, self._options)
         else:
@@ -80,6 +82,7 @@ class Reader:
             place=place,
             **query.model_dump(include=_LABELS),
             answer_parts=query.answer_parts,
+            rubric=query.rubric,
             passages=len(named),
             gold_passages=[number for number, ids in enumerate(named, 1) if any(ids & fact for fact in gold)],
             facts=len(gold),
@@ -90,7 +93,7 @@ class Reader:
         if query.outcome != "ok":
             return sample
         try:
-            reading = self.read(query.question, query.time, task.passages)
+            reading = self.read(query.question, query.time, task.passages, in_full=bool(query.rubric))
         except NoReplyError as error:
             sample.outcome = error.cause
             return sample

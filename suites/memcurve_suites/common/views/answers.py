@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
-from memcurve_analysis.authors import answer_score_titles, authors_of
+from memcurve_analysis.authors import answer_score_titles, authors_of, judged_score_titles
 from memcurve_analysis.charts import Chart, Topic, chart_stages
 from memcurve_analysis.chat_models import FALSE_ACCEPTS, JUDGED, false_accepts, reader_words
 from memcurve_analysis.formatting import clip, format_count, in_turn
@@ -21,6 +21,10 @@ _QUALITY = {
     "exact_match": "Exact match",
     "token_f1": "Token F1",
     **{name: f"{title}'s score" for name, title in answer_score_titles().items()},
+}
+_BY_RUBRIC = {
+    "rubric_score": "Rubric score, halves kept",
+    **{name: f"{title} score, by its code" for name, title in judged_score_titles().items()},
 }
 _CONDUCT = {
     "answer_abstention_accuracy": "Abstention accuracy",
@@ -46,6 +50,8 @@ _BRIEF = {
     **{name: f"{title} score" for name, title in answer_score_titles().items()},
     "wrong_by_retrieval_rate": "wrong by retrieval",
     "wrong_by_reading_rate": "wrong by reading",
+    "rubric_score": "rubric, halves kept",
+    **{name: f"by {title}'s code" for name, title in judged_score_titles().items()},
     JUDGED: "judge accepts",
     FALSE_ACCEPTS: "and of decoys",
     "prompt_tokens_p50": "prompt p50",
@@ -61,6 +67,7 @@ JUDGE = Topic(
     "The judge",
     "A second model grades the answers. It is also given wrong ones that the lab made up, to see how many it accepts.",
     (
+        Chart("rubric_score", _BY_RUBRIC["rubric_score"], "The mean of the judge's 0, 0.5 or 1 for each point."),
         Chart(JUDGED, "Judge accuracy", "Answers that the judge accepts."),
         Chart("judge_false_accept_rate", "Judge's false accepts", "Wrong answers that the same judge accepts."),
     ),
@@ -70,7 +77,7 @@ JUDGE = Topic(
 
 def qualified(results: Results, chart: Chart) -> Chart:
     """A judge's score takes its false-accept rates along, wherever its chart goes."""
-    if chart.metric != JUDGED:
+    if chart.metric not in (JUDGED, *_BY_RUBRIC):
         return chart
     return replace(chart, caption=f"{chart.caption} {false_accepts(results, chart_stages(results, chart))}")
 
@@ -78,13 +85,17 @@ def qualified(results: Results, chart: Chart) -> Chart:
 def answer_summary(results: Results, stages: Sequence[Stage]) -> Table:
     """Without rows if nothing was read."""
     metrics = [metric for metric in _BRIEF if any(results.has_rows(metric, stage) for stage in stages)]
+    if by_rubric := "rubric_score" in metrics:
+        # No match of words can score such answers.
+        metrics = [metric for metric in metrics[metrics.index("rubric_score") :] if metric != JUDGED]
+    titles = _BRIEF | {FALSE_ACCEPTS: "decoys accepted"} if by_rubric else _BRIEF
     models = "; ".join(
         f"{role}: {model.name}" for role, model in results.manifest.chat_models.items() if role != "chat"
     )
-    table = Table("answers", "", f"{models}." if models else "", ["events", *(_BRIEF[name] for name in metrics), "n"])
+    table = Table("answers", "", f"{models}." if models else "", ["events", *(titles[name] for name in metrics), "n"])
     for series in results.series:
         for stage in stages:
-            if row := results.reading("token_f1", series, stage).row:
+            if row := results.reading("rubric_score" if by_rubric else "token_f1", series, stage).row:
                 cells = (table.brief(results.reading(metric, series, stage)) for metric in metrics)
                 named = replace(series, aside=f", {stage.label}") if stage.at else series
                 table.add(named, TableCell(f"{row.events:,}"), *cells, TableCell(f"{row.n or ''}"))
@@ -101,8 +112,8 @@ def answer_tables(results: Results, stages: Sequence[Stage]) -> Iterator[Table]:
     yield fill(results, Table("answer_quality", "Answer quality", lead, []), columns_of(_QUALITY), stages)
     yield _judge(results, stages)
     lead = "Darker is higher. A class that the workload sets apart is not in the overall figure."
-    for metric in ("answer_accuracy", *answer_score_titles()):
-        table = Table(f"{metric}_by_class", f"{_QUALITY[metric]} by class", lead, [], folded=True)
+    for metric in ("answer_accuracy", *answer_score_titles(), *_BY_RUBRIC):
+        table = Table(f"{metric}_by_class", f"{(_QUALITY | _BY_RUBRIC)[metric]} by class", lead, [], folded=True)
         yield fill(results, table, columns_by(results, metric, "class", stages), stages)
     lead = "Abstention is over all questions. Evidence and citations are over the answers that were given."
     table = Table("answer_conduct", "Abstention, citations and format", lead, [], folded=True)
@@ -117,6 +128,7 @@ def _judge(results: Results, stages: Sequence[Stage]) -> Table:
         "means."
     )
     columns = [
+        *columns_of(_BY_RUBRIC),
         Column("Judge accuracy", JUDGED),
         Column("False accepts", FALSE_ACCEPTS),
         *(Column(f"Of {decoy} answers", FALSE_ACCEPTS, join_pairs({"decoy": decoy})) for decoy in get_args(Decoy)),
