@@ -167,3 +167,13 @@ def test_a_node_with_rays_own_priority_or_killer_is_unfit(nice, monitor, said, m
     monkeypatch.setattr("os.getpriority", lambda _, pid: 0 if pid else nice)
     monkeypatch.setenv("RAY_memory_monitor_refresh_ms", monitor)
     assert said in str(why_hindered())
+
+
+def test_a_folder_of_logs_reaches_a_node_without_what_its_links_lead_to(tmp_path):
+    (tmp_path / "logs/a").mkdir(parents=True)
+    (tmp_path / "logs/a/1.jsonl").write_text("{}")
+    (tmp_path / "other.jsonl").write_text("{}")
+    (tmp_path / "logs/2.jsonl").symlink_to(tmp_path / "other.jsonl")
+    portable = order.PortablePlan(plan_of(workload=str(tmp_path / "logs")))
+    files, _ = portable.send(bytes)
+    assert (portable.plan["workload"], [file.path for file in files]) == ("./0/logs", ["0/logs/a/1.jsonl"])
