@@ -30,6 +30,7 @@ from memcurve.server.uploads import Uploads, is_upload_id
 from memcurve_models.chat.settings import ROLES
 from memcurve_suites.api import Location
 from memcurve_suites.common.options import FILE_OPTIONS
+from memcurve_workloads.datasets import is_downloaded
 from memcurve_workloads.yaml_file import Tally, YamlError
 
 LINK_LOCAL = "this is a link-local address, which the server never calls. Give the service's ordinary address."
@@ -48,7 +49,7 @@ def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Can
             section[key] = _uploaded(place, section[key], uploads)
         elif key != "questions" and isinstance(name, str) and name in DATA_SETS:
             # Never a file of that name in the server's own folder, which the caller may not be allowed.
-            if not DATA_SETS[name].path.is_file():
+            if not is_downloaded(DATA_SETS[name]):
                 raise refusal(place, f"this lab lacks {name}. Have the operator run `memcurve data {name}`.")
             section[key] = str(DATA_SETS[name].path)
     if isinstance(chosen := written.get("scenarios"), list | str):
