@@ -170,6 +170,8 @@ def load(run: Place, *, suite: Place | None = None) -> Run:
 def run(plan: Place | None = None, *, progress: bool = True, **keys: Any) -> Run:
     """Measures systems, and writes a bundle with a report. `keys` are a plan's, and override those of the file.
 
+    `workload` and `questions` may be DataFrames.
+
     Raises InputError before anything starts, CutShortError if the lab's own disk or database fails, and
     KeyboardInterrupt once an interrupted run is saved. A run in which a system failed is returned, with that state.
     """

@@ -15,8 +15,8 @@ from pydantic import create_model
 from memcurve_workloads.datasets import DataSet, data_sets
 from memcurve_workloads.files.columns import Columns, ReadOptions, ignored_id_column, rows
 from memcurve_workloads.files.formats import ChatFormat, chat_format, read_records
-from memcurve_workloads.files.own_data import ORDERS, Dates, Histories, read_events, read_questions
-from memcurve_workloads.files.records import InputFile, Record
+from memcurve_workloads.files.own_data import ORDERS, Dates, Histories, read_questions
+from memcurve_workloads.files.records import InputFile, Record, Sample
 from memcurve_workloads.files.store import Store, StoredWorkload
 from memcurve_workloads.model import Granularity, Provenance, WorkloadError
 from memcurve_workloads.pooling import RealFiller, pool_histories
@@ -53,18 +53,19 @@ def open_workload(
     mix: Path | None = None,
     queries: int | None = None,
     split: int | None = None,
+    sample: Sample | None = None,
 ) -> StoredWorkload:
     """Reads and checks the whole input, or raises WorkloadError.
 
     The workload keeps a copy of the events under `scratch` until it is closed. `on_progress` is told now and then how
     many events have been read. `granularity` holds for a data set where the options give none. `pool` joins the
     histories into one, which begins with the gold of up to `queries` questions. `mix` does so with a data set's gold.
-    `split` is the most characters of an event.
+    `split` is the most characters of an event. With a `sample`, a long input is read only in part.
     """
     options = options or FileOptions()
     repairs: Counter[str] = Counter()
     with (
-        closing(InputFile(path, repairs, scratch, options.encoding)) as file,
+        closing(InputFile(path, repairs, scratch, options.encoding, sample)) as file,
         closing(InputFile(questions, repairs, scratch, options.encoding)) if questions else nullcontext() as asked,
         _new_store(scratch, path, on_progress) as store,
     ):
@@ -118,7 +119,9 @@ def open_filler(
     """The options describe the workload, so they hold only for a file of its kind: the same, or a data set like it."""
     with closing(InputFile(path, Counter(), scratch)) as file:
         if file.sha256 == real.provenance.details["sha256"]:
-            options = options.model_copy(update={"question_columns": {}, "question_sheet": None})
+            options = options.model_copy(
+                update={"question_columns": {}, "question_sheet": None, "question_records": None}
+            )
         else:
             data_set = data_sets().get(real.provenance.kind)
             first = next(_items(file, Columns.of_events(FileOptions())), None) if data_set else None
@@ -147,7 +150,7 @@ def _new_store(scratch: Path, path: Path, on_progress: Callable[[int], None] | N
 
 def _items(file: InputFile, columns: Columns) -> Iterator[Record]:
     gathered = (data_set.gather(file) for data_set in data_sets().values())
-    return next(filter(None, gathered), None) or read_records(file, columns)
+    return file.sampled(own) if (own := next(filter(None, gathered), None)) else read_records(file, columns)
 
 
 def _keys(first: Record) -> set[str]:
@@ -168,7 +171,7 @@ def _read(
     records = chain([first], records)
     keys = _keys(first)
     # A text column makes it a user's events, whatever else it has.
-    keys = set() if "text" in columns.renamed or "text" in keys else keys
+    keys = set() if columns.is_mapped or "text" in keys else keys
     for kind, data_set in data_sets().items():
         if data_set.recognises(keys):
             _refuse_what_does_not_apply(data_set, file, questions, options)
@@ -177,19 +180,17 @@ def _read(
             details |= {"credit": data_set.credit, "licence": data_set.licence}
             name = f"{kind}-{details['size']}" if "size" in details else kind
             return Provenance(name, kind, details, dict(+file.repairs))
-    chat = None if "text" in columns.renamed else chat_format(first)
+    chat = None if columns.is_mapped else chat_format(first)
     _refuse_what_does_not_apply(chat, file, questions, options)
 
     def rows_of(items: Iterator[Record]) -> Iterator[Record]:
         return chat.rows(items, columns, store) if chat else rows(items, columns)
 
     dates = Dates(options.day_first, lambda: rows_of(read_records(file.uncounted(), columns)))
-    histories = Histories(store, dates)
+    histories = Histories(store, dates, options)
     if chat:
         details["format"] = chat.name
-        for number, row in enumerate(rows_of(records), 1):
-            histories.add(row, str(number))
-        store.index_ids()
+        histories.read(rows_of(records), are_numbered=True)
         if not histories.agents:
             where = f' in "content". {columns.remedy}' if chat.is_general else ". Name a longer export."
             raise file.error(f"read as {chat.name}, it holds no message with any text{where}")
@@ -200,8 +201,11 @@ def _read(
                 f'there is no "id", and evidence may mean the column "{column}". Rename it to id, or say so in the '
                 f"plan: options: {{columns: {{id: {column}}}}}. If evidence means row numbers, remove that column."
             )
-        read_events(records, columns, histories, store)
-    if questions:
+        histories.read(rows_of(records))
+        if not histories.agents:
+            raise file.error(f"none of its rows has a text. {columns.remedy}")
+    # Evidence may lie beyond a sample.
+    if questions and not (file.sample and file.sample.is_partial):
         read_questions(questions, histories.agents, store, options)
         details |= {"questions_file": questions.name, "questions_sha256": questions.sha256}
     if dates.day_first is not None:
@@ -216,12 +220,16 @@ def _refuse_what_does_not_apply(
     """`layout` is None for a user's own events."""
     if questions and isinstance(layout, DataSet):
         raise questions.error(f"{file.path} is a data set with questions of its own. Leave out --questions.")
-    if not questions and (options.question_columns or options.question_sheet):
+    if not questions and (options.question_columns or options.question_sheet or options.question_records):
         raise file.error("the options describe a file of questions, and there is none. Give it with --questions.")
     for key, titles in data_set_options(options).items():
         if not (isinstance(layout, DataSet) and key in layout.options.model_fields):
             takers = " and ".join(titles)
             raise file.error(f"options.{key} is for {takers}, and this is another kind of file. Remove it.")
+    if isinstance(layout, DataSet) and options.values:
+        raise file.error("options.values does not apply to a data set. Remove it.")
     usable = layout.columns if isinstance(layout, ChatFormat) else ()
     if layout and (unusable := [column for column in options.columns if column not in usable]):
-        raise file.error(f"options.columns.{unusable[0]} does not apply to this kind of file. Remove it.")
+        raise file.error(
+            f"options.columns.{unusable[0]} does not apply to this kind of file. Remove it, or map its text as well."
+        )

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -99,7 +99,7 @@ def pool_histories(
     asked = [source.question(number) for number in sorted(evenly(labelled, queries))]
     gold: dict[_Session, set[int]] = defaultdict(set)
     for question in asked:
-        for position in question.evidence:
+        for position in chain(*question.gold):
             gold[question.history, source.event(question.history, position).session].add(position)
 
     joined, moved = _Joined(pooled), dict[tuple[int, int], int]()
@@ -133,6 +133,7 @@ def _following_its_gold(
     return question._replace(
         evidence=list(places),
         evidence_texts=texts and [texts[place] for place in places.values()],
+        evidence_lengths=[len(question.gold[place]) for place in places.values()],
         # Words such as "last week" count from the asker's own clock, and not from the last person's.
         time=question.time or source.event(owner, source.lengths[owner] - 1).time,
         # Intervals cluster by it, as they would by the history.
@@ -219,7 +220,7 @@ class RealFiller:
         self._store, self.provenance, joined = store, provenance, _Joined(store)
         gold: dict[str, set[int]] = defaultdict(set)
         for question in map(real.question, real.question_numbers(max(real.lengths))):
-            for position in question.evidence:
+            for position in chain(*question.gold):
                 gold[real.event(question.history, position).text].add(question.history)
         barred: dict[int, set[range]] = defaultdict(set)
         for session in source.sessions():

@@ -90,6 +90,8 @@ def manifest_rules(manifest: Manifest) -> Rules:
         words = _PLAN_WORDS | ({"workload"} if manifest.workload.kind in ("synthetic", "scenarios") else set())
         kept = _numbers(manifest.plan, words)
         kept["systems"] = list(map(system, manifest.plan.get("systems", [])))
+        # Its keys are a file's own words.
+        kept.get("options", {}).pop("values", None)
         # These hold systems' names, which stay, or the lab's own words.
         for key in ("exact_system", "saving_against", *_DATA_SET_WORDS, *scoring.kept_options):
             if option := manifest.plan.get("options", {}).get(key):

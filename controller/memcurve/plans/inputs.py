@@ -34,9 +34,10 @@ _UNRANKED = (
 )
 _IGNORED_COLUMN = "values in the events' column"
 _MAPPING = (
-    "If an ignored column holds the events' id, time, agent, session or source, rename it so, or say so in a plan: "
-    "options: {columns: {time: ITS NAME}}."
+    "If an ignored column holds the events' id, time, agent, session or source, say so, as in --column time=NAME. "
+    "`memcurve inspect {}` suggests a mapping."
 )
+_INSPECT = "`memcurve inspect {}` shows how a file is read, or the flags that would read it."
 _FILLER = "Histories are extended with generated filler, which is no real chat."
 _REAL_FILLER = "Histories are extended with the sessions of another file or data set."
 _FILLER_SHARES = " Its share of each stage: {}."
@@ -126,7 +127,7 @@ def _opened(plan: Plan, scratch: Path, progress: Progress) -> Iterator[Workload]
         for repair, count in provenance.repairs.items():
             progress.warn(f"{FILLED_IN}{repair} ({count:,}).")
     if provenance.kind == "user" and any(repair.startswith(_IGNORED_COLUMN) for repair in provenance.repairs):
-        progress.warn(_MAPPING)
+        progress.warn(_MAPPING.format(_as_typed(plan.workload)))
 
 
 def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
@@ -135,7 +136,7 @@ def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
     path = Path(plan.workload)
     for one in plan.workload, *plan.options.files.values():
         ensure_downloaded(Path(one))
-    with progress.task(f"reading {path.name}", None, "events") as advance:
+    with progress.task(f"reading {path.name}", None, "events") as advance, _pointing_to_inspect(plan):
         return open_workload(
             path,
             plan.questions,
@@ -148,6 +149,21 @@ def _open(plan: Plan, scratch: Path, progress: Progress) -> Workload:
             queries=plan.queries,
             split=plan.options.split,
         )
+
+
+@contextmanager
+def _pointing_to_inspect(plan: Plan) -> Iterator[None]:
+    try:
+        yield
+    except WorkloadError as error:
+        files = [path for path in (plan.workload, plan.questions) if path]
+        if not (str(error).startswith(tuple(map(str, files))) and all(Path(path).exists() for path in files)):
+            raise
+        raise WorkloadError(f"{error}\n{_INSPECT.format(' --questions '.join(map(_as_typed, files)))}") from None
+
+
+def _as_typed(path: str | Path) -> str:
+    return shlex.quote(str(path).removeprefix(f"{Path.cwd()}/"))
 
 
 def _supplement(plan: Plan, real: Workload, scratch: Path, progress: Progress, stack: ExitStack) -> Workload:

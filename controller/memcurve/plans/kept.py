@@ -52,7 +52,7 @@ def drop_plan(home: Home, run: str) -> None:
 
 @contextmanager
 def classes_of(home: Home, run: str) -> Iterator[Path]:
-    """For the folders of a new run's `Memory` classes. They may hold a user's data, and stay only as the plan does."""
+    """For a new run's `Memory` classes and DataFrames. They may hold a user's data, and stay only as the plan does."""
     try:
         yield _path(home, run).with_suffix(".classes")
     finally:

@@ -1,12 +1,17 @@
 """A plan from Python's values."""
 
+import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from math import inf
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from memcurve.errors import InputError
+from memcurve.home.private_files import private_folder
 from memcurve.plans.plan import Plan
 from memcurve.plans.source import PlanSource, dotted
 from memcurve.progress import Progress
@@ -14,12 +19,12 @@ from memcurve_suites.api import Location
 
 
 class KeySource(PlanSource):
-    """A plan file, if any, under the keys of `memcurve.run`. Classes become systems' folders in `classes`."""
+    """A plan file, if any, under the keys of `memcurve.run`. Classes and DataFrames are written in `folder`."""
 
-    def __init__(self, path: Path | None, keys: Mapping[str, Any], classes: Path, progress: Progress) -> None:
-        self._classes, self._progress = classes, progress
+    def __init__(self, path: Path | None, keys: Mapping[str, Any], folder: Path, progress: Progress) -> None:
+        self._folder, self._progress = folder, progress
         self._class_names: list[str] = []
-        keys = _plain(keys)
+        keys = _plain({key: self._as_file(key, value) for key, value in keys.items()})
         if (systems := keys.get("systems")) is not None:
             listed = systems if isinstance(systems, list) else [systems]
             keys["systems"] = [self._entry(entry, ["systems", index]) for index, entry in enumerate(listed)]
@@ -37,6 +42,36 @@ class KeySource(PlanSource):
 
     def _flag(self, flag: str, location: Location) -> str:
         return dotted(location)
+
+    def _as_file(self, key: str, value: Any) -> Any:
+        """A DataFrame as JSON Lines, which keeps each time's offset and takes columns of mixed types."""
+        pandas = sys.modules.get("pandas")
+        if key not in ("workload", "questions") or not (pandas and isinstance(value, pandas.DataFrame)):
+            return value
+        named = [name for name in value.index.names if name is not None and name not in value.columns]
+        frame = value.reset_index(named) if named else value
+        names = list(map(str, frame.columns))
+        if len(set(names)) < len(names):
+            raise InputError(f"{key}: two columns of the DataFrame have the same name. Rename or remove one.")
+        if frame.empty:
+            raise InputError(f"{key}: the DataFrame is empty. Give it a row for each event or question.")
+
+        def plain(cell: Any) -> Any:
+            if isinstance(cell, Mapping):
+                return {str(name): plain(inner) for name, inner in cell.items()}
+            if pandas.api.types.is_list_like(cell):
+                return list(map(plain, cell))
+            if pandas.isna(cell) or cell in (inf, -inf):
+                return None
+            if isinstance(cell, bytes):
+                return cell.decode(errors="replace")
+            return cell.isoformat() if isinstance(cell, date) else cell.item() if hasattr(cell, "item") else cell
+
+        path = private_folder(self._folder / key) / "DataFrame"
+        with path.open("w", encoding="ascii") as file:
+            for row in frame.itertuples(index=False, name=None):
+                file.write(json.dumps(dict(zip(names, map(plain, row), strict=True)), default=str) + "\n")
+        return path
 
     def _entry(self, entry: Any, location: Location) -> Any:
         if entry is None:
@@ -62,7 +97,7 @@ class KeySource(PlanSource):
         self._class_names.append(memory.__name__)
         params = entry["params"] if isinstance(entry.get("params"), dict) else {}
         try:
-            folder, warning = write_class(memory, params, self._classes / str(len(self._class_names)))
+            folder, warning = write_class(memory, params, self._folder / str(len(self._class_names)))
         except InputError as error:
             raise InputError(f"{dotted(location)}: {error}") from None
         if warning:

@@ -1,5 +1,6 @@
 """Reading a plan from a file and flags, with each fault traced to its line or flag."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
@@ -94,11 +95,14 @@ class PlanSource:
 
     def plan(self, unless_given: Sequence[str] = ()) -> Plan:
         """`unless_given` are the systems of a plan that names none."""
-        merged = self._written | {key: self._flag_value(key, value) for key, value in self._flags.items()}
+        merged = self._written | {
+            key: self._flag_value(key, value, self._written) for key, value in self._flags.items()
+        }
         if self._model_flags and isinstance(models := merged.get("models") or {}, dict):
             merged["models"] = models | self._model_flags
         if self._option_flags and isinstance(options := merged.get("options") or {}, dict):
-            merged["options"] = options | {key: self._flag_value(key, one) for key, one in self._option_flags.items()}
+            flags = self._option_flags.items()
+            merged["options"] = options | {key: self._flag_value(key, one, options) for key, one in flags}
         merged["systems"] = merged.get("systems") or list(unless_given)
         if not merged["systems"]:
             raise InputError(
@@ -122,7 +126,9 @@ class PlanSource:
             if flagged:
                 return self._flag(f"--{flagged[-1]}", [flagged[-1], *location[2:]])
         if key == "options" and len(location) > 1 and location[1] in self._option_flags:
-            return self._flag(f"--{location[1]}".replace("_", "-"), location[1:])
+            return self._flag(
+                re.sub("(?<=column)s$|(?<=value)s$", "", f"--{location[1]}".replace("_", "-")), location[1:]
+            )
         if key == "systems" and key in self._flags and len(location) > 1:
             return self._flag(f"--system {str(self._flags[key][int(location[1])]).partition('=')[0]}", location)
         if key == "scenarios" and key in self._flags:
@@ -135,13 +141,13 @@ class PlanSource:
         """How the user gave a value that is not in the file."""
         return flag
 
-    def _flag_value(self, key: str, value: Any) -> Any:
+    def _flag_value(self, key: str, value: Any, written: Mapping[str, Any]) -> Any:
         """Paths in flags start at the current folder. --system picks the plan's entry of that name, if there is one."""
         if key == "systems":
             entries = self._written.get("systems")
             named = {str(e.get("name")): e for e in entries if isinstance(e, dict)} if isinstance(entries, list) else {}
             return [named.get(one) or _placed(one) if isinstance(one, str) else one for one in value]
-        if isinstance(value, dict) and isinstance(section := self._written.get(key), dict):
+        if isinstance(value, dict) and isinstance(section := written.get(key), dict):
             return section | value
         if key == "scenarios":
             choices = map(str, value if isinstance(value, list) else [value])

@@ -22,10 +22,11 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?[0-9](?:_?[0-9]){0,99}(?:[eE]\+?[0-9]{1,2})?")
 _FLOAT = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _WHOLE_NUMBER_KEYS = {"seed", "port", "pid"}
-_FREE_KEYS = {"env", "params"}
+_FREE_KEYS = {"env", "params", "values"}
 # Under these, 1.10 and 007 stay as they are written.
 _TEXT_KEYS = {"name", "use", "command", "env", "cwd", "service", "containers", "path", "workload", "questions", "out"}
 _TEXT_KEYS |= {"scenarios", "columns", "question_columns", "sheet", "question_sheet", "instructions"}
+_TEXT_KEYS |= {"records", "question_records", "values"}
 _IN_CURLY_QUOTES = re.compile(r"[\u201c-\u201e][^\u201c\u201d]*[\u201c\u201d]?|\u2018(?:[^\u2018]*\u2019|[^\u2019]*)")
 _STRAY_SPACE = re.compile(r"^\xa0|\xa0$|\xa0#")
 

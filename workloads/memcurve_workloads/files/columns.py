@@ -170,7 +170,7 @@ def rows(records: Iterable[Record], columns: Columns) -> Iterator[Record]:
     is_found = False
     for number, record in enumerate(records, 1):
         try:
-            names, ignored = layout(tuple(record.fields))
+            names, ignored = layout(keys := tuple(record.fields))
         except KeyError as twice:
             raise record.error(f"{quoted(twice.args[0])} is given twice. Rename or remove one.") from None
         for key, phrase in ignored:
@@ -183,7 +183,10 @@ def rows(records: Iterable[Record], columns: Columns) -> Iterator[Record]:
                 break
         if unseen:
             unseen = {column: name for column, name in unseen.items() if column not in names}
-        yield Record(record.file, record.place, dict(zip(names, record.fields.values(), strict=True)))
+        if names == keys:
+            yield record
+        else:
+            yield Record(record.file, record.place, dict(zip(names, record.fields.values(), strict=True)))
     if first and not is_found:
         raise first.error(
             f"there is no {quoted(columns.renamed.get(columns.first, columns.first))} among "
@@ -201,7 +204,7 @@ class _Layouts:
         self._columns = columns
         self._named: set[str] = set()
 
-    def of(self, keys: Sequence[str]) -> tuple[list[str], list[tuple[str, str]]]:
+    def of(self, keys: Sequence[str]) -> tuple[tuple[str, ...], list[tuple[str, str]]]:
         """Each key's column, or none; and each ignored key with its phrase. Raises KeyError for a repeated name."""
         columns, ignored = self._columns, []
         names = [columns.by_name.get(key.strip().lower(), "") for key in keys]
@@ -213,7 +216,7 @@ class _Layouts:
                     self._named.add(key)
                 which = f"column {quoted(key)}" if key in self._named else "further columns"
                 ignored.append((key, f"values in the {columns.noun}' {which}, ignored"))
-        return names, ignored
+        return tuple(names), ignored
 
 
 def ignored_id_column(record: Record, columns: Columns) -> str | None:
@@ -233,7 +236,7 @@ def label(row: Record, column: str) -> str:
     value = row.fields.get(column)
     if type(value) is str and len(value) <= limits.TEXT_CHARACTERS:
         return value.strip()
-    return as_label(value, row, column)
+    return str(value) if type(value) is int else as_label(value, row, column)
 
 
 def as_text(value: object, row: Record, column: str) -> str:

@@ -88,9 +88,20 @@ def _items(file: InputFile, columns: Columns) -> Iterator[Record]:
 def read_member(file: InputFile, member: Member | None, columns: Columns) -> Iterator[Record]:
     """The rows or items of one text file."""
     text = TextFile(file, member)
-    own = [] if columns.is_mapped or columns.records else [one.text for one in formats(ChatFormat) if one.text]
-    known = own + formats(TextFormat)
-    return next((one.read for one in known if one.opening.match(text.start)), csv_records.read)(text, columns)
+    return _reader(text, exports=not (columns.is_mapped or columns.records))(text, columns)
+
+
+def _reader(text: TextFile, *, exports: bool) -> Callable[[TextFile, Columns], Iterator[Record]]:
+    known = [one.text for one in formats(ChatFormat) if exports and one.text] + formats(TextFormat)
+    return next((one.read for one in known if one.opening.match(text.start)), csv_records.read)
+
+
+def table_format(file: InputFile) -> str:
+    """What holds a user's own events, by the name of the module that reads it."""
+    reader = next((one.read for one in formats(BinaryFormat) if one.recognises(file)), None)
+    member = file.members and (_tables_among(file.members) or file.members)[0]
+    module = (reader or _reader(TextFile(file, member or None), exports=False)).__module__
+    return module.rpartition(".")[2].removesuffix("_records")
 
 
 def _to_read(file: InputFile, members: Sequence[Member], columns: Columns) -> Sequence[Member]:

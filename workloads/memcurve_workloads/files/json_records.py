@@ -3,13 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from itertools import count
+
+from pydantic_core import from_json
 
 from memcurve_workloads.files import limits, paths
 from memcurve_workloads.files.columns import Columns
 from memcurve_workloads.files.formats import TextFormat
-from memcurve_workloads.files.records import SURROGATE, Record, TextFile, quoted
+from memcurve_workloads.files.records import SURROGATE, Record, SampleEndedError, TextFile, quoted
 from memcurve_workloads.model import WorkloadError
 
 _OPENING = re.compile(r'\s*(\{|\[\s*([\[\]{"]|$))')
@@ -17,6 +20,7 @@ _LINES_OF_ARRAYS = re.compile(r"\s*+\[.*\][ \t]*+\n\s*+\[")
 # Joined files leave byte-order marks in the middle too.
 _SPACE = re.compile(r"[ \t\n\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD]")
+_SAMPLED_CHARACTERS = 10**6
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 _SPLIT = "Split it, such as into one event or message a line."
 _CUT_SHORT = "the file ends in the middle of its JSON. Get or export it again."
@@ -29,12 +33,22 @@ def read(file: TextFile, columns: Columns | None = None) -> Iterator[Record]:
         values = cursor.pruned(columns.records, max(map(paths.levels_out, columns.paths), default=0))
     else:
         values = cursor.items() if is_array else cursor.values()
-    for value in values:
+    for value in cursor.sampled(values) if file.file.sample else values:
         if not isinstance(value, dict):
             if not (isinstance(value, list) and value and isinstance(value[0], dict) and "role" in value[0]):
                 raise cursor.error('this is not an object. Write each item as {"name": value, …}.')
             value = {"messages": value}
         yield file.record(cursor.place, value)
+
+
+def _without_last_item(cut: object) -> object:
+    """Of the longest of the lists that the cut left open, since that item may lack some keys."""
+    last, lists = cut, []
+    while last and isinstance(last, list | dict):
+        lists += [last] if isinstance(last, list) else []
+        last = last[-1] if isinstance(last, list) else next(reversed(last.values()))
+    del max(lists, key=len, default=[])[-1:]
+    return cut
 
 
 class Cursor:
@@ -53,6 +67,19 @@ class Cursor:
         while self.peek():
             self.place = f"line {self._line}"
             yield self._value()
+
+    def sampled(self, values: Iterator[object]) -> Iterator[object]:
+        """Up to the end of a sample. If even the first goes beyond that, its beginning is given."""
+        is_first = True
+        try:
+            for value in values:
+                is_first = False
+                yield value
+        except SampleEndedError:
+            with suppress(ValueError):
+                if is_first:
+                    start = from_json(self._text[self._at : self._at + _SAMPLED_CHARACTERS], allow_partial=True)
+                    yield self._decoder.decode(json.dumps(_without_last_item(start)))
 
     def pruned(self, path: str, held: int) -> Iterator[object]:
         """As `values`, but an object comes once for each item of the lists on the path, with that item alone.

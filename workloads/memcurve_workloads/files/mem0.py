@@ -10,7 +10,7 @@ from memcurve_workloads.files.json_records import Cursor
 from memcurve_workloads.files.records import Record, TextFile
 from memcurve_workloads.files.store import Store
 
-_OPENING = re.compile(r'\s*\{[^{}\[]*"(results|memories)"\s*:\s*\[\s*\{[^{}]*"memory"\s*:')
+_OPENING = re.compile(r'\s*\{[^{}\[]*"(results|memories)"\s*:\s*\[\s*\{(?:[^{}]|\{[^{}]*\})*?"memory"\s*:')
 _OWNERS = ("userid", "agentid", "appid")
 
 

@@ -13,7 +13,7 @@ from memcurve_workloads.files.formats import read_records
 from memcurve_workloads.files.records import InputFile, Record, quoted
 from memcurve_workloads.files.store import RepeatedIdError, Store, StoredQuestion
 from memcurve_workloads.files.times import parse_time, rfc3339
-from memcurve_workloads.model import Event, WorkloadError
+from memcurve_workloads.model import Event
 
 ORDERS = {True: "day first", False: "month first"}
 _REPLY = ":reply"
@@ -26,6 +26,7 @@ FILLED_IN = {
     "session": "events with no session, put in one session",
     "source": "events with no source, taken as the user's",
 }
+_LONGEST_TIME = 60
 _FIRST_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 # pandas writes 7 as 7.0 in a column with gaps.
 _FLOAT = re.compile(r"^(-?\d+)\.0$")
@@ -77,6 +78,10 @@ def _is_year_first(written: str) -> bool:
     return written[:4].isdecimal()
 
 
+def is_time(written: str) -> bool:
+    return len(written) < _LONGEST_TIME and (_reads(written, True) or _reads(written, False))
+
+
 def _reads(written: str, day_first: bool | None) -> bool:
     try:
         parse_time(written, day_first)
@@ -88,8 +93,7 @@ def _reads(written: str, day_first: bool | None) -> bool:
 class Histories:
     """Takes rows that have memcurve's columns, and fills in what they leave out."""
 
-    def __init__(self, store: Store, dates: Dates, options: ReadOptions | None = None) -> None:
-        options = options or ReadOptions()
+    def __init__(self, store: Store, dates: Dates, options: ReadOptions) -> None:
         self.agents: dict[str, int] = {}
         """Each agent's history. A file that names no agent has one, under the empty name."""
         self._store = store
@@ -110,9 +114,6 @@ class Histories:
             problem = f"id {quoted(repeat.event_id)} is repeated. Give each event of an agent an id of its own."
             raise row.file.error(problem, repeat.place) from None
 
-    def add(self, row: Record, number: str) -> None:
-        self._add(row, int(number), True)
-
     def _mapped(self, row: Record) -> Record:
         fields = dict(row.fields)
         for column, values in self._values.items():
@@ -121,8 +122,8 @@ class Histories:
         return Record(row.file, row.place, fields)
 
     def _add(self, row: Record, number: int, is_numbered: bool) -> None:
-        said = _words(row, "text")
-        reply = _words(row, "reply") if "reply" in row.fields else ""
+        said, reply = text(row, "text"), text(row, "reply") if "reply" in row.fields else ""
+        said, reply = "" if said.isspace() else said, "" if reply.isspace() else reply
         if not said:
             row.file.repairs["rows with a reply and no text" if reply else "rows with no text, skipped"] += 1
             if not reply:
@@ -150,31 +151,31 @@ class Histories:
         return self.agents[agent]
 
     def _time(self, row: Record, history: int) -> str:
-        previous = self._latest.get(history)
-        if written := label(row, "time") or _filled(row, "time", ""):
-            time = self._dates.time(row, written)
-            if previous and time < previous:
-                row.file.repairs["events earlier than the one before, kept in file order"] += 1
-        else:
-            try:
-                time = previous + timedelta(seconds=1) if previous else _FIRST_TIME
-            except OverflowError:
-                problem = "it has no time, and follows the last second of the year 9999. Give it a time."
-                raise row.error(problem) from None
+        previous, written = self._latest.get(history), label(row, "time") or _filled(row, "time", "")
+        if not (time := _in_utc(written)):
+            time = self._dates.time(row, written) if written else _after(previous, row)
+            written = rfc3339(time)
+        if previous and time < previous:
+            row.file.repairs["events earlier than the one before, kept in file order"] += 1
         self._latest[history] = time
-        return rfc3339(time, written)
+        return written
 
 
-def read_events(records: Iterable[Record], columns: Columns, histories: Histories, store: Store) -> None:
-    histories.read(rows(records, columns))
-    if not store.lengths:
-        raise WorkloadError("none of its rows has a text.")
+def _in_utc(written: str) -> datetime | None:
+    """Where it is written just as it is stored, as most are. Formatting a time takes longer than parsing its row."""
+    if len(written) != len("2025-04-03T14:30:00Z") or written[4::3] != "--T::Z" or written[11:13] == "24":
+        return None
+    try:
+        return datetime.fromisoformat(written)
+    except ValueError:
+        return None
 
 
-def _words(row: Record, column: str) -> str:
-    """Empty where there are only spaces."""
-    words = text(row, column)
-    return "" if words.isspace() else words
+def _after(previous: datetime | None, row: Record) -> datetime:
+    try:
+        return previous + timedelta(seconds=1) if previous else _FIRST_TIME
+    except OverflowError:
+        raise row.error("it has no time, and follows the last second of the year 9999. Give it a time.") from None
 
 
 def _filled(row: Record, column: str, default: str) -> str:

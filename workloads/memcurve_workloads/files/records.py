@@ -75,7 +75,7 @@ class Sample:
 
     seconds: float = 0.5
     """Of the processor's time, for each pass."""
-    size: int = 16 * 10**6
+    size: int = 8 * 10**6
     """Bytes of each file, unpacked."""
     is_partial: bool = False
     """Set once something is left unread."""
@@ -152,8 +152,11 @@ class InputFile:
         with self.open(member) as stream:
             return stream.read(tarfile.BLOCKSIZE)
 
-    def chunks(self, member: Member | None, samples: int = 1) -> Iterator[bytes]:
-        """A packed file's size is known only by unpacking it, so it is checked on the way."""
+    def chunks(self, member: Member | None, samples: float = 1) -> Iterator[bytes]:
+        """A packed file's size is known only by unpacking it, so it is checked on the way.
+
+        For a sample, raises SampleEndedError after `samples` times its size.
+        """
         with self.open(member) as stream:
             # A log that is still being written is read as far as it went when it was listed.
             while chunk := stream.read(min(_CHUNK, member.size - stream.tell()) if member else _CHUNK):

@@ -22,7 +22,7 @@ SELECT id, place FROM (
 ) WHERE seen = 2 ORDER BY number LIMIT 1
 """
 _SCHEMA = """
-PRAGMA page_size = 32768;
+PRAGMA page_size = 8192;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE events (
@@ -196,6 +196,10 @@ class Store:
         (event,) = self.events(history, position, position + 1)
         return event
 
+    def first_added(self, count: int) -> Iterator[tuple[int, int]]:
+        """Each one's history and position."""
+        return self._db.execute("SELECT history, position FROM events ORDER BY rowid LIMIT ?", (count,))
+
     def sessions(self) -> Iterator[tuple[int, str]]:
         """Each one's history and name, in the order of their first events."""
         self._db.execute("CREATE INDEX IF NOT EXISTS events_by_session ON events (history, session, position)")
@@ -260,9 +264,7 @@ class StoredWorkload:
 
     def _asked_at(self, stage: int, stored: StoredQuestion) -> Question:
         history = stored.history
-        texts = stored.evidence_texts or [
-            "\n".join(event.text for event in self.store.events(history, one.start, one.stop)) for one in stored.gold
-        ]
+        texts = stored.evidence_texts or [self.store.event(history, position).text for position in stored.evidence]
         return Question(
             id=stored.id,
             history=history,

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from itertools import islice
+from math import inf
 from typing import Any, NamedTuple
 from xml.parsers import expat
 
@@ -246,7 +247,9 @@ def _check_parts(file: InputFile) -> None:
     for member in file.members or ():
         parser = _Part(file).parser
         try:
-            for chunk in file.chunks(member):
+            chunks = file.chunks(member, samples=inf)
+            # A sheet is the one part that openpyxl does not read whole.
+            for chunk in file.sampled(chunks) if member.path.parent.name == "worksheets" else chunks:
                 parser.Parse(chunk)
         except expat.ExpatError:
             continue  # A picture is no XML, and openpyxl stops at the same fault in a part that it needs.
