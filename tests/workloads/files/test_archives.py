@@ -54,6 +54,10 @@ def test_the_chats_among_many_files_are_read_in_order_and_the_rest_counted(load,
     assert workload.provenance.repairs['other files, of the type ".json", ignored'] == 1
 
 
+def test_the_saved_results_of_an_agents_tools_are_not_read(load):
+    assert texts(load(zipped(FILES | {"s1/tool-results/1.json": log("KEY=1")}))) == ["one", "two", "three"]
+
+
 def test_a_damaged_part_is_named_and_not_left_out(refusal, pack):
     assert '"c.json", line 1: the file ends in the middle' in refusal(pack(FILES | {"c.json": log("four")[:-3]}))
 

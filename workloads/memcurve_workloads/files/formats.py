@@ -18,6 +18,8 @@ from memcurve_workloads.model import WorkloadError
 
 Format = TypeVar("Format")
 _CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
+# Claude Code saves long results of tools beside its logs, and those may look like any format.
+_TOOL_RESULTS = "tool-results"
 _CHAT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".txt")
 _TABLE_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv")
 
@@ -137,7 +139,8 @@ def _chats_among(file: InputFile, members: Sequence[Member], columns: Columns) -
     found: dict[str, list[Member]] = {}
     faults: dict[str, WorkloadError] = {}
     for member in file.sampled(members):
-        if not member.size or (suffix := member.path.suffix.lower()) not in _CHAT_SUFFIXES:
+        suffix = member.path.suffix.lower()
+        if not member.size or suffix not in _CHAT_SUFFIXES or member.path.parent.name == _TOOL_RESULTS:
             continue
         try:
             first = next(read_member(file, member, columns), None)
