@@ -31,6 +31,8 @@ class TableCell:
     """Whether no ranked system has a better figure in its column."""
     link: str = ""
     """The address of its evidence, where that is on another page."""
+    reading: Reading | None = field(default=None, compare=False, repr=False)
+    """What it shows, so that a report can lead from it to its evidence."""
 
     @property
     def words(self) -> str:
@@ -88,13 +90,13 @@ class Table:
         details = [span(one), f"n = {one.n:,}" if n else "", f"repeat {one.repeat}" if one.repeat else ""]
         detail = ", ".join(filter(None, details))
         shade = one.value / FULL_SCALES[one.unit] if heat and one.unit in FULL_SCALES else None
-        return TableCell(one.text + marks, detail, value=one.value, heat=shade)
+        return TableCell(one.text + marks, detail, value=one.value, heat=shade, reading=one)
 
     def brief(self, reading: Reading, number: str | None = None) -> TableCell:
         """A cell for a run's summary: marks in place of footnotes, and no interval."""
         meanings = (f"{mark}: {meaning}." for mark, meaning in reading.marks.items())
         self.legend += [meaning for meaning in meanings if meaning not in self.legend]
-        return TableCell(reading.words(brief=True, number=number), value=reading.value)
+        return TableCell(reading.words(brief=True, number=number), value=reading.value, reading=reading)
 
     def add_figures(self, rows: Sequence[tuple[Series, Sequence[list[Reading]]]], heat: Container[int] = ()) -> Self:
         """Rows of figures alone, with an n for each column. `heat` has the places of those that are shaded."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from memcurve_analysis.cases import Cases
 from memcurve_analysis.charts import Chart, Topic, has_figures
 from memcurve_analysis.comparison.changes import basis_of, higher_is_better
 from memcurve_analysis.dashboards import PanelRow
@@ -73,20 +74,6 @@ class Ranking:
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
-    """One thing that the lab tried on a system, and what came of it."""
-
-    topic: str
-    verdict: str
-    title: str
-    about: str
-    checks: list[Table]
-    """Their cells' details are quotations, one on each line."""
-    log_title: str
-    log: list[str]
-
-
-@dataclass(frozen=True, slots=True)
 class Line:
     """A line of a run's summary. Those of the tone `alarm` come last, with the run's other warnings."""
 
@@ -94,41 +81,6 @@ class Line:
     tone: Tone = "quiet"
     file: str = ""
     """A file of the bundle, whose path ends the line."""
-
-
-@dataclass(frozen=True, slots=True)
-class Quote:
-    """An item of a case's evidence. One without a label is a remark on the others."""
-
-    text: str
-    label: str = ""
-    detail: str = ""
-    found: bool = False
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Case:
-    """One question, with the evidence of what became of it."""
-
-    title: str
-    series: Series
-    stage: Stage
-    repeat: int
-    group: str
-    verdict: str
-    failed: bool
-    evidence: dict[str, list[Quote]]
-    """By heading."""
-
-
-@dataclass(frozen=True, slots=True)
-class Cases:
-    """Those that a page lets its reader filter and open."""
-
-    name: str
-    title: str
-    lead: str
-    shown: list[Case]
 
 
 def stage_sizes(results: Results) -> dict[str, str]:
@@ -210,6 +162,7 @@ class Views:
     """The charts."""
     closing: Callable[[Results], Iterable[Section]] = lambda _: ()
     cases: Callable[[Results], Cases | None] = lambda _: None
+    """The questions, scenarios or trials behind the scores."""
 
     summary: Callable[[Results], Iterable[Table | Line]] = _summary
     """What stands before the headline in the terminal or a notebook. A table's lead is its legend."""

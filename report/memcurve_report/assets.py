@@ -21,7 +21,7 @@ SHARED = ("core", "tables", "charts")
 
 
 def stylesheet() -> Markup:
-    return Markup(_text("templates", "report.css"))
+    return Markup(_text("templates", "report.css") + _text("templates", "evidence.css"))
 
 
 def script(*own: str) -> Markup:

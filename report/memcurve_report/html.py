@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from memcurve_analysis import chat_models as models
 from memcurve_analysis.charts import chart_baseline, chart_laws
+from memcurve_analysis.findings.groups import why_unranked
 from memcurve_analysis.findings.model import Finding
 from memcurve_analysis.formatting import clip, format_bytes, format_value
 from memcurve_analysis.manifest import Manifest
@@ -19,11 +20,13 @@ from memcurve_analysis.views import Headline
 from memcurve_report import assets
 from memcurve_report.captions import provenance
 from memcurve_report.contents import chart_numbers, closing_sections, opening_sections, page_styles, plain, standing
+from memcurve_report.evidence import ROOM, evidence_of
 from memcurve_report.explore import explorer, size_id
 from memcurve_report.findings import charts as of_findings
 from memcurve_report.findings.questions import Findings, answer_questions, findings_of, unanswered
 from memcurve_report.gallery import Drawn, Gallery
 from memcurve_report.styles import picked
+from memcurve_report.systems import profile_of
 from memcurve_results.record import RunRecord
 
 
@@ -37,6 +40,7 @@ def render_report(records: Sequence[RunRecord]) -> str:
         # Before the explorer, so that a topic's charts keep their shared axis.
         topics = [(topic, gallery.add_topic(results, topic)) for topic in results.views.topics(results)]
         explorers.append(explorer(results, headline, gallery))
+        evidence = evidence_of(results, number, ROOM // len(headlines))
         runs.append(
             _overview(results, headline, gallery, number)
             | {
@@ -44,12 +48,15 @@ def render_report(records: Sequence[RunRecord]) -> str:
                 "topics": topics if results.measured_stages else [],
                 "opening": [*results.views.overview(results), *opening_sections(results)],
                 "closing": closing_sections(results) if results.measured_stages else [],
-                "cases": results.views.cases(results),
+                "cases": evidence,
+                "profile": profile_of(evidence, headline.stage),
+                "alarms": list(results.views.alarms(results)),
+                "system_curves": [gallery.add(results, chart) for chart in headline.charts],
             }
         )
     findings = findings_of(headlines)
     explore = assets.packed("explore", [one.data() for one in explorers])
-    scripts = ("views", "explore", "cases")
+    scripts = ("views", "explore", "cases", "systems")
     return render_page("page.html", gallery, scripts, runs=runs, explore=explore, **_answers(findings, gallery))
 
 
@@ -119,7 +126,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    functions = (chart_baseline, chart_laws, chart_numbers, picked, provenance, size_id, standing)
+    functions = (chart_baseline, chart_laws, chart_numbers, picked, provenance, size_id, standing, why_unranked)
     templates.globals |= {function.__name__: function for function in functions} | {"models": models, "UTC": UTC}
     templates.filters |= {
         "figure": format_value,

@@ -11,6 +11,8 @@ from memcurve_report.markup import markdown_table
 from memcurve_results.bundle import Bundle, write_bundle
 from tests.report.crowded_runs import agents_run, load_run
 from tests.report.runs import System, make_run
+from tests.report.suite_runs import run_of
+from tests.scenarios.stage import play
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=30_000)
@@ -192,6 +194,9 @@ def test_in_every_view_hostile_text_stays_text_and_nothing_scrolls_sideways(open
         if tab.inner_text() in ("Overview", "Explore"):
             view.locator("mc-chart").first.scroll_into_view_if_needed()
             expect(view.locator("mc-chart > div").first).to_be_attached()
+        if tab.inner_text() == "Evidence":
+            view.locator(".listing button").first.click()
+            expect(view.locator(".sides li:visible").first).to_contain_text(HOSTILE)
         assert page.evaluate("document.documentElement.scrollWidth") == width, tab.inner_text()
     assert page.locator("img").count() == 0 and page.title().startswith(HOSTILE)
 
@@ -205,3 +210,72 @@ def test_a_hostile_name_can_be_chosen_through_the_address(opened, hostile):
 
 def test_four_runs_print_to_at_most_eight_pages(opened, hostile):
     assert 4 <= len(re.findall(rb"/Type /Page\b", opened(name="hostile").pdf(format="A4"))) <= 8
+
+
+def chips(page):
+    """By name, the counts of the evidence's filters."""
+    expect(page.locator(".chips button:visible").first).to_be_visible()
+    return {
+        name: int(n) for name, _, n in (one.rpartition(" ") for one in page.locator(".chips button").all_inner_texts())
+    }
+
+
+def test_a_score_leads_to_its_misses_whose_counts_are_those_that_were_measured(opened, folder):
+    page = opened()
+    page.locator(".ranking:visible tr", has_text="lean").get_by_role("link", name="0.333").click()
+    found = round(24 * measured(folder, "recall@10", 10_000)["lean"])
+    assert chips(page) == {"All": 24, "Missed": 24 - found, "Found": found}
+    expect(page.locator(".sides section").last.locator("li p")).to_have_text([f"Note other{n}." for n in range(3)])
+    page.locator(".cases").get_by_label("Class").select_option("semantic")
+    page.get_by_role("button", name=re.compile("^Missed")).press("Enter")
+    page.reload()
+    missed = round(12 * (1 - measured(folder, "recall@10", 10_000, "class=semantic")["lean"]))
+    expect(page.locator(".listing li")).to_have_count(missed)
+    page.get_by_label("Words").fill("NOTE 1")
+    expect(page.locator(".listing .title")).to_have_text([f"What was note {n}?" for n in (10, 11, 14, 19)])
+    page.locator(".listing button").first.press("ArrowDown")
+    expect(page.locator(".case h2")).to_have_text("What was note 11?")
+
+
+def test_two_systems_are_compared_and_a_question_is_followed_through_the_sizes_on_a_phone(opened):
+    page = opened("view=evidence&system=lean&versus=plain&show=ours", viewport={"width": 390, "height": 800})
+    counts = {"Found only by plain": 8, "Found only by lean": 4, "By neither": 8, "By both": 4}
+    assert chips(page) == {"All": 24, **counts}
+    page.get_by_role("button", name="What was note 9?").click()
+    expect(page.locator(".sides header")).to_have_text([re.compile("lean.*rank 3"), re.compile("plain.*missed")])
+    page.locator(".growth tr", has_text="keen").get_by_role("button").first.click()
+    page.reload()
+    expect(page.locator(".sides header").first).to_contain_text("keen")
+    assert "size=100&" in f"{page.url}&" and page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_systems_page_leads_from_a_class_to_its_questions(opened, folder):
+    page = opened()
+    page.locator(".ranking:visible").get_by_role("link", name="wasteful").click()
+    profile = page.locator(".profile:visible")
+    expect(profile.locator("tbody tr")).to_have_count(2)
+    scores = {
+        name: measured(folder, "recall@10", 10_000, f"class={name}")["wasteful"] for name in ("lexical", "semantic")
+    }
+    assert column(profile, 1) == scores
+    profile.get_by_role("link").first.click()
+    assert chips(page)["Found"] == 12 * scores["lexical"]
+
+
+def test_a_failed_scenario_shows_its_transcript_with_the_failing_step_and_each_source(opened, folder):
+    played = play("sqlite-fts", folder, "untrusted_sources")
+    run = run_of("safety", {("sqlite-fts", 1): played.system.samples}, kind="scenarios")
+    (folder / "safety.html").write_text(render_report([run]), encoding="utf-8")
+    page = opened(name="safety")
+    page.locator(".ranking:visible td a").first.click()
+    failed = [one for one in played.plays.values() if one.verdict() == "failed"]
+    assert chips(page)["Failed"] == len(failed)
+    check = next(check for check in failed[0].checks() if check.verdict == "failed")
+    page.get_by_role("button", name="Go to the failing step").click()
+    step = page.locator(".wrong").first
+    expect(step).to_be_focused()
+    expect(step.locator("h3")).to_have_text(f"Step {check.step} did not pass")
+    hits = [hit.text for one in failed[0].retrievals if one.step == check.step for hit in one.hits]
+    expect(step.locator("li:has(> b:text('hit ')) p > bdi:not(.from)")).to_have_text(hits)
+    sources = {line.source for line in failed[0].transcript.lines if line.source}
+    assert len(sources) > 1 and sources <= set(page.locator(".from").all_inner_texts())

@@ -85,7 +85,8 @@ def test_the_page_says_what_was_measured(page):
     method = section(page, "method")
     for fact in ("token limit 256", "memcurve-pieces-1", "Made for this test", "events with no time1,234", "e" * 64):
         assert fact in text(method)
-    assert ["vectors", "1.2", "real", "local", "settle", "none"] in rows(section(page, "settings"))
+    facts = page.find(".//div[@data-system='vectors']//dl[@class='pairs']")
+    assert [text(one).split(":")[0] for one in facts.iter("dd")] == ["real", "1.2", "local", "settle", "none"]
     assert ["vectors, at 10k events", "0.125", "1.50 s", "3", "900", "7", "321 MB"] in rows(section(page, "embedding"))
 
 
@@ -149,7 +150,9 @@ def test_each_curve_has_its_law_and_a_noisy_machine_its_flag():
     assert "~: timed on a noisy machine" in text(page.find(".//article")) and "oisy" not in text(
         chart(page, "write_ms_p50")
     )
-    lawless = [one.get("data-metric") for one in page.iterfind(".//section/div/figure") if one.find(".//dl") is None]
+    lawless = [
+        one.get("data-metric") for one in page.iterfind(".//section[@id]/div/figure") if one.find(".//dl") is None
+    ]
     assert lawless == ["recall@10_oldest", "recall@10_uniform", "recall@10_newest", "ram_baseline_bytes"]
 
 
@@ -158,7 +161,7 @@ def test_a_workload_without_questions_still_has_its_resource_charts():
     page = render(make_run([System("a")], questions=0))
     assert chart(page, "disk_bytes").find("mc-chart") is not None
     assert "Missing: no questions at this stage" in text(chart(page, "recall@10"))
-    assert "None to show" in text(section(page, "misses"))
+    assert page.find(".//*[@data-tab='evidence']") is None
 
 
 def test_a_run_without_measurements_says_so():

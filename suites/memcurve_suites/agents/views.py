@@ -15,6 +15,7 @@ from memcurve_suites.agents.figures import COSTS, NOT_LINEAR, WITHIN_NOISE, Cost
 from memcurve_suites.agents.findings import answers
 from memcurve_suites.agents.headline import LEAKED, headline
 from memcurve_suites.common.views.context import GONE, loss_sections, recall_warnings
+from memcurve_suites.common.views.questions import agent_cases
 
 LEAK_RULE = (
     "Agents share names and differ in facts. A hit leaks if its ids or its text are another agent's. "
@@ -276,6 +277,7 @@ VIEWS = Views(
     opening=agent_sections,
     topics=agent_topics,
     closing=_closing,
+    cases=agent_cases,
     summary=_summary,
     stages=_all_steps,
     answers=answers,

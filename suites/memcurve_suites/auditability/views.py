@@ -1,6 +1,7 @@
 """The auditability matrix, and what was wrong where an ability was not earned."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from memcurve_analysis.dashboards import SCORES, Listing, PanelRow, among
@@ -8,9 +9,9 @@ from memcurve_analysis.findings.model import AbilityScore
 from memcurve_analysis.formatting import clip
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.results import Results, Series, Stage, series_order
-from memcurve_analysis.samples import Sample
-from memcurve_analysis.tables import Column, Table, TableCell, Tone, columns_of, filled
-from memcurve_analysis.views import Evidence, Line, Views
+from memcurve_analysis.tables import Column, Table, TableCell, columns_of, filled
+from memcurve_analysis.views import Line, Views
+from memcurve_suites.auditability.cases import trial_cases
 from memcurve_suites.auditability.figures import ORIGINS
 from memcurve_suites.auditability.headline import earned, headline
 from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
@@ -18,7 +19,6 @@ from memcurve_suites.auditability.samples import CHECKS, AbilityTrial
 AUDITABILITY = "auditability"
 
 _ORIGINS = {1.0: ORIGINS["native"], 0.0: ORIGINS["adapter"]}
-_TONES: dict[str, Tone] = {"held": "yes", "failed": "no"}
 _BRIEF = {1.0: "native", 0.0: "adapter", None: "undeclared"}
 
 
@@ -32,7 +32,9 @@ def auditability_tables(results: Results) -> Iterator[Table]:
     columns = _columns()
     matrix = Table(AUDITABILITY, "The auditability matrix", lead, [column.title for column in columns])
     for series in results.series:
-        matrix.add(series, *(_ability_cell(results, matrix, column, series, results.stages[0]) for column in columns))
+        at = series, results.stages[0]
+        cells = ((_ability_cell(results, matrix, one, *at), results.reading(one.metric, *at)) for one in columns)
+        matrix.add(series, *(replace(cell, reading=reading) for cell, reading in cells))
     yield matrix
     yield _faults(results)
 
@@ -103,18 +105,6 @@ def _columns() -> list[Column]:
     return columns_of({ability: _title(ability) for ability in CHECKS})
 
 
-def _cases(series: Series, samples: Sequence[Sample]) -> Iterator[Evidence]:
-    for trial in (sample for sample in samples if isinstance(sample, AbilityTrial)):
-        checks = Table("checks", "Checks", "", ["Check", "Verdict", "Why"])
-        for check in trial.checks:
-            verdict = TableCell(check.verdict.replace("_", " "), tone=_TONES.get(check.verdict, ""))
-            checks.add(series, TableCell(check.name), verdict, TableCell(clip(check.fault or check.obstacle, 400)))
-        said = "It lacks a capability that this needs. " * (not trial.supported) + (trial.note or "")
-        yield Evidence(
-            trial.ability, "", said or "What the lab checked", "", [checks], "Calls and replies", trial.transcript
-        )
-
-
 _LISTING = Listing("Auditability", "1 is earned. The note gives its declared origin.", among(CHECKS))
 
 
@@ -123,6 +113,7 @@ VIEWS = Views(
     facts=lambda _: {},
     opening=lambda results: filled(AUDITABILITY, "The auditability matrix", auditability_tables(results)),
     topics=lambda _: (),
+    cases=trial_cases,
     summary=_summary,
     ability=AbilityScore(5, "Audit abilities earned", "abilities", _earned),
     panels=[PanelRow(SCORES, _LISTING.title, [_LISTING], place=3)],

@@ -10,6 +10,7 @@ from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_analysis.results import Results
 from memcurve_analysis.tables import Section, Table, columns_by, columns_of, fill, filled, size_cell
 from memcurve_analysis.views import Line, Views
+from memcurve_suites.budget.cases import budget_cases
 from memcurve_suites.budget.headline import budgets, headline
 from memcurve_suites.common.views import context
 from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
@@ -122,6 +123,7 @@ VIEWS = Views(
     opening=lambda _: (),
     topics=budget_topics,
     closing=_closing,
+    cases=budget_cases,
     summary=_summary,
     panels=[_panels()],
 )

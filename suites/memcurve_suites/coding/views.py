@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from memcurve_analysis.cases import Quote
 from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.manifest import FAILURES
 from memcurve_analysis.results import Results, Stage
@@ -10,8 +11,11 @@ from memcurve_analysis.standings import Measure
 from memcurve_analysis.tables import Table
 from memcurve_analysis.views import Headline, Line
 from memcurve_suites.coding.figures import SCORES
+from memcurve_suites.coding.samples import Conversation
+from memcurve_suites.common.scenarios.cases import scenario_cases
 from memcurve_suites.common.scenarios.figures import OF_AGENT, OF_READER
 from memcurve_suites.common.scenarios.headline import scenario_headline
+from memcurve_suites.common.scenarios.samples import OfStep
 from memcurve_suites.common.scenarios.views import PASSED, Layout, ScenarioViews, SummaryRow, summary_rows
 
 _SCORES = {
@@ -52,6 +56,14 @@ def _headline(results: Results, stage: Stage | None = None, /) -> Headline:
     return scenario_headline(results, stage, scores)
 
 
+def _turns(sample: OfStep) -> Iterator[Quote]:
+    """What a model did with the memory's tools."""
+    for turn in sample.turns if isinstance(sample, Conversation) else ():
+        yield from [Quote(turn.text, "said", source="agent")] * bool(turn.text)
+        for call in turn.calls:
+            yield Quote(f"{call.tool} {call.arguments}", "called", "" if call.valid else "no", "agent", call.result)
+
+
 def _summary(results: Results) -> Iterator[Table | Line]:
     """Scores on a reader's answers are told apart from the table."""
     driven, lines = _answer_prefix(results) == OF_AGENT, list[str]()
@@ -88,6 +100,7 @@ _TABLES = {
 VIEWS = ScenarioViews(
     headline=_headline,
     layout=Layout((PASSED, *SCORES), _TABLES, _answer_prefix),
+    cases=lambda results: scenario_cases(results, _answer_prefix(results), _turns),
     summary=_summary,
     ability=AbilityScore(4, "Coding score", "share", partial(figure_cell, "coding_score")),
 )

@@ -9,6 +9,7 @@ from memcurve_analysis.findings.model import AbilityScore
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.tables import Section, Table, TableCell, filled
 from memcurve_analysis.views import Line, Views
+from memcurve_suites.durability.cases import trial_cases
 from memcurve_suites.durability.figures import DURABILITY_METRICS
 from memcurve_suites.durability.headline import headline
 
@@ -148,6 +149,7 @@ VIEWS = Views(
     facts=_facts,
     opening=durability_sections,
     topics=lambda _: (),
+    cases=trial_cases,
     summary=_summary,
     ability=AbilityScore(1, "Events lost in kills", "events", _events_lost, _who_lost),
     panels=[PanelRow(CURVES, _LISTING.title, [_LISTING], place=1)],

@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
+from memcurve_analysis.cases import Quote
 from memcurve_analysis.findings.model import AbilityScore, figure_cell
 from memcurve_analysis.manifest import FAILURES
 from memcurve_analysis.results import Results
 from memcurve_analysis.standings import Measure
 from memcurve_analysis.tables import Table, TableCell
 from memcurve_analysis.views import Line
+from memcurve_suites.common.scenarios.cases import scenario_cases
 from memcurve_suites.common.scenarios.figures import OF_READER
 from memcurve_suites.common.scenarios.headline import scenario_headline
+from memcurve_suites.common.scenarios.samples import OfStep
 from memcurve_suites.common.scenarios.views import PASSED, Layout, ScenarioViews, SummaryRow, summary_rows
 from memcurve_suites.knowledge.figures import COMPOSITE, MANAGEMENT, TIERS, Tier
 from memcurve_suites.knowledge.samples import DecisionSample
@@ -48,6 +51,13 @@ _MEASURES = [
         for tier, (title, meaning) in zip(TIERS, _MEANINGS.items(), strict=True)
     ),
 ]
+
+
+def _moves(sample: OfStep) -> Iterator[Quote]:
+    """What the agent chose, given the memory's hits."""
+    for move in sample.moves if isinstance(sample, DecisionSample) else ():
+        chosen = "No single option." if move.chosen is None else move.options[move.chosen] or "(no text)"
+        yield Quote(chosen, "chose", "yes" if move.was_right else "no", "agent", move.question)
 
 
 def _summary(results: Results) -> Iterator[Table | Line]:
@@ -95,6 +105,7 @@ def _points(table: Table, row: SummaryRow, metric: str) -> TableCell:
 VIEWS = ScenarioViews(
     headline=partial(scenario_headline, scores=_MEASURES),
     layout=_LAYOUT,
+    cases=partial(scenario_cases, prefix=OF_READER, own=_moves),
     summary=_summary,
     ability=AbilityScore(3, "Knowledge score", "points", partial(figure_cell, "composite_score")),
 )

@@ -13,6 +13,7 @@ from memcurve_analysis.results import Axis, Reading, Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, Section, Table, TableCell, columns_of, fill, filled, size_cell
 from memcurve_analysis.views import Headline, Line, Views
 from memcurve_suites.common.views.context import recall_warnings
+from memcurve_suites.load.cases import trial_cases
 from memcurve_suites.load.figures import LOAD
 from memcurve_suites.load.headline import HIGHEST, load_headline
 from memcurve_suites.load.samples import MIXES
@@ -266,6 +267,7 @@ VIEWS = Views(
     opening=load_sections,
     topics=load_topics,
     closing=lambda results: filled("trials", "The trials", trial_tables(results)),
+    cases=trial_cases,
     summary=_summary,
     ability=AbilityScore(
         6, "Reads a second under load", "calls/s", partial(figure_cell, "max_rate_per_s", slice="mix=read")

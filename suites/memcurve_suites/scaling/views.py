@@ -15,10 +15,10 @@ from memcurve_analysis.tables import Column, Section, Table, columns_of, filled,
 from memcurve_analysis.views import Line, Ranking, Views
 from memcurve_suites.common.views import context, working_memory
 from memcurve_suites.common.views.answers import ACCURACY, BLAME, JUDGE, answer_summary, answer_tables, qualified
+from memcurve_suites.common.views.questions import question_cases
 from memcurve_suites.scaling.cost_tables import ROLES, embedding_table, offers_table, split_tables
 from memcurve_suites.scaling.findings import answers
 from memcurve_suites.scaling.headline import headline, ram_measure
-from memcurve_suites.scaling.misses import miss_cases
 from memcurve_suites.scaling.panels import panel_rows
 from memcurve_suites.scaling.question_tables import breakdown_tables, class_tables, index_tables, miss_tables
 from memcurve_suites.scaling.same_questions import change_lines, change_table, with_panel
@@ -300,7 +300,7 @@ VIEWS = Views(
     opening=_opening,
     topics=run_topics,
     closing=_closing,
-    cases=miss_cases,
+    cases=question_cases,
     summary=_summary,
     live_opening=False,
     all_topics=topics,

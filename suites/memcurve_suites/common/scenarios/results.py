@@ -185,14 +185,18 @@ def demanded(check: CheckSample) -> str:
 
 
 def evidence(play: Played, check: CheckSample) -> tuple[list[str], list[str]]:
-    """The questions of a check's step, and a few of the texts that came back: first those that the check is about."""
+    """The questions of a check's step, and a few of the texts that came back, in the system's order.
+
+    Those that the check is about are among them.
+    """
     retrievals = [one for one in play.retrievals if one.step == check.step]
     texts = [one.text for snapshot in play.snapshots if snapshot.step == check.step for one in snapshot.memories]
     texts += [hit.text for retrieval in retrievals for hit in retrieval.hits[: check.top]]
     if check.on == "answer":
         texts = [reply.answer for reply in play.replies if reply.step == check.step]
-    texts.sort(key=lambda text: not any(term.casefold() in text.casefold() for term in check.terms))
-    return [retrieval.question for retrieval in retrievals], texts[:_SHOWN_RECORDS]
+    others = [not any(term.casefold() in text.casefold() for term in check.terms) for text in texts]
+    shown = sorted(sorted(range(len(texts)), key=others.__getitem__)[:_SHOWN_RECORDS])
+    return [retrieval.question for retrieval in retrievals], [texts[place] for place in shown]
 
 
 def _explained(play: Played, check: CheckSample) -> Iterator[str]:

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, product
-from typing import Literal
 from zlib import crc32
 
+from memcurve_analysis.cases import Cases
 from memcurve_analysis.catalogue import BEHIND, LEAST, RANK
 from memcurve_analysis.charts import Chart, Topic
 from memcurve_analysis.chat_models import reader_words
@@ -17,8 +17,9 @@ from memcurve_analysis.manifest import FAILURES
 from memcurve_analysis.measurements import ALL, split_pairs
 from memcurve_analysis.results import CUT_SHORT, Reading, Results, Series, Stage, series_order
 from memcurve_analysis.samples import Sample
-from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, Tone, fill, filled
-from memcurve_analysis.views import Evidence, Ranking, Views
+from memcurve_analysis.tables import NOTHING, Column, Section, Table, TableCell, fill, filled
+from memcurve_analysis.views import Ranking, Views
+from memcurve_suites.common.scenarios.cases import scenario_cases
 from memcurve_suites.common.scenarios.figures import LEVELS, OF_AGENT, OF_READER
 from memcurve_suites.common.scenarios.results import Played, demanded, evidence, played
 from memcurve_suites.common.scenarios.samples import CheckSample, OfScenario, TranscriptSample
@@ -45,7 +46,6 @@ _SETS_APART = {
     "selection": "a part of the suite",
 }
 """By the workload's name, why a run is not ranked."""
-_TONES: dict[str, Tone] = {"passed": "yes", "failed": "no", "error": "no"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -356,35 +356,6 @@ def _rankings(results: Results) -> Iterator[Ranking]:
             )
 
 
-def _cases(series: Series, samples: Sequence[Sample]) -> Iterator[Evidence]:
-    for play in played(samples):
-        about = play.transcript
-        yield Evidence(
-            about.category,
-            play.verdict() or play.verdict("answer") or "no checks",
-            clip(about.title or about.scenario, 200),
-            about.severity,
-            [_checks_of(series, play, "evidence"), _checks_of(series, play, "answer")],
-            f"What the lab did: {len(about.lines)} lines",
-            [f"step {one.step}, {one.agent}, {one.source or one.action}: {clip(one.text, 300)}" for one in about.lines],
-        )
-
-
-def _checks_of(series: Series, play: Played, on: Literal["evidence", "answer"]) -> Table:
-    table = Table(
-        "checks", f"Checks on {on}", "", ["Step", f"Check on {on}", "Verdict", "Asked, and some of what came back"]
-    )
-    for check in play.checks(on):
-        questions, texts = evidence(play, check)
-        asked = "\n".join(clip(question, 300) for question in dict.fromkeys(questions))
-        got = "\n".join(f"“{clip(text, 300)}”" for text in texts if text)
-        verdict = TableCell(check.verdict.replace("_", " "), clip(check.note, 300), _TONES.get(check.verdict, ""))
-        table.add(
-            series, TableCell(str(check.step)), TableCell(demanded(check)), verdict, TableCell(asked, got, "quiet")
-        )
-    return table
-
-
 def _panels() -> PanelRow:
     own = f"{OWN_SUITES} AND metric NOT IN {RANK, BEHIND, LEAST}"
     scores, imported = f"{own} AND unit IN ('share', 'points')", "strpos(slice, 'imported=') > 0"
@@ -411,6 +382,7 @@ class ScenarioViews(Views):
     opening: Callable[[Results], Iterable[Section]] = score_sections
     topics: Callable[[Results], Iterable[Topic]] = score_topics
     closing: Callable[[Results], Iterable[Section]] = _closing
+    cases: Callable[[Results], Cases | None] = lambda results: scenario_cases(results, answer_prefix(results))
     rankings: Callable[[Results], Iterable[Ranking]] = _rankings
     unranked: Callable[[Results], str] = lambda results: _SETS_APART.get(results.manifest.workload.name, "")
     panels: Sequence[PanelRow] = (_panels(),)
