@@ -43,7 +43,7 @@ def differences(a: Results, b: Results) -> list[Difference]:
 
 
 def join(runs: Iterable[Results]) -> list["Joined"]:
-    """Of any suites, in the order of their first runs."""
+    """Of any suites, in the order of their first runs, but with those of a suite together."""
     groups: list[list[Results]] = []
     for run in runs:
         fitting = (group for group in groups if all(run.suite == b.suite and not differences(run, b) for b in group))
@@ -51,7 +51,8 @@ def join(runs: Iterable[Results]) -> list["Joined"]:
             group.append(run)
         else:
             groups.append([run])
-    return list(map(Joined, groups))
+    suites = [group[0].suite for group in groups]
+    return [Joined(group) for group in sorted(groups, key=lambda group: suites.index(group[0].suite))]
 
 
 class Joined(Results):

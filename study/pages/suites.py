@@ -1,9 +1,11 @@
 """The study's tables of each section. They set several parts side by side, in fewer columns than a report has."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 
 from memcurve_analysis.formatting import format_count
+from memcurve_analysis.joining import join
 from memcurve_analysis.measurements import join_pairs, split_pairs
 from memcurve_analysis.projection.sizes import check_projections
 from memcurve_analysis.projection.wording import BACKTEST_COLUMNS, TERMS, backtest_table
@@ -57,17 +59,12 @@ def durability_tables(parts: Parts) -> list[Table]:
 
 
 def scenario_tables(parts: Parts) -> list[Table]:
-    knowledge = {name: f"{name}_score" for name in ("composite", "retrieval", "management", "agent")}
-    coding = {name: f"coding_{name}" for name in ("score", "accuracy", "conflict", "continuity", "efficiency")}
-    audits = named(parts, "auditability")
-    rankings = (one for part in audits.values() if part.views.board for one in part.views.board.rankings(part))
-    abilities = {column.title.lower(): column.metric for ranking in rankings for column in ranking.columns}
-    return [
-        _safety(named(parts, "safety")),
-        _plain(named(parts, "knowledge"), "Knowledge", "In points out of a hundred.", knowledge),
-        _plain(named(parts, "coding"), "Coding", "As shares.", coding),
-        _plain(audits, "Auditability", "Whether each ability held up to its checks.", abilities),
-    ]
+    """Safety by its categories, and the others as their reports rank them."""
+    tables = [_safety(named(parts, "safety"))]
+    for name in ("knowledge", "coding", "auditability"):
+        for joined in join(named(parts, name).values()):
+            tables.append(replace(joined.views.headline(joined).table, name=name, title=name.capitalize()))
+    return tables
 
 
 def locomo_tables(parts: Parts) -> list[Table]:

@@ -34,7 +34,7 @@ def test_a_study_with_no_parts_claims_nothing(tmp_path):
     study = make_study(tmp_path, "first", "later")
     files = build_pages(study)
     page = files[study.folder / "README.md"].decode()
-    assert {path.name for path in files} == {"README.md", "study.html"}
+    assert {path.name for path in files} == {"README.md"}
     assert "0 of its 2 parts" in page and page.count("| not yet measured |") == 2 and "| ours | 1" not in page
 
 
@@ -47,7 +47,7 @@ def test_pages_show_the_measured_part_and_drift_from_a_changed_figure(tmp_path):
     assert "Stopped at 5,000 events" in page and "noisy in" in page
     charts = re.findall(r"\]\((charts/.+?)\)", page)
     assert charts and all((study.folder / chart).exists() for chart in charts)
-    assert html.count("<img") == html.count('<img src="data:') == len(charts)
+    assert re.search(r"<h1>At 1k events, .*quick", html) and html.count('class="ranking"') and "{tables" not in html
     assert html.count('class="finding"') > 1
     readme = (tmp_path / "README.md").read_text()
     assert "| quick | 10k | 1 | 0.500 |" in readme and "study/charts/headline.svg" in readme and "old" not in readme
