@@ -1,13 +1,11 @@
 """Every file that is generated, from the kept parts alone."""
 
 import re
-from base64 import b64encode
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markdown_it import MarkdownIt
 
 from memcurve_analysis.findings.model import Answer
 from memcurve_analysis.tables import Table

@@ -36,7 +36,9 @@ def study_page(
     pieces = _PLACE.split(_MARKDOWN.render(body))
     content = {
         "title": title.removeprefix("# "),
-        "text": [(Markup(html), tables.get(name, ())) for html, name in zip(pieces[::2], [*pieces[1::2], ""], strict=True)],
+        "text": [
+            (Markup(html), tables.get(name, ())) for html, name in zip(pieces[::2], [*pieces[1::2], ""], strict=True)
+        ],
         "remarks": {name: [Markup(_MARKDOWN.renderInline(one)) for one in own] for name, own in remarks.items()},
     }
     series = [*findings.styles, *(one for own in tables.values() for table in own for one, _ in table.rows)]
