@@ -22,7 +22,9 @@ Parts = Mapping[str, Results]
 def read_parts(study: Study) -> Parts:
     parts = {}
     for part in (part for part in study.parts if part.state != "not yet measured"):
-        parts[part.name] = results = Results.of(Bundle(part.kept))
+        # Its samples are not kept.
+        kept = Bundle(part.kept)
+        parts[part.name] = results = Results(kept.manifest(), kept.measurements())
         if reasons := "; ".join(why_unpublishable(results.manifest)):
             raise InputError(f"{part.kept} cannot be published: {reasons}. Remove it, and measure it again.")
     return parts
