@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from memcurve_analysis.catalogue import BEHIND, LEAST, RANK, cell_params
 from memcurve_analysis.comparison.protocol import Difference, protocol_differences
-from memcurve_analysis.findings.groups import why_unranked
+from memcurve_analysis.findings.groups import OF_REACH, why_unranked
 from memcurve_analysis.machines import hardware, machine_of
 from memcurve_analysis.manifest import SAMPLE_FILES, Manifest
 from memcurve_analysis.measurements import Measurement
@@ -21,7 +21,7 @@ _AT_A_STAGE = re.compile(r"^(?:fingerprint of )?(?:the )?(events|questions) at s
 def differences(a: Results, b: Results) -> list[Difference]:
     """What keeps two runs of a suite from being joined, the causes first. One may go on to larger sizes."""
     one, other = a.manifest, b.manifest
-    found = protocol_differences(one, other)
+    found = [each for each in protocol_differences(one, other) if each.what not in OF_REACH]
     if all(
         ours.stage == theirs.stage for ours, theirs in zip(one.workload.stages, other.workload.stages, strict=False)
     ):

@@ -19,6 +19,9 @@ from memcurve_report.gallery import Gallery
 from memcurve_report.html import render_page
 from memcurve_report.styles import assign_styles
 
+_IN_COLOUR = 8
+"""So many of the first board's leaders get colours that differ."""
+
 Link = Callable[[Results, Series, Stage, Column | None], str]
 """To the evidence of a system in one run: of a column, or of its overall score."""
 
@@ -55,7 +58,8 @@ def render_boards(
 ) -> str:
     """The template extends boards.html. `also` are the series of its own `content`."""
     styles = page_styles({board.results: board.headline for board in boards})
-    gallery = Gallery(assign_styles([*styles, *also], list(styles)))
+    leaders = [series for board in boards[:1] for series, _ in board.headline.table.rows[:_IN_COLOUR]]
+    gallery = Gallery(assign_styles([*styles, *also], [*leaders, *styles]))
     explorers = [explorer(board.results, board.headline, gallery) for board in boards]
     shown = [
         {
@@ -82,7 +86,8 @@ def _board(results: Joined, every: Sequence[Joined], names: Mapping[Results, str
         for number, other in enumerate(every, 1)
         if other is not results and other.suite == results.suite
     }
-    marks = dict.fromkeys(_mark(first) for first, *_ in unlike.values())
+    chief = sorted((first for first, *_ in unlike.values()), key=lambda one: one.what != "workload")
+    marks = dict.fromkeys(map(_mark, chief))
     headline = results.views.headline(results)
     sizes = {stage: _linked(results, results.views.headline(results, stage), link) for stage in results.measured_stages}
     sizes = {stage: one for stage, one in sizes.items() if one.table.rows}
@@ -99,6 +104,8 @@ def _board(results: Joined, every: Sequence[Joined], names: Mapping[Results, str
 def _mark(difference: Difference) -> str:
     if difference.what.startswith("fingerprint"):
         return f"{'events' if 'events' in difference.what else 'questions'} {str(difference.a)[:6]}"
+    if difference.what.startswith("questions at"):
+        return f"{difference.a} questions"
     name = "" if difference.what == "workload" else difference.what.rpartition(".")[2]
     return f"{name} {clip(plain(difference.a), 30)}".strip()
 

@@ -17,6 +17,7 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _PLACE = re.compile(r"<p>\{tables (\w+)\}</p>")
 _INNER_LINK = re.compile(r"\[([^]]+)\]\(#[\w-]+\)")
 """The page's address holds its view, so it has no anchors."""
+_UNPAIRED = " The samples are not kept, so ties rest on these intervals."
 
 
 def place_of(section: str) -> str:
@@ -52,6 +53,8 @@ def _boards(parts: Parts) -> list[Board]:
     names = {part: f"the part {name}" for name, part in {**histories(parts), **parts}.items()}
     boards = boards_of(names)
     for board in boards:
+        for table in (one.table for one in board.sizes.values()):
+            table.lead += _UNPAIRED * any(score.detail for _, (_, score, *_) in table.rows)
         if warning := earlier_world({names[run]: run for run in board.results.runs}):
             board.warnings.append(warning)
             # The third sentence is of growth, in which that world misleads most.

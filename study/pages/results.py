@@ -44,8 +44,8 @@ def earlier_world(parts: Parts) -> str:
     if not any(part.manifest.workload.details.get("generator_version") == 1 for part in parts.values()):
         return ""
     return (
-        "These figures are of the earlier synthetic world, whose names never recurred. That flatters keyword search: "
-        "on real text and in today's world its recall falls as the history grows, and systems may rank otherwise."
+        "These figures are of the earlier synthetic world, whose names never recurred. On real text and in today's "
+        "world, keyword recall falls as the history grows, and ranks may differ."
     )
 
 

@@ -19,7 +19,7 @@ NOT_RUN = "not run"
 _REFERENCE = "supersede"
 _SYNTHETIC = "synthetic"
 _HARDWARE = {"cpu": "{}", "cores": "{} cores", "ram_bytes": "{} RAM", "gpu": "GPU {}", "os": "{}"}
-_FREE = ("stages", "options.timeout_s", "options.settle_timeout_s", "options.single_writes")
+OF_REACH = ("options.timeout_s", "options.settle_timeout_s", "options.single_writes")
 """They decide how far a system gets and how large an n is, and not what a figure is of."""
 _OF_TIMING = ("options.idle_s", "options.warmups")
 _OF_QUESTIONS = ("questions at stage", "fingerprint of the questions")
@@ -286,7 +286,7 @@ def _difference(a: Results, b: Results, also_free: set[str], *, asked: bool, tim
         return ""
     one, other = a.manifest, b.manifest
     synthetic = one.workload.kind == other.workload.kind == _SYNTHETIC
-    free = (*_FREE, *also_free, *(() if asked else _OF_QUESTIONS), *(() if timed else _OF_TIMING))
+    free = ("stages", *OF_REACH, *also_free, *(() if asked else _OF_QUESTIONS), *(() if timed else _OF_TIMING))
     shared = {stage.per_agent for stage in a.stages} & {stage.per_agent for stage in b.stages}
     devices = {manifest.embedder.device for manifest in (one, other) if manifest.embedder}
     differing = {

@@ -7,6 +7,7 @@ memcurve.watch((state) => {
   for (const link of view.querySelectorAll("[data-board]")) {
     link.href = memcurve.address({ board: link.dataset.board, size: "", sort: "" });
     link.ariaCurrent = link.dataset.board === shown.dataset.run ? "true" : null;
+    if (link.ariaCurrent) link.parentNode.scrollLeft = link.offsetLeft - 48;
   }
   shown?.classList.remove("later");
   if (!shown?.querySelector(".narrowing")) return;
