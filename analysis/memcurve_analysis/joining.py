@@ -10,7 +10,7 @@ from memcurve_analysis.findings.groups import OF_REACH, why_unranked
 from memcurve_analysis.machines import hardware, machine_of
 from memcurve_analysis.manifest import SAMPLE_FILES, Manifest
 from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.places import _rank_rows
+from memcurve_analysis.places import rank_rows
 from memcurve_analysis.results import Results, Series
 from memcurve_analysis.samples import Sample
 
@@ -76,7 +76,7 @@ class Joined(Results):
         samples = defaultdict[int, list[Sample]](list)
         for number, sample in (one for kind in SAMPLE_FILES for one in self._samples(kind)):
             samples[number].append(sample)
-        super().__init__(manifest, [*rows, *_rank_rows(self, samples.__getitem__)], self._samples)
+        super().__init__(manifest, [*rows, *rank_rows(self, samples.__getitem__)], self._samples)
 
     def _takes(self, run: Results, row: Measurement) -> bool:
         source = self.sources.get(Series(row.system, cell_params(row.params, run.suite)))

@@ -55,7 +55,7 @@ def spanning_rows(
     manifest: Manifest, rows: Sequence[Measurement], queries: Iterable[tuple[int, Sample]], samples: CellSamples
 ) -> list[Measurement]:
     """All that a run adds to the rows of its cells: those of `across_run`, and the ranks."""
-    return [*across_run(manifest, rows, queries), *_rank_rows(Results(manifest, rows), samples)]
+    return [*across_run(manifest, rows, queries), *rank_rows(Results(manifest, rows), samples)]
 
 
 def ranked_slice(metric: str, slice: str = ALL) -> str:
@@ -93,7 +93,7 @@ def _contenders(results: Results) -> list[Series]:
     return [one for one in results.series if not why_unranked(results, one)]
 
 
-def _rank_rows(results: Results, samples: CellSamples) -> Iterator[Measurement]:
+def rank_rows(results: Results, samples: CellSamples) -> Iterator[Measurement]:
     def is_ranked(row: Measurement) -> bool:
         if results.metrics[row.metric].family == "scenarios":
             return higher_is_better(results.metrics[row.metric])

@@ -10,9 +10,9 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
+from memcurve.bundles.outputs import write_outputs
 from memcurve.cli.publishing import write_site
 from memcurve.errors import InputError
-from memcurve_results.bundle import write_bundle
 from tests.lab import ROOT
 from tests.report.runs import System, make_run
 from tests.report.test_browser import HOSTILE, browser  # noqa: F401
@@ -56,7 +56,7 @@ def site(tmp_path_factory):
         run = make_run(own, (100, 1000), questions=40)
         run.record.run, run.record.started = name, run.record.started + timedelta(days=days)
         run.record.plan["seed"] += name == "reseeded"
-        write_bundle(run, folder / name)
+        write_outputs(run, folder / name)
     list(write_site([str(folder / name) for name in (*systems, *RELEASED)], folder / "site"))
     return folder / "site"
 
