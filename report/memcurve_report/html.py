@@ -57,7 +57,7 @@ def render_report(records: Sequence[RunRecord]) -> str:
     findings = findings_of(headlines)
     explore = assets.packed("explore", [one.data() for one in explorers])
     scripts = ("views", "explore", "cases", "systems")
-    return render_page("page.html", gallery, scripts, runs=runs, explore=explore, **_answers(findings, gallery))
+    return render_page("page.html", gallery, scripts, runs=runs, explore=explore, **drawn_answers(findings, gallery))
 
 
 def render_findings(
@@ -66,7 +66,9 @@ def render_findings(
     """A page of the nine answers and the frontier alone, after some paragraphs of plain text."""
     findings = answer_questions(runs)
     gallery = Gallery(findings.styles)
-    return render_page("study.html", gallery, title=title, preface=preface, **_answers(findings, gallery, inline=True))
+    return render_page(
+        "study.html", gallery, title=title, preface=preface, **drawn_answers(findings, gallery, inline=True)
+    )
 
 
 def render_overview(record: RunRecord) -> str:
@@ -96,7 +98,7 @@ def _overview(results: Results, headline: Headline, gallery: Gallery, number: in
     return {"number": number, "id": f"run{number}", "results": results, "headline": headline, "curves": curves}
 
 
-def _answers(findings: Findings, gallery: Gallery, *, inline: bool = False) -> dict[str, object]:
+def drawn_answers(findings: Findings, gallery: Gallery, *, inline: bool = False) -> dict[str, object]:
     def drawn(finding: Finding) -> Drawn:
         chart, spec = finding.chart, of_findings.describe(finding.chart, gallery.styles)
         described = Drawn(chart.name, chart.title, chart.caption, chart.readings)

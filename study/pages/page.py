@@ -10,7 +10,7 @@ from markupsafe import Markup
 from memcurve_analysis.tables import Table
 from memcurve_report.boards import Board, boards_of, render_boards
 from memcurve_report.findings.questions import Findings
-from memcurve_report.html import _answers
+from memcurve_report.html import drawn_answers
 from study.pages.results import Parts, earlier_world, histories
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
@@ -44,7 +44,7 @@ def study_page(
     }
     series = [*findings.styles, *(one for own in tables.values() for table in own for one, _ in table.rows)]
     return render_boards(
-        "paper.html", _boards(parts), series, lambda gallery: content | _answers(findings, gallery, inline=True)
+        "paper.html", _boards(parts), series, lambda gallery: content | drawn_answers(findings, gallery, inline=True)
     )
 
 
