@@ -67,7 +67,7 @@ def render_findings(
     findings = answer_questions(runs)
     gallery = Gallery(findings.styles)
     return render_page(
-        "study.html", gallery, title=title, preface=preface, **drawn_answers(findings, gallery, inline=True)
+        "study.html", gallery, (), title=title, preface=preface, **drawn_answers(findings, gallery, inline=True)
     )
 
 
