@@ -75,9 +75,8 @@ def inspect(
         found.error = str(error)
     found.is_sample = bool(sample and sample.is_partial)
     if found.error or (is_table and not (options.columns or options.records)):
-        for guess in _guesses(
-            path, questions, scratch, options, bool(questions and str(questions) in (found.error or ""))
-        ):
+        are_events_read = bool(questions and (found.error or "").startswith((f"{questions},", f"{questions}:")))
+        for guess in _guesses(path, questions, scratch, options, are_events_read):
             with suppress(WorkloadError, ValidationError):
                 tried = FileOptions(**guess)
                 look = Sample() if questions else _short_sample()

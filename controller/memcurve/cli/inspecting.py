@@ -1,8 +1,12 @@
 """The flags that say how a user's files are read, and what `memcurve inspect` prints."""
 
+import json
+import secrets
 import shlex
 from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import suppress
 from os import fsencode
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -11,6 +15,7 @@ from memcurve.errors import InputError
 
 if TYPE_CHECKING:
     from memcurve_workloads.inspection import Contents, Inspection
+    from memcurve_workloads.opening import FileOptions
 
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of your files, such as windows-1250. [default: UTF-8]")]
 Columns = Annotated[
@@ -58,8 +63,13 @@ def gather_mappings(flags: MutableMapping[str, Any]) -> None:
     flags["values"] = values or None
 
 
-def as_flags(options: Mapping[str, Any]) -> Iterator[str]:
-    """The reverse: a plan's options for its files, as words of a command."""
+def run_command(workload: str, questions: Path | None, options: Mapping[str, Any]) -> list[str]:
+    asked = ["--questions", str(questions)] if questions else []
+    return ["memcurve", "run", "--system", "sqlite-fts", "--workload", workload, *asked, *_as_flags(options)]
+
+
+def _as_flags(options: Mapping[str, Any]) -> Iterator[str]:
+    """A plan's options for its files, as words of a command."""
     for key, value in options.items():
         flag = f"--{key}".replace("_", "-")
         if key == "day_first":
@@ -86,7 +96,44 @@ def for_shell(words: list[str]) -> str:
     return " ".join(shlex.quote(word) if word.isprintable() else escaped(word) for word in words)
 
 
-def report(found: "Inspection", command: list[str], suggested: list[str] | None) -> Iterator[str]:
+def show(
+    file: str, questions: Path | None, plan: Path | None, flags: Mapping[str, Any], *, whole: bool, as_json: bool
+) -> bool:
+    """Returns whether the input can be read."""
+    from memcurve.home import Home
+    from memcurve_workloads.files.columns import ReadOptions
+    from memcurve_workloads.files.records import Sample
+    from memcurve_workloads.inspection import inspect
+
+    path, options = _checked(file, plan, flags)
+    with Home.from_environment().occupy(f"inspect-{secrets.token_hex(4)}") as scratch:
+        found = inspect(path, questions, scratch, options, None if whole else Sample())
+    given = options.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
+    suggested = run_command(file, questions, found.suggestion) if found.suggestion is not None else None
+    if as_json:
+        command = {"suggested_command": suggested and for_shell(suggested)}
+        print(json.dumps(found.model_dump() | command, indent=2))
+    else:
+        print("\n".join(_report(found, run_command(file, questions, given), suggested)))
+    return not found.error
+
+
+def _checked(file: str, plan: Path | None, flags: Mapping[str, Any]) -> tuple[Path, "FileOptions"]:
+    from memcurve_workloads.opening import FileOptions
+
+    # A plan takes a second to import, so it is made only where it has something to add.
+    with suppress(ValueError):
+        if (Path(file).is_file() or ("/" in file and Path(file).is_dir())) and not plan:
+            return Path(file), FileOptions(**{key: value for key, value in flags.items() if value is not None})
+    from memcurve.plans.source import PlanSource
+    from memcurve.plans.suites import ensure_downloaded
+
+    whole = PlanSource(plan, {**flags, "workload": file}).plan(unless_given=["null"])
+    ensure_downloaded(path := Path(whole.workload))
+    return path, FileOptions(**whole.options.model_dump(include=set(FileOptions.model_fields), exclude_defaults=True))
+
+
+def _report(found: "Inspection", command: list[str], suggested: list[str] | None) -> Iterator[str]:
     """The lines to print. `command` runs the file as it was given, and `suggested` with the suggestion."""
     if found.contents:
         yield from _contents(found.contents, is_sample=found.is_sample)
@@ -125,7 +172,7 @@ def _contents(contents: "Contents", *, is_sample: bool) -> Iterator[str]:
 
 
 def _counts(counts: Mapping[str, int], *, more: bool) -> str:
-    listed = [f"{_text(name, 24)} {count:,}" for name, count in counts.items()]
+    listed = [f"{_text(name, 24)}: {count:,}" for name, count in counts.items()]
     return f" ({', '.join(listed + ['…'] * more)})" if listed else ""
 
 

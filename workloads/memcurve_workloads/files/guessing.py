@@ -97,7 +97,11 @@ def guess_questions(file: InputFile, sheet: str | None) -> dict[str, Any]:
             ranks = {name: _rank(name, column) for name in names if name not in columns.values()}
             if any(ranks.values()):
                 columns[column] = max(ranks, key=ranks.__getitem__).replace(".-1.", ".")
-        if "question" in columns and len(columns) > len(best.get("question_columns", ())):
+        if (
+            "question" in columns
+            and columns["question"] in names
+            and len(columns) > len(best.get("question_columns", ()))
+        ):
             best = {"question_records": records or None, "question_columns": columns}
     return best
 

@@ -1,13 +1,13 @@
 """The commands that measure, or put a model to work."""
 
-import shlex
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-from memcurve.cli.common import FAILED, SuiteFolders, run_status, system_names
+from memcurve.cli import inspecting
+from memcurve.cli.common import BAD_INPUT, FAILED, SuiteFolders, run_status, system_names
 from memcurve.errors import InputError
 from memcurve_analysis.suites import DEFAULT_SUITE, suite_names
 
@@ -32,9 +32,15 @@ def run(
         str | None, Option(metavar="NAME|FILE", help="A name from `memcurve data`, or a file. [default: synthetic]")
     ] = None,
     questions: Annotated[Path | None, Option(metavar="FILE", help="Questions about your events.")] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Of your events and questions, such as windows-1250. [default: UTF-8]")
-    ] = None,
+    columns: inspecting.Columns = None,
+    records: inspecting.Records = None,
+    values: inspecting.Values = None,
+    question_columns: inspecting.QuestionColumns = None,
+    question_records: inspecting.QuestionRecords = None,
+    sheet: inspecting.Sheet = None,
+    question_sheet: inspecting.QuestionSheet = None,
+    day_first: inspecting.DayFirst = None,
+    encoding: inspecting.Encoding = None,
     pool: Annotated[bool, Option("--pool", help="Join a labelled workload's histories into one long one.")] = False,
     spread: Annotated[
         bool, Option("--spread", help="Pool, and start afresh at each size with the gold spread through the history.")
@@ -103,6 +109,7 @@ def run(
         "pool": pool or None,
         "spread": spread or None,
     }
+    inspecting.gather_mappings(flags)
     source = PlanSource(plan, flags)
     whole = source.plan()
     if dry_run:
@@ -113,6 +120,31 @@ def run(
     result = measure(whole, source.place, TerminalProgress())
     print_summary(result)
     raise typer.Exit(run_status(result.manifest.state))
+
+
+def inspect(
+    file: Annotated[str, Argument(metavar="FILE", help="A file, a folder or a data set's name, as for --workload.")],
+    questions: Annotated[Path | None, Option(metavar="FILE", help="Questions about your events.")] = None,
+    columns: inspecting.Columns = None,
+    records: inspecting.Records = None,
+    values: inspecting.Values = None,
+    question_columns: inspecting.QuestionColumns = None,
+    question_records: inspecting.QuestionRecords = None,
+    sheet: inspecting.Sheet = None,
+    question_sheet: inspecting.QuestionSheet = None,
+    day_first: inspecting.DayFirst = None,
+    encoding: inspecting.Encoding = None,
+    plan: Annotated[Path | None, Option(metavar="FILE", help="A plan whose file options to use.")] = None,
+    whole: Annotated[bool, Option("--whole", help="Read all of a large file, and not a sample.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print it as JSON.")] = False,
+) -> None:
+    """Show how a file will be read, or the flags that would read it."""
+    flags = {
+        key: value for key, value in locals().items() if key not in ("file", "questions", "plan", "whole", "as_json")
+    }
+    inspecting.gather_mappings(flags)
+    is_read = inspecting.show(file, questions, plan, flags, whole=whole, as_json=as_json)
+    raise typer.Exit(0 if is_read else BAD_INPUT)
 
 
 def resume(
@@ -174,9 +206,12 @@ def questions(
         Path | None, Option(metavar="FILE", help="A new .jsonl or .csv. [default: NAME.questions.jsonl]")
     ] = None,
     plan: Annotated[Path | None, Option(metavar="FILE", help="A plan whose reader and file options to use.")] = None,
-    encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Of your events, such as windows-1250. [default: UTF-8]")
-    ] = None,
+    columns: inspecting.Columns = None,
+    records: inspecting.Records = None,
+    values: inspecting.Values = None,
+    sheet: inspecting.Sheet = None,
+    day_first: inspecting.DayFirst = None,
+    encoding: inspecting.Encoding = None,
     seed: Annotated[int | None, Option(metavar="N", help="Picks the events. [default: 0]")] = None,
     cap: Annotated[str | None, Option(metavar="usd=N|tokens=N|calls=N", help="Stop at this spending.")] = None,
 ) -> None:
@@ -187,7 +222,15 @@ def questions(
     from memcurve.terminal import TerminalProgress
 
     out = out or Path(f"{file.name.partition('.')[0]}.questions.jsonl")
-    flags = {"systems": ["null"], "workload": file.absolute(), "reader": reader, "seed": seed, "cap": cap}
+    flags: dict[str, Any] = {
+        "systems": ["null"],
+        "workload": file.absolute(),
+        "reader": reader,
+        "seed": seed,
+        "cap": cap,
+    }
+    flags |= {"columns": columns, "records": records, "values": values, "sheet": sheet, "day_first": day_first}
+    inspecting.gather_mappings(flags)
     whole = PlanSource(plan, flags | {"encoding": encoding}).plan()
     if not whole.models.reader:
         raise InputError("There is no model to write them. Name one with --reader: NAME=URL for a server, or local.")
@@ -205,7 +248,6 @@ def questions(
     if whole.models.reader.backend == "scripted":
         print("The scripted model is a stand-in: these are gaps to fill, and no real questions.")
     print(f"They are in {out}, marked model-labelled. Read and edit them, and then run:")
-    given = ["--workload", str(file), "--questions", str(out)]
-    given += ["--encoding", whole.options.encoding] if whole.options.encoding else []
-    print(f"  memcurve run --system sqlite-fts {shlex.join(given)}")
+    options = whole.options.model_dump(include={*flags, "encoding"}, exclude_defaults=True)
+    print(f"  {inspecting.for_shell(inspecting.run_command(str(file), out, options))}")
     raise typer.Exit(FAILED if written.stopped else 0)
