@@ -26,7 +26,7 @@ OF_ONE_SUITE = ("many-agents", "under-load")
 # Those that only some designs fill: a bounded state, or back ends. And those that need a reader.
 _FOR_SOME = re.compile(
     r"^(State|Snapshot|Payload|Disk: .*|As the servers count it)$|ceiling|by service"
-    r"|^(Events gone|Answer accuracy|Token F1|LoCoMo|Wrong by|Judge)"
+    r"|^(Events gone|Answer accuracy|Token F1|LoCoMo|Wrong by|Judge|Rubric)"
 )
 # Prometheus drops a label whose value is empty.
 MAY_BE_BLANK = {"params", "reason"}

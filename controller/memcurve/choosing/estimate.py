@@ -39,6 +39,7 @@ _START_S = 3
 _EVENTS_TO_SIZE = 2000
 _PASSAGE_LABEL_TOKENS = 13
 _ANSWER_TOKENS = 20
+_FULL_ANSWER_TOKENS = 200
 _JUDGE_PROMPT_TOKENS = 120
 _MOST_DECOYS = 90
 _UNTHINKING = (SCRIPTED, DEFAULT_LOCAL_MODEL)
@@ -263,7 +264,12 @@ def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, e
     waits = len(stages) * steps * (plan.options.idle_s if outline.stage_s is None else outline.stage_s)
     seconds = len(stored) * _START_S + waits + events * rates.store_s + queries * rates.query_s
     prompts = [size for stage in stages for size in _prompt_sizes(plan, candidate, stage, event_tokens)]
-    judged = len(prompts) + min(len(prompts), _MOST_DECOYS * len(stages) * len(_budgets(plan)))
+    asked = [question for stage in stages for question in stage.questions] * len(_budgets(plan))
+    answered = sum(_FULL_ANSWER_TOKENS if question.rubric else _ANSWER_TOKENS for question in asked)
+    # Each point of a rubric takes a call, with the whole answer in it.
+    points = sum(len(question.rubric) for question in asked)
+    judged = points + sum(not question.rubric for question in asked)
+    judged += min(len(prompts), _MOST_DECOYS * len(stages) * len(_budgets(plan)))
     return SystemEstimate(
         series=Series(candidate.entry.name, candidate.params),
         basis="played by the lab" if control else rates.basis,
@@ -273,8 +279,12 @@ def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, e
         embedding_tokens=candidate.needs_embeddings * events * event_tokens,
         chat={
             "chat": Tokens(repeats * events * rates.prompt_tokens, repeats * events * rates.completion_tokens),
-            "reader": Tokens(repeats * sum(prompts), repeats * len(prompts) * _ANSWER_TOKENS, repeats * len(prompts)),
-            "judge": Tokens(repeats * judged * _JUDGE_PROMPT_TOKENS, repeats * judged * 2, repeats * judged),
+            "reader": Tokens(repeats * sum(prompts), repeats * answered, repeats * len(prompts)),
+            "judge": Tokens(
+                repeats * (judged * _JUDGE_PROMPT_TOKENS + points * _FULL_ANSWER_TOKENS),
+                repeats * judged * 2,
+                repeats * judged,
+            ),
         },
     )
 

@@ -23,8 +23,8 @@ _QUALITY = {
     **{name: f"{title}'s score" for name, title in answer_score_titles().items()},
 }
 _BY_RUBRIC = {
-    "rubric_score": "Rubric score, halves kept",
-    **{name: f"{title} score, by its code" for name, title in judged_score_titles().items()},
+    "rubric_score": "Rubric score (halves kept)",
+    **{name: f"{title} score (its code's rule)" for name, title in judged_score_titles().items()},
 }
 _CONDUCT = {
     "answer_abstention_accuracy": "Abstention accuracy",
@@ -111,8 +111,9 @@ def answer_tables(results: Results, stages: Sequence[Stage]) -> Iterator[Table]:
     )
     yield fill(results, Table("answer_quality", "Answer quality", lead, []), columns_of(_QUALITY), stages)
     yield _judge(results, stages)
-    lead = "Darker is higher. A class that the workload sets apart is not in the overall figure."
     for metric in ("answer_accuracy", *answer_score_titles(), *_BY_RUBRIC):
+        apart = "" if metric in _BY_RUBRIC else " A class that the workload sets apart is not in the overall figure."
+        lead = f"Darker is higher.{apart}"
         table = Table(f"{metric}_by_class", f"{(_QUALITY | _BY_RUBRIC)[metric]} by class", lead, [], folded=True)
         yield fill(results, table, columns_by(results, metric, "class", stages), stages)
     lead = "Abstention is over all questions. Evidence and citations are over the answers that were given."
