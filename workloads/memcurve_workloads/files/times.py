@@ -11,7 +11,6 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICKS_PER_SECOND_BY_DIGITS = {9: 1, 10: 1, 13: 10**3, 16: 10**6, 19: 10**9}
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?|\d{8}(T\d{6}(Z|[+-]\d{4})?)?")
-_IN_UTC = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\dZ", re.ASCII)
 _NUMBER = re.compile(r"(\d+)(\.\d+)?")
 _CLOCK = re.compile(
     r"""(?:(?<=\d)t|(?<![\d:]))
@@ -26,10 +25,7 @@ _FILLER = re.compile(
 )
 
 
-def rfc3339(moment: datetime, written: str = "") -> str:
-    """`written` is what it was read from, which often has this form already, and formatting is slow."""
-    if _IN_UTC.fullmatch(written):
-        return written
+def rfc3339(moment: datetime) -> str:
     return moment.isoformat().replace("+00:00", "Z")
 
 
