@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from memcurve_analysis.chat_models import reader_words
 from memcurve_analysis.comparison.protocol import Difference
@@ -9,7 +10,7 @@ from memcurve_analysis.findings.groups import same_settings, why_unranked
 from memcurve_analysis.formatting import capitalized, clip, listed
 from memcurve_analysis.joining import Joined, differences, join
 from memcurve_analysis.places import places
-from memcurve_analysis.results import Results, Series, Stage
+from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.tables import Column, Table, TableCell
 from memcurve_analysis.views import Headline, Ranking
 from memcurve_report import assets
@@ -22,8 +23,8 @@ from memcurve_report.styles import assign_styles
 _IN_COLOUR = 8
 """So many of the first board's leaders get colours that differ."""
 
-Link = Callable[[Results, Series, Stage, Column | None], str]
-"""To the evidence of a system in one run: of a column, or of its overall score."""
+Link = Callable[[Results, Series, Stage, Reading | None], str]
+"""To the evidence in one run: of a figure, which may have none, or else of the system at that size."""
 
 
 @dataclass(slots=True)
@@ -131,9 +132,17 @@ def _sources(results: Joined, names: Mapping[Results, str]) -> Iterator[str]:
 
 def _linked(results: Joined, headline: Headline, link: Link) -> Headline:
     for series, cells in headline.table.rows:
-        if headline.stage and cells[1].value is not None:
-            cells[1] = replace(cells[1], link=link(results.sources[series], series, headline.stage, None))
+        assert headline.stage
+        to = partial(link, results.sources[series], series, headline.stage)
+        cells[1:] = (_with_link(cell, to, is_score=place == 0) for place, cell in enumerate(cells[1:]))
     return headline
+
+
+def _with_link(cell: TableCell, to: Callable[[Reading | None], str], *, is_score: bool) -> TableCell:
+    """A score that no single case adds up to, such as a composite, leads to them all."""
+    if cell.value is None:
+        return cell
+    return replace(cell, link=(cell.reading and to(cell.reading)) or (to(None) if is_score else ""))
 
 
 def _table(results: Joined, ranking: Ranking, headline: Headline, link: Link, name: str) -> Table:
@@ -151,9 +160,7 @@ def _table(results: Joined, ranking: Ranking, headline: Headline, link: Link, na
         place = found.get(column, {}).get(series)
         if place and shown.value and not why_unranked(results, series, by_model=ranking.by_reader):
             shown = replace(shown, detail=f"#{place.text}, {shown.detail}", best=place.rank == 1)
-        return (
-            shown if shown.value is None else replace(shown, link=link(results.sources[series], series, stage, column))
-        )
+        return _with_link(shown, partial(link, results.sources[series], series, stage), is_score=True)
 
     for series, _ in headline.table.rows:
         table.add(series, *(cell(series, column) for column in ranking.columns))

@@ -3,16 +3,12 @@
 A run is known by its number, from 1, since an id from elsewhere may be any text.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from importlib.resources import files
-from urllib.parse import urlencode
 
-from memcurve_analysis.measurements import split_pairs
-from memcurve_analysis.results import Results, Series, Stage
-from memcurve_analysis.tables import Column
+from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_report.boards import boards_of, render_boards
-from memcurve_report.explore import size_id
+from memcurve_report.evidence import evidence_of
 from memcurve_report.html import render_plain
 from memcurve_results.record import RunRecord
 
@@ -26,35 +22,27 @@ def run_folder(number: int) -> str:
 def site_files(records: Sequence[RunRecord]) -> Iterator[tuple[str, str]]:
     """Each file's path and text, less the bundles, which belong in each run's folder."""
     numbers = {Results.of(record): number for number, record in enumerate(records, 1)}
-    with_cases = {run for run in numbers if run.views.cases(run)}
-    link = partial(_evidence, numbers, with_cases)
+    # Only its links are wanted here, so it gets no room for texts.
+    evidence = {run: evidence_of(run, room=0) for run in numbers}
+
+    def link(run: Results, series: Series, stage: Stage, reading: Reading | None) -> str:
+        """A suite without single cases has its figures to show."""
+        if own := evidence[run]:
+            fragment = own.link_of(reading) if reading else own.link(series, stage)
+        else:
+            fragment = "" if reading else "#view=figures"
+        return fragment and f"{run_folder(numbers[run])}/report.html{fragment}"
+
     boards = boards_of({run: f"run {number}" for run, number in numbers.items()}, link)
     content = {"numbers": numbers, "folder": run_folder}
     yield "index.html", render_boards("leaderboard.html", boards, content=lambda _: content)
     yield "guide.html", render_plain("guide.html")
-    # Short addresses, which published sites have always had.
+    # Short addresses, to which other sites may link.
     for run, number in numbers.items():
-        for place, series in enumerate(run.series if run in with_cases else (), 1):
+        for place, series in enumerate(run.series if evidence[run] else (), 1):
             for stage in run.stages:
                 page = render_plain("forward.html", to=f"../{link(run, series, stage, None)}")
                 yield f"evidence/{number}-{place}-{stage.per_agent}.html", page
     yield WORKFLOW, files("memcurve_report").joinpath("templates/pages.yml").read_text()
     # Or GitHub Pages would run the bundles' Markdown, and the text that it quotes, through Jekyll.
     yield ".nojekyll", ""
-
-
-def _evidence(
-    numbers: Mapping[Results, int],
-    with_cases: set[Results],
-    run: Results,
-    series: Series,
-    stage: Stage,
-    column: Column | None,
-) -> str:
-    """A suite without single cases has its figures to show."""
-    state = {"view": "figures"}
-    if run in with_cases:
-        state = {"view": "evidence", "size": size_id(stage), "system": series.label}
-        if column and (category := split_pairs(column.slice).get("category")):
-            state["class"] = category
-    return f"{run_folder(numbers[run])}/report.html#{urlencode(state)}"

@@ -100,7 +100,7 @@ def test_a_system_in_two_runs_has_one_place_and_the_figures_of_one_of_them(opene
             }
         for column, metric in ((1, "recall@10"), (2, "disk_bytes"), (4, "retrieve_ms_p50")):
             assert float(row.locator("td").nth(column).get_attribute("data-value")) == float(own[metric]["value"])
-        assert row.locator("a").get_attribute("href").startswith(f"runs/{run}/report.html#view=evidence")
+        assert row.locator("a").first.get_attribute("href").startswith(f"runs/{run}/report.html#view=evidence")
 
 
 def test_it_sorts_and_filters_and_the_address_keeps_the_selection(opened):
