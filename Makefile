@@ -12,7 +12,7 @@ help: ## List the targets
 
 install: $(INSTALLED) ## Put memcurve in .venv
 
-demo: $(INSTALLED) ## Measure four systems, and name the report
+demo: $(INSTALLED) ## Measure five systems, and name the report
 	$(BIN)/memcurve run plans/demo.yaml
 
 test: $(INSTALLED)-dev ## Run the quick tests; ARGS go to pytest
