@@ -151,17 +151,23 @@ def _table(results: Joined, ranking: Ranking, headline: Headline, link: Link, na
     assert stage
     lead = f"{ranking.lead} {reader_words(results.manifest) if ranking.by_reader else ''}".strip()
     table = Table(name, ranking.title, lead, [column.title for column in ranking.columns], folded=ranking.folded)
-    found = {
-        one: places(results, one.metric, stage, one.slice) for one in ranking.columns if one not in ranking.unranked
-    }
-
-    def cell(series: Series, column: Column) -> TableCell:
-        shown = table.figure(results.readings(column.metric, series, stage, column.slice), n=True)
-        place = found.get(column, {}).get(series)
-        if place and shown.value and not why_unranked(results, series, by_model=ranking.by_reader):
-            shown = replace(shown, detail=f"#{place.text}, {shown.detail}", best=place.rank == 1)
-        return _with_link(shown, partial(link, results.sources[series], series, stage), is_score=True)
-
+    columns = [_column(results, ranking, table, column, stage) for column in ranking.columns]
     for series, _ in headline.table.rows:
-        table.add(series, *(cell(series, column) for column in ranking.columns))
+        to = partial(link, results.sources[series], series, stage)
+        table.add(series, *(_with_link(column[series], to, is_score=True) for column in columns))
     return table
+
+
+def _column(results: Joined, ranking: Ranking, table: Table, column: Column, stage: Stage) -> dict[Series, TableCell]:
+    """A zero has no place, and there is a best only among figures that differ."""
+    cells = {
+        one: table.figure(results.readings(column.metric, one, stage, column.slice), n=True) for one in results.series
+    }
+    found = {} if column in ranking.unranked else places(results, column.metric, stage, column.slice)
+    found = {one: at for one, at in found.items() if not why_unranked(results, one, by_model=ranking.by_reader)}
+    values = [cells[one].value for one in found]
+    for series, place in found.items():
+        if (cell := cells[series]).value:
+            best = cell.value == values[0] and len(set(values)) > 1
+            cells[series] = replace(cell, detail=f"#{place.text}, {cell.detail}", best=best)
+    return cells

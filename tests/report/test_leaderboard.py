@@ -139,7 +139,8 @@ def test_a_score_leads_to_the_evidence_in_its_own_run(opened):
     system = link.locator("xpath=ancestor::tr/th").inner_text()
     link.press("Enter")
     page.wait_for_url(re.compile(r"runs/4/report\.html#view=evidence"))
-    expect(page.locator("[data-view=evidence] [data-choice=system]")).to_have_value(system)
+    expect(page.locator("[data-filter=system]")).to_have_value(system)
+    expect(page.locator("[data-filter=class]")).to_have_value("deletion")
     opened("evidence/4-1-0.html").wait_for_url(re.compile(r"runs/4/report\.html#view=evidence"))
 
 

@@ -89,3 +89,8 @@ def test_times_of_unlike_machines_are_neither_marked_nor_set_against_each_other(
     (board,) = boards(first, second)
     assert "of disk" in board.headline.finding[1] and "RAM" not in board.headline.finding[1]
     assert "unlike machines" in dict(site_files([first, second]))["index.html"]
+
+
+def test_a_run_without_a_result_has_a_board_that_says_so():
+    run = make_run([System("frail", dies_at=100)], (100,))
+    assert "No system got far enough" in next(site_files([run]))[1]
