@@ -18,6 +18,7 @@ from platformdirs import user_cache_path
 
 SHARED = ("core", "tables", "charts")
 """The scripts that any page can use, in the order in which they need each other."""
+_DEFERRED_FROM = 1_000_000
 
 
 def stylesheet() -> Markup:
@@ -57,6 +58,11 @@ def packed(name: str, data: object) -> Markup:
     """The element from which `memcurve.data(name)` reads. It holds gzipped JSON in base 64, which can end no tag."""
     text = b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 4, mtime=0)).decode()
     return Markup('<script type="application/gzip" id="data-{}">{}</script>').format(name, text)
+
+
+def deferred(markup: Markup, name: str) -> Markup:
+    """A view as it is, or packed until it is opened, if parsing it would hold up the first screen."""
+    return markup if len(markup) < _DEFERRED_FROM else packed(f"view-{name}", markup)
 
 
 def _text(folder: str, name: str) -> str:

@@ -2,8 +2,9 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import count, pairwise
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlencode
@@ -19,8 +20,11 @@ from memcurve_analysis.tables import span
 from memcurve_report.assets import packed
 from memcurve_report.explore import size_id
 
-ROOM = 6_000_000
-"""The bytes of a page that the cases of all of its runs may take."""
+_PAGE_BYTES = 9_000_000
+_LEAST_ROOM, _MOST_ROOM = 1_000_000, 7_000_000
+"""For the cases of all runs, whatever the rest of the page takes."""
+_QUOTED_BYTES = 3_000_000
+"""Of one run. More would be slow to unpack."""
 MOST_QUOTED = 12_000
 """Of a run's cases. It bounds the time and the memory that writing a page takes."""
 _LONGEST = 700
@@ -66,12 +70,12 @@ class _Quoted(NamedTuple):
 class Evidence:
     """Reads the cases once. templates/cases.html and scripts/cases.js show it."""
 
-    def __init__(self, results: Results, cases: Cases, run: int = 1, room: int = ROOM) -> None:
+    def __init__(self, results: Results, cases: Cases, run: int = 1) -> None:
         self.results, self.cases, self.run = results, cases, run
         self._subjects, self._results = _numbering(_Subject), _numbering(tuple)
         self._lanes: dict[tuple[int, Stage], _Lane] = {}
         self.slices: dict[str, str] = {}
-        quoted = heapq.nsmallest(MOST_QUOTED, self._read(), key=lambda one: one.turn)
+        self._quoted = heapq.nsmallest(MOST_QUOTED, self._read(), key=lambda one: one.turn)
         self.total = sum(len(lane.subjects) for lane in self._lanes.values())
         self.groups = sorted(self.slices, key=natural)
         self.bases = [
@@ -81,12 +85,14 @@ class Evidence:
         self.series = [one for one in results.series if one in present]
         self.stages = sorted({stage for _, stage in self._lanes}, key=lambda one: (one.per_agent, one.agents or 0))
         self.files = [SAMPLE_FILES[kind] for kind in cases.kinds]
-        self.titled, columns = _fitting(len(self._subjects), self._columns, room * 2 // 3)
-        parts = [(one, list(one.case.parts())) for one in quoted]
-        self.quoted, quotes = _fitting(len(parts), lambda most: self._quotes(parts[:most]), room - len(columns))
-        self.untitled = len(self._subjects) - self.titled
-        self.data = columns + quotes
         self._pairs = {group: split_pairs(slice).items() for group, slice in self.slices.items() if slice}
+
+    def data(self, room: int) -> Markup:
+        """For its script, in so many bytes. Quotations give way first, then titles, and verdicts never."""
+        columns = _fitting(len(self._subjects), self._columns, room * 2 // 3)
+        parts = cache(lambda place: list(self._quoted[place].case.parts()))
+        room = min(room - len(columns), _QUOTED_BYTES)
+        return columns + _fitting(len(self._quoted), partial(self._quotes, parts), room)
 
     def link(self, series: Series, stage: Stage, metric: str = "", slice: str = ALL) -> str:
         """The fragment of the address at which the cases behind a figure stand."""
@@ -169,6 +175,7 @@ class Evidence:
             "results": [(counts, [verdicts[at] for at in kept]) for counts, verdicts in self._results],
             "bases": [{"title": one.title, "passed": one.passed, "failed": one.failed} for one in self.bases],
             "lanes": lanes,
+            "untitled": len(self._subjects) - titled,
         }
         return packed(f"cases-{self.run}", data)
 
@@ -186,34 +193,45 @@ class Evidence:
                 found.append(("", f"No figure: {row.note or row.outcome}.") if row else None)
         return found
 
-    def _quotes(self, quoted: list[tuple[_Quoted, list[Part]]]) -> Markup:
+    def _quotes(self, parts: Callable[[int], list[Part]], most: int) -> Markup:
         """Each text stands once, however many systems returned it."""
         texts, looks, cases = _numbering(str), _numbering(tuple), dict[str, object]()
         # Neighbours share words, so this order compresses best.
-        for one, parts in sorted(quoted, key=lambda pair: pair[0][1:3]):
+        for place, one in sorted(enumerate(self._quoted[:most]), key=lambda pair: (pair[1].lane, pair[1].row)):
             cases[f"{one.lane}:{one.row}"] = [
                 texts[one.case.name],
                 *(
                     (texts[title], failed, [texts[quote.text] for quote in quotes], [looks[q[1:]] for q in quotes])
-                    for title, quotes, failed in parts
+                    for title, quotes, failed in parts(place)
                 ),
             ]
         data = {
             "texts": [clip(text, _LONGEST) for text in texts],
             "looks": [[clip(word, _LONGEST) for word in look] for look in looks],
             "cases": cases,
+            "quoted": most,
+            "total": self.total,
         }
         return packed(f"quotes-{self.run}", data)
 
 
-def evidence_of(results: Results, run: int = 1, room: int = ROOM) -> Evidence | None:
+def evidence_of(results: Results, run: int = 1) -> Evidence | None:
     """None for a run without cases."""
-    evidence = Evidence(results, cases, run, room) if (cases := results.views.cases(results)) else None
+    evidence = Evidence(results, cases, run) if (cases := results.views.cases(results)) else None
     return evidence if evidence and evidence.bases else None
 
 
-def _fitting(most: int, pack: Callable[[int], Markup], room: int) -> tuple[int, Markup]:
-    """How many of so many items fit, and their data."""
+def with_evidence(page: str, runs: Iterable[Evidence | None]) -> str:
+    """Their data takes the room that the page has left. What a small run does not need goes to the larger."""
+    room = min(max(_PAGE_BYTES - len(page.encode()), _LEAST_ROOM), _MOST_ROOM)
+    ordered, data = sorted(filter(None, runs), key=lambda one: one.total), ""
+    for place, evidence in enumerate(ordered):
+        data += str(evidence.data((room - len(data)) // (len(ordered) - place)))
+    return page.replace("</main>", f"{data}</main>", 1)
+
+
+def _fitting(most: int, pack: Callable[[int], Markup], room: int) -> Markup:
+    """The data of as many of so many items as fit."""
     while len(data := pack(most)) > room and most:
         most = int(most * 0.85 * max(room, 0) / len(data))
-    return most, data
+    return data

@@ -1,7 +1,9 @@
 """report.html: one page that needs nothing else. Other pages build on its templates and on `render_page`."""
 
+import gc
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC
 from functools import cache
 
@@ -20,7 +22,7 @@ from memcurve_analysis.views import Headline
 from memcurve_report import assets
 from memcurve_report.captions import provenance
 from memcurve_report.contents import chart_numbers, closing_sections, opening_sections, page_styles, plain, standing
-from memcurve_report.evidence import ROOM, evidence_of
+from memcurve_report.evidence import evidence_of, with_evidence
 from memcurve_report.explore import explorer, size_id
 from memcurve_report.findings import charts as of_findings
 from memcurve_report.findings.questions import Findings, answer_questions, findings_of, unanswered
@@ -30,17 +32,30 @@ from memcurve_report.systems import profile_of
 from memcurve_results.record import RunRecord
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The samples that a report quotes hold no cycles, and scanning them again and again would double its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def render_report(records: Sequence[RunRecord]) -> str:
     """The page for some runs. They answer the nine questions together, and nothing is pooled."""
     headlines = {results: results.views.headline(results) for results in map(Results.of, records)}
     gallery = Gallery(page_styles(headlines))
     runs = []
     explorers = []
+    evidence = [evidence_of(results, number) for number, results in enumerate(headlines, 1)]
     for number, (results, headline) in enumerate(headlines.items(), 1):
         # Before the explorer, so that a topic's charts keep their shared axis.
         topics = [(topic, gallery.add_topic(results, topic)) for topic in results.views.topics(results)]
         explorers.append(explorer(results, headline, gallery))
-        evidence = evidence_of(results, number, ROOM // len(headlines))
         runs.append(
             _overview(results, headline, gallery, number)
             | {
@@ -48,8 +63,8 @@ def render_report(records: Sequence[RunRecord]) -> str:
                 "topics": topics if results.measured_stages else [],
                 "opening": [*results.views.overview(results), *opening_sections(results)],
                 "closing": closing_sections(results) if results.measured_stages else [],
-                "cases": evidence,
-                "profile": profile_of(evidence, headline.stage),
+                "cases": evidence[number - 1],
+                "profile": profile_of(evidence[number - 1], headline.stage),
                 "alarms": list(results.views.alarms(results)),
                 "system_curves": [gallery.add(results, chart) for chart in headline.charts],
             }
@@ -57,7 +72,8 @@ def render_report(records: Sequence[RunRecord]) -> str:
     findings = findings_of(headlines)
     explore = assets.packed("explore", [one.data() for one in explorers])
     scripts = ("views", "explore", "cases", "systems")
-    return render_page("page.html", gallery, scripts, runs=runs, explore=explore, **drawn_answers(findings, gallery))
+    page = render_page("page.html", gallery, scripts, runs=runs, explore=explore, **drawn_answers(findings, gallery))
+    return with_evidence(page, evidence)
 
 
 def render_findings(
@@ -136,6 +152,7 @@ def _templates() -> Environment:
         "thousands": "{:,}".format,
         "plain": plain,
         "clip": clip,
+        "deferred": assets.deferred,
         "raise_marks": _raise_marks,
     }
     return templates

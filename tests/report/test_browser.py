@@ -271,7 +271,7 @@ def test_a_failed_scenario_shows_its_transcript_with_the_failing_step_and_each_s
     failed = [one for one in played.plays.values() if one.verdict() == "failed"]
     assert chips(page)["Failed"] == len(failed)
     check = next(check for check in failed[0].checks() if check.verdict == "failed")
-    page.get_by_role("button", name="Go to the failing step").click()
+    page.locator(".why button").first.click()
     step = page.locator(".wrong").first
     expect(step).to_be_focused()
     expect(step.locator("h3")).to_have_text(f"Step {check.step} did not pass")
@@ -279,3 +279,13 @@ def test_a_failed_scenario_shows_its_transcript_with_the_failing_step_and_each_s
     expect(step.locator("li:has(> b:text('hit ')) p > bdi:not(.from)")).to_have_text(hits)
     sources = {line.source for line in failed[0].transcript.lines if line.source}
     assert len(sources) > 1 and sources <= set(page.locator(".from").all_inner_texts())
+
+
+def test_a_view_that_is_too_large_to_parse_at_once_is_unpacked_when_it_is_opened(opened, folder, monkeypatch):
+    monkeypatch.setattr("memcurve_report.assets._DEFERRED_FROM", 0)
+    (folder / "packed.html").write_text(render_report([make_run([System(HOSTILE)], [1000])]), encoding="utf-8")
+    page = opened("view=figures", "packed")
+    page.locator("details.part summary").first.click()
+    expect(page.locator(".figures:visible tbody th").first).to_have_text(HOSTILE)
+    page.locator(".figures:visible td a").first.click()
+    assert chips(page) == {"All": 24, "Missed": 12, "Found": 12} and page.locator("img").count() == 0

@@ -78,7 +78,7 @@ def test_an_unanswerable_question_is_no_part_of_recall_and_fails_only_if_it_gets
 
 def test_long_texts_are_cut():
     run = with_only_query(hits=[ReturnedHit(text="x" * 50_000, event_ids=["y"])])
-    longest = max(packed(evidence_of(Results.of(run)).data, "quotes-1")["texts"], key=len)
+    longest = max(packed(evidence_of(Results.of(run)).data(10**6), "quotes-1")["texts"], key=len)
     assert longest.endswith("… [50,000 characters]") and len(longest) < 1000
 
 
@@ -88,13 +88,13 @@ def test_without_room_every_outcome_stays_and_a_rare_class_is_still_quoted(room,
     chance = random.Random(0)
     for _, query in run.samples("query"):
         query.question, query.hits[0].text = chance.randbytes(30).hex(), chance.randbytes(100).hex()
-    held = evidence_of(Results.of(run), room=room)
-    data, quoted = packed(held.data, "cases-1"), packed(held.data, "quotes-1")["cases"]
+    held = evidence_of(Results.of(run)).data(room)
+    data, quotes = packed(held, "cases-1"), packed(held, "quotes-1")
     (lane,) = data["lanes"]
-    assert len(held.data) <= room and bool(held.untitled) == untitled
+    assert len(held) <= room and bool(data["untitled"]) == untitled
     assert list(accumulate(lane["steps"])) == list(range(400))
     assert Counter(data["results"][one][1][0][0] for one in lane["results"]) == {"passed": 100, "failed": 300}
-    assert "0:399" in quoted and held.quoted == len(quoted) < 400
+    assert "0:399" in quotes["cases"] and quotes["quoted"] == len(quotes["cases"]) < quotes["total"] == 400
 
 
 @pytest.mark.slow
@@ -126,7 +126,7 @@ def test_the_verdicts_of_a_real_run_add_up_to_its_stored_figures(released, name)
 def test_every_other_suite_has_evidence_for_each_system_that_it_ranks(released, name):
     held = evidence_of(results := released(name))
     scored = {series for series, cells in results.views.headline(results).table.rows if cells[1].value is not None}
-    assert held.quoted == held.total and set() < scored <= set(held.series)
+    assert packed(held.data(10**6), "quotes-1")["quoted"] == held.total and set() < scored <= set(held.series)
 
 
 def test_a_failure_report_quotes_hits_in_the_order_that_the_system_gave():

@@ -3,7 +3,6 @@ const { element } = memcurve;
 const PAGE = 60;
 const MISSES = ["error", "failed", "partly"];
 const MARKS = { error: "!", failed: "✕", partly: "◐", passed: "✓", unscored: "–" };
-const FOLDED_BEYOND = 14;
 const beside = matchMedia("(min-width: 56rem)");
 const views = new WeakMap();
 
@@ -154,6 +153,9 @@ class View {
       const figure = value ? [element("b", {}, value), element("span", { class: "quiet" }, this.bases[this.basis].title)] : [];
       return element("p", { class: "score" }, this.name(lane.system), ...figure, ...(detail ? [element("small", {}, detail)] : []));
     };
+    for (const [kind, lane] of this.other ? [["ours", this.own], ["theirs", this.other]] : []) {
+      this.root.style.setProperty(`--${kind}`, this.name(lane.system).querySelector("path").getAttribute("fill"));
+    }
     refill(
       this.part("tally"),
       element("div", { class: "scores" }, ...[this.own, this.other].filter(Boolean).map(score)),
@@ -198,6 +200,9 @@ class View {
   open() {
     const opening = async () => {
       const quotes = await memcurve.data(`quotes-${this.root.dataset.number}`);
+      const ids = this.untitled ? `, and gives ${number(this.untitled)} ${this.noun}s by id alone` : "";
+      const leftOut = `All ${number(quotes.total)} outcomes are here. To keep the page small, it quotes the texts of ${number(quotes.quoted)}, misses first${ids}.`;
+      this.part("left-out").textContent = quotes.quoted < quotes.total || ids ? leftOut : "";
       const [subject, pane] = [this.subject, this.part("case")];
       if (subject === undefined) return refill(pane, element("p", { class: "empty" }, `No ${this.noun} matches.`));
       const shown = [this.own, this.other].filter(Boolean).map((lane) => {
@@ -252,24 +257,25 @@ class View {
       element("section", { class: failed ? "wrong" : null, tabindex: failed ? -1 : null },
         element("h3", {}, texts[title], ...(failed ? [" ", element("mark", {}, "did not pass")] : [])),
         folded(words.map((one, place) => quote(texts[one], looks[look[place]])))));
-    const wrong = parts.find((part) => part.matches(".wrong"));
-    const goTo = () => {
-      wrong.focus({ preventScroll: true });
-      beside.matches ? (this.part("case").scrollTop = wrong.offsetTop - 16) : wrong.scrollIntoView();
-    };
-    const jump = wrong && button({ class: "plain jump" }, goTo, "Go to the failing step ↓");
-    // What went wrong comes first, and again at its step.
-    const why = [...(wrong?.querySelectorAll(".no:has([data-from=check])") ?? [])].map((one) => one.cloneNode(true));
+    // What went wrong comes first, and leads to its step.
+    const why = parts.filter((part) => part.matches(".wrong")).flatMap((part) => {
+      const goTo = () => {
+        part.focus({ preventScroll: true });
+        beside.matches ? (this.part("case").scrollTop = part.offsetTop - 16) : part.scrollIntoView();
+      };
+      return [...part.querySelectorAll(".no:has([data-from=check]) p")].map((check) =>
+        element("li", {}, button({ class: "plain" }, goTo, part.firstChild.firstChild.textContent, " ↓"), check.cloneNode(true)));
+    });
     const missing = row < 0 ? "This system was not given it at this size." : `Its texts are not on this page. ${this.part("source").textContent}`;
-    const head = element("header", {}, this.name(lane.system), element("span", { class: "tags" }, ...verdicts), jump ?? "");
-    return element("div", {}, head, why.length ? element("ol", { class: "why" }, ...why) : "", ...(quoted ? parts : [element("p", { class: "lead" }, missing)]));
+    const head = element("header", {}, this.name(lane.system), element("span", { class: "tags" }, ...verdicts));
+    return element("div", {}, head, why.length ? element("div", { class: "why" }, element("h3", {}, "Checks that did not pass"), folded(why, 4)) : "", ...(quoted ? parts : [element("p", { class: "lead" }, missing)]));
   }
 }
 
 /** A long list shows its start and whatever is marked. Nothing changes its place. */
-function folded(items) {
+function folded(items, shown = 10) {
   const list = element("ol", {}, ...items);
-  const spare = items.slice(FOLDED_BEYOND).filter((item) => !item.className);
+  const spare = items.slice(shown).filter((item) => !item.className);
   if (spare.length < 4) return list;
   for (const item of spare) item.hidden = true;
   const unfold = () => {

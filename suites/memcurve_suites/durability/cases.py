@@ -51,7 +51,7 @@ def _verdict(trial: _Trial, lost: set[int], unsure: set[int]) -> Verdict:
 
 def _parts(trial: _Trial, lost: set[int], unsure: set[int]) -> Iterator[Part]:
     written = [Quote(_events(numbers_in(trial.acknowledged)), "confirmed")]
-    found = [Quote(_events(lost), "lost", "no" if lost else "yes")]
+    found = [Quote(_events(lost), "lost", "no") if lost else Quote("No confirmed event was shown to be lost.", "kept")]
     found += [Quote(_events(unsure), "not verified")] * bool(unsure)
     if isinstance(trial, Crash):
         written.append(Quote(_events(numbers_in(trial.in_flight)), "unanswered"))

@@ -12,7 +12,7 @@ from memcurve_analysis.results import Results, Stage
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.tables import Tone
 from memcurve_suites.common.scenarios import results as scored
-from memcurve_suites.common.scenarios.figures import category_slice
+from memcurve_suites.common.scenarios.figures import OF_AGENT, category_slice
 from memcurve_suites.common.scenarios.judging import has
 from memcurve_suites.common.scenarios.results import Played, demanded, played
 from memcurve_suites.common.scenarios.samples import (
@@ -45,17 +45,20 @@ OwnQuotes = Callable[[OfStep], Iterable[Quote]]
 
 def scenario_cases(results: Results, prefix: str, own: OwnQuotes = lambda _: ()) -> Cases:
     """`prefix` begins the names of the metrics on answers."""
-    bases = [
-        Basis("Checks on evidence", "scenario_pass_rate"),
-        Basis("Checks on answers", f"{prefix}scenario_pass_rate"),
-    ]
+    bases: dict[scored.Basis, Basis] = {
+        "evidence": Basis("Checks on evidence", "scenario_pass_rate"),
+        "answer": Basis("Checks on answers", f"{prefix}scenario_pass_rate"),
+    }
+    # Where a model drives the memory, its answers are the score.
+    order = list(reversed(bases) if prefix == OF_AGENT else bases)
     categories = {
         name: join_pairs({"category": name.removeprefix(prefix).removesuffix("_pass_rate")}) for name in results.metrics
     }
-    return Cases("scenario", "category", bases, _KINDS[:3], partial(_cases, results, own), categories)
+    each = partial(_cases, results, order, own)
+    return Cases("scenario", "category", [bases[on] for on in order], _KINDS[:3], each, categories)
 
 
-def _cases(results: Results, own: OwnQuotes) -> Iterator[Case]:
+def _cases(results: Results, order: Sequence[scored.Basis], own: OwnQuotes) -> Iterator[Case]:
     stages, samples = {stage.per_agent: stage for stage in results.stages}, defaultdict[int, list[Sample]](list)
     for cell, sample in (pair for kind in _KINDS for pair in results.samples(kind)):
         samples[cell].append(sample)
@@ -68,7 +71,7 @@ def _cases(results: Results, own: OwnQuotes) -> Iterator[Case]:
             category_slice(about),
             cell,
             stages.get(about.stage) or Stage(about.stage, None),
-            [_verdict(play, "evidence"), _verdict(play, "answer")],
+            [_verdict(play, on) for on in order],
             partial(_steps, play, own),
         )
 
@@ -76,8 +79,9 @@ def _cases(results: Results, own: OwnQuotes) -> Iterator[Case]:
 def _verdict(play: Played, on: scored.Basis) -> Verdict | None:
     if not (verdict := play.verdict(on)):
         return None
-    step = next(check.step for check in play.checks(on) if check.verdict == verdict)
-    words = verdict.replace("_", " ") + f" at step {step}" * (verdict in ("failed", "error"))
+    steps = {check.step for check in play.checks(on) if check.verdict == verdict}
+    where = f" at step {min(steps)}" if len(steps) == 1 else f" at {len(steps)} steps"
+    words = verdict.replace("_", " ") + where * (verdict in ("failed", "error"))
     return Verdict(_OUTCOMES.get(verdict, "failed"), words)
 
 
