@@ -15,6 +15,7 @@ from memcurve_analysis.manifest import Manifest
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.samples import GoldFact, QuerySample, ReturnedHit, Sample
 from memcurve_report.html import render_report
+from memcurve_results.record import RunRecord
 from tests.report.runs import System, make_run
 
 _CLASSES = ("lexical", "semantic", "hybrid", "temporal", "currency", "negation", "provenance", "aggregate")
@@ -31,7 +32,7 @@ class _Worded:
 
     def __init__(self, systems: int, stages: tuple[int, ...], questions: int) -> None:
         made = [System(f"system-{n}", bytes_per_event=100 * (n + 1), finds_every=2 + n % 5) for n in range(systems)]
-        self._run = make_run(made, stages, questions=questions, classes=_CLASSES)
+        self._run: RunRecord = make_run(made, stages, questions=questions, classes=_CLASSES)
         self._chance = chance = random.Random(0)
         words = ["".join(chance.choices("etaoinshrdlucmfwyp", k=chance.randint(2, 8))) for _ in range(20_000)]
         zipf = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
@@ -39,10 +40,10 @@ class _Worded:
         self._questions = [" ".join(chance.choices(words, cum_weights=zipf, k=10)) for _ in range(questions)]
 
     def manifest(self) -> Manifest:
-        return self._run.record
+        return self._run.manifest()
 
     def measurements(self) -> list[Measurement]:
-        return self._run.rows
+        return self._run.measurements()
 
     def samples(self, kind: str) -> Iterator[tuple[int, Sample]]:
         for cell, sample in self._run.samples(kind):

@@ -23,7 +23,7 @@ def site_files(records: Sequence[RunRecord]) -> Iterator[tuple[str, str]]:
     """Each file's path and text, less the bundles, which belong in each run's folder."""
     numbers = {Results.of(record): number for number, record in enumerate(records, 1)}
     # Only its links are wanted here, so it gets no room for texts.
-    evidence = {run: evidence_of(run, room=0) for run in numbers}
+    evidence = {run: evidence_of(run) for run in numbers}
 
     def link(run: Results, series: Series, stage: Stage, reading: Reading | None) -> str:
         """A suite without single cases has its figures to show."""
