@@ -22,7 +22,6 @@ def run_folder(number: int) -> str:
 def site_files(records: Sequence[RunRecord]) -> Iterator[tuple[str, str]]:
     """Each file's path and text, less the bundles, which belong in each run's folder."""
     numbers = {Results.of(record): number for number, record in enumerate(records, 1)}
-    # Only its links are wanted here, so it gets no room for texts.
     evidence = {run: evidence_of(run) for run in numbers}
 
     def link(run: Results, series: Series, stage: Stage, reading: Reading | None) -> str:
