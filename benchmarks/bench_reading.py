@@ -14,9 +14,9 @@ from benchmarks.histories import OPTIONS, WRITERS, events
 from benchmarks.lab import Target
 from memcurve_workloads.opening import FileOptions, open_workload
 
-_SMALL_MB, _LARGE_MB = 6, 24
-# The second takes longer to fill its buffers.
-_SIZES_MB = {"JSON Lines": (20, 200), "Parquet": (40, 160)}
+_SMALL_MB, _LARGE_MB = 4, 16
+# One is timed, and the other takes longer to fill its buffers.
+_SIZES_MB = {"JSON Lines": (20, 200), "Parquet": (40, 120)}
 _BARE = "bare"
 
 
@@ -44,7 +44,7 @@ def measure(scratch: Path) -> Iterator[Target]:
                 yield Target(f"{name}, time for ten times the size", large.cpu_s / small.cpu_s, 12, detail)
                 bare = _in_child(_BARE, path)
                 detail = f"{large.cpu_s:.1f} s against {bare.cpu_s:.2f} s"
-                yield Target(f"{name}, time over that of a bare parsing loop", large.cpu_s / bare.cpu_s, 5.4, detail)
+                yield Target(f"{name}, time over that of a bare parsing loop", large.cpu_s / bare.cpu_s, 5, detail)
 
 
 def _in_child(name: str, path: Path) -> _Reading:

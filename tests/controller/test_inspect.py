@@ -225,3 +225,9 @@ def test_a_run_on_dataframes_leaves_no_copy_of_them_and_no_text_keeps_mapped_val
     assert not list(tmp_path.rglob("DataFrame"))
     assert b"cust:" not in (run.folder / "plan.yaml").read_bytes()
     assert b'"cust"' not in (run.folder / "manifest.json").read_bytes()
+
+
+def test_no_mapping_is_offered_for_a_fault_that_none_mends(command):
+    rows = [json.dumps({"text": ASKED, "sent_at": NOON, "pad": "x" * 9000}) + "\n"] * 400
+    found = json.loads(command("inspect", "log", "--whole", "--json", log="".join(rows) + "{oops}\n").output)
+    assert ("line 401" in found["error"], found["suggestion"]) == (True, None)

@@ -217,6 +217,13 @@ def test_an_upload_in_another_encoding_is_refused_until_the_plan_names_it(api):
     assert post(api, workload=events, options={"encoding": "windows-1250"}).status_code == 202
 
 
+def test_an_upload_of_any_shape_is_read_through_the_plans_mapping(api):
+    events = upload(api, "calls.json", b'{"data": [{"in": {"said": "Oven?"}, "out": "Hot.", "by": "x"}]}').json()["id"]
+    options = {"records": "data", "columns": {"text": "in.said", "reply": "out", "source": "by"}}
+    assert 'data 1: source "x" is unknown' in faults(post(api, workload=events, options=options))["workload"]
+    assert post(api, workload=events, options=options | {"values": {"source": {"x": "user"}}}).status_code == 202
+
+
 def test_filler_may_be_an_upload_or_a_data_set_that_the_lab_has(api):
     events = upload(api, "events.csv", b"text\nhello\n").json()["id"]
     plan = {"workload": events, "stages": [2]}

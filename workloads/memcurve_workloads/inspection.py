@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -79,7 +80,8 @@ def inspect(
         for guess in _guesses(path, questions, scratch, options, are_events_read):
             with suppress(WorkloadError, ValidationError):
                 tried = FileOptions(**guess)
-                look = Sample() if questions else _short_sample()
+                # A guess must get past the fault, wherever that lay.
+                look = (sample and replace(sample, is_partial=False)) if found.error else _short_sample()
                 with closing(open_workload(path, questions, scratch, options=tried, sample=look)) as workload:
                     if tried != options:
                         found.suggestion = tried.model_dump(exclude_defaults=True)
@@ -105,7 +107,9 @@ def _guesses(
     optional = [column for column in columns if column not in ("text", "reply")]
     for left_out in ([], *([column] for column in reversed(optional)), optional) if guess else ():
         kept = {"columns": {column: name for column, name in columns.items() if column not in left_out}}
-        fewer = base | guess | (kept if columns else {}) | ({"values": {}} if "source" in left_out else {})
+        fewer: dict[str, Any] = (
+            base | guess | (kept if columns else {}) | ({"values": {}} if "source" in left_out else {})
+        )
         yield fewer
         if given.day_first is None and not left_out:
             yield fewer | {"day_first": True}

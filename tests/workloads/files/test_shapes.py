@@ -2,7 +2,9 @@
 
 import json
 
+import pyarrow
 import pytest
+from pyarrow import parquet
 
 from memcurve_workloads.model import Event
 from tests.workloads.files.samples import all_questions, history, texts, zipped
@@ -64,6 +66,17 @@ def test_a_cell_of_a_table_may_hold_json(load):
     table = 'payload,n\n"{""said"": ""Oven?"", ""who"": 7}",1\n'
     workload = load(table, columns={"text": "payload.said", "agent": "payload.who"})
     assert (texts(workload), workload.store.agents) == (["Oven?"], ["7"])
+
+
+def test_paths_lead_into_the_structs_lists_and_maps_of_parquet(load, refusal, tmp_path):
+    tags = pyarrow.array([[("user", "ana")]], pyarrow.map_(pyarrow.string(), pyarrow.string()))
+    table = pyarrow.table({"turns": [[{"said": "Pão?".encode(), "raw": b"\xff"}]], "tags": tags})
+    parquet.write_table(table, path := tmp_path / "calls")
+    workload = load(path, records="turns", columns={"text": "said", "agent": "../tags.user"})
+    assert (texts(workload), workload.store.agents) == (["Pão?"], ["ana"])
+    assert "row 1, turns 1: text holds bytes that are not UTF-8" in refusal(
+        path, records="turns", columns={"text": "raw"}
+    )
 
 
 def test_the_keys_of_an_object_may_name_the_agents(load):
@@ -150,3 +163,8 @@ def test_a_dump_of_mem0_is_read_in_order_of_time_with_its_ids(load, dump):
 @pytest.mark.slow
 def test_an_export_that_is_sorted_on_disk_may_be_long(load):
     assert load([{"id": n, "memory": "a", "user_id": "ana"} for n in range(21_000)]).lengths == (21_000,)
+
+
+def test_agents_whose_accents_are_encoded_in_two_ways_are_pointed_out(load):
+    repairs = load("agent,text\nZo\u00eb,a\nZoe\u0308,b\n").provenance.repairs
+    assert repairs["agents named alike but for the form of their letters, kept apart"] == 1

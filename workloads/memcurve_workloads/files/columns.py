@@ -249,6 +249,11 @@ def as_text(value: object, row: Record, column: str) -> str:
         return value
     if isinstance(value, list | dict):
         raise row.error(f"{column} holds a list or an object. Write it as one string, or give the path to one.")
+    if isinstance(value, bytes):
+        try:
+            return as_text(value.decode(), row, column)
+        except UnicodeDecodeError:
+            raise row.error(f"{column} holds bytes that are not UTF-8. Save the column as text.") from None
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, Decimal):

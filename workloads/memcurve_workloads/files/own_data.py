@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from unicodedata import normalize
 
 from memcurve_contract.wire import Source
 from memcurve_workloads.files.chats import SPEAKERS
@@ -99,7 +100,7 @@ class Histories:
         self._store = store
         self._dates = dates
         self._latest: dict[int, datetime] = {}
-        self._folded_names: set[str] = set()
+        self._folded_names: dict[str, str] = {}
         self._values = {
             column: {old.lower(): new for old, new in pairs.items()} for column, pairs in options.values.items()
         }
@@ -146,8 +147,10 @@ class Histories:
             raise row.error("some events name an agent and some do not. Name one for every event, or for none.")
         self.agents[agent] = self._store.add_history()
         self._store.agents.append(agent)
-        row.file.repairs["agents named alike but for case, kept apart"] += agent.casefold() in self._folded_names
-        self._folded_names.add(agent.casefold())
+        folded = normalize("NFKC", agent).casefold()
+        if (alike := self._folded_names.setdefault(folded, agent)) != agent:
+            difference = "case" if alike.casefold() == agent.casefold() else "the form of their letters"
+            row.file.repairs[f"agents named alike but for {difference}, kept apart"] += 1
         return self.agents[agent]
 
     def _time(self, row: Record, history: int) -> str:

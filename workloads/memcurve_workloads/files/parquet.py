@@ -41,7 +41,7 @@ def _rows(file: InputFile, member: Member | None, place: str) -> Iterator[dict[s
                 rows = min(max(group.num_rows * _BATCH_BYTES // max(group.total_byte_size, 1), 1), _BATCH_ROWS)
                 for batch in table.iter_batches(rows, [number], use_threads=False):
                     file.check_size(unpacked := unpacked + batch.nbytes)
-                    yield from batch.to_pylist()
+                    yield from batch.to_pylist(maps_as_pydicts="lossy")
         except (ArrowException, OSError, OverflowError, UnicodeError) as error:
             cause = quoted(error, 200)[1:-1].strip(". ")
             raise file.error(f"the Parquet data is cut short or damaged ({cause}). Get it again.", place) from error

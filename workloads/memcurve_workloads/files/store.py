@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -12,21 +13,23 @@ from memcurve_workloads.model import Event, Fact, Provenance, Question, SplitFac
 
 _PROGRESS_EVERY = 10_000
 _IDS_CHECKED_EARLY = _PROGRESS_EVERY
-_BATCH_CHARACTERS = 1 << 18
-_INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+_BATCH_CHARACTERS = 1 << 20
+_ROW_OVERHEAD = 300
+_INSERT = "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _INDEX_IDS = "CREATE UNIQUE INDEX IF NOT EXISTS events_by_id ON events (id, history) WHERE id IS NOT NULL"
 _FIRST_REPEAT = """
 SELECT id, place FROM (
-    SELECT id, place, rowid AS number, row_number() OVER (PARTITION BY id, history ORDER BY rowid) AS seen
+    SELECT id, place, number, row_number() OVER (PARTITION BY id, history ORDER BY number) AS seen
     FROM events WHERE id IS NOT NULL
 ) WHERE seen = 2 ORDER BY number LIMIT 1
 """
 _SCHEMA = """
-PRAGMA page_size = 8192;
+PRAGMA page_size = 16384;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 CREATE TABLE events (
-    history INTEGER, position INTEGER, id TEXT, place TEXT, text TEXT, time TEXT, session TEXT, source TEXT
+    history INTEGER, position INTEGER, number INTEGER, id TEXT, place TEXT,
+    text TEXT, time TEXT, session TEXT, source TEXT
 );
 CREATE UNIQUE INDEX events_in_order ON events (history, position);
 CREATE TABLE questions (number INTEGER PRIMARY KEY, history INTEGER, class TEXT, first_stage INTEGER, body TEXT);
@@ -94,7 +97,7 @@ class Store:
         self._on_progress = on_progress or (lambda _: None)
         self._total = 0
         self._tables = count()
-        self._waiting: list[tuple[object, ...]] = []
+        self._waiting: list[tuple[Any, ...]] = []
         self._waiting_characters = 0
         self._is_indexed = False
         self.lengths: list[int] = []
@@ -108,11 +111,11 @@ class Store:
     def add_event(self, history: int, event: Event, event_id: str | None = None, place: str = "") -> int:
         """Appends the event to its history, and returns its position. A reader that gives `place` calls `index_ids`."""
         position = self.lengths[history]
-        row = (history, position, event_id, place, *event)
+        row = (history, position, self._total, event_id, place, *event)
         if place:
             # Ids come in no order. Once their index outgrew the cache, each would cost a page read and a page written.
             self._waiting.append(row)
-            self._waiting_characters += len(event.text) + len(place) + len(event.session) + len(event_id or "")
+            self._waiting_characters += _ROW_OVERHEAD + len(event.text) + len(event.session) + len(event_id or "")
             if self._waiting_characters > _BATCH_CHARACTERS:
                 self._write_waiting()
         else:
@@ -138,7 +141,8 @@ class Store:
             raise RepeatedIdError(event_id) from error
 
     def _write_waiting(self) -> None:
-        self._db.executemany(_INSERT, self._waiting)
+        # A history is read back alone, which is faster where its events share pages.
+        self._db.executemany(_INSERT, sorted(self._waiting, key=itemgetter(0)))
         self._waiting, self._waiting_characters = [], 0
 
     def index_ids(self) -> None:
@@ -198,7 +202,7 @@ class Store:
 
     def first_added(self, count: int) -> Iterator[tuple[int, int]]:
         """Each one's history and position."""
-        return self._db.execute("SELECT history, position FROM events ORDER BY rowid LIMIT ?", (count,))
+        return self._db.execute("SELECT history, position FROM events ORDER BY number LIMIT ?", (count,))
 
     def sessions(self) -> Iterator[tuple[int, str]]:
         """Each one's history and name, in the order of their first events."""
