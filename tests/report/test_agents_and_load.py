@@ -36,7 +36,9 @@ def test_each_length_of_history_has_its_own_curve_against_agents_and_a_stop_is_a
 
 def test_a_leak_in_one_repeat_is_counted_whole_and_stands_at_the_top(agents_page):
     warning = "It leaks between agents: 3 of 1,800 hits held another agent's event, first at 100 agents of 50 events."
-    assert [pages.text(one) for one in agents_page.findall(".//p[@class='notice failure']")] == [f"leaky. {warning}"]
+    assert [pages.text(one) for one in agents_page.findall(".//article/p[@class='notice failure']")] == [
+        f"leaky. {warning}"
+    ]
     assert {row["System"]: row["100 agents"] for row in pages.table(agents_page, "leaks")} == {
         "frail": "missing [1]",
         "leaky": "3 of 600 hits",
