@@ -1,8 +1,11 @@
 """Files with a canary in every field and name, and a search for it."""
 
 import csv
+import gzip
 import json
+import re
 import sys
+from base64 import b64decode
 from pathlib import Path
 
 CANARY = "zqcanary"
@@ -39,4 +42,11 @@ def labelled_csv(folder):
 def holding_canary(folder):
     files = [path for path in folder.rglob("*") if path.is_file()]
     assert files
-    return {path.name for path in files if CANARY.encode() in path.name.encode() + path.read_bytes().lower()}
+    return {path.name for path in files if CANARY.encode() in path.name.encode() + _content(path).lower()}
+
+
+def _content(path):
+    """With the data that a page packs for its scripts."""
+    content = path.read_bytes()
+    packed = re.findall(rb'<script type="application/gzip" id="[^"]*">([^<]*)', content)
+    return content + b"".join(gzip.decompress(b64decode(one)) for one in packed if path.suffix == ".html")

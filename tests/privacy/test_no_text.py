@@ -37,7 +37,7 @@ def test_a_canary_in_a_labelled_csv_is_nowhere_in_a_bundle_that_verifies(labelle
     verified = lab.memcurve("verify", lab.out)
     assert verified.status == 0, verified.output
     report = (lab.out / "report.html").read_text()
-    assert "Text was left out (--no-text)" in report and "only ranks and sizes are shown" in report
+    assert "Text was left out (--no-text)" in report and "only verdicts, ranks and sizes are shown" in report
 
 
 @pytest.mark.slow

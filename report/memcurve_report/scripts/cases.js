@@ -234,13 +234,16 @@ class View {
       const one = asked.find(({ lane }) => lane.system === system && lane.size === size);
       if (!one) return element("td", { class: "quiet" }, "not asked");
       const choice = { system: options("system")[system].value, size: options("size")[size].value, case: `${subject}`, by: this.basis ? this.bases[this.basis].title : "" };
-      const attributes = { "data-key": `${system}:${size}`, "aria-current": one.lane === this.own ? "true" : null };
+      // The keyboard skips the other systems, which the System list reaches sooner.
+      const tabindex = [this.system, this.versus].includes(system) ? null : -1;
+      const attributes = { tabindex, "data-key": `${system}:${size}`, "aria-current": one.lane === this.own ? "true" : null };
       return element("td", {}, button(attributes, () => memcurve.select(choice), badge(this.verdict(one.lane, one.row) ?? ["unscored", "not scored"])));
     };
     const head = element("tr", {}, ...[sizes.length > 1 ? "As the history grows" : "Every system", ...sizes.map((size) => (options("size").length > 1 ? options("size")[size].text : "Verdict"))].map((title) => element("th", { scope: "col" }, title)));
     const rows = systems.map((system) => element("tr", {}, element("th", { scope: "row" }, this.name(system)), ...sizes.map((size) => cell(system, size))));
     const holder = element("div", { class: "growth" }, element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows)));
-    requestAnimationFrame(() => (holder.scrollTop = (holder.querySelector("[aria-current]")?.closest("tr").offsetTop ?? 0) - holder.clientHeight / 2));
+    const top = rows[Math.max(0, systems.indexOf(this.system) - 2)];
+    requestAnimationFrame(() => (holder.scrollTop = top.offsetTop - rows[0].offsetTop));
     return holder;
   }
 
@@ -266,7 +269,7 @@ class View {
       return [...part.querySelectorAll(".no:has([data-from=check]) p")].map((check) =>
         element("li", {}, button({ class: "plain" }, goTo, part.firstChild.firstChild.textContent, " ↓"), check.cloneNode(true)));
     });
-    const missing = row < 0 ? "This system was not given it at this size." : `Its texts are not on this page. ${this.part("source").textContent}`;
+    const missing = row < 0 ? "This system was not given it at this size." : `Its texts were left out to keep the page small. They are in the run's bundle, in ${this.root.dataset.file}.`;
     const head = element("header", {}, this.name(lane.system), element("span", { class: "tags" }, ...verdicts));
     return element("div", {}, head, why.length ? element("div", { class: "why" }, element("h3", {}, "Checks that did not pass"), folded(why, 4)) : "", ...(quoted ? parts : [element("p", { class: "lead" }, missing)]));
   }
@@ -287,6 +290,9 @@ function folded(items, shown = 10) {
   spare[0].before(more);
   return list;
 }
+
+// A case's number means nothing in another run.
+addEventListener("change", ({ target }) => target.dataset.choice === "run" && memcurve.select({ case: "" }));
 
 memcurve.watch(async () => {
   const root = [...document.querySelectorAll(".cases")].find((one) => !one.closest("[hidden]"));
