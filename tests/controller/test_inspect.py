@@ -98,6 +98,10 @@ SHAPES = {
         }
     ],
     "unknown roles": [{"messages": turns("content", "role", "buyer", "seller", time=NOON)}],
+    "a repeated id and a rarer time": [
+        {"id": 7, "text": ASKED, "by": "user", "timestamp_ms": NOON, "file": {"timestamp": "2020-01-01"}},
+        *[{"id": 7, "text": REPLIED, "by": "bot", "timestamp_ms": NOON}] * 2,
+    ],
     "users as keys": {"ana": turns("text", "role", time=NOON), "rui": turns("text", "role", time=NOON)},
 }  # fmt: skip
 
@@ -231,3 +235,8 @@ def test_no_mapping_is_offered_for_a_fault_that_none_mends(command):
     rows = [json.dumps({"text": ASKED, "sent_at": NOON, "pad": "x" * 9000}) + "\n"] * 400
     found = json.loads(command("inspect", "log", "--whole", "--json", log="".join(rows) + "{oops}\n").output)
     assert ("line 401" in found["error"], found["suggestion"]) == (True, None)
+
+
+def test_it_takes_the_id_that_stands_beside_the_text(command):
+    log = [{"author": {"id": 5}, "note": {"id": "k1", "body": ASKED}}]
+    assert pasted(command, command("inspect", "log", log=log).output)["first_events"][0]["id"] == "k1"

@@ -24,7 +24,8 @@ _NAMES = {
     "text": "text content message body memory utterance comment note msg value description summary transcript",
     "input": "input inputs prompt question query request instruction user human customer",
     "reply": "output outputs response reply completion answer assistant bot agent ai",
-    "time": "time timestamp created_at created create_time sent_at sent datetime date ts at start_time when",
+    "time": "time timestamp created_at created create_time sent_at sent datetime date "
+    "ts at start_time timestamp_ms ts_ms created_utc when",
     "source": "source role speaker sender_type author_type author_role sender author from who by direction party",
     "agent": "agent user_id customer_id account_id client_id user customer account client username uid owner email",
     "session": "session session_id conversation_id thread_id chat_id ticket_id conversation thread chat ticket channel",
@@ -62,7 +63,8 @@ def guess_events(file: InputFile, sheet: str | None) -> dict[str, Any]:
     count = max(len(table[name]) for name in columns.values())
 
     def pick(column: str, fits: Callable[[list[str]], bool], *, needs_name: bool = True) -> None:
-        free = (name for name in table if name not in columns.values() and (_rank(name, column) or not needs_name))
+        common = (name for name, values in table.items() if 2 * len(values) >= count)
+        free = (name for name in common if name not in columns.values() and (_rank(name, column) or not needs_name))
         ranked = sorted(free, key=lambda name: -_rank(name, column))
         if name := next((name for name in ranked if fits([str(one).strip() for one in table[name]])), None):
             columns[column] = name
@@ -76,10 +78,13 @@ def guess_events(file: InputFile, sheet: str | None) -> dict[str, Any]:
         pick("source", lambda values: len(set(values)) <= _FEW_SPEAKERS)
     pick("agent", lambda values: len(values) >= count)
     pick("session", bool)
+    beside_text = columns["text"].rpartition(".")[0] + "."
     for name, values in table.items():
-        if name not in columns.values() and ID_LIKE.fullmatch(_plain(name)) and not name.startswith(paths.OUTER):
-            columns |= {"id": name} if len(set(map(str, values))) >= count and "id" not in columns else {}
-    for column, name in ("session", f"{paths.OUTER}/id"), ("agent", paths.EACH):
+        is_id = ID_LIKE.fullmatch(_plain(name.removeprefix(beside_text))) and not name.startswith(paths.OUTER)
+        if is_id and name not in columns.values() and len(set(map(str, values))) >= count:
+            columns.setdefault("id", name)
+    # An id that is still free here is repeated, so it names a conversation.
+    for column, name in ("session", f"{paths.OUTER}/id"), ("session", "id"), ("agent", paths.EACH):
         if name in table and name not in columns.values():
             columns.setdefault(column, name)
     unknown = _speakers(table[columns["source"]]) if "source" in columns else {}
