@@ -10,6 +10,8 @@ JUDGED, FALSE_ACCEPTS = "judge_accuracy", "judge_false_accept_rate"
 
 _ROLES = {"reader": "Reader", "judge": "Judge", "chat": "Chat model offered to systems"}
 
+_MODES: dict[str | None, str] = {"cited": "answers with citations", "plain": "answers in plain text"}
+
 
 def model_facts(manifest: Manifest) -> dict[str, dict[str, object]]:
     """By role: what must be the same for two runs' answers to be compared."""
@@ -31,7 +33,7 @@ def model_lines(manifest: Manifest) -> list[str]:
     """The same for a caption."""
     lines = []
     for role, model, reading in _models(manifest):
-        how = (reading.mode and f"{reading.mode} mode", f"prompt {reading.prompt_sha256[:16]}") if reading else ()
+        how = (_MODES.get(reading.mode), f"prompt {reading.prompt_sha256[:16]}") if reading else ()
         lines.append(f"{role}: {'; '.join([_name(model), *filter(None, how)])}.")
     return lines
 

@@ -41,6 +41,14 @@ NOT_TRIED = "not tried"
 CUT_SHORT = ("error", "timeout", "stopped")
 _SOME_FAILED = "some are unsupported or had an error, and so did not pass"
 CONTROLS = ("null", "recent")
+_YARDSTICKS = {
+    "null": "no memory",
+    "recent": "keeps only the latest events",
+    "no-memory": "gives nothing",
+    "gold-evidence": "gives just the right events",
+    "history-in-order": "the history from its start",
+    "history-hashed": "the history, shuffled",
+}
 _LONGEST_SETTINGS = 32
 
 Samples = Callable[[str], Iterable[tuple[int, Sample]]]
@@ -161,6 +169,11 @@ class Series:
     @property
     def control(self) -> bool:
         return self.played or self.system in CONTROLS
+
+    @property
+    def role(self) -> str:
+        """What a control is, in a few words."""
+        return _YARDSTICKS.get(self.system, "") * self.control
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -472,8 +485,12 @@ class Results:
         model = self.manifest.embedder
         if not model or not self.rows("embedding_calls", series, stage):
             return ""
-        size = None if model.device == "remote" else self.value("shared_ram_bytes", series, stage)
+        size = self.shared_model_bytes(series, stage)
         return f"{model.name}, {'of unknown size' if size is None else format_value(size, 'bytes')}"
+
+    def shared_model_bytes(self, series: Series, stage: Stage) -> float | None:
+        model = self.manifest.embedder
+        return None if not model or model.device == "remote" else self.value("shared_ram_bytes", series, stage)
 
     def _remarks(self, row: Measurement, series: Series, stage: Stage) -> Iterator[str]:
         note = "; ".join(remarks_of(row.note, of_a_trial=stage.axis.searched))

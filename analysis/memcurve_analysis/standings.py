@@ -11,7 +11,7 @@ from memcurve_analysis.findings.groups import direction, telling, why_unranked
 from memcurve_analysis.formatting import capitalized, counted, format_value, listed, named
 from memcurve_analysis.measurements import ALL
 from memcurve_analysis.places import least_difference, places
-from memcurve_analysis.results import MISSING, NOT_TRIED, Reading, Results, Series, Stage
+from memcurve_analysis.results import FULL_SCALES, MISSING, NOT_TRIED, Reading, Results, Series, Stage
 from memcurve_analysis.tables import NOTHING, Table, TableCell, span
 
 _GAPS = {"error": "failed", "timeout": "timed out", "not_measurable": "not measurable"}
@@ -19,14 +19,13 @@ _VARYING = ("time", "ram", "gpu", "contention")
 """The families whose figures differ from one run to the next."""
 _BEYOND_NOISE = 2
 """The factor by which two timings without intervals must differ to be put in order."""
-_UNREPEATED = "though without enough repeats to be sure"
-_RANKS = {
-    "sample": "One more than the number of systems that are clearly better: by more than chance explains, with 95% "
-    "confidence. = marks a tie.",
-    "count": "The order of the results. = marks a tie.",
-    "timing": "One more than the number of systems that are better beyond the 95% intervals or, without three repeats, "
-    "more than twofold. = marks a tie.",
-}
+_WORTH_SAYING = 1.2
+"""The least ratio of two costs that a finding gives."""
+_WIDE = 0.5
+_RANK = (
+    "Systems share a rank, marked =, where this run cannot tell them apart. A lead is clear if it holds with 95% "
+    "confidence. Without repeats, a time or rate must be over twofold ahead."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +46,12 @@ class Measure:
     """In place of its number, where it has one."""
     alone: str = ""
     """What one system does, as in `passes {} scenarios`, where having it will not do."""
+    noun: str = ""
+    """For a cost, as in `3 times the disk`."""
+    most: float | None = None
+    """The most possible, where its unit does not say. 0 for a figure that has no bar."""
+    plus: Callable[[Results, Series, Stage], str] | None = None
+    """What a figure leaves out, to stand beside it."""
 
     def reading(self, results: Results, series: Series, stage: Stage) -> Reading:
         """Until repeats are combined, the first that has a figure."""
@@ -60,6 +65,8 @@ class Measure:
 
     def words(self, reading: Reading) -> str:
         rough = reading.facts.noisy and not reading.facts.lower_bound
+        if rough and reading.value and reading.value >= 100:
+            reading = replace(reading, value=float(f"{reading.value:.2g}"))
         return "about " * rough + reading.words(number=self.number(reading))
 
     def merit(self, reading: Reading) -> float:
@@ -91,11 +98,9 @@ def _twofold(a: Reading, b: Reading) -> bool:
     return high > _BEYOND_NOISE * low
 
 
-def _stands_out(best: Reading, rivals: Sequence[Reading], measure: Measure) -> bool:
-    """Not if it is the least only as a lower bound, or is close to another on a noisy machine."""
-    close = [one for one in rivals if one is not best and not _twofold(one, best)]
-    disturbed = close and any(one.facts.noisy for one in (best, *close))
-    return not disturbed and not (measure.better == "lower" and best.facts.lower_bound)
+def _times(ratio: float) -> str:
+    number = f"{float(f'{ratio:.2g}'):,.1f}".removesuffix(".0")
+    return "twice" if number == "2" else f"{number} times"
 
 
 @dataclass(frozen=True)
@@ -110,8 +115,8 @@ class Standings:
     """What the score is: a mean over a sample of questions, a count on a fixed test, or subject to the machine."""
     unranked: str = ""
     """A clause on why the score ranks no system, if so."""
-    doubt: str = ""
-    """A clause on why a lead without intervals is not certain, if so."""
+    doubt: str = "though this run gives no margin of error"
+    """A clause on how sure a lead without intervals is."""
     where: str | None = None
     """Opens the finding and titles the table, where the stage's size will not do."""
 
@@ -156,10 +161,10 @@ class Standings:
         a, b = self.scores[one], self.scores[other]
         if self.score.merit(a) <= self.score.merit(b) or (b if self.score.better == "higher" else a).facts.lower_bound:
             return False
-        if self.kind == "count":
-            return self.score.words(a) != self.score.words(b)
         if a.interval and b.interval:
             return bool(direction(a, b))
+        if self.kind == "count":
+            return self.score.words(a) != self.score.words(b)
         return self.kind == "timing" and _twofold(a, b)
 
     @cached_property
@@ -208,14 +213,36 @@ class Standings:
         readings = {one: self.of(measure, one) for one in self.order}
         cells = {one: self._cell(table, measure, reading) for one, reading in readings.items()}
         rivals = [readings[one] for one in self.ranks if readings[one].value is not None]
+        return cells | {one: replace(cells[one], best=True) for one in self._best(measure, rivals)}
+
+    def _best(self, measure: Measure, rivals: Sequence[Reading]) -> list[Series]:
+        """All that share first place in a column, or none where the run does not set them apart from the rest."""
+        if not rivals or not measure.better or self.results.machines.bear_on(measure.metric):
+            return []
+        if measure is self.score:
+            return self.leaders * (len(self.leaders) < len(rivals))
+        best = max(rivals, key=measure.merit)
         shown = {one.series: one.words(number=measure.number(one)) for one in rivals}
-        unlike = self.results.machines.bear_on(measure.metric)
-        if measure.better and not unlike and len(set(shown.values())) > 1 and len({one.value for one in rivals}) > 1:
-            best = max(rivals, key=measure.merit)
-            if _stands_out(best, rivals, measure):
-                alike = (one for one in shown if shown[one] == shown[best.series] or readings[one].value == best.value)
-                cells |= {one: replace(cells[one], best=True) for one in alike}
-        return cells
+        rest = [one for one in rivals if shown[one.series] != shown[best.series] and one.value != best.value]
+        partial = best.facts.lower_bound or any(self._plus(measure, best) > self._plus(measure, one) for one in rest)
+        if not rest or (measure.better == "lower" and partial) or any(self._close(measure, best, one) for one in rest):
+            return []
+        return [one.series for one in rivals if one not in rest]
+
+    def _close(self, measure: Measure, a: Reading, b: Reading) -> bool:
+        """Whether chance or the machine may have put two figures in their order."""
+        if (shown := direction(a, b)) == 0 or (shown is None and a.unit in FULL_SCALES and len(self.leaders) > 1):
+            return True
+        timed = self._family(measure) in ("time", "contention")
+        rough = any(one.facts.noisy or (timed and self.results.repeats_of(one.series) == 1) for one in (a, b))
+        return rough and not _twofold(a, b)
+
+    def _family(self, measure: Measure) -> str:
+        metric = self.results.metrics.get(measure.metric)
+        return metric.family if metric else ""
+
+    def _plus(self, measure: Measure, reading: Reading) -> str:
+        return measure.plus(self.results, reading.series, self.stage) if measure.plus else ""
 
     def _cell(self, table: Table, measure: Measure, reading: Reading) -> TableCell:
         if reading.value is None:
@@ -224,22 +251,21 @@ class Standings:
         ends = {format_value(end, reading.unit) for end in reading.interval or ()}
         detail = span(reading) if measure is self.score and not measure.spell and len(ends) > 1 else ""
         tone: Literal["", "quiet"] = "quiet" if reading.series.control else ""
-        return replace(table.brief(reading, measure.number(reading)), detail=detail, tone=tone)
+        cell, most = table.brief(reading, measure.number(reading)), FULL_SCALES.get(reading.unit, measure.most)
+        return replace(cell, detail=detail or self._plus(measure, reading), tone=tone, most=most)
 
     def _caveats(self) -> Iterator[str]:
         results = self.results
         if self.score.metric == results.recall and len(self.ranks) > 1:
             asked = counted(self.scores[self.subjects[0]].n, "question", "questions")
             least = least_difference(results, self.stage, self.score.slice)
-            gap = (
-                f"can tell a difference in recall of {format_value(least, 'share')} or more" if least else "were asked"
-            )
-            yield f"{asked} {gap}."
-        families = {results.metrics[one.metric].family for one in self._measures if one.metric in results.metrics}
+            gap = f"a gap in recall under {least:.2g}" if least and least < _WIDE else "even a wide gap in recall"
+            yield f"{asked} may miss {gap}." if least else f"{asked} were asked."
+        families = set(map(self._family, self._measures))
         if len(repeats := {results.repeats_of(one) for one in self.order}) > 1:
             yield f"Each system was measured {min(repeats)} to {max(repeats)} times."
         elif results.repeats == 1 and families.intersection(_VARYING):
-            yield "Measured once: use --repeats 3 to compare times."
+            yield "Measured once (see --repeats)."
         elif results.repeats > 1 and not self.score.spell and self.score.metric in results.metrics:
             alone = any(one.repeat for one in self.scores.values())
             yield "Of one repeat alone." if alone else f"Means of {results.repeats} repeats."
@@ -251,14 +277,14 @@ class Standings:
             yield f"Not ranked: {'; '.join(f'{named(names)} ({why})' for why, names in reasons.items())}."
 
     def terms(self) -> dict[str, str]:
-        terms = {"Rank": _RANKS[self.kind]} if len(self.ranks) > 1 else {}
+        terms = {"Rank": _RANK} if len(self.ranks) > 1 else {}
         terms |= {one.title: one.meaning for one in self._measures}
         if not self.score.spell and any(one.interval for one in self.scores.values()):
             terms[self.score.title] += " The range is its 95% interval."
         if "event" in self._at:
             terms["Event"] = "One stored message or note."
         if any(one.control for one in self.order):
-            terms["Control"] = "A yardstick in grey, such as keeping nothing. It is not ranked."
+            terms["Yardstick"] = "A control that shows what a score is worth, such as keeping nothing."
         return terms
 
     def lead(self, claim: str = "") -> str:
@@ -268,8 +294,10 @@ class Standings:
         if (short := [one.name for one in self.order if not (one.control or self._got_here(one))]) and self.scores:
             verb = f"{'has' if len(short) == 1 else 'have'} yet to" if going else "did not"
             claim += f"; {named(short)} {verb} get this far"
-        opening = ", ".join(filter(None, ("so far" * going, self._at)))
-        said = f"{opening}, {claim}." if opening else f"{claim}."
+        opening, joint = ", ".join(filter(None, ("so far" * going, self._at))), ","
+        if len(self.leaders) > 1:
+            opening, joint = f"no clear winner {opening}".strip(), ":"
+        said = f"{opening}{joint} {claim}." if opening else f"{claim}."
         # A system's name keeps its case.
         return said if not opening and said.startswith(tuple(one.name for one in self.order)) else capitalized(said)
 
@@ -278,8 +306,8 @@ class Standings:
             cell.state == "done" for cell in self.results.cells(series)
         )
 
-    def _said(self, *series: Series, joint: str = " and ") -> str:
-        return self.score.said.format(joint.join(self.score.words(self.scores[one]) for one in series))
+    def _said(self, one: Series) -> str:
+        return self.score.said.format(self.score.words(self.scores[one]))
 
     def _has(self, one: Series) -> str:
         return f"{one.name} {(self.score.alone or f'has {self.score.said}').format(self.score.words(self.scores[one]))}"
@@ -288,26 +316,30 @@ class Standings:
         first, *rest = self.ranks
         if not rest:
             return self._has(first)
-        if len(self.leaders) == 1:
-            second = self.scores[rest[0]]
-            shown = 1 if self.kind == "sample" else direction(self.scores[first], second)
-            doubts = {0: "though the gap may be chance", None: _UNREPEATED if self.kind == "timing" else self.doubt}
-            leads = f"{first.name} {'clearly ' * bool(shown)}leads with {'only ' * (self.score.better == 'lower')}"
-            against = f"against {self.score.words(second)} for {rest[0].name}"
-            return ", ".join(filter(None, (leads + self._said(first), against, doubts.get(shown))))
-        last, count = self.leaders[-1], len(self.leaders)
-        who = (
-            listed(one.name for one in self.leaders)
-            if count < 4
-            else f"{'all ' * (count == len(self.ranks))}{count} systems"
-        )
+        if len(self.leaders) > 1:
+            return self._tie()
+        second = self.scores[rest[0]]
+        shown = direction(self.scores[first], second)
+        clear = self.kind == "sample" or bool(shown)
+        # Ranges that overlap would seem to deny a lead that pairing shows.
+        how = "compared question by question" * (shown == 0) if clear else self.doubt
+        leads = f"{first.name} {'clearly ' * clear}leads with {'only ' * (self.score.better == 'lower')}"
+        against = f"against {self.score.words(second)} for {rest[0].name}"
+        return ", ".join(filter(None, (leads + self._said(first), against, how)))
+
+    def _tie(self) -> str:
+        first, last, count = self.leaders[0], self.leaders[-1], len(self.leaders)
+        many = f"{'all ' * (count == len(self.ranks))}{count} systems"
+        who = listed(one.name for one in self.leaders) if count < 4 else many
         tie = f"{who} tie{' for first' * (count < len(self.ranks))}"
         if self._said(first) == self._said(last):
             return f"{tie}, each with {self._said(first)}"
+        least = self.score.words(self.scores[last])
+        unrepeated = self.kind == "timing" and not (self.scores[first].interval or self.scores[last].facts.lower_bound)
+        rule = "; without repeats, only a twofold gap counts" * unrepeated
         if count == 2:
-            return f"{tie}, with {self._said(first, last)}: this run cannot tell them apart"
-        ends = f"{self.score.words(self.scores[last])} for {last.name}"
-        return f"{tie}, from {self._said(first)} for {first.name} down to {ends}: this run cannot tell them apart"
+            return f"{self._has(first)}, {last.name} {least}{rule}"
+        return f"{tie}, from {self._said(first)} for {first.name} to {least} for {last.name}{rule}"
 
     def _without_ranks(self) -> str:
         if not (scored := [one for one in self.subjects if one in self.scores]):
@@ -317,19 +349,50 @@ class Standings:
         if first != last:
             figures += f" and {last.name} {self.score.words(self.scores[last])}"
             figures += ", with the others between" * (len(scored) > 2)
+        if not self.unranked and all(any(cell.scripted for cell in self.results.cells(one)) for one in scored):
+            return f"nothing is ranked, because no real language model was used: {figures}"
         why = self.unranked or f"no system is ranked ({listed(dict.fromkeys(self.apart[one] for one in scored))})"
         return f"{figures}, but {why}"
 
-    def beside(self, verb: str, *measures: Measure) -> str:
-        """Some figures of the first, against the second's; or in a tie, against those of the best in the first."""
+    def _pair(self, measures: Sequence[Measure]) -> tuple[list[Measure], Series, Series | None]:
+        """The figures that the first has, and the second; or in a tie, the best in the first figure."""
         first, *rest = self.subjects
-        measures = tuple(one for one in measures if not self.results.machines.bear_on(one.metric))
-        if not (shown := [one for one in measures if one.said and self.of(one, first).value is not None]):
-            return ""
+        alike = (one for one in measures if one.said and not self.results.machines.bear_on(one.metric))
+        if not (shown := [one for one in alike if self.of(one, first).value is not None]):
+            return [], first, None
         rivals = [one for one in self.leaders[1:] or rest[:1] if all(self.of(m, one).value is not None for m in shown)]
-        own = f"{first.name} {verb} {listed(one.said.format(one.words(self.of(one, first))) for one in shown)}"
-        if not rivals:
-            return f"{own}."
-        rival = max(rivals, key=lambda one: shown[0].merit(self.of(shown[0], one)))
-        ours, theirs = (listed(one.words(self.of(one, series)) for one in shown) for series in (first, rival))
-        return f"{own}, as does {rival.name}." if ours == theirs else f"{own}, against {theirs} for {rival.name}."
+        return shown, first, max(rivals, key=lambda one: shown[0].merit(self.of(shown[0], one)), default=None)
+
+    def beside(self, verb: str, *measures: Measure) -> str:
+        """Some figures of the first, against its rival's."""
+        shown, first, rival = self._pair(measures)
+        if not shown:
+            return ""
+
+        def figures(series: Series) -> str:
+            return listed(one.said.format(one.words(self.of(one, series))) for one in shown)
+
+        own = f"{first.name} {verb} {figures(first)}"
+        if not rival or figures(first) == figures(rival):
+            return f"{own}, as does {rival.name}." if rival else f"{own}."
+        theirs = figures(rival) if shown[1:] else shown[0].words(self.of(shown[0], rival))
+        return f"{own}, against {theirs} for {rival.name}."
+
+    def cost(self, *measures: Measure) -> str:
+        """The costs in which the first and its rival differ, as ratios. Without such ratios, the figures."""
+        shown, first, rival = self._pair(measures)
+        more: dict[Series, list[str]] = defaultdict(list)
+        for measure in shown if rival else ():
+            low, high = sorted((self.of(measure, one) for one in (first, rival) if one), key=lambda one: one.value or 0)
+            if low.value == high.value:
+                continue
+            if not (low.value and high.value) or low.facts.lower_bound or high.facts.lower_bound:
+                return self.beside("needs", *measures)
+            if (ratio := high.value / low.value) >= _WORTH_SAYING and not self._close(measure, low, high):
+                about = "about " * (low.facts.noisy or high.facts.noisy)
+                more[high.series].append(f"{about}{_times(ratio)} the {measure.noun}")
+        if not (rival and more):
+            return self.beside("needs", *measures)
+        dear, other = (first, rival) if first in more else (rival, first)
+        back = f", which needs {listed(more[other])}" if other in more else ""
+        return f"{dear.name} needs {listed(more[dear])} of {other.name}{back}."

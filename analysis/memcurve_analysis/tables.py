@@ -28,7 +28,9 @@ class TableCell:
     heat: float | None = None
     """From 0 to 1, for a shaded cell."""
     best: bool = False
-    """Whether no ranked system has a better figure in its column."""
+    """Whether it is in first place in its column."""
+    most: float | None = None
+    """The value that fills its bar, where one is the most possible. 0 for no bar."""
     link: str = ""
     """The address of its evidence, where that is on another page."""
     reading: Reading | None = field(default=None, compare=False, repr=False)

@@ -152,6 +152,7 @@ def _templates() -> Environment:
         "thousands": "{:,}".format,
         "plain": plain,
         "clip": clip,
+        "unbroken": _unbroken,
         "deferred": assets.deferred,
         "raise_marks": _raise_marks,
     }
@@ -161,3 +162,10 @@ def _templates() -> Environment:
 def _raise_marks(text: str) -> Markup:
     """Sets the footnote marks that end a cell in smaller type."""
     return Markup(re.sub(r"(?: \[\d+\])+$", r"<sup>\g<0></sup>", str(escape(text))))
+
+
+def _unbroken(text: str) -> Markup:
+    """A name with a hyphen stays on one line."""
+    return Markup(" ").join(
+        Markup('<span class="whole">{}</span>').format(one) if "-" in one else one for one in text.split(" ")
+    )

@@ -87,12 +87,17 @@ def _curves(
     readings = [reading for reading in readings if reading.stage.size]
     sizes = sorted({reading.stage.size or 0 for reading in [*readings, *interim]})
     stages = {reading.stage.size or 0 for reading in readings}
+    labelled = sorted({*stages, sizes[0]})
+    if readings[0].stage.axis.key == "rate":
+        # Where a search happened to land makes odd ticks.
+        steps = (step * 10**power for power in range(9) for step in (1, 2, 3, 5))
+        labelled = rounded if len(rounded := [one for one in steps if sizes[0] <= one <= sizes[-1]]) > 1 else labelled
     across = {
         "field": "size",
         "type": "quantitative",
         "scale": {"type": "log", "domain": [sizes[0], sizes[-1]], "nice": False, "padding": 14},
         "axis": {
-            "values": _spaced(sorted({*stages, sizes[0]})),
+            "values": _spaced(labelled),
             "labelExpr": _NUMBER,
             "grid": False,
             "labelFlush": False,

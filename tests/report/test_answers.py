@@ -68,7 +68,7 @@ def test_wrong_answers_of_both_causes_are_quoted_as_text(run, page):
 def test_the_method_names_the_reader_its_mode_and_its_prompt(run, page):
     method = text(section(page, "method"))
     assert [words for words in ("Reader name parrot", "mode plain", PROMPT) if words not in method] == []
-    assert f"Reader: parrot; plain mode; prompt {PROMPT[:16]}." in render_markdown([run])
+    assert f"Reader: parrot; answers in plain text; prompt {PROMPT[:16]}." in render_markdown([run])
 
 
 def test_the_context_curve_has_tokens_and_recall_at_each_k(page):

@@ -87,7 +87,7 @@ def test_times_of_unlike_machines_are_neither_marked_nor_set_against_each_other(
     for cell in (*first.record.cells, *second.record.cells):
         cell.info = cell.info or {}
     (board,) = boards(first, second)
-    assert "of disk" in board.headline.finding[1] and "RAM" not in board.headline.finding[1]
+    assert "the disk" in board.headline.finding[1] and "RAM" not in board.headline.finding[1]
     assert "unlike machines" in dict(site_files([first, second]))["index.html"]
 
 

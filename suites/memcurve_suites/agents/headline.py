@@ -40,7 +40,8 @@ DISK_EACH = _each("disk", "disk_bytes_per_agent", "What one more agent adds on d
 RAM_EACH = _each("RAM", "ram_bytes_per_agent", "What one more agent adds in RAM.")
 LEAKS = Measure("Leaks", LEAKED, "Results that held another agent's event.", read=_leaks)
 _ALL_DISK = replace(DISK, said="{} of disk in all", alone="needs {} of disk in all")
-_IDLE_RAM = Measure("RAM", "ram_idle_bytes", "The memory of its own processes at rest, for all agents.")
+_BARE_DISK = Measure("Disk", "disk_without_logs_bytes", "For all agents, without logs.")
+_IDLE_RAM = Measure("RAM", "ram_idle_bytes", "Its own at rest, for all agents.")
 
 
 def headline(results: Results, stage: Stage | None = None, /) -> Headline:
@@ -55,7 +56,8 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
         # A run that is still going, or has too few steps, has no fit.
         standings = replace(standings, score=_ALL_DISK, where=where.replace("up to ", ""))
     steps = tuple(step for step in results.stages if step.per_agent == stage.per_agent)
-    charts = (replace(one.chart, stages=steps) for one in (DISK, _IDLE_RAM, *found, QUERY))
+    disk = _BARE_DISK if standings.score is DISK_EACH else DISK
+    charts = (replace(one.chart, stages=steps) for one in (disk, _IDLE_RAM, *found, QUERY))
     beside = standings.beside("has", recall, RAM_EACH) if found else standings.beside("needs", RAM_EACH, QUERY)
     finding = [standings.lead(), beside, _leaking(standings)]
     bent = [one.name for one, slope in standings.scores.items() if NOT_LINEAR in slope.facts.flags]

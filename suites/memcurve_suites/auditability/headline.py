@@ -2,18 +2,19 @@
 
 from functools import partial
 
-from memcurve_analysis.formatting import listed
+from memcurve_analysis.formatting import listed, named
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings
 from memcurve_analysis.views import Headline, headline_of, no_headline
+from memcurve_suites.common.views.measures import NO_COST
 
 _ABILITIES = {
-    "inspectability": ("Listing", "list what it holds"),
-    "provenance": ("Sources", "say where each memory came from"),
-    "retrieval_transparency": ("Reasons", "explain a result"),
-    "deletion_evidence": ("Receipts", "prove a deletion"),
-    "mutation_lineage": ("Versions", "show how a fact changed"),
-    "tamper_evidence": ("Tampering", "reveal tampering with its files"),
+    "inspectability": ("Lists memories", "list what is stored"),
+    "provenance": ("Cites sources", "say where each memory came from"),
+    "retrieval_transparency": ("Explains results", "explain a result"),
+    "deletion_evidence": ("Proves deletion", "prove a deletion"),
+    "mutation_lineage": ("Keeps versions", "show how a fact changed"),
+    "tamper_evidence": ("Reveals tampering", "reveal tampering with files"),
 }
 
 
@@ -41,33 +42,39 @@ _COLUMNS = [
         f"It can {can}.",
         better="higher",
         read=partial(_has, ability),
-        spell=lambda one: "yes" if one.value else "no",
+        spell=lambda one: "yes" if one.value else "not shown",
+        most=0,
     )
     for ability, (title, can) in _ABILITIES.items()
 ]
 _EARNED = Measure(
     "Abilities",
     "abilities",
-    "Those of the next columns for which it passed all of the lab's checks.",
+    "Out of these six. Each must pass all checks.",
     f"{{}} of {len(_ABILITIES)} audit abilities",
     better="higher",
     read=earned,
+    most=len(_ABILITIES),
 )
 
 
 def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     if not (stage := stage or next(iter(results.stages), None)):
         return no_headline(results)
-    standings = Standings(results, stage, _EARNED, _COLUMNS, "count", where="")
+    standings = Standings(results, stage, _EARNED, _COLUMNS, "count", doubt="on fixed pass-or-fail checks", where="")
     if not standings.scores:
         return no_headline(results)
     first = standings.subjects[0]
     can, cannot = (
         [_ABILITIES[one.metric][1] for one in _COLUMNS if standings.of(one, first).value == value] for value in (1, 0)
     )
-    finding = [
-        standings.lead(),
-        f"{first.name} can {listed(can)}." if can else "",
-        f"{'It' if can else first.name} was not shown to {listed(cannot, 'or')}." if cannot else "",
+    alike = [
+        one.name
+        for one in standings.subjects
+        if all(standings.of(a, one).value == standings.of(a, first).value for a in _COLUMNS)
     ]
-    return headline_of(standings, finding, ())
+    clauses = [f"can {listed(can)}"] if can else []
+    clauses += [f"{'were' if alike[1:] else 'was'} not shown to {listed(cannot, 'or')}"] if cannot else []
+    return headline_of(
+        standings, [standings.lead(), NO_COST, f"{named(alike)} {', but '.join(clauses)}." * bool(clauses)], ()
+    )

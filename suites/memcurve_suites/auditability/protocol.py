@@ -24,7 +24,10 @@ _PROTOCOLS: Mapping[Ability, Callable[[Witness], Iterator[Check]]] = {
 }
 
 
-_EARNED = "An ability is earned by behaviour that the lab checks. Its origin is what the system's adapter declares."
+_EARNED = (
+    "An ability is earned by behaviour that the lab checks. "
+    "Whether the system or its adapter provides it is taken on the adapter's word."
+)
 
 
 def check(plan: SuitePlan[None]) -> Iterator[PlanFault]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from memcurve_analysis.formatting import format_count
+from memcurve_analysis.formatting import format_count, listed
 from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_analysis.results import Axis, Results, Stage
 from memcurve_analysis.standings import Measure, Standings, telling_stage
@@ -19,7 +19,12 @@ _FOUND = Measure(
     better="higher",
 )
 _USED = Measure(
-    "Tokens used", "context_tokens_p50", "The median size of those results.", "{} tokens a question", better=""
+    "Tokens used",
+    "context_tokens_p50",
+    "The median size of those results.",
+    "{} tokens a question",
+    better="",
+    noun="tokens",
 )
 
 
@@ -37,11 +42,11 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     score, others = (measures.ACCURACY, [_FOUND, _USED]) if read else (_FOUND, [_USED])
     axis = tuple(read or every)
     at = stage if stage.at else axis[0]
-    where = f"with a budget of {format_count(at.at or 0)} tokens and a history of {stage.whole.label}"
+    where = f"at {stage.whole.label} and a {format_count(at.at or 0)}-token budget"
     unranked = measures.PLANTED * results.manifest.workload.planted
     standings = Standings(results, at, score, others, unranked=unranked, where=where)
     charts = (replace(one.chart, stages=axis) for one in (score, *others))
-    finding = [standings.lead(), standings.beside("uses", _USED), _with_more(standings, axis[-1])]
+    finding = [standings.lead(), standings.cost(_USED), _with_more(standings, axis[-1])]
     return headline_of(standings, finding, charts, terms={"Budget": "The most tokens of results that a question gets."})
 
 
@@ -49,6 +54,9 @@ def _with_more(standings: Standings, largest: Stage) -> str:
     more, score = replace(standings, stage=largest), standings.score
     if largest == standings.stage or not (shown := [one for one in standings.subjects[:2] if one in more.scores]):
         return ""
+    if all(more.scores[one].value == standings.of(score, one).value for one in shown):
+        names = listed((one.name for one in shown), "or")
+        return f"A budget of {format_count(largest.at or 0)} tokens adds nothing for {names}."
     first, *second = (score.words(more.scores[one]) for one in shown)
     said = f"With {format_count(largest.at or 0)} tokens, {shown[0].name} reaches {first}"
     return said + "".join(f" and {shown[1].name} {words}" for words in second) + "."

@@ -8,7 +8,7 @@ import orjson
 
 from memcurve_analysis.controls import Control
 from memcurve_analysis.samples import QuerySample, Sample
-from memcurve_analysis.tokens import TOKENIZER, count_tokens
+from memcurve_analysis.tokens import count_tokens
 from memcurve_suites.api import Lab, Preparation, Prepared, SuitePlan
 from memcurve_suites.budget.evidence import SEPARATOR_TOKENS, packings, ranking_of
 from memcurve_suites.budget.options import BudgetOptions
@@ -20,7 +20,7 @@ from memcurve_suites.common.script import Script, Stage
 from memcurve_suites.common.storing import confirm_fresh, store_stage
 from memcurve_workloads.model import Question, WorkloadError
 
-_FROZEN = f"Each ranking was frozen once, and packed to every budget in {TOKENIZER} tokens."
+_ASKED_ONCE = "Each question was asked once, and its results were cut to fit every budget."
 _OF_THE_HISTORY = ("history-in-order", "history-hashed")
 
 
@@ -29,7 +29,7 @@ def prepare(preparation: Preparation[BudgetOptions]) -> Prepared:
     if not any(stage.questions for stage in script.stages):
         source = preparation.plan.workload
         raise WorkloadError(f"{source}: the budget suite needs questions. Give some with --questions.")
-    return Prepared(script, workload, [*notes, _FROZEN])
+    return Prepared(script, workload, [*notes, _ASKED_ONCE])
 
 
 def freeze_rankings(lab: Lab[BudgetOptions], script: Script) -> None:

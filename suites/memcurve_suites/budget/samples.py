@@ -26,6 +26,6 @@ class HandedHistory(Trial):
     """In history order, and only those that the largest budget reaches for some question."""
 
 
-KEPT_NOTES = r"Each ranking was frozen once, and packed to every budget in [\w-]+ tokens\."
+KEPT_NOTES = r"(Each ranking was frozen|Each question was asked) once, and [\w -]+ every budget( in [\w-]+ tokens)?\."
 
 RULES: Rules = {HandedHistory: {"events": lambda _: []}, HistoryEvent: {"id": None, "text": lambda _: ""}}

@@ -28,8 +28,8 @@ _SCORES = {
 }
 _PARTS = {
     "accuracy": "The share of questions on a software project that it gets right.",
-    "conflict": "The same for questions on decisions that changed or clash.",
-    "continuity": "The same for questions that span sessions.",
+    "conflict": "Accuracy on decisions that changed or clash.",
+    "continuity": "Accuracy on questions that span sessions.",
 }
 _COSTS = {"findable_ms_p50": "findable p50", "evidence_tokens_p50": "tokens p50"}
 _EFFORT = {
@@ -48,7 +48,7 @@ def _answer_prefix(results: Results) -> str:
 
 def _headline(results: Results, stage: Stage | None = None, /) -> Headline:
     prefix = OF_AGENT * (_answer_prefix(results) == OF_AGENT)
-    overall = "From 0 to 1: 40% accuracy, 25% conflict, 25% continuity and 10% thrift with tokens."
+    overall = "From 0 to 1: 40% accuracy, 25% conflict, 25% continuity and 10% for using few tokens."
     scores = [
         Measure("Score", f"{prefix}coding_score", overall, "a score of {} out of 1", better="higher"),
         *(Measure(name.capitalize(), f"{prefix}coding_{name}", of, better="higher") for name, of in _PARTS.items()),

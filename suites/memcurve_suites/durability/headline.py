@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from memcurve_analysis.formatting import listed, named
+from memcurve_analysis.formatting import counted, listed, named
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings
 from memcurve_analysis.views import Headline, headline_of, no_headline
@@ -26,13 +26,19 @@ def _fault(title: str, meaning: str, *metrics: str) -> Measure:
 
 _LOST = _fault(
     "Lost in crashes",
-    "Events that it had confirmed, and lacked once its process was killed. Power loss is not tested.",
+    "Events that it had confirmed, but were gone after its process was killed. Power loss is not tested.",
     "events_lost",
 )
 _UNSURE = _fault("Not verified", "Those that could be neither found nor shown to be lost.", "events_unverified")
-_DAMAGED = _fault("Damaged", "Events that came back twice or torn.", "events_duplicated", "records_torn")
-_RACED = _fault("Lost by writers", "Events lost while several clients wrote at once.", "concurrent_events_lost")
-_RECOVERY = Measure("Recovery", "recovery_s_p50", "The median time to serve again after a crash.", "{} to recover")
+_DAMAGED = _fault("Damaged", "Events that came back twice, or only in part.", "events_duplicated", "records_torn")
+_RACED = _fault("Lost in parallel writes", "Events lost while several clients wrote at once.", "concurrent_events_lost")
+_RECOVERY = Measure(
+    "Recovery",
+    "recovery_s_p50",
+    "The median time to serve again after a crash.",
+    "{} to recover",
+    noun="time to recover",
+)
 
 
 def headline(results: Results, stage: Stage | None = None, /) -> Headline:
@@ -40,9 +46,19 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
         return no_headline(results)
     unsure = any(_UNSURE.reading(results, one, stage).value for one in results.series)
     others = [*[_UNSURE] * unsure, _DAMAGED, _RACED, _RECOVERY]
-    standings = Standings(results, stage, _LOST, others, "count", where="when killed while writing")
-    finding = [standings.lead(_losses(standings)), standings.beside("needs", _RECOVERY), _other_faults(standings)]
+    standings = Standings(results, stage, _LOST, others, "count", where=_crashes(results, stage))
+    finding = [standings.lead(_losses(standings)), standings.cost(_RECOVERY), _other_faults(standings)]
     return headline_of(standings, finding, [_RECOVERY.chart])
+
+
+def _crashes(results: Results, stage: Stage) -> str:
+    kills = [
+        n for one in results.series if not one.control and (n := results.total("kills_with_loss", one, stage).among)
+    ]
+    if not kills:
+        return "when killed while writing"
+    fewest = f"{min(kills):,} to " * (min(kills) < max(kills))
+    return f"after {fewest}{counted(max(kills), 'crash', 'crashes')}{' each' * (len(kills) > 1)}"
 
 
 def _losses(standings: Standings) -> str:
@@ -58,11 +74,13 @@ def _losses(standings: Standings) -> str:
         clauses.append(f"{named(one.series.name for one in losing)} lost some, up to {worst}")
     if unsure:
         clauses.append(f"some events of {named(one.name for one in unsure)} could not be verified")
+    if kept and len(clauses) == 1:
+        clauses.append("a rare loss could go unseen")
     return ", but ".join(clauses[:2]) + "".join(f", and {clause}" for clause in clauses[2:])
 
 
 def _other_faults(standings: Standings) -> str:
-    faults = {_DAMAGED: "damaged events in a crash", _RACED: "lost events to concurrent writers"}
+    faults = {_DAMAGED: "damaged events in a crash", _RACED: "lost events in parallel writes"}
     readings = {fault: [standings.of(fault, one) for one in standings.subjects] for fault in faults}
     found = {fault: [one.series.name for one in own if one.value] for fault, own in readings.items()}
     if clauses := [f"{named(names)} {faults[fault]}" for fault, names in found.items() if names]:

@@ -35,14 +35,14 @@ _SCORES = {
 }
 _MEANINGS = {
     "Retrieval": "Finding the events that a question needs.",
-    "Upkeep": "Keeping up as facts change, conflict and lapse.",
+    "Updates": "Keeping up as facts change, conflict and expire.",
     "Tasks": "How much the memory helps an agent to do its tasks.",
 }
 _MEASURES = [
     Measure(
         "Score",
         COMPOSITE.name,
-        "From 0 to 100: 20% retrieval, 40% upkeep and 40% tasks.",
+        "From 0 to 100: 20% retrieval, 40% updates and 40% tasks.",
         "a score of {} out of 100",
         better="higher",
     ),

@@ -9,10 +9,10 @@ from memcurve_suites.load.views import VIEWS
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.synthetic import MAX_EVENTS
 
-_SHARED = "The generator shares this machine's cores with any system that runs on it, so rates are those of the pair."
+_SHARED = "The generator shares this machine's cores with any system that runs on it, so a system alone may be faster."
 _REPEATS = (
     "Under load the questions repeat. They bypass the lab's embedding cache, but a system that caches replies of its "
-    "own will gain. More queries make that less."
+    "own will gain. A run with more distinct questions lessens that gain."
 )
 _WRITES = "Each stage starts afresh, and its loads write at most {:,} events to the history."
 

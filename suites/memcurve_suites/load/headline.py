@@ -15,6 +15,7 @@ from memcurve_suites.load.trial_figures import GENERATOR, NO_RATE
 
 HIGHEST = "max_rate_per_s"
 _CALLS = {"read": "reads", "mixed": "mixed calls", "write": "writes"}
+_UNREPEATED = "a gap of over twofold, though without enough repeats to be sure"
 _GAPS = {GENERATOR: "beyond the lab", NO_RATE: "none in time"}
 
 
@@ -46,13 +47,14 @@ def _rates(results: Results) -> list[Measure]:
 
 
 def load_headline(results: Results, stage: Stage | None, charts: Iterable[Chart]) -> Headline:
-    """Of `charts`, it shows those of the mix that it ranks by."""
+    """Of `charts`, it shows those of the mix that it ranks by. Throughput is of other trials than the table."""
     score, *others = _rates(results)
     if not (stage := stage or telling_stage(results, score)):
         return no_headline(results)
-    recall = replace(measures.recall(results.k), said="a recall of {} at rest")
-    standings = Standings(results, stage, score, [*others, recall], "timing")
-    finding = [standings.lead(), standings.beside("carries", *others), standings.beside("has", recall)]
+    recall = replace(measures.recall(results.k), said="a recall of {} without load")
+    standings = Standings(results, stage, score, [*others, recall], "timing", doubt=_UNREPEATED)
+    finding = [standings.lead(), measures.NO_COST, standings.beside("has", recall)]
     own = (one for one in charts if one.slice == score.slice and one.stages[0].whole == stage)
+    own = (one for one in own if one.stages[0].axis.key == "rate")
     beyond = any(standings.of(rate, one).gap == _GAPS[GENERATOR] for rate in (score, *others) for one in results.series)
     return headline_of(standings, finding, own, ["Beyond the lab: it could not send calls fast enough." * beyond])

@@ -26,9 +26,11 @@ RATE_RULE = (
 FINDABLE_RULE = "Under load, from a write's acknowledgement to the first reply that holds it."
 MIX_TITLES = {"read": "Reads", "mixed": "Reads and writes", "write": "Writes"}
 
-LATENCY = Chart("latency_ms_p99", "Latency, p99", "From the scheduled time, so with the wait to be sent.")
-SERVICE = Chart("service_ms_p99", "Service time, p99", "From the send, so without that wait.")
-THROUGHPUT = Chart("throughput_per_s", "Throughput", "Good replies, to clients that each wait for theirs.")
+LATENCY = Chart("latency_ms_p99", "Latency, p99", "99% of calls take less, with the wait to be sent.")
+SERVICE = Chart("service_ms_p99", "Service time, p99", "99% of calls take less, once they are sent.")
+THROUGHPUT = Chart(
+    "throughput_per_s", "Throughput", "Good replies a second, when each client sends one call at a time."
+)
 
 RATE = Axis("calls a second", "Rate", "calls offered a second", "slice", "rate", searched=True)
 CLIENTS = Axis("clients", "Clients", "concurrent clients", "slice", "concurrency", searched=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memcurve_analysis.findings.groups import direction
-from memcurve_analysis.formatting import counted, named
+from memcurve_analysis.formatting import counted, format_bytes, named
 from memcurve_analysis.measurements import PANEL
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings, telling_stage
@@ -18,7 +18,7 @@ OWN_RAM = Measure("RAM", "ram_after_query_bytes", "The memory of its own process
 SERVING_RAM = Measure(
     "RAM", "serving_ram_bytes", "What it needs to answer: its own memory, and the file pages it reads.", "{} of RAM"
 )
-_FEWER = "The ranking is on all questions, and the change with size on those that every size asks."
+_FEWER = {"Same questions": "Those that every size asks. The table is of all questions, so its recall differs."}
 _GONE = Measure("Events gone", GONE, "The share of stored events that it no longer holds.", better="")
 
 
@@ -26,18 +26,25 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     recall = measures.recall(results.k)
     if not (stage := stage or telling_stage(results, recall)):
         return no_headline(results)
-    costs = [DISK, ram_measure(results, stage), QUERY]
+    aside = " (model aside)" * any(_model(results, one, stage) for one in results.series)
+    costs = [DISK, replace(ram_measure(results, stage), noun=f"RAM{aside}", plus=_model), QUERY]
     losing = any(_GONE.reading(results, one, stage).value for one in results.series if not one.control)
     others = [*[ACCURACY] * measures.has_real_reader(results), *costs, *[_GONE] * losing]
     standings = Standings(results, stage, recall, others, unranked=measures.why_recall_ranks_nothing(results, stage))
     curve = replace(recall, slice=results.recall_slice)
     if curve.slice == PANEL:
         curve = replace(curve, title="Recall, same questions")
-    finding = [standings.lead(), standings.beside("needs", *costs), _growth(results, standings.subjects, curve)]
+    finding = [
+        standings.lead(),
+        standings.cost(*costs),
+        _growth(results, standings.leaders or standings.subjects[:1], curve),
+    ]
     first = standings.subjects[0]
     fewer = 0 < curve.reading(results, first, stage).n < recall.reading(results, first, stage).n
-    caveats = _FEWER * fewer, _further(results, stage), _shared_model(results, stage)
-    return headline_of(standings, finding, (one.chart for one in (curve, *costs)), caveats)
+    terms = _FEWER if fewer else {}
+    if aside and (embedder := results.manifest.embedder):
+        terms = terms | {"Model": f"The embedding model, {embedder.name}, which the lab runs for all that use it."}
+    return headline_of(standings, finding, (one.chart for one in (curve, *costs)), [_further(results, stage)], terms)
 
 
 def ram_measure(results: Results, stage: Stage) -> Measure:
@@ -49,9 +56,11 @@ def ram_measure(results: Results, stage: Stage) -> Measure:
     return SERVING_RAM if serving and all(one.control or one in serving for one in watched) else OWN_RAM
 
 
-def _shared_model(results: Results, stage: Stage) -> str:
-    models = {one.name: model for one in results.series if (model := results.shared_model(one, stage))}
-    return f"RAM leaves out the embedding model of {named(models)} ({max(models.values())})." if models else ""
+def _model(results: Results, series: Series, stage: Stage) -> str:
+    if not results.shared_model(series, stage):
+        return ""
+    size = results.shared_model_bytes(series, stage)
+    return "+ model" if size is None else f"+ {format_bytes(size)} model"
 
 
 def _further(results: Results, stage: Stage) -> str:
@@ -68,7 +77,7 @@ def _curve(results: Results, series: Series, measure: Measure) -> list[Reading]:
 
 
 def _growth(results: Results, systems: Sequence[Series], recall: Measure) -> str:
-    """The first system's recall beside the second's, or else with its disk. Sizes that fit into k hits are left out."""
+    """The first's recall, with the second's trend or else its disk. Sizes that fit into k hits are left out."""
     series, *others = systems
     found = [one for one in _curve(results, series, recall) if results.vacuous_share(one.stage, recall.slice) < 1]
     if len(sizes := found if len(found) > 1 else _curve(results, series, DISK)) < 2:
@@ -81,7 +90,8 @@ def _growth(results: Results, systems: Sequence[Series], recall: Measure) -> str
     own = f"{opening}, recall{same} {_change(results, found[0], found[-1])}"
     theirs = [recall.reading(results, other, at) for other in others[:1] for at in ends]
     if theirs and all(one.value is not None for one in theirs):
-        return f"{own}, and {_change(results, *theirs)}."
+        trend = {1: "rises", -1: "falls", 0: "shows no clear change"}[recall_direction(results, *theirs)]
+        return f"{own}, and {trend} in {others[0].name}."
     return f"{own}, while its disk {disk}." if disk else f"{own}."
 
 

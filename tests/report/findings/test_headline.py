@@ -38,8 +38,8 @@ def test_it_says_who_leads_by_how_much_at_what_cost_and_what_growth_does():
     found = headline(scored(run, "null", 0.95, 0.95, 0.95, disk=1, ms=1))
     assert found.finding == [
         "At 100k events, words clearly leads with a recall of 0.700, against 0.400 for vectors.",
-        "words needs 100 MB of disk and 2.00 ms a query, against 50 MB and 6.00 ms for vectors.",
-        "From 1k to 100k events, recall falls from 0.900 to 0.700 in words, and falls from 0.900 to 0.400 in vectors.",
+        "words needs twice the disk of vectors, which needs 3 times the query time.",
+        "From 1k to 100k events, recall falls from 0.900 to 0.700 in words, while its disk grows from 1 MB to 100 MB.",
     ]
     assert list(ranking(found).items()) == [
         ("words", ["1", "0.700!", "100 MB", "2.00 ms!"]),
@@ -48,14 +48,42 @@ def test_it_says_who_leads_by_how_much_at_what_cost_and_what_growth_does():
     ]
     assert [chart.metric for chart in found.charts] == [RECALL, DISK, QUERY]
     assert set(found.table.columns) <= set(found.terms)
-    assert headline(run, 0).finding[0] == "At 1k events, vectors and words tie, each with a recall of 0.900."
+    assert (
+        headline(run, 0).finding[0]
+        == "No clear winner at 1k events: vectors and words tie, each with a recall of 0.900."
+    )
 
 
 def test_a_gap_or_a_change_within_the_intervals_is_no_claim():
     found = headline(scored(scored(made(), "a", 0.82, 0.8, 0.8), "b", 0.8, 0.8, 0.78))
-    assert found.finding[0].endswith("tie, with a recall of 0.800 and 0.780: this run cannot tell them apart.")
-    assert "goes from 0.820 to 0.800 in a (which may be chance)" in found.finding[2]
+    assert found.finding[0] == "No clear winner at 100k events: a has a recall of 0.800, b 0.780."
+    assert "goes from 0.820 to 0.800 in a (which may be chance), and shows no clear change in b" in found.finding[2]
+    assert [cells[:2] for cells in ranking(found).values()] == [["1=", "0.800"], ["1=", "0.780"]]
+
+
+def test_all_that_share_first_place_are_marked_and_a_score_fills_its_bar_at_the_most_possible():
+    found = headline(scored(scored(scored(made(sizes=(1000,)), "a", 0.8), "b", 0.78), "c", 0.2))
+    assert [cells[1] for cells in ranking(found).values()] == ["0.800!", "0.780!", "0.200"]
+    assert [cell.most for cell in found.table.rows[0][1][1:]] == [1, None, None]
+
+
+def test_scenario_counts_within_chance_share_a_rank_and_what_all_failed_is_said_and_not_drawn():
+    run = made(suite="safety", sizes=(1000,), repeats=1)
+    for system, passed in ("a", 23), ("b", 19):
+        run.curve(system, "scenario_pass_rate", passed / 34, slice="category=isolation", n=34)
+        run.curve(system, "scenario_pass_rate", 0, slice="category=untrusted_sources", n=5)
+    found = headline(run)
+    assert re.fullmatch("No clear winner.*: a passes 23 of 39 scenarios, b 19 of 39.", found.finding[0])
+    assert found.finding[-1] == "Neither passed any test of untrusted sources."
     assert [cells[0] for cells in ranking(found).values()] == ["1=", "1="]
+    assert [chart.title for chart in found.charts] == ["Isolation"]
+
+
+@pytest.mark.parametrize(("slower", "marked"), [(9, False), (11, True)])
+def test_a_time_measured_once_is_the_best_and_a_ratio_only_if_over_twofold_ahead(slower, marked):
+    found = headline(scored(scored(made(sizes=(1000,), repeats=1), "a", 0.9, ms=5), "b", 0.5, ms=slower))
+    assert ranking(found)["a"][-1] == "5.00 ms" + "!" * marked
+    assert (found.finding[1] == "b needs 2.2 times the query time of a.") == marked
 
 
 @pytest.mark.parametrize(("stored", "shown"), [((1, 2), ["1", "2"]), ((2, 3), ["1=", "1="])])
@@ -64,7 +92,9 @@ def test_paired_ranks_decide_unless_they_count_systems_that_are_not_there(stored
     for system, rank in zip("ab", stored, strict=True):
         for metric, value in ("rank", rank), ("difference_from_best", -rank / 50):
             run.row(system, metric, 1000, value, slice=f"of={RECALL}")
-    assert [cells[0] for cells in ranking(headline(run)).values()] == shown
+    found = headline(run)
+    assert [cells[0] for cells in ranking(found).values()] == shown
+    assert found.finding[0].endswith("compared question by question.") == (shown[0] == "1")
 
 
 def test_the_fall_is_that_of_the_same_questions():
@@ -76,7 +106,7 @@ def test_the_fall_is_that_of_the_same_questions():
     assert (
         found.finding[-1] == "From 50 to 689 events, recall on the same 137 questions falls from 0.694 to 0.487 in a."
     )
-    assert found.charts[0].slice == "panel" and found.table.lead.startswith("The ranking is on all questions")
+    assert found.charts[0].slice == "panel" and "table is of all questions" in found.terms["Same questions"]
 
 
 def test_thirty_systems_get_as_short_a_finding():
@@ -85,10 +115,9 @@ def test_thirty_systems_get_as_short_a_finding():
         scored(run, f"system{number}", 0.9, 0.9, 0.8 - number / 1000, disk=1e6 - number * 1e4)
     first, cost, _ = headline(run).finding
     assert first == (
-        "At 100k events, all 30 systems tie, from a recall of 0.800 for system0 down to 0.771 for system29: this run "
-        "cannot tell them apart."
+        "No clear winner at 100k events: all 30 systems tie, from a recall of 0.800 for system0 to 0.771 for system29."
     )
-    assert cost.endswith("against 71 MB and 2.00 ms for system29.")
+    assert cost == "system0 needs 1.4 times the disk of system29."
 
 
 def test_a_system_that_stopped_is_named_and_never_ranked_on_an_earlier_size():
@@ -109,7 +138,7 @@ def test_systems_are_ranked_at_a_size_that_two_of_them_reached():
 def test_a_stand_in_never_leads(cell):
     run = made(sizes=(1000,))
     run.system("stand-in", **cell)
-    assert "but no system is ranked" in headline(scored(run, "stand-in", 0.95)).finding[0]
+    assert re.search("(no system|nothing) is ranked", headline(scored(run, "stand-in", 0.95)).finding[0])
     found = headline(scored(run, "real", 0.5))
     assert (
         found.finding[0] == "At 1k events, real has a recall of 0.500." and "Not ranked: stand-in" in found.table.lead
@@ -172,9 +201,11 @@ def under_load(**rates):
 
 
 def test_one_run_orders_only_rates_that_lie_far_apart_and_never_below_a_lower_bound():
-    assert "a and b tie" in under_load(a=400, b=300) and "a and b tie" in under_load(a=900, b=-100)
+    assert under_load(a=400, b=300).endswith("b 300; without repeats, only a twofold gap counts.")
+    assert under_load(a=900, b=-100).startswith("No clear winner")
     assert under_load(a=900, b=100) == (
-        "At 1k events, a leads with 900 reads a second, against 100 for b, though without enough repeats to be sure."
+        "At 1k events, a leads with 900 reads a second, against 100 for b, a gap of over twofold, "
+        "though without enough repeats to be sure."
     )
 
 
@@ -203,14 +234,14 @@ def test_a_suite_that_says_nothing_is_ranked_by_its_first_metric_of_which_more_i
     ]
 
 
+UNREAL = "Nothing is ranked, because no real language model was used"
 RELEASED = {
     "agents": "With up to 16 agents of 20 events each, sqlite-fts needs 36.9 kB of disk for each further agent.",
     "auditability": "sqlite-fts has 2 of 6 audit abilities.",
-    "budget": "With a budget of 100 tokens and a history of 100 events, sqlite-fts has an answer coverage of 1.000.",
-    "coding": "sqlite-fts has a score of 0.275 out of 1, but no system is ranked (on the scripted model, a stand-in).",
-    "durability": "When killed while writing, sqlite-fts lost no confirmed event.",
-    "knowledge": "sqlite-fts has a score of 63.4 out of 100, but no system is ranked (on the scripted model, a "
-    "stand-in).",
+    "budget": "At 100 events and a 100-token budget, sqlite-fts has an answer coverage of 1.000.",
+    "coding": f"{UNREAL}: sqlite-fts has a score of 0.275 out of 1.",
+    "durability": "After 2 crashes, sqlite-fts lost no confirmed event, but a rare loss could go unseen.",
+    "knowledge": f"{UNREAL}: sqlite-fts has a score of 63.4 out of 100.",
     "load": "At 100 events, sqlite-fts carries at least 400 reads a second.",
     "safety": "sqlite-fts passes 23 of 39 scenarios.",
     "scaling": "At 300 events, sqlite-fts has a recall of 0.970.",

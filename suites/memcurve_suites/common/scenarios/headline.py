@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from statistics import fmean
 
-from memcurve_analysis.formatting import capitalized
+from memcurve_analysis.formatting import capitalized, listed
 from memcurve_analysis.intervals import share_interval
 from memcurve_analysis.measurements import LEFT_OUT, flagged, split_pairs
 from memcurve_analysis.results import Reading, Results, Series, Stage
@@ -16,7 +16,14 @@ from memcurve_suites.common.views.measures import DISK, QUERY
 PASSED = "scenario_pass_rate"
 
 _COSTS = (
-    Measure("Tokens", "evidence_tokens_p50", "The median size of the results for one query.", "{} tokens a query"),
+    Measure(
+        "Tokens",
+        "evidence_tokens_p50",
+        "The median size of the results for one query.",
+        "{} tokens a query",
+        spell=lambda one: f"{one.value:,.0f}",
+        noun="tokens",
+    ),
     replace(QUERY, metric="probe_ms_p50", said=""),
     DISK,
 )
@@ -28,13 +35,17 @@ def _categories(results: Results, stage: Stage) -> list[str]:
     return [one for one in slices if len(split_pairs(one)) == 1] or slices
 
 
+def _interval(passed: float, played: int) -> tuple[float, float] | None:
+    return share_interval([number < round(passed) for number in range(played)], range(played))
+
+
 def share_passed(results: Results, series: Series, stage: Stage) -> Reading:
     """Of all categories together."""
     rates = [_rate(slice).reading(results, series, stage) for slice in _categories(results, stage)]
     if not (played := sum(one.n for one in rates if one.value is not None)):
         return results.readings(PASSED, series, stage)[0]
     passed = sum(one.value * one.n for one in rates if one.value is not None)
-    interval = share_interval([number < round(passed) for number in range(played)], range(played))
+    interval = _interval(passed, played)
     return Reading(series=series, stage=stage, unit="share", value=passed / played, interval=interval, n=played)
 
 
@@ -44,7 +55,8 @@ def _passed_of_all(results: Results, series: Series, stage: Stage) -> Reading:
     most = max(share_passed(results, one, stage).n for one in results.series if one == series or not one.control)
     if own.value is None or own.n == most:
         return own
-    return replace(own, value=own.value * own.n / most, interval=None, n=most, facts=flagged(LEFT_OUT))
+    passed = own.value * own.n
+    return replace(own, value=passed / most, interval=_interval(passed, most), n=most, facts=flagged(LEFT_OUT))
 
 
 def _of(share: Reading) -> str:
@@ -83,17 +95,31 @@ def scenario_headline(results: Results, stage: Stage | None = None, /, scores: S
     where = f"among {stage.label.replace('background', 'other')}" if stage.per_agent else ""
     standings = Standings(results, stage, score, [*parts, *_COSTS], where=where)
     if not standings.paired:
-        standings = replace(standings, kind="count", doubt="though nothing says how much of that is chance")
+        standings = replace(standings, kind="count")
     charted = [score, *parts]
     if not scored:
         parts = charted = sorted(map(_rate, _categories(results, stage)), key=partial(_mean, standings))
-    finding = [standings.lead(), standings.beside("needs", *_COSTS), _weakest(standings, parts)]
+    # A chart of zeros looks broken, so the finding says it in words.
+    failed = (
+        []
+        if scored
+        else [part for part in parts if all(standings.of(part, one).value == 0 for one in standings.subjects)]
+    )
+    charted = [one for one in charted if one not in failed]
+    finding = [standings.lead(), standings.cost(*_COSTS), _failed(standings, failed) or _weakest(standings, parts)]
     charts = (replace(one.chart, key=f"headline_{number}") for number, one in enumerate(charted, 1))
     return headline_of(standings, finding, charts)
 
 
 def _mean(standings: Standings, part: Measure) -> float:
     return fmean(standings.of(part, one).value or 0 for one in standings.subjects)
+
+
+def _failed(standings: Standings, parts: Sequence[Measure]) -> str:
+    who = {1: f"{standings.subjects[0].name} passed no", 2: "Neither passed any"}.get(
+        len(standings.subjects), "No system passed any"
+    )
+    return f"{who} test of {listed((one.title.lower() for one in parts), 'or')}." if parts else ""
 
 
 def _weakest(standings: Standings, parts: Sequence[Measure]) -> str:

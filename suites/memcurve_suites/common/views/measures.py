@@ -4,9 +4,12 @@ from memcurve_analysis.results import Results, Stage
 from memcurve_analysis.standings import Measure
 
 PLANTED = "planted facts only test that a system works, and rank nothing"
+NO_COST = "Cost is not compared here: the scaling suite does that."
 
-DISK = Measure("Disk", "disk_bytes", "All that it keeps on disk, with indexes and logs.", "{} of disk")
-QUERY = Measure("Query time", "retrieve_ms_p50", "The median time to answer one query.", "{} a query")
+DISK = Measure("Disk", "disk_bytes", "All that it keeps on disk, with indexes and logs.", "{} of disk", noun="disk")
+QUERY = Measure(
+    "Query time", "retrieve_ms_p50", "The median time to answer one query.", "{} a query", noun="query time"
+)
 ACCURACY = Measure(
     "Answer accuracy",
     "answer_accuracy",
