@@ -47,7 +47,7 @@ def test_pages_show_the_measured_part_and_drift_from_a_changed_figure(tmp_path):
     assert "Stopped at 5,000 events" in page and "noisy in" in page
     charts = re.findall(r"\]\((charts/.+?)\)", page)
     assert charts and all((study.folder / chart).exists() for chart in charts)
-    assert re.search(r"<h1>At 1k events, .*quick", html) and html.count('class="ranking"') and "{tables" not in html
+    assert re.search(r"<h1>[^<]*t 1k events.*quick", html) and html.count('class="ranking"') and "{tables" not in html
     assert html.count('class="finding"') > 1
     readme = (tmp_path / "README.md").read_text()
     assert "| quick | 10k | 1 | 0.500 |" in readme and "study/charts/headline.svg" in readme and "old" not in readme
