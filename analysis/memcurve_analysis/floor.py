@@ -79,6 +79,7 @@ def _mean(repeats: Sequence[Mapping[str, float]]) -> Point:
     return {name: fmean(point[name] for point in repeats) for name in shared}
 
 
+_PLANTED = "a saving rests on quality, which planted facts do not rank"
 _ROUNDING = 1e-12
 
 
@@ -130,7 +131,8 @@ def at_the_floor(
             yield _row(like, FLOOR_BUDGET if budgets else FLOOR_K, meeting.size, meeting.note)
             yield _row(like, FLOOR_TOKENS, meeting.tokens, meeting.note)
             if baseline and name[0] != baseline:
-                yield _row(like, TOKEN_SAVING, *_saving(meeting, baseline, reference))
+                saving = (None, _PLANTED) if manifest.workload.planted else _saving(meeting, baseline, reference)
+                yield _row(like, TOKEN_SAVING, *saving)
 
 
 def _saving(own: Meeting, baseline: str, reference: Meeting | None) -> tuple[float | None, str]:

@@ -64,6 +64,10 @@ def ensure_own(folder: Path, run: str) -> None:
 
 def ensure_sealed(folder: Folder) -> None:
     """Refuses a bundle that has no seal, or does not match it. Its report enters no figure, and is not judged."""
+    if not (folder / SEAL).is_file() and (run := Bundle(folder).manifest()).state in ("queued", "running"):
+        raise ResultsError(
+            f"{folder}: run {run.run} has not ended. Wait for it, or resume it if its process is no longer there."
+        )
     if fault := next(Seal.read(folder).faults(folder, skip=REPORT), None):
         raise ResultsError(fault)
 

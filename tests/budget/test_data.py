@@ -137,3 +137,12 @@ def test_a_data_set_of_several_files_is_a_workload_only_once_all_have_come(publi
     assert data("beam-10m", "--from", publisher.url).exit_code == 0
     assert [path.read_bytes() for path in whole.path.iterdir()] == [CONTENT, CONTENT]
     assert parts[1].url.endswith("/9b2096193fe74e2837e4713e483351e19817773c/data/10M-00001-of-00002.parquet")
+
+
+def test_a_local_folder_stands_in_for_the_publisher_if_it_holds_the_published_file(publisher, tmp_path):
+    assert "is missing" in data("locomo", "--from", str(tmp_path)).output
+    (file := tmp_path / publisher.official.file).write_bytes(b"other")
+    assert data("locomo", "--from", str(tmp_path)).exit_code == 2 and not workload().exists()
+    file.write_bytes(CONTENT)
+    assert data("locomo", "--from", str(tmp_path)).exit_code == 0
+    assert workload().read_bytes() == file.read_bytes() and not publisher.ranges

@@ -251,7 +251,7 @@ def test_planted_facts_name_no_winner_and_still_gate_a_system_against_itself(run
     assert not {RANK, BEHIND} & set(done.frame().metric)
     apart = memcurve.compare(done["null"], done["sqlite-fts"], fail_on="recall@10:-0.02")
     verdicts = apart.frame().set_index("metric").verdict
-    assert set(verdicts["recall@10"]) == {"not ranked"} and not {"better", "worse"} & set(verdicts)
+    assert set(verdicts["recall@10"]) == {"not ranked"} and set(verdicts["disk_bytes"]) == {"worse"}
     assert not apart.passed
     assert memcurve.compare(done["sqlite-fts"], done["again"], fail_on="recall@10:-0.02").passed
     assert any("`--mix locomo`" in note and "memcurve questions log.jsonl" in note for note in done.manifest.notes)

@@ -9,21 +9,32 @@ from memcurve_workloads.files.store import Store, StoredQuestion, evenly
 from memcurve_workloads.model import Provenance
 
 _POSITIONS_IN_DETAILS = ("pooled_gold_events", "mix_events")
+_HISTORIES_FOR_A_VERDICT = 5
+"""Intervals cluster by history, and fewer clusters give none."""
 
 
 def take_slice(source: Store, provenance: Provenance, target: Store, queries: int) -> Provenance:
-    """Fills `target` with that many questions, the classes in turn, and with the fewest histories that have them."""
+    """Fills `target` with that many questions, the classes in turn, from the fewest histories that give a verdict."""
     by_history: dict[int, list[tuple[int, StoredQuestion]]] = defaultdict(list)
     for number in sorted(source.question_numbers(max(source.lengths))):
         question = source.question(number)
         by_history[question.history].append((number, question))
-    choices = (evenly(list(by_history), count) for count in range(1, len(by_history) + 1))
+    choices = (evenly(list(by_history), count) for count in range(_HISTORIES_FOR_A_VERDICT, len(by_history)))
     histories = next((some for some in choices if sum(len(by_history[one]) for one in some) >= queries), [*by_history])
 
-    turns, offered = Counter[str | None](), []
-    for number, question in (pair for history in histories for pair in by_history[history]):
-        offered.append((turns[question.question_class], number, question))
-        turns[question.question_class] += 1
+    by_class: dict[str | None, list[tuple[int, int, int, StoredQuestion]]] = defaultdict(list)
+    for place, history in enumerate(histories):
+        seen = Counter[str | None]()
+        for number, question in by_history[history]:
+            own = by_class[kind := question.question_class]
+            # Each class goes round the histories from another one, so that a few questions reach them all.
+            own.append((seen[kind], (place - list(by_class).index(kind)) % len(histories), number, question))
+            seen[kind] += 1
+    offered = [
+        ((turn, order), number, question)
+        for order, own in enumerate(by_class.values())
+        for turn, (_, _, number, question) in enumerate(sorted(own))
+    ]
     chosen = sorted(offered)[:queries]
     places = {history: target.add_history() for history in sorted({question.history for *_, question in chosen})}
     for history, place in places.items():

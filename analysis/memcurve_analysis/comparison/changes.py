@@ -29,7 +29,7 @@ comparison already, and a data set's own metrics have twins among the lab's own.
 _FAULTS = ("error_rate", "false_retrieval_rate")
 _STEADY = ("storage", "stores", "context", "answers", "models", "ledger", "integrity", "structure", "scenarios")
 _PLANTED = (
-    "Planted facts cannot rank two systems. For that, run both with --mix locomo, or with questions from "
+    "Planted facts cannot rank two systems' quality. For that, run both with --mix locomo, or with questions from "
     "`memcurve questions`."
 )
 _MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "chat_s", "shared_ram_bytes")
@@ -103,12 +103,13 @@ def minimum_effect(metric: Metric, baseline: float) -> float:
 
 def find_change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Change:
     change = _change(a, b, stage, name, metric)
-    if not a.manifest.workload.planted or _names(a) & _names(b):
-        return change
-    if metric.family in ("retrieval", "answers", "reading") and metric.name != "error_rate":
+    if a.manifest.workload.planted and _rests_on_quality(metric) and not _names(a) & _names(b):
         return Change(name, metric, stage, change.a, change.b, None, "not ranked", _PLANTED, change.doubt_of_b)
-    # A cost can still be gated, but it makes no winner where quality is unknown.
-    return replace(change, verdict="not ranked", reason=_PLANTED) if change.verdict in ("better", "worse") else change
+    return change
+
+
+def _rests_on_quality(metric: Metric) -> bool:
+    return metric.family in ("retrieval", "answers") and not metric.name.startswith(("error_rate", "prompt_tokens"))
 
 
 def _names(side: Side) -> set[str | tuple[str, str]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import filterfalse
 from pathlib import Path
+from shutil import copyfile
 from typing import BinaryIO
 
 import httpx
@@ -55,6 +56,18 @@ def download(data_set: PublishedFile, on_progress: Callable[[int], None]) -> Non
                 "What came was removed. Try again, or name a mirror with --from."
             )
         partial.replace(data_set.path)
+
+
+def _copy(source: Path, data_set: PublishedFile) -> None:
+    if not source.is_file():
+        raise InputError(f"--from: {source} is missing. Name the folder that holds {data_set.file}.")
+    if (found := _sha256(source)) != data_set.sha256:
+        raise InputError(
+            f"--from: {source} is not the published file: its SHA-256 is {found}, not {data_set.sha256}. "
+            "To use it as it is, give its path to --workload."
+        )
+    private_folder(data_set.path.parent)
+    copyfile(source, partial_path(data_set)).replace(data_set.path)
 
 
 def _fill(file: BinaryIO, data_set: PublishedFile, on_progress: Callable[[int], None]) -> None:
@@ -128,14 +141,20 @@ def get_data_sets(names: Sequence[str], mirror: str | None) -> None:
     for name in names:
         if name not in DATA_SETS:
             raise InputError(f"There is no data set {name!r}. {suggest(name, DATA_SETS)}")
-    if mirror is not None and not _is_web_address(mirror):
-        raise InputError("--from: this is no http(s) URL. Give that of a folder which holds the published files.")
+    is_local = bool(mirror and not _is_web_address(mirror))
+    if mirror is not None and not (_is_web_address(mirror) or (is_local and Path(mirror).is_dir())):
+        raise InputError(
+            "--from: this is neither a folder nor an http(s) URL. Name one that holds the published files."
+        )
     console = plain_console()
     for name in dict.fromkeys(names):
         console.print(_terms(data_set := DATA_SETS[name]))
         for part in filterfalse(is_whole, data_set.parts):
             if part.path.is_file():
                 console.print(f"{part.path} is not the published file. It is kept as {set_aside(part).name}.")
+            if mirror and is_local:
+                _copy(Path(mirror) / part.file, part)
+                continue
             with TerminalProgress().task(f"downloading {name}", part.size, "bytes") as advance:
                 download(replace(part, folder=mirror) if mirror else part, by_totals(advance))
         console.print(f"{data_set.path} has the published SHA-256. Use it with --workload {name}.", style="bold")

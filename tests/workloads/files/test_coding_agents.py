@@ -128,3 +128,10 @@ def test_an_early_codex_log_is_read(load):
         {"id": "s1", "timestamp": at(5), "instructions": None}, {"record_type": "state"}, sent("user", "a")["payload"]
     )
     assert [tuple(event) for event in history(load(log))] == [("a", at(5), "s1", "user")]
+
+
+def test_an_error_of_the_api_is_no_reply_of_claudes(load):
+    failed = claude(2, "assistant", [text("API Error: 529")], isApiErrorMessage=True)
+    workload = load(lines(claude(1, "user", "Hello"), failed, claude(3, "assistant", "Hi")))
+    assert texts(workload) == ["Hello", "Hi"]
+    assert workload.provenance.repairs["error messages of the API, dropped"] == 1

@@ -145,6 +145,8 @@ def test_lone_surrogates_are_mended_and_counted(load):
             '[{"text": "a"},\n{"text": "b"}\n{"text": "c"}]',
             "item 3: this is not valid JSON (Expecting ','",
         ),
+        ('{\n"id": 1,\n"text": "cut sho', "line 3: the file ends in the middle"),
+        ('[{\n"id": 1,\n"text":\n', "item 1: the file ends in the middle of its JSON, on line 3"),
         ('[{"text": "a"}', "the file ends in the middle"),
         ('{"text": "' + "1" * 5000 + '"}\n{"id": ' + "1" * 5000 + "}", "line 2: a number has thousands of digits"),
         ('{"events": [{"text": "a"}]}', 'line 1: there is no "text" among "events"'),

@@ -159,3 +159,9 @@ def test_a_pasted_date_or_tag_stays_in_its_message(load):
 
 def test_a_dated_title_does_not_make_a_table_a_chat(load):
     assert texts(load("13/04/2025 14:30 - Export: notes\ntext,id\nflour,1\n")) == ["flour"]
+
+
+def test_an_unclear_date_is_quoted_as_the_chat_has_it_with_the_flags_that_settle_it(load, refusal):
+    chat = "[3/2/25, 8:02:10 AM] Ana: one\n[3/2/25, 8:03:00 AM] Rui: two\n"
+    assert 'time "3/2/25, 8:02:10 AM"' in refusal(chat) and "--day-first or --month-first" in refusal(chat)
+    assert {event.session for event in history(load(chat, day_first=True))} == {"chat"}

@@ -63,7 +63,7 @@ def test_day_first_decides_only_what_the_date_leaves_open(text, day_first, expec
     [
         ("03/04/2025", None, "set day_first"),
         ("13/04/25", None, "set day_first"),
-        ("04/13/2025", True, "with day_first true"),
+        ("04/13/2025", True, "read as with --day-first"),
         ("2025-02-30", None, "no real date"),
         ("2025-04-13 14:30 pm", None, "no real date"),
         ("0001-01-01T00:00:00+05:00", None, "no real date"),

@@ -38,6 +38,7 @@ class _Entry(BaseModel):
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
 
 
 class _Turn(_Entry):
@@ -81,6 +82,8 @@ def _text(entry: _Entry, record: Record) -> str:
         dropped = f"entries of the type {quoted(entry.type)}, dropped"
     elif entry.is_sidechain:
         dropped = chats.SUBAGENTS
+    elif entry.is_api_error_message:
+        dropped = "error messages of the API, dropped"
     elif entry.is_meta or entry.is_compact_summary or entry.message.model == "<synthetic>":
         dropped = chats.INSTRUCTIONS
     else:

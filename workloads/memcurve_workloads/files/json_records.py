@@ -23,7 +23,6 @@ _SURROGATE_ESCAPE = re.compile(r"\\u[dD]")
 _SAMPLED_CHARACTERS = 10**6
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 _SPLIT = "Split it, such as into one event or message a line."
-_CUT_SHORT = "the file ends in the middle of its JSON. Get or export it again."
 
 
 def read(file: TextFile, columns: Columns | None = None) -> Iterator[Record]:
@@ -144,7 +143,7 @@ class Cursor:
             yield key
 
     def _expected(self, what: str) -> WorkloadError:
-        return self._invalid(f"Expecting {what}", self._at) if self.peek() else self.error(_CUT_SHORT)
+        return self._invalid(f"Expecting {what}", self._at) if self.peek() else self._cut_short()
 
     def peek(self) -> str:
         """The next character that is no space, or none at the end."""
@@ -222,7 +221,7 @@ class Cursor:
                 self._check_size(self._text[self._at :])
                 if not self._read_more():
                     is_cut = in_string or not self._text[error.pos :].strip()
-                    raise self.error(_CUT_SHORT) if is_cut else self._invalid(error.msg, error.pos) from None
+                    raise self._cut_short() if is_cut else self._invalid(error.msg, error.pos) from None
 
     def _check_size(self, written: str) -> int:
         """Returns the most lists and objects that the item can have."""
@@ -251,6 +250,14 @@ class Cursor:
 
     def _too_deep(self) -> WorkloadError:
         return self.error(f"lists and objects are nested over {limits.NESTING} deep, which is the limit. Flatten them.")
+
+    def _cut_short(self) -> WorkloadError:
+        """Names the last line, since the item may have begun long before."""
+        line = self._line + self._text[self._at :].rstrip().count("\n")
+        problem, remedy = "the file ends in the middle of its JSON", "Get or export it again."
+        if self.place.startswith("line") or not self.place:
+            return self._file.error(f"{problem}. {remedy}", f"line {line}")
+        return self.error(f"{problem}, on line {line}. {remedy}")
 
     def _invalid(self, cause: str, position: int) -> WorkloadError:
         line = self._line + self._text.count("\n", self._at, position)

@@ -255,6 +255,8 @@ class Record:
     fields: Mapping[str, object]
     member: Member | None = None
     """The file that holds it, in a folder or an archive."""
+    written_time: str = ""
+    """As the file has it, for errors, where a reader has respelt it."""
 
     def error(self, problem: str) -> WorkloadError:
         return self.file.error(problem, self.place)
@@ -263,7 +265,7 @@ class Record:
         try:
             return parse_time(value, day_first)
         except ValueError as error:
-            raise self.error(f"time {quoted(value)} {error}") from error
+            raise self.error(f"time {quoted(self.written_time or value)} {error}") from error
 
     def validate(self, model: type[Model]) -> Model:
         """An item in its published shape."""

@@ -40,7 +40,7 @@ def parse_time(text: str, day_first: bool | None) -> datetime:
     except _UnclearError:
         raise
     except (ValueError, OverflowError) as error:
-        order = "" if day_first is None else f", with day_first {str(day_first).lower()}"
+        order = "" if day_first is None else f", read as with --{'day' if day_first else 'month'}-first"
         raise ValueError(f"is no real date and time ({error}{order}). {_REMEDY}") from error
 
 
@@ -92,7 +92,7 @@ def _day(text: str, day_first: bool | None) -> date:
         if len(numbers[-1]) == 2 or (first != second and max(first, second) <= 12):
             raise _UnclearError(
                 "does not say which number is the day and which the month. "
-                "Write it as year-month-day, or set day_first to true or false under the plan's options."
+                "Give --day-first or --month-first (in a plan, set day_first under options)."
             )
         day_first = first > 12
     return date(year, second, first) if day_first else date(year, first, second)

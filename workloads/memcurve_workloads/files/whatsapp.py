@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import lru_cache
 
@@ -44,7 +45,8 @@ def _read(file: TextFile, _: Columns) -> Iterator[Record]:
         place = f"line {number}"
         # Left as it is written, a date is read by day_first, or refused.
         day = _day(stamp["date"], order) if order else "/".join(f"{int(part):02}" for part in _numbers(stamp["date"]))
-        yield file.record(place, {"whatsapp": body, "time": f"{day} {_clock(stamp, file, place)}"})
+        record = file.record(place, {"whatsapp": body, "time": f"{day} {_clock(stamp, file, place)}"})
+        yield replace(record, written_time=stamp.string[stamp.start("date") : max(map(stamp.end, ("clock", "after")))])
 
 
 def _messages(file: TextFile) -> Iterator[tuple[int, re.Match[str], str]]:
@@ -139,8 +141,10 @@ def rows(records: Iterator[Record], _: Columns, __: Store) -> Iterator[Record]:
             repairs[chats.EMPTY_MESSAGES] += 1
         else:
             name = speaker[1].strip(f"{_MARKS}~ \u202f")
-            row = chats.row(record, f"{name}: {text}", "user", str(record.member and record.member.path), None)
-            yield Record(row.file, row.place, {**row.fields, "time": record.fields["time"]})
+            row = chats.row(
+                record, f"{name}: {text}", "user", str(record.member.path) if record.member else "chat", None
+            )
+            yield replace(row, fields={**row.fields, "time": record.fields["time"]}, written_time=record.written_time)
 
 
 FORMAT = ChatFormat(

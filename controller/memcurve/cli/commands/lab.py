@@ -103,7 +103,8 @@ def data(
         Argument(metavar="[NAME…]", help="To download. None lists them.", autocompletion=data_set_names),
     ] = None,
     mirror: Annotated[
-        str | None, Option("--from", metavar="URL", help="A folder of the same files, in place of the publisher.")
+        str | None,
+        Option("--from", metavar="FOLDER|URL", help="A folder of the same files, in place of the publisher."),
     ] = None,
 ) -> None:
     """List the public data sets, or download some from their publishers."""
