@@ -149,6 +149,7 @@ TOKEN_SAVING = _floor(
     "token_saving",
     unit="share",
     meaning="One less that over the baseline's, where both meet the floor.",
+    revised=5,
     higher_is_better=True,
     bounds=(-inf, 1),
 )

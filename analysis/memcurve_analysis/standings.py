@@ -9,6 +9,7 @@ from typing import Literal
 from memcurve_analysis.charts import Chart
 from memcurve_analysis.findings.groups import direction, telling, why_unranked
 from memcurve_analysis.formatting import capitalized, counted, format_value, listed, named
+from memcurve_analysis.intervals import CLUSTERS_NEEDED
 from memcurve_analysis.measurements import ALL
 from memcurve_analysis.places import least_difference, places
 from memcurve_analysis.results import FULL_SCALES, MISSING, NOT_TRIED, Reading, Results, Series, Stage
@@ -258,9 +259,12 @@ class Standings:
         results = self.results
         if self.score.metric == results.recall and len(self.ranks) > 1:
             asked = counted(self.scores[self.subjects[0]].n, "question", "questions")
-            least = least_difference(results, self.stage, self.score.slice)
+            # A run can find a smaller gap than it is likely to, so beside a lead this would seem to deny it.
+            least = least_difference(results, self.stage, self.score.slice) if self.leaders[1:] else None
             gap = f"a gap in recall under {least:.2g}" if least and least < _WIDE else "even a wide gap in recall"
-            yield f"{asked} may miss {gap}." if least else f"{asked} were asked."
+            yield f"{asked} may miss {gap}." if least else f"Recall rests on {asked}."
+        if self.ranks and (mixed := self._mixed()):
+            yield mixed
         families = set(map(self._family, self._measures))
         if len(repeats := {results.repeats_of(one) for one in self.order}) > 1:
             yield f"Each system was measured {min(repeats)} to {max(repeats)} times."
@@ -275,6 +279,20 @@ class Standings:
                 reasons[why].append(one.name)
         if reasons:
             yield f"Not ranked: {'; '.join(f'{named(names)} ({why})' for why, names in reasons.items())}."
+
+    def _mixed(self) -> str:
+        """How little a rank on a data set's questions may say of the log that they were mixed into."""
+        workload = self.results.manifest.workload
+        record = next((one for one in workload.stages if one.stage == self.stage.per_agent), None)
+        if not record or "mix_events" not in workload.details:
+            return ""
+        filler = round(record.events * float(workload.details.get(f"filler_share_at_{record.stage}", 0)))
+        own = max(record.events - int(workload.details["mix_events"]) - filler, 0)
+        share = 100 * own / record.events
+        return (
+            f"Your log is {own:,} of {record.events:,} events ({share:.{1 if share < 10 else 0}f}%). The questions are "
+            "the data set's, so another may rank otherwise: `memcurve questions` writes some on your own text."
+        )
 
     def terms(self) -> dict[str, str]:
         terms = {"Rank": _RANK} if len(self.ranks) > 1 else {}
@@ -296,7 +314,7 @@ class Standings:
             claim += f"; {named(short)} {verb} get this far"
         opening, joint = ", ".join(filter(None, ("so far" * going, self._at))), ","
         if len(self.leaders) > 1:
-            opening, joint = f"no clear winner {opening}".strip(), ":"
+            opening, joint = f"no {'verdict' if self._too_few_clusters else 'clear winner'} {opening}".strip(), ":"
         said = f"{opening}{joint} {claim}." if opening else f"{claim}."
         # A system's name keeps its case.
         return said if not opening and said.startswith(tuple(one.name for one in self.order)) else capitalized(said)
@@ -312,10 +330,29 @@ class Standings:
     def _has(self, one: Series) -> str:
         return f"{one.name} {(self.score.alone or f'has {self.score.said}').format(self.score.words(self.scores[one]))}"
 
+    @cached_property
+    def _too_few_clusters(self) -> bool:
+        """Whether the systems share a rank only because no gap between them could be judged."""
+        if not self.paired or len(self.leaders) < max(len(self.ranks), 2) or self._family(self.score) == "scenarios":
+            return False
+        found = places(self.results, self.score.metric, self.stage, self.score.slice)
+        return not any(place.behind and place.behind.interval for place in found.values())
+
+    def _range(self, scored: Sequence[Series]) -> str:
+        first, last = scored[0], scored[-1]
+        other = f" and {last.name} {self.score.words(self.scores[last])}" * (first != last)
+        return self._has(first) + other + ", with the others between" * (len(scored) > 2)
+
     def _ranking(self) -> str:
         first, *rest = self.ranks
         if not rest:
             return self._has(first)
+        if self._too_few_clusters:
+            of = "histories" if self.results.manifest.workload.agents > 1 else "histories or subjects"
+            return (
+                f"{self._range(list(self.ranks))}, but the questions cover fewer than the {CLUSTERS_NEEDED} {of} that "
+                "a verdict needs; ask about more of them (see --queries)"
+            )
         if len(self.leaders) > 1:
             return self._tie()
         second = self.scores[rest[0]]
@@ -344,11 +381,7 @@ class Standings:
     def _without_ranks(self) -> str:
         if not (scored := [one for one in self.subjects if one in self.scores]):
             return "only controls have a result" if self.scores else f"{self.score.title} is known for no system"
-        first, last = scored[0], scored[-1]
-        figures = self._has(first)
-        if first != last:
-            figures += f" and {last.name} {self.score.words(self.scores[last])}"
-            figures += ", with the others between" * (len(scored) > 2)
+        figures = self._range(scored)
         if not self.unranked and all(any(cell.scripted for cell in self.results.cells(one)) for one in scored):
             return f"nothing is ranked, because no real language model was used: {figures}"
         why = self.unranked or f"no system is ranked ({listed(dict.fromkeys(self.apart[one] for one in scored))})"

@@ -39,7 +39,7 @@ class Difference(NamedTuple):
     n: int = 0
     """The questions that were paired."""
     least: float | None = None
-    """The smallest true difference between the two that would be told four times in five."""
+    """A true difference that would be told at least four times in five. A smaller one may be told too."""
 
     def __neg__(self) -> "Difference":
         ends = self.interval

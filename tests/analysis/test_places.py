@@ -126,3 +126,39 @@ def test_the_gate_on_recall_judges_the_panel_where_there_is_one():
     run.record.workload.stages[0].panel = 20
     gates = [(row.slice, row.value) for row in scored(run).rows if row.metric == "recall_stays_useful"]
     assert gates == [("panel", 0), ("panel", 0)]
+
+
+def first_screen(run):
+    results = Results.of(run)
+    return results.views.headline(results)
+
+
+def test_the_gap_that_a_run_may_miss_is_said_only_beside_a_tie():
+    assert "40 questions may miss a gap in recall under 0.36" in first_screen(ranked()).table.lead
+    lead = first_screen(ranked(SYSTEMS[:2]))
+    assert "clearly leads" in lead.finding[0] and "may miss" not in lead.table.lead
+    assert "Recall rests on 40 questions." in lead.table.lead
+
+
+def test_too_few_clusters_are_given_as_the_cause_of_no_verdict():
+    run = ranked(SYSTEMS[:2])
+    for _, query in run.taken:
+        if isinstance(query, QuerySample):
+            query.entity = str(sum(query.question_id.encode()) % 2)
+    finding = first_screen(scored(run)).finding[0]
+    assert finding.startswith("No verdict") and "fewer than the 5 histories" in finding and "--queries" in finding
+
+
+def test_a_mixed_run_says_how_much_of_the_history_is_the_users_and_whose_the_questions_are():
+    run = ranked()
+    last = run.record.workload.stages[-1]
+    run.record.workload.details |= {"mix_events": last.events // 2 - 10, f"filler_share_at_{last.stage}": 0.5}
+    said = first_screen(run).table.lead
+    assert f"Your log is 10 of {last.events:,} events" in said and "`memcurve questions`" in said
+
+
+def test_planted_facts_give_no_saving_of_tokens():
+    run = read_run(options={"floor": {"recall": 0.4}, "saving_against": "all"})
+    assert any(row.value is not None for row in run.rows if row.metric == "token_saving")
+    run.record.workload.details["planted_seed"] = 0
+    assert {row.value for row in scored(run).rows if row.metric == "token_saving"} == {None}

@@ -56,7 +56,7 @@ def test_no_label_reaches_a_system_and_a_run_without_text_keeps_its_scores(lab):
     told = transcript.read_text()
     assert not [label for label in (SECRET, "->->", "#", *CLASSES) if label in told]
     events = [ast.literal_eval(line.partition(" ")[2]) for line in told.splitlines() if " {" in line[:22]][1:]
-    assert len(events) == 12 and not any(event["metadata"] for event in events)
+    assert len(events) == 18 and not any(event["metadata"] for event in events)
     assert finished.row("gold-evidence", "beam_score", workload="beam-100k")["n"] == "30"
     assert not any(SECRET.encode() in path.read_bytes() for path in finished.out.glob("*.json*"))
     assert lab.memcurve("verify", finished.out).status == 0

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import random
 import shutil
 import subprocess
@@ -165,3 +166,11 @@ def test_a_run_that_was_killed_before_a_stages_figures_verifies_and_says_so(copy
     verdict = verify_bundle(copy)
     assert verdict.faults == []
     assert "Cell 2 was cut short before the figures of stage 40 were saved." in verdict.remarks
+
+
+def test_a_run_that_has_not_ended_is_not_taken_for_a_damaged_bundle(copy):
+    (copy / SEAL).unlink()
+    manifest = copy / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"state": "running"}))
+    said = " ".join(memcurve("compare", copy, KEPT).output.split())
+    assert "has not ended. Wait for it" in said and SEAL not in said

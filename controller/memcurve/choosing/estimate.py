@@ -232,7 +232,7 @@ def _least_differences(plan: Plan, candidates: Sequence[Candidate], script: Scri
         found |= {stage.size: planned_least_difference(clusters, systems)} if clusters else {}
     if found:
         sizes = (f"{'none' if least is None else f'{least:.3f}'} at {format_count(at)}" for at, least in found.items())
-        yield f"Least difference in recall that can be told among {systems} systems: {', '.join(sizes)}."
+        yield f"Gap in recall that the run is likely to find among {systems} systems: {', '.join(sizes)}."
     if None in found.values():
         yield f"Telling any takes questions on {CLUSTERS_NEEDED} histories or, within one, entities."
     elif any(least and least > _TOLD for least in found.values()):

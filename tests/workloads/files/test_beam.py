@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+from memcurve_analysis.intervals import CLUSTERS_NEEDED
 from memcurve_workloads.datasets import data_sets
 from memcurve_workloads.model import WorkloadError
 from memcurve_workloads.opening import FileOptions, open_filler, open_workload
@@ -155,9 +156,10 @@ def test_faults_are_named_with_their_place(tmp_path, read):
         read(chat.rename(tmp_path / "alone.json"))
 
 
-@pytest.mark.parametrize(("queries", "chats"), [(10, 1), (20, 1), (25, 2), (40, 2), (60, 3)])
-def test_a_slice_is_balanced_and_stores_the_fewest_chats(tmp_path, read, queries, chats):
-    histories, asked, _ = read(write_chats(tmp_path / "in"), queries=queries)
+@pytest.mark.parametrize(("queries", "chats"), [(10, 5), (25, 5), (40, 5), (100, 5), (101, 6), (130, 7)])
+def test_a_slice_is_balanced_and_stores_the_fewest_chats_that_give_a_verdict(tmp_path, read, queries, chats):
+    histories, asked, _ = read(write_chats(tmp_path / "in", range(1, 8)), queries=queries)
+    assert len({one.history for one in asked if one.gold}) >= CLUSTERS_NEEDED
     counts = Counter(one.question_class for one in asked)
     assert (len(histories), len(asked), len(counts)) == (chats, queries, 10)
     assert max(counts.values()) - min(counts.values()) <= 1

@@ -72,7 +72,7 @@ def test_telegram_is_read_a_message_at_a_time(load, refusal, monkeypatch):
     monkeypatch.setattr(limits, "ITEM_VALUES", 20)
     chat = json.dumps({"id": 1, "messages": [telegram("a")] * 50}, indent=1)
     assert len(texts(load(chat))) == 50
-    assert "line 445: the file ends in the middle" in refusal(chat[:-20])
+    assert f"line {len(chat[:-20].rstrip().splitlines())}: the file ends in the middle" in refusal(chat[:-20])
 
 
 @pytest.mark.parametrize(

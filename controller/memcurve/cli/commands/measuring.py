@@ -46,7 +46,8 @@ def run(
         bool, Option("--spread", help="Pool, and start afresh at each size with the gold spread through the history.")
     ] = False,
     mix: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="Mix a data set's labelled sessions into your log, to rank on it.")
+        str | None,
+        Option(metavar="NAME|FILE", help="Ask a data set's questions, with your log as the text around them."),
     ] = None,
     filler: Annotated[
         str | None,
