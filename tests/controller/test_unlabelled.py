@@ -69,4 +69,4 @@ def test_an_ignored_column_comes_with_the_way_to_map_it(tmp_path, columns, is_to
     progress, told = Progress(), []
     progress.warn = told.append
     prepare_inputs(Plan.model_validate(keys), tmp_path, progress)
-    assert any("columns: {time:" in message for message in told) == is_told
+    assert any("--column time=NAME" in message for message in told) == is_told

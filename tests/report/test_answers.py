@@ -72,7 +72,7 @@ def test_the_method_names_the_reader_its_mode_and_its_prompt(run, page):
 
 
 def test_the_context_curve_has_tokens_and_recall_at_each_k(page):
-    rows = [row for row in table(page, "context", details=False) if row["System"] == "half"]
+    rows = [row for row in table(section(page, "context"), "context", details=False) if row["System"] == "half"]
     assert [(row["k"], row["Recall"][:5], row["Answer accuracy"][:5]) for row in rows] == [
         ("1", "0.000", "\N{EN DASH}"),
         ("5", "0.500", "\N{EN DASH}"),

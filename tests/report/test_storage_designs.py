@@ -13,6 +13,7 @@ from memcurve_suites.durability.figures import DURABILITY_METRICS
 from memcurve_suites.scaling import views
 from tests.report.pages import render, section, table, text
 from tests.report.runs import System, make_run
+from tests.report.test_evidence import cases_of
 
 DASH = "\N{EN DASH}"
 
@@ -85,9 +86,10 @@ def test_a_miss_is_shown_with_its_own_rank_and_what_came_first():
     subject = Subject(run="r1", suite="scaling", workload="notes", system="a", params="", repeat=1, k=10)
     run.rows = list(measure_stage(subject, 1000, [sample for _, sample in run.taken]))
     page = render(run)
-    first, second = (text(miss) for miss in page.iterfind(".//details[@class='miss']"))
-    assert "note 1?" in first and "at rank 37 of 100" in first and "just before or after a gold one" in first
-    assert "note 3?" in second and "not in the first 100" in second
+    quoted = {case.title: str([list(part.quotes) for part in case.parts()]) for case, _ in cases_of(run)}
+    first, second = (next(title + said for title, said in quoted.items() if f"note {n}?" in title) for n in (1, 3))
+    assert "at rank 37 of 100" in first and "just before or after a gold one" in first
+    assert "not in the first 100" in second
     (ranks,), (firsts,) = table(page, "miss_ranks"), table(page, "miss_firsts")
     assert list(ranks.items())[3:-1] == [
         ("1-10", "0.000"), ("11-20", "0.000"), ("21-50", "0.500"), ("51-100", "0.000"), ("beyond", "0.500"),
