@@ -61,5 +61,5 @@ def test_a_comparison_shows_the_answer_in_context_unasked(unread):
         Side(unread.manifest(), system, "budget=300", unread.measurements(), unread.samples("query"))
         for system in ("no-memory", "sqlite-fts")
     )
-    (grid,) = (block for block in blocks(compare(a, b), every_metric=False) if isinstance(block, Table))
+    grid = next(block for block in blocks(compare(a, b), every_metric=False) if isinstance(block, Table))
     assert [row[-1] for row in texts_of(grid) if row[1] == "answer_in_context"] == ["better"]

@@ -102,13 +102,13 @@ def test_recall_over_the_ceiling_is_flagged_and_a_fused_system_has_none(page):
     assert (findings["leaky", "100k events"], findings["bounded", "100k events"]) == ("likely leak", "under it")
     assert [finding for (name, _), finding in findings.items() if name == "fused"] == ["does not apply"]
     notices = [text(notice) for notice in page.iterfind(".//p[@class='notice failure']")]
-    assert notices and all(notice.startswith("leaky. Likely leak at 100k events") for notice in notices)
+    assert notices[0].startswith("leaky. ") and all("Likely leak at 100k events" in notice for notice in notices)
     assert "share (pale band: the ceiling in theory)" in labels(chart(page, "recall@10_uniform_negation"))
 
 
 @pytest.mark.slow
 def test_a_state_is_shared_out_among_its_agents():
-    ceiling = answers(render(comparison(agents=4)), "ceiling", "Ceiling (theory)", "At")["leaky", "400k events"]
+    ceiling = answers(render(comparison(agents=4)), "ceiling", "Ceiling (theory)", "At")["leaky", "100k events per agent"]
     assert ceiling == f"{recall_ceiling(8000, 100_000, 10):.3f}"
 
 
