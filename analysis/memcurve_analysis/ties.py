@@ -15,7 +15,7 @@ from memcurve_analysis.intervals import Interval, all_alike, critical_t, standar
 Key = TypeVar("Key", bound=Hashable)
 
 PAIRED_DEVIATION = 0.45
-"""Of one question's recall, keywords less vectors, on pooled LongMemEval: 0.41 to 0.45 by size."""
+"""Of one question's recall, keywords less vectors, on pooled real conversations: 0.41 to 0.45 by size."""
 _LEVEL, _POWER = 0.05, 0.8
 _DIGITS = 12
 

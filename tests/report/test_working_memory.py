@@ -108,7 +108,9 @@ def test_recall_over_the_ceiling_is_flagged_and_a_fused_system_has_none(page):
 
 @pytest.mark.slow
 def test_a_state_is_shared_out_among_its_agents():
-    ceiling = answers(render(comparison(agents=4)), "ceiling", "Ceiling (theory)", "At")["leaky", "100k events per agent"]
+    ceiling = answers(render(comparison(agents=4)), "ceiling", "Ceiling (theory)", "At")[
+        "leaky", "100k events per agent"
+    ]
     assert ceiling == f"{recall_ceiling(8000, 100_000, 10):.3f}"
 
 

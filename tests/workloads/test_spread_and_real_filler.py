@@ -254,4 +254,4 @@ def test_planted_facts_name_no_winner_and_still_gate_a_system_against_itself(run
     assert set(verdicts["recall@10"]) == {"not ranked"} and set(verdicts["disk_bytes"]) == {"worse"}
     assert not apart.passed
     assert memcurve.compare(done["sqlite-fts"], done["again"], fail_on="recall@10:-0.02").passed
-    assert any("`--mix locomo`" in note and "memcurve questions log.jsonl" in note for note in done.manifest.notes)
+    assert any("`--mix DATA_SET`" in note and "memcurve questions log.jsonl" in note for note in done.manifest.notes)

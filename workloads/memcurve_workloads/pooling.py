@@ -90,11 +90,11 @@ def pool_histories(
     # Another person's history may answer a question that its own does not.
     labelled = [number for number in numbers if (one := source.question(number)).answerable and one.evidence]
     if not labelled and log:
-        raise WorkloadError(f"{path}: options.mix needs questions with evidence. Name a data set, such as locomo.")
+        raise WorkloadError(f"{path}: options.mix needs questions with evidence. Name one of `memcurve data`.")
     if not labelled:
         raise WorkloadError(
             f"{path}: options.pool needs questions with evidence, and there are none. "
-            "Give some with --questions, or use --mix locomo in place of --pool."
+            "Give some with --questions, or use --mix DATA_SET in place of --pool."
         )
     asked = [source.question(number) for number in sorted(evenly(labelled, queries))]
     gold: dict[_Session, set[int]] = defaultdict(set)

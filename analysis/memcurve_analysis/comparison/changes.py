@@ -29,7 +29,7 @@ comparison already, and a data set's own metrics have twins among the lab's own.
 _FAULTS = ("error_rate", "false_retrieval_rate")
 _STEADY = ("storage", "stores", "context", "answers", "models", "ledger", "integrity", "structure", "scenarios")
 _PLANTED = (
-    "Planted facts cannot rank two systems' quality. For that, run both with --mix locomo, or with questions from "
+    "Planted facts cannot rank two systems' quality. For that, run both with --mix DATA_SET, or with questions from "
     "`memcurve questions`."
 )
 _MACHINE_BOUND = ("block_read_bytes", "block_write_bytes", "embedding_s", "chat_s", "shared_ram_bytes")

@@ -214,7 +214,7 @@ def _of_additions(plan: Plan, workload: WorkloadRecord) -> Iterator[str]:
         yield _SPLIT.format(details["split_characters"], details["split_events"], details["split_pieces"])
     if workload.planted:
         yield _PLANTED + shares("planted", _PLANTED_SHARES)
-        mix = "" if plan.outline.agents else "run again with `--mix locomo`, or "
+        mix = "" if plan.outline.agents else "run again with `--mix DATA_SET`, or "
         yield _UNRANKED.format(mix, shlex.quote(Path(plan.workload).name))
     if "mix_file" in details:
         yield _MIXED.format(details["mix_events"]) + source("mix")
@@ -241,6 +241,6 @@ def _stages(plan: Plan, lengths: Sequence[int] | None, pooling: Pooling | None) 
     beyond = ", ".join(format_count(stage) for stage in asked or [] if stage > longest)
     note = (
         f"The longest history has {longest:,} events, so that is the last stage, in place of {beyond}. "
-        "Extend it with --filler longmemeval (options.filler in a plan)."
+        "Extend it with --filler DATA_SET (options.filler in a plan); `memcurve data` lists them."
     )
     return stages, [note] if beyond else []

@@ -56,7 +56,7 @@ def answers(runs: Sequence[Results]) -> list[Answer]:
 
 
 def _on_planted_facts(number: int | None, name: str, question: str, runs: Sequence[Results]) -> Answer:
-    mixed = command(runs, "--workload FILE --mix locomo")
+    mixed = command(runs, "--workload FILE --mix DATA_SET")
     return Answer(number, name, question, why_not="Planted facts rank no systems.", command=mixed)
 
 
