@@ -28,5 +28,5 @@ parts:
   durability-rest: {minutes: 14, about: "Crashes, for the other designs"}
   safety-products: {minutes: 12, about: "The safety suite on products"}
 
-# The systems in the chart and the tables of the project's README, where they have been measured.
+# The systems in the tables of the project's README, where they have been measured.
 headline: [trustgraph, mem0, qdrant, file-vector, pg-gin, sqlite-fts, sketch-ring, fast-weights]

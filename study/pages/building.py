@@ -72,9 +72,7 @@ class _Pages:
         files = {study.folder / name: svg for name, svg in drawn if f"({name})" in page}
         files[study.folder / "README.md"] = page.encode()
         if (readme := study.root / "README.md").exists():
-            blocks = {"chart": "", "figures": headline.figures_block(study, parts)}
-            if chart := headline.chart(study, parts):
-                blocks["chart"], files[study.folder / _CHARTS / headline.CHART] = chart
+            blocks = {"figures": headline.figures_block(study, parts)}
             files[readme] = headline.with_blocks(readme.read_text(encoding="utf-8"), blocks).encode()
         return files
 

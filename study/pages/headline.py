@@ -1,17 +1,12 @@
-"""The study's blocks in the project's README."""
+"""The study's figures in the project's README."""
 
 import re
 from collections.abc import Mapping, Sequence
 
 from memcurve.errors import InputError
 from memcurve_analysis.formatting import format_count
-from memcurve_analysis.manifest import Manifest
-from memcurve_analysis.measurements import Measurement
-from memcurve_analysis.results import Results, Series
+from memcurve_analysis.results import Series
 from memcurve_analysis.tables import Table, TableCell
-from memcurve_report.findings.charts import picture
-from memcurve_report.findings.questions import answer_questions
-from memcurve_report.markup import escape
 from study.layout import Study
 from study.pages.coverage import machines
 from study.pages.results import (
@@ -23,30 +18,8 @@ from study.pages.results import (
     histories,
     named,
     reached,
-    synthetic,
     table_blocks,
 )
-
-CHART = "headline.svg"
-_CHARTED = ("recall", "storage", "agent")
-
-
-def chart(study: Study, parts: Parts) -> tuple[str, bytes] | None:
-    """The block and the picture of the headline systems alone, as the study's own charts come in several panels."""
-    runs = [_only(study.headline, part) for part in synthetic(parts).values()]
-    findings = answer_questions((manifest, rows) for manifest, rows in runs if rows)
-    answers = {answer.name: answer for answer in findings.answers}
-    for finding in (finding for name in _CHARTED for finding in answers[name].findings):
-        block = f"[![{escape(finding.chart.title)}](study/charts/{CHART})](study/README.md)"
-        return block, picture(finding, findings.styles, "svg")
-    return None
-
-
-def _only(systems: Sequence[str], part: Results) -> tuple[Manifest, list[Measurement]]:
-    cells = [cell for cell in part.manifest.cells if cell.system in systems]
-    return part.manifest.model_copy(update={"cells": cells}), [
-        row for row in part.measurements if row.system in systems
-    ]
 
 
 def figures_block(study: Study, parts: Parts) -> str:

@@ -11,9 +11,7 @@ from study.pages.results import read_parts
 from tests.report.runs import System
 from tests.study.studies import keep_run, make_study, publishable_run
 
-README = (
-    "Before\n<!-- study:chart -->\n<!-- /study:chart -->\n<!-- study:figures -->old<!-- /study:figures -->\nAfter\n"
-)
+README = "Before\n<!-- study:figures -->old<!-- /study:figures -->\nAfter\n"
 DISK = "figure('quick', 'disk_bytes', stage='10k')"
 
 
@@ -50,9 +48,7 @@ def test_pages_show_the_measured_part_and_drift_from_a_changed_figure(tmp_path):
     assert re.search(r"<h1>[^<]*t 1k events.*quick", html) and html.count('class="ranking"') and "{tables" not in html
     assert html.count('class="finding"') > 1
     readme = (tmp_path / "README.md").read_text()
-    assert "| quick | 10k | 1 | 0.500 |" in readme and "study/charts/headline.svg" in readme and "old" not in readme
-    headline = (study.folder / "charts/headline.svg").read_text()
-    assert "quick" in headline and "frail" not in headline
+    assert "| quick | 10k | 1 | 0.500 |" in readme and "old" not in readme
 
     rows = study.parts[0].kept / "measurements.csv"
     rows.write_text(rows.read_text().replace(",2000000,", ",3000000,"))
@@ -87,4 +83,4 @@ def test_a_block_replaces_only_what_lies_between_its_markers():
     page = with_blocks(README, {"figures": "new", "absent": "never"})
     assert page == README.replace("old", "\n\nnew\n\n") == with_blocks(page, {"figures": "new"})
     with pytest.raises(InputError, match="Correct the markers"):
-        with_blocks("<!-- study:chart -->", {"chart": ""})
+        with_blocks("<!-- study:figures -->", {"figures": ""})
