@@ -3,6 +3,8 @@
 `panel_rows` holds every panel and variable to these rules. Here it gets the databases that would break them.
 """
 
+from dataclasses import replace
+
 import pytest
 
 from tests.dashboards.panels import dashboards, panel_rows
@@ -23,7 +25,9 @@ def test_every_panel_and_variable_can_be_drawn_with_no_run_and_with_figures_at_z
         assert drawn_at() == set()
         run = comparison()
         first, *later = run.record.workload.stages
-        first.events = 0
+        # As in a scenario run with no background.
+        run.rows = [replace(row, stage=0, events=0) if row.stage == first.stage else row for row in run.rows]
+        first.stage = first.events = 0
         stored.create_run(run.record).add_measurements(run.rows)
         assert run_sql("SELECT 1 FROM dashboards.figures WHERE events = 0 AND metric = 'disk_bytes'")[1]
         assert drawn_at() == {stage.events for stage in later} != set()

@@ -76,6 +76,8 @@ def test_every_view_gives_what_it_gave_but_for_what_is_pooled_afresh(upgraded):
         if name == "per_agent":
             # It only serves the gates, so it no longer has the sizes of suites that have none.
             before = [row for row in before if row["run"] in {gate["run"] for gate in upgraded.before["gates"]}]
+        # An earlier run gains these when it is read.
+        after = [row for row in after if row.get("metric") != "growth_per_tenfold"]
         assert len(after) == len(before), name
         if name in _OF_FIGURES:
             names = [column for column in columns if column not in ("low", "high", "note")]
