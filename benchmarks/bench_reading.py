@@ -15,8 +15,8 @@ from benchmarks.lab import Target
 from memcurve_workloads.opening import FileOptions, open_workload
 
 _SMALL_MB, _LARGE_MB = 4, 16
-# One is timed, and the other takes longer to fill its buffers.
-_SIZES_MB = {"JSON Lines": (20, 200), "Parquet": (40, 120)}
+# The first is timed. The others take longer to fill their buffers, for decoding or for sorting by time.
+_SIZES_MB = {"JSON Lines": (20, 200)} | dict.fromkeys(("Parquet", "Claude Code", "Codex", "Slack"), (40, 120))
 _BARE = "bare"
 
 
