@@ -11,9 +11,11 @@ from memcurve_analysis.dashboards import PanelRow
 from memcurve_analysis.findings.model import AbilityScore, Answer
 from memcurve_analysis.formatting import format_count
 from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.ranked_table import RankedTable
 from memcurve_analysis.results import Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings, telling_stage
 from memcurve_analysis.tables import Column, Section, Table, TableCell, Tone, columns_of, fill, filled
+from memcurve_analysis.verdict import Verdict
 
 _MOST_CHARTS = 4
 
@@ -49,7 +51,8 @@ def headline_of(
 ) -> Headline:
     """Empty sentences, and charts without figures, are left out."""
     drawn = tuple(chart for chart in charts if has_figures(standings.results, chart))[:_MOST_CHARTS]
-    table, explained = standings.table(*caveats), {**standings.terms(), **(terms or {})}
+    ranked = RankedTable(standings)
+    table, explained = ranked.table(*caveats), {**ranked.terms(), **(terms or {})}
     return Headline(list(filter(None, finding)), table, drawn, explained, standings.stage)
 
 
@@ -127,7 +130,7 @@ def _headline(results: Results, stage: Stage | None = None, /) -> Headline:
     standings = Standings(
         results, stage, score, others, "timing" if basis == "repeats" else "sample" if sampled else "count"
     )
-    return headline_of(standings, [standings.lead()], (one.chart for one in measures))
+    return headline_of(standings, [Verdict(standings).lead()], (one.chart for one in measures))
 
 
 def _summary(results: Results) -> Iterator[Table]:

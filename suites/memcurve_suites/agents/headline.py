@@ -6,6 +6,7 @@ from functools import partial
 from memcurve_analysis.formatting import capitalized, counted, format_count, named
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings, telling_stage
+from memcurve_analysis.verdict import Verdict
 from memcurve_analysis.views import Headline, headline_of, no_headline
 from memcurve_suites.agents.figures import NOT_LINEAR, WITHIN_NOISE
 from memcurve_suites.common.views import measures
@@ -52,14 +53,15 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     where = f"with up to {agents} of {format_count(stage.per_agent)} events each"
     found = [recall] * (results.vacuous_share(stage) < 1)
     standings = Standings(results, stage, DISK_EACH, [RAM_EACH, LEAKS, *found, QUERY], "count", where=where)
+    verdict = Verdict(standings)
     if all(one.control for one in standings.scores):
         # A run that is still going, or has too few steps, has no fit.
         standings = replace(standings, score=_ALL_DISK, where=where.replace("up to ", ""))
     steps = tuple(step for step in results.stages if step.per_agent == stage.per_agent)
     disk = _BARE_DISK if standings.score is DISK_EACH else DISK
     charts = (replace(one.chart, stages=steps) for one in (disk, _IDLE_RAM, *found, QUERY))
-    beside = standings.beside("has", recall, RAM_EACH) if found else standings.beside("needs", RAM_EACH, QUERY)
-    finding = [standings.lead(), beside, _leaking(standings)]
+    beside = verdict.beside("has", recall, RAM_EACH) if found else verdict.beside("needs", RAM_EACH, QUERY)
+    finding = [verdict.lead(), beside, _leaking(standings)]
     bent = [one.name for one, slope in standings.scores.items() if NOT_LINEAR in slope.facts.flags]
     caveat = f"Disk does not grow evenly in {named(bent)}, so more agents may cost otherwise." if bent else ""
     return headline_of(standings, finding, charts, [caveat])

@@ -5,6 +5,7 @@ from functools import partial
 from memcurve_analysis.formatting import listed, named
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings
+from memcurve_analysis.verdict import Verdict
 from memcurve_analysis.views import Headline, headline_of, no_headline
 from memcurve_suites.common.views.measures import NO_COST
 
@@ -76,5 +77,5 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     clauses = [f"can {listed(can)}"] if can else []
     clauses += [f"{'were' if alike[1:] else 'was'} not shown to {listed(cannot, 'or')}"] if cannot else []
     return headline_of(
-        standings, [standings.lead(), NO_COST, f"{named(alike)} {', but '.join(clauses)}." * bool(clauses)], ()
+        standings, [Verdict(standings).lead(), NO_COST, f"{named(alike)} {', but '.join(clauses)}." * bool(clauses)], ()
     )

@@ -6,6 +6,7 @@ from memcurve_analysis.formatting import format_count, listed
 from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_analysis.results import Axis, Results, Stage
 from memcurve_analysis.standings import Measure, Standings, telling_stage
+from memcurve_analysis.verdict import Verdict
 from memcurve_analysis.views import Headline, headline_of, no_headline
 from memcurve_suites.common.views import measures
 
@@ -45,8 +46,9 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     where = f"at {stage.whole.label} and a {format_count(at.at or 0)}-token budget"
     unranked = measures.PLANTED * results.manifest.workload.planted
     standings = Standings(results, at, score, others, unranked=unranked, where=where)
+    verdict = Verdict(standings)
     charts = (replace(one.chart, stages=axis) for one in (score, *others))
-    finding = [standings.lead(), standings.cost(_USED), _with_more(standings, axis[-1])]
+    finding = [verdict.lead(), verdict.cost(_USED), _with_more(standings, axis[-1])]
     return headline_of(standings, finding, charts, terms={"Budget": "The most tokens of results that a question gets."})
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from memcurve_analysis.formatting import counted, listed, named
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings
+from memcurve_analysis.verdict import Verdict
 from memcurve_analysis.views import Headline, headline_of, no_headline
 
 
@@ -47,7 +48,8 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     unsure = any(_UNSURE.reading(results, one, stage).value for one in results.series)
     others = [*[_UNSURE] * unsure, _DAMAGED, _RACED, _RECOVERY]
     standings = Standings(results, stage, _LOST, others, "count", where=_crashes(results, stage))
-    finding = [standings.lead(_losses(standings)), standings.cost(_RECOVERY), _other_faults(standings)]
+    verdict = Verdict(standings)
+    finding = [verdict.lead(_losses(standings)), verdict.cost(_RECOVERY), _other_faults(standings)]
     return headline_of(standings, finding, [_RECOVERY.chart])
 
 

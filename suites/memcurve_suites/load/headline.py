@@ -8,6 +8,7 @@ from memcurve_analysis.charts import Chart
 from memcurve_analysis.measurements import join_pairs
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings, telling_stage
+from memcurve_analysis.verdict import Verdict
 from memcurve_analysis.views import Headline, headline_of, no_headline
 from memcurve_suites.common.views import measures
 from memcurve_suites.load.figures import LOAD
@@ -53,7 +54,8 @@ def load_headline(results: Results, stage: Stage | None, charts: Iterable[Chart]
         return no_headline(results)
     recall = replace(measures.recall(results.k), said="a recall of {} without load")
     standings = Standings(results, stage, score, [*others, recall], "timing", doubt=_UNREPEATED)
-    finding = [standings.lead(), measures.NO_COST, standings.beside("has", recall)]
+    verdict = Verdict(standings)
+    finding = [verdict.lead(), measures.NO_COST, verdict.beside("has", recall)]
     own = (one for one in charts if one.slice == score.slice and one.stages[0].whole == stage)
     own = (one for one in own if one.stages[0].axis.key == "rate")
     beyond = any(standings.of(rate, one).gap == _GAPS[GENERATOR] for rate in (score, *others) for one in results.series)

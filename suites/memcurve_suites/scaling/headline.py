@@ -8,6 +8,7 @@ from memcurve_analysis.formatting import counted, format_bytes, named
 from memcurve_analysis.measurements import PANEL
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings, telling_stage
+from memcurve_analysis.verdict import Verdict
 from memcurve_analysis.views import Headline, headline_of, no_headline
 from memcurve_suites.common.views import measures
 from memcurve_suites.common.views.context import GONE
@@ -31,12 +32,13 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     losing = any(_GONE.reading(results, one, stage).value for one in results.series if not one.control)
     others = [*[ACCURACY] * measures.has_real_reader(results), *costs, *[_GONE] * losing]
     standings = Standings(results, stage, recall, others, unranked=measures.why_recall_ranks_nothing(results, stage))
+    verdict = Verdict(standings)
     curve = replace(recall, slice=results.recall_slice)
     if curve.slice == PANEL:
         curve = replace(curve, title="Recall, same questions")
     finding = [
-        standings.lead(),
-        standings.cost(*costs),
+        verdict.lead(),
+        verdict.cost(*costs),
         _growth(results, standings.leaders or standings.subjects[:1], curve),
     ]
     first = standings.subjects[0]
@@ -90,7 +92,10 @@ def _growth(results: Results, systems: Sequence[Series], recall: Measure) -> str
     own = f"{opening}, recall{same} {_change(results, found[0], found[-1])}"
     theirs = [recall.reading(results, other, at) for other in others[:1] for at in ends]
     if theirs and all(one.value is not None for one in theirs):
-        trend = {1: "rises", -1: "falls", 0: "shows no clear change"}[recall_direction(results, *theirs)]
+        span = f"from {theirs[0].text} to {theirs[1].text}"
+        trend = {1: f"rises {span}", -1: f"falls {span}", 0: "shows no clear change"}[
+            recall_direction(results, *theirs)
+        ]
         return f"{own}, and {trend} in {others[0].name}."
     return f"{own}, while its disk {disk}." if disk else f"{own}."
 

@@ -10,6 +10,7 @@ from memcurve_analysis.intervals import share_interval
 from memcurve_analysis.measurements import LEFT_OUT, flagged, split_pairs
 from memcurve_analysis.results import Reading, Results, Series, Stage
 from memcurve_analysis.standings import Measure, Standings, telling_stage
+from memcurve_analysis.verdict import Verdict
 from memcurve_analysis.views import Headline, headline_of, no_headline
 from memcurve_suites.common.views.measures import DISK, QUERY
 
@@ -94,6 +95,7 @@ def scenario_headline(results: Results, stage: Stage | None = None, /, scores: S
         return no_headline(results)
     where = f"among {stage.label.replace('background', 'other')}" if stage.per_agent else ""
     standings = Standings(results, stage, score, [*parts, *_COSTS], where=where)
+    verdict = Verdict(standings)
     if not standings.paired:
         standings = replace(standings, kind="count")
     charted = [score, *parts]
@@ -106,7 +108,7 @@ def scenario_headline(results: Results, stage: Stage | None = None, /, scores: S
         else [part for part in parts if all(standings.of(part, one).value == 0 for one in standings.subjects)]
     )
     charted = [one for one in charted if one not in failed]
-    finding = [standings.lead(), standings.cost(*_COSTS), _failed(standings, failed) or _weakest(standings, parts)]
+    finding = [verdict.lead(), verdict.cost(*_COSTS), _failed(standings, failed) or _weakest(standings, parts)]
     charts = (replace(one.chart, key=f"headline_{number}") for number, one in enumerate(charted, 1))
     return headline_of(standings, finding, charts)
 
