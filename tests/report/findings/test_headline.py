@@ -54,6 +54,11 @@ def test_it_says_who_leads_by_how_much_at_what_cost_and_what_growth_does():
     )
 
 
+def test_in_a_tie_the_second_systems_change_has_its_figures_too():
+    found = headline(scored(scored(made(), "a", 0.9, 0.8, 0.7), "b", 0.88, 0.8, 0.69))
+    assert found.finding[-1].endswith("falls from 0.900 to 0.700 in a, and falls from 0.880 to 0.690 in b.")
+
+
 def test_a_gap_or_a_change_within_the_intervals_is_no_claim():
     found = headline(scored(scored(made(), "a", 0.82, 0.8, 0.8), "b", 0.8, 0.8, 0.78))
     assert found.finding[0] == "No clear winner at 100k events: a has a recall of 0.800, b 0.780."
