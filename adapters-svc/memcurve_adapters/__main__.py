@@ -4,7 +4,6 @@ import gc
 import os
 import signal
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import uvicorn
@@ -14,6 +13,7 @@ from memcurve_adapters.host import create_app
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import ManifestError, SystemManifest, load_system
 from memcurve_adapters.memory import Setup
+from memcurve_adapters.turns import Turns
 from memcurve_adapters.variables import UsageError, addresses, chosen_settings, data_folder, required, set_environment
 
 _KEEP_ALIVE_S = 3600
@@ -50,9 +50,8 @@ def _setup(manifest: SystemManifest) -> Setup:
 
 def _serve(manifest: SystemManifest, port: int, setup: Setup) -> None:
     set_environment(manifest.environment, setup)
-    thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="memory")
-    memory = thread.submit(lambda: load_memory_class(manifest.folder)(setup)).result()
-    app = create_app(manifest.name, memory, thread, os.environ.get("MEMCURVE_TOKEN"))
+    turns = Turns(lambda: load_memory_class(manifest.folder)(setup))
+    app = create_app(manifest.name, turns, os.environ.get("MEMCURVE_TOKEN"))
     # Otherwise each full collection walks all the imported modules, inside some timed call.
     gc.freeze()
     # uvicorn shuts down on these, then raises them again for the handler that it found.
@@ -77,9 +76,9 @@ def _serve(manifest: SystemManifest, port: int, setup: Setup) -> None:
         )
     finally:
         try:
-            thread.submit(memory.close).result(_GRACE_S)
+            turns.close().result(_GRACE_S)
         except TimeoutError:
-            # A normal exit would wait for the thread, however long its call takes.
+            # A normal exit would wait for the threads, however long their calls take.
             print(f"{manifest.name} was stopped in the middle of a call.", file=sys.stderr, flush=True)
             os._exit(0)
 

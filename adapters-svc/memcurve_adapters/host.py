@@ -1,12 +1,10 @@
 """The FastAPI application in front of a Memory: tokens, limits, timing, errors, and the call for each route."""
 
-import asyncio
 import hmac
 import secrets
 import time
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import Executor
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,8 @@ from pydantic import BaseModel, ValidationError
 from starlette.exceptions import HTTPException
 
 from memcurve_adapters.memory import Memory, Query, RefusalError
+from memcurve_adapters.products.loop import finished
+from memcurve_adapters.turns import Turns, concurrency_of
 from memcurve_contract import auditing, wire
 from memcurve_contract.routes import PROBLEM_TYPE, ROUTES, Route
 
@@ -35,9 +35,9 @@ _JSON = "application/json"
 _ABSENT_WHEN_NULL = ("agent", "answer")
 
 
-def create_app(name: str, memory: Memory, thread: Executor, token: str | None = None) -> FastAPI:
-    """Serves `memory`, calling it only on `thread`, so that /v1/info answers during a long call."""
-    host = _Host(describe(name, memory), memory, thread, token)
+def create_app(name: str, turns: Turns, token: str | None = None) -> FastAPI:
+    """Serves the memory, calling it only on its own threads, so that /v1/info answers during a long call."""
+    host = _Host(describe(name, turns.memory), turns, token)
     app = FastAPI(openapi_url=None, redirect_slashes=False, exception_handlers={HTTPException: _refusal})
     for route in ROUTES.values():
         # Plain routes: FastAPI's own parsing of a body would add to every system's measured time.
@@ -46,10 +46,10 @@ def create_app(name: str, memory: Memory, thread: Executor, token: str | None = 
 
 
 class _Host:
-    def __init__(self, info: wire.Info, memory: Memory, thread: Executor, token: str | None) -> None:
+    def __init__(self, info: wire.Info, turns: Turns, token: str | None) -> None:
         self._info = info
-        self._memory = memory
-        self._thread = thread
+        self._memory = turns.memory
+        self._turns = turns
         self._token = token
         self._new_names: dict[str, str] = {}
 
@@ -62,7 +62,7 @@ class _Host:
                 self._require(route.name)
             body = await _parse(route, request)
             self._admit(body)
-            return await asyncio.get_running_loop().run_in_executor(self._thread, self._call, route, body)
+            return await self._turns.take(route.name, getattr(body, "agent", ""), lambda: self._call(route, body))
 
         return answer
 
@@ -163,51 +163,56 @@ def describe(name: str, memory: Memory) -> wire.Info:
         forgets_by_design=memory.forgets_by_design,
         idle_s=memory.idle_s,
         audit_origins=dict(memory.audit_origins) or None,
+        concurrency=concurrency_of(memory),
     )
 
 
 def _store(memory: Memory, request: wire.StoreRequest) -> wire.StoreReply:
     if request.events:
-        memory.store(request.agent, request.events)
+        finished(memory.store(request.agent, request.events))
     return wire.StoreReply(stored=len(request.events))
 
 
 def _retrieve(memory: Memory, request: wire.RetrieveRequest) -> wire.RetrieveReply:
     query = Query(request.query, request.k, request.time, request.filter)
-    return memory.reply(request.agent, query)
+    return finished(memory.reply(request.agent, query))
 
 
 def _explain(memory: Memory, request: wire.RetrieveRequest) -> auditing.ExplainReply:
     query = Query(request.query, request.k, request.time, request.filter)
-    return auditing.ExplainReply(candidates=memory.explain_retrieval(request.agent, query))
+    return auditing.ExplainReply(candidates=finished(memory.explain_retrieval(request.agent, query)))
 
 
 def _history(memory: Memory, request: auditing.HistoryRequest) -> auditing.HistoryReply:
-    return auditing.HistoryReply(versions=memory.fact_history(request.agent, request.event_id))
+    return auditing.HistoryReply(versions=finished(memory.fact_history(request.agent, request.event_id)))
 
 
 def _clear(memory: Memory, request: wire.AgentRequest) -> wire.Done:
-    memory.clear(request.agent)
+    finished(memory.clear(request.agent))
     return wire.Done()
 
 
 def _consolidate(memory: Memory, request: wire.AgentRequest) -> wire.Done:
-    memory.consolidate(request.agent)
+    finished(memory.consolidate(request.agent))
     return wire.Done()
 
 
 CALLS: dict[str, Callable[[Memory, Any], BaseModel]] = {
     "store": _store,
     "retrieve": _retrieve,
-    "snapshot-size": lambda memory, request: memory.snapshot_size(request.agent),
+    "snapshot-size": lambda memory, request: finished(memory.snapshot_size(request.agent)),
     "clear": _clear,
-    "settle": lambda memory, request: wire.SettleReply(settled=memory.settle(request.agent)),
+    "settle": lambda memory, request: wire.SettleReply(settled=finished(memory.settle(request.agent))),
     "consolidate": _consolidate,
-    "count": lambda memory, request: wire.CountReply(count=memory.count(request.agent, request.query, request.filter)),
-    "list": lambda memory, request: memory.list_memories(request.agent, request.cursor),
-    "forget": lambda memory, request: wire.ForgetReply(forgotten=memory.forget(request.agent, request.event_ids)),
+    "count": lambda memory, request: wire.CountReply(
+        count=finished(memory.count(request.agent, request.query, request.filter))
+    ),
+    "list": lambda memory, request: finished(memory.list_memories(request.agent, request.cursor)),
+    "forget": lambda memory, request: wire.ForgetReply(
+        forgotten=finished(memory.forget(request.agent, request.event_ids))
+    ),
     "explain": _explain,
-    "receipts": lambda memory, request: memory.list_receipts(request.agent, request.cursor),
+    "receipts": lambda memory, request: finished(memory.list_receipts(request.agent, request.cursor)),
     "history": _history,
-    "audit": lambda memory, request: memory.audit_log(request.agent, request.cursor),
+    "audit": lambda memory, request: finished(memory.audit_log(request.agent, request.cursor)),
 }

@@ -11,6 +11,7 @@ from memcurve_contract.auditing import AuditReply, Candidate, ReceiptsReply, Ver
 from memcurve_contract.wire import (
     DEFAULT_MAX_BATCH,
     Ability,
+    Concurrency,
     Event,
     Filter,
     Hit,
@@ -64,9 +65,10 @@ class Query:
 
 
 class Memory(ABC):
-    """A memory system. The host builds it and calls it on one thread, one call at a time.
+    """A memory system. The host builds it and calls it on one thread, one call at a time, unless `concurrency` is set.
 
     Defining an optional method declares its capability. The flags declare those that have no method.
+    Any of the methods may be `async def`, and all of those are awaited on one event loop.
     """
 
     version = "1"
@@ -77,6 +79,16 @@ class Memory(ABC):
     idempotent = False
     durable = False
     filter = False
+    concurrency: Concurrency | None = None
+    """Which calls are safe side by side, on several threads. Unset, it is `serial`, or `all` if `store` and `retrieve`
+    are `async def`.
+
+    `reads`: those that change nothing, while no other kind runs. `agents`: those of different agents. `all`: also one
+    agent's stores and reads. Whatever is declared, `settle`, `consolidate`, `forget` and `clear` overlap no call of
+    their own agent, and `snapshot_size` and `close` overlap no call at all.
+    """
+    max_calls = 64
+    """The most calls that are under way at once. Others wait, in order of arrival."""
     audit_origins: Mapping[Ability, Origin] = {}
     """Which abilities are the system's own, and which this adapter adds. It earns nothing: the lab tries each."""
 
@@ -107,7 +119,13 @@ class Memory(ABC):
 
     def reply(self, agent: str, query: Query) -> RetrieveReply:
         """What the host sends for a retrieve. A system that writes an `answer` of its own overrides this."""
-        if (hits := self.retrieve(agent, query)) is None:
+        hits = self.retrieve(agent, query)
+        if not isinstance(hits, list):
+            # Late, since the lab imports this module, and has no use for asyncio there.
+            from memcurve_adapters.products.loop import finished
+
+            hits = finished(hits)
+        if hits is None:
             raise TypeError("retrieve returned None. Return a list of Hit, which may be empty")
         return RetrieveReply(hits=hits)
 

@@ -57,6 +57,7 @@ Ability = Literal[
     "inspectability", "provenance", "retrieval_transparency", "deletion_evidence", "mutation_lineage", "tamper_evidence"
 ]
 Origin = Literal["native", "adapter"]
+Concurrency = Literal["serial", "reads", "agents", "all"]
 
 
 class Info(BaseModel):
@@ -80,6 +81,11 @@ class Info(BaseModel):
     )
     audit_origins: dict[Ability, Origin] | None = Field(
         default=None, exclude_if=_is_null, description="Whether the system has an ability, or its adapter added it."
+    )
+    concurrency: IfKnown[Concurrency] = Field(
+        default=None,
+        description="Which calls are served side by side: none, reads while nothing writes, those of different agents, "
+        "or all stores and reads.",
     )
 
 

@@ -1,7 +1,6 @@
 """Requests generated from each API's OpenAPI document never get a 500."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import schemathesis
@@ -14,6 +13,7 @@ from memcurve_adapters.host import create_app
 from memcurve_adapters.loading import load_memory_class
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_adapters.memory import Setup
+from memcurve_adapters.turns import Turns
 from tests.lab import ROOT
 from tests.server.servers import TINY
 
@@ -66,8 +66,7 @@ def test_the_labs_api_never_fails(api):
 def test_the_adapter_host_never_fails(tmp_path):
     system = packaged_systems()["sqlite-fts"]
     document = json.loads((ROOT / "contract/memcurve_contract/openapi.json").read_text())
-    with ThreadPoolExecutor(1) as thread:
-        memory = thread.submit(load_memory_class(system.folder), Setup(tmp_path, system.settings({}), "")).result()
-        seen = fuzz(document, create_app(system.name, memory, thread), 12)
-        thread.submit(memory.close).result()
+    turns = Turns(lambda: load_memory_class(system.folder)(Setup(tmp_path, system.settings({}), "")))
+    seen = fuzz(document, create_app(system.name, turns), 12)
+    turns.close().result()
     assert {200, 422} <= seen["POST /v1/store"] & seen["POST /v1/retrieve"]

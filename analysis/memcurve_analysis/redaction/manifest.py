@@ -200,7 +200,9 @@ def _info(info: Mapping[str, Any] | None) -> dict[str, Any] | None:
     if info is None:
         return None
     # The contract allows only its own words in audit_origins.
-    kept = _numbers(info, {"audit_origins"} | ({"version"} if _VERSION.fullmatch(info.get("version", "")) else set()))
+    kept = _numbers(
+        info, {"audit_origins", "concurrency"} | ({"version"} if _VERSION.fullmatch(info.get("version", "")) else set())
+    )
     return kept | {"capabilities": [name for name in info.get("capabilities", []) if name in _CAPABILITIES]}
 
 
