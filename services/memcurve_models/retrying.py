@@ -29,10 +29,10 @@ def retried(send: Callable[[], httpx.Response], *, attempts: int, patience_s: fl
         raise last.failure from None
 
 
-def _wait_s(state: RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    if isinstance(error, Passing) and error.reply is not None:
-        headers = error.reply.headers
+def wait_s(reply: httpx.Response | None, attempt: int) -> float:
+    """After that attempt, from 1, has failed with this reply."""
+    if reply is not None:
+        headers = reply.headers
         with suppress(ValueError):
             return max(0.0, float(headers.get("retry-after-ms", "")) / 1000)
         with suppress(ValueError):
@@ -40,4 +40,9 @@ def _wait_s(state: RetryCallState) -> float:
         with suppress(ValueError):
             return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
     # The jitter keeps calls that failed together from coming back together.
-    return min(_FIRST_WAIT_S * 2.0 ** (state.attempt_number - 1), _LONGEST_WAIT_S) * random.uniform(0.75, 1)
+    return min(_FIRST_WAIT_S * 2.0 ** (attempt - 1), _LONGEST_WAIT_S) * random.uniform(0.75, 1)
+
+
+def _wait_s(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    return wait_s(error.reply if isinstance(error, Passing) else None, state.attempt_number)

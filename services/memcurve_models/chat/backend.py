@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -158,6 +158,14 @@ class ChatBackend(Protocol):
         """May be called from several threads. Raises ChatFailed."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Concurrent(Protocol):
+    """A back end that gains by getting several calls at once."""
+
+    def room(self) -> int:
+        """How many are worth having in flight now."""
 
 
 def too_long(prompt_tokens: int | str, room: int, window: int) -> ChatFailed:

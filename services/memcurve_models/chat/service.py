@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from memcurve_models.chat.backend import ChatBackend, ChatFailed, ChatRequest, Message, Sending
+from memcurve_models.chat.backend import ChatBackend, ChatFailed, ChatRequest, Concurrent, Message, Sending
 from memcurve_models.chat.remote.anthropic import AnthropicModel
 from memcurve_models.chat.remote.openai import OpenAIModel
 from memcurve_models.chat.settings import ANSWER_TOKENS, ROOM_TO_THINK, THINKING_TOKENS, Role
-from memcurve_models.chat.store import ChatStore, Spending, cost_of
+from memcurve_models.chat.store import ChatStore, Spending, cost_of, most_cost
 from memcurve_models.chat.wire import (
     Account,
     ChatDescription,
@@ -35,7 +35,6 @@ _THINKING_TAG = re.compile(r"[<\[]/?think(ing)?[>\]]|<\|channel\|>", re.IGNORECA
 _TRIAL = ChatRequest(messages=[Message(role="user", content="Say OK.")], max_tokens=16, temperature=0)
 _MAY_BE_THE_PROMPTS_FAULT = (403, 451, 500)
 """Moderation and a prompt that breaks a server get these, as do a lost key and a broken server."""
-_LIMITS = {"max_tokens", "max_completion_tokens"}
 _COUNTED_AS = {"refused": "refused", "too_long": "refused", "outage": "failed", "cap": "capped"}
 
 
@@ -166,6 +165,7 @@ class RunChats:
         with self._lock:
             account = self._accounts.setdefault(cell, Account())
             account.usage += outcome.usage
+            account.concurrency = max(account.concurrency, outcome.reply.concurrency if outcome.reply else 0)
             if outcome.failure in ("outage", "cap"):
                 account.reason = outcome.reason
         return outcome
@@ -173,7 +173,8 @@ class RunChats:
     def for_lab(self, role: Role, request: ChatRequest, *, may_think: bool, reading: int) -> Outcome:
         """`may_think` leaves it to the gateway to raise the request's limit. `reading` numbers the run's readings."""
         slot = self._slots[role]
-        model = slot.load().description
+        backend = slot.load()
+        model = backend.description
         # A local model is known by its files. No call can show that a server still has the same one.
         scope = (self._run, reading, self._tried.get(slot) or "") if self._choices[role].settings.url else ()
         # The device is in the key because an entry holds its seconds and VRAM.
@@ -186,11 +187,11 @@ class RunChats:
             if reply := self._store.get(key, self._run):
                 usage = ChatUsage(cached=cost_of(reply, self._choices[role].settings.price))
                 self._spending.add(usage)
-                return Outcome(usage=usage, reply=reply)
-            outcome = self._pay_for_lab(role, request, may_think)
-            if outcome.reply:
+                outcome = Outcome(usage=usage, reply=reply)
+            elif (outcome := self._pay_for_lab(role, request, may_think)).reply:
                 self._store.put(key, outcome.reply, self._run)
-            return outcome
+        outcome.room = backend.room() if isinstance(backend, Concurrent) else 1
+        return outcome
 
     def take_account(self, cell: str) -> Account:
         with self._lock:
@@ -224,26 +225,26 @@ class RunChats:
         system to be read would bear it.
         """
         room, settings = self._rooms[self._slots[role]], self._choices[role].settings
-        if _LIMITS & {*(settings.body or ()), *(settings.omit or ())}:
+        if settings.sets_reply_limit:
             return self._pay(role, request)
         if not (room.thinks and request.reply_limit):
             outcome = self._pay(role, request)
             if not (outcome.reply and outcome.reply.cut_short and (room.thinks or on_suspicion)):
                 return outcome
             room.thinks = True
-        extra = math.ceil(max(1, min(THINKING_TOKENS, self._spending.tokens_left(settings.price))))
-        outcome = self._pay(role, request.with_limit((request.reply_limit or 0) + extra))
-        cut_by_the_cap = outcome.reply and outcome.reply.cut_short and extra < THINKING_TOKENS
-        if cut_by_the_cap and (reason := self._spending.reached()):
-            self._spending.add(capped := ChatUsage(capped=1))
-            return Outcome(usage=outcome.usage + capped, failure="cap", reason=reason)
-        return outcome
+        return self._pay(role, request, THINKING_TOKENS)
 
-    def _pay(self, role: Role, request: ChatRequest) -> Outcome:
+    def _pay(self, role: Role, request: ChatRequest, thinking: int = 0) -> Outcome:
+        """The reply gets `thinking` tokens beside its limit, as far as the cap pays for them once its turn has come."""
+        settings, limit = self._choices[role].settings, request.reply_limit or 0
         try:
-            with self._spending.allowed():
-                outcome = self._ask(role, request)
+            with self._spending.allowed(most_cost(request.with_limit(limit + thinking), settings)):
+                extra = math.ceil(min(thinking, max(1, self._spending.tokens_left(settings.price))))
+                outcome = self._ask(role, request.with_limit(limit + extra) if extra else request)
                 self._spending.add(outcome.usage)
+            if outcome.reply and outcome.reply.cut_short and extra < thinking and (reason := self._spending.reached()):
+                self._spending.add(capped := ChatUsage(capped=1))
+                return Outcome(usage=outcome.usage + capped, failure="cap", reason=reason)
         except ChatFailed as at_cap:
             outcome = Outcome(usage=ChatUsage(capped=1), failure="cap", reason=str(at_cap))
             self._spending.add(outcome.usage)

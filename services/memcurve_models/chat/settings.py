@@ -91,6 +91,11 @@ class ChatSettings(BaseModel):
             return self.api or "openai"
         return "scripted" if self.name == SCRIPTED and not self.path else "local"
 
+    @property
+    def sets_reply_limit(self) -> bool:
+        """Whether `body` or `omit` overrules a request's own."""
+        return bool({"max_tokens", "max_completion_tokens"} & {*(self.body or ()), *(self.omit or ())})
+
     @model_validator(mode="before")
     @classmethod
     def _expand_short_forms(cls, given: Any) -> Any:

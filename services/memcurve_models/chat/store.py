@@ -9,8 +9,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from memcurve_models.cache import prepare
-from memcurve_models.chat.backend import ChatFailed
-from memcurve_models.chat.settings import Cap, Price
+from memcurve_models.chat.backend import ChatFailed, ChatRequest
+from memcurve_models.chat.settings import Cap, ChatSettings, Price
 from memcurve_models.chat.wire import ChatReply, ChatUsage, Cost
 
 _FILE = Path("chat", "replies.sqlite")
@@ -24,6 +24,10 @@ CREATE TABLE IF NOT EXISTS spending (run TEXT PRIMARY KEY, usage TEXT NOT NULL);
 """
 _USE = "INSERT OR IGNORE INTO uses VALUES (?, ?)"
 _SAVE_EVERY_S = 1.0
+_NO_CAP = Cap()
+_TEMPLATE_TOKENS = 1000
+"""For what a server adds to a prompt, such as its instructions on tools."""
+_LONGEST_REPLY = 128_000
 
 
 class ChatStore:
@@ -87,33 +91,46 @@ def cost_of(reply: ChatReply, price: Price | None) -> Cost:
     return Cost(calls=1, prompt_tokens=prompt, completion_tokens=completion, seconds=reply.seconds, usd=usd)
 
 
+def most_cost(request: ChatRequest, settings: ChatSettings) -> Cost:
+    """What a call cannot exceed: a token is at least a byte, and a reply ends at its limit."""
+    prompt = len(request.model_dump_json(exclude_unset=True).encode()) + _TEMPLATE_TOKENS
+    completion = (None if settings.sets_reply_limit else request.reply_limit) or settings.window or _LONGEST_REPLY
+    return cost_of(ChatReply(text="", prompt_tokens=prompt, completion_tokens=completion, seconds=0), settings.price)
+
+
 class Spending:
     """It is saved as it grows, so that a resumed run goes on from what was spent, even after a kill."""
 
     def __init__(self, store: ChatStore, run: str, cap: Cap, recorded: ChatUsage | None = None) -> None:
         self._store, self._run, self._cap = store, run, cap
         self._usage = max(store.spent(run), recorded or ChatUsage(), key=lambda one: one.requests + one.cached.calls)
-        self._lock = threading.Lock()
-        self._in_flight = 0
+        self._lock = threading.Condition()
+        self._in_flight: list[Cost] = []
         self._saved_at = 0.0
 
     @contextmanager
-    def allowed(self) -> Iterator[None]:
-        """Around a call to be paid for, and the `add` of its cost. Raises ChatFailed at the cap."""
+    def allowed(self, at_most: Cost) -> Iterator[None]:
+        """Around a call to be paid for, and the `add` of its cost. Raises ChatFailed at the cap.
+
+        A call joins others only if the cap pays for the most that they can all cost. Otherwise it waits to go alone.
+        """
         with self._lock:
+            self._lock.wait_for(lambda: not self._in_flight or self.reached() or self._pays_for(at_most))
             if reason := self.reached():
                 raise ChatFailed("cap", reason)
-            self._in_flight += 1
+            self._in_flight.append(at_most)
         try:
             yield
         finally:
             with self._lock:
-                self._in_flight -= 1
+                self._in_flight.remove(at_most)
+                self._lock.notify_all()
 
     def add(self, usage: ChatUsage) -> None:
         with self._lock:
             self._usage += usage
-        if time.monotonic() - self._saved_at > _SAVE_EVERY_S:
+        # Under a cap, a kill must not forget a second's worth of calls.
+        if (usage.paid.calls and self._cap != _NO_CAP) or time.monotonic() - self._saved_at > _SAVE_EVERY_S:
             self.save()
 
     def save(self) -> ChatUsage:
@@ -135,9 +152,20 @@ class Spending:
         """Why no more may be spent, if that is so."""
         return (limit := self._reached()) and f"The run has reached its cap of {limit}"
 
+    def _pays_for(self, call: Cost) -> bool:
+        cap, costs = self._cap, [self._usage.paid, *self._in_flight, call]
+        return not (
+            (cap.calls and sum(one.calls for one in costs) > cap.calls)
+            or (
+                cap.tokens
+                and sum((one.prompt_tokens or 0) + (one.completion_tokens or 0) for one in costs) > cap.tokens
+            )
+            or (cap.usd and sum(math.inf if one.usd is None else one.usd for one in costs) > cap.usd)
+        )
+
     def _reached(self) -> str:
         cap, paid = self._cap, self._usage.paid
-        if cap.calls and paid.calls + self._in_flight >= cap.calls:
+        if cap.calls and paid.calls >= cap.calls:
             return f"{cap.calls:,} calls"
         if cap.tokens:
             if paid.prompt_tokens is None or paid.completion_tokens is None:

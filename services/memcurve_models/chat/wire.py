@@ -87,6 +87,8 @@ class ChatReply(BaseModel):
     server_cached_tokens: int = 0
     """Those of the prompt that a server bills at its lower price."""
     seconds: float
+    concurrency: int = 1
+    """The most calls that were at the model during this one, itself included."""
     vram_peak_bytes: int | None = None
 
     @property
@@ -103,6 +105,8 @@ class Outcome(BaseModel):
     reason: str = ""
     status: int = 0
     """Of a server's last answer, in an outage."""
+    room: int = 1
+    """For the lab's own calls, how many are worth having in flight now."""
 
 
 class Account(BaseModel):
@@ -111,6 +115,8 @@ class Account(BaseModel):
     usage: ChatUsage = ChatUsage()
     reason: str = ""
     """Of the last call lost to an outage or the cap."""
+    concurrency: int = 0
+    """The most at which one of them was answered."""
 
 
 class Choice(BaseModel):

@@ -89,7 +89,8 @@ class AnthropicModel(RemoteModel):
             prompt_tokens=usage.input_tokens + cached + (usage.cache_creation_input_tokens or 0),
             completion_tokens=usage.output_tokens,
             server_cached_tokens=cached,
-            seconds=answer.elapsed.total_seconds(),
+            seconds=answer.seconds,
+            concurrency=answer.concurrency,
         )
         if message.stop_reason == "schema_enforcement_failed":
             raise ChatFailed("refused", "The model's reply did not fit the schema, and its server withdrew it", reply)

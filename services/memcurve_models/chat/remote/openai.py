@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from memcurve_models.chat.backend import ChatFailed, ChatRequest, Message, Sending
-from memcurve_models.chat.remote.server import RefusedError, RemoteModel, Server
+from memcurve_models.chat.remote.server import Answer, RefusedError, RemoteModel, Server
 from memcurve_models.chat.settings import ChatSettings
 from memcurve_models.chat.wire import ChatReply
 
@@ -73,10 +73,8 @@ class OpenAIModel(RemoteModel):
         body = self._body(request, adapted)
         try:
             if request.tools and _TOOLS_BY_RESPONSES in adapted:
-                answer = self._server.post("/responses", responses_request(body), sending)
-                return responses_reply(answer.content, answer.elapsed.total_seconds())
-            answer = self._server.post("/chat/completions", body, sending)
-            return _reply(_Completion.model_validate_json(answer.content), answer.elapsed.total_seconds())
+                return responses_reply(self._server.post("/responses", responses_request(body), sending))
+            return _reply(self._server.post("/chat/completions", body, sending))
         except ValidationError:
             # Not chained: its message quotes the reply.
             raise self._unreadable("OpenAI") from None
@@ -120,7 +118,8 @@ class OpenAIModel(RemoteModel):
                 yield _TOOLS_BY_RESPONSES
 
 
-def _reply(completion: _Completion, seconds: float) -> ChatReply:
+def _reply(answer: Answer) -> ChatReply:
+    completion = _Completion.model_validate_json(answer.content)
     choice, usage = completion.choices[0], completion.usage or _Usage()
     text = choice.message.content
     if isinstance(text, list):
@@ -137,7 +136,8 @@ def _reply(completion: _Completion, seconds: float) -> ChatReply:
         prompt_tokens=usage.prompt_tokens if counted else None,
         completion_tokens=usage.completion_tokens if counted else None,
         server_cached_tokens=(usage.prompt_tokens_details or _Details()).cached_tokens or 0,
-        seconds=seconds,
+        seconds=answer.seconds,
+        concurrency=answer.concurrency,
     )
 
 
@@ -190,9 +190,9 @@ def responses_request(chat: Mapping[str, Any]) -> dict[str, Any]:
     return body
 
 
-def responses_reply(content: bytes, seconds: float) -> ChatReply:
+def responses_reply(answer: Answer) -> ChatReply:
     """Raises ValidationError."""
-    response = _Response.model_validate_json(content)
+    response = _Response.model_validate_json(answer.content)
     parts = [part for item in response.output if item.type == "message" for part in item.content or []]
     calls = [
         {"id": item.call_id, "type": "function", "function": {"name": item.name, "arguments": item.arguments}}
@@ -210,7 +210,8 @@ def responses_reply(content: bytes, seconds: float) -> ChatReply:
         prompt_tokens=usage.input_tokens,
         completion_tokens=usage.output_tokens,
         server_cached_tokens=(usage.input_tokens_details or _ResponseDetails()).cached_tokens,
-        seconds=seconds,
+        seconds=answer.seconds,
+        concurrency=answer.concurrency,
     )
 
 

@@ -6,16 +6,18 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import httpx
 import orjson
 
 from memcurve_models.chat.backend import IN_FLIGHT, ChatFailed, ChatRequest, Sending, too_long
+from memcurve_models.chat.remote.pace import Pace, Turn
 from memcurve_models.chat.settings import ANSWER_TOKENS, ChatSettings
 from memcurve_models.chat.wire import ChatDescription, ChatReply
 from memcurve_models.embedder import identity_of
-from memcurve_models.retrying import Passing, retried
+from memcurve_models.retrying import Passing, retried, wait_s
 
 _ATTEMPTS = 8
 _PATIENCE_S, _FIRST_PATIENCE_S = 180, 3
@@ -26,6 +28,9 @@ _TOO_LONG = re.compile(
     re.IGNORECASE,
 )
 _WORDS_TO_JUDGE_BY = 500
+_TOO_BUSY = (429, 503, 529)
+_DOWN = (0, 502, *_TOO_BUSY)
+"""Statuses that no prompt is to blame for. 0 is no answer at all."""
 
 
 class RefusedError(ChatFailed):
@@ -36,6 +41,19 @@ class RefusedError(ChatFailed):
         self.body = body
 
 
+class _CrowdedError(Exception):
+    """The server turned a call away while it held others."""
+
+    def __init__(self, rest_s: float) -> None:
+        self.rest_s = rest_s
+
+
+class Answer(NamedTuple):
+    content: bytes
+    seconds: float
+    concurrency: int
+
+
 class Server:
     """The key goes to this URL alone: redirects are not followed, and no message quotes it."""
 
@@ -43,7 +61,7 @@ class Server:
         self._url, self._key = url, key
         limits = httpx.Limits(max_connections=IN_FLIGHT, max_keepalive_connections=IN_FLIGHT)
         self._http = httpx.Client(headers={"Content-Type": "application/json", **headers}, limits=limits)
-        self._has_answered = False
+        self.pace = Pace()
 
     def look_up(self, path: str) -> Any:
         """What a GET gives, or None: servers differ in what they tell."""
@@ -51,26 +69,50 @@ class Server:
             return self._http.get(self._url + path, timeout=5).raise_for_status().json()
         return None
 
-    def post(self, path: str, body: Mapping[str, Any], sending: Sending) -> httpx.Response:
-        """The first good reply. A server that has never answered gets little patience, so that a wrong URL shows."""
+    def post(self, path: str, body: Mapping[str, Any], sending: Sending) -> Answer:
+        """The first good reply. A server that has never answered gets little patience, so that a wrong URL shows.
+
+        To be turned away beside other calls uses up no attempt: the limit falls, at the least to one call alone.
+        """
         url, content = self._url + path, orjson.dumps(body)
-
-        def send() -> httpx.Response:
+        while True:
             try:
-                reply = self._http.post(url, content=content, timeout=_TIMEOUT)
-            except httpx.RequestError as error:
-                if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout):
-                    sending()
-                said = self._quoted(str(error) or repr(error))
-                raise Passing(ChatFailed("outage", f"{url} did not answer ({said})")) from None
-            sending()
-            if reply.is_success:
-                self._has_answered = True
-                return reply
-            failure = self._failure(url, reply)
-            raise Passing(failure, reply) if _worth_retrying(reply) else failure
+                with self.pace.turn() as turn:
+                    answers = self.pace.answers
+                    send = partial(self._send, url, content, sending, turn, answers)
+                    try:
+                        reply = retried(
+                            send, attempts=_ATTEMPTS, patience_s=_PATIENCE_S if answers else _FIRST_PATIENCE_S
+                        )
+                    except ChatFailed as failure:
+                        if failure.kind == "outage" and failure.status in _DOWN and answers == self.pace.answers:
+                            self.pace.give_up(failure)
+                        raise
+                    self.pace.answered(turn, seconds := reply.elapsed.total_seconds())
+                    return Answer(reply.content, seconds, turn.concurrency)
+            except _CrowdedError as crowded:
+                self.pace.rest(crowded.rest_s)
 
-        return retried(send, attempts=_ATTEMPTS, patience_s=_PATIENCE_S if self._has_answered else _FIRST_PATIENCE_S)
+    def _send(self, url: str, content: bytes, sending: Sending, turn: Turn, answers: int) -> httpx.Response:
+        try:
+            reply = self._http.post(url, content=content, timeout=_TIMEOUT)
+        except httpx.RequestError as error:
+            if not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.PoolTimeout):
+                sending()
+            # It stood in the server's own queue, behind calls that were answered.
+            if isinstance(error, httpx.ReadTimeout) and self.pace.answers > answers and self.pace.turned_away(turn):
+                raise _CrowdedError(0) from None
+            said = self._quoted(str(error) or repr(error))
+            raise Passing(ChatFailed("outage", f"{url} did not answer ({said})")) from None
+        sending()
+        if reply.is_success:
+            return reply
+        failure = self._failure(url, reply)
+        if not _worth_retrying(reply):
+            raise failure
+        if reply.status_code in _TOO_BUSY and self.pace.turned_away(turn):
+            raise _CrowdedError(min(wait_s(reply, 1), _PATIENCE_S))
+        raise Passing(failure, reply)
 
     def close(self) -> None:
         self._http.close()
@@ -132,6 +174,9 @@ class RemoteModel(ABC):
             reason = f"The server read {read} tokens of a prompt of {words} words, so it cut it to its context length"
             raise ChatFailed("too_long", reason, reply)
         return reply
+
+    def room(self) -> int:
+        return self._server.pace.room()
 
     def close(self) -> None:
         self._server.close()
