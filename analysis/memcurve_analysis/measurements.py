@@ -15,6 +15,8 @@ LEFT_OUT = "some were not measurable"
 REUSED = "histories are reused"
 """A flag of sizes that were measured with agents whose histories repeat."""
 
+_AT_ONCE = "calls at once: "
+
 Outcome = Literal["ok", "unsupported", "not_measurable", "error", "timeout", "stopped"]
 FigureSource = Literal["measured", "reported"]
 
@@ -44,6 +46,11 @@ class Facts:
     flags: tuple[str, ...] = ()
     """Facts of one family of metrics, such as `not linear`. Each is a few fixed words, with no `;`."""
 
+    @property
+    def concurrency(self) -> int:
+        """For a model's time, the most calls that were at the model while it was taken."""
+        return max((int(flag.removeprefix(_AT_ONCE)) for flag in self.flags if flag.startswith(_AT_ONCE)), default=1)
+
     def columns(self) -> dict[str, object]:
         return {field.name: getattr(self, field.name) for field in fields(self)} | {"flags": ";".join(self.flags)}
 
@@ -67,6 +74,11 @@ NO_FACTS = Facts()
 def flagged(*flags: str) -> Facts:
     """Empty flags are left out."""
     return Facts(flags=tuple(sorted(set(filter(None, flags)))))
+
+
+def at_once(calls: int) -> Facts:
+    """What `Facts.concurrency` reads."""
+    return flagged(f"{_AT_ONCE}{calls}")
 
 
 def split_flags(column: str) -> tuple[str, ...]:

@@ -132,6 +132,9 @@ def _change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Change:
         return replace(change, reason="They were read by other models or settings. Give both one with `memcurve read`.")
     if metric in JUDGE_METRICS and a.manifest.judge != b.manifest.judge:
         return replace(change, reason="They had other judges. Give both one with `memcurve read --judge`.")
+    if change.a.concurrency != change.b.concurrency:
+        calls = f"{change.a.concurrency} and {change.b.concurrency}"
+        return replace(change, reason=f"The model had up to {calls} calls at once. Give both runs the same number.")
     if change.a.reported != change.b.reported:
         return replace(change, reason="The lab measured one side, and the other reported itself. Let it watch both.")
     if metric.is_pass_rate and change.a.n != change.b.n:

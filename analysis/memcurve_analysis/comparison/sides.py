@@ -34,6 +34,7 @@ class Estimate:
     """The samples behind one repeat's value."""
     reported: bool = False
     lower_bound: bool = False
+    concurrency: int = 1
     missing: str = ""
     """Why there are no values."""
 
@@ -131,7 +132,8 @@ class Side:
             values.append(row.value)
             rows.append(row)
         reported, capped = any(row.source == "reported" for row in rows), any(row.facts.lower_bound for row in rows)
-        return Estimate(tuple(values), min(row.n for row in rows), reported, capped)
+        concurrency = max(row.facts.concurrency for row in rows)
+        return Estimate(tuple(values), min(row.n for row in rows), reported, capped, concurrency)
 
     def sliced(self) -> set[str]:
         """The names under which `estimate` gives slices."""

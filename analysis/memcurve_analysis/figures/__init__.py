@@ -9,7 +9,7 @@ import numpy as np
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.intervals import Interval
 from memcurve_analysis.manifest import SCRIPTED_MARK
-from memcurve_analysis.measurements import ALL, NO_FACTS, Facts, FigureSource, Outcome
+from memcurve_analysis.measurements import ALL, NO_FACTS, Facts, FigureSource, Outcome, at_once
 from memcurve_analysis.metric import PERCENTILES
 from memcurve_analysis.samples import Call, ModelSample, QuerySample, Sample, StageSample
 from memcurve_analysis.ties import QuestionScores
@@ -58,6 +58,13 @@ class Figure:
     def noted(self, *remarks: str, facts: Facts = NO_FACTS) -> "Figure":
         """With more remarks for people, and what they say for code."""
         return replace(self, note=join_remarks(self.note, *remarks), facts=self.facts | facts)
+
+    def taken_at(self, concurrencies: Iterable[int | None]) -> "Figure":
+        """For a model's time, which grows with the calls that it has at once."""
+        most = max(filter(None, concurrencies), default=1)
+        if most == 1 or self.value is None:
+            return self
+        return self.noted(f"taken with up to {most} calls at once", facts=at_once(most))
 
     def by_model(self, *, scripted: bool) -> "Figure":
         """Names the stand-in first, since a long note is clipped."""

@@ -73,7 +73,7 @@ def _totals(samples: Sequence[ChatSample]) -> Iterator[Figure]:
     yield Figure("chat_calls", calls, n=calls)
     yield _total("chat_prompt_tokens", (cost.prompt_tokens for cost in both), calls, _NO_COUNT)
     yield _total("chat_completion_tokens", (cost.completion_tokens for cost in both), calls, _NO_COUNT)
-    yield Figure("chat_s", sum(cost.seconds for cost in both), n=calls)
+    yield Figure("chat_s", sum(cost.seconds for cost in both), n=calls).taken_at(one.concurrency for one in samples)
     yield _total("chat_usd", (cost.usd for cost in both), calls, _NO_PRICE)
     yield Figure("chat_cached_calls", calls - paid_calls, n=calls)
     yield _total("chat_paid_tokens", _tokens(paid), paid_calls, _NO_COUNT)

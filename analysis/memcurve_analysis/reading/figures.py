@@ -177,9 +177,10 @@ def _costs(scored: Sequence[_Scored]) -> Iterator[Figure]:
         yield Figure("tokens_per_correct_answer", spent / correct, n=int(correct))
     else:
         yield absent("tokens_per_correct_answer", "no answer was correct" if known else _UNCOUNTED)
-    yield from percentiles("reader_ms", [answer.seconds * 1000 for answer in answers], unread)
+    for figure in percentiles("reader_ms", [answer.seconds * 1000 for answer in answers], unread):
+        yield figure.taken_at(answer.concurrency for answer in answers)
     if peaks := [answer.vram_peak_bytes for answer in answers if answer.vram_peak_bytes is not None]:
-        yield Figure("vram_reader_peak_bytes", max(peaks), n=len(peaks))
+        yield Figure("vram_reader_peak_bytes", max(peaks), n=len(peaks)).taken_at(one.concurrency for one in answers)
     else:
         yield absent("vram_reader_peak_bytes", "the reader is not a local model on a GPU")
 

@@ -79,6 +79,8 @@ class AnswerSample(QuestionLabels, Grouped):
     completion_tokens: int | None = None
     seconds: float = 0
     """All three are summed over attempts, whether paid for now or when they entered the cache."""
+    concurrency: Sparse[int | None] = None
+    """The most calls that were at the model meanwhile."""
     vram_peak_bytes: int | None = None
     left_out: AnswerScores | None = None
     """Stands in for the answer and its gold under `no_text`."""

@@ -121,6 +121,8 @@ class CellLedger:
         self._account, self._models = f"{manifest.run}-{cell.number}", manifest.chat_models
         self._own_chats: list[GatewayChat] = []
         self._outside_phases = ChatUsage()
+        self._concurrency: int | None = None
+        """The most in the last account that had calls."""
         self._loss: Exception | None = None
         self.system_has_called = False
         recorder.before_stage_ends = self._close_stage
@@ -173,11 +175,14 @@ class CellLedger:
             self._loss = self._loss or ChatOutageError(f"{account.reason}.")
         if account.usage.requests:
             self.system_has_called = self._models["chat"].called_by_systems = True
+        self._concurrency = account.concurrency or self._concurrency
         return account.usage
 
     def _record_system(self, stage: int, phase: LedgerPhase, served: int, usage: ChatUsage) -> None:
         scripted = self._models["chat"].scripted
-        self._record(ChatSample(stage=stage, phase=phase, served=served, scripted=scripted, **usage.model_dump()))
+        sample = ChatSample(stage=stage, phase=phase, served=served, scripted=scripted, **usage.model_dump())
+        sample.concurrency = self._concurrency if usage.paid.calls else None
+        self._record(sample)
 
     def _record(self, sample: ChatSample) -> None:
         if sample.scripted and sample.paid.calls + sample.cached.calls:

@@ -30,7 +30,9 @@ class GatewayChat:
         self.refusal = ""
         """The server's last words on a prompt that it refused, which may quote it."""
         self._lock = threading.Lock()
-        self._usage = ChatUsage()
+        self._usage, self._concurrency = ChatUsage(), 0
+        self.room = 1
+        """How many calls the gateway last said were worth having in flight."""
         try:
             model = self._control.describe(account, role)
         except (GatewayError, ModelUnavailable) as error:
@@ -61,6 +63,8 @@ class GatewayChat:
             raise ChatOutageError(str(error)) from error
         with self._lock:
             self._usage += outcome.usage
+            self._concurrency = max(self._concurrency, outcome.reply.concurrency if outcome.reply else 0)
+            self.room = outcome.room
         if (reply := outcome.reply) is None:
             if outcome.failure == "refused":
                 self.refusal = f"{outcome.reason}."
@@ -73,6 +77,7 @@ class GatewayChat:
             prompt_tokens=reply.prompt_tokens,
             completion_tokens=reply.completion_tokens,
             seconds=reply.seconds,
+            concurrency=reply.concurrency,
             cached=outcome.usage.cached.calls > 0,
             cut_short=reply.cut_short,
             thought=reply.thought,
@@ -88,4 +93,12 @@ class GatewayChat:
         """The same for the ledger, after which it starts at zero. `served` is the number of questions."""
         with self._lock:
             usage, self._usage = self._usage, ChatUsage()
-        return ChatSample(stage=stage, phase=self._phase, served=served, scripted=self.scripted, **usage.model_dump())
+            concurrency, self._concurrency = self._concurrency or None, 0
+        return ChatSample(
+            stage=stage,
+            phase=self._phase,
+            served=served,
+            scripted=self.scripted,
+            concurrency=concurrency,
+            **usage.model_dump(),
+        )

@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from memcurve.child import LOOPBACK
@@ -23,7 +24,9 @@ from memcurve_analysis.reading.samples import UNREAD_NOTES
 from memcurve_models.chat.store import forget_replies
 from memcurve_models.chat.wire import ChatUsage
 from memcurve_suites.common.chat import HOPELESS_AFTER, NoReplyError
+from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.question_writing import MODEL_LABELLED, events_to_try, write_question
+from memcurve_suites.common.side_by_side import results
 from memcurve_workloads.files.store import StoredWorkload
 from memcurve_workloads.opening import open_workload
 
@@ -71,18 +74,35 @@ def write_questions(plan: Plan, count: int, out: Path, home: Home, progress: Pro
 
 def _ask(chat: GatewayChat, events: StoredWorkload, count: int, plan: Plan, written: Written) -> Iterator[None]:
     asked: set[tuple[int, str]] = set()
-    limit, unread = plan.options.reading.max_tokens if plan.options.reading else None, 0
-    for history, position in events_to_try(events.lengths, _TRIES_FOR_EACH * count, plan.seed):
-        (event,) = events.events(history, position, position + 1)
-        written.tried += 1
+    options, unread = plan.options.reading or ReadingOptions(), 0
+
+    def ask(history: int, position: int, text: str) -> tuple[int, int, tuple[str, str] | NoReplyError | None]:
         try:
-            found, unread = write_question(chat, event.text, limit), 0
+            return history, position, write_question(chat, text, options.max_tokens)
         except NoReplyError as error:
+            return history, position, error
+
+    jobs = (
+        partial(ask, history, position, event.text)
+        for history, position in events_to_try(events.lengths, _TRIES_FOR_EACH * count, plan.seed)
+        for event in events.events(history, position, position + 1)
+    )
+    # No more events are tried than questions are lacking, so none is paid for that one call at a time would spare.
+    made = results(
+        jobs,
+        lambda: min(chat.room, options.parallel),
+        lambda: min(count - len(written.rows), HOPELESS_AFTER - unread if unread else count),
+    )
+    for history, position, found in made:
+        written.tried += 1
+        if isinstance(found, NoReplyError):
             unread += 1
             if unread == min(HOPELESS_AFTER, _TRIES_FOR_EACH * count, sum(events.lengths)):
-                written.stopped = f"For {unread} events in a row, {UNREAD_NOTES[error.cause]}. {error}".strip()
+                written.stopped = f"For {unread} events in a row, {UNREAD_NOTES[found.cause]}. {found}".strip()
+                made.close()
                 return
             continue
+        unread = 0
         # One question with two golds would be a miss for a system that found the other.
         if found is None or (history, found[0].casefold()) in asked:
             continue
@@ -91,8 +111,6 @@ def _ask(chat: GatewayChat, events: StoredWorkload, count: int, plan: Plan, writ
         row: Row = {"question": found[0], "answer": found[1], "evidence": [event_id]}
         written.rows.append(row | ({"agent": agent} if agent else {}) | {"class": MODEL_LABELLED, "model": chat.name})
         yield
-        if len(written.rows) == count:
-            return
 
 
 def _check_out(out: Path) -> None:

@@ -22,8 +22,9 @@ from memcurve_results.database import Revision, StoredRun
 from memcurve_suites.common.chat import HOPELESS_AFTER, PromptTooLongError
 from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading.judge import Judge
-from memcurve_suites.common.reading.passes import answering, judging, results, too_many_unread
+from memcurve_suites.common.reading.passes import answering, judging, too_many_unread
 from memcurve_suites.common.reading.reader import Reader
+from memcurve_suites.common.side_by_side import results
 
 Kind = TypeVar("Kind", bound=Grouped)
 
@@ -236,7 +237,9 @@ class RunReading:
             jobs = judging(Judge(chat, options), answers, cell.of(VerdictSample, end.stage, end.group))
         name = " ".join(filter(None, (series_label(cell.record.system, cell.record.params), join_pairs(end.group))))
         served = cut_off = 0
-        made: Generator[AnswerSample | VerdictSample] = results(jobs, options.parallel)
+        made: Generator[AnswerSample | VerdictSample] = results(
+            jobs, lambda: min(chat.room, options.parallel), lambda: HOPELESS_AFTER - cut_off if cut_off else len(jobs)
+        )
         try:
             with self.progress.task(f"the {end.role} on {name} at {end.stage:,}", len(jobs), "questions") as advance:
                 for sample in made:

@@ -42,6 +42,8 @@ class Completion:
     completion_tokens: int | None
     """Both None where the server counts none."""
     seconds: float
+    concurrency: int = 1
+    """The most calls that were at the model during this one."""
     cached: bool = False
     cut_short: bool = False
     """Whether the reply ran into `max_tokens`."""
@@ -107,6 +109,10 @@ class Attempts(Generic[Parsed]):
     @property
     def seconds(self) -> float:
         return sum(completion.seconds for completion in self.completions)
+
+    @property
+    def concurrency(self) -> int:
+        return max((completion.concurrency for completion in self.completions), default=1)
 
     @property
     def vram_peak_bytes(self) -> int | None:

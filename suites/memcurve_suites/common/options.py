@@ -52,8 +52,8 @@ class ReadingOptions(Section):
     """Of one reply, thinking included. Unless set, enough for an answer, and more for a model that thinks."""
     attempts: StrictInt = Field(default=5, ge=1, le=10)
     """For a reply that keeps the format."""
-    parallel: StrictInt = Field(default=1, ge=1, le=64)
-    """Questions at a time."""
+    parallel: StrictInt = Field(default=64, ge=1, le=64)
+    """The most questions at a time. Below that, as many as the model keeps up with."""
 
 
 class CommonOptions(FileOptions, Section):

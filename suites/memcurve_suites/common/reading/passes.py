@@ -1,10 +1,7 @@
 """One pass of the reader or the judge over a stage's questions. What an earlier try left is not done again."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TypeVar
 
 from memcurve_analysis.measurements import BUDGET_PARAM
 from memcurve_analysis.reading.samples import AnswerSample, VerdictSample
@@ -12,8 +9,6 @@ from memcurve_analysis.reading.tasks import ReadingTask
 from memcurve_suites.common.chat import PromptTooLongError
 from memcurve_suites.common.reading.judge import Judge, decoys, has_gold
 from memcurve_suites.common.reading.reader import Reader
-
-Result = TypeVar("Result")
 
 _MOST_UNREAD = 0.1
 
@@ -41,29 +36,3 @@ def judging(
 def too_many_unread(unread: int, of: int) -> bool:
     """A few questions that the model left unread are left out. More would make it another question set."""
     return unread > max(1, of * _MOST_UNREAD) or unread == of > 0
-
-
-def results(jobs: Iterable[Callable[[], Result]], parallel: int) -> Generator[Result]:
-    """In order. After an error no job starts, and those in hand still give their results, as they are paid for."""
-    if parallel == 1:
-        yield from (job() for job in jobs)
-        return
-    with ThreadPoolExecutor(parallel) as pool:
-        started = deque[Future[Result]]()
-        try:
-            for job in jobs:
-                started.append(pool.submit(job))
-                if len(started) == parallel:
-                    yield _take_first(started)
-            while started:
-                yield _take_first(started)
-        except (Exception, KeyboardInterrupt):
-            yield from (future.result() for future in started if future.exception() is None)
-            raise
-
-
-def _take_first(started: deque[Future[Result]]) -> Result:
-    """It stays in hand if the wait for it is interrupted."""
-    result = started[0].result()
-    started.popleft()
-    return result

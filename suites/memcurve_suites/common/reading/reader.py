@@ -105,7 +105,7 @@ class Reader:
                 sample.refusal = reply.refusal
         sample.replies, sample.seconds = reading.spent.replies, reading.spent.seconds
         sample.prompt_tokens, sample.completion_tokens = reading.spent.prompt_tokens, reading.spent.completion_tokens
-        sample.vram_peak_bytes = reading.spent.vram_peak_bytes
+        sample.concurrency, sample.vram_peak_bytes = reading.spent.concurrency, reading.spent.vram_peak_bytes
         return sample
 
 

@@ -1,0 +1,43 @@
+"""What ships with the lab for estimates: a sample of each product's calls to a chat model, and the study's rates."""
+
+from functools import cache
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter
+
+CHAT_SAMPLES = Path(__file__).with_name("chat_samples.json")
+
+
+class Calls(BaseModel):
+    """For one event or query, in the lab's tokenizer."""
+
+    calls: float = 0
+    prompt_tokens: float = 0
+    completion_tokens: float = 0
+
+
+class Storing(Calls):
+    event_tokens: float
+
+
+class ChatSample(BaseModel):
+    """The real product with its default settings. The prompts are its own, and the replies the scripted model's."""
+
+    version: str
+    first_prompt_tokens: int
+    """Of the longest prompt for one short event in an empty memory, which no run can do without."""
+    short: Storing
+    long: Storing
+    query: Calls
+
+    def for_event(self, tokens: float) -> Calls:
+        """On the line through the two sizes. What fell with size is taken to stay level beyond them."""
+        along = max(0, (tokens - self.short.event_tokens) / (self.long.event_tokens - self.short.event_tokens))
+        ends = {name: (getattr(self.short, name), getattr(self.long, name)) for name in Calls.model_fields}
+        return Calls(**{name: max(a + along * (b - a), min(a, b)) for name, (a, b) in ends.items()})
+
+
+@cache
+def chat_samples() -> dict[str, ChatSample]:
+    """By system."""
+    return TypeAdapter(dict[str, ChatSample]).validate_json(CHAT_SAMPLES.read_bytes())
