@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from datetime import datetime
 from urllib.parse import parse_qs, urlsplit
 
@@ -69,6 +70,10 @@ class FaultyService:
         return getattr(self, "versions" if route == "history" else route.replace("-", "_"))(request)
 
     def history(self, request):
+        if self.has("shares a variable"):
+            self.in_hand = request
+            time.sleep(0.01)
+            request = self.in_hand
         agent = request["agent"].lower() if self.has("folds case") else request["agent"]
         return self.histories.setdefault("all" if self.has("has one history") else agent, [])
 
@@ -103,6 +108,10 @@ class FaultyService:
         if same and self.has("overwrites"):
             same[0].update(event)
         elif (not same or self.has("duplicates")) and not (seen and self.has("remembers cleared ids")):
+            if self.has("rewrites its history"):
+                read = history.copy()
+                time.sleep(0.01)
+                history[:] = read
             history.append(event)
 
     def settle(self, request):

@@ -50,6 +50,8 @@ FAULTS = [
     ("receipts", ["gives no receipts"], AUDITED),
     ("history", ["invents versions"], AUDITED),
     ("audit", ["does not link its log"], AUDITED),
+    ("side-by-side", ["shares a variable"], {"concurrency": "reads"}),
+    ("side-by-side", ["rewrites its history"], {"concurrency": "all", "max_batch": 2}),
     ("unknown-fields", ["rejects unknown fields"], {}),
     ("null-lists", ["rejects null lists"], {}),
     ("field-values", ["rejects long names"], {}),
@@ -89,7 +91,7 @@ def test_a_fault_breaks_its_own_rule_and_no_other(rule, quirks, info):
 
 @pytest.mark.slow
 def test_a_sound_service_holds_every_rule_that_applies_and_keeps_only_its_own_agents():
-    sound = FaultyService(**AUDITED)
+    sound = FaultyService(**AUDITED, concurrency="all")
     sound.histories["resident"] = [{"id": "e1", "text": "Here before the check."}]
     findings = check(sound)
     assert set(RULES) - set(having("held", findings)) == {"keeps-nothing", "undeclared", "retry-after"}
@@ -101,10 +103,10 @@ def test_a_sound_service_holds_every_rule_that_applies_and_keeps_only_its_own_ag
     ("quirks", "info"),
     [
         (["takes liberties", "gives no ids"], {"capabilities": None}),
-        (["rewrites", "gives no ids", "is often busy"], {}),
+        (["rewrites", "gives no ids", "is often busy"], {"concurrency": "all"}),
         (["indexes late"], {"max_batch": 1}),
         (["abstains"], {}),
-        (["merges", "takes liberties"], {}),
+        (["merges", "takes liberties"], {"concurrency": "agents"}),
         (["finds nothing"], {"keeps_nothing": True}),
     ],
     ids=str,

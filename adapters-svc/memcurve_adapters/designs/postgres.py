@@ -2,6 +2,7 @@
 
 import re
 import struct
+import threading
 import time
 from abc import abstractmethod
 from collections import Counter
@@ -15,6 +16,7 @@ import psycopg
 from psycopg.adapt import Dumper
 from psycopg.pq import Format
 from psycopg.types import TypeInfo
+from psycopg_pool import ConnectionPool
 
 from memcurve_adapters.designs.paging import PAGE, page_of, resume_at
 from memcurve_adapters.designs.words import words_of, words_to_count
@@ -40,6 +42,7 @@ _WHOLE_ROWS = "WITH (toast_tuple_target = 8160)"
 # A plan kept from when the table was small, or from another agent's query, would be wrong for this one.
 _SESSION = {"plan_cache_mode": "force_custom_plan", "jit": "off", "client_min_messages": "warning"}
 _TABLES = "SELECT relname FROM pg_class WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace"
+_EXISTS = "SELECT to_regclass(%(table)s)"
 _INDEX_BYTES = """
 SELECT amname, sum(pg_table_size(indexrelid))::bigint
 FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid JOIN pg_am ON pg_am.oid = relam
@@ -49,6 +52,8 @@ _SERVER_BYTES = "SELECT pg_database_size(current_database()), (SELECT sum(size):
 _LONGEST_COUNTED = 10_000
 _SETTLING_A_CALL_S = 20
 _SKIPS_DATABASE_STATS_FROM = 160_000
+# By default the pool replaces a connection each hour, which would drop its caches in the middle of a run.
+_CONNECTION_LIFE_S = 365 * 86_400
 
 # One index for the agent and the words, or each search would read the matches of all agents.
 _TEXT_SCHEMA = """
@@ -91,6 +96,20 @@ def admitted_by(agent: str, limits: Filter | None) -> tuple[str, dict[str, objec
     return " AND ".join(tests[name][0] for name in values), values
 
 
+def connection_options(setup: Setup) -> dict[str, Any]:
+    server = setup.backends["postgres"]
+    return {
+        "host": server.host,
+        "port": server.ports["sql"],
+        "user": "memcurve",
+        "dbname": "memcurve",
+        "password": server.password,
+        "options": " ".join(f"-c {name}={value}" for name, value in _SESSION.items()),
+        "client_encoding": "UTF8",
+        "autocommit": True,
+    }
+
+
 def register_vectors(connection: psycopg.Connection) -> None:
     """Sends numpy's rows, alone or in lists, in pgvector's binary form."""
     info = TypeInfo.fetch(connection, "vector")
@@ -119,21 +138,33 @@ class PostgresEvents(Memory):
     idempotent = True
     durable = True
     filter = True
+    concurrency = "all"
     audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._partitioned = setup.settings.get("layout") == "per_agent"
-        self._connection = self._connect()
-        with self._connection.transaction():
-            if not self._exists("events"):
-                self.execute(self.schema())
-        self.prepare(self._connection)
-        self.version = f"PostgreSQL {self._connection.info.parameter_status('server_version')}"
-        self._skips_database_stats = self._connection.info.server_version >= _SKIPS_DATABASE_STATS_FROM
+        with psycopg.connect(**connection_options(setup)) as connection:
+            if connection.execute(_EXISTS, {"table": "events"}).fetchall()[0][0] is None:
+                # Sent together, its statements are one transaction.
+                connection.execute(self.schema())
+            self.version = f"PostgreSQL {connection.info.parameter_status('server_version')}"
+            self._skips_database_stats = connection.info.server_version >= _SKIPS_DATABASE_STATS_FROM
+        # It grows only when calls overlap, so an idle system has one server process, as without a pool.
+        self._pool = ConnectionPool(
+            kwargs=connection_options(setup),
+            configure=self.prepare,
+            min_size=1,
+            max_size=self.max_calls,
+            max_lifetime=_CONNECTION_LIFE_S,
+            num_workers=1,
+            open=True,
+        )
+        self._pool.wait()
+        self._altering, self._settling = threading.Lock(), threading.Lock()
         # After a crash, nothing is known to be settled.
         self._unsettled: set[str] = {table for (table,) in self.execute(_TABLES)}
-        self._checkpointed = False
+        self._changed, self._checkpointed = object(), object()
 
     @abstractmethod
     def ranked(self, table: str, admitted: str, query: Query, values: dict[str, object]) -> str | None:
@@ -164,18 +195,21 @@ class PostgresEvents(Memory):
         return {}
 
     def execute(self, statement: str, values: Mapping[str, object] | None = None) -> psycopg.Cursor[Any]:
-        if self._connection.closed:
-            self._connection = self._connect()
-            self.prepare(self._connection)
+        """The cursor holds all of its rows, so it can be read after its connection has gone back to the pool."""
+        connection = self._pool.getconn()
         try:
-            return self._connection.execute(statement, values)
+            return connection.execute(statement, values)
         except psycopg.errors.ProgramLimitExceeded as error:
             raise RefusalError(f"PostgreSQL cannot hold this: {error.diag.message_primary}. Send less.") from None
+        finally:
+            self._pool.putconn(connection)
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
         columns, table = self.columns(events), self._name(agent)
         if not self._table(agent):
-            self.execute(f"CREATE TABLE {table} PARTITION OF events FOR VALUES IN ('{agent}') {_WHOLE_ROWS}")
+            partition = f"PARTITION OF events FOR VALUES IN ('{agent}') {_WHOLE_ROWS}"
+            with self._altering:
+                self.execute(f"CREATE TABLE IF NOT EXISTS {table} {partition}")
         # Not COPY, which cannot skip an id that is there.
         arrays = ", ".join(f"%({name})b::{kind}[]" for name, (kind, _) in columns.items())
         self._change(
@@ -222,11 +256,18 @@ class PostgresEvents(Memory):
         if not self._partitioned:
             self._change("events", "DELETE FROM events WHERE agent = %(agent)s", {"agent": agent})
         elif table := self._table(agent):
-            self._change(table, f"DROP TABLE {table}", None)
-            self._unsettled.remove(table)
+            with self._settling, self._altering:
+                self._change(table, f"DROP TABLE {table}", None)
+                self._unsettled.remove(table)
 
     def settle(self, agent: str) -> bool:
         """Does now what autovacuum and the checkpointer would do later, for all agents at once."""
+        # Or one agent would be told that all is settled while another's call is still at it.
+        with self._settling:
+            return self._settle()
+
+    def _settle(self) -> bool:
+        """A table's mark is taken off before its work, so that a change which ends meanwhile puts it back."""
         # Also empties GIN's pending list, and takes deleted rows out of HNSW's graph, however few they are.
         options = "ANALYZE, INDEX_CLEANUP ON"
         if self._partitioned and self._skips_database_stats:
@@ -237,11 +278,15 @@ class PostgresEvents(Memory):
             # Thousands of partitions would outlast one call's time limit.
             if done and time.monotonic() > deadline:
                 return False
-            self.execute(f"VACUUM ({options}) {table}")
             self._unsettled.remove(table)
-        if not self._checkpointed:
+            try:
+                self.execute(f"VACUUM ({options}) {table}")
+            except psycopg.Error:
+                self._unsettled.add(table)
+                raise
+        if self._checkpointed != (changed := self._changed):
             self.execute("CHECKPOINT")
-            self._checkpointed = True
+            self._checkpointed = changed
         return True
 
     def snapshot_size(self, agent: str | None) -> SizeReply:
@@ -266,25 +311,14 @@ class PostgresEvents(Memory):
         )
 
     def close(self) -> None:
-        self._connection.close()
-
-    def _connect(self) -> psycopg.Connection:
-        server = self.setup.backends["postgres"]
-        return psycopg.connect(
-            host=server.host,
-            port=server.ports["sql"],
-            user="memcurve",
-            dbname="memcurve",
-            password=server.password,
-            options=" ".join(f"-c {name}={value}" for name, value in _SESSION.items()),
-            client_encoding="UTF8",
-            autocommit=True,
-        )
+        self._pool.close()
 
     def _change(self, table: str, statement: str, values: Mapping[str, object] | None) -> int:
-        self._unsettled.add(table)
-        self._checkpointed = False
-        return self.execute(statement, values).rowcount
+        try:
+            return self.execute(statement, values).rowcount
+        finally:
+            self._unsettled.add(table)
+            self._changed = object()
 
     def _name(self, agent: str) -> str:
         # An agent's name may be longer than a table's.
@@ -296,7 +330,7 @@ class PostgresEvents(Memory):
         return name if not self._partitioned or self._exists(name) else None
 
     def _exists(self, table: str) -> bool:
-        return self.execute("SELECT to_regclass(%(table)s)", {"table": table}).fetchall()[0][0] is not None
+        return self.execute(_EXISTS, {"table": table}).fetchall()[0][0] is not None
 
 
 class PostgresScan(PostgresEvents):

@@ -34,6 +34,7 @@ class PostgresVectors(PostgresEvents):
         if setup.settings["ef_construction"] < 2 * setup.settings["m"]:
             raise ManifestError("parameter ef_construction: pgvector needs at least twice m. Raise it, or lower m.")
         super().__init__(setup)
+        self._has_column = self.execute(_HAS_COLUMN).rowcount > 0
         self._embedder = Embedder(setup.models_url)
         self._exact = setup.settings["search"] == "exact"
 
@@ -43,7 +44,6 @@ class PostgresVectors(PostgresEvents):
     def prepare(self, connection: psycopg.Connection) -> None:
         super().prepare(connection)
         register_vectors(connection)
-        self._has_column = connection.execute(_HAS_COLUMN).rowcount > 0
         settings = self.setup.settings
         for name in ("ef_search", "iterative_scan", "max_scan_tuples"):
             connection.execute(f"SET hnsw.{name} = '{settings[name]}'")
@@ -77,5 +77,8 @@ class PostgresVectors(PostgresEvents):
                 f"{_MOST_INDEXED_DIMENSIONS}. Choose a smaller model, or set the parameter search to exact."
             )
         # Sent together, they are one transaction.
-        self.execute((_COLUMN + ("" if self._exact else _INDEX)).format(dimension=dimension, **self.setup.settings))
-        self._has_column = True
+        statements = (_COLUMN + ("" if self._exact else _INDEX)).format(dimension=dimension, **self.setup.settings)
+        with self._altering:
+            if not self._has_column:
+                self.execute(statements)
+                self._has_column = True

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from memcurve_adapters.products.locking import lock_methods
 from memcurve_adapters.storage import file_bytes
 from memcurve_contract.wire import Component
 
@@ -18,11 +19,12 @@ INSERT OR IGNORE INTO ids SELECT :agent, :memory, :event, count(*) FROM ids WHER
 
 
 class IdMap:
-    """On disk, so that it neither grows the system's RAM nor is lost in a restart."""
+    """On disk, so that it neither grows the system's RAM nor is lost in a restart. Safe on several threads."""
 
     def __init__(self, data: Path) -> None:
         self._path = data / ID_MAP
-        self._database = sqlite3.connect(self._path)
+        self._database = sqlite3.connect(self._path, check_same_thread=False)
+        lock_methods(self, "add", "events", "memories", "drop", "clear")
         # A wait for the disk here would read as the product's write latency. Process death loses nothing.
         self._database.executescript(f"PRAGMA synchronous = OFF; {_SCHEMA}")
 

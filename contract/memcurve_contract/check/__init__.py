@@ -12,6 +12,7 @@ from memcurve_contract.check.service import (
     Service,
     SkippedError,
 )
+from memcurve_contract.check.side_by_side import side_by_side
 from memcurve_contract.check.transport import Transport, UnreachableError
 from memcurve_contract.routes import ROUTES
 
@@ -49,6 +50,7 @@ RULES = {
         optional.history,
         optional.audit,
         # These are the likeliest to bring a service down, so the rules above go first.
+        side_by_side,
         required.unknown_fields,
         required.null_lists,
         required.field_values,

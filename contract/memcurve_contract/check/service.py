@@ -10,8 +10,10 @@ from pydantic import BaseModel, ValidationError
 
 from memcurve_contract import wire
 from memcurve_contract.check.transport import Body, Exchange, Transport
+from memcurve_contract.routes import ROUTES
 
 Shape = TypeVar("Shape", bound=BaseModel)
+Call = tuple[str, Body]
 CALL_LIMIT_S = 120.0
 CHECK_LIMIT_S = 600.0
 PROBE_LIMIT_S = 15.0
@@ -118,14 +120,14 @@ class Service:
         raise CallFailedError(route, f"{self._stopped_because or 'The call failed.'} {exchange}")
 
     def call(self, route: str, body: Body, shape: type[Shape]) -> Shape:
-        exchange = self.send(route, body)
-        if not exchange.succeeded:
-            hint = " The token is missing or wrong." if exchange.status in (401, 403) else ""
-            raise CallFailedError(route, f"The status is not 2xx.{hint} {exchange}")
-        try:
-            return shape() if shape is wire.Done else shape.model_validate_json(exchange.content)
-        except ValidationError as error:
-            raise CallFailedError(route, f"{wire.describe_faults(error)}. {exchange}") from None
+        return _read(self.send(route, body), shape)
+
+    def together(self, calls: Sequence[Call]) -> list[tuple[Any, Exchange]]:
+        """Makes these calls at once. Each reply comes with its evidence."""
+        if self._stopped_because:
+            raise SkippedError(self._stopped_because)
+        exchanges = self.transport.send_together(calls, min(CALL_LIMIT_S, self._deadline - time.monotonic()))
+        return [(_read(exchange, ROUTES[exchange.route].reply), exchange) for exchange in exchanges]
 
     def store(self, agent: str, events: Sequence[dict[str, Any]] | None, **more: object) -> int:
         return self.call("store", {"agent": agent, "events": events, **more}, wire.StoreReply).stored
@@ -166,6 +168,16 @@ class Service:
         for agent in self._agents:
             if self.transport.send("clear", {"agent": agent}, deadline - time.monotonic()).failure:
                 return
+
+
+def _read(exchange: Exchange, shape: type[Shape]) -> Shape:
+    if not exchange.succeeded:
+        hint = " The token is missing or wrong." if exchange.status in (401, 403) else ""
+        raise CallFailedError(exchange.route, f"The status is not 2xx.{hint} {exchange}")
+    try:
+        return shape() if shape is wire.Done else shape.model_validate_json(exchange.content)
+    except ValidationError as error:
+        raise CallFailedError(exchange.route, f"{wire.describe_faults(error)}. {exchange}") from None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -74,6 +74,20 @@ class Transport:
             return exchange
 
         return retried(attempt, lambda got, _: rate_limit_pause_s(got.status, got.headers, deadline - time.monotonic()))
+
+    def send_together(self, calls: Sequence[tuple[str, Body]], limit_s: float) -> list[Exchange]:
+        """All at once, each on a connection of its own. Those that get a 429 are sent again, one at a time."""
+
+        async def at_once() -> list[Exchange]:
+            sending = (self._exchange(route, self._request(route, body, True), limit_s) for route, body in calls)
+            return await asyncio.gather(*sending)
+
+        deadline, exchanges = time.monotonic() + limit_s, self._loop.run(at_once())
+        self.exchanges += exchanges
+        return [
+            self.send(*call, deadline - time.monotonic()) if got.status == httpx.codes.TOO_MANY_REQUESTS else got
+            for call, got in zip(calls, exchanges, strict=True)
+        ]
 
     def _request(self, route: str, body: Body, hang_up: bool) -> httpx.Request:
         method, url = ROUTES[route].method, self._url + ROUTES[route].path

@@ -7,6 +7,7 @@ from typing import Any
 
 from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.locking import lock_methods
 from memcurve_adapters.products.sizes import folder_size
 from memcurve_adapters.products.swallowed import raising_logged
 from memcurve_contract.auditing import Candidate, Version
@@ -37,6 +38,15 @@ def open_client(setup: Setup) -> Any:
     )
 
 
+def _allow_threads(store: Any, kind: str) -> None:
+    """mem0 locks its history, and the clients of the servers are safe on several threads. This covers the rest."""
+    if kind == "pgvector":
+        lock_methods(store, "_ensure_collection")
+    elif kind == "embedded":
+        # Qdrant's local mode has no locks. The waits for the models still overlap.
+        lock_methods(store, "insert", "search", "search_batch", "keyword_search", "get", "list", "update", "delete")
+
+
 def sizes(setup: Setup) -> SizeReply:
     if setup.settings["vector_store"] == "embedded":
         return folder_size(setup.data, {"points": ("payload", "qdrant/*"), "history": ("log", "history.db*")})
@@ -51,6 +61,10 @@ def sizes(setup: Setup) -> SizeReply:
 
 def _vector_store(setup: Setup) -> tuple[str, dict[str, object]]:
     if setup.settings["vector_store"] == "embedded":
+        from qdrant_client.local.persistence import CollectionPersistence
+
+        # Where SQLite is built as on macOS, it would refuse any thread but the first, even under a lock.
+        CollectionPersistence.CHECK_SAME_THREAD = False
         return "qdrant", {"path": str(setup.data / "qdrant")}
     if setup.settings["vector_store"] == "qdrant":
         server = setup.backends["qdrant"]
@@ -99,6 +113,11 @@ class Mem0(Memory):
         super().__init__(setup)
         self._client = open_client(setup)
         self._extract = setup.settings["extract"]
+        # The full retriever shares spaCy's pipeline, and creates its store of entities without a lock.
+        if setup.settings["retriever"] == "base":
+            _allow_threads(self._client.vector_store, setup.settings["vector_store"])
+            # An extraction reads the user's last messages and memories before it adds to them.
+            self.concurrency = "agents" if self._extract else "all"
         self.version = f"mem0ai {version('mem0ai')}"
         self.max_batch = 10 if self._extract else 100
         self.audit_origins = {"inspectability": "native", "provenance": "adapter"}
