@@ -108,6 +108,8 @@ class Product(BaseModel):
     licence: str
     host: str = ""
     """Of a hosted service: where the text goes, unless the parameter `endpoint` names a stand-in."""
+    advice: list[str] = []
+    """The addresses of its makers' pages that the adapter follows."""
     exercised: str
     not_exercised: str
     changed: dict[str, str] = {}

@@ -20,7 +20,7 @@ from tests.adapters.stand_in_embeddings import StandInEmbeddings
 from tests.conftest import missing
 
 FILES = ("file-jsonl", "file-json", "file-vector", "file-vector-filter")
-SQLITE = ("sqlite-btree", "sqlite-fts", "sqlite-hybrid")
+SQLITE = ("sqlite-btree", "sqlite-fts", "sqlite-hybrid", "baseline-hybrid")
 POSTGRES = ("pg-btree", "pg-gin", "pg-hnsw", "pg-hybrid")
 
 

@@ -12,5 +12,5 @@ def test_the_diagrams_are_those_of_the_databases_that_the_code_creates(tmp_path)
 
 @pytest.mark.parametrize("name", [*FILES, *SQLITE, *POSTGRES])
 def test_every_design_and_parameter_is_documented(name):
-    manual = PAGE.with_name("storage-designs.md").read_text()
+    manual = "".join(PAGE.with_name(page).read_text() for page in ("storage-designs.md", "baselines.md"))
     assert [word for word in (name, *packaged_systems()[name].params) if f"`{word}`" not in manual] == []

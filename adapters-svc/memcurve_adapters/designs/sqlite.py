@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from memcurve_adapters.designs.paging import PAGE, page_of, resume_at
-from memcurve_adapters.designs.words import words_of, words_to_count
+from memcurve_adapters.designs.words import telling_words, words_of, words_to_count
 from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, RefusalError, Setup
 from memcurve_adapters.storage import agent_path, event_row, file_bytes
 from memcurve_contract.wire import Component, ComponentKind, Event, Filter, Hit, ListReply, SizeReply
@@ -69,6 +69,13 @@ class SqliteEvents(Memory):
     @abstractmethod
     def count_holding(self, database: sqlite3.Connection, words: Sequence[str], admitted: Clause) -> int:
         """How many of the admitted events hold all these words, of which there is at least one."""
+
+    def connect(self, path: Path) -> sqlite3.Connection:
+        """Every connection comes from here: two copies of SQLite in one process would undo each other's locks."""
+        return sqlite3.connect(path)
+
+    def create_tables(self, database: sqlite3.Connection) -> None:
+        database.executescript(f"BEGIN; {self.schema} COMMIT;")
 
     def index(self, database: sqlite3.Connection, after: int) -> None:
         """Called in the transaction that added the events beyond this position."""
@@ -159,17 +166,17 @@ class SqliteEvents(Memory):
         if path not in self._open:
             if len(self._open) >= self.setup.settings["open_databases"]:
                 self._open.popitem(last=False)[1].close()
-            database, synchronous = sqlite3.connect(path), "FULL" if self.setup.settings.get("fsync") else "NORMAL"
-            database.executescript(
-                f"PRAGMA synchronous = {synchronous}; PRAGMA journal_mode = WAL; BEGIN; {self.schema} COMMIT;"
-            )
+            database, synchronous = self.connect(path), "FULL" if self.setup.settings.get("fsync") else "NORMAL"
+            for pragma in f"synchronous = {synchronous}", "journal_mode = WAL":
+                database.execute(f"PRAGMA {pragma}").fetchall()
+            self.create_tables(database)
             self._open[path] = database
         self._open.move_to_end(path)
         return self._open[path]
 
     def _bytes_by_component(self, path: Path) -> dict[str, int]:
         # A connection of its own, so that being measured neither fills nor evicts the caches that serve queries.
-        with closing(sqlite3.connect(path)) as database:
+        with closing(self.connect(path)) as database:
             (pages,) = database.execute(
                 "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
             ).fetchone()
@@ -227,15 +234,19 @@ class SqliteText(SqliteEvents):
         )
 
     def search(self, database: sqlite3.Connection, query: Query) -> list[tuple[int, float]]:
-        if not (expression := _any_word_of(query.text)):
-            return []
-        condition, values = admitted_by(query.filter)
-        statement = f"SELECT search.rowid, -bm25(search) AS score {_matches(condition)} ORDER BY score DESC, 1 LIMIT ?"
-        return database.execute(statement, [expression, *values, query.k]).fetchall()
+        words = (telling_words if self.setup.settings.get("drop_stop_words") else words_of)(query.text)
+        return best_matches(database, any_of(words), query) if words else []
 
     def count_holding(self, database: sqlite3.Connection, words: Sequence[str], admitted: Clause) -> int:
         (condition, values), expression = admitted, " ".join(f'"{word}"' for word in words)
         return int(database.execute(f"SELECT count(*) {_matches(condition)}", [expression, *values]).fetchone()[0])
+
+
+def best_matches(database: sqlite3.Connection, expression: str, query: Query) -> list[tuple[int, float]]:
+    """The query's k best of those that its filter admits and this FTS5 expression matches, with their BM25."""
+    condition, values = admitted_by(query.filter)
+    statement = f"SELECT search.rowid, -bm25(search) AS score {_matches(condition)} ORDER BY score DESC, 1 LIMIT ?"
+    return database.execute(statement, [expression, *values, query.k]).fetchall()
 
 
 def _matches(condition: str) -> str:
@@ -245,12 +256,12 @@ def _matches(condition: str) -> str:
     return f"FROM search CROSS JOIN events ON position = search.rowid WHERE search MATCH ? AND {condition}"
 
 
-def _any_word_of(text: str) -> str:
+def any_of(words: Sequence[str]) -> str:
     """An FTS5 query. Words are quoted so that none is read as an operator."""
     seen: Counter[str] = Counter()
-    words = []
-    for word in words_of(text):
+    quoted = []
+    for word in words:
         seen[word] += 1
         if seen[word] <= _MOST_REPEATS:
-            words.append(f'"{word}"')
-    return " OR ".join(words[:_MOST_WORDS])
+            quoted.append(f'"{word}"')
+    return " OR ".join(quoted[:_MOST_WORDS])

@@ -23,11 +23,15 @@ def words_of(text: str) -> list[str]:
     return ["".join(characters) for is_word, characters in runs if is_word]
 
 
+def telling_words(text: str) -> list[str]:
+    """Without stop words, unless there are no others."""
+    words = words_of(text)
+    return [word for word in words if word.lower() not in _STOP_WORDS] or words
+
+
 def words_to_scan_for(text: str) -> list[str]:
-    """Each once whatever its case, and without stop words unless there are no others."""
-    distinct = {word.lower(): word for word in words_of(text)}
-    telling = [word for folded, word in distinct.items() if folded not in _STOP_WORDS]
-    return (telling or list(distinct.values()))[:_MOST_SCANNED]
+    """The telling ones, each once whatever its case."""
+    return list({word.lower(): word for word in telling_words(text)}.values())[:_MOST_SCANNED]
 
 
 def words_to_count(text: str) -> list[str]:

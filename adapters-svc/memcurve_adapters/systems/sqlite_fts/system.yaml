@@ -4,6 +4,10 @@ verified: real
 capabilities: [settle, count, list, forget, idempotent, durable, filter]
 family: sqlite
 params:
+  drop_stop_words:
+    type: bool
+    default: false
+    help: Leaves English stop words out of a question, unless it has no others. Far fewer events then match and are ranked.
   open_databases:
     type: int
     default: 32
