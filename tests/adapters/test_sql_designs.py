@@ -184,7 +184,7 @@ def test_each_index_is_used_and_its_bytes_are_reported(design, name):
         if name not in ("sqlite-fts", "pg-gin"):
             assert index in plan_of(memory, lambda limits=limits: ask(memory, "falcon", limits=limits))
     searching = plan_of(memory, lambda: ask(memory, "tag7 tag8"))
-    assert ("search VIRTUAL TABLE INDEX 0:M" in searching) == (name in ("sqlite-fts", "sqlite-hybrid")), searching
+    assert ("search VIRTUAL TABLE INDEX 0:M" in searching) == (name in SQLITE[1:]), searching
     assert ("Index Scan on events_by_words" in searching) == (name in ("pg-gin", "pg-hybrid")), searching
     assert ("using events_by_embedding" in searching) == (name in ("pg-hnsw", "pg-hybrid")), searching
     by_id, in_order = ("events_pkey", "events_in_order") if name in POSTGRES else ("autoindex_events", "PRIMARY KEY")
