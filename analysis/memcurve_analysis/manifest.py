@@ -133,11 +133,15 @@ class EmbedderRecord(BaseModel):
 
     name: str
     identity: str
-    """Changes whenever the vectors would."""
+    """Changes whenever the vectors would, by more than their rounding."""
     dimensions: int
     token_limit: int | None
     """None where a server does not say."""
     device: str
+    precision: Literal["fp32", "bf16", "fp16"] | None = Field(
+        default_factory=lambda given: None if given.get("device") == "remote" else "fp32"
+    )
+    """Of its arithmetic; None for a server. It bears on time and RAM, and runs' quality is compared across it."""
     probe: EmbedderProbe | None = None
     """None for a local model, whose files say which it is."""
 

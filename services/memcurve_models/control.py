@@ -9,7 +9,7 @@ import httpx
 from pydantic import BaseModel
 
 from memcurve_models.chat.wire import ChatControl
-from memcurve_models.settings import EmbedderSettings, ModelUnavailable
+from memcurve_models.settings import EmbedderSettings, ModelUnavailable, Precision
 
 _WARM_BATCH = 1000
 
@@ -33,7 +33,7 @@ class Description(BaseModel):
 
     name: str
     identity: str
-    """A hash of all that defines the vectors. It is the same on every device."""
+    """A hash of all that defines the vectors. It is the same on every device and at every precision."""
     dimensions: int
     token_limit: int | None
     """Where a text is cut, special tokens included; None for a server, which does not tell."""
@@ -41,6 +41,10 @@ class Description(BaseModel):
     """The GPU's name, `cpu`, or `remote` for a server."""
     reason: str = ""
     """Why a local model is not on a GPU."""
+    precision: Precision | None = None
+    """None for a server, which does not tell."""
+    why_fp32: str = ""
+    """Why half precision is not used, unless the plan asked for fp32."""
     probe: Probe | None = None
     """None for a local model, whose files say which it is."""
 

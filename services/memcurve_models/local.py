@@ -1,4 +1,4 @@
-"""An fp32 ONNX model on this machine."""
+"""An ONNX embedding model on this machine, in half precision where that gives the same vectors sooner."""
 
 import threading
 import time
@@ -6,17 +6,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Encoding, Tokenizer, Truncation
+from tokenizers import Tokenizer, Truncation
 
+from memcurve_models.bf16 import open_bf16, why_no_bf16
 from memcurve_models.control import Description
-from memcurve_models.device import CPU, open_session
-from memcurve_models.embedder import Embedding, EmbeddingFailed, Vectors, batches
+from memcurve_models.device import brief, open_fp16, open_fp32, with_workers
+from memcurve_models.embedder import Embedding, EmbeddingFailed, Vectors
+from memcurve_models.engine import CPU, Engine, Tokens, release_freed_ram
 from memcurve_models.model_files import read_model_files
-from memcurve_models.settings import EmbedderSettings, ModelUnavailable
+from memcurve_models.settings import EmbedderSettings, ModelUnavailable, Precision
 
-# Attention's memory grows with a batch's tokens, and a CPU gains nothing from larger batches.
-_CPU_BATCH_TOKENS = 1024
-_GPU_BATCH_TOKENS = 8192
+# Other texts may stray twice as far as the trial's, and still stay above 0.9999.
+_LEAST_TRIAL_COSINE = 0.99995
+_TRIAL = (
+    "On 3 May, Ana moved the billing service to Lisbon because the old host failed twice. Who owns it now? "
+    "I think that Ben does, but he has been away since his daughter was born, so ask again next week! "
+)
 
 
 class LocalEmbedder:
@@ -25,24 +30,23 @@ class LocalEmbedder:
         try:
             self._files = read_model_files(folder, settings)
             self._tokenizer = Tokenizer.from_file(self._files.tokenizer).compile()
-            self._session, device, reason = open_session(self._files.weights)
-            self._batch_tokens = _CPU_BATCH_TOKENS if device == CPU else _GPU_BATCH_TOKENS
-            self._inputs = [given.name for given in self._session.get_inputs()]
-            self._output = self._session.get_outputs()[0].name
-            dimensions = self._try_out(settings.name)
+            self._engine, dimensions, why_fp32 = self._open(settings)
         except ModelUnavailable:
             raise
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise ModelUnavailable(
                 f"The model in {folder} does not run ({error}); get its files again, or pick an fp32 ONNX text encoder."
             ) from error
+        release_freed_ram()
         self.description = Description(
             name=settings.name,
             identity=self._files.identity(),
             dimensions=dimensions,
             token_limit=self._files.token_limit,
-            device=device,
-            reason=reason,
+            device=self._engine.device,
+            reason=self._engine.reason,
+            precision=self._engine.precision,
+            why_fp32=why_fp32,
         )
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
@@ -50,49 +54,72 @@ class LocalEmbedder:
         with self._lock:
             started = time.perf_counter()
             encoded = [self._encode(text) for text in texts]
-            lengths = [len(encoding) for encoding, _ in encoded]
-            tokenising_s = (time.perf_counter() - started) / max(sum(lengths), 1)
-            order = sorted(range(len(texts)), key=lengths.__getitem__)
-            found = {}
-            for batch in batches([lengths[i] for i in order], max_size=self._batch_tokens, max_count=len(texts)):
-                members = order[batch]
-                started = time.perf_counter()
-                vectors = self._run([encoded[i][0] for i in members])
-                token_s = tokenising_s + (time.perf_counter() - started) / max(sum(lengths[i] for i in members), 1)
-                for i, vector in zip(members, vectors, strict=True):
-                    found[i] = Embedding(vector, lengths[i], encoded[i][1], token_s * lengths[i])
-        return [found[i] for i in range(len(texts))]
+            vectors = self._vectors(self._engine, [tokens for tokens, _ in encoded])
+            token_s = (time.perf_counter() - started) / max(sum(len(tokens.ids) for tokens, _ in encoded), 1)
+        return [
+            Embedding(vector, len(tokens.ids), cut, token_s * len(tokens.ids))
+            for vector, (tokens, cut) in zip(vectors, encoded, strict=True)
+        ]
 
-    def _encode(self, text: str) -> tuple[Encoding, bool]:
+    def _encode(self, text: str) -> tuple[Tokens, bool]:
         """The tokens that the model reads, and whether any were cut."""
         limit = self._files.token_limit
         encoding = self._tokenizer.encode(text, padding=None, truncation=Truncation(limit + 1))
         if len(encoding) <= limit:
-            return encoding, False
-        return self._tokenizer.encode(text, padding=None, truncation=Truncation(limit)), True
+            return Tokens(encoding.ids), False
+        return Tokens(self._tokenizer.encode(text, padding=None, truncation=Truncation(limit)).ids), True
 
-    def _run(self, encodings: Sequence[Encoding]) -> Vectors:
-        ids = np.zeros((len(encodings), max(1, *map(len, encodings))), np.int64)
-        mask = np.zeros_like(ids)
-        for row, encoding in enumerate(encodings):
-            ids[row, : len(encoding)] = encoding.ids
-            mask[row, : len(encoding)] = 1
-        offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        (hidden,) = self._session.run([self._output], {name: offered[name] for name in self._inputs})
-        if hidden.ndim != 3:
-            raise EmbeddingFailed(f"its first output, {self._output}, is not one vector for each token")
-        # A masked sum points the same way as the masked mean, and only the direction is kept.
-        pooled = hidden[:, 0] if self._files.pooling == "cls" else (hidden * mask[:, :, None]).sum(axis=1)
-        vectors: Vectors = (pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(1e-12)).astype(np.float32)
-        return vectors
+    def _vectors(self, engine: Engine, sequences: Sequence[Tokens]) -> list[Vectors]:
+        return engine.outputs(sequences, self._files.token_limit, self._pool)
 
-    def _try_out(self, name: str) -> int:
-        """The model's dimensions, once it has shown that a vector does not depend on the rest of its batch."""
-        text = "The cache holds one vector for each text."
-        (alone,) = self.embed([text])
-        among_others, _ = self.embed([text, "A longer neighbour, which forces padding on the other text! " * 3])
-        if not alone.vector @ among_others.vector > 0.9999:
+    def _pool(self, hidden: Vectors) -> Vectors:
+        if hidden.ndim != 2:
+            raise EmbeddingFailed("its first output is not one vector for each token")
+        # A sum points the same way as the mean, and only the direction is kept.
+        pooled = hidden[0] if self._files.pooling == "cls" else hidden.sum(axis=0)
+        return np.asarray(pooled / max(np.sqrt(pooled @ pooled), 1e-12), np.float32)
+
+    def _open(self, settings: EmbedderSettings) -> tuple[Engine, int, str]:
+        """The engine, the model's dimensions, and why half precision is not used although it was allowed."""
+        exact = open_fp32(self._files.weights)
+        together, alone = self._try_out(exact)
+        if not (together * alone).sum(axis=1).min() > 0.9999:
             raise ModelUnavailable(
-                f"The model {name} gives vectors that depend on their batch, as quantised ones do; use its fp32 export."
+                f"The model {settings.name} gives vectors that depend on their batch, as quantised ones do; "
+                "use its fp32 export."
             )
-        return len(alone.vector)
+        half = "" if settings.precision == "fp32" else self._open_half(exact, alone, settings.precision)
+        if isinstance(half, Engine):
+            return half, alone.shape[1], ""
+        if settings.precision not in (None, "fp32"):
+            raise ModelUnavailable(
+                f"The model {settings.name} cannot run in {settings.precision} here: {half}. "
+                "Use a machine that can, or start a run with --precision fp32."
+            )
+        return with_workers(exact, self._files.weights), alone.shape[1], half
+
+    def _open_half(self, exact: Engine, expected: Vectors, wanted: Precision | None) -> Engine | str:
+        """An engine that has passed the trial, or why there is none."""
+        on_cpu = exact.device == CPU
+        if wanted == ("fp16" if on_cpu else "bf16"):
+            return "bf16 is for a CPU, and fp16 for a GPU"
+        if on_cpu and (lack := why_no_bf16()):
+            return lack
+        try:
+            half = open_bf16(self._files.weights) if on_cpu else open_fp16(self._files.weights)
+            together, alone = self._try_out(half)
+        except Exception as error:
+            return f"half precision does not run ({brief(error)})"
+        if not (cosine := (alone * expected).sum(axis=1).min()) > _LEAST_TRIAL_COSINE:
+            return f"in {half.precision}, a vector has a cosine of only {cosine:.5f} to that in fp32"
+        if not np.array_equal(together, alone):
+            return f"in {half.precision}, its vectors depend on their batch"
+        half.reason = exact.reason
+        return half
+
+    def _try_out(self, engine: Engine) -> tuple[Vectors, Vectors]:
+        """Fixed texts' vectors from one call, and from a call each. It also readies the kernels for short queries."""
+        spans = [(start, words) for words in (1, 5, 8, 11, 15, 60) for start in (0, 8)]
+        sequences = [self._encode(" ".join((_TRIAL.split() * 2)[start : start + words]))[0] for start, words in spans]
+        alone = [self._vectors(engine, [one])[0] for one in sequences]
+        return np.array(self._vectors(engine, sequences)), np.array(alone)

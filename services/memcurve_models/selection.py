@@ -67,7 +67,9 @@ class Selection:
 
 def open_cache(folder: Path, embedder: Embedder) -> EmbeddingCache:
     # The cache holds each text's cost in seconds, so a GPU must never be charged a CPU's time, or the reverse.
-    identity = identity_of(embedder.description.identity, embedder.description.device)
+    model = embedder.description
+    half = [model.precision] if model.precision and model.precision != "fp32" else []
+    identity = identity_of(model.identity, model.device, *half)
     with _writing(folder):
         return EmbeddingCache(folder, identity)
 

@@ -11,6 +11,7 @@ UNAVAILABLE_STATUS = 3
 """The gateway's exit status when it cannot get its model. Its last line of output then says why."""
 
 Pooling = Literal["mean", "cls"]
+Precision = Literal["fp32", "bf16", "fp16"]
 
 
 class ModelUnavailable(Exception):
@@ -62,6 +63,8 @@ class EmbedderSettings(BaseModel):
     """Where a local model cuts a text, in place of the limit in its files."""
     pooling: Pooling | None = None
     """How a local model's token vectors become one, where its files do not say."""
+    precision: Precision | None = Field(default=None, exclude_if=lambda given: given is None)
+    """Of a local model's arithmetic. Unless set, half precision is used where it passes a trial."""
 
     @model_validator(mode="before")
     @classmethod
@@ -86,7 +89,7 @@ class EmbedderSettings(BaseModel):
             if self.key_env is not None:
                 raise ValueError("key_env is for a server: add url, or remove key_env")
             return self
-        for key in ("path", "token_limit", "pooling"):
+        for key in ("path", "token_limit", "pooling", "precision"):
             if getattr(self, key) is not None:
                 raise ValueError(f"{key} is for a local model and url is for a server: remove one of them")
         return self

@@ -127,6 +127,14 @@ def embedder(identity):
     return EmbedderRecord(name="model", identity=identity, dimensions=3, token_limit=None, device="cpu")
 
 
+@pytest.mark.parametrize(("embeds", "of_time"), [(True, "cannot tell"), (False, "pass")])
+def test_another_precision_blocks_only_the_time_of_a_system_that_embeds(embeds, of_time):
+    a, b = side(repeats=3), side(repeats=3)
+    a.embeds = b.embeds = embeds
+    a.manifest.embedder, b.manifest.embedder = embedder("one"), embedder("one").model_copy(update={"precision": "bf16"})
+    assert results(a, b, "recall@10:0,disk_bytes:0,retrieve_ms_p50:+50%") == ["pass", "pass", of_time]
+
+
 @pytest.mark.parametrize(
     ("alter", "told"),
     [

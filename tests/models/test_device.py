@@ -1,4 +1,5 @@
 import ctypes
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -79,11 +80,20 @@ def test_a_gpu_that_works_is_named_and_runs_true_fp32_with_no_fallback(cuda):
 
 @pytest.mark.slow
 def test_a_gpu_takes_larger_batches_and_shares_the_cpus_identity_but_not_its_cache(cuda, minilm, tmp_path):
-    on_gpu = LocalEmbedder(minilm, EmbedderSettings())
+    on_gpu = LocalEmbedder(minilm, EmbedderSettings(precision="fp32"))
     cuda.fault = "libraries"
-    fell_back = LocalEmbedder(minilm, EmbedderSettings())
+    fell_back = LocalEmbedder(minilm, EmbedderSettings(precision="fp32"))
     assert (on_gpu.description.device, fell_back.description.device) == (GPU, "cpu")
     assert on_gpu.description.identity == fell_back.description.identity
     open_cache(tmp_path, on_gpu).put({"cat": on_gpu.embed(["cat"] * 400)[0]}, "run")
     assert cuda.batches[-1] == 400
     assert [len(open_cache(tmp_path, model).get(["cat"], "run")) for model in (on_gpu, fell_back)] == [1, 0]
+
+
+@pytest.mark.slow
+def test_a_gpu_gets_the_graph_in_fp16_and_always_a_full_batch(cuda, minilm, monkeypatch):
+    monkeypatch.setattr(device, "_FP16_SHAPES", replace(device._FP16_SHAPES, batch_tokens=64))
+    model = LocalEmbedder(minilm, EmbedderSettings())
+    assert (model.description.device, model.description.why_fp32, model.description.precision) == (GPU, "", "fp16")
+    model.embed(["cat"] * 5)
+    assert cuda.batches[-2:] == [4, 4]

@@ -102,6 +102,8 @@ def _machine(side: Side) -> dict[str, object]:
     facts["launcher"] = side.cells[0].launcher
     if embedder := side.manifest.embedder:
         facts["embedder's device"] = embedder.device
+        if side.embeds:
+            facts["embedder's precision"] = embedder.precision
     return facts
 
 

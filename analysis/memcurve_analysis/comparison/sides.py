@@ -94,6 +94,7 @@ class Side:
             for row in own
             if self.agents in (None, row.agents)
         }
+        self.embeds = any(row.metric == "embedding_calls" and row.value for row in own)
         self._kept_apart = timing_names(manifest) if len(machines_of(manifest, self.cells)) > 1 else set()
         self._scores: dict[tuple[int, int], dict[int, Scores]] = defaultdict(dict)
         self.questions: dict[int, dict[int, QuerySample]] = defaultdict(dict)

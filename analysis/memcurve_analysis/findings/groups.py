@@ -288,14 +288,15 @@ def _difference(a: Results, b: Results, also_free: set[str], *, asked: bool, tim
     synthetic = one.workload.kind == other.workload.kind == _SYNTHETIC
     free = ("stages", *OF_REACH, *also_free, *(() if asked else _OF_QUESTIONS), *(() if timed else _OF_TIMING))
     shared = {stage.per_agent for stage in a.stages} & {stage.per_agent for stage in b.stages}
-    devices = {manifest.embedder.device for manifest in (one, other) if manifest.embedder}
+    embedders = [manifest.embedder for manifest in (one, other) if manifest.embedder]
     differing = {
         "the workload": one.workload.name != other.workload.name,
         **{found.what: not found.what.startswith(free) for found in protocol_differences(one, other)},
         "the stages": not (shared or synthetic),
         "the number of questions": asked and not shared and one.plan.get("queries") != other.plan.get("queries"),
         "the launcher": timed and one.plan.get("launcher") != other.plan.get("launcher"),
-        "the embedder's device": timed and len(devices) > 1,
+        "the embedder's device": timed and len({model.device for model in embedders}) > 1,
+        "the embedder's precision": timed and len({model.precision for model in embedders}) > 1,
     }
     return next((what for what, differs in differing.items() if differs), "")
 

@@ -89,6 +89,7 @@ class PlanSource:
         self._path = path
         self._flags = {key: value for key, value in flags.items() if value is not None}
         self._model_flags = {key: self._flags.pop(key) for key in (*ROLES, "cap") if key in self._flags}
+        self._precision = self._flags.pop("precision", None)
         self._option_flags = {key: self._flags.pop(key) for key in _OPTION_KEYS if key in self._flags}
         self._file = _read(path) if path else None
         self._written: dict[str, Any] = self._file.content if self._file else {}
@@ -100,6 +101,10 @@ class PlanSource:
         }
         if self._model_flags and isinstance(models := merged.get("models") or {}, dict):
             merged["models"] = models | self._model_flags
+        if self._precision is not None and isinstance(models := merged.get("models") or {}, dict):
+            embedder = models.get("embedder") or {}
+            embedder = embedder if isinstance(embedder, dict) else {"name": embedder}
+            merged["models"] = models | {"embedder": embedder | {"precision": self._precision}}
         if self._option_flags and isinstance(options := merged.get("options") or {}, dict):
             flags = self._option_flags.items()
             merged["options"] = options | {key: self._flag_value(key, one, options) for key, one in flags}
@@ -121,6 +126,8 @@ class PlanSource:
         if not location:
             return str(self._path or "the flags")
         key = str(location[0])
+        if self._precision is not None and list(location) == ["models", "embedder", "precision"]:
+            return self._flag("--precision", ["precision"])
         if key == "models" and self._model_flags:
             flagged = [flag for flag in self._model_flags if flag in location[1:2] or len(location) == 1]
             if flagged:

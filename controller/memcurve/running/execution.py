@@ -90,6 +90,7 @@ def set_up(
     # In the Compose stack the folder is the gateway's, which the controller cannot see.
     if (folder := plan.models.embedder.path) and not folder.is_dir() and not in_stack():
         raise InputError(f"models.embedder.path: {folder} is no folder. Name the folder that holds the model.")
+    plan = _at_one_precision(plan, earlier)
     refuse_without_chat(plan.models, candidates)
     refuse_idle_judge(plan, is_read=bool(plan.chosen_suite.scoring.tasks))
     for sentence in disclosures(plan):
@@ -126,6 +127,16 @@ def set_up(
         chat_models,
         cluster,
     )
+
+
+def _at_one_precision(plan: Plan, earlier: Manifest | None) -> Plan:
+    """A resumed run keeps its own. A cluster's nodes would each choose theirs, and all of them have fp32."""
+    embedder = plan.models.embedder
+    precision = earlier.embedder.precision if earlier and earlier.embedder else "fp32" if plan.cluster else None
+    if embedder.url or embedder.precision or not precision:
+        return plan
+    models = plan.models.model_copy(update={"embedder": embedder.model_copy(update={"precision": precision})})
+    return plan.model_copy(update={"models": models})
 
 
 def _join_cluster(

@@ -86,6 +86,9 @@ def run(
         str | None, Option(metavar="MODEL", help="For the systems' own calls. [default: the reader]")
     ] = None,
     cap: Annotated[str | None, Option(metavar="usd=N|tokens=N|calls=N", help="Stop at this spending on chat.")] = None,
+    precision: Annotated[
+        str | None, Option(metavar="NAME", help="The embedder's: fp32, bf16 or fp16. [default: the fastest here]")
+    ] = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave the workload's text out of the bundle.")] = False,
     scenario: Annotated[
         list[str] | None, Option(metavar="NAME|FILE", help="A scenario, a category or a folder to run. Repeat it.")
