@@ -30,6 +30,7 @@ def subject_of(manifest: Manifest, cell: CellRecord) -> Subject:
         options=manifest.plan.get("options", {}),
         workload_kind=manifest.workload.kind,
         keeps_nothing=bool((cell.info or {}).get("keeps_nothing")),
+        concurrency=(cell.info or {}).get("concurrency", ""),
     )
 
 

@@ -1,6 +1,7 @@
 """Trials written down by hand, and stages that are run in this process."""
 
 from contextlib import nullcontext
+from dataclasses import replace
 
 from memcurve_analysis.figures import Subject
 from memcurve_analysis.measuring import measure_stage
@@ -45,10 +46,11 @@ def overloaded(rate):
     return trial(rate, waited=range(0, 2000, 10))
 
 
-def rows_of(samples, outcome="ok", **own):
+def rows_of(samples, outcome="ok", served="", **own):
     """By slice and metric."""
     options = {"load": LoadOptions(**{"mixes": ["write"], "concurrency": []} | own).model_dump()}
     subject = Subject(run="r", suite="load", workload="w", system="s", params="", repeat=1, k=10, options=options)
+    subject = replace(subject, concurrency=served)
     end = StageSample(stage=STAGE, agents=1, events=STAGE, outcome=outcome, note="" if outcome == "ok" else "cut")
     rows = measure_stage(subject, STAGE, [*samples, end])
     by_key = {(row.slice, row.metric): row for row in rows}

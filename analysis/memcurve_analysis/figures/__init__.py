@@ -32,6 +32,8 @@ class Subject:
     repeat: int
     k: int
     keeps_nothing: bool = False
+    concurrency: str = ""
+    """Empty where the system did not say."""
     workload_kind: str = ""
     control: bool = False
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)

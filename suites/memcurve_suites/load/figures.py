@@ -25,6 +25,7 @@ from memcurve_suites.load.samples import (
     Purpose,
     RestingWrites,
 )
+from memcurve_suites.load.serial import with_serial
 from memcurve_suites.load.trial_figures import (
     FEWEST_CALLS,
     GENERATOR,
@@ -137,7 +138,7 @@ def figures(view: StageView) -> Iterator[Figure]:
     for mix in (mix for mix in MIXES if mix in view.subject.options["load"]["mixes"]):
         for figure in _of_mix(view, mix, [trial for trial in trials if trial.mix == mix], recall):
             timed = not figure.metric.startswith(_UNTIMED)
-            yield figure.disturbed(noise) if timed else figure
+            yield with_serial(figure.disturbed(noise) if timed else figure, view.subject.concurrency, mix)
 
 
 def _of_mix(view: StageView, mix: Mix, trials: Sequence[LoadTrial], recall: Recall) -> Iterator[Figure]:

@@ -12,6 +12,7 @@ from memcurve_analysis.verdict import Verdict
 from memcurve_analysis.views import Headline, headline_of, no_headline
 from memcurve_suites.common.views import measures
 from memcurve_suites.load.figures import LOAD
+from memcurve_suites.load.serial import serial_sentences
 from memcurve_suites.load.trial_figures import GENERATOR, NO_RATE
 
 HIGHEST = "max_rate_per_s"
@@ -59,4 +60,5 @@ def load_headline(results: Results, stage: Stage | None, charts: Iterable[Chart]
     own = (one for one in charts if one.slice == score.slice and one.stages[0].whole == stage)
     own = (one for one in own if one.stages[0].axis.key == "rate")
     beyond = any(standings.of(rate, one).gap == _GAPS[GENERATOR] for rate in (score, *others) for one in results.series)
-    return headline_of(standings, finding, own, ["Beyond the lab: it could not send calls fast enough." * beyond])
+    caveats = ["Beyond the lab: it could not send calls fast enough." * beyond, *serial_sentences(results)]
+    return headline_of(standings, finding, own, caveats)
