@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from memcurve_adapters.manifest import ManifestError, SystemManifest, read_yaml
 from memcurve_contract.wire import describe_faults
@@ -31,6 +31,8 @@ class BackendManifest(BaseModel):
     programs: list[str] = []
     """What its recipe needs on PATH, for listings. `postgres|micromamba` means either."""
     start_timeout_s: float = 300
+    idle_s: float = Field(default=2, ge=0, le=600)
+    """The least rest of a system on it, where the plan sets none: a server looks steady between its timers."""
     probe: _Name | None = None
     """The module of `memcurve_collector.stores` that asks it for its sizes."""
     database: str | None = None

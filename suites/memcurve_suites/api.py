@@ -147,6 +147,9 @@ class Cell(Protocol):
     def serving(self, stage: int, questions: int) -> AbstractContextManager[None]:
         """Around a query phase of so many questions: records which pages of the system's files it used."""
 
+    def rest_until_steady(self, stage: int) -> None:
+        """Within an `idle` phase: until RAM, files and CPU time stand still, and as long as the system asks."""
+
     def warm_embeddings(self, texts: Sequence[str]) -> None: ...
 
     def record(self, sample: Sample) -> None: ...

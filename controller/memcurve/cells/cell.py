@@ -6,6 +6,7 @@ from functools import cached_property
 
 from memcurve.cells.budget import Watchdog
 from memcurve.cells.recorder import CellLedger, Recorder
+from memcurve.cells.resting import rest_until_steady
 from memcurve.launchers.base import Launched
 from memcurve.models.gateway import Gateway, LocalGateway
 from memcurve.progress import Progress
@@ -24,6 +25,7 @@ from memcurve_collector.watch import DiskReading, Watcher
 from memcurve_contract.client import CallError, Client, ConnectionLostError
 from memcurve_contract.wire import Info
 from memcurve_suites.api import Advance, CellFailedError, Phase
+from memcurve_suites.common.options import FULL_REST_S
 
 EXIT_WAIT_S = 2
 """How long a system whose connection broke is given to be seen dead."""
@@ -96,9 +98,11 @@ class LiveCell:
         meter: Meter,
         progress: Progress,
         whole_in_sight: bool,
+        least_rest_s: float,
     ) -> None:
         """`whole_in_sight` is whether the lab has started each of the system's processes itself."""
         self._whole_in_sight, self._disk_check = whole_in_sight, DiskCheck()
+        self._least_rest_s = max(least_rest_s, info.idle_s)
         self._memory: MemorySample | None = None
         self._launched, self._watcher, self._meter = launched, watcher, meter
         self._recorder, self._progress, self._watchdog = recorder, progress, watchdog
@@ -135,6 +139,11 @@ class LiveCell:
         with self._watchdog.off_the_clock():
             touched = self._watcher.end_touches()
         self.record(ServingSample(stage=stage, questions=questions, **dict(touched)))
+
+    def rest_until_steady(self, stage: int) -> None:
+        # A system that waits for a model's reply looks steady.
+        least_s = max(self._least_rest_s, FULL_REST_S * self.calls_chat_model())
+        rest_until_steady(self._watcher, stage, least_s)
 
     def warm_embeddings(self, texts: Sequence[str]) -> None:
         # This is the lab's work, and would fall on the budget of whichever system came first.

@@ -244,6 +244,7 @@ class Session:
                     meter=self.meter,
                     progress=self.progress,
                     whole_in_sight=all(member.use for member in self.request.candidate.entry.members),
+                    least_rest_s=self.request.candidate.least_rest_s,
                 )
 
                 try:

@@ -261,7 +261,8 @@ def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, e
     events = sum(stored)
     queries = sum(len(one.warmups) + len(one.questions) + one.record.panel_only + one.record.reworded for one in stages)
     steps = sum(until is None or count <= until for count in outline.agents) if outline.agents else 1
-    waits = len(stages) * steps * (plan.options.idle_s if outline.stage_s is None else outline.stage_s)
+    rest_s = candidate.least_rest_s if plan.options.idle_s is None else plan.options.idle_s
+    waits = len(stages) * steps * (rest_s if outline.stage_s is None else outline.stage_s)
     seconds = len(stored) * _START_S + waits + events * rates.store_s + queries * rates.query_s
     prompts = [size for stage in stages for size in _prompt_sizes(plan, candidate, stage, event_tokens)]
     asked = [question for stage in stages for question in stage.questions] * len(_budgets(plan))

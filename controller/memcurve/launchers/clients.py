@@ -18,7 +18,7 @@ _PASSWORD_IN_URL = re.compile(r"(?<=://)([^\s/:@]*:)[^\s/@]+(?=@)")
 # A shorter value, such as `1` or `fast`, is all over any text.
 _SHORTEST = 8
 _SHORTEST_SECRET = 4
-_READY_POLL_S = 0.05
+_READY_POLL_S = 0.02
 
 
 def open_client(candidate: Candidate, launched: Launched, timeout_s: float) -> Client:

@@ -18,7 +18,7 @@ from memcurve_models.chat.wire import ChatSelection
 from memcurve_models.control import GatewayControl, GatewayError
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable
 
-_POLL_S = 0.25
+_POLL_S = 0.05
 
 
 class Gateway(Protocol):
@@ -84,6 +84,7 @@ class LocalGateway:
         self._token = secrets.token_urlsafe()
         self._starting = threading.Lock()
         self._closing = threading.Event()
+        self._woken, self._wake = socket.socketpair()
         self._waker = threading.Thread(target=self._start_on_first_call, name="gateway waker", daemon=True)
         self._children = ExitStack()
         self._running, self._loaded, self._failure = False, False, ""
@@ -95,7 +96,9 @@ class LocalGateway:
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()
+        self._wake.close()
         self._waker.join()
+        self._woken.close()
         self._children.close()
         self._listener.close()
         self.control.close()
@@ -131,11 +134,9 @@ class LocalGateway:
     def _start_on_first_call(self) -> None:
         # An error from select means that `start` has been called, and has closed the listener.
         with suppress(ModelUnavailable, OSError, ValueError):
-            while not self._closing.is_set():
-                if select.select([self._listener], [], [], _POLL_S)[0]:
-                    if not self.metering():
-                        self.start()
-                    return
+            ready, _, _ = select.select([self._listener, self._woken], [], [])
+            if self._woken not in ready and not self.metering():
+                self.start()
 
     def _spawn(self, *, lazy: bool) -> Child:
         env = os.environ | {
@@ -150,14 +151,15 @@ class LocalGateway:
             # The gateway runs in another folder.
             env["MEMCURVE_INSTALLS"] = str(Path(installs).expanduser().absolute())
         command, log = [sys.executable, "-m", "memcurve_models"], self._scratch / "gateway.log"
-        with self._listener:
+        # The waker must let go of the listener, or the port would stay open if the gateway died.
+        with self._listener, self._wake:
             return self._children.enter_context(
                 run_child(command, env=env, cwd=self._scratch, log=log, pass_fds=[self._listener.fileno()])
             )
 
     def _wait_until_ready(self, child: Child) -> str:
         """Why it never became ready, or nothing. There is no deadline, as a first download may be long."""
-        with httpx.Client(timeout=_POLL_S * 4, trust_env=False) as http:
+        with httpx.Client(timeout=1, trust_env=False) as http:
             while not self._closing.is_set():
                 with suppress(httpx.HTTPError):
                     http.get(f"{self._url}/health").raise_for_status()

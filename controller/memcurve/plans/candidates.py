@@ -22,6 +22,7 @@ from memcurve_adapters.manifest import ManifestError, Parameter, SystemManifest,
 from memcurve_analysis.controls import CONTROLS
 from memcurve_analysis.measurements import join_pairs, split_pairs
 from memcurve_suites.api import SYNTHETIC, Location, PlannedSystem, SuitePlan
+from memcurve_suites.common.options import FULL_REST_S
 from memcurve_workloads.scenarios.names import is_path
 
 _SWITCHES = {"yes": True, "on": True, "no": False, "off": False}
@@ -57,6 +58,17 @@ class Candidate:
     @property
     def needs_chat(self) -> bool:
         return any("chat" in manifest.models for manifest in self._manifests if manifest)
+
+    @property
+    def least_rest_s(self) -> float:
+        """A server, or a program that the lab does not know, may work by timers and look steady between them."""
+        if self.parts:
+            return max(part.least_rest_s for part in self.parts)
+        manifest = self.manifest
+        in_the_host = (
+            manifest and not manifest.programs and (not manifest.product or manifest.product.kind == "library")
+        )
+        return max([0 if in_the_host else FULL_REST_S, *(backend.idle_s for backend in self.backends)])
 
     @property
     def verified(self) -> str | None:

@@ -18,7 +18,7 @@ from memcurve_suites.common.asking import Asker
 from memcurve_suites.common.losses import Losses
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
-from memcurve_suites.common.storing import WARM_BATCH, confirm_fresh, record_sizes, record_storage, timed_ingest
+from memcurve_suites.common.storing import WARM_BATCH, confirm_fresh, record_sizes, record_storage, rest, timed_ingest
 from memcurve_workloads.model import Question
 
 
@@ -66,7 +66,7 @@ class Agents:
         ingest = timed_ingest(cell, self._script, added, self._options, new_agents=True, text_before=self._text_bytes)
         self._text_bytes = ingest.text_bytes
         with cell.phase("idle", stage, steps=0):
-            time.sleep(max(self._options.idle_s, cell.info.idle_s))
+            rest(cell, stage, self._options)
             cell.record_memory(stage, "idle")
         trace = partial(self._trace, step)
         asker = Asker(cell, self._script, stage, self._k, complete=trace, may_leak=True, asked=self._asked)

@@ -12,6 +12,8 @@ from memcurve_analysis.samples import Sparse
 from memcurve_workloads.opening import FileOptions
 
 FILE_OPTIONS = ("filler", "mix")
+FULL_REST_S = 2.0
+"""For a system that is not seen to be steady sooner."""
 _FileName = Annotated[str, Field(min_length=1)]
 
 
@@ -64,7 +66,8 @@ class CommonOptions(FileOptions, Section):
     single_writes: int = Field(default=200, ge=0)
     """How many of a stage's last events are stored one at a time."""
     warmups: int = Field(default=10, ge=0)
-    idle_s: float = Field(default=2, ge=0)
+    idle_s: Sparse[Annotated[float, Field(ge=0)] | None] = None
+    """The rest before idle RAM and disk are read. Unless set, it ends once they are steady."""
     readings_per_tenfold: int = Field(default=4, ge=0, le=20, exclude_if=lambda readings: readings == 4)
     """Of disk, RAM and a few queries, between the stages of a growing history."""
     timeout_s: float = Field(default=300, gt=0)

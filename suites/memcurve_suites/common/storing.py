@@ -206,6 +206,14 @@ def confirm_finds(cell: Cell, agent: str, event: Event, settle_limit_s: float) -
         )
 
 
+def rest(cell: Cell, stage: int, options: CommonOptions) -> None:
+    """Within an `idle` phase."""
+    if options.idle_s is None:
+        cell.rest_until_steady(stage)
+    else:
+        time.sleep(max(options.idle_s, cell.info.idle_s))
+
+
 def record_sizes(cell: Cell, stage: int, moment: Moment) -> None:
     # RAM first: working out its sizes may cost the system memory.
     cell.record_memory(stage, moment)

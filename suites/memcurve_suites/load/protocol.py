@@ -11,7 +11,7 @@ from memcurve_suites.api import Cell
 from memcurve_suites.common.asking import Asker
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
-from memcurve_suites.common.storing import confirm_fresh, consolidate, settle, store, warm_embeddings
+from memcurve_suites.common.storing import confirm_fresh, consolidate, rest, settle, store, warm_embeddings
 from memcurve_suites.load.calls import Calls
 from memcurve_suites.load.options import LoadOptions
 from memcurve_suites.load.samples import TIMEOUT, Ending, LoadTrial, Mix, PartEnd
@@ -76,7 +76,7 @@ def _fill(cell: Cell, script: Script, stage: Stage, options: CommonOptions) -> d
             consolidate(cell, agents)
         settle(cell, agents, options.settle_timeout_s)
     with cell.phase("idle", stage.size, steps=0):
-        time.sleep(max(options.idle_s, cell.info.idle_s))
+        rest(cell, stage.size, options)
     return latest
 
 

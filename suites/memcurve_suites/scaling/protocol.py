@@ -27,7 +27,7 @@ from memcurve_suites.common.asking import Aside, Asker, Dates
 from memcurve_suites.common.losses import Losses
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
-from memcurve_suites.common.storing import confirm_fresh, record_sizes, timed_ingest, warm_embeddings
+from memcurve_suites.common.storing import confirm_fresh, record_sizes, rest, timed_ingest, warm_embeddings
 from memcurve_suites.scaling.interim import Interim
 from memcurve_suites.scaling.same_questions import Asking, askings
 from memcurve_workloads.model import Question
@@ -204,7 +204,7 @@ class Scaling:
                 warm_embeddings(cell, self._script, stage)
             ingest = timed_ingest(cell, self._script, stage, self._options, pauses=self._interim)
             with cell.phase("idle", stage.size, steps=0):
-                time.sleep(max(self._options.idle_s, cell.info.idle_s))
+                rest(cell, stage.size, self._options)
                 record_sizes(cell, stage.size, "idle")
             asker = Asker(
                 cell,
