@@ -24,8 +24,11 @@ Direct = Callable[[str, object], float]
 
 
 @contextmanager
-def direct_calls(system: str, home: Home, scratch: Path, variables: Mapping[str, str]) -> Iterator[Direct]:
-    python = python_environment(home.installs, packaged_systems()[system].folder / "requirements.txt", HOST_LIBRARIES)
+def direct_calls(
+    system: str, home: Home, scratch: Path, variables: Mapping[str, str], requirements: Path | None = None
+) -> Iterator[Direct]:
+    requirements = requirements or packaged_systems()[system].folder / "requirements.txt"
+    python = python_environment(home.installs, requirements, HOST_LIBRARIES)
     command: list[str | Path] = [python, "-P", Path(__file__).with_name(f"{system}_direct.py")]
     env = {**os.environ, **host_variables(scratch / "host"), **variables}
     with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
