@@ -71,7 +71,8 @@ def _read(
             own = replies[cell, query.stage]
             ids = frozenset(filter(None, ranked_ids(query.hits, query.k)))
             untraced = any(hit.traced == "no" for hit in query.hits)
-            own.append(_Reply(ids, query.filter is not None, name_no_event(query.hits), untraced))
+            unnamed = name_no_event(query.hits) or bool(query.whole)
+            own.append(_Reply(ids, query.filter is not None, unnamed, untraced))
             if len(own) > len(questions[query.stage]):
                 questions[query.stage].append(query.model_copy(update={"hits": [], "gold": []}))
     return replies, defaultdict(list, {stage: clusters_of(asked) for stage, asked in questions.items()})

@@ -8,6 +8,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from memcurve_analysis.catalogue import FLOOR_BUDGET, FLOOR_K, FLOOR_TOKENS, TOKEN_SAVING
+from memcurve_analysis.controls import RANKS_NOTHING
 from memcurve_analysis.formatting import join_remarks
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, BUDGET_PARAM, NO_FACTS, Measurement, join_pairs, split_pairs
@@ -38,9 +39,14 @@ class Curves:
             if row.slice == ALL and row.value is not None:
                 self._figures[row.system, row.params, row.repeat, row.stage][row.metric] = row.value
         self._replies: dict[tuple[int, int], list[_Reply]] = defaultdict(list)
+        self.whole = set[int]()
+        """The cells that hand over the whole history, whatever k is."""
         for cell, query in samples:
             if isinstance(query, QuerySample) and query.purpose == "measured" and query.headline:
                 tokens = list(accumulate(map(hit_tokens, query.hits), initial=0)) if query.outcome == "ok" else None
+                if query.whole:
+                    tokens = [query.whole.tokens]
+                    self.whole.add(cell)
                 asked = query.gold, query.hits, query.k
                 self._replies[cell, query.stage].append(_Reply(fact_ranks(*asked), best_fact_ranks(*asked), tokens))
 
@@ -128,7 +134,8 @@ def at_the_floor(
         reference = next((meeting for (system, _), meeting in meetings.items() if system == baseline), None)
         for name, meeting in meetings.items():
             like = completed[*name, series[name][0].repeat, stage]
-            yield _row(like, FLOOR_BUDGET if budgets else FLOOR_K, meeting.size, meeting.note)
+            size = (None, RANKS_NOTHING) if series[name][0].number in curves.whole else (meeting.size, meeting.note)
+            yield _row(like, FLOOR_BUDGET if budgets else FLOOR_K, *size)
             yield _row(like, FLOOR_TOKENS, meeting.tokens, meeting.note)
             if baseline and name[0] != baseline:
                 saving = (None, _PLANTED) if manifest.workload.planted else _saving(meeting, baseline, reference)

@@ -22,6 +22,8 @@ def is_blank(hit: ReturnedHit) -> bool:
 
 def answer_in_context(query: QuerySample) -> bool | None:
     """None where no answer is known."""
+    if query.whole:
+        return query.whole.answer_found
     if not query.answer_parts:
         return query.answer_was_in_context
     return holds_all((hit.text for hit in query.hits if hit.owner != "other"), query.answer_parts, in_context=True)

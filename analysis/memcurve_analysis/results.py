@@ -48,6 +48,7 @@ _YARDSTICKS = {
     "gold-evidence": "gives just the right events",
     "history-in-order": "the history from its start",
     "history-hashed": "the history, shuffled",
+    "full-context": "the whole history",
 }
 _LONGEST_SETTINGS = 32
 

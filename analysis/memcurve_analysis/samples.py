@@ -267,6 +267,16 @@ class Packed(BaseModel):
     """The revision of the rules by which the answer was looked for."""
 
 
+class WholeContext(BaseModel):
+    """The size of a whole history that was handed over for a question."""
+
+    events: int
+    tokens: int
+    bytes: int
+    answer_found: bool | None
+    """None where no answer is known."""
+
+
 class QuerySample(QuestionLabels, Call):
     """A question, its gold, and what came back."""
 
@@ -304,6 +314,8 @@ class QuerySample(QuestionLabels, Call):
     """Stands in for `answer_parts` under `no_text`."""
     packed: Sparse[list[Packed]] = []
     """In the budget suite, one for each budget."""
+    whole: Sparse[WholeContext | None] = None
+    """What `full-context` has in place of hits."""
 
 
 class WriteSample(Call):

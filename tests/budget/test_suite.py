@@ -14,7 +14,6 @@ from memcurve.plans.source import PlanError, PlanSource, checked_plan
 from memcurve.progress import Progress
 from memcurve.running.resume import resume_run
 from memcurve_analysis.consistency import inconsistencies
-from memcurve_analysis.controls import CONTROLS
 from memcurve_analysis.tokens import count_tokens
 from memcurve_results.bundle import Bundle, samples_by_cell
 from memcurve_suites.budget.evidence import SEPARATOR, pack
@@ -24,6 +23,7 @@ from memcurve_workloads.synthetic import SyntheticWorld
 from tests.budget.runs import row_of, run_here
 from tests.lab import ROOT
 
+CONTROLS = ("gold-evidence", "no-memory", "history-in-order", "history-hashed")
 BUDGETS = [30, 200, 1000]
 PLAN = {"suite": "budget", "stages": [300], "queries": 20, "options": {"budget": {"budgets": [30, 200, "1k"]}}}
 HISTORY = [event.text for event in SyntheticWorld(0, 0).events(0, 0, 300)]
@@ -149,6 +149,7 @@ def test_the_shipped_plan_has_the_ten_published_arms():
         ({"options": {"granularity": "turn"}}, "for LongMemEval"),
         ({"systems": [{"name": "both", "fuse": ["recent", "gold-evidence"]}]}, "cannot be fused"),
         ({"systems": [{"use": "no-memory", "params": {"window": 1}}]}, "neither params nor env"),
+        ({"systems": ["full-context"]}, "use history-in-order"),
         ({"systems": ["gold-evidence"], "suite": "durability"}, "scaling and budget suites alone"),
     ],
 )

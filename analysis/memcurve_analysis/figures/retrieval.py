@@ -8,6 +8,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from memcurve_analysis.authors import authors_of
+from memcurve_analysis.controls import RANKS_NOTHING
 from memcurve_analysis.figures import NO_QUESTIONS, Figure, StageView, absent, percentiles, why_no_replies
 from memcurve_analysis.formatting import counted, join_remarks
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, clusters_of, share_interval
@@ -68,11 +69,13 @@ def quality(queries: Sequence[QuerySample], k: int, slicing: Slicing, always: Se
         question = _Scored(question_scores(query), best_scores(query), cluster, query.filter_use)
         for name in slicing(query):
             slices[name].append(question)
-    ranking = list(ranking_scores([None], k))
+    ranking, unranked = list(ranking_scores([None], k)), any(query.whole for query in queries)
     for name, scored in slices.items():
         asked = filter_remark([question.filter_use for question in scored]) if name.startswith("class=") else ""
         for figure in _summarise(scored, ranking):
-            if untraceable and figure.metric in ranking and figure.n:
+            if unranked and figure.metric in ranking:
+                yield from [replace(absent(figure.metric, RANKS_NOTHING), slice=name)] * (name in always)
+            elif untraceable and figure.metric in ranking and figure.n:
                 yield replace(absent(figure.metric, NO_IDS), slice=name)
             elif figure.metric in ranking and (doubt := _doubt(figure, scored)):
                 yield replace(doubt, slice=name)
@@ -148,12 +151,13 @@ def question_scores(query: QuerySample) -> Scores:
     """Only the metrics that apply to this question. A failed one has no hits, so it misses."""
     failed = query.outcome != "ok"
     scores = {"error_rate": float(failed)}
-    if query.gold:
+    # All of the gold is in a whole history, and a recall of 1 would pass for retrieval.
+    if query.gold and not query.whole:
         scores |= ranking_scores(fact_ranks(query.gold, query.hits, query.k), query.k)
     if not query.answerable:
-        scores["false_retrieval_rate"] = float(failed or bool(query.hits))
+        scores["false_retrieval_rate"] = float(failed or bool(query.hits or query.whole))
         return scores
-    scores["answered"] = float(bool(query.hits))
+    scores["answered"] = float(bool(query.hits or query.whole))
     if (found := answer_in_context(query)) is not None:
         scores["answer_in_context"] = float(found)
     return scores
@@ -237,6 +241,11 @@ def context_figures(view: StageView) -> Iterator[Figure]:
     failed = len(headline) - len(answered)
     note = f"{counted(failed, 'failed query is', 'failed queries are')} left out" if failed else ""
     reason = why_no_replies(headline)
+    if wholes := [query.whole for query in answered if query.whole]:
+        yield from percentiles("context_tokens", [whole.tokens for whole in wholes], reason, note)
+        yield Figure("context_bytes_p50", median(whole.bytes for whole in wholes), n=len(wholes))
+        yield Figure("hits_mean", fmean(whole.events for whole in wholes), n=len(wholes))
+        return
     tokens = [[hit_tokens(hit) for hit in query.hits] for query in answered]
     for cutoff in cutoffs(view.subject.k):
         params = {} if cutoff == view.subject.k else {CUTOFF_PARAM: cutoff}
@@ -255,7 +264,7 @@ def authors_figures(view: StageView) -> Iterator[Figure]:
     subject, authors = view.subject, authors_of(view.subject.workload_kind)
     if not authors.rank_metrics:
         return
-    queries = [query for query in view.questions() or [] if query.gold and query.headline]
+    queries = [query for query in view.questions() or [] if query.gold and query.headline and not query.whole]
     hits = [hit for query in queries for hit in query.hits]
     scored = [authors.rank_scores(fact_ranks(query.gold, query.hits, query.k), subject.k) for query in queries]
     at_best = [authors.rank_scores(best_fact_ranks(query.gold, query.hits, query.k), subject.k) for query in queries]

@@ -319,6 +319,6 @@ def _evidence(
     use = candidate.entry.use or ""
     if use == "gold-evidence":
         return len(question.gold), sum(count_tokens(fact.text) for fact in question.gold)
-    whole_history = candidate.entry.control and plan.outline.budgets
+    whole_history = use == "full-context" or (candidate.entry.control and plan.outline.budgets)
     passages = 0 if use in ("null", "no-memory") else stage.size if whole_history else min(plan.k, stage.size)
     return passages, passages * event_tokens

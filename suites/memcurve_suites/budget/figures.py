@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from memcurve_analysis import catalogue
+from memcurve_analysis.controls import RANKS_NOTHING
 from memcurve_analysis.figures import Figure, StageView, absent, models, percentiles, retrieval, why_no_replies
 from memcurve_analysis.figures.retrieval import chance_figures
 from memcurve_analysis.floor import at_the_floor
@@ -24,7 +25,6 @@ from memcurve_suites.budget.evidence import SEPARATOR_TOKENS, Piece, frozen_rank
 from memcurve_suites.budget.samples import KEPT_NOTES, RULES, HandedHistory
 
 PER_BUDGET = ("answer_in_context", *(f"context_tokens_p{percentile}" for percentile in PERCENTILES), "hits_mean")
-_RANKS_NOTHING = "this control hands over the history, and ranks nothing"
 
 
 def cell_faults(manifest: Manifest, cell: CellRecord, samples: Sequence[Sample]) -> Iterator[str]:
@@ -95,7 +95,7 @@ def _of_ranking(view: StageView) -> Iterator[Figure]:
         if not unranked or figure.metric == "error_rate":
             yield figure
         elif figure.slice == ALL:
-            yield absent(figure.metric, _RANKS_NOTHING)
+            yield absent(figure.metric, RANKS_NOTHING)
 
 
 def _answer_in_context(queries: Sequence[QuerySample], place: int) -> Iterator[Figure]:

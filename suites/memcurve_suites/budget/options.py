@@ -40,7 +40,9 @@ class BudgetOptions(Section):
     """Tokens of evidence, by the lab's own tokenizer."""
     read: _Budgets | None = None
     """Those at which a reader answers. All, unless set."""
-    controls: Annotated[list[Control], BeforeValidator(as_list)] = Field(default=list(CONTROLS))
+    controls: Annotated[list[Control], BeforeValidator(as_list)] = Field(
+        default=[control for control in CONTROLS if control != "full-context"]
+    )
     """Added to the plan's systems."""
 
     @model_validator(mode="after")
@@ -52,6 +54,8 @@ class BudgetOptions(Section):
 
 def check(plan: SuitePlan[BudgetOptions]) -> Iterator[PlanFault]:
     for index, entry in enumerate(plan.systems):
+        if entry.control == "full-context":
+            yield ["systems", index], "full-context keeps to no budget. Here, use history-in-order."
         if BUDGET_PARAM in entry.params:
             place: Location = ["systems", index, "params", BUDGET_PARAM]
             yield place, "in this suite's rows, that name is the token budget. Remove it."

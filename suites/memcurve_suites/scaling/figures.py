@@ -18,7 +18,6 @@ from memcurve_analysis.growth import BEND
 from memcurve_analysis.intervals import clusters_of, share_interval
 from memcurve_analysis.measurements import ALL, join_pairs
 from memcurve_analysis.metric import Metric
-from memcurve_analysis.reading.tasks import hits_as_they_came
 from memcurve_analysis.samples import (
     COMMON_KINDS,
     FILE_KINDS,
@@ -31,6 +30,7 @@ from memcurve_analysis.samples import (
 )
 from memcurve_analysis.scoring import Scoring
 from memcurve_analysis.tenfold import TENFOLD
+from memcurve_suites.scaling.full_context import RULES, WholeHistory, reading_tasks
 from memcurve_suites.scaling.same_questions import CHANGE_METRIC, KEPT_NOTES, panel_figures
 
 _BAND_ENDS_IN_K = (1, 2, 5)
@@ -185,7 +185,7 @@ def _no_cost(view: StageView) -> Iterator[Figure]:
 
 
 SCORING = Scoring(
-    samples=(interim.InterimSizes, interim.InterimQueries),
+    samples=(interim.InterimSizes, interim.InterimQueries, WholeHistory),
     metrics=METRICS,
     figures=(
         storage.figures,
@@ -204,5 +204,6 @@ SCORING = Scoring(
     control_figures=(_no_cost, retrieval.figures, retrieval.authors_figures, context_figures, panel_figures),
     kept_notes=KEPT_NOTES,
     across=at_the_floor,
-    tasks=lambda _, samples, stage: hits_as_they_came(samples, stage),
+    tasks=lambda _, samples, stage: reading_tasks(samples, stage),
+    redaction=RULES,
 )

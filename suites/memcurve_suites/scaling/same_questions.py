@@ -21,8 +21,9 @@ from memcurve_analysis.samples import QuerySample, Sample
 from memcurve_analysis.tables import Column, Table, fill
 from memcurve_analysis.views import Line
 from memcurve_suites.api import Preparation, Prepared
-from memcurve_suites.common.controls import control_samples
+from memcurve_suites.common.controls import control_samples, first_hits
 from memcurve_suites.common.script import Script, Stage
+from memcurve_suites.scaling.full_context import whole_history
 from memcurve_workloads.model import Question
 
 RECALL_CHANGE = "recall_change"
@@ -114,7 +115,8 @@ def played(control: Control, script: Script, stage: Stage, k: int) -> Iterator[S
     """A control's samples at a stage, the panel's among them."""
     places, panel_only = _panel(stage)
     asked = [*stage.questions, *panel_only]
-    samples = list(control_samples(control, script, replace(stage, questions=asked), k))
+    hand_over = whole_history if control == "full-context" else first_hits
+    samples = list(control_samples(control, script, replace(stage, questions=asked), k, hand_over))
     queries = (sample for sample in samples if isinstance(sample, QuerySample))
     for number, (question, query) in enumerate(zip(asked, queries, strict=True)):
         query.panel = places.get(question)
@@ -125,7 +127,7 @@ def played(control: Control, script: Script, stage: Stage, k: int) -> Iterator[S
 
 def panel_figures(view: StageView) -> Iterator[Figure]:
     asked = [query for query in view.so_far(QuerySample) if query.panel is not None]
-    if not asked or view.end.outcome != "ok":
+    if not asked or view.end.outcome != "ok" or asked[0].whole:
         return
     first_stage = min(query.stage for query in asked)
     asked.sort(key=attrgetter("panel"))

@@ -35,7 +35,8 @@ def nearest(database: sqlite3.Connection, asked: Vectors, most: int, among: Sequ
     (words,) = _words(asked[None])
     (last,) = database.execute("SELECT coalesce(max(block), 0) FROM signs").fetchone()
     distances = np.full((last + 1, _BLOCK), _ABSENT, np.uint16)
-    found = database.execute("SELECT block, bits FROM signs")
+    # A store may add a block meanwhile.
+    found = database.execute("SELECT block, bits FROM signs WHERE block <= ?", [last])
     while rows := found.fetchmany(_BLOCKS_AT_ONCE):
         blocks, blobs = zip(*rows, strict=True)
         bits = np.frombuffer(b"".join(blobs), np.uint64).reshape(len(rows), len(words), _BLOCK)

@@ -12,7 +12,7 @@ from memcurve_analysis.matching.refusals import asides, is_refusal
 from memcurve_analysis.ranking import is_untraced
 from memcurve_analysis.reading.samples import AnswerSample, Mode
 from memcurve_analysis.reading.tasks import Passage, ReadingTask
-from memcurve_suites.common.chat import Attempts, Chat, FormatError, NoReplyError, attempt
+from memcurve_suites.common.chat import Attempts, Chat, FormatError, NoReplyError, PromptTooLongError, attempt
 from memcurve_suites.common.options import ReadingOptions
 from memcurve_suites.common.reading import prompt
 
@@ -74,6 +74,8 @@ class Reader:
     def answer(self, task: ReadingTask, place: int) -> AnswerSample:
         """The labels and the gold go into the sample, and never into the prompt."""
         query = task.query
+        if query.whole and not task.passages:
+            raise PromptTooLongError
         named = [set(passage.event_ids) for passage in task.passages]
         gold, shown = [set(fact.event_ids) for fact in query.gold], set[str]().union(*named)
         sample = AnswerSample(

@@ -133,7 +133,7 @@ def _abstention(asked: Asked) -> Verdict | None:
         return None
     if query.outcome != "ok":
         return Verdict("error", query.outcome)
-    return Verdict("failed", "should abstain") if query.hits else Verdict("passed", "abstained")
+    return Verdict("failed", "should abstain") if query.hits or query.whole else Verdict("passed", "abstained")
 
 
 def accuracy(authors: AuthorsScoring, group: dict[str, int], asked: Asked) -> Verdict | None:
@@ -175,7 +175,9 @@ def _needed(asked: Asked) -> Iterator[Quote]:
 
 def _came_back(asked: Asked) -> Iterator[Quote]:
     query, spent, skipped = asked.query, 0, 0
-    if query.outcome != "ok" or not query.hits:
+    if query.whole:
+        yield _remark(f"The whole history, of {counted(query.whole.tokens, 'token', 'tokens')}.")
+    elif query.outcome != "ok" or not query.hits:
         yield _remark("No hits." if query.outcome == "ok" else f"The query failed: {query.note}")
     gold, ids = {one for fact in query.gold for one in fact.event_ids}, ranked_ids(query.hits, query.k)
     for count, hit in enumerate(query.hits, 1):
