@@ -66,8 +66,8 @@ def test_model_tokens_are_given_by_phase_with_their_texts_and_unknown_is_not_zer
 
 
 def test_every_product_declares_how_it_gets_an_events_time_as_its_adapter_does():
-    # Under mcp, the plan's mapping decides.
-    products = [one for one in packaged_systems().values() if one.product and one.folder.name != "mcp"]
+    # Under mcp and http, the plan's mapping decides.
+    products = [one for one in packaged_systems().values() if one.product and one.folder.name not in ("mcp", "http")]
     assert not [one.name for one in products if not one.event_time]
     for folder in {one.folder for one in products}:
         source = "".join(file.read_text() for file in folder.glob("*.py"))

@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 from memcurve_adapters.manifest import packaged_systems
-from memcurve_adapters.systems.mcp.mapping import MappingError, read_bridge_settings
+from memcurve_adapters.products.mapped.calls import MappingError, filled
+from memcurve_adapters.systems.mcp.mapping import read_bridge_settings
 
 TOOLS = {
     "store": {"tool": "add", "arguments": {"user": "{agent}", "notes": [{"body": "[{time}] {text}"}]}},
@@ -34,9 +35,9 @@ def from_file(folder, content, **params):
 
 def test_placeholders_are_filled_once_and_keep_their_type_when_alone():
     tools = bridging(command="notes", tools=TOOLS).tools
-    stored = tools.store.filled({"agent": "ann", "time": "noon", "text": "a {time} \\1"})
+    stored = filled(tools.store.arguments, {"agent": "ann", "time": "noon", "text": "a {time} \\1"})
     assert stored == {"user": "ann", "notes": [{"body": "[noon] a {time} \\1"}]}
-    assert tools.search.filled({"agent": "ann", "query": "7", "k": 7}) == {"user": "ann", "q": "7", "top": 7}
+    assert filled(tools.search.arguments, {"agent": "ann", "query": "7", "k": 7}) == {"user": "ann", "q": "7", "top": 7}
 
 
 @pytest.mark.parametrize(

@@ -56,17 +56,52 @@ def server_token() -> str:
     return os.environ.get("MEMCURVE_SERVER_TOKEN", "")
 
 
-class SuppliedServer:
+def token_headers(header: str = "Authorization") -> dict[str, str]:
+    """That token, if there is one, in a header that is written as `NAME` or as `NAME: SCHEME`."""
+    name, _, scheme = (part.strip() for part in header.partition(":"))
+    scheme = scheme or ("Bearer" if name.lower() == "authorization" else "")
+    return {name: f"{scheme} {token}".strip()} if (token := server_token()) else {}
+
+
+def quoted(text: str) -> str:
+    """The token is hidden before the text is cut, since half of one would not be known for what it is."""
+    return (text.replace(token, "[hidden]") if (token := server_token()) else text)[:500]
+
+
+class OutsideServer:
+    """It is called through no proxy, and no redirect is followed: one could lead the token to another host."""
+
+    def __init__(self, name: str, url: str, headers: Mapping[str, str]) -> None:
+        self._name = name
+        self._http = httpx.Client(base_url=url, headers=headers, timeout=_TIMEOUT, limits=_LIMITS, trust_env=False)
+
+    def send(self, method: str, path: str, **parts: Any) -> httpx.Response:
+        """Any reply. A 429 did nothing, so it is waited out."""
+        try:
+            request = self._http.build_request(method, path, **parts)
+        except httpx.InvalidURL:
+            raise RefusalError(f"{self._name} takes this text in a URL, for which it is too long.") from None
+        return retried(lambda: self._http.send(request), _pause_after)
+
+    def failure(self, reply: httpx.Response, call: str, remedy: str = "") -> Exception:
+        said = f"{self._name} answered {reply.status_code} to {call}: {quoted(reply.text)}"
+        if reply.status_code == HTTPStatus.UNAUTHORIZED:
+            said += " Name the variable that holds its token as token_env."
+        return (RefusalError if reply.status_code in _REFUSALS else RuntimeError)(f"{said} {remedy}".strip())
+
+    def close(self) -> None:
+        self._http.close()
+
+
+class SuppliedServer(OutsideServer):
     """Raises UsageError unless its /health answers. As a back end, it takes the cell's password on its port `api`."""
 
     def __init__(self, name: str, setup: Setup, headers: Mapping[str, str] | None = None) -> None:
         if address := setup.backends.get(name):
-            url, token = f"http://{address.host}:{address.ports['api']}", address.password
+            url, key = f"http://{address.host}:{address.ports['api']}", {"Authorization": f"Bearer {address.password}"}
         else:
-            url, token = setup.settings["url"], server_token()
-        headers = {**(headers or {}), **({"Authorization": f"Bearer {token}"} if token else {})}
-        self._name = name
-        self._http = httpx.Client(base_url=url, headers=headers, timeout=_TIMEOUT, limits=_LIMITS, trust_env=False)
+            url, key = setup.settings["url"], token_headers()
+        super().__init__(name, url, {**(headers or {}), **key})
         try:
             self.health = self._http.get("health", timeout=_LONGEST_WAIT_S).raise_for_status().json()
         except (httpx.HTTPError, ValueError) as error:
@@ -75,18 +110,10 @@ class SuppliedServer:
             raise UsageError(f"{name} does not answer at {url}/health: {cause}. Start it, or correct url.") from None
 
     def call(self, method: str, path: str, body: object = None, **query: str | int) -> httpx.Response:
-        """A successful reply. A 429 did nothing, so it is waited out."""
-        try:
-            request = self._http.build_request(method, path, json=body, params=query)
-        except httpx.InvalidURL:
-            raise RefusalError(f"{self._name} takes this text in a URL, for which it is too long.") from None
-        reply = retried(lambda: self._http.send(request), _pause_after)
-        if reply.is_success:
-            return reply
-        said = f"{self._name} answered {reply.status_code} to {method} {path}: {reply.text[:500]}"
-        if reply.status_code == HTTPStatus.UNAUTHORIZED:
-            said += " Name the variable that holds its token as token_env."
-        raise RefusalError(said) if reply.status_code in _REFUSALS else RuntimeError(said)
+        """A successful reply."""
+        if not (reply := self.send(method, path, json=body, params=query)).is_success:
+            raise self.failure(reply, f"{method} {path}")
+        return reply
 
     def data(self, method: str, path: str, body: object = None, **query: str | int) -> Any:
         """What the reply has under `data`."""
@@ -94,9 +121,6 @@ class SuppliedServer:
         if (data := reply.json().get("data")) is None:
             raise RuntimeError(f"{self._name} gave no data to {method} {path}: {reply.text[:500]}")
         return data
-
-    def close(self) -> None:
-        self._http.close()
 
 
 def _pause_after(reply: httpx.Response, attempts: int) -> float | None:

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import typer
 
 from memcurve.cli.common import FAILED
+from memcurve.errors import InputError
 from memcurve.home import Home
-from memcurve.plans.candidates import packaged_members
+from memcurve.plans.candidates import packaged_members, resolve_candidates
 from memcurve.plans.source import PlanSource
 from memcurve.running.run import standalone
 from memcurve.terminal import TerminalProgress, plain_console
@@ -20,11 +22,19 @@ from memcurve_suites.api import CellFailedError
 _STYLES = {"held": None, "broken": "bold red", "skipped": "dim"}
 
 
-def check_system(use: str, launcher: str, chat: str = "scripted") -> Sequence[RuleResult]:
-    flags, progress = {"systems": [use], "launcher": launcher}, TerminalProgress()
-    plan = PlanSource(None, flags).plan()
-    if any(candidate.needs_chat for candidate in packaged_members(plan)):
-        plan = PlanSource(None, flags | {"chat": chat}).plan()
+def is_plan(name: str) -> bool:
+    return name.endswith((".yaml", ".yml", ".json")) and "://" not in name
+
+
+def check_system(use: str, launcher: str | None, chat: str = "scripted") -> Sequence[RuleResult]:
+    """`use` may be a plan with one system, which can then have parameters."""
+    path, progress = Path(use) if is_plan(use) else None, TerminalProgress()
+    flags = {"systems": None if path else [use], "launcher": launcher}
+    plan = PlanSource(path, flags).plan()
+    if len(resolve_candidates(plan, lambda _: use if path else "the system")) > 1 or not plan.systems[0].use:
+        raise InputError(f"{use}: a plan to check has one system, with `use` and no sweep. Check a service by its URL.")
+    if not plan.models.chats.get("chat") and any(candidate.needs_chat for candidate in packaged_members(plan)):
+        plan = PlanSource(path, flags | {"chat": chat}).plan()
         progress.warn(f"{use} is checked with the chat model {plan.models.chats['chat'].name}.")
     try:
         with standalone(plan, Home.from_environment(), progress) as launched:

@@ -5,11 +5,12 @@ import time
 from pathlib import Path
 
 from memcurve_adapters.memory import Setup
+from memcurve_adapters.products.mapped.calls import MappingError, fill
 from memcurve_adapters.products.mcp_session import McpSession, SessionError
-from memcurve_adapters.products.servers import server_token
+from memcurve_adapters.products.servers import token_headers
 from memcurve_adapters.recipe import listens
 from memcurve_adapters.systems.mcp.downloads import Downloads
-from memcurve_adapters.systems.mcp.mapping import BridgeSettings, MappingError, Tools, fill
+from memcurve_adapters.systems.mcp.mapping import BridgeSettings, Tool, Tools
 
 _CONTAINER_START_S = 240
 _OF_THE_HOST = ("MEMCURVE_", "PYTHONPATH", "PYTHONNOUSERSITE")
@@ -39,15 +40,14 @@ def reach(setup: Setup) -> McpSession:
                 raise SessionError(f"Nothing listens on port {port} of the image. Correct port.")
             time.sleep(0.2)
         url = f"http://{host}:{port}/mcp"
-    header, token = setup.settings["token_header"], server_token()
-    value = f"Bearer {token}" if header.lower() == "authorization" else token
-    return McpSession.over_http(url, {header: value} if token else {})
+    return McpSession.over_http(url, token_headers(setup.settings["token_header"]))
 
 
 def check_offered(tools: Tools, session: McpSession) -> None:
     """A server ignores an argument that it does not know, so a misspelt one could mix all agents' memories."""
     offered = session.tools()
     for call, tool in tools.mapped.items():
+        assert isinstance(tool, Tool)
         if (schema := offered.get(tool.tool)) is None:
             raise MappingError(f"tools.{call}: the server has no tool {tool.tool}. Use one of: {', '.join(offered)}.")
         known = schema.get("properties", {})

@@ -5,14 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from memcurve_adapters.installing import MissingError
-from memcurve_adapters.systems.mcp.mapping import MappingError, read_bridge_settings
+from memcurve_adapters.systems.mcp.mapping import read_bridge_settings
 
 
 def check(settings: Mapping[str, Any]) -> None:
-    try:
-        bridge = read_bridge_settings(settings)
-    except MappingError as error:
-        raise MissingError(str(error)) from None
+    bridge = read_bridge_settings(settings)
     if bridge.words and not shutil.which(program := bridge.words[0], path=bridge.env.get("PATH")):
         # In a file, a command that starts as KEY=… may be a secret.
         name = program.partition("=")[0]

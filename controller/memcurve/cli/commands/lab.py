@@ -56,25 +56,27 @@ def check(
     url: Annotated[
         str,
         Argument(
-            help="Where the service answers, without /v1. Or a system's name or ./FOLDER, to start it.",
+            help="Where the service answers, without /v1. Or a system's name, ./FOLDER or plan, to start it.",
             autocompletion=packaged_names,
         ),
     ],
     token_env: Annotated[str | None, Option(metavar="NAME", help="The variable that holds its bearer token.")] = None,
-    launcher: Annotated[str, Option(metavar="local|docker", help="For a system that is to be started.")] = "local",
+    launcher: Annotated[
+        str | None, Option(metavar="local|docker", help="For a system that is to be started. Local unless set.")
+    ] = None,
     chat: Annotated[
         str, Option(metavar="MODEL", help="For a system that is to be started and needs a chat model.")
     ] = "scripted",
 ) -> None:
     """Check a service against the adapter contract. Relevance is never judged."""
-    from memcurve.cli.checking import check_system, print_findings
+    from memcurve.cli.checking import check_system, is_plan, print_findings
     from memcurve_contract.check import check_service
     from memcurve_contract.check.transport import UnreachableError
 
     with explaining(UnreachableError):
         if token_env and not os.environ.get(token_env):
             raise InputError(f"--token-env: {token_env} is not set. Export it.")
-        if _NAME_OR_FOLDER.fullmatch(url):
+        if _NAME_OR_FOLDER.fullmatch(url) or is_plan(url):
             findings = check_system(url, launcher, chat)
         else:
             findings = check_service(url, os.environ[token_env] if token_env else None)
