@@ -3,6 +3,7 @@
 Each term of the disk that it needs errs low, so that a plan which would fit is not refused.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,6 +12,7 @@ from pathlib import Path
 from memcurve.choosing.gap_plans import suite_for
 from memcurve.home import Home, free_disk, in_stack
 from memcurve.home.free_disk import LEAST_LINE_BYTES
+from memcurve.home.private_files import RUN_ID
 from memcurve.launchers.instruments import launcher_name
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.inputs import prepare_inputs
@@ -125,7 +127,9 @@ def prepare_if_it_fits(
     """The suite's own `prepare`. A file's length is known only after that, so its cells are judged then."""
     if starts := planned_starts(plan):
         _refuse(plan, candidates, home, starts, least_spool(plan, starts))
-    script, workload, notes = prepare_inputs(plan, scratch, progress)
+    # A dry run is no run that could be deleted, so it leaves no text behind.
+    events = home.event_cache if re.fullmatch(RUN_ID, scratch.name) else None
+    script, workload, notes = prepare_inputs(plan, scratch, progress, events)
     if not starts and plan.outline.replays:
         _refuse(plan, candidates, home, [Start(None, one.stage, one.events) for one in workload.stages], {})
     return script, workload, notes

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from memcurve.errors import InputError
+from memcurve.home.event_cache import EventCache
 from memcurve.home.private_files import SCRATCH, close_home, close_to_others, private_folder, write_private
 from memcurve_results.database import Database
 from memcurve_results.queue import try_lock
@@ -64,6 +65,10 @@ class Home:
     @property
     def embedding_cache(self) -> Path:
         return self.root / "cache" / "embeddings"
+
+    @property
+    def event_cache(self) -> EventCache:
+        return EventCache(self.root / "cache" / "events")
 
     @property
     def installs(self) -> Path:

@@ -3,11 +3,14 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from memcurve.home.event_cache import EventCache
 from memcurve.home.free_disk import refuse_unfit_spool
 from memcurve.plans.candidates import suite_plan
+from memcurve.plans.input_key import input_key
 from memcurve.plans.plan import Plan
 from memcurve.plans.suites import ensure_downloaded
 from memcurve.progress import Progress, by_totals
@@ -27,6 +30,7 @@ from memcurve_workloads.synthetic import SyntheticWorld
 FILLED_IN = "In the input: "
 
 _SPOOL = "events.jsonl"
+_EVENTS_WORTH_KEEPING = 5000
 _PLANTED = "The file has no questions, so quality is measured on planted facts, and not on what its own text says."
 _PLANTED_SHARES = " Planted events, as a share of each stage: {}. Set options.plant to false to measure cost alone."
 _UNRANKED = (
@@ -51,24 +55,33 @@ _SLICED = "Only the histories that these questions need are stored: {:,} of {:,}
 _OF_SEVERAL = "The history is pooled from {:,} people's, so some misses are another person's fair answer."
 
 
-def prepare_inputs(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
+def prepare_inputs(plan: Plan, scratch: Path, progress: Progress, cache: EventCache | None = None) -> Prepared:
     """As the plan's suite does it."""
-    script, workload, notes = plan.chosen_suite.prepare(_Preparation(plan, scratch, progress))
+    script, workload, notes = plan.chosen_suite.prepare(_Preparation(plan, scratch, progress, cache))
     return Prepared(script, workload, [*_of_additions(plan, workload), *notes])
 
 
 class _Preparation:
     """Implements `memcurve_suites.api.Preparation`."""
 
-    def __init__(self, plan: Plan, scratch: Path, progress: Progress) -> None:
-        self._plan, self._scratch, self._progress = plan, scratch, progress
+    def __init__(self, plan: Plan, scratch: Path, progress: Progress, cache: EventCache | None) -> None:
+        self._plan, self._scratch, self._progress, self._cache = plan, scratch, progress, cache
         self.plan, self.spool, self.task = suite_plan(plan), scratch / _SPOOL, progress.task
 
     def replay(self, usual_queries: int | None = None) -> Prepared:
         plan = self._plan
         if plan.workload == SYNTHETIC and not (plan.queries or plan.models.chats):
             plan = plan.model_copy(update={"queries": usual_queries})
-        return _replay(plan, self._scratch, self._progress)
+        if not self._cache or not (key := input_key(plan)):
+            return _replay(plan, self._scratch, self._progress)
+        if isinstance(kept := self._cache.take(key, self.spool), Prepared):
+            _tell_repairs(plan, kept.workload.kind, kept.workload.repairs, self._progress)
+            return kept._replace(script=replace(kept.script, spool=self.spool))
+        made = _replay(plan, self._scratch, self._progress)
+        # A file may have changed while it was being read.
+        if made.workload.stages[-1].events >= _EVENTS_WORTH_KEEPING and input_key(plan) == key:
+            self._cache.keep(key, self.spool, made)
+        return made
 
     def workload(self, longest: int) -> AbstractContextManager[Workload]:
         # The suite chooses among all histories itself.
@@ -95,6 +108,7 @@ def _replay(plan: Plan, scratch: Path, progress: Progress) -> Prepared:
                 advance=advance,
                 afresh=afresh,
             )
+        script = replace(script, stages=[replace(one, text_bytes=script.text_bytes(one)) for one in script.stages])
         provenance = workload.provenance
         mixes = {stage: workload.mix(stage) for stage in stages} if isinstance(workload, Supplemented) else {}
     if pooling:
@@ -123,10 +137,14 @@ def _opened(plan: Plan, scratch: Path, progress: Progress) -> Iterator[Workload]
     with closing(_open(plan, scratch, progress)) as opened, ExitStack() as stack:
         yield _supplement(plan, opened, scratch, progress, stack)
         provenance = opened.provenance
-    if provenance.kind in ("user", "chat"):
-        for repair, count in provenance.repairs.items():
+    _tell_repairs(plan, provenance.kind, provenance.repairs, progress)
+
+
+def _tell_repairs(plan: Plan, kind: str, repairs: Mapping[str, int], progress: Progress) -> None:
+    if kind in ("user", "chat"):
+        for repair, count in repairs.items():
             progress.warn(f"{FILLED_IN}{repair} ({count:,}).")
-    if provenance.kind == "user" and any(repair.startswith(_IGNORED_COLUMN) for repair in provenance.repairs):
+    if kind == "user" and any(repair.startswith(_IGNORED_COLUMN) for repair in repairs):
         progress.warn(_MAPPING.format(_as_typed(plan.workload)))
 
 

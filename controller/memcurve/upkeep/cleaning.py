@@ -42,6 +42,7 @@ class Cleaning:
             "services": self.services,
             "installs": self.installs,
             "embeddings": self.embeddings,
+            "events": self.events,
             "replies": self.replies,
             "uploads": self.uploads,
             "images": self.images,
@@ -69,6 +70,12 @@ class Cleaning:
 
     def embeddings(self) -> Cleaned:
         return self._cache(self.home.embedding_cache, EMBEDDINGS)
+
+    def events(self) -> Cleaned:
+        size = self.home.event_cache.size()
+        if not self.dry_run:
+            self.home.event_cache.drop()
+        return self._freed("the cache", size)
 
     def replies(self) -> Cleaned:
         return self._cache(self.home.embedding_cache / "chat", REPLIES)

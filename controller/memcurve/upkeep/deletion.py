@@ -13,6 +13,7 @@ from sqlalchemy.exc import OperationalError
 
 from memcurve.errors import InputError
 from memcurve.home import Home, in_stack
+from memcurve.home.event_cache import OF_FILES
 from memcurve.home.own_files import is_report
 from memcurve.home.private_files import named, write_private
 from memcurve.plans.kept import drop_plan
@@ -114,6 +115,8 @@ def _delete(run: str, home: Home, database: Database, queue: Queue) -> Deleted:
     # Keeps a resume from starting meanwhile, and removes the scratch folder of a run that was killed.
     with home.occupy(run):
         (embeddings, replies), uploads = _forget_cached(run, home), _own_uploads(run, home, database)
+        # Those of every file, so that none outlives a run that ended before it was recorded.
+        home.event_cache.drop(OF_FILES)
         out = _bundle_elsewhere(run, home, queue)
         _remove_bundle(home.bundle(run), run)
         for path in uploads:

@@ -41,6 +41,8 @@ class Stage:
     questions: Sequence[Question]
     again: Sequence[Question] | None = None
     """The first stage's questions as they stand at this one. None with one stage, or where they cannot be repeated."""
+    text_bytes: int | None = None
+    """Of its new events, where they were counted once for all cells."""
 
     @property
     def size(self) -> int:
@@ -85,6 +87,13 @@ class Script:
                     lines = islice(spool, first, last)
                     while batch := list(islice(lines, size)):
                         yield span.history, batch
+
+    def text_bytes(self, stage: Stage) -> int:
+        """Of a stage's new events, in UTF-8."""
+        if stage.text_bytes is not None:
+            return stage.text_bytes
+        batches = self.batches(stage, 0, stage.new_events, 256)
+        return sum(len(orjson.loads(event)["text"].encode()) for _, events in batches for event in events)
 
     def questions_after(self, stage: Stage) -> list[Question]:
         return [question for one in self.stages if one.size > stage.size for question in one.questions]

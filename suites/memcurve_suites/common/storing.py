@@ -173,15 +173,10 @@ def timed_ingest(
         settle_s=max((wait.seconds for wait in waits), default=None),
         settle_poll_s=max((wait.poll_s for wait in waits), default=0),
         consolidate_s=consolidate_s,
-        text_bytes=text_before + _text_bytes(script, stage),
+        text_bytes=text_before + script.text_bytes(stage),
     )
     cell.record(sample)
     return sample
-
-
-def _text_bytes(script: Script, stage: Stage) -> int:
-    batches = script.batches(stage, 0, stage.new_events, WARM_BATCH)
-    return sum(len(orjson.loads(event)["text"].encode()) for _, events in batches for event in events)
 
 
 def confirm_fresh(cell: Cell, ids: IdMapping, settle_limit_s: float, *, may_leak: bool = False) -> None:

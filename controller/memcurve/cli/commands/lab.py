@@ -135,7 +135,7 @@ def clean(
         list[str] | None,
         Argument(
             metavar="[KIND]…",
-            help="services, installs, embeddings or images; all four unless given. Or replies, or uploads.",
+            help="services, installs, embeddings, events or images; all five unless given. Or replies, or uploads.",
         ),
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would go, and remove nothing.")] = False,
