@@ -60,7 +60,8 @@ def trials(memory: BaselineHybrid, workload: Workload, questions: Sequence[Quest
         wanted = {turns[at].session for fact in gold for at in fact.positions}
         for at, turn in enumerate(turns):
             if whole or turn.session in wanted:
-                events.append(Event(id=f"{history}-{at}", **turn._asdict() | {"session": f"{history}-{turn.session}"}))
+                names = {"id": f"{history}-{at}", "session": f"{history}-{turn.session}"}
+                events.append(Event.model_validate(turn._asdict() | names))
                 stored_at[history, at] = len(events)
     memory.store("tuning", events)
     for question in questions:

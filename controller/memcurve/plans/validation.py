@@ -108,6 +108,8 @@ def _of_controls(plan: Plan) -> Iterator[PlanFault]:
         if entry.control and not plan.chosen_suite.control:
             suites = suites_that(lambda one: one.control)
             yield place, f"{entry.control} is a control of the {suites} suites alone. Remove it."
+        if entry.control == "full-context" and plan.outline.budgets:
+            yield place, "full-context keeps to no budget. Here, use history-in-order."
         if entry.control and (entry.params or entry.env):
             yield place, f"{entry.control} is a control, and takes neither params nor env. Remove them."
         if parts := [part.name for part in entry.fuse or [] if part.control]:

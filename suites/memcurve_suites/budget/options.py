@@ -54,8 +54,6 @@ class BudgetOptions(Section):
 
 def check(plan: SuitePlan[BudgetOptions]) -> Iterator[PlanFault]:
     for index, entry in enumerate(plan.systems):
-        if entry.control == "full-context":
-            yield ["systems", index], "full-context keeps to no budget. Here, use history-in-order."
         if BUDGET_PARAM in entry.params:
             place: Location = ["systems", index, "params", BUDGET_PARAM]
             yield place, "in this suite's rows, that name is the token budget. Remove it."

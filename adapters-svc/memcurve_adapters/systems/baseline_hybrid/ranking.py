@@ -26,13 +26,12 @@ def scores_of(found: Candidates, weights: Mapping[str, float]) -> Vectors:
     adjacent = (np.diff(found.positions) == 1) & (np.diff(found.sessions) == 0)
     best_in_session = np.zeros_like(own)
     np.maximum.at(best_in_session, found.sessions, own)
-    scores: Vectors = own + weights["session"] * best_in_session[found.sessions]
+    scores = own + weights["session"] * best_in_session[found.sessions]
     answered = ~found.by_assistant[:-1] & found.by_assistant[1:]
     scores[1:] += weights["around"] * own[:-1] * adjacent
     scores[:-1] += (weights["around"] + weights["reply"] * answered) * own[1:] * adjacent
-    return scores
+    return scores.astype(np.float32)
 
 
 def _of_best(scores: Vectors) -> Vectors:
-    shares: Vectors = np.maximum(scores, 0) / (scores.max(initial=0) or 1)
-    return shares
+    return np.asarray(np.maximum(scores, 0) / (scores.max(initial=0) or 1), np.float32)
