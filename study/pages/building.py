@@ -16,10 +16,12 @@ from memcurve_report.markup import escape
 from study.layout import Study, read_yaml
 from study.pages import coverage, headline, suites, trustgraph
 from study.pages.page import place_of, study_page
+from study.pages.rates import rates_file
 from study.pages.remarks import remarks_by_section
 from study.pages.results import Parts, earlier_world, named, read_parts, synthetic, tables_markdown
 
 _CHARTS = "charts"
+_RATES = Path("controller/memcurve/choosing/study_rates.json")
 
 
 def build_pages(study: Study) -> dict[Path, bytes]:
@@ -74,6 +76,8 @@ class _Pages:
         if (readme := study.root / "README.md").exists():
             blocks = {"figures": headline.figures_block(study, parts)}
             files[readme] = headline.with_blocks(readme.read_text(encoding="utf-8"), blocks).encode()
+        if (rates := study.root / _RATES).parent.exists():
+            files[rates] = rates_file(parts)
         return files
 
     def html(self) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import pytest
@@ -57,6 +58,17 @@ class TestRealModel:
         fresh = model.message(question, max_tokens=16)["content"]
         model.message(f"{notes} Bo has a cat. What pet has Bo?", max_tokens=2)
         assert "Porto" in fresh and model.message(question, max_tokens=16)["content"] == fresh
+
+    def test_a_batch_gives_the_replies_of_one_at_a_time(self, model):
+        asked = ["Name a colour.", "Ana lives in Porto. " * 5 + "Where does Ana live?", "Count to 20.", "Say hi."]
+
+        def reply(text):
+            return model.message(text, max_tokens=8)
+
+        with ThreadPoolExecutor(len(asked)) as threads:
+            together = list(threads.map(reply, asked))
+        assert model.control.chat.take_account(f"{model.run}-1").concurrency > 1
+        assert together == list(map(reply, asked))
 
     def test_control_tokens_in_a_message_are_spelt_out(self, model):
         chat = model.reader()

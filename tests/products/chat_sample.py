@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from memcurve.choosing.samples import CHAT_SAMPLES, Calls, ChatSample, Storing
+from memcurve.models.samples import CHAT_SAMPLES, Calls, CallSample, Storing
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_analysis.tokens import count_tokens
 from memcurve_models.chat.backend import ChatRequest
@@ -18,7 +18,7 @@ EVENTS, JOINED, QUERIES = 16, 10, 2
 
 
 def measure(system, settle):
-    """Of a running product: one event alone, then short events and long ones, each for an agent of its own."""
+    """Of a running product: long events and short ones, each for an agent of its own."""
     texts = [event.text for event in SyntheticWorld(0).events(0, 0, EVENTS * JOINED)]
     batch = system.http.get("/v1/info").json().get("max_batch") or EVENTS
 
@@ -30,16 +30,17 @@ def measure(system, settle):
         size = round(sum(map(count_tokens, events)) / len(events), 1)
         return Storing(event_tokens=size, **_calls(system, len(events)))
 
-    stored("sample-first", texts[:1])
-    first = max((_prompt_tokens(request) for request, _ in system.models.chats), default=0)
     long = stored("sample-long", [" ".join(texts[at : at + JOINED]) for at in range(0, len(texts), JOINED)])
     short = stored("sample-short", texts[:EVENTS])
+    longest = max((_prompt_tokens(request) for request, _ in system.models.chats), default=0)
     system.models.chats.clear()
     for text in texts[:QUERIES]:
         system.hits("sample-short", text)
     query = Calls(**_calls(system, QUERIES))
+    for agent in ("sample-long", "sample-short"):
+        system.post("clear", agent=agent)
     version = system.manifest.product.version
-    return ChatSample(version=version, first_prompt_tokens=first, short=short, long=long, query=query)
+    return CallSample(version=version, longest_prompt_tokens=longest, short=short, long=long, query=query)
 
 
 def _calls(system, served):

@@ -16,12 +16,14 @@ from contextlib import ExitStack, contextmanager
 import httpx
 import pytest
 
+from memcurve.models.samples import chat_samples
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_contract.check import check_service
 from tests.adapters.serving import TIME, event, served
 from tests.adapters.stand_in_embeddings import StandInEmbeddings
 from tests.launching import launched
 from tests.models.scripted_gateway import scripted_gateway
+from tests.products.chat_sample import measure
 
 FACTS = {"e1": "Ann keeps bees in Lisbon.", "e2": "Bob repairs violins on Sundays.", "e3": "Cleo studies glaciers."}
 
@@ -115,6 +117,15 @@ def assert_lists_and_forgets(system):
         assert all(FACTS[event_id] in memory["text"] for event_id, memory in zip(kept, memories, strict=True))
 
 
+def assert_its_sample_is_current(system):
+    name = system.manifest.name
+    kept, found = chat_samples()[name], measure(system, settle)
+    remedy = f"Estimates rest on other calls. Run: python -m tests.products.chat_sample {name}"
+    assert found.longest_prompt_tokens == pytest.approx(kept.longest_prompt_tokens, rel=0.1), remedy
+    for part in ("short", "long", "query"):
+        assert dict(getattr(found, part)) == pytest.approx(dict(getattr(kept, part)), rel=0.15), remedy
+
+
 def settle(system, agent):
     if "settle" in system.http.get("/v1/info").json()["capabilities"]:
         while not system.post("settle", agent=agent)["settled"]:
@@ -145,3 +156,5 @@ class ProductTests:
         if system.models.gateway:
             assert system.models.gateway.usage().paid.prompt_tokens > 0
         system.post("clear", agent="harness")
+        if system.manifest.name in chat_samples() and not system.params:
+            assert_its_sample_is_current(system)

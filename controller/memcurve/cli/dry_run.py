@@ -3,7 +3,8 @@
 import shutil
 from collections.abc import Iterator, Sequence
 
-from memcurve.choosing.estimate import ASSUMED, Estimate, Tokens, estimate_plan
+from memcurve.choosing.estimate import Estimate, Tokens, estimate_plan
+from memcurve.choosing.rates import ASSUMED
 from memcurve.errors import InputError
 from memcurve.home import Home
 from memcurve.launchers.provisions import validate
@@ -45,7 +46,7 @@ def print_dry_run(plan: Plan, candidates: Sequence[Candidate]) -> None:
     print_table(table, console)
     for line in (*_totals(plan, estimate, home), *_of_models(plan, estimate), *estimate.notes):
         console.print(printable(line))
-    if any(one.basis == ASSUMED for one in estimate.systems):
+    if any(ASSUMED in (one.basis, one.chat_basis) for one in estimate.systems):
         example = plan.chosen_suite.small_run or f"--suite {DEFAULT_SUITE} --stages 1k"
         console.print(f"Assumed rates can be off tenfold. A small run first, such as {example}, gives measured ones.")
     console.print("These are estimates, scaled linearly. Nothing was started, and no model was called.")
@@ -55,7 +56,9 @@ def _totals(plan: Plan, estimate: Estimate, home: Home) -> Iterator[str]:
     seconds, disk = estimate.seconds, estimate.disk_bytes
     free, cells = shutil.disk_usage(home.root).free, len(estimate.systems) * plan.repeats
     yield f"Cells: {cells:,}. Questions for each: {estimate.questions:,}."
-    yield f"Time: about {_duration(seconds)}, without installs and chat."
+    whole = estimate.total_seconds()
+    with_chat = f" With chat, about {_duration(whole)}." if whole > seconds else ""
+    yield f"Time: about {_duration(seconds)}, without installs and chat.{with_chat}"
     yield f"Disk: about {format_bytes(disk)} at once, of {format_bytes(free)} free." + " That will not fit." * (
         disk > free
     )
@@ -64,18 +67,25 @@ def _totals(plan: Plan, estimate: Estimate, home: Home) -> Iterator[str]:
 def _of_models(plan: Plan, estimate: Estimate) -> Iterator[str]:
     if not plan.models.chats:
         yield "Chat tokens: none, as the plan has no chat model."
-    all_tokens = all_usd = more_tokens = more_usd = 0.0
+    for basis in dict.fromkeys(one.chat_basis for one in estimate.systems if one.chat_basis):
+        names = ", ".join(one.series.label for one in estimate.systems if one.chat_basis == basis)
+        yield f"The chat tokens of {names} are {'' if basis == ASSUMED else 'from '}{basis}."
+    all_calls = all_tokens = all_usd = more_tokens = more_usd = 0.0
     for role, model in plan.models.chats.items():
         if not _sum(tokens := estimate.tokens(role)):
             continue
-        parts = [f"about {_rough(tokens.prompt)} prompt and {_rough(tokens.completion)} reply tokens"]
+        calls, prompt, completion = map(_rough, (tokens.replies, tokens.prompt, tokens.completion))
+        parts = [f"about {calls} calls, {prompt} prompt and {completion} reply tokens"]
         if model.price:
             usd = (tokens.prompt * model.price.input + tokens.completion * model.price.output) / 1e6
             parts.append(f"${usd:,.2f}")
             all_usd += usd
-        speed = estimate.seconds_per_token[role]
-        parts.append("time unknown until it has run here" if speed is None else _duration(speed * _sum(tokens)))
-        all_tokens += _sum(tokens)
+        if not (speed := estimate.model_speeds[role]):
+            parts.append("time unknown until it has run here")
+        elif seconds := estimate.model_seconds(role):
+            at_once = 1 if role == "chat" else min(speed.at_once, estimate.parallel)
+            parts.append(f"{_duration(seconds)} with {at_once} at a time, going by {speed.basis}")
+        all_calls, all_tokens = all_calls + tokens.replies, all_tokens + _sum(tokens)
         yield f"{_ROLES[role]} ({model.name}): {'; '.join(parts)}."
         if estimate.thinking.get(role, 0) is None:
             thinking = tokens.replies * _ASSUMED_THINKING_TOKENS
@@ -85,14 +95,16 @@ def _of_models(plan: Plan, estimate: Estimate) -> Iterator[str]:
                 f"If it thinks, as most models do, add about {_rough(thinking)} reply tokens"
                 f"{f' and ${usd:,.2f}' if model.price else ''}, at an assumed {_ASSUMED_THINKING_TOKENS} a reply."
             )
-    if _beyond(plan.models.cap, all_tokens, all_usd):
+    if _beyond(plan.models.cap, all_calls, all_tokens, all_usd):
         yield "That is more than the plan's cap, at which the run would stop."
-    elif _beyond(plan.models.cap, all_tokens + more_tokens, all_usd + more_usd):
+    elif _beyond(plan.models.cap, all_calls, all_tokens + more_tokens, all_usd + more_usd):
         yield "With thinking, that is more than the plan's cap, at which the run would stop."
 
 
-def _beyond(cap: Cap | None, tokens: float, usd: float) -> bool:
-    return cap is not None and (tokens > (cap.tokens or tokens) or usd > (cap.usd or usd))
+def _beyond(cap: Cap | None, calls: float, tokens: float, usd: float) -> bool:
+    return cap is not None and (
+        calls > (cap.calls or calls) or tokens > (cap.tokens or tokens) or usd > (cap.usd or usd)
+    )
 
 
 def _sum(tokens: Tokens) -> float:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from memcurve.errors import InputError
 from memcurve.home import in_stack
 from memcurve.models.gateway import Gateway
+from memcurve.models.samples import chat_samples
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Models, Plan
 from memcurve.plans.source import explain_fault
@@ -36,6 +37,19 @@ def refuse_without_chat(models: Models, candidates: Sequence[Candidate]) -> None
             f"{', '.join(needing)} cannot run without a chat model, and the plan has none. Name one with --chat or "
             "models.chat: NAME=URL for a server, `local`, or `scripted` for a stand-in that costs nothing."
         )
+    if chat := models.chats.get("chat"):
+        refuse_small_window(chat.name, chat.window, candidates)
+
+
+def refuse_small_window(model: str, window: int | None, candidates: Sequence[Candidate]) -> None:
+    """A product whose prompts do not fit would fail, or store nothing, after its install and at a cost."""
+    for member in (part for one in candidates for part in one.parts or [one]):
+        sample = chat_samples().get(member.entry.use or "")
+        if sample and window and window < (least := sample.longest_prompt_tokens + ANSWER_TOKENS):
+            raise InputError(
+                f"{member.entry.name} needs a window of at least {least:,} tokens for its own prompts and a reply, and "
+                f"{model} has {window:,}. Give it a larger one and set models.chat.window, or name another model."
+            )
 
 
 def with_cap(models: Models, cap: str) -> Models:

@@ -18,7 +18,13 @@ from memcurve.home import Home, in_stack, measuring
 from memcurve.interrupts import shielded
 from memcurve.launchers.instruments import Instruments, open_instruments
 from memcurve.launchers.remote import clean_up_abandoned
-from memcurve.models.chat_setup import note_spending, refuse_idle_judge, refuse_without_chat, start_chats
+from memcurve.models.chat_setup import (
+    note_spending,
+    refuse_idle_judge,
+    refuse_small_window,
+    refuse_without_chat,
+    start_chats,
+)
 from memcurve.models.chats import ChatOutageError, SpendingCapError
 from memcurve.models.gateway import Gateway, embedder_record
 from memcurve.plans.candidates import Candidate, disclosures
@@ -106,6 +112,8 @@ def set_up(
     # A resumed run may have finished its largest cells already.
     script, workload, notes = prepare_if_it_fits(plan, [] if resumed else candidates, home, scratch, progress)
     chat_models = start_chats(instruments.gateway, plan.models, run, progress, earlier=earlier)
+    if chat := chat_models.get("chat"):
+        refuse_small_window(chat.name, chat.window, candidates)
     no_embedder = list[str]()
     measurable = _with_their_models(candidates, instruments.gateway, no_embedder, progress)
     for note in (*notes, *no_embedder):

@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from memcurve.choosing.estimate import ASSUMED, estimate_plan
+from memcurve.choosing.estimate import estimate_plan
+from memcurve.choosing.rates import ASSUMED
 from memcurve.home import Home
 from memcurve.plans.source import PlanError, checked_plan
 from memcurve.plans.suites import DATA_SETS, SUITES
@@ -51,7 +52,7 @@ class SystemCost(BaseModel):
     seconds: float
     disk_bytes: float
     basis: str
-    """The run whose rates were scaled, or `assumed`."""
+    """The run whose rates were scaled, the study, or `assumed`."""
 
 
 class PlanCost(BaseModel):
@@ -61,7 +62,7 @@ class PlanCost(BaseModel):
     disk_bytes: float
     """At once."""
     assumed: bool
-    """Whether some rates were never measured here. Those can be off tenfold."""
+    """Whether some rates were never measured. Those can be off tenfold."""
     systems: list[SystemCost]
     notes: list[str]
 

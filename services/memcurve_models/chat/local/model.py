@@ -5,6 +5,9 @@ import os
 import subprocess
 import tempfile
 import threading
+import time
+from collections import deque
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,6 +21,7 @@ from memcurve_models.settings import ModelUnavailable
 
 WORKER = Path(__file__).with_name("worker.py")
 _OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+_BATCH, _GATHER_S = 8, 0.05
 _CALL_FORMAT = '{"name": "the tool\'s name", "arguments": {…}}'
 
 
@@ -31,7 +35,7 @@ class Worker:
         pipe, env = subprocess.PIPE, os.environ | _OFFLINE
         self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._log, env=env)
 
-    def exchange(self, request: dict[str, Any] | None) -> dict[str, Any]:
+    def exchange(self, request: list[dict[str, Any]] | None) -> Any:
         """Its next line. If it has died, an `error` that says how."""
         process = self._process
         assert process.stdin and process.stdout
@@ -39,7 +43,7 @@ class Worker:
             if request:
                 process.stdin.write(json.dumps(request).encode() + b"\n")
                 process.stdin.flush()
-            return dict(json.loads(process.stdout.readline()))
+            return json.loads(process.stdout.readline())
         with suppress(subprocess.TimeoutExpired):
             process.wait(5)
         last_words = ""
@@ -60,6 +64,8 @@ class LocalModel:
         folder = model_folder(settings.name, settings.path)
         python = find_interpreter(settings.python, installs)
         self._lock = threading.Lock()
+        self._waiting = deque[tuple[dict[str, Any], Future[dict[str, Any]]]]()
+        self._had_company = False
         try:
             self._worker = Worker(python, folder, settings.dtype)
         except OSError as error:
@@ -86,8 +92,7 @@ class LocalModel:
 
     def complete(self, request: ChatRequest, sending: Sending) -> ChatReply:
         asked = worker_request(request, takes_tools=self._facts["takes_tools"], tags_calls=self._facts["tags_calls"])
-        with self._lock:
-            answer = self._worker.exchange(asked | {"window": self._window})
+        answer = self._in_a_batch(asked | {"window": self._window})
         if "too_long" in answer:
             raise too_long(answer["too_long"], request.reply_limit or 1, self._window)
         if "refused" in answer:
@@ -100,8 +105,34 @@ class LocalModel:
         finish = "length" if cut_short else "tool_calls" if calls else "stop"
         return ChatReply(text=None if calls else text, tool_calls=calls, finish_reason=finish, **answer)
 
+    def room(self) -> int:
+        return _BATCH if self._facts["batches"] else 1
+
     def close(self) -> None:
         self._worker.close()
+
+    def _in_a_batch(self, asked: dict[str, Any]) -> dict[str, Any]:
+        """Whichever caller finds the worker free sends it the calls that are waiting."""
+        own = Future[dict[str, Any]]()
+        self._waiting.append((asked, own))
+        while not own.done():
+            # With a timeout, so that a call which another has answered need not wait out the next batch.
+            if self._lock.acquire(timeout=_GATHER_S):
+                try:
+                    if not own.done():
+                        self._send_batch()
+                finally:
+                    self._lock.release()
+        return own.result()
+
+    def _send_batch(self) -> None:
+        if self._had_company and len(self._waiting) < self.room():
+            time.sleep(_GATHER_S)  # The last batch's callers are about to ask again.
+        batch = [self._waiting.popleft() for _ in range(min(len(self._waiting), self.room()))]
+        answers = self._worker.exchange([asked for asked, _ in batch])
+        self._had_company = len(batch) + len(self._waiting) > 1
+        for place, (_, future) in enumerate(batch):
+            future.set_result(answers[place] if isinstance(answers, list) else answers)
 
 
 def worker_request(request: ChatRequest, *, takes_tools: bool, tags_calls: bool) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What ships with the lab for estimates: a sample of each product's calls to a chat model, and the study's rates."""
+"""A measured sample of each product's calls to a chat model. `python -m tests.products.chat_sample` takes it."""
 
 from functools import cache
 from pathlib import Path
@@ -15,17 +15,20 @@ class Calls(BaseModel):
     prompt_tokens: float = 0
     completion_tokens: float = 0
 
+    def __add__(self, other: "Calls") -> "Calls":
+        return Calls(**{name: getattr(self, name) + getattr(other, name) for name in Calls.model_fields})
+
 
 class Storing(Calls):
     event_tokens: float
 
 
-class ChatSample(BaseModel):
+class CallSample(BaseModel):
     """The real product with its default settings. The prompts are its own, and the replies the scripted model's."""
 
     version: str
-    first_prompt_tokens: int
-    """Of the longest prompt for one short event in an empty memory, which no run can do without."""
+    longest_prompt_tokens: int
+    """Over a few short events, so that hardly any run can do with a smaller window."""
     short: Storing
     long: Storing
     query: Calls
@@ -38,6 +41,6 @@ class ChatSample(BaseModel):
 
 
 @cache
-def chat_samples() -> dict[str, ChatSample]:
+def chat_samples() -> dict[str, CallSample]:
     """By system."""
-    return TypeAdapter(dict[str, ChatSample]).validate_json(CHAT_SAMPLES.read_bytes())
+    return TypeAdapter(dict[str, CallSample]).validate_json(CHAT_SAMPLES.read_bytes())
