@@ -22,7 +22,7 @@ def offered(line):
     [
         ("memcurve ver", ["verify"]),
         ("memcurve run --sta", ["--stages"]),
-        ("memcurve run --system null --system sqlite-", ["sqlite-btree", "sqlite-fts", "sqlite-hybrid"]),
+        ("memcurve run --system null --system sqlite-", ["sqlite-btree", "sqlite-fts", "sqlite-hybrid", "sqlite-vec"]),
         ("memcurve run --system gold", ["gold-evidence"]),
         ("memcurve run --suite ", list(SUITES)),
         ("memcurve systems sqlite-f", ["sqlite-fts"]),
