@@ -55,15 +55,15 @@ class LabRun:
         return [row.value for row in rows if row.value is not None]
 
 
-def run_lab(arguments: Sequence[str], folder: Path) -> LabRun:
-    """From the interpreter's start to its exit, in a new home."""
+def run_lab(arguments: Sequence[str], folder: Path, home: Path | None = None) -> LabRun:
+    """From the interpreter's start to its exit, in a new home unless one is given."""
     folder.mkdir()
     command = [sys.executable, "-m", "memcurve", "run", *arguments, "--out", str(folder / "out")]
     peak, log = 0, folder / "log"
     with log.open("wb") as output:
         start = time.perf_counter()
         process = subprocess.Popen(
-            command, env=os.environ | {"MEMCURVE_HOME": str(folder / "home")}, stdout=output, stderr=output
+            command, env=os.environ | {"MEMCURVE_HOME": str(home or folder / "home")}, stdout=output, stderr=output
         )
         controller = psutil.Process(process.pid)
         while process.poll() is None:

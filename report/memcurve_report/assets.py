@@ -12,9 +12,10 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-import vl_convert
 from markupsafe import Markup
 from platformdirs import user_cache_path
+
+from memcurve_report.converter import begin
 
 SHARED = ("core", "tables", "charts")
 """The scripts that any page can use, in the order in which they need each other."""
@@ -37,7 +38,7 @@ def vega_script() -> Markup:
     with suppress(OSError, EOFError, zlib.error):
         if kept := gzip.decompress(path.read_bytes()):
             return Markup(kept.decode())
-    source = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    source = begin("javascript_bundle")()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=path.parent, delete=False) as draft:

@@ -10,7 +10,7 @@ from memcurve_analysis.results import Reading, Results, Series
 from memcurve_report import vega
 from memcurve_report.assets import packed
 from memcurve_report.captions import caption
-from memcurve_report.pictures import PAPER, file_stem, inline_svg
+from memcurve_report.pictures import PAPER, InlineSvg, file_stem
 from memcurve_report.styles import Styles, picked
 
 
@@ -29,7 +29,7 @@ class Drawn:
     height: int = 0
     legend: Sequence[Series] = ()
     """Those in colour. Empty for bars, which carry their names."""
-    svg: str = ""
+    svg: InlineSvg | str = ""
     """Only for one that must show without scripts."""
 
 
@@ -66,7 +66,7 @@ class Gallery:
         entry = {"spec": spec, "title": drawn.title, "file": file_stem(drawn.name), "caption": said}
         self._entries.append(entry | {"meaning": drawn.caption, "remarks": drawn.remarks})
         legend = [] if vega.has_bars(spec) else picked((reading.series for reading in drawn.readings), self.styles)
-        svg = inline_svg(spec) if inline else ""
+        svg = InlineSvg(spec) if inline else ""
         return replace(drawn, number=len(self._entries) - 1, height=spec["height"], legend=tuple(legend), svg=svg)
 
     def data(self) -> Markup:

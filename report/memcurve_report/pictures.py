@@ -11,10 +11,8 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Literal
 
-import vl_convert
-from markupsafe import Markup
-
 from memcurve_analysis.tables import Table, TableCell
+from memcurve_report.converter import begin, convert
 from memcurve_report.markup import one_line
 from memcurve_report.vega import FONT, INK, QUIET, RULE, Spec, has_bars
 
@@ -45,9 +43,14 @@ def file_stem(name: str) -> str:
     return re.sub(r"[^\w.=-]", "_", name.replace("@", "_at_"))
 
 
-def inline_svg(spec: Spec) -> Markup:
+class InlineSvg:
     """For a page that shows it before any script has run. Its security policy forbids style attributes."""
-    return Markup(re.sub(r'(<[^<>]*?) style="[^"]*"', r"\1", vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])))
+
+    def __init__(self, spec: Spec) -> None:
+        self._drawn = begin("vegalite_to_svg", spec, allowed_base_urls=[])
+
+    def __html__(self) -> str:
+        return re.sub(r'(<[^<>]*?) style="[^"]*"', r"\1", self._drawn())
 
 
 def draw_chart(spec: Spec, title: str, caption: Sequence[str], kind: PictureFormat) -> bytes:
@@ -63,13 +66,13 @@ def draw_chart(spec: Spec, title: str, caption: Sequence[str], kind: PictureForm
 def _file(spec: Spec, caption: Sequence[str], kind: PictureFormat) -> bytes:
     """It carries its caption unseen, by which `memcurve report` later tells its own files from the user's."""
     mark = b"memcurve-caption:" + b64encode(" ".join(caption).encode(errors="replace"))
-    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    svg: str = convert("vegalite_to_svg", spec, allowed_base_urls=[])
     if kind == "svg":
         return svg.encode() + b"<!-- " + mark + b" -->\n"
     if kind == "pdf":
-        body, keyword, end = vl_convert.svg_to_pdf(svg).rpartition(b"startxref")
+        body, keyword, end = bytes(convert("svg_to_pdf", svg)).rpartition(b"startxref")
         return body + b"% " + mark + b"\n" + keyword + end
-    png, chunk = vl_convert.svg_to_png(svg, scale=_PNG_SCALE), b"tEXtComment\0" + mark + b" "
+    png, chunk = bytes(convert("svg_to_png", svg, scale=_PNG_SCALE)), b"tEXtComment\0" + mark + b" "
     # The last 12 bytes are the chunk that ends the file.
     return png[:-12] + struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + png[-12:]
 

@@ -8,10 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
-from alembic.migration import MigrationContext
-from alembic.util import CommandError
 from pydantic import TypeAdapter
 
 from memcurve_analysis.catalogue import cell_params
@@ -24,6 +20,10 @@ from memcurve_results.record import ResultsError
 
 _MIGRATING = threading.Lock()
 """Alembic keeps its context in a global, so two threads cannot use it at once."""
+
+
+class _NewerSchemaError(Exception):
+    """The database is at a revision that this release lacks."""
 
 
 class Database:
@@ -40,7 +40,7 @@ class Database:
             place, remedy = str(parsed), "Restore it, or choose another MEMCURVE_HOME."
         try:
             _migrate(self.engine)
-        except CommandError as error:
+        except _NewerSchemaError as error:
             self.engine.dispose()
             raise ResultsError(f"{place} was written by a newer memcurve. Upgrade this one.") from error
         except sa.exc.DatabaseError as error:
@@ -244,17 +244,37 @@ def _configure_sqlite(connection: Any, _: object) -> None:
 
 
 def _migrate(engine: sa.Engine) -> None:
-    config = Config()
-    config.set_main_option("script_location", "memcurve_results:migrations")
     with _MIGRATING, engine.begin() as connection:
         if engine.dialect.name == "sqlite":
             # Makes the upgrade atomic, and keeps two runs from both making it.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:
             postgresql.lock_schema(connection)
-        config.attributes["connection"] = connection
-        revision = MigrationContext.configure(connection).get_current_revision
-        before = revision()
-        command.upgrade(config, "head")
-        if revision() != before:
+        if _revision(connection) != _newest_revision():
+            _upgrade(connection)
             digests.rebuild(connection)
+
+
+def _revision(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _newest_revision() -> str:
+    """Each migration's file is named rREVISION_what."""
+    return max(path.name[1:5] for path in (Path(__file__).parent / "migrations/versions").glob("r[0-9]*.py"))
+
+
+def _upgrade(connection: sa.Connection) -> None:
+    # Slow to import, and seldom needed.
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "memcurve_results:migrations")
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise _NewerSchemaError from error

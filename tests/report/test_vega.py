@@ -1,5 +1,7 @@
 """What Vega draws of the descriptions."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -110,7 +112,7 @@ def test_many_series_all_look_different():
 
 def test_a_damaged_or_unwritable_cache_of_the_library_changes_no_page(tmp_path, monkeypatch):
     bundled = iter(["first", "second", "third"])
-    monkeypatch.setattr(assets.vl_convert, "javascript_bundle", lambda: next(bundled))
+    monkeypatch.setattr("vl_convert.javascript_bundle", lambda: next(bundled))
     monkeypatch.setattr(assets, "user_cache_path", lambda name: tmp_path / name)
     load = assets.vega_script.__wrapped__
     assert (load(), load()) == ("first", "first")
@@ -119,3 +121,15 @@ def test_a_damaged_or_unwritable_cache_of_the_library_changes_no_page(tmp_path, 
     assert load() == "second"
     monkeypatch.setattr(assets, "user_cache_path", lambda name: kept / name)
     assert load() == "third"
+
+
+@pytest.mark.slow
+def test_a_chart_drawn_aside_is_the_same_and_leaves_the_library_unloaded():
+    spec = {"data": {"values": [{"x": 0.1, "é": 2}]}, "mark": "point", "encoding": {"x": {"field": "x"}}}
+    program = (
+        "import sys; from memcurve_report.converter import aside, begin\n"
+        f"with aside(): svg = begin('vegalite_to_svg', {spec!r})()\n"
+        "assert 'vl_convert' not in sys.modules\n"
+        f"assert svg == begin('vegalite_to_svg', {spec!r})() and svg.startswith('<svg')"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -14,6 +14,7 @@ import memcurve_report
 import memcurve_suites
 from memcurve.plans.kept import rerun_plan
 from memcurve_analysis.suites import find_suite, folder_of
+from memcurve_report.converter import aside
 from memcurve_results import bundle
 from memcurve_results.privacy import as_published
 from memcurve_results.record import RunRecord
@@ -22,6 +23,7 @@ from memcurve_results.seal import SEAL, Folder, Seal
 _DRAWING_LIBRARIES = ("jinja2", "markupsafe", "numpy", "scipy", "vl-convert-python")
 
 
+@aside()
 def write_outputs(record: RunRecord, out: Path) -> None:
     """The whole bundle, also over an earlier one of the same run. The seal comes last, and marks it as whole."""
     published = as_published(record)
@@ -58,7 +60,7 @@ def suite_files(folder: Folder) -> dict[str, str]:
 
 def draw_report(folder: Folder) -> str:
     """From the bundle's own files, so that `verify` can draw the same page."""
-    # Imported late, so that the charting library is not in memory while cells are measured.
+    # Imported late, so that the templates are not in memory while cells are measured.
     from memcurve_report.html import render_report
 
     return render_report([bundle.Bundle(folder)])

@@ -1,5 +1,7 @@
 """The command line."""
 
+import atexit
+import gc
 from inspect import getmembers, isfunction
 from typing import Annotated
 
@@ -13,6 +15,9 @@ app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_mar
 
 
 def main() -> None:
+    # Otherwise the collector walks the whole heap several times during the imports, and again on the way out.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    atexit.register(gc.freeze)
     app(prog_name="memcurve")
 
 
