@@ -10,6 +10,8 @@ from typing import Annotated, Literal, Self
 import yaml
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, field_validator, model_validator
 
+from memcurve_contract.wire import Concurrency
+
 _PACKAGED = Path(__file__).with_name("systems")
 # libyaml is ten times as fast, and every command that names a system reads them all.
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -24,7 +26,7 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "image": ((str,), "an image's name"),
     "mapping": ((dict,), "keys with values"),
 }
-_OWN_TO_A_VARIANT = ("summary", "caveat", "models", "verified", "capabilities", "fault", "event_time")
+_OWN_TO_A_VARIANT = ("summary", "caveat", "models", "verified", "capabilities", "concurrency", "fault", "event_time")
 _URL = re.compile(r"https?://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?(/[^\s@?#\\]*)?", re.ASCII)
 _SystemName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
 _ParameterName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
@@ -138,6 +140,8 @@ class SystemManifest(BaseModel):
     product: Product | None = None
     capabilities: list[str] | None = None
     """Those that it declares with its default settings, for listings. A run asks the system itself."""
+    concurrency: Concurrency | None = None
+    """Likewise: which calls it serves side by side. A packaged system that names none is serial."""
     fault: str = ""
     """The product's own fault that keeps it from passing the conformance check."""
     key_env: list[str] = []

@@ -58,8 +58,9 @@ def assert_conforms(system):
 
 
 def assert_declares_what_is_listed(system, name):
-    declared = system.http.get("/v1/info").json()["capabilities"]
-    assert sorted(declared) == sorted(packaged_systems()[name].capabilities)
+    info, listed = system.http.get("/v1/info").json(), packaged_systems()[name]
+    assert sorted(info["capabilities"]) == sorted(listed.capabilities)
+    assert info["concurrency"] == (listed.concurrency or "serial")
 
 
 def _answer(system, route, **body):

@@ -1,6 +1,7 @@
 """The SQL designs against a plain-Python model, and the plans of the statements that they run."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta, timezone
 
@@ -259,3 +260,57 @@ def test_a_second_start_and_a_lost_connection_find_what_was_stored(design, postg
         ask(memory, "falcon")
     assert ask(memory, "falcon") == ["e0"]
     assert memory.execute("SHOW hnsw.ef_search").fetchone() == ("77",)
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("sqlite-fts", {"open_databases": 2}),
+        ("file-vector", {}),
+        pytest.param("pg-hybrid", {"layout": "per_agent"}, marks=pytest.mark.slow),
+    ],
+)
+def test_stores_and_reads_on_many_threads_lose_nothing_while_another_agent_comes_and_goes(design, name, params):
+    memory = design(name, **params)
+
+    def write(number):
+        agent = "ab"[number % 2]
+        memory.store(agent, [note(number, f"falcon{number}x")])
+        assert f"e{number}" in ask(memory, f"falcon{number}x", 60, agent=agent)
+
+    def come_and_go():
+        for number in range(3):
+            memory.store("c", [note(number, "walnut")])
+            assert name == "file-vector" or memory.settle("c")
+            memory.clear("c")
+
+    with ThreadPoolExecutor(8) as threads:
+        for call in [threads.submit(come_and_go), *(threads.submit(write, number) for number in range(60))]:
+            call.result()
+    assert [len(listed(memory, agent)) for agent in "abc"] == [30, 30, 0]
+
+
+@pytest.mark.slow
+def test_a_store_that_ends_during_another_agents_settle_is_left_to_settle(design, monkeypatch):
+    memory, statements = design("pg-gin"), []
+    execute = memory.execute
+
+    def watched(statement, values=None):
+        statements.append(statement.split()[0])
+        done = execute(statement, values)
+        if statements in (["VACUUM"], ["VACUUM", "INSERT", "CHECKPOINT"]):
+            memory.store("b", [note(len(statements), "falcon")])
+        return done
+
+    monkeypatch.setattr(memory, "execute", watched)
+    memory.settle("a")
+    assert statements == ["VACUUM", "INSERT", "CHECKPOINT", "INSERT"]
+    memory.settle("b")
+    assert statements[4:] == ["VACUUM", "CHECKPOINT"]
+
+
+@pytest.mark.slow
+def test_calls_that_come_one_at_a_time_keep_one_server_process(design):
+    memory = design("pg-gin")
+    assert len({memory.execute("SELECT pg_backend_pid()").fetchone() for _ in range(200)}) == 1
+    assert memory._pool.get_stats()["pool_size"] == 1

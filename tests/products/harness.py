@@ -134,7 +134,9 @@ def settle(system, agent):
 
 class ProductTests:
     def test_it_declares_the_capabilities_that_its_manifest_lists(self, system):
-        assert sorted(system.http.get("/v1/info").json()["capabilities"]) == sorted(system.manifest.capabilities)
+        info = system.http.get("/v1/info").json()
+        assert sorted(info["capabilities"]) == sorted(system.manifest.capabilities)
+        assert system.params or info["concurrency"] == (system.manifest.concurrency or "serial")
 
     def test_it_breaks_just_the_rules_that_its_fault_names_in_backticks(self, system):
         findings = check_service(system.url)

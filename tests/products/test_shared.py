@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from urllib.request import proxy_bypass
 
@@ -55,6 +56,17 @@ def test_a_logged_error_is_raised_and_a_warning_is_not():
         logging.getLogger("product.store").warning("slow")
     with pytest.raises(SwallowedError, match=r"product\.store logged: full"), raising_logged("product"):
         logging.getLogger("product.store").error("full")
+
+
+def test_a_logged_error_fails_the_call_that_logged_it_and_all_if_that_is_unknown():
+    def log():
+        logging.getLogger("product").error("full")
+
+    with ThreadPoolExecutor(1) as other:
+        with raising_logged("product"), pytest.raises(SwallowedError):
+            other.submit(raising_logged("product")(log)).result()
+        with pytest.raises(SwallowedError), raising_logged("product"):
+            other.submit(log).result()
 
 
 def test_a_memory_gives_its_events_in_the_order_of_storing_whatever_their_ids(tmp_path):

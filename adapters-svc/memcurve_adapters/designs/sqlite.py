@@ -3,16 +3,17 @@
 import json
 import sqlite3
 from abc import abstractmethod
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 from memcurve_adapters.designs.paging import PAGE, page_of, resume_at
+from memcurve_adapters.designs.sqlite_connections import Connections
 from memcurve_adapters.designs.words import telling_words, words_of, words_to_count
 from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, RefusalError, Setup
 from memcurve_adapters.storage import agent_path, event_row, file_bytes
-from memcurve_contract.wire import Component, ComponentKind, Event, Filter, Hit, ListReply, SizeReply
+from memcurve_contract.wire import Component, ComponentKind, Concurrency, Event, Filter, Hit, ListReply, SizeReply
 
 Clause = tuple[str, list[object]]
 """A condition on `events`, and its parameters."""
@@ -25,6 +26,7 @@ CREATE TABLE IF NOT EXISTS events (
 CREATE INDEX IF NOT EXISTS events_by_time ON events (time);
 CREATE INDEX IF NOT EXISTS events_by_session ON events (session);
 """
+_EVENT = "SELECT id, text FROM events WHERE position = ?"
 _PAGE_BYTES = """
 SELECT iif(name IN ('events', 'vectors'), name, 'indexes'), sum(pgsize) FROM dbstat
 WHERE aggregate = TRUE AND name NOT IN ('sqlite_master', 'sqlite_schema') GROUP BY 1
@@ -52,6 +54,9 @@ class SqliteEvents(Memory):
     idempotent = True
     durable = True
     filter = True
+    # In WAL mode, readers go on beside each other and beside the writer.
+    concurrency: Concurrency = "all"
+    max_calls = 16  # Each may take a connection, with its file handles and its cache.
     audit_origins = LISTS_ITS_OWN_ROWS
 
     schema = EVENTS_SCHEMA
@@ -59,7 +64,7 @@ class SqliteEvents(Memory):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._open: OrderedDict[Path, sqlite3.Connection] = OrderedDict()
+        self._connections = Connections(self._open, setup.settings["open_databases"])
         self._has_dbstat = _has_dbstat()
 
     @abstractmethod
@@ -72,7 +77,7 @@ class SqliteEvents(Memory):
 
     def connect(self, path: Path) -> sqlite3.Connection:
         """Every connection comes from here: two copies of SQLite in one process would undo each other's locks."""
-        return sqlite3.connect(path)
+        return sqlite3.connect(path, check_same_thread=False)
 
     def create_tables(self, database: sqlite3.Connection) -> None:
         database.executescript(f"BEGIN; {self.schema} COMMIT;")
@@ -84,7 +89,8 @@ class SqliteEvents(Memory):
         """Called in the transaction that is about to delete this event."""
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
-        with self._database(self._path(agent)) as database:
+        path = self._path(agent)
+        with self._connections.sole_writer(path), self._database(path) as database:
             (last,) = database.execute("SELECT coalesce(max(position), 0) FROM events").fetchone()
             database.executemany("INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)", map(event_row, events))
             self.index(database, last)
@@ -93,9 +99,14 @@ class SqliteEvents(Memory):
         if not (database := self._existing(agent)):
             return []
         hits = []
-        for position, score in self.search(database, query):
-            event_id, text = database.execute("SELECT id, text FROM events WHERE position = ?", [position]).fetchone()
-            hits.append(Hit(text=text, event_ids=[event_id], score=score))
+        # One state for all of its statements, whatever is stored meanwhile.
+        database.execute("BEGIN")
+        try:
+            for position, score in self.search(database, query):
+                event_id, text = database.execute(_EVENT, [position]).fetchone()
+                hits.append(Hit(text=text, event_ids=[event_id], score=score))
+        finally:
+            database.execute("COMMIT")
         return hits
 
     def count(self, agent: str, text: str, limits: Filter | None) -> int:
@@ -146,14 +157,12 @@ class SqliteEvents(Memory):
 
     def clear(self, agent: str) -> None:
         path = self._path(agent)
-        if path in self._open:
-            self._open.pop(path).close()
+        self._connections.close(path)
         for file in _files(path):
             file.unlink(missing_ok=True)
 
     def close(self) -> None:
-        for database in self._open.values():
-            database.close()
+        self._connections.close()
 
     def _path(self, agent: str) -> Path:
         return agent_path(self.setup.data, agent, ".db")
@@ -163,16 +172,14 @@ class SqliteEvents(Memory):
         return self._database(path) if path.exists() else None
 
     def _database(self, path: Path) -> sqlite3.Connection:
-        if path not in self._open:
-            if len(self._open) >= self.setup.settings["open_databases"]:
-                self._open.popitem(last=False)[1].close()
-            database, synchronous = self.connect(path), "FULL" if self.setup.settings.get("fsync") else "NORMAL"
-            for pragma in f"synchronous = {synchronous}", "journal_mode = WAL":
-                database.execute(f"PRAGMA {pragma}").fetchall()
-            self.create_tables(database)
-            self._open[path] = database
-        self._open.move_to_end(path)
-        return self._open[path]
+        return self._connections.to(path)
+
+    def _open(self, path: Path) -> sqlite3.Connection:
+        database, synchronous = self.connect(path), "FULL" if self.setup.settings.get("fsync") else "NORMAL"
+        for pragma in f"synchronous = {synchronous}", "journal_mode = WAL":
+            database.execute(f"PRAGMA {pragma}").fetchall()
+        self.create_tables(database)
+        return database
 
     def _bytes_by_component(self, path: Path) -> dict[str, int]:
         # A connection of its own, so that being measured neither fills nor evicts the caches that serve queries.

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -31,15 +32,22 @@ class VectorFiles(Memory):
     """
 
     durable = True
+    concurrency = "all"
     audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._embedder = Embedder(setup.models_url)
+        # Mending would take an append that is under way for a kill's remains. Embedding and searching need no lock.
+        self._appending = threading.Lock()
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
-        folder, fsync = agent_path(self.setup.data, agent), self.setup.settings.get("fsync", False)
         vectors = unit_vectors(self._embedder, [event.text for event in events])
+        with self._appending:
+            self._append(agent_path(self.setup.data, agent), events, vectors)
+
+    def _append(self, folder: Path, events: Sequence[Event], vectors: Vectors) -> None:
+        fsync = self.setup.settings.get("fsync", False)
         if not _mend(folder, like=vectors[0]):
             folder.mkdir(exist_ok=True)
             if fsync:
@@ -58,7 +66,9 @@ class VectorFiles(Memory):
         if not _count_rows(folder):
             return []
         (asked,) = unit_vectors(self._embedder, [text])
-        matrix = np.memmap(folder / _VECTORS, np.float32, "r", shape=(_mend(folder, like=asked), len(asked)))
+        with self._appending:
+            rows = _mend(folder, like=asked)
+        matrix = np.memmap(folder / _VECTORS, np.float32, "r", shape=(rows, len(asked)))
         scores = cosines(matrix, asked)
         return [(orjson.loads(line), float(scores[row])) for row, _, line in _read_lines(folder, best_rows(scores, k))]
 

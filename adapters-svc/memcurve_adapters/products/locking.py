@@ -7,7 +7,7 @@ from typing import Any
 
 
 def lock_methods(shared: object, *names: str) -> None:
-    """Has these methods of this one object run one at a time."""
+    """Has these methods of this object, or class, run one at a time."""
     lock = threading.RLock()
 
     def locked(method: Callable[..., Any]) -> Callable[..., Any]:

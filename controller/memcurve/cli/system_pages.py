@@ -59,6 +59,7 @@ def _facts(system: SystemManifest) -> Iterator[tuple[str, str | list[str]]]:
     yield "verified", system.verified
     yield "fault", system.fault
     yield "capabilities", _capabilities(system)
+    yield "side by side", system.concurrency or ("serial" if system.capabilities is not None else "not listed")
     for key, value in system.product or ():
         yield key.replace("_", " "), _pairs(value, ": ") if isinstance(value, Mapping) else value
     yield "models", ", ".join(system.models)

@@ -1,5 +1,6 @@
 """Calling a service that limits its rate, pages its lists and works in the background."""
 
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -41,6 +42,10 @@ class Deadline:
         self.allow(seconds, waiting_for)
         if seconds:
             time.sleep(seconds)
+
+
+class CallDeadline(Deadline, threading.local):
+    """Each thread has its own, so that one call never extends another's time."""
 
 
 class PatientClient(httpx.Client):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,7 +10,7 @@ from itertools import count
 from typing import Any
 
 from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
-from memcurve_adapters.products.hosted.calling import Deadline, PatientClient
+from memcurve_adapters.products.hosted.calling import CallDeadline, Deadline, PatientClient
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.variables import UsageError, required
 from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
@@ -28,6 +29,8 @@ class HostedMemory(Memory):
 
     max_batch = 20
     """Small, so that a store ends within the lab's timeout under a quota of some calls a minute."""
+    max_calls = 10
+    """As many as botocore keeps connections for. More would mostly meet the quota."""
     most_hits = 100
     longest_text: int | None = None
 
@@ -37,12 +40,14 @@ class HostedMemory(Memory):
         if not _CELL.fullmatch(self.cell):
             raise UsageError("MEMCURVE_CELL would match what is not this cell's. Give memcurve and 16 hex digits.")
         self.extract, self.endpoint = setup.settings["extract"], setup.settings["endpoint"].rstrip("/")
-        self.deadline, self.ids = Deadline(setup.settings["wait_s"]), IdMap(setup.data)
+        self.deadline, self.ids = CallDeadline(setup.settings["wait_s"]), IdMap(setup.data)
         self.http = PatientClient(self.deadline, direct=bool(self.endpoint))
         self.audit_origins = {"inspectability": "native", "provenance": "adapter"}
         self._tenants: dict[str, str] = {}
         self._backlogs: dict[str, _Backlog] = {}
-        self._numbers = count(1)
+        self._numbers, self._creating = count(1), threading.Lock()
+        # What a service extracts from an event depends on those before it.
+        self.concurrency = "agents" if self.extract else "all"
         self.connect()
         if os.environ.get("MEMCURVE_SWEEP"):
             self._sweep()
@@ -87,9 +92,10 @@ class HostedMemory(Memory):
     def store(self, agent: str, events: Sequence[Event]) -> None:
         self.deadline.restart()
         if pieces := [piece for event in events for piece in self._pieces(event)]:
-            if agent not in self._tenants:
-                # Never an earlier name again: some services delete late, or keep what was deleted.
-                self._tenants[agent] = self.create(f"{self.cell}_{next(self._numbers)}")
+            with self._creating:
+                if agent not in self._tenants:
+                    # Never an earlier name again: some services delete late, or keep what was deleted.
+                    self._tenants[agent] = self.create(f"{self.cell}_{next(self._numbers)}")
             self.add(self._tenants[agent], pieces)
 
     def settle(self, agent: str) -> bool:

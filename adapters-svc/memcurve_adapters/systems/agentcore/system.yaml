@@ -6,6 +6,7 @@ caveat: >-
   A hosted service, whose client has been tested against a stand-in alone. Times include the network and waits for its
   quota. Its own models are outside the ledger, and RAM and disk are not measurable.
 capabilities: [settle, list, forget]
+concurrency: all
 key_env: [MEMCURVE_AWS_KEY]
 product:
   kind: hosted
@@ -38,6 +39,7 @@ params:
   region: {type: str, default: us-east-1, help: AWS's region.}
 variants:
   agentcore-extract:
+    concurrency: agents
     extract: true
     summary: Amazon Bedrock AgentCore Memory, extracting records with its semantic strategy.
     capabilities: [settle, list]

@@ -18,6 +18,8 @@ from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeRepl
 
 class Agno(Memory):
     durable = True
+    # It has a database session for each thread. A store is traced by comparing the user's memories before and after.
+    concurrency = "agents"
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

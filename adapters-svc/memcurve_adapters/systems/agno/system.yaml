@@ -4,6 +4,7 @@ verified: real
 event_time: native
 caveat: Agno has no search without a chat model, so its recall is that of the last k events. It reads all of a user's memories for each.
 capabilities: [list, forget, durable]
+concurrency: agents
 product:
   kind: library
   version: agno 3.1.10

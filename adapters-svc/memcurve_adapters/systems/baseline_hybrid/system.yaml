@@ -3,6 +3,7 @@ summary: BM25 and cosine in one SQLite file, added up with a share from the turn
 verified: real
 caveat: Its weights were tuned on LongMemEval and BEAM, so its figures on those two are not held out.
 capabilities: [settle, count, list, forget, idempotent, durable, filter]
+concurrency: all
 family: sqlite
 models: [embeddings]
 params:

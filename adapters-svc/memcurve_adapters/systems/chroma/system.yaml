@@ -4,6 +4,7 @@ verified: real
 event_time: metadata
 models: [embeddings]
 capabilities: [durable, filter, forget, idempotent, list]
+concurrency: all
 product:
   kind: library
   version: chromadb 1.5.9

@@ -1,3 +1,4 @@
+import threading
 from collections.abc import Sequence
 
 import orjson
@@ -13,12 +14,13 @@ class FileJson(FileForEachAgent):
     """One JSON document for each agent, read whole for each call and written whole for each store."""
 
     suffix = ".json"
+    concurrency = "agents"
     audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.durable = setup.settings["atomic"]
-        self._draft = setup.data / "draft"
+        self._draft, self._drafting = setup.data / "draft", threading.Lock()
         self._draft.unlink(missing_ok=True)
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
@@ -26,8 +28,9 @@ class FileJson(FileForEachAgent):
         if not self.setup.settings["atomic"]:
             write(self._path(agent), document, "wb", fsync)
             return
-        write(self._draft, document, "wb", fsync)
-        self._draft.replace(self._path(agent))
+        with self._drafting:
+            write(self._draft, document, "wb", fsync)
+            self._draft.replace(self._path(agent))
         if fsync:
             sync_folder(self.setup.data)
 

@@ -2,6 +2,7 @@ name: file-json
 summary: Rewrites one JSON document for each store, and reads it all to count the question's words.
 verified: real
 capabilities: [list, durable]
+concurrency: agents
 family: files
 params:
   atomic:

@@ -16,6 +16,7 @@ class FileJsonl(FileForEachAgent):
     """A file for each agent, with a line for each event, read whole for each question."""
 
     durable = True
+    concurrency = "agents"
     suffix = ".jsonl"
     audit_origins = LISTS_ITS_OWN_ROWS
 

@@ -2,6 +2,7 @@ name: file-jsonl
 summary: Appends to a JSON Lines file, and reads it all to count the question's words.
 verified: real
 capabilities: [list, durable]
+concurrency: agents
 family: files
 params:
   fsync:

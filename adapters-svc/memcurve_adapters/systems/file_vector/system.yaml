@@ -2,6 +2,7 @@ name: file-vector
 summary: Exact cosine search over float32 embeddings, appended to plain files.
 verified: real
 capabilities: [list, durable]
+concurrency: all
 family: files
 models: [embeddings]
 params:

@@ -2,6 +2,7 @@ name: file-vector-filter
 summary: Exact cosine search over plain files, with the filter applied after the search.
 verified: real
 capabilities: [list, durable, filter]
+concurrency: all
 family: files
 models: [embeddings]
 params:

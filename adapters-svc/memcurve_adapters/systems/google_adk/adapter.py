@@ -22,6 +22,7 @@ class GoogleAdk(Memory):
     """A file for each agent, since the service has no call that removes anything."""
 
     durable = True
+    concurrency = "agents"
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -4,6 +4,7 @@ verified: real
 event_time: native
 caveat: A search takes no k, and gives at most max_results hits. Each agent has a file of its own, since nothing can be deleted.
 capabilities: [durable]
+concurrency: agents
 product:
   kind: library
   version: google-adk 2.17.1

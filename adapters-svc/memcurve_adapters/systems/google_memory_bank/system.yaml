@@ -6,6 +6,7 @@ caveat: >-
   A hosted service, whose client has been tested against a stand-in alone. Times include the network and waits for its
   quota. Its own models are outside the ledger, and RAM and disk are not measurable.
 capabilities: [settle, list, forget]
+concurrency: all
 key_env: [MEMCURVE_GOOGLE_KEY, MEMCURVE_GOOGLE_PROJECT]
 product:
   kind: hosted
@@ -36,5 +37,6 @@ params:
   location: {type: str, default: us-central1, help: Google Cloud's region.}
 variants:
   google-memory-bank-extract:
+    concurrency: agents
     extract: true
     summary: Google's Memory Bank, generating and merging memories from each event.

@@ -59,6 +59,8 @@ class Graphiti(Memory):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._extract, self._ids, self._graph = setup.settings["extract"], IdMap(setup.data), connect(setup)
+        # add_episode asks that a graph's episodes be added one after another.
+        self.concurrency = "agents" if self._extract else "all"
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
         for event in events:

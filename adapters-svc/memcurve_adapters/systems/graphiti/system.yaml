@@ -4,6 +4,7 @@ verified: real
 event_time: native
 caveat: This is only its episode store, the part that works without a model. Its knowledge graph is graphiti-extract.
 capabilities: [durable, forget, list]
+concurrency: all
 needs: [neo4j]
 environment:
   GRAPHITI_TELEMETRY_ENABLED: "false"
@@ -34,6 +35,7 @@ params:
   extract: {type: bool, default: false, help: Whether a chat model builds the graph.}
 variants:
   graphiti-extract:
+    concurrency: agents
     extract: true
     summary: Graphiti's temporal knowledge graph in Neo4j, built by a chat model and searched for facts.
     caveat: A hit is a fact with the dates between which it held. Facts that no longer hold are returned too.

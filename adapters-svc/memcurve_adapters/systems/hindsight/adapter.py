@@ -20,6 +20,8 @@ class Hindsight(Memory):
     durable = True
     audit_origins = LISTS_ITS_OWN_ROWS
     max_batch = 100
+    concurrency = "all"
+    max_calls = 16  # A recall takes several of the 100 connections that its PostgreSQL allows.
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

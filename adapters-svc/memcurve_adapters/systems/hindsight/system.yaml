@@ -7,6 +7,7 @@ caveat: >-
   for it, so recall may be well below that of a full deployment.
 models: [embeddings]
 capabilities: [durable, forget, list, settle]
+concurrency: all
 fault: Breaks `any-text`, since it refuses a blank text or question.
 needs: [postgres, hindsight]
 product:

@@ -29,6 +29,8 @@ class Hippo(Memory):
     version = "0.8.1"
     max_batch = 20  # Each event is a process, and takes longer the more there are.
     durable = True
+    concurrency = "agents"
+    max_calls = 8
     audit_origins = MappingProxyType({"inspectability": "native"})
 
     def __init__(self, setup: Setup) -> None:

@@ -6,6 +6,7 @@ caveat: >-
   This is version 0.8.1, in which a fault limits recall to the 200 matching memories written last. Each call starts a Node.js process, whose start is in
   every latency, and whose RAM is seen only while it runs. Memories age by the machine's clock, not by the events' times.
 capabilities: [consolidate, list, forget, durable]
+concurrency: agents
 fault: >-
   Breaks `any-text`: it refuses an empty text or query, and a command line cannot carry a NUL character.
 # Our summary of the agent hook in its README.

@@ -5,6 +5,7 @@ event_time: metadata
 caveat: It searches exactly until a table has index_from rows, and through IVF-PQ from then on.
 models: [embeddings]
 capabilities: [durable, filter, forget, list, settle]
+concurrency: all
 product:
   kind: library
   version: lancedb 0.42.1

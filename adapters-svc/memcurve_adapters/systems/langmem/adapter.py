@@ -11,6 +11,7 @@ from langmem import create_manage_memory_tool, create_memory_store_manager, crea
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.langgraph_stores import delete, items, namespace, open_store, store_components
+from memcurve_adapters.products.locking import lock_methods
 from memcurve_adapters.products.swallowed import raising_logged
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
@@ -24,6 +25,9 @@ class LangMem(Memory):
         self._manager = None
         if setup.settings["extract"]:
             self._manager = create_memory_store_manager(ChatOpenAI(model="default"), **place)
+            # Neither store serves two batches at once, so only the waits for the chat model overlap.
+            lock_methods(type(self._store), "batch")
+            self.concurrency = "agents"
         self.version = f"langmem {version('langmem')}"
         self.max_batch = 10 if self._manager else 100
         self.durable = setup.settings["store"] == "postgres"

@@ -52,4 +52,5 @@ variants:
     models: [embeddings, chat]
     caveat: A memory stands for every event that made or changed it, and is deleted if any of them is forgotten.
     fault: ""
+    concurrency: agents
     extract: true

@@ -7,6 +7,7 @@ from typing import Any
 from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Memory, Query, Setup
 from memcurve_adapters.products.ids import IdMap
+from memcurve_adapters.products.locking import lock_methods
 from memcurve_adapters.products.postgres import database_components
 from memcurve_adapters.products.servers import LocalServer
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
@@ -33,6 +34,8 @@ class Archives:
             "model": "never-called",
             "context_window": 32000,
         }
+        # Or two first calls would make one each.
+        lock_methods(self, "create", "reader")
 
     def find(self, agent: str) -> str | None:
         if agent not in self._known:
@@ -41,8 +44,9 @@ class Archives:
         return self._known.get(agent)
 
     def create(self, agent: str) -> str:
-        made = self._server.call("POST", "/v1/archives/", {"name": agent, "embedding_config": self._embedder})
-        self._known[agent] = made["id"]
+        if agent not in self._known:
+            made = self._server.call("POST", "/v1/archives/", {"name": agent, "embedding_config": self._embedder})
+            self._known[agent] = made["id"]
         return self._known[agent]
 
     def reader(self, agent: str) -> str:
@@ -71,6 +75,8 @@ class Letta(Memory):
     durable = True
     audit_origins = MappingProxyType({"inspectability": "native", "provenance": "adapter"})
     max_batch = _PAGE
+    concurrency = "all"
+    max_calls = 16  # It opens connections to PostgreSQL without a pool or a limit.
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -5,6 +5,7 @@ event_time: native
 caveat: This is its archival memory alone. No agent runs, so its self-edited memory blocks are not measured.
 models: [embeddings]
 capabilities: [durable, forget, list]
+concurrency: all
 needs: [postgres, letta]
 product:
   kind: server

@@ -19,6 +19,7 @@ def message_of(event: Event) -> ChatMessage:
 
 class FactBlocks(Memory):
     max_batch = 10
+    concurrency = "agents"
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -38,4 +38,5 @@ variants:
     models: [chat]
     capabilities: [list]
     caveat: It has no search. Every question gets all the facts as one hit, without event ids, so recall cannot be measured.
+    concurrency: agents
     extract: true

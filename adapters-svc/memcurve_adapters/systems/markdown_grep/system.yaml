@@ -2,6 +2,7 @@ name: markdown-grep
 summary: A Markdown file for each day, searched by ripgrep for the question's words, and ranked by how many a line holds.
 verified: real
 capabilities: [durable, filter, forget, list]
+concurrency: all
 family: files
 programs: [rg]
 instructions: >-

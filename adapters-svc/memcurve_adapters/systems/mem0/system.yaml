@@ -7,6 +7,7 @@ caveat: >-
   vector_store=embedded is mem0's default, a scan in Python that Qdrant advises against above 20,000 points.
 models: [embeddings]
 capabilities: [list, forget, explain, history, durable, filter]
+concurrency: all
 product:
   kind: library
   version: mem0ai 2.2.1
@@ -64,4 +65,5 @@ variants:
     caveat: >-
       Each event is one call of add, with a prompt of about 35 kB. Sending several turns at once would cost less, but
       a fact could then not be traced to its event. retriever=base is what `pip install mem0ai` gives, without spaCy or BM25.
+    concurrency: agents
     extract: true

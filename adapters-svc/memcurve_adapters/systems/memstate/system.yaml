@@ -6,6 +6,7 @@ caveat: >-
   A hosted service, whose client has been tested against a stand-in alone. Times include the network and waits for its
   quota. Its own models are outside the ledger, and RAM and disk are not measurable.
 capabilities: [settle, list, forget]
+concurrency: all
 key_env: [MEMCURVE_MEMSTATE_KEY]
 # Our summary of the agent instructions in its MCP server's README.
 instructions: >-
@@ -34,6 +35,7 @@ params:
   poll_s: {type: float, default: 1, min: 0, help: "The pause between looks at the indexing, which it may add to settle_s."}
 variants:
   memstate-extract:
+    concurrency: agents
     extract: true
     summary: Memstate's hosted service, extracting facts from each event.
     capabilities: [settle, list]

@@ -2,6 +2,7 @@ name: pg-btree
 summary: PostgreSQL with B-trees for filters, and a scan that counts the question's words.
 verified: real
 capabilities: [settle, count, list, forget, idempotent, durable, filter]
+concurrency: all
 family: postgresql
 needs: [postgres]
 params:

@@ -2,6 +2,7 @@ name: pg-gin
 summary: PostgreSQL full-text search, with a GIN index over a tsvector.
 verified: real
 capabilities: [settle, count, list, forget, idempotent, durable, filter]
+concurrency: all
 family: postgresql
 needs: [postgres]
 params:

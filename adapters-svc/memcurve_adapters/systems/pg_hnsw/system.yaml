@@ -2,6 +2,7 @@ name: pg-hnsw
 summary: PostgreSQL with pgvector, and an HNSW index over embeddings.
 verified: real
 capabilities: [settle, count, list, forget, idempotent, durable, filter]
+concurrency: all
 family: postgresql
 caveat: With search at auto, PostgreSQL searches exactly, without HNSW, where few rows belong to the agent or pass the filter.
 models: [embeddings]

@@ -2,6 +2,7 @@ name: pg-hybrid
 summary: PostgreSQL full-text search and pgvector's HNSW, fused by reciprocal rank in SQL.
 verified: real
 capabilities: [settle, count, list, forget, idempotent, durable, filter]
+concurrency: all
 family: postgresql
 caveat: With search at auto, PostgreSQL searches exactly, without HNSW, where few rows belong to the agent or pass the filter.
 models: [embeddings]

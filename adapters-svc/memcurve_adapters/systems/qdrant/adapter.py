@@ -4,6 +4,7 @@ from uuid import NAMESPACE_OID, UUID, uuid5
 
 from memcurve_adapters.embeddings import Embedder
 from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
+from memcurve_adapters.products.locking import lock_methods
 from memcurve_adapters.systems.qdrant.engine import PAIRS, SESSION, TENANT, TIME, Engine, Payload, Point, Selection
 from memcurve_contract.wire import Event, Filter, Hit, ListedMemory, ListReply, SizeReply
 
@@ -18,6 +19,7 @@ class Qdrant(Memory):
     idempotent = True
     durable = True
     filter = True
+    concurrency = "all"
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -77,10 +79,15 @@ def _open_engine(setup: Setup) -> Engine:
     if setup.settings["engine"] == "server":
         from memcurve_adapters.systems.qdrant.server import Server
 
-        return Server(setup.backends["qdrant"], setup.settings)
+        server = Server(setup.backends["qdrant"], setup.settings)
+        lock_methods(server, "prepare")
+        return server
     from memcurve_adapters.systems.qdrant.embedded import Embedded
 
-    return Embedded(setup.data, setup.settings)
+    embedded = Embedded(setup.data, setup.settings)
+    # Qdrant Edge promises nothing about threads, so only the waits for the embedding model overlap.
+    lock_methods(embedded, "prepare", "insert", "search", "count", "page", "delete", "delete_all", "settle")
+    return embedded
 
 
 def _point_id(agent: str, event_id: str) -> str:

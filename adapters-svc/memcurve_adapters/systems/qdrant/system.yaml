@@ -3,6 +3,7 @@ summary: Cosine search in Qdrant, with one collection for all agents and an HNSW
 verified: real
 event_time: metadata
 capabilities: [settle, list, forget, idempotent, durable, filter]
+concurrency: all
 caveat: >-
   Qdrant scans exactly until an agent's vectors pass its thresholds, by default about 6,700 events at 384 dimensions.
   Only engine=embedded has been verified; engine=server was tested against a stand-in.

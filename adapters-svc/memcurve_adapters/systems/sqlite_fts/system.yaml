@@ -2,6 +2,7 @@ name: sqlite-fts
 summary: SQLite FTS5 with Porter stemming, ranked by BM25. One database for each agent.
 verified: real
 capabilities: [settle, count, list, forget, idempotent, durable, filter]
+concurrency: all
 family: sqlite
 params:
   drop_stop_words:

@@ -2,6 +2,7 @@ name: sqlite-hybrid
 summary: SQLite FTS5 and an exact scan of embeddings, fused by reciprocal rank.
 verified: real
 capabilities: [settle, count, list, forget, idempotent, durable, filter]
+concurrency: all
 family: sqlite
 models: [embeddings]
 params:

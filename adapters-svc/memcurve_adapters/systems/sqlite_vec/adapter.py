@@ -27,6 +27,7 @@ class SqliteVec(SqliteEvents):
 
     def connect(self, path: Path) -> sqlite3.Connection:
         database = apsw.Connection(str(path))
+        database.set_busy_timeout(5000)  # As the standard library does.
         database.enable_load_extension(True)
         database.load_extension(sqlite_vec.loadable_path())
         database.enable_load_extension(False)

@@ -4,6 +4,7 @@ verified: real
 event_time: metadata
 models: [embeddings]
 capabilities: [durable, filter, forget, idempotent, list, settle]
+concurrency: all
 product:
   kind: library
   version: sqlite-vec 0.1.9, through apsw 3.55.0.0

@@ -26,6 +26,8 @@ class Supersede(SupersedeWriter):
 
     version = f"1, SQLite {sqlite3.sqlite_version}"
     audit_origins: Mapping[Ability, Origin] = dict.fromkeys(get_args(Ability), "native")
+    # A store changes what is current, and a read takes several statements.
+    concurrency = "agents"
     pages = (*SupersedeWriter.pages, ("chain", "other"))
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:

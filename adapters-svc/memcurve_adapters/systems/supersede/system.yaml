@@ -6,6 +6,7 @@ caveat: >-
   English alone, by rules.
 family: sqlite
 capabilities: [settle, count, list, forget, explain, receipts, history, audit, idempotent, durable, filter]
+concurrency: agents
 params:
   open_databases:
     type: int

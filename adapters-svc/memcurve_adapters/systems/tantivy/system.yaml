@@ -4,6 +4,7 @@ verified: real
 event_time: metadata
 caveat: Every store is committed, and waits for the disk, so single writes are slow.
 capabilities: [count, durable, filter, forget, idempotent, list, settle]
+concurrency: reads
 product:
   kind: library
   version: tantivy 0.27.0, the Python bindings

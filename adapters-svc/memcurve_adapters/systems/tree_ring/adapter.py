@@ -18,6 +18,8 @@ _PARTS: Parts = {"database": ("payload", "*.sqlite"), "write-ahead log": ("log",
 class TreeRing(Memory):
     max_batch = 100  # Each event is a process.
     durable = True
+    concurrency = "agents"
+    max_calls = 8
     audit_origins = LISTS_ITS_OWN_ROWS
 
     def __init__(self, setup: Setup) -> None:

@@ -6,6 +6,7 @@ caveat: >-
   Each call starts a process, whose start is in every latency, and whose RAM is seen only while it runs. It refuses text
   that looks like a secret, which fails the cell. Memories are dated by the machine's clock, not by the events' times.
 capabilities: [consolidate, list, forget, durable]
+concurrency: agents
 fault: >-
   Breaks `any-text`: it refuses an empty text, and a command line cannot carry a NUL character.
 product:
