@@ -12,7 +12,8 @@ Every packaged [system](systems.md), with its variants. `make catalogue` writes 
 `memcurve systems NAME` adds the parameters, what is and is not exercised, each changed setting, and the findings.
 
 The [capabilities](contract.md) are those declared with the default settings, as are the calls that it serves
-[side by side](systems.md#calls-side-by-side). Under load, a `serial` system is one worker with a queue. `real` was verified with the real thing,
+[side by side](systems.md#calls-side-by-side). Under load, a `serial` system is one worker with a queue.
+`real` was verified with the real thing,
 `real, scripted model` with the scripted model in place of a chat model, and `client only` against a local stand-in.
 A product is given an event's time in a `native` field for it, as `metadata` beside the text, or not at all (`none`).
 """

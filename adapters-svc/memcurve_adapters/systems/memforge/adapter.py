@@ -16,6 +16,8 @@ class MemForge(Memory):
     version = "3.7"
     max_batch = 100  # Each event is a call.
     durable = True
+    concurrency = "all"
+    max_calls = 4  # A consolidation holds two of the ten connections in its pool, and may ask for more.
     audit_origins = MappingProxyType({"inspectability": "native", "provenance": "adapter"})
 
     def __init__(self, setup: Setup) -> None:

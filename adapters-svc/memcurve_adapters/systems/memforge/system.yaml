@@ -7,6 +7,7 @@ caveat: >-
   settings and models hold, and its model calls are not metered.
 models: [embeddings]
 capabilities: [settle, list, durable]
+concurrency: all
 fault: >-
   Breaks `any-text`: it refuses an empty text or query, and fails on a NUL character and on a body above 100 kB.
 product:
