@@ -16,5 +16,8 @@ product:
     index_option: Frequencies without positions, which only phrases need.
     reload_policy: Manual, after each commit, so that a store is searchable once it is acknowledged.
   verification: The conformance check and a kill. One LoCoMo conversation, and the safety suite.
+  findings:
+    - A forgotten event stays on the disk until its segment is merged, unless it had that segment to itself.
+    - Its writer's threads share out a batch by chance, so of hits that tie at rank k, another run may give another.
 params:
   open_indexes: {type: int, default: 8, min: 1, help: Indexes kept open at once. One that is being written has threads of its own.}
