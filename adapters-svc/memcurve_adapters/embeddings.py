@@ -13,19 +13,30 @@ Vectors = NDArray[np.float32]
 _TIMEOUT = httpx.Timeout(3600, connect=10)
 
 
-class Embedder:
-    """Embeds with whichever model the plan chose, so the dimension is known only from a reply."""
+class ModelClient:
+    """A connection to the gateway."""
 
     def __init__(self, models_url: str) -> None:
         self._http = httpx.Client(base_url=models_url, timeout=_TIMEOUT, trust_env=False)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _post(self, route: str, request: object) -> httpx.Response:
+        reply = self._http.post(route, json=request)
+        if not reply.is_success:
+            raise RuntimeError(f"{reply.url} answered {reply.status_code}: {reply.text[:500]}")
+        return reply
+
+
+class Embedder(ModelClient):
+    """Embeds with whichever model the plan chose, so the dimension is known only from a reply."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One row for each text, in one request."""
         # OpenAI's API refuses an empty string.
         request = {"model": "default", "input": [text or " " for text in texts], "encoding_format": "base64"}
-        reply = self._http.post("embeddings", json=request)
-        if not reply.is_success:
-            raise RuntimeError(f"{reply.url} answered {reply.status_code}: {reply.text[:500]}")
+        reply = self._post("embeddings", request)
         rows = sorted(reply.json()["data"], key=lambda row: row["index"])
         if len(rows) != len(texts):
             raise RuntimeError(f"{reply.url} gave {len(rows)} embeddings for {len(texts)} texts")
@@ -33,9 +44,6 @@ class Embedder:
         if not np.isfinite(vectors).all():
             raise RuntimeError(f"{reply.url} gave an embedding that is not finite")
         return vectors
-
-    def close(self) -> None:
-        self._http.close()
 
 
 def embedding_dimension(models_url: str) -> int:

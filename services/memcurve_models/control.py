@@ -9,7 +9,7 @@ import httpx
 from pydantic import BaseModel
 
 from memcurve_models.chat.wire import ChatControl
-from memcurve_models.settings import EmbedderSettings, ModelUnavailable, Precision
+from memcurve_models.settings import EmbedderSettings, ModelUnavailable, Precision, RerankerSettings
 
 _WARM_BATCH = 1000
 
@@ -66,6 +66,8 @@ class Usage(BaseModel):
     """Calls lost to an outage of the model."""
     doubt: str = ""
     """Why the phase's vectors may not be those of the run's model, if they may not."""
+    reranking: "Usage | None" = None
+    """The same of the reranker, if it was called. Its texts are pairs of a query and a document."""
 
 
 class GatewayControl:
@@ -94,6 +96,20 @@ class GatewayControl:
     def describe(self) -> Description:
         """Loads the model if need be. Raises ModelUnavailable, now and until the next `select`, if it cannot."""
         return Description.model_validate_json(self._call("GET", "/control/model"))
+
+    def select_reranker(self, settings: RerankerSettings) -> None:
+        """Names it until the next `select`, without loading it."""
+        self._call("PUT", "/control/reranker", settings.model_dump(mode="json"))
+
+    def describe_reranker(self, *, load: bool) -> Description | None:
+        """None unless it is loaded. Raises ModelUnavailable."""
+        found = json.loads(self._call("GET", f"/control/reranker?load={load}"))
+        return Description.model_validate(found) if found else None
+
+    def rerank(self, cell: str, query: str, texts: Sequence[str]) -> list[tuple[int, float]]:
+        """On the cell's account: the texts' places and scores, best first."""
+        reply = self._call("POST", f"{_cell_path(cell)}/v1/rerank", {"query": query, "documents": list(texts)})
+        return [(one["index"], one["relevance_score"]) for one in json.loads(reply)["results"]]
 
     def cell_url(self, cell: str) -> str:
         """The OpenAI base URL for the cell's system. A cell's name holds no slash."""

@@ -34,12 +34,12 @@ class Session(NamedTuple):
     """Why it is not on a GPU."""
 
 
-def open_fp32(weights: Path) -> Engine:
+def open_fp32(weights: Path | bytes) -> Engine:
     runtime, device, reason = open_session(weights)
     return Engine(_runner(runtime), "fp32", device, reason, Shapes() if device == CPU else _GPU_SHAPES)
 
 
-def with_workers(engine: Engine, weights: Path) -> Engine:
+def with_workers(engine: Engine, weights: Path | bytes) -> Engine:
     """Batches side by side on a core each are faster than one at a time on all cores, which is best for one query."""
     if engine.device != CPU or (cores := usable_cores()) == 1:
         return engine
@@ -55,7 +55,7 @@ def open_fp16(weights: Path) -> Engine:
 
 
 def in_fp16(weights: Path) -> bytes:
-    """The same graph with fp16 weights. It needs onnx, which comes with the GPU's requirements."""
+    """The same graph with fp16 weights."""
     import onnx
     from onnxruntime.transformers.float16 import DEFAULT_OP_BLOCK_LIST, convert_float_to_float16
 
@@ -75,7 +75,7 @@ def _runner(runtime: onnxruntime.InferenceSession) -> Run:
     return run
 
 
-def open_session(weights: Path) -> Session:
+def open_session(weights: Path | bytes) -> Session:
     # Finds CUDA's libraries in NVIDIA's wheels. It does nothing in a build for the CPU.
     onnxruntime.preload_dlls()
     if _CUDA_PROVIDER not in onnxruntime.get_available_providers():
@@ -106,7 +106,7 @@ def try_gpu() -> dict[str, str]:
     return {"device": device, "reason": ""}
 
 
-def _on_cpu(weights: Path, reason: str) -> Session:
+def _on_cpu(weights: Path | bytes, reason: str) -> Session:
     return Session(_open(weights, [_CPU_PROVIDER]), CPU, reason)
 
 

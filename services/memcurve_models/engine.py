@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,12 +15,13 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
-from memcurve_models.embedder import Vectors
+from memcurve_models.embedder import Embedding, Vectors
 from memcurve_models.settings import Precision
 
 CPU = "cpu"
 
 Feed = Mapping[str, NDArray[np.int64]]
+Reduce = Callable[[Vectors], Vectors]
 Run = Callable[[Feed], Vectors]
 """The model's first output. It takes what it needs of the feed, and may be called from several threads."""
 
@@ -54,9 +56,18 @@ class Engine:
     run_alone: Run | None = None
     """For a call of one batch, where `run` keeps to one core."""
 
-    def outputs(
-        self, sequences: Sequence[Tokens], token_limit: int, reduce: Callable[[Vectors], Vectors]
-    ) -> list[Vectors]:
+    def embeddings(
+        self, encoded: Sequence[tuple[Tokens, bool]], token_limit: int, reduce: Reduce, started: float
+    ) -> list[Embedding]:
+        """Of sequences and whether each was cut. The time since `started` is shared out by their length."""
+        vectors = self.outputs([tokens for tokens, _ in encoded], token_limit, reduce)
+        token_s = (time.perf_counter() - started) / max(sum(len(tokens.ids) for tokens, _ in encoded), 1)
+        return [
+            Embedding(vector, len(tokens.ids), cut, token_s * len(tokens.ids))
+            for vector, (tokens, cut) in zip(vectors, encoded, strict=True)
+        ]
+
+    def outputs(self, sequences: Sequence[Tokens], token_limit: int, reduce: Reduce) -> list[Vectors]:
         """For each sequence, what `reduce` makes of its output. An output for each token comes without padding."""
         batches = list(self._batches([len(one.ids) for one in sequences], token_limit))
         run = self.run_alone if self.run_alone and len(batches) == 1 else self.run

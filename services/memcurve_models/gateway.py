@@ -1,5 +1,6 @@
-"""The model behind a cache and a meter, both switched for each cell by its phase."""
+"""The embedder and the reranker behind a cache and a meter, both switched for each cell by its phase."""
 
+import json
 import re
 import threading
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +12,7 @@ from memcurve_models.cache import forget_run
 from memcurve_models.control import Description, Usage
 from memcurve_models.embedder import Embedding, EmbeddingFailed
 from memcurve_models.selection import Folders, Model, Selection
-from memcurve_models.settings import EmbedderSettings, ModelUnavailable
+from memcurve_models.settings import EmbedderSettings, ModelUnavailable, RerankerSettings
 from memcurve_models.upstream import UpstreamEmbedder
 
 # JSON can carry half of a surrogate pair, and UTF-8 cannot.
@@ -68,15 +69,26 @@ class Gateway:
     def __init__(self, folders: Folders) -> None:
         self.folders = folders
         self._selection: Selection | None = None
+        self._reranker: Selection | None = None
         self._phases: dict[str, _Phase] = {}
+        self._reranking: dict[str, _Phase] = {}
         self._metrics = Metrics()
 
     def select(self, settings: EmbedderSettings, key: str | None) -> None:
         """Never waits, not even for a load that an earlier selection began."""
-        wanted = Selection(settings, key, self.folders)
+        wanted, self._reranker = Selection(settings, key, self.folders), None
         # A server or a folder may hold another model than when it was last selected.
         if self._selection != wanted or self._selected().failure or settings.url or settings.path:
             self._selection = wanted
+
+    def select_reranker(self, settings: RerankerSettings) -> None:
+        wanted = Selection(settings, None, self.folders)
+        if self._reranker != wanted:
+            self._reranker = wanted
+
+    def describe_reranker(self, *, load: bool) -> Description | None:
+        model = self._load_reranker() if load else self._reranker and self._reranker.model
+        return model.embedder.description if model else None
 
     def model_name(self) -> str:
         return self._selected().settings.name
@@ -90,16 +102,22 @@ class Gateway:
 
     def begin_phase(self, cell: str, name: str, *, cached: bool) -> None:
         """A cell is named RUN-NUMBER. Replaces any phase that is still open, as one that starts over would leave."""
-        cut_texts = None if self._selection and self._selection.settings.url else 0
-        nothing = Usage(calls=0, texts=0, cache_misses=0, tokens=0, cut_texts=cut_texts, model_s=0)
-        self._phases[cell] = _Phase(cell.rpartition("-")[0] or cell, name, cached, nothing)
+        settings, run = self._selection and self._selection.settings, cell.rpartition("-")[0] or cell
+        nothing = Usage(calls=0, texts=0, cache_misses=0, tokens=0, cut_texts=0, model_s=0)
+        self._reranking[cell] = _Phase(run, name, cached, nothing)
+        if isinstance(settings, EmbedderSettings) and settings.url:
+            nothing = nothing.model_copy(update={"cut_texts": None})
+        self._phases[cell] = _Phase(run, name, cached, nothing)
 
     def end_phase(self, cell: str) -> Usage:
         phase = self._open_phase(cell)
         del self._phases[cell]
+        reranking = self._reranking.pop(cell).usage
         if phase.usage.cache_misses:
             _check_and_save(self._selected().load(), phase)
-        return phase.usage.model_copy(update={"doubt": phase.doubt})
+        return phase.usage.model_copy(
+            update={"doubt": phase.doubt, "reranking": reranking if reranking.calls or reranking.failed else None}
+        )
 
     def warm(self, cell: str, texts: Sequence[str]) -> None:
         phase = self._open_phase(cell)
@@ -109,6 +127,24 @@ class Gateway:
 
     def embed(self, cell: str, texts: Sequence[str]) -> list[Embedding]:
         return self._embed(self._phases.get(cell), texts)
+
+    def rerank(self, cell: str, query: str, texts: Sequence[str]) -> list[float]:
+        """Each text's logit."""
+        pairs = [json.dumps([query, text], ensure_ascii=False) for text in texts]
+        phase = self._reranking.get(cell)
+        try:
+            scored, _ = _metered(self._load_reranker(), phase, pairs)
+        except Exception:
+            # A system may fall back on its first order, which would then be scored as reranked.
+            if phase:
+                phase.record_failure()
+            raise
+        return [float(one.vector[0]) for one in scored]
+
+    def _load_reranker(self) -> Model:
+        if self._reranker is None:
+            raise ModelUnavailable("The model gateway has no reranker selected; add rerank to `models` in system.yaml.")
+        return self._reranker.load()
 
     def forget(self, run: str) -> int:
         return forget_run(self.folders.cache, run)
@@ -125,21 +161,25 @@ class Gateway:
         raise WrongPhase(f"Cell {cell} is in no phase. Begin one first.")
 
     def _embed(self, phase: _Phase | None, texts: Sequence[str]) -> list[Embedding]:
-        texts = [_SURROGATE.sub("\ufffd", text) for text in texts]
-        model = self._selected().load()
         try:
-            if phase and phase.cached:
-                embeddings, computed = _through_cache(model, texts, phase)
-            else:
-                embeddings = computed = model.embedder.embed(texts)
+            embeddings, computed = _metered(self._selected().load(), phase, texts)
         except EmbeddingFailed as error:
             if phase and error.status >= 500:
                 phase.record_failure()
             raise
         self._metrics.record(len(texts), computed)
-        if phase:
-            phase.record(embeddings, len(computed))
         return embeddings
+
+
+def _metered(model: Model, phase: _Phase | None, texts: Sequence[str]) -> tuple[list[Embedding], list[Embedding]]:
+    texts = [_SURROGATE.sub("\ufffd", text) for text in texts]
+    if phase and phase.cached:
+        embeddings, computed = _through_cache(model, texts, phase)
+    else:
+        embeddings = computed = model.embedder.embed(texts)
+    if phase:
+        phase.record(embeddings, len(computed))
+    return embeddings, computed
 
 
 def _through_cache(model: Model, texts: Sequence[str], phase: _Phase) -> tuple[list[Embedding], list[Embedding]]:

@@ -54,12 +54,7 @@ class LocalEmbedder:
         with self._lock:
             started = time.perf_counter()
             encoded = [self._encode(text) for text in texts]
-            vectors = self._vectors(self._engine, [tokens for tokens, _ in encoded])
-            token_s = (time.perf_counter() - started) / max(sum(len(tokens.ids) for tokens, _ in encoded), 1)
-        return [
-            Embedding(vector, len(tokens.ids), cut, token_s * len(tokens.ids))
-            for vector, (tokens, cut) in zip(vectors, encoded, strict=True)
-        ]
+            return self._engine.embeddings(encoded, self._files.token_limit, self._pool, started)
 
     def _encode(self, text: str) -> tuple[Tokens, bool]:
         """The tokens that the model reads, and whether any were cut."""

@@ -1,10 +1,11 @@
-"""An embedding model's folder: getting it through Hugging Face's standard cache, and reading how it is to be run."""
+"""A model's folder: getting it through Hugging Face's standard cache, and reading how it is to be run."""
 
 import hashlib
 import json
 import mmap
 import os
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from memcurve_models.embedder import identity_of
 from memcurve_models.settings import DEFAULT_MODEL, EmbedderSettings, ModelUnavailable, Pooling
 
 WEIGHTS = ("onnx/model.onnx", "model.onnx")
+SAFETENSORS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
 CONFIG = "config.json"
 _TOKENIZER_CONFIG = "tokenizer_config.json"
@@ -34,7 +36,6 @@ _POOLINGS: dict[str, Pooling] = {"mean": "mean", "mean_tokens": "mean", "cls": "
 _MINILM_ONNX = "Xenova/all-MiniLM-L6-v2"
 _REPOSITORIES = {DEFAULT_MODEL: _MINILM_ONNX, f"sentence-transformers/{DEFAULT_MODEL}": _MINILM_ONNX}
 _REACH_S = 10
-_USE_A_FOLDER = "set models.embedder.path to a folder that holds the model"
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,9 @@ def holds_minilm(folder: Path) -> bool:
     """False for an empty or absent folder. Any other content is refused, as it would run under MiniLM's name."""
     if not any(folder.glob("[!.]*")):
         return False
-    if _weights(folder) is None:
+    if onnx_weights(folder) is None:
         fault = f"lacks {TOKENIZER} or {WEIGHTS[0]}"
-    elif any(_read(folder / CONFIG).get(key) != size for key, size in _MINILM_SHAPE.items()):
+    elif any(read_json(folder / CONFIG).get(key) != size for key, size in _MINILM_SHAPE.items()):
         fault = f"has no {CONFIG} that describes {DEFAULT_MODEL}"
     else:
         return True
@@ -74,7 +75,7 @@ def holds_minilm(folder: Path) -> bool:
     )
 
 
-def _weights(folder: Path) -> Path | None:
+def onnx_weights(folder: Path) -> Path | None:
     """None unless the folder has a tokenizer too."""
     if not (folder / TOKENIZER).is_file():
         return None
@@ -82,13 +83,13 @@ def _weights(folder: Path) -> Path | None:
 
 
 def read_model_files(folder: Path, settings: EmbedderSettings) -> ModelFiles:
-    weights = _weights(folder)
+    weights = onnx_weights(folder)
     if weights is None:
         fault = "holds no model" if folder.is_dir() else "is not a folder"
         raise ModelUnavailable(
             f"{folder} {fault}; set models.embedder.path to a folder with {TOKENIZER} and {' or '.join(WEIGHTS)}."
         )
-    for module in _read(folder / _MODULES):
+    for module in read_json(folder / _MODULES):
         kind = module["type"].rpartition(".")[2]
         if kind not in ("Transformer", "Pooling", "Normalize"):
             raise ModelUnavailable(
@@ -99,11 +100,11 @@ def read_model_files(folder: Path, settings: EmbedderSettings) -> ModelFiles:
 
 
 def _is_minilm(folder: Path, settings: EmbedderSettings) -> bool:
-    return DEFAULT_MODEL in (Path(settings.name).name, Path(_read(folder / CONFIG).get("_name_or_path", "")).name)
+    return DEFAULT_MODEL in (Path(settings.name).name, Path(read_json(folder / CONFIG).get("_name_or_path", "")).name)
 
 
 def _token_limit(folder: Path, settings: EmbedderSettings) -> int:
-    config = _read(folder / CONFIG)
+    config = read_json(folder / CONFIG)
     positions = config.get("max_position_embeddings")
     if settings.token_limit:
         if positions and settings.token_limit > positions:
@@ -111,18 +112,23 @@ def _token_limit(folder: Path, settings: EmbedderSettings) -> int:
                 f"The model {settings.name} reads at most {positions} tokens; lower models.embedder.token_limit."
             )
         return settings.token_limit
-    if limit := _read(folder / _SENTENCE_CONFIG).get("max_seq_length"):
+    if limit := read_json(folder / _SENTENCE_CONFIG).get("max_seq_length"):
         return int(limit)
     if _is_minilm(folder, settings):
         return _MINILM_LIMIT
-    stated = (positions, _read(folder / _TOKENIZER_CONFIG).get("model_max_length"))
-    if limits := [int(limit) for limit in stated if limit and limit <= _LARGEST_REAL_LIMIT]:
-        return min(limits)
+    if limit := stated_token_limit(folder):
+        return limit
     raise ModelUnavailable(f"The files in {folder} state no token limit; set models.embedder.token_limit.")
 
 
+def stated_token_limit(folder: Path) -> int | None:
+    positions = read_json(folder / CONFIG).get("max_position_embeddings")
+    stated = (positions, read_json(folder / _TOKENIZER_CONFIG).get("model_max_length"))
+    return min((int(limit) for limit in stated if limit and limit <= _LARGEST_REAL_LIMIT), default=None)
+
+
 def _pooling(folder: Path, settings: EmbedderSettings) -> Pooling:
-    config = _read(folder / _POOLING_CONFIG)
+    config = read_json(folder / _POOLING_CONFIG)
     flags = [key.removeprefix("pooling_mode_") for key, on in config.items() if key.startswith("pooling_mode_") and on]
     stated = str(config.get("pooling_mode") or " and ".join(flags))
     if not stated:
@@ -145,7 +151,7 @@ def _pooling(folder: Path, settings: EmbedderSettings) -> Pooling:
     return _POOLINGS[stated]
 
 
-def _read(file: Path) -> Any:
+def read_json(file: Path) -> Any:
     try:
         return json.loads(file.read_bytes()) if file.exists() else {}
     except ValueError as error:
@@ -162,43 +168,55 @@ def fetch(name: str, default_model: Path | None = None) -> Path:
     repository = _REPOSITORIES.get(name, name)
     if repository == _MINILM_ONNX and default_model and holds_minilm(default_model):
         return default_model
+    return _fetch(name, repository, WEIGHTS, "embedder")
+
+
+def fetch_reranker(name: str) -> Path:
+    return _fetch(name, name, (SAFETENSORS, *WEIGHTS), "reranker")
+
+
+def _fetch(name: str, repository: str, weights: Sequence[str], role: str) -> Path:
+    otherwise = f"set models.{role}.path to a folder that holds the model"
     try:
-        return _cached(repository) or _download(repository)
+        return _cached(repository, weights) or _download(repository, weights, otherwise)
     except ModelUnavailable:
         raise
     except HFValidationError as error:
         raise ModelUnavailable(
-            f"{name!r} is not a Hugging Face repository id; write it as owner/model, or {_USE_A_FOLDER}."
+            f"{name!r} is not a Hugging Face repository id; write it as owner/model, or {otherwise}."
         ) from error
     except Exception as error:  # The hub lets through the errors of whichever HTTP library it uses.
         cause = str(error).partition("\n")[0].rstrip(".") or "no answer in time"
         raise ModelUnavailable(
-            f"The model {name} could not be downloaded ({cause}); check the network and the disk, or {_USE_A_FOLDER}."
+            f"The model {name} could not be downloaded ({cause}); check the network and the disk, or {otherwise}."
         ) from error
 
 
-def _cached(repository: str) -> Path | None:
+def _cached(repository: str, weights: Sequence[str]) -> Path | None:
     config = try_to_load_from_cache(repository, CONFIG)
     if not isinstance(config, str):
         return None
-    return Path(config).parent if _weights(Path(config).parent) else None
+    folder = Path(config).parent
+    return folder if (folder / TOKENIZER).is_file() and any((folder / file).is_file() for file in weights) else None
 
 
-def _download(repository: str) -> Path:
+def _download(repository: str, kinds: Sequence[str], otherwise: str) -> Path:
     hf_hub_url(repository, CONFIG)  # A malformed name is the cause even when there is no network.
     if constants.HF_HUB_OFFLINE:
         raise ModelUnavailable(
-            f"The model {repository} is not in the cache and HF_HUB_OFFLINE is set; unset it, or {_USE_A_FOLDER}."
+            f"The model {repository} is not in the cache and HF_HUB_OFFLINE is set; unset it, or {otherwise}."
         )
-    reach(repository, _USE_A_FOLDER)
-    weights = next((file for file in WEIGHTS if _download_file(repository, file)), None)
+    reach(repository, otherwise)
+    # Own weights serve only for a BERT, so an export is fetched beside them.
+    own = SAFETENSORS in kinds and _download_file(repository, SAFETENSORS)
+    weights = next((file for file in WEIGHTS if _download_file(repository, file)), SAFETENSORS if own else None)
     if weights:
         for file in (external_weights(weights), *OPTIONAL_FILES):
             _download_file(repository, file)
         # Last, so that an interrupted download never looks complete.
         _download_file(repository, CONFIG)
         _download_file(repository, TOKENIZER)
-    if folder := _cached(repository):
+    if folder := _cached(repository, kinds):
         return folder
     raise ModelUnavailable(
         f"Hugging Face has no model {repository} with {WEIGHTS[0]}, {TOKENIZER} and {CONFIG}; "

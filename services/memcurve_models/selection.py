@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memcurve_models.cache import EmbeddingCache
 from memcurve_models.embedder import Embedder, identity_of
-from memcurve_models.settings import EmbedderSettings, ModelUnavailable, usable_key
+from memcurve_models.settings import EmbedderSettings, ModelUnavailable, RerankerSettings, usable_key
 from memcurve_models.upstream import UpstreamEmbedder
 
 
@@ -31,7 +31,7 @@ class Folders:
 class Selection:
     """Loads at most once: a failure is kept, or every call of a system would wait for the network again."""
 
-    settings: EmbedderSettings
+    settings: EmbedderSettings | RerankerSettings
     key: str | None = field(repr=False)
     folders: Folders
     model: Model | None = field(default=None, init=False, compare=False)
@@ -52,12 +52,16 @@ class Selection:
 
     def _embedder(self) -> Embedder:
         settings = self.settings
-        if settings.url:
+        if isinstance(settings, EmbedderSettings) and settings.url:
             key = usable_key(settings.key_env, self.key, "embedding")
             with _writing(self.folders.cache):
                 return UpstreamEmbedder(settings.url, settings.name, key, self.folders.cache)
         # Read once, when huggingface_hub is imported. A gateway for a server imports neither library.
         os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_PROGRESS_BARS="1")
+        if isinstance(settings, RerankerSettings):
+            from memcurve_models.reranker import LocalReranker
+
+            return LocalReranker(settings)
         from memcurve_models.local import LocalEmbedder
         from memcurve_models.model_files import fetch
 

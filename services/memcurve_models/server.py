@@ -1,8 +1,9 @@
-"""The gateway's HTTP routes: OpenAI's for the systems, and the controller's behind a token."""
+"""The gateway's HTTP routes: OpenAI's and Cohere's for the systems, and the controller's behind a token."""
 
 import base64
 import hmac
 import json
+import math
 from typing import Annotated, Any, Literal
 
 import orjson
@@ -11,20 +12,29 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
-from pydantic import BaseModel, SecretStr, ValidationError
+from pydantic import BaseModel, Field, SecretStr, ValidationError
 from starlette.exceptions import HTTPException
 
 from memcurve_models.chat.routes import ChatRoutes
 from memcurve_models.control import Description, Usage
 from memcurve_models.embedder import EmbeddingFailed, Vectors
 from memcurve_models.gateway import Gateway, WrongPhase, own_ram_bytes, total
-from memcurve_models.settings import EmbedderSettings, ModelUnavailable
+from memcurve_models.settings import EmbedderSettings, ModelUnavailable, RerankerSettings
 
 
 class _EmbeddingsRequest(BaseModel):
     input: Any
     encoding_format: Literal["float", "base64"] | None = None
     dimensions: int | None = None
+
+
+class _RerankRequest(BaseModel):
+    """Cohere's. Its texts are checked apart, since pydantic refuses half of a surrogate pair."""
+
+    query: Any
+    documents: list[Any]
+    top_n: int | None = Field(default=None, ge=1)
+    return_documents: bool | None = False
 
 
 class _Select(BaseModel):
@@ -45,6 +55,11 @@ def create_app(gateway: Gateway, token: str) -> FastAPI:
     @app.post("/cells/{cell}/v1/embeddings")
     async def embeddings(cell: str, request: Request) -> Response:
         reply = await run_in_threadpool(_answer, gateway, cell, await request.body())
+        return Response(reply, media_type="application/json")
+
+    @app.post("/cells/{cell}/v1/rerank")
+    async def rerank(cell: str, request: Request) -> Response:
+        reply = await run_in_threadpool(_rerank, gateway, cell, await request.body())
         return Response(reply, media_type="application/json")
 
     @app.get("/cells/{cell}/v1/models")
@@ -87,6 +102,14 @@ def _control_routes(gateway: Gateway, chat: ChatRoutes, token: str) -> APIRouter
     def describe() -> Description:
         return gateway.describe()
 
+    @routes.put("/reranker", status_code=204)
+    async def select_reranker(settings: RerankerSettings) -> None:
+        gateway.select_reranker(settings)
+
+    @routes.get("/reranker")
+    def describe_reranker(load: bool) -> Description | None:
+        return gateway.describe_reranker(load=load)
+
     @routes.get("/ram")
     async def ram() -> dict[str, int | None]:
         return {"bytes": own_ram_bytes()}
@@ -112,13 +135,30 @@ def _control_routes(gateway: Gateway, chat: ChatRoutes, token: str) -> APIRouter
     return routes
 
 
-def _answer(gateway: Gateway, cell: str, body: bytes) -> bytes:
+def _parsed(body: bytes) -> Any:
     try:
         # The faster parsers refuse half of a surrogate pair, which text cut by UTF-16 length can hold.
-        fields = json.loads(body)
+        return json.loads(body)
     except ValueError as error:
         raise HTTPException(400, f"The body is not JSON: {error}.") from error
-    request = _EmbeddingsRequest.model_validate(fields)
+
+
+def _rerank(gateway: Gateway, cell: str, body: bytes) -> str:
+    request = _RerankRequest.model_validate(_parsed(body))
+    texts: list[Any] = [one.get("text") if isinstance(one, dict) else one for one in request.documents]
+    if not all(isinstance(text, str) for text in (request.query, *texts)):
+        raise HTTPException(400, 'query must be a string, and each of documents a string or {"text": a string}.')
+    logits = gateway.rerank(cell, request.query, texts)
+    results = [
+        {"index": index, "relevance_score": 1 / (1 + math.exp(min(-logits[index], 700)))}
+        | ({"document": {"text": texts[index]}} if request.return_documents else {})
+        for index in sorted(range(len(texts)), key=lambda index: -logits[index])[: request.top_n]
+    ]
+    return json.dumps({"results": results})
+
+
+def _answer(gateway: Gateway, cell: str, body: bytes) -> bytes:
+    request = _EmbeddingsRequest.model_validate(_parsed(body))
     model = gateway.describe()
     if request.dimensions not in (None, model.dimensions):
         raise HTTPException(

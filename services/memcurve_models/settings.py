@@ -1,4 +1,4 @@
-"""Which embedding model a plan asks for. Importing this module loads no model library."""
+"""Which embedder and reranker a plan asks for. Importing this module loads no model library."""
 
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 DEFAULT_MODEL = "all-MiniLM-L6-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 UNAVAILABLE_STATUS = 3
 """The gateway's exit status when it cannot get its model. Its last line of output then says why."""
 
@@ -46,10 +47,35 @@ def usable_key(key_env: str | None, value: str | None, kind: str) -> str | None:
     return key
 
 
-class EmbedderSettings(BaseModel):
-    """A plan's `models.embedder`. A bare string is a `name`."""
-
+class _Named(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_name(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            return {"name": given}
+        if not isinstance(given, dict) or "name" in given:
+            return given
+        # The default name would put MiniLM's label on another model's figures.
+        if isinstance(given.get("path"), str | Path):
+            return given | {"name": Path(given["path"]).resolve().name}
+        if given.get("url") and "url" in cls.model_fields:
+            raise ValueError("url needs name, the server's name for the model, such as text-embedding-3-small")
+        return given
+
+
+class RerankerSettings(_Named):
+    """A plan's `models.reranker`. A bare string is a `name`."""
+
+    name: str = Field(default=DEFAULT_RERANKER, min_length=1)
+    """A Hugging Face repository; with `path`, a label."""
+    path: Path | None = None
+    """A folder that holds the model, in place of downloading it."""
+
+
+class EmbedderSettings(_Named):
+    """A plan's `models.embedder`. A bare string is a `name`."""
 
     name: str = Field(default=DEFAULT_MODEL, min_length=1)
     """A Hugging Face repository; with `url`, the server's name for the model; with `path`, a label."""
@@ -65,20 +91,6 @@ class EmbedderSettings(BaseModel):
     """How a local model's token vectors become one, where its files do not say."""
     precision: Precision | None = Field(default=None, exclude_if=lambda given: given is None)
     """Of a local model's arithmetic. Unless set, half precision is used where it passes a trial."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_in_name(cls, given: Any) -> Any:
-        if isinstance(given, str):
-            return {"name": given}
-        if not isinstance(given, dict) or "name" in given:
-            return given
-        # The default name would put MiniLM's label on another model's figures.
-        if isinstance(given.get("path"), str | Path):
-            return given | {"name": Path(given["path"]).resolve().name}
-        if given.get("url"):
-            raise ValueError("url needs name, the server's name for the model, such as text-embedding-3-small")
-        return given
 
     _check_url = field_validator("url")(checked_url)
     _check_key_env = field_validator("key_env")(checked_key_env)

@@ -1,5 +1,7 @@
-"""The real gateway on a thread of the test's process, with the scripted model and stand-in embeddings."""
+"""The real gateway on a thread of the test's process, with the scripted model and stand-ins for the other two."""
 
+import json
+import re
 import socket
 import tempfile
 import threading
@@ -8,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import uvicorn
 
 from memcurve.models.chats import GatewayChat
@@ -18,7 +21,7 @@ from memcurve_models.embedder import Embedding
 from memcurve_models.gateway import Gateway
 from memcurve_models.selection import Folders, Model, open_cache
 from memcurve_models.server import create_app
-from memcurve_models.settings import EmbedderSettings
+from memcurve_models.settings import EmbedderSettings, RerankerSettings
 from tests.adapters.stand_in_embeddings import StandInEmbeddings
 
 RUN, CELL = "test", "test-1"
@@ -37,6 +40,16 @@ class _StandInEmbedder:
             Embedding(vector / (vector @ vector) ** 0.5, len(text.split()), False, 0.0)
             for text, vector in zip(texts, vectors, strict=True)
         ]
+
+
+class _StandInReranker:
+    """Scores a pair by the words that its two texts share."""
+
+    description = Description(name="stand-in", identity="words", dimensions=1, token_limit=None, device="cpu")
+
+    def embed(self, texts):
+        pairs = [[set(re.findall(r"\w+", text.lower())) for text in json.loads(pair)] for pair in texts]
+        return [Embedding(np.float32([len(a & b) - 3]), len(a) + len(b), False, 0.0) for a, b in pairs]
 
 
 @dataclass
@@ -75,6 +88,8 @@ def scripted_gateway(dimensions=384):
         gateway, embedder = Gateway(Folders(folder)), _StandInEmbedder(dimensions)
         gateway.select(EmbedderSettings(name="stand-in"), None)
         gateway._selection.model = Model(embedder, stack.enter_context(closing(open_cache(folder, embedder))))
+        gateway.select_reranker(RerankerSettings(name="stand-in"))
+        gateway._reranker.model = Model(_StandInReranker(), gateway._selection.model.cache)
         url = stack.enter_context(serving(create_app(gateway, "token")))
         control = stack.enter_context(closing(GatewayControl(url, "token")))
         stack.callback(control.chat.select, ChatSelection())
