@@ -5,12 +5,13 @@ import secrets
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import orjson
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
@@ -18,8 +19,17 @@ from starlette.exceptions import HTTPException
 from memcurve_models.chat.backend import IN_FLIGHT, ChatRequest, parse_request
 from memcurve_models.chat.service import RunChats
 from memcurve_models.chat.settings import Role
-from memcurve_models.chat.store import forget_replies
-from memcurve_models.chat.wire import Account, ChatDescription, ChatReply, ChatSelection, ChatUsage, Outcome
+from memcurve_models.chat.store import ChatStore, forget_replies
+from memcurve_models.chat.wire import (
+    Account,
+    ChatDescription,
+    ChatReply,
+    ChatSelection,
+    ChatUsage,
+    Outcome,
+    RecordedCall,
+    Replay,
+)
 
 _ERRORS = {
     "refused": (400, "invalid_request_error", None),
@@ -62,7 +72,7 @@ class ChatRoutes:
                 earlier.spent()
                 # It may be in the middle of a download.
                 threading.Thread(target=earlier.close, daemon=True).start()
-            self._chats = RunChats(selection, self._folder) if selection.models else None
+            self._chats = RunChats(selection, self._folder) if selection.models or selection.replayed else None
 
         @routes.get("/accounts/{account}/models/{role}")
         def describe(account: str, role: Role) -> ChatDescription:
@@ -79,6 +89,24 @@ class ChatRoutes:
         @routes.post("/accounts/{account}/take")
         async def take(account: str) -> Account:
             return self._serving("chat", account)[0].take_account(account)
+
+        @routes.put("/accounts/{account}/recording", status_code=204)
+        def begin_recording(account: str, cell: Annotated[str, Body(embed=True)]) -> None:
+            self._serving("chat", account)[0].begin_recording(account, cell)
+
+        @routes.get("/accounts/{account}/recording")
+        def replay(account: str) -> Replay:
+            return self._serving("chat", account)[0].replay(account)
+
+        @routes.post("/runs/{run}/recording", status_code=204)
+        def add_recorded(run: str, calls: Annotated[list[RecordedCall], Body(embed=True)]) -> None:
+            with closing(ChatStore(self._folder)) as store:
+                store.record(run, calls)
+
+        @routes.get("/runs/{run}/recording")
+        def recording(run: str, after: int) -> list[tuple[int, RecordedCall]]:
+            with closing(ChatStore(self._folder)) as store:
+                return store.recorded_after(run, after)
 
         @routes.get("/spent")
         def spent() -> ChatUsage:

@@ -1,4 +1,4 @@
-"""A run's chat models behind the meter, the spending cap and, for the lab's own calls, the cache."""
+"""A run's chat models behind the meter, the spending cap, the lab's cache and the systems' recording."""
 
 import json
 import math
@@ -11,6 +11,7 @@ from pathlib import Path
 from weakref import WeakValueDictionary
 
 from memcurve_models.chat.backend import ChatBackend, ChatFailed, ChatRequest, Concurrent, Message, Sending
+from memcurve_models.chat.recording import CellRecording
 from memcurve_models.chat.remote.anthropic import AnthropicModel
 from memcurve_models.chat.remote.openai import OpenAIModel
 from memcurve_models.chat.settings import ANSWER_TOKENS, ROOM_TO_THINK, THINKING_TOKENS, Role
@@ -24,6 +25,7 @@ from memcurve_models.chat.wire import (
     Choice,
     Cost,
     Outcome,
+    Replay,
 )
 from memcurve_models.embedder import identity_of
 from memcurve_models.scripted.model import ScriptedModel
@@ -35,6 +37,7 @@ _THINKING_TAG = re.compile(r"[<\[]/?think(ing)?[>\]]|<\|channel\|>", re.IGNORECA
 _TRIAL = ChatRequest(messages=[Message(role="user", content="Say OK.")], max_tokens=16, temperature=0)
 _MAY_BE_THE_PROMPTS_FAULT = (403, 451, 500)
 """Moderation and a prompt that breaks a server get these, as do a lost key and a broken server."""
+_MISSED = "A call is not in the recording, as when a prompt holds the time or a random id"
 _COUNTED_AS = {"refused": "refused", "too_long": "refused", "outage": "failed", "cap": "capped"}
 
 
@@ -114,7 +117,7 @@ class RunChats:
     """All methods may be called from several threads."""
 
     def __init__(self, selection: ChatSelection, folder: Path) -> None:
-        self._run, self._choices = selection.run, selection.models
+        self._run, self._choices, self._replayed = selection.run, selection.models, selection.replayed
         try:
             self._store = ChatStore(folder)
         except (OSError, sqlite3.Error) as error:
@@ -132,15 +135,20 @@ class RunChats:
         self._tried: dict[_LazyModel, str | None] = {}
         """With what a server called the model."""
         self._accounts: dict[str, Account] = {}
+        self._recordings: dict[str, CellRecording] = {}
         self._turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def name(self, role: Role, account: str) -> str | None:
         """Of the model that this account may call in that role."""
         ours = self._run in (account, account.rpartition("-")[0])
+        if ours and role == "chat" and self._replayed:
+            return self._replayed.name
         return self._choices[role].settings.name if ours and role in self._choices else None
 
     def describe(self, role: Role) -> ChatDescription:
         """Loads the model, and proves it with one real call. Raises ModelUnavailable."""
+        if role == "chat" and self._replayed:
+            return self._replayed
         slot = self._slots[role]
         if slot not in self._tried:
             outcome, room = self._pay(role, _TRIAL), self._rooms[slot]
@@ -159,9 +167,21 @@ class RunChats:
         """So far, of the models that have been tried."""
         return {role: self.describe(role).adapted for role, slot in self._slots.items() if slot in self._tried}
 
+    def begin_recording(self, account: str, cell: str) -> None:
+        self._recordings[account] = CellRecording(self._store, self._run, cell)
+
+    def replay(self, account: str) -> Replay:
+        return self._recordings[account].replay if account in self._recordings else Replay()
+
     def for_system(self, cell: str, request: ChatRequest) -> Outcome:
-        """Never cached: the time and the tokens are the system's to bear."""
-        outcome = self._pay_with_thinking("chat", request, on_suspicion=False)
+        """Never from the cache, which would save a system the time and the tokens that it has to bear."""
+        pay, recording = partial(self._pay_for_system, request), self._recordings.get(cell)
+        try:
+            outcome, replayed = recording.answer(request, pay) if recording else (pay(), False)
+        except sqlite3.Error as error:
+            outcome, replayed = self._lost(f"The recording of its calls cannot be kept: {error}"), False
+        if replayed:
+            outcome = self._free("chat", outcome)
         with self._lock:
             account = self._accounts.setdefault(cell, Account())
             account.usage += outcome.usage
@@ -185,9 +205,7 @@ class RunChats:
         # Equal requests take turns, so that the second finds the first one's reply.
         with turn:
             if reply := self._store.get(key, self._run):
-                usage = ChatUsage(cached=cost_of(reply, self._choices[role].settings.price))
-                self._spending.add(usage)
-                outcome = Outcome(usage=usage, reply=reply)
+                outcome = self._free(role, Outcome(usage=ChatUsage(paid=cost_of(reply, None)), reply=reply))
             elif (outcome := self._pay_for_lab(role, request, may_think)).reply:
                 self._store.put(key, outcome.reply, self._run)
         outcome.room = backend.room() if isinstance(backend, Concurrent) else 1
@@ -203,6 +221,32 @@ class RunChats:
     def close(self) -> None:
         for slot in self._slots.values():
             slot.close()
+
+    def _free(self, role: Role, earlier: Outcome) -> Outcome:
+        """It keeps its tokens, at the plan's price if there is one, and is no spending."""
+        price = self._choices[role].settings.price if role in self._choices else None
+        cost = cost_of(earlier.reply, price) if earlier.reply and price else earlier.usage.paid
+        self._spending.add(usage := ChatUsage(cached=cost, refused=earlier.usage.refused))
+        return earlier.model_copy(update={"usage": usage})
+
+    def _lost(self, reason: str) -> Outcome:
+        self._spending.add(usage := ChatUsage(failed=1))
+        return Outcome(usage=usage, failure="outage", reason=reason.rstrip("."))
+
+    def _pay_for_system(self, request: ChatRequest) -> Outcome:
+        if not self._replayed:
+            return self._pay_with_thinking("chat", request, on_suspicion=False)
+        if "chat" not in self._slots:
+            return self._lost(f"{_MISSED}. To pay for such calls, name {self._replayed.name} with --chat")
+        try:
+            if self._slots["chat"].load().description.identity != self._replayed.identity:
+                return self._lost(f"{_MISSED}, and the plan's chat model or its settings are not the recording's")
+        except ModelUnavailable as error:
+            return self._lost(f"{_MISSED}. {error}")
+        outcome = self._pay_with_thinking("chat", request, on_suspicion=False)
+        if outcome.failure == "outage":
+            outcome.reason = f"{_MISSED}, and {outcome.reason}"
+        return outcome
 
     def _pay_for_lab(self, role: Role, request: ChatRequest, may_think: bool) -> Outcome:
         """A prompt is refused if it fails twice, while the trial between is answered."""

@@ -1,17 +1,18 @@
-"""On disk: the lab's replies by the hash of their request, and each run's spending, held against its cap."""
+"""On disk: the lab's replies and the systems' by the hash of their request, and each run's spending and cap."""
 
+import json
 import math
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from memcurve_models.cache import prepare
 from memcurve_models.chat.backend import ChatFailed, ChatRequest
 from memcurve_models.chat.settings import Cap, ChatSettings, Price
-from memcurve_models.chat.wire import ChatReply, ChatUsage, Cost
+from memcurve_models.chat.wire import ChatReply, ChatUsage, Cost, Outcome, RecordedCall
 
 _FILE = Path("chat", "replies.sqlite")
 _SCHEMA = """
@@ -21,8 +22,18 @@ PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS uses (key TEXT, run TEXT, PRIMARY KEY (key, run)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS spending (run TEXT PRIMARY KEY, usage TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS recorded (
+    run TEXT, cell TEXT, request TEXT, occurrence INTEGER, days TEXT NOT NULL, outcome TEXT NOT NULL,
+    UNIQUE (run, cell, request, occurrence)
+);
 """
 _USE = "INSERT OR IGNORE INTO uses VALUES (?, ?)"
+_RECORDED = "SELECT outcome FROM recorded WHERE run = ? AND cell = ? AND request = ? AND occurrence = ?"
+_DAYS = "SELECT days, COUNT(*) FROM recorded WHERE run = ? AND cell = ? GROUP BY days"
+_PAGE = """
+SELECT rowid, cell, request, occurrence, days, outcome FROM recorded WHERE +run = ? AND rowid > ?
+ORDER BY rowid LIMIT 1000
+"""
 _SAVE_EVERY_S = 1.0
 _NO_CAP = Cap()
 _TEMPLATE_TOKENS = 1000
@@ -35,6 +46,8 @@ class ChatStore:
 
     def __init__(self, folder: Path) -> None:
         (folder / _FILE).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            (folder / _FILE).touch(0o600, exist_ok=False)
         self._lock = threading.Lock()
         self._db = sqlite3.connect(folder / _FILE, timeout=60, check_same_thread=False)
         prepare(self._db, _SCHEMA)
@@ -51,6 +64,34 @@ class ChatStore:
             self._db.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", [key, reply.model_dump_json()])
             self._db.execute(_USE, [key, run])
 
+    def record(self, run: str, calls: Iterable[RecordedCall]) -> None:
+        rows = [
+            (run, one.cell, one.request, one.occurrence, json.dumps(one.days), one.outcome.model_dump_json())
+            for one in calls
+        ]
+        with self._lock, self._db:
+            self._db.executemany("INSERT OR IGNORE INTO recorded VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+    def recorded(self, run: str, cell: str, request: str, occurrence: int) -> Outcome | None:
+        with self._lock:
+            row = self._db.execute(_RECORDED, [run, cell, request, occurrence]).fetchone()
+        return Outcome.model_validate_json(row[0]) if row else None
+
+    def recorded_for(self, run: str, cell: str) -> tuple[int, list[str]]:
+        """How many calls, and on which days."""
+        with self._lock:
+            rows = self._db.execute(_DAYS, [run, cell]).fetchall()
+        return sum(calls for _, calls in rows), sorted({day for days, _ in rows for day in json.loads(days)})
+
+    def recorded_after(self, run: str, place: int) -> list[tuple[int, RecordedCall]]:
+        """The run's next calls, each with its place."""
+        with self._lock:
+            rows = self._db.execute(_PAGE, [run, place]).fetchall()
+        return [
+            (at, RecordedCall(cell=cell, request=key, occurrence=nth, days=json.loads(days), outcome=json.loads(how)))
+            for at, cell, key, nth, days, how in rows
+        ]
+
     def spent(self, run: str) -> ChatUsage:
         with self._lock:
             row = self._db.execute("SELECT usage FROM spending WHERE run = ?", [run]).fetchone()
@@ -61,12 +102,13 @@ class ChatStore:
             self._db.execute("INSERT OR REPLACE INTO spending VALUES (?, ?)", [run, usage.model_dump_json()])
 
     def forget(self, run: str) -> int:
-        """Overwrites the replies that no other run uses, and counts them."""
+        """Overwrites its recording and the replies that no other run uses, and counts both."""
         with self._lock:
             with self._db:
                 self._db.execute("DELETE FROM uses WHERE run = ?", [run])
                 self._db.execute("DELETE FROM spending WHERE run = ?", [run])
                 removed = self._db.execute("DELETE FROM replies WHERE key NOT IN (SELECT key FROM uses)").rowcount
+                removed += self._db.execute("DELETE FROM recorded WHERE run = ?", [run]).rowcount
             if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise sqlite3.OperationalError("another process keeps the chat cache's log in use")
         return removed
@@ -81,6 +123,15 @@ def forget_replies(folder: Path, run: str) -> int:
         return 0
     with closing(ChatStore(folder)) as store:
         return store.forget(run)
+
+
+def recording_of(folder: Path, run: str) -> Iterator[RecordedCall]:
+    if (folder / _FILE).exists():
+        with closing(ChatStore(folder)) as store:
+            place = 0
+            while page := store.recorded_after(run, place):
+                place = page[-1][0]
+                yield from (call for _, call in page)
 
 
 def cost_of(reply: ChatReply, price: Price | None) -> Cost:

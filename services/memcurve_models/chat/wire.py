@@ -1,11 +1,11 @@
 """What the gateway and the controller tell each other about chat, and the controller's client for it."""
 
 import json
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from memcurve_models.chat.settings import Backend, Cap, ChatSettings, Role
 
@@ -119,6 +119,30 @@ class Account(BaseModel):
     """The most at which one of them was answered."""
 
 
+class RecordedCall(BaseModel):
+    """One of a system's own calls."""
+
+    cell: str
+    """A hash of the system's name, its params and the repeat."""
+    request: str
+    """A hash of the whole request."""
+    occurrence: int = Field(ge=0, lt=2**63)
+    """How often the cell had made that request before."""
+    days: list[Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")]]
+    """Its date, in UTC and in local time."""
+    outcome: Outcome
+
+
+class Replay(BaseModel):
+    """How a cell's calls met the recording that it started with."""
+
+    recorded: int = 0
+    replayed: int = 0
+    redated: int = 0
+    """Those of the replayed that had today's date where the recorded request had its own."""
+    missed: int = 0
+
+
 class Choice(BaseModel):
     settings: ChatSettings
     key: str | None = None
@@ -135,6 +159,8 @@ class ChatSelection(BaseModel):
     cap: Cap = Cap()
     spent: ChatUsage = ChatUsage()
     """What the run's manifest holds. It counts where the gateway knows of less, as after its cache was removed."""
+    replayed: ChatDescription | None = None
+    """The model of a recording from another run. The one in the role `chat` is then left alone until a call misses."""
 
 
 class ChatControl:
@@ -165,13 +191,34 @@ class ChatControl:
         """The system's calls that have ended since this was last asked."""
         return Account.model_validate_json(self._call("POST", f"{_path(cell)}/take", None))
 
+    def begin_recording(self, account: str, cell: str) -> None:
+        """From now on the account's calls are recorded as `cell`, and get what the run has recorded as that."""
+        self._call("PUT", f"{_path(account)}/recording", {"cell": cell})
+
+    def replay(self, account: str) -> Replay:
+        """Since `begin_recording`."""
+        return Replay.model_validate_json(self._call("GET", f"{_path(account)}/recording", None))
+
+    def add_recorded(self, run: str, calls: Sequence[RecordedCall]) -> None:
+        self._call("POST", f"{_run_path(run)}/recording", {"calls": [call.model_dump() for call in calls]})
+
+    def recording(self, run: str) -> Iterator[RecordedCall]:
+        after = 0
+        while page := json.loads(self._call("GET", f"{_run_path(run)}/recording?after={after}", None)):
+            after = page[-1][0]
+            yield from (RecordedCall.model_validate(call) for _, call in page)
+
     def spent(self) -> ChatUsage:
         """All of the run's, since it first began."""
         return ChatUsage.model_validate_json(self._call("GET", "/control/chat/spent", None))
 
     def forget(self, run: str) -> int:
         """Removes the cached replies that only this run used, and counts them."""
-        return int(self._call("DELETE", f"/control/chat/runs/{quote(run, safe='')}", None))
+        return int(self._call("DELETE", _run_path(run), None))
+
+
+def _run_path(run: str) -> str:
+    return f"/control/chat/runs/{quote(run, safe='')}"
 
 
 def _path(account: str) -> str:
