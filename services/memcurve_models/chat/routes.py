@@ -90,6 +90,26 @@ class ChatRoutes:
         async def take(account: str) -> Account:
             return self._serving("chat", account)[0].take_account(account)
 
+        @routes.get("/spent")
+        def spent() -> ChatUsage:
+            if self._chats is None:
+                raise HTTPException(404, "The gateway has no chat model selected, as after a restart.")
+            return self._chats.spent()
+
+        @routes.get("/adaptations")
+        def adaptations() -> dict[Role, list[str]]:
+            return self._chats.adaptations() if self._chats else {}
+
+        @routes.delete("/runs/{run}")
+        def forget(run: str) -> int:
+            return forget_replies(self._folder, run)
+
+        routes.include_router(self._recordings())
+        return routes
+
+    def _recordings(self) -> APIRouter:
+        routes = APIRouter()
+
         @routes.put("/accounts/{account}/recording", status_code=204)
         def begin_recording(account: str, cell: Annotated[str, Body(embed=True)]) -> None:
             self._serving("chat", account)[0].begin_recording(account, cell)
@@ -107,20 +127,6 @@ class ChatRoutes:
         def recording(run: str, after: int) -> list[tuple[int, RecordedCall]]:
             with closing(ChatStore(self._folder)) as store:
                 return store.recorded_after(run, after)
-
-        @routes.get("/spent")
-        def spent() -> ChatUsage:
-            if self._chats is None:
-                raise HTTPException(404, "The gateway has no chat model selected, as after a restart.")
-            return self._chats.spent()
-
-        @routes.get("/adaptations")
-        def adaptations() -> dict[Role, list[str]]:
-            return self._chats.adaptations() if self._chats else {}
-
-        @routes.delete("/runs/{run}")
-        def forget(run: str) -> int:
-            return forget_replies(self._folder, run)
 
         return routes
 
