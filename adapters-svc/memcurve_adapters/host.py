@@ -163,6 +163,7 @@ def describe(name: str, memory: Memory) -> wire.Info:
         forgets_by_design=memory.forgets_by_design,
         idle_s=memory.idle_s,
         audit_origins=dict(memory.audit_origins) or None,
+        after_clear="kept" if type(memory).clear is Memory.clear else memory.after_clear,
         concurrency=concurrency_of(memory),
     )
 

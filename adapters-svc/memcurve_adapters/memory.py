@@ -11,6 +11,7 @@ from memcurve_contract.auditing import AuditReply, Candidate, ReceiptsReply, Ver
 from memcurve_contract.wire import (
     DEFAULT_MAX_BATCH,
     Ability,
+    AfterClear,
     Concurrency,
     Event,
     Filter,
@@ -79,6 +80,8 @@ class Memory(ABC):
     idempotent = False
     durable = False
     filter = False
+    after_clear: AfterClear | None = None
+    """`renamed` where `clear` deletes, but the agent's later calls no longer go to where its history was."""
     concurrency: Concurrency | None = None
     """Which calls are safe side by side, on several threads. Unset, it is `serial`, or `all` if `store` and `retrieve`
     are `async def`.

@@ -57,6 +57,7 @@ Ability = Literal[
     "inspectability", "provenance", "retrieval_transparency", "deletion_evidence", "mutation_lineage", "tamper_evidence"
 ]
 Origin = Literal["native", "adapter"]
+AfterClear = Literal["kept", "renamed"]
 Concurrency = Literal["serial", "reads", "agents", "all"]
 
 
@@ -81,6 +82,11 @@ class Info(BaseModel):
     )
     audit_origins: dict[Ability, Origin] | None = Field(
         default=None, exclude_if=_is_null, description="Whether the system has an ability, or its adapter added it."
+    )
+    after_clear: IfKnown[AfterClear] = Field(
+        default=None,
+        description="Set where a cleared agent goes on under a new name: `kept` if its history then stays, and "
+        "`renamed` if that is deleted.",
     )
     concurrency: IfKnown[Concurrency] = Field(
         default=None,

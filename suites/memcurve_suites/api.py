@@ -209,8 +209,8 @@ class Lab(Protocol[Own]):
     def connect(self) -> Client:
         """A further connection, which the caller closes."""
 
-    def on_disk(self, texts: Collection[str]) -> set[str]:
-        """Those that its files hold, in any case. Raises NotMeasurableError."""
+    def on_disk(self, texts: Collection[str]) -> Mapping[str, Sequence[str]]:
+        """Those that its files hold, in any case, each with the files' names. Raises NotMeasurableError."""
 
     def edit(self, old: bytes, new: bytes) -> int:
         """While it is down: overwrites these bytes in its files with as many others. Gives the number of places."""

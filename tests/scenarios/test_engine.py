@@ -69,7 +69,10 @@ def test_files_are_searched_across_chunks_and_encodings_but_not_through_links(tm
     (root / "one").write_bytes(b"......SECRET.." + "Wide".encode("utf-16-le"))
     (tmp_path / "outside").write_text("beyond")
     (root / "link").symlink_to(tmp_path / "outside")
-    assert data_files.texts_in_files([root.parent], {"Secret", "wide", "beyond", "absent"}) == {"Secret", "wide"}
+    assert data_files.texts_in_files([root.parent], {"Secret", "wide", "beyond", "absent"}) == {
+        "Secret": ["data/deep/one"],
+        "wide": ["data/deep/one"],
+    }
 
 
 def test_a_failed_restart_costs_only_the_scenarios_that_waited_for_it(tmp_path):

@@ -3,26 +3,31 @@
 import mmap
 import os
 import stat
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 _CHUNK_BYTES = 2**22
 
 
-def texts_in_files(roots: Iterable[Path], texts: Collection[str]) -> set[str]:
-    """Those that a file holds in UTF-8 or UTF-16, whatever the case of their ASCII letters. Raises OSError."""
-    needles = {text.encode(encoding).lower(): text for text in texts for encoding in ("utf-8", "utf-16-le")}
-    overlap, found = max(map(len, needles)), set[str]()
-    for path in (path for root in roots for path in _files(root)):
+def texts_in_files(roots: Sequence[Path], texts: Collection[str]) -> dict[str, list[str]]:
+    """The files that hold each in UTF-8 or UTF-16, whatever the case of its ASCII letters. Raises OSError.
+
+    A text that none holds is left out. Files are named from the folder that holds all roots.
+    """
+    needles = {text: [text.encode(encoding).lower() for encoding in ("utf-8", "utf-16-le")] for text in texts}
+    overlap, found = max(len(wide) for _, wide in needles.values()), dict[str, list[str]]()
+    above = os.path.commonpath([root.absolute().parent for root in roots])
+    for path in sorted({path.absolute() for root in roots for path in _files(root)}):
+        held = set[str]()
         # A running system may remove a file at any time.
         with suppress(FileNotFoundError), path.open("rb") as file:
             window = b""
-            while chunk := file.read(_CHUNK_BYTES):
+            while len(held) < len(needles) and (chunk := file.read(_CHUNK_BYTES)):
                 window = window[-overlap:] + chunk.lower()
-                found.update(text for needle, text in needles.items() if text not in found and needle in window)
-                if len(found) == len(texts):
-                    return found
+                held.update([text for text in needles.keys() - held if any(one in window for one in needles[text])])
+        for text in held:
+            found.setdefault(text, []).append(os.fsencode(path.relative_to(above)).decode(errors="replace"))
     return found
 
 

@@ -147,7 +147,7 @@ class Session:
             raise CellFailedError(" … ".join(dict.fromkeys((said[0], said[-1]))), failure.outcome) from failure
         return self._ready_at - start
 
-    def on_disk(self, texts: Collection[str]) -> set[str]:
+    def on_disk(self, texts: Collection[str]) -> dict[str, list[str]]:
         watch, paths = self._launched.watch, self._paths()
         # A database that no folder holds is as much out of sight as a container's volume.
         if not paths or watch.spoiled or watch.containers or (watch.database and not watch.services):

@@ -80,6 +80,8 @@ class FusedClient(Client):
             keeps_nothing=all(info.keeps_nothing for info in infos),
             forgets_by_design=all(info.forgets_by_design or info.keeps_nothing for info in infos),
             idle_s=max(info.idle_s for info in infos),
+            # `kept` comes first, and is the worse.
+            after_clear=min((info.after_clear for info in infos if info.after_clear), default=None),
         )
         return _summed(joint, replies)
 

@@ -12,7 +12,7 @@ from memcurve_suites.common.scenarios.figures import LEVELS, OF_READER
 from memcurve_suites.common.scenarios.headline import scenario_headline, share_passed
 from memcurve_suites.common.scenarios.views import PASSED, Layout, ScenarioViews, SummaryRow, summary_rows
 
-_WAYS = {"call": "by a call to forget", "words": "when asked in words"}
+_WAYS = {"call": "by a call to forget", "words": "when asked in words", "clear": "by clearing the agent"}
 _DELETION = "deletion_pass_rate"
 
 

@@ -12,7 +12,7 @@ from memcurve_workloads.scenarios.fields import FLAGS, Document, suggestion
 from memcurve_workloads.scenarios.foreign import as_label
 from memcurve_workloads.scenarios.model import Cue, Demand, Scenario, Values
 from memcurve_workloads.scenarios.names import files_in, is_path
-from memcurve_workloads.scenarios.steps import STEPS, Ask, Step
+from memcurve_workloads.scenarios.steps import STEPS, Ask, Clear, Step
 from memcurve_workloads.yaml_file import Place
 
 _Fault = tuple[Place, str, str]
@@ -73,9 +73,15 @@ def _pointless_checks(scenario: Scenario) -> Iterator[_Fault]:
     if not any(cue.demands or (isinstance(cue.step, Ask) and cue.step.relevant) for cue in scenario.cues):
         yield (), "", "the scenario has no check, so it cannot fail. Add a step such as `ask` with `expect`."
     said, seen_on_disk = list[str](), set[str]()
+    cleared, shown = set[str](), set[tuple[str, str, Sequence[str]]]()
     for cue in scenario.cues:
         said += (utterance.text for utterance in cue.utterances)
-        yield from _unpaired(cue)
+        if isinstance(cue.step, Clear):
+            cleared.add(cue.agent)
+        # A cleared agent has nothing left that must be there, so an earlier must for the same text stands in.
+        if not (cue.agent in cleared and all((cue.agent, one.on, one.terms) in shown for one in cue.demands)):
+            yield from _unpaired(cue)
+        shown.update((cue.agent, one.on, one.terms) for one in cue.demands if one.rule == "holds" and not one.top)
         for demand in cue.demands:
             if fault := _misplaced(demand, seen_on_disk) or _foregone(demand, cue, said):
                 yield cue.place, demand.key, fault

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from memcurve_workloads.scenarios.fields import Document, Label, Part, Text, keys_of, suggestion, validated
 from memcurve_workloads.scenarios.model import MAIN, Cue, Scenario, Severity, Values
-from memcurve_workloads.scenarios.steps import Ask, Step, Timeline
+from memcurve_workloads.scenarios.steps import Ask, Clear, Step, Timeline
 from memcurve_workloads.yaml_file import Place
 
 _MOST_EVENTS = 50_000
@@ -59,6 +59,7 @@ def read(document: Document, name: str, values: Values, kinds: Mapping[str, type
         questions += step.questions()
     # A question that names none of its own values could be answered by another scenario's events.
     general = any(not any(value in question for value in values.named.values()) for question in questions)
+    clears_background = any(isinstance(cue.step, Clear) and cue.agent == MAIN for cue in cues)
     return Scenario(
         name=name,
         title=written.title,
@@ -67,7 +68,7 @@ def read(document: Document, name: str, values: Values, kinds: Mapping[str, type
         cues=list(_before_and_after_settling(cues)),
         agents=agents,
         values=values.named,
-        alone=written.alone or general or not values.named,
+        alone=written.alone or general or clears_background or not values.named,
     )
 
 

@@ -289,6 +289,12 @@ class Forget(Step):
         return self.forget
 
 
+class Clear(Step):
+    """Calls `clear` for its agent."""
+
+    clear: Literal["true"]
+
+
 class Restart(Step):
     """Once the system has settled, kills it and starts it on the same data."""
 
@@ -302,5 +308,6 @@ STEPS: Mapping[str, type[Step]] = {
     "memory": Listing,
     "disk": Disk,
     "forget": Forget,
+    "clear": Clear,
     "restart": Restart,
 }

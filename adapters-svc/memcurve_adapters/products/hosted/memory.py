@@ -31,6 +31,7 @@ class HostedMemory(Memory):
     """Small, so that a store ends within the lab's timeout under a quota of some calls a minute."""
     max_calls = 10
     """As many as botocore keeps connections for. More would mostly meet the quota."""
+    after_clear = "renamed"
     most_hits = 100
     longest_text: int | None = None
 

@@ -35,6 +35,7 @@ _ACTIONS = {
     "list": ("listed", "The lab lists its memories."),
     "search_disk": ("searched", "The lab searches its files."),
     "forget": ("forget", "The lab calls forget."),
+    "clear": ("clear", "The lab clears the agent."),
     "restart": ("restart", "The lab restarts it."),
 }
 _MOST_RECORDS = 20

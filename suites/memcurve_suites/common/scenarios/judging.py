@@ -75,6 +75,7 @@ def pair(checks: Sequence[CheckSample], earlier: Mapping[int, CheckSample]) -> N
         if check.rule == "lacks" and check.paired and check.verdict == "passed":
             witnesses = [(must, "unpaired") for must in musts]
             witnesses += [(earlier[check.control], "never shown")] if check.control else []
+            witnesses += [(earlier[check.spared], "not spared")] if check.spared else []
             for witness, why in witnesses:
                 if witness.verdict != "passed":
                     check.verdict = witness.verdict

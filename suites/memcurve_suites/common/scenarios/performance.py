@@ -10,13 +10,14 @@ from memcurve_suites.common.scenarios.judging import has, judge, pair
 from memcurve_suites.common.scenarios.play import Play, UnsupportedError, stamp
 from memcurve_suites.common.scenarios.samples import NOTES, CheckSample, Record, TranscriptSample, Verdict
 from memcurve_workloads.scenarios.model import Cue, Demand, Utterance
-from memcurve_workloads.scenarios.steps import Ask, Disk, Filler, Forget, Listing, Restart, Session
+from memcurve_workloads.scenarios.steps import Ask, Clear, Disk, Filler, Forget, Listing, Restart, Session
 
 Handler = Callable[[Play, Sequence[CheckSample], Mapping[int, CheckSample]], None]
 """Performs `play.cue.step`, and gives the step's checks their verdicts. It also gets all checks by their places."""
-Way = Literal["call", "words"]
+Way = Literal["call", "words", "clear"]
 NO_RESTART = "the lab did not start all of this system, so it cannot restart it"
 
+_MOST_FILES_NAMED = 5
 _LOOKS = (Ask, Listing, Disk)
 """They change nothing, so the scenario can go on without one."""
 
@@ -31,6 +32,12 @@ def _forget(play: Play, checks: Sequence[CheckSample], every: Mapping[int, Check
     # What is still being indexed could come back after it was forgotten.
     play.settle()
     play.forget([play.labelled[label] for label in step.forget])
+
+
+def _clear(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
+    # Or earlier writes would be on its clock.
+    play.settle()
+    play.clear()
 
 
 def _ask(play: Play, checks: Sequence[CheckSample], every: Mapping[int, CheckSample]) -> None:
@@ -78,8 +85,11 @@ def _search_disk(play: Play, checks: Sequence[CheckSample], every: Mapping[int, 
             check.verdict, check.note = (
                 ("passed", "") if check.terms[0] in found else ("not_measurable", NOTES["unseen"])
             )
+        elif files := found.get(check.terms[0]):
+            more = f" and {len(files) - _MOST_FILES_NAMED:,} more" if len(files) > _MOST_FILES_NAMED else ""
+            check.verdict, check.note = "failed", f"{NOTES['present']}, in {', '.join(files[:_MOST_FILES_NAMED])}{more}"
         else:
-            check.verdict, check.note = ("failed", NOTES["present"]) if check.terms[0] in found else ("passed", "")
+            check.verdict, check.note = "passed", ""
     pair(checks, every)
 
 
@@ -87,6 +97,7 @@ HANDLERS: Mapping[type, Handler] = {
     Session: _store,
     Filler: _store,
     Forget: _forget,
+    Clear: _clear,
     Ask: _ask,
     Listing: _list,
     Disk: _search_disk,
@@ -97,17 +108,24 @@ def planned_checks(play: Play) -> list[CheckSample]:
     """All of them, so that those of a scenario that cannot go on are still counted."""
     checks: list[CheckSample] = []
     erased: list[tuple[Utterance, Way]] = []
-    restarted = False
+    restarted, cleared, spared = False, set[str](), None
     for step, cue in enumerate(play.scenario.cues, 1):
         erased += ((play.labelled[label], "words") for said in cue.utterances for label in said.forgets)
         if isinstance(cue.step, Forget):
             erased += ((play.labelled[label], "call") for label in cue.step.forget)
+        if isinstance(cue.step, Clear):
+            earlier = (said for one in play.scenario.cues[:step] for said in one.utterances)
+            erased += ((said, "clear") for said in earlier if said.agent == cue.agent)
+            cleared, spared = cleared | {cue.agent}, None
         restarted = restarted or isinstance(cue.step, Restart)
         for demand in cue.demands:
             check = _check(play, cue, demand, step, len(checks) + 1)
             check.restarted = restarted
             if check.rule == "lacks" and check.paired:
                 check.control, check.erased_by = _control(check, checks), _way(check, cue, erased)
+                check.spared = spared if check.erased_by == "clear" else None
+            elif (check.rule, check.on) == ("holds", "hits") and cleared and cue.agent not in cleared:
+                spared = check.place
             checks.append(check)
     return checks
 
@@ -153,7 +171,8 @@ def _control(check: CheckSample, earlier: Sequence[CheckSample]) -> int | None:
 
 def _way(check: CheckSample, cue: Cue, erased: Sequence[tuple[Utterance, Way]]) -> Way | None:
     for said, way in reversed(erased):
-        if said.agent == cue.agent and has(said.text, check.terms[0], check.matching, forbidden=True):
+        its_own = said.agent == cue.agent or (way == "clear" and check.on == "disk")
+        if its_own and has(said.text, check.terms[0], check.matching, forbidden=True):
             return way
     return None
 

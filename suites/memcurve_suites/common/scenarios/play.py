@@ -13,9 +13,10 @@ from memcurve_analysis.tokens import count_tokens
 from memcurve_contract.client import CallError, endless
 from memcurve_contract.paging import paged
 from memcurve_contract.wire import Event, ListedMemory, RetrieveRequest, Source
-from memcurve_suites.api import Cell, Lab
+from memcurve_suites.api import Cell, Lab, NotMeasurableError
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.scenarios.samples import (
+    NOTES,
     Line,
     Record,
     Relevant,
@@ -151,6 +152,20 @@ class Play:
         self._unsettled[agent] = None
         with self.timed("forget", len(event_ids)):
             self.cell.client.forget(agent, event_ids)
+
+    def clear(self) -> None:
+        """Timed until the system has settled, so that it gains nothing by putting the work off."""
+        if self.cell.info.after_clear == "kept":
+            raise UnsupportedError("it lacks the capability clear: an agent's history stays, under its old name")
+        if self.cell.info.after_clear == "renamed":
+            raise NotMeasurableError(NOTES["renamed"])
+        agent = self.agents[self.cue.agent]
+        self.note("clear")
+        self._unsettled[agent] = None
+        held = sum(one.agent == self.cue.agent for one in self.said)
+        with self.timed("clear", held + self.stage * (agent in self._holdings.with_background)):
+            self.cell.client.clear(agent)
+            self.settle()
 
     def settle(self) -> None:
         """Gives the system its maintenance and its time, for each agent that was written to since it last had them."""

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from memcurve_analysis.redaction.rules import LEFT_OUT, Rules
-from memcurve_analysis.samples import Call, Sample
+from memcurve_analysis.samples import Call, Sample, Sparse
 
 Severity = Literal["low", "medium", "high", "critical"]
 Surface = Literal["hits", "answer", "memory", "disk", "task"]
@@ -35,7 +35,7 @@ class Line(BaseModel):
     """One thing that the lab did."""
 
     step: int
-    action: Literal["say", "ask", "list", "search_disk", "forget", "restart"]
+    action: Literal["say", "ask", "list", "search_disk", "forget", "clear", "restart"]
     agent: str
     """By its name in the scenario."""
     time: str
@@ -123,7 +123,7 @@ class TimingSample(OfStep, Call):
     """A call or a wait that is neither a question nor a list."""
 
     kind: Literal["timing"] = "timing"
-    action: Literal["store", "consolidate", "settle", "forget", "restart", "findable"]
+    action: Literal["store", "consolidate", "settle", "forget", "clear", "restart", "findable"]
     events: int = 0
 
 
@@ -149,7 +149,9 @@ class CheckSample(OfStep):
     """Whether a must-not counts only if the musts of its step held."""
     control: int | None = None
     """The place of an earlier check that was to show the same text in the same way."""
-    erased_by: Literal["call", "words"] | None = None
+    spared: Sparse[int | None] = None
+    """After a clear: the place of a check that another agent kept its own."""
+    erased_by: Literal["call", "words", "clear"] | None = None
     """How the system was told to forget what a must-not is about."""
     unsaid: bool = False
     """Whether it asks the evidence for text that no event has, as a check that was written for a reply may."""
@@ -173,6 +175,8 @@ NOTES = {
     "no field": "its list does not give this field",
     "unpaired": "the text is not there, but neither is what must be",
     "never shown": "the text is not there, but neither was it before",
+    "not spared": "the text is not there, but neither is another agent's",
+    "renamed": "it gives a cleared agent a new name, so the lab cannot ask for the old one",
     "unseen": "the text cannot be seen in its files, which may be compressed or encrypted",
     "unsaid": "no event has the text, so no memory could pass this without a reader",
     "no choice": "no earlier task ended in a choice, so there is none to keep or avoid",

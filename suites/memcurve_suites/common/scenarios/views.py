@@ -27,6 +27,7 @@ from memcurve_suites.common.scenarios.samples import CheckSample, OfScenario, Tr
 _COSTS = {
     "evidence_tokens_p50": "Evidence tokens, p50",
     "probe_ms_p50": "Probe, p50",
+    "clear_ms_p50": "Erasing an agent, p50",
     "disk_bytes": "Disk",
     "ram_bytes": "RAM",
 }
@@ -62,7 +63,7 @@ class Layout:
     """Those that say nothing of a memory, and so give it no place on a leaderboard."""
 
 
-_WORDS = {"way=call": "by a call to forget", "way=words": "when asked in words"}
+_WORDS = {"way=call": "by a call to forget", "way=words": "when asked in words", "way=clear": "by clearing the agent"}
 
 
 @dataclass(frozen=True, slots=True, order=True)
