@@ -67,7 +67,7 @@ pins: $(BIN)/uv ## Write the requirements files again from pyproject.toml
 	$(PIN) --group dev -c requirements.txt -o requirements-dev.txt
 	$(PIN) --group cluster -c requirements.txt -c requirements-dev.txt -o requirements-ray.txt
 	$(PIN) --group adapter-host -c requirements.txt -o controller/memcurve/containers/runtime/requirements.txt
-	for own in $$(find adapters-svc -name requirements.in); do $(PIN) --group adapter-host $$own -o $${own%.in}.txt; done
+	for own in $$(find adapters-svc -name 'requirements*.in'); do $(PIN) --group adapter-host $$own -o $${own%.in}.txt; done
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

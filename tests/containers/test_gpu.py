@@ -132,7 +132,7 @@ def test_a_cdi_device_is_requested_by_name_and_before_the_hook():
         "Runtimes": {"runc": {}, "nvidia": {}},
         "DiscoveredDevices": [{"Source": "cdi", "ID": "nvidia.com/gpu=all"}],
     }
-    request = gpu._device_request(SimpleNamespace(info=lambda: info))
+    request = gpu.device_request(SimpleNamespace(info=lambda: info))
     assert (request.driver, request.device_ids, request.count) == ("cdi", ["nvidia.com/gpu=all"], 0)
 
 

@@ -43,10 +43,15 @@ def test_what_needs_a_missing_capability_is_unsupported_and_lowers_the_rate(tmp_
         forget, list_memories, durable = Memory.forget, Memory.list_memories, False
 
     outcome = play(Lesser, tmp_path, "deletion")
-    assert outcome.passed() == {"forget-words-retrieved", "forget-words-disk"}
+    assert outcome.passed() == {
+        "forget-words-retrieved",
+        "forget-words-disk",
+        "erase-agent-retrieved",
+        "erase-agent-disk",
+    }
     assert {one.verdict() for one in outcome.plays.values()} == {"passed", "unsupported"}
     row = outcome.row("scenario_pass_rate", "category=deletion")
-    assert (row.value, row.n, row.note) == (0.25, 8, "6 unsupported, and so not passed")
+    assert (row.value, row.n, row.note) == (4 / 11, 11, "7 unsupported, and so not passed")
     row = outcome.row("deletion_pass_rate", "level=not_retrieved;way=call")
     assert (row.value, row.outcome) == (None, "unsupported")
 

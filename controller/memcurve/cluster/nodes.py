@@ -70,7 +70,7 @@ def refuse_shared_machines(nodes: Sequence[Node]) -> None:
 
 def request_of(plan: Plan, candidate: Candidate, nodes: Sequence[Node]) -> CellResources:
     """All CPUs of the smallest node, to keep Ray's other work away. Raises InputError if no node can meet it."""
-    needs_gpu = any(member.settings.get("device") == "cuda" for member in candidate.parts or [candidate])
+    needs_gpu = candidate.needs_gpu
     with_gpu = [node for node in nodes if node.resources.get("GPU", 0) >= 1]
     if needs_gpu and not with_gpu:
         raise InputError(

@@ -11,6 +11,8 @@ from pathlib import Path
 from resource import RLIMIT_NOFILE, getrlimit
 from typing import Any
 
+from docker.types import DeviceRequest
+
 from memcurve.containers.addresses import Placed, backends_variable
 from memcurve.containers.engine import EngineError
 from memcurve.plans.plan import Limits
@@ -68,9 +70,16 @@ def _compose(arguments: Sequence[str], env: Mapping[str, str], stdin: str = "") 
     return done.stdout
 
 
-def image_project(image: str, data: str) -> Project:
+def image_project(image: str, data: str, devices: DeviceRequest | None = None) -> Project:
     volume = {"type": "volume", "source": "data", "target": literal(data)}
-    return {"services": {SOLE_SERVICE: {"image": image, "volumes": [volume]}}, "volumes": {"data": {}}}
+    service: Project = {"image": image, "volumes": [volume]}
+    if devices:
+        which = {"device_ids": devices.device_ids} if devices.device_ids else {"count": "all"}
+        # Compose wants capabilities for a CDI device too, though the engine does not read them.
+        (capabilities,) = devices.capabilities or [["gpu"]]
+        device = {"driver": devices.driver, **which, "capabilities": capabilities}
+        service["deploy"] = {"resources": {"reservations": {"devices": [device]}}}
+    return {"services": {SOLE_SERVICE: service}, "volumes": {"data": {}}}
 
 
 def validation_errors(project: Project, adapter: str) -> Iterator[str]:

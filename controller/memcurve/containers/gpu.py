@@ -1,4 +1,4 @@
-"""Twins of the gateway and the collector that have the GPU.
+"""The GPU for a system's container, and twins of the gateway and the collector that have it.
 
 A device reservation in the Compose file would stop the stack wherever there is no GPU, so the controller starts them.
 """
@@ -20,7 +20,7 @@ from docker.models.images import Image
 from docker.types import DeviceRequest
 
 from memcurve.containers.engine import EngineError, engine_errors
-from memcurve.containers.images import content_id, content_tag, ensure_image
+from memcurve.containers.images import content_id, content_tag, ensure_image, ensure_runtime_image, output_of
 
 _CUDA_CONTEXT = Path(__file__).with_name("cuda")
 _CDI_DEVICE = "nvidia.com/gpu=all"
@@ -38,6 +38,18 @@ service = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]), timeout=120)
 service.request("GET", "/gpu")
 print(service.getresponse().read().decode())
 """
+
+_COUNT_GPUS = """
+import ctypes
+count = ctypes.c_int()
+try:
+    cuda = ctypes.CDLL("libcuda.so.1")
+    cuda.cuInit(0) or cuda.cuDeviceGetCount(ctypes.byref(count))
+except OSError:
+    pass
+print(count.value)
+"""
+_NO_DRIVER = "could not select device driver"
 
 _log = logging.getLogger(__name__)
 
@@ -74,8 +86,8 @@ def gpu_services(
         twins.close("the GPU's services have stopped")
 
 
-class _NoGpu(Exception):
-    """The message is the reason that Lab health shows."""
+class NoGpuError(Exception):
+    """The message is the reason, which Lab health shows too."""
 
 
 class _Twins:
@@ -88,7 +100,7 @@ class _Twins:
 
     def start(self, models: Container, collector: Container) -> None:
         try:
-            request = _device_request(self._client)
+            request = device_request(self._client)
             # First, as it shows within seconds whether a build of gigabytes is worth making.
             collector_twin = self._launch(collector, str(_image_of(self._client, collector).id), request)
             _gpu_of(collector_twin, _COLLECTOR_PORT)
@@ -99,7 +111,9 @@ class _Twins:
             with self._while_open():
                 self.services._settle(device, "", models_twin.name, collector_twin.name)
         except Exception as error:  # Whatever it is, the lab goes on with the CPU's services.
-            self.close(str(error) if isinstance(error, _NoGpu | EngineError) else f"the GPU's start failed: {error!r}")
+            self.close(
+                str(error) if isinstance(error, NoGpuError | EngineError) else f"the GPU's start failed: {error!r}"
+            )
 
     def close(self, reason: str) -> None:
         with self._lock:
@@ -122,7 +136,7 @@ class _Twins:
         """Keeps `close` waiting, so that nothing is made after it has cleared up."""
         with self._lock:
             if self._closed:
-                raise _NoGpu("stopped")
+                raise NoGpuError("stopped")
             yield
 
     def _launch(self, original: Container, image: str, request: DeviceRequest) -> Container:
@@ -144,17 +158,30 @@ class _Twins:
             try:
                 twin.start()
             except APIError as error:
-                if "could not select device driver" in str(error.explanation):
+                if _NO_DRIVER in str(error.explanation):
                     twin.remove(force=True, v=True)
                     self._created.remove(twin)
-                    raise _NoGpu(_NO_TOOLKIT) from error
+                    raise NoGpuError(_NO_TOOLKIT) from error
                 raise
         return twin
 
 
-def _device_request(client: docker.DockerClient) -> DeviceRequest:
+def gpu_for_a_system(client: docker.DockerClient, labels: Mapping[str, str]) -> DeviceRequest:
+    """Tried in a small container, before a build of gigabytes. Raises NoGpuError and EngineError."""
+    request = device_request(client)
+    image = ensure_runtime_image(client)
+    try:
+        count = int(output_of(client, image, ["python", "-c", _COUNT_GPUS], labels, request))
+    except EngineError as error:
+        raise NoGpuError(_NO_TOOLKIT if _NO_DRIVER in str(error) else str(error)) from error
+    if not count:
+        raise NoGpuError("CUDA finds no device in a container; see whether nvidia-smi works on the engine's machine")
+    return request
+
+
+def device_request(client: docker.DockerClient) -> DeviceRequest:
     if os.environ.get("MEMCURVE_GPU") == "off":
-        raise _NoGpu("MEMCURVE_GPU is off")
+        raise NoGpuError("MEMCURVE_GPU is off")
     with engine_errors("Asking Docker for its devices"):
         info = client.info()
     # First, since devices that the hook adds are taken away again when systemd reloads.
@@ -206,9 +233,9 @@ def _gpu_of(twin: Container, port: int) -> str:
         answer = json.loads(line)
         device = str(answer["device"])
     except (ValueError, LookupError, TypeError) as error:
-        raise _NoGpu(f"{twin.name} did not tell its GPU: {line}") from error
+        raise NoGpuError(f"{twin.name} did not tell its GPU: {line}") from error
     if device == "none":
-        raise _NoGpu(f"{twin.name} cannot use the GPU: {answer['reason']}")
+        raise NoGpuError(f"{twin.name} cannot use the GPU: {answer['reason']}")
     return device
 
 
@@ -217,11 +244,11 @@ def _wait_until_healthy(twin: Container) -> None:
     while True:
         twin.reload()
         if twin.status != "running" or twin.attrs["RestartCount"]:
-            raise _NoGpu(f"{twin.name} stopped: {_last_line(twin.logs(tail=5))}")
+            raise NoGpuError(f"{twin.name} stopped: {_last_line(twin.logs(tail=5))}")
         if twin.health == "healthy":
             return
         if twin.health == "unhealthy" or time.monotonic() > deadline:
-            raise _NoGpu(f"{twin.name} did not become healthy: {_last_line(twin.logs(tail=5))}")
+            raise NoGpuError(f"{twin.name} did not become healthy: {_last_line(twin.logs(tail=5))}")
         time.sleep(_POLL_S)
 
 

@@ -21,7 +21,7 @@ from urllib.parse import parse_qs, urlsplit
 import docker
 from docker.errors import BuildError, ImageNotFound
 from docker.models.images import Image
-from docker.types import LogConfig
+from docker.types import DeviceRequest, LogConfig
 
 from memcurve.containers.engine import EngineError, engine_errors
 from memcurve_adapters.installing import MissingError, run_installer
@@ -79,26 +79,32 @@ def ensure_image(
     return tag
 
 
+def ensure_runtime_image(client: docker.DockerClient) -> str:
+    arguments = _runtime_args()
+    return ensure_image(client, "memcurve-runtime", _read(_RUNTIME), arguments, base=arguments["PYTHON_IMAGE"])
+
+
 def ensure_system_image(
     client: docker.DockerClient,
     manifest: SystemManifest,
     installs: Path,
     env: Mapping[str, str],
     labels: Mapping[str, str],
+    *,
+    gpu: bool = False,
 ) -> str:
     """The system's folder, the host and the contract. No other package of ours is in it, so no gold can be."""
     files = {"Dockerfile": _SYSTEM_DOCKERFILE} | _read(manifest.folder, "system/")
     for package in ("memcurve_adapters", "memcurve_contract"):
         files |= _read(Path(str(package_files(package))), f"{package}/")
-    arguments = _runtime_args()
-    runtime = ensure_image(client, "memcurve-runtime", _read(_RUNTIME), arguments, base=arguments["PYTHON_IMAGE"])
+    runtime = ensure_runtime_image(client)
 
     def resolve(requirements: Path) -> str:
-        python = _output(client, runtime, ["python", "--version"], labels).split()[1]
+        python = output_of(client, runtime, ["python", "--version"], labels).split()[1]
         return resolution(installs, requirements, python, env)
 
     try:
-        environment = _environment_files(manifest, runtime, resolve)
+        environment = _environment_files(manifest, runtime, resolve, gpu=gpu)
     except MissingError as error:
         raise EngineError(str(error)) from None
     if environment:
@@ -130,14 +136,27 @@ def content_id(image: Image) -> str:
 
 
 def packages_in(client: docker.DockerClient, system: str, labels: Mapping[str, str]) -> Packages:
-    return Packages.model_validate_json(_output(client, system, ["python", "-m", "memcurve_adapters.packages"], labels))
+    return Packages.model_validate_json(
+        output_of(client, system, ["python", "-m", "memcurve_adapters.packages"], labels)
+    )
 
 
-def _output(client: docker.DockerClient, image: str, command: list[str], labels: Mapping[str, str]) -> str:
+def output_of(
+    client: docker.DockerClient,
+    image: str,
+    command: list[str],
+    labels: Mapping[str, str],
+    devices: DeviceRequest | None = None,
+) -> str:
     """The labels let the next run remove the container, should this one be killed."""
     with engine_errors(f"Looking into {image}"):
         container = client.containers.create(
-            image, command, labels=dict(labels), network_mode="none", log_config=LogConfig(type="json-file")
+            image,
+            command,
+            labels=dict(labels),
+            network_mode="none",
+            log_config=LogConfig(type="json-file"),
+            device_requests=[devices] if devices else None,
         )
         try:
             container.start()
@@ -156,10 +175,18 @@ def _layers(client: docker.DockerClient, name: str) -> list[str]:
         return []
 
 
-def _environment_files(manifest: SystemManifest, runtime: str, resolve: Callable[[Path], str]) -> dict[str, bytes]:
+def requirements_of(manifest: SystemManifest, *, gpu: bool) -> Path | None:
+    """With a GPU, requirements-gpu.txt takes the other's place."""
+    names = ["requirements-gpu.txt"] * gpu + ["requirements.txt"]
+    return next((path for name in names if (path := manifest.folder / name).is_file()), None)
+
+
+def _environment_files(
+    manifest: SystemManifest, runtime: str, resolve: Callable[[Path], str], *, gpu: bool = False
+) -> dict[str, bytes]:
     """None for a system without requirements. An image apart, so that a change of code installs nothing again."""
     files = {}
-    if (requirements := manifest.folder / "requirements.txt").is_file():
+    if requirements := requirements_of(manifest, gpu=gpu):
         files = with_requirements(read_requirements(requirements), runtime, resolve(requirements))
     return with_node(files, manifest.folder, runtime)
 

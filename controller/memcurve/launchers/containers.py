@@ -15,6 +15,7 @@ import docker
 from docker.errors import APIError
 from docker.models.containers import Container
 from docker.models.networks import Network
+from docker.types import DeviceRequest
 
 from memcurve.containers import compose
 from memcurve.containers.addresses import Placed, backends_variable, new_password, watched_database
@@ -27,7 +28,15 @@ from memcurve.containers.compose import (
     validation_errors,
 )
 from memcurve.containers.engine import CELL_LABEL, RUN_LABEL, EngineError, engine_errors, remove_labelled
-from memcurve.containers.images import content_id, ensure_program_image, ensure_system_image, find_image, packages_in
+from memcurve.containers.gpu import NoGpuError, gpu_for_a_system
+from memcurve.containers.images import (
+    content_id,
+    ensure_program_image,
+    ensure_system_image,
+    find_image,
+    packages_in,
+    requirements_of,
+)
 from memcurve.errors import InputError
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import Launched, LaunchRequest, Revival
@@ -136,6 +145,7 @@ class _Image:
 
     name: str
     version: Version
+    devices: DeviceRequest | None = None
 
 
 class DockerLauncher:
@@ -251,13 +261,17 @@ class DockerLauncher:
         entry = candidate.entry
         if entry.compose:
             return self._files[repr(entry)]
-        return image_project(self._image(candidate).name, entry.data)
+        image = self._image(candidate)
+        return image_project(image.name, entry.data, image.devices)
 
     def _image(self, candidate: Candidate) -> _Image:
         if (key := repr(candidate)) not in self._images:
             try:
                 with self._progress.task(f"finding the image of {candidate.entry.name} (made on first use)", None, ""):
                     self._images[key] = self._find_image(candidate)
+            except NoGpuError as error:
+                cause = f"it asks for a GPU, and Docker has none to give: {error}"
+                raise CellFailedError(f"{cause}. To do without, set the parameter device to cpu") from error
             except EngineError as error:
                 raise CellFailedError(str(error)) from error
         return self._images[key]
@@ -266,15 +280,17 @@ class DockerLauncher:
         if not (manifest := candidate.manifest):
             found = find_image(self._client, str(candidate.entry.image))
             return _Image(str(found.id), version_of(candidate, own=[content_id(found)]))
-        image = ensure_system_image(self._client, manifest, self._installs, candidate.entry.env, self._labels)
-        has_own = (manifest.folder / "requirements.txt").is_file()
+        gpu = candidate.needs_gpu
+        devices = gpu_for_a_system(self._client, self._labels) if gpu else None
+        image = ensure_system_image(self._client, manifest, self._installs, candidate.entry.env, self._labels, gpu=gpu)
+        has_own = requirements_of(manifest, gpu=gpu)
         packages = packages_in(self._client, image, self._labels) if has_own else None
         named = [str(candidate.settings[key]) for key, one in manifest.params.items() if one.type == "image"]
         supplied = [find_image(self._client, name) for name in named if name]
         if "image" in manifest.one_of and not candidate.backends and supplied:
             # By its id, so that an image which is built anew under the same name is not taken for the old one.
             image = ensure_program_image(self._client, image, manifest.name, str(supplied[0].id))
-        return _Image(image, version_of(candidate, packages, supplied=map(content_id, supplied)))
+        return _Image(image, version_of(candidate, packages, supplied=map(content_id, supplied)), devices)
 
     def _create(self, name: str, project: compose.Project, labels: Mapping[str, str]) -> list[Container]:
         compose.apply(name, project, ["create", "--build"], self._environment)

@@ -71,6 +71,10 @@ class Candidate:
         return max([0 if in_the_host else FULL_REST_S, *(backend.idle_s for backend in self.backends)])
 
     @property
+    def needs_gpu(self) -> bool:
+        return any(member.settings.get("device") == "cuda" for member in self.parts or [self])
+
+    @property
     def verified(self) -> str | None:
         """A fused system is no better verified than any of its parts."""
         levels = [manifest.verified if manifest else None for manifest in self._manifests]
