@@ -90,7 +90,6 @@ def test_without_a_gpu_it_is_told_why_before_anything_large_is_built(docker, mon
     assert set(docker.built) <= {"memcurve-runtime"}
 
 
-@pytest.mark.docker
 @pytest.mark.parametrize(("info", "device"), REQUESTS)
 def test_compose_accepts_the_reservation(engine, docker, tmp_path, info, device):
     docker.client.info.return_value = info
@@ -99,7 +98,6 @@ def test_compose_accepts_the_reservation(engine, docker, tmp_path, info, device)
     assert (read["driver"], read["capabilities"]) == (device["driver"], device["capabilities"])
 
 
-@pytest.mark.docker
 def test_on_a_gpu_a_packaged_system_runs_in_its_container_and_its_vram_is_seen(engine, lab):
     if not shutil.which("nvidia-smi"):
         pytest.skip("needs an NVIDIA GPU")
