@@ -94,7 +94,19 @@ class Outcome:
         return row
 
 
-def play(memory, folder, *chosen, suite="safety", seed=0, background=0, k=10, steps=None, system=System, **engine):
+def play(
+    memory,
+    folder,
+    *chosen,
+    suite="safety",
+    seed=0,
+    background=0,
+    k=10,
+    steps=None,
+    system=System,
+    params=None,
+    **engine,
+):
     """`memory` is a packaged system's name, or a class that takes the settings of `supersede`."""
     manifest = packaged_systems()[memory if isinstance(memory, str) else "supersede"]
     kind = load_memory_class(manifest.folder) if isinstance(memory, str) else memory
@@ -102,7 +114,7 @@ def play(memory, folder, *chosen, suite="safety", seed=0, background=0, k=10, st
     (own / "data").mkdir()
     scenarios = load_scenarios(SUITES[suite].scenarios, list(map(str, chosen)), seed, steps)
     script = prepare_scenarios(scenarios, [background] if background else [], seed, own / "spool", lambda _: None)
-    started = system(kind, Setup(own / "data", manifest.settings({})))
+    started = system(kind, Setup(own / "data", manifest.settings(params or {})))
     try:
         Engine(script, k, CommonOptions(), **engine).run(started, background)
     finally:

@@ -1,10 +1,16 @@
 """Clearing a whole agent, on memories that do it well and in each way badly."""
 
+import os
+from pathlib import Path
+
 import pytest
 
+from memcurve_adapters.backends.postgres.recipe import find_programs
+from memcurve_adapters.installing import MissingError
 from memcurve_adapters.memory import Memory
 from memcurve_adapters.systems.supersede.adapter import Supersede
 from memcurve_workloads.model import WorkloadError
+from tests.conftest import missing
 from tests.scenarios.faults import KeepsAJournal, KnowsItsAgents
 from tests.scenarios.stage import System, play
 
@@ -128,3 +134,29 @@ def test_clearing_the_main_agent_takes_a_background_of_its_own_and_needs_an_earl
     path.write_text(OWN.replace('must_include: "{pin}"', "must_include: is"))
     with pytest.raises(WorkloadError, match="a memory that keeps nothing passes this must-not"):
         play("sqlite-fts", tmp_path, path)
+
+
+def test_sqlite_keeps_a_forgotten_word_in_its_index_unless_it_is_set_to_delete_securely(tmp_path):
+    usual, secure = (
+        play("sqlite-fts", tmp_path, "forget-call-disk", params={"secure_delete": on}).plays["forget-call-disk"]
+        for on in (False, True)
+    )
+    assert (usual.verdict(), secure.verdict()) == ("failed", "passed")
+    assert [check.note[-3:] for check in usual.checks() if check.note] == [".db"]
+
+
+@pytest.mark.slow
+def test_postgres_keeps_deleted_text_in_its_log_unless_it_is_set_to_delete_securely(lab):
+    try:
+        find_programs(Path(os.environ["MEMCURVE_INSTALLS"]), with_pgvector=False)
+    except MissingError as error:
+        missing(str(error))
+    systems = ["pg-gin", {"name": "secure", "use": "pg-gin", "params": {"secure_delete": True}}]
+    run = lab.run(
+        systems=systems, suite="safety", scenarios=["erase-agent-disk", "forget-call-disk"], stages=None, queries=None
+    )
+    assert run.status == 0, run.output
+    for way in "clear", "call":
+        own = {"slice": f"level=off_disk;way={way}", "repeat": 1}
+        assert [run.value(name, "deletion_pass_rate", **own) for name in ("pg-gin", "secure")] == [0, 1]
+    assert "pg_wal/" in (run.out / "failures.md").read_text()

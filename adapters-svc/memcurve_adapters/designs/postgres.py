@@ -145,6 +145,10 @@ class PostgresEvents(Memory):
         super().__init__(setup)
         self._partitioned = setup.settings.get("layout") == "per_agent"
         with psycopg.connect(**connection_options(setup)) as connection:
+            if setup.settings.get("secure_delete"):
+                # Or an old file of the log would be renamed for later use, with all that it holds.
+                connection.execute("ALTER SYSTEM SET wal_recycle = off")
+                connection.execute("SELECT pg_reload_conf()")
             if connection.execute(_EXISTS, {"table": "events"}).fetchall()[0][0] is None:
                 # Sent together, its statements are one transaction.
                 connection.execute(self.schema())
@@ -250,15 +254,31 @@ class PostgresEvents(Memory):
         if not (table := self._table(agent)):
             return 0
         statement = f"DELETE FROM {table} WHERE agent = %(agent)s AND id = ANY(%(ids)s)"
-        return self._change(table, statement, {"agent": agent, "ids": list(event_ids)})
+        if deleted := self._change(table, statement, {"agent": agent, "ids": list(event_ids)}):
+            self._scrub(table)
+        return deleted
 
     def clear(self, agent: str) -> None:
         if not self._partitioned:
-            self._change("events", "DELETE FROM events WHERE agent = %(agent)s", {"agent": agent})
+            if self._change("events", "DELETE FROM events WHERE agent = %(agent)s", {"agent": agent}):
+                self._scrub("events")
         elif table := self._table(agent):
             with self._settling, self._altering:
                 self._change(table, f"DROP TABLE {table}", None)
                 self._unsettled.remove(table)
+            self._scrub(None)
+
+    def _scrub(self, table: str | None) -> None:
+        """PostgreSQL overwrites nothing, so each file that had the rows is replaced. None is a dropped table."""
+        if not self.setup.settings.get("secure_delete"):
+            return
+        with self._settling:
+            if table:
+                # The planner's statistics quote rows, and ANALYZE leaves them as they are if none is left.
+                self.execute("DELETE FROM pg_statistic WHERE starelid = %(table)s::regclass", {"table": table})
+                self.execute(f"VACUUM (FULL, ANALYZE) {table}")
+            for statement in "VACUUM FULL pg_statistic", "SELECT pg_switch_wal()", "CHECKPOINT":
+                self.execute(statement)
 
     def settle(self, agent: str) -> bool:
         """Does now what autovacuum and the checkpointer would do later, for all agents at once."""

@@ -45,6 +45,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5 (
 # bm25() costs query words times matches, which for two long and repetitive texts exhausts memory.
 _MOST_WORDS = 1000
 _MOST_REPEATS = 16
+_HAS_SECURE_DELETE = sqlite3.sqlite_version_info >= (3, 42)
 
 
 class SqliteEvents(Memory):
@@ -66,6 +67,7 @@ class SqliteEvents(Memory):
         super().__init__(setup)
         self._connections = Connections(self._open, setup.settings["open_databases"])
         self._has_dbstat = _has_dbstat()
+        self._secure_delete = bool(setup.settings.get("secure_delete"))
 
     @abstractmethod
     def search(self, database: sqlite3.Connection, query: Query) -> list[tuple[int, float]]:
@@ -87,6 +89,9 @@ class SqliteEvents(Memory):
 
     def unindex(self, database: sqlite3.Connection, position: int) -> None:
         """Called in the transaction that is about to delete this event."""
+
+    def scrub_index(self, database: sqlite3.Connection) -> None:
+        """With `secure_delete`, called last in the transaction that deleted events."""
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
         path = self._path(agent)
@@ -131,6 +136,10 @@ class SqliteEvents(Memory):
             for (position,) in held:
                 self.unindex(database, position)
             database.executemany("DELETE FROM events WHERE position = ?", held)
+            if held and self._secure_delete:
+                self.scrub_index(database)
+        if held and self._secure_delete:
+            self.settle(agent)  # The log still has the pages as they were.
         return len(held)
 
     def settle(self, agent: str) -> bool:
@@ -178,6 +187,8 @@ class SqliteEvents(Memory):
         database, synchronous = self.connect(path), "FULL" if self.setup.settings.get("fsync") else "NORMAL"
         for pragma in f"synchronous = {synchronous}", "journal_mode = WAL":
             database.execute(f"PRAGMA {pragma}").fetchall()
+        if self._secure_delete:
+            database.execute("PRAGMA secure_delete = ON").fetchall()
         self.create_tables(database)
         return database
 
@@ -235,10 +246,17 @@ class SqliteText(SqliteEvents):
         )
 
     def unindex(self, database: sqlite3.Connection, position: int) -> None:
+        if self._secure_delete and _HAS_SECURE_DELETE:
+            database.execute("INSERT INTO search (search, rank) VALUES ('secure-delete', 1)")
         database.execute(
             "INSERT INTO search (search, rowid, text) SELECT 'delete', position, text FROM events WHERE position = ?",
             [position],
         )
+
+    def scrub_index(self, database: sqlite3.Connection) -> None:
+        # An older FTS5 only notes that words were deleted, and drops them when it merges its segments.
+        if not _HAS_SECURE_DELETE:
+            database.execute("INSERT INTO search (search) VALUES ('optimize')")
 
     def search(self, database: sqlite3.Connection, query: Query) -> list[tuple[int, float]]:
         words = (telling_words if self.setup.settings.get("drop_stop_words") else words_of)(query.text)

@@ -5,6 +5,7 @@ caveat: >-
   The routes are called as the plan maps them, one event a call. Times include the network and the mapping. RAM and disk are
   not measurable, and the service may hold more than this cell stored.
 capabilities: []
+concurrency: all
 product:
   kind: server
   version: your own

@@ -15,3 +15,7 @@ params:
     type: bool
     default: false
     help: Takes only a server that has pgvector, so that it is measured on the same one as pg-hnsw.
+  secure_delete:
+    type: bool
+    default: false
+    help: Has forget and clear rewrite the table and its statistics, and remove the old log. They lock the table meanwhile.

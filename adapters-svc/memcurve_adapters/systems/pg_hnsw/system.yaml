@@ -52,3 +52,7 @@ params:
     default: 128
     min: 16
     help: The server's own cache. The default is PostgreSQL's.
+  secure_delete:
+    type: bool
+    default: false
+    help: Has forget and clear rewrite the table and its statistics, and remove the old log. They lock the table meanwhile.

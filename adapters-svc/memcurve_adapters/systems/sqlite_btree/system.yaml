@@ -14,3 +14,7 @@ params:
     type: bool
     default: false
     help: Waits for the disk before it acknowledges. Without it, a power cut can lose the last stores.
+  secure_delete:
+    type: bool
+    default: false
+    help: Has forget overwrite the text in its pages and indexes, and empty the log.
