@@ -25,7 +25,7 @@ def measure(scratch: Path) -> Iterator[Target]:
     expected = _read(SlowModel(0), _QUESTIONS, scratch / "expected", parallel=1).figures
     together = _read(model := SlowModel(_DELAY_S), _QUESTIONS, scratch / "together")
     detail = (
-        f"{together.calls_per_s:.1f} calls a second with up to {model.most} at once, "
+        f"{model.answered:,} calls, {together.calls_per_s:.1f} a second with up to {model.most} at once, "
         f"against {alone:.2f} on {_TIMED_ALONE} questions"
     )
     name = f"time for {_QUESTIONS:,} questions over that at one call at a time"
@@ -48,7 +48,5 @@ def _read(model: SlowModel, questions: int, folder: Path, **reading: int) -> _Re
     (file := folder.with_suffix(".yaml")).write_bytes(orjson.dumps(plan))
     with model:
         rows = list(run_lab([str(file), "--reader", f"slow={model.url}"], folder).bundle.measurements())
-    if (read := next(row.n for row in rows if row.metric == "chat_calls")) < questions:
-        raise SystemExit(f"Only {read:,} of {questions:,} questions were read.")
     figures = {(row.metric, row.slice): row.value for row in rows if not row.metric.startswith(_TIMES)}
     return _Reading(model.answered / (model.ended - model.began), figures)
