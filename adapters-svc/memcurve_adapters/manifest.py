@@ -136,7 +136,7 @@ class SystemManifest(BaseModel):
     """The kind of storage that it is built on, where the durability suite tries concurrent updates."""
     event_time: Literal["native", "metadata", "in text", "none"] | None = None
     """How its adapter hands over an event's time: in a field of the system's own, beside the text, in it, or not."""
-    models: list[Literal["embeddings", "chat"]] = []
+    models: list[Literal["embeddings", "rerank", "chat"]] = []
     product: Product | None = None
     capabilities: list[str] | None = None
     """Those that it declares with its default settings, for listings. A run asks the system itself."""

@@ -125,6 +125,10 @@ MODEL_METRICS = (
     Metric("embedding_tokens", "models", "tokens", "Tokens in them, cached or not."),
     Metric("embedding_cache_misses", "models", "texts", "Texts embedded on the ingest clock, though it was warmed."),
     Metric("embedding_cut_share", "models", "share", "Stored events that exceed the model's token limit."),
+    Metric("rerank_s", "models", "s", "The reranker's time, which is also in that of the calls that used it."),
+    Metric("rerank_pairs", "models", "texts", "Pairs of a query and a text that the reranker scored."),
+    Metric("rerank_tokens", "models", "tokens", "Tokens in those pairs, after cutting."),
+    Metric("rerank_cut_share", "models", "share", "Pairs that exceed the reranker's token limit."),
     Metric("shared_ram_bytes", "models", "bytes", "The gateway's RAM, which is in no system's own figure."),
 )
 ANSWER_METRICS = (*READING_METRICS, *(metric for one in all_authors().values() for metric in one.rank_metrics))

@@ -496,6 +496,16 @@ class SizeSample(Sample):
     """Whether the components there are far more than the watched processes hold, so that those are not the system."""
 
 
+class Reranking(BaseModel):
+    """What the reranker was asked. A text is a pair of a query and a document."""
+
+    calls: int
+    texts: int
+    tokens: int
+    cut_texts: int
+    model_s: float
+
+
 class ModelSample(Sample):
     """What the model gateway metered in one phase."""
 
@@ -511,6 +521,7 @@ class ModelSample(Sample):
     model_s: float
     """The model's time for these texts, whether spent now or when they entered the cache."""
     gateway_ram_bytes: int | None = None
+    reranking: Sparse[Reranking | None] = None
 
 
 class LoadSample(Sample):

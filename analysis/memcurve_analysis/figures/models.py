@@ -1,4 +1,4 @@
-"""What was spent on embeddings and on chat at one stage, phase by phase."""
+"""What was spent on embeddings, reranking and chat at one stage, phase by phase."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -17,6 +17,21 @@ def figures(view: StageView) -> Iterator[Figure]:
     metered = [sample for sample in view.of(ModelSample) if sample.phase != "warm"]
     if not metered or view.end.outcome != "ok":
         return
+    reranked = [sample.reranking for sample in metered if sample.reranking]
+    if pairs := sum(one.texts for one in reranked):
+        yield Figure("rerank_s", sum(one.model_s for one in reranked), n=pairs)
+        yield Figure("rerank_pairs", pairs, n=sum(one.calls for one in reranked))
+        yield Figure("rerank_tokens", sum(one.tokens for one in reranked), n=pairs)
+        yield Figure("rerank_cut_share", sum(one.cut_texts for one in reranked) / pairs, n=pairs)
+    if any(sample.calls or not sample.reranking for sample in metered):
+        yield from _embedding(view, metered)
+    ram = metered[-1].gateway_ram_bytes
+    yield (
+        absent("shared_ram_bytes", "the gateway's RAM was not read") if ram is None else Figure("shared_ram_bytes", ram)
+    )
+
+
+def _embedding(view: StageView, metered: list[ModelSample]) -> Iterator[Figure]:
     yield from _spending(metered, ALL)
     for phase in dict.fromkeys(sample.phase for sample in metered):
         own = [sample for sample in metered if sample.phase == phase]
@@ -26,10 +41,6 @@ def figures(view: StageView) -> Iterator[Figure]:
             yield Figure("embedding_s", sum(sample.model_s for sample in own), n=texts)
             yield Figure("embedding_cache_misses", sum(sample.cache_misses for sample in own), n=texts)
     yield _cut_share([sample for sample in view.so_far(ModelSample) if sample.phase == "warm"])
-    ram = metered[-1].gateway_ram_bytes
-    yield (
-        absent("shared_ram_bytes", "the gateway's RAM was not read") if ram is None else Figure("shared_ram_bytes", ram)
-    )
 
 
 def _spending(samples: list[ModelSample], name: str) -> Iterator[Figure]:

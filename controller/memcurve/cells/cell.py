@@ -47,7 +47,10 @@ _REMEDY = "Have it write under MEMCURVE_DATA, or name its folder in `watch`"
 class Meter:
     """One cell's account at the gateway."""
 
-    def __init__(self, gateway: Gateway, cell: str, *, declared: bool, ledger: CellLedger) -> None:
+    def __init__(
+        self, gateway: Gateway, cell: str, *, declared: bool, ledger: CellLedger, reranks: bool = False
+    ) -> None:
+        self._reranks = reranks
         self.gateway, self.cell, self.ledger = gateway, cell, ledger
         self._in_use = True if declared else None
         self._metered_from_start = not declared and gateway.metering()
@@ -76,7 +79,8 @@ class Meter:
     @property
     def works_unseen(self) -> bool:
         """Whether the model runs outside the lab's own processes, and so perhaps on this machine's cores."""
-        return self.in_use() and self._model_is_outside
+        reranks_outside = self._reranks and not isinstance(self.gateway, LocalGateway)
+        return reranks_outside or (self.in_use() and self._model_is_outside)
 
     @cached_property
     def _model_is_outside(self) -> bool:
@@ -207,19 +211,17 @@ class LiveCell:
         gateway.control.begin_phase(cell, phase, cached=known and phase in ("warm", "ingest"))
         yield
         usage = gateway.control.end_phase(cell)
-        if not known:
-            if not (usage.calls or usage.failed):
-                return
+        if not known and (usage.calls or usage.failed):
             self._meter.note_call()
-        ram = gateway.control.ram_bytes()
-        self.record(
-            ModelSample(
-                stage=stage, phase=phase, gateway_ram_bytes=ram, **usage.model_dump(exclude={"failed", "doubt"})
-            )
-        )
+        elif not (known or usage.reranking):
+            return
+        spent = usage.model_dump(exclude={"failed", "doubt"})
+        self.record(ModelSample(stage=stage, phase=phase, gateway_ram_bytes=gateway.control.ram_bytes(), **spent))
         # A system that hides the failure would be blamed for what it could not find.
         if usage.failed:
             raise CellFailedError(f"the embedding model was out for {usage.failed:,} of the system's calls")
+        if usage.reranking and usage.reranking.failed:
+            raise CellFailedError(f"the reranker failed for {usage.reranking.failed:,} of the system's calls")
         if usage.doubt:
             raise CellFailedError(usage.doubt)
 
