@@ -53,7 +53,7 @@ SCRIPTED_CAVEAT = "Measured with the scripted model, a stand-in: its quality and
 RunState = Literal["queued", "running", "done", "failed", "cancelled"]
 CellState = Literal["waiting", "running", "done", "error", "timeout", "stopped", "interrupted"]
 """`stopped` is a result: the system reached a limit or a budget. Resuming starts all others over, but for `done`."""
-Topic = Literal["scripted", "undated", "no_embedder", "resumed"]
+Topic = Literal["scripted", "undated", "no_embedder", "resumed", "replayed"]
 
 
 class ChatRecord(BaseModel):
@@ -180,6 +180,16 @@ class Software(BaseModel):
     """The version of each package that memcurve requires."""
 
 
+class ReplayRecord(BaseModel):
+    """How a cell's own model calls met the recording that it started with."""
+
+    recorded: int
+    replayed: int
+    redated: int
+    """Those of the replayed that had today's date where the recorded request had its own."""
+    missed: int
+
+
 class CellRecord(BaseModel):
     """One system, one repeat."""
 
@@ -219,6 +229,7 @@ class CellRecord(BaseModel):
     """How often a cluster's node has begun it. Only the last attempt's samples are kept."""
     node_spending: dict[str, ChatSpending] = {}
     """On chat, by a hash of each node that took it to an end. The run's `chat_spending` includes it."""
+    replay: ReplayRecord | None = None
     state: CellState = "waiting"
     note: str = ""
     """Why the cell did not finish."""

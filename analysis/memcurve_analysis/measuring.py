@@ -12,6 +12,7 @@ from memcurve_analysis.metric import Metric
 from memcurve_analysis.noise import BESIDE_RUN
 from memcurve_analysis.reading.figures import figures as of_reading
 from memcurve_analysis.reading.samples import PassSample
+from memcurve_analysis.replayed import without_replayed_time
 from memcurve_analysis.samples import Sample
 from memcurve_analysis.suites import find_suite
 from memcurve_analysis.ties import QuestionScores
@@ -69,7 +70,7 @@ def _with_figures(view: StageView) -> list[tuple[Measurement, Figure]]:
         raise ValueError(
             f"The suite {subject.suite} gave a figure of {min(unknown)}. Add that to its Scoring's metrics."
         )
-    figures = _beside_another_run(view, metrics, figures)
+    figures = _beside_another_run(view, metrics, without_replayed_time(view, metrics, figures))
     if view.of(PassSample):
         figures += of_reading(view)
     if view.end.outcome != "ok":

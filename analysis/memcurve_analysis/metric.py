@@ -35,6 +35,8 @@ class Metric:
     """Over repeats. `mean of all` is for a figure that a repeat lacks when it did worse, which a mean would hide."""
     fitted: bool = False
     """Whether its rows span a stage's steps. Their `agents` is then the largest count that was fitted."""
+    raced: bool = False
+    """Whether it turns on how soon a system is done, though it is no time."""
     revised: int = 1
     """The scoring revision that last changed its rule. The rows of earlier bundles are not held to today's."""
 

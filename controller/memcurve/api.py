@@ -113,6 +113,15 @@ class Run:
             usual = None if self._home or self._system else self.folder
             return write_report([record], _listed(format), Path(path).expanduser() if path else None, usual)[0]
 
+    def recording(self, path: Place) -> Path:
+        """Writes its systems' own model calls, which the lab that ran it has, to a new file for `run(replay=path)`."""
+        from memcurve.models.recordings import write_recording
+
+        home, file = self._home or Home.from_environment(), Path(path).expanduser()
+        with _as_input_errors(), home.open_database() as database:
+            write_recording(database.run(self.id).manifest(), home, file)
+        return file
+
     def verify(self, root: str | None = None) -> "Verification":
         """Checks the whole bundle as `memcurve verify` does. The result is true if it holds, and lists any faults."""
         from memcurve.bundles.verification import verify_bundle

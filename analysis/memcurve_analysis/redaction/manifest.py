@@ -22,6 +22,7 @@ from memcurve_analysis.measurements import join_pairs, split_pairs
 from memcurve_analysis.reading.samples import UNDATED_NOTE
 from memcurve_analysis.redaction.rules import LEFT_OUT, Aliases, Rules
 from memcurve_analysis.redaction.samples import own_words
+from memcurve_analysis.replayed import REPLAY_NOTE
 from memcurve_analysis.samples import DatabaseServer
 from memcurve_analysis.suites import find_suite
 
@@ -58,6 +59,7 @@ _OWN_NOTES = (
     r"|[\w.+, -]+ cannot be measured without the embedding model\."
     r"|Resumed on [\d: -]+ UTC for these cells: [\d, ]+\.( The machine differed)?"
     r"|The questions of the class model-labelled, and their gold, were written by a model\."
+    rf"|{REPLAY_NOTE}"
     rf"|{SCRIPTED_NOTE} [a-z' ]+\."
     rf"|{re.escape(UNDATED_NOTE)}"
 )

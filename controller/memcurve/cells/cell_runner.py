@@ -14,6 +14,7 @@ from memcurve.launchers.clients import key_masker
 from memcurve.launchers.instruments import Instruments
 from memcurve.models.chat_setup import note_spending
 from memcurve.models.chats import ChatOutageError, SpendingCapError
+from memcurve.models.recordings import begin_recording, note_replay
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
@@ -80,6 +81,7 @@ class CellRunner:
                 shutil.rmtree(self._folder(record), ignore_errors=True)
                 record.database, record.log_tail = recorder.database, hide(record.log_tail)
                 note_spending(self.manifest, self.instruments.gateway)
+                note_replay(self.instruments.gateway, self.manifest, record)
                 self.stored.save_manifest(self.manifest)
                 self.progress.cell_ended(record)
 
@@ -102,6 +104,7 @@ class CellRunner:
             # It has no way to declare a model, and the call that woke the gateway would pass the meter by.
             self.instruments.gateway.serve()
         account = f"{self.manifest.run}-{record.number}"
+        begin_recording(self.instruments.gateway, self.manifest, record)
         ledger = CellLedger(self.instruments.gateway, self.manifest, record, recorder)
         meter = Meter(self.instruments.gateway, account, declared=candidate.needs_embeddings, ledger=ledger)
         request = LaunchRequest(

@@ -173,7 +173,7 @@ class CellLedger:
             self._loss = SpendingCapError(f"{account.reason}.")
         elif account.usage.failed:
             self._loss = self._loss or ChatOutageError(f"{account.reason}.")
-        if account.usage.requests:
+        if account.usage.requests or account.usage.cached.calls:
             self.system_has_called = self._models["chat"].called_by_systems = True
         self._concurrency = account.concurrency or self._concurrency
         return account.usage
@@ -181,6 +181,7 @@ class CellLedger:
     def _record_system(self, stage: int, phase: LedgerPhase, served: int, usage: ChatUsage) -> None:
         scripted = self._models["chat"].scripted
         sample = ChatSample(stage=stage, phase=phase, served=served, scripted=scripted, **usage.model_dump())
+        sample.replayed = usage.cached.calls > 0
         sample.concurrency = self._concurrency if usage.paid.calls else None
         self._record(sample)
 

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from memcurve.errors import InputError
 from memcurve.home import in_stack
 from memcurve.models.gateway import Gateway
+from memcurve.models.recordings import load_recording, recorded_model
 from memcurve.models.samples import chat_samples
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Models, Plan
@@ -32,7 +33,7 @@ _SMALL_BELOW = 1_000_000_000
 
 def refuse_without_chat(models: Models, candidates: Sequence[Candidate]) -> None:
     needing = dict.fromkeys(candidate.entry.name for candidate in candidates if candidate.needs_chat)
-    if needing and "chat" not in models.chats:
+    if needing and "chat" not in models.chats and not models.replay:
         raise InputError(
             f"{', '.join(needing)} cannot run without a chat model, and the plan has none. Name one with --chat or "
             "models.chat: NAME=URL for a server, `local`, or `scripted` for a stand-in that costs nothing."
@@ -70,7 +71,10 @@ def start_chats(
 ) -> dict[str, ChatRecord]:
     """Loads the plan's models in these roles, and makes one real call to each. Raises InputError."""
     chosen = {role: settings for role, settings in models.chats.items() if role in roles}
-    if not chosen:
+    replayed = recorded_model(models.replay) if models.replay and "chat" in roles else None
+    if replayed and models.chat and models.chat.name != replayed.name:
+        raise InputError(f"models.replay: it was recorded with {replayed.name}. Name that as the chat model, or none.")
+    if not (chosen or replayed):
         return {}
     for role, settings in chosen.items():
         # In the Compose stack the folder is the gateway's, which the controller cannot see.
@@ -78,15 +82,23 @@ def start_chats(
             raise InputError(f"models.{role}.path: {settings.path} is no folder. Name the one that holds the model.")
     choices = {role: Choice(settings=one, key=os.environ.get(one.key_env or "")) for role, one in chosen.items()}
     records: dict[str, ChatRecord] = {}
-    role = next(iter(chosen))
+    wanted = [role for role in ROLES if role in chosen or (role == "chat" and replayed)]
+    role = wanted[0]
     try:
         gateway.serve()
-        selection = ChatSelection(run=run, models=choices, cap=models.cap or Cap(), spent=_spent_here(earlier))
+        selection = ChatSelection(
+            run=run, models=choices, cap=models.cap or Cap(), spent=_spent_here(earlier), replayed=replayed
+        )
         gateway.control.chat.select(selection)
-        for role, settings in chosen.items():
-            first_use = " (installed and downloaded on first use)" if settings.backend == "local" else ""
-            with progress.task(f"trying the {_ROLE_NAMES[role]}, {settings.name}{first_use}", None, ""):
-                model = gateway.control.chat.describe(run, role)
+        for role in wanted:
+            if role == "chat" and replayed and models.replay:
+                model = replayed
+                with progress.task(f"reading the recording of {model.name}", None, ""):
+                    load_recording(models.replay, gateway, run)
+            else:
+                first_use = " (installed and downloaded on first use)" if chosen[role].backend == "local" else ""
+                with progress.task(f"trying the {_ROLE_NAMES[role]}, {chosen[role].name}{first_use}", None, ""):
+                    model = gateway.control.chat.describe(run, role)
             records[role] = ChatRecord(**model.model_dump(), scripted=model.backend == "scripted")
     except (ModelUnavailable, GatewayError) as error:
         raise InputError(f"The {_ROLE_NAMES[role]} cannot be used. {error}") from None

@@ -247,6 +247,8 @@ class Models(Section):
     chat: Sparse[ChatSettings | None] = None
     """For the systems' own calls; the reader unless set."""
     cap: Sparse[Cap | None] = None
+    replay: Sparse[PlanPath | None] = None
+    """A file from `memcurve recording`, which answers the systems' own calls. `chat` gets only those that miss."""
 
     @property
     def chats(self) -> dict[Role, ChatSettings]:

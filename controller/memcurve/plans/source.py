@@ -89,6 +89,8 @@ class PlanSource:
         self._path = path
         self._flags = {key: value for key, value in flags.items() if value is not None}
         self._model_flags = {key: self._flags.pop(key) for key in (*ROLES, "cap") if key in self._flags}
+        if isinstance(self._flags.get("replay"), str | Path):
+            self._model_flags["replay"] = _absolute(self._flags.pop("replay"))
         self._precision = self._flags.pop("precision", None)
         self._option_flags = {key: self._flags.pop(key) for key in _OPTION_KEYS if key in self._flags}
         self._file = _read(path) if path else None

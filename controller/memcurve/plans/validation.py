@@ -31,6 +31,7 @@ _NO_CAP = (
 def plan_faults(plan: Plan) -> Iterator[PlanFault]:
     for check in (_excesses, _of_workload, _of_other_suites, _of_controls, _of_floor, cluster_faults, _of_systems):
         yield from check(plan)
+    yield from _replay_faults(plan)
     seen = suite_plan(plan)
     for suite in SUITES.values():
         yield from () if suite.name == plan.suite else suite.check_others(seen)
@@ -151,6 +152,11 @@ def _of_named_system(plan: Plan, place: Location, name: str | None) -> Iterator[
         yield place, f"{name} is measured with several settings. Name a system that has one."
 
 
+def _replay_faults(plan: Plan) -> Iterator[PlanFault]:
+    if plan.models.replay and plan.chosen_suite.scoring.machine_bound:
+        yield ["models", "replay"], "this suite measures only time, and replayed time is no measurement. Remove it."
+
+
 def cluster_faults(plan: Plan) -> Iterator[PlanFault]:
     """Its nodes share no files, and run cells side by side."""
     if not plan.cluster:
@@ -159,6 +165,8 @@ def cluster_faults(plan: Plan) -> Iterator[PlanFault]:
         yield ["launcher"], f"{_IN_CONTAINERS} Remove this, or the cluster."
     if plan.models.cap:
         yield ["models", "cap"], _NO_CAP
+    if plan.models.replay:
+        yield ["models", "replay"], "a recording is not sent to a cluster's nodes. Replay it without a cluster."
     if plan.suite_folder:
         yield ["suite"], "a suite's folder is not sent to a cluster's nodes. Run it without a cluster."
     for index, entry in enumerate(plan.systems):

@@ -200,6 +200,7 @@ def _with_uploads(api: ApiClient, plan: Plan, terminal: Progress) -> dict[str, A
     for section, key in (
         (body, "workload"),
         (body, "questions"),
+        (body.get("models", {}), "replay"),
         *((body["options"], key) for key in plan.options.files),
     ):
         if section.get(key, SYNTHETIC) != SYNTHETIC:

@@ -52,6 +52,8 @@ def admit(body: bytes, policy: Policy, uploads: Uploads) -> tuple[Plan, list[Can
             if not is_downloaded(DATA_SETS[name]):
                 raise refusal(place, f"this lab lacks {name}. Have the operator run `memcurve data {name}`.")
             section[key] = str(DATA_SETS[name].path)
+    if isinstance(models := written.get("models"), dict) and is_upload_id(models.get("replay")):
+        models["replay"] = _uploaded(["models", "replay"], models["replay"], uploads)
     if isinstance(chosen := written.get("scenarios"), list | str):
         listed = [chosen] if isinstance(chosen, str) else chosen
         written["scenarios"] = [_uploaded(["scenarios"], one, uploads) if is_upload_id(one) else one for one in listed]

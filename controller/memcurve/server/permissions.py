@@ -159,6 +159,8 @@ def _chat_models(plan: dict[str, Any]) -> Iterator[tuple[Location, dict[str, Any
 
 
 def _chat_needs(plan: dict[str, Any]) -> Iterator[_Need]:
+    if (replay := _section(plan, "models").get("replay")) is not None and not is_upload_id(replay):
+        yield ["models", "replay"], _UPLOAD_FIRST, ("paths",)
     for place, model in _chat_models(plan):
         name, on_a_server = model.get("name"), model.get("url") or model.get("api") == "anthropic"
         if model.get("python") is not None:

@@ -12,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 
 from memcurve.bundles.records import spelled
 from memcurve.errors import InputError, suggest
+from memcurve.models.recordings import exported
 from memcurve.remote.status import RunStatus
 from memcurve.server.exports import Exports
 from memcurve.server.lab import Lab
@@ -172,6 +173,17 @@ async def get_bundle(lab: TheLab, exports: TheExports, run: StartedRun) -> Strea
         raise HTTPException(409, "This run is still going. Ask again once it has ended, or cancel it.")
     headers = {"Content-Disposition": f'attachment; filename="memcurve-{run.id}.zip"'}
     return StreamingResponse(await exports.zipped_bundle(run), headers=headers, media_type="application/zip")
+
+
+@router.get("/{id}/recording", response_class=StreamingResponse, responses={200: {"content": {"application/gzip": {}}}})
+def get_recording(lab: TheLab, run: StartedRun) -> StreamingResponse:
+    """The systems' own model calls so far. Upload the file, and give its id as `models.replay`."""
+    try:
+        chunks = exported(lab.database.run(run.id).manifest(), lab.home)
+    except InputError as error:
+        raise HTTPException(409, str(error)) from None
+    headers = {"Content-Disposition": f'attachment; filename="memcurve-{run.id}.jsonl.gz"'}
+    return StreamingResponse(chunks, headers=headers, media_type="application/gzip")
 
 
 class Against(BaseModel):

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -16,10 +16,11 @@ from memcurve.home import Home, in_stack
 from memcurve.home.event_cache import OF_FILES
 from memcurve.home.own_files import is_report
 from memcurve.home.private_files import named, write_private
+from memcurve.models.gateway import stack_control
 from memcurve.plans.kept import drop_plan
 from memcurve_models.cache import forget_run
 from memcurve_models.chat.store import forget_replies
-from memcurve_models.control import GatewayControl, GatewayError
+from memcurve_models.control import GatewayError
 from memcurve_results import deletion
 from memcurve_results.bundle import MANIFEST, holds_run, own_files
 from memcurve_results.database import Database
@@ -49,7 +50,7 @@ class Deleted(BaseModel):
     uploads: int
     embeddings: int
     replies: int = 0
-    """Cached ones, of the reader and the judge."""
+    """Cached ones of the reader and the judge, and the recording of the systems' own calls."""
     out: str | None
     """A bundle that was written to `--out`. It is left."""
     wiped: bool = False
@@ -143,26 +144,13 @@ def _forget_cached(run: str, home: Home) -> tuple[int, int]:
     """How many embeddings, and how many replies."""
     try:
         if in_stack():
-            return _forget_in_stack(run, home)
+            with stack_control(home) as control:
+                return control.forget(run), control.chat.forget(run)
         return forget_run(home.embedding_cache, run), forget_replies(home.embedding_cache, run)
     except (GatewayError, sqlite3.Error) as error:
         raise CacheUnreachableError(
             f"The cached embeddings of run {run} cannot be removed: {error}. The run is kept. Mend that, and try again."
         ) from error
-
-
-def _forget_in_stack(run: str, home: Home) -> tuple[int, int]:
-    # Imported late: the Docker SDK is slow to load.
-    from memcurve.containers.engine import EngineError, connect
-    from memcurve.containers.stack import Stack
-
-    try:
-        with connect() as client:
-            stack = Stack.find(client, home)
-            with closing(GatewayControl(stack.url("models"), stack.token)) as control:
-                return control.forget(run), control.chat.forget(run)
-    except EngineError as error:
-        raise GatewayError(str(error)) from error
 
 
 def _users_of_uploads(home: Home, database: Database) -> dict[str, set[str]]:

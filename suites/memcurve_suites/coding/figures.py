@@ -38,7 +38,14 @@ _BASES = {"": "", OF_READER: "On a reader's answers. ", OF_AGENT: "With a model 
 
 OWN_METRICS = (
     Metric("findable_ms_pN", "time", "ms", "From the start of a write to the first reply that holds it."),
-    Metric("findable_share", "scenarios", "share", "Those writes that were found at all.", higher_is_better=True),
+    Metric(
+        "findable_share",
+        "scenarios",
+        "share",
+        "Those writes that were found at all.",
+        higher_is_better=True,
+        raced=True,
+    ),
     Metric("agent_turns", "reading", "turns", "Replies of the model that drives the memory."),
     Metric("agent_tool_calls", "reading", "calls", "Its calls to the memory's tools."),
     Metric("agent_invalid_calls", "reading", "calls", "Those with an unknown tool or unfit arguments."),
@@ -47,7 +54,7 @@ OWN_METRICS = (
 )
 CODING_METRICS = (
     *(
-        Metric(prefix + name, "scenarios", "share", lead + meaning, higher_is_better=True)
+        Metric(prefix + name, "scenarios", "share", lead + meaning, higher_is_better=True, raced="no_wait" in name)
         for prefix, lead in _BASES.items()
         for name, meaning in SCORES.items()
     ),

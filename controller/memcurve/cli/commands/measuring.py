@@ -89,6 +89,9 @@ def run(
     precision: Annotated[
         str | None, Option(metavar="NAME", help="The embedder's: fp32, bf16 or fp16. [default: the fastest here]")
     ] = None,
+    replay: Annotated[
+        Path | None, Option(metavar="FILE", help="Answer the systems' own calls from this recording, with no key.")
+    ] = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave the workload's text out of the bundle.")] = False,
     scenario: Annotated[
         list[str] | None, Option(metavar="NAME|FILE", help="A scenario, a category or a folder to run. Repeat it.")

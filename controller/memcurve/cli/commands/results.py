@@ -104,7 +104,7 @@ def delete(
     for run in deleted:
         print(f"Deleted run {run.id!r}. Uploads removed: {run.uploads}. Cached embeddings removed: {run.embeddings:,}.")
         if run.replies:
-            print(f"Cached replies of chat models removed: {run.replies:,}.")
+            print(f"Cached and recorded replies of chat models removed: {run.replies:,}.")
         if run.out:
             print(f"Its bundle in {run.out!r} is left. Remove it yourself.")
     if not all(run.wiped for run in deleted):
@@ -112,6 +112,14 @@ def delete(
             "The database is in use or short of room, so its files may still hold traces. "
             "They are wiped when a run next ends and leaves the lab idle."
         )
+
+
+def recording(
+    run: Annotated[str, Argument(metavar="DIR|RUN", help="A run of this lab whose systems called a chat model.")],
+    out: Annotated[Path, Option(metavar="FILE", help="A new file, such as calls.jsonl.gz.")],
+) -> None:
+    """Write the recording of the systems' own model calls, for `run --replay`."""
+    print(f"Wrote {memcurve.load(run).recording(out)}. It holds what the model wrote about your text, and no key.")
 
 
 def errata(
