@@ -215,6 +215,8 @@ class ChatSample(ChatSpending, Sample):
     served: int = 0
     """The events that were stored meanwhile, or the questions that were asked, read or judged; 0 if not counted."""
     scripted: bool = False
+    replayed: Sparse[bool] = False
+    """Whether these are a system's own calls, and `cached` came from a recording of them."""
     concurrency: Sparse[int | None] = None
     """The most calls that were at the model during one of these."""
 
