@@ -82,7 +82,8 @@ def _cases(results: Results, judges: Sequence[Callable[[Asked], Verdict | None]]
             cell,
             stage,
             [judge(one) for judge in judges],
-            partial(_parts, one),
+            # A page keeps thousands of cases, and as JSON a sample takes a fifth of the memory.
+            partial(_parts, query.model_dump_json().encode(), ranks, traceable, one.inquiry, one.answers),
             "nowhere" if not measured else "everywhere" if query.headline else "in its group",
         )
 
@@ -148,11 +149,14 @@ def accuracy(authors: AuthorsScoring, group: dict[str, int], asked: Asked) -> Ve
     return Verdict("failed", "wrong" if answer.outcome == "answered" else outcome)
 
 
-def _parts(asked: Asked) -> Iterator[Part]:
+def _parts(
+    query: bytes, ranks: list[int | None], traceable: bool, inquiry: MissSample | None, answers: Sequence[AnswerSample]
+) -> Iterator[Part]:
+    asked = Asked(QuerySample.model_validate_json(query), ranks, traceable, inquiry, answers)
     yield Part("Needed", list(_needed(asked)))
     yield Part("Came back", list(_came_back(asked)))
-    if answers := list(_answers(asked)):
-        yield Part("Answered", answers)
+    if quotes := list(_answers(asked)):
+        yield Part("Answered", quotes)
 
 
 def _needed(asked: Asked) -> Iterator[Quote]:
