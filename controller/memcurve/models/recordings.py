@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import threading
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -26,6 +27,8 @@ from memcurve_models.control import GatewayError
 _BATCH = 500
 _LONGEST_LINE = 2**24
 _WRITE_ONE = "Name a file that `memcurve recording` wrote"
+_NOTING = threading.Lock()
+"""Cells may end side by side."""
 
 
 class _Head(BaseModel):
@@ -50,9 +53,10 @@ def note_replay(gateway: Gateway, manifest: Manifest, cell: CellRecord) -> None:
             replay = gateway.control.chat.replay(f"{manifest.run}-{cell.number}")
             if replay.recorded or (replay.missed and manifest.plan["models"].get("replay")):
                 cell.replay = ReplayRecord(**replay.model_dump())
-    manifest.withdraw_notes("replayed")
-    for note in replay_notes(manifest):
-        manifest.add_note("replayed", note)
+    with _NOTING:
+        manifest.withdraw_notes("replayed")
+        for note in replay_notes(manifest):
+            manifest.add_note("replayed", note)
 
 
 def recorded_model(file: Path) -> ChatDescription:
