@@ -126,6 +126,7 @@ def _manifest(runs: Sequence[Results]) -> Manifest:
             "plan": read.plan | {"repeats": max(run.repeats for run in runs), "systems": []},
             "workload": longest.workload,
             "embedder": next((one.embedder for one in every if one.embedder), None),
+            "reranker": next((one.reranker for one in every if one.reranker), None),
             "notes": list(dict.fromkeys(note for one in every for note in one.notes)),
         }
     )

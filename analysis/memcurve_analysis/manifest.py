@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from memcurve_analysis.controls import LAB
 from memcurve_analysis.notes import decode_cell, decode_manifest
-from memcurve_analysis.samples import ChatSpending, DatabaseServer
+from memcurve_analysis.samples import ChatSpending, DatabaseServer, Sparse
 
 FORMAT = 1
 SAMPLE_FILES = {
@@ -158,6 +158,17 @@ class EmbedderRecord(BaseModel):
         return other.identity if other and self.is_same_model(other) else self.identity
 
 
+class RerankerRecord(BaseModel):
+    """The cross-encoder that all systems shared."""
+
+    name: str
+    identity: str
+    """Changes whenever the scores would."""
+    token_limit: int | None
+    """Of a query and a text together."""
+    device: str
+
+
 class ReadingRecord(BaseModel):
     """How one model read or judged. Answers or verdicts are kept only while this stays the same."""
 
@@ -268,6 +279,7 @@ class Manifest(BaseModel):
     tokenizer: str
     """What counted `context_tokens`."""
     embedder: EmbedderRecord | None = None
+    reranker: Sparse[RerankerRecord | None] = None
     chat_models: dict[str, ChatRecord] = {}
     """By role: `reader`, `judge`, and `chat` for the systems' own calls."""
     readings_replaced: int = 0

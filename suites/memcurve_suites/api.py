@@ -56,6 +56,7 @@ class PlannedSystem:
     until: int | None
     params: Mapping[str, Any]
     fused: bool
+    reranked: bool = False
     instructed: bool
     """Whether the plan gives it, or a part of it, `instructions`."""
 

@@ -29,13 +29,14 @@ FACTS = {"e1": "Ann keeps bees in Lisbon.", "e2": "Bob repairs violins on Sunday
 
 
 class Models:
-    """Stand-in embeddings, and chat passed on to the scripted gateway. Set `failure` to have every call refused."""
+    """Stand-in embeddings, and all else passed on to the scripted gateway. Set `failure` to refuse every call."""
 
     def __init__(self, gateway, http):
         self.gateway, self.http, self.embeddings = gateway, http, StandInEmbeddings()
         self.failure = None
         self.chats = []
         """Each chat call's request and reply."""
+        self.rerankings = []
         self.chat_reply = None
         """A text with which to answer every chat call."""
 
@@ -45,8 +46,10 @@ class Models:
         if path == "/v1/embeddings":
             return self._embed(json.loads(body))
         if self.gateway is None:
-            return 404, {}, {"error": {"message": f"{path}: this system does not list chat among its models"}}
-        if self.chat_reply:
+            return 404, {}, {"error": {"message": f"{path}: this system lists no such model"}}
+        if path == "/v1/rerank":
+            self.rerankings.append(json.loads(body))
+        elif self.chat_reply:
             choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": self.chat_reply}}
             return 200, {}, {"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice]}
         url = self.gateway.models_url + path.removeprefix("/v1")
@@ -71,7 +74,7 @@ class Models:
 def product(name, folder, **params):
     manifest = packaged_systems()[name]
     with ExitStack() as stack:
-        gateway = stack.enter_context(scripted_gateway()) if "chat" in manifest.models else None
+        gateway = stack.enter_context(scripted_gateway()) if {"chat", "rerank"} & set(manifest.models) else None
         models = Models(gateway, stack.enter_context(httpx.Client(trust_env=False, timeout=300)))
         url = stack.enter_context(served(models))
         system = stack.enter_context(launched(name, folder, models_url=f"{url}/v1", **params))
@@ -152,10 +155,11 @@ class ProductTests:
         settle(system, "harness")
         assert any("violins" in hit["text"] for hit in system.hits("harness", FACTS["e2"]))
         calls = {"embeddings": system.models.embeddings.requests, "chat": system.models.chats}
+        calls["rerank"] = system.models.rerankings
         assert {model for model, made in calls.items() if made} == set(system.manifest.models)
         for _, reply in system.models.chats:
             assert reply.is_success, reply.text
-        if system.models.gateway:
+        if "chat" in system.manifest.models:
             assert system.models.gateway.usage().paid.prompt_tokens > 0
         system.post("clear", agent="harness")
         if system.manifest.name in chat_samples() and not system.params:

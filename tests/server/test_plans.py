@@ -66,6 +66,8 @@ def system(**keys):
         ({"out": "elsewhere"}, "out", {"paths"}),
         ({"models": {"embedder": {"path": PLANTED}}}, "models.embedder.path", {"paths"}),
         ({"models": {"embedder": "../models/mine"}}, "models.embedder.name", {"paths"}),
+        ({"models": {"reranker": {"path": PLANTED}}}, "models.reranker.path", {"paths"}),
+        ({"models": {"reranker": "../models/mine"}}, "models.reranker.name", {"paths"}),
         ({"launcher": "local"}, "launcher", {"commands"}),
     ],
 )
@@ -82,7 +84,7 @@ def test_every_key_of_a_plan_has_been_judged():
     judged = """systems suite workload questions stages queries k repeats seed out launcher server limits options models
         budget no_text name use params url token_env watch command cwd image compose service port data env optional
         fuse until scenarios instructions pid path containers database password_env key_env token_limit pooling
-        precision cluster"""
+        precision rerank cluster"""
     keys = {key for model in (Plan, SystemEntry, WatchEntry, EmbedderSettings) for key in model.model_fields}
     assert keys == set(judged.split())
 

@@ -86,6 +86,8 @@ def _protocol(manifest: Manifest, first: Manifest) -> dict[str, object]:
     facts["tokenizer"] = manifest.tokenizer
     if embedder := manifest.embedder:
         facts["embedder"] = f"{embedder.name} ({embedder.identity_beside(first.embedder)})"
+    if reranker := manifest.reranker:
+        facts["reranker"] = f"{reranker.name} ({reranker.identity})"
     if (chat := manifest.chat_models.get("chat")) and chat.called_by_systems:
         facts["the systems' chat model"] = f"{chat.name} ({chat.identity})"
     return facts
@@ -104,6 +106,8 @@ def _machine(side: Side) -> dict[str, object]:
         facts["embedder's device"] = embedder.device
         if side.embeds:
             facts["embedder's precision"] = embedder.precision
+    if reranker := side.manifest.reranker:
+        facts["reranker's device"] = reranker.device
     return facts
 
 

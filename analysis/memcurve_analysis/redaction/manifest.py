@@ -14,6 +14,7 @@ from memcurve_analysis.manifest import (
     EmbedderRecord,
     Manifest,
     ReadingRecord,
+    RerankerRecord,
     Software,
     StageRecord,
     WorkloadRecord,
@@ -107,7 +108,10 @@ def manifest_rules(manifest: Manifest) -> Rules:
         # A server may call its model by the path of its file.
         return model.model_copy(update={"served_as": None} | ({"name": LEFT_OUT} if chosen.get("path") else {}))
 
-    from_folder = manifest.plan.get("models", {}).get("embedder", {}).get("path")
+    def encoder(role: str) -> dict[str, Any]:
+        from_folder = manifest.plan.get("models", {}).get(role, {}).get("path")
+        return {"name": lambda model: LEFT_OUT if from_folder else model.name, "identity": None, "device": None}
+
     return {
         Manifest: {
             **dict.fromkeys(("run", "memcurve", "results_database", "tokenizer", "machine", "imported_from")),
@@ -135,10 +139,8 @@ def manifest_rules(manifest: Manifest) -> Rules:
         ChatRecord: dict.fromkeys(("name", "identity", "backend", "device", "tokenizer", "adapted"))
         | {"served_as": lambda _: None},
         EmbedderProbe: {"address": None},
-        EmbedderRecord: {
-            "name": lambda model: LEFT_OUT if from_folder else model.name,
-            **dict.fromkeys(("identity", "device")),
-        },
+        EmbedderRecord: encoder("embedder"),
+        RerankerRecord: encoder("reranker"),
         CellRecord: {
             **dict.fromkeys(("system", "launcher", "verified", "images", "backends", "env_names")),
             "machine": None,

@@ -15,6 +15,7 @@ from memcurve.launchers.instruments import Instruments
 from memcurve.models.chat_setup import note_spending
 from memcurve.models.chats import ChatOutageError, SpendingCapError
 from memcurve.models.recordings import begin_recording, note_replay
+from memcurve.models.reranker import note_reranker, offer_reranker
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan
 from memcurve.progress import Progress
@@ -100,13 +101,20 @@ class CellRunner:
             raise failure
         if candidate.needs_embeddings:
             self.instruments.gateway.start()
-        elif candidate.entry.command or candidate.entry.image:
-            # It has no way to declare a model, and the call that woke the gateway would pass the meter by.
-            self.instruments.gateway.serve()
+        # A command or an image cannot declare a model, and the call that woke the gateway would pass the meter by.
+        if may_rerank := bool(candidate.needs_reranker or candidate.entry.command or candidate.entry.image):
+            offer_reranker(self.instruments.gateway, self.plan.models.reranker)
+            note_reranker(self.instruments.gateway, self.manifest, load=candidate.needs_reranker)
         account = f"{self.manifest.run}-{record.number}"
         begin_recording(self.instruments.gateway, self.manifest, record)
         ledger = CellLedger(self.instruments.gateway, self.manifest, record, recorder)
-        meter = Meter(self.instruments.gateway, account, declared=candidate.needs_embeddings, ledger=ledger)
+        meter = Meter(
+            self.instruments.gateway,
+            account,
+            declared=candidate.needs_embeddings,
+            ledger=ledger,
+            reranks=candidate.needs_reranker,
+        )
         request = LaunchRequest(
             candidate=candidate,
             folder=self._folder(record),
@@ -138,6 +146,8 @@ class CellRunner:
             # A system that failed for want of its chat model is not to blame.
             ledger.check()
             raise
+        if may_rerank:
+            note_reranker(self.instruments.gateway, self.manifest, load=False)
 
     def _write_off(
         self, record: CellRecord, recorder: Recorder, failure: CellFailedError, *, always: bool = False

@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,8 +18,10 @@ from memcurve.cells.recorder import Recorder
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.launchers.clients import key_masker, open_client, wait_until_ready
 from memcurve.launchers.instruments import Instruments
+from memcurve.launchers.reranking import reranked
 from memcurve.models.chat_setup import reading_record, settled_options
 from memcurve.models.chats import GatewayChat
+from memcurve.models.reranker import rank
 from memcurve.plans.candidates import suite_plan
 from memcurve.plans.plan import Plan
 from memcurve.plans.versions import change_since
@@ -181,7 +184,10 @@ class Session:
         self.recorder.finish_stage(stage, "stopped", self.recorder.stopped_because(PlanEndsError()))
 
     def connect(self) -> Client:
-        return open_client(self.request.candidate, self._launched, self.plan.options.timeout_s)
+        client = open_client(self.request.candidate, self._launched, self.plan.options.timeout_s)
+        if hits := self.request.candidate.rerank:
+            return reranked(client, hits, partial(rank, self.meter.gateway, self.meter.cell))
+        return client
 
     def chat(self, phase: LedgerPhase) -> GatewayChat:
         if not (chat := self.meter.ledger.chat("reader", phase)):

@@ -13,13 +13,14 @@ from memcurve.plans.source import PlanError, checked_plan
 from memcurve.plans.suites import SUITES
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import Manifest
+from memcurve_analysis.measurements import split_pairs
 from memcurve_analysis.projection.evidence import Kind, Source, kind_of
 from memcurve_analysis.projection.projecting import Gap, Projection
 from memcurve_analysis.redaction.rules import LEFT_OUT
 from memcurve_suites.api import Suite
 from memcurve_workloads.opening import FileOptions
 
-_KEPT_KEYS = ("workload", "questions", "k", "seed", "launcher", "limits", "models")
+_KEPT_KEYS = ("workload", "questions", "k", "rerank", "seed", "launcher", "limits", "models")
 _KEPT_OPTIONS = (*FileOptions.model_fields, "portuguese_share", "plant", "planted_share", "pool")
 _KEPT_OPTIONS += ("spread", "mix", "filler", "split")
 _REPEATS = 3
@@ -71,7 +72,9 @@ def _as_measured(source: Source) -> tuple[dict[str, Any], dict[str, Any]]:
         written = Plan.model_validate(given).model_dump(mode="json", exclude_defaults=True)
     except ValidationError as error:
         raise _NoPlanError(f"its run's plan does not hold here: {error.errors()[0]['msg']}.") from None
-    named = written["systems"]
+    reranked = int(split_pairs(cell.params).get("rerank", 0)) if "rerank" not in cell.settings else 0
+    alike = [one for one in written["systems"] if one.get("rerank", written.get("rerank", 0)) == reranked]
+    named = alike or written["systems"]
     entry = next((one for one in named if _sweeps_over(one, cell.settings)), named[0])
     system = {key: value for key, value in entry.items() if key not in ("until", "optional")}
     if "params" in entry:
@@ -87,6 +90,7 @@ def _models(models: dict[str, Any], manifest: Manifest) -> dict[str, Any]:
     kept = {"embedder": models.get("embedder")}
     if kept["embedder"] == {"name": LEFT_OUT}:
         kept["embedder"] = {"name": manifest.embedder.name} if manifest.embedder else None
+    kept["reranker"] = models.get("reranker")
     if (chat := manifest.chat_models.get("chat")) and chat.called_by_systems:
         kept |= {"chat": models.get("chat") or models.get("reader"), "cap": models.get("cap")}
     return {role: model for role, model in kept.items() if model}

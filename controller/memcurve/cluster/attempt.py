@@ -56,6 +56,7 @@ class _NodeRun(Attempt):
         spent = self.own(shared).node_spending | ({self._node: own.chat_spending} if own.chat_spending else {})
         super().merge(shared, own.model_copy(deep=True))
         self.own(shared).node_spending = spent
+        shared.reranker = shared.reranker or own.reranker
         shared.reader = own.reader or shared.reader
         for role, model in own.chat_models.items():
             shared.chat_models[role].called_by_systems |= model.called_by_systems

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -50,10 +50,16 @@ class Candidate:
     backends: Sequence[BackendManifest] = ()
     parts: Sequence["Candidate"] = ()
     """Of a fused system."""
+    rerank: int = 0
+    """How many of its first hits the lab reranks."""
 
     @property
     def needs_embeddings(self) -> bool:
         return any("embeddings" in manifest.models for manifest in self._manifests if manifest)
+
+    @property
+    def needs_reranker(self) -> bool:
+        return bool(self.rerank) or any("rerank" in manifest.models for manifest in self._manifests if manifest)
 
     @property
     def needs_chat(self) -> bool:
@@ -120,13 +126,23 @@ def resolve_candidates(plan: Plan, place: Callable[[Location], str]) -> list[Can
     candidates: dict[tuple[str, str], Candidate] = {}
     for index, entry in enumerate(plan.systems):
         try:
-            for candidate in _candidates_of(entry, local=plan.launcher == "local"):
+            for own in _candidates_of(entry, local=plan.launcher == "local"):
+                candidate = _reranked(own, plan.reranked(entry))
                 if (entry.name, candidate.params) in candidates:
                     raise InputError(f"{entry.name} is listed twice. Name each entry apart, or set repeats.")
                 candidates[entry.name, candidate.params] = candidate
         except (InputError, ManifestError) as error:
             raise InputError(f"{place(('systems', index))}: {error}") from None
     return list(candidates.values())
+
+
+def _reranked(candidate: Candidate, hits: int) -> Candidate:
+    """Its params say so, since its figures are no longer the system's own."""
+    if not hits:
+        return candidate
+    if "rerank" in (named := split_pairs(candidate.params)):
+        raise InputError("its own parameter rerank could not be told from the lab's. Set only one of them.")
+    return replace(candidate, rerank=hits, params=join_pairs({**named, "rerank": hits}))
 
 
 def packaged_members(plan: Plan) -> Iterator[Candidate]:
@@ -148,6 +164,7 @@ def suite_plan(plan: Plan) -> SuitePlan[Any]:
             until=entry.until,
             params=entry.params,
             fused=bool(entry.fuse),
+            reranked=bool(plan.reranked(entry)),
             instructed=any(one.instructions is not None for one in (entry, *entry.members)),
         )
         for entry in plan.systems

@@ -34,7 +34,7 @@ from memcurve_analysis.quantities import Count, Size
 from memcurve_analysis.samples import Sparse
 from memcurve_analysis.suites import DEFAULT_SUITE
 from memcurve_models.chat.settings import Cap, ChatSettings, Role
-from memcurve_models.settings import EmbedderSettings
+from memcurve_models.settings import EmbedderSettings, RerankerSettings
 from memcurve_suites.api import SYNTHETIC, Outline, Suite
 from memcurve_suites.common.options import CommonOptions, Section, as_list
 from memcurve_workloads.scenarios.names import is_path
@@ -90,6 +90,7 @@ PlanPath = Annotated[Path, AfterValidator(_from_plan_folder)]
 Choice = Annotated[str, AfterValidator(_placed_if_path)]
 Url = Annotated[str, AfterValidator(_check_url)]
 ContainerName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
+Candidates = Annotated[StrictInt, Field(ge=0, le=10_000)]
 Text = Annotated[str, BeforeValidator(_scalar_text)]
 
 
@@ -133,6 +134,8 @@ class SystemEntry(Section):
     """Leaves the system out, with a note, where its model cannot be had."""
     until: Sparse[Count | None] = None
     """The largest stage at which it is measured."""
+    rerank: Sparse[Candidates | None] = None
+    """How many of its first hits the reranker orders, in place of the plan's number. 0 is none."""
     instructions: Sparse[str | None] = Field(default=None, max_length=50_000)
     """For a model that drives it, in place of those in its system.yaml."""
 
@@ -183,6 +186,8 @@ class SystemEntry(Section):
         for key, allowed in applies_to.items():
             if getattr(self, key) != SystemEntry.model_fields[key].default and kinds[0] not in allowed:
                 raise ValueError(f"{key} goes with {' or '.join(allowed)}, not with {kinds[0]}. Remove it")
+        if self.rerank and self.control:
+            raise ValueError("a control's order is what defines it, so it is not reranked. Remove rerank")
         if self.compose and not self.service:
             raise ValueError("compose needs service, the one that answers the contract. Add it")
         if self.compose and self.watch and (self.watch.pid or self.watch.path or self.watch.containers):
@@ -197,8 +202,8 @@ class SystemEntry(Section):
                 raise ValueError(f"its part {part.name} is fused itself. List that one's parts here instead")
             if part.watch or part.optional:
                 raise ValueError(f"a part takes neither watch nor optional. Remove that from {part.name}")
-            if part.until:
-                raise ValueError(f"until goes with the fused system, not with a part. Remove it from {part.name}")
+            if key := "until" if part.until else "rerank" if part.rerank else "":
+                raise ValueError(f"{key} goes with the fused system, not with a part. Remove it from {part.name}")
             if part.name in (earlier.name for earlier in (parts or [])[:place]):
                 raise ValueError(f"two parts are named {part.name}. Name them apart")
         return parts
@@ -242,6 +247,7 @@ class Models(Section):
     """The models that all systems share."""
 
     embedder: EmbedderSettings = EmbedderSettings()
+    reranker: Sparse[RerankerSettings | None] = None
     reader: Sparse[ChatSettings | None] = None
     judge: Sparse[ChatSettings | None] = None
     chat: Sparse[ChatSettings | None] = None
@@ -275,10 +281,10 @@ class Models(Section):
         python = model.python and _from_plan_folder(model.python.parent, info) / model.python.name
         return model.model_copy(update={"path": model.path and _from_plan_folder(model.path, info), "python": python})
 
-    @field_validator("embedder")
+    @field_validator("embedder", "reranker")
     @classmethod
-    def _place_folder(cls, embedder: EmbedderSettings, info: ValidationInfo) -> EmbedderSettings:
-        return embedder.model_copy(update={"path": embedder.path and _from_plan_folder(embedder.path, info)})
+    def _place_folder(cls, model: EmbedderSettings | RerankerSettings | None, info: ValidationInfo) -> Any:
+        return model and model.model_copy(update={"path": model.path and _from_plan_folder(model.path, info)})
 
 
 class Plan(Section):
@@ -296,6 +302,8 @@ class Plan(Section):
     stages: list[Count] | None = Field(default=None, min_length=1)
     queries: Count | None = None
     k: Count = 10
+    rerank: Sparse[Candidates | None] = None
+    """How many of each system's first hits the reranker orders. Controls are left as they are."""
     repeats: Count = 1
     seed: StrictInt = Field(default=0, ge=0, lt=2**63)
     out: PlanPath | None = None
@@ -325,7 +333,7 @@ class Plan(Section):
     @field_validator("systems")
     @classmethod
     def _look_up_parts(cls, systems: list[SystemEntry]) -> list[SystemEntry]:
-        of_the_whole = {"watch": None, "optional": False, "until": None}
+        of_the_whole = {"watch": None, "optional": False, "until": None, "rerank": None}
         named = {one.name: one.model_copy(update=of_the_whole) for one in systems if not one.fuse}
 
         def meant(part: SystemEntry) -> SystemEntry:
@@ -380,6 +388,12 @@ class Plan(Section):
     def outline(self) -> Outline:
         outline = self.chosen_suite.outline(own_options(self.chosen_suite, self.options))
         return replace(outline, fresh_stages=True) if self.options.spread else outline
+
+    def reranked(self, entry: SystemEntry) -> int:
+        """How many of the entry's hits."""
+        if entry.rerank is not None:
+            return entry.rerank
+        return 0 if entry.control or entry.use in ("null", "recent") else self.rerank or 0
 
     @property
     def members(self) -> list[SystemEntry]:

@@ -15,7 +15,7 @@ from memcurve.plans.text import PlanText
 from memcurve.plans.validation import plan_faults
 from memcurve_analysis.suites import load_suite
 from memcurve_models.chat.settings import ROLES, Cap, ChatSettings, Price
-from memcurve_models.settings import EmbedderSettings
+from memcurve_models.settings import EmbedderSettings, RerankerSettings
 from memcurve_suites.api import SYNTHETIC, Location, PlanFault, Suite
 from memcurve_suites.common.options import FILE_OPTIONS
 from memcurve_workloads.scenarios.names import is_path
@@ -28,6 +28,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "limits": Limits,
     "models": Models,
     "embedder": EmbedderSettings,
+    "reranker": RerankerSettings,
     **dict.fromkeys(ROLES, ChatSettings),
     "price": Price,
     "cap": Cap,

@@ -15,6 +15,7 @@ from memcurve.launchers.instruments import launcher_name, open_instruments
 from memcurve.machine import describe_machine, describe_software
 from memcurve.models.chat_setup import name_chats, refuse_without_chat, start_chats
 from memcurve.models.gateway import embedder_record
+from memcurve.models.reranker import offer_reranker
 from memcurve.plans.candidates import Candidate, resolve_candidates
 from memcurve.plans.kept import drop_plan, keep_plan
 from memcurve.plans.plan import Plan
@@ -127,6 +128,9 @@ def standalone(plan: Plan, home: Home, progress: Progress) -> Iterator[Launched]
         launcher.prepare(candidate)
         if candidate.needs_embeddings:
             instruments.gateway.start()
+        if candidate.needs_reranker:
+            offer_reranker(instruments.gateway, plan.models.reranker)
+            instruments.gateway.control.describe_reranker(load=True)
         request = LaunchRequest(
             candidate=candidate,
             folder=scratch / "cell-1",

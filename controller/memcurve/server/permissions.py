@@ -36,7 +36,7 @@ def forbidden(plan: dict[str, Any], policy: Policy) -> Iterator[Fault]:
             yield Fault.at(location, f"{effect}. {remedy}.")
     if plan.get("server") is not None:
         yield Fault.at(["server"], "a posted plan runs on the server that gets it. Remove this key.")
-    yield from foreign_variable(["models", "embedder", "key_env"], _embedder(plan).get("key_env"))
+    yield from foreign_variable(["models", "embedder", "key_env"], _encoder(plan, "embedder").get("key_env"))
     for location, model in _chat_models(plan):
         yield from foreign_variable([*location, "key_env"], model.get("key_env"))
     for location, entry in _entries(plan):
@@ -66,14 +66,19 @@ def _needs(plan: dict[str, Any], policy: Policy) -> Iterator[_Need]:
     yield from _launching_needs(plan, policy)
     yield from _suite_needs(plan)
     yield from _chat_needs(plan)
-    embedder = _embedder(plan)
-    if embedder.get("path") is not None:
-        yield ["models", "embedder", "path"], "this names a path on the server", ("paths",)
-    elif isinstance(name := embedder.get("name"), str) and not embedder.get("url") and not _MODEL_NAME.fullmatch(name):
-        yield ["models", "embedder", "name"], "this is no owner/model, and may be a path on the server", ("paths",)
+    yield from _encoder_needs(plan)
     for location, entry in _entries(plan):
         for keys, effect, needed in _entry_needs(entry):
             yield [*location, *keys], effect, needed
+
+
+def _encoder_needs(plan: dict[str, Any]) -> Iterator[_Need]:
+    for role in ("embedder", "reranker"):
+        model = _encoder(plan, role)
+        if model.get("path") is not None:
+            yield ["models", role, "path"], "this names a path on the server", ("paths",)
+        elif isinstance(name := model.get("name"), str) and not model.get("url") and not _MODEL_NAME.fullmatch(name):
+            yield ["models", role, "name"], "this is no owner/model, and may be a path on the server", ("paths",)
 
 
 def _suite_needs(plan: dict[str, Any]) -> Iterator[_Need]:
@@ -137,9 +142,9 @@ def _listed(within: Location, systems: object) -> Iterator[tuple[Location, dict[
             yield [*within, index], {"use": entry}
 
 
-def _embedder(plan: dict[str, Any]) -> dict[str, Any]:
+def _encoder(plan: dict[str, Any], role: str) -> dict[str, Any]:
     models = _section(plan, "models")
-    return {"name": models["embedder"]} if isinstance(models.get("embedder"), str) else _section(models, "embedder")
+    return {"name": models[role]} if isinstance(models.get(role), str) else _section(models, role)
 
 
 def _section(parent: dict[str, Any], key: str) -> dict[str, Any]:

@@ -85,6 +85,9 @@ def check(plan: SuitePlan[LoadOptions]) -> Iterator[PlanFault]:
         if entry.fused:
             reason = "the lab fuses in its own client, one call at a time, so there is no server to load."
             yield ["systems", index, "fuse"], f"{reason} List its parts by themselves."
+        if entry.reranked:
+            reason = "the lab reranks in its own client, one call at a time, so the load would pass it by."
+            yield ["systems", index], f"{reason} Remove rerank."
     if not plan.own.outside:
         remedy = "If you own it or have its owner's leave, set options.load.outside to true."
         for index, where in plan.outside_hosts().items():

@@ -42,6 +42,7 @@ _EMBEDDING = {
     "embedding_cache_misses": "Cache misses",
     "shared_ram_bytes": "Gateway RAM (shared)",
 }
+_RERANKING = {"rerank_s": "Reranker's time", "rerank_pairs": "Pairs reranked", "rerank_tokens": "Tokens reranked"}
 
 
 def offers_table(results: Results) -> Table:
@@ -204,10 +205,14 @@ def embedding_table(results: Results) -> Table:
         "the ingest rate, except for cache misses. The gateway's RAM is in no system's own figure. Costs are for each "
         "stage alone; the share cut is of all events so far."
     )
+    columns = _EMBEDDING
+    if results.manifest.reranker:
+        lead, columns = f"{lead} The reranker's time is also in the queries'.", columns | _RERANKING
     rows = [
-        (replace(series, aside=f", at {stage.label}"), [results.readings(name, series, stage) for name in _EMBEDDING])
+        (replace(series, aside=f", at {stage.label}"), [results.readings(name, series, stage) for name in columns])
         for series in results.series
         for stage in results.stages
         if any(results.rows(metric, series, stage) for metric in _EMBEDDING)
     ]
-    return Table("embedding", "Embedding cost", lead, list(_EMBEDDING.values())).add_figures(rows)
+    title = "Embedding and reranking cost" if results.manifest.reranker else "Embedding cost"
+    return Table("embedding", title, lead, list(columns.values())).add_figures(rows)

@@ -31,7 +31,11 @@ def _settings(host: str) -> dict[str, str]:
         "EMBEDDINGS_OPENAI_API_KEY": "unused",
         # Under a name that it knows, it would assume that model's dimension.
         "EMBEDDINGS_OPENAI_MODEL": "default",
-        "RERANKER_PROVIDER": "rrf",
+        "RERANKER_PROVIDER": "cohere" if chosen.get("cross_encoder") else "rrf",
+        "RERANKER_COHERE_BASE_URL": f"{models}/rerank",
+        "RERANKER_COHERE_API_KEY": "unused",
+        # Calls wait for each other in the gateway, and the lab has its own time limits.
+        "RERANKER_COHERE_TIMEOUT": "3600",
         "RECENCY_DECAY_FUNCTION": chosen.get("recency", "linear"),
         # By which it takes up its unfinished work after a restart.
         "WORKER_ID": "memcurve",

@@ -8,9 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-import numpy as np
 import yaml
-from openai import AsyncOpenAI
 from trustgraph.base import RerankerService
 from trustgraph.chunking import recursive
 from trustgraph.extract.kg import definitions, relationships
@@ -27,28 +25,23 @@ _HERE = Path(__file__).parent
 _KEY = "GK" + "0" * 24
 
 
-class CosineReranker(RerankerService):  # type: ignore[misc]
-    """In place of the cross-encoder, which the gateway does not serve. As there, an edge counts its best concept."""
+class GatewayReranker(RerankerService):  # type: ignore[misc]
+    """As in the stock processor, an edge counts its best concept."""
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
-        self._models = AsyncOpenAI(base_url=os.environ["MEMCURVE_MODELS_URL"], api_key="none", max_retries=0)
+        self._models = httpx.AsyncClient(base_url=os.environ["MEMCURVE_MODELS_URL"], timeout=3600, trust_env=False)
 
     async def on_rerank(self, queries: list[Any], documents: list[Any], limit: int, model: Any = None) -> list[Any]:
-        if not queries or not documents:
-            return []
-        texts = [*(one.query_text for one in queries), *(one.document_text for one in documents)]
-        reply = await self._models.embeddings.create(model="default", input=[text or " " for text in texts])
-        vectors = np.array([row.embedding for row in sorted(reply.data, key=lambda row: row.index)])
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
-        scores = vectors[len(queries) :] @ vectors[: len(queries)].T
+        texts, best = [one.document_text for one in documents], dict[int, tuple[float, str]]()
+        for query in queries if documents else ():
+            reply = await self._models.post("rerank", json={"query": query.query_text, "documents": texts})
+            for one in reply.raise_for_status().json()["results"]:
+                if one["index"] not in best or one["relevance_score"] > best[one["index"]][0]:
+                    best[one["index"]] = one["relevance_score"], query.query_id
         return [
-            RerankerResult(
-                document_id=documents[best].document_id,
-                query_id=queries[scores[best].argmax()].query_id,
-                score=float(scores[best].max()),
-            )
-            for best in np.argsort(-scores.max(axis=1), kind="stable")[:limit]
+            RerankerResult(document_id=documents[index].document_id, query_id=query_id, score=score)
+            for index, (score, query_id) in sorted(best.items(), key=lambda found: -found[1][0])[:limit]
         ]
 
 
@@ -63,7 +56,7 @@ def processors(backends: dict[str, Any], settings: dict[str, Any]) -> dict[str, 
         "chunker": (recursive.Processor, {}),
         "kg-extract-definitions": (definitions.Processor, {}),
         "kg-extract-relationships": (relationships.Processor, {}),
-        "reranker": (_flashrank(Path(settings["reranker"])) if settings["reranker"] else CosineReranker, {}),
+        "reranker": (_flashrank(Path(settings["reranker"])) if settings["reranker"] else GatewayReranker, {}),
         "graph-rag": (graph_rag.Processor, {}),
     }
 

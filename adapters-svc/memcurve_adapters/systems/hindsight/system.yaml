@@ -2,10 +2,8 @@ name: hindsight
 summary: Hindsight's verbatim chunks in PostgreSQL, searched by vector, words, links and time.
 verified: real
 event_time: native
-caveat: >-
-  It runs without its cross-encoder, a local model on torch. Hits come in the order of the rank fusion that only picks candidates
-  for it, so recall may be well below that of a full deployment.
-models: [embeddings]
+caveat: Its candidates are reranked by the lab's cross-encoder, in place of its own default, hindsight-ai/hs-rerank-1.
+models: [embeddings, rerank]
 capabilities: [durable, forget, list, settle]
 concurrency: all
 fault: Breaks `any-text`, since it refuses a blank text or question.
@@ -15,9 +13,9 @@ product:
   version: 1.2.0
   licence: MIT
   exercised: Retain, with no model or with extraction and observations; recall; listing; deleting documents and banks.
-  not_exercised: Its cross-encoder, reflect, mental models, tags, and its embedded PostgreSQL.
+  not_exercised: Its local reranker, reflect, mental models, tags, and its embedded PostgreSQL.
   changed:
-    RERANKER_PROVIDER: Rank fusion, since the default is a local model that the gateway does not serve.
+    RERANKER_PROVIDER: The gateway's reranker, through its client for Cohere's API, with a longer time limit.
     max_tokens: 1,000 for each hit asked for, and at least its default, since recall has no k. The first k are kept.
     LLM_TRACE_ENABLED: Off, or every prompt would count as its storage.
     SKIP_LLM_VERIFICATION: On, so that the ledger holds no test call.
@@ -35,14 +33,19 @@ product:
     - Its search by vector drops what has a cosine below 0.3, whatever the model.
 params:
   extract: {type: bool, default: false, help: Whether a chat model extracts facts and draws observations.}
+  cross_encoder: {type: bool, default: true, help: Whether the gateway's reranker orders its 300 candidates.}
   recency: {type: str, default: linear, choices: [linear, exponential, none], help: How a memory's age lowers its score.}
 variants:
   hindsight-no-recency:
     recency: none
-    summary: Hindsight's verbatim chunks, in the order of its rank fusion with no boost for recent ones.
-    caveat: It runs without its cross-encoder, a local model, and without the recency boost that would then outweigh relevance.
+    summary: Hindsight's verbatim chunks, reranked with no boost for recent ones.
+  hindsight-no-reranker:
+    cross_encoder: false
+    summary: Hindsight's verbatim chunks, in the order of the rank fusion that only picks candidates for its reranker.
+    caveat: It runs without a reranker, so its boost for recent memories outweighs relevance, and recall is well below a deployment's.
+    models: [embeddings]
   hindsight-extract:
     extract: true
     summary: Hindsight's facts and observations, drawn by a chat model, searched by vector, words, links and time.
     verified: real, scripted model
-    models: [embeddings, chat]
+    models: [embeddings, rerank, chat]

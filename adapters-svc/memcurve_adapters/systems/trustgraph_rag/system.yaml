@@ -5,8 +5,8 @@ event_time: metadata
 capabilities: [settle]
 caveat: >-
   A hit is an edge. Unless the plan supplies TrustGraph's own, the prompts are the lab's, and edges are ranked by the
-  gateway's embeddings in place of a cross-encoder. A retrieve's time includes writing the answer and tracing the hits.
-models: [embeddings, chat]
+  lab's cross-encoder. A retrieve's time includes writing the answer and tracing the hits.
+models: [embeddings, rerank, chat]
 needs:
   - cassandra
   - rabbitmq
@@ -23,7 +23,7 @@ product:
   changed:
     bus: RabbitMQ, since the librarian can deadlock on Pulsar.
     prompts: The lab's own four, since its packages hold none. The parameter prompts gives it those of a deployment.
-    reranker: Cosine similarity, since the gateway serves no cross-encoder. The parameter reranker gives it FlashRank.
+    reranker: The gateway's cross-encoder, which all systems share. The parameter reranker gives it FlashRank.
     graph: The default graph alone, or a question would walk the explanations of earlier questions.
   verification: The conformance check and one LoCoMo conversation, locally, on RabbitMQ and embedded Qdrant.
   findings:

@@ -86,6 +86,7 @@ def run(
         str | None, Option(metavar="MODEL", help="For the systems' own calls. [default: the reader]")
     ] = None,
     cap: Annotated[str | None, Option(metavar="usd=N|tokens=N|calls=N", help="Stop at this spending on chat.")] = None,
+    rerank: Annotated[int | None, Option(metavar="N", help="Rerank each system's first N hits.")] = None,
     precision: Annotated[
         str | None, Option(metavar="NAME", help="The embedder's: fp32, bf16 or fp16. [default: the fastest here]")
     ] = None,
