@@ -87,6 +87,7 @@ class ClientTests:
 
     def test_it_declares_what_its_manifest_lists_and_passes_the_check_within_the_limits(self, system):
         assert sorted(system.http.get("/v1/info").json()["capabilities"]) == sorted(system.manifest.capabilities)
+        assert system.http.get("/v1/info").json()["concurrency"] == system.manifest.concurrency
         assert [finding for finding in check_service(system.url) if finding.verdict == "broken"] == []
 
     def test_its_hits_are_of_its_variant_and_name_their_events_where_the_service_can(self, system, agent):

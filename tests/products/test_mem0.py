@@ -1,4 +1,6 @@
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -24,6 +26,23 @@ class TestMem0(ProductTests):
 
     def test_it_lists_its_events_and_forgets_just_those_named(self, system):
         assert_lists_and_forgets(system)
+
+    def test_32_agents_wait_for_the_model_at_once_and_each_keeps_its_own_event(self, system, monkeypatch):
+        together, embed = threading.Barrier(32, timeout=120), system.models._embed
+        waited = []
+
+        def embed_together(request):
+            if not waited:
+                together.wait()
+                waited.append(True)
+            return embed(request)
+
+        monkeypatch.setattr(system.models, "_embed", embed_together)
+        with ThreadPoolExecutor(32) as callers:
+            list(callers.map(lambda n: system.store(f"many{n}", {f"e{n}": f"Ann keeps {n} bees."}), range(32)))
+        for n in range(32):
+            (kept,) = system.post("list", agent=f"many{n}")["memories"]
+            assert kept["event_ids"] == [f"e{n}"] and f" {n} bees" in kept["text"]
 
     def test_every_source_is_kept_with_its_session_and_time(self, system):
         sources = ["assistant", "system", "tool", "user", "web"]

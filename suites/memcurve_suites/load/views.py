@@ -17,7 +17,6 @@ from memcurve_suites.load.cases import trial_cases
 from memcurve_suites.load.figures import LOAD
 from memcurve_suites.load.headline import HIGHEST, load_headline
 from memcurve_suites.load.samples import MIXES
-from memcurve_suites.load.serial import serial_sentences
 from memcurve_suites.load.trial_figures import GENERATOR, NO_RATE
 
 RATE_RULE = (
@@ -207,7 +206,7 @@ def _summary(results: Results) -> Iterator[Table | Line]:
         if (grown := results.reading("events_written", series, stage, repeat=repeat).row) and grown.value:
             lines.append(f"{series.label}: the loads wrote {grown.value:,.0f} events on top of {grown.events:,}.")
     yield table
-    yield from map(Line, [*serial_sentences(results), *lines])
+    yield from map(Line, lines)
     yield from recall_warnings(results)
 
 
