@@ -57,7 +57,7 @@ class Waiting(Memory):
         {sleep}(0.02)
         return []
 """
-_WAYS = {
+_WAYS: dict[str, dict[str, str | None]] = {
     "serial": {"concurrency": None, "define": "def", "sleep": "time.sleep"},
     "threads": {"concurrency": "all", "define": "def", "sleep": "time.sleep"},
     "asynchronous": {"concurrency": None, "define": "async def", "sleep": "await asyncio.sleep"},

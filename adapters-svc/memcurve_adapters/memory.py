@@ -1,11 +1,11 @@
 """What an adapter implements: the system's own calls, and nothing else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from memcurve_contract.auditing import AuditReply, Candidate, ReceiptsReply, Version
 from memcurve_contract.wire import (
@@ -21,6 +21,10 @@ from memcurve_contract.wire import (
     RetrieveReply,
     SizeReply,
 )
+
+Result = TypeVar("Result")
+Eventually: TypeAlias = Result | Awaitable[Result]
+"""What a method returns, which may be `async def`."""
 
 LISTS_ITS_OWN_ROWS: Mapping[Ability, Origin] = {"inspectability": "native", "provenance": "native"}
 """The `audit_origins` of a system that itself keeps which event each of its memories came from."""
@@ -99,77 +103,78 @@ class Memory(ABC):
         self.setup = setup
 
     @abstractmethod
-    def store(self, agent: str, events: Sequence[Event]) -> None:
+    def store(self, agent: str, events: Sequence[Event]) -> Eventually[None]:
         """Accepts all of the events, of which there is at least one, or raises."""
 
     @abstractmethod
-    def retrieve(self, agent: str, query: Query) -> list[Hit]:
+    def retrieve(self, agent: str, query: Query) -> Eventually[list[Hit]]:
         """Hits, best first. An unknown agent has none."""
 
-    def snapshot_size(self, agent: str | None) -> SizeReply:
+    def snapshot_size(self, agent: str | None) -> Eventually[SizeReply]:
         """The bytes held. The reply names the agent only if it counts that agent's bytes alone.
 
         Unless this is defined, the system gives no account, and only what the lab sees is measured.
         """
         return SizeReply(components=[])
 
-    def clear(self, agent: str) -> None:
+    def clear(self, agent: str) -> Eventually[None]:
         """Erases the agent's history, if it has one.
 
         Unless this is defined, the host sends that agent's later calls under a new name, and its bytes stay.
         """
         raise NotImplementedError
 
-    def reply(self, agent: str, query: Query) -> RetrieveReply:
+    def reply(self, agent: str, query: Query) -> Eventually[RetrieveReply]:
         """What the host sends for a retrieve. A system that writes an `answer` of its own overrides this."""
         hits = self.retrieve(agent, query)
-        if not isinstance(hits, list):
+        if isinstance(hits, Awaitable):
             # Late, since the lab imports this module, and has no use for asyncio there.
-            from memcurve_adapters.products.loop import finished
+            from memcurve_adapters.products.loop import wait
 
-            hits = finished(hits)
+            hits = wait(hits)
         if hits is None:
             raise TypeError("retrieve returned None. Return a list of Hit, which may be empty")
         return RetrieveReply(hits=hits)
 
-    def settle(self, agent: str) -> bool:
+    def settle(self, agent: str) -> Eventually[bool]:
         """Optional. Whether all is searchable, flushed and checkpointed."""
         raise NotImplementedError
 
-    def consolidate(self, agent: str) -> None:
+    def consolidate(self, agent: str) -> Eventually[None]:
         """Optional. Runs the system's own maintenance."""
         raise NotImplementedError
 
-    def count(self, agent: str, text: str, limits: Filter | None) -> int:
+    def count(self, agent: str, text: str, limits: Filter | None) -> Eventually[int]:
         """Optional. How many events match."""
         raise NotImplementedError
 
-    def list_memories(self, agent: str, cursor: str | None) -> ListReply:
+    def list_memories(self, agent: str, cursor: str | None) -> Eventually[ListReply]:
         """Optional, as `list`. One page of what is kept."""
         raise NotImplementedError
 
-    def forget(self, agent: str, event_ids: Sequence[str]) -> int:
+    def forget(self, agent: str, event_ids: Sequence[str]) -> Eventually[int]:
         """Optional. Erases these events, and says how many of them were held."""
         raise NotImplementedError
 
-    def explain_retrieval(self, agent: str, query: Query) -> list[Candidate]:
+    def explain_retrieval(self, agent: str, query: Query) -> Eventually[list[Candidate]]:
         """Optional, as `explain`. The hits of `retrieve`, then what missed the cut, then what was withheld."""
         raise NotImplementedError
 
-    def list_receipts(self, agent: str, cursor: str | None) -> ReceiptsReply:
+    def list_receipts(self, agent: str, cursor: str | None) -> Eventually[ReceiptsReply]:
         """Optional, as `receipts`. One page of the records of erasures."""
         raise NotImplementedError
 
-    def fact_history(self, agent: str, event_id: str) -> list[Version]:
+    def fact_history(self, agent: str, event_id: str) -> Eventually[list[Version]]:
         """Optional, as `history`. The versions of the fact that this event stated, oldest first."""
         raise NotImplementedError
 
-    def audit_log(self, agent: str, cursor: str | None) -> AuditReply:
+    def audit_log(self, agent: str, cursor: str | None) -> Eventually[AuditReply]:
         """Optional, as `audit`. One page of the hash chain."""
         raise NotImplementedError
 
-    def close(self) -> None:  # noqa: B027 - most systems have nothing to release
+    def close(self) -> Eventually[None]:
         """Releases what the system holds, as the host stops."""
+        return None
 
 
 def give_up(memory: Memory, *methods: str) -> None:

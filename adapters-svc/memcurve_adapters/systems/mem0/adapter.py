@@ -64,7 +64,7 @@ def _vector_store(setup: Setup) -> tuple[str, dict[str, object]]:
         from qdrant_client.local.persistence import CollectionPersistence
 
         # Where SQLite is built as on macOS, it would refuse any thread but the first, even under a lock.
-        CollectionPersistence.CHECK_SAME_THREAD = False
+        CollectionPersistence.CHECK_SAME_THREAD = False  # type: ignore[attr-defined]
         return "qdrant", {"path": str(setup.data / "qdrant")}
     if setup.settings["vector_store"] == "qdrant":
         server = setup.backends["qdrant"]
