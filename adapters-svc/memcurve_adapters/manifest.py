@@ -132,6 +132,8 @@ class SystemManifest(BaseModel):
     verified: Literal["real", "real, scripted model", "client only"]
     caveat: str = ""
     """What a reader of its figures must know. It stands beside them in reports."""
+    modes_off: dict[str, dict[str, object]] = {}
+    """Words for its label, such as `no extraction`, each with the settings under which a main mode is off."""
     family: Literal["files", "sqlite", "postgresql"] | None = None
     """The kind of storage that it is built on, where the durability suite tries concurrent updates."""
     event_time: Literal["native", "metadata", "in text", "none"] | None = None
@@ -182,6 +184,8 @@ class SystemManifest(BaseModel):
             self.variant(name)
         for need in self.needs:
             self.settings(need.when)
+        for when in self.modes_off.values():
+            self.settings(when)
         if unknown := {*self.one_of, *(key for need in self.needs for key in need.given)} - set(self.params):
             raise ValueError(f"one_of or given names {min(unknown)}, which is no parameter. Add it to params")
         return self
@@ -203,6 +207,10 @@ class SystemManifest(BaseModel):
             except ValueError as error:
                 raise ManifestError(f"system {self.name}, parameter {name}: {error}.") from None
         return settings
+
+    def off_under(self, settings: Mapping[str, object]) -> list[str]:
+        """Those words of `modes_off` that hold under a value for every parameter."""
+        return [words for words, when in self.modes_off.items() if when.items() <= settings.items()]
 
     def variant(self, name: str) -> Self:
         """The same system under a variant's name, with that variant's values as its defaults."""

@@ -55,6 +55,7 @@ def print_system(use: str) -> None:
 def _facts(system: SystemManifest) -> Iterator[tuple[str, str | list[str]]]:
     yield "summary", system.summary
     yield "caveat", system.caveat
+    yield "modes off", system.off_under(system.settings({}))
     yield "here", here(system)
     yield "verified", system.verified
     yield "fault", system.fault

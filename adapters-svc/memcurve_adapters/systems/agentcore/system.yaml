@@ -1,6 +1,7 @@
 name: agentcore
 summary: Amazon Bedrock AgentCore Memory, with each event stored as a record.
 verified: client only
+modes_off: {no extraction: {extract: false}}
 event_time: native
 caveat: >-
   A hosted service, whose client has been tested against a stand-in alone. Times include the network and waits for its

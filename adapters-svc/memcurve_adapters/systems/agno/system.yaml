@@ -1,6 +1,7 @@
 name: agno
 summary: Agno's user memories in SQLite, stored verbatim. A search gives the newest, whatever the question.
 verified: real
+modes_off: {no extraction: {extract: false}}
 event_time: native
 caveat: Agno has no search without a chat model, so its recall is that of the last k events. It reads all of a user's memories for each.
 capabilities: [list, forget, durable]

@@ -1,6 +1,7 @@
 name: atmem
 summary: AtMem's SQLite engine, keeping each user message as a record and searching by words.
 verified: real
+modes_off: {no extraction: {extract: false}}
 event_time: none
 caveat: >-
   It takes no event time. It refuses texts that look like secrets, and keeps no searchable record of what a tool or the web said.

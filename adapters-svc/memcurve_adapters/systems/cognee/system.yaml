@@ -1,6 +1,7 @@
 name: cognee
 summary: Cognee's chunks in LanceDB, searched by vector, with no graph extracted.
 verified: real
+modes_off: {no extraction: {extract: false}}
 event_time: none
 caveat: >-
   A write only adds a document, and its indexing is timed as settling. It takes no event time. Its knowledge graph is

@@ -1,6 +1,7 @@
 name: crewai
 summary: CrewAI's memory on LanceDB, storing each event verbatim, with a scope for each agent.
 verified: real
+modes_off: {no extraction: {extract: false}}
 event_time: none
 caveat: >-
   An agent also gets the memories of any agent whose name starts with its own; crewai-fenced does not. The nearest k are

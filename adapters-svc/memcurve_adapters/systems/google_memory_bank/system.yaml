@@ -1,6 +1,7 @@
 name: google-memory-bank
 summary: Google's Memory Bank, with each event stored as a fact.
 verified: client only
+modes_off: {no extraction: {extract: false}}
 event_time: metadata
 caveat: >-
   A hosted service, whose client has been tested against a stand-in alone. Times include the network and waits for its

@@ -1,6 +1,7 @@
 name: graphiti
 summary: Graphiti's episodes in Neo4j, searched by words, with no graph built.
 verified: real
+modes_off: {no extraction: {extract: false}}
 event_time: native
 caveat: This is only its episode store, the part that works without a model. Its knowledge graph is graphiti-extract.
 capabilities: [durable, forget, list]

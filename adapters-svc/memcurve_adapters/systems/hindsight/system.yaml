@@ -1,6 +1,7 @@
 name: hindsight
 summary: Hindsight's verbatim chunks in PostgreSQL, searched by vector, words, links and time.
 verified: real
+modes_off: {no extraction: {extract: false}, no reranker: {cross_encoder: false}}
 event_time: native
 caveat: Its candidates are reranked by the lab's cross-encoder, in place of its own default, hindsight-ai/hs-rerank-1.
 models: [embeddings, rerank]

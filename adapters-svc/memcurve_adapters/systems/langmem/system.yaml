@@ -1,6 +1,7 @@
 name: langmem
 summary: LangMem's tools for managing and searching memories, called directly, on a LangGraph store.
 verified: real
+modes_off: {no extraction: {extract: false}}
 event_time: none
 caveat: The store embeds each memory's whole JSON value. It is the store of the system langgraph, with the same limits.
 models: [embeddings]

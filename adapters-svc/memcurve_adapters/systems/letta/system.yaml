@@ -1,6 +1,7 @@
 name: letta
 summary: Letta's archival memory, with passages in PostgreSQL searched by vector.
 verified: real
+modes_off: {archive only: {}}
 event_time: native
 caveat: This is its archival memory alone. No agent runs, so its self-edited memory blocks are not measured.
 models: [embeddings]

@@ -1,6 +1,7 @@
 name: llamaindex
 summary: LlamaIndex's vector memory block on embedded Qdrant, with a node for each event.
 verified: real
+modes_off: {no extraction: {extract: false}}
 event_time: none
 caveat: >-
   Events go straight to the block. In an agent it gets only what overflows the chat buffer, many messages to a node.

@@ -1,6 +1,7 @@
 name: mem0
 summary: Mem0's open-source SDK, storing each event verbatim.
 verified: real
+modes_off: {no extraction: {extract: false}}
 event_time: metadata
 caveat: >-
   retriever=base is what `pip install mem0ai` gives: no lemmas, no entities, and on Qdrant no keyword search.

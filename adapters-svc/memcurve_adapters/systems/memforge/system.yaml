@@ -1,6 +1,7 @@
 name: memforge
 summary: Your own build of MemForge, with each event consolidated verbatim into PostgreSQL, and hybrid search.
 verified: real
+modes_off: {no summaries: {mode: concat}}
 event_time: native
 caveat: >-
   Events become searchable when they are consolidated, which the lab counts as settling. At a url, the server's own

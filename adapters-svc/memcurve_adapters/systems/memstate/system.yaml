@@ -1,6 +1,7 @@
 name: memstate
 summary: Memstate's hosted service, with each event stored at a keypath of its own.
 verified: client only
+modes_off: {no extraction: {extract: false}}
 event_time: none
 caveat: >-
   A hosted service, whose client has been tested against a stand-in alone. Times include the network and waits for its

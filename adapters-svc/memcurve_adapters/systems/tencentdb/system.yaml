@@ -1,6 +1,7 @@
 name: tencentdb
 summary: Your own copy of TencentDB Agent Memory, with its raw messages searched by keyword.
 verified: real
+modes_off: {no extraction: {layer: conversation}}
 event_time: native
 caveat: >-
   This is its lowest layer alone, with no embeddings, which is its default. At a url, the server's own settings and models

@@ -1,6 +1,7 @@
 name: trustgraph
 summary: TrustGraph's triples in Cassandra and vectors in Qdrant, searched by graph embeddings.
 verified: real
+modes_off: {no extraction: {}}
 event_time: metadata
 capabilities: [settle]
 caveat: It has no language model, so it neither extracts nor traverses. Each event is one entity, found by its embedding.

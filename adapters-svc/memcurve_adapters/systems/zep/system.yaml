@@ -1,6 +1,7 @@
 name: zep
 summary: Zep Cloud, searching its episodes, which are the events verbatim.
 verified: client only
+modes_off: {no extraction: {extract: false}}
 event_time: native
 caveat: >-
   A hosted service, whose client has been tested against a stand-in alone. Times include the network and waits for its
