@@ -19,7 +19,7 @@ _UNNAMED = "no id for "
 
 
 class MappedMemory(Memory):
-    """system.yaml must have the parameter `wait_s`. Starting raises MappingError."""
+    """system.yaml must have the parameters `wait_s` and `durable`. Starting raises MappingError."""
 
     max_batch = 100  # Each event is a call.
 
@@ -27,6 +27,7 @@ class MappedMemory(Memory):
         super().__init__(setup)
         check_expressions(calls)
         self.calls, self.ids, self._stored_at = calls, IdMap(setup.data), 0.0
+        self.durable = setup.settings["durable"]
         offered = {*calls.mapped, *(["settle"] if setup.settings["wait_s"] else [])}
         give_up(self, *(method for name, method in _METHODS.items() if name not in offered))
 

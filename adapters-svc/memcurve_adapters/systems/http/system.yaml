@@ -24,6 +24,7 @@ params:
   changes: {type: mapping, default: {}, help: "Keys that take the place of those in a preset's routes."}
   token_header: {type: str, default: Authorization, help: "The header for the token that token_env names, and any scheme."}
   wait_s: {type: float, default: 0, min: 0, help: "How long the service takes to make a store searchable."}
+  durable: {type: bool, default: false, help: Declares that what was stored survives a restart.}
   leave_behind: {type: bool, default: false, help: "Does without a route that clears, so that all text stays in the service."}
 variants:
   aml:

@@ -19,7 +19,6 @@ _TRIAL = "trial of the mapping"
 
 class McpBridge(MappedMemory):
     def __init__(self, setup: Setup) -> None:
-        self.durable = setup.settings["durable"]
         self._shared: McpSession | None = None
         try:
             self._bridging = read_bridge_settings(setup.settings)
