@@ -14,6 +14,7 @@ from memcurve_analysis.suites import find_suite
 Machine = Mapping[str, str | int]
 
 UNLIKE = "its repeats ran on unlike machines, so each stands alone"
+UNTIMED = "the run was untimed: its calls and cells shared the machine"
 VARIES = "varies"
 """In a manifest's machine, stands for a fact on which those of its cells differ."""
 

@@ -304,6 +304,10 @@ class Manifest(BaseModel):
 
     _decode = model_validator(mode="before")(decode_manifest)
 
+    @property
+    def timed(self) -> bool:
+        return bool(self.plan.get("timed", True))
+
     def add_note(self, topic: Topic, note: str) -> None:
         self.notes = [*self.notes, note]
         self.notes_by_topic = self.notes_by_topic | {topic: [*self.notes_by_topic.get(topic, []), note]}

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from memcurve_analysis.catalogue import OCCASIONAL_FAMILIES, metrics_by_name
-from memcurve_analysis.figures import Figure, StageView, Subject
+from memcurve_analysis.figures import Figure, StageView, Subject, absent
 from memcurve_analysis.figures.models import ledger_figures
-from memcurve_analysis.machines import is_timing
+from memcurve_analysis.machines import UNTIMED, is_timing
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measurements import ALL, Measurement, join_pairs, split_pairs
 from memcurve_analysis.metric import Metric
@@ -28,6 +28,7 @@ def subject_of(manifest: Manifest, cell: CellRecord) -> Subject:
         repeat=cell.repeat,
         k=manifest.plan["k"],
         control=cell.control,
+        timed=manifest.timed,
         options=manifest.plan.get("options", {}),
         workload_kind=manifest.workload.kind,
         keeps_nothing=bool((cell.info or {}).get("keeps_nothing")),
@@ -73,6 +74,8 @@ def _with_figures(view: StageView) -> list[tuple[Measurement, Figure]]:
     figures = _beside_another_run(view, metrics, without_replayed_time(view, metrics, figures))
     if view.of(PassSample):
         figures += of_reading(view)
+    if not subject.timed:
+        figures = list(_without_timings(subject, metrics, figures))
     if view.end.outcome != "ok":
         figures += _unreached(view, metrics, figures)
     order = {name: place for place, name in enumerate(metrics)}
@@ -91,6 +94,16 @@ def _beside_another_run(view: StageView, metrics: dict[str, Metric], figures: li
         return overlaps and figure.value is not None and is_timing(metric, view.subject.suite)
 
     return [figure.disturbed([BESIDE_RUN]) if disturbed(figure) else figure for figure in figures]
+
+
+def _without_timings(subject: Subject, metrics: dict[str, Metric], figures: list[Figure]) -> Iterator[Figure]:
+    """Each that a timed run would have gives the reason, once and with no slices."""
+    given = {figure.metric for figure in figures}
+    timings = {name: metric for name, metric in metrics.items() if is_timing(metric, subject.suite)}
+    yield from (figure for figure in figures if figure.metric not in timings)
+    for name, metric in timings.items():
+        if name in given or not (metric.family in OCCASIONAL_FAMILIES or metric.fitted):
+            yield absent(name, UNTIMED)
 
 
 def _unreached(view: StageView, metrics: dict[str, Metric], figures: list[Figure]) -> Iterator[Figure]:

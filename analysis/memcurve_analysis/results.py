@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol, Self
 
@@ -278,6 +278,8 @@ class Results:
         self.scoring, self.views = suite.scoring, suite.views
         self.options = manifest.plan.get("options", {})
         self.metrics = metrics_by_name(self.k, self.suite)
+        self.untimed = set[str]() if manifest.timed else timing_names(manifest)
+        """The metrics that the run did not set out to measure. Tables and charts leave them out."""
         self.series = with_short_names(map(self.series_of, manifest.cells))
         known = {series: series for series in self.series}
         self.series_by_cell = {cell.number: known[self.series_of(cell)] for cell in manifest.cells}
@@ -388,9 +390,13 @@ class Results:
         rows = [row for row in self._all_rows(metric, series, stage, slice) if UNLIKE not in row.facts.flags]
         return [row for row in rows if row.repeat is None] or sorted(rows, key=lambda row: row.repeat or 0)
 
+    def measurable(self, titles: Mapping[str, str]) -> dict[str, str]:
+        """Of some metrics with their titles, all but the timings of an untimed run."""
+        return {metric: title for metric, title in titles.items() if metric not in self.untimed}
+
     def has_rows(self, metric: str, stage: Stage, slice: str = ALL) -> bool:
         """Whether any series has one, be it only to say why there is no figure."""
-        return any(self.rows(metric, series, stage, slice) for series in self.series)
+        return metric not in self.untimed and any(self.rows(metric, series, stage, slice) for series in self.series)
 
     def repeat_rows(self, metric: str, series: Series, stage: Stage, slice: str = ALL) -> list[Measurement]:
         """Each repeat's own row."""

@@ -18,6 +18,7 @@ from memcurve_analysis.tables import Column, Section, Table, TableCell, Tone, co
 from memcurve_analysis.verdict import Verdict
 
 _MOST_CHARTS = 4
+_UNTIMED = "The run was untimed, so time and RAM are not measurable."
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,7 @@ def headline_of(
     """Empty sentences, and charts without figures, are left out."""
     drawn = tuple(chart for chart in charts if has_figures(standings.results, chart))[:_MOST_CHARTS]
     ranked = RankedTable(standings)
+    caveats = [*caveats, *[_UNTIMED] * bool(standings.results.untimed)]
     table, explained = ranked.table(*caveats), {**ranked.terms(), **(terms or {})}
     return Headline(list(filter(None, finding)), table, drawn, explained, standings.stage)
 

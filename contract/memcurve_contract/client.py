@@ -72,7 +72,7 @@ class Client:
         self._url = url.rstrip("/")
         self._timeout_s = timeout_s
         self._watch = DeadlineWatch(check_every_s=min(timeout_s / 10, 1))
-        self._abort: Exception | None = None
+        self._abort: BaseException | None = None
         self._http = httpx.Client(
             headers=headers,
             timeout=timeout_s,
@@ -87,13 +87,13 @@ class Client:
         self._watch.close()
         self._http.close()
 
-    def abort(self, error: Exception) -> None:
+    def abort(self, error: BaseException) -> None:
         """From any thread: makes the call in hand, and every later one, raise this error."""
         self._abort = self._abort or error
         self._watch.cut()
 
     @property
-    def aborted(self) -> Exception | None:
+    def aborted(self) -> BaseException | None:
         """The error that `abort` was given, for work that goes on beside this client."""
         return self._abort
 

@@ -148,7 +148,7 @@ def _ledger_tables(results: Results) -> Iterator[Table]:
     lead += "" if priced else " No call had a price above zero, so money is left out."
     paid = Table("ledger_paid", "What this run paid for", _whole_run(results), [], folded=True)
     for table, titles in ((Table("ledger", "The ledger", lead, []), _USED), (paid, _PAID)):
-        metrics = [metric for metric in titles if priced or "usd" not in metric]
+        metrics = [metric for metric in titles if (priced or "usd" not in metric) and metric not in results.untimed]
         table.columns = ["At", "Phase", *(titles[metric] for metric in metrics)]
         for phase, series, stage, slice in places:
             entries = (_entry(results, table, metric, series, stage, slice) for metric in metrics)

@@ -133,6 +133,17 @@ class Cell(Protocol):
     def agent_salt(self) -> str:
         """Makes agent names unique to this cell, where the service outlives it."""
 
+    @property
+    def timed(self) -> bool:
+        """If not, other cells may be running, and no time or RAM enters a figure."""
+
+    @property
+    def agents_at_once(self) -> int:
+        """The most agents for which the plan allows calls side by side. 1 in a timed run."""
+
+    def connect(self, among: int) -> Client:
+        """One of so many further connections, which the caller closes. Its time limit allows for a queue of all."""
+
     def uses_embeddings(self) -> bool:
         """Whether the system is known to call the model gateway. Ask once it has stored something."""
 
@@ -278,6 +289,8 @@ class Suite(Generic[Own]):
     """For the plans of other suites, which may give what only this one takes."""
     outline: Callable[[Own], Outline] = lambda own: Outline()
 
+    untimed: bool = False
+    """Whether it takes `timed: false`: no score of its own rests on a time, and its cells may run on any thread."""
     k: int = 10
     """Unless the plan gives one. So too the next two."""
     stages: Sequence[int] = (1000, 10_000)

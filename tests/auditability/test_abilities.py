@@ -44,7 +44,9 @@ class InProcess:
         memory = self.kind(Setup(self.folder, {"open_databases": 4}))
         idle = dict.fromkeys(("finish_stage", "ensure_alive"), lambda _: None)
         info, client = describe("planted", memory), DirectClient(memory)
-        self.cell = SimpleNamespace(client=client, info=info, agent_salt="", record=self.samples.append, **idle)
+        self.cell = SimpleNamespace(
+            client=client, info=info, agent_salt="", timed=True, record=self.samples.append, **idle
+        )
 
     def trials(self, seed=0):
         run_auditability(self, seed, 10)

@@ -62,6 +62,7 @@ class Cell:
     """With no instruments."""
 
     agent_salt = ""
+    timed = True
 
     def __init__(self, client):
         self.client, self.info, self.samples, self.failure = client, client.info().reply, [], None

@@ -42,6 +42,7 @@ class System:
     """Both a `Lab` and its `Cell`."""
 
     agent_salt = ""
+    timed = True
     can_be_killed = True
 
     def __init__(self, kind, setup):

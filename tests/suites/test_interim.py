@@ -92,6 +92,7 @@ def measure(script, monkeypatch):
             client=store,
             info=store.about,
             agent_salt="",
+            timed=True,
             uses_embeddings=lambda: False,
             calls_chat_model=lambda: chats,
             record=samples.append,

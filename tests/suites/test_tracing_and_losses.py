@@ -105,6 +105,7 @@ def measure(store, script, kind=""):
         client=store,
         info=store.about,
         agent_salt="",
+        timed=True,
         uses_embeddings=lambda: False,
         phase=lambda *_, **__: nullcontext(lambda _: None),
         serving=lambda *_: nullcontext(),

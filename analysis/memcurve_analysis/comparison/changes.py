@@ -28,6 +28,7 @@ _NOT_COMPARED = ("growth", "forensics", "floor", "authors", "gates", "ranks")
 comparison already, and a data set's own metrics have twins among the lab's own."""
 _FAULTS = ("error_rate", "false_retrieval_rate")
 _STEADY = ("storage", "stores", "context", "answers", "models", "ledger", "integrity", "structure", "scenarios")
+_OF_CALLS = ("storage", "stores", "models", "ledger")
 _PLANTED = (
     "Planted facts cannot rank two systems' quality. For that, run both with --mix DATA_SET, or with questions from "
     "`memcurve questions`."
@@ -118,6 +119,13 @@ def _names(side: Side) -> set[str | tuple[str, str]]:
     return {side.system, *((use, side.params) for use in uses if use not in (None, LEFT_OUT))}
 
 
+def _unlike_calls(a: Side, b: Side) -> str:
+    """Single writes leave other pages than a batch does, and a warm-up costs a query's tokens."""
+    ours, theirs = (side.manifest.plan.get("options", {}) for side in (a, b))
+    unlike = (key for key in ("single_writes", "warmups") if ours.get(key) != theirs.get(key))
+    return "" if a.manifest.timed and b.manifest.timed else " and ".join(f"options.{key}" for key in unlike)
+
+
 def _change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Change:
     doubt_of_a, doubt_of_b = _doubt("A", a, stage, name, metric), _doubt("B", b, stage, name, metric)
     change = Change(name, metric, stage, a.estimate(name, stage), b.estimate(name, stage), doubt_of_b=doubt_of_b)
@@ -125,6 +133,8 @@ def _change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Change:
     if basis == "repeats" and change.difference is not None and (unlike := machine_differences(a, b)):
         listed = "; ".join(map(str, unlike))
         return replace(change, reason=f"Time and RAM need one machine and launcher ({listed}). Run both alike.")
+    if metric.family in _OF_CALLS and change.difference and (keys := _unlike_calls(a, b)):
+        return replace(change, reason=f"One run was untimed, and made other calls. Give both the same {keys}.")
     if doubt := doubt_of_b or doubt_of_a:
         return replace(change, reason=doubt)
     of_scenarios_answers = metric.family == "scenarios" and name.startswith("answer_")

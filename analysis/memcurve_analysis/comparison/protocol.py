@@ -18,8 +18,11 @@ _FREE_OPTIONS = (
     "floor",
     "saving_against",
     "reading",
+    "agents_at_once",
 )
 """With `structured` off, a system is asked as one without the capabilities is. The others follow the measurements."""
+_OF_TIMING = ("single_writes", "warmups", "idle_s")
+"""An untimed run does without them."""
 _FILES = ("filler", "mix")
 """Their paths may differ, and the events' fingerprints hold what they gave."""
 
@@ -73,7 +76,7 @@ def _protocol(manifest: Manifest, first: Manifest) -> dict[str, object]:
         facts[f"fingerprint of the events at stage {record.stage}"] = record.events_sha256
         facts[f"fingerprint of the questions at stage {record.stage}"] = record.questions_sha256
     for key, value in options.items():
-        if key in (*_FREE_OPTIONS, *_FILES):
+        if key in (*_FREE_OPTIONS, *_FILES) or (key in _OF_TIMING and not manifest.timed):
             continue
         if key == plan["suite"] and isinstance(value, dict):
             facts |= {f"options.{key}.{name}": own for name, own in value.items() if name not in scoring.free_options}

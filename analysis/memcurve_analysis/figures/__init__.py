@@ -36,6 +36,7 @@ class Subject:
     """Empty where the system did not say."""
     workload_kind: str = ""
     control: bool = False
+    timed: bool = True
     options: Mapping[str, Any] = field(default_factory=dict, hash=False)
     """The plan's."""
 

@@ -15,6 +15,8 @@ _PHASES = {"ingest": ("ingest",), "settle": ("ingest", "write"), "consolidate": 
 
 
 def figures(view: StageView) -> Iterator[Figure]:
+    if not view.subject.timed:
+        return
     loads = view.of(LoadSample)
     for figure in _timings(view):
         phases = _PHASES.get(figure.metric.partition("_")[0], ("query",))

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -99,6 +100,8 @@ def _described(cell: CellRecord, query: QuerySample) -> dict[str, object]:
     return {
         **cell.model_dump(include={"system", "params", "repeat"}),
         **query.model_dump(include=set(_QUESTION_COLUMNS) - {"gold", "hits"}),
+        # Neither a control nor an untimed run has a time.
+        "ms": query.ms or nan,
         "class": query.question_class,
         "gold": [fact.text for fact in query.gold],
         "gold_ids": [fact.event_ids for fact in query.gold],

@@ -1,7 +1,9 @@
 """The `Cell` that suites are given: a launched system, with the collector and the gateway's meter on it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 
 from memcurve.cells.budget import Watchdog
@@ -42,6 +44,8 @@ _CONTRADICTS_AT = 10
 _REMARKABLE_AT = 2
 _GROWN_AT = 1.1
 _REMEDY = "Have it write under MEMCURVE_DATA, or name its folder in `watch`"
+_WARMING = threading.Lock()
+"""Cells that run side by side would each have the same texts embedded."""
 
 
 class Meter:
@@ -103,6 +107,8 @@ class LiveCell:
         progress: Progress,
         whole_in_sight: bool,
         least_rest_s: float,
+        agents_at_once: int,
+        connect: Callable[[int], Client],
     ) -> None:
         """`whole_in_sight` is whether the lab has started each of the system's processes itself."""
         self._whole_in_sight, self._disk_check = whole_in_sight, DiskCheck()
@@ -111,6 +117,10 @@ class LiveCell:
         self._launched, self._watcher, self._meter = launched, watcher, meter
         self._recorder, self._progress, self._watchdog = recorder, progress, watchdog
         self.client, self.info, self.agent_salt = client, info, launched.agent_salt
+        self.timed, self.agents_at_once, self._connect = recorder.subject.timed, agents_at_once, connect
+
+    def connect(self, among: int) -> Client:
+        return self._connect(among)
 
     def uses_embeddings(self) -> bool:
         return self._meter.in_use()
@@ -131,12 +141,15 @@ class LiveCell:
             self._progress.task(f"{at}: {doing}", steps, unit) as advance,
             self._meter.ledger.phase(name, stage, steps),
             self._metered(name, stage),
-            self._sampled(name, stage),
+            self._sampled(name, stage) if self.timed else nullcontext(),
         ):
             yield advance
 
     @contextmanager
     def serving(self, stage: int, questions: int) -> Iterator[None]:
+        if not self.timed:
+            yield
+            return
         with self._watchdog.off_the_clock():
             self._watcher.begin_touches()
         yield
@@ -145,13 +158,17 @@ class LiveCell:
         self.record(ServingSample(stage=stage, questions=questions, **dict(touched)))
 
     def rest_until_steady(self, stage: int) -> None:
+        if not self.timed:
+            # What a system asks for may bear on its disk.
+            time.sleep(self._least_rest_s)
+            return
         # A system that waits for a model's reply looks steady.
         least_s = max(self._least_rest_s, FULL_REST_S * self.calls_chat_model())
         rest_until_steady(self._watcher, stage, least_s)
 
     def warm_embeddings(self, texts: Sequence[str]) -> None:
         # This is the lab's work, and would fall on the budget of whichever system came first.
-        with self._watchdog.off_the_clock():
+        with self._watchdog.off_the_clock(), _WARMING:
             self._meter.gateway.control.warm(self._meter.cell, texts)
 
     def record(self, sample: Sample) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from memcurve.cells.cell import Meter
 from memcurve.cells.recorder import CellLedger, Recorder
 from memcurve.cells.session import Session
+from memcurve.cells.stopping import Stop
 from memcurve.interrupts import shielded
 from memcurve.launchers.base import LaunchRequest
 from memcurve.launchers.clients import key_masker
@@ -45,6 +46,9 @@ class CellRunner:
     progress: Progress
     unready: Mapping[tuple[str, str], CellFailedError] = field(default_factory=dict)
     others_were_going: Callable[[], bool] = lambda: False
+    stop: Stop = field(default_factory=Stop)
+    at_once: int = 1
+    """How many cells may be running."""
 
     def run(self, record: CellRecord, candidate: Candidate) -> None:
         """A failure of the system is written down as the cell's result. Any other is written down and raised."""
@@ -139,6 +143,8 @@ class CellRunner:
             request=request,
             meter=meter,
             progress=self.progress,
+            stop=self.stop,
+            cells_at_once=self.at_once,
         )
         try:
             session.run(self.script)

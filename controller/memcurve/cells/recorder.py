@@ -14,9 +14,11 @@ from memcurve_analysis.formatting import counted
 from memcurve_analysis.manifest import CellRecord, Manifest
 from memcurve_analysis.measuring import measure_stage, measure_step
 from memcurve_analysis.samples import (
+    Call,
     ChatSample,
     DatabaseServer,
     LedgerPhase,
+    MemorySample,
     Sample,
     SizeSample,
     StageSample,
@@ -80,7 +82,12 @@ class Recorder:
             sample.started_for = self.started_for
         if isinstance(sample, StageSample | StepEnd):
             sample.beside_run = self.others_were_going()
-        self._waiting.append(sample)
+        if not self.subject.timed and isinstance(sample, Call):
+            # As a control's, so that no surface can take it for a measurement.
+            sample.ms, sample.system_ms = 0, None
+        # A budget still holds RAM to its limit.
+        if self.subject.timed or not isinstance(sample, MemorySample):
+            self._waiting.append(sample)
         self.on_sample(sample)
         if isinstance(sample, WriteSample) and sample.outcome == "ok":
             self.events += sample.events

@@ -15,6 +15,7 @@ from memcurve.cells.budget import Watchdog
 from memcurve.cells.cell import EXIT_WAIT_S, LiveCell, Meter
 from memcurve.cells.data_files import overwrite, texts_in_files
 from memcurve.cells.recorder import Recorder
+from memcurve.cells.stopping import Stop
 from memcurve.launchers.base import Launched, LaunchRequest
 from memcurve.launchers.clients import key_masker, open_client, wait_until_ready
 from memcurve.launchers.instruments import Instruments
@@ -34,6 +35,7 @@ from memcurve_analysis.samples import LedgerPhase
 from memcurve_contract.client import CallError, Client, ConnectionLostError
 from memcurve_results.database import StoredRun
 from memcurve_suites.api import Advance, CellFailedError, NotMeasurableError, PlanEndsError, SuitePlan
+from memcurve_suites.common.options import AGENTS_AT_ONCE
 from memcurve_suites.common.reading.reader import Reader
 from memcurve_suites.common.script import Script, Stage
 
@@ -51,6 +53,8 @@ class Session:
     request: LaunchRequest
     meter: Meter
     progress: Progress
+    stop: Stop
+    cells_at_once: int
     plan: SuitePlan[Any] = field(init=False)
     cell: LiveCell = field(init=False)
     _launched: Launched = field(init=False)
@@ -183,8 +187,10 @@ class Session:
     def stop_stage(self, stage: int) -> None:
         self.recorder.finish_stage(stage, "stopped", self.recorder.stopped_because(PlanEndsError()))
 
-    def connect(self) -> Client:
-        client = open_client(self.request.candidate, self._launched, self.plan.options.timeout_s)
+    def connect(self, among: int = 1) -> Client:
+        # A call may wait behind all others, and must not time out where it would not by itself.
+        timeout_s = self.plan.options.timeout_s * among * self.cells_at_once
+        client = self.stop.covering(open_client(self.request.candidate, self._launched, timeout_s))
         if hits := self.request.candidate.rerank:
             return reranked(client, hits, partial(rank, self.meter.gateway, self.meter.cell))
         return client
@@ -251,6 +257,8 @@ class Session:
                     progress=self.progress,
                     whole_in_sight=all(member.use for member in self.request.candidate.entry.members),
                     least_rest_s=self.request.candidate.least_rest_s,
+                    agents_at_once=1 if self.whole_plan.timed else self.plan.options.agents_at_once or AGENTS_AT_ONCE,
+                    connect=self.connect,
                 )
 
                 try:

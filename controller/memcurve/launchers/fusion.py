@@ -57,12 +57,14 @@ class FusedClient(Client):
 
     def __init__(self, name: str, parts: Mapping[str, Client], constant: float, depth: int) -> None:
         self._name, self._parts, self._constant, self._depth = name, parts, constant, depth
+        self._abort = None
 
     def __exit__(self, *_: object) -> None:
         for part in self._parts.values():
             part.__exit__()
 
-    def abort(self, error: Exception) -> None:
+    def abort(self, error: BaseException) -> None:
+        self._abort = self._abort or error
         for part in self._parts.values():
             part.abort(error)
 

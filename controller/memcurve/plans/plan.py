@@ -313,6 +313,8 @@ class Plan(Section):
     cluster: Sparse[Annotated[str, AfterValidator(check_address)] | None] = None
     """The head of a Ray cluster, whose nodes measure the cells."""
     no_text: bool = False
+    timed: bool = Field(default=True, exclude_if=lambda timed: timed)
+    """If not, only quality, disk and tokens are measured, and agents and cells go side by side."""
     budget: Budget = Budget()
     limits: Limits = Limits()
     options: Annotated[CommonOptions, SerializeAsAny()] = Field(default={}, validate_default=True)

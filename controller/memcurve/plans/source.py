@@ -71,11 +71,12 @@ def checked_plan(written: Mapping[str, Any], folder: Path) -> Plan:
 
 
 def _with_suite_defaults(plan: Plan) -> Plan:
-    """Its k and its controls are written into the plan, so that the manifest has them."""
+    """Its k, its controls and what being untimed implies are written into the plan, so that the manifest has them."""
     present = {name for entry in plan.systems for name in (entry.name, entry.control)}
     added = [SystemEntry.model_validate(name) for name in dict.fromkeys(plan.outline.controls) if name not in present]
     k = plan.k if "k" in plan.model_fields_set else plan.chosen_suite.k
-    return plan.model_copy(update={"systems": [*plan.systems, *added], "k": k})
+    options = plan.options if plan.timed else plan.options.untimed()
+    return plan.model_copy(update={"systems": [*plan.systems, *added], "k": k, "options": options})
 
 
 def _location(fault: ErrorDetails) -> Location:
@@ -144,7 +145,7 @@ class PlanSource:
         if key == "scenarios" and key in self._flags:
             return self._flag("--scenario", location)
         if key in self._flags or self._file is None:
-            return self._flag(f"--{key}", location)
+            return self._flag("--untimed" if key == "timed" else f"--{key}", location)
         return f"{self._path}, line {self._file.line(location)}, {dotted(location)}"
 
     def _flag(self, flag: str, location: Location) -> str:

@@ -98,6 +98,11 @@ def _of_other_suites(plan: Plan) -> Iterator[PlanFault]:
         yield ["options", joining], f"the {own.name} suite needs many histories, and this makes one. Remove it."
     elif joining and not (plan.outline.replays or plan.suite_folder):
         yield ["options", joining], f"the {own.name} suite brings its own events. Remove it."
+    if not (plan.timed or own.untimed):
+        others = suites_that(lambda one: one.untimed)
+        yield ["timed"], f"the {own.name} suite needs its timings. Remove this: only the {others} suites run untimed."
+    if plan.timed and plan.options.agents_at_once:
+        yield ["options", "agents_at_once"], "a timed run makes one call at a time. Remove it, or set `timed: false`."
     if plan.scenarios and not own.scenarios:
         others = suites_that(lambda one: one.scenarios, " or ")
         yield ["scenarios"], f"the {own.name} suite has no scenarios. Set the suite to {others}."

@@ -11,6 +11,7 @@ from sqlalchemy.exc import DBAPIError
 
 from memcurve.bundles.outputs import write_outputs
 from memcurve.cells.cell_runner import AT_THE_CAP, CellRunner
+from memcurve.cells.sharing import run_cells
 from memcurve.choosing.least_disk import prepare_if_it_fits
 from memcurve.cluster.admission import admit
 from memcurve.errors import CutShortError, InputError
@@ -177,9 +178,9 @@ def measure_cells(
         try:
             if ready.cluster:
                 ready.cluster.measure(runner)
-            for record in manifest.cells:
-                if record.state == "waiting":
-                    runner.run(record, by_name[record.system, record.params])
+            run_cells(
+                runner, [(one, by_name[one.system, one.params]) for one in manifest.cells if one.state == "waiting"]
+            )
             RunReading(
                 manifest=manifest,
                 stored=stored,

@@ -16,6 +16,7 @@ SUITE = Suite(
     options=BudgetOptions,
     check=check,
     outline=lambda own: Outline(replays=True, budgets=own.read or own.budgets, controls=own.controls),
+    untimed=True,
     k=15,
     granularity="session",
     control=play_control,

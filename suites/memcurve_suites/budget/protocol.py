@@ -44,9 +44,12 @@ def freeze_rankings(lab: Lab[BudgetOptions], script: Script) -> None:
         asker = Asker(cell, script, stage.size, k, structured=options.structured, complete=add_packings)
         dates = Dates(script, stage.size)
         losses = Losses(cell, script, stage.size, asker.tracer, script.questions_after(stage))
-        with cell.phase("query", stage.size, len(stage.questions)) as advance:
-            for question in stage.questions:
-                dates.notice(sample := asker.ask(question, "measured"))
+        with (
+            cell.phase("query", stage.size, len(stage.questions)) as advance,
+            asker.asking(stage.questions, "measured") as samples,
+        ):
+            for sample in samples:
+                dates.notice(sample)
                 losses.notice(sample)
                 advance(1)
         cell.record(losses.check())

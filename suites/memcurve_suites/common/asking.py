@@ -2,8 +2,10 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from math import isfinite
 from typing import Literal
 
@@ -18,14 +20,16 @@ from memcurve_analysis.samples import (
     TimeFilter,
     Use,
 )
-from memcurve_contract.client import CallError, ConnectionLostError, Reply, Timed
+from memcurve_contract.client import CallError, Client, ConnectionLostError, Reply, Timed
 from memcurve_contract.wire import CountRequest, Filter, Hit, ListReply, RetrieveReply, RetrieveRequest
 from memcurve_suites.api import Cell, CellFailedError
+from memcurve_suites.common.lanes import asking_at_once, in_lanes
 from memcurve_suites.common.script import Script
 from memcurve_suites.common.tracing import Tracer
 from memcurve_workloads.model import Question, Structure
 
 Purpose = Literal["first", "warmup", "idle", "measured", "variant", "panel", "reworded"]
+_Retrieved = Timed[RetrieveReply] | CallError
 
 _PINGS = 30
 _UNANSWERED_IN_A_ROW = 5
@@ -69,10 +73,36 @@ class Asker:
         self._characters = 0
 
     def ask(self, question: Question, purpose: Purpose, *, panel: int | None = None) -> QuerySample:
-        sample, request = self._unanswered(question, purpose), self.request(question)
+        return self._sample(question, purpose, panel, _retrieved(self._cell.client, self.request(question)))
+
+    @contextmanager
+    def asking(
+        self, questions: Sequence[Question], purpose: Purpose, panel: Mapping[Question, int] | None = None
+    ) -> Iterator[Iterator[QuerySample]]:
+        """Their samples, which are given and recorded in this order even where agents are asked side by side."""
+        at_once, places = asking_at_once(self._cell), defaultdict[int, list[int]](list)
+        for place, question in enumerate(questions):
+            places[question.history if at_once > 1 else 0].append(place)
+
+        def lane(own: Sequence[int], client: Client) -> Iterator[tuple[int, _Retrieved]]:
+            return ((place, _retrieved(client, self.request(questions[place]))) for place in own)
+
+        def in_order(replies: Iterator[tuple[int, _Retrieved]]) -> Iterator[QuerySample]:
+            early: dict[int, _Retrieved] = {}
+            for place, question in enumerate(questions):
+                while place not in early:
+                    early.update([next(replies)])
+                yield self._sample(question, purpose, panel.get(question) if panel else None, early.pop(place))
+
+        with in_lanes(self._cell, [partial(lane, own) for own in places.values()], at_once) as replies:
+            yield in_order(replies)
+
+    def _sample(self, question: Question, purpose: Purpose, panel: int | None, found: _Retrieved) -> QuerySample:
+        sample = self._unanswered(question, purpose)
         sample.panel = panel
         try:
-            found = self._cell.client.retrieve(request)
+            if isinstance(found, CallError):
+                raise found
             if not self._may_leak:
                 self._refuse_foreign_events(found, question.history)
         except CallError as error:
@@ -129,7 +159,7 @@ class Asker:
         self._unanswered_in_a_row = 0
 
     def time_transport(self) -> None:
-        for _ in range(_PINGS):
+        for _ in range(_PINGS if self._cell.timed else 0):
             try:
                 self._cell.record(PingSample(stage=self._stage, ms=self._cell.client.info().ms))
             except CallError as error:
@@ -168,6 +198,13 @@ class Asker:
         if self._complete:
             self._complete(sample)
         self._cell.record(sample)
+
+
+def _retrieved(client: Client, request: RetrieveRequest) -> _Retrieved:
+    try:
+        return client.retrieve(request)
+    except CallError as error:
+        return error
 
 
 def unanswered(question: Question, purpose: Purpose, script: Script, stage: int, k: int) -> QuerySample:

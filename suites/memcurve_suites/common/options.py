@@ -1,7 +1,7 @@
 """The keys of a plan's `options` that belong to no one suite, and the kinds of value that options are made of."""
 
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, model_validator
 
@@ -12,6 +12,7 @@ from memcurve_analysis.samples import Sparse
 from memcurve_workloads.opening import FileOptions
 
 FILE_OPTIONS = ("filler", "mix")
+AGENTS_AT_ONCE = 32
 FULL_REST_S = 2.0
 """For a system that is not seen to be steady sooner."""
 _FileName = Annotated[str, Field(min_length=1)]
@@ -70,6 +71,8 @@ class CommonOptions(FileOptions, Section):
     """The rest before idle RAM and disk are read. Unless set, it ends once they are steady."""
     readings_per_tenfold: int = Field(default=4, ge=0, le=20, exclude_if=lambda readings: readings == 4)
     """Of disk, RAM and a few queries, between the stages of a growing history."""
+    agents_at_once: Sparse[Annotated[StrictInt, Field(ge=1, le=256)] | None] = None
+    """In an untimed run, the most agents that are stored or asked side by side."""
     timeout_s: float = Field(default=300, gt=0)
     """For one request."""
     settle_timeout_s: float = Field(default=3600, gt=0)
@@ -113,6 +116,11 @@ class CommonOptions(FileOptions, Section):
         if not isinstance(given, dict):
             return given
         return ({"spread": True} if given.get("mix") else {"pool": True} if given.get("spread") else {}) | given
+
+    def untimed(self) -> Self:
+        """Without the calls that are made only to be timed, unless the plan asks for them."""
+        unset = {"single_writes", "warmups"} - self.model_fields_set
+        return self.model_copy(update=dict.fromkeys((*unset, "readings_per_tenfold"), 0))
 
     @property
     def files(self) -> dict[str, str]:

@@ -1,21 +1,25 @@
 """Confirming that a system starts empty, storing events in it, and reading its sizes."""
 
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import islice, pairwise
-from typing import Literal, Protocol
+from functools import partial
+from itertools import accumulate, islice, pairwise
+from typing import Literal, NamedTuple, Protocol
 
 import orjson
 
 from memcurve_analysis.samples import IngestSample, Moment, ReportedComponent, WriteSample
-from memcurve_contract.client import CallError, ConnectionLostError, Timed
+from memcurve_contract.client import CallError, Client, ConnectionLostError, Timed
 from memcurve_contract.wire import Event, RetrieveRequest, StoreReply
-from memcurve_suites.api import Cell, CellFailedError
+from memcurve_suites.api import Advance, Cell, CellFailedError
 from memcurve_suites.common.id_mapping import IdMapping
+from memcurve_suites.common.lanes import in_lanes, storing_at_once
 from memcurve_suites.common.options import CommonOptions
 from memcurve_suites.common.script import Script, Stage
+
+Batches = Iterable[tuple[int, list[bytes]]]
 
 WARM_BATCH = 256
 _SHORTEST_POLL_S = 0.002
@@ -41,6 +45,11 @@ class Wait:
     poll_s: float
 
 
+class _Written(NamedTuple):
+    sample: WriteSample
+    error: CallError | None = None
+
+
 def warm_embeddings(cell: Cell, script: Script, stage: Stage) -> None:
     """Fills the gateway's cache with a stage's new events."""
     with cell.phase("warm", stage.size, stage.new_events) as advance:
@@ -50,19 +59,53 @@ def warm_embeddings(cell: Cell, script: Script, stage: Stage) -> None:
 
 
 def store(cell: Cell, stage: int, mode: Literal["batch", "single"], agent: str, events: list[bytes]) -> None:
-    """One timed request. A failure ends the cell, since what the store holds is then unknown."""
+    """One timed request."""
+    _record_write(cell, _write(cell.client, stage, mode, agent, events))
+
+
+def _store_batches(
+    cell: Cell, stage: int, names: Mapping[int, str], lanes: Sequence[Batches], at_once: int, advance: Advance
+) -> None:
+    def write(batches: Batches, client: Client) -> Iterator[_Written]:
+        for history, events in batches:
+            yield (written := _write(client, stage, "batch", names[history], events))
+            if written.error:
+                return
+
+    with in_lanes(cell, [partial(write, batches) for batches in lanes], at_once) as results:
+        for written in results:
+            _record_write(cell, written)
+            advance(written.sample.events)
+
+
+def _by_agent(script: Script, stage: Stage, stop: int, size: int) -> list[Batches]:
+    """The same batches as `script.batches` gives up to `stop`, apart for each agent."""
+    starts = accumulate((span.count for span in stage.spans), initial=0)
+    return [
+        script.batches(replace(stage, spans=[span]), 0, stop - start, size)
+        for span, start in zip(stage.spans, starts, strict=False)
+        if start < stop
+    ]
+
+
+def _record_write(cell: Cell, written: _Written) -> None:
+    """A failure ends the cell, since what the store holds is then unknown."""
+    cell.record(written.sample)
+    if written.error:
+        raise written.error
+
+
+def _write(client: Client, stage: int, mode: Literal["batch", "single"], agent: str, events: list[bytes]) -> _Written:
+    sample = partial(WriteSample, stage=stage, mode=mode, events=len(events))
     try:
-        stored = cell.client.store_encoded(agent, events)
+        stored = client.store_encoded(agent, events)
         require_stored(stored, len(events))
     except CallError as error:
         longest = max(len(orjson.loads(event)["text"]) for event in events)
         if longest > _LONG_TEXT and not isinstance(error, ConnectionLostError):
             error.args = (f"{str(error).rstrip('.')}. {_IF_TOO_LONG.format(longest)}",)
-        cell.record(
-            WriteSample(stage=stage, mode=mode, events=len(events), ms=error.ms, outcome=error.outcome, note=str(error))
-        )
-        raise
-    cell.record(WriteSample(stage=stage, mode=mode, events=len(events), ms=stored.ms, system_ms=stored.system_ms))
+        return _Written(sample(ms=error.ms, outcome=error.outcome, note=str(error)), error)
+    return _Written(sample(ms=stored.ms, system_ms=stored.system_ms))
 
 
 def require_stored(stored: Timed[StoreReply], sent: int) -> None:
@@ -90,7 +133,13 @@ def consolidate(cell: Cell, agents: Iterable[str]) -> float | None:
     """Seconds of the system's own maintenance. None for a system that has none."""
     if "consolidate" not in cell.info.capabilities:
         return None
-    return sum(cell.client.consolidate(agent).ms for agent in agents) / 1000
+    lanes = [partial(_consolidate, agent) for agent in agents]
+    with in_lanes(cell, lanes, storing_at_once(cell)) as times:
+        return sum(times) / 1000
+
+
+def _consolidate(agent: str, client: Client) -> list[float]:
+    return [client.consolidate(agent).ms]
 
 
 def store_stage(cell: Cell, script: Script, stage: Stage, options: CommonOptions) -> None:
@@ -99,9 +148,9 @@ def store_stage(cell: Cell, script: Script, stage: Stage, options: CommonOptions
         warm_embeddings(cell, script, stage)
     agents = {span.history: script.id_mapping.agent(span.history, cell.agent_salt) for span in stage.spans}
     with cell.phase("ingest", stage.size, stage.new_events) as advance:
-        for history, events in script.batches(stage, 0, stage.new_events, min(options.batch, cell.info.max_batch)):
-            store(cell, stage.size, "batch", agents[history], events)
-            advance(len(events))
+        total, each, at_once = stage.new_events, min(options.batch, cell.info.max_batch), storing_at_once(cell)
+        lanes = _by_agent(script, stage, total, each) if at_once > 1 else [script.batches(stage, 0, total, each)]
+        _store_batches(cell, stage.size, agents, lanes, at_once, advance)
         settle(cell, agents.values(), options.settle_timeout_s)
         consolidate(cell, agents.values())
         settle(cell, agents.values(), options.settle_timeout_s)
@@ -146,9 +195,9 @@ def timed_ingest(
         with cell.phase("ingest", size, end - begin) as advance:
             # The clock stops only for a system that has nothing left to do, or its backlog would get free time.
             start = time.perf_counter() if at_rest else start
-            for history, events in islice(batches, (end - begin) // each if end < batched else None):
-                store(cell, size, "batch", names[history], events)
-                advance(len(events))
+            at_once, due = storing_at_once(cell), islice(batches, (end - begin) // each if end < batched else None)
+            lanes = _by_agent(script, stage, batched, each) if at_once > 1 and not marks else [due]
+            _store_batches(cell, size, names, lanes, at_once, advance)
             if end < batched:
                 at_rest = at_rest and (
                     "settle" not in cell.info.capabilities or cell.client.settle(agents[0]).reply.settled

@@ -19,6 +19,7 @@ SUITE: Suite[None] = Suite(
     prepare=prepare,
     outline=lambda _: Outline(replays=True),
     sized=lambda _, events: {"stages": ladder(1000, min(events, MAX_EVENTS))},
+    untimed=True,
     small_run="--stages 1k",
     control=lambda plan, script, stage, control: played(control, script, stage, plan.k),
     floors=(*OF_RANKS, *OF_CONTEXTS),

@@ -46,7 +46,8 @@ _RERANKING = {"rerank_s": "Reranker's time", "rerank_pairs": "Pairs reranked", "
 
 
 def offers_table(results: Results) -> Table:
-    columns = ["Retained per agent", "RAM when idle", "Exact text (observed)", "Provenance (observed)"]
+    shown = results.measurable({RETAINED: "Retained per agent", "ram_idle_bytes": "RAM when idle"})
+    columns = [*shown.values(), "Exact text (observed)", "Provenance (observed)"]
     columns += [f"{title} (declared)" for title in _DECLARED.values()]
     table = Table("offers", "What each system gives for its cost", _LEAD, ["At", *columns])
     seen = _observe(results)
@@ -57,7 +58,7 @@ def offers_table(results: Results) -> Table:
         exact = _observed(counts["exact"], counts["comparable"], "no hit named a gold event")
         if results.manifest.text_left_out:
             exact = TableCell("cannot tell", "text was left out", "quiet")
-        costs = (table.figure(results.readings(cost, series, stage)) for cost in (RETAINED, "ram_idle_bytes"))
+        costs = (table.figure(results.readings(cost, series, stage)) for cost in shown)
         traced = _observed(counts["traced"], counts["hits"], "no hits")
         declared = (TableCell("declared") if name in capabilities else _NOT_DECLARED for name in _DECLARED)
         table.add(series, TableCell(stage.label), *costs, exact, traced, *declared)
@@ -110,7 +111,7 @@ def _serving(results: Results) -> Table:
     )
     table = Table("serving", "The RAM that serving needs", lead, ["At", *_SERVING.values(), "Shared model"])
     for series, stage in results.last_stages():
-        if results.rows("serving_ram_bytes", series, stage):
+        if results.rows("serving_ram_bytes", series, stage) and not results.untimed:
             whole, own, files = (results.readings(metric, series, stage) for metric in _SERVING)
             sizes = table.figure(whole, remarks=False), table.figure(own), table.figure(files, n=True)
             model = results.shared_model(series, stage)
@@ -178,6 +179,7 @@ def _roles(results: Results) -> Table:
 
 def _components(results: Results, table: Table, metrics: Mapping[str, str], *, least: int) -> Table:
     """`least` is how many components a system needs for its rows to say anything new."""
+    metrics = results.measurable(metrics)
     table.columns += metrics.values()
     for series, stage in results.last_stages():
         names = dict.fromkeys(
@@ -207,7 +209,9 @@ def embedding_table(results: Results) -> Table:
     )
     columns = _EMBEDDING
     if results.manifest.reranker:
-        lead, columns = f"{lead} The reranker's time is also in the queries'.", columns | _RERANKING
+        lead += "" if results.untimed else " The reranker's time is also in the queries'."
+        columns = columns | _RERANKING
+    columns = results.measurable(columns)
     rows = [
         (replace(series, aside=f", at {stage.label}"), [results.readings(name, series, stage) for name in columns])
         for series in results.series

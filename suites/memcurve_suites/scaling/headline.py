@@ -29,6 +29,7 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
         return no_headline(results)
     aside = " (model aside)" * any(_model(results, one, stage) for one in results.series)
     costs = [DISK, replace(ram_measure(results, stage), noun=f"RAM{aside}", plus=_model), QUERY]
+    costs = [one for one in costs if one.metric not in results.untimed]
     losing = any(_GONE.reading(results, one, stage).value for one in results.series if not one.control)
     others = [*[ACCURACY] * measures.has_real_reader(results), *costs, *[_GONE] * losing]
     standings = Standings(results, stage, recall, others, unranked=measures.why_recall_ranks_nothing(results, stage))
@@ -44,7 +45,7 @@ def headline(results: Results, stage: Stage | None = None, /) -> Headline:
     first = standings.subjects[0]
     fewer = 0 < curve.reading(results, first, stage).n < recall.reading(results, first, stage).n
     terms = _FEWER if fewer else {}
-    if aside and (embedder := results.manifest.embedder):
+    if aside and not results.untimed and (embedder := results.manifest.embedder):
         terms = terms | {"Model": f"The embedding model, {embedder.name}, which the lab runs for all that use it."}
     return headline_of(standings, finding, (one.chart for one in (curve, *costs)), [_further(results, stage)], terms)
 

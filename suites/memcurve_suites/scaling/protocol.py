@@ -3,7 +3,7 @@
 import re
 import time
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from datetime import datetime
 from random import Random
@@ -221,8 +221,8 @@ class Scaling:
             misses = self._ask(asker, stage, asking, dates, losses)
             record_sizes(cell, stage.size, "after_query")
             # After the phase and its readings, so that they are in no figure of cost.
-            for question in asking.panel_only:
-                asker.ask(question, "panel", panel=asking.places[question])
+            with asker.asking(asking.panel_only, "panel", asking.places) as samples:
+                deque(samples, maxlen=0)
             for place, question in enumerate(stage.questions):
                 asker.count(question, place)
             self._look_closer(asker, stage, misses)
@@ -233,21 +233,22 @@ class Scaling:
 
     def _ask(self, asker: Asker, stage: Stage, asking: Asking, dates: Dates, losses: Losses) -> Misses:
         misses = Misses(self._script, stage.size)
-        calls = len(stage.warmups) + len(asking.reworded) + len(stage.questions)
+        reworded = asking.reworded if self._cell.timed else []
+        calls = len(stage.warmups) + len(reworded) + len(stage.questions)
         with self._cell.serving(stage.size, calls), self._cell.phase("query", stage.size, calls) as advance:
             for number, warmup in enumerate(stage.warmups):
                 self._interim.notice(asker.ask(warmup, "warmup" if number else "first"))
                 advance(1)
             # Before the questions, which would warm whatever these words touch.
-            for question in asking.reworded:
+            for question in reworded:
                 asker.ask(question, "reworded")
                 advance(1)
-            for place, question in enumerate(stage.questions):
-                sample = asker.ask(question, "measured", panel=asking.places.get(question))
-                misses.notice(place, question, sample)
-                dates.notice(sample)
-                losses.notice(sample)
-                advance(1)
+            with asker.asking(stage.questions, "measured", asking.places) as samples:
+                for place, sample in enumerate(samples):
+                    misses.notice(place, stage.questions[place], sample)
+                    dates.notice(sample)
+                    losses.notice(sample)
+                    advance(1)
             asker.time_transport()
         return misses
 

@@ -153,6 +153,7 @@ def run_topics(results: Results) -> Iterator[Topic]:
             own
             for chart in with_panel(results, topic.charts)
             if (own := _of_run(results, chart))
+            and chart.metric not in results.untimed
             and (not (topic.optional or chart is ACCURACY) or has_figures(results, own))
         ]
         if topic is VRAM and not any(has_figures(results, chart) for chart in charts):
@@ -189,7 +190,9 @@ def _overview(results: Results) -> Iterator[Section]:
     """The last stage that has any figure, with those before it on request."""
     if not (stages := results.measured_stages):
         return
-    if results.repeats == 1:
+    if results.untimed and results.repeats == 1:
+        lead = "A range of recall or accuracy is a 95% interval over questions."
+    elif results.repeats == 1:
         lead = (
             "A single run: time and RAM have no intervals, and a small difference may be noise. "
             "A range of recall or accuracy is a 95% interval over questions."
@@ -226,6 +229,7 @@ def _stage_table(results: Results, stage: Stage) -> Table:
         "write_ms_p50": "Write, p50",
         "retrieve_ms_p50": "Query, p50",
     }
+    columns = results.measurable(columns)
     table = Table(f"summary_{stage.per_agent}", f"At {stage.label}", "", list(columns.values()), picture=False)
     return table.add_figures(
         [(series, [results.readings(metric, series, stage) for metric in columns]) for series in results.series]
@@ -268,6 +272,7 @@ def _summary(results: Results) -> Iterator[Table | Line]:
         Column("query p50", "retrieve_ms_p50"),
         Column("write p50", "write_ms_p50"),
     ]
+    columns = [one for one in columns if one.metric not in results.untimed]
     lead = "n: questions." + " The panel: those that every size asks." * has_panel
     each = results.manifest.workload.agents > 1
     table = Table("summary", "", lead, ["events each" if each else "events", "n", *(one.title for one in columns)])

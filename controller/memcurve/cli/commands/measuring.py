@@ -94,6 +94,9 @@ def run(
         Path | None, Option(metavar="FILE", help="Answer the systems' own calls from this recording, with no key.")
     ] = None,
     no_text: Annotated[bool, Option("--no-text", help="Leave the workload's text out of the bundle.")] = False,
+    untimed: Annotated[
+        bool, Option("--untimed", help="Measure only quality, disk and tokens, with agents and cells side by side.")
+    ] = False,
     scenario: Annotated[
         list[str] | None, Option(metavar="NAME|FILE", help="A scenario, a category or a folder to run. Repeat it.")
     ] = None,
@@ -108,12 +111,13 @@ def run(
     from memcurve.plans.source import PlanSource
     from memcurve.terminal import TerminalProgress
 
-    for name in ("plan", "system", "scenario", "dry_run"):
+    for name in ("plan", "system", "scenario", "untimed", "dry_run"):
         del flags[name]
     flags |= {
         "systems": system or None,
         "scenarios": scenario or None,
         "no_text": no_text or None,
+        "timed": False if untimed else None,
         "pool": pool or None,
         "spread": spread or None,
     }

@@ -1,0 +1,124 @@
+"""Running the cells of an untimed run side by side."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+
+from memcurve.cells.cell_runner import CellRunner
+from memcurve.home import free_disk
+from memcurve.interrupts import shielded
+from memcurve.launchers.instruments import launcher_name
+from memcurve.models.chats import SpendingCapError
+from memcurve.plans.candidates import Candidate
+from memcurve.plans.plan import Plan
+from memcurve.progress import Progress
+from memcurve_analysis.formatting import series_label
+from memcurve_analysis.manifest import CellRecord
+from memcurve_suites.api import Advance
+
+Waiting = tuple[CellRecord, Candidate]
+
+_RAM_A_CELL = 4 * 2**30
+_DISK_A_CELL, _BYTES_AN_EVENT = 10**9, 20_000
+"""Generous, so that no cell fails for want of what another holds."""
+
+
+def cells_at_once(plan: Plan, events: int, scratch: Path) -> int:
+    if plan.timed or plan.cluster:
+        return 1
+    ram = psutil.virtual_memory().available // (plan.budget.ram or _RAM_A_CELL + _BYTES_AN_EVENT * events)
+    disk = free_disk.free_bytes(scratch) // (plan.budget.disk or _DISK_A_CELL + _BYTES_AN_EVENT * events)
+    return max(min(os.cpu_count() or 1, ram, disk), 1)
+
+
+def stands_alone(plan: Plan, candidate: Candidate) -> bool:
+    """Whether it is one process in a folder of its own. Any other may have a port, files or a service in common."""
+    return all(
+        one.entry.control
+        or (one.manifest and launcher_name(plan, one.entry) == "local" and not (one.backends or one.outside_hosts))
+        for one in candidate.parts or [candidate]
+    )
+
+
+def run_cells(runner: CellRunner, cells: Sequence[Waiting]) -> None:
+    """Those that do not stand alone take turns on this thread. An interruption or a fault of the lab stops all."""
+    at_once = cells_at_once(runner.plan, max(stage.record.events for stage in runner.script.stages), runner.scratch)
+    free = [cell for cell in cells if stands_alone(runner.plan, cell[1])]
+    if at_once == 1 or len(cells) == 1 or not free:
+        for cell in cells:
+            runner.run(*cell)
+        return
+    in_turn, failures, drawing = [cell for cell in cells if cell not in free], list[BaseException](), threading.RLock()
+    if any("/" in (member.use or "/") for _, one in cells for member in one.entry.members):
+        # A system may wake the gateway without declaring it, and the call would be put down to all cells.
+        runner.instruments.gateway.serve()
+    stop = runner.stop
+
+    def run(record: CellRecord, candidate: Candidate) -> None:
+        try:
+            if not (failures or stop.is_set):
+                progress = _CellProgress(runner, record, drawing)
+                replace(runner, progress=progress, at_once=at_once).run(record, candidate)
+        except BaseException as failure:
+            failures.append(failure)
+            # At the cap, a cell that needs no more calls may finish.
+            if not isinstance(failure, SpendingCapError):
+                stop.set()
+
+    threads = ThreadPoolExecutor(at_once - bool(in_turn), "cell")
+    try:
+        started = [threads.submit(run, *cell) for cell in free]
+        for cell in in_turn:
+            run(*cell)
+        wait(started)
+    finally:
+        with suppress(KeyboardInterrupt), shielded():
+            stop.set()
+            threads.shutdown()
+    if failures:
+        raise failures[0]
+
+
+class _CellProgress(Progress):
+    """Names its cell in each line. It is also where a cell that makes no calls learns that the run is stopping."""
+
+    def __init__(self, runner: CellRunner, cell: CellRecord, drawing: threading.RLock) -> None:
+        self._shared, self._stop, self._drawing = runner.progress, runner.stop, drawing
+        self._name = f"[{cell.number}] {series_label(cell.system, cell.params)}: "
+
+    @contextmanager
+    def task(self, label: str, steps: int | None, unit: str) -> Iterator[Advance]:
+        def advance(more: int) -> None:
+            self._stop.check()
+            with self._drawing:
+                shown(more)
+
+        self._stop.check()
+        with ExitStack() as stack:
+            stack.callback(self._drawing.release)
+            with self._drawing:
+                shown = stack.enter_context(self._shared.task(self._name + label, steps, unit))
+            stack.callback(self._drawing.acquire)
+            yield advance
+
+    def cell_started(self, cell: CellRecord, of: int) -> None:
+        with self._drawing:
+            self._shared.cell_started(cell, of)
+
+    def cell_ended(self, cell: CellRecord) -> None:
+        with self._drawing:
+            self._shared.cell_ended(cell.model_copy(update={"note": cell.note and self._name + cell.note}))
+
+    def warn(self, message: str) -> None:
+        with self._drawing:
+            self._shared.warn(self._name + message)
+
+    def note(self, message: str) -> None:
+        with self._drawing:
+            self._shared.note(self._name + message)
