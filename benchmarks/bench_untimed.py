@@ -83,7 +83,7 @@ def _run_mem0(folder: Path, model: SlowModel, length: int, **keys: object) -> La
             events.append({"agent": agent, "id": f"{agent}-{place}", "text": event.text, "time": event.time})
         for question in world.questions(length, _QUESTIONS):
             if gold := [f"{agent}-{min(fact.positions)}" for fact in question.gold]:
-                questions.append({"agent": agent, "question": question.text, "gold": gold})
+                questions.append({"agent": agent, "question": question.text, "evidence": gold})
     folder.mkdir()
     for name, rows in ("events", events), ("questions", questions):
         (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))

@@ -15,9 +15,7 @@ def turns_of(conversation: dict[str, object]) -> list[tuple[str, str]]:
     turns = []
     for key, session in conversation.items():
         if re.fullmatch(r"session_\d+", key) and isinstance(session, list):
-            for turn in session:
-                caption = f" [shares {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-                turns.append((turn["dia_id"], f"{turn['speaker']}: {turn['text']}{caption}"))
+            turns += [(turn["dia_id"], f"{turn['speaker']}: {turn['text']}") for turn in session]
     return turns
 
 
