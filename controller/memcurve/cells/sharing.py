@@ -21,6 +21,7 @@ from memcurve.progress import Progress
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import CellRecord
 from memcurve_suites.api import Advance
+from memcurve_suites.common.script import Script
 
 Waiting = tuple[CellRecord, Candidate]
 
@@ -29,9 +30,10 @@ _DISK_A_CELL, _BYTES_AN_EVENT = 10**9, 20_000
 """Generous, so that no cell fails for want of what another holds."""
 
 
-def cells_at_once(plan: Plan, events: int, scratch: Path) -> int:
+def cells_at_once(plan: Plan, script: Script, scratch: Path) -> int:
     if plan.timed or plan.cluster:
         return 1
+    events = max(stage.record.events for stage in script.stages)
     ram = psutil.virtual_memory().available // (plan.budget.ram or _RAM_A_CELL + _BYTES_AN_EVENT * events)
     disk = free_disk.free_bytes(scratch) // (plan.budget.disk or _DISK_A_CELL + _BYTES_AN_EVENT * events)
     return max(min(os.cpu_count() or 1, ram, disk), 1)
@@ -48,7 +50,7 @@ def stands_alone(plan: Plan, candidate: Candidate) -> bool:
 
 def run_cells(runner: CellRunner, cells: Sequence[Waiting]) -> None:
     """Those that do not stand alone take turns on this thread. An interruption or a fault of the lab stops all."""
-    at_once = cells_at_once(runner.plan, max(stage.record.events for stage in runner.script.stages), runner.scratch)
+    at_once = cells_at_once(runner.plan, runner.script, runner.scratch)
     free = [cell for cell in cells if stands_alone(runner.plan, cell[1])]
     if at_once == 1 or len(cells) == 1 or not free:
         for cell in cells:

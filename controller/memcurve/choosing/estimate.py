@@ -7,6 +7,7 @@ from itertools import islice
 
 import orjson
 
+from memcurve.cells.sharing import cells_at_once
 from memcurve.choosing.least_disk import prepare_if_it_fits
 from memcurve.choosing.rates import History, ModelSpeed, Rates, study_note
 from memcurve.home import Home
@@ -22,7 +23,7 @@ from memcurve_analysis.ties import planned_least_difference
 from memcurve_analysis.tokens import count_tokens
 from memcurve_models.chat.settings import DEFAULT_LOCAL_MODEL, SCRIPTED, Role
 from memcurve_suites.common.asking import unanswered
-from memcurve_suites.common.options import ReadingOptions
+from memcurve_suites.common.options import AGENTS_AT_ONCE, ReadingOptions
 from memcurve_suites.common.reading.prompt import messages
 from memcurve_suites.common.script import Script, Stage
 from memcurve_workloads.model import Question
@@ -65,6 +66,9 @@ class SystemEstimate:
 class Estimate:
     systems: Sequence[SystemEstimate]
     questions: int
+    agents_at_once: int
+    """How many an untimed run could store side by side."""
+    cells_at_once: int
     spool_bytes: int
     model_speeds: dict[Role, ModelSpeed | None]
     parallel: int
@@ -80,7 +84,7 @@ class Estimate:
     @property
     def disk_bytes(self) -> float:
         """At once: each cell frees its data."""
-        return self.spool_bytes + max(one.disk_bytes for one in self.systems)
+        return self.spool_bytes + sum(sorted(one.disk_bytes for one in self.systems)[-self.cells_at_once :])
 
     def tokens(self, role: Role) -> Tokens:
         own = [system.chat[role] for system in self.systems]
@@ -121,6 +125,8 @@ def estimate_plan(plan: Plan, candidates: Sequence[Candidate], home: Home, progr
         return Estimate(
             systems=systems,
             questions=sum(len(stage.questions) + stage.record.panel_only for stage in script.stages),
+            agents_at_once=min(script.agents, plan.options.agents_at_once or AGENTS_AT_ONCE),
+            cells_at_once=cells_at_once(plan, script, scratch),
             spool_bytes=script.spool.stat().st_size if script.spool.is_file() else 0,
             model_speeds={role: history.model_speed(one, role) for role, one in plan.models.chats.items()},
             parallel=(plan.options.reading or ReadingOptions()).parallel,
@@ -173,7 +179,8 @@ def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, e
     stored = [0] if control else _stored_in_each_start(plan, script, until)
     events = sum(stored)
     queries = {
-        one.size: len(one.warmups) + len(one.questions) + one.record.panel_only + one.record.reworded for one in stages
+        one.size: len(one.warmups) + len(one.questions) + one.record.panel_only + one.record.reworded * plan.timed
+        for one in stages
     }
     asking_s = sum(count * rates.query_s_at(size) for size, count in queries.items())
     calls = {

@@ -20,6 +20,7 @@ from memcurve_suites.api import CellFailedError
 
 _WIDTH_IN_A_LOG = 160
 _ASSUMED_THINKING_TOKENS = 500
+_CALLS_WORTH_SHARING, _SECONDS_WORTH_SHARING = 100, 120
 _ROLES = {"chat": "The systems' chat", "reader": "The reader", "judge": "The judge"}
 
 
@@ -59,9 +60,27 @@ def _totals(plan: Plan, estimate: Estimate, home: Home) -> Iterator[str]:
     whole = estimate.total_seconds()
     with_chat = f" With chat, about {_duration(whole)}." if whole > seconds else ""
     yield f"Time: about {_duration(seconds)}, without installs and chat.{with_chat}"
+    yield from _side_by_side(plan, estimate)
     yield f"Disk: about {format_bytes(disk)} at once, of {format_bytes(free)} free." + " That will not fit." * (
         disk > free
     )
+
+
+def _side_by_side(plan: Plan, estimate: Estimate) -> Iterator[str]:
+    """Only a running system says whether it serves agents side by side."""
+    agents = estimate.agents_at_once
+    if agents == 1 or not plan.chosen_suite.untimed:
+        return
+    how = f"up to {agents} agents side by side, where a system allows it"
+    if estimate.model_seconds("chat") is None:
+        worth, gain = estimate.tokens("chat").replies >= _CALLS_WORTH_SHARING, ""
+    else:
+        whole, untimed = estimate.total_seconds(), estimate.total_seconds(agents)
+        worth, gain = whole > max(2 * untimed, _SECONDS_WORTH_SHARING), f", in about {_duration(untimed)}"
+    if worth and plan.timed:
+        yield f"If quality, disk and tokens are enough, add --untimed: it stores {how}{gain}."
+    elif worth:
+        yield f"That is for one call at a time. This untimed run stores {how}{gain}."
 
 
 def _of_models(plan: Plan, estimate: Estimate) -> Iterator[str]:

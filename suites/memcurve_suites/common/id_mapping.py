@@ -18,6 +18,7 @@ class IdMapping:
 
     def __init__(self, seed: int) -> None:
         self._key = blake2b(f"memcurve ids {seed}".encode(), digest_size=8 * _ROUNDS).digest()
+        self._keys_backward: list[int] = np.frombuffer(self._key, dtype="<u8")[::-1].tolist()
 
     def event_ids(self, history: int, positions: Sequence[int]) -> list[str]:
         """A permutation of (history, position): ids never collide, and no table of them is kept."""
@@ -34,8 +35,8 @@ class IdMapping:
         if not EVENT_ID.fullmatch(event_id):
             return None
         block = int(event_id[1:], 16)
-        for round_key in np.frombuffer(self._key, dtype="<u8")[::-1]:
-            block = (block ^ block >> 32) * _INVERSE % 2**64 ^ int(round_key)
+        for round_key in self._keys_backward:
+            block = (block ^ block >> 32) * _INVERSE % 2**64 ^ round_key
         return divmod(block, 1 << _POSITION_BITS)
 
     def agent(self, history: int, salt: str) -> str:
