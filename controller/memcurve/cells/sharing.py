@@ -48,6 +48,12 @@ def stands_alone(plan: Plan, candidate: Candidate) -> bool:
     )
 
 
+def _may_load_a_model(candidate: Candidate) -> bool:
+    """A user's own system may do so without declaring it."""
+    own = any("/" in (member.use or "/") for member in candidate.entry.members if not member.control)
+    return own or candidate.needs_embeddings or candidate.needs_reranker
+
+
 def run_cells(runner: CellRunner, cells: Sequence[Waiting]) -> None:
     """Those that do not stand alone take turns on this thread. An interruption or a fault of the lab stops all."""
     at_once = cells_at_once(runner.plan, runner.script, runner.scratch)
@@ -57,8 +63,8 @@ def run_cells(runner: CellRunner, cells: Sequence[Waiting]) -> None:
             runner.run(*cell)
         return
     in_turn, failures, drawing = [cell for cell in cells if cell not in free], list[BaseException](), threading.RLock()
-    if any("/" in (member.use or "/") for _, one in cells for member in one.entry.members):
-        # A system may wake the gateway without declaring it, and the call would be put down to all cells.
+    if any(_may_load_a_model(candidate) for _, candidate in cells):
+        # Only a gateway that is already running can tell which cell has called it.
         runner.instruments.gateway.serve()
     stop = runner.stop
 

@@ -114,13 +114,14 @@ def _chart(name: str, group: Group, stage: Stage) -> FindingChart:
 
 def _table(name: str, group: Group, stage: Stage) -> Table:
     lead = f"At {stage.label}, or at the last size of a system that did not get so far. Compare only rows of one size."
-    table = Table(name, "Capabilities beside costs", lead, ["Declares", "At", f"Recall@{group.k}", *_COSTS.values()])
+    costs = {metric: title for run in group.runs for metric, title in run.measurable(_COSTS).items()}
+    table = Table(name, "Capabilities beside costs", lead, ["Declares", "At", f"Recall@{group.k}", *costs.values()])
     for one in group.systems:
         if not one.series.played:
             declared = ", ".join(_declared(one)) or "none of these" if _started(one) else "not known"
             reached = [at.stage for at in one.curve(group.recall) or one.curve(RETAINED)]
             size = next((at for at in reversed(reached) if at.per_agent <= stage.per_agent), stage)
-            figures = (cell(table, one.reading(metric, size)) for metric in (group.recall, *_COSTS))
+            figures = (cell(table, one.reading(metric, size)) for metric in (group.recall, *costs))
             table.add(one.series, TableCell(declared + unranked_mark(table, one)), TableCell(size.label), *figures)
     return table
 
