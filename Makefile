@@ -61,13 +61,14 @@ catalogue: $(INSTALLED) ## Write the table of all systems again
 reference: $(INSTALLED)-dev ## Write the manual's generated tables again
 	$(BIN)/python -m tests.docs.reference
 
-PIN = $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-annotate --no-header
+PIN = $(BIN)/uv pip compile -q --universal --python-version $${oldest:-3.11} --no-annotate --no-header
 pins: $(BIN)/uv ## Write the requirements files again from pyproject.toml
 	$(PIN) pyproject.toml -o requirements.txt
 	$(PIN) --group dev -c requirements.txt -o requirements-dev.txt
 	$(PIN) --group cluster -c requirements.txt -c requirements-dev.txt -o requirements-ray.txt
 	$(PIN) --group adapter-host -c requirements.txt -o controller/memcurve/containers/runtime/requirements.txt
-	for own in $$(find adapters-svc -name 'requirements*.in'); do $(PIN) --group adapter-host $$own -o $${own%.in}.txt; done
+	for own in $$(find adapters-svc -name 'requirements*.in'); do \
+		oldest=$$(sed -n 's/^python: "\(.*\)"/\1/p' $${own%/*}/*.yaml); $(PIN) --group adapter-host $$own -o $${own%.in}.txt; done
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -76,12 +77,16 @@ def run_installer(what: str, arguments: Sequence[str | Path], env: Mapping[str, 
     return done.stdout
 
 
-def python_environment(installs: Path, requirements: Path, also: Sequence[str] = ()) -> Path:
-    """The interpreter of an environment that holds these requirements and `also`, and nothing of the lab."""
+def python_environment(installs: Path, requirements: Path, also: Sequence[str] = (), oldest: str | None = None) -> Path:
+    """The interpreter of an environment that holds these requirements and `also`, and nothing of the lab.
+
+    It is the lab's own Python, unless that is older than `oldest`.
+    """
     # Its libraries are not in a system's own environment, which imports this module for MissingError.
     from memcurve_adapters.requirements import current_environment
 
-    return current_environment(installs, requirements, also) / "bin/python"
+    newer = oldest if oldest and version_numbers(oldest) > sys.version_info[:2] else ""
+    return current_environment(installs, requirements, also, newer) / "bin/python"
 
 
 def conda_environment(installs: Path, packages: Sequence[str], otherwise: str) -> Path:

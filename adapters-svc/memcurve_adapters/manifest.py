@@ -152,6 +152,8 @@ class SystemManifest(BaseModel):
     """Variables set before the adapter is imported. `{data}` and `{models_url}` in a value are filled in."""
     programs: list[str] = []
     """What it needs on PATH under the local launcher, for listings. `node|micromamba` means either."""
+    python: Annotated[str, StringConstraints(pattern=r"^3\.\d+$")] | None = None
+    """The oldest Python that its requirements allow. If the lab's is older, this one comes from conda-forge."""
     one_of: list[str] = []
     """Parameters by which a plan supplies the product. It must set just one of them."""
     you_supply: str = ""

@@ -14,7 +14,7 @@ from memcurve_adapters import variables
 from memcurve_adapters.backend_manifest import load_backend
 from memcurve_adapters.installing import HOST_LIBRARIES, MissingError, python_environment
 from memcurve_adapters.loading import load_module, load_subclass
-from memcurve_adapters.manifest import ManifestError
+from memcurve_adapters.manifest import ManifestError, load_system
 from memcurve_adapters.memory import Address, Setup
 from memcurve_adapters.node import node_environment
 from memcurve_adapters.recipe import Recipe
@@ -23,7 +23,7 @@ _READY_POLL_S = 0.2
 
 
 def _environment(folder: Path) -> None:
-    print(python_environment(_installs(), folder / "requirements.txt", HOST_LIBRARIES))
+    print(python_environment(_installs(), folder / "requirements.txt", HOST_LIBRARIES, load_system(folder).python))
 
 
 def _node(folder: Path) -> None:

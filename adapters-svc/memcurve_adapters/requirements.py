@@ -13,7 +13,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 import webencodings
 from uv import find_uv_bin
 
-from memcurve_adapters.installing import MissingError, installed, run_installer
+from memcurve_adapters.installing import MissingError, conda_environment, installed, run_installer
 from memcurve_adapters.packages import canonical
 from memcurve_adapters.sources import files_digest, short_digest, source_files
 
@@ -105,15 +105,20 @@ def resolution(installs: Path, file: Path, python: str = "", env: Mapping[str, s
     return digest
 
 
-def current_environment(installs: Path, file: Path, also: Sequence[str]) -> Path:
-    """The folder of one that holds what the file stands for now, and `also`."""
+def current_environment(installs: Path, file: Path, also: Sequence[str], python: str = "") -> Path:
+    """The folder of one that holds what the file stands for now, and `also`, on conda-forge's `python` or the lab's."""
     lines = read_requirements(file)
-    last = _last_resolution(installs, lines, "")
+    last = _last_resolution(installs, lines, python)
     # A back end asks again from within each cell, where uv's cache would count as its disk.
-    resolved = last.read_text() if "MEMCURVE_DATA" in os.environ and last.is_file() else resolution(installs, file)
+    within_cell = "MEMCURVE_DATA" in os.environ and last.is_file()
+    resolved = last.read_text() if within_cell else resolution(installs, file, python)
+    interpreter, identity = sys.executable, [sys.base_prefix, sys.version]
+    if python:
+        prefix = conda_environment(installs, [f"python={python}"], f"Run the lab on Python {python} or later")
+        interpreter, identity = str(prefix / "bin/python"), [str(prefix)]
 
     def build(folder: Path) -> None:
-        _uv(file, ["venv", "--python", sys.executable, folder])
+        _uv(file, ["venv", "--python", interpreter, folder])
         # setuptools packs whatever an earlier build left in build/, so it is given a new folder there.
         fresh = f"build/memcurve-{folder.name}"
         (folder / "setuptools.cfg").write_text(f"[build]\nbuild_base = {fresh}\n")
@@ -128,7 +133,7 @@ def current_environment(installs: Path, file: Path, also: Sequence[str]) -> Path
             for path in (line.path for line in lines if line.path):
                 shutil.rmtree(path / fresh, ignore_errors=True)
 
-    key = short_digest(_text(lines) + resolved, *also, sys.base_prefix, sys.version)
+    key = short_digest(_text(lines) + resolved, *also, *identity)
     return installed(installs / f"python-{key}", build)
 
 

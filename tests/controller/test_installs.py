@@ -9,6 +9,7 @@ import threading
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -206,3 +207,14 @@ def test_a_dry_run_refuses_what_the_run_would_fail_on(lab):
     for system, said in ("./mine", "which is not there"), (unmapped, "tools.search: this key is missing"):
         refused = lab.memcurve("run", lab.plan(systems=[system]), "--dry-run")
         assert refused.status == 2 and said in refused.output, refused.output
+
+
+def test_a_system_that_needs_a_newer_python_says_how_to_get_it(tmp_path, monkeypatch):
+    (requirements := tmp_path / "requirements.txt").touch()
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    newer = f"3.{sys.version_info.minor + 1}"
+    with pytest.raises(MissingError, match=f"Run the lab on Python {newer} or later, or put micromamba on PATH"):
+        python_environment(tmp_path / "installs", requirements, oldest=newer)
+    python = python_environment(tmp_path / "installs", requirements, oldest=f"3.{sys.version_info.minor}")
+    assert python.resolve() == Path(sys.executable).resolve()
