@@ -1,6 +1,7 @@
 """Runs the named benchmarks, or all of them. Exits 1 if a target is missed."""
 
 import importlib
+import os
 import pkgutil
 import sys
 import tempfile
@@ -19,6 +20,8 @@ def main() -> int:
     if unknown := set(chosen) - set(known):
         print(f"There is no benchmark {', '.join(unknown)}. Choose from: {', '.join(known)}.", file=sys.stderr)
         return 2
+    # An installed lab has its bytecode, as the libraries beside it do. Without it, each start would compile the lab.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print(", ".join(f"{key} {value}" for key, value in describe_machine().items()))
     targets: list[Target] = []
     for name in chosen:

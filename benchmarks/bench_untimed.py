@@ -70,9 +70,12 @@ def _under_a_limit(scratch: Path) -> Target:
     """`run_lab` ends the benchmark if the run fails."""
     with SlowModel(_DELAY_S, at_once=_ALLOWED) as model:
         _run_mem0(scratch / "limited", model, _FEW_EVENTS, timed=False)
-    stamps = model.answered * _DELAY_S / _ALLOWED, model.ended - model.began
-    detail = f"{model.answered} calls in {stamps[1]:.1f} s, and {model.turned_away} turned away"
-    return Target(f"the share of {_ALLOWED} calls at once left unused", 1 - stamps[0] / stamps[1], 0.2, detail)
+    # mem0 makes one call an event. Those before them are trials, between which the run is still starting.
+    calls = _AGENTS * _FEW_EVENTS
+    seconds = model.ended - model.admitted[-calls]
+    detail = f"{calls} calls while storing in {seconds:.1f} s, and {model.turned_away} turned away"
+    unused = 1 - calls * _DELAY_S / _ALLOWED / seconds
+    return Target(f"the share of {_ALLOWED} calls at once left unused", unused, 0.2, detail)
 
 
 def _run_mem0(folder: Path, model: SlowModel, length: int, **keys: object) -> LabRun:

@@ -32,6 +32,8 @@ class SlowModel(ThreadingHTTPServer):
         self.answered = self.turned_away = self.in_flight = self.most = 0
         self.began, self.ended = 0.0, 0.0
         """When the first call came and the last was answered, by `time.perf_counter`."""
+        self.admitted: list[float] = []
+        """When each call came that was not turned away."""
         self._at_once = None if queues else at_once
         self._turn = threading.Semaphore(at_once) if queues and at_once else nullcontext()
         self._lock = threading.Lock()
@@ -51,6 +53,7 @@ class SlowModel(ThreadingHTTPServer):
             if self._at_once and self.in_flight >= self._at_once:
                 self.turned_away += 1
                 return 429, _error("Too many calls at once.")
+            self.admitted.append(time.perf_counter())
             self.in_flight += 1
             self.most = max(self.most, self.in_flight)
         try:

@@ -95,7 +95,9 @@ def test_an_untimed_run_is_compared_with_a_timed_one_on_quality(runs):
     labs, timed, untimed = runs
     compared = labs[0].memcurve("compare", f"{timed.out}:sqlite-fts", f"{untimed.out}:sqlite-fts")
     assert compared.status == 0, compared.output
-    assert re.search(r"recall@3", compared.output)
+    assert re.search(r"recall@3 .* identical", compared.output)
+    assert re.search(r"retrieve_ms_p50 .* missing .* cannot tell", compared.output)
+    assert "B was untimed" in compared.output
 
 
 @pytest.mark.slow

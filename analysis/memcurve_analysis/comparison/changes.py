@@ -11,6 +11,7 @@ from memcurve_analysis.comparison.protocol import machine_differences
 from memcurve_analysis.comparison.sides import Estimate, Side
 from memcurve_analysis.figures.retrieval import GONE
 from memcurve_analysis.intervals import CLUSTERS_NEEDED, Interval, critical_t, mean_interval
+from memcurve_analysis.machines import is_timing
 from memcurve_analysis.metric import UNBOUNDED, Metric
 from memcurve_analysis.reading.metrics import JUDGE_METRICS, PAIRED
 from memcurve_analysis.redaction.rules import LEFT_OUT
@@ -160,6 +161,8 @@ def _change(a: Side, b: Side, stage: int, name: str, metric: Metric) -> Change:
 
 
 def _doubt(letter: str, side: Side, stage: int, name: str, metric: Metric) -> str:
+    if not side.manifest.timed and is_timing(metric, side.manifest.plan["suite"]):
+        return f"{letter} was untimed. To compare time and RAM, run it without --untimed."
     if missing := side.estimate(name, stage).missing:
         return f"{letter} has no figure: {missing.rstrip('.')}. Put that right, and resume or repeat the run."
     if side.manifest.scoring < metric.revised:

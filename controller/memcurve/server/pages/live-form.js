@@ -90,6 +90,7 @@ async function readPlan(signal) {
   }
   for (const name of ["queries", "repeats"].filter(typed)) plan[name] = typed(name);
   if (input("no_text").checked) plan.no_text = true;
+  if (input("untimed").checked) plan.timed = false;
   if (typed("source") === "upload") {
     if (!input("workload").files.length) throw refusal("workload", "Choose a file of events.");
     Object.assign(plan, { workload: await uploaded("workload", signal), questions: await uploaded("questions", signal) });
