@@ -42,9 +42,10 @@ def format_count(count: int) -> str:
     return f"{count:,}"
 
 
-def series_label(system: str, params: str) -> str:
-    """A system, with the settings that tell it from others of its name."""
-    return f"{system} ({params})" if params else system
+def series_label(system: str, params: str, modes_off: Iterable[str] = ()) -> str:
+    """A system, with the modes that were off, and the settings that tell it from others of its name."""
+    name = ", ".join([system, *(words for words in modes_off if words.replace(" ", "-") not in system)])
+    return f"{name} ({params})" if params else name
 
 
 def counted(count: int, singular: str, plural: str) -> str:
@@ -59,7 +60,9 @@ def capitalized(text: str) -> str:
 
 def listed(items: Iterable[str], joint: str = "and") -> str:
     *others, last = items
-    return f"{', '.join(others)} {joint} {last}" if others else last
+    # Or "mem0, no extraction" would read as two items.
+    separator = "; " if any(", no " in item for item in (*others, last)) else ", "
+    return f"{separator.join(others)} {joint} {last}" if others else last
 
 
 def named(names: Iterable[str], most: int = 3) -> str:

@@ -9,7 +9,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, model_validator
 
 from memcurve_analysis.controls import LAB
-from memcurve_analysis.notes import decode_cell, decode_manifest
+from memcurve_analysis.formatting import series_label
+from memcurve_analysis.notes import decode_cell, decode_manifest, decode_modes
 from memcurve_analysis.samples import ChatSpending, DatabaseServer, Sparse
 
 FORMAT = 1
@@ -219,6 +220,8 @@ class CellRecord(BaseModel):
     """How a packaged system was verified; None for an outside service."""
     caveat: str = ""
     """What the system's folder says that a reader of its figures must know."""
+    modes_off: list[str] = []
+    """Such as `no extraction`: the main modes that it ran without, which its label names."""
     scripted: bool = False
     """Whether some of its figures rest on the scripted model. The caveat then says so."""
     backends: dict[str, str] = {}
@@ -248,6 +251,10 @@ class CellRecord(BaseModel):
     """The end of a failed system's output."""
 
     _decode = model_validator(mode="before")(decode_cell)
+
+    @property
+    def label(self) -> str:
+        return series_label(self.system, self.params, self.modes_off)
 
     @property
     def control(self) -> bool:
@@ -303,6 +310,7 @@ class Manifest(BaseModel):
     """The Merkle root of the bundle from which this lab took the run."""
 
     _decode = model_validator(mode="before")(decode_manifest)
+    _decode_modes = model_validator(mode="before")(decode_modes)
 
     @property
     def timed(self) -> bool:

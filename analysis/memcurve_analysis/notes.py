@@ -40,6 +40,22 @@ _TOPICS = {
     "no_embedder": "cannot be measured without the embedding model",
     "resumed": "Resumed on ",
 }
+_MODES_OFF: dict[str, dict[str, dict[str, object]]] = {
+    **{
+        product: {"no extraction": {"extract": False}}
+        for product in (
+            *("agentcore", "agno", "atmem", "cognee", "crewai", "google-memory-bank", "graphiti", "langmem"),
+            *("llamaindex", "mem0", "memstate", "supermemory", "zep"),
+        )
+    },
+    "hindsight": {"no extraction": {"extract": False}, "no reranker": {"cross_encoder": False}},
+    "letta": {"archive only": {}},
+    "memforge": {"no summaries": {"mode": "concat"}},
+    "tencentdb": {"no extraction": {"layer": "conversation"}},
+    "trustgraph": {"no extraction": {}},
+}
+"""Of the systems that there were before cells recorded theirs. A switch that a cell does not name was off."""
+_VARIANT = re.compile("-(extract|fenced|documents|no-recency|no-reranker)$")
 
 
 def decode_note(note: str) -> Facts:
@@ -72,6 +88,31 @@ def decode_cell(stored: Any) -> Any:
     if not isinstance(stored, dict):
         return stored
     return {"scripted": "Measured with the scripted model" in str(stored.get("caveat"))} | stored
+
+
+def decode_modes(stored: Any) -> Any:
+    """A manifest with its cells' `modes_off`, where they were stored without."""
+    try:
+        entries = {entry["name"]: entry for entry in stored["plan"]["systems"]}
+        cells = [
+            {"modes_off": _modes_off(entries.get(cell["system"], {}), cell)} | cell if isinstance(cell, dict) else cell
+            for cell in stored["cells"]
+        ]
+    except (AttributeError, KeyError, TypeError):  # Validation says what is wrong with it.
+        return stored
+    return stored | {"cells": cells}
+
+
+def _modes_off(entry: dict[str, Any], cell: dict[str, Any]) -> list[str]:
+    parts = cell.get("parts") or {}
+    members = [(part, parts.get(part["name"], {})) for part in entry.get("fuse") or []]
+    found = (
+        words
+        for member, settings in members or [(entry, cell.get("settings") or {})]
+        for words, when in _MODES_OFF.get(_VARIANT.sub("", member.get("use") or ""), {}).items()
+        if all(settings.get(key, False) == value for key, value in when.items())
+    )
+    return list(dict.fromkeys(found))
 
 
 def remarks_of(note: str, *, of_a_trial: bool = False) -> list[str]:

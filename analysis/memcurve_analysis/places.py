@@ -121,9 +121,11 @@ def _rows_of(results: Results, entry: Entry, place: Place, best: Series, among: 
     blank = replace(first, repeat=None, slice=of, low=None, high=None, n=gap.n, facts=facts)
     yield replace(blank, metric=RANK, value=float(place.rank), unit="rank", note=join_remarks(f"of {among}", too_few))
     scale = FULL_SCALES.get(first.unit, 1)
+    # Verifying compares notes, so they name a system as rows do.
+    against = f"against {best.plain_label}"
     if gap.least is not None:
-        yield replace(blank, metric=LEAST, value=scale * gap.least, note=f"against {best.label}")
-    behind = replace(blank, metric=BEHIND, value=scale * gap.value, note=join_remarks(f"against {best.label}", too_few))
+        yield replace(blank, metric=LEAST, value=scale * gap.least, note=against)
+    behind = replace(blank, metric=BEHIND, value=scale * gap.value, note=join_remarks(against, too_few))
     if gap.interval:
         behind = replace(behind, low=scale * gap.interval[0], high=scale * gap.interval[1])
     yield behind if place.behind else replace(behind, note="the best figure", facts=facts | flagged(_BEST))

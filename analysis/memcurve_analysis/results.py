@@ -147,6 +147,7 @@ class Series:
     client_only: bool = field(default=False, compare=False)
     played: bool = field(default=False, compare=False)
     """Whether it is a control that the lab played itself, and so has no cost."""
+    modes_off: tuple[str, ...] = field(default=(), compare=False)
     aside: str = field(default="", compare=False)
     """Ends its label, where a table has several rows for it."""
     short: str = field(default="", compare=False)
@@ -156,13 +157,17 @@ class Series:
     def label(self) -> str:
         """It carries the warning, so that no legend or table can leave it out."""
         mark = f" [{CLIENT_ONLY}]" if self.client_only else " [control]" if self.played else ""
-        return series_label(self.system, self.params) + mark + self.aside
+        return series_label(self.system, self.params, self.modes_off) + mark + self.aside
+
+    @property
+    def plain_label(self) -> str:
+        return replace(self, modes_off=()).label
 
     @property
     def name(self) -> str:
         """With only the settings that tell it from the others of its run."""
         mark = f" [{CLIENT_ONLY}]" * self.client_only
-        return (self.short or series_label(self.system, self.params)) + mark + self.aside
+        return (self.short or series_label(self.system, self.params, self.modes_off)) + mark + self.aside
 
     def in_repeat(self, repeat: int, of: int) -> Self:
         return replace(self, aside=f"{self.aside}, repeat {repeat}") if of > 1 else self
@@ -326,7 +331,7 @@ class Results:
 
     @staticmethod
     def series_of(cell: CellRecord) -> Series:
-        return Series(cell.system, cell.params, cell.verified == CLIENT_ONLY, cell.control)
+        return Series(cell.system, cell.params, cell.verified == CLIENT_ONLY, cell.control, tuple(cell.modes_off))
 
     def capabilities(self, series: Series) -> list[str]:
         """Those that it declared."""
@@ -532,7 +537,7 @@ def natural(text: str) -> list[tuple[str, float]]:
 
 def series_order(series: Series) -> tuple[bool, list[tuple[str, float]], str]:
     """By name, with the controls last. The order of cells will not do, as it is shuffled."""
-    return series.control, natural(series.label), series.label
+    return series.control, natural(series.plain_label), series.plain_label
 
 
 def with_short_names(series: Iterable[Series]) -> list[Series]:
@@ -545,5 +550,6 @@ def with_short_names(series: Iterable[Series]) -> list[Series]:
         own = {one: ", ".join(map("=".join, sorted(pairs - common))) for one, pairs in kin.items()}
         long = max(map(len, own.values())) > _LONGEST_SETTINGS
         for number, one in enumerate(kin, 1):
-            shorts[one] = f"{system} #{number}" if long else series_label(system, own[one])
+            name, params = (f"{system} #{number}", "") if long else (system, own[one])
+            shorts[one] = series_label(name, params, one.modes_off)
     return [replace(one, short=shorts[one]) for one in ordered]

@@ -235,7 +235,7 @@ def main_changes(comparison: Comparison) -> list[Change]:
 
 
 def _series(side: Side) -> Series:
-    return Series(side.system, side.params)
+    return Series(side.system, side.params, modes_off=tuple(side.cells[0].modes_off if side.cells else ()))
 
 
 def figures_table(comparison: Comparison, changes: Sequence[Change]) -> Table:

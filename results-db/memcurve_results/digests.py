@@ -53,9 +53,11 @@ def save_manifest(connection: sa.Connection, manifest: Manifest) -> None:
         "machine": ", ".join(f"{key}: {value}" for key, value in manifest.machine.items()),
     }
     _replace(connection, schema.summaries, manifest.run, [summary])
-    cells = [cell.model_dump(include=set(schema.cells.c.keys())) for cell in manifest.cells]
-    for cell in cells:
-        cell["series"] = series_label(cell["system"], cell["params"]) + _repeat_mark(manifest, cell["repeat"])
+    cells = [
+        cell.model_dump(include=set(schema.cells.c.keys()))
+        | {"series": cell.label + _repeat_mark(manifest, cell.repeat)}
+        for cell in manifest.cells
+    ]
     _replace(connection, schema.cells, manifest.run, cells)
     # Of a system's cells, the first that it answered in.
     started = sorted(manifest.cells, key=lambda cell: (cell.info is None, cell.number), reverse=True)
@@ -153,14 +155,15 @@ def _figures(manifest: Manifest, rows: Iterable[Measurement]) -> Iterator[dict[s
         budget = params.pop(BUDGET_PARAM, None) if BUDGET_PARAM in scoring.row_params else None
         cell_params = join_pairs(params) if budget else row.params
         own = series.get((row.system, cell_params))
-        marks = own.label.removeprefix(series_label(row.system, cell_params)) if own else ""
+        off = own.modes_off if own else ()
+        marks = own.label.removeprefix(series_label(row.system, cell_params, off)) if own else ""
         marks += " [scripted model, a stand-in]" * row.facts.scripted
         marks += _repeat_mark(manifest, row.repeat) + ", reported" * (row.source == "reported")
         fitted = row.metric in fits
         yield row.columns() | {
             "shown_in": view,
-            "series": series_label(row.system, row.params) + marks,
-            "series_over_budgets": series_label(row.system, cell_params) + marks,
+            "series": series_label(row.system, row.params, off) + marks,
+            "series_over_budgets": series_label(row.system, cell_params, off) + marks,
             # Grafana's quoting spoils " and its macros start with $, so a slice escapes them as it does ; and %.
             "slice": row.slice.replace('"', "%22").replace("$", "%24"),
             "note": public_note(row, fitted=fitted),

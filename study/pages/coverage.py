@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from memcurve_analysis.formatting import counted, format_bytes, series_label
+from memcurve_analysis.formatting import counted, format_bytes
 from memcurve_analysis.results import Results
 from memcurve_report.markup import escape, markdown_table
 from study.layout import Study
@@ -42,7 +42,7 @@ def _provenance(part: Results) -> list[str]:
 def stops_table(parts: Parts) -> str:
     """Empty where every cell ran to its end."""
     rows = [
-        [series_label(cell.system, cell.params), name, str(cell.repeat), cell.state, sentence(cell.note or "?")]
+        [cell.label, name, str(cell.repeat), cell.state, sentence(cell.note or "?")]
         for name, part in parts.items()
         for cell in part.manifest.cells
         if cell.state != "done"

@@ -67,7 +67,12 @@ def _histories(names: Sequence[str], parts: Parts) -> Table:
         if ends:
             stage, part, series = max(ends, key=lambda one: (one[0], one[1].repeats))
             cells = [cell(table, figure(part, series, one, stage=stage), interval=False) for one in columns.values()]
-            table.add(Series(name, ""), TableCell(format_count(stage)), TableCell(str(part.repeats)), *cells)
+            table.add(
+                Series(name, "", modes_off=series.modes_off),
+                TableCell(format_count(stage)),
+                TableCell(str(part.repeats)),
+                *cells,
+            )
     return table
 
 
@@ -80,5 +85,5 @@ def _agents(names: Sequence[str], parts: Parts) -> Table:
                 TableCell(format_count(size)) for size in (last.stage.agents or 0, last.stage.per_agent, part.repeats)
             )
             cells = (cell(table, figure(part, series, metric), interval=False) for metric in columns.values())
-            table.add(Series(series.system, ""), *sizes, *cells)
+            table.add(Series(series.system, "", modes_off=series.modes_off), *sizes, *cells)
     return table

@@ -79,11 +79,11 @@ class Side:
         self.scoring, steps = find_suite(manifest.plan["suite"]).scoring, steps_of(manifest)
         self.agents: int | None = (agents or steps[-1]) if steps else None
         at_step = f" at {counted(self.agents, 'agent', 'agents')}" if self.agents else ""
-        self.label = series_label(system, params) + at_step
         of_cells = cell_params(params, manifest.plan["suite"])
         # In any other suite, a parameter of that name is the system's own.
         budget = split_pairs(params).get(BUDGET_PARAM) if of_cells != params else None
         self.cells = [cell for cell in manifest.cells if (cell.system, cell.params) == (system, of_cells)]
+        self.label = series_label(system, params, self.cells[0].modes_off if self.cells else ()) + at_step
         own = [
             row
             for row in self.scoring.comparable_rows(rows)

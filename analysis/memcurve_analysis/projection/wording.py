@@ -1,6 +1,7 @@
 """Projections and their checks in words, for a terminal or a page."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from memcurve_analysis.formatting import format_bytes, format_count, format_value
 from memcurve_analysis.projection.curves import Amount, total
@@ -36,7 +37,8 @@ def projection_table(found: Sequence[Projection], demand: Demand) -> Table:
     rows = [_projection_cells(one, demand) for one in found]
     table = Table("projections", "Projections", "", list(rows[0]))
     for one, row in zip(found, rows, strict=True):
-        table.add(Series(one.system, one.params, aside="\n(stopped short)" * bool(one.stops)), *row.values())
+        series = Series(one.system, one.params, modes_off=tuple(one.sources[0].cell.modes_off))
+        table.add(replace(series, aside="\n(stopped short)" * bool(one.stops)), *row.values())
     return table
 
 

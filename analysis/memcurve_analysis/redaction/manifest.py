@@ -150,6 +150,7 @@ def manifest_rules(manifest: Manifest) -> Rules:
             # A guess at a host's name could be checked against its hash.
             "node_spending": lambda cell: {nodes(node): spent for node, spent in cell.node_spending.items()},
             "caveat": lambda cell: cell.caveat if cell.system in packaged_systems(manifest) else _own_caveat(cell),
+            "modes_off": lambda cell: cell.modes_off if cell.system in packaged_systems(manifest) else [],
             "parts": lambda cell: settings(cell.parts),
             "params": lambda cell: join_pairs(settings(split_pairs(cell.params))),
             "settings": lambda cell: settings(cell.settings),

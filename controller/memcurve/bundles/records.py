@@ -45,8 +45,8 @@ def spelled(system: Configuration) -> str:
 
 def configurations(manifest: Manifest, name: str = "") -> list[Configuration]:
     """Those of a run's systems that a name stands for, or all."""
-    systems = list(dict.fromkeys((cell.system, cell.params) for cell in manifest.cells))
-    chosen = [system for system in systems if name in ("", system[0], spelled(system), series_label(*system))]
+    systems = {(cell.system, cell.params): cell.label for cell in manifest.cells}
+    chosen = [one for one, label in systems.items() if name in ("", one[0], spelled(one), series_label(*one), label)]
     if not chosen:
         raise InputError(one_line(f"Run {manifest.run} has no system {name!r}. {suggest(name, map(spelled, systems))}"))
     return chosen

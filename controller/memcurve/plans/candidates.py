@@ -94,6 +94,11 @@ class Candidate:
         return " ".join(dict.fromkeys(filter(None, caveats)))
 
     @property
+    def modes_off(self) -> list[str]:
+        own = (one.manifest.off_under(one.settings) for one in self.parts or [self] if one.manifest)
+        return list(dict.fromkeys(words for some in own for words in some))
+
+    @property
     def instructions(self) -> str:
         """The plan's, even if empty; or else those of its system.yaml, or of its parts."""
         if self.entry.instructions is not None:

@@ -107,6 +107,7 @@ def _plan_cells(plan: Plan, candidates: Sequence[Candidate]) -> list[CellRecord]
                 env_names=sorted({name for member in candidate.entry.members for name in member.env}),
                 verified=candidate.verified,
                 caveat=candidate.caveat,
+                modes_off=candidate.modes_off,
                 parts={part.entry.name: dict(part.settings) for part in candidate.parts},
             )
             cells.append(record)
