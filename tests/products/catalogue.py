@@ -16,6 +16,7 @@ The [capabilities](contract.md) are those declared with the default settings, as
 `real` was verified with the real thing,
 `real, scripted model` with the scripted model in place of a chat model, and `client only` against a local stand-in.
 A product is given an event's time in a `native` field for it, as `metadata` beside the text, or not at all (`none`).
+`advice` links the pages of its makers that the adapter follows.
 """
 KINDS = {
     None: "Designs of the lab's own, and controls",
@@ -46,6 +47,7 @@ def _row(system):
     if system.product:
         product = {"version": system.product.version, "licence": system.product.licence}
         product["event time"] = system.event_time or "as mapped"
+        product["advice"] = ", ".join(f"[{number}]({url})" for number, url in enumerate(system.product.advice, 1))
     backends = dict.fromkeys(need.backend for need in system.needs if not (need.when or need.given))
     needs = [*system.models, *(Path(backend).name for backend in backends), *(f"`{key}`" for key in system.key_env)]
     return {

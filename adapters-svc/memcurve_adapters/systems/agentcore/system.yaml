@@ -14,6 +14,7 @@ product:
   version: boto3 1.45.8
   licence: proprietary service; the SDK is Apache-2.0
   host: amazonaws.com
+  advice: ["https://docs.aws.amazon.com/bedrock-agentcore/latest/devguide/memory-get-started.html"]
   exercised: >-
     A memory for the cell, and a namespace for each agent. Creating, retrieving, listing and deleting records; events
     with the built-in semantic strategy.

@@ -11,6 +11,7 @@ product:
   kind: library
   version: 2.3.10
   licence: Apache-2.0
+  advice: ["https://github.com/aetna000/atmem"]
   exercised: >-
     remember, with the whole text as the interpreted fact or through its own rules; recall; consolidate; list; forget_record;
     reset_subject; its retrieval log and audit trail.

@@ -35,6 +35,7 @@ product:
   kind: library
   version: 1.6.6
   licence: Apache-2.0
+  advice: ["https://docs.cognee.ai/core-concepts/main-operations/legacy-operations/cognify"]
   exercised: >-
     add; then the indexing tasks of cognify and the search of chunks, or all of cognify and the context of its default hybrid
     search; list_data; forget.

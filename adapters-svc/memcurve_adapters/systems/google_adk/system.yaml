@@ -9,6 +9,7 @@ product:
   kind: library
   version: google-adk 2.17.1
   licence: Apache-2.0
+  advice: ["https://google.github.io/adk-docs/sessions/memory"]
   exercised: SqliteMemoryService's add_events_to_memory and search_memory.
   not_exercised: The in-memory service, and the Vertex AI services, for which see google-memory-bank. It can neither list nor delete.
   changed:

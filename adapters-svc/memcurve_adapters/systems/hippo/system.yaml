@@ -17,6 +17,7 @@ product:
   kind: server
   version: hippo-memory 0.8.1
   licence: MIT
+  advice: ["https://github.com/kitfunso/hippo-memory"]
   exercised: init, remember, recall, sleep and forget, and the library's loadAllEntries, with a store for each agent.
   not_exercised: Its optional embeddings, outcomes, pinning, the global store, hooks, and its MCP server.
   changed:

@@ -12,6 +12,7 @@ product:
   kind: library
   version: langgraph 1.3.6, langgraph-checkpoint-postgres 3.2.0
   licence: MIT
+  advice: ["https://docs.langchain.com/oss/python/langgraph/stores"]
   exercised: Batched puts and deletes, and search, with a namespace for each agent and the event's id as the key.
   not_exercised: Checkpointers, filters, TTLs, and the SQLite store, which needs a Python that can load SQLite extensions.
   changed:

@@ -12,6 +12,7 @@ product:
   kind: server
   version: 0.16.8
   licence: Apache-2.0
+  advice: ["https://docs.letta.com/api/typescript/resources/passages"]
   exercised: Archives, and the creation, search, listing and deletion of their passages.
   not_exercised: The agent loop, memory blocks, recall memory, sleep-time agents and files.
   changed:

@@ -15,6 +15,7 @@ product:
   kind: server
   version: "@modelcontextprotocol/server-memory 2026.8.31"
   licence: MIT
+  advice: ["https://github.com/modelcontextprotocol/servers/tree/main/src/memory"]
   exercised: create_entities, search_nodes, read_graph, open_nodes and delete_entities over stdio, with an entity for each event.
   not_exercised: Relations, adding observations to an entity, and an agent's own choice of names and search words.
   changed:

@@ -15,6 +15,7 @@ product:
   kind: from source
   version: 3.7.0 at commit 16e2f15
   licence: MIT
+  advice: ["https://github.com/salishforge/memforge"]
   exercised: add, consolidate, stats, query, export and clear.
   not_exercised: Sleep cycles, reflection, the entity graph's routes, shared pools, re-ranking, and the Redis cache.
   changed:

@@ -24,6 +24,7 @@ product:
   kind: library
   version: 3.11.0
   licence: MIT
+  advice: ["https://github.com/MemPalace/mempalace"]
   exercised: The functions behind its tools add_drawer, search and delete_by_source. Listing and clearing go to its collection.
   not_exercised: Its miners, rooms, closets, knowledge graph and diary, and the MCP transport.
   changed:

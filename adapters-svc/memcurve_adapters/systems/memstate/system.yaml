@@ -18,6 +18,7 @@ product:
   version: REST API v1
   licence: proprietary service
   host: api.memstate.ai
+  advice: ["https://github.com/memstate-ai/memstate-mcp"]
   exercised: A project for each agent. Storing, remembering, searching, listing and deleting.
   not_exercised: Its MCP tools, versions of a keypath, history and time travel.
   changed:

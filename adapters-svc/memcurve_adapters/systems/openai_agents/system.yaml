@@ -8,6 +8,7 @@ product:
   kind: library
   version: openai-agents 0.28.0
   licence: MIT
+  advice: ["https://github.com/openai/openai-agents-python/blob/main/docs/sessions/index.md"]
   exercised: SQLiteSession's add_items, get_items and clear_session, with a session for each agent.
   not_exercised: Runs, compaction, and the other kinds of session. It can delete only its newest item, and has no place for a time.
   changed:

@@ -13,6 +13,7 @@ product:
   kind: from source
   version: MemoryCore 2.0.0-beta.1 at commit 97f9465
   licence: MIT
+  advice: ["https://github.com/TencentCloud/TencentDB-Agent-Memory/blob/HEAD/MemoryCore/README.md"]
   exercised: The standalone gateway's add, search, query and delete for messages and for facts, with a user for each agent.
   not_exercised: Scenes and personas (L2 and L3), skills, embeddings, the proxy, and Tencent's cloud stores.
   changed:

@@ -13,6 +13,7 @@ product:
   kind: from source
   version: 0.13.0
   licence: MIT
+  advice: ["https://github.com/TerminallyLazy/Tree-Ring-Memory"]
   exercised: init, remember, recall, consolidate, export and forget, with a store for each agent.
   not_exercised: Rings, scopes, projects, evidence, redaction, maintenance, audits and its terminal interface.
   changed:

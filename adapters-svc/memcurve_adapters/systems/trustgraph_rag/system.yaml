@@ -18,6 +18,7 @@ product:
   kind: server
   version: 2.11.1
   licence: Apache-2.0 (Garage is AGPL-3.0)
+  advice: ["https://docs.trustgraph.ai/guides/graph-rag-cli"]
   exercised: The librarian, the chunker, the extraction of definitions and relationships, GraphRAG, and its provenance.
   not_exercised: Document RAG, ontologies, agents, knowledge cores, and the decoding of files.
   changed:
