@@ -51,18 +51,17 @@ class Google(StandIn):
     def add(self, asked, bank):
         limit(asked["fact"].strip(), "an empty fact")
         limit(len(asked["fact"]) < 2048, "Fact length must be less than 2048 characters.")
-        return self._written(asked, bank, asked["fact"], lambda memory: memory)
+        return self._written(asked, bank, [asked["fact"]], lambda memory: memory)
 
     @route("POST", f"{BANK}/memories:generate")
     def generate(self, asked, bank):
-        (event,) = asked["directContentsSource"]["events"]
-        limit(event["content"]["role"] in ("user", "model"), "a role")
-        return self._written(
-            asked,
-            bank,
-            f"Extracted: {event['content']['parts'][0]['text']}",
-            lambda memory: {"generatedMemories": [{"memory": {"name": memory["name"]}, "action": "CREATED"}]},
-        )
+        turns = [event["content"] for event in asked["directContentsSource"]["events"]]
+        limit(all(turn["role"] in ("user", "model") for turn in turns), "a role")
+
+        def response(*memories):
+            return {"generatedMemories": [{"memory": {"name": one["name"]}, "action": "CREATED"} for one in memories]}
+
+        return self._written(asked, bank, [f"Extracted: {turn['parts'][0]['text']}" for turn in turns], response)
 
     @route("GET", rf"{BANK}/memories/(\d+)")
     def memory(self, asked, bank, memory):
@@ -90,13 +89,13 @@ class Google(StandIn):
             self.tenants.pop(re.fullmatch(r'scope\.user_id="(\w+)"', asked["filter"])[1], None)
         return self._begun({"response": {}})
 
-    def _written(self, asked, bank, fact, response):
+    def _written(self, asked, bank, facts, response):
         if self.arrives_as == "stuck":
             return self._begun(None)
         if self.arrives_as == "failed":
             return {"name": "failed", "done": True, "error": {"code": 13, "message": "it failed"}}
-        record = self.keep(asked["scope"]["user_id"], fact, asked["metadata"], state="done")
-        return self._begun({"response": response(_memory(bank, record))})
+        records = [self.keep(asked["scope"]["user_id"], fact, asked["metadata"], state="done") for fact in facts]
+        return self._begun({"response": response(*(_memory(bank, record) for record in records))})
 
     def _begun(self, outcome):
         self.operations[number := self.new_id()] = outcome

@@ -8,8 +8,10 @@ from agentplatform import Client
 from google.genai.errors import ClientError
 from google.oauth2 import credentials, service_account
 
+from memcurve_adapters.products.conversations import grouped
 from memcurve_adapters.products.hosted.calling import CALL_TIMEOUT_S, ServiceError, every, given, key
 from memcurve_adapters.products.hosted.memory import PAGE, ForgettingMemory, labels, listed
+from memcurve_adapters.products.tracing import traced
 from memcurve_adapters.variables import drop_variables, required
 from memcurve_contract.wire import Event, Hit, ListReply
 
@@ -18,11 +20,11 @@ class GoogleMemoryBank(ForgettingMemory):
     """One bank for the cell, and a scope for each agent."""
 
     version = "google-cloud-aiplatform 2.13.0"
-    max_batch = 10
 
     def connect(self) -> None:
         # The service refuses a fact of 2,048 characters or more. What it generates facts from may be longer.
         self.longest_text = None if self.extract else 2000
+        self.max_batch = 30 if self.extract else 10
         drop_variables("GOOGLE_", "GEMINI_", "GCLOUD_", "CLOUDSDK_")
         options = {"base_url": self.endpoint or None, "httpx_client": self.http, "timeout": CALL_TIMEOUT_S * 1000}
         place = {"project": key("MEMCURVE_GOOGLE_PROJECT"), "location": self.setup.settings["location"]}
@@ -33,13 +35,13 @@ class GoogleMemoryBank(ForgettingMemory):
         self._bank = given(self._banks.create(config={"display_name": self.cell}).name, "bank")
 
     def add(self, tenant: str, events: Sequence[Event]) -> None:
-        for event in events:
-            config = {"metadata": {name: {"string_value": value} for name, value in labels(event).items()}}
+        place = {"name": self._bank, "scope": {"user_id": tenant}}
+        for group in grouped(events, self.setup.settings["unit"] if self.extract else "event"):
             if self.extract:
-                self._generate(tenant, event, config)
+                self._generate(tenant, group, place)
             else:
-                made = self._memories.create(name=self._bank, scope={"user_id": tenant}, fact=event.text, config=config)
-                self.ids.add(tenant, [(_id(given(made.response, "memory").name), event.id)])
+                made = self._memories.create(fact=group[0].text, config=_labelled(group), **place)
+                self.ids.add(tenant, [(_id(given(made.response, "memory").name), group[0].id)])
 
     def search(self, tenant: str, text: str, k: int) -> list[Hit]:
         asked = {"search_query": text, "top_k": k}
@@ -84,17 +86,26 @@ class GoogleMemoryBank(ForgettingMemory):
             raise
         return False
 
-    def _generate(self, tenant: str, event: Event, config: dict[str, Any]) -> None:
-        content = {"role": "model" if event.source == "assistant" else "user", "parts": [{"text": event.text}]}
-        source = {"events": [{"content": content}]}
-        done = self._memories.generate(
-            name=self._bank, scope={"user_id": tenant}, direct_contents_source=source, config=config
-        )
+    def _generate(self, tenant: str, group: list[Event], place: dict[str, Any]) -> None:
+        turns = [
+            {"content": {"role": "model" if one.source == "assistant" else "user", "parts": [{"text": one.text}]}}
+            for one in group
+        ]
+        done = self._memories.generate(direct_contents_source={"events": turns}, config=_labelled(group), **place)
         for change in (_checked(done).response and done.response.generated_memories) or []:
+            name = change.memory.name
             if change.action == "DELETED":
-                self.ids.drop(tenant, [_id(change.memory.name)])
+                self.ids.drop(tenant, [_id(name)])
             else:
-                self.ids.add(tenant, [(_id(change.memory.name), event.id)])
+                # The reply has only names, and a single event needs no tracing.
+                fact = given(self._memories.get(name=name).fact, "fact") if len(group) > 1 else ""
+                self.ids.add(tenant, traced([(_id(name), fact)], group))
+
+
+def _labelled(group: list[Event]) -> dict[str, Any]:
+    """With those labels that hold for all of the events."""
+    shared = set.intersection(*(set(labels(event).items()) for event in group))
+    return {"metadata": {name: {"string_value": value} for name, value in sorted(shared)}}
 
 
 def _credentials() -> Any:

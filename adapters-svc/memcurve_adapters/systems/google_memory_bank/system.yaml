@@ -14,6 +14,7 @@ product:
   version: google-cloud-aiplatform 2.13.0, API v1beta1
   licence: proprietary service; the SDK is Apache-2.0
   host: aiplatform.googleapis.com
+  advice: ["https://docs.cloud.google.com/agent-builder/agent-engine/memory-bank/quickstart-api"]
   exercised: A bank for the cell, and a scope for each agent. Creating, generating, retrieving, deleting and purging.
   not_exercised: Sessions, topics, profiles, revisions, expiry, and express mode.
   changed:
@@ -31,7 +32,8 @@ product:
     - The SDK's pager fails on the second page of a scope's memories.
     - A memory has no field for an event's time, so that goes in its metadata.
 params:
-  extract: {type: bool, default: false, help: "Has memories generated from each event."}
+  extract: {type: bool, default: false, help: "Has memories generated from the events."}
+  unit: {type: str, default: session, choices: [event, exchange, session], help: "With extract, how much it is given at a time."}
   endpoint: {type: url, default: "", help: "A stand-in's URL, in place of the service's own."}
   wait_s: {type: float, default: 1800, min: 0.1, help: "The longest wait for a quota, or for indexing to advance."}
   poll_s: {type: float, default: 1, min: 0, help: "The pause between looks at the indexing, which it may add to settle_s."}
@@ -40,4 +42,4 @@ variants:
   google-memory-bank-extract:
     concurrency: agents
     extract: true
-    summary: Google's Memory Bank, generating and merging memories from each event.
+    summary: Google's Memory Bank, generating and merging memories from each session.
