@@ -1,10 +1,12 @@
 """95% intervals: for a mean over questions that come in clusters, and for a mean over fresh repeats."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from math import fsum, sqrt
 from statistics import NormalDist, fmean, stdev
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import QuerySample
@@ -69,19 +71,24 @@ def all_alike(mean: float, count: int, *, least: float, level: float = 0.05) -> 
 
 def standard_error(values: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, float] | None:
     """Of the mean, with its degrees of freedom: Bell and McCaffrey's for few, unequal clusters. None with too few."""
-    members: dict[Hashable, list[float]] = {}
+    members = defaultdict[Hashable, list[float]](list)
     for value, cluster in zip(values, clusters, strict=True):
-        members.setdefault(cluster, []).append(value)
+        members[cluster].append(value)
     if len(members) < CLUSTERS_NEEDED:
         return None
     count, mean = len(values), fmean(values)
     shares = np.array([len(group) for group in members.values()]) / count
     residuals = np.array([fsum(group) for group in members.values()]) / count - shares * mean
-    error = sqrt(fsum(residuals**2 / (1 - shares)))
+    error = sqrt(_sum(residuals**2 / (1 - shares)))
     rounding = _ROUNDING * max(map(abs, values))
     if error < rounding:
         # Clusters that agree exactly, by chance, do not make their questions certain.
-        error = stdev(values) / sqrt(count)
+        error = stdev(values) / sqrt(count) if min(values) < max(values) else 0.0
     leverage = shares**2 / (1 - shares)
-    freedom = 1 / (fsum(shares**2) + fsum(leverage) ** 2 - fsum(leverage**2))
+    freedom = 1 / (_sum(shares**2) + _sum(leverage) ** 2 - _sum(leverage**2))
     return (0.0 if error < rounding else error), freedom
+
+
+def _sum(values: NDArray[np.float64]) -> float:
+    """Exact, and so the same on any machine."""
+    return fsum(values.tolist())

@@ -1,11 +1,17 @@
 """From hits to ranks and retrieval scores. Where their text was left out, a sample holds what scoring needs of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from hashlib import blake2b
 from math import log2
 
 from memcurve_analysis.matching.phrases import holds_all
 from memcurve_analysis.samples import GoldFact, QuerySample, ReturnedHit
 from memcurve_analysis.tokens import count_tokens
+
+_FOUND: dict[bytes, bool | None] = {}
+"""Matching is most of scoring, and a reply is scored for its figures, its panel and its ranks. No text is kept."""
+_MOST_FOUND = 100_000
 
 
 def hit_tokens(hit: ReturnedHit) -> int:
@@ -26,7 +32,13 @@ def answer_in_context(query: QuerySample) -> bool | None:
         return query.whole.answer_found
     if not query.answer_parts:
         return query.answer_was_in_context
-    return holds_all((hit.text for hit in query.hits if hit.owner != "other"), query.answer_parts, in_context=True)
+    texts = [hit.text for hit in query.hits if hit.owner != "other"]
+    key = blake2b(repr((texts, query.answer_parts)).encode(), digest_size=16).digest()
+    if (found := _FOUND.get(key)) is None:
+        if len(_FOUND) >= _MOST_FOUND:
+            _FOUND.clear()
+        found = _FOUND[key] = holds_all(texts, query.answer_parts, in_context=True)
+    return found
 
 
 def ranked_ids(hits: Sequence[ReturnedHit], k: int) -> list[str | None]:
@@ -87,8 +99,13 @@ def cutoffs(k: int) -> list[int]:
     return sorted({cutoff for cutoff in (1, 5, 10, k) if cutoff <= k})
 
 
-def ranking_scores(ranks: Sequence[int | None], k: int) -> dict[str, float]:
+def ranking_scores(ranks: Sequence[int | None], k: int) -> Mapping[str, float]:
     """Every ranking metric of one question, given its `fact_ranks`."""
+    return _ranking_scores(tuple(ranks), k)
+
+
+@lru_cache(maxsize=1024)
+def _ranking_scores(ranks: tuple[int | None, ...], k: int) -> Mapping[str, float]:
     scores: dict[str, float] = {}
     for cutoff in cutoffs(k):
         found = [rank for rank in ranks if rank is not None and rank <= cutoff]

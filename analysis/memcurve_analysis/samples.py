@@ -49,7 +49,7 @@ class QuestionLabels(BaseModel):
     """Whether the question counts in `slice=all`."""
     answerable: bool = True
     answer_parts: list[str] = []
-    rubric: Sparse[list[str]] = []
+    rubric: Sparse[list[str]] = Field(default_factory=list)
     """The points of a good answer, each of which a judge grades."""
 
 
@@ -314,7 +314,7 @@ class QuerySample(QuestionLabels, Call):
     """The system's own answer, if it gave one."""
     answer_was_in_context: bool | None = None
     """Stands in for `answer_parts` under `no_text`."""
-    packed: Sparse[list[Packed]] = []
+    packed: Sparse[list[Packed]] = Field(default_factory=list)
     """In the budget suite, one for each budget."""
     whole: Sparse[WholeContext | None] = None
     """What `full-context` has in place of hits."""

@@ -1,8 +1,9 @@
 """Telling systems apart by their scores on the same questions: ranks with ties, and the least difference to be told."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from math import comb, sqrt
 from statistics import fmean
@@ -29,6 +30,26 @@ class Score(NamedTuple):
 
 QuestionScores = Mapping[Hashable, Score]
 """Under keys that are the same for every system."""
+
+
+class LazyScores(QuestionScores):
+    """Made when first read: a stage has hundreds of figures with scores, and only a few are ever paired."""
+
+    def __init__(self, keys: Sequence[Hashable], values: Sequence[float], clusters: Sequence[Hashable]) -> None:
+        self._keys, self._values, self._clusters = keys, values, clusters
+
+    @cached_property
+    def _scores(self) -> dict[Hashable, Score]:
+        return dict(zip(self._keys, map(Score, self._values, self._clusters), strict=True))
+
+    def __getitem__(self, key: Hashable) -> Score:
+        return self._scores[key]
+
+    def __iter__(self) -> Iterator[Hashable]:
+        return iter(self._scores)
+
+    def __len__(self) -> int:
+        return len(self._keys)
 
 
 class Difference(NamedTuple):

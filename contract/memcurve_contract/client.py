@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, Literal, Self, TypeVar
 
 import httpx
@@ -22,6 +23,7 @@ MAX_REPLY_BYTES = 64 * 2**20
 _SYSTEM_TIME = re.compile(r'(?:^|,)\s*system\s*(?:;[^,]*?)?;\s*dur\s*=\s*"?(\d+\.?\d*(?:[eE][-+]?\d+)?)')
 THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0")
 """Hosts that are never reached through a proxy."""
+_parsed = lru_cache(maxsize=64)(httpx.URL)
 
 
 class CallError(Exception):
@@ -152,7 +154,9 @@ class Client:
 
     def _call(self, route: str, body: bytes | None, shape: type[Reply]) -> Timed[Reply]:
         method, extensions = "GET" if body is None else "POST", {"trace": self._watch.trace}
-        request = self._http.build_request(method, f"{self._url}/v1/{route}", content=body, extensions=extensions)
+        request = self._http.build_request(
+            method, _parsed(f"{self._url}/v1/{route}"), content=body, extensions=extensions
+        )
         place = f"{method} /v1/{route}"
         start = time.perf_counter()
         self._watch.deadline = deadline = start + self._timeout_s

@@ -1,8 +1,9 @@
 """What the questions got back: its quality by the lab's and a data set's metrics, its size, chance and losses."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from math import hypot, prod
 from statistics import fmean, median
 from typing import NamedTuple
@@ -26,7 +27,7 @@ from memcurve_analysis.ranking import (
 )
 from memcurve_analysis.reading.samples import AnswerSample
 from memcurve_analysis.samples import LossSample, QuerySample, ReturnedHit, Use
-from memcurve_analysis.ties import Score
+from memcurve_analysis.ties import LazyScores
 
 Scores = dict[str, float]
 Slicing = Callable[[QuerySample], Iterable[str]]
@@ -45,8 +46,8 @@ _LEARNS = "asking changes its answers, so it is checked only once no question is
 
 class _Scored(NamedTuple):
     scores: Scores
-    at_best: Scores
-    """The ranking metrics, if its untraced hits were gold."""
+    at_best: Mapping[str, float]
+    """The ranking metrics, if its untraced hits were gold. Empty where no question has such a hit."""
     cluster: Hashable
     filter_use: Use | None
 
@@ -63,10 +64,11 @@ def figures(view: StageView) -> Iterator[Figure]:
 
 def quality(queries: Sequence[QuerySample], k: int, slicing: Slicing, always: Sequence[str] = ()) -> Iterator[Figure]:
     """Of each slice. Those in `always` also say why a figure has no questions."""
-    untraceable = name_no_event([hit for query in queries for hit in query.hits])
+    hits = [hit for query in queries for hit in query.hits]
+    untraceable, in_doubt = name_no_event(hits), any(map(is_untraced, hits))
     slices: dict[str, list[_Scored]] = defaultdict(list, {name: [] for name in always})
     for query, cluster in zip(queries, clusters_of(queries), strict=True):
-        question = _Scored(question_scores(query), best_scores(query), cluster, query.filter_use)
+        question = _Scored(question_scores(query), best_scores(query) if in_doubt else {}, cluster, query.filter_use)
         for name in slicing(query):
             slices[name].append(question)
     ranking, unranked = list(ranking_scores([None], k)), any(query.whole for query in queries)
@@ -77,13 +79,19 @@ def quality(queries: Sequence[QuerySample], k: int, slicing: Slicing, always: Se
                 yield from [replace(absent(figure.metric, RANKS_NOTHING), slice=name)] * (name in always)
             elif untraceable and figure.metric in ranking and figure.n:
                 yield replace(absent(figure.metric, NO_IDS), slice=name)
-            elif figure.metric in ranking and (doubt := _doubt(figure, scored)):
+            elif in_doubt and figure.metric in ranking and (doubt := _doubt(figure, scored)):
                 yield replace(doubt, slice=name)
             elif figure.n or name in always:
                 yield replace(figure, slice=name, note=join_remarks(figure.note, asked) if asked else figure.note)
 
 
-def best_scores(query: QuerySample) -> Scores:
+def sure_scores(query: QuerySample) -> Mapping[str, float]:
+    # All of the gold is in a whole history, and a recall of 1 would pass for retrieval.
+    ranked = query.gold and not query.whole
+    return ranking_scores(fact_ranks(query.gold, query.hits, query.k), query.k) if ranked else {}
+
+
+def best_scores(query: QuerySample) -> Mapping[str, float]:
     return ranking_scores(best_fact_ranks(query.gold, query.hits, query.k), query.k) if query.gold else {}
 
 
@@ -96,7 +104,7 @@ def mean_score(
     """
     interval = share_interval(values, clusters)
     note = join_remarks(remark, "" if interval else TOO_FEW)
-    scores = dict[Hashable, Score](zip(places or range(len(values)), map(Score, values, clusters), strict=True))
+    scores = LazyScores(places or range(len(values)), values, clusters)
     return Figure(metric, fmean(values), n=len(values), note=note, interval=interval, scores=scores)
 
 
@@ -150,10 +158,7 @@ def slices_of(query: QuerySample | AnswerSample) -> Iterator[str]:
 def question_scores(query: QuerySample) -> Scores:
     """Only the metrics that apply to this question. A failed one has no hits, so it misses."""
     failed = query.outcome != "ok"
-    scores = {"error_rate": float(failed)}
-    # All of the gold is in a whole history, and a recall of 1 would pass for retrieval.
-    if query.gold and not query.whole:
-        scores |= ranking_scores(fact_ranks(query.gold, query.hits, query.k), query.k)
+    scores = {"error_rate": float(failed), **sure_scores(query)}
     if not query.answerable:
         scores["false_retrieval_rate"] = float(failed or bool(query.hits or query.whole))
         return scores
@@ -226,6 +231,7 @@ def by_chance(queries: Sequence[QuerySample], k: int, slicing: Slicing) -> Itera
         yield Figure("vacuous_share", fmean(vacuous for _, vacuous in asked), n=len(asked), slice=name)
 
 
+@lru_cache(maxsize=1024)
 def _chance_of_any(stating: int, events: int, k: int) -> float:
     """That k events, drawn without putting back, include one of those that state a fact."""
     return 1 - prod(max(events - stating - drawn, 0) / (events - drawn) for drawn in range(min(k, events)))

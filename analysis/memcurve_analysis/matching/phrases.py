@@ -1,6 +1,7 @@
 """Whether a text has an expected phrase, and how close an answer comes to its gold."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import regex
 
@@ -33,7 +34,7 @@ def holds_all(texts: Iterable[str], answer_parts: Iterable[str], *, in_context: 
 
     In an answer "two" is 2. It is not `in_context`, where nearly any few passages have a "two" about something else.
     """
-    parts = [ways for part in answer_parts if (ways := [way for way in map(words, accepted(part)) if way])]
+    parts = [ways for part in answer_parts if (ways := _ways(part))]
     if not parts:
         return None
     searched = list(texts)
@@ -45,6 +46,12 @@ def holds_all(texts: Iterable[str], answer_parts: Iterable[str], *, in_context: 
         )
 
     return all(any(stands(way, text) for way in ways for text in searched) for ways in parts)
+
+
+@lru_cache(maxsize=4096)
+def _ways(part: str) -> Sequence[Sequence[Word]]:
+    """Every system and stage is scored against the same answers."""
+    return [way for way in map(words, accepted(part)) if way]
 
 
 def lists_candidates(given: str, gold: str) -> bool:

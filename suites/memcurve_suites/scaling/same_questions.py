@@ -142,7 +142,7 @@ def _change(first: Sequence[QuerySample], now: Sequence[QuerySample], recall: st
     if any(name_no_event([hit for query in queries for hit in query.hits]) for queries in (first, now)):
         return absent(RECALL_CHANGE, retrieval.NO_IDS)
     pairs = [(before, after) for before, after in zip(first, now, strict=True) if before.gold]
-    sure, best = retrieval.question_scores, retrieval.best_scores
+    sure, best = retrieval.sure_scores, retrieval.best_scores
     least = [sure(after)[recall] - best(before)[recall] for before, after in pairs]
     most = [best(after)[recall] - sure(before)[recall] for before, after in pairs]
     if doubt := retrieval.withheld(RECALL_CHANGE, least, most):
