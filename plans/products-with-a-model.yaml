@@ -1,6 +1,8 @@
 # Every product that extracts memories, in that main mode, on LoCoMo with your own model. First run `memcurve data locomo`.
-# Fill in `chat` below, and see the price with `--dry-run`. To try the plan for nothing, add `--chat scripted --stages 20`.
+# Fill in `chat` below. The run begins by stating its tokens and price, and `--dry-run` does only that.
+# To try the plan for nothing, add `--chat scripted --stages 20`.
 workload: locomo
+timed: false   # So that the ten conversations wait for the model side by side.
 systems:
   - agno-extract
   - atmem-extract   # By rules, with no model.
@@ -11,7 +13,7 @@ systems:
   - hindsight-extract
   - langmem-extract
   - llamaindex-extract
-  - mem0-extract
+  - {use: mem0-extract, params: {retriever: full, vector_store: pgvector}}
   - trustgraph-rag
   # You build these yourself:
   # - {use: memforge-extract, params: {path: /your/memforge}}

@@ -1,4 +1,4 @@
-"""`python -m memcurve_adapters.provision STEP FOLDER`: the local launcher's steps that run a folder's own code.
+"""`python -m memcurve_adapters.provision STEP FOLDER`: the launchers' steps that run a folder's own code.
 
 A step prints its answer on its last line, or exits 2 with what is missing.
 """
@@ -29,6 +29,10 @@ def _environment(folder: Path) -> None:
 def _node(folder: Path) -> None:
     node = node_environment(_installs(), folder)
     print(node.version, node.program.parent)
+
+
+def _downloads(folder: Path) -> None:
+    load_module(folder, "downloads").download(variables.chosen_settings())
 
 
 def _preflight(folder: Path) -> None:
@@ -74,6 +78,7 @@ def _setup(folder: Path) -> tuple[Setup, Address]:
 _STEPS: dict[str, Callable[[Path], None]] = {
     "environment": _environment,
     "node": _node,
+    "downloads": _downloads,
     "preflight": _preflight,
     "validation": _validation,
     "install": _install,

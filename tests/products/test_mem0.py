@@ -1,4 +1,4 @@
-import shutil
+import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,7 +6,6 @@ import pytest
 
 from memcurve_contract.check import check_service
 from tests.adapters.serving import event
-from tests.conftest import missing
 from tests.products.harness import (
     FACTS,
     ProductTests,
@@ -47,12 +46,37 @@ class TestMem0(ProductTests):
     def test_every_source_is_kept_with_its_session_and_time(self, system):
         sources = ["assistant", "system", "tool", "user", "web"]
         # mem0's own key must not become the owner.
-        events = [event(one, f"From {one}.") | {"source": one, "metadata": {"user_id": "other"}} for one in sources]
+        owner = {"metadata": {"user_id": "other"}}
+        # In sessions of their own, so that each is an exchange.
+        events = [event(one, f"From {one}.") | {"source": one, "session": one} | owner for one in sources]
         system.post("store", agent="sources", events=events)
         listed = system.post("list", agent="sources")["memories"]
         assert sorted((one["source"], one["session"], one["time"]) for one in listed) == [
             (one["source"], one["session"], one["time"]) for one in events
         ]
+
+    def test_an_exchange_is_one_dated_extraction_and_each_fact_is_filed_under_its_own_event(self, system):
+        if "chat" not in system.manifest.models:
+            pytest.skip("extracts nothing")
+        said = {"e1": "I keep bees in Lisbon.", "e2": "Try a cedar hive."}
+        events = [event("e1", said["e1"]), event("e2", said["e2"]) | {"source": "assistant"}]
+        facts = {"User keeps bees": ["e1"], "A cedar hive was advised": ["e2"], "Honey matters": []}
+        system.models.chat_reply = json.dumps({"memory": [{"text": text} for text in facts]})
+        try:
+            system.post("store", agent="exchange", events=events)
+        finally:
+            system.models.chat_reply = None
+        listed = {one["text"]: one for one in system.post("list", agent="exchange")["memories"]}
+        assert {text: one["event_ids"] for text, one in listed.items()} == facts
+        assert listed["A cedar hive was advised"]["source"] == "assistant"
+        assert system.post("forget", agent="exchange", event_ids=["e1"]) == {"forgotten": 1}
+        assert [hit["text"] for hit in system.hits("exchange", "bees")] == ["A cedar hive was advised"]
+        system.models.chats.clear()
+        system.post("store", agent="dated", events=events)
+        ((request, _),) = system.models.chats
+        prompt = request["messages"][-1]["content"]
+        assert f"user: {said['e1']}\nassistant: {said['e2']}" in prompt
+        assert f"written on {events[0]['time'][:10]}" in prompt
 
     def test_its_components_are_all_of_its_files(self, system):
         system.store("sized", FACTS)
@@ -66,8 +90,6 @@ class TestMem0(ProductTests):
 
 
 def test_the_full_retriever_on_pgvector_matches_lemmas_and_breaks_only_on_nul(tmp_path):
-    if not shutil.which("micromamba"):
-        missing("needs micromamba, which installs spaCy's model")
     with product("mem0", tmp_path, vector_store="pgvector", retriever="full") as running:
         running.store("a", FACTS)
         question = {"agent": "a", "query": "Ann kept a bee", "k": 1, "time": "2025-01-01T00:00:00Z"}

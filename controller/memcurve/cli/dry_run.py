@@ -25,15 +25,20 @@ _ROLES = {"chat": "The systems' chat", "reader": "The reader", "judge": "The jud
 
 
 def print_dry_run(plan: Plan, candidates: Sequence[Candidate]) -> None:
-    home, progress = Home.from_environment(), TerminalProgress()
     for sentence in disclosures(plan):
-        progress.warn(sentence)
+        TerminalProgress().warn(sentence)
     for member in () if plan.server or plan.cluster else (part for one in candidates for part in one.parts or [one]):
         try:
             validate(member)
         except CellFailedError as failure:
             raise InputError(f"{member.entry.name} would fail, because {failure}") from None
-    estimate = estimate_plan(plan, candidates, home, progress)
+    print_estimate(plan, candidates)
+    plain_console().print("Nothing was started, and no model was called.")
+
+
+def print_estimate(plan: Plan, candidates: Sequence[Candidate]) -> None:
+    home = Home.from_environment()
+    estimate = estimate_plan(plan, candidates, home, TerminalProgress())
     roles = list(plan.models.chats)
     columns = ["events", "time", "disk", "embedding tokens", *(f"{role} tokens" for role in roles), "rates"]
     table = Table("dry-run", "What the plan would take", "", columns, prose=True)
@@ -50,7 +55,7 @@ def print_dry_run(plan: Plan, candidates: Sequence[Candidate]) -> None:
     if any(ASSUMED in (one.basis, one.chat_basis) for one in estimate.systems):
         example = plan.chosen_suite.small_run or f"--suite {DEFAULT_SUITE} --stages 1k"
         console.print(f"Assumed rates can be off tenfold. A small run first, such as {example}, gives measured ones.")
-    console.print("These are estimates, scaled linearly. Nothing was started, and no model was called.")
+    console.print("These are estimates, scaled linearly.")
 
 
 def _totals(plan: Plan, estimate: Estimate, home: Home) -> Iterator[str]:

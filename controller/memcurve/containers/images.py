@@ -54,6 +54,16 @@ COPY package.json package-lock.json /opt/packages/
 RUN NODE_EXTRA_CA_CERTS="${NODE_EXTRA_CA_CERTS:-$SSL_CERT_FILE}" npm ci --prefix /opt/packages --cache /tmp/npm \\
     --ignore-scripts --no-audit --no-fund --no-update-notifier && rm -rf /tmp/npm
 """
+# Not in /data, whose content would be copied into each cell's volume.
+_DOWNLOAD_STEPS = """\
+USER root
+RUN install -d -o 1000 /opt/installs
+COPY settings.json /opt/
+USER 1000
+ENV MEMCURVE_INSTALLS=/opt/installs
+RUN cd "$(mktemp -d)" && MEMCURVE_SETTINGS="$(cat /opt/settings.json)" \\
+    python -m memcurve_adapters.provision downloads /app/system
+"""
 
 
 def content_tag(name: str, files: Mapping[str, bytes], build_args: Mapping[str, str]) -> str:
@@ -110,6 +120,11 @@ def ensure_system_image(
     if environment:
         runtime = ensure_image(client, "memcurve-environment", environment, {}, base=runtime)
     return ensure_image(client, "memcurve-system", files, {"RUNTIME": runtime}, base=runtime)
+
+
+def ensure_downloads_image(client: docker.DockerClient, system: str, settings: Mapping[str, object]) -> str:
+    """The system's image with what its downloads.py fetches, since a cell's containers cannot reach out."""
+    return ensure_image(client, "memcurve-system", with_downloads(system, settings), {}, base=system)
 
 
 def ensure_program_image(client: docker.DockerClient, system: str, name: str, supplied: str) -> str:
@@ -279,6 +294,12 @@ def with_node(files: dict[str, bytes], folder: Path, runtime: str) -> dict[str, 
     earlier = files.get("Dockerfile", f"FROM {runtime}\n".encode())
     dockerfile = f"FROM {image} AS node\n".encode() + earlier + _NODE_STEPS.encode()
     return files | {name: (folder / name).read_bytes() for name in _NODE_FILES} | {"Dockerfile": dockerfile}
+
+
+def with_downloads(system: str, settings: Mapping[str, object]) -> dict[str, bytes]:
+    """The settings go in a file, so that no value is read as a step."""
+    dockerfile = f"FROM {system}\n{_DOWNLOAD_STEPS}"
+    return {"Dockerfile": dockerfile.encode(), "settings.json": json.dumps(settings, sort_keys=True).encode()}
 
 
 def with_program(system: str, supplied: str, program: str) -> dict[str, bytes]:

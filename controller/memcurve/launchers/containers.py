@@ -31,6 +31,7 @@ from memcurve.containers.engine import CELL_LABEL, RUN_LABEL, EngineError, engin
 from memcurve.containers.gpu import NoGpuError, gpu_for_a_system
 from memcurve.containers.images import (
     content_id,
+    ensure_downloads_image,
     ensure_program_image,
     ensure_system_image,
     find_image,
@@ -283,6 +284,8 @@ class DockerLauncher:
         gpu = candidate.needs_gpu
         devices = gpu_for_a_system(self._client, self._labels) if gpu else None
         image = ensure_system_image(self._client, manifest, self._installs, candidate.entry.env, self._labels, gpu=gpu)
+        if (manifest.folder / "downloads.py").is_file():
+            image = ensure_downloads_image(self._client, image, candidate.settings)
         has_own = requirements_of(manifest, gpu=gpu)
         packages = packages_in(self._client, image, self._labels) if has_own else None
         named = [str(candidate.settings[key]) for key, one in manifest.params.items() if one.type == "image"]

@@ -75,8 +75,9 @@ def provide(candidate: Candidate, environment: Mapping[str, str], progress: Prog
                 python = _step(step_command("environment", manifest.folder), env, scratch, tick)
             packages = installed_packages(map(str, Path(python).parents[1].glob("lib/*/site-packages")))
             env |= host_variables(scratch / "host")
-        if (manifest.folder / "preflight.py").is_file():
-            _step(step_command("preflight", manifest.folder, python), env, scratch)
+        for step in ("downloads", "preflight"):
+            if (manifest.folder / f"{step}.py").is_file():
+                _step(step_command(step, manifest.folder, python), env, scratch)
     return Provisions(python, versions, variables, packages)
 
 

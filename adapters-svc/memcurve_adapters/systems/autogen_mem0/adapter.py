@@ -9,6 +9,7 @@ from qdrant_client import QdrantClient
 
 from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.conversations import with_speaker
 from memcurve_adapters.products.loop import wait
 from memcurve_adapters.products.sizes import folder_size
 from memcurve_adapters.products.swallowed import raising_logged
@@ -38,12 +39,10 @@ class AutoGenMem0(Memory):
         for event in events:
             metadata = {"event_id": event.id, "session": event.session, "source": event.source}
             metadata["created_at"] = event.time.isoformat()
+            # The wrapper sends each text as the user's, whose facts the others' words would become.
+            text = event.text if event.source == "user" else with_speaker(event)
             with raising_logged("mem0"):
-                wait(
-                    self._memory(agent).add(
-                        MemoryContent(content=event.text, mime_type="text/plain", metadata=metadata)
-                    )
-                )
+                wait(self._memory(agent).add(MemoryContent(content=text, mime_type="text/plain", metadata=metadata)))
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
         with raising_logged("autogen_ext"):

@@ -9,11 +9,13 @@ product:
   kind: library
   version: autogen-ext 0.7.5, on mem0ai 1.0.11
   licence: MIT; mem0 is Apache-2.0
+  advice: [https://microsoft.github.io/autogen/stable/reference/python/autogen_ext.memory.mem0.html]
   exercised: add, query and clear, with a Mem0Memory for each agent, on embedded Qdrant.
   not_exercised: update_context, and mem0's hosted platform. It can neither list nor delete one memory, and sends all as the user.
   changed:
     mem0ai: Held below 2, with which the wrapper does not work at all.
     is_cloud: Set to false, so that mem0 runs in the process.
+    content: A text that is not the user's begins with its source, since the wrapper takes one text a call and no role.
     limit: The plan's k.
     telemetry: Switched off.
   verification: >-

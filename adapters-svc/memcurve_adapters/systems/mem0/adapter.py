@@ -3,17 +3,20 @@
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from itertools import groupby
 from typing import Any
 
 from memcurve_adapters.embeddings import embedding_dimension
 from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.conversations import grouped, message
 from memcurve_adapters.products.locking import lock_methods
 from memcurve_adapters.products.sizes import folder_size
 from memcurve_adapters.products.swallowed import raising_logged
+from memcurve_adapters.products.tracing import closest, marks
 from memcurve_contract.auditing import Candidate, Version
 from memcurve_contract.wire import Component, Event, Filter, Hit, ListedMemory, ListReply, SizeReply
 
-from .preflight import use_full_retriever
+from .downloads import use_full_retriever
 
 _ALL = 10**9
 # mem0 ranks the best max(4k, 60) by similarity. A search for more than this could rank them otherwise.
@@ -75,16 +78,15 @@ def _vector_store(setup: Setup) -> tuple[str, dict[str, object]]:
     return "pgvector", {"connection_string": database_url(setup)}
 
 
-def message_of(event: Event) -> dict[str, str]:
-    # mem0 drops a system message when it stores verbatim, and any other role when it extracts.
-    return {"role": "assistant" if event.source == "assistant" else "user", "content": event.text}
-
-
 def metadata_of(event: Event) -> dict[str, object]:
     own = {"event_id": event.id, "session": event.session, "source": event.source}
     # On pgvector, ranges are over numbers only.
     times = {"created_at": event.time.isoformat(), "time": event.time.timestamp()}
     return {**own, **times, **{_key(name): value for name, value in event.metadata.items()}}
+
+
+def _credited(memory: dict[str, Any]) -> list[str]:
+    return [] if memory["metadata"].get("untraced") else [memory["metadata"]["event_id"]]
 
 
 def filters_of(agent: str, limits: Filter | None) -> dict[str, object]:
@@ -124,19 +126,21 @@ class Mem0(Memory):
         self.audit_origins |= {"retrieval_transparency": "native", "mutation_lineage": "native"}
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
-        for event in events:
-            with raising_logged("mem0"):
-                self._client.add(message_of(event), user_id=agent, metadata=metadata_of(event), infer=self._extract)
+        for group in grouped(events, self.setup.settings["unit"] if self._extract else "event"):
+            # A call has one set of metadata.
+            for _, alike in groupby(group, lambda event: event.metadata):
+                with raising_logged("mem0"):
+                    self._add(agent, list(alike))
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
         found = self._search(agent, query, query.k)
-        return [Hit(text=one["memory"], event_ids=[one["metadata"]["event_id"]], score=one["score"]) for one in found]
+        return [Hit(text=one["memory"], event_ids=_credited(one), score=one["score"]) for one in found]
 
     def explain_retrieval(self, agent: str, query: Query) -> list[Candidate]:
         return [
             Candidate(
                 text=one["memory"],
-                event_ids=[one["metadata"]["event_id"]],
+                event_ids=_credited(one),
                 score=one["score"],
                 returned=rank < query.k,
                 reason=", ".join(f"{name} {value:.3g}" for name, value in one["score_details"].items()),
@@ -150,7 +154,7 @@ class Mem0(Memory):
         for one in self._all(user_id=agent):
             kept = one["metadata"]
             origin = {"source": kept["source"], "session": kept["session"], "time": one["created_at"]}
-            memories.append(ListedMemory(id=one["id"], text=one["memory"], event_ids=[kept["event_id"]], **origin))
+            memories.append(ListedMemory(id=one["id"], text=one["memory"], event_ids=_credited(one), **origin))
         return ListReply(memories=memories)
 
     def fact_history(self, agent: str, event_id: str) -> list[Version]:
@@ -174,6 +178,23 @@ class Mem0(Memory):
 
     def close(self) -> None:
         self._client.close()
+
+    def _add(self, agent: str, group: Sequence[Event]) -> None:
+        first = group[0]
+        # The open-source SDK refuses `timestamp`, and would resolve "yesterday" against the day of the run.
+        dated = f"The new messages were written on {first.time:%Y-%m-%d}. Take that as the Observation Date."
+        added = self._client.add(
+            list(map(message, group)), user_id=agent, metadata=metadata_of(first), infer=self._extract, prompt=dated
+        )
+        if len(group) == 1:
+            return
+        events, words = {one.id: one for one in group}, {one.id: marks(one.text) for one in group}
+        for memory in added["results"]:
+            if (credited := closest(memory["memory"], words)) != [first.id]:
+                own = metadata_of(events[credited[0]]) if credited else {"untraced": True}
+                # mem0's own update would embed the text again, and add a version to its history.
+                store = self._client.vector_store
+                store.update(memory["id"], payload=store.get(memory["id"]).payload | own)
 
     def _search(self, agent: str, query: Query, most: int, explain: bool = False) -> list[dict[str, Any]]:
         if not query.text.strip():  # mem0 raises.

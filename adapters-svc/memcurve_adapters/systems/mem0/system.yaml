@@ -13,12 +13,17 @@ product:
   kind: library
   version: mem0ai 2.2.1
   licence: Apache-2.0
+  advice:
+    - https://docs.mem0.ai/core-concepts/memory-operations/add.md
+    - https://docs.mem0.ai/migration/oss-v2-to-v3
   exercised: add, search with filters and score details, get_all, history, delete and delete_all, with a user for each agent.
   not_exercised: The hosted platform, rerankers, update, expiry, agent and run scopes, and the other vector stores.
   changed:
     infer: Set to false, except in mem0-extract, so that no chat model is needed.
     threshold: 0 in place of 0.1, which drops weak hits and would read as abstention.
     role: Every source but the assistant is sent as the user, since mem0 drops other roles. The source is in the metadata.
+    prompt: One custom instruction gives the day of the messages, since the open-source SDK refuses a timestamp.
+    metadata: Each fact of an exchange is filed under the event whose words it shares most. If it shares none, it names no event.
     blank queries: They get no hits, where mem0 raises an error.
     telemetry: Switched off.
   verification: >-
@@ -29,7 +34,8 @@ product:
   findings:
     - Deleted text stays in history.db, and history() still gives it.
     - A reply of the model that cannot be parsed is only logged, and nothing is stored. The adapter makes that an error.
-    - The open-source SDK refuses a timestamp, so extraction resolves words such as "yesterday" against the day of the run.
+    - The open-source SDK refuses a timestamp, and its prompt has words such as "yesterday" resolved against the day of the run.
+    - On pgvector, the keyword search finds only memories that hold every lemma of the question.
     - Only extraction links entities, so verbatim memories get no entity boost even from the full retriever.
     - On pgvector, a text with a NUL character cannot be stored, which breaks the rule any-text.
 environment:
@@ -56,15 +62,16 @@ params:
     default: base
     always_named: true
     choices: [base, full]
-    help: With full, spaCy's lemmas and entities, and BM25 on Qdrant. Its files are installed by the local launcher only.
-  extract: {type: bool, default: false, help: Has the chat model extract facts from each event. Use mem0-extract.}
+    help: With full, spaCy's lemmas and entities, and BM25 on Qdrant. Its files are downloaded on first use.
+  extract: {type: bool, default: false, help: Has the chat model extract facts from the events. Use mem0-extract.}
+  unit: {type: str, default: exchange, choices: [event, exchange, session], help: "What one extraction is given, within a batch of 10 events."}
 variants:
   mem0-extract:
-    summary: Mem0's open-source SDK, with a chat model that extracts facts from each event.
+    summary: Mem0's open-source SDK, with a chat model that extracts facts from each exchange.
     verified: real, scripted model
     models: [embeddings, chat]
     caveat: >-
-      Each event is one call of add, with a prompt of about 35 kB. Sending several turns at once would cost less, but
-      a fact could then not be traced to its event. retriever=base is what `pip install mem0ai` gives, without spaCy or BM25.
+      A user's message and its replies are one call of add, with a prompt of about 35 kB. A fact is credited to the one
+      whose words it shares most. retriever=base is what `pip install mem0ai` gives, without spaCy or BM25.
     concurrency: agents
     extract: true

@@ -129,6 +129,13 @@ def run(
 
         print_dry_run(whole, resolve_candidates(whole, source.place))
         return
+    if whole.models.cap and not whole.server:
+        from memcurve.cli.dry_run import print_estimate
+
+        # A system's own calls are the spending that a user cannot foresee.
+        candidates = resolve_candidates(whole, source.place)
+        if any(one.needs_chat for one in candidates):
+            print_estimate(whole, candidates)
     result = measure(whole, source.place, TerminalProgress())
     print_summary(result)
     raise typer.Exit(run_status(result.manifest.state))

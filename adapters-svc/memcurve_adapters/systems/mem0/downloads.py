@@ -1,29 +1,29 @@
 """The files of mem0's full retriever. mem0 would fetch them in mid-run, and go on without them if that failed."""
 
+import asyncio
 import os
-import shutil
 import sys
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from memcurve_adapters.installing import MissingError, installed, run_installer
+from memcurve_adapters import variables
+from memcurve_adapters.installing import MissingError, installed
+
+_SPACY_MODEL = "spacy-model-en_core_web_sm==3.8.0"
+_BM25 = "Qdrant/bm25"
 
 
-def check(settings: Mapping[str, object]) -> None:
+def download(settings: Mapping[str, object]) -> None:
     if settings["retriever"] == "full":
         # The variables of system.yaml are set for the host only, and this imports mem0 too.
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR="mem0", HF_HUB_DISABLE_TELEMETRY="1")
         use_full_retriever(settings)
 
 
-_SPACY_MODEL = "spacy-model-en_core_web_sm=3.8.0"
-_BM25 = "Qdrant/bm25"
-
-
 def use_full_retriever(settings: Mapping[str, object]) -> None:
     """Installs what is missing, and sees that it loads. Raises MissingError."""
-    if not (installs := os.environ.get("MEMCURVE_INSTALLS")):
-        raise MissingError("mem0's full retriever installs its files on first use. Use the local launcher.")
+    installs = variables.required("MEMCURVE_INSTALLS", "a folder for the files of the full retriever")
     model = installed(Path(installs, "spacy-en_core_web_sm-3.8.0"), _install_spacy_model)
     sys.path.append(str(next(model.rglob("en_core_web_sm/__init__.py")).parents[1]))
     if settings["vector_store"] != "pgvector":  # PostgreSQL has a keyword search of its own.
@@ -36,10 +36,22 @@ def use_full_retriever(settings: Mapping[str, object]) -> None:
 
 
 def _install_spacy_model(folder: Path) -> None:
-    if not (micromamba := shutil.which("micromamba")):
-        raise MissingError("mem0's full retriever needs spaCy's English model. Put micromamba on PATH to install it.")
-    create = [micromamba, "create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge"]
-    run_installer(_SPACY_MODEL, [*create, "--no-deps", "--prefix", folder, _SPACY_MODEL])
+    """PyPI has no such package. This client of conda-forge is a library, so it is there in an image too."""
+    from rattler import Client, Gateway
+    from rattler.package_streaming import download_and_extract
+
+    async def fetch(cache: Path) -> None:
+        found = await Gateway(cache).query(["conda-forge"], ["noarch"], [_SPACY_MODEL], recursive=False)
+        package = found[0][0]
+        await download_and_extract(Client(), package.url, folder, package.sha256)
+
+    try:
+        with tempfile.TemporaryDirectory(prefix="memcurve-") as cache:
+            asyncio.run(fetch(Path(cache)))
+    except Exception as error:
+        raise MissingError(
+            f"mem0's full retriever needs {_SPACY_MODEL} from conda-forge: {error}. Let this machine reach it."
+        ) from None
 
 
 def _fetch_bm25(folder: Path) -> None:
