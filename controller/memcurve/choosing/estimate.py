@@ -179,8 +179,7 @@ def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, e
     stored = [0] if control else _stored_in_each_start(plan, script, until)
     events = sum(stored)
     queries = {
-        one.size: len(one.warmups) + len(one.questions) + one.record.panel_only + one.record.reworded * plan.timed
-        for one in stages
+        one.size: len(one.warmups) + len(one.questions) + one.record.panel_only + one.record.reworded for one in stages
     }
     asking_s = sum(count * rates.query_s_at(size) for size, count in queries.items())
     calls = {

@@ -233,16 +233,16 @@ class Scaling:
 
     def _ask(self, asker: Asker, stage: Stage, asking: Asking, dates: Dates, losses: Losses) -> Misses:
         misses = Misses(self._script, stage.size)
-        reworded = asking.reworded if self._cell.timed else []
-        calls = len(stage.warmups) + len(reworded) + len(stage.questions)
+        calls = len(stage.warmups) + len(asking.reworded) + len(stage.questions)
         with self._cell.serving(stage.size, calls), self._cell.phase("query", stage.size, calls) as advance:
             for number, warmup in enumerate(stage.warmups):
                 self._interim.notice(asker.ask(warmup, "warmup" if number else "first"))
                 advance(1)
             # Before the questions, which would warm whatever these words touch.
-            for question in reworded:
-                asker.ask(question, "reworded")
-                advance(1)
+            # An untimed run asks them too, since they count among a stage's tokens.
+            with asker.asking(asking.reworded, "reworded") as samples:
+                for _ in samples:
+                    advance(1)
             with asker.asking(stage.questions, "measured", asking.places) as samples:
                 for place, sample in enumerate(samples):
                     misses.notice(place, stage.questions[place], sample)
