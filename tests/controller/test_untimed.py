@@ -1,8 +1,10 @@
 import json
+import os
 import re
 import signal
 from pathlib import Path
 
+import psutil
 import pytest
 
 import memcurve
@@ -62,8 +64,8 @@ def figures(finished):
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     labs = Lab(tmp_path_factory.mktemp("timed")), Lab(tmp_path_factory.mktemp("untimed"))
-    timed = labs[0].memcurve("run", plan_of(labs[0], options=NO_EXTRA_CALLS | {"idle_s": 0}, stages=[EVENTS]))
-    untimed = labs[1].memcurve("run", plan_of(labs[1], stages=[EVENTS]), "--untimed")
+    timed = labs[0].memcurve("run", plan_of(labs[0], options=NO_EXTRA_CALLS | {"idle_s": 0}))
+    untimed = labs[1].memcurve("run", plan_of(labs[1]), "--untimed")
     assert (timed.status, untimed.status) == (0, 0), timed.output + untimed.output
     return labs, timed, untimed
 
@@ -76,7 +78,7 @@ def test_agents_go_side_by_side_and_every_hit_and_figure_is_the_timed_runs(runs)
     assert replies(untimed) == replies(timed)
     assert figures(untimed) == figures(timed)
     for phase in ("ingest", "retrieve"):
-        assert untimed.value("shared_index", "chat_prompt_tokens", slice=f"phase={phase}", repeat=1) > 0
+        assert untimed.value("shared_index", "chat_prompt_tokens", stage=EVENTS, slice=f"phase={phase}", repeat=1) > 0
 
 
 @pytest.mark.slow
@@ -111,7 +113,8 @@ def test_a_budget_stops_agents_in_mid_call_and_an_interrupted_run_resumes(tmp_pa
 
     running = lab.start("run", plan_of(lab, systems=[hanging], timed=False, repeats=2))
     wait_until(lambda: list(tmp_path.glob("hanging-*")))
-    running.send_signal(signal.SIGINT)
+    # Any thread may be the one that takes a signal. On Linux, a thread's id says which.
+    os.kill(psutil.Process(running.pid).threads()[-1].id if psutil.LINUX else running.pid, signal.SIGINT)
     interrupted = lab.finish(running)
     assert [cell["state"] for cell in interrupted.manifest["cells"]] == ["interrupted"] * 2, interrupted.output
     assert not lab.processes()

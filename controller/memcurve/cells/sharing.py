@@ -28,6 +28,7 @@ Waiting = tuple[CellRecord, Candidate]
 _RAM_A_CELL = 4 * 2**30
 _DISK_A_CELL, _BYTES_AN_EVENT = 10**9, 20_000
 """Generous, so that no cell fails for want of what another holds."""
+_LOOK_EVERY_S = 0.2
 
 
 def cells_at_once(plan: Plan, script: Script, scratch: Path) -> int:
@@ -84,7 +85,9 @@ def run_cells(runner: CellRunner, cells: Sequence[Waiting]) -> None:
         started = [threads.submit(run, *cell) for cell in free]
         for cell in in_turn:
             run(*cell)
-        wait(started)
+        # A signal that another thread takes does not wake this one, which alone can act on it.
+        while wait(started, _LOOK_EVERY_S).not_done:
+            pass
     finally:
         with suppress(KeyboardInterrupt), shielded():
             stop.set()
