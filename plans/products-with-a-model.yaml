@@ -12,6 +12,7 @@ systems:
   - graphiti-extract
   - hindsight-extract
   - langmem-extract
+  - lightrag-extract
   - llamaindex-extract
   - {use: mem0-extract, params: {retriever: full, vector_store: pgvector}}
   - trustgraph-rag

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from memcurve_models.embedder import identity_of
+
 _MOST_FOUND = 50
 _LOG_LINE = re.compile(r"^(?:user|assistant|system|tool|web): (.+)", re.MULTILINE)
 _FIRST_NOTE = re.compile(r"\[\d+\] \([^)]*\) (.*)")
@@ -19,6 +21,7 @@ _LONGEST_QUOTE = 300
 _NEW_MESSAGES = "【待提取的新消息】"
 _MESSAGE_START = re.compile(r"^\[(\S+)\] \[\w+\] \[\S+\]: ", re.MULTILINE)
 _NEW_MEMORY = re.compile(r"条新记忆 \(record_id: (\S+)\)")
+_NUMBERED_MESSAGE = re.compile(r"^\[(\d+)\]\[\w+\]\[\w+\]: (.*)", re.MULTILINE)
 # TrustGraph sends its system prompt at the head of the user's turn.
 _TRUSTGRAPH_SYSTEM = "You build and consult a knowledge graph.\n\n"
 _LONGEST_MEMORY = 500
@@ -187,6 +190,22 @@ def langmem(prompt: Prompt) -> Answer | None:
     return [Call("Memory", {"content": fact}) for fact in _facts_in(message[1] if message else "")] or "Nothing new."
 
 
+def lightrag(prompt: Prompt) -> Answer | None:
+    """LightRAG: each chunk is one relation between two of its words, and a question's words are its keywords."""
+    if prompt.user.startswith("---Role---\nYou are an expert keyword extractor"):
+        asked = _between(prompt.user, "\nUser Query: ", "\n\n---Output---")
+        return {"high_level_keywords": _facts_in(asked), "low_level_keywords": _ends_of(asked)}
+    if prompt.user.startswith("---Role---\nYou are a Knowledge Graph Specialist, proficient in data curation"):
+        return _fact_in(_between(prompt.user, "Description List:\n\n```", "```"))
+    if not prompt.system.startswith("---Role---\nYou are a Knowledge Graph Specialist responsible for extracting"):
+        return None
+    # Its second look at a chunk has no input text, and so adds nothing.
+    fact = _fact_in(_between(prompt.user, "---Input Text---\n```", "```"))
+    ends = _ends_of(fact.partition(": ")[2])
+    rows = [("entity", name, "Other", fact) for name in ends] + [("relation", *ends, "mentions", fact)] * bool(ends)
+    return "\n".join([*map("<|#|>".join, rows), "<|COMPLETE|>"])
+
+
 def llamaindex(prompt: Prompt) -> Answer | None:
     """LlamaIndex's fact block. Each message is one fact, and condensing keeps the newer half of the limit."""
     if prompt.user.startswith("You are a precise fact extraction system"):
@@ -219,6 +238,18 @@ def memforge(prompt: Prompt) -> Answer | None:
     events = _between(prompt.user, "<memory_events>", "</memory_events>").split("\n\n---\n\n")
     facts = [fact for event in events for fact in _facts_in(event)]
     return {"summary": " ".join(facts)[:_LONGEST_SUMMARY] or "Nothing happened.", "keyFacts": facts[:10]}
+
+
+def openviking(prompt: Prompt) -> Answer | None:
+    """OpenViking's extraction, which is answered with a program. Each message is one event."""
+    if not prompt.system.lstrip().startswith("You are a memory extraction and maintenance agent"):
+        return None
+    calls = [
+        f"sdk.create_events(event_name='e{identity_of(fact)[:12]}', goal='note', summary={fact!r}, ranges='{place}')"
+        for place, text in _NUMBERED_MESSAGE.findall(prompt.turns[1].text)
+        for fact in _facts_in(text)
+    ]
+    return "\n".join([*calls, "sdk.commit()"])
 
 
 def questions(prompt: Prompt) -> Answer | None:
@@ -298,9 +329,11 @@ RULES = (
     hindsight,
     knowledge,
     langmem,
+    lightrag,
     llamaindex,
     mem0,
     memforge,
+    openviking,
     questions,
     reader,
     tencentdb,

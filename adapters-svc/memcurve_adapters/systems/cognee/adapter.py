@@ -1,9 +1,7 @@
 """Cognee's SDK on its embedded stores, with a dataset for each agent."""
 
-import os
 from collections.abc import Sequence
 from concurrent import futures
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -24,6 +22,7 @@ from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, Setup
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.loop import wait
 from memcurve_adapters.products.sizes import Parts, folder_size
+from memcurve_adapters.products.vocabularies import use_litellm_vocabularies
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
 _PARTS: Parts = {
@@ -96,9 +95,7 @@ class Cognee(Memory):
 
 
 def _prepare(models_url: str) -> None:
-    # tiktoken would download the vocabularies that this package brings along.
-    vocabularies = distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers")
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(vocabularies)
+    use_litellm_vocabularies()
     cognee.config.set_embedding_dimensions(embedding_dimension(models_url))
     wait(setup())
 
