@@ -77,9 +77,11 @@ def run_lab(arguments: Sequence[str], folder: Path, home: Path | None = None) ->
 
 
 @contextmanager
-def serving(arguments: Sequence[str], scratch: Path, env: Mapping[str, str] = os.environ) -> Iterator[tuple[str, int]]:
-    """The URL and the process id of a Python server that takes MEMCURVE_PORT, once it answers."""
-    port = free_port()
+def serving(
+    arguments: Sequence[str], scratch: Path, env: Mapping[str, str] = os.environ, port: int = 0
+) -> Iterator[tuple[str, int]]:
+    """The URL and the process id of a Python server that takes MEMCURVE_PORT, or else `port`, once it answers."""
+    port = port or free_port()
     url, env = f"http://{LOOPBACK}:{port}", {**env, "MEMCURVE_PORT": str(port)}
     with run_child([sys.executable, *arguments], env=env, cwd=scratch, log=scratch / "server.log") as server:
         while not server.ending(0.1):

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import ssl
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -51,6 +52,11 @@ class Timed(Generic[Reply]):
     system_ms: float | None
 
 
+def trust_for(url: str) -> ssl.SSLContext | bool:
+    """For plain HTTP, no certificate: loading the usual ones takes as long as 50 calls."""
+    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if httpx.URL(url).scheme == "http" else True
+
+
 class Client:
     """Calls one service over one kept-alive connection."""
 
@@ -80,6 +86,7 @@ class Client:
             timeout=timeout_s,
             limits=httpx.Limits(keepalive_expiry=None),
             trust_env=not direct and not THIS_MACHINE.fullmatch(httpx.URL(url).host),
+            verify=trust_for(url),
         )
 
     def __enter__(self) -> Self:

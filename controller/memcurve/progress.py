@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from memcurve_analysis.manifest import CellRecord
-from memcurve_suites.api import Advance
+
+if TYPE_CHECKING:
+    from memcurve_suites.api import Advance
 
 
 class Progress:
     """Called on the measuring thread, between timed calls, so that drawing never falls inside one."""
 
     @contextmanager
-    def task(self, label: str, steps: int | None, unit: str) -> Iterator[Advance]:
+    def task(self, label: str, steps: int | None, unit: str) -> Iterator["Advance"]:
         """A piece of work of so many steps, or of an unknown number."""
         yield lambda steps: None
 
@@ -34,7 +37,7 @@ class Progress:
         """Takes away the line of the task in hand."""
 
 
-def by_totals(advance: Advance) -> Callable[[int], None]:
+def by_totals(advance: "Advance") -> Callable[[int], None]:
     """For work that tells how much it has done so far, and not how much more."""
     told = 0
 

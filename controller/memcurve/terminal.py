@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from importlib import import_module
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from rich.console import Console
 
 from memcurve.progress import Progress
 from memcurve_analysis.formatting import format_value, printable, series_label
 from memcurve_analysis.manifest import CellRecord
-from memcurve_suites.api import Advance
+
+if TYPE_CHECKING:
+    from memcurve_suites.api import Advance
 
 _REDRAW_S = 0.25
 _LOG_EVERY_S = 10
@@ -34,7 +36,7 @@ class TerminalProgress(Progress):
         self._indent = ""
 
     @contextmanager
-    def task(self, label: str, steps: int | None, unit: str) -> Iterator[Advance]:
+    def task(self, label: str, steps: int | None, unit: str) -> Iterator["Advance"]:
         start = shown = time.monotonic()
         done = 0
 

@@ -1,17 +1,17 @@
 """The queue of runs that were posted to a server."""
 
-import fcntl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
 from memcurve_analysis.manifest import Manifest, RunState
 from memcurve_results import schema
+from memcurve_results.locks import try_lock
 
 _TURN_LOCK = int.from_bytes(b"mc-queue", "big")
 
@@ -125,12 +125,3 @@ class Queue:
         with self._engine.begin() as connection:
             update = jobs.update().where(jobs.c.run == run, jobs.c.state.in_(states)).values(**values)
             return connection.execute(update).rowcount > 0
-
-
-def try_lock(file: IO[Any]) -> bool:
-    """Locks it until it is closed, unless another holds its lock."""
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

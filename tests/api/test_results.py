@@ -36,6 +36,11 @@ def test_importing_the_package_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def test_the_api_imports_no_database_and_no_http_client_until_it_needs_one():
+    code = "import sys, memcurve.api; sys.exit(bool({'sqlalchemy', 'httpx'} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
 def test_every_public_name_can_be_had():
     assert all(getattr(memcurve, name).__name__ == name for name in memcurve.__all__)
 

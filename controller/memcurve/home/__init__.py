@@ -9,14 +9,16 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from memcurve.errors import InputError
 from memcurve.home.event_cache import EventCache
 from memcurve.home.private_files import SCRATCH, close_home, close_to_others, private_folder, write_private
-from memcurve_results.database import Database
-from memcurve_results.queue import try_lock
+from memcurve_results.locks import try_lock
 from memcurve_results.record import ResultsError
+
+if TYPE_CHECKING:
+    from memcurve_results.database import Database
 
 _LOCK = "lock"
 
@@ -50,8 +52,10 @@ class Home:
         close_home(root)
         return cls(root)
 
-    def open_database(self) -> Database:
+    def open_database(self) -> "Database":
         """The one that MEMCURVE_DATABASE_URL names, or else a SQLite file here."""
+        from memcurve_results.database import Database  # Slow to import, and what reads a bundle does without it.
+
         if url := os.environ.get("MEMCURVE_DATABASE_URL"):
             secret = os.environ.get("MEMCURVE_DATABASE_PASSWORD_FILE")
             return Database(url, Path(secret).read_text().strip() if secret else None)

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from memcurve.home import Home
 from memcurve.home.private_files import named, write_private
-from memcurve_results.queue import try_lock
+from memcurve_results.locks import try_lock
 
 
 class Entry(BaseModel):

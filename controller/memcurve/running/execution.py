@@ -38,6 +38,7 @@ from memcurve_analysis.manifest import ChatRecord, Manifest, RunState, WorkloadR
 from memcurve_analysis.measurements import Measurement
 from memcurve_analysis.places import spanning_rows
 from memcurve_models.settings import ModelUnavailable
+from memcurve_report.converter import aside
 from memcurve_results.database import StoredRun
 from memcurve_results.record import ResultsError
 from memcurve_suites.api import CellFailedError
@@ -104,6 +105,9 @@ def set_up(
         progress.warn(sentence)
     cluster = _join_cluster(stack, plan, candidates, home, progress) if plan.cluster else None
     stack.callback(wipe_if_owed, home, run)
+    if not plan.timed:
+        # Starting disturbs no figure here, so the report need not wait for it.
+        stack.enter_context(aside())
     scratch = stack.enter_context(home.occupy(run))
     instruments = stack.enter_context(
         open_instruments(plan, home, run, progress, labelled_only=labelled_only, resumed=resumed)

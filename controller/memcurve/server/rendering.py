@@ -4,6 +4,7 @@ A system may be being measured on this machine, so it has the lowest priority, a
 With the exit status EX_DATAERR, what it prints is why the request cannot be met.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -54,6 +55,8 @@ def _estimate() -> str:
 
 def main(what: str, *arguments: str) -> None:
     os.nice(19)
+    # Nothing is timed here, so the collector's pauses may be few and long.
+    gc.set_threshold(50_000)
     from memcurve.errors import InputError
     from memcurve_workloads.model import WorkloadError
 
@@ -70,6 +73,7 @@ def main(what: str, *arguments: str) -> None:
     except KeyboardInterrupt:
         text, status = "", 1
     sys.stdout.buffer.write(text.encode(errors="replace"))
+    gc.freeze()
     sys.exit(status)
 
 

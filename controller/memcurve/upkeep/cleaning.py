@@ -16,7 +16,7 @@ from memcurve.upkeep.deletion import unused_uploads
 from memcurve_adapters.installing import is_install
 from memcurve_analysis.formatting import counted, format_bytes
 from memcurve_collector.folders import allocated_bytes
-from memcurve_results.queue import try_lock
+from memcurve_results.locks import try_lock
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ from memcurve.plans.suites import DATA_SETS
 from memcurve.progress import by_totals
 from memcurve.terminal import TerminalProgress, plain_console
 from memcurve_analysis.formatting import format_bytes
-from memcurve_results.queue import try_lock
+from memcurve_results.locks import try_lock
 from memcurve_workloads.datasets import Published, PublishedFile, data_sets, is_downloaded
 
 _TRIES_WITHOUT_PROGRESS = 3

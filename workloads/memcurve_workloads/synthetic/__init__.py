@@ -89,4 +89,6 @@ class SyntheticWorld:
         return relation(self._history(question.history), question, position)
 
     def close(self) -> None:
-        """There are no files to free."""
+        """Frees what it has built. A run keeps the world to its end, to label misses."""
+        self._history.cache_clear()
+        self._questions.cache_clear()

@@ -1,6 +1,6 @@
 """The commands that work on stored runs."""
 
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +13,13 @@ from memcurve.errors import InputError
 
 Folder = Annotated[Path, Argument(metavar="DIR|ZIP", help="A bundle: its folder, or its zip archive.")]
 Root = Annotated[str | None, Option(metavar="HEX", help="The Merkle root that was published for it.")]
+
+
+def _drawing() -> AbstractContextManager[None]:
+    """Entered before a command's imports, so that the process that draws charts starts beside them."""
+    from memcurve_report.converter import aside
+
+    return aside()
 
 
 def runs(as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
@@ -39,10 +46,12 @@ def report(
     suite: SuiteFolders = None,
 ) -> None:
     """Write the report of one or more runs again, or their figures for publishing."""
-    from memcurve.bundles.records import open_record
-    from memcurve.bundles.reports import write_report
-
     with ExitStack() as stack:
+        if not format:
+            stack.enter_context(_drawing())
+        from memcurve.bundles.records import open_record
+        from memcurve.bundles.reports import write_report
+
         bundle = Path(runs[0]) if len(runs) == 1 and Path(runs[0]).is_dir() else None
         _, said = write_report([open_record(run, stack) for run in runs], format or [], out, bundle)
     print("\n".join(said))
@@ -73,18 +82,18 @@ def compare(
 
 def verify(folder: Folder, root: Root = None, suite: SuiteFolders = None) -> None:
     """Check a bundle's hashes, and compute its figures again from its samples."""
-    from memcurve.cli.runs import verify_or_exit
+    with _drawing():
+        from memcurve.cli.runs import verify_or_exit
 
-    verify_or_exit(folder, root)
+        verify_or_exit(folder, root)
 
 
 def import_(folder: Folder, root: Root = None, suite: SuiteFolders = None) -> None:
     """Verify a bundle, and put its run into this lab."""
+    verify(folder, root)
     from memcurve.bundles.verification import import_bundle
-    from memcurve.cli.runs import verify_or_exit
     from memcurve.home import Home
 
-    verify_or_exit(folder, root)
     run, is_new = import_bundle(folder, Home.from_environment())
     print(f"Imported run {run}." if is_new else f"Run {run} is in this lab already.")
 
@@ -156,10 +165,11 @@ def leaderboard(
     suite: SuiteFolders = None,
 ) -> None:
     """Write a static site that ranks the runs' systems, with their cost and evidence."""
-    from memcurve.cli.publishing import write_site
+    with _drawing():
+        from memcurve.cli.publishing import write_site
 
-    for line in write_site(runs, out):
-        print(line)
+        for line in write_site(runs, out):
+            print(line)
 
 
 def estimate(
