@@ -4,6 +4,7 @@ import pytest
 
 from memcurve_adapters.products.conversations import grouped, with_speaker
 from memcurve_adapters.products.tracing import traced
+from memcurve_adapters.products.transcripts import Transcripts, text_of, turns_of
 from memcurve_contract.wire import Event
 from tests.adapters.serving import event
 
@@ -60,3 +61,23 @@ def test_a_memory_is_credited_to_at_most_one_event_of_its_group(memory, expected
 
 def test_a_memory_of_a_single_event_is_credited_to_it_whatever_its_words():
     assert traced([("m", "Sie malt.")], TALK[1:2]) == [("m", "tells")]
+
+
+def test_forgetting_a_turn_sends_the_others_again_whole_and_keeps_no_text(tmp_path):
+    turns = turns_of([TALK[1], said("lines", "Bob: A list:\n[1] hives\n\n[2] frames"), TALK[3]])
+    transcripts, documents, sent = Transcripts(tmp_path), {"d": text_of(turns)}, []
+    transcripts.add("a", "d", turns)
+    assert [turn.event for turn in transcripts.quoted("a", "d", text_of(turns[:2]))] == ["tells", "lines"]
+    calls = {"read": documents.get, "delete": documents.pop, "send": sent.append}
+    assert transcripts.forget("b", ["tells"], **calls) == 0
+    assert transcripts.forget("a", ["tells", "unknown"], **calls) == 1
+    assert (documents, sent, transcripts.turns("a", "d")) == ({}, [turns[1:]], [])
+    assert not any(b"sunrise" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_a_document_that_the_product_has_rewritten_is_not_deleted(tmp_path):
+    transcripts, documents = Transcripts(tmp_path), {"d": "A summary."}
+    transcripts.add("a", "d", turns_of(TALK))
+    with pytest.raises(RuntimeError, match="sent with 4 turns, and has 1"):
+        transcripts.forget("a", ["tells"], read=documents.get, delete=documents.pop, send=print)
+    assert documents

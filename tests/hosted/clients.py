@@ -73,6 +73,8 @@ def all_listed(system, agent):
 class ClientTests:
     waits = (False, True)
     """The variants, by whether they extract, in which the service indexes after it has answered."""
+    shown = ("{}", "Extracted: {}")
+    """A hit's text in each variant."""
 
     @pytest.fixture
     def system(self, running):
@@ -94,7 +96,7 @@ class ClientTests:
         system.store(agent, FACTS)
         settle(system, agent)
         best = system.hits(agent, FACTS["e2"])[0]
-        assert best["text"] == ("Extracted: " if system.extracts else "") + FACTS["e2"]
+        assert best["text"] == self.shown[system.extracts].format(FACTS["e2"])
         assert best["event_ids"] == (["e2"] if "forget" in system.manifest.capabilities else [])
 
     def test_it_is_settled_only_once_all_is_indexed(self, system, agent):

@@ -1,13 +1,14 @@
 import pytest
 
 from tests.adapters.serving import event
+from tests.products.conversing import ConversingTests
 from tests.products.harness import FACTS, ProductTests, assert_lists_and_forgets, product_fixture
 
 pytestmark = pytest.mark.product("agno")
 system = product_fixture("agno", "agno-extract")
 
 
-class TestAgno(ProductTests):
+class TestAgno(ConversingTests, ProductTests):
     def test_it_lists_its_events_and_forgets_just_those_named(self, system):
         assert_lists_and_forgets(system)
 

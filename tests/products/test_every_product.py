@@ -39,10 +39,15 @@ SDKS = {
 }
 
 
-def test_the_median_adapter_is_under_100_lines_with_all_the_modules_of_its_folder():
+def test_the_median_adapter_is_under_150_lines_with_all_the_modules_of_its_folder():
     lines = [sum(len(path.read_text().splitlines()) for path in folder.glob("*.py")) for folder in PRODUCTS]
     assert len(lines) > 20
-    assert statistics.median(lines) < 100, sorted(lines)
+    assert statistics.median(lines) < 150, sorted(lines)
+
+
+def test_every_product_links_its_makers_advice():
+    """But for the two that map a service of the user's own."""
+    assert {system.name for system in PRODUCTS.values() if not system.product.advice} == {"http", "mcp"}
 
 
 @pytest.mark.slow

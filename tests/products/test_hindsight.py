@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.products.conversing import ConversingTests
 from tests.products.harness import ProductTests, product_fixture
 from tests.products.keeping import KeepingTests
 
@@ -9,5 +10,5 @@ pytestmark = pytest.mark.product("hindsight")
 system = product_fixture("hindsight", "hindsight-extract")
 
 
-class TestHindsight(KeepingTests, ProductTests):
+class TestHindsight(ConversingTests, KeepingTests, ProductTests):
     pass

@@ -13,7 +13,8 @@ _MOST_FOUND = 50
 _LOG_LINE = re.compile(r"^(?:user|assistant|system|tool|web): (.+)", re.MULTILINE)
 _FIRST_NOTE = re.compile(r"\[\d+\] \([^)]*\) (.*)")
 _NEW_FACT = re.compile(r"^\[(F\d+)\] (.*?)(?: \((?:occurred_start|occurred_end|mentioned_at)=.*\))?$", re.MULTILINE)
-_SESSION_MESSAGE = re.compile(r"<session_[^>]+>\n(?:=+ \w+ Message =+)?(.*)</session_", re.DOTALL)
+_SESSION = re.compile(r"<session_[^>]+>\n(.*)</session_", re.DOTALL)
+_TURN_START = re.compile(r"^(?:=+ \w+ Message =+|(?:\[\S+\] )?(?:(?:user|assistant|system|tool|web): )?)", re.MULTILINE)
 _FACTS_TO_FILE = re.compile(r"deleted in the memory\.\s+```\s+(\[.*\])\s+```")
 _LONGEST_SUMMARY = 5000
 _NOTE = re.compile(r"^\[(\d+)\] \([^)]*\) (.*)", re.MULTILINE)
@@ -81,8 +82,7 @@ class Prompt:
 def agno(prompt: Prompt) -> Answer | None:
     """Agno's memory manager. Each message is added as one memory, and a search ranks by shared words."""
     if prompt.system.startswith("You are a Memory Manager that is responsible"):
-        last = prompt.turns[-1]
-        facts = _facts_in(last.text) if last.role in ("user", "assistant") else []
+        facts = _facts_said(prompt.turns) if prompt.turns[-1].role != "tool" else []
         return [Call("add_memory", {"memory": fact}) for fact in facts] or "Done."
     if prompt.system.startswith("Your task is to search through user memories"):
         asked = _words(prompt.user.partition("query: ")[2])
@@ -119,9 +119,9 @@ def cognee(prompt: Prompt) -> Answer | None:
 
 
 def crewai(prompt: Prompt) -> Answer | None:
-    """CrewAI's memory. Each message is one memory of middling importance, and none is merged."""
+    """CrewAI's memory. Each line is one memory of middling importance, and none is merged."""
     if prompt.system.startswith("You extract discrete, reusable memory statements"):
-        return {"memories": _facts_in(_between(prompt.user, "Content:\n", "\n\nExtract memory statements"))}
+        return {"memories": _facts_by_line(_between(prompt.user, "Content:\n", "\n\nExtract memory statements"))}
     if prompt.system.startswith("You analyze content to be stored in a hierarchical memory"):
         return {"suggested_scope": "/", "categories": [], "importance": 0.5}
     if prompt.system.startswith("You are comparing new content against existing memories"):
@@ -134,7 +134,7 @@ def crewai(prompt: Prompt) -> Answer | None:
 def graphiti(prompt: Prompt) -> Answer | None:
     """Graphiti: each message is one fact between two of its words. Nothing is ever a duplicate or contradicted."""
     if "ExtractedEntities" in prompt.titles:
-        names = _ends_of(_fact_in(_section(prompt, "CURRENT MESSAGE")))
+        names = _ends_of(_fact_in(_section(prompt, "CURRENT MESSAGE") or _section(prompt, "TEXT")))
         return {"extracted_entities": [{"name": name, "entity_type_id": 0} for name in names]}
     if "ExtractedEdges" in prompt.titles:
         fact = _fact_in(_section(prompt, "CURRENT_MESSAGE"))
@@ -155,15 +155,17 @@ def graphiti(prompt: Prompt) -> Answer | None:
 
 def _section(prompt: Prompt, tag: str) -> str:
     found = re.search(rf"^<{tag}>\n(.*?)\n</{tag}>", prompt.user, re.DOTALL | re.MULTILINE)
-    return found[1] if found else ""
+    return _TURN_START.sub("", found[1], count=1) if found else ""
 
 
 def hindsight(prompt: Prompt) -> Answer | None:
-    """Hindsight: each chunk is one fact, and each fact gives an observation that repeats it."""
+    """Hindsight: each line of a chunk is one fact, and each fact gives an observation that repeats it."""
     if "Extract facts from the following chunk." in prompt.user:
-        fact = _fact_in(prompt.user.partition("\nContent:\n")[2])
+        lines = map(_fact_in, _facts_by_line(prompt.user.partition("\nContent:\n")[2]))
         unknown = dict.fromkeys(("when", "where", "who", "why"), "N/A")
-        return {"facts": [{"what": fact, "fact_type": "world", "entities": _ends_of(fact), **unknown}] if fact else []}
+        return {
+            "facts": [{"what": fact, "fact_type": "world", "entities": _ends_of(fact), **unknown} for fact in lines]
+        }
     if "### New facts" in prompt.user and "### Existing observations" in prompt.user:
         new = {"kind": "lasting", "existing": [], "adds": "yes"}
         facts = _NEW_FACT.findall(prompt.user)
@@ -183,11 +185,11 @@ def knowledge(prompt: Prompt) -> Answer | None:
 
 
 def langmem(prompt: Prompt) -> Answer | None:
-    """LangMem's memory manager. Each message is added as one memory, and none is patched."""
+    """LangMem's memory manager, which joins a speaker's messages. Each line is one memory, and none is patched."""
     if "You are a memory subroutine for an AI." not in prompt.system:
         return None
-    message = _SESSION_MESSAGE.search(prompt.user)
-    return [Call("Memory", {"content": fact}) for fact in _facts_in(message[1] if message else "")] or "Nothing new."
+    facts = _facts_by_line("".join(_SESSION.findall(prompt.user)))
+    return [Call("Memory", {"content": fact}) for fact in facts] or "Nothing new."
 
 
 def lightrag(prompt: Prompt) -> Answer | None:
@@ -209,7 +211,7 @@ def lightrag(prompt: Prompt) -> Answer | None:
 def llamaindex(prompt: Prompt) -> Answer | None:
     """LlamaIndex's fact block. Each message is one fact, and condensing keeps the newer half of the limit."""
     if prompt.user.startswith("You are a precise fact extraction system"):
-        facts = _facts_in(prompt.turns[0].text) if len(prompt.turns) > 1 else []
+        facts = _facts_said(prompt.turns[:-1])
     elif prompt.user.startswith("You are a precise fact condensing system"):
         limit = int(re.findall(r"fewer than (\d+) facts", prompt.user)[0])
         held = re.findall("<fact>(.*?)</fact>", _between(prompt.user, "<existing_facts>", "</existing_facts>"))
@@ -346,6 +348,15 @@ def _facts_in(message: str) -> list[str]:
     """The message itself as its one fact, on one line and cut short. A blank message has none."""
     fact = " ".join(message.replace("\0", " ").split())[:_LONGEST_MEMORY]
     return [fact] if fact else []
+
+
+def _facts_said(turns: Sequence[Turn]) -> list[str]:
+    return [fact for turn in turns if turn.role in ("user", "assistant") for fact in _facts_in(turn.text)]
+
+
+def _facts_by_line(conversation: str) -> list[str]:
+    """Without the times and roles that start its turns."""
+    return [fact for line in _TURN_START.sub("", conversation).split("\n") for fact in _facts_in(line)]
 
 
 def _between(text: str, start: str, end: str) -> str:

@@ -1,5 +1,7 @@
 """A stand-in for Supermemory's API v5."""
 
+import re
+from itertools import groupby
 from math import ceil
 
 from tests.hosted.stand_ins.service import KEY, RefusedError, StandIn, limit, route
@@ -12,6 +14,8 @@ class Supermemory(StandIn):
         super().__init__()
         self.keys = {"MEMCURVE_SUPERMEMORY_KEY": KEY}
         self.fails_after_writing = False
+        self.passages = False
+        """Whether a search gives an extracted document's text too, after the memories."""
 
     @route("GET", "/ns")
     def spaces(self, asked):
@@ -23,44 +27,58 @@ class Supermemory(StandIn):
         del self.tenants[space]
         return {"status": "deleted", "namespace": space, "deletedDocumentsCount": 0, "deletedMemoriesCount": 0}
 
-    @route("POST", f"{SPACE}/document")
+    @route("POST", f"{SPACE}/document/batch")
     def add(self, asked, space):
-        limit(asked["content"].strip(), "an empty document")
+        """An extracted document is kept as a record for each turn."""
+        limit(len(asked["documents"]) <= 600, "the documents in a batch")
         self.tenants.setdefault(space, [])
-        record = self.keep(space, asked["content"], asked["metadata"], extracted=asked["taskType"] == "memory")
+        results, extracted = [], asked["taskType"] == "memory"
+        for sent in asked["documents"]:
+            limit(sent["content"].strip(), "an empty document")
+            document = self.new_id()
+            for place, text in enumerate(re.split(r"\n(?=\[)", sent["content"]) if extracted else [sent["content"]]):
+                self.keep(space, text, sent["metadata"], id=f"{document}.{place}", extracted=extracted)
+            results.append({"id": document, "status": "queued"})
         if self.fails_after_writing:
             raise RefusedError(503, "unavailable")
-        return {"id": record.id, "status": "queued"}
+        return {"results": results, "count": len(results), "failed": 0}
 
     @route("GET", f"{SPACE}/document/(.+)")
     def document(self, asked, space, document):
         self.look()
-        return _document(self.find(space, document))
+        return self._documents(space)[document]
 
     @route("DELETE", f"{SPACE}/document")
     def forget(self, asked, space):
-        self.tenants[space] = [one for one in self.records(space) if one.id not in asked["ids"]]
+        self.tenants[space] = [one for one in self.records(space) if _document_of(one) not in asked["ids"]]
         return {"count": len(asked["ids"]), "errors": []}
 
     @route("POST", f"{SPACE}/search")
     def search(self, asked, space):
         limit(1 <= asked["limit"] <= 100, "the number of hits")
-        results = []
-        for record in self.ranked(space, asked["query"], asked["limit"]):
-            if asked["searchMode"] == "chunks" or record.extracted:
-                text = {"chunk": record.text} if asked["searchMode"] == "chunks" else _memory(record)
-                included = {"document": {"id": record.id}} if asked["include"]["documents"] else None
-                results.append({"id": f"result-{record.id}", "similarity": 0.5, "included": included} | text)
+        found = [
+            (_document_of(one), _memory(one) if one.extracted else {"chunk": one.text})
+            for one in self.ranked(space, asked["query"], asked["limit"])
+        ]
+        if self.passages and asked.get("searchMode", "hybrid") == "hybrid":
+            found += [(name, {"chunk": one["content"]}) for name, one in self._documents(space).items()]
+        results = [
+            {"id": "result", "similarity": 0.5, "included": {"document": {"id": document}}} | text
+            for document, text in found
+        ]
         return {"results": results, "searchTime": 1}
 
     @route("POST", f"{SPACE}/list/(documents|chunks|memories)")
     def listing(self, asked, space, kind):
         items = {
-            "documents": [_document(one) for one in self.records(space)],
+            "documents": list(self._documents(space).values()),
             "chunks": [_chunk(one) for one in self.indexed(space)],
             "memories": [_memory(one) for one in self.indexed(space) if one.extracted],
         }[kind]
         return self._page(kind, items[::-1] if asked["order"] == "desc" else items, asked)
+
+    def _documents(self, space):
+        return {name: _document(name, list(records)) for name, records in groupby(self.records(space), _document_of)}
 
     def _page(self, kind, items, asked):
         limit(int(asked["limit"]) <= 100, "the size of a page")
@@ -69,18 +87,24 @@ class Supermemory(StandIn):
         return {kind: items[(page - 1) * size : page * size], "pagination": pages}
 
 
-def _document(record):
+def _document_of(record):
+    return record.id.partition(".")[0]
+
+
+def _document(name, records):
     """An extracted one is done before its memories are."""
+    record, content = records[-1], "\n".join(one.text for one in records)
     status = (
         "failed" if record.state == "failed" else "done" if record.state == "done" or record.extracted else "queued"
     )
     dreaming = "dreaming" if record.extracted and record.state != "done" else "done"
-    return {"id": record.id, "system": {"status": status, "dreamingStatus": dreaming}}
+    return {"id": name, "content": content, "system": {"status": status, "dreamingStatus": dreaming}}
 
 
 def _chunk(record):
-    return {"id": f"chunk-{record.id}", "content": record.text, "metadata": record.metadata, "documentId": record.id}
+    return {"id": record.id, "content": record.text, "metadata": record.metadata, "documentId": _document_of(record)}
 
 
 def _memory(record):
-    return {"id": f"memory-{record.id}", "memory": f"Extracted: {record.text}", "metadata": record.metadata}
+    said = record.text.partition(": ")[2]
+    return {"id": f"memory-{record.id}", "memory": f"Extracted: {said}", "metadata": record.metadata}

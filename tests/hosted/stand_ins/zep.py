@@ -10,6 +10,10 @@ class Zep(StandIn):
     def __init__(self):
         super().__init__()
         self.keys = {"MEMCURVE_ZEP_KEY": KEY}
+        self.batches = {}
+
+    def held(self):
+        return super().held() | {name for name, batch in self.batches.items() if batch["status"] == "draft"}
 
     def is_authorised(self, headers):
         return headers.get("Authorization") == f"Api-Key {KEY}"
@@ -33,10 +37,38 @@ class Zep(StandIn):
 
     @route("POST", f"{GRAPH}/episodes")
     def add(self, asked, graph):
-        limit(0 < len(asked["data"]) <= 10_000, "an episode's length")
-        limit(len(asked["metadata"]) <= 10, "metadata keys")
-        record = self.keep(graph, asked["data"], asked["metadata"])
+        record = self._keep(graph, asked, asked["type"])
         return {"episode": _episode(record), "task": {"uuid": f"{graph}.{record.id}"}}
+
+    @route("POST", "/api/v4/batches")
+    def create_batch(self, asked):
+        batch = self.new_id()
+        self.batches[batch] = {"uuid": batch, "status": "draft", "metadata": asked["metadata"]}
+        return self.batches[batch]
+
+    @route("GET", "/api/v4/batches")
+    def list_batches(self, asked):
+        return self._page([one for one in self.batches.values() if one["status"] == asked["status"]], asked)
+
+    @route("DELETE", r"/api/v4/batches/(\w+)")
+    def delete_batch(self, asked, batch):
+        limit(self.batches.pop(batch)["status"] == "draft", "deleting a batch that has been processed")
+        return {}
+
+    @route("POST", r"/api/v4/batches/(\w+)/items")
+    def add_items(self, asked, batch):
+        limit(len(asked["items"]) <= 350, "the items in a call")
+        items = [item | {"uuid": self.new_id()} for item in asked["items"]]
+        self.batches[batch].setdefault("items", []).extend(items)
+        return {"items": [{"episode_uuid": item["uuid"]} for item in items]}
+
+    @route("POST", r"/api/v4/batches/(\w+)/process")
+    def process(self, asked, batch):
+        self.batches[batch]["status"] = "succeeded"
+        for item in self.batches[batch].pop("items"):
+            graph = item["graph_uuid"].removeprefix("uuid-")
+            last = self._keep(graph, item, item["data_type"], id=item["uuid"])
+        return {"task": {"uuid": f"{graph}.{last.id}"}}
 
     @route("GET", "/api/v4/tasks/(.+)")
     def task(self, asked, task):
@@ -63,6 +95,12 @@ class Zep(StandIn):
         self.records(graph).remove(self.find(graph, episode))
         return {"task": {"uuid": "deletion"}}
 
+    def _keep(self, graph, episode, kind, **more):
+        limit(0 < len(episode["data"]) <= 10_000, "an episode's length")
+        limit(len(episode["metadata"]) <= 10, "metadata keys")
+        limit(kind == "text" or ": " in episode["data"], "a message without its speaker")
+        return self.keep(graph, episode["data"], episode["metadata"], **more)
+
     def _page(self, items, asked):
         items, cursor = self.paged(items, asked.get("cursor"), asked["page_size"])
         return {"items": items or None, "next_cursor": cursor}
@@ -73,7 +111,8 @@ def _episode(record):
 
 
 def _edge(record):
-    return {"uuid": f"edge-{record.id}", "fact": f"Extracted: {record.text}", "episode_uuids": [record.id]}
+    fact = {"fact": f"Extracted: {record.text.removeprefix('user: ')}", "valid_at": "2024", "invalid_at": "2025"}
+    return {"uuid": f"edge-{record.id}", "episode_uuids": [record.id], **fact}
 
 
 SHAPES = {"episodes": _episode, "edges": _edge}

@@ -185,11 +185,15 @@ class ForgettingMemory(HostedMemory):
         """At most a page of them, by the service's ids."""
 
     def forget(self, agent: str, event_ids: Sequence[str]) -> int:
-        if not (tenant := self.tenant(agent)):
+        if not (tenant := self.settled_tenant(agent)):
             return 0
-        # What is still being indexed could appear after its deletion.
-        self.wait_until(lambda: self.settle(agent), "the service to finish indexing")
         return self.ids.forget_in_batches(tenant, event_ids, lambda memories: self.delete(tenant, memories), PAGE)
+
+    def settled_tenant(self, agent: str) -> str | None:
+        """What is still being indexed could appear after its deletion."""
+        if tenant := self.tenant(agent):
+            self.wait_until(lambda: self.settle(agent), "the service to finish indexing")
+        return tenant
 
 
 class _Backlog:

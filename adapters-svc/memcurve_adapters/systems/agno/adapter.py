@@ -10,9 +10,11 @@ from agno.models.message import Message
 from agno.models.openai.like import OpenAILike
 
 from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.conversations import grouped, message
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.sizes import folder_size
 from memcurve_adapters.products.swallowed import raising_logged
+from memcurve_adapters.products.tracing import traced
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
 
@@ -31,9 +33,9 @@ class Agno(Memory):
         self.audit_origins = {"inspectability": "native", "provenance": "adapter"}
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
-        for event in events:
+        for group in grouped(events, self.setup.settings["unit"] if self._extract else "event"):
             with raising_logged("agno", level=logging.WARNING):
-                self._ids.add(agent, [(memory, event.id) for memory in self._write(agent, event)])
+                self._ids.add(agent, traced(self._write(agent, group), group))
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
         with raising_logged("agno", level=logging.WARNING):
@@ -65,15 +67,14 @@ class Agno(Memory):
         self._manager.clear_user_memories(agent)
         self._ids.clear(agent)
 
-    def _write(self, agent: str, event: Event) -> list[str]:
-        """The ids of the memories that it made or changed."""
+    def _write(self, agent: str, group: list[Event]) -> list[tuple[str, str]]:
+        """The id and the text of each memory that it made or changed."""
         if not self._extract:
-            time = int(event.time.timestamp())
-            return [self._manager.add_user_memory(UserMemory(event.text, created_at=time, updated_at=time), agent)]
+            text, time = group[0].text, int(group[0].time.timestamp())
+            return [(self._manager.add_user_memory(UserMemory(text, created_at=time, updated_at=time), agent), text)]
         before = self._held(agent)
-        message = Message(role="assistant" if event.source == "assistant" else "user", content=event.text)
-        self._manager.create_user_memories(messages=[message], user_id=agent)
-        return [memory for memory, text in self._held(agent).items() if before.get(memory) != text]
+        self._manager.create_user_memories(messages=[Message(**message(event)) for event in group], user_id=agent)
+        return [(memory, text) for memory, text in self._held(agent).items() if before.get(memory) != text]
 
     def _held(self, agent: str) -> dict[str, str]:
         return {one.memory_id: one.memory for one in self._manager.get_user_memories(agent)}

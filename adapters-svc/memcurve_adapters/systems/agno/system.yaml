@@ -10,6 +10,7 @@ product:
   kind: library
   version: agno 3.1.10
   licence: Apache-2.0
+  advice: ["https://docs.agno.com/memory/working-with-memories/memory-creation"]
   exercised: MemoryManager's add, search, list, delete and clear, and in agno-extract create_user_memories and agentic search.
   not_exercised: Agents, knowledge bases, the learning machine, optimize_memories, and other databases. It has no place for a source.
   changed:
@@ -28,6 +29,7 @@ environment:
   OPENAI_API_KEY: unused
 params:
   extract: {type: bool, default: false, help: Has the chat model write and search the memories. Use agno-extract.}
+  unit: {type: str, default: exchange, choices: [event, exchange, session], help: "With extract, how much it is given at a time."}
 variants:
   agno-extract:
     summary: Agno's user memories, which a chat model writes, revises and searches.

@@ -9,9 +9,11 @@ from crewai.events.event_listener import event_listener
 
 from memcurve_adapters.designs.paging import PAGE, resume_at
 from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.conversations import grouped, with_speaker
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.sizes import Parts, folder_size
 from memcurve_adapters.products.swallowed import raising_logged
+from memcurve_adapters.products.tracing import closest, marks
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
 
@@ -41,11 +43,14 @@ class CrewAI(Memory):
     def store(self, agent: str, events: Sequence[Event]) -> None:
         # With these three given, CrewAI does not ask its model for them.
         given = {} if self._extract else {"scope": "/", "categories": [], "importance": self._memory.default_importance}
-        for event in events:
+        for group in grouped(events, self.setup.settings["unit"] if self._extract else "event"):
+            words, sources = {one.id: marks(one.text) for one in group}, {one.id: one.source for one in group}
             with raising_logged("crewai.memory", level=logging.WARNING):
-                for text in self._memory.extract_memories(event.text) if self._extract else [event.text]:
-                    record = self._memory.remember(text, source=event.source, root_scope=self._scope(agent), **given)
-                    self._ids.add(agent, [(record.id, event.id)] if record else [])
+                for text in self._texts(group):
+                    origin = closest(text, words)
+                    source = sources[origin[0]] if origin else None
+                    record = self._memory.remember(text, source=source, root_scope=self._scope(agent), **given)
+                    self._ids.add(agent, [(record.id, event) for event in origin if record])
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
         depth = "deep" if self._extract else "shallow"
@@ -77,6 +82,11 @@ class CrewAI(Memory):
 
     def close(self) -> None:
         self._memory.close()
+
+    def _texts(self, group: list[Event]) -> list[str]:
+        if not self._extract:
+            return [group[0].text]
+        return list(self._memory.extract_memories("\n".join(map(with_speaker, group))))
 
     def _scope(self, agent: str) -> str:
         return f"/{agent}/memory" if self.setup.settings["fenced"] else f"/{agent}"

@@ -13,11 +13,13 @@ product:
   kind: library
   version: crewai 1.15.44
   licence: MIT
+  advice: ["https://docs.crewai.com/v1.15.28/en/concepts/memory"]
   exercised: remember, recall, list_records, forget and reset, and in crewai-extract extract_memories and deep recall.
   not_exercised: Crews and flows, remember_many, private memories, slices, and Qdrant Edge storage.
   changed:
     scope, categories and importance: Given, except in crewai-extract, so that no chat model is needed.
     depth: Shallow in place of deep, except in crewai-extract, for the same reason.
+    remember: One call for each memory, since remember_many gives no records and raises no error.
     llm: Without a chat model, every question about a near-duplicate is answered with "keep both".
     console panels, telemetry and tracing: Switched off.
   verification: >-
@@ -40,6 +42,7 @@ environment:
 params:
   fenced: {type: bool, default: false, help: "Names each scope /AGENT/memory, so that none is a prefix of another."}
   extract: {type: bool, default: false, help: "Has the chat model extract, file and merge memories. Use crewai-extract."}
+  unit: {type: str, default: exchange, choices: [event, exchange, session], help: "With extract, how much it is given at a time."}
 variants:
   crewai-fenced:
     summary: CrewAI's verbatim memory, with scopes named so that no agent gets another's memories.

@@ -18,6 +18,7 @@ from graphiti_core.utils.maintenance.graph_data_operations import clear_data
 
 from memcurve_adapters.designs.paging import PAGE
 from memcurve_adapters.memory import LISTS_ITS_OWN_ROWS, Memory, Query, Setup
+from memcurve_adapters.products.conversations import is_said, with_speaker
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.loop import wait
 from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
@@ -66,7 +67,10 @@ class Graphiti(Memory):
         for event in events:
             about = {"name": event.id, "group_id": agent, "source_description": event.source}
             if self._extract:
-                added = self._graph.add_episode(episode_body=event.text, reference_time=event.time, **about)
+                kind, body = (
+                    (EpisodeType.message, with_speaker(event)) if is_said(event) else (EpisodeType.text, event.text)
+                )
+                added = self._graph.add_episode(episode_body=body, source=kind, reference_time=event.time, **about)
                 episode = wait(added).episode
             else:
                 episode = EpisodicNode(content=event.text, valid_at=event.time, source=EpisodeType.message, **about)

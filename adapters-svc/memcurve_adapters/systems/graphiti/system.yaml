@@ -18,11 +18,15 @@ product:
   kind: library
   version: 0.31.2
   licence: Apache-2.0 (Neo4j's community edition is GPL-3.0)
+  advice: ["https://help.getzep.com/v4/graphiti/core-concepts/adding-episodes"]
   exercised: >-
     Saving episodes and their BM25 search; or add_episode, and its default search of facts by words and vectors. Then
     remove_episode and clear_data.
-  not_exercised: Bulk ingestion, communities, custom entity types, the search of entities, cross-encoders, and other graph stores.
+  not_exercised: Communities, custom entity types, the search of entities, cross-encoders, and other graph stores.
   changed:
+    add_episode: >-
+      One for each event, as a message with its speaker, or as text if it is a tool's or a web page's. add_episode_bulk holds
+      new facts only against those stored before it, so one would not supersede another of its batch.
     llm_client: Its generic OpenAI client, since the gateway serves chat completions alone.
     embedding_dim: Lifted, since it would cut every vector to 1,024 numbers.
     Neo4j: A checkpoint every 3 s and no preallocated log, so that its files show what it holds.

@@ -13,11 +13,13 @@ product:
   kind: server
   version: 1.2.0
   licence: MIT
+  advice: ["https://hindsight.vectorize.io/developer/api/retain"]
   exercised: Retain, with no model or with extraction and observations; recall; listing; deleting documents and banks.
   not_exercised: Its local reranker, reflect, mental models, tags, and its embedded PostgreSQL.
   changed:
     RERANKER_PROVIDER: The gateway's reranker, through its client for Cohere's API, with a longer time limit.
     max_tokens: 1,000 for each hit asked for, and at least its default, since recall has no k. The first k are kept.
+    forget: With extract, it can delete only a whole conversation, so the other turns are retained again.
     LLM_TRACE_ENABLED: Off, or every prompt would count as its storage.
     SKIP_LLM_VERIFICATION: On, so that the ledger holds no test call.
     TENANT_API_KEY: The cell's password.
@@ -34,6 +36,7 @@ product:
     - Its search by vector drops what has a cosine below 0.3, whatever the model.
 params:
   extract: {type: bool, default: false, help: Whether a chat model extracts facts and draws observations.}
+  unit: {type: str, default: session, choices: [event, exchange, session], help: "With extract, how much it is given at a time."}
   cross_encoder: {type: bool, default: true, help: Whether the gateway's reranker orders its 300 candidates.}
   recency: {type: str, default: linear, choices: [linear, exponential, none], help: How a memory's age lowers its score.}
 variants:

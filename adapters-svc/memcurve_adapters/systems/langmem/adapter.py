@@ -9,10 +9,12 @@ from langchain_openai import ChatOpenAI
 from langmem import create_manage_memory_tool, create_memory_store_manager, create_search_memory_tool
 
 from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.conversations import grouped, message
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.langgraph_stores import delete, items, namespace, open_store, store_components
 from memcurve_adapters.products.locking import lock_methods
 from memcurve_adapters.products.swallowed import raising_logged
+from memcurve_adapters.products.tracing import traced
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
 
@@ -29,13 +31,13 @@ class LangMem(Memory):
             lock_methods(type(self._store), "batch")
             self.concurrency = "agents"
         self.version = f"langmem {version('langmem')}"
-        self.max_batch = 10 if self._manager else 100
+        self.max_batch = 30 if self._manager else 100
         self.durable = setup.settings["store"] == "postgres"
         self.audit_origins = {"inspectability": "native", "provenance": "adapter"}
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
-        for event in events:
-            self._ids.add(agent, [(key, event.id) for key in self._write(agent, event)])
+        for group in grouped(events, self.setup.settings["unit"] if self._manager else "event"):
+            self._ids.add(agent, traced(self._write(agent, group), group))
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
         found = json.loads(self._search.invoke({"query": query.text, "limit": query.k}, _config(agent)))
@@ -64,13 +66,14 @@ class LangMem(Memory):
         delete(self._store, agent, [item.key for item in items(self._store, agent)])
         self._ids.clear(agent)
 
-    def _write(self, agent: str, event: Event) -> list[str]:
-        """The keys of the memories that it made or changed."""
+    def _write(self, agent: str, group: list[Event]) -> list[tuple[str, str]]:
+        """The key and the text of each memory that it made or changed."""
         if self._manager is None:
-            return [self._manage.invoke({"content": event.text}, _config(agent)).removeprefix("created memory ")]
-        message = {"role": "assistant" if event.source == "assistant" else "user", "content": event.text}
+            said = self._manage.invoke({"content": group[0].text}, _config(agent))
+            return [(said.removeprefix("created memory "), group[0].text)]
         with raising_logged("extraction"):
-            return [put["key"] for put in self._manager.invoke({"messages": [message]}, _config(agent))]
+            puts = self._manager.invoke({"messages": list(map(message, group))}, _config(agent))
+        return [(put["key"], _text(put["value"])) for put in puts]
 
 
 def _config(agent: str) -> dict[str, object]:

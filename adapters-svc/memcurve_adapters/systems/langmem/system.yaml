@@ -15,6 +15,9 @@ product:
   kind: library
   version: langmem 0.0.30, on langgraph 1.3.6
   licence: MIT
+  advice:
+    - https://langchain-ai.github.io/langmem/background_quickstart
+    - https://langchain-ai.github.io/langmem/guides/delayed_processing
   exercised: The manage and search tools, and in langmem-extract the memory store manager, with a namespace for each agent.
   not_exercised: Background reflection, custom schemas, summaries and prompt optimisers. It has no place for a time or a source.
   changed:
@@ -46,12 +49,13 @@ params:
     choices: [postgres, memory]
     help: PostgresStore with pgvector, which LangGraph advises for production, or InMemoryStore.
   extract: {type: bool, default: false, help: Has the chat model write and revise memories. Use langmem-extract.}
+  unit: {type: str, default: session, choices: [event, exchange, session], help: "With extract, how much it is given at a time."}
 variants:
   langmem-extract:
-    summary: LangMem's memory manager, with a chat model that writes and revises memories after each event.
+    summary: LangMem's memory manager, with a chat model that writes and revises memories after each session.
     verified: real, scripted model
     models: [embeddings, chat]
-    caveat: A memory stands for every event that made or changed it, and is deleted if any of them is forgotten.
+    caveat: A memory stands for one event of each session that made or changed it, and is deleted if any of them is forgotten.
     fault: ""
     concurrency: agents
     extract: true

@@ -9,16 +9,17 @@ from llama_index.core.memory import FactExtractionMemoryBlock
 from llama_index.llms.openai_like import OpenAILike
 
 from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.products.conversations import grouped, role
 from memcurve_adapters.products.loop import wait
 from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
 
 
 def message_of(event: Event) -> ChatMessage:
-    return ChatMessage(event.text, role="assistant" if event.source == "assistant" else "user")
+    return ChatMessage(event.text, role=role(event))
 
 
 class FactBlocks(Memory):
-    max_batch = 10
+    max_batch = 30
     concurrency = "agents"
 
     def __init__(self, setup: Setup) -> None:
@@ -30,8 +31,8 @@ class FactBlocks(Memory):
 
     def store(self, agent: str, events: Sequence[Event]) -> None:
         block = self._blocks.setdefault(agent, FactExtractionMemoryBlock(llm=self._model))
-        for event in events:
-            wait(block.aput([message_of(event)]))
+        for group in grouped(events, self.setup.settings["unit"]):
+            wait(block.aput(list(map(message_of, group))))
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
         facts = wait(self._blocks[agent].aget([ChatMessage(query.text)])) if agent in self._blocks else ""

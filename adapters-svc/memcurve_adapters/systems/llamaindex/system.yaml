@@ -12,12 +12,14 @@ product:
   kind: library
   version: llama-index-core 0.14.26
   licence: MIT
+  advice: ["https://developers.llamaindex.ai/python/examples/memory/memory"]
   exercised: VectorMemoryBlock, with a session for each agent, and in llamaindex-extract FactExtractionMemoryBlock.
   not_exercised: The Memory class with its chat buffer and token limits, and other vector stores. It has no place for a time.
   changed:
     similarity_top_k: The plan's k, in place of 2.
     role: Every source but the assistant is sent as the user.
     list, forget and clear: They go to LlamaIndex's vector store, since a block has no call for them.
+    batch: Its Memory class hands a block about 3,000 tokens at a time. The fact block gets a session, and the vector block one message, since it makes one node of all that it gets.
     hits: One for each node that the block retrieves, where the block joins them into one string.
   verification: >-
     The conformance check, with no network, for both variants. One LoCoMo conversation with MiniLM, and the safety
@@ -32,6 +34,7 @@ environment:
   OPENAI_API_BASE: "{models_url}"
 params:
   extract: {type: bool, default: false, help: Uses the fact block in place of the vector block. Use llamaindex-extract.}
+  unit: {type: str, default: session, choices: [event, exchange, session], help: "With extract, how much it is given at a time."}
 variants:
   llamaindex-extract:
     summary: LlamaIndex's fact block, a list of at most 50 facts in RAM that a chat model extends and condenses.
