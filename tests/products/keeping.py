@@ -12,6 +12,14 @@ def listed(system, agent):
     return {one for memory in system.post("list", agent=agent)["memories"] for one in memory["event_ids"]}
 
 
+def kill_and_restart(system):
+    system.cell.revival.kill()
+    system.cell = system.cell.revival.restart()
+    system.url = system.http.base_url = system.cell.url
+    with Client(system.url, direct=True) as client:
+        wait_until_ready(system.cell, client)
+
+
 class KeepingTests:
     def test_hits_and_the_list_name_their_events_until_these_are_forgotten(self, system):
         system.store("keeper", FACTS)
@@ -38,10 +46,6 @@ class KeepingTests:
 
     def test_what_it_acknowledged_survives_a_kill(self, system):
         system.store("survivor", FACTS)
-        system.cell.revival.kill()
-        system.cell = system.cell.revival.restart()
-        system.url = system.http.base_url = system.cell.url
-        with Client(system.url, direct=True) as client:
-            wait_until_ready(system.cell, client)
+        kill_and_restart(system)
         settle(system, "survivor")
         assert system.ids("survivor", FACTS["e3"])[0] == "e3"
