@@ -76,6 +76,8 @@ def product(name, folder, **params):
     with ExitStack() as stack:
         gateway = stack.enter_context(scripted_gateway()) if {"chat", "rerank"} & set(manifest.models) else None
         models = Models(gateway, stack.enter_context(httpx.Client(trust_env=False, timeout=300)))
+        if "openviking" in manifest.name:
+            models.embeddings.dimension = 40  # Its index takes only multiples of 4.
         url = stack.enter_context(served(models))
         system = stack.enter_context(launched(name, folder, models_url=f"{url}/v1", **params))
         system.manifest, system.params, system.models = manifest, params, models
