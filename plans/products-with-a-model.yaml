@@ -9,12 +9,15 @@ systems:
   - autogen-mem0
   - cognee-extract
   - crewai-extract
+  - everos-extract
   - graphiti-extract
   - hindsight-extract
   - langmem-extract
   - lightrag-extract
   - llamaindex-extract
   - {use: mem0-extract, params: {retriever: full, vector_store: pgvector}}
+  - openviking-extract
+  - reme-extract
   - trustgraph-rag
   # You build these yourself:
   # - {use: memforge-extract, params: {path: /your/memforge}}

@@ -35,7 +35,7 @@ SDKS = {
     *("agentplatform", "agents", "agno", "atmem", "autogen_ext", "boto3", "botocore", "chromadb", "cognee", "crewai"),
     *("google.adk", "google.genai", "graphiti_core", "hindsight_client", "langgraph", "langmem", "letta_client"),
     *("llama_index", "mcp", "mem0", "mempalace", "openai", "supermemory", "zep_cloud"),
-    *("apsw", "lancedb", "lightrag", "sqlite_vec", "tantivy"),
+    *("apsw", "basic_memory", "everos", "lancedb", "lightrag", "reme", "sqlite_vec", "tantivy"),
 }
 
 

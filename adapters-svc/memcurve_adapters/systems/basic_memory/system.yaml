@@ -41,4 +41,4 @@ product:
     semantic_min_similarity: 0, since its 0.55 goes with bge-small, and each model has a scale of its own.
     permalinks_include_project: Off, since a permalink is embedded with its note, and a project's name is a hash here.
     telemetry and updates: Switched off.
-  verification: TBD
+  verification: The real package, under the local launcher.

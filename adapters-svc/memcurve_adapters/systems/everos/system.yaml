@@ -40,4 +40,4 @@ product:
   changed:
     memorize.mode: Chat, since its default also mines tool calls for cases, which a user's search does not give.
     embedding: The gateway's model, with its dimension.
-  verification: TBD
+  verification: The real package, under the local launcher.

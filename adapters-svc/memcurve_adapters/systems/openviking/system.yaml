@@ -23,7 +23,7 @@ product:
     processing_mode: Vectors alone, where there is no chat model to summarise.
     auth_mode: Trusted, with the cell's password as its key. Users are registered by the adapter alone.
     log: Warnings alone.
-  verification: TODO
+  verification: The real server, under the local launcher.
   findings:
     - Its index takes only embeddings whose length is a multiple of 4, up to 4,096.
 params:
