@@ -37,8 +37,10 @@ class _Size(NamedTuple):
 
 _SIZES = _Size("100,300", 20, 100), _Size("1k,3k,10k", 500, 50_000)
 
+_Limits = dict[str, tuple[float, float]]
+
 # Beside each is its limit, or one for each size. These guard against a slide, and are about twice what was measured.
-_ALONE = {
+_ALONE: dict[str, float] = {
     "--help": 1,
     "systems": 3,
     "doctor": 4,
@@ -47,7 +49,7 @@ _ALONE = {
     "check sqlite-fts": 8,
     "clean events --dry-run": 3,
 }
-_COMMANDS = {
+_COMMANDS: _Limits = {
     "inspect events.jsonl": (3, 8),
     "questions events.jsonl --reader scripted": (8, 16),
     f"run {_SYSTEMS} --stages {{stages}} --queries {{queries}} --dry-run": (4, 8),
@@ -60,12 +62,12 @@ _COMMANDS = {
     "leaderboard out": (20, 30),
     "verify out": (10, 30),
 }
-_CALLS = {
+_CALLS: _Limits = {
     "frame()": (5, 6),
     "questions()": (5, 10),
     "__str__()": (5, 10),
 }
-_ROUTES = {
+_ROUTES: _Limits = {
     "/v1/runs": (0.2, 0.2),
     "/v1/runs/{run}/measurements": (0.5, 1),
     "/v1/runs/{run}/report": (10, 20),
@@ -74,7 +76,7 @@ _ROUTES = {
     "/parts/{run}/overview": (10, 15),
 }
 _ROUTES_ALONE = {"/v1/health": 0.2, "/metrics": 0.2, "/v1/suites": 0.5, "/v1/systems": 1, "/openapi.json": 1}
-_CHANGES = {
+_CHANGES: _Limits = {
     "read out --reader scripted": (20, 80),
     "delete out": (4, 5),
     "import out": (12, 40),

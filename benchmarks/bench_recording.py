@@ -14,6 +14,7 @@ from benchmarks.lab import Target, run_lab
 from benchmarks.slow_model import SlowModel
 from memcurve.home import Home
 from memcurve_analysis.measurements import ALL
+from memcurve_analysis.samples import QuerySample
 from memcurve_results.bundle import Bundle
 
 _EVENTS, _WAIT_S = 100, 0.1
@@ -49,13 +50,16 @@ def measure(scratch: Path) -> Iterator[Target]:
     memcurve("recording", out, "--out", file)
     again = run_lab([*_PLAN, "--replay", str(file)], scratch / "elsewhere").bundle
     (paid,), (replayed,) = (_figures(bundle, "recall@10") for bundle in (Bundle(out), again))
-    hits = [
-        [[hit.text for hit in query.hits] for _, query in bundle.samples("query")] for bundle in (Bundle(out), again)
-    ]
+    hits = _hits(Bundle(out)), _hits(again)
     detail = f"{paid:.4f} and {replayed:.4f}, with {_figures(again, 'chat_cached_calls')[0]:g} calls replayed"
     yield Target("change of recall@10 with the server gone", abs(replayed - paid), 0, detail)
     differing = sum(one != other for one, other in zip(*hits, strict=True))
     yield Target("queries with other hits", differing, 0, f"of {len(hits[0])}")
+
+
+def _hits(bundle: Bundle) -> list[list[str | None]]:
+    queries = (sample for _, sample in bundle.samples("query") if isinstance(sample, QuerySample))
+    return [[hit.text for hit in query.hits] for query in queries]
 
 
 def _figures(bundle: Bundle, metric: str) -> list[float]:

@@ -52,7 +52,7 @@ class Timed(Generic[Reply]):
     system_ms: float | None
 
 
-def trust_for(url: str) -> ssl.SSLContext | bool:
+def _trust_for(url: str) -> ssl.SSLContext | bool:
     """For plain HTTP, no certificate: loading the usual ones takes as long as 50 calls."""
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if httpx.URL(url).scheme == "http" else True
 
@@ -86,7 +86,7 @@ class Client:
             timeout=timeout_s,
             limits=httpx.Limits(keepalive_expiry=None),
             trust_env=not direct and not THIS_MACHINE.fullmatch(httpx.URL(url).host),
-            verify=trust_for(url),
+            verify=_trust_for(url),
         )
 
     def __enter__(self) -> Self:

@@ -115,7 +115,7 @@ class Run:
 
     def recording(self, path: Place) -> Path:
         """Writes its systems' own model calls, which the lab that ran it has, to a new file for `run(replay=path)`."""
-        from memcurve.models.recordings import write_recording
+        from memcurve.bundles.recording_export import write_recording
 
         home, file = self._home or Home.from_environment(), Path(path).expanduser()
         with _as_input_errors(), home.open_database() as database:

@@ -8,7 +8,6 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel
 
-from memcurve_contract.client import trust_for
 from memcurve_models.chat.wire import ChatControl
 from memcurve_models.settings import EmbedderSettings, ModelUnavailable, Precision, RerankerSettings
 
@@ -82,7 +81,6 @@ class GatewayControl:
             # Warming long texts on a small machine takes minutes.
             timeout=httpx.Timeout(3600, connect=10),
             trust_env=False,
-            verify=trust_for(url),
         )
         self.chat = ChatControl(self._call)
 

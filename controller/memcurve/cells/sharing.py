@@ -1,18 +1,14 @@
 """Running the cells of an untimed run side by side."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
-
-import psutil
 
 from memcurve.cells.cell_runner import CellRunner
-from memcurve.home import free_disk
 from memcurve.interrupts import shielded
+from memcurve.launchers.capacity import cells_at_once
 from memcurve.launchers.instruments import launcher_name
 from memcurve.models.chats import SpendingCapError
 from memcurve.plans.candidates import Candidate
@@ -21,23 +17,10 @@ from memcurve.progress import Progress
 from memcurve_analysis.formatting import series_label
 from memcurve_analysis.manifest import CellRecord
 from memcurve_suites.api import Advance
-from memcurve_suites.common.script import Script
 
 Waiting = tuple[CellRecord, Candidate]
 
-_RAM_A_CELL = 4 * 2**30
-_DISK_A_CELL, _BYTES_AN_EVENT = 10**9, 20_000
-"""Generous, so that no cell fails for want of what another holds."""
 _LOOK_EVERY_S = 0.2
-
-
-def cells_at_once(plan: Plan, script: Script, scratch: Path) -> int:
-    if plan.timed or plan.cluster:
-        return 1
-    events = max(stage.record.events for stage in script.stages)
-    ram = psutil.virtual_memory().available // (plan.budget.ram or _RAM_A_CELL + _BYTES_AN_EVENT * events)
-    disk = free_disk.free_bytes(scratch) // (plan.budget.disk or _DISK_A_CELL + _BYTES_AN_EVENT * events)
-    return max(min(os.cpu_count() or 1, ram, disk), 1)
 
 
 def stands_alone(plan: Plan, candidate: Candidate) -> bool:

@@ -7,11 +7,11 @@ from itertools import islice
 
 import orjson
 
-from memcurve.cells.sharing import cells_at_once
 from memcurve.choosing.least_disk import prepare_if_it_fits
 from memcurve.choosing.rates import History, ModelSpeed, Rates, study_note
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
+from memcurve.launchers.capacity import cells_at_once
 from memcurve.models.chat_setup import PHASES, refuse_without_chat
 from memcurve.plans.candidates import Candidate
 from memcurve.plans.plan import Plan

@@ -6,15 +6,13 @@ import select
 import socket
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Protocol, Self
 
 import httpx
 
 from memcurve.child import Child, run_child
-from memcurve.home import Home
 from memcurve_analysis.manifest import EmbedderRecord
 from memcurve_models.chat.wire import ChatSelection
 from memcurve_models.control import GatewayControl, GatewayError
@@ -169,22 +167,6 @@ class LocalGateway:
                 if ending := child.ending(_POLL_S):
                     return child.log_tail().rpartition("\n")[2] or f"The model gateway {ending}."
         return "The run ended first."
-
-
-@contextmanager
-def stack_control(home: Home) -> Iterator[GatewayControl]:
-    """Of the Compose stack's gateway, outside any run. Raises GatewayError."""
-    # Imported late: the Docker SDK is slow to load.
-    from memcurve.containers.engine import EngineError, connect
-    from memcurve.containers.stack import Stack
-
-    try:
-        with connect() as client:
-            stack = Stack.find(client, home)
-            with closing(GatewayControl(stack.url("models"), stack.token)) as control:
-                yield control
-    except EngineError as error:
-        raise GatewayError(str(error)) from error
 
 
 def embedder_record(gateway: Gateway) -> EmbedderRecord | None:

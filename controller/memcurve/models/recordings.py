@@ -2,25 +2,22 @@
 
 import gzip
 import json
-import os
 import threading
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha256
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
 from memcurve.errors import InputError
-from memcurve.home import Home, in_stack
-from memcurve.models.gateway import Gateway, stack_control
+from memcurve.models.gateway import Gateway
 from memcurve_analysis.manifest import CellRecord, Manifest, ReplayRecord
 from memcurve_analysis.replayed import replay_notes
 from memcurve_analysis.suites import find_suite
-from memcurve_models.chat.store import recording_of
 from memcurve_models.chat.wire import ChatDescription, RecordedCall
 from memcurve_models.control import GatewayError
 
@@ -31,7 +28,7 @@ _NOTING = threading.Lock()
 """Cells may end side by side."""
 
 
-class _Head(BaseModel):
+class RecordingHead(BaseModel):
     """The first of a file's JSON lines. Each other one is a call."""
 
     memcurve_recording: Literal[1]
@@ -61,7 +58,7 @@ def note_replay(gateway: Gateway, manifest: Manifest, cell: CellRecord) -> None:
 
 def recorded_model(file: Path) -> ChatDescription:
     with _lines(file) as lines:
-        return _Head.model_validate_json(next(lines, b"")).model
+        return RecordingHead.model_validate_json(next(lines, b"")).model
 
 
 def load_recording(file: Path, gateway: Gateway, run: str) -> None:
@@ -81,48 +78,3 @@ def _lines(file: Path) -> Iterator[Iterator[bytes]]:
         raise InputError(f"models.replay: {file.name} is no recording, or is damaged. {_WRITE_ONE}.") from None
     except OSError as error:
         raise InputError(f"models.replay: {file}: {error.strerror}. {_WRITE_ONE}.") from None
-
-
-def exported(manifest: Manifest, home: Home) -> Iterator[bytes]:
-    """A file's bytes. Raises InputError at once if there can be none."""
-    if manifest.plan.get("no_text"):
-        raise InputError(f"Run {manifest.run} was made with --no-text, and a recording holds text, so it stays here.")
-    calls = _calls(manifest.run, home)
-    if "chat" not in manifest.chat_models or not (first := next(calls, None)):
-        raise InputError(
-            f"The lab at {home.root} has no recording of run {manifest.run}. Its systems called no chat model, it was "
-            "measured elsewhere or under load, or `memcurve clean replies` has removed the recording."
-        )
-    model = ChatDescription(**manifest.chat_models["chat"].model_dump())
-    return _zipped(chain([_Head(memcurve_recording=1, run=manifest.run, model=model), first], calls))
-
-
-def write_recording(manifest: Manifest, home: Home, file: Path) -> None:
-    """For its owner alone, and never over another file."""
-    chunks = exported(manifest, home)
-    try:
-        with open(file, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-            try:
-                stream.writelines(chunks)
-            except BaseException:
-                file.unlink()
-                raise
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}. Name a new file in a folder that you can write.") from None
-
-
-def _calls(run: str, home: Home) -> Iterator[RecordedCall]:
-    if not in_stack():
-        yield from recording_of(home.embedding_cache, run)
-        return
-    try:
-        with stack_control(home) as control:
-            yield from control.chat.recording(run)
-    except GatewayError as error:
-        raise InputError(f"The recording of run {run} cannot be read: {error}") from None
-
-
-def _zipped(lines: Iterable[BaseModel]) -> Iterator[bytes]:
-    packer = zlib.compressobj(wbits=zlib.MAX_WBITS + 16)  # gzip's format
-    yield from filter(None, (packer.compress(line.model_dump_json().encode() + b"\n") for line in lines))
-    yield packer.flush()

@@ -10,9 +10,9 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.concurrency import run_in_threadpool
 
+from memcurve.bundles.recording_export import exported
 from memcurve.bundles.records import spelled
 from memcurve.errors import InputError, suggest
-from memcurve.models.recordings import exported
 from memcurve.remote.status import RunStatus
 from memcurve.server.exports import Exports
 from memcurve.server.lab import Lab

@@ -11,12 +11,12 @@ from pathlib import Path
 from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
 
+from memcurve.containers.stack_gateway import stack_control
 from memcurve.errors import InputError
 from memcurve.home import Home, in_stack
 from memcurve.home.event_cache import OF_FILES
 from memcurve.home.own_files import is_report
 from memcurve.home.private_files import named, write_private
-from memcurve.models.gateway import stack_control
 from memcurve.plans.kept import drop_plan
 from memcurve_models.cache import forget_run
 from memcurve_models.chat.store import forget_replies
