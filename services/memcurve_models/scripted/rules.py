@@ -23,6 +23,9 @@ _NEW_MESSAGES = "【待提取的新消息】"
 _MESSAGE_START = re.compile(r"^\[(\S+)\] \[\w+\] \[\S+\]: ", re.MULTILINE)
 _NEW_MEMORY = re.compile(r"条新记忆 \(record_id: (\S+)\)")
 _NUMBERED_MESSAGE = re.compile(r"^\[(\d+)\]\[\w+\]\[\w+\]: (.*)", re.MULTILINE)
+_EPISODE_MESSAGE = re.compile(r'^ +"content": (.*?)\n {16}}', re.DOTALL | re.MULTILINE)
+_DATED_SPEAKER = re.compile(r"^\[\w+ @ [^]]+\]$", re.MULTILINE)
+_HEADING = "# Notes"
 # TrustGraph sends its system prompt at the head of the user's turn.
 _TRUSTGRAPH_SYSTEM = "You build and consult a knowledge graph.\n\n"
 _LONGEST_MEMORY = 500
@@ -129,6 +132,22 @@ def crewai(prompt: Prompt) -> Answer | None:
     if prompt.system.startswith("You analyze a query for searching memory"):
         return {"complexity": "simple", "recall_queries": _facts_in(_between(prompt.user, "Query: ", "\n\nAvailable"))}
     return None
+
+
+def everos(prompt: Prompt) -> Answer | None:
+    """EverOS: a session is one episode, with a line and a fact for each message. The profile stays empty."""
+    if not prompt.user.lstrip().startswith("**CRITICAL LANGUAGE RULE**"):
+        return None
+    if '"should_wait"' in prompt.user:
+        return {"reasoning": "It is one episode.", "boundaries": [], "should_wait": False}
+    if '\n- EPISODE_TEXT: "' in prompt.user:
+        facts = _facts_by_line(_between(prompt.user, '\n- EPISODE_TEXT: "', '"\n- TIME: "'))
+        found = {"time": "unknown", "atomic_fact": facts}
+        return {"event_log": found, "atomic_facts": found}
+    if "\nConversation content:\n" in prompt.user:
+        messages = _EPISODE_MESSAGE.findall(_between(prompt.user, "Conversation content:", "Custom instructions:"))
+        return {"title": "Notes", "content": "\n".join(map(_fact_in, messages)) or "Nothing was said."}
+    return {"explicit_info": [], "implicit_traits": [], "operations": []}
 
 
 def graphiti(prompt: Prompt) -> Answer | None:
@@ -286,6 +305,26 @@ def reader(prompt: Prompt) -> Answer | None:
     return quote or "Not mentioned"
 
 
+def reme(prompt: Prompt) -> Answer | None:
+    """ReMe's agents. A note has a line for each message, under one heading, and no tags."""
+    writes = prompt.system.startswith("You are an automatic memory system.")
+    if not (writes or prompt.system.startswith("You maintain entity-oriented memory tags")):
+        return None
+    if any(turn.calls for turn in prompt.turns):
+        return "Done."
+    task = next(turn.text for turn in prompt.turns if turn.role == "user")
+    given = dict(re.findall(r"^(Today|Session ID|Target path): (.*)", task.partition("\n\n")[0], re.MULTILINE))
+    if not writes:
+        field = _between(task, "this document's `", "` field")
+        return Call("frontmatter_update", {"path": given["Target path"], "metadata": {field: []}})
+    messages = _DATED_SPEAKER.split(_between(task, "# Recent Conversation", "# Your Task"))
+    body = "\n".join([_HEADING, *(f"- {fact}" for message in messages for fact in _facts_in(message))])
+    if path := given.get("Target path"):
+        return Call("edit", {"path": path, "old": _HEADING, "new": body})
+    note = {"name": f"note-{identity_of(task)[:12]}", "description": "A conversation.", "content": body}
+    return Call("daily_write", note | {"session_id": given["Session ID"], "date": given["Today"]})
+
+
 def tencentdb(prompt: Prompt) -> Answer | None:
     """TencentDB Agent Memory's extraction of facts, and its search for conflicts. Its prompts are Chinese."""
     if _NEW_MESSAGES in prompt.user:
@@ -327,6 +366,7 @@ RULES = (
     coding,
     cognee,
     crewai,
+    everos,
     graphiti,
     hindsight,
     knowledge,
@@ -338,6 +378,7 @@ RULES = (
     openviking,
     questions,
     reader,
+    reme,
     tencentdb,
     trustgraph,
 )
