@@ -30,7 +30,7 @@ def refused(tmp_path, monkeypatch):
     ("flags", "message"),
     [
         ("", "no system to measure"),
-        ("--system sqlite", "--system sqlite: there is no system 'sqlite'. Did you mean sqlite-fts?"),
+        ("--system sqlite-ft", "--system sqlite-ft: there is no system 'sqlite-ft'. Did you mean sqlite-fts?"),
         ("--system null --system null", "listed twice"),
         ("--system http://127.0.0.1:1", "NAME=URL"),
         ("--system a=127.0.0.1:1", "no http(s) URL"),

@@ -84,7 +84,7 @@ def test_every_key_of_a_plan_has_been_judged():
     judged = """systems suite workload questions stages queries k repeats seed out launcher server limits options models
         budget no_text name use params url token_env watch command cwd image compose service port data env optional
         fuse until scenarios instructions pid path containers database password_env key_env token_limit pooling
-        precision rerank cluster"""
+        precision rerank cluster timed"""
     keys = {key for model in (Plan, SystemEntry, WatchEntry, EmbedderSettings) for key in model.model_fields}
     assert keys == set(judged.split())
 
