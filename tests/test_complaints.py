@@ -72,7 +72,7 @@ def test_every_product_declares_how_it_gets_an_events_time_as_its_adapter_does()
     for folder in {one.folder for one in products}:
         source = "".join(file.read_text() for file in folder.glob("*.py"))
         hands_over = re.search(
-            r"\b(event|one)\.time\b|labels\(event\)|event\.model_dump|event_row|SqliteEvents", source
+            r"\b(event|one|group\[-?\d\])\.time\b|labels\(event\)|event\.model_dump|event_row|SqliteEvents", source
         )
         assert bool(hands_over) == any(one.event_time != "none" for one in products if one.folder == folder), folder
 

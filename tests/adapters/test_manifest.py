@@ -99,7 +99,7 @@ def test_reading_manifests_imports_no_host_or_system():
     script = "import sys, memcurve_adapters.manifest as m; m.packaged_systems(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     loaded = {name for name in modules if name.startswith(("memcurve", "fastapi", "numpy"))}
-    assert loaded == {"memcurve_adapters", "memcurve_adapters.manifest"}
+    assert loaded == {"memcurve_adapters", "memcurve_adapters.manifest", "memcurve_contract", "memcurve_contract.wire"}
 
 
 def test_a_key_that_is_given_twice_is_refused_with_its_line(tmp_path):

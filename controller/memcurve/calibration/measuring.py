@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from memcurve.calibration.cases import FLOOR, QUERY_MS, SYSTEMS, Calibrated, Expectation, PlanKeys, notes_plan
 from memcurve.errors import CutShortError
 from memcurve.home import Home
+from memcurve.home.event_cache import EventCache
 from memcurve.plans.candidates import resolve_candidates
 from memcurve.plans.inputs import FILLED_IN
 from memcurve.plans.kept import drop_plan
@@ -29,12 +30,16 @@ _STYLES = {"held": None, "off": "bold red", "not measurable": "yellow"}
 
 @dataclass(frozen=True, slots=True)
 class _ScratchHome(Home):
-    """The lab's own disk and locks, so that no run removes another's files, but not its database."""
+    """The lab's own disk and locks, so that no run removes another's files, but not its database or events."""
 
-    database: Path
+    folder: Path
 
     def open_database(self) -> Database:
-        return Database.at(self.database)
+        return Database.at(self.folder / "results.sqlite")
+
+    @property
+    def event_cache(self) -> EventCache:
+        return EventCache(self.folder / "events")
 
 
 class _Pacing(TerminalProgress):
@@ -88,7 +93,7 @@ def _measure(
             "out": out or folder / "bundle",
         }
         plan, run = Plan.model_validate(keys), new_run_id()
-        home = _ScratchHome(Home.from_environment().root, folder / "results.sqlite")
+        home = _ScratchHome(Home.from_environment().root, folder)
         try:
             result = run_plan(plan, resolve_candidates(plan, lambda _: str(planted)), home, _Pacing(), run_id=run)
         except CutShortError as error:
