@@ -78,7 +78,8 @@ def test_one_system_is_told_in_full():
     status, said = memcurve("systems", "zep")
     written = yaml.safe_load((packaged_systems()["zep"].folder / "system.yaml").read_text())
     product = written["product"]
-    texts = [written["caveat"], *product.pop("changed").values(), *product.pop("findings"), *product.values()]
+    texts = [written["caveat"], *product.pop("changed").values(), *product.pop("findings"), *product.pop("advice")]
+    texts += product.values()
     texts += [*written["key_env"], *written["variants"], *(one["help"] for one in written["params"].values())]
     assert status == 0
     assert [text for text in texts if text not in " ".join(said.split())] == []

@@ -79,7 +79,9 @@ def test_a_dry_run_uses_the_measured_rates_and_calls_nothing(run):
 def test_the_bundle_verifies_without_the_replies_and_delete_removes_them_from_the_cache(run):
     assert run.lab.memcurve("verify", run.lab.out).status == 0
     assert not files_with("zebrafish", run.lab.out) and files_with("zebrafish", run.lab.folder / "home/cache")
-    assert "replies of chat models removed: 5" in run.lab.memcurve("delete", run.lab.out).output
+    # The reader's five, and the recording of the system's own.
+    replies = 5 + run.finished.value("talker", "chat_calls")
+    assert f"replies of chat models removed: {replies:g}." in run.lab.memcurve("delete", run.lab.out).output
     assert not files_with("zebrafish", run.lab.folder / "home")
 
 
@@ -91,7 +93,8 @@ def test_the_cap_stops_a_system_that_hides_it_and_a_higher_one_lets_the_run_fini
     resumed = lab.memcurve("resume", lab.out, "--cap", "calls=500")
     talker, null = resumed.manifest["cells"]
     assert resumed.status == 0 and SCRIPTED_CAVEAT in talker["caveat"] and SCRIPTED_CAVEAT not in null["caveat"]
-    assert resumed.manifest["chat_spending"]["paid"]["calls"] == 20 + 1 + resumed.value("talker", "chat_calls")
+    # A trial at each start, and no call twice.
+    assert resumed.manifest["chat_spending"]["paid"]["calls"] == 2 + resumed.value("talker", "chat_calls")
 
 
 def test_an_outage_that_a_system_hides_is_no_result_of_that_system(lab, upstream):
