@@ -80,7 +80,7 @@ def test_the_bundle_verifies_without_the_replies_and_delete_removes_them_from_th
     assert run.lab.memcurve("verify", run.lab.out).status == 0
     assert not files_with("zebrafish", run.lab.out) and files_with("zebrafish", run.lab.folder / "home/cache")
     # The reader's five, and the recording of the system's own.
-    replies = 5 + run.finished.value("talker", "chat_calls")
+    replies = run.value("talker", "chat_calls")
     assert f"replies of chat models removed: {replies:g}." in run.lab.memcurve("delete", run.lab.out).output
     assert not files_with("zebrafish", run.lab.folder / "home")
 

@@ -29,6 +29,8 @@ variants:
     verified: real, scripted model
     models: [embeddings, chat]
     caveat: An episode stands for the event closest to each of its sentences, and so spends several ranks.
+    fault: >-
+      Breaks `any-text` as everos does, and `field-values`: it takes the milliseconds of a time before September 2001 for seconds, and fails.
     extract: true
 product:
   kind: library
