@@ -43,7 +43,8 @@ def open_bf16(weights: Path) -> Engine:
         with free:
             request = idle.pop()
             try:
-                output: Vectors = request.infer({name: feed[name] for name in inputs})[0]
+                # Its way of copying them fails beside some other C++ extensions.
+                output: Vectors = request.infer({name: feed[name] for name in inputs}, share_inputs=True)[0]
             finally:
                 idle.append(request)
         return output

@@ -136,4 +136,4 @@ def _gpu_name() -> str:
 
 
 def brief(error: Exception) -> str:
-    return " ".join(str(error).split())[:400]
+    return " ".join(str(error).split())[:400] or type(error).__name__

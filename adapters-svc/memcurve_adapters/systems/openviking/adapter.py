@@ -17,7 +17,7 @@ from memcurve_adapters.reranking import Reranker
 from memcurve_contract.wire import Component, Event, Hit, ListedMemory, ListReply, SizeReply
 
 _ACCOUNT = "/admin/accounts/lab"
-# Both as in its makers' LoCoMo benchmark.
+# Both as in its makers' own benchmark.
 _MESSAGES_A_COMMIT, _CANDIDATES = 8, 50
 _FILES_LEVEL = 2
 _POLL_S, _LONGEST_WAIT_S = 0.05, 1200
