@@ -93,10 +93,11 @@ def blocks(comparison: Comparison, *, every_metric: bool) -> Iterator[str | Tabl
     yield from (f"({number}) {note}" for number, note in enumerate(figures.notes, 1))
     yield from _questions_table(comparison, every=every_metric)
     rows = {(change.name, change.stage) for change in shown}
+    where = " at some stage" * (len({change.stage for change in comparison.changes}) > 1)
     for verdict in "worse", "better":
         unshown = (c.name for c in comparison.changes if c.verdict == verdict and (c.name, c.stage) not in rows)
         if others := dict.fromkeys(re.sub(r"\[.*", "[…]", name) for name in unshown):
-            yield f"Also {verdict}, as --all shows: {', '.join(others)}."
+            yield f"Also {verdict}{where}, as --all shows: {', '.join(others)}."
     if comparison.checks:
         rules = Table("rules", title(comparison), "", ["rule", "stage", "result", "why"], prose=True)
         for check in comparison.checks:

@@ -82,6 +82,12 @@ def test_a_products_tokens_come_from_its_sample(dry_run):
     assert "3 min with 1 at a time, going by an assumed 2 s a call" in told
 
 
+@pytest.mark.parametrize(("flags", "calls"), [(["--stages", "40"], 40), (["--stages", "1k", "--untimed"], 60)])
+def test_a_product_that_takes_sessions_pays_a_call_for_each_single_write(dry_run, flags, calls):
+    told = dry_run("--system", "llamaindex-extract", "--chat", "m=http://127.0.0.1:1/v1", *flags)
+    assert f"about {calls} calls" in told
+
+
 def test_a_models_time_comes_from_its_last_run_at_the_concurrency_that_it_reached(dry_run):
     manifest = manifest_of("earlier", "scaling")
     model = {"identity": "", "backend": "openai", "device": "remote", "window": None, "tokenizer": ""}

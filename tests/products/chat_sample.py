@@ -8,13 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from memcurve.models.samples import CHAT_SAMPLES, Calls, CallSample, Storing
+from memcurve.models.samples import CHAT_SAMPLES, SESSION_EVENTS, Calls, CallSample, Storing
 from memcurve_adapters.manifest import packaged_systems
 from memcurve_analysis.tokens import count_tokens
 from memcurve_models.chat.backend import ChatRequest
 from memcurve_workloads.synthetic import SyntheticWorld
 
-EVENTS, JOINED, QUERIES = 16, 10, 2
+EVENTS, JOINED, QUERIES, SINGLES = SESSION_EVENTS, 10, 2, 8
 
 
 def measure(system, settle):
@@ -22,7 +22,7 @@ def measure(system, settle):
     texts = [event.text for event in SyntheticWorld(0).events(0, 0, EVENTS * JOINED)]
     batch = system.http.get("/v1/info").json().get("max_batch") or EVENTS
 
-    def stored(agent, events):
+    def stored(agent, events, batch=batch):
         system.models.chats.clear()
         for start in range(0, len(events), batch):
             system.store(agent, {f"e{place}": text for place, text in enumerate(events[start : start + batch], start)})
@@ -37,10 +37,11 @@ def measure(system, settle):
     for text in texts[:QUERIES]:
         system.hits("sample-short", text)
     query = Calls(**_calls(system, QUERIES))
-    for agent in ("sample-long", "sample-short"):
+    alone = Calls(**dict(stored("sample-alone", texts[:SINGLES], 1))) if short.calls < 1 else None
+    for agent in ("sample-long", "sample-short", *["sample-alone"] * bool(alone)):
         system.post("clear", agent=agent)
     version = system.manifest.product.version
-    return CallSample(version=version, longest_prompt_tokens=longest, short=short, long=long, query=query)
+    return CallSample(version=version, longest_prompt_tokens=longest, short=short, long=long, query=query, alone=alone)
 
 
 def _calls(system, served):
@@ -72,7 +73,7 @@ def main():
 
     for name in sys.argv[1:] or [name for name, system in packaged_systems().items() if "chat" in system.models]:
         with tempfile.TemporaryDirectory() as folder, product(name, Path(folder)) as system:
-            sample = measure(system, settle).model_dump()
+            sample = measure(system, settle).model_dump(exclude_none=True)
         samples = json.loads(CHAT_SAMPLES.read_text()) | {name: sample}
         lines = (f"  {json.dumps(system)}: {json.dumps(samples[system])}" for system in sorted(samples))
         CHAT_SAMPLES.write_text("{\n" + ",\n".join(lines) + "\n}\n")

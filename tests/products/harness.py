@@ -127,8 +127,8 @@ def assert_its_sample_is_current(system):
     kept, found = chat_samples()[name], measure(system, settle)
     remedy = f"Estimates rest on other calls. Run: python -m tests.products.chat_sample {name}"
     assert found.longest_prompt_tokens == pytest.approx(kept.longest_prompt_tokens, rel=0.1), remedy
-    for part in ("short", "long", "query"):
-        assert dict(getattr(found, part)) == pytest.approx(dict(getattr(kept, part)), rel=0.15), remedy
+    for part in ("short", "long", "query", "alone"):
+        assert dict(getattr(found, part) or {}) == pytest.approx(dict(getattr(kept, part) or {}), rel=0.15), remedy
 
 
 def settle(system, agent):

@@ -3,12 +3,12 @@
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import orjson
 
 from memcurve.choosing.least_disk import prepare_if_it_fits
-from memcurve.choosing.rates import History, ModelSpeed, Rates, study_note
+from memcurve.choosing.rates import History, MeanEvent, ModelSpeed, Rates, study_note
 from memcurve.home import Home
 from memcurve.interrupts import interruptible
 from memcurve.launchers.capacity import cells_at_once
@@ -112,11 +112,8 @@ def estimate_plan(plan: Plan, candidates: Sequence[Candidate], home: Home, progr
     with interruptible(), home.occupy(f"dry-{secrets.token_hex(4)}") as scratch, home.open_database() as database:
         script, workload, notes = prepare_if_it_fits(plan, candidates, home, scratch, progress)
         notes = [*([] if workload.planted else _least_differences(plan, candidates, script)), *notes]
-        history, (event_bytes, event_tokens) = History(database), _mean_event(script)
-        systems = [
-            _of_system(plan, one, script, history.rates(one, event_bytes, event_tokens), event_tokens)
-            for one in candidates
-        ]
+        history, event = History(database), _mean_event(script, plan.options.single_writes)
+        systems = [_of_system(plan, one, script, history.rates(one, event), event.tokens) for one in candidates]
         if not plan.outline.replays:
             notes = [
                 *notes,
@@ -150,7 +147,8 @@ def _least_differences(plan: Plan, candidates: Sequence[Candidate], script: Scri
         clusters = [of for of, query in zip(clusters_of(asked), asked, strict=True) if query.gold and query.headline]
         found |= {stage.size: planned_least_difference(clusters, systems)} if clusters else {}
     if found:
-        sizes = (f"{'none' if least is None else f'{least:.3f}'} at {format_count(at)}" for at, least in found.items())
+        gaps = {at: "too few questions" if least is None else f"{least:.3f}" for at, least in found.items()}
+        sizes = (f"{gap} at {format_count(at)}" for at, gap in gaps.items())
         yield f"Gap in recall that the run is likely to find among {systems} systems: {', '.join(sizes)}."
     if None in found.values():
         yield f"Telling any takes questions on {CLUSTERS_NEEDED} histories or, within one, entities."
@@ -158,18 +156,25 @@ def _least_differences(plan: Plan, candidates: Sequence[Candidate], script: Scri
         yield f"Telling {_TOLD} takes more --queries, or a larger stage where it has no more questions."
 
 
-def _mean_event(script: Script) -> tuple[float, float]:
-    """Its bytes as sent, and the tokens of its text, from the start of each stretch of the spool."""
-    spans = [span for stage in script.stages for span in stage.spans]
+def _mean_event(script: Script, single_writes: int) -> MeanEvent:
+    """From the start of each stretch of the spool."""
+    spans = [span for stage in script.stages for span in stage.spans if span.count]
     if not spans or not script.spool.is_file():
-        return 0, 0
+        return MeanEvent()
     lines: list[bytes] = []
+    tokens = pairs = changes = 0
     with script.spool.open("rb") as spool:
         for span in spans[:: len(spans) // _EVENTS_TO_SIZE + 1]:
             spool.seek(span.offset)
-            lines += islice(spool, min(span.count, _EVENTS_TO_SIZE // len(spans) + 1))
-    tokens = sum(count_tokens(orjson.loads(line)["text"]) for line in lines)
-    return sum(map(len, lines)) / max(len(lines), 1), tokens / max(len(lines), 1)
+            lines += (own := list(islice(spool, min(span.count, _EVENTS_TO_SIZE // len(spans) + 2))))
+            events = list(map(orjson.loads, own))
+            tokens += sum(count_tokens(event["text"]) for event in events)
+            pairs += len(events) - 1
+            changes += sum(one["session"] != other["session"] for one, other in pairwise(events))
+    total = sum(span.count for span in spans)
+    singly = sum(min(single_writes, stage.new_events) for stage in script.stages) / total
+    opening = (len(spans) + (total - len(spans)) * changes / max(pairs, 1)) / total
+    return MeanEvent(sum(map(len, lines)) / len(lines), tokens / len(lines), singly + (1 - singly) * opening)
 
 
 def _of_system(plan: Plan, candidate: Candidate, script: Script, rates: Rates, event_tokens: float) -> SystemEstimate:

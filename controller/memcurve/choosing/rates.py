@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -47,6 +48,13 @@ class Rates:
         slope = np.clip((seconds[-1] - seconds[-2]) / (sizes[-1] - sizes[-2]), 0, 1) if len(sizes) > 1 else 0
         at = math.log(max(size, 1))
         return math.exp(np.interp(at, sizes, seconds) + slope * max(at - sizes[-1], 0))
+
+
+class MeanEvent(NamedTuple):
+    sent_bytes: float = 0
+    tokens: float = 0
+    opening: float = 0
+    """The share of events that open a session or are stored singly."""
 
 
 class Speed(BaseModel):
@@ -123,9 +131,9 @@ class History:
         self._runs = [database.run(run) for run in sorted(database.run_ids(), reverse=True)[:_RUNS_TO_SEARCH]]
         self._manifests = [run.manifest() for run in self._runs]
 
-    def rates(self, candidate: Candidate, event_bytes: float, event_tokens: float) -> Rates:
+    def rates(self, candidate: Candidate, event: MeanEvent) -> Rates:
         """From the last stage of the latest run that stored events in this system, or else as is best known."""
-        rates, key = _unseen_rates(candidate, event_bytes, event_tokens), (candidate.entry.name, candidate.params)
+        rates, key = _unseen_rates(candidate, event), (candidate.entry.name, candidate.params)
         for manifest, rows in self._with_rows(lambda m: key in {(cell.system, cell.params) for cell in m.cells}):
             if speed := speed_of(own := [row for row in rows if (row.system, row.params) == key]):
                 last, run = _last_stage(own), f"run {manifest.run}"
@@ -179,11 +187,12 @@ def study_note(bases: Iterable[str]) -> Iterator[str]:
         yield f"The study's rates are those of another machine: {_study().machine}."
 
 
-def _unseen_rates(candidate: Candidate, event_bytes: float, event_tokens: float) -> Rates:
+def _unseen_rates(candidate: Candidate, event: MeanEvent) -> Rates:
+    event_bytes, event_tokens, opening = event
     storing, asking, bases = Calls(), Calls(), set[str]()
     for member in (one for one in candidate.parts or [candidate] if one.needs_chat):
         if sample := chat_samples().get(member.entry.use or ""):
-            storing, asking = storing + sample.for_event(event_tokens), asking + sample.query
+            storing, asking = storing + sample.for_event(event_tokens, opening), asking + sample.query
         else:
             prompt = _ASSUMED_INSTRUCTION_TOKENS + event_tokens
             storing += Calls(calls=1, prompt_tokens=prompt, completion_tokens=_ASSUMED_REPLY_TOKENS)

@@ -6,6 +6,8 @@ from pathlib import Path
 from pydantic import BaseModel, TypeAdapter
 
 CHAT_SAMPLES = Path(__file__).with_name("chat_samples.json")
+SESSION_EVENTS = 16
+"""Of the one session in which a sample's events are stored."""
 
 
 class Calls(BaseModel):
@@ -32,8 +34,18 @@ class CallSample(BaseModel):
     short: Storing
     long: Storing
     query: Calls
+    alone: Calls | None = None
+    """For a short event that is stored by itself, where the product would share a call among a session's events."""
 
-    def for_event(self, tokens: float) -> Calls:
+    def for_event(self, tokens: float, opening: float) -> Calls:
+        """`opening` is the share of events that open a session or are stored singly."""
+        shared = self._in_a_session(tokens)
+        if not self.alone:
+            return shared
+        more = max(0, (SESSION_EVENTS * opening - 1) / (SESSION_EVENTS - 1))
+        return shared + Calls(**{name: more * (value - getattr(self.short, name)) for name, value in self.alone})
+
+    def _in_a_session(self, tokens: float) -> Calls:
         """On the line through the two sizes. What fell with size is taken to stay level beyond them."""
         along = max(0, (tokens - self.short.event_tokens) / (self.long.event_tokens - self.short.event_tokens))
         ends = {name: (getattr(self.short, name), getattr(self.long, name)) for name in Calls.model_fields}

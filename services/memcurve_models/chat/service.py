@@ -37,7 +37,7 @@ _THINKING_TAG = re.compile(r"[<\[]/?think(ing)?[>\]]|<\|channel\|>", re.IGNORECA
 _TRIAL = ChatRequest(messages=[Message(role="user", content="Say OK.")], max_tokens=16, temperature=0)
 _MAY_BE_THE_PROMPTS_FAULT = (403, 451, 500)
 """Moderation and a prompt that breaks a server get these, as do a lost key and a broken server."""
-_MISSED = "A call is not in the recording, as when a prompt holds the time or a random id"
+_MISSED = "A call is not in the recording, as when the plan differs, or a prompt holds the time or a random id"
 _COUNTED_AS = {"refused": "refused", "too_long": "refused", "outage": "failed", "cap": "capped"}
 
 

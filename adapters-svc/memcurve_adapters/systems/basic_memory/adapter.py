@@ -21,7 +21,7 @@ from loguru import logger
 
 from memcurve_adapters.designs.paging import resume_at
 from memcurve_adapters.embeddings import embedding_dimension
-from memcurve_adapters.memory import Memory, Query, Setup
+from memcurve_adapters.memory import Memory, Query, RefusalError, Setup
 from memcurve_adapters.products.conversations import with_speaker
 from memcurve_adapters.products.ids import IdMap
 from memcurve_adapters.products.loop import wait
@@ -30,6 +30,7 @@ from memcurve_adapters.variables import UsageError
 from memcurve_contract.wire import Event, Hit, ListedMemory, ListReply, SizeReply
 
 _TITLE_WORDS, _TITLE_CHARACTERS, _PAGE = 8, 50, 100
+_LONGEST_QUERY = 5000
 _PARTS: Parts = {"notes": ("payload", "notes/*"), "write log": ("log", "*.db-*"), "database": ("index", "*.db")}
 
 
@@ -63,6 +64,9 @@ class BasicMemory(Memory):
             self._ids.add(agent, [(self._write(project, event), event.id)])
 
     def retrieve(self, agent: str, query: Query) -> list[Hit]:
+        if len(query.text) > _LONGEST_QUERY:
+            # Its database would be busy for minutes, and hold up every later call.
+            raise RefusalError(f"Basic Memory stalls on {len(query.text)} characters. Keep to {_LONGEST_QUERY}.")
         found = self._search(agent, query=query.text, page_size=query.k)["results"] if query.text.strip() else []
         return [
             Hit(text=note.get("content", ""), event_ids=self._ids.events(agent, note["file_path"]), score=note["score"])

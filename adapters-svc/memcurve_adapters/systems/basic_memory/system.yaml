@@ -4,6 +4,8 @@ verified: real
 python: "3.12"
 event_time: native
 caveat: Each event is a note, titled with its first words. In use a model writes the notes, with observations and links.
+fault: >-
+  Breaks `any-text`: the check's longest query kept its database busy for over five minutes, so the adapter refuses one above 5,000 characters.
 models: [embeddings]
 capabilities: [durable, forget, list, settle]
 environment:
