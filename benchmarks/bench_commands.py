@@ -39,7 +39,7 @@ _SIZES = _Size("100,300", 20, 100), _Size("1k,3k,10k", 500, 50_000)
 
 _Limits = dict[str, tuple[float, float]]
 
-# Beside each is its limit, or one for each size. These guard against a slide, and are about twice what was measured.
+# Beside each is its limit, or one for each size. These guard against a slide.
 _ALONE: dict[str, float] = {
     "--help": 1,
     "systems": 3,

@@ -127,7 +127,8 @@ def token_f1(given: str, gold: str) -> float:
     return 2 * shared / (len(ours) + len(theirs)) if shared else 0.0
 
 
-def _content(text: str) -> list[Word]:
+@lru_cache(maxsize=16)  # An answer is held to each accepted gold, by two scores.
+def _content(text: str) -> Sequence[Word]:
     """Without articles. The last word is none, as in "vitamin A"."""
     every = words(text)
     return [word for word in every[:-1] if word.text not in _ARTICLES] + every[-1:]
