@@ -122,13 +122,13 @@ def assert_lists_and_forgets(system):
         assert all(FACTS[event_id] in memory["text"] for event_id, memory in zip(kept, memories, strict=True))
 
 
-def assert_its_sample_is_current(system):
+def assert_its_sample_is_current(system, within):
     name = system.manifest.name
     kept, found = chat_samples()[name], measure(system, settle)
     remedy = f"Estimates rest on other calls. Run: python -m tests.products.chat_sample {name}"
     assert found.longest_prompt_tokens == pytest.approx(kept.longest_prompt_tokens, rel=0.1), remedy
     for part in ("short", "long", "query", "alone"):
-        assert dict(getattr(found, part) or {}) == pytest.approx(dict(getattr(kept, part) or {}), rel=0.15), remedy
+        assert dict(getattr(found, part) or {}) == pytest.approx(dict(getattr(kept, part) or {}), rel=within), remedy
 
 
 def settle(system, agent):
@@ -138,6 +138,8 @@ def settle(system, agent):
 
 
 class ProductTests:
+    sample_within = 0.15
+
     def test_it_declares_the_capabilities_that_its_manifest_lists(self, system):
         info = system.http.get("/v1/info").json()
         assert sorted(info["capabilities"]) == sorted(system.manifest.capabilities)
@@ -165,4 +167,4 @@ class ProductTests:
             assert system.models.gateway.usage().paid.prompt_tokens > 0
         system.post("clear", agent="harness")
         if system.manifest.name in chat_samples() and not system.params:
-            assert_its_sample_is_current(system)
+            assert_its_sample_is_current(system, self.sample_within)

@@ -11,6 +11,8 @@ system = product_fixture("everos", "everos-extract")
 
 
 class TestEverOS(ProductTests):
+    sample_within = 0.5  # The same session takes three calls in one run, and four in another.
+
     def test_hits_and_the_list_name_their_events(self, system):
         system.store("lister", FACTS)
         settle(system, "lister")
