@@ -96,7 +96,7 @@ def _of_models(plan: Plan, estimate: Estimate) -> Iterator[str]:
         names = ", ".join(one.series.label for one in estimate.systems if one.chat_basis == basis)
         yield f"The chat tokens of {names} are {'' if basis == ASSUMED else 'from '}{basis}."
     if any(one.chat_basis.startswith("a sample") for one in estimate.systems):
-        yield "A sample starts from an empty memory. A product that quotes its memory can cost several times more."
+        yield "Samples are of an empty memory. If a product's prompts hold its memories, expect several times more."
     all_calls = all_tokens = all_usd = more_tokens = more_usd = 0.0
     for role, model in plan.models.chats.items():
         if not _sum(tokens := estimate.tokens(role)):

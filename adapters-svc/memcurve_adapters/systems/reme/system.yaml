@@ -41,7 +41,7 @@ product:
     list and clear: They go to the workspace's files.
     logs: Off.
   verification: >-
-    The real package passes the check in all three variants, under the local launcher. Without extraction it took a kill, and ran all of
-    LoCoMo and the safety suite with real embeddings.
+    The real package passes the check in all three variants, under the local launcher. Without extraction it took a kill.
+    It has no figures for LoCoMo or the safety suite.
   findings:
     - Words of a deleted note stay in the file of its BM25 index.
