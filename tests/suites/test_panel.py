@@ -156,6 +156,6 @@ def test_on_locomo_the_report_states_the_fall_of_the_same_questions(lab, locomo_
     assert finished.value("sqlite-fts", RECALL, stage=689, n=1536) == pytest.approx(0.558, abs=0.001)
     assert float(finished.row("sqlite-fts", "recall_change", slice="panel", n=137)["high"]) < 0
     assert "the same questions" in finished.row("sqlite-fts", "growth", slice=f"curve={RECALL}")["note"]
-    said = r"on the same 137 of the 1,536 questions falls from 0\.694 to 0\.487"
+    said = r"on the same 137 questions falls from 0\.694 to 0\.487"
     assert re.search(said, (lab.out / "report.html").read_text())
     assert re.search(said, finished.output) and "0.558" in finished.output

@@ -89,10 +89,7 @@ def _growth(results: Results, systems: Sequence[Series], recall: Measure) -> str
     opening, disk = f"From {results.sizes_words(*ends)}", _disk(*(DISK.reading(results, series, at) for at in ends))
     if len(found) < 2:
         return f"{opening}, the disk of {series.name} {disk}."
-    # The sentence before gives the recall of all questions, which would otherwise seem to contradict this one.
-    asked = max(measures.recall(results.k).reading(results, series, ends[1]).n, panel := found[-1].n)
-    part = f"{panel:,} of the " * (panel < asked)
-    same = f" on the same {part}{counted(asked, 'question', 'questions')}" * (recall.slice == PANEL)
+    same = f" on the same {counted(found[-1].n, 'question', 'questions')}" * (recall.slice == PANEL)
     own = f"{opening}, recall{same} {_change(results, found[0], found[-1])}"
     theirs = [recall.reading(results, other, at) for other in others[:1] for at in ends]
     if theirs and all(one.value is not None for one in theirs):

@@ -109,8 +109,7 @@ def test_the_fall_is_that_of_the_same_questions():
     run.curve("a", RECALL, near(0.694, 0.2), near(0.487, 0.2), slice="panel", n=137)
     found = headline(run.row("a", "recall_change", 689, near(-0.207), slice="panel"))
     assert (
-        found.finding[-1]
-        == "From 50 to 689 events, recall on the same 137 of the 200 questions falls from 0.694 to 0.487 in a."
+        found.finding[-1] == "From 50 to 689 events, recall on the same 137 questions falls from 0.694 to 0.487 in a."
     )
     assert found.charts[0].slice == "panel" and "table is of all questions" in found.terms["Same questions"]
 
